@@ -1,0 +1,65 @@
+import fs from 'node:fs';
+import path from 'node:path';
+
+export const workspace = path.resolve(import.meta.dirname, '../..');
+const dist = path.join(workspace, 'dist');
+
+// Bundled CommonJS packages call `require` for Node's own modules.
+const BANNER = `import { createRequire as __createRequire } from 'node:module';
+const require = __createRequire(import.meta.url);`;
+
+/** @returns {Map<string, string>} the folder of every project that has a bin, by name */
+export function bundledProjects() {
+  const folders = ['apps', 'tools'].flatMap((parent) =>
+    fs.readdirSync(path.join(workspace, parent)).map((name) => path.join(workspace, parent, name)),
+  );
+  return new Map(
+    folders
+      .filter((folder) => fs.existsSync(path.join(folder, 'src/main.ts')))
+      .map((folder) => [path.basename(folder), folder]),
+  );
+}
+
+/** @param {string} name */
+export const binPath = (name) => path.join(dist, `${name}.mjs`);
+
+/**
+ * A project becomes dist/NAME.mjs, with what it loads on demand in dist/NAME/.
+ * Its src/library.ts, if it has one, becomes dist/NAME/library.mjs.
+ * @param {string} name
+ * @returns {import('esbuild').BuildOptions}
+ */
+export function bundleOptions(name) {
+  const projects = bundledProjects();
+  const folder = projects.get(name);
+  if (!folder)
+    throw new Error(`No project "${name}" has a bin. Choose from: ${[...projects.keys()].join(', ')}.`);
+  const library = path.join(folder, 'src/library.ts');
+  return {
+    absWorkingDir: workspace,
+    entryPoints: {
+      [name]: path.join(folder, 'src/main.ts'),
+      ...(fs.existsSync(library) ? { [`${name}/library`]: library } : {}),
+    },
+    outdir: dist,
+    outExtension: { '.js': '.mjs' },
+    chunkNames: `${name}/[name]-[hash]`,
+    tsconfig: path.join(workspace, 'tsconfig.base.json'),
+    bundle: true,
+    splitting: true,
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
+    mainFields: ['module', 'main'],
+    // Less text to parse at start; names stay, so that logged stack traces can be read.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    banner: { js: BANNER },
+    logLevel: 'warning',
+  };
+}
+
+/** @param {string} name */
+export function removeChunks(name) {
+  fs.rmSync(path.join(dist, name), { recursive: true, force: true });
+}
