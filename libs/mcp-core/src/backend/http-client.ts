@@ -1,0 +1,210 @@
+import type { Dispatcher } from 'undici';
+import { isToolError, ToolError } from '../errors.js';
+import { linkedController } from '../waiting.js';
+import { createDispatcher, type Network } from './network.js';
+import { type Breaker, type BreakerOptions, createBreaker, withRetries } from './resilience.js';
+import { toTransportError, TransportError } from './transport-error.js';
+
+export interface HttpClientOptions {
+  /** The backend's name in messages. */
+  name: string;
+  /** Its path, if any, goes before each request's. */
+  baseUrl: string | URL;
+  socketPath?: string;
+  network?: Network;
+  /** The deadline of one request, retries included. */
+  timeoutMs: number;
+  /** The repair when the backend is down. */
+  unavailableHint: string;
+  retry?: { attempts: number; initialDelayMs: number };
+  breaker?: BreakerOptions;
+}
+
+export interface HttpRequest {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** Already encoded: put users' text through `encodeURIComponent`. */
+  path: string;
+  query?: Record<string, string | number | boolean | readonly string[] | undefined>;
+  headers?: Record<string, string | undefined>;
+  json?: unknown;
+  body?: string;
+  /** Whether sending it twice is harmless. By default only a GET is. */
+  idempotent?: boolean;
+  /** Recognises a 429 or 5xx that proves a write was not acted on, so that it may be sent again. */
+  wasNotProcessed?: (response: HttpResponse) => boolean;
+  /** Recognises a 429 or 5xx that is the backend's considered answer: no retry, and no outage. */
+  isAnswer?: (response: HttpResponse) => boolean;
+  /** Close the connection afterwards. */
+  reset?: boolean;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface HttpResponse {
+  status: number;
+  header(name: string): string | undefined;
+  body: Buffer;
+  /** The parsed body, or undefined if it is not JSON. */
+  json(): unknown;
+}
+
+const TRANSIENT_STATUSES = new Set([429, 502, 503, 504]);
+const DEFAULT_MAX_RESPONSE_BYTES = 64 * 1024 * 1024;
+
+/**
+ * One backend over HTTP, with a deadline, a size limit, retries and a circuit breaker. It follows no
+ * redirect. Every status is returned for the caller to interpret; no answer is a `TransportError`.
+ */
+export class HttpClient {
+  /** For messages; it holds no credentials. */
+  readonly address: string;
+  private readonly url: URL;
+  private loaded: Promise<[Dispatcher, Breaker]> | undefined;
+
+  constructor(private readonly options: HttpClientOptions) {
+    this.url = new URL(options.baseUrl);
+    this.address = options.socketPath ? `unix://${options.socketPath}` : this.url.origin + this.basePath;
+  }
+
+  async request(request: HttpRequest): Promise<HttpResponse> {
+    const { name, network = {}, socketPath, unavailableHint, retry, breaker: breakerOptions } = this.options;
+    const [dispatcher, breaker] = await (this.loaded ??= Promise.all([
+      createDispatcher(this.url, network, socketPath),
+      createBreaker(breakerOptions ?? { threshold: 5, recoveryMs: 1000 }),
+    ]));
+    const { signal, isAnswer, wasNotProcessed, idempotent = (request.method ?? 'GET') === 'GET' } = request;
+    const deadline = Date.now() + (request.timeoutMs ?? this.options.timeoutMs);
+    const explain = (error: unknown): never => {
+      signal?.throwIfAborted();
+      if (isToolError(error)) throw error;
+      throw toTransportError(error, {
+        backend: `${name} at ${this.address}`,
+        hint: unavailableHint,
+        idempotent,
+      });
+    };
+    const shouldRetry = (result: PromiseSettledResult<HttpResponse>): boolean | number => {
+      if (result.status === 'rejected') {
+        const error: unknown = result.reason;
+        return error instanceof TransportError && error.code === 'unavailable' && error.retryable;
+      }
+      const response = result.value;
+      if (!TRANSIENT_STATUSES.has(response.status) || isAnswer?.(response)) return false;
+      return idempotent || wasNotProcessed?.(response) ? (requestedWaitMs(response) ?? true) : false;
+    };
+    const isOutage = (result: PromiseSettledResult<HttpResponse>): boolean =>
+      result.status === 'fulfilled'
+        ? result.value.status >= 500 && !isAnswer?.(result.value)
+        : result.reason instanceof TransportError && isToolError(result.reason, 'unavailable', 'timeout');
+
+    const attempt = (): Promise<HttpResponse> => this.send(dispatcher, request, deadline).catch(explain);
+    const policy = {
+      attempts: 4,
+      initialDelayMs: 50,
+      ...retry,
+      maxDelayMs: 5000,
+      deadline,
+      signal,
+      shouldRetry,
+    };
+    return breaker.run(() => withRetries(attempt, policy), isOutage).catch(explain);
+  }
+
+  async close(): Promise<void> {
+    const loaded = this.loaded;
+    this.loaded = undefined;
+    await (await loaded)?.[0].destroy();
+  }
+
+  private get basePath(): string {
+    return this.url.pathname.replace(/\/+$/, '');
+  }
+
+  private async send(dispatcher: Dispatcher, request: HttpRequest, deadline: number): Promise<HttpResponse> {
+    const { controller, release } = linkedController(request.signal);
+    const expire = (): void =>
+      controller.abort(Object.assign(new Error('deadline passed'), { code: 'DEADLINE' }));
+    const timer = setTimeout(expire, deadline - Date.now());
+    // undici notices an abort only once it has connected, which a dead host would put off for 10 s.
+    const aborted = new Promise<never>((_, reject) => {
+      controller.signal.addEventListener('abort', () => reject(controller.signal.reason as Error));
+    });
+    try {
+      controller.signal.throwIfAborted();
+      return await Promise.race([this.exchange(dispatcher, request, controller.signal), aborted]);
+    } finally {
+      clearTimeout(timer);
+      release();
+    }
+  }
+
+  private async exchange(
+    dispatcher: Dispatcher,
+    request: HttpRequest,
+    signal: AbortSignal,
+  ): Promise<HttpResponse> {
+    const isJson = request.json !== undefined;
+    const { statusCode, headers, body } = await dispatcher.request({
+      origin: this.url.origin,
+      path: (this.basePath + request.path || '/') + queryString(request.query),
+      method: request.method ?? 'GET',
+      headers: { ...(isJson && { 'content-type': 'application/json' }), ...request.headers },
+      body: isJson ? JSON.stringify(request.json) : request.body,
+      reset: request.reset,
+      // Whether to send again is decided above, never by undici.
+      idempotent: false,
+      signal,
+    });
+    const maxBytes = this.options.network?.maxResponseBytes ?? DEFAULT_MAX_RESPONSE_BYTES;
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of body as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > maxBytes) {
+        throw new ToolError('limit_exceeded', `${this.options.name} sent more than ${maxBytes} bytes.`, {
+          hint: 'Ask for less, or raise QUARTERDECK_MAX_RESPONSE_MB.',
+        });
+      }
+      chunks.push(chunk);
+    }
+    return toResponse(statusCode, headers, Buffer.concat(chunks));
+  }
+}
+
+function toResponse(
+  status: number,
+  headers: Record<string, string | string[] | undefined>,
+  body: Buffer,
+): HttpResponse {
+  return {
+    status,
+    body,
+    header: (name) => [headers[name.toLowerCase()]].flat()[0],
+    json() {
+      try {
+        return JSON.parse(body.toString()) as unknown;
+      } catch {
+        return undefined;
+      }
+    },
+  };
+}
+
+function queryString(query: HttpRequest['query'] = {}): string {
+  const parameters = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) {
+    if (value !== undefined) for (const item of [value].flat()) parameters.append(name, String(item));
+  }
+  return parameters.size > 0 ? `?${parameters.toString()}` : '';
+}
+
+/** How long the server asks us to wait, from `Retry-After` or, on a 429, `X-RateLimit-Reset`. */
+export function requestedWaitMs(response: HttpResponse): number | undefined {
+  const after = response.header('retry-after') ?? '';
+  const reset = response.status === 429 ? response.header('x-ratelimit-reset') : undefined;
+  const candidates = [
+    /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now(),
+    Number(reset) * 1000 - Date.now(),
+  ];
+  const wait = candidates.find((ms) => !Number.isNaN(ms));
+  return wait === undefined ? undefined : Math.max(0, wait);
+}

@@ -1,0 +1,40 @@
+export { HttpClient, requestedWaitMs } from './backend/http-client.js';
+export type { HttpClientOptions, HttpRequest, HttpResponse } from './backend/http-client.js';
+export { isLoopback, type Network, networkFrom } from './backend/network.js';
+export { type Breaker, createBreaker, withRetries } from './backend/resilience.js';
+export { TransportError } from './backend/transport-error.js';
+export { formatTable, type Paint, paintFor, paintState, type Terminal } from './cli/terminal.js';
+export { type ErrorBody, type ErrorCode, isToolError, messageOf, systemCode, ToolError } from './errors.js';
+export { decodeText, readTextIfExists, writeFileAtomically } from './files.js';
+export { createLogger, type Logger, type TextSink } from './logger.js';
+export { packageInfo } from './package-info.js';
+export type {
+  Backend,
+  Check,
+  CommandContext,
+  ServerDefinition,
+  ServiceContext,
+} from './server/definition.js';
+export { type DotenvEntry, formatDotenvEntry, parseDotenv } from './settings/dotenv.js';
+export { ensureHome, type Environment, expandPath } from './settings/home.js';
+export { Settings } from './settings/settings.js';
+export { COMMON_SETTINGS, type SettingSpec } from './settings/specs.js';
+export { stripTerminalEscapes } from './text/escapes.js';
+export { nearestNames, unknownName } from './text/nearest.js';
+export { mapStrings, MASK, maskCredentials, Redactor } from './text/redaction.js';
+export { clip, countOf } from './text/wording.js';
+export { changes, READS, toolsFor } from './tools/define-tool.js';
+export type { Call, Progress, Tool, ToolContext } from './tools/define-tool.js';
+export {
+  ErrorSchema,
+  failed,
+  failedRow,
+  fromRows,
+  ok,
+  ResultRow,
+  resultRow,
+  warning,
+} from './tools/outcome.js';
+export type { Envelope, Outcome } from './tools/outcome.js';
+export * from './tools/paging.js';
+export { linkedController, mapConcurrently, pollUntil, sleep } from './waiting.js';

@@ -1,0 +1,106 @@
+import type * as z from 'zod';
+import type { Settings } from '../settings/settings.js';
+import type { Outcome } from './outcome.js';
+
+/** All four hints are required, so that none is forgotten. Read-only mode goes by the first. */
+export interface Annotations {
+  readOnlyHint: boolean;
+  destructiveHint: boolean;
+  idempotentHint: boolean;
+  openWorldHint: boolean;
+}
+
+/** The annotations of a tool that only reads. */
+export const READS: Annotations = {
+  readOnlyHint: true,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: false,
+};
+
+/** The annotations of a tool that changes something. */
+export function changes(hints: {
+  destructive: boolean;
+  idempotent: boolean;
+  openWorld?: boolean;
+}): Annotations {
+  return {
+    readOnlyHint: false,
+    destructiveHint: hints.destructive,
+    idempotentHint: hints.idempotent,
+    openWorldHint: hints.openWorld ?? false,
+  };
+}
+
+export interface Progress {
+  message: string;
+  done?: number;
+  total?: number;
+}
+
+/** What a handler passes down to its services. */
+export interface Call {
+  /** Aborts on cancellation, disconnect, shutdown or the call's time limit. */
+  signal: AbortSignal;
+  /** When a wait should give up and report a warning, in epoch ms. It leaves time to build the reply. */
+  deadline: number;
+  progress: (update: Progress) => void;
+  /**
+   * Runs a change of several steps to its end. The signal handed in ignores cancellation, and the
+   * server does not exit before the work is done.
+   */
+  uninterrupted: <T>(work: (signal: AbortSignal) => Promise<T>) => Promise<T>;
+}
+
+export interface ToolContext<Services> extends Call {
+  services: Services;
+  /** A header of the HTTP request that carries this call. There are none on stdio or in a terminal. */
+  header: (name: string) => string | undefined;
+}
+
+export interface Tool<
+  Services,
+  Input extends z.ZodObject = z.ZodObject,
+  Output extends z.ZodObject = z.ZodObject,
+> {
+  name: string;
+  title: string;
+  description: string;
+  /** An argument named `timeout_seconds` sets the call's deadline. Unknown arguments are refused. */
+  input: Input;
+  /** The shape of `data`. Fields that it does not name are dropped. */
+  output: Output;
+  annotations: Annotations;
+  /** The time limit without `timeout_seconds`: 45 unless given. */
+  timeLimitSeconds?: number;
+  /** Why the tool does not exist under these settings, as a next step; undefined when it does. */
+  disabledBecause?(settings: Settings): string | undefined;
+  /** False for a tool that can be called but is not listed. */
+  isListed?(settings: Settings): boolean;
+  cli?: {
+    /** Verbs besides the tool's own name with dashes. */
+    aliases?: string[];
+    /** Arguments that may be given without their flag, in order. By default the required ones. */
+    positional?: string[];
+    /** Replaces the tables in a terminal. */
+    render?(data: z.output<Output>): string;
+  };
+  handler(input: z.output<Input>, context: ToolContext<Services>): Promise<Outcome<z.input<Output>>>;
+}
+
+/**
+ * Gives a `defineTool` that knows a server's services.
+ *
+ * @example
+ * export const defineTool = toolsFor<Services>();
+ * export const getTime = defineTool({
+ *   name: 'get_time', title: 'Get the time', description: 'The time on the server.',
+ *   input: z.object({}), output: z.object({ time: z.string() }), annotations: READS,
+ *   handler: async (_, { services }) => ok('Read the clock.', { time: await services.clock.now() }),
+ * });
+ */
+export function toolsFor<Services>(): <Input extends z.ZodObject, Output extends z.ZodObject>(
+  tool: Tool<Services, Input, Output>,
+) => Tool<Services, Input, Output> {
+  return (tool) => tool;
+}
