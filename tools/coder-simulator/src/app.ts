@@ -1,0 +1,103 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { HttpBindings } from '@hono/node-server';
+import { Hono, type MiddlewareHandler } from 'hono';
+import { applyFaults, tooManyRequests, type Fault } from './faults.js';
+import type { Deployment, Settings } from './model/deployment.js';
+import { Refusal } from './refusal.js';
+import { appProxyRoutes } from './routes/app-proxy.js';
+import { buildRoutes } from './routes/builds.js';
+import { catalogRoutes } from './routes/catalog.js';
+import { chatRoutes } from './routes/chats.js';
+import { taskRoutes } from './routes/tasks.js';
+import { workspaceRoutes } from './routes/workspaces.js';
+
+export interface SeenRequest {
+  method: string;
+  path: string;
+  /** The query string without its `?`, or an empty string. */
+  query: string;
+  body?: unknown;
+  /** Absent until answered, and when the connection was dropped. */
+  status?: number;
+}
+
+const KEPT_REQUESTS = 100_000;
+
+function record(requests: SeenRequest[]): MiddlewareHandler<{ Bindings: HttpBindings }> {
+  return async (c, next) => {
+    const request: SeenRequest = {
+      method: c.req.method,
+      path: c.req.path,
+      query: new URL(c.req.url).search.slice(1),
+    };
+    if (requests.push(request) > KEPT_REQUESTS) requests.shift();
+    if (request.method !== 'GET' && (await c.req.text()))
+      request.body = await c.req.json().catch(() => c.req.text());
+    await next();
+    if (!c.env.outgoing.socket?.destroyed) request.status = c.res.status;
+  };
+}
+
+function limitRate(settings: Settings): MiddlewareHandler {
+  const counts = new Map<string, number>();
+  let reset = 0;
+  return async (c, next) => {
+    const now = Math.floor(Date.now() / 1000);
+    if (now >= reset) {
+      reset = now + 60;
+      counts.clear();
+    }
+    const count = (counts.get(c.req.path) ?? 0) + 1;
+    counts.set(c.req.path, count);
+    if (count > settings.rateLimit) c.res = tooManyRequests(reset - now);
+    else await next();
+    c.header('x-ratelimit-limit', String(settings.rateLimit));
+    c.header(
+      'x-ratelimit-remaining',
+      String(c.res.headers.has('retry-after') ? 0 : settings.rateLimit - count),
+    );
+    c.header(
+      'x-ratelimit-reset',
+      String(c.res.headers.has('retry-after') ? now + Number(c.res.headers.get('retry-after')) : reset),
+    );
+  };
+}
+
+function authenticate(token: string): MiddlewareHandler {
+  return async (c, next) => {
+    const given =
+      c.req.header('coder-session-token') ?? c.req.header('authorization')?.replace(/^Bearer /i, '');
+    if (given === token || c.req.path === '/api/v2/buildinfo') return next();
+    if (c.req.path.startsWith('/@'))
+      return c.redirect(`/login?redirect=${encodeURIComponent(c.req.path)}`, 303);
+    throw new Refusal(
+      401,
+      'You are signed out or your session has expired. Please sign in again to continue.',
+      { detail: given ? 'API key is invalid.' : 'No session token was provided.' },
+    );
+  };
+}
+
+export function createApp(deployment: Deployment, token: string, requests: SeenRequest[], faults: Fault[]) {
+  const { settings, offers } = deployment;
+  const app = new Hono<{ Bindings: HttpBindings }>()
+    .use(record(requests), async (c, next) => {
+      if (settings.latencyMs > 0) await delay(settings.latencyMs);
+      await next();
+      c.header('x-coder-build-version', `${offers.version}+simulated`);
+    })
+    .use(limitRate(settings), applyFaults(faults), authenticate(token))
+    .route('/api/v2', catalogRoutes(deployment))
+    .route('/api/v2', workspaceRoutes(deployment))
+    .route('/api/v2', buildRoutes(deployment))
+    .route('/', appProxyRoutes(deployment));
+  for (const prefix of offers.chats) app.route(`${prefix}/chats`, chatRoutes(deployment));
+  for (const prefix of offers.tasks) app.route(`${prefix}/tasks`, taskRoutes(deployment));
+  return app
+    .notFound((c) => c.json({ message: 'Route not found.' }, 404))
+    .onError((error, c) =>
+      error instanceof Refusal
+        ? c.json({ message: error.message, ...error.explanation }, error.status)
+        : c.json({ message: 'Internal error in the simulator.', detail: error.stack }, 500),
+    );
+}

@@ -1,0 +1,38 @@
+import type { Simulator } from './simulator.js';
+
+const DIFF = [
+  'diff --git a/src/login.ts b/src/login.ts',
+  '--- a/src/login.ts',
+  '+++ b/src/login.ts',
+  '@@ -1 +1 @@',
+  "-redirect('/');",
+  '+redirect(returnTo);',
+  '',
+].join('\n');
+
+/** A small fleet in varied states, and one workspace that is no agent. */
+export function seedDemoFleet({ seedAgent, seedWorkspace }: Simulator): void {
+  seedAgent({
+    name: 'fix-login',
+    prompt: 'Fix the redirect after login',
+    answer: 'Login now returns to the requested page. Opened pull request 42.',
+    changes: { branch: 'fix-login', pullRequest: 42, diff: DIFF },
+  });
+  seedAgent({ name: 'add-search', state: 'busy', prompt: 'Add search to the orders page' });
+  seedAgent({
+    name: 'review-api',
+    preset: 'Reviewer',
+    outdated: true,
+    prompt: 'Review the API changes',
+    answer: 'Two routes lack paging; the rest is fine.',
+  });
+  seedAgent({
+    name: 'nightly-report',
+    template: 'data-pipeline',
+    state: 'stopped',
+    prompt: 'Build the nightly report',
+  });
+  seedAgent({ name: 'upgrade-deps', state: 'failed', prompt: 'Upgrade the dependencies' });
+  seedAgent({ name: 'flaky-tests', state: 'disconnected', prompt: 'Find the flaky tests' });
+  seedWorkspace({ name: 'scratch', template: 'desktop' });
+}

@@ -1,0 +1,139 @@
+import type { Report } from '../model/task.js';
+import { buildStatus, type Build, type Workspace } from '../model/workspace.js';
+
+/** Stands in every workspace agent's environment, so that a test can show that it never leaks. */
+export const WORKSPACE_SECRET = 'simulated-workspace-secret-7f3a9c';
+export const TASK_APP = 'ccw';
+export const AGENT_NAME = 'main';
+
+export function agentHealth({ status }: NonNullable<Build['agent']>) {
+  if (status === 'connected') return { healthy: true };
+  return {
+    healthy: false,
+    reason: status === 'connecting' ? 'agent has not yet connected' : 'agent has lost connection',
+  };
+}
+
+const reportJson = (workspace: Workspace, report: Report) => ({
+  ...report,
+  workspace_id: workspace.id,
+  icon: '',
+  needs_user_attention: false,
+});
+
+export function resourcesJson({ agent, workspace, id, createdAt, transition }: Build) {
+  if (!agent) return [];
+  const apps = workspace.task
+    ? [
+        {
+          id: agent.appId,
+          slug: TASK_APP,
+          display_name: 'Claude Code',
+          url: 'http://localhost:3284',
+          external: false,
+          subdomain: false,
+          health: agent.lifecycle === 'ready' ? 'healthy' : 'initializing',
+          // Coder promises no order, so this one is neither oldest nor newest first.
+          statuses: workspace.task.reports
+            .filter((report) => report.app_id === agent.appId)
+            .sort((a, b) => a.id.localeCompare(b.id))
+            .map((report) => reportJson(workspace, report)),
+        },
+      ]
+    : [];
+  const resource = { created_at: createdAt, workspace_transition: transition };
+  return [
+    { ...resource, id: workspace.id, type: 'docker_volume', name: 'home' },
+    {
+      ...resource,
+      id,
+      type: 'docker_container',
+      name: 'workspace',
+      agents: [
+        {
+          id: agent.id,
+          parent_id: null,
+          name: AGENT_NAME,
+          created_at: createdAt,
+          status: agent.status,
+          lifecycle_state: agent.lifecycle,
+          operating_system: 'linux',
+          architecture: 'amd64',
+          health: agentHealth(agent),
+          apps,
+          environment_variables: { SERVICE_TOKEN: WORKSPACE_SECRET },
+          scripts: [
+            {
+              display_name: 'Startup Script',
+              run_on_start: true,
+              script: `#!/bin/sh\n${'#'.repeat(workspace.padding)}`,
+            },
+          ],
+        },
+      ],
+    },
+  ];
+}
+
+export function buildJson(build: Build) {
+  const { id, workspace, version, createdAt, completedAt } = build;
+  return {
+    id,
+    created_at: createdAt,
+    updated_at: completedAt ?? createdAt,
+    build_number: build.number,
+    transition: build.transition,
+    status: buildStatus(build),
+    reason: 'initiator',
+    workspace_id: workspace.id,
+    workspace_name: workspace.name,
+    workspace_owner_id: workspace.owner.id,
+    workspace_owner_name: workspace.owner.username,
+    template_version_id: version.id,
+    template_version_name: version.name,
+    template_version_preset_id: build.preset?.id ?? null,
+    job: {
+      id,
+      created_at: createdAt,
+      completed_at: completedAt,
+      status: build.job,
+      error: build.error,
+      error_code: build.errorCode,
+      queue_position: build.job === 'pending' ? 1 : 0,
+    },
+    resources: resourcesJson(build),
+    daily_cost: build.agent ? 1 : 0,
+    matched_provisioners: { count: 1, available: 1 },
+    ...(workspace.task && completedAt && { has_ai_task: true, ai_task_sidebar_app_id: build.agent?.appId }),
+  };
+}
+
+export function workspaceJson(workspace: Workspace) {
+  const { id, name, owner, latest, createdAt, task } = workspace;
+  const { template } = latest.version;
+  const report = task?.reports.at(-1);
+  const failing = latest.agent && !agentHealth(latest.agent).healthy ? [latest.agent.id] : [];
+  return {
+    id,
+    name,
+    created_at: createdAt,
+    updated_at: createdAt,
+    last_used_at: latest.createdAt,
+    dormant_at: null,
+    deleting_at: null,
+    owner_id: owner.id,
+    owner_name: owner.username,
+    organization_id: template.organization.id,
+    organization_name: template.organization.name,
+    template_id: template.id,
+    template_name: template.name,
+    template_display_name: template.displayName,
+    template_active_version_id: template.active.id,
+    template_allow_user_cancel_workspace_jobs: true,
+    outdated: latest.version !== template.active,
+    latest_build: buildJson(latest),
+    latest_app_status: report ? reportJson(workspace, report) : null,
+    health: { healthy: failing.length === 0, failing_agents: failing },
+    ...(task && task.id !== id && { task_id: task.id }),
+  };
+}
