@@ -5,7 +5,10 @@ import tseslint from 'typescript-eslint';
 
 const tests = ['**/*.test.{ts,tsx,mjs}', '**/test/**'];
 
-/** @param {string[]} extraTags what these files may import beyond the product's own libraries */
+/**
+ * @param {string[]} extraTags what these files may import beyond the product's own libraries
+ * @returns {import('eslint').Linter.RuleEntry}
+ */
 const boundaries = (extraTags) => [
   'error',
   {
@@ -16,6 +19,7 @@ const boundaries = (extraTags) => [
       { sourceTag: 'type:core', onlyDependOnLibsWithTags: extraTags },
       { sourceTag: 'type:lib', onlyDependOnLibsWithTags: ['type:core', 'type:lib', ...extraTags] },
       { sourceTag: 'type:app', onlyDependOnLibsWithTags: ['type:core', 'type:lib', ...extraTags] },
+      { sourceTag: 'type:tooling', onlyDependOnLibsWithTags: ['type:core', 'type:lib', 'type:testing'] },
       { sourceTag: 'type:testing', onlyDependOnLibsWithTags: ['type:core', 'type:lib', 'type:testing'] },
     ],
   },
@@ -26,7 +30,7 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.recommended,
   {
-    plugins: { '@nx': nx },
+    plugins: { '@nx': /** @type {import('eslint').ESLint.Plugin} */ (/** @type {unknown} */ (nx)) },
     rules: {
       '@nx/enforce-module-boundaries': boundaries([]),
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
@@ -44,6 +48,11 @@ export default defineConfig(
       '@typescript-eslint/explicit-module-boundary-types': 'error',
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
     },
+  },
+  {
+    // The root's configs are part of the tooling, whose scripts Node runs without path aliases.
+    files: ['*.mjs'],
+    rules: { '@nx/enforce-module-boundaries': 'off' },
   },
   {
     files: tests,

@@ -1,13 +1,20 @@
 // One config for every project: Vitest finds it from the project's folder, which becomes the root.
-import { readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
+import { countReporter } from './tools/setup/count-reporter.mjs';
 
 const workspace = import.meta.dirname;
 const project = path.basename(process.cwd());
 const { paths } = JSON.parse(
   readFileSync(path.join(workspace, 'tsconfig.base.json'), 'utf8'),
 ).compilerOptions;
+const nestedProjects = readdirSync('.')
+  .filter((name) => existsSync(path.join(name, 'project.json')))
+  .map((name) => `${name}/**`);
+
+// These only run as processes of their own, which coverage cannot see.
+const entryScripts = ['setup/{start,test,secrets}.mjs', 'build/{build,serve}.mjs', 'docs/refresh.mjs'];
 
 export default defineConfig({
   root: process.cwd(),
@@ -21,14 +28,17 @@ export default defineConfig({
   },
   test: {
     include: ['**/*.test.{ts,tsx,mjs}'],
+    exclude: [...defaultExclude, ...nestedProjects],
     env: { PATH: [process.env.PATH, path.join(workspace, '.tools/bin')].join(path.delimiter) },
     globalSetup: path.join(workspace, 'tools/setup/test-folder.mjs'),
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000 } },
-    reporters: ['default', ['json', { outputFile: path.join(workspace, 'reports', `${project}.json`) }]],
+    reporters: ['default', countReporter(path.join(workspace, 'reports', `${project}.json`))],
     coverage: {
-      include: ['src/**/*.{ts,tsx}'],
+      ...(project === 'tools'
+        ? { include: ['{setup,build,docs}/*.mjs'], exclude: [...entryScripts, ...nestedProjects, 'test/**'] }
+        : { include: ['src/**/*.{ts,tsx}'] }),
       reporter: [['text', { skipFull: true }]],
       thresholds: { lines: 90 },
     },

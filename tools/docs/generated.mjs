@@ -1,0 +1,65 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { run, SetupError } from '../setup/commands.mjs';
+import { GENERATED_NOTE, renderReference } from './reference.mjs';
+
+/**
+ * @param {string} root
+ * @param {string} file
+ */
+const appsWith = (root, file) =>
+  fs.readdirSync(path.join(root, 'apps')).filter((app) => fs.existsSync(path.join(root, 'apps', app, file)));
+
+/**
+ * Runs each app's contract suite, which rewrites its snapshots unless this is a check.
+ * @param {string} root
+ * @param {{check: boolean}} options
+ * @returns {Promise<string[]>} the apps whose suite failed
+ */
+export async function refreshSnapshots(root, { check }) {
+  const suite = 'test/contract.test.ts';
+  const failed = [];
+  for (const app of appsWith(root, suite)) {
+    const { ok } = await run(
+      path.join(root, 'node_modules/.bin/vitest'),
+      ['run', suite, '--reporter=dot', `--update=${check ? 'none' : 'all'}`],
+      { cwd: path.join(root, 'apps', app) },
+    );
+    if (!ok) failed.push(app);
+  }
+  return failed;
+}
+
+/**
+ * Brings docs/reference in line with the built bins, unless this is a check.
+ * @param {string} root
+ * @param {{check: boolean}} options
+ * @returns {Promise<string[]>} the pages that were missing, outdated or left over
+ */
+export async function refreshReference(root, { check }) {
+  const folder = path.join(root, 'docs/reference');
+  /** @type {Map<string, string>} */
+  const wanted = new Map();
+  for (const app of appsWith(root, 'src/main.ts').filter((name) => name !== 'quarterdeck')) {
+    const bin = path.join(root, 'dist', `${app}.mjs`);
+    const { ok, stdout } = await run(process.execPath, [bin, '--manifest'], { capture: true });
+    if (!ok) throw new SetupError(`\`${app} --manifest\` failed, so no page was changed.`);
+    wanted.set(`${app}.md`, renderReference(JSON.parse(stdout)));
+  }
+
+  const present = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.md')) : [];
+  const drifted = [];
+  for (const page of new Set([...wanted.keys(), ...present])) {
+    const file = path.join(folder, page);
+    const current = present.includes(page) ? fs.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') : '';
+    const text = wanted.get(page);
+    const isHandWritten = text === undefined && !current.startsWith(GENERATED_NOTE);
+    if (current === text || isHandWritten) continue;
+    drifted.push(path.relative(root, file));
+    if (check) continue;
+    fs.mkdirSync(folder, { recursive: true });
+    if (text === undefined) fs.rmSync(file);
+    else fs.writeFileSync(file, text);
+  }
+  return drifted;
+}

@@ -1,0 +1,25 @@
+// `npm run refresh [-- --check] [--docs-only]`
+import { buildBins } from '../setup/bins.mjs';
+import { say, script, SetupError, workspace } from '../setup/commands.mjs';
+import { ensurePackages } from '../setup/packages.mjs';
+import { refreshReference, refreshSnapshots } from './generated.mjs';
+
+await script(async () => {
+  const flags = process.argv.slice(2);
+  const unknown = flags.find((flag) => flag !== '--check' && flag !== '--docs-only');
+  if (unknown) throw new SetupError(`Unknown argument ${unknown}. Accepted: --check, --docs-only.`);
+  const check = flags.includes('--check');
+
+  await ensurePackages(workspace);
+  await buildBins();
+  const failedSuites = flags.includes('--docs-only') ? [] : await refreshSnapshots(workspace, { check });
+  const pages = await refreshReference(workspace, { check });
+
+  const problems = failedSuites.map((app) => `The contract suite of ${app} failed, see above.`);
+  for (const page of pages) {
+    if (check) problems.push(`${page} is out of date. Run \`npm run refresh\`.`);
+    else say(`Refreshed ${page}`);
+  }
+  if (problems.length > 0) throw new SetupError(problems.join('\n'));
+  say('Up to date.');
+});

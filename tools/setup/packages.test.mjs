@@ -1,0 +1,79 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { sandbox } from '../test/sandbox.mjs';
+import { checkNodeVersion, ensurePackages } from './packages.mjs';
+
+const CI = 'npm ci --include=dev --include=optional --ignore-scripts';
+const STAMP = 'node_modules/.quarterdeck-install.json';
+const installed = (version) => ({ packages: { 'node_modules/zod': { version } } });
+const lock = (version) => ({
+  packages: { '': {}, ...installed(version).packages, 'node_modules/for-aix': { version, optional: true } },
+});
+
+function checkout({ manifest, npm = 'mkdir -p node_modules' } = {}) {
+  const box = sandbox();
+  box.write('package.json', { engines: { node: '>=20.19' }, ...manifest });
+  box.write('package-lock.json', lock('1.0.0'));
+  box.program('bin/npm', npm);
+  return { ...box, ensure: () => ensurePackages(box.root, box.env) };
+}
+
+test.each(['18.20.8', '20.9.0', '20.18.3'])('Node %s is too old', (version) => {
+  expect(() => checkNodeVersion('>=20.19', version)).toThrow(
+    `needs Node 20.19 or later, and this is ${version}`,
+  );
+});
+
+test.each(['20.19.0', '22.0.0', '100.0.0'])('Node %s will do', (version) => {
+  expect(() => checkNodeVersion('>=20.19', version)).not.toThrow();
+});
+
+test('installs once, and again when the lock file changes', async () => {
+  const box = checkout();
+  await box.ensure();
+  await box.ensure();
+  expect(box.calls()).toEqual([CI]);
+  box.write('node_modules/.package-lock.json', installed('1.0.0'));
+  box.write('package-lock.json', lock('2.0.0'));
+  await box.ensure();
+  expect(box.calls()).toEqual([CI, CI]);
+});
+
+test('keeps an install made by hand, until the ABI changes', async () => {
+  const box = checkout();
+  box.write('node_modules/.package-lock.json', installed('1.0.0'));
+  await box.ensure();
+  expect(box.calls()).toEqual([]);
+  box.write(STAMP, box.read(STAMP).replace(/abi\d+/, 'abi1'));
+  await box.ensure();
+  expect(box.calls()).toEqual([CI]);
+});
+
+test('installs and builds an optional native package, and goes on if that fails', async () => {
+  const box = checkout({ manifest: { optionalDependencies: { native: '1.0.0' } }, npm: '[ "$1" = ci ]' });
+  box.write('node_modules/.package-lock.json', installed('1.0.0'));
+  await box.ensure();
+  await box.ensure();
+  expect(box.calls()).toEqual([CI, 'npm rebuild native']);
+});
+
+test('a failed install is tried again', async () => {
+  const box = checkout({ npm: 'mkdir -p node_modules; exit 1' });
+  await expect(box.ensure()).rejects.toThrow('`npm ci` failed');
+  await expect(box.ensure()).rejects.toThrow('`npm ci` failed');
+});
+
+test('leaves a linked node_modules alone', async () => {
+  const box = checkout();
+  fs.symlinkSync(box.at('elsewhere'), box.at('node_modules'));
+  await expect(box.ensure()).rejects.toThrow('a link to a folder that is gone');
+  fs.mkdirSync(box.at('elsewhere'));
+  await box.ensure();
+  expect([box.calls(), fs.readdirSync(box.at('elsewhere'))]).toEqual([[], []]);
+});
+
+test('names a missing lock file', async () => {
+  const box = checkout();
+  fs.rmSync(box.at('package-lock.json'));
+  await expect(box.ensure()).rejects.toThrow('package-lock.json is missing');
+});

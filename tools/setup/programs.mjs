@@ -1,0 +1,26 @@
+/**
+ * @typedef {object} Program
+ * @property {string} name
+ * @property {string[]} commands All of them must be found.
+ * @property {('test' | 'start')[]} neededBy
+ * @property {string[]} [folders] Where it may be apart from PATH. One `*` stands for a version; the newest wins.
+ * @property {string} [debian] Its package in Debian.
+ * @property {string} [conda] Its package in conda-forge.
+ * @property {string} [pypi] Its package in PyPI.
+ * @property {string} [npm] Its package in npm, with an exact version.
+ */
+
+/** @type {Program[]} */
+export const PROGRAMS = [
+  {
+    name: 'supervisord',
+    commands: ['supervisord', 'supervisorctl'],
+    neededBy: ['test', 'start'],
+    debian: 'supervisor',
+    conda: 'supervisor',
+    pypi: 'supervisor',
+  },
+];
+
+/** @param {'test' | 'start'} purpose */
+export const programsFor = (purpose) => PROGRAMS.filter(({ neededBy }) => neededBy.includes(purpose));
