@@ -1,0 +1,106 @@
+import { serveHandlers } from '@quarterdeck/testing';
+import { http, HttpResponse } from 'msw';
+import { afterAll, beforeEach, expect, test } from 'vitest';
+import { CoordinatorClient, fixedToken, newId } from './index.js';
+
+const backend = await serveHandlers();
+const client = new CoordinatorClient({ url: backend.url, timeoutMs: 20_000, credentials: fixedToken('t') });
+const answer = (status, body) => backend.use(http.all('*', () => HttpResponse.json(body, { status })));
+const start = () => client.createRun({ type: 'start_session', parameters: {} });
+beforeEach(() => backend.reset());
+afterAll(() => Promise.all([client.close(), backend.close()]));
+
+test.each([
+  [
+    400,
+    {
+      error: 'parameter_validation_failed',
+      message: 'No',
+      validation_errors: [{ path: '$.n', message: 'too low' }],
+      parameters_schema: { required: ['n'] },
+    },
+    'invalid_input',
+    '$.n: too low',
+    '{"required":["n"]}',
+  ],
+  [
+    400,
+    { error: 'procedural_agent_no_resume', message: 'Stateless' },
+    'invalid_input',
+    'Stateless',
+    'new session',
+  ],
+  [400, { error: 'script_not_found', message: 'No script' }, 'not_configured', 'No script', 'blueprint'],
+  [400, { error: 'novel', message: 'Odd' }, 'invalid_input', 'Odd', 'Correct'],
+  [422, [{ loc: ['body', 'type'], msg: 'Required' }], 'invalid_input', 'body.type: Required', 'Correct'],
+  [422, 'Capability missing', 'not_configured', 'Capability missing', 'blueprint'],
+  [403, 'Expired', 'authentication', 'Expired', 'AGENT_ORCHESTRATOR_TOKEN'],
+  [409, 'In use', 'conflict', 'In use', 'status'],
+  [302, undefined, 'upstream', '302', 'AGENT_ORCHESTRATOR_API_URL'],
+  [500, undefined, 'upstream', '500', 'log'],
+  [503, undefined, 'unavailable', '503', 'again'],
+])('explains a %i and does not send the run again', async (status, detail, code, message, hint) => {
+  answer(status, { detail });
+  await expect(start()).rejects.toMatchObject({
+    code,
+    message: expect.stringContaining(message),
+    hint: expect.stringContaining(hint),
+  });
+  expect(backend.requests).toHaveLength(1);
+});
+
+test('what does not exist is undefined, but a 404 from another kind of server is an error', async () => {
+  answer(404, { detail: 'Not found' });
+  expect(
+    await Promise.all([
+      client.getSession('x'),
+      client.getRun('x'),
+      client.getBlueprint('x'),
+      client.listEvents('x'),
+      client.deleteSession('x'),
+    ]),
+  ).toEqual([undefined, undefined, undefined, undefined, false]);
+  answer(404, 'nginx');
+  await expect(client.getSession('x')).rejects.toMatchObject({ code: 'upstream' });
+});
+
+test('a result that is not ready is undefined; other failures are not hidden', async () => {
+  answer(400, { detail: 'Not yet' });
+  expect(await client.getResult('x')).toBeUndefined();
+  answer(401, { detail: 'Who?' });
+  await expect(client.getResult('x')).rejects.toMatchObject({ code: 'authentication' });
+});
+
+test('an id stays one path segment', async () => {
+  answer(404, { detail: 'Not found' });
+  for (const id of ['', '..', 'a/result', 'a?b#c']) await client.getSession(id);
+  expect(backend.requests).toEqual(['GET /sessions/a%3Fb%23c']);
+});
+
+test("gives one session's runs oldest first, whatever the coordinator's order", async () => {
+  const run = (run_id, session_id, day) => ({
+    run_id,
+    session_id,
+    type: 'start_session',
+    status: 'pending',
+    created_at: `2026-01-0${day}T00:00:00+00:00`,
+  });
+  answer(200, { runs: [run('c', 's', 3), run('b', 'other', 2), run('a', 's', 1)] });
+  expect((await client.listRuns({ sessionId: 's' })).map((found) => found.run_id)).toEqual(['a', 'c']);
+});
+
+test('reads the lists, and names the field that is not as expected', async () => {
+  answer(200, { status: 'healthy', sessions: [], runners: [{ runner_id: 'r' }] });
+  expect([await client.health(), await client.listSessions(), await client.listRunners()]).toMatchObject([
+    'healthy',
+    [],
+    [{ runner_id: 'r' }],
+  ]);
+  answer(200, [{ name: 1 }]);
+  await expect(client.listBlueprints(['a', 'b'])).rejects.toThrow('an unexpected "0.name"');
+  expect(backend.requests.at(-1)).toBe('GET /agents?tags=a%2Cb');
+});
+
+test('new ids have the wire format', () => {
+  expect(newId('ses')).toMatch(/^ses_[0-9a-f]{12}$/);
+});

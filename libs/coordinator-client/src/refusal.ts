@@ -1,0 +1,79 @@
+import { clip, type ErrorCode, type HttpResponse, ToolError } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+
+/** An answer of the coordinator that is no success. */
+export class Refusal extends ToolError {
+  constructor(
+    readonly status: number,
+    code: ErrorCode,
+    message: string,
+    hint: string,
+  ) {
+    super(code, message, { hint });
+  }
+}
+
+export const CHECK_ADDRESS = 'Check that AGENT_ORCHESTRATOR_API_URL is the address of a running coordinator.';
+const FIX_BLUEPRINT = "Repair the blueprint in the coordinator's agents folder, or use another one.";
+
+const Reason = z.object({
+  error: z.string().optional(),
+  message: z.string(),
+  validation_errors: z.array(z.object({ path: z.string(), message: z.string() })).default([]),
+  parameters_schema: z.unknown().optional(),
+});
+const Malformed = z.array(z.object({ loc: z.array(z.union([z.string(), z.number()])), msg: z.string() }));
+const ErrorReply = z.object({ detail: z.union([z.string(), Malformed, Reason]) });
+type Detail = z.output<typeof ErrorReply>['detail'];
+
+export function toRefusal(response: HttpResponse, credentialsRepair: string): Refusal {
+  const { status } = response;
+  const detail = ErrorReply.safeParse(response.json()).data?.detail;
+  const [code, hint] = classifyReason(detail) ?? classifyStatus(status, detail, credentialsRepair);
+  const said = detail === undefined ? '.' : `: ${clip(describe(detail), 2000)}`;
+  return new Refusal(status, code, `The coordinator answered HTTP ${status}${said}`, hint);
+}
+
+function describe(detail: Detail): string {
+  if (typeof detail === 'string') return detail;
+  if (Array.isArray(detail)) return detail.map(({ loc, msg }) => `${loc.join('.')}: ${msg}`).join('; ');
+  return [detail.message, ...detail.validation_errors.map(({ path, message }) => `${path}: ${message}`)].join(
+    '; ',
+  );
+}
+
+function classifyReason(detail: Detail | undefined): [ErrorCode, string] | undefined {
+  if (typeof detail !== 'object' || Array.isArray(detail)) return undefined;
+  switch (detail.error) {
+    case 'parameter_validation_failed':
+      return [
+        'invalid_input',
+        `Pass parameters that fit ${clip(JSON.stringify(detail.parameters_schema ?? {}), 4000)}`,
+      ];
+    case 'procedural_agent_no_resume':
+      return ['invalid_input', 'Start a new session instead.'];
+    case 'script_not_found':
+    case 'mcp_ref_resolution_failed':
+    case 'missing_required_mcp_config':
+      return ['not_configured', FIX_BLUEPRINT];
+    default:
+      return undefined;
+  }
+}
+
+function classifyStatus(
+  status: number,
+  detail: Detail | undefined,
+  credentialsRepair: string,
+): [ErrorCode, string] {
+  // An invalid or expired token is a 403 here; no route checks permissions.
+  if (status === 401 || status === 403) return ['authentication', credentialsRepair];
+  if ([429, 502, 503, 504].includes(status)) return ['unavailable', 'Try again shortly.'];
+  if (status >= 500) return ['upstream', "The coordinator's log has the cause."];
+  if (detail === undefined) return ['upstream', CHECK_ADDRESS];
+  if (status === 404) return ['not_found', CHECK_ADDRESS];
+  if (status === 409) return ['conflict', "Check the session's status, then try again."];
+  // A 422 about the request lists its fields; any other is about a blueprint's files.
+  if (status === 422 && !Array.isArray(detail)) return ['not_configured', FIX_BLUEPRINT];
+  return ['invalid_input', 'Correct the request and send it again.'];
+}

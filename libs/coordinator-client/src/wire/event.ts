@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import { JsonObject, orNull } from './json.js';
+import { SessionResult } from './session.js';
+
+/** The most events that `GET /sessions/{id}/events` gives: the oldest ones. */
+export const EVENTS_PAGE_SIZE = 100;
+
+/** Something that happened in a session. Its type says which of the other fields are set. */
+export const SessionEvent = z.object({
+  id: z.int().optional(),
+  /** `run_start`, `message`, `pre_tool`, `post_tool`, `result` or `run_completed`; executors may add others. */
+  event_type: z.string(),
+  session_id: z.string(),
+  timestamp: z.string(),
+  role: orNull(z.string()),
+  content: orNull(z.array(JsonObject)),
+  tool_name: orNull(z.string()),
+  tool_input: orNull(z.unknown()),
+  tool_output: orNull(z.unknown()),
+  error: orNull(z.string()),
+  exit_code: orNull(z.int()),
+  reason: orNull(z.string()),
+  ...SessionResult.shape,
+});
+export type SessionEvent = z.output<typeof SessionEvent>;

@@ -1,0 +1,5 @@
+import { randomBytes } from 'node:crypto';
+
+export function newId(kind: 'ses' | 'run'): string {
+  return `${kind}_${randomBytes(6).toString('hex')}`;
+}
