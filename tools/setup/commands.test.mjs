@@ -1,6 +1,9 @@
-import { afterEach, expect, test } from 'vitest';
+import { afterEach, expect, test, vi } from 'vitest';
 import { sandbox } from '../test/sandbox.mjs';
 import { Interrupted, run, script, SetupError } from './commands.mjs';
+
+// Otherwise the log of `npm test` would tell of installs and failures that are only staged.
+vi.spyOn(process.stderr, 'write').mockReturnValue(true);
 
 afterEach(() => (process.exitCode = undefined));
 

@@ -1,8 +1,11 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { sandbox } from '../test/sandbox.mjs';
 import { ensureProgram } from './ensure-program.mjs';
 import { programsFor } from './programs.mjs';
+
+// Otherwise the log of `npm test` would tell of installs and failures that are only staged.
+vi.spyOn(process.stderr, 'write').mockReturnValue(true);
 
 const DEMO = {
   name: 'demo',

@@ -1,7 +1,10 @@
 import fs from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { sandbox } from '../test/sandbox.mjs';
 import { checkNodeVersion, ensurePackages } from './packages.mjs';
+
+// Otherwise the log of `npm test` would tell of installs and failures that are only staged.
+vi.spyOn(process.stderr, 'write').mockReturnValue(true);
 
 const CI = 'npm ci --include=dev --include=optional --ignore-scripts';
 const STAMP = 'node_modules/.quarterdeck-install.json';
