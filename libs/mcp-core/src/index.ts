@@ -37,4 +37,13 @@ export {
 } from './tools/outcome.js';
 export type { Envelope, Outcome } from './tools/outcome.js';
 export * from './tools/paging.js';
-export { linkedController, mapConcurrently, pollUntil, sleep } from './waiting.js';
+export { linkedController, mapConcurrently, pollUntil, sleep, untilAborted, waitAtMost } from './waiting.js';
+export { type Program, reportFailure, runProcess } from './cli/main.js';
+export { runCli, runMain } from './cli/run-cli.js';
+export { isRecord, parseJson } from './json.js';
+export { createContext } from './server/context.js';
+export type { Manifest } from './server/manifest.js';
+export { type CallOptions, Runtime } from './server/runtime.js';
+export { isSameToken, loadToken, newToken } from './settings/token.js';
+export type { Reply } from './tools/reply.js';
+export { type JsonSchema, listingOf, type ToolListing } from './tools/schemas.js';

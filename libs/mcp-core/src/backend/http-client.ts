@@ -1,5 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { isToolError, ToolError } from '../errors.js';
+import { parseJson } from '../json.js';
 import { linkedController } from '../waiting.js';
 import { createDispatcher, type Network } from './network.js';
 import { type Breaker, type BreakerOptions, createBreaker, withRetries } from './resilience.js';
@@ -179,13 +180,7 @@ function toResponse(
     status,
     body,
     header: (name) => [headers[name.toLowerCase()]].flat()[0],
-    json() {
-      try {
-        return JSON.parse(body.toString()) as unknown;
-      } catch {
-        return undefined;
-      }
-    },
+    json: () => parseJson(body.toString()),
   };
 }
 

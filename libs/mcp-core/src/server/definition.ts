@@ -5,6 +5,7 @@ import type { Settings } from '../settings/settings.js';
 import type { SettingSpec } from '../settings/specs.js';
 import type { Redactor } from '../text/redaction.js';
 import type { Tool } from '../tools/define-tool.js';
+import type { Runtime } from './runtime.js';
 
 /** What a server's services are built from. */
 export interface ServiceContext {
@@ -30,8 +31,10 @@ export interface Backend {
 }
 
 /** What a verb of a server's own is given. */
-export interface CommandContext {
+export interface CommandContext<Services = unknown> {
   terminal: Terminal;
+  /** For calling the server's own tools. Call it inside the verb's action. */
+  runtime: () => Runtime<Services>;
   /** Reads the settings, flags included. Call it inside the verb's action. */
   open: () => ServiceContext;
   /** Aborts on Ctrl+C, SIGTERM and SIGHUP. */
@@ -39,7 +42,7 @@ export interface CommandContext {
   setExitStatus: (status: number) => void;
 }
 
-/** A server is a list of tools and their services. `runCli` makes a program of it. */
+/** A server is a list of tools and their services. `runMain` makes a program of it. */
 export interface ServerDefinition<Services> {
   /** The bin's name. */
   name: string;
@@ -59,5 +62,5 @@ export interface ServerDefinition<Services> {
   /** Checks the backend and changes nothing. A thrown ToolError becomes a failed check. */
   doctor(services: Services, signal: AbortSignal): Promise<Check[]>;
   /** Adds verbs that are not tools. */
-  addCommands?(program: Command, context: CommandContext): void;
+  addCommands?(program: Command, context: CommandContext<Services>): void;
 }

@@ -88,12 +88,19 @@ export class Redactor {
   }
 }
 
-/** A copy of a JSON value with every string value changed. */
-export function mapStrings<T>(value: T, change: (text: string) => string): T {
+/** A copy of a JSON value with every string value changed, and with `changeKey` every key. */
+export function mapStrings<T>(
+  value: T,
+  change: (text: string) => string,
+  changeKey = (key: string): string => key,
+): T {
   if (typeof value === 'string') return change(value) as T;
-  if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, change)) as T;
+  if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, change, changeKey)) as T;
   if (typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]: [string, unknown]) => [key, mapStrings(item, change)]),
+    Object.entries(value).map(([key, item]: [string, unknown]) => [
+      changeKey(key),
+      mapStrings(item, change, changeKey),
+    ]),
   ) as T;
 }

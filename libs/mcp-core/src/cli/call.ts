@@ -1,0 +1,49 @@
+import type { Runtime } from '../server/runtime.js';
+import { clip } from '../text/wording.js';
+import type { Progress } from '../tools/define-tool.js';
+import { renderData, renderHeadline } from '../tools/render.js';
+import { exitStatusOf } from './main.js';
+import { formatTable, paintFor, type Terminal } from './terminal.js';
+
+export interface TerminalCall {
+  tool: string;
+  args: Record<string, unknown>;
+  asJson: boolean;
+  signal: AbortSignal;
+}
+
+const CLEAR_LINE = '\r\x1b[K';
+
+/** Runs a tool for a person or a script, and gives the exit status. */
+export async function callInTerminal<Services>(
+  runtime: Runtime<Services>,
+  { stdout, stderr, env }: Terminal,
+  { tool, args, asJson, signal }: TerminalCall,
+): Promise<number> {
+  let shown = '';
+  const progress = ({ message, done, total }: Progress): void => {
+    const line = (total === undefined ? message : `[${done ?? 0}/${total}] ${message}`).replaceAll('\n', ' ');
+    if (line === shown) return;
+    shown = line;
+    if (stderr.isTTY) stderr.write(CLEAR_LINE + clip(line, (stderr.columns || 80) - 1));
+    else if (!asJson) stderr.write(`${line}\n`);
+  };
+  const { envelope } = await runtime.call(tool, args, { signal, progress });
+  if (shown && stderr.isTTY) stderr.write(CLEAR_LINE);
+
+  if (asJson) stdout.write(`${JSON.stringify(envelope, null, 2)}\n`);
+  else {
+    const { data, status } = envelope;
+    const { cli } = runtime.catalogue.find(tool);
+    const stream = status === 'error' ? stderr : stdout;
+    const headline = renderHeadline(envelope);
+    stream.write(
+      `${status === 'ok' ? headline : paintFor(stream, env)(status === 'error' ? 'red' : 'yellow', headline)}\n`,
+    );
+    const table = (heading: string[], rows: string[][]): string =>
+      formatTable(heading, rows, paintFor(stdout, env));
+    const body = data && cli?.render ? cli.render(data) : renderData(data, table);
+    if (body) stdout.write(`${body}\n`);
+  }
+  return envelope.error ? exitStatusOf(envelope.error) : 0;
+}

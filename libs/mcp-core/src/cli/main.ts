@@ -1,0 +1,43 @@
+import { type ErrorBody, isToolError, messageOf } from '../errors.js';
+import { maskCredentials } from '../text/redaction.js';
+import { paintFor, type Terminal } from './terminal.js';
+
+export type Program = (argv: string[], terminal: Terminal, signal: AbortSignal) => Promise<number>;
+
+/** 2 for a mistake in the command line, 1 for any other failure. */
+export const exitStatusOf = ({ code }: Pick<ErrorBody, 'code'>): number => (code === 'invalid_input' ? 2 : 1);
+
+/** Prints what stopped a command, with its next step, and gives the exit status. */
+export function reportFailure(error: unknown, { stderr, env }: Terminal, clean = maskCredentials): number {
+  const text = isToolError(error) ? `${error.message}\nNext: ${error.hint}` : messageOf(error);
+  stderr.write(`${paintFor(stderr, env)('red', 'Error:')} ${clean(text)}\n`);
+  return isToolError(error) ? exitStatusOf(error) : 1;
+}
+
+/**
+ * Runs a program as this process and exits with its status. Ctrl+C, SIGTERM, SIGHUP and the death of a
+ * parent that holds an IPC channel abort its signal; a later Ctrl+C ends it at once.
+ */
+export async function runProcess(program: Program): Promise<never> {
+  const controller = new AbortController();
+  let stoppedAt = Infinity;
+  const stop = (): void => {
+    stoppedAt = Math.min(stoppedAt, Date.now());
+    controller.abort();
+  };
+  for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, stop);
+  // npm passes on the Ctrl+C that the terminal has already delivered, so a quick repeat is the same one.
+  process.on('SIGINT', () => Date.now() - stoppedAt > 500 && process.exit(130));
+  if (process.send && !process.connected) stop();
+  // A reader that went away, as after `| head`, is a reason to stop and no failure. A lost log is neither.
+  process.stdout.on('error', stop);
+  process.stderr.on('error', () => undefined);
+
+  const status = await program(process.argv.slice(2), process, controller.signal).catch((error: unknown) =>
+    reportFailure(error, process),
+  );
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
+  );
+  return process.exit(status);
+}

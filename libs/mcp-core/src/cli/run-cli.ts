@@ -1,0 +1,34 @@
+import type { ServerDefinition } from '../server/definition.js';
+import { Runtime } from '../server/runtime.js';
+import { serveOverStdio } from '../server/stdio.js';
+import { Settings } from '../settings/settings.js';
+import { reportFailure, runProcess } from './main.js';
+import type { Terminal } from './terminal.js';
+
+/** A server's whole command line. It resolves with the exit status. */
+export async function runCli<Services>(
+  definition: ServerDefinition<Services>,
+  argv: string[],
+  terminal: Terminal,
+  signal: AbortSignal,
+): Promise<number> {
+  if (argv.length > 0)
+    return (await import('./server-program.js')).runServerProgram(definition, argv, terminal, signal);
+  // How clients start a server: it needs no parser, and so starts sooner.
+  try {
+    const settings = new Settings({
+      program: definition.name,
+      specs: definition.settings,
+      env: terminal.env,
+    });
+    await serveOverStdio(new Runtime(definition, settings, terminal.stderr), terminal, signal);
+    return 0;
+  } catch (error) {
+    return reportFailure(error, terminal);
+  }
+}
+
+/** All that a server's `main.ts` does. */
+export function runMain<Services>(definition: ServerDefinition<Services>): Promise<never> {
+  return runProcess((argv, terminal, signal) => runCli(definition, argv, terminal, signal));
+}

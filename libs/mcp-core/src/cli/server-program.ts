@@ -1,0 +1,117 @@
+import type { Command } from 'commander';
+import { ToolError } from '../errors.js';
+import type { TextSink } from '../logger.js';
+import type { ServerDefinition } from '../server/definition.js';
+import { manifestOf } from '../server/manifest.js';
+import { Runtime } from '../server/runtime.js';
+import { serveOverStdio } from '../server/stdio.js';
+import { unknownName } from '../text/nearest.js';
+import { untilAborted } from '../waiting.js';
+import { callInTerminal } from './call.js';
+import { formatChecks, runChecks } from './doctor.js';
+import { createProgram, parsePort } from './program.js';
+import { paintFor, type Terminal } from './terminal.js';
+import { addToolCommand } from './tool-command.js';
+
+interface ServeOptions {
+  http?: boolean;
+  host: string;
+  port: number;
+  auth: boolean;
+  manifest?: boolean;
+}
+
+async function serveOverHttp<Services>(
+  runtime: Runtime<Services>,
+  options: ServeOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const { authenticationFor, startHttpServer } = await import('../http/index.js');
+  const server = await startHttpServer(runtime, {
+    ...options,
+    authenticate: authenticationFor(runtime.context, options),
+  });
+  runtime.context.logger.notice('listening', { url: server.url });
+  await untilAborted(signal);
+  await server.close(400);
+}
+
+/** `serve` is the default verb, so a mistyped verb or a forgotten --http arrives there. */
+function checkServeUsage(serve: Command, program: Command): void {
+  const [verb] = serve.args;
+  if (verb !== undefined) {
+    const verbs = program.commands.flatMap((command) => [command.name(), ...command.aliases()]);
+    const known = verbs.filter((name) => !name.includes('_'));
+    const { message, hint } = unknownName('command', verb, known, 'Add --help for all of them.');
+    throw new ToolError('invalid_input', message, { hint });
+  }
+  if (
+    !serve.opts().http &&
+    ['host', 'port', 'auth'].some((name) => serve.getOptionValueSource(name) === 'cli')
+  ) {
+    throw new ToolError('invalid_input', '--host, --port and --no-auth are for HTTP.', {
+      hint: 'Add --http.',
+    });
+  }
+}
+
+export async function runServerProgram<Services>(
+  definition: ServerDefinition<Services>,
+  argv: string[],
+  terminal: Terminal,
+  signal: AbortSignal,
+): Promise<number> {
+  const { program, settings, setExitStatus, run } = createProgram(definition, terminal);
+  const { stdout, stderr, env } = terminal;
+  // At a terminal a log line replaces the progress line, and stays in the background.
+  const dimmed: TextSink = { write: (line) => stderr.write(`\r\x1b[K${paintFor(stderr, env)('dim', line)}`) };
+  let opened: Runtime<Services> | undefined;
+  const runtime = (): Runtime<Services> =>
+    (opened ??= new Runtime(definition, settings(), stderr.isTTY ? dimmed : stderr));
+  const printJson = (value: unknown): void => void stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+
+  program
+    .command('serve', { isDefault: true })
+    .alias('mcp')
+    .description('Serve MCP on stdio, or with --http at /mcp. This is the default.')
+    .option('--http', 'Serve Streamable HTTP.')
+    .option('--host <host>', 'The address to bind.', '127.0.0.1')
+    .option('--port <port>', 'The port to bind; 0 for any free one.', parsePort, definition.defaultPort)
+    .option('--no-auth', 'Ask for no token. On loopback only.')
+    .option('--manifest', 'Print the tools and settings as JSON, and exit.')
+    .allowExcessArguments()
+    .action(async (options: ServeOptions, serve: Command) => {
+      checkServeUsage(serve, program);
+      if (options.manifest) printJson(await manifestOf(runtime()));
+      else if (options.http) await serveOverHttp(runtime(), options, signal);
+      else await serveOverStdio(runtime(), terminal, signal);
+    });
+
+  program
+    .command('doctor')
+    .description('Check the settings and the backend, and print each repair.')
+    .option('--json', 'Print the checks as JSON.')
+    .action(async ({ json }: { json?: boolean }) => {
+      const checks = await runChecks(runtime(), signal);
+      if (json) printJson({ checks });
+      else stdout.write(`${formatChecks(checks, paintFor(stdout, env))}\n`);
+      setExitStatus(checks.some((check) => check.status === 'error') ? 1 : 0);
+    });
+
+  for (const tool of definition.tools) {
+    addToolCommand(program, tool, async (args, asJson) =>
+      setExitStatus(await callInTerminal(runtime(), terminal, { tool: tool.name, args, asJson, signal })),
+    );
+  }
+  definition.addCommands?.(program, {
+    terminal,
+    runtime,
+    open: () => runtime().context,
+    signal,
+    setExitStatus,
+  });
+
+  const status = await run(argv);
+  await opened?.close();
+  return status;
+}

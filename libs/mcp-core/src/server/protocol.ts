@@ -1,0 +1,58 @@
+import { type ListToolsResult, ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
+import { isToolError } from '../errors.js';
+import { packageInfo } from '../package-info.js';
+import type { Progress } from '../tools/define-tool.js';
+import { linkedController } from '../waiting.js';
+import type { Runtime } from './runtime.js';
+
+/** A larger message is refused on either transport. */
+export const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
+
+/**
+ * The MCP face of a runtime, for one stdio connection or one HTTP request. It uses the SDK's low-level
+ * server, since the high-level one would refuse arguments before we can coerce and explain them.
+ */
+export function createProtocolServer<Services>(runtime: Runtime<Services>, request?: Request): Server {
+  const { name, instructions } = runtime.definition;
+  const server = new Server(
+    { name, version: packageInfo().version },
+    { capabilities: { tools: {} }, instructions },
+  );
+
+  server.setRequestHandler(
+    'tools/list',
+    () => ({ tools: runtime.catalogue.list() }) as unknown as ListToolsResult,
+  );
+
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+    const progressToken = mcpReq._meta?.progressToken;
+    let last = -1;
+    const progress = ({ message, done, total }: Progress): void => {
+      if (progressToken === undefined) return;
+      // The protocol wants every figure above the one before.
+      last = done === undefined ? Math.floor(last) + 1 : Math.max(done, last + 0.001);
+      const update = { progressToken, progress: last, total, message };
+      mcpReq.notify({ method: 'notifications/progress', params: update }).catch(() => undefined);
+    };
+    const { controller, release } = linkedController(mcpReq.signal, request?.signal);
+    try {
+      const { envelope, text } = await runtime.call(params.name, params.arguments, {
+        signal: controller.signal,
+        header: (header) => request?.headers.get(header) ?? undefined,
+        progress,
+      });
+      return {
+        content: [{ type: 'text', text }],
+        structuredContent: { ...envelope },
+        isError: !envelope.success,
+      };
+    } catch (error) {
+      if (!isToolError(error)) throw error;
+      const explanation = runtime.context.redactor.clean(`${error.message} ${error.hint}`);
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, explanation);
+    } finally {
+      release();
+    }
+  });
+  return server;
+}
