@@ -1,0 +1,31 @@
+import path from 'node:path';
+import { onTestFinished } from 'vitest';
+import { connect, type Connection, type ConnectOptions, type Session } from '../clients.js';
+
+/** A backend for the server under test. Each part of the suite gets a fresh one. */
+export interface ContractBackend {
+  /** The settings that point the server at it. */
+  env: Record<string, string>;
+  /** The values among them that must appear in no output. */
+  secrets: string[];
+  /** Calls every listed tool, each at least once with success. Assert on the answers as you go. */
+  scenario: (call: Session['call']) => Promise<void>;
+  close?: () => Promise<unknown>;
+}
+
+export interface ContractSubject {
+  /** The bin's name, or the absolute path of a script. */
+  bin: string;
+  backend: () => ContractBackend | Promise<ContractBackend>;
+  /** Settings that point the server at `host:port`, where connections are accepted and never answered. */
+  stalledEnv: (address: string) => Record<string, string>;
+}
+
+export const nameOf = ({ bin }: ContractSubject): string => path.basename(bin, '.mjs');
+
+/** A connection that ends with the running test. */
+export async function connectForTest(bin: string, options: ConnectOptions): Promise<Connection> {
+  const connection = await connect(bin, options);
+  onTestFinished(connection.close);
+  return connection;
+}

@@ -1,0 +1,42 @@
+import { listingOf, type Progress, Runtime, type ServerDefinition, Settings } from '@quarterdeck/mcp-core';
+import { type Answer, checkReply } from './replies.js';
+import { cleanEnvironment } from './workspace.js';
+
+export interface TestCallOptions {
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+  progress?: (update: Progress) => void;
+}
+
+export interface OpenServer<Services> {
+  runtime: Runtime<Services>;
+  /** Every log line so far. */
+  logs: string[];
+  call: (tool: string, args?: Record<string, unknown>, options?: TestCallOptions) => Promise<Answer>;
+  close: () => Promise<void>;
+}
+
+/** A server's tools in this process, with no transport. Each reply is checked against its output schema. */
+export function openServer<Services>(
+  definition: ServerDefinition<Services>,
+  env: Record<string, string> = {},
+): OpenServer<Services> {
+  const logs: string[] = [];
+  const settings = new Settings({
+    program: definition.name,
+    specs: definition.settings,
+    env: cleanEnvironment(env),
+  });
+  const runtime = new Runtime(definition, settings, { write: (line) => logs.push(line) });
+  const listings = new Map(definition.tools.map((tool) => [tool.name, listingOf(tool)]));
+  return {
+    runtime,
+    logs,
+    async call(tool, args = {}, { headers, ...options } = {}) {
+      const header = (name: string): string | undefined => new Headers(headers).get(name) ?? undefined;
+      const { envelope, text } = await runtime.call(tool, args, { ...options, header });
+      return checkReply(listings.get(tool)!, envelope, text);
+    },
+    close: () => runtime.close(),
+  };
+}
