@@ -69,7 +69,7 @@ function authenticate(token: string): MiddlewareHandler {
       c.req.header('coder-session-token') ?? c.req.header('authorization')?.replace(/^Bearer /i, '');
     if (given === token || c.req.path === '/api/v2/buildinfo') return next();
     if (c.req.path.startsWith('/@'))
-      return c.redirect(`/login?redirect=${encodeURIComponent(c.req.path)}`, 303);
+      return c.html('See Other', 303, { location: `/login?redirect=${encodeURIComponent(c.req.path)}` });
     throw new Refusal(
       401,
       'You are signed out or your session has expired. Please sign in again to continue.',
@@ -78,7 +78,12 @@ function authenticate(token: string): MiddlewareHandler {
   };
 }
 
-export function createApp(deployment: Deployment, token: string, requests: SeenRequest[], faults: Fault[]) {
+export function createApp(
+  deployment: Deployment,
+  token: string,
+  requests: SeenRequest[],
+  faults: Fault[],
+): Hono<{ Bindings: HttpBindings }> {
   const { settings, offers } = deployment;
   const app = new Hono<{ Bindings: HttpBindings }>()
     .use(record(requests), async (c, next) => {

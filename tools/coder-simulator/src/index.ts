@@ -3,5 +3,5 @@ export { seedDemoFleet } from './demo.js';
 export { UNKNOWN_ENUM, type Fault } from './faults.js';
 export { GENERATIONS, type Generation } from './generations.js';
 export { WORKSPACE_SECRET } from './routes/workspace-json.js';
-export { MANAGED_LABELS, type AgentSeed, type WorkspaceSeed } from './seed.js';
+export type { AgentSeed, WorkspaceSeed } from './seed.js';
 export { startSimulator, type Simulator, type SimulatorOptions } from './simulator.js';

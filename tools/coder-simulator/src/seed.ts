@@ -5,7 +5,7 @@ import type { Workspace } from './model/workspace.js';
 import { workspaceJson } from './routes/workspace-json.js';
 
 /** The label by which coder-fleet-mcp knows the chats that it created. */
-export const MANAGED_LABELS = { 'managed-by': 'quarterdeck' };
+const AGENT_LABEL = 'quarterdeck.agent';
 
 export interface WorkspaceSeed {
   name: string;
@@ -29,6 +29,12 @@ export interface AgentSeed extends WorkspaceSeed {
   turns?: number;
   labels?: Record<string, string>;
   changes?: Changes;
+}
+
+export interface SeededAgent {
+  workspace: Workspace;
+  chat?: Chat;
+  task?: Task;
 }
 
 function named<T>(rows: T[], name: string, nameOf: (row: T) => string): T {
@@ -67,10 +73,7 @@ export function seedWorkspace(
   return workspace;
 }
 
-export function seedAgent(
-  deployment: Deployment,
-  seed: AgentSeed,
-): { workspace: Workspace; chat?: Chat; task?: Task } {
+export function seedAgent(deployment: Deployment, seed: AgentSeed): SeededAgent {
   const { offers, settings } = deployment;
   const {
     kind = offers.chats.length > 0 ? 'chat' : 'task',
@@ -87,7 +90,7 @@ export function seedAgent(
 
   const addChat = (workspace: Workspace) => {
     chat = new Chat(deployment, workspace.owner, workspace.latest.version.template.organization, workspace);
-    chat.labels = { ...(seed.labels ?? MANAGED_LABELS) };
+    chat.labels = { ...(seed.labels ?? { [AGENT_LABEL]: seed.name.toLowerCase() }) };
     chat.changes = seed.changes;
     deployment.chats.set(chat.id, chat);
     for (let turn = 0; turn < turns; turn++) {

@@ -6,16 +6,46 @@ import { getRequestListener } from '@hono/node-server';
 import { createApp, type SeenRequest } from './app.js';
 import type { Fault } from './faults.js';
 import { GENERATIONS } from './generations.js';
-import type { TemplateSeed } from './model/catalog.js';
+import type { Template, TemplateSeed } from './model/catalog.js';
 import { Deployment, type Mishap, type Settings } from './model/deployment.js';
-import { numbered, seedAgent, seedWorkspace, type AgentSeed, type WorkspaceSeed } from './seed.js';
+import type { Workspace } from './model/workspace.js';
+import {
+  numbered,
+  seedAgent,
+  seedWorkspace,
+  type AgentSeed,
+  type SeededAgent,
+  type WorkspaceSeed,
+} from './seed.js';
 
 export type SimulatorOptions = Partial<Settings> & { port?: number };
-export type Simulator = Awaited<ReturnType<typeof startSimulator>>;
 type Each<T> = Partial<T> | ((index: number) => Partial<T>);
 
+export interface Simulator {
+  url: string;
+  token: string;
+  /** Every request in order of arrival. `requests.length = 0` starts a new count. */
+  requests: SeenRequest[];
+  /** Changes apply to whatever starts next. */
+  settings: Omit<Settings, 'generation'>;
+  /** The live state, to inspect or alter. */
+  deployment: Deployment;
+  seedTemplate: (seed: TemplateSeed) => Template;
+  seedAgent: (seed: AgentSeed) => SeededAgent;
+  seedAgents: (count: number, each?: Each<AgentSeed>) => SeededAgent[];
+  seedWorkspace: (seed: WorkspaceSeed) => Workspace;
+  seedWorkspaces: (count: number, each?: Each<WorkspaceSeed>) => Workspace[];
+  inject: (fault: Fault) => void;
+  failNextBuild: (mishap?: Partial<Mishap>) => void;
+  failNextAnswer: (mishap?: Partial<Mishap>) => void;
+  clearFaults: () => void;
+  /** Ends every build and turn under way at once. */
+  settle: () => void;
+  close: () => Promise<void>;
+}
+
 /** Starts a stateful stand-in for Coder on loopback. */
-export async function startSimulator(options: SimulatorOptions = {}) {
+export async function startSimulator(options: SimulatorOptions = {}): Promise<Simulator> {
   const {
     port = 0,
     generation = 'chats',
@@ -57,30 +87,26 @@ export async function startSimulator(options: SimulatorOptions = {}) {
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     token,
-    /** Every request in order of arrival. `requests.length = 0` starts a new count. */
     requests,
-    /** Changes apply to whatever starts next. */
-    settings: settings as Omit<Settings, 'generation'>,
-    /** The live state, to inspect or alter. */
+    settings,
     deployment,
-    seedTemplate: (seed: TemplateSeed) => deployment.addTemplate(seed),
-    seedAgent: (seed: AgentSeed) => seedAgent(deployment, seed),
-    seedAgents: (count: number, each: Each<AgentSeed> = {}) =>
+    seedTemplate: (seed) => deployment.addTemplate(seed),
+    seedAgent: (seed) => seedAgent(deployment, seed),
+    seedAgents: (count, each = {}) =>
       numbered<Partial<AgentSeed>>('agent', count, each).map((seed) => seedAgent(deployment, seed)),
-    seedWorkspace: (seed: WorkspaceSeed) => seedWorkspace(deployment, seed),
-    seedWorkspaces: (count: number, each: Each<WorkspaceSeed> = {}) =>
+    seedWorkspace: (seed) => seedWorkspace(deployment, seed),
+    seedWorkspaces: (count, each = {}) =>
       numbered<Partial<WorkspaceSeed>>('workspace', count, each).map((seed) =>
         seedWorkspace(deployment, seed),
       ),
-    inject: (fault: Fault) => void faults.push({ ...fault }),
-    failNextBuild: ({ name, message = 'terraform apply: exit status 1' }: Partial<Mishap> = {}) =>
+    inject: (fault) => void faults.push({ ...fault }),
+    failNextBuild: ({ name, message = 'terraform apply: exit status 1' } = {}) =>
       void deployment.buildMishaps.push({ name, message }),
-    failNextAnswer: ({ name, message = 'The model provider is overloaded.' }: Partial<Mishap> = {}) =>
+    failNextAnswer: ({ name, message = 'The model provider is overloaded.' } = {}) =>
       void deployment.modelMishaps.push({ name, message }),
     clearFaults() {
       for (const pending of [faults, deployment.buildMishaps, deployment.modelMishaps]) pending.length = 0;
     },
-    /** Ends every build and turn under way at once. */
     settle: () => deployment.clock.settle(),
     async close() {
       deployment.clock.stop();

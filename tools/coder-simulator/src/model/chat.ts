@@ -24,9 +24,9 @@ export interface Changes {
 }
 
 export const REPOSITORY = 'https://git.example.com/demo/app';
-export const pullRequestUrl = (changes?: Changes) =>
+export const pullRequestUrl = (changes?: Changes): string | undefined =>
   changes?.pullRequest ? `${REPOSITORY}/pull/${changes.pullRequest}` : undefined;
-export const textOf = (entry: Pick<Entry, 'content'>) =>
+export const textOf = (entry: Pick<Entry, 'content'>): string =>
   entry.content.map((part) => part.text ?? '').join('\n');
 
 const QUEUE_LIMIT = 20;
@@ -82,7 +82,7 @@ export class Chat {
   }
 
   answer(text: string): void {
-    const call = { tool_call_id: randomUUID(), tool_name: 'execute' };
+    const call = { text: '', tool_call_id: randomUUID(), tool_name: 'execute' };
     this.append('assistant', [
       { type: 'reasoning', text: 'Check the working tree first.' },
       { type: 'tool-call', ...call, args: { command: 'git status' } },

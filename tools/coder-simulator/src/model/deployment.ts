@@ -10,6 +10,7 @@ import {
   type Template,
   type TemplateSeed,
   type User,
+  type Version,
 } from './catalog.js';
 import type { Chat } from './chat.js';
 import { Clock } from './clock.js';
@@ -86,7 +87,7 @@ export class Deployment {
   get builds(): Build[] {
     return [...this.workspaces.values()].flatMap((workspace) => workspace.builds);
   }
-  get versions() {
+  get versions(): Version[] {
     return this.templates.flatMap((template) => [template.active, template.previous]);
   }
 

@@ -16,7 +16,7 @@ const problem = (status: number, title: string, message: string) =>
   );
 
 /** AgentAPI, as reached through Coder's path-based app proxy. */
-export function appProxyRoutes(deployment: Deployment) {
+export function appProxyRoutes(deployment: Deployment): Hono<{ Variables: { task: Task } }> {
   return new Hono<{ Variables: { task: Task } }>()
     .use(`${APP}/*`, async (c, next) => {
       const owner = deployment.users.find(({ username }) => `@${username}` === c.req.param('owner'));

@@ -1,8 +1,10 @@
 import { Hono, type Context } from 'hono';
 import type { Organization, Template, Version } from '../model/catalog.js';
 import type { Deployment } from '../model/deployment.js';
-import { found, Refusal } from '../refusal.js';
+import { found } from '../refusal.js';
 import { isOrganization, pathId, pathOrganization, pathUser, search } from './input.js';
+
+const NO_QUOTA_LICENCE = -1;
 
 /** Users, organizations, quota, templates and their versions. */
 export function catalogRoutes(deployment: Deployment): Hono {
@@ -92,8 +94,7 @@ export function catalogRoutes(deployment: Deployment): Hono {
     )
     .get('/organizations/:organization', (c) => c.json(organizationJson(pathOrganization(c, deployment))))
     .get('/organizations/:organization/members/:user/workspace-quota', (c) => {
-      const { quota } = deployment.settings;
-      if (quota === undefined) throw new Refusal(404, 'Route not found.');
+      const { quota = NO_QUOTA_LICENCE } = deployment.settings;
       return c.json({
         credits_consumed: deployment.creditsConsumed(
           pathUser(c, deployment),

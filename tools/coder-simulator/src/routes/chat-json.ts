@@ -19,10 +19,10 @@ function diffStatusJson(chat: Chat, changes: Changes) {
   };
 }
 
-export const pullRequestState = (changes?: Changes) =>
+export const pullRequestState = (changes?: Changes): string | undefined =>
   changes?.pullRequest ? (changes.state ?? 'open') : undefined;
 
-export function chatJson(chat: Chat, modelId: string) {
+export function chatJson(chat: Chat, modelId: string): object {
   const { id, title, status, labels, archived, workspace, error, changes } = chat;
   return {
     id,
@@ -49,7 +49,7 @@ export function chatJson(chat: Chat, modelId: string) {
   };
 }
 
-export function diffJson({ id, changes }: Chat) {
+export function diffJson({ id, changes }: Chat): object {
   return {
     chat_id: id,
     ...(changes && {

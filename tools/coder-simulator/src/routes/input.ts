@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import * as z from 'zod';
-import type { Organization, User, Version } from '../model/catalog.js';
+import type { Organization, Preset, User, Version } from '../model/catalog.js';
 import type { Deployment } from '../model/deployment.js';
 import { found, invalid, Refusal } from '../refusal.js';
 
@@ -53,7 +53,7 @@ export function pathOrganization(c: Context, deployment: Deployment): Organizati
   return found(deployment.organizations.find(({ id, name }) => key === id || key === name));
 }
 
-export function presetOf(version: Version, id: string | null | undefined) {
+export function presetOf(version: Version, id: string | null | undefined): Preset | undefined {
   const preset = version.presets.find((preset) => preset.id === id);
   if (id && !preset)
     throw invalid(
@@ -81,9 +81,10 @@ export function page<T>(c: Context, rows: T[], defaultLimit = Infinity): T[] {
   return rows.slice(offset, offset + (queryNumber(c, 'limit') || defaultLimit));
 }
 
-export const isOwner = (deployment: Deployment, owner: User, value: string) =>
+export const isOwner = (deployment: Deployment, owner: User, value: string): boolean =>
   value === 'me' ? owner === deployment.me : value === owner.username;
-export const isOrganization = ({ id, name }: Organization, value: string) => value === id || value === name;
+export const isOrganization = ({ id, name }: Organization, value: string): boolean =>
+  value === id || value === name;
 
 interface Search<T> {
   subject: string;

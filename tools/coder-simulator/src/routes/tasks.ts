@@ -14,7 +14,7 @@ const NewTask = z.object({
   name: Name.optional(),
   display_name: z.string().max(64).optional(),
 });
-const Input = z.object({ input: z.string().regex(/\S/, 'Task input is required.') });
+const Input = z.object({ input: z.string().min(1, 'Task input is required.') });
 
 function currentState({ reports, workspace: { latest }, status }: Task) {
   const report = reports.at(-1);
@@ -134,6 +134,8 @@ export function taskRoutes(deployment: Deployment): Hono {
       requireApp(task, 400);
       if (task.busy)
         throw new Refusal(502, 'Task app is not ready to accept input.', { detail: 'Status: running' });
+      // AgentAPI takes no outer whitespace, and Coder passes the text on as it is.
+      if (input !== input.trim()) throw new Refusal(502, 'Task app rejected the message.');
       task.send(input);
       return c.body(null, 204);
     })

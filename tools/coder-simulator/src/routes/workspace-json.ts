@@ -6,12 +6,10 @@ export const WORKSPACE_SECRET = 'simulated-workspace-secret-7f3a9c';
 export const TASK_APP = 'ccw';
 export const AGENT_NAME = 'main';
 
-export function agentHealth({ status }: NonNullable<Build['agent']>) {
-  if (status === 'connected') return { healthy: true };
-  return {
-    healthy: false,
-    reason: status === 'connecting' ? 'agent has not yet connected' : 'agent has lost connection',
-  };
+export function agentHealth({ status }: NonNullable<Build['agent']>): { healthy: boolean; reason?: string } {
+  return status === 'disconnected'
+    ? { healthy: false, reason: 'agent has lost connection' }
+    : { healthy: true };
 }
 
 const reportJson = (workspace: Workspace, report: Report) => ({
@@ -21,7 +19,7 @@ const reportJson = (workspace: Workspace, report: Report) => ({
   needs_user_attention: false,
 });
 
-export function resourcesJson({ agent, workspace, id, createdAt, transition }: Build) {
+export function resourcesJson({ agent, workspace, id, createdAt, transition }: Build): object[] {
   if (!agent) return [];
   const apps = workspace.task
     ? [
@@ -75,7 +73,7 @@ export function resourcesJson({ agent, workspace, id, createdAt, transition }: B
   ];
 }
 
-export function buildJson(build: Build) {
+export function buildJson(build: Build): object {
   const { id, workspace, version, createdAt, completedAt } = build;
   return {
     id,
@@ -108,7 +106,7 @@ export function buildJson(build: Build) {
   };
 }
 
-export function workspaceJson(workspace: Workspace) {
+export function workspaceJson(workspace: Workspace): object {
   const { id, name, owner, latest, createdAt, task } = workspace;
   const { template } = latest.version;
   const report = task?.reports.at(-1);
