@@ -1,0 +1,26 @@
+import { packageInfo, reportFailure } from '@quarterdeck/mcp-core';
+import { Command, CommanderError } from 'commander';
+import { addSecrets } from './commands/secrets.js';
+import { addUp } from './commands/up.js';
+import type { Context } from './context.js';
+
+/** Runs one verb and returns the exit status: 0, 1 (failed) or 2 (usage). */
+export async function runQuarterdeck(args: string[], context: Context): Promise<number> {
+  const { stdout, stderr } = context.terminal;
+  let status = 0;
+  const program = new Command('quarterdeck')
+    .description('The command for all Quarterdeck servers at once.')
+    .version(packageInfo().version)
+    .exitOverride()
+    .showHelpAfterError('Add --help for usage.')
+    .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) });
+  for (const addVerb of [addUp, addSecrets]) addVerb(program, context, (result) => (status = result));
+
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    return reportFailure(error, context.terminal);
+  }
+}

@@ -1,0 +1,150 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { freePort, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { installation, isAlive } from '../../test/installation.js';
+
+test('reports a call on each server, and leaves no process behind', async () => {
+  const long = 'word '.repeat(30).trim();
+  const deck = installation({
+    'coder-fleet-mcp': { error: 'not_configured' },
+    'orchestrator-mcp': { message: long },
+  });
+  const port = await freePort();
+  const up = deck.start('up', '--port', `supervisord=${port}`, '--port', '0');
+  const report = await up.report();
+  expect(report).toMatch(
+    new RegExp(`supervisord-mcp +http://127.0.0.1:${port}/mcp +http://backend.invalid +ok +look: All well.`),
+  );
+  expect(report).toMatch(/coder-fleet-mcp +http.* error +look: It is not_configured./);
+  expect(report).toContain('coder-fleet-mcp\n  Repair it.');
+  expect(report).toContain(`orchestrator-mcp\n  ${long}`);
+  const tokenFile = path.join(deck.env.QUARTERDECK_HOME, 'token');
+  expect(report).toContain(tokenFile);
+  expect(report).not.toContain(fs.readFileSync(tokenFile, 'utf8').trim());
+  expect(deck.starts().map(({ pid }) => isAlive(pid))).toEqual([true, true, true]);
+  expect(deck.starts('supervisord-mcp')[0].argv).not.toContain('--read-only');
+
+  expect(await up.stop()).toBe(0);
+  expect(deck.starts().filter(({ pid }) => isAlive(pid))).toEqual([]);
+  expect(up.output.stderr).toBe('');
+});
+
+test('a server that lacks its port or its bundle does not stop the others', async () => {
+  const other = await serveHandlers();
+  onTestFinished(other.close);
+  const deck = installation();
+  fs.rmSync(deck.bin('orchestrator-mcp'));
+  const report = await deck.start('up', '--port', `coder-fleet-mcp=${new URL(other.url).port}`).report();
+  expect(report).toMatch(/coder-fleet-mcp +not running .*Error: the port is in use.\n/);
+  expect(report).toContain('--port coder-fleet-mcp=PORT');
+  expect(report).toMatch(/orchestrator-mcp +not running .*is not built/);
+  expect(report).toMatch(/supervisord-mcp .* ok /);
+});
+
+test('tells a failed call from a failed start', async () => {
+  const deck = installation({ 'coder-fleet-mcp': { refuses: true }, 'orchestrator-mcp': { broken: true } });
+  const { servers } = JSON.parse(await deck.start('up', '--json').report());
+  expect(servers[0]).toMatchObject({ url: expect.any(String), status: 'error', error: { code: 'upstream' } });
+  expect(servers[2]).toMatchObject({ status: 'error', message: 'orchestrator-mcp did not describe itself.' });
+  expect(servers[2].url).toBeUndefined();
+});
+
+test.each([
+  ['found', undefined],
+  ['found', 'forbidden'],
+  ['default', undefined],
+  ['default', 'authentication'],
+])('serves a %s daemon read-only (%s)', async (origin, error) => {
+  const deck = installation({ 'supervisord-mcp': { origin, error } });
+  const report = await deck.start('up').report();
+  expect(report).toMatch(/supervisord-mcp .*backend.invalid \(.*read-only\)/);
+  expect(report).toContain('set SUPERVISORD_URL=http://backend.invalid');
+  expect(deck.starts('supervisord-mcp').map(({ argv }) => argv.at(-1))).toEqual(['--read-only']);
+});
+
+test('does not replace a configured daemon that is down', async () => {
+  const deck = installation({ 'supervisord-mcp': { error: 'unavailable' } });
+  expect(await deck.start('up').report()).toMatch(/supervisord-mcp .*backend.invalid +error/);
+});
+
+test.each([
+  ['found', 'unavailable'],
+  ['default', 'upstream'],
+])('runs the examples on a real daemon when the %s address gives %s', async (origin, error) => {
+  const deck = installation(
+    { 'supervisord-mcp': { origin, error } },
+    { TMPDIR: fs.mkdtempSync(path.join(temporaryFolder(), 'a b')) },
+  );
+  const up = deck.start('up');
+  expect(await up.report()).toMatch(/supervisord-mcp .*private supervisord +ok/);
+  const [first, second] = deck.starts('supervisord-mcp');
+  expect(isAlive(first.pid)).toBe(false);
+  expect(second.argv).not.toContain('--read-only');
+  const log = fs.readFileSync(
+    path.join(path.dirname(second.env.SUPERVISORD_CONFIG), 'supervisord.log'),
+    'utf8',
+  );
+  expect(log).toContain('exited: mailer (exit status 3');
+  expect(log.match(/success: /g)).toHaveLength(3);
+  const pids = [...log.matchAll(/with pid (\d+)/g)].map(([, pid]) => Number(pid));
+  expect(pids.filter(isAlive)).toHaveLength(4);
+
+  expect(await up.stop()).toBe(0);
+  expect(pids.filter(isAlive)).toEqual([]);
+  expect(fs.readdirSync(deck.env.TMPDIR)).toEqual([]);
+});
+
+test('--demo labels the simulator, and names a missing supervisord', async () => {
+  const deck = installation({}, { PATH: temporaryFolder(), CODER_URL: 'http://real.invalid' });
+  const report = await deck.start('up', '--demo').report();
+  expect(report).toMatch(/coder-fleet-mcp .*simulated Coder +ok/);
+  expect(report).toMatch(/supervisord-mcp +not running .*supervisord is not installed/);
+  expect(report).not.toContain('simulated-token');
+  expect(deck.starts('coder-fleet-mcp')[0].env).toMatchObject({
+    CODER_URL: 'http://simulator.invalid',
+    CODER_SESSION_TOKEN: 'simulated-token',
+  });
+});
+
+test('passes on --read-only and --dotenv, and works when logs are silenced', async () => {
+  const deck = installation({}, { LOG_LEVEL: 'silent', MCP_AUTH_TOKEN: 'chosen-token' });
+  const dotenv = path.join(deck.root, 'other.env');
+  fs.writeFileSync(dotenv, '');
+  const report = await deck.start('up', '--read-only', '--dotenv', dotenv).report();
+  expect(report.match(/\(read-only\) +ok/g)).toHaveLength(3);
+  expect(report).toContain('the token is in MCP_AUTH_TOKEN');
+  for (const { argv, env } of deck.starts())
+    expect([argv.at(-1), env.QUARTERDECK_DOTENV]).toEqual(['--read-only', dotenv]);
+});
+
+test('passes logs on, reports a server that ends, and fails once none is left', async () => {
+  const deck = installation();
+  const up = deck.start('up');
+  await up.report();
+  const [first, ...others] = deck.starts();
+  process.kill(first.pid, 'SIGUSR2');
+  await expect.poll(() => up.output.stderr).toContain(`{"msg":"audit"}\n${first.name} ended with status 7.`);
+  for (const { pid } of others) process.kill(pid, 'SIGUSR2');
+  expect(await up.status).toBe(1);
+});
+
+test('stops in the middle of starting', async () => {
+  const deck = installation({ 'coder-fleet-mcp': { hangs: true } });
+  const up = deck.start('up');
+  await expect.poll(() => deck.starts('coder-fleet-mcp')).toHaveLength(1);
+  expect(await up.stop()).toBe(0);
+  expect(deck.starts().filter(({ pid }) => isAlive(pid))).toEqual([]);
+  expect(up.output).toEqual({ stdout: '', stderr: '' });
+});
+
+test.each([
+  [['--port', '8000'], 2, 'SERVER=PORT'],
+  [['--port', 'supervisord=70000'], 2, 'SERVER=PORT'],
+  [['--port', 'nope=1'], 2, 'Choose from: coder-fleet-mcp'],
+  [['--dotenv', '/no/such.env'], 1, 'does not exist'],
+])('refuses %j', async (args, status, words) => {
+  const deck = installation();
+  expect(await deck.run('up', ...args)).toMatchObject({ status, stderr: expect.stringContaining(words) });
+  expect(deck.starts()).toEqual([]);
+});

@@ -1,0 +1,14 @@
+import { type Environment, Settings, type Terminal } from '@quarterdeck/mcp-core';
+
+/** What every verb is given. */
+export interface Context {
+  terminal: Terminal;
+  /** Aborts on Ctrl+C, SIGTERM and SIGHUP. */
+  signal: AbortSignal;
+  /** The folder that holds dist/ and examples/. */
+  root: string;
+}
+
+export function openSettings(env: Environment, flags: Environment = {}): Settings {
+  return new Settings({ program: 'quarterdeck', env, flags });
+}

@@ -1,0 +1,74 @@
+import { type Backend, type ErrorBody, isToolError, type Manifest } from '@quarterdeck/mcp-core';
+import { callProbe } from '../probe.js';
+import { findBin, readManifest, type ServerName } from '../servers.js';
+import { type Child, fieldsOf } from './child.js';
+import type { Session } from './session.js';
+import type { StandIn } from './stand-in.js';
+
+/** One server's line in the report. */
+export interface Row {
+  name: ServerName;
+  /** Absent if it is not running. */
+  url?: string;
+  backend?: { address: string; origin: Backend['origin'] | StandIn['kind'] };
+  read_only: boolean;
+  /** The tool that was called. */
+  tool?: string;
+  status: 'ok' | 'warning' | 'error';
+  message: string;
+  error?: ErrorBody;
+}
+
+export interface Served {
+  row: Row;
+  /** Absent if it is not running. */
+  child?: Child;
+}
+
+export interface Plan {
+  name: ServerName;
+  port: number | undefined;
+  readOnly: boolean;
+  standIn?: StandIn;
+}
+
+export function failedRow({ name, readOnly }: Plan, error: unknown): Row {
+  if (!isToolError(error)) throw error;
+  return { name, read_only: readOnly, status: 'error', message: error.message, error: error.toBody() };
+}
+
+export function manifestOf(session: Session, name: ServerName): Promise<Manifest> {
+  return readManifest(findBin(session.root, name), session.env, session.signal);
+}
+
+/** Starts a server over HTTP and makes its probe call. It goes on serving even if that call fails. */
+export async function serve(session: Session, manifest: Manifest, plan: Plan): Promise<Served> {
+  const { name, port = manifest.default_port, readOnly, standIn } = plan;
+  const flags = ['--http', '--port', String(port), ...(readOnly ? ['--read-only'] : [])];
+  const child = session.spawn({
+    name,
+    command: [process.execPath, findBin(session.root, name), ...flags],
+    env: { ...session.env, ...standIn?.env },
+    tether: 'ipc',
+    hint: `If port ${port} is taken, stop what holds it or add \`--port ${name}=PORT\`.`,
+  });
+  const url = await child.waitFor((line) => {
+    const { msg, url } = fieldsOf(line);
+    return msg === 'listening' && typeof url === 'string' ? url : undefined;
+  });
+  const facts = {
+    url,
+    backend: standIn ? { address: standIn.address, origin: standIn.kind } : manifest.backend,
+    tool: manifest.probe.tool,
+  };
+  try {
+    const { status, message, error } = await callProbe(manifest, {
+      url,
+      token: session.token,
+      signal: session.signal,
+    });
+    return { child, row: { name, read_only: readOnly, ...facts, status, message, error } };
+  } catch (error) {
+    return { child, row: { ...failedRow(plan, error), ...facts } };
+  }
+}

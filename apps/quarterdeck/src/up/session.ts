@@ -1,0 +1,35 @@
+import type { Environment } from '@quarterdeck/mcp-core';
+import { Child, type ChildOptions } from './child.js';
+
+/** What one run of `up` shares, and all that it must undo. */
+export class Session {
+  /** The processes that have started, failed ones included. */
+  readonly children: Child[] = [];
+  private readonly cleanUps: (() => void)[] = [];
+
+  constructor(
+    readonly root: string,
+    /** The environment for servers. */
+    readonly env: Environment,
+    readonly token: string,
+    readonly signal: AbortSignal,
+  ) {}
+
+  spawn(options: ChildOptions): Child {
+    this.signal.throwIfAborted();
+    const child = new Child(options);
+    this.children.push(child);
+    return child;
+  }
+
+  /** Runs once every process has ended. */
+  onClose(cleanUp: () => void): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  async close(): Promise<void> {
+    // Newest first: a server finishes its work while its backend is still there.
+    for (const child of this.children.toReversed()) await child.stop();
+    for (const cleanUp of this.cleanUps) cleanUp();
+  }
+}

@@ -1,0 +1,9 @@
+import type { Environment } from '@quarterdeck/mcp-core';
+
+/** A backend that `up` starts itself. */
+export interface StandIn {
+  /** The settings that point a server at it. */
+  env: Environment;
+  kind: 'example' | 'simulated';
+  address: string;
+}

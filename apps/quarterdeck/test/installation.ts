@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { packageInfo } from '@quarterdeck/mcp-core';
+import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
+import { expect, onTestFinished } from 'vitest';
+import { runQuarterdeck } from '../src/cli.js';
+import { SERVERS } from '../src/servers.js';
+
+export function isAlive(pid) {
+  try {
+    // A container's first process may leave orphans unreaped, and those have ended too.
+    const stat = `/proc/${pid}/stat`;
+    return process.kill(pid, 0) && !(fs.existsSync(stat) && /\) Z /.test(fs.readFileSync(stat, 'utf8')));
+  } catch {
+    return false;
+  }
+}
+
+/** A package folder whose bins are stand-ins that follow `script`, and the command run on it in process. */
+export function installation(script = {}, extraEnv = {}) {
+  const root = temporaryFolder();
+  const bin = (name) => path.join(root, 'dist', `${name}.mjs`);
+  fs.cpSync(path.join(packageInfo().root, 'examples'), path.join(root, 'examples'), { recursive: true });
+  for (const name of [...SERVERS, 'coder-simulator'])
+    fs.cpSync(path.join(import.meta.dirname, 'stand-in-bin.mjs'), bin(name));
+  fs.writeFileSync(path.join(root, 'script.json'), JSON.stringify(script));
+  fs.writeFileSync(path.join(root, 'starts'), '');
+  const env = cleanEnvironment({ TMPDIR: temporaryFolder(), ...extraEnv });
+
+  function start(...args) {
+    const controller = new AbortController();
+    const output = { stdout: '', stderr: '' };
+    const sink = (name) => ({ write: (text) => (output[name] += text) });
+    const terminal = { stdout: sink('stdout'), stderr: sink('stderr'), env };
+    const status = runQuarterdeck(args, { root, signal: controller.signal, terminal });
+    const stop = () => (controller.abort(), status);
+    onTestFinished(stop);
+    const report = async () => {
+      await expect.poll(() => output.stdout, { timeout: 50_000 }).not.toBe('');
+      return output.stdout;
+    };
+    return { output, status, stop, report };
+  }
+
+  return {
+    root,
+    env,
+    bin,
+    start,
+    async run(...args) {
+      const { output, status } = start(...args);
+      return { status: await status, ...output };
+    },
+    /** Every start of a stand-in so far, or of the one named. */
+    starts: (name?) =>
+      fs
+        .readFileSync(path.join(root, 'starts'), 'utf8')
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line))
+        .filter((start) => !name || start.name === name),
+  };
+}

@@ -1,0 +1,60 @@
+// Plays a server or the simulator, by the name of its copy and the script in ../script.json.
+import fs from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import { json } from 'node:stream/consumers';
+
+const name = path.basename(import.meta.filename, '.mjs');
+const root = path.join(import.meta.dirname, '..');
+const script = JSON.parse(fs.readFileSync(path.join(root, 'script.json'), 'utf8'))[name] ?? {};
+const { argv, env } = process;
+const log = (fields) => env.LOG_LEVEL !== 'silent' && console.error(JSON.stringify(fields));
+
+function envelope() {
+  if (script.error && !env.SUPERVISORD_URL && !env.CODER_URL) {
+    const error = { code: script.error, message: `It is ${script.error}.`, hint: 'Repair it.' };
+    return { status: 'error', message: error.message, error };
+  }
+  return { status: 'ok', message: script.message ?? 'All well.' };
+}
+
+async function answer(request, response) {
+  const token =
+    env.MCP_AUTH_TOKEN ?? fs.readFileSync(path.join(env.QUARTERDECK_HOME, 'token'), 'utf8').trim();
+  if (script.refuses || request.headers.authorization !== `Bearer ${token}`)
+    return response.writeHead(401).end();
+  if (request.method !== 'POST') return response.writeHead(405).end();
+  const { id, method, params } = await json(request);
+  if (id === undefined) return response.writeHead(202).end();
+  const result =
+    method === 'initialize'
+      ? {
+          protocolVersion: params.protocolVersion,
+          capabilities: { tools: {} },
+          serverInfo: { name, version: '1' },
+        }
+      : { content: [], structuredContent: params.name === 'look' ? envelope() : undefined };
+  response
+    .writeHead(200, { 'content-type': 'application/json' })
+    .end(JSON.stringify({ jsonrpc: '2.0', id, result }));
+}
+
+if (argv.includes('--manifest')) {
+  if (script.broken) process.exit(1);
+  const backend = { address: 'http://backend.invalid', origin: script.origin ?? 'configured' };
+  const settings = (script.settings ?? []).map((name) => ({ name }));
+  console.log(JSON.stringify({ name, default_port: 0, settings, probe: { tool: 'look' }, backend }));
+} else {
+  fs.appendFileSync(path.join(root, 'starts'), `${JSON.stringify({ name, pid: process.pid, argv, env })}\n`);
+  process.on('disconnect', () => process.exit());
+  process.on('SIGUSR2', () => log({ msg: 'audit' }) & process.exit(7));
+  if (name === 'coder-simulator') {
+    console.log(JSON.stringify({ url: 'http://simulator.invalid', token: 'simulated-token' }));
+  } else if (!script.hangs) {
+    const server = http.createServer(answer).listen(Number(argv[argv.indexOf('--port') + 1]), '127.0.0.1');
+    server.on('listening', () =>
+      log({ msg: 'listening', url: `http://127.0.0.1:${server.address().port}/mcp` }),
+    );
+    server.on('error', () => console.error('Error: the port is in use.\nNext: more words') & process.exit(1));
+  }
+}
