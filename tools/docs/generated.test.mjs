@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
 import { sandbox } from '../test/sandbox.mjs';
 import { refreshReference, refreshSnapshots } from './generated.mjs';
@@ -81,6 +81,16 @@ test('a check finds drift and writes nothing; a refresh ends it and spares hand-
   expect(await refreshReference(box.root, { check: true })).toEqual([]);
   box.write(pages[0], box.read(pages[0]).replace('8009', '8010'));
   expect(await refreshReference(box.root, { check: true })).toEqual([pages[0]]);
+});
+
+test("the developer's settings do not reach the page", async () => {
+  const box = checkout();
+  vi.stubEnv('MCP_READ_ONLY', 'true');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const guard = `import fs from 'node:fs';
+    if (process.env.MCP_READ_ONLY || fs.readFileSync(process.env.QUARTERDECK_DOTENV, 'utf8')) process.exit(1);`;
+  box.write('dist/demo-mcp.mjs', guard + box.read('dist/demo-mcp.mjs'));
+  expect(await refreshReference(box.root, { check: false })).toEqual(['docs/reference/demo-mcp.md']);
 });
 
 test('a bin that cannot give its manifest is an error', async () => {
