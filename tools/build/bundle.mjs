@@ -24,6 +24,17 @@ export function bundledProjects() {
 export const binPath = (name) => path.join(dist, `${name}.mjs`);
 
 /**
+ * @param {string} name
+ * @returns {{ source: string, types: string } | undefined} its library's entry point, and where the types go
+ */
+export function libraryOf(name) {
+  const folder = bundledProjects().get(name);
+  const source = folder && path.join(folder, 'src/library.ts');
+  if (!source || !fs.existsSync(source)) return undefined;
+  return { source, types: path.join(dist, name, 'library.d.ts') };
+}
+
+/**
  * A project becomes dist/NAME.mjs, with what it loads on demand in dist/NAME/.
  * Its src/library.ts, if it has one, becomes dist/NAME/library.mjs.
  * @param {string} name
@@ -34,12 +45,12 @@ export function bundleOptions(name) {
   const folder = projects.get(name);
   if (!folder)
     throw new Error(`No project "${name}" has a bin. Choose from: ${[...projects.keys()].join(', ')}.`);
-  const library = path.join(folder, 'src/library.ts');
+  const library = libraryOf(name);
   return {
     absWorkingDir: workspace,
     entryPoints: {
       [name]: path.join(folder, 'src/main.ts'),
-      ...(fs.existsSync(library) ? { [`${name}/library`]: library } : {}),
+      ...(library ? { [`${name}/library`]: library.source } : {}),
     },
     outdir: dist,
     outExtension: { '.js': '.mjs' },
