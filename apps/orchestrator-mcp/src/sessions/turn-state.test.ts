@@ -1,0 +1,21 @@
+import { RunStatus, SessionStatus } from '@quarterdeck/coordinator-client';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { isUnderWay, turnOf } from './turn-state.js';
+
+test('whatever the session says, only a completed run without an error is a success, and no active run is over', () => {
+  const states = fc.tuple(
+    fc.constantFrom(...SessionStatus.options),
+    fc.constantFrom(...RunStatus.options),
+    fc.option(fc.constant('Crash')),
+  );
+  fc.assert(
+    fc.property(states, ([sessionStatus, runStatus, error]) => {
+      const { status } = turnOf({ status: sessionStatus }, { status: runStatus, error });
+      if (status === 'finished' || status === 'idle') expect([runStatus, error]).toEqual(['completed', null]);
+      if (runStatus !== 'completed')
+        expect(isUnderWay(status)).toBe(!['failed', 'stopped'].includes(runStatus));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});

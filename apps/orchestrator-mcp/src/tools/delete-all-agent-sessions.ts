@@ -1,0 +1,104 @@
+import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
+import {
+  changes,
+  countOf,
+  countThatFits,
+  failedRow,
+  isToolError,
+  ResultRow,
+  resultRow,
+  ToolError,
+} from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { callerOf } from '../caller.js';
+import { defineTool } from '../services.js';
+import { ancestry } from '../sessions/family.js';
+import { isUnderWay, type Turn } from '../sessions/turn-state.js';
+
+export const deleteAllAgentSessions = defineTool({
+  name: 'delete_all_agent_sessions',
+  title: 'Delete agent sessions',
+  description:
+    'Delete the sessions that your session started, and theirs, with their results. If you are not a session, it takes ' +
+    "everyone's and needs confirm. Live sessions and their ancestors are skipped.",
+  input: z.object({ confirm: z.boolean().default(false) }),
+  output: z.object({
+    deleted_count: z.int(),
+    skipped_count: z.int(),
+    failed_count: z.int(),
+    results: z.array(ResultRow),
+  }),
+  annotations: changes({ destructive: true, idempotent: true }),
+  async handler({ confirm }, context) {
+    const { services, signal, deadline, progress } = context;
+    const callerId = callerOf(context).sessionId;
+    const turns = await services.turns.all(signal);
+    if (!callerId && !confirm) {
+      throw new ToolError(
+        'invalid_input',
+        `With no calling session this takes everyone's sessions: ${turns.length} at present. Nothing was deleted.`,
+        {
+          hint: 'Call again with confirm: true to delete all that are not live.',
+        },
+      );
+    }
+    const ancestorsOf = ancestry(turns);
+    const childrenFirst = turns
+      .map((turn) => ({ turn, ancestors: ancestorsOf(turn.session.session_id) }))
+      .filter(({ ancestors }) => !callerId || ancestors.includes(callerId))
+      .sort((a, b) => b.ancestors.length - a.ancestors.length);
+
+    // A session that stays needs its ancestors: they receive its callback, and make it the caller's.
+    const needed = new Set<string>();
+    const rows: ResultRow[] = [];
+    for (const { turn, ancestors } of childrenFirst) {
+      const id = turn.session.session_id;
+      let obstacle = isLive(turn) ? `it is ${turn.status}` : undefined;
+      if (needed.has(id)) obstacle ??= 'a session that it started remains';
+      if (Date.now() >= deadline) obstacle ??= 'time ran out; call again';
+      const row = obstacle ? skipped(id, obstacle) : await remove(services.coordinator, id, signal);
+      if (row.status !== 'ok') for (const ancestor of ancestors) needed.add(ancestor);
+      if (rows.push(row) % 100 === 0)
+        progress({ message: 'Deleting sessions.', done: rows.length, total: childrenFirst.length });
+    }
+
+    const having = (status: ResultRow['status']): ResultRow[] => rows.filter((row) => row.status === status);
+    const [failures, skips, deletions] = [having('error'), having('warning'), having('ok')];
+    const worstFirst = [...failures, ...skips, ...deletions];
+    const results = worstFirst.slice(0, countThatFits(worstFirst));
+    const message = [
+      `Deleted ${countOf(deletions.length, 'session')}.`,
+      skips.length > 0 && `Skipped ${skips.length}; the rows say why.`,
+      failures.length > 0 && `Failed to delete ${failures.length}.`,
+      results.length < rows.length &&
+        `Showing ${results.length} of ${rows.length} rows; list_agent_sessions shows what remains.`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+    const data = {
+      deleted_count: deletions.length,
+      skipped_count: skips.length,
+      failed_count: failures.length,
+      results,
+    };
+    const cause = failures[0]?.error;
+    if (cause) return { status: 'error', message, data, error: { ...cause, message } };
+    return { status: skips.length > 0 ? 'warning' : 'ok', message, data };
+  },
+});
+
+const isLive = ({ status }: Turn): boolean => isUnderWay(status) || status === 'idle';
+
+const skipped = (id: string, obstacle: string): ResultRow =>
+  resultRow(id, `Skipped: ${obstacle}.`, 'warning');
+
+async function remove(coordinator: CoordinatorClient, id: string, signal: AbortSignal): Promise<ResultRow> {
+  try {
+    await coordinator.deleteSession(id, signal);
+    return resultRow(id, 'Deleted.');
+  } catch (error) {
+    return isToolError(error, 'conflict')
+      ? skipped(id, 'the coordinator says that it is live')
+      : failedRow(id, error);
+  }
+}

@@ -1,0 +1,40 @@
+import { failed, READS, ToolError } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { defineTool } from '../services.js';
+import { Answer, answerOf } from '../sessions/answer.js';
+import { WaitSeconds } from '../sessions/delegation.js';
+import { isUnderWay } from '../sessions/turn-state.js';
+import { unknownSession } from '../sessions/turns.js';
+
+export const getAgentSessionResult = defineTool({
+  name: 'get_agent_session_result',
+  title: "Get a session's result",
+  description:
+    "The answer of a session's newest turn. With timeout_seconds it waits for a turn that is under way.",
+  input: z.object({
+    session_id: z.string().trim().min(1),
+    timeout_seconds: WaitSeconds,
+    offset: z.int().min(0).default(0),
+    part: z.enum(['text', 'data']).default('text').describe('data gives result_data as JSON in result_text.'),
+  }),
+  output: Answer,
+  annotations: READS,
+  async handler({ session_id, timeout_seconds, ...page }, context) {
+    const { turns } = context.services;
+    const turn = await turns.newest(session_id, context.signal);
+    if (!turn) throw unknownSession(session_id);
+    if (!isUnderWay(turn.status) || turn.run?.status === 'completed') return answerOf(turn, context, page);
+    if (timeout_seconds)
+      return answerOf(await turns.wait(session_id, turn.run?.run_id, context), context, page);
+
+    const tooEarly = new ToolError(
+      'conflict',
+      `Session ${session_id} has no result yet: it is ${turn.status}. ${turn.reason ?? ''}`.trim(),
+      {
+        hint: 'Call again with timeout_seconds to wait for it.',
+        retryable: true,
+      },
+    );
+    return failed(tooEarly, { session_id, run_id: turn.run?.run_id, status: turn.status });
+  },
+});

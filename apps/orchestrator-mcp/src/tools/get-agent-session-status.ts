@@ -1,0 +1,34 @@
+import { SessionStatus } from '@quarterdeck/coordinator-client';
+import { ok, READS, warning } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { defineTool } from '../services.js';
+import { unknownSession } from '../sessions/turns.js';
+
+export const getAgentSessionStatus = defineTool({
+  name: 'get_agent_session_status',
+  title: "Get a session's status",
+  description:
+    "The status of a session's newest turn, and why it waits or failed. Both finished and idle mean that the turn is over.",
+  input: z.object({ session_id: z.string().trim().min(1) }),
+  output: z.object({
+    session_id: z.string(),
+    status: z.enum([...SessionStatus.options, 'not_existent']),
+    status_reason: z.string().optional(),
+    run_id: z.string().optional(),
+  }),
+  annotations: READS,
+  async handler({ session_id }, { services, signal }) {
+    const turn = await services.turns.newest(session_id, signal);
+    if (!turn) {
+      const { message, hint } = unknownSession(session_id);
+      return warning(`${message} ${hint}`, { session_id, status: 'not_existent' as const });
+    }
+    const { status, reason, run } = turn;
+    return ok(`Session ${session_id} is ${status}.`, {
+      session_id,
+      status,
+      status_reason: reason,
+      run_id: run?.run_id,
+    });
+  },
+});
