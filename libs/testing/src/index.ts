@@ -6,3 +6,4 @@ export { describeContract } from './contract/index.js';
 export type { ContractBackend } from './contract/subject.js';
 export { type OpenServer, openServer } from './in-process.js';
 export type { Answer } from './replies.js';
+export { startSupervisord, type SupervisordOptions, type TestSupervisord } from './supervisord.js';

@@ -1,0 +1,49 @@
+import { maskCredentials, ResultRow } from '@quarterdeck/mcp-core';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import * as z from 'zod';
+
+export const Name = z.string().trim().min(1).max(500);
+export const Target = Name.describe('A process (web, shop:web) or a whole group (shop).');
+
+export const ActionInput = z.object({
+  name: Target,
+  timeout_seconds: z.int().min(1).max(3600).optional().describe('How long to wait for the result.'),
+});
+
+/** What is known of the last failure of a process. */
+export const FailureFields = {
+  exit_status: z.int().optional(),
+  signal: z.string().optional(),
+  last_output: z.array(z.string()).optional(),
+};
+
+export const ActionRow = ResultRow.extend({
+  state: z.string().optional(),
+  pid: z.int().nullable().optional(),
+  ...FailureFields,
+});
+export type ActionRow = z.output<typeof ActionRow>;
+export const ActionOutput = z.object({ results: z.array(ActionRow), total_count: z.int() });
+
+export const ProcessRow = z.object({
+  name: z.string(),
+  state: z.string(),
+  pid: z.int().nullable(),
+  uptime_seconds: z.int().optional(),
+  detail: z.string().optional(),
+});
+
+export function toProcessRow({
+  name,
+  state,
+  pid,
+  uptimeSeconds,
+  exitStatus,
+  spawnError,
+}: ProcessInfo): z.output<typeof ProcessRow> {
+  const row: z.output<typeof ProcessRow> = { name, state, pid };
+  if (uptimeSeconds !== null) row.uptime_seconds = uptimeSeconds;
+  if (spawnError) row.detail = maskCredentials(spawnError);
+  if (exitStatus !== null) row.detail = exitStatus < 0 ? 'Ended by a signal' : `Exit status ${exitStatus}`;
+  return row;
+}

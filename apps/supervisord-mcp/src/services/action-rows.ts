@@ -1,0 +1,93 @@
+import {
+  countThatFits,
+  failedRow,
+  fromRows,
+  type Outcome,
+  resultRow,
+  ToolError,
+} from '@quarterdeck/mcp-core';
+import { Fault, type ProcessInfo } from '@quarterdeck/supervisord-client';
+import type { ActionRow } from '../schemas.js';
+import type { Failure } from './failures.js';
+
+const CHECK_LATER = 'Call get_process_status to see how it ends.';
+const KILLED = 'ignored its stop signal, so SIGKILL was needed';
+
+export function stopRow(before: ProcessInfo, after: ProcessInfo | Fault, wasKilled: boolean): ActionRow {
+  if (after instanceof Fault) return refusedRow(before.name, 'stopped', after);
+  const { name, state, pid } = after;
+  const row = (text: string, status?: 'warning'): ActionRow => ({
+    ...resultRow(name, `Process '${name}' ${text}`, status),
+    state,
+    pid,
+  });
+  if (state === 'STOPPING') return row(`is still STOPPING. ${CHECK_LATER}`, 'warning');
+  if (state !== 'STOPPED' && state !== 'EXITED' && state !== 'FATAL') return interferedRow(after, 'stop');
+  if (before.state === state) return row(`was not running (${state}); nothing changed.`);
+  return wasKilled ? row(`stopped, but it ${KILLED}.`, 'warning') : row('stopped.');
+}
+
+export function startRow(
+  before: ProcessInfo,
+  after: ProcessInfo | Fault,
+  { verb, failure, wasKilled }: { verb: 'started' | 'restarted'; failure?: Failure; wasKilled: boolean },
+): ActionRow {
+  if (after instanceof Fault) return refusedRow(before.name, 'started', after);
+  const { name, state, pid } = after;
+  const facts = { state, pid, ...failure?.evidence };
+  const row = (text: string, status?: 'warning'): ActionRow => ({
+    ...resultRow(name, `Process '${name}' ${text}`, status),
+    ...facts,
+  });
+  if (state === 'STARTING') return row(`is still STARTING. ${CHECK_LATER}`, 'warning');
+  if (state === 'RUNNING') {
+    if (before.state === 'RUNNING' && before.pid === pid)
+      return row(`was already RUNNING (pid ${pid}); nothing changed.`);
+    const done = `${verb} and is RUNNING (pid ${pid}).`;
+    return wasKilled ? row(`${done} The old process ${KILLED}.`, 'warning') : row(done);
+  }
+  if (!failure) return interferedRow(after, 'start');
+  if (after.exitStatus === 0) return row(`${verb} and has already EXITED with status 0.`, 'warning');
+  const outlook =
+    state === 'BACKOFF' ? 'It is in BACKOFF, and supervisord may try again.' : `It is ${state}.`;
+  const error = new ToolError('upstream', `Process '${name}' failed to start: ${failure.cause}. ${outlook}`, {
+    hint: `Call get_logs for '${name}' with stderr=true, remove the cause, then start it again.`,
+  });
+  return { ...failedRow(name, error), ...facts };
+}
+
+export function pendingRow(name: string): ActionRow {
+  return resultRow(
+    name,
+    `Process '${name}' has not been started yet; it will be once the stop has finished. ${CHECK_LATER}`,
+    'warning',
+  );
+}
+
+/** One outcome for all rows. If they do not all fit, those that need attention are kept. */
+export function actionOutcome(
+  verb: string,
+  rows: ActionRow[],
+): Outcome<{ results: ActionRow[]; total_count: number }> {
+  const outcome = fromRows(
+    { results: rows, total_count: rows.length },
+    { verb, noun: 'process', plural: 'processes' },
+  );
+  if (countThatFits(rows) === rows.length) return outcome;
+  const ranked = ['error', 'warning', 'ok'].flatMap((status) => rows.filter((row) => row.status === status));
+  const results = ranked.slice(0, countThatFits(ranked));
+  const message = `${outcome.message} Showing ${results.length} rows, failures first; list_processes has every state.`;
+  return { ...outcome, message, data: { results, total_count: rows.length } };
+}
+
+function refusedRow(name: string, verb: string, { code, message, hint }: Fault): ActionRow {
+  return failedRow(name, new ToolError(code, `Process '${name}' could not be ${verb}. ${message}`, { hint }));
+}
+
+function interferedRow({ name, state, pid }: ProcessInfo, action: string): ActionRow {
+  const error = new ToolError('conflict', `Process '${name}' is ${state} after the ${action}.`, {
+    hint: 'Something else is acting on it. Call get_process_status, then try again.',
+    retryable: true,
+  });
+  return { ...failedRow(name, error), state, pid };
+}

@@ -1,0 +1,130 @@
+import { type Call, linkedController, sleep } from '@quarterdeck/mcp-core';
+import {
+  type Fault,
+  FAULTS,
+  type ProcessInfo,
+  recentEvents,
+  type SupervisordClient,
+} from '@quarterdeck/supervisord-client';
+import type { ActionRow } from '../schemas.js';
+import { pendingRow, startRow, stopRow } from './action-rows.js';
+import { explainFailures } from './failures.js';
+import { isIn, type Readings, type Wait, watchWhile } from './watch.js';
+
+/** With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash. */
+const MIN_SURVIVAL_MS = 250;
+/** How long a restart that outlasts its call keeps waiting for the old process to end. */
+const MAX_STOP_MS = 3_600_000;
+
+const namesOf = (processes: ProcessInfo[]): string[] => processes.map(({ name }) => name);
+
+export async function stop(
+  supervisor: SupervisordClient,
+  targets: ProcessInfo[],
+  call: Call,
+): Promise<ActionRow[]> {
+  const refusals = await ask(supervisor, 'stop', namesOf(targets), call.signal);
+  const readings = await watchWhile(supervisor, namesOf(targets), 'STOPPING', reporting(call, 'Stopping'));
+  const killed = await killedPids(supervisor, targets, call.signal);
+  return targets.map((before) =>
+    stopRow(before, refusals.get(before.name) ?? readings.get(before.name)!, killed.has(before.pid)),
+  );
+}
+
+/** Starts the targets; a restart stops them first. */
+export async function start(
+  supervisor: SupervisordClient,
+  targets: ProcessInfo[],
+  verb: 'started' | 'restarted',
+  call: Call,
+): Promise<ActionRow[]> {
+  // In BACKOFF nothing runs, but the daemon refuses a start until the process has been stopped.
+  const toStop = verb === 'restarted' ? targets : targets.filter(({ state }) => state === 'BACKOFF');
+  call.signal.throwIfAborted();
+  const launching = call.uninterrupted((signal) =>
+    launch(supervisor, namesOf(toStop), namesOf(targets), signal),
+  );
+  const refusals = await within(launching, call);
+  if (!refusals) return targets.map(({ name }) => pendingRow(name));
+
+  const launched = namesOf(targets).filter((name) => !refusals.has(name));
+  const readings: Readings = new Map([...refusals, ...(await verifyStart(supervisor, launched, call))]);
+  const down = [...readings.values()].filter((reading): reading is ProcessInfo =>
+    isIn(reading, 'BACKOFF', 'FATAL', 'EXITED'),
+  );
+  const failures = await explainFailures(supervisor, down, call.signal);
+  const killed = await killedPids(supervisor, toStop, call.signal);
+  return targets.map((before) =>
+    startRow(before, readings.get(before.name)!, {
+      verb,
+      failure: failures.get(before.name),
+      wasKilled: killed.has(before.pid),
+    }),
+  );
+}
+
+async function launch(
+  supervisor: SupervisordClient,
+  toStop: string[],
+  toStart: string[],
+  signal: AbortSignal,
+): Promise<Map<string, Fault>> {
+  const refusals = await ask(supervisor, 'stop', toStop, signal);
+  const names = toStart.filter((name) => !refusals.has(name));
+  // During STOPPING the daemon answers a start with "true" and does nothing.
+  await watchWhile(supervisor, names, 'STOPPING', { signal, deadline: Date.now() + MAX_STOP_MS });
+  return new Map([...refusals, ...(await ask(supervisor, 'start', names, signal))]);
+}
+
+async function verifyStart(supervisor: SupervisordClient, names: string[], call: Call): Promise<Readings> {
+  const provenAt = Date.now() + MIN_SURVIVAL_MS;
+  const readings = await watchWhile(supervisor, names, 'STARTING', reporting(call, 'Starting'));
+  const running = names.filter((name) => isIn(readings.get(name), 'RUNNING'));
+  for (const [name, later] of await watchWhile(supervisor, running, 'RUNNING', {
+    signal: call.signal,
+    deadline: provenAt,
+  })) {
+    readings.set(name, later);
+  }
+  return readings;
+}
+
+/** The refusals that matter. For the others, the state that follows tells more than the fault. */
+async function ask(
+  supervisor: SupervisordClient,
+  action: 'start' | 'stop',
+  names: string[],
+  signal: AbortSignal,
+): Promise<Map<string, Fault>> {
+  const harmless: number[] = [FAULTS.NOT_RUNNING, FAULTS.ALREADY_STARTED, FAULTS.SPAWN_ERROR];
+  const refusals = await supervisor.request(action, names, signal);
+  return new Map([...refusals].filter(([, fault]) => !harmless.includes(fault.faultCode)));
+}
+
+async function killedPids(
+  supervisor: SupervisordClient,
+  stopped: ProcessInfo[],
+  signal: AbortSignal,
+): Promise<Set<number | null>> {
+  const events = stopped.some(({ pid }) => pid) ? await recentEvents(supervisor, signal) : [];
+  return new Set(events.flatMap((event) => (event.kind === 'killed' ? [event.pid] : [])));
+}
+
+/** The work's result, or undefined if the call's time runs out first. The work goes on either way. */
+async function within<T>(work: Promise<T>, { signal, deadline }: Call): Promise<T | undefined> {
+  const { controller, release } = linkedController(signal);
+  try {
+    return await Promise.race([
+      work,
+      sleep(Math.max(0, deadline - Date.now()), controller.signal).then(() => undefined),
+    ]);
+  } finally {
+    controller.abort();
+    release();
+  }
+}
+
+function reporting({ signal, deadline, progress }: Call, message: string): Wait {
+  progress({ message });
+  return { signal, deadline, onProgress: (done, total) => progress({ message, done, total }) };
+}

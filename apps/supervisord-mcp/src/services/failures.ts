@@ -1,0 +1,47 @@
+import { mapConcurrently, maskCredentials } from '@quarterdeck/mcp-core';
+import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import { lastOutput } from './logs.js';
+
+export interface Failure {
+  /** A clause, such as "it exited with status 3". */
+  cause: string;
+  evidence: { exit_status?: number; signal?: string; last_output?: string[] };
+}
+
+/** When a large group fails, the first few logs tell the story. */
+const MAX_LOGS_READ = 10;
+
+/** Why each process went down, by name. An exit status that cannot be established is left out. */
+export async function explainFailures(
+  supervisor: SupervisordClient,
+  processes: ProcessInfo[],
+  signal: AbortSignal,
+): Promise<Map<string, Failure>> {
+  if (processes.length === 0) return new Map();
+  const [events, all] = await Promise.all([
+    recentEvents(supervisor, signal),
+    supervisor.listProcesses(signal),
+  ]);
+  const entries = await mapConcurrently(processes, 4, async (process, index): Promise<[string, Failure]> => {
+    const { name, shortName, spawnError, exitStatus } = process;
+    if (spawnError && !spawnError.startsWith('Exited too quickly')) {
+      return [name, { cause: maskCredentials(spawnError), evidence: {} }];
+    }
+    // The daemon's log omits the group, so it proves nothing about a process that has a namesake.
+    const isUnique = all.filter((other) => other.shortName === shortName).length === 1;
+    const exit = events
+      .filter((event) => event.kind === 'exited')
+      .findLast((event) => isUnique && event.shortName === shortName);
+    const status = exitStatus !== null && exitStatus >= 0 ? exitStatus : (exit?.exitStatus ?? undefined);
+    const fatalSignal = status === undefined ? (exit?.signal ?? undefined) : undefined;
+    const output = index < MAX_LOGS_READ ? await lastOutput(supervisor, process, signal) : [];
+
+    let cause = 'it exited, with a status that the daemon does not reveal';
+    if (status !== undefined) cause = `it exited with status ${status}`;
+    if (fatalSignal) cause = `it was ended by ${fatalSignal}`;
+    if (status === 0 && spawnError) cause += ' sooner than its startsecs allow';
+    if (output.length > 0) cause += `; its last output was "${output.at(-1)}"`;
+    return [name, { cause, evidence: { exit_status: status, signal: fatalSignal, last_output: output } }];
+  });
+  return new Map(entries);
+}

@@ -1,0 +1,21 @@
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+
+export function isUnhealthy({ state, exitStatus }: ProcessInfo): boolean {
+  return state === 'FATAL' || state === 'BACKOFF' || state === 'UNKNOWN' || Boolean(exitStatus);
+}
+
+export function unhealthyFirst(processes: ProcessInfo[]): ProcessInfo[] {
+  return [...processes.filter(isUnhealthy), ...processes.filter((process) => !isUnhealthy(process))];
+}
+
+export function countStates(processes: ProcessInfo[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const { state } of processes) counts[state] = (counts[state] ?? 0) + 1;
+  return counts;
+}
+
+/** @example "3 RUNNING, 1 FATAL" */
+export function describeCounts(counts: Record<string, number>): string {
+  const parts = Object.entries(counts).sort(([, a], [, b]) => b - a);
+  return parts.map(([state, count]) => `${count} ${state}`).join(', ') || 'none are configured';
+}

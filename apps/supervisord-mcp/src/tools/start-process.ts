@@ -1,0 +1,22 @@
+import { changes } from '@quarterdeck/mcp-core';
+import { ActionInput, ActionOutput } from '../schemas.js';
+import { defineTool } from '../services.js';
+import { actionOutcome } from '../services/action-rows.js';
+import { start } from '../services/control.js';
+import { resolveName } from '../services/names.js';
+
+export const startProcess = defineTool({
+  name: 'start_process',
+  title: 'Start a process or group',
+  description:
+    'Start a process or group and wait until it is RUNNING. A failed start reports the exit status and last output.',
+  input: ActionInput,
+  output: ActionOutput,
+  annotations: changes({ destructive: false, idempotent: true }),
+  cli: { aliases: ['start'] },
+  async handler({ name }, context) {
+    const { supervisor } = context.services;
+    const targets = await resolveName(supervisor, name, context.signal);
+    return actionOutcome('Started', await start(supervisor, targets, 'started', context));
+  },
+});

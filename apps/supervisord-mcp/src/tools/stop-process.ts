@@ -1,0 +1,21 @@
+import { changes } from '@quarterdeck/mcp-core';
+import { ActionInput, ActionOutput } from '../schemas.js';
+import { defineTool } from '../services.js';
+import { actionOutcome } from '../services/action-rows.js';
+import { stop } from '../services/control.js';
+import { resolveName } from '../services/names.js';
+
+export const stopProcess = defineTool({
+  name: 'stop_process',
+  title: 'Stop a process or group',
+  description: 'Stop a process or group and wait until it has ended. Says if SIGKILL was needed.',
+  input: ActionInput,
+  output: ActionOutput,
+  annotations: changes({ destructive: true, idempotent: true }),
+  cli: { aliases: ['stop'] },
+  async handler({ name }, context) {
+    const { supervisor } = context.services;
+    const targets = await resolveName(supervisor, name, context.signal);
+    return actionOutcome('Stopped', await stop(supervisor, targets, context));
+  },
+});

@@ -1,0 +1,120 @@
+import { createHash } from 'node:crypto';
+import { ToolError } from '@quarterdeck/mcp-core';
+import type { LogFile } from './log-file.js';
+
+/** All that reading lines needs, so that a rotated backup or the daemon's own log can serve too. */
+export type ByteSource = Pick<LogFile, 'size' | 'read'>;
+
+export interface LogLine {
+  text: string;
+  /** The offset just after the line and its line end. */
+  end: number;
+}
+
+export interface LogLines {
+  lines: LogLine[];
+  /** Where reading stopped. */
+  end: number;
+  /** Whether the file has lines beyond these, in the direction of reading. */
+  hasMore: boolean;
+  /** The scan reached its limit before it had the lines asked for. */
+  hitLimit: boolean;
+  /** The cursor's place is gone, so reading began at the top of the new file. */
+  rotated: boolean;
+}
+
+const NEWLINE = 0x0a;
+/** Larger reads cost the daemon more than proportionally. */
+const MAX_PAGE = 256 * 1024;
+const MAX_SCAN = 8 * 1024 * 1024;
+const FINGERPRINT_BYTES = 256;
+
+/** The last `count` lines, oldest first. The cost depends on those lines, not on the file's size. */
+export async function lastLines(file: ByteSource, count: number): Promise<LogLines> {
+  const end = await file.size();
+  const pages: Buffer[] = [];
+  let start = end;
+  let breaks = 0;
+  for (let length = firstPage(count); start > 0 && breaks <= count && end - start < MAX_SCAN; length *= 2) {
+    const page = await file.read(Math.max(0, start - Math.min(length, MAX_PAGE)), start);
+    pages.unshift(page);
+    start -= page.length;
+    breaks += countBreaks(page);
+  }
+  const all = split(Buffer.concat(pages), start);
+  // The first is the end of a line that began earlier; it is shown only if there is nothing else.
+  const whole = start > 0 && all.length > 1 ? all.slice(1) : all;
+  const hitLimit = start > 0 && (whole.length < count || all.length === 1);
+  return {
+    lines: whole.slice(-count),
+    end,
+    hasMore: start > 0 || whole.length > count,
+    hitLimit,
+    rotated: false,
+  };
+}
+
+/** Up to `count` lines that follow a cursor. A line still being written comes in two parts, none twice. */
+export async function linesAfter(file: ByteSource, cursor: string, count: number): Promise<LogLines> {
+  const place = /^(\d{1,15})-[\da-f]{12}$/.exec(cursor)?.[1];
+  if (!place) {
+    throw new ToolError('invalid_input', 'That is not a log cursor.', {
+      hint: 'Pass the cursor of an earlier reply unchanged, or leave it out for the newest lines.',
+    });
+  }
+  const size = await file.size();
+  const before = Number(place) <= size ? await bytesBefore(file, Number(place)) : undefined;
+  const rotated = !before || formatCursor(Number(place), before) !== cursor;
+  const start = rotated ? 0 : Number(place);
+  const pages: Buffer[] = [];
+  let end = start;
+  let breaks = 0;
+  for (let length = firstPage(count); end < size && breaks <= count && end - start < MAX_SCAN; length *= 2) {
+    const page = await file.read(end, Math.min(size, end + Math.min(length, MAX_PAGE)));
+    pages.push(page);
+    end += page.length;
+    breaks += countBreaks(page);
+  }
+  const all = split(Buffer.concat(pages), start);
+  if (end < size && all.length > 1) all.pop();
+  const beganMidLine = !rotated && start > 0 && before.at(-1) !== NEWLINE;
+  if (beganMidLine && all[0]?.text === '') all.shift();
+  const lines = all.slice(0, count);
+  const reached = lines.at(-1)?.end ?? end;
+  return { lines, end: reached, hasMore: reached < size, hitLimit: false, rotated };
+}
+
+/** An offset with a fingerprint of what precedes it, since a rotated file can regrow past the offset. */
+export async function cursorAt(file: ByteSource, offset: number): Promise<string> {
+  return formatCursor(offset, await bytesBefore(file, offset));
+}
+
+function bytesBefore(file: ByteSource, offset: number): Promise<Buffer> {
+  return file.read(Math.max(0, offset - FINGERPRINT_BYTES), offset);
+}
+
+function formatCursor(offset: number, before: Buffer): string {
+  // A half-written character reads differently once it is complete, so its bytes must not count.
+  const stable = before.map((byte, index) => (index >= before.length - 3 ? Math.min(byte, 0x80) : byte));
+  return `${offset}-${createHash('sha256').update(stable).digest('hex').slice(0, 12)}`;
+}
+
+function firstPage(count: number): number {
+  return 1024 + count * 100;
+}
+
+function countBreaks(bytes: Buffer): number {
+  let count = 0;
+  for (let at = bytes.indexOf(NEWLINE); at !== -1; at = bytes.indexOf(NEWLINE, at + 1)) count++;
+  return count;
+}
+
+function split(bytes: Buffer, origin: number): LogLine[] {
+  const lines: LogLine[] = [];
+  for (let start = 0; start < bytes.length;) {
+    const end = bytes.indexOf(NEWLINE, start) + 1 || bytes.length;
+    lines.push({ text: bytes.toString('utf8', start, end).replace(/\r?\n$/, ''), end: origin + end });
+    start = end;
+  }
+  return lines;
+}

@@ -1,0 +1,73 @@
+import { type ErrorCode, maskCredentials, ToolError } from '@quarterdeck/mcp-core';
+
+export const FAULTS = {
+  UNKNOWN_METHOD: 1,
+  SHUTDOWN_STATE: 6,
+  BAD_NAME: 10,
+  NO_FILE: 20,
+  NOT_EXECUTABLE: 21,
+  FAILED: 30,
+  SPAWN_ERROR: 50,
+  ALREADY_STARTED: 60,
+  NOT_RUNNING: 70,
+  CANT_REREAD: 92,
+} as const;
+
+/** The daemon's refusal of a call. Callers that expect one go by `faultCode`; the rest is explained here. */
+export class Fault extends ToolError {
+  constructor(
+    readonly faultCode: number,
+    /** Unmasked: it can quote the configuration. */
+    readonly faultString: string,
+  ) {
+    const [code, message, hint] = explain(faultCode, faultString);
+    super(code, message, { hint });
+  }
+}
+
+function explain(faultCode: number, text: string): [code: ErrorCode, message: string, hint: string] {
+  const detail = text.replace(/^[A-Z_]+: /, '');
+  switch (faultCode) {
+    case FAULTS.UNKNOWN_METHOD:
+      return [
+        'not_configured',
+        'supervisord answers, but its control interface is switched off.',
+        'Add an [rpcinterface:supervisor] section with supervisor.rpcinterface_factory = ' +
+          'supervisor.rpcinterface:make_main_rpcinterface to supervisord.conf, then restart the daemon.',
+      ];
+    case FAULTS.SHUTDOWN_STATE:
+      return ['unavailable', 'supervisord is shutting down or restarting.', 'Try again in a few seconds.'];
+    case FAULTS.BAD_NAME:
+      return ['not_found', `supervisord has no process "${detail}".`, 'Call list_processes for the names.'];
+    case FAULTS.NO_FILE:
+    case FAULTS.NOT_EXECUTABLE:
+      return [
+        'upstream',
+        `supervisord says: ${maskCredentials(detail)}.`,
+        'Check that path and its permissions.',
+      ];
+    case FAULTS.CANT_REREAD:
+      return [
+        'upstream',
+        `supervisord rejects its configuration: ${withoutValues(detail)}`,
+        'Correct the file, then call reload_config again. Running processes are untouched.',
+      ];
+    default:
+      return [
+        'upstream',
+        `supervisord refused the call (${maskCredentials(text)}).`,
+        "The daemon's own log may say why; get_system_info shows its state.",
+      ];
+  }
+}
+
+/** The daemon quotes whole values and lines, and lists its environment, when it rejects a file. */
+function withoutValues(text: string): string {
+  const [, problem = text, place = ''] = /^(.*)( in section '.*)$/s.exec(text) ?? [];
+  const masked = problem
+    .replace(/ Available names: .*/s, '')
+    .replace(/^(Format string ).*( for '[^']*' (?:contains|is badly))/s, '$1[redacted]$2')
+    .replace(/(key\/value pairs in value ).*/s, '$1[redacted]')
+    .replace(/(\[line +\d+\]|line: \d+)[:\n].*/g, '$1');
+  return maskCredentials(masked) + place;
+}
