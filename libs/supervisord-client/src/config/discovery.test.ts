@@ -1,0 +1,91 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { temporaryFolder } from '@quarterdeck/testing';
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { parseAddress } from './address.js';
+import { endpointFromConfig, findConfig, systemConfigPaths } from './discovery.js';
+
+const folder = temporaryFolder();
+const file = path.join(folder, 'supervisord.conf');
+function read(content, env = {}) {
+  fs.writeFileSync(file, content);
+  return endpointFromConfig(file, env);
+}
+
+it('finds the daemon however the file is saved', () => {
+  const pick = fc.constantFrom;
+  fc.assert(
+    fc.property(
+      fc.tuple(
+        pick('\n', '\r\n', '\r'),
+        pick('=', ' = ', ': '),
+        pick('', '  ', '\t'),
+        pick('', ' ', ' ; why', '\t# why'),
+      ),
+      pick(
+        (text) => text,
+        (text) => `\ufeff${text}`,
+        (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
+      ),
+      ([eol, is, indent, tail], encode) => {
+        const lines = [
+          '; top',
+          '[supervisorctl]',
+          `ServerURL${is}unix://%(here)s/s.sock`,
+          '',
+          `username${is}%(ENV_WHO)s`,
+          `password${is}a;b#%%`,
+        ];
+        const endpoint = read(encode(lines.map((line) => indent + line + tail).join(eol)), { WHO: 'ops' });
+        expect(endpoint).toMatchObject({
+          socketPath: `${folder}/s.sock`,
+          username: 'ops',
+          password: 'a;b#%',
+        });
+      },
+    ),
+    { seed: 3 },
+  );
+});
+
+it('falls back on the listener, and never sends a hash', () => {
+  expect(read('[inet_http_server]\nport=*:7000\nusername=u\npassword={SHA}ab')).toMatchObject({
+    address: 'http://127.0.0.1:7000/RPC2',
+    username: 'u',
+    password: undefined,
+  });
+  expect(read('[unix_http_server]\nfile=run/s.sock').socketPath).toBe(`${folder}/run/s.sock`);
+  expect(read('[program:a]\ncommand=a\n  continued')).toBeUndefined();
+});
+
+it.each([
+  ['[supervisorctl]\nhunter2', /line 2: expected \[section\] or key=value\.$/],
+  ['a=b', /line 1/],
+  ['[supervisorctl]\n\nserverurl=%(ENV_NOPE)s', /line 3: %\(ENV_NOPE\)s has no value/],
+  ['[supervisorctl]\nserverurl=ftp://x', /line 2: expected an address/],
+])('names the line that is wrong in %j', (content, message) => {
+  expect(() => read(content)).toThrow(message);
+});
+
+it('says why a file cannot be read', () => {
+  expect(() => endpointFromConfig(`${file}.none`, {})).toThrow(/does not exist/);
+  expect(() => endpointFromConfig(folder, {})).toThrow(/EISDIR/);
+});
+
+it('looks beside the program first, and never in the working directory', () => {
+  fs.mkdirSync(`${folder}/bin`);
+  fs.writeFileSync(`${folder}/bin/supervisord`, '');
+  read('');
+  const candidates = systemConfigPaths({ PATH: `${path.relative('.', `${folder}/bin`)}:${folder}/bin` });
+  expect(findConfig(candidates)).toBe(file);
+});
+
+it('takes credentials out of an address', () => {
+  expect(parseAddress('https://u:p%40%@example.test/sv/RPC2/')).toEqual({
+    address: 'https://example.test/sv/RPC2',
+    baseUrl: 'https://example.test/sv',
+    username: 'u',
+    password: 'p%40%',
+  });
+});
