@@ -41,6 +41,7 @@ export async function startSupervisord(options: SupervisordOptions = {}): Promis
   const socket = path.join(folder, 's.sock');
   const port = transport === 'tcp' ? await freePort() : undefined;
   const url = port ? `http://127.0.0.1:${port}` : `unix://${socket}`;
+  const address = port ? { host: '127.0.0.1', port } : { path: socket };
   const login = auth ? `username=${auth.username}\npassword=${auth.password.replaceAll('%', '%%')}\n` : '';
   const listener = port ? `[inet_http_server]\nport=127.0.0.1:${port}` : `[unix_http_server]\nfile=${socket}`;
 
@@ -54,7 +55,11 @@ export async function startSupervisord(options: SupervisordOptions = {}): Promis
 
   let daemon: ChildProcess | undefined;
   const stop = async (): Promise<void> => {
-    if (daemon?.pid && daemon.exitCode === null && daemon.kill('SIGTERM')) await once(daemon, 'exit');
+    if (daemon?.pid && daemon.exitCode === null && daemon.kill('SIGTERM')) {
+      // Left alone, the daemon sleeps for a second after stopping each group. A connection wakes it.
+      const waking = setInterval(() => void accepts(address), 20);
+      await once(daemon, 'exit').finally(() => clearInterval(waking));
+    }
     daemon = undefined;
   };
   const start = async (): Promise<void> => {
@@ -72,7 +77,7 @@ export async function startSupervisord(options: SupervisordOptions = {}): Promis
     process.once('exit', endWithTests);
     child.once('exit', () => process.off('exit', endWithTests));
     const { value: isUp } = await pollUntil(
-      () => accepts(port ? { host: '127.0.0.1', port } : { path: socket }),
+      () => accepts(address),
       (accepted) => accepted || child.exitCode !== null,
       { deadline: Date.now() + 45_000 },
     );
