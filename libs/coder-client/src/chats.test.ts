@@ -1,0 +1,78 @@
+import { http, HttpResponse } from 'msw';
+import { expect, test } from 'vitest';
+import { coderWith } from '../test/loopback.js';
+
+const json = HttpResponse.json;
+
+test("reads past a server's own page size", async () => {
+  const all = Array.from({ length: 120 }, (_, index) => ({ id: `${index}`, labels: null }));
+  const page = ({ request }) =>
+    json(all.slice(Number(new URL(request.url).searchParams.get('offset'))).slice(0, 50));
+  const { chats } = await coderWith([http.get('*/chats', page)]);
+  expect(await chats.list({})).toHaveLength(120);
+});
+
+test.each(['Overloaded', { message: 'Overloaded' }])('reads the error %j', async (last_error) => {
+  const { chats } = await coderWith([http.get('*', () => json({ id: 'c', last_error }))]);
+  expect(await chats.get('c')).toEqual({ id: 'c', last_error: 'Overloaded', labels: {} });
+});
+
+test("goes from a sub-agent's chat to its root", async () => {
+  const { chats } = await coderWith([
+    http.get('*/by-workspace', () => json({ w: 'child' })),
+    http.get('*/chats/:id', ({ params: { id } }) =>
+      json({ id, parent_chat_id: id === 'child' ? 'root' : null }),
+    ),
+  ]);
+  expect((await chats.latestOf('w')).id).toBe('root');
+  expect(await chats.latestOf('other')).toBeUndefined();
+});
+
+test('finds the newest chat on a server that cannot look up by workspace', async () => {
+  const { chats } = await coderWith([
+    http.get('*/by-workspace', () => json({}, { status: 400 })),
+    http.get('*/chats', () =>
+      json([
+        { id: 'old', workspace_id: 'w', updated_at: '2026-01-01T12:30:00+02:00' },
+        { id: 'new', workspace_id: 'w', updated_at: '2026-01-01T11:00:00Z' },
+        { id: 'other', updated_at: '2026-02-01T11:00:00Z' },
+      ]),
+    ),
+  ]);
+  expect((await chats.latestOf('w')).id).toBe('new');
+});
+
+test('writes in the shapes that Coder takes', async () => {
+  const seen = [];
+  const { chats, requests } = await coderWith([
+    http.all(
+      '*',
+      async ({ request }) => (
+        seen.push(await request.json().catch(() => null)),
+        json({ id: 'c', queued: true })
+      ),
+    ),
+  ]);
+  await chats.create({ organizationId: 'o', workspaceId: 'w', prompt: 'go', labels: { a: 'b' } });
+  expect(await chats.send('c', 'go', 'queue')).toEqual({ queued: true });
+  await chats.dropQueued('c', 7);
+  await chats.interrupt('c');
+  await chats.archive('c');
+  await chats.messages('c', { limit: 5, before_id: 9 });
+  const content = [{ type: 'text', text: 'go' }];
+  expect(requests.map((request, index) => [request.replace('/api/v2', ''), seen[index]])).toEqual([
+    ['POST /chats', { organization_id: 'o', workspace_id: 'w', content, labels: { a: 'b' } }],
+    ['POST /chats/c/messages', { content, busy_behavior: 'queue' }],
+    ['DELETE /chats/c/queue/7', null],
+    ['POST /chats/c/interrupt', null],
+    ['PATCH /chats/c', { archived: true }],
+    ['GET /chats/c/messages?limit=5&before_id=9', null],
+  ]);
+});
+
+test('tells a full queue from the rate limit', async () => {
+  const { chats } = await coderWith([
+    http.post('*', () => json({ message: 'Message queue is full.' }, { status: 429 })),
+  ]);
+  await expect(chats.send('c', 'go', 'queue')).rejects.toThrow('queue of messages is full');
+});

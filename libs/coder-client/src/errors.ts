@@ -1,0 +1,101 @@
+import {
+  clip,
+  type ErrorCode,
+  type HttpResponse,
+  requestedWaitMs,
+  ToolError,
+  type TransportError,
+} from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { listOf, maybe, text } from './fields.js';
+
+const ErrorBody = z.object({
+  message: text,
+  detail: text,
+  validations: maybe(listOf(z.object({ field: text, detail: text }))),
+});
+
+/** Coder answered, and the answer was no. */
+export class CoderError extends ToolError {
+  constructor(
+    readonly status: number,
+    code: ErrorCode,
+    message: string,
+    options: { hint: string; retryable?: boolean },
+  ) {
+    super(code, message, options);
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is CoderError {
+  return error instanceof CoderError && statuses.includes(error.status);
+}
+
+/** Resolves to undefined where Coder answers with one of the statuses. */
+export async function unlessStatus<T>(request: Promise<T>, ...statuses: number[]): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (hasStatus(error, ...statuses)) return undefined;
+    throw error;
+  }
+}
+
+/** Whether a write that failed may have been carried out all the same. */
+export function isUncertain(error: ToolError | TransportError): boolean {
+  if (error instanceof CoderError)
+    return error.status >= 500 ? error.code !== 'conflict' : error.status < 300;
+  return 'mayHaveArrived' in error ? error.mayHaveArrived : true;
+}
+
+/** Coder's own words. An HTML page, as proxies send, has none worth passing on. */
+export function explanationOf(response: HttpResponse): string {
+  const { message, detail, validations = [] } = ErrorBody.safeParse(response.json()).data ?? {};
+  const faults = validations.map((fault) => [fault.field, fault.detail].filter(Boolean).join(': '));
+  return clip([...new Set([message, detail, ...faults])].filter(Boolean).join(' '), 600);
+}
+
+export const CHECK_ADDRESS =
+  'Check that CODER_URL is the address of the Coder dashboard, with its final scheme and host.';
+export const READ_BEFORE_RESENDING =
+  'It may or may not have been done: read the current state before you send it again.';
+
+const REFUSALS: Record<number, [ErrorCode, string]> = {
+  400: ['invalid_input', 'Correct what Coder names, then call again.'],
+  401: [
+    'authentication',
+    'The token is wrong or has expired. Make one with `coder tokens create` and set CODER_SESSION_TOKEN, or run `npx nx secrets coder-fleet-mcp`. Then restart the server.',
+  ],
+  403: ['forbidden', "Ask a Coder administrator for the permission, or check the token's scope."],
+  404: ['not_found', 'It does not exist, or this token may not see it. Check the name and CODER_URL.'],
+  409: ['conflict', 'Read the current state, and call again once it allows this.'],
+  410: ['not_found', 'It has been deleted.'],
+  413: ['limit_exceeded', 'Send a shorter text.'],
+};
+
+export function toCoderError(response: HttpResponse, action: string, isRead: boolean): CoderError {
+  const { status } = response;
+  const words = explanationOf(response);
+  const message = `Could not ${action}: Coder answered ${status}${words ? `: ${words}` : '.'}`;
+  const error = (code: ErrorCode, hint: string, retryable = false): CoderError =>
+    new CoderError(status, code, message, { hint, retryable });
+
+  const refusal = REFUSALS[status];
+  if (refusal) return error(...refusal);
+  if (status < 400) {
+    return /\/login\b/.test(response.header('location') ?? '')
+      ? error(...REFUSALS[401]!)
+      : error('not_configured', `Redirects are not followed. ${CHECK_ADDRESS}`);
+  }
+  if (status === 429) {
+    const seconds = Math.max(1, Math.ceil((requestedWaitMs(response) ?? 60_000) / 1000));
+    return error('limit_exceeded', `The rate limit is reached. Call again in ${seconds} s.`, true);
+  }
+  const code = status >= 502 && status <= 504 ? 'unavailable' : 'upstream';
+  if (status >= 500 && !isRead) return error(code, READ_BEFORE_RESENDING);
+  return error(
+    code,
+    "Try again shortly. If it lasts, check the deployment's health page.",
+    code === 'unavailable',
+  );
+}

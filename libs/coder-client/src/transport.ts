@@ -1,0 +1,77 @@
+import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/mcp-core';
+import type * as z from 'zod';
+import { CHECK_ADDRESS, CoderError, READ_BEFORE_RESENDING, toCoderError } from './errors.js';
+
+export interface CoderOptions {
+  url: string | URL;
+  token: string;
+  network?: Network;
+  /** The deadline of one request: 30 s unless given. */
+  timeoutMs?: number;
+  /** The deadline of a request for logs: 60 s unless given. */
+  logTimeoutMs?: number;
+}
+
+export interface CoderRequest extends Pick<HttpRequest, 'method' | 'path' | 'query' | 'json' | 'signal'> {
+  /** Completes "Could not ...". */
+  action: string;
+  isLog?: boolean;
+  /** Recognises an answer that means more on this route than its status says. It is never retried. */
+  refusal?: (response: HttpResponse) => CoderError | undefined;
+}
+
+/** A path whose interpolated values are encoded. */
+export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  return String.raw(parts, ...values.map(encodeURIComponent));
+}
+
+/** Authenticates requests and turns answers into values or errors. A write that may have arrived is never resent. */
+export class Transport {
+  /** Coder's version, from the latest answer. */
+  version: string | undefined;
+  private readonly http: HttpClient;
+
+  constructor(private readonly options: CoderOptions) {
+    this.http = new HttpClient({
+      name: 'Coder',
+      baseUrl: options.url,
+      network: options.network,
+      timeoutMs: options.timeoutMs ?? 30_000,
+      unavailableHint: 'Check CODER_URL, and that this machine reaches it (VPN, HTTPS_PROXY).',
+    });
+  }
+
+  async send({ action, isLog, refusal, ...request }: CoderRequest): Promise<HttpResponse> {
+    const response = await this.http.request({
+      ...request,
+      headers: { 'coder-session-token': this.options.token, accept: 'application/json' },
+      timeoutMs: isLog ? (this.options.logTimeoutMs ?? 60_000) : undefined,
+      isAnswer: (answer) => refusal?.(answer) !== undefined,
+    });
+    this.version = response.header('x-coder-build-version') ?? this.version;
+    if (response.status >= 300) throw refusal?.(response) ?? toCoderError(response, action, !request.method);
+    // A sign-in page in front of Coder answers 200 to anything.
+    if (response.header('content-type')?.includes('text/html')) {
+      throw new CoderError(response.status, 'upstream', `Could not ${action}: the answer is a web page.`, {
+        hint: CHECK_ADDRESS,
+      });
+    }
+    return response;
+  }
+
+  async parse<Shape extends z.ZodType>(shape: Shape, request: CoderRequest): Promise<z.output<Shape>> {
+    const response = await this.send(request);
+    const body = response.json();
+    const result = body === undefined ? undefined : shape.safeParse(body);
+    if (result?.success) return result.data;
+    const place = result?.error.issues[0]?.path.join('.');
+    const message = `Could not ${request.action}: the answer is not what Coder sends${place ? ` (at ${place})` : ''}.`;
+    throw new CoderError(response.status, 'upstream', message, {
+      hint: request.method ? READ_BEFORE_RESENDING : CHECK_ADDRESS,
+    });
+  }
+
+  close(): Promise<void> {
+    return this.http.close();
+  }
+}

@@ -1,0 +1,141 @@
+import * as z from 'zod';
+import { allPages } from './all-pages.js';
+import { unlessStatus } from './errors.js';
+import { count, flag, listOf, maybe, reference, required, text, time } from './fields.js';
+import { route, type Transport } from './transport.js';
+
+/** Coder calls this a workspace agent: the daemon that connects one machine or container. */
+const Connection = z.object({
+  id: reference,
+  parent_id: reference,
+  name: text,
+  status: text,
+  lifecycle_state: text,
+  apps: listOf(z.object({ id: reference, slug: text, health: text })),
+});
+export type Connection = z.output<typeof Connection>;
+
+export const Build = z
+  .object({
+    id: reference,
+    build_number: count,
+    status: text,
+    transition: text,
+    created_at: time,
+    template_version_id: reference,
+    template_version_preset_id: reference,
+    has_ai_task: flag,
+    job: maybe(z.object({ error: text, error_code: text, queue_position: count })),
+    resources: listOf(z.object({ agents: listOf(Connection) })),
+  })
+  .transform(({ resources, ...build }) => ({
+    ...build,
+    connections: resources.flatMap(({ agents }) => agents),
+  }));
+export type Build = z.output<typeof Build>;
+
+/** A raw workspace holds its template's secrets and scripts. Only the fields named here get through. */
+const Workspace = z.object({
+  id: required,
+  name: required,
+  owner_name: text,
+  organization_id: reference,
+  template_id: reference,
+  template_name: text,
+  template_display_name: text,
+  task_id: reference,
+  outdated: flag,
+  created_at: time,
+  updated_at: time,
+  dormant_at: time,
+  latest_build: z.preprocess((build) => build ?? {}, Build),
+  latest_app_status: maybe(
+    z.object({ created_at: time, app_id: reference, state: text, message: text, uri: text }),
+  ),
+});
+export type Workspace = z.output<typeof Workspace>;
+
+const WorkspacePage = z.object({ workspaces: z.array(Workspace).nullable(), count });
+
+/** A raw workspace weighs up to 230 KB. Pages are read in turn, so memory holds one page of them. */
+const PAGE_SIZE = 200;
+
+export interface NewWorkspace {
+  name: string;
+  template_id: string;
+  template_version_preset_id?: string;
+}
+
+/** Coder's rule for the names of workspaces and tasks. */
+export function isValidName(name: string): boolean {
+  return name.length <= 32 && /^[a-z0-9]+(-[a-z0-9]+)*$/i.test(name) && name !== 'new' && name !== 'create';
+}
+
+export class Workspaces {
+  constructor(private readonly transport: Transport) {}
+
+  /** The caller's own. Without the owner term Coder lists everyone's. */
+  listOwn(signal?: AbortSignal): Promise<Workspace[]> {
+    return this.search('owner:me', signal);
+  }
+
+  /** The caller's own workspace of exactly this name, ignoring case. */
+  async findOwn(name: string, signal?: AbortSignal): Promise<Workspace | undefined> {
+    if (!isValidName(name.toUpperCase())) return undefined;
+    const path = route`/api/v2/users/me/workspace/${name}`;
+    const exact = await unlessStatus(
+      this.transport.parse(Workspace, { action: 'read the workspace', path, signal }),
+      404,
+      410,
+    );
+    if (exact) return exact;
+    // Only the search is documented to ignore case. It also matches parts of names.
+    const similar = await this.search(`owner:me name:${name}`, signal);
+    return similar.find((workspace) => workspace.name.toLowerCase() === name.toLowerCase());
+  }
+
+  /** Undefined once it is deleted. */
+  get(id: string, signal?: AbortSignal): Promise<Workspace | undefined> {
+    const path = route`/api/v2/workspaces/${id}`;
+    return unlessStatus(
+      this.transport.parse(Workspace, { action: 'read the workspace', path, signal }),
+      404,
+      410,
+    );
+  }
+
+  /** It lands in the template's organization. */
+  create(json: NewWorkspace, signal?: AbortSignal): Promise<Workspace> {
+    const path = '/api/v2/users/me/workspaces';
+    return this.transport.parse(Workspace, {
+      action: 'create the workspace',
+      method: 'POST',
+      path,
+      json,
+      signal,
+    });
+  }
+
+  startBuild(id: string, transition: 'start' | 'stop' | 'delete', signal?: AbortSignal): Promise<Build> {
+    return this.transport.parse(Build, {
+      action: `${transition} the workspace`,
+      method: 'POST',
+      path: route`/api/v2/workspaces/${id}/builds`,
+      json: { transition },
+      signal,
+    });
+  }
+
+  private search(q: string, signal?: AbortSignal): Promise<Workspace[]> {
+    return allPages(async (offset) => {
+      const page = await this.transport.parse(WorkspacePage, {
+        action: 'list workspaces',
+        path: '/api/v2/workspaces',
+        query: { q, limit: PAGE_SIZE, offset },
+        signal,
+      });
+      const rows = page.workspaces ?? [];
+      return { rows, isLast: offset + rows.length >= (page.count ?? Infinity) };
+    });
+  }
+}
