@@ -1,0 +1,100 @@
+import { hasStatus, isValidName, type Workspace, type Workspaces } from '@quarterdeck/coder-client';
+import { ToolError } from '@quarterdeck/mcp-core';
+import type { AgentRecord, Conversation, ConversationSource, NewAgent } from './conversation.js';
+
+/** How long a probe's answer is trusted. An upgrade or a flag can change it under a running server. */
+const PROBE_LIFETIME_MS = 5 * 60_000;
+
+type Sources = [preferred: ConversationSource, ...others: ConversationSource[]];
+
+export interface Lookup {
+  workspace?: Workspace;
+  /** Absent when the workspace is no agent. */
+  conversation?: Conversation;
+}
+
+/** Joins the caller's workspaces with their chats or tasks. It remembers only which APIs are on offer. */
+export class AgentRepository {
+  private probed: { sources: Sources; expires: number } | undefined;
+
+  constructor(
+    private readonly workspaces: Pick<Workspaces, 'listOwn' | 'findOwn' | 'get'>,
+    /** Gives the APIs on offer, the preferred one first. */
+    private readonly probe: (signal: AbortSignal) => Promise<ConversationSource[]>,
+  ) {}
+
+  async list(signal: AbortSignal): Promise<AgentRecord[]> {
+    const [workspaces, indexes] = await Promise.all([
+      this.workspaces.listOwn(signal),
+      this.read((sources) => Promise.all(sources.map((source) => source.index(signal))), signal),
+    ]);
+    return workspaces.flatMap((workspace) => {
+      const conversation = indexes.map((pick) => pick(workspace)).find(Boolean);
+      return conversation ? [{ workspace, conversation }] : [];
+    });
+  }
+
+  async find(name: string, signal: AbortSignal): Promise<Lookup> {
+    const workspace = await this.workspaces.findOwn(name, signal);
+    if (!workspace) return {};
+    return this.read(async (sources) => {
+      for (const source of sources) {
+        const conversation = await source.find(workspace, signal);
+        if (conversation) return { workspace, conversation };
+      }
+      return { workspace };
+    }, signal);
+  }
+
+  /** Undefined once it is deleted. */
+  async refresh({ id }: Workspace, signal: AbortSignal): Promise<Workspace | undefined> {
+    const workspace = await this.workspaces.get(id, signal);
+    return workspace?.latest_build.status === 'deleted' ? undefined : workspace;
+  }
+
+  /** Creates with the preferred API, in `workspace` if one is given. */
+  async create(agent: NewAgent, workspace: Workspace | undefined, signal: AbortSignal): Promise<AgentRecord> {
+    const [source] = await this.sources(signal);
+    try {
+      return await (workspace ? source.attach(workspace, agent.task, signal) : source.create(agent, signal));
+    } catch (error) {
+      this.probed = undefined;
+      throw error;
+    }
+  }
+
+  async leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'retire'>[]> {
+    if (!isValidName(name)) return [];
+    const found = await this.read(
+      (sources) => Promise.all(sources.map((source) => source.leftovers(name, signal))),
+      signal,
+    );
+    return found.flat();
+  }
+
+  /** Probes again, once, if a route has gone since the last probe. */
+  private async read<T>(work: (sources: Sources) => Promise<T>, signal: AbortSignal): Promise<T> {
+    const sources = await this.sources(signal);
+    try {
+      return await work(sources);
+    } catch (error) {
+      if (!hasStatus(error, 403, 404)) throw error;
+      this.probed = undefined;
+      return work(await this.sources(signal));
+    }
+  }
+
+  private async sources(signal: AbortSignal): Promise<Sources> {
+    if (this.probed && Date.now() < this.probed.expires) return this.probed.sources;
+    const [preferred, ...others] = await this.probe(signal);
+    if (!preferred) throw noAgentApi();
+    this.probed = { sources: [preferred, ...others], expires: Date.now() + PROBE_LIFETIME_MS };
+    return this.probed.sources;
+  }
+}
+
+export function noAgentApi(): ToolError {
+  return new ToolError('not_configured', 'This Coder offers neither Chats nor Tasks to this user.', {
+    hint: 'Check CODER_URL. Coder must be 2.27 or later, and an administrator must enable Coder Agents or Tasks for you.',
+  });
+}

@@ -1,0 +1,37 @@
+import type { ChatMessage } from '@quarterdeck/coder-client';
+import { maskCredentials } from '@quarterdeck/mcp-core';
+import type { LogEntry } from './conversation.js';
+
+const TYPES = new Map<string | undefined, LogEntry['type']>([
+  ['user', 'input'],
+  ['assistant', 'output'],
+  ['tool', 'tool'],
+]);
+
+/** Commands and their output are where credentials turn up. */
+function toolText(value: unknown): string {
+  return maskCredentials(typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
+}
+
+function partText({
+  type = 'part',
+  text,
+  tool_name = 'tool',
+  args,
+  result,
+  is_error,
+}: ChatMessage['content'][number]): string {
+  if (type === 'text') return text ?? '';
+  if (type === 'tool-call') return `[call ${tool_name}] ${toolText(args)}`;
+  if (type === 'tool-result') return `[${is_error ? 'error' : 'result'} of ${tool_name}] ${toolText(result)}`;
+  return text ? `[${type}] ${text}` : `[${type}]`;
+}
+
+export function toLogEntry({ id, role, created_at, content }: ChatMessage): LogEntry {
+  return {
+    id,
+    type: TYPES.get(role) ?? 'system',
+    time: created_at ?? null,
+    content: content.map(partText).join('\n'),
+  };
+}

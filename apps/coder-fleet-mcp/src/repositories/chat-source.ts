@@ -1,0 +1,152 @@
+import {
+  type Chat,
+  type Chats,
+  newestFirst,
+  unlessStatus,
+  type Workspace,
+  type Workspaces,
+} from '@quarterdeck/coder-client';
+import { pollUntil } from '@quarterdeck/mcp-core';
+import { chatActivity } from './activity.js';
+import { toLogEntry } from './chat-log.js';
+import type {
+  AgentRecord,
+  Conversation,
+  ConversationSource,
+  Log,
+  LogEntry,
+  NewAgent,
+  Wait,
+} from './conversation.js';
+import { explainHalfway, explainUncertain } from './creation-errors.js';
+
+/** Marks the chats that we create. Its value, the agent's name in lower case, outlasts the workspace. */
+const AGENT_LABEL = 'quarterdeck.agent';
+
+const isOurs = (chat: Chat): boolean => AGENT_LABEL in chat.labels;
+/** A workspace can have several chats. Ours comes first, so that opening another does not redirect input. */
+const byPreference = (a: Chat, b: Chat): number => Number(isOurs(b)) - Number(isOurs(a)) || newestFirst(a, b);
+
+export class ChatSource implements ConversationSource {
+  constructor(
+    private readonly chats: Chats,
+    private readonly workspaces: Workspaces,
+  ) {}
+
+  async index(signal: AbortSignal): Promise<(workspace: Workspace) => Conversation | undefined> {
+    const preferredLast = (await this.chats.list({}, signal)).sort(byPreference).reverse();
+    const byWorkspace = new Map(preferredLast.map((chat) => [chat.workspace_id, chat]));
+    return (workspace) => {
+      const chat = byWorkspace.get(workspace.id);
+      return chat && this.toConversation(chat, workspace);
+    };
+  }
+
+  async find(workspace: Workspace, signal: AbortSignal): Promise<Conversation | undefined> {
+    const labelled = await this.labelled(workspace.name, signal);
+    const ours = labelled.sort(newestFirst).find((chat) => chat.workspace_id === workspace.id);
+    // Only a chat read by itself says whether it waits for capacity.
+    const chat = await (ours ? this.chats.get(ours.id, signal) : this.chats.latestOf(workspace.id, signal));
+    return chat && !chat.archived ? this.toConversation(chat, workspace) : undefined;
+  }
+
+  async create({ name, task, project, role }: NewAgent, signal: AbortSignal): Promise<AgentRecord> {
+    const workspace = await this.workspaces
+      .create({ name, template_id: project.id, template_version_preset_id: role?.id }, signal)
+      .catch(explainUncertain);
+    return this.attach(
+      { ...workspace, organization_id: workspace.organization_id ?? project.organization_id },
+      task,
+      signal,
+    );
+  }
+
+  async attach(workspace: Workspace, task: string, signal: AbortSignal): Promise<AgentRecord> {
+    const { id: workspaceId, organization_id: organizationId, name } = workspace;
+    const chat = await this.chats
+      .create(
+        {
+          organizationId,
+          workspaceId,
+          prompt: task,
+          labels: { [AGENT_LABEL]: name.toLowerCase() },
+        },
+        signal,
+      )
+      .catch((error: unknown) =>
+        explainHalfway(`The workspace "${name}" exists, but is no agent until it has a chat.`, error),
+      );
+    return { workspace, conversation: this.toConversation(chat, workspace) };
+  }
+
+  async leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'retire'>[]> {
+    const orphans: Chat[] = [];
+    for (const chat of await this.labelled(name, signal)) {
+      // The workspace may live on under another name.
+      if (!chat.workspace_id || !(await this.workspaces.get(chat.workspace_id, signal))) orphans.push(chat);
+    }
+    return orphans.map(({ id }) => ({ retire: (wait) => this.retire(id, wait) }));
+  }
+
+  private async labelled(name: string, signal: AbortSignal): Promise<Chat[]> {
+    const value = name.toLowerCase();
+    const chats = await this.chats.list({ label: `${AGENT_LABEL}:${value}` }, signal);
+    // A server from before labels ignores the filter.
+    return chats.filter((chat) => chat.labels[AGENT_LABEL] === value);
+  }
+
+  private toConversation(chat: Chat, workspace: Workspace): Conversation {
+    return {
+      kind: 'chat',
+      id: chat.id,
+      activity: chatActivity(chat),
+      lastReport: chat.last_turn_summary ?? chat.title,
+      ownsWorkspace: isOurs(chat),
+      runsOnServer: true,
+      send: async (input, signal) => {
+        const { queued = false, warnings = [] } = await this.chats.send(chat.id, input, 'queue', signal);
+        return { queued, warnings };
+      },
+      readLog: (isEnough, signal) => this.readLog(chat.id, isEnough, signal),
+      deleteWorkspace: async (signal) =>
+        void (await this.workspaces.startBuild(workspace.id, 'delete', signal)),
+      retire: (wait) => this.retire(chat.id, wait),
+    };
+  }
+
+  private async readLog(
+    id: string,
+    isEnough: (entries: LogEntry[]) => boolean,
+    signal: AbortSignal,
+  ): Promise<Log> {
+    const entries: LogEntry[] = [];
+    for (;;) {
+      const page = await this.chats.messages(id, { limit: 200, before_id: entries.at(-1)?.id }, signal);
+      entries.push(...page.messages.map(toLogEntry));
+      const isComplete = page.messages.length === 0 || page.has_more === false;
+      if (isComplete || isEnough(entries)) return { entries, isComplete, isSnapshot: false };
+    }
+  }
+
+  private async retire(id: string, { signal, deadline }: Wait): Promise<boolean> {
+    const read = (): Promise<Chat | undefined> => this.chats.get(id, signal);
+    const isQuiet = (chat: Chat | undefined): boolean => !chat || chatActivity(chat).state !== 'busy';
+    let chat = await read();
+    if (!isQuiet(chat)) {
+      // The queue goes first, or its next message would run after the interrupt.
+      const { queued_messages: queue } = await this.chats.messages(id, { limit: 1 }, signal);
+      for (const entry of queue) await unlessStatus(this.chats.dropQueued(id, entry.id, signal), 404, 409);
+      await unlessStatus(this.chats.interrupt(id, signal), 409);
+      const { done, value } = await pollUntil(read, isQuiet, {
+        signal,
+        deadline,
+        intervalMs: 100,
+        maxIntervalMs: 1000,
+      });
+      if (!done) return false;
+      chat = value;
+    }
+    if (chat && !chat.archived) await this.chats.archive(id, signal);
+    return true;
+  }
+}

@@ -1,0 +1,78 @@
+import type { Workspace } from '@quarterdeck/coder-client';
+import type { Project, Role } from './project-repository.js';
+
+/** What a chat or a task is doing, whatever state its workspace is in. */
+export interface Activity {
+  state: 'starting' | 'idle' | 'busy' | 'stopped' | 'failed' | 'disconnected';
+  reason?: string;
+}
+
+export interface LogEntry {
+  id: number;
+  type: 'input' | 'output' | 'tool' | 'system';
+  time: string | null;
+  content: string;
+}
+
+export interface Log {
+  /** Newest first. */
+  entries: LogEntry[];
+  /** False when older entries were left unread. */
+  isComplete: boolean;
+  /** A stored copy of the last entries, from an agent that is not running. */
+  isSnapshot: boolean;
+}
+
+export interface Delivery {
+  queued: boolean;
+  warnings: string[];
+}
+
+export interface Wait {
+  signal: AbortSignal;
+  deadline: number;
+}
+
+/** A chat or a task: what makes a workspace an agent. */
+export interface Conversation {
+  kind: 'chat' | 'task';
+  id: string;
+  activity: Activity;
+  /** The newest word on the work. */
+  lastReport: string | undefined;
+  /** Whether the workspace is known to exist for this conversation alone. */
+  ownsWorkspace: boolean;
+  /** Whether it answers while its workspace is down. */
+  runsOnServer: boolean;
+  send(input: string, signal: AbortSignal): Promise<Delivery>;
+  /** Reads back from the newest entry, at least until `isEnough`. */
+  readLog(isEnough: (entries: LogEntry[]) => boolean, signal: AbortSignal): Promise<Log>;
+  deleteWorkspace(signal: AbortSignal): Promise<void>;
+  /** Clears away what outlives the workspace. False if time ran out first. */
+  retire(wait: Wait): Promise<boolean>;
+}
+
+export interface AgentRecord {
+  workspace: Workspace;
+  conversation: Conversation;
+}
+
+export interface NewAgent {
+  name: string;
+  task: string;
+  project: Project;
+  role: Role | undefined;
+}
+
+/** One generation of Coder's agent API. */
+export interface ConversationSource {
+  /** Reads all conversations, and gives the function that picks a workspace's from them. */
+  index(signal: AbortSignal): Promise<(workspace: Workspace) => Conversation | undefined>;
+  find(workspace: Workspace, signal: AbortSignal): Promise<Conversation | undefined>;
+  /** Makes the workspace and its conversation. A failure halfway says what exists. */
+  create(agent: NewAgent, signal: AbortSignal): Promise<AgentRecord>;
+  /** Makes an agent of a workspace that exists. */
+  attach(workspace: Workspace, task: string, signal: AbortSignal): Promise<AgentRecord>;
+  /** What is left of an agent of this name whose workspace is gone. */
+  leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'retire'>[]>;
+}

@@ -1,0 +1,72 @@
+import { type Preset, type Template, type Templates, unlessStatus } from '@quarterdeck/coder-client';
+import { clip, mapConcurrently, ToolError, unknownName } from '@quarterdeck/mcp-core';
+
+/** A template. */
+export type Project = Template & { active_version_id: string };
+/** A preset of a template version. */
+export type Role = Preset;
+
+export function isNamed(wanted: string, ...names: (string | undefined)[]): boolean {
+  return names.some((name) => name?.trim().toLowerCase() === wanted.trim().toLowerCase());
+}
+
+const fullName = ({ organization_name, name, id }: Template): string =>
+  organization_name ? `${organization_name}/${name}` : id;
+
+export class ProjectRepository {
+  /** A template version never changes, so neither do its presets. */
+  private readonly rolesByVersion = new Map<string, Role[]>();
+
+  constructor(private readonly templates: Pick<Templates, 'list' | 'presets'>) {}
+
+  /** By name, display name, `organization/name` or id, ignoring case. */
+  async get(wanted: string, signal: AbortSignal): Promise<Project> {
+    const all = await this.templates.list(signal);
+    const named = all.filter((template) => isNamed(wanted, template.name, template.id, fullName(template)));
+    const matches =
+      named.length > 0 ? named : all.filter((template) => isNamed(wanted, template.display_name));
+    const [project] = matches;
+    if (!project) {
+      const names = all.map((template) => template.display_name ?? template.name);
+      throw unknownName('project', wanted, names, 'A project is a Coder template that you may use.');
+    }
+    if (matches.length > 1) {
+      throw new ToolError('ambiguous', `${matches.length} projects are named "${clip(wanted, 100)}".`, {
+        hint: `Use one of: ${matches.map(fullName).join(', ')}.`,
+      });
+    }
+    const { active_version_id } = project;
+    if (active_version_id) return { ...project, active_version_id };
+    throw new ToolError('upstream', `The project "${project.name}" has no active version.`, {
+      hint: 'Publish a version of the template in Coder.',
+    });
+  }
+
+  /** Without a name: the default role, else the first, else none. */
+  async role(project: Project, wanted: string | undefined, signal: AbortSignal): Promise<Role | undefined> {
+    const roles = await this.roles(project.active_version_id, signal);
+    if (wanted === undefined) return roles.find((role) => role.is_default) ?? roles[0];
+    const role = roles.find(({ name }) => isNamed(wanted, name));
+    if (role) return role;
+    throw unknownName(
+      `role of ${project.name}`,
+      wanted,
+      roles.map(({ name }) => name),
+      'Leave role out for the default.',
+    );
+  }
+
+  /** Role names by id, for one request per version not seen before. A version that is hidden from us has none. */
+  async roleNames(versionIds: string[], signal: AbortSignal): Promise<Map<string, string>> {
+    const roles = await mapConcurrently([...new Set(versionIds)], 8, (id) =>
+      unlessStatus(this.roles(id, signal), 403, 404),
+    );
+    return new Map(roles.flatMap((ofVersion = []) => ofVersion.map(({ id, name }) => [id, name] as const)));
+  }
+
+  private async roles(versionId: string, signal: AbortSignal): Promise<Role[]> {
+    const roles = this.rolesByVersion.get(versionId) ?? (await this.templates.presets(versionId, signal));
+    this.rolesByVersion.set(versionId, roles);
+    return roles;
+  }
+}

@@ -1,0 +1,99 @@
+import type { Task, Tasks, Workspace, Workspaces } from '@quarterdeck/coder-client';
+import { ToolError } from '@quarterdeck/mcp-core';
+import { latestReport, taskActivity } from './activity.js';
+import type {
+  AgentRecord,
+  Conversation,
+  ConversationSource,
+  Log,
+  LogEntry,
+  NewAgent,
+} from './conversation.js';
+import { explainHalfway, explainUncertain } from './creation-errors.js';
+
+export class TaskSource implements ConversationSource {
+  constructor(
+    private readonly tasks: Tasks,
+    private readonly workspaces: Workspaces,
+  ) {}
+
+  async index(signal: AbortSignal): Promise<(workspace: Workspace) => Conversation | undefined> {
+    const byWorkspace = new Map((await this.tasks.listOwn(signal)).map((task) => [task.workspace_id, task]));
+    return (workspace) => {
+      const task = byWorkspace.get(workspace.id);
+      return task && this.toConversation(task, workspace);
+    };
+  }
+
+  async find(workspace: Workspace, signal: AbortSignal): Promise<Conversation | undefined> {
+    const task = await this.tasks.ofWorkspace(workspace, signal);
+    return task && this.toConversation(task, workspace);
+  }
+
+  async create({ name, task: input, project, role }: NewAgent, signal: AbortSignal): Promise<AgentRecord> {
+    const task = await this.tasks
+      .create(
+        { name, input, template_version_id: project.active_version_id, template_version_preset_id: role?.id },
+        signal,
+      )
+      .catch(explainUncertain);
+    try {
+      const workspace = await (task.workspace_id
+        ? this.workspaces.get(task.workspace_id, signal)
+        : this.workspaces.findOwn(name, signal));
+      if (workspace) return { workspace, conversation: this.toConversation(task, workspace) };
+      throw new ToolError('upstream', 'Coder shows no workspace for it.', {
+        hint: 'Look at the task in Coder.',
+      });
+    } catch (error) {
+      return explainHalfway(`The task "${task.name ?? name}" was created, but its state is unknown.`, error);
+    }
+  }
+
+  attach({ name }: Workspace): Promise<AgentRecord> {
+    return Promise.reject(
+      new ToolError(
+        'conflict',
+        `"${name}" cannot be adopted: this Coder offers only Tasks, and a task always makes its own workspace.`,
+        {
+          hint: 'Choose another name.',
+        },
+      ),
+    );
+  }
+
+  /** A task ends with its workspace. */
+  leftovers(): Promise<never[]> {
+    return Promise.resolve([]);
+  }
+
+  private toConversation(task: Task, workspace: Workspace): Conversation {
+    return {
+      kind: 'task',
+      id: task.id,
+      activity: taskActivity(task, workspace),
+      lastReport: latestReport(task, workspace)?.message,
+      ownsWorkspace: true,
+      runsOnServer: false,
+      send: async (input, signal) => {
+        // The agent's terminal refuses text with white space around it.
+        await this.tasks.send(task.id, input.trim(), signal);
+        return { queued: false, warnings: [] };
+      },
+      readLog: (_, signal) => this.readLog(task.id, signal),
+      deleteWorkspace: (signal) => this.tasks.delete(task.id, signal),
+      retire: () => Promise.resolve(true),
+    };
+  }
+
+  private async readLog(taskId: string, signal: AbortSignal): Promise<Log> {
+    const { logs, snapshot } = await this.tasks.logs(taskId, signal);
+    const entries = logs.map(({ id, type, time, content = '' }): LogEntry => ({
+      id,
+      type: type === 'input' ? 'input' : 'output',
+      time: time ?? null,
+      content,
+    }));
+    return { entries: entries.reverse(), isComplete: true, isSnapshot: snapshot };
+  }
+}

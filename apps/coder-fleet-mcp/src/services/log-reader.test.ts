@@ -1,0 +1,57 @@
+import { CoderError } from '@quarterdeck/coder-client';
+import { jsonBytes } from '@quarterdeck/mcp-core';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { recordWith, signal } from '../../test/fakes.js';
+import { fitEntries, LogReader } from './log-reader.js';
+
+const entries = [5, 4, 3, 2, 1].map((id) => ({ id, content: 'text' }));
+const read = (request, record = recordWith({}, { readLog: async () => ({ entries, isComplete: true }) })) =>
+  new LogReader({ require: async () => record }, (text) => text).read(
+    'fix',
+    { page: 1, pageSize: 2, offset: 0, ...request },
+    signal,
+  );
+
+test('pages from the newest entry', async () => {
+  expect(await read({ page: 2 })).toMatchObject({
+    entries: [{ id: 3 }, { id: 2 }],
+    total: 5,
+    hasOlder: true,
+  });
+  expect(await read({ page: 3 })).toMatchObject({ entries: [{ id: 1 }], hasOlder: false });
+  expect((await read({ entryId: 2, offset: 1 })).entries).toEqual([{ id: 2, content: 'ext' }]);
+});
+
+test.each([
+  [{ entryId: 9 }, 'not_found'],
+  [{ offset: 1 }, 'invalid_input'],
+])('refuses %j', async (request, code) => {
+  await expect(read(request)).rejects.toMatchObject({ code });
+});
+
+test('a task that is not built yet is a conflict, not an empty log', async () => {
+  const readLog = () => Promise.reject(new CoderError(400, 'invalid_input', 'No app.', { hint: '' }));
+  await expect(
+    read({}, recordWith({ status: 'starting' }, { runsOnServer: false, readLog })),
+  ).rejects.toMatchObject({ code: 'conflict', retryable: true });
+});
+
+test('any page fits a reply, and every cut is marked', () => {
+  const content = fc
+    .tuple(fc.constantFrom('a', '🙂', '"\n'), fc.nat(20_000))
+    .map(([unit, times]) => unit.repeat(times));
+  const property = fc.property(fc.array(content, { maxLength: 100, size: 'max' }), (texts) => {
+    const fitted = fitEntries(
+      texts.map((content, id) => ({ id, type: 'output', time: new Date(0).toISOString(), content })),
+      0,
+    );
+    expect(jsonBytes(fitted)).toBeLessThan(34_000);
+    expect(
+      fitted.every(
+        (entry, id) => entry.content + texts[id].slice(entry.next_offset ?? Infinity) === texts[id],
+      ),
+    ).toBe(true);
+  });
+  fc.assert(property, { seed: 1, numRuns: 20 });
+});

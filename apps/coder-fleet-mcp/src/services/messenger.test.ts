@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { recordWith, signal } from '../../test/fakes.js';
+import { Messenger } from './messenger.js';
+
+const send = (record) => new Messenger({ require: async () => record }).send('fix', 'go', signal);
+
+test.each([
+  ['a stopped task', 'stopped', false, false],
+  ['a starting task', 'starting', false, true],
+  ['a chat being deleted', 'deleting', true, false],
+])('sends nothing to %s', async (_, status, runsOnServer, retryable) => {
+  const record = recordWith({ status }, { runsOnServer });
+  await expect(send(record)).rejects.toMatchObject({ code: 'conflict', retryable });
+  expect(record.conversation.send).not.toHaveBeenCalled();
+});
+
+test('a chat takes input while its workspace is stopped, with a warning', async () => {
+  expect((await send(recordWith({ status: 'stopped' }))).warnings).toEqual([
+    expect.stringContaining('stopped'),
+  ]);
+});
+
+test('a task that reported a failure can be told to try again', async () => {
+  expect(
+    (await send(recordWith({}, { runsOnServer: false, activity: { state: 'failed' } }))).warnings,
+  ).toEqual([]);
+});

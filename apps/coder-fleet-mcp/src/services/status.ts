@@ -1,0 +1,105 @@
+import type { Connection, Workspace } from '@quarterdeck/coder-client';
+import { clip, maskCredentials } from '@quarterdeck/mcp-core';
+import type { Status } from '../agent.js';
+import type { Activity, AgentRecord } from '../repositories/conversation.js';
+
+interface Verdict {
+  state: Status;
+  reason?: string;
+}
+
+function buildVerdict({
+  latest_build: { status, transition, job },
+  dormant_at,
+}: Workspace): Verdict | undefined {
+  switch (status) {
+    case 'running':
+      return undefined;
+    case 'pending': {
+      const place = job?.queue_position ? `, at place ${job.queue_position} in the queue` : '';
+      return {
+        state: status,
+        reason: `The ${transition ?? 'latest'} build waits for a provisioner${place}.`,
+      };
+    }
+    case 'failed': {
+      const cause = job?.error_code === 'INSUFFICIENT_QUOTA' ? 'your quota is used up.' : job?.error;
+      return {
+        state: status,
+        reason: `The ${transition ?? 'latest'} build failed: ${cause ?? 'Coder gives no cause.'}`,
+      };
+    }
+    case 'canceling':
+    case 'canceled':
+      return {
+        state: status,
+        reason: `The ${transition ?? 'latest'} build is ${status === 'canceling' ? 'being ' : ''}canceled.`,
+      };
+    case 'stopped':
+      return { state: status, reason: `The workspace is stopped${dormant_at ? ' and dormant' : ''}.` };
+    case 'starting':
+    case 'stopping':
+    case 'deleting':
+    case 'deleted':
+      return { state: status, reason: `The workspace is ${status}.` };
+    default:
+      return { state: 'pending', reason: `The build has the unknown status "${status ?? ''}".` };
+  }
+}
+
+function connectionVerdict({
+  name = 'main',
+  status,
+  lifecycle_state: lifecycle,
+}: Connection): Verdict | undefined {
+  const because = (state: Status, what: string): Verdict => ({
+    state,
+    reason: `The workspace's "${name}" ${what}.`,
+  });
+  if (status === 'disconnected') return because('disconnected', 'has lost its connection to Coder');
+  if (status === 'timeout') return because('disconnected', 'did not connect to Coder in time');
+  if (status === 'connecting') return because('starting', 'is connecting to Coder');
+  switch (lifecycle) {
+    case 'created':
+    case 'starting':
+      return because('starting', 'runs its startup scripts');
+    case 'start_timeout':
+      return because('starting', 'is taking longer than allowed over its startup scripts');
+    case 'start_error':
+      return because('failed', 'has a startup script that failed');
+    case 'shutting_down':
+      return because('stopping', 'is shutting down');
+    case 'shutdown_timeout':
+    case 'shutdown_error':
+    case 'off':
+      return because('disconnected', 'has shut down');
+    default:
+      return undefined;
+  }
+}
+
+function workspaceVerdict(workspace: Workspace): Verdict | undefined {
+  // A dev container inside the workspace comes and goes without harm to the agent.
+  const verdicts = workspace.latest_build.connections
+    .filter(({ parent_id }) => !parent_id)
+    .flatMap((connection) => connectionVerdict(connection) ?? []);
+  return buildVerdict(workspace) ?? verdicts.find(({ state }) => state !== 'starting') ?? verdicts[0];
+}
+
+/** A chat lives on the server, so it can work or fail while its workspace is down. */
+function aside({ state, reason }: Activity): string | undefined {
+  if (state === 'busy') return reason ?? 'Its chat is working.';
+  return state === 'failed' ? reason : undefined;
+}
+
+/** The build speaks first, then the connection, then the chat or task. */
+export function statusOf({ workspace, conversation }: AgentRecord): {
+  status: Status;
+  status_reason: string | null;
+} {
+  const { activity, runsOnServer } = conversation;
+  const verdict = workspaceVerdict(workspace);
+  const reasons = verdict ? [verdict.reason, runsOnServer && aside(activity)] : [activity.reason];
+  const reason = reasons.flatMap((text) => (text ? clip(maskCredentials(text), 500) : [])).join(' ');
+  return { status: (verdict ?? activity).state, status_reason: reason || null };
+}

@@ -1,0 +1,12 @@
+import { expect, test } from 'vitest';
+import { runTool } from '../../test/fakes.js';
+import { getAgentLogs } from './get-agent-logs.js';
+
+test.each([
+  [{ entries: [{ id: 7, next_offset: 90 }], hasOlder: true }, /page 3 for older.*entry_id 7 and offset 90/],
+  [{ entries: [], total: 1 }, /Page 2 is past the end/],
+  [{ entries: [], total: 0, isSnapshot: true }, /is empty.*stored copy/],
+])('says what to do next for %j', async (log, message) => {
+  const logs = { read: async () => ({ name: 'Fix', ...log }) };
+  expect((await runTool(getAgentLogs, { agent_name: 'fix', page: 2 }, { logs })).message).toMatch(message);
+});
