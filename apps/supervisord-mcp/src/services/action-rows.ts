@@ -6,12 +6,18 @@ import {
   resultRow,
   ToolError,
 } from '@quarterdeck/mcp-core';
-import { Fault, type ProcessInfo } from '@quarterdeck/supervisord-client';
+import { Fault, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
 import type { ActionRow } from '../schemas.js';
 import type { Failure } from './failures.js';
 
 const CHECK_LATER = 'Call get_process_status to see how it ends.';
 const KILLED = 'ignored its stop signal, so SIGKILL was needed';
+const RESPAWNED = 'supervisord has already started it again.';
+const OUTLOOKS: Partial<Record<ProcessState, string>> = {
+  BACKOFF: 'It is in BACKOFF, and supervisord may try again.',
+  STARTING: RESPAWNED,
+  RUNNING: RESPAWNED,
+};
 
 export function stopRow(before: ProcessInfo, after: ProcessInfo | Fault, wasKilled: boolean): ActionRow {
   if (after instanceof Fault) return refusedRow(before.name, 'stopped', after);
@@ -39,8 +45,8 @@ export function startRow(
     ...resultRow(name, `Process '${name}' ${text}`, status),
     ...facts,
   });
-  if (state === 'STARTING') return row(`is still STARTING. ${CHECK_LATER}`, 'warning');
-  if (state === 'RUNNING') {
+  if (state === 'STARTING' && !failure) return row(`is still STARTING. ${CHECK_LATER}`, 'warning');
+  if (state === 'RUNNING' && !failure) {
     if (before.state === 'RUNNING' && before.pid === pid)
       return row(`was already RUNNING (pid ${pid}); nothing changed.`);
     const done = `${verb} and is RUNNING (pid ${pid}).`;
@@ -48,8 +54,7 @@ export function startRow(
   }
   if (!failure) return interferedRow(after, 'start');
   if (after.exitStatus === 0) return row(`${verb} and has already EXITED with status 0.`, 'warning');
-  const outlook =
-    state === 'BACKOFF' ? 'It is in BACKOFF, and supervisord may try again.' : `It is ${state}.`;
+  const outlook = OUTLOOKS[state] ?? `It is ${state}.`;
   const error = new ToolError('upstream', `Process '${name}' failed to start: ${failure.cause}. ${outlook}`, {
     hint: `Call get_logs for '${name}' with stderr=true, remove the cause, then start it again.`,
   });

@@ -48,9 +48,11 @@ export async function start(
   if (!refusals) return targets.map(({ name }) => pendingRow(name));
 
   const launched = namesOf(targets).filter((name) => !refusals.has(name));
-  const readings: Readings = new Map([...refusals, ...(await verifyStart(supervisor, launched, call))]);
-  const down = [...readings.values()].filter((reading): reading is ProcessInfo =>
-    isIn(reading, 'BACKOFF', 'FATAL', 'EXITED'),
+  const { readings: verified, respawned } = await verifyStart(supervisor, launched, call);
+  const readings: Readings = new Map([...refusals, ...verified]);
+  const down = [...readings.values()].filter(
+    (reading): reading is ProcessInfo =>
+      isIn(reading, 'BACKOFF', 'FATAL', 'EXITED') || respawned.has(reading.name),
   );
   const failures = await explainFailures(supervisor, down, call.signal);
   const killed = await killedPids(supervisor, toStop, call.signal);
@@ -76,17 +78,21 @@ async function launch(
   return new Map([...refusals, ...(await ask(supervisor, 'start', names, signal))]);
 }
 
-async function verifyStart(supervisor: SupervisordClient, names: string[], call: Call): Promise<Readings> {
+/** `respawned` names those that came up, died and were started again by the daemon within moments. */
+async function verifyStart(
+  supervisor: SupervisordClient,
+  names: string[],
+  call: Call,
+): Promise<{ readings: Readings; respawned: Set<string> }> {
   const provenAt = Date.now() + MIN_SURVIVAL_MS;
-  const readings = await watchWhile(supervisor, names, 'STARTING', reporting(call, 'Starting'));
-  const running = names.filter((name) => isIn(readings.get(name), 'RUNNING'));
-  for (const [name, later] of await watchWhile(supervisor, running, 'RUNNING', {
-    signal: call.signal,
-    deadline: provenAt,
-  })) {
-    readings.set(name, later);
-  }
-  return readings;
+  const first = await watchWhile(supervisor, names, 'STARTING', reporting(call, 'Starting'));
+  const running = names.filter((name) => isIn(first.get(name), 'RUNNING'));
+  const later = await watchWhile(supervisor, running, 'RUNNING', { signal: call.signal, deadline: provenAt });
+  const pidIn = (readings: Readings, name: string): number | null => (readings.get(name) as ProcessInfo).pid;
+  const respawned = running.filter(
+    (name) => isIn(later.get(name), 'STARTING', 'RUNNING') && pidIn(later, name) !== pidIn(first, name),
+  );
+  return { readings: new Map([...first, ...later]), respawned: new Set(respawned) };
 }
 
 /** The refusals that matter. For the others, the state that follows tells more than the fault. */

@@ -4,6 +4,7 @@ import { CRASH, serve } from '../../test/serve.js';
 const programs = Object.entries({
   good: 'command=sleep 600',
   crash: `${CRASH}\nstartsecs=30\nstartretries=9`,
+  loop: `${CRASH}\nstartsecs=0\nautorestart=true`,
   missing: 'command=/no/such/program',
   slow: 'command=sleep 600\nstartsecs=300',
 })
@@ -34,4 +35,12 @@ it('warns when the wait runs out', async () => {
     status: 'warning',
     data: { results: [{ state: 'STARTING' }] },
   });
+});
+
+it('does not take a crash loop with startsecs=0 for a start', async () => {
+  // On a busy machine the first crash can come after the watch has ended, so try again.
+  const attempt = async () => (await call('restart_process', { name: 'loop' })).data.results[0];
+  await expect
+    .poll(attempt)
+    .toMatchObject({ success: false, exit_status: 4, message: expect.stringContaining('started it again') });
 });
