@@ -11,6 +11,7 @@ const { argv, env } = process;
 const log = (fields) => env.LOG_LEVEL !== 'silent' && console.error(JSON.stringify(fields));
 
 function envelope() {
+  if (script.error === 'internal') log({ msg: 'the cause' });
   if (script.error && !env.SUPERVISORD_URL && !env.CODER_URL) {
     const error = { code: script.error, message: `It is ${script.error}.`, hint: 'Repair it.' };
     return { status: 'error', message: error.message, error };

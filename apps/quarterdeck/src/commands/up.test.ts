@@ -129,6 +129,12 @@ test('passes logs on, reports a server that ends, and fails once none is left', 
   expect(await up.status).toBe(1);
 });
 
+test('shows what a server logged during its probe call', async () => {
+  const up = installation({ 'coder-fleet-mcp': { error: 'internal' } }).start('up');
+  await up.report();
+  await expect.poll(() => up.output.stderr).toBe('{"msg":"the cause"}\n');
+});
+
 test('stops in the middle of starting', async () => {
   const deck = installation({ 'coder-fleet-mcp': { hangs: true } });
   const up = deck.start('up');

@@ -23,6 +23,8 @@ export interface Served {
   row: Row;
   /** Absent if it is not running. */
   child?: Child;
+  /** Its log from now on, beginning with the lines that were held back during the probe call. */
+  followLog?: (write: (line: string) => void) => void;
 }
 
 export interface Plan {
@@ -41,6 +43,16 @@ export function manifestOf(session: Session, name: ServerName): Promise<Manifest
   return readManifest(findBin(session.root, name), session.env, session.signal);
 }
 
+function holdLog(child: Child): NonNullable<Served['followLog']> {
+  const held: string[] = [];
+  let write = (line: string): void => void held.push(line);
+  child.on('line', (line) => fieldsOf(line).msg !== 'listening' && write(line));
+  return (reader) => {
+    write = reader;
+    for (const line of held.splice(0)) write(line);
+  };
+}
+
 /** Starts a server over HTTP and makes its probe call. It goes on serving even if that call fails. */
 export async function serve(session: Session, manifest: Manifest, plan: Plan): Promise<Served> {
   const { name, port = manifest.default_port, readOnly, standIn } = plan;
@@ -52,6 +64,7 @@ export async function serve(session: Session, manifest: Manifest, plan: Plan): P
     tether: 'ipc',
     hint: `If port ${port} is taken, stop what holds it or add \`--port ${name}=PORT\`.`,
   });
+  const followLog = holdLog(child);
   const url = await child.waitFor((line) => {
     const { msg, url } = fieldsOf(line);
     return msg === 'listening' && typeof url === 'string' ? url : undefined;
@@ -67,8 +80,8 @@ export async function serve(session: Session, manifest: Manifest, plan: Plan): P
       token: session.token,
       signal: session.signal,
     });
-    return { child, row: { name, read_only: readOnly, ...facts, status, message, error } };
+    return { child, followLog, row: { name, read_only: readOnly, ...facts, status, message, error } };
   } catch (error) {
-    return { child, row: { ...failedRow(plan, error), ...facts } };
+    return { child, followLog, row: { ...failedRow(plan, error), ...facts } };
   }
 }

@@ -50,7 +50,7 @@ async function watch(
 ): Promise<void> {
   const servers = served.flatMap(({ child }) => child ?? []);
   if (!isSilent(settings)) {
-    for (const server of servers) server.on('line', (line) => terminal.stderr.write(`${line}\n`));
+    for (const { followLog } of served) followLog?.((line) => terminal.stderr.write(`${line}\n`));
   }
   for (const child of session.children) {
     if (child.isStopping) continue;
