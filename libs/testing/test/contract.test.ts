@@ -11,7 +11,11 @@ const bin = path.join(temporaryFolder(), 'clock-mcp.mjs');
 buildSync({
   entryPoints: [path.join(import.meta.dirname, 'clock-server.ts')],
   tsconfig: path.join(import.meta.dirname, '../../../tsconfig.base.json'),
-  outfile: bin,
+  outdir: path.dirname(bin),
+  entryNames: 'clock-mcp',
+  outExtension: { '.js': '.mjs' },
+  splitting: true,
+  mainFields: ['module', 'main'],
   bundle: true,
   platform: 'node',
   format: 'esm',

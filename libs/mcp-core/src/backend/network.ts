@@ -47,7 +47,9 @@ export function isLoopback(host: string): boolean {
 }
 
 export async function createDispatcher(url: URL, network: Network, socketPath?: string): Promise<Dispatcher> {
-  const [{ Agent, EnvHttpProxyAgent }, tls] = await Promise.all([import('undici'), import('node:tls')]);
+  // In a split bundle, a CommonJS package that is loaded on demand has only its default export.
+  const [{ default: undici }, tls] = await Promise.all([import('undici'), import('node:tls')]);
+  const { Agent, EnvHttpProxyAgent } = undici;
   const { httpProxy = '', httpsProxy = '', noProxy = '' } = network;
   const trust = network.ca ? { ca: [...tls.rootCertificates, network.ca] } : {};
   // Each request has one deadline of ours, in place of undici's separate ones.
