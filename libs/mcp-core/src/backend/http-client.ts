@@ -2,7 +2,7 @@ import type { Dispatcher } from 'undici';
 import { isToolError, ToolError } from '../errors.js';
 import { parseJson } from '../json.js';
 import { linkedController } from '../waiting.js';
-import { createDispatcher, type Network } from './network.js';
+import type { Network } from './network.js';
 import { type Breaker, type BreakerOptions, createBreaker, withRetries } from './resilience.js';
 import { toTransportError, TransportError } from './transport-error.js';
 
@@ -70,7 +70,9 @@ export class HttpClient {
   async request(request: HttpRequest): Promise<HttpResponse> {
     const { name, network = {}, socketPath, unavailableHint, retry, breaker: breakerOptions } = this.options;
     const [dispatcher, breaker] = await (this.loaded ??= Promise.all([
-      createDispatcher(this.url, network, socketPath),
+      import('./dispatcher.js').then(({ createDispatcher }) =>
+        createDispatcher(this.url, network, socketPath),
+      ),
       createBreaker(breakerOptions ?? { threshold: 5, recoveryMs: 1000 }),
     ]));
     const { signal, isAnswer, wasNotProcessed, idempotent = (request.method ?? 'GET') === 'GET' } = request;

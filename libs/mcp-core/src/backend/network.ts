@@ -1,4 +1,3 @@
-import type { Dispatcher } from 'undici';
 import { readTextIfExists } from '../files.js';
 import type { Settings } from '../settings/settings.js';
 
@@ -44,26 +43,4 @@ function readAuthorities(settings: Settings): string | undefined {
 
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
-}
-
-export async function createDispatcher(url: URL, network: Network, socketPath?: string): Promise<Dispatcher> {
-  // In a split bundle, a CommonJS package that is loaded on demand has only its default export.
-  const [{ default: undici }, tls] = await Promise.all([import('undici'), import('node:tls')]);
-  const { Agent, EnvHttpProxyAgent } = undici;
-  const { httpProxy = '', httpsProxy = '', noProxy = '' } = network;
-  const trust = network.ca ? { ca: [...tls.rootCertificates, network.ca] } : {};
-  // Each request has one deadline of ours, in place of undici's separate ones.
-  const limits = { headersTimeout: 0, bodyTimeout: 0 };
-  if (socketPath || isLoopback(url.hostname) || !(httpProxy || httpsProxy)) {
-    return new Agent({ ...limits, connect: { ...trust, socketPath } });
-  }
-  return new EnvHttpProxyAgent({
-    ...limits,
-    httpProxy,
-    httpsProxy,
-    noProxy,
-    connect: trust,
-    requestTls: trust,
-    proxyTls: trust,
-  });
 }
