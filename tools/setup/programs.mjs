@@ -20,6 +20,7 @@ export const PROGRAMS = [
     conda: 'supervisor',
     pypi: 'supervisor',
   },
+  { name: 'OpenSSL', commands: ['openssl'], neededBy: ['test'], debian: 'openssl', conda: 'openssl' },
 ];
 
 /** @param {'test' | 'start'} purpose */
