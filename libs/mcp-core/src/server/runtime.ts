@@ -2,13 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { isToolError, ToolError } from '../errors.js';
 import type { TextSink } from '../logger.js';
 import type { Settings } from '../settings/settings.js';
-import { mapStrings, maskCredentials } from '../text/redaction.js';
-import { clip } from '../text/wording.js';
 import type { Progress, Tool, ToolContext } from '../tools/define-tool.js';
 import { parseArguments } from '../tools/input.js';
 import { failed, type Outcome } from '../tools/outcome.js';
 import { type Reply, toReply } from '../tools/reply.js';
 import { linkedController, waitAtMost } from '../waiting.js';
+import { auditedArguments } from './audit.js';
 import { Catalogue } from './catalogue.js';
 import { createContext } from './context.js';
 import type { ServerDefinition, ServiceContext } from './definition.js';
@@ -132,10 +131,7 @@ export class Runtime<Services> {
       duration_ms: Math.round(ms),
     };
     if (tool.annotations.readOnlyHint) logger.debug('call', facts);
-    else {
-      const abridge = (text: string): string => clip(maskCredentials(redactor.clean(text)), 200);
-      logger.notice('audit', { ...facts, arguments: mapStrings(given, abridge, abridge) });
-    }
+    else logger.notice('audit', { ...facts, arguments: auditedArguments(given, redactor) });
     for (const observe of this.observers)
       observe({ tool: tool.name, status: outcome.status, seconds: ms / 1000 });
     return outcome;

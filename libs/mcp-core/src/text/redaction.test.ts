@@ -15,6 +15,14 @@ it('masks a configured secret in each of its spellings', () => {
   );
 });
 
+it.each([
+  '{"url":"https://example.com","email":"me@example.com"}',
+  '{"url":"http://localhost:8080","email":"me@example.com"}',
+  'http://localhost:3000?email=me@example.com',
+])('sees no URL password in %s', (text) => {
+  expect(new Redactor().clean(text)).toBe(text);
+});
+
 it('forgets the oldest rotating tokens only', () => {
   const redactor = new Redactor();
   for (let count = 0; count <= 1000; count++) redactor.addRotating(`rotating-${count}-token`);
@@ -27,6 +35,17 @@ it.each([
   ['run --token abc --port 1', 'run --token [redacted] --port 1'],
   ['Authorization: Basic YTpi', 'Authorization: Basic [redacted]'],
   [`with ghp_${'a'.repeat(30)}`, 'with [redacted]'],
+  ['password    = abc', 'password    = [redacted]'],
+  ['"password" => "abc"', '"password" => [redacted]'],
+  ['SECRET_KEY_BASE=abc', 'SECRET_KEY_BASE=[redacted]'],
+  [
+    [
+      '-----BEGIN RSA PRIVATE',
+      'KEY-----\nProc-Type: 4,ENCRYPTED\n\nYWJj\n-----END RSA PRIVATE',
+      'KEY----- next',
+    ].join(' '),
+    '[redacted] next',
+  ],
   ['12 tokens used', '12 tokens used'],
 ])('masks the credential in %s', (text, masked) => {
   expect(maskCredentials(text)).toBe(masked);

@@ -3,16 +3,23 @@ import { stripTerminalEscapes } from './escapes.js';
 export const MASK = '[redacted]';
 
 // Every repeat in these patterns is bounded or cannot backtrack, as they run on other people's logs.
-const URL_PASSWORD = /(:\/\/[^\s/:@]{0,256}:)[^\s/]{1,1024}(?=@)/g;
+// A URL may end at a quote, comma or query, after its host or port: a later "@" is then no part of it.
+const URL_PASSWORD = /(:\/\/[^\s/:@"',?#]{0,256}:)(?!\d{1,5}(?:["']|\\"|\?\w{1,64}=))[^\s/]{1,1024}(?=@)/g;
 const SECRET_WORD =
   'passw(?:or)?d|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|credentials?';
 const VALUE = String.raw`"[^"\n]{1,4096}"|'[^'\n]{1,4096}'|[^\s"',;&]+`;
 const CREDENTIAL_SHAPES: [RegExp, string][] = [
-  [/-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/g, MASK],
+  [
+    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!-)){0,16384}(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?/g,
+    MASK,
+  ],
   [/(authorization["']?\s?[:=]\s?["']?(?:(?:bearer|basic|token) )?)[^\s"']+/gi, `$1${MASK}`],
   [/\b(bearer )[\w.~+/=-]{16,}/gi, `$1${MASK}`],
   [
-    new RegExp(`((?:${SECRET_WORD}|_key|_pass|_pwd)["']? ?[=:] ?)(?!\\[redacted)(?:${VALUE})`, 'gi'),
+    new RegExp(
+      `((?:${SECRET_WORD}|_key|_key_base|_pass|_pwd)["']?[ \\t]{0,40}(?:=>|[=:](?!>))[ \\t]{0,40})(?!\\[redacted)(?:${VALUE})`,
+      'gi',
+    ),
     `$1${MASK}`,
   ],
   [new RegExp(`(--[\\w-]{0,40}?(?:${SECRET_WORD}) )(?!-)(?:${VALUE})`, 'gi'), `$1${MASK}`],
@@ -30,6 +37,13 @@ export function maskCredentials(text: string): string {
     (masked, [shape, replacement]) => masked.replace(shape, replacement),
     stripTerminalEscapes(text),
   );
+}
+
+const SECRET_NAME = new RegExp(`(?:${SECRET_WORD}|_key|_key_base|_pass|_pwd|authorization)$`, 'i');
+
+/** Whether a field of this name holds a credential. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
 }
 
 /** A shorter secret is masked only as a whole word: it would otherwise hit parts of ordinary ones. */

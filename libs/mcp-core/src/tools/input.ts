@@ -75,12 +75,24 @@ function unknownArgument(path: string, key: string, accepted: string[]): ToolErr
 }
 
 const MAX_ISSUES = 10;
+/** Far below the depth at which walking a value overflows the stack. */
+const MAX_DEPTH = 100;
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => isDeeperThan(levels - 1, item));
+}
 
 /** A tool's arguments as its handler takes them, or an `invalid_input` error. */
 export function parseArguments<Input extends z.ZodObject>(
   tool: { input: Input },
   given: unknown,
 ): z.output<Input> {
+  if (isDeeperThan(MAX_DEPTH, given)) {
+    throw new ToolError('invalid_input', `The arguments are nested more than ${MAX_DEPTH} levels deep.`, {
+      hint: 'Send a flatter value.',
+    });
+  }
   const schema = inputSchemaOf(tool);
   const result = tool.input.safeParse(coerce(given ?? {}, schema, ''), {
     error: (issue) => (issue.input === undefined && issue.code !== 'custom' ? 'required' : undefined),
