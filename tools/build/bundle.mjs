@@ -71,6 +71,4 @@ export function bundleOptions(name) {
 }
 
 /** @param {string} name */
-export function removeChunks(name) {
-  fs.rmSync(path.join(dist, name), { recursive: true, force: true });
-}
+export const chunkFolder = (name) => path.join(dist, name);
