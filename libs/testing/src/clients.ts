@@ -64,7 +64,7 @@ async function openSession(
   if (generation === '1.x') {
     client = new ClientV1(IDENTITY);
     await client.connect(
-      target instanceof URL ? new HttpV1(target, { requestInit }) : (pipeTo(target) as HttpV1),
+      target instanceof URL ? new HttpV1(target, { requestInit }) : (pipeTo(target)),
     );
   } else {
     client = new current.Client(IDENTITY, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
