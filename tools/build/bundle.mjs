@@ -56,6 +56,8 @@ export function bundleOptions(name) {
     outExtension: { '.js': '.mjs' },
     chunkNames: `${name}/[name]-[hash]`,
     tsconfig: path.join(workspace, 'tsconfig.base.json'),
+    // Native code cannot be bundled, and pg asks for its native twin only if told to.
+    external: ['better-sqlite3', 'pg-native'],
     bundle: true,
     splitting: true,
     platform: 'node',

@@ -13,7 +13,8 @@ import { Blueprint } from './wire/blueprint.js';
 import { SessionEvent } from './wire/event.js';
 import { Run, RunAccepted, type RunRequest } from './wire/run.js';
 import { Runner } from './wire/runner.js';
-import { Session, SessionResult } from './wire/session.js';
+import { SessionResult } from './wire/report.js';
+import { Session } from './wire/session.js';
 
 export interface CoordinatorClientOptions {
   url: string | URL;

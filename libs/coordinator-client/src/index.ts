@@ -8,6 +8,7 @@ export * from './wire/demands.js';
 export * from './wire/event.js';
 export * from './wire/ids.js';
 export { JsonObject } from './wire/json.js';
+export * from './wire/report.js';
 export * from './wire/run.js';
 export * from './wire/runner.js';
 export * from './wire/session.js';

@@ -63,9 +63,7 @@ async function openSession(
   let client: Session['client'];
   if (generation === '1.x') {
     client = new ClientV1(IDENTITY);
-    await client.connect(
-      target instanceof URL ? new HttpV1(target, { requestInit }) : (pipeTo(target)),
-    );
+    await client.connect(target instanceof URL ? new HttpV1(target, { requestInit }) : pipeTo(target));
   } else {
     client = new current.Client(IDENTITY, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
     await client.connect(

@@ -4,6 +4,17 @@ import { JsonObject, orNull } from './json.js';
 
 export const BlueprintType = z.enum(['autonomous', 'procedural']);
 
+/** What an agent is allowed when it asks. Reading and editing end at the project folder. */
+export const Permissions = z.strictObject({
+  read: z.boolean().default(true),
+  edit: z.boolean().default(true),
+  /** Calling the blueprint's MCP servers. */
+  mcp: z.boolean().default(true),
+  /** Commands that it may run, such as `npm test`. */
+  commands: z.array(z.string()).default([]),
+});
+export type Permissions = z.output<typeof Permissions>;
+
 /** An agent's definition. */
 export const Blueprint = z.object({
   name: z.string(),
@@ -23,5 +34,12 @@ export const Blueprint = z.object({
   command: z.string().nullish(),
   created_at: z.string().nullish(),
   modified_at: z.string().nullish(),
+  // Only our own coordinator sends the rest.
+  permissions: Permissions.nullish(),
+  timeout_seconds: z.number().positive().nullish(),
+  /** Where the script lies on the coordinator's machine. */
+  script_path: z.string().nullish(),
+  /** Why its files cannot be used. It is then inactive. */
+  problem: z.object({ path: z.string(), cause: z.string() }).nullish(),
 });
 export type Blueprint = z.output<typeof Blueprint>;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { JsonObject, orNull } from './json.js';
-import { SessionResult } from './session.js';
+import { SessionResult } from './report.js';
 
 /** The most events that `GET /sessions/{id}/events` gives: the oldest ones. */
 export const EVENTS_PAGE_SIZE = 100;
@@ -21,5 +21,8 @@ export const SessionEvent = z.object({
   exit_code: orNull(z.int()),
   reason: orNull(z.string()),
   ...SessionResult.shape,
+  run_id: z.string().nullish(),
+  /** Chosen by the sender, so that sending an event twice stores it once. */
+  event_key: z.string().nullish(),
 });
 export type SessionEvent = z.output<typeof SessionEvent>;

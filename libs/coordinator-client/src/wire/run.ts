@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import { Blueprint } from './blueprint.js';
 import { AdditionalDemands, Demands } from './demands.js';
 import { JsonObject, orNull } from './json.js';
+import { RunReport } from './report.js';
 
 export const RunType = z.enum(['start_session', 'resume_session']);
 
@@ -37,6 +39,12 @@ export const Run = z.object({
   started_at: orNull(z.string()),
   completed_at: orNull(z.string()),
   timeout_at: orNull(z.string()),
+  // Only our own coordinator sends the rest.
+  /** Why a pending run has not begun. */
+  waiting_reason: z.string().nullish(),
+  /** What a running agent last did. */
+  activity: z.string().nullish(),
+  ...RunReport.shape,
 });
 export type Run = z.output<typeof Run>;
 
@@ -52,8 +60,33 @@ export const RunRequest = z.object({
   execution_mode: ExecutionMode.default('sync'),
   additional_demands: AdditionalDemands.nullish(),
   scope: JsonObject.nullish(),
+  idempotency_key: z.string().min(1).max(200).nullish(),
+  /** Work in a git worktree of the project. */
+  worktree: z.boolean().nullish(),
 });
 export type RunRequest = z.input<typeof RunRequest>;
 
-export const RunAccepted = z.object({ run_id: z.string(), session_id: z.string(), status: RunStatus });
+export const RunAccepted = z.object({
+  run_id: z.string(),
+  session_id: z.string(),
+  status: RunStatus,
+  /** True when the idempotency key had been used before. */
+  replayed: z.boolean().optional(),
+});
 export type RunAccepted = z.output<typeof RunAccepted>;
+
+/** A run as a runner's poll hands it over. Its `worktree` is the one that the session already has. */
+export const ClaimedRun = Run.extend({
+  scope: JsonObject.nullish(),
+  resolved_agent_blueprint: Blueprint.nullish(),
+  /** Lets the agent act as its own session, and as nothing else, while the run is active. */
+  run_token: z.string().optional(),
+  timeout_seconds: z.number().optional(),
+  executor_session_id: z.string().nullish(),
+  wants_worktree: z.boolean().optional(),
+});
+export type ClaimedRun = z.output<typeof ClaimedRun>;
+
+export const RUN_TOKEN_PREFIX = 'qdr_';
+/** Our coordinator sends its version in this header, by which a client knows that it may use the additions. */
+export const COORDINATOR_HEADER = 'x-quarterdeck-coordinator';

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { orNull } from './json.js';
+import { JsonObject, orNull } from './json.js';
+import { ClaimedRun } from './run.js';
 
 /** A row of `GET /runners`. */
 export const Runner = z.object({
@@ -9,3 +10,51 @@ export const Runner = z.object({
   registered_at: orNull(z.string()),
 });
 export type Runner = z.output<typeof Runner>;
+
+/** An agent that a runner has configured. It is offered as a blueprint of the same name. */
+export const AgentProfile = z.object({ name: z.string(), description: z.string() });
+export type AgentProfile = z.output<typeof AgentProfile>;
+
+/** A procedural agent that belongs to one runner. */
+export const RunnerAgent = z.object({
+  name: z.string(),
+  command: z.string(),
+  description: z.string().nullish(),
+  parameters_schema: JsonObject.nullish(),
+  output_schema: JsonObject.nullish(),
+});
+export type RunnerAgent = z.output<typeof RunnerAgent>;
+
+/** The body of `POST /runner/register`. */
+export const Registration = z.object({
+  hostname: z.string(),
+  project_dir: z.string(),
+  executor_profile: z.string(),
+  executor: z.looseObject({ type: z.string().nullish(), command: z.string().nullish() }).nullish(),
+  tags: z.array(z.string()).nullish(),
+  require_matching_tags: z.boolean().nullish(),
+  agents: z.array(RunnerAgent).nullish(),
+  // Only our own coordinator reads the rest.
+  /** Besides `executor.type`. */
+  executor_types: z.array(z.string()).nullish(),
+  profiles: z.array(AgentProfile).nullish(),
+  /** For each nesting depth, so that waiting parents never hold their children's slots. */
+  max_runs: z.int().positive().nullish(),
+});
+export type Registration = z.output<typeof Registration>;
+
+export const Registered = z.object({
+  runner_id: z.string(),
+  poll_endpoint: z.string(),
+  poll_timeout_seconds: z.number(),
+  heartbeat_interval_seconds: z.number(),
+});
+export type Registered = z.output<typeof Registered>;
+
+/** What `GET /runner/runs` answers, unless it is a 204. One field is set. */
+export const PollAnswer = z.object({
+  run: ClaimedRun.optional(),
+  stop_sessions: z.array(z.string()).optional(),
+  deregistered: z.boolean().optional(),
+});
+export type PollAnswer = z.output<typeof PollAnswer>;

@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { JsonObject, orNull } from './json.js';
+import { orNull } from './json.js';
+import { Usage } from './report.js';
+import { Run } from './run.js';
 
 /** `idle` is a finished turn whose process is still alive. */
 export const SessionStatus = z.enum([
@@ -25,9 +27,26 @@ export const Session = z.object({
   executor_session_id: orNull(z.string()),
   executor_profile: orNull(z.string()),
   hostname: orNull(z.string()),
+  // Only our own coordinator sends the rest.
+  /** 0 without a parent. */
+  depth: z.int().optional(),
+  last_run: Run.pick({
+    run_id: true,
+    status: true,
+    error: true,
+    waiting_reason: true,
+    activity: true,
+  }).nullish(),
+  /** Summed over its runs, as is `usage`. */
+  duration_ms: z.number().optional(),
+  usage: Usage.nullish(),
 });
 export type Session = z.output<typeof Session>;
 
-/** An agent's answer. */
-export const SessionResult = z.object({ result_text: orNull(z.string()), result_data: orNull(JsonObject) });
-export type SessionResult = z.output<typeof SessionResult>;
+/** The body of `POST /sessions/wait`. */
+export const SessionWait = z.object({
+  session_ids: z.array(z.string()).min(1).max(500),
+  mode: z.enum(['any', 'all']).default('all'),
+  timeout_seconds: z.number().min(0).max(600),
+});
+export type SessionWait = z.input<typeof SessionWait>;

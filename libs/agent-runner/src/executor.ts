@@ -1,0 +1,52 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { Blueprint, ClaimedRun, RunReport, SessionEvent } from '@quarterdeck/coordinator-client';
+
+/** An ACP agent that the user configured. */
+export interface AgentCommand {
+  name: string;
+  description: string;
+  /** The program and its arguments. No shell reads them. */
+  command: [string, ...string[]];
+  /** Added to the agent's environment: the profile's own values and the variables that it lists. */
+  env: Record<string, string>;
+  /** The ACP session mode. By default one that leaves approvals to us. */
+  mode?: string;
+}
+
+/** An MCP server with every placeholder filled. */
+export type McpServer = { name: string } & (
+  | { url: string; headers: Record<string, string> }
+  | { command: string; args: string[]; env: Record<string, string> }
+);
+
+export type TurnEvent = Pick<SessionEvent, 'event_type'> & Partial<SessionEvent>;
+
+/** One run, as the runner hands it to an executor. */
+export interface Turn {
+  run: ClaimedRun;
+  /** With its placeholders filled. */
+  blueprint: Blueprint | undefined;
+  /** The project folder, or the session's worktree. */
+  cwd: string;
+  mcpServers: McpServer[];
+  /** Aborts on stop, timeout and shutdown. The executor should then settle soon. */
+  signal: AbortSignal;
+  /**
+   * Starts a program in `cwd`, in a process group that the runner ends after the turn, with none of
+   * Quarterdeck's secrets. It rejects with an explanation if the program cannot be started.
+   */
+  spawn: (
+    command: [string, ...string[]],
+    env?: Record<string, string>,
+  ) => Promise<ChildProcessWithoutNullStreams>;
+  /** Stores the agent's own id of the conversation, which a resume needs. */
+  bind: (executorSessionId: string) => Promise<void>;
+  /** Adds to the transcript, in order, without waiting. */
+  emit: (event: TurnEvent) => void;
+}
+
+/** With `error` the run has failed, and the rest is still reported. */
+export type TurnOutcome = Omit<RunReport, 'worktree'> & { error?: string };
+
+/** Runs a turn. What it throws fails the run with that message. */
+export type Executor = (turn: Turn) => Promise<TurnOutcome>;

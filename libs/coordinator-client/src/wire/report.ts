@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import { JsonObject, orNull } from './json.js';
+
+/** An agent's answer. */
+export const SessionResult = z.object({ result_text: orNull(z.string()), result_data: orNull(JsonObject) });
+export type SessionResult = z.output<typeof SessionResult>;
+
+export const Usage = z.object({ input_tokens: z.int().min(0), output_tokens: z.int().min(0) });
+export type Usage = z.output<typeof Usage>;
+
+/** The git worktree that a session works in. */
+export const Worktree = z.object({
+  path: z.string(),
+  branch: z.string(),
+  /** The commit that it started from. */
+  base: z.string(),
+  changed_files: z.array(z.string()),
+  /** Only a worktree without changes is ever removed. */
+  removed: z.boolean(),
+});
+export type Worktree = z.output<typeof Worktree>;
+
+/** What a runner tells of a run that has ended, and what a final run then shows. */
+export const RunReport = z.object({
+  result: SessionResult.nullish(),
+  usage: Usage.nullish(),
+  worktree: Worktree.nullish(),
+  /** What the agent asked for and the blueprint's policy refused. */
+  denied: z.array(z.string()).nullish(),
+});
+export type RunReport = z.output<typeof RunReport>;
