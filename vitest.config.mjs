@@ -31,6 +31,9 @@ export default defineConfig({
     exclude: [...defaultExclude, ...nestedProjects],
     env: { PATH: [process.env.PATH, path.join(workspace, '.tools/bin')].join(path.delimiter) },
     globalSetup: path.join(workspace, 'tools/setup/test-folder.mjs'),
+    // Loading the SDKs and msw afresh for each file took longer than the tests. So a helper must
+    // register its hooks and start its servers inside a function, never on import.
+    isolate: false,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000 } },
