@@ -1,4 +1,4 @@
-import { AdditionalDemands } from '@quarterdeck/coordinator-client';
+import { AdditionalDemands, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-client';
 import { isRecord, parseJson, ToolError } from '@quarterdeck/mcp-core';
 
 /** Who is calling. It is read from each call's own request and never stored, so calls cannot mix. */
@@ -9,9 +9,28 @@ export interface Caller {
   demands(): AdditionalDemands | undefined;
 }
 
-export function callerOf({ header }: { header: (name: string) => string | undefined }): Caller {
+interface Request {
+  header: (name: string) => string | undefined;
+}
+
+export function runTokenOf({ header }: Request): string | undefined {
+  const token = /^bearer +(\S+)/i.exec(header('authorization') ?? '')?.[1];
+  return token?.startsWith(RUN_TOKEN_PREFIX) ? token : undefined;
+}
+
+export function callerOf({
+  header,
+  services,
+}: Request & { services: { sessionOfToken?: (token: string) => string | undefined } }): Caller {
+  const token = runTokenOf({ header });
+  const sessionId = token ? services.sessionOfToken?.(token) : header('x-agent-session-id')?.trim();
+  if (token && !sessionId) {
+    throw new ToolError('authentication', 'The run token belongs to no run that is active here.', {
+      hint: "A run's token works only while that run is active, and only at its own runner's facade.",
+    });
+  }
   return {
-    sessionId: header('x-agent-session-id')?.trim() || undefined,
+    sessionId: sessionId || undefined,
     tags: (header('x-agent-tags') ?? '')
       .split(',')
       .map((tag) => tag.trim())

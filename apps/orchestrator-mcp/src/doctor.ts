@@ -1,7 +1,8 @@
 import { type Check, countOf, isToolError } from '@quarterdeck/mcp-core';
 import type { Services } from './services.js';
 
-export async function doctor({ coordinator }: Services, signal: AbortSignal): Promise<Check[]> {
+export async function doctor(services: Services, signal: AbortSignal): Promise<Check[]> {
+  const coordinator = await services.coordinator(signal);
   const health = await coordinator.health(signal);
   return [
     { name: 'coordinator', status: 'ok', detail: `${coordinator.address} is ${health}` },

@@ -34,6 +34,6 @@ export const server: ServerDefinition<Services> = {
     return { address: origin + pathname.replace(/\/+$/, ''), origin: 'configured' };
   },
   createServices,
-  closeServices: ({ coordinator }) => coordinator.close(),
+  closeServices: (services) => services.close(),
   doctor,
 };

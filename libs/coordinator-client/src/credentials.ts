@@ -15,3 +15,10 @@ export function fixedToken(token: string): Credentials {
     token: () => Promise.resolve(token),
   };
 }
+
+export function runToken(token: string): Credentials {
+  return {
+    repair: "A run's token works only while that run is active, and only for its session's descendants.",
+    token: () => Promise.resolve(token),
+  };
+}

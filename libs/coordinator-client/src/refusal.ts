@@ -1,4 +1,4 @@
-import { clip, type ErrorCode, type HttpResponse, ToolError } from '@quarterdeck/mcp-core';
+import { clip, type ErrorCode, ErrorSchema, type HttpResponse, ToolError } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 
 /** An answer of the coordinator that is no success. */
@@ -19,6 +19,7 @@ const FIX_BLUEPRINT = "Repair the blueprint in the coordinator's agents folder, 
 const Reason = z.object({
   error: z.string().optional(),
   message: z.string(),
+  hint: z.string().optional(),
   validation_errors: z.array(z.object({ path: z.string(), message: z.string() })).default([]),
   parameters_schema: z.unknown().optional(),
 });
@@ -56,8 +57,11 @@ function classifyReason(detail: Detail | undefined): [ErrorCode, string] | undef
     case 'mcp_ref_resolution_failed':
     case 'missing_required_mcp_config':
       return ['not_configured', FIX_BLUEPRINT];
-    default:
-      return undefined;
+    default: {
+      // Our own coordinator speaks in our error codes.
+      const code = ErrorSchema.shape.code.safeParse(detail.error).data;
+      return code && detail.hint ? [code, detail.hint] : undefined;
+    }
   }
 }
 

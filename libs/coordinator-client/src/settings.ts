@@ -8,6 +8,7 @@ import {
 } from '@quarterdeck/mcp-core';
 import { Auth0Tokens } from './auth0.js';
 import { CoordinatorClient } from './client.js';
+import type { ConnectionOptions } from './connection.js';
 import { type Credentials, fixedToken } from './credentials.js';
 
 export const COORDINATOR_SETTINGS: readonly SettingSpec[] = [
@@ -37,13 +38,20 @@ export function coordinatorUrl(settings: Settings): URL {
 
 /** The client that the settings describe, or a `not_configured` error. */
 export function coordinatorFrom(context: Pick<ServiceContext, 'settings' | 'redactor'>): CoordinatorClient {
+  return new CoordinatorClient(connectionOptions(context, coordinatorUrl(context.settings)));
+}
+
+/** How to reach the coordinator at `url`, with the network, deadline and credentials of the settings. */
+export function connectionOptions(
+  context: Pick<ServiceContext, 'settings' | 'redactor'>,
+  url: string | URL,
+): ConnectionOptions {
   const { settings } = context;
-  const url = coordinatorUrl(settings);
   const transport = {
     network: networkFrom(settings),
     timeoutMs: settings.number('AGENT_ORCHESTRATOR_TIMEOUT_SECONDS') * 1000,
   };
-  return new CoordinatorClient({ url, ...transport, credentials: credentialsFrom(context, transport) });
+  return { url, ...transport, credentials: credentialsFrom(context, transport) };
 }
 
 function credentialsFrom(

@@ -6,6 +6,7 @@ import {
   type Outcome,
   PAGE_BYTES,
   pageOfText,
+  type ToolContext,
   ToolError,
   warning,
 } from '@quarterdeck/mcp-core';
@@ -35,9 +36,10 @@ const MAX_INLINE_DATA_BYTES = 24_000;
 /** A turn's result, or why there is none. */
 export async function answerOf(
   turn: Turn,
-  { services, signal }: { services: Services; signal: AbortSignal },
+  context: ToolContext<Services>,
   page: AnswerPage = { part: 'text', offset: 0 },
 ): Promise<Outcome<Answer>> {
+  const { services, signal } = context;
   const { session, run, status, reason } = turn;
   const subject = `Session ${session.session_id}`;
   const facts = { session_id: session.session_id, run_id: run?.run_id, status };
@@ -63,7 +65,7 @@ export async function answerOf(
     if (status === 'stopped') return noResult('conflict', `${subject} was stopped before it answered.`);
     return noResult('upstream', `${subject} failed${reason ? `: ${reason}` : '.'}`);
   }
-  const result = await resultOf(services.coordinator, turn, signal);
+  const result = await resultOf(await context.services.coordinatorFor(context), turn, signal);
   if (!result)
     return noResult('upstream', `${subject} ended its turn, but the coordinator gives no result for it.`);
 

@@ -1,4 +1,5 @@
 import {
+  type CoordinatorClient,
   ExecutionMode,
   JsonObject,
   type RunAccepted,
@@ -18,6 +19,7 @@ import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import type { Services } from '../services.js';
 import { type Answer, answerOf } from './answer.js';
+import { turnsFor } from './turns.js';
 
 const MAX_PARAMETERS_LENGTH = 100_000;
 /** How long past its deadline a wait may still read. It ends before the call's own time limit. */
@@ -54,7 +56,7 @@ export async function requestFor(
   // A run with an unknown parent leaves the coordinator's database locked, for every user.
   if (
     caller.sessionId &&
-    !(await context.services.coordinator.getSession(caller.sessionId, context.signal))
+    !(await (await context.services.coordinatorFor(context)).getSession(caller.sessionId, context.signal))
   ) {
     throw new ToolError(
       'not_found',
@@ -103,9 +105,10 @@ export async function delegate(
   context: ToolContext<Services>,
 ): Promise<Outcome<Answer>> {
   const { services, uninterrupted } = context;
+  const coordinator = await services.coordinatorFor(context);
   let accepted: RunAccepted;
   try {
-    accepted = await uninterrupted((signal) => submit(request, services, signal));
+    accepted = await uninterrupted((signal) => submit(request, coordinator, signal));
   } catch (error) {
     if (!isToolError(error, 'unavailable', 'timeout', 'upstream')) throw error;
     const { session_id } = request;
@@ -151,7 +154,7 @@ async function follow(
   const timer = setTimeout(giveUp, context.deadline + LAST_READING_MS - Date.now());
   const bounded = { ...context, signal: controller.signal };
   try {
-    return await answerOf(await context.services.turns.wait(session_id, run_id, bounded), bounded);
+    return await answerOf(await (await turnsFor(context)).wait(session_id, run_id, bounded), bounded);
   } finally {
     clearTimeout(timer);
     release();
@@ -160,7 +163,7 @@ async function follow(
 
 async function submit(
   request: RunRequest & { session_id: string },
-  { coordinator }: Services,
+  coordinator: CoordinatorClient,
   signal: AbortSignal,
 ): Promise<RunAccepted> {
   try {

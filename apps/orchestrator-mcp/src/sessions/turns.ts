@@ -1,5 +1,14 @@
 import type { CoordinatorClient, Run, Session } from '@quarterdeck/coordinator-client';
-import { type Call, clip, isToolError, mapConcurrently, pollUntil, ToolError } from '@quarterdeck/mcp-core';
+import {
+  type Call,
+  clip,
+  isToolError,
+  mapConcurrently,
+  pollUntil,
+  type ToolContext,
+  ToolError,
+} from '@quarterdeck/mcp-core';
+import type { Services } from '../services.js';
 import { isUnderWay, type Turn, turnOf } from './turn-state.js';
 
 export function unknownSession(sessionId: string): ToolError {
@@ -74,4 +83,8 @@ export class Turns {
       throw error;
     }
   }
+}
+
+export async function turnsFor(context: ToolContext<Services>): Promise<Turns> {
+  return new Turns(await context.services.coordinatorFor(context));
 }

@@ -12,6 +12,7 @@ import {
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../services.js';
+import { turnsFor } from '../sessions/turns.js';
 import { ancestry } from '../sessions/family.js';
 import { isUnderWay, type Turn } from '../sessions/turn-state.js';
 
@@ -30,9 +31,9 @@ export const deleteAllAgentSessions = defineTool({
   }),
   annotations: changes({ destructive: true, idempotent: true }),
   async handler({ confirm }, context) {
-    const { services, signal, deadline, progress } = context;
+    const { signal, deadline, progress } = context;
     const callerId = callerOf(context).sessionId;
-    const turns = await services.turns.all(signal);
+    const turns = await (await turnsFor(context)).all(signal);
     if (!callerId && !confirm) {
       throw new ToolError(
         'invalid_input',
@@ -56,7 +57,9 @@ export const deleteAllAgentSessions = defineTool({
       let obstacle = isLive(turn) ? `it is ${turn.status}` : undefined;
       if (needed.has(id)) obstacle ??= 'a session that it started remains';
       if (Date.now() >= deadline) obstacle ??= 'time ran out; call again';
-      const row = obstacle ? skipped(id, obstacle) : await remove(services.coordinator, id, signal);
+      const row = obstacle
+        ? skipped(id, obstacle)
+        : await remove(await context.services.coordinatorFor(context), id, signal);
       if (row.status !== 'ok') for (const ancestor of ancestors) needed.add(ancestor);
       if (rows.push(row) % 100 === 0)
         progress({ message: 'Deleting sessions.', done: rows.length, total: childrenFirst.length });

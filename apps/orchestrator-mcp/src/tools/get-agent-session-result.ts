@@ -4,7 +4,7 @@ import { defineTool } from '../services.js';
 import { Answer, answerOf } from '../sessions/answer.js';
 import { WaitSeconds } from '../sessions/delegation.js';
 import { isUnderWay } from '../sessions/turn-state.js';
-import { unknownSession } from '../sessions/turns.js';
+import { turnsFor, unknownSession } from '../sessions/turns.js';
 
 export const getAgentSessionResult = defineTool({
   name: 'get_agent_session_result',
@@ -20,7 +20,7 @@ export const getAgentSessionResult = defineTool({
   output: Answer,
   annotations: READS,
   async handler({ session_id, timeout_seconds, ...page }, context) {
-    const { turns } = context.services;
+    const turns = await turnsFor(context);
     const turn = await turns.newest(session_id, context.signal);
     if (!turn) throw unknownSession(session_id);
     if (!isUnderWay(turn.status) || turn.run?.status === 'completed') return answerOf(turn, context, page);

@@ -2,7 +2,7 @@ import { SessionStatus } from '@quarterdeck/coordinator-client';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
-import { unknownSession } from '../sessions/turns.js';
+import { turnsFor, unknownSession } from '../sessions/turns.js';
 
 export const getAgentSessionStatus = defineTool({
   name: 'get_agent_session_status',
@@ -17,8 +17,8 @@ export const getAgentSessionStatus = defineTool({
     run_id: z.string().optional(),
   }),
   annotations: READS,
-  async handler({ session_id }, { services, signal }) {
-    const turn = await services.turns.newest(session_id, signal);
+  async handler({ session_id }, context) {
+    const turn = await (await turnsFor(context)).newest(session_id, context.signal);
     if (!turn) {
       const { message, hint } = unknownSession(session_id);
       return warning(`${message} ${hint}`, { session_id, status: 'not_existent' as const });

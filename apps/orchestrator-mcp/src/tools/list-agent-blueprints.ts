@@ -22,7 +22,7 @@ export const listAgentBlueprints = defineTool({
   annotations: READS,
   async handler(page, context) {
     const { tags } = callerOf(context);
-    const all = await context.services.coordinator.listBlueprints(tags, context.signal);
+    const all = await (await context.services.coordinatorFor(context)).listBlueprints(tags, context.signal);
     const rows = all.filter(({ status }) => status === 'active').map((blueprint) => Row.parse(blueprint));
     const { items, position, note } = pageOf(rows, page);
     const scope = tags.length > 0 ? ` tagged ${tags.join(', ')}` : '';

@@ -2,6 +2,7 @@ import { Session } from '@quarterdeck/coordinator-client';
 import { countOf, ok, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
+import { turnsFor } from '../sessions/turns.js';
 
 const Row = z.object({
   session_id: z.string(),
@@ -19,8 +20,8 @@ export const listAgentSessions = defineTool({
   input: z.object(pageInput()),
   output: z.object({ sessions: z.array(Row), ...pageOutput }),
   annotations: READS,
-  async handler(page, { services, signal }) {
-    const turns = await services.turns.all(signal);
+  async handler(page, context) {
+    const turns = await (await turnsFor(context)).all(context.signal);
     const { items, position, note } = pageOf(
       turns.map(({ session, status }) => Row.parse({ ...session, status })),
       page,

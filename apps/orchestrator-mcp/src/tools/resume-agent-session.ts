@@ -4,7 +4,7 @@ import { defineTool } from '../services.js';
 import { Answer } from '../sessions/answer.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
 import { isUnderWay } from '../sessions/turn-state.js';
-import { unknownSession } from '../sessions/turns.js';
+import { turnsFor, unknownSession } from '../sessions/turns.js';
 
 export const resumeAgentSession = defineTool({
   name: 'resume_agent_session',
@@ -17,7 +17,7 @@ export const resumeAgentSession = defineTool({
   cli: { positional: ['session_id', 'prompt'] },
   async handler({ session_id, ...input }, context) {
     const request = await requestFor(input, context);
-    const turn = await context.services.turns.newest(session_id, context.signal);
+    const turn = await (await turnsFor(context)).newest(session_id, context.signal);
     if (!turn) throw unknownSession(session_id);
     // A runner fails a resume that finds its session busy, and the session with it.
     if (isUnderWay(turn.status)) {

@@ -24,7 +24,12 @@ export const startAgentSession = defineTool({
     const agentName = input.agent_name || undefined;
     const request = await requestFor(input, context);
     if (agentName)
-      await checkBlueprint(context.services.coordinator, agentName, callerOf(context).tags, context.signal);
+      await checkBlueprint(
+        await context.services.coordinatorFor(context),
+        agentName,
+        callerOf(context).tags,
+        context.signal,
+      );
     return delegate(
       {
         ...request,

@@ -1,0 +1,122 @@
+import {
+  HttpClient,
+  type HttpRequest,
+  type HttpResponse,
+  isToolError,
+  type Network,
+  ToolError,
+} from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { type Credentials, runToken } from './credentials.js';
+import { CHECK_ADDRESS, toRefusal } from './refusal.js';
+import { COORDINATOR_HEADER } from './wire/run.js';
+
+export interface ConnectionOptions {
+  url: string | URL;
+  /** The deadline of a request that sets none. */
+  timeoutMs: number;
+  credentials?: Credentials;
+  network?: Network;
+}
+
+export interface CoordinatorRequest extends HttpRequest {
+  /** How long the coordinator may hold a long poll. It is added to the deadline. */
+  holdMs?: number;
+}
+
+/** What all connections to one coordinator share. */
+interface Pool {
+  http: HttpClient;
+  /** Undefined until it has answered. */
+  isOurs?: boolean;
+}
+
+const Health = z.object({ status: z.string() });
+const NO_CREDENTIALS =
+  'Set AGENT_ORCHESTRATOR_TOKEN or the four AUTH0_ variables, or run `npx nx secrets orchestrator-mcp`.';
+
+/** Authenticated, schema-checked requests to a coordinator. Every failure is a ToolError. */
+export class Connection {
+  constructor(
+    private readonly options: ConnectionOptions,
+    private readonly pool: Pool = {
+      http: new HttpClient({
+        name: 'The coordinator',
+        baseUrl: options.url,
+        network: options.network,
+        timeoutMs: options.timeoutMs,
+        unavailableHint: CHECK_ADDRESS,
+      }),
+    },
+  ) {}
+
+  get address(): string {
+    return this.pool.http.address;
+  }
+
+  /** Acts as a run's session, over the same sockets. Close only the original. */
+  withRunToken(token: string): Connection {
+    return new Connection({ ...this.options, credentials: runToken(token) }, this.pool);
+  }
+
+  async health(signal?: AbortSignal): Promise<string> {
+    return (await this.call(Health, { path: '/health', signal })).status;
+  }
+
+  /** Whether it is Quarterdeck's coordinator, as its latest answer showed. Only the first use costs a request. */
+  async isOurs(signal?: AbortSignal): Promise<boolean> {
+    if (this.pool.isOurs === undefined) await this.health(signal);
+    return this.pool.isOurs === true;
+  }
+
+  /** A status of 300 or more is a `Refusal`. An empty body is `undefined` to the schema. */
+  async call<T>(schema: z.ZodType<T>, request: CoordinatorRequest): Promise<T> {
+    const response = await this.send(request);
+    if (response.status >= 300) throw toRefusal(response, this.options.credentials?.repair ?? NO_CREDENTIALS);
+    const parsed = schema.safeParse(response.json());
+    if (parsed.success) return parsed.data;
+    const field = parsed.error.issues[0]?.path.join('.');
+    const fault = field ? `an unexpected "${field}"` : 'something other than the expected JSON';
+    throw new ToolError('upstream', `${this.address} answered ${request.path} with ${fault}.`, {
+      hint: CHECK_ADDRESS,
+      cause: parsed.error,
+    });
+  }
+
+  /** A call about one thing, which is `undefined` if it does not exist. */
+  async find<T>(
+    schema: z.ZodType<T>,
+    id: string,
+    request: (encodedId: string) => CoordinatorRequest,
+  ): Promise<T | undefined> {
+    // The coordinator decodes a path before routing it, so these would name another route.
+    if (/^\.{0,2}$|\//.test(id)) return undefined;
+    try {
+      return await this.call(schema, request(encodeURIComponent(Buffer.from(id).toString())));
+    } catch (error) {
+      if (isToolError(error, 'not_found')) return undefined;
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.pool.http.close(), this.options.credentials?.close?.()]);
+  }
+
+  private async send(request: CoordinatorRequest, mayRenew = true): Promise<HttpResponse> {
+    const { credentials } = this.options;
+    const token = await credentials?.token();
+    const response = await this.pool.http.request({
+      ...request,
+      timeoutMs: (request.timeoutMs ?? this.options.timeoutMs) + (request.holdMs ?? 0),
+      headers: { ...request.headers, ...(token !== undefined && { authorization: `Bearer ${token}` }) },
+    });
+    // An error may come from a proxy, and so says nothing about the coordinator.
+    if (response.status < 300) this.pool.isOurs = response.header(COORDINATOR_HEADER) !== undefined;
+    const isRefused = response.status === 401 || response.status === 403;
+    if (!isRefused || !mayRenew || token === undefined || !credentials?.discard) return response;
+    // A request with a refused token was not acted on, so even a write may be sent again.
+    credentials.discard(token);
+    return this.send(request, false);
+  }
+}
