@@ -3,12 +3,13 @@ import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { startCoordinator } from '../test/coordinator.js';
 import { doctor } from './doctor.js';
+import { fixedSource } from './services.js';
 
 test('checks the coordinator, its blueprints and its runners', async () => {
   const backend = await startCoordinator();
   const coordinator = new CoordinatorClient({ url: backend.url, timeoutMs: 20_000 });
   onTestFinished(() => coordinator.close().then(backend.close));
-  const check = () => doctor({ coordinator }, new AbortController().signal);
+  const check = () => doctor(fixedSource(coordinator), new AbortController().signal);
   expect((await check()).map(({ detail }) => detail)).toEqual([
     `${backend.url} is healthy`,
     '3 active blueprints',
