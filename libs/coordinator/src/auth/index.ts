@@ -1,0 +1,2 @@
+export { coordinatorAuthentication } from './authentication.js';
+export { COORDINATOR_AUTH_SETTINGS } from './settings.js';

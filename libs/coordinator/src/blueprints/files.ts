@@ -1,0 +1,73 @@
+import fs from 'node:fs';
+import { decodeText, messageOf, systemCode } from '@quarterdeck/mcp-core';
+import type * as z from 'zod';
+
+/** A file that cannot be used. It disables the blueprints that need it, and no others. */
+export class BrokenFile extends Error {
+  constructor(
+    readonly path: string,
+    readonly reason: string,
+  ) {
+    super(`${path}: ${reason}`);
+  }
+}
+
+function reading<T>(path: string, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    const code = systemCode(error);
+    if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
+    throw new BrokenFile(path, `It cannot be read (${code ?? messageOf(error)}).`);
+  }
+}
+
+export function statOf(path: string): fs.Stats | undefined {
+  return reading(path, () => fs.statSync(path, { throwIfNoEntry: false }));
+}
+
+/** The names in a folder, sorted, without hidden ones. */
+export function namesIn(folder: string): string[] {
+  return (reading(folder, () => fs.readdirSync(folder)) ?? []).filter((name) => !name.startsWith('.')).sort();
+}
+
+/** The file's trimmed text, or undefined if it is missing or blank. */
+export function readText(file: string): string | undefined {
+  const stats = statOf(file);
+  if (!stats) return undefined;
+  // Reading a pipe would block the whole coordinator.
+  if (!stats.isFile()) throw new BrokenFile(file, 'It is not a regular file.');
+  return reading(file, () => decodeText(fs.readFileSync(file)).trimEnd()) || undefined;
+}
+
+/** The file's checked content, or undefined if it is missing or blank. */
+export function readJson<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> | undefined {
+  const text = readText(file);
+  if (text === undefined) return undefined;
+  const parsed = schema.safeParse(parse(file, text));
+  if (parsed.success) return parsed.data;
+  const causes = parsed.error.issues.map(({ path, message }) =>
+    path.length > 0 ? `${path.join('.')}: ${message}` : message,
+  );
+  throw new BrokenFile(file, causes.join('; '));
+}
+
+export function requireJson<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
+  const content = readJson(file, schema);
+  if (content === undefined) throw new BrokenFile(file, 'It is missing or empty.');
+  return content;
+}
+
+function parse(file: string, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's own message quotes the file, which may hold a secret.
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const where = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw new BrokenFile(
+      file,
+      `It is not valid JSON${where}. Look for a comment, a trailing comma, or a missing quote or bracket.`,
+    );
+  }
+}

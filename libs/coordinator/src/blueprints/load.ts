@@ -1,0 +1,108 @@
+import path from 'node:path';
+import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-client';
+import { blueprintOf, PROJECT_SUMMARY_COMMAND } from './built-in.js';
+import { mergeDemands } from './demands.js';
+import { BrokenFile, readJson, readText, requireJson, statOf } from './files.js';
+import {
+  AgentFile,
+  CapabilityFile,
+  McpFile,
+  NAME_PATTERN,
+  NAME_RULE,
+  ScriptFile,
+  ServerEntry,
+} from './formats.js';
+import { type LoadedBlueprint, SERVER_ENTRIES } from './mcp-servers.js';
+
+const sibling = (folder: string, ...parts: string[]): string => path.join(folder, '..', '..', ...parts);
+
+/** The blueprint in `folder` as its `agent.json` alone describes it. */
+export function readAgent(folder: string): Blueprint {
+  const name = path.basename(folder);
+  if (!NAME_PATTERN.test(name)) throw new BrokenFile(folder, `Rename this folder. ${NAME_RULE}`);
+  const file = path.join(folder, 'agent.json');
+  const agent = requireJson(file, AgentFile);
+  if (agent.name !== name)
+    throw new BrokenFile(file, `Its name is "${agent.name}", but its folder is "${name}". Make them equal.`);
+  const stats = statOf(file);
+  return blueprintOf({
+    name,
+    description: agent.description,
+    type: agent.type ?? 'autonomous',
+    status: statOf(path.join(folder, '.disabled')) ? 'inactive' : 'active',
+    tags: agent.tags ?? [],
+    capabilities: [...new Set(agent.capabilities)],
+    parameters_schema: agent.parameters_schema ?? null,
+    output_schema: agent.output_schema,
+    demands: agent.demands,
+    skills: agent.skills,
+    script: agent.script,
+    permissions: agent.permissions,
+    timeout_seconds: agent.timeout_seconds,
+    created_at: stats?.ctime.toISOString(),
+    modified_at: stats?.mtime.toISOString(),
+  });
+}
+
+/** Adds what the other files give. `raw` leaves out the capabilities. */
+export function completeAgent(agent: Blueprint, folder: string, raw: boolean): LoadedBlueprint {
+  const capabilities = (raw ? [] : (agent.capabilities ?? [])).map((name) =>
+    sibling(folder, 'capabilities', name),
+  );
+  for (const capability of capabilities) requireJson(path.join(capability, 'capability.json'), CapabilityFile);
+  const filesOf = (own: string, added: string): string[] => [
+    path.join(folder, own),
+    ...capabilities.map((capability) => path.join(capability, added)),
+  ];
+  const texts = filesOf('agent.system-prompt.md', 'capability.text.md').flatMap((file) => readText(file) ?? []);
+  const servers = readServers(filesOf('agent.mcp.json', 'capability.mcp.json'));
+  return {
+    ...agent,
+    ...(texts.length > 0 && { system_prompt: texts.join('\n\n---\n\n') }),
+    ...(servers.size > 0 && {
+      mcp_servers: Object.fromEntries(servers),
+      [SERVER_ENTRIES]: readEntries(folder, [...servers.values()]),
+    }),
+    ...(agent.type === 'procedural' && readScript(agent, folder)),
+  };
+}
+
+function readServers(files: string[]): Map<string, JsonObject> {
+  const servers = new Map<string, JsonObject>();
+  for (const file of files) {
+    for (const [alias, server] of Object.entries(readJson(file, McpFile)?.mcpServers ?? {})) {
+      if (servers.has(alias))
+        throw new BrokenFile(file, `The blueprint already has an MCP server "${alias}". Rename one of them.`);
+      servers.set(alias, server);
+    }
+  }
+  return servers;
+}
+
+function readEntries(folder: string, servers: JsonObject[]): Map<string, ServerEntry> {
+  const entries = new Map<string, ServerEntry>();
+  for (const { ref } of servers) {
+    if (typeof ref !== 'string') continue;
+    const entry = readJson(sibling(folder, 'mcp-servers', ref, 'mcp-server.json'), ServerEntry);
+    if (entry) entries.set(ref, entry);
+  }
+  return entries;
+}
+
+function readScript(agent: Blueprint, folder: string): Partial<Blueprint> {
+  if (agent.script === PROJECT_SUMMARY_COMMAND) return { script: undefined, command: agent.script };
+  if (!agent.script || !NAME_PATTERN.test(agent.script)) {
+    const file = path.join(folder, 'agent.json');
+    throw new BrokenFile(file, 'A procedural agent needs "script": the name of a folder under scripts.');
+  }
+  const home = sibling(folder, 'scripts', agent.script);
+  const script = requireJson(path.join(home, 'script.json'), ScriptFile);
+  const scriptPath = path.resolve(home, script.script_file);
+  if (!statOf(scriptPath)?.isFile())
+    throw new BrokenFile(scriptPath, 'The script_file that script.json names does not exist.');
+  return {
+    script_path: scriptPath,
+    parameters_schema: agent.parameters_schema ?? script.parameters_schema ?? null,
+    demands: script.demands ? mergeDemands(script.demands, agent.demands) : agent.demands,
+  };
+}

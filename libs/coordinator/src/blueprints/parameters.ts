@@ -1,0 +1,72 @@
+import type { JsonObject } from '@quarterdeck/coordinator-client';
+import { messageOf } from '@quarterdeck/mcp-core';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { HttpRefusal } from '../refusal.js';
+
+/** The parameters of a resume, and of an autonomous agent that has no schema. */
+export const PROMPT_SCHEMA: JsonObject = {
+  type: 'object',
+  required: ['prompt'],
+  properties: { prompt: { type: 'string', minLength: 1 } },
+  additionalProperties: false,
+};
+
+const MAX_COMPILED = 200;
+const MAX_ERRORS = 20;
+const compiled = new Map<string, ValidateFunction>();
+let ajv: Ajv | undefined;
+
+/** Compiling takes milliseconds, and blueprints are read afresh for each run, so the cache goes by content. */
+function validatorOf(schema: JsonObject): ValidateFunction {
+  const key = JSON.stringify(schema);
+  const known = compiled.get(key);
+  if (known) return known;
+  if (!ajv || compiled.size >= MAX_COMPILED) {
+    compiled.clear();
+    ajv = new Ajv({ allErrors: true, strict: false, validateFormats: false, addUsedSchema: false });
+  }
+  // Every schema is read as draft 7, whichever it declares.
+  const validate = ajv.compile({ ...schema, $schema: undefined, $async: false });
+  compiled.set(key, validate);
+  return validate;
+}
+
+/** Why this is no usable JSON Schema, if it is not. */
+export function schemaProblem(schema: JsonObject): string | undefined {
+  try {
+    validatorOf(schema);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export function checkParameters(parameters: JsonObject, schema: JsonObject, agentName: string): void {
+  const problem = schemaProblem(schema);
+  if (problem) {
+    throw new HttpRefusal(400, {
+      error: 'broken_blueprint',
+      message: `The parameters_schema of "${agentName}" cannot be used: ${problem}`,
+      hint: 'Correct it where the agent is defined.',
+    });
+  }
+  const validate = validatorOf(schema);
+  if (validate(parameters)) return;
+  throw new HttpRefusal(400, {
+    error: 'parameter_validation_failed',
+    message: "Parameters do not match agent's parameters_schema",
+    agent_name: agentName,
+    validation_errors: (validate.errors ?? []).slice(0, MAX_ERRORS).map(describe),
+    parameters_schema: schema,
+  });
+}
+
+function describe({ instancePath, schemaPath, message = 'is not valid', params }: ErrorObject): JsonObject {
+  const steps = instancePath.split('/').slice(1);
+  const detail: unknown = params.additionalProperty ?? params.allowedValues;
+  return {
+    path: `$${steps.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join('')}`,
+    message: detail === undefined ? message : `${message}: ${JSON.stringify(detail)}`,
+    schema_path: schemaPath.replace(/^#\//, ''),
+  };
+}

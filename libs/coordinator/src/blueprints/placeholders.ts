@@ -1,0 +1,70 @@
+import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-client';
+import { type Environment, mapStrings } from '@quarterdeck/mcp-core';
+
+/** What is known when a run is created. */
+export interface RunValues {
+  params: JsonObject;
+  scope: JsonObject;
+  runtime: { session_id: string; run_id: string };
+}
+
+export const FACADE_URL = '${runner.orchestrator_mcp_url}';
+const PLACEHOLDER = /\$\{([^${}\s]+)\}/g;
+const PLACEHOLDER_OR_DOLLAR = /\$\{([^${}\s]+)\}|\$/g;
+const VARIABLE_OR_DOLLAR = /\$\{env\.([^${}\s]+)\}|\$\$/g;
+
+export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+function valueOf(name: string, values: RunValues): string | undefined {
+  if (name === 'AGENT_SESSION_ID') return values.runtime.session_id;
+  const [, source, key = ''] = /^(params|scope|runtime)\.(.+)$/.exec(name) ?? [];
+  const known: JsonObject = source ? values[source as keyof RunValues] : {};
+  return Object.hasOwn(known, key) && known[key] !== null ? asText(known[key]) : undefined;
+}
+
+/** Whether the text asks for a parameter or scope value that this run does not have. */
+export function lacksValue(text: string, values: RunValues): boolean {
+  return [...text.matchAll(PLACEHOLDER)].some(
+    ([, name = '']) => /^(params|scope)\./.test(name) && valueOf(name, values) === undefined,
+  );
+}
+
+/** Fills a text that `fillEnvironment` will not read. */
+export function fillValues(text: string, values: RunValues): string {
+  return text.replace(PLACEHOLDER, (placeholder, name: string) => valueOf(name, values) ?? placeholder);
+}
+
+/**
+ * Fills a text for storing until `fillEnvironment` finishes it. Every `$` that does not open one of the
+ * author's own placeholders is doubled, so callers' values cannot form an `${env.K}`, alone or together.
+ */
+export function prepareText(
+  text: string,
+  values: RunValues,
+  encode: (value: string, offset: number) => string = (value) => value,
+): string {
+  return text.replace(PLACEHOLDER_OR_DOLLAR, (match, name: string | undefined, offset: number) => {
+    if (name === undefined) return '$$';
+    if (name === 'AGENT_ORCHESTRATOR_MCP_URL') return FACADE_URL;
+    const value = valueOf(name, values);
+    return value === undefined ? match : encode(value, offset).split('$').join('$$');
+  });
+}
+
+/**
+ * The blueprint that `planRun` resolved, as its runner gets it. Only the prompt and the MCP servers are
+ * read: other fields may have come from a runner, which must not be able to ask for a variable.
+ */
+export function fillEnvironment(blueprint: Blueprint, env: Environment): Blueprint {
+  const fill = (text: string): string =>
+    text.replace(VARIABLE_OR_DOLLAR, (match, name: string | undefined) => {
+      if (name === undefined) return '$';
+      return (Object.hasOwn(env, name) ? env[name] : undefined) ?? match;
+    });
+  const { system_prompt, mcp_servers } = blueprint;
+  return {
+    ...blueprint,
+    ...(system_prompt && { system_prompt: fill(system_prompt) }),
+    ...(mcp_servers && { mcp_servers: mapStrings(mcp_servers, fill) }),
+  };
+}

@@ -1,0 +1,66 @@
+import type { Blueprint, Demands, JsonObject, RunRequest } from '@quarterdeck/coordinator-client';
+import { mapStrings } from '@quarterdeck/mcp-core';
+import { HttpRefusal } from '../refusal.js';
+import { mergeDemands } from './demands.js';
+import { resolveServers } from './mcp-servers.js';
+import { checkParameters, PROMPT_SCHEMA } from './parameters.js';
+import { fillValues, prepareText, type RunValues } from './placeholders.js';
+
+export interface RunInputs {
+  request: Pick<RunRequest, 'type' | 'parameters' | 'scope' | 'additional_demands'>;
+  /** As the library gave it: a copy made through JSON has lost the entries that its refs name. */
+  blueprint?: Blueprint | null;
+  ids: { session_id: string; run_id: string };
+  /** The session that is resumed. */
+  session?: Pick<Demands, 'hostname' | 'executor_profile'> | null;
+  /** The scope that the run inherits. */
+  parentScope?: JsonObject | null;
+  /** Those of the runner that owns the agent. */
+  ownerDemands?: Demands | null;
+}
+
+export interface RunPlan {
+  demands: Demands;
+  scope: JsonObject | null;
+  /** For storing. It must pass through `fillEnvironment` on its way to the runner. */
+  resolvedBlueprint: Blueprint | null;
+}
+
+/** Works out all that a run takes from its blueprint, or refuses the run. It reads and changes nothing. */
+export function planRun({ request, blueprint, ids, session, parentScope, ownerDemands }: RunInputs): RunPlan {
+  const isResume = request.type === 'resume_session';
+  const isProcedural = blueprint?.type === 'procedural';
+  if (isResume && isProcedural) {
+    throw new HttpRefusal(400, {
+      error: 'procedural_agent_no_resume',
+      message: `"${blueprint.name}" is a procedural agent, which keeps no conversation to resume.`,
+      hint: 'Start a new session instead.',
+      agent_name: blueprint.name,
+    });
+  }
+  const ownSchema = isResume ? undefined : blueprint?.parameters_schema;
+  const schema = ownSchema ?? (isProcedural ? undefined : PROMPT_SCHEMA);
+  if (schema) checkParameters(request.parameters, schema, blueprint?.name ?? '(no agent)');
+
+  const scope = parentScope || request.scope ? { ...parentScope, ...request.scope } : null;
+  const demands = mergeDemands(
+    ownerDemands,
+    isResume ? { hostname: session?.hostname, executor_profile: session?.executor_profile } : undefined,
+    blueprint?.demands,
+    { executor_type: blueprint?.type ?? 'autonomous' },
+    request.additional_demands,
+  );
+  const values = { params: request.parameters, scope: scope ?? {}, runtime: ids };
+  return { demands, scope, resolvedBlueprint: blueprint ? resolve(blueprint, values) : null };
+}
+
+/** What is run and what is permitted are never filled, so that a caller cannot change them. */
+function resolve(blueprint: Blueprint, values: RunValues): Blueprint {
+  const { description, skills, output_schema, system_prompt, mcp_servers } = blueprint;
+  return {
+    ...blueprint,
+    ...mapStrings({ description, skills, output_schema }, (text) => fillValues(text, values)),
+    ...(system_prompt && { system_prompt: prepareText(system_prompt, values) }),
+    ...(mcp_servers && { mcp_servers: resolveServers(blueprint, values) }),
+  };
+}
