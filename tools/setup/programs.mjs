@@ -20,6 +20,14 @@ export const PROGRAMS = [
     conda: 'supervisor',
     pypi: 'supervisor',
   },
+  {
+    name: 'postgresql',
+    commands: ['initdb', 'postgres'],
+    neededBy: ['test'],
+    folders: ['/usr/lib/postgresql/*/bin'],
+    debian: 'postgresql',
+    conda: 'postgresql',
+  },
   { name: 'OpenSSL', commands: ['openssl'], neededBy: ['test'], debian: 'openssl', conda: 'openssl' },
 ];
 

@@ -7,3 +7,4 @@ export type { ContractBackend } from './contract/subject.js';
 export { type OpenServer, openServer } from './in-process.js';
 export type { Answer } from './replies.js';
 export { startSupervisord, type SupervisordOptions, type TestSupervisord } from './supervisord.js';
+export { startPostgres, type TestPostgres } from './postgres.js';

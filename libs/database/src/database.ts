@@ -1,0 +1,41 @@
+import type { Settings } from '@quarterdeck/mcp-core';
+import type { Kysely, Transaction } from 'kysely';
+
+export type DatabaseKind = 'sqlite' | 'postgres';
+
+/** One step of a schema. Its place in the list is its version, so only ever append. */
+export interface Migration {
+  name: string;
+  up(db: Kysely<unknown>, kind: DatabaseKind): Promise<void>;
+}
+
+export interface DatabaseOptions {
+  settings: Settings;
+  /** Names the SQLite file, `<name>.db`, and the PostgreSQL schema, `quarterdeck_<name>`. */
+  name: string;
+  /** The setting that outranks DATABASE_URL, such as `TODO_DATABASE_URL`. */
+  urlSetting: string;
+  migrations: readonly Migration[];
+}
+
+/** It must not throw. `undefined` means that something may have been missed: look again. */
+export type Listener = (payload: string | undefined) => void;
+
+export interface Database<Schema> {
+  readonly kind: DatabaseKind;
+  /** Where the data is, without any password. */
+  readonly description: string;
+  /** For reads. It sees only what is committed. */
+  readonly db: Kysely<Schema>;
+  /**
+   * One durable transaction. After a deadlock `work` runs again, so it must have no effect outside
+   * `trx`, and it must not call `write` or use `db`.
+   */
+  write<T>(work: (trx: Transaction<Schema>) => Promise<T>): Promise<T>;
+  /** Tells the listeners of every process once `trx` commits, and those of this one before `write` returns. */
+  notify(trx: Transaction<Schema>, channel: string, payload: string): Promise<void>;
+  /** Returns the function that ends the listening. */
+  listen(channel: string, listener: Listener): () => void;
+  /** Waits for the writes under way. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,33 @@
+import { ToolError } from '@quarterdeck/mcp-core';
+import { type Kysely, sql } from 'kysely';
+import type { Migration } from './database.js';
+import type { Engine } from './engine.js';
+
+/** Applies what is missing inside the caller's one transaction, so a crash leaves the old schema whole. */
+export async function migrate(
+  trx: Kysely<unknown>,
+  engine: Engine,
+  migrations: readonly Migration[],
+): Promise<void> {
+  await engine.prepare(trx);
+  await sql`create table if not exists schema_migrations (
+    version integer primary key, name text not null, applied_at text not null)`.execute(trx);
+  const { rows: applied } = await sql<{ name: string }>`
+    select name from schema_migrations order by version`.execute(trx);
+
+  const unknown = applied.find(({ name }, index) => name !== migrations[index]?.name);
+  if (unknown) {
+    const writer = applied.length > migrations.length ? 'a newer' : 'a different';
+    throw new ToolError(
+      'conflict',
+      `${engine.description} was set up by ${writer} Quarterdeck: it has schema version ${applied.length} with the step "${unknown.name}", which this one (schema version ${migrations.length}) does not know. Nothing was changed.`,
+      { hint: 'Upgrade Quarterdeck here, or give it another database or QUARTERDECK_HOME.' },
+    );
+  }
+  for (const [index, migration] of migrations.entries()) {
+    if (index < applied.length) continue;
+    await migration.up(trx, engine.kind);
+    await sql`insert into schema_migrations (version, name, applied_at)
+      values (${index + 1}, ${migration.name}, ${new Date().toISOString()})`.execute(trx);
+  }
+}

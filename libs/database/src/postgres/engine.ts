@@ -1,0 +1,77 @@
+import { systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { type Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
+import pg from 'pg';
+import type { Engine } from '../engine.js';
+import type { PostgresTarget } from '../settings.js';
+import { PostgresDriver } from './driver.js';
+import { isDeadlock } from './errors.js';
+import { postgresNotifications } from './notifications.js';
+
+export function postgresEngine(target: PostgresTarget, schema: string): Engine {
+  const place = { description: describe(target), setting: target.setting };
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+  const config: pg.PoolConfig = {
+    connectionString: target.url,
+    fallback_application_name: schema,
+    types,
+    max: 10,
+    idleTimeoutMillis: 60_000,
+    connectionTimeoutMillis: 10_000,
+    query_timeout: 120_000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+  };
+  // The timeout frees the row locks of a machine that froze in mid-transaction.
+  const sessionSetup = `set search_path = ${pg.escapeIdentifier(schema)};
+    set idle_in_transaction_session_timeout = '30s';
+    select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
+
+  return {
+    kind: 'postgres',
+    description: place.description,
+    dialect: {
+      createDriver: () => new PostgresDriver(config, sessionSetup, place),
+      createAdapter: () => new PostgresAdapter(),
+      createQueryCompiler: () => new PostgresQueryCompiler(),
+      createIntrospector: (db) => new PostgresIntrospector(db),
+    },
+    async prepare(trx) {
+      await sql`select pg_advisory_xact_lock(hashtext(${schema}))`.execute(trx);
+      if (target.inheritedHint && (await isAnotherProjects(trx))) {
+        throw new ToolError(
+          'not_configured',
+          `${target.setting} names ${place.description}, which holds other tables and none of Quarterdeck's, so it may be another project's. Nothing was changed.`,
+          { hint: target.inheritedHint },
+        );
+      }
+      // IF NOT EXISTS would demand the right to create even where an administrator has made the schema.
+      const { rows } = await sql`select 1 from pg_namespace where nspname = ${schema}`.execute(trx);
+      if (rows.length === 0) await sql`create schema ${sql.id(schema)}`.execute(trx);
+    },
+    ...postgresNotifications(config, schema, place),
+    isDeadlock,
+  };
+}
+
+function describe({ url, setting }: PostgresTarget): string {
+  try {
+    const { host, port, database = '' } = new pg.Client({ connectionString: url });
+    return `PostgreSQL database ${database} at ${host}:${port}`;
+  } catch (error) {
+    // No cause is kept, as it may quote the password.
+    throw new ToolError('not_configured', `${setting} cannot be used (${systemCode(error) ?? 'malformed'}).`, {
+      hint: 'Write it as postgres://user:password@host:5432/database, percent-encode characters such as # / ? in the password, and check any certificate file that it names.',
+    });
+  }
+}
+
+/** The tables of extensions, such as PostGIS, belong to nobody. */
+async function isAnotherProjects(trx: Kysely<unknown>): Promise<boolean> {
+  const { rows } = await sql<{ schema: string }>`
+    select distinct nspname as schema from pg_class c join pg_namespace n on n.oid = c.relnamespace
+    where relkind in ('r', 'p') and nspname !~ '^(pg_|information_schema$)' and not exists (
+      select 1 from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e')`.execute(trx);
+  return rows.length > 0 && !rows.some(({ schema }) => schema.startsWith('quarterdeck_'));
+}

@@ -1,0 +1,43 @@
+import { messageOf, systemCode, ToolError } from '@quarterdeck/mcp-core';
+import pg from 'pg';
+import { DatabaseUnavailable, duplicateRow } from '../errors.js';
+
+export interface Place {
+  description: string;
+  /** The setting that named it. */
+  setting: string;
+}
+
+const DEADLOCK = /^(40001|40P01)$/;
+/** Connection trouble, exhausted resources, shutdown, I/O errors, and a standby after a failover. */
+const OUTAGE = /^(08|53|57|58|25006|25P03)/;
+/** A wrong login, a missing database, too few rights. */
+const MISCONFIGURED = /^(28|3D000|42501)/;
+
+export const isDeadlock = (error: unknown): boolean =>
+  error instanceof ToolError && DEADLOCK.test(systemCode(error.cause) ?? '');
+
+/** Whether the server answered and the connection is still good. */
+export const isRefusal = (error: unknown): error is pg.DatabaseError =>
+  error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '');
+
+/** Explains what a user can repair. A fault in our own SQL passes through. */
+export function explainPostgres(cause: unknown, { description, setting }: Place): unknown {
+  const reason = messageOf(cause) || systemCode(cause);
+  const misconfigured = (): ToolError =>
+    new ToolError('not_configured', `${description} cannot be used: ${reason}.`, {
+      hint: `Check the user, password, database and sslmode in ${setting}. The database must exist, and the user may create a schema in it.`,
+      cause,
+    });
+  if (!isRefusal(cause)) {
+    if (/SASL|certificate|support SSL/.test(reason ?? '')) return misconfigured();
+    const hint = `Check that the server runs and that ${setting} is right, then try again.`;
+    return new DatabaseUnavailable(`${description} is unavailable: ${reason}.`, hint, cause);
+  }
+  const code = cause.code ?? '';
+  if (code === '23505') return duplicateRow(cause);
+  if (DEADLOCK.test(code)) {
+    return new DatabaseUnavailable(`${description} is too busy: ${reason}.`, 'Try again.', cause);
+  }
+  return MISCONFIGURED.test(code) ? misconfigured() : cause;
+}

@@ -1,0 +1,79 @@
+import { sleep } from '@quarterdeck/mcp-core';
+import type Sqlite from 'better-sqlite3';
+import type { QueryResult } from 'kysely';
+import { closedDatabase } from '../errors.js';
+import { explainSqlite, isBusy } from './errors.js';
+import { createPrivately, loadSqlite } from './native.js';
+
+const BUSY_LIMIT_MS = 15_000;
+const KEPT_STATEMENTS = 256;
+
+/** A native connection that keeps its prepared statements, and waits for locks without blocking the process. */
+export class SqliteConnection {
+  private readonly statements = new Map<string, Sqlite.Statement>();
+
+  private constructor(
+    private readonly native: Sqlite.Database,
+    private readonly file: string,
+  ) {}
+
+  static async open(file: string): Promise<SqliteConnection> {
+    const Connection = await loadSqlite();
+    let native: Sqlite.Database | undefined;
+    try {
+      createPrivately(file);
+      native = new Connection(file, { timeout: 0 });
+      const connection = new SqliteConnection(native, file);
+      // `fullfsync` matters on macOS, whose plain fsync leaves the data in the disk's cache.
+      for (const pragma of ['journal_mode = wal', 'synchronous = full', 'fullfsync = on', 'foreign_keys = on']) {
+        await connection.run(`pragma ${pragma}`);
+      }
+      return connection;
+    } catch (error) {
+      native?.close();
+      throw explainSqlite(error, file);
+    }
+  }
+
+  get inTransaction(): boolean {
+    return this.native.inTransaction;
+  }
+
+  onlyReads(sql: string): Promise<boolean> {
+    return this.patiently(() => this.prepare(sql).readonly);
+  }
+
+  run<Row>(sql: string, parameters: readonly unknown[] = []): Promise<QueryResult<Row>> {
+    return this.patiently(() => {
+      const statement = this.prepare(sql);
+      if (!statement.reader) return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+      return { rows: statement.all(parameters) as Row[] };
+    });
+  }
+
+  close(): void {
+    this.native.close();
+  }
+
+  private prepare(sql: string): Sqlite.Statement {
+    const statement = this.statements.get(sql) ?? this.native.prepare(sql);
+    // A Map keeps the order of insertion, so its first key is the least recently used.
+    this.statements.delete(sql);
+    this.statements.set(sql, statement);
+    if (this.statements.size > KEPT_STATEMENTS) this.statements.delete(this.statements.keys().next().value ?? '');
+    return statement;
+  }
+
+  private async patiently<T>(step: () => T): Promise<T> {
+    const deadline = performance.now() + BUSY_LIMIT_MS;
+    for (;;) {
+      if (!this.native.open) throw closedDatabase();
+      try {
+        return step();
+      } catch (error) {
+        if (!isBusy(error) || performance.now() > deadline) throw explainSqlite(error, this.file);
+      }
+      await sleep(1 + Math.random() * 4);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from 'kysely';
+import type { SqliteConnection } from './connection.js';
+
+/** Writes take turns on one connection. Reads use another, so they never wait and see only what is committed. */
+export class SqliteDriver implements Driver {
+  private lastTurn = Promise.resolve();
+  /** Whose transaction is open, and how to pass the turn on. */
+  private open: { owner: DatabaseConnection; endTurn: () => void } | undefined;
+
+  constructor(
+    private readonly reader: SqliteConnection,
+    private readonly writer: SqliteConnection,
+  ) {}
+
+  async init(): Promise<void> {}
+
+  acquireConnection(): Promise<DatabaseConnection> {
+    const connection: DatabaseConnection = {
+      executeQuery: (query) => this.execute(connection, query),
+      streamQuery() {
+        throw new Error('Streaming is not supported: read in pages.');
+      },
+    };
+    return Promise.resolve(connection);
+  }
+
+  async beginTransaction(owner: DatabaseConnection): Promise<void> {
+    this.open = { owner, endTurn: await this.takeTurn() };
+    // A deferred transaction that reads first cannot wait for the lock: it fails.
+    await this.writer.run('begin immediate');
+  }
+
+  async commitTransaction(): Promise<void> {
+    await this.writer.run('commit');
+  }
+
+  async rollbackTransaction(): Promise<void> {
+    if (this.writer.inTransaction) await this.writer.run('rollback');
+  }
+
+  releaseConnection(connection: DatabaseConnection): Promise<void> {
+    if (this.open?.owner === connection) {
+      this.open.endTurn();
+      this.open = undefined;
+    }
+    return Promise.resolve();
+  }
+
+  async destroy(): Promise<void> {
+    const endTurn = await this.takeTurn();
+    this.reader.close();
+    this.writer.close();
+    endTurn();
+  }
+
+  private async execute<Row>(
+    connection: DatabaseConnection,
+    { sql, parameters }: CompiledQuery,
+  ): Promise<QueryResult<Row>> {
+    if (this.open?.owner === connection) {
+      // On a full disk SQLite rolls back by itself, and the next statement would commit alone.
+      if (!this.writer.inTransaction) throw new Error('The transaction has ended after an earlier error.');
+      return this.writer.run(sql, parameters);
+    }
+    if (await this.reader.onlyReads(sql)) return this.reader.run(sql, parameters);
+    const endTurn = await this.takeTurn();
+    return this.writer.run<Row>(sql, parameters).finally(endTurn);
+  }
+
+  private takeTurn(): Promise<() => void> {
+    return new Promise((begin) => {
+      this.lastTurn = this.lastTurn.then(() => new Promise<void>(begin));
+    });
+  }
+}

@@ -1,0 +1,31 @@
+import { systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { DatabaseUnavailable, duplicateRow } from '../errors.js';
+
+export const isBusy = (error: unknown): boolean => systemCode(error)?.startsWith('SQLITE_BUSY') ?? false;
+
+/** Explains what a user can repair. A fault in our own SQL passes through. */
+export function explainSqlite(cause: unknown, file: string): unknown {
+  const code = systemCode(cause) ?? '';
+  if (/^SQLITE_CONSTRAINT_(UNIQUE|PRIMARYKEY)/.test(code)) return duplicateRow(cause);
+  if (isBusy(cause)) {
+    const hint = 'Try again. If it lasts, end the program that has a transaction open on that file.';
+    return new DatabaseUnavailable(`${file} is locked by another process.`, hint, cause);
+  }
+  if (/^(SQLITE_FULL|SQLITE_IOERR|ENOSPC)/.test(code)) {
+    const hint = 'Check that its disk is local, working and has free space, then try again.';
+    return new DatabaseUnavailable(`${file} cannot be written (${code}).`, hint, cause);
+  }
+  if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) {
+    return new ToolError('not_configured', `${file} is damaged, or is not a SQLite database.`, {
+      hint: 'Restore it from a backup, or move it away to start with an empty one.',
+      cause,
+    });
+  }
+  if (/^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS|ENOENT|ENOTDIR)/.test(code)) {
+    return new ToolError('not_configured', `${file} cannot be opened for writing (${code}).`, {
+      hint: 'Check the permissions of the file and its folder, or set QUARTERDECK_HOME to another folder.',
+      cause,
+    });
+  }
+  return cause;
+}

@@ -1,0 +1,119 @@
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { pollUntil, readTextIfExists, systemCode } from '@quarterdeck/mcp-core';
+import { freePort, temporaryFolder } from './workspace.js';
+
+export interface TestPostgres {
+  /** A new, empty database. Its address holds a password. */
+  createDatabase(): Promise<string>;
+  /** `kill -9` of the server and its backends. */
+  kill(): Promise<void>;
+  /** Starts it again after `kill`, at the same address and with its data. */
+  start(): Promise<void>;
+  /** Ends it for good and removes its data. */
+  stop(): Promise<void>;
+}
+
+const PASSWORD = 'test-database-password';
+const NOBODY = 65_534;
+
+/**
+ * Starts a real PostgreSQL of its own on a loopback port.
+ * `fsync` is for measuring: without it commits still survive `kill`, though not a power cut.
+ */
+export async function startPostgres({ fsync = false } = {}): Promise<TestPostgres> {
+  const folder = temporaryFolder();
+  const data = path.join(folder, 'data');
+  const port = await freePort();
+  const urlOf = (database: string): string => `postgres://quarterdeck:${PASSWORD}@127.0.0.1:${port}/${database}`;
+  // PostgreSQL refuses to run as root.
+  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
+  const options = { ...user, cwd: folder, env: { PATH: process.env.PATH, LC_ALL: 'C' } };
+  fs.writeFileSync(path.join(folder, 'password'), PASSWORD);
+  if (user) for (const file of ['.', 'password']) fs.chownSync(path.join(folder, file), user.uid, user.gid);
+
+  const layout = ['--username=quarterdeck', '--pwfile=password', '--auth=password', '--encoding=UTF8'];
+  await promisify(execFile)('initdb', [...layout, '--no-locale', '--no-sync', data], options).catch(
+    (cause: unknown) => {
+      if (systemCode(cause) !== 'ENOENT') throw cause;
+      throw new Error('PostgreSQL is not on PATH. `npm test` installs it.', { cause });
+    },
+  );
+  fs.appendFileSync(
+    path.join(data, 'postgresql.conf'),
+    `port = ${port}
+listen_addresses = '127.0.0.1'
+unix_socket_directories = ''
+dynamic_shared_memory_type = mmap
+max_connections = 200
+fsync = ${fsync}
+`,
+  );
+
+  let server: ChildProcess | undefined;
+  let complaint = '';
+  const launch = (): Promise<boolean> =>
+    new Promise((resolve, reject) => {
+      const child = spawn('postgres', ['-D', data], { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
+      const endWithTests = (): void => void child.kill('SIGQUIT');
+      process.once('exit', endWithTests);
+      server = child;
+      complaint = '';
+      child.stderr.on('data', (chunk: Buffer) => {
+        complaint = complaint.slice(-2_000) + chunk.toString();
+        if (complaint.includes('ready to accept connections')) resolve(true);
+      });
+      child.once('error', reject).once('exit', () => {
+        process.off('exit', endWithTests);
+        server = undefined;
+        resolve(false);
+      });
+    });
+  const start = async (): Promise<void> => {
+    if (server) return;
+    // It refuses to start while a killed backend still holds the shared memory.
+    const { done } = await pollUntil(launch, Boolean, { deadline: Date.now() + 30_000, intervalMs: 100 });
+    if (!done) throw new Error(`PostgreSQL did not start: ${complaint}`);
+  };
+  await start();
+
+  let databases = 0;
+  return {
+    async createDatabase() {
+      const name = `test_${++databases}`;
+      const { default: pg } = await import('pg');
+      const client = new pg.Client(urlOf('postgres'));
+      await client.connect();
+      await client.query(`create database ${name}`).finally(() => client.end());
+      return urlOf(name);
+    },
+    async kill() {
+      if (!server) return;
+      // Each backend leads a process group of its own. Without /proc, they end on noticing the death.
+      server.kill('SIGSTOP');
+      const backends = readTextIfExists(`/proc/${server.pid}/task/${server.pid}/children`) ?? '';
+      for (const pid of backends.match(/\d+/g) ?? []) killIfAlive(Number(pid));
+      server.kill('SIGKILL');
+      await once(server, 'exit');
+    },
+    start,
+    async stop() {
+      if (!fs.existsSync(data)) return;
+      // Only a running server can give back the System V segment that a killed one left.
+      await start();
+      if (server?.kill('SIGQUIT')) await once(server, 'exit');
+      fs.rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+function killIfAlive(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch (error) {
+    if (systemCode(error) !== 'ESRCH') throw error;
+  }
+}
