@@ -7,11 +7,15 @@ import { migrate } from './migrate.js';
 
 const MAX_ATTEMPTS = 8;
 
+const schemaless = (trx: object): Kysely<unknown> => trx as Kysely<unknown>;
+
 export async function connect<Schema>(
   engine: Engine,
   migrations: readonly Migration[],
 ): Promise<Database<Schema>> {
-  const db = new Kysely<Schema>({ dialect: engine.dialect });
+  // Closed through the driver, which then explains a late query better than Kysely would.
+  const driver = engine.dialect.createDriver();
+  const db = new Kysely<Schema>({ dialect: { ...engine.dialect, createDriver: () => driver } });
   const subscriptions = new Set<{ channel: string; listener: Listener }>();
   const outboxes = new WeakMap<object, Notification[]>();
   const writes = new Set<Promise<unknown>>();
@@ -31,7 +35,7 @@ export async function connect<Schema>(
       result = await db.transaction().execute(async (trx) => {
         outboxes.set(trx, outbox);
         const value = await work(trx).finally(() => outboxes.delete(trx));
-        if (outbox.length > 0) await engine.publish(trx as Kysely<unknown>, outbox);
+        if (outbox.length > 0) await engine.publish(schemaless(trx), outbox);
         return value;
       });
     } catch (error) {
@@ -45,10 +49,10 @@ export async function connect<Schema>(
 
   let unsubscribe: () => Promise<void>;
   try {
-    await commit((trx) => migrate(trx as Kysely<unknown>, engine, migrations));
+    await commit((trx) => migrate(schemaless(trx), engine, migrations));
     unsubscribe = await engine.subscribe(deliver);
   } catch (error) {
-    await db.destroy();
+    await driver.destroy();
     throw error;
   }
 
@@ -76,6 +80,6 @@ export async function connect<Schema>(
     close: () =>
       (closing ??= Promise.allSettled(writes)
         .then(unsubscribe)
-        .then(() => db.destroy())),
+        .then(() => driver.destroy())),
   };
 }

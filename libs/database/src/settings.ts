@@ -38,6 +38,7 @@ export function postgresTarget(settings: Settings, urlSetting: string): Postgres
       ? `Unset it, or set ${urlSetting} to a postgres:// address, or to ${SQLITE} for a file in the home folder.`
       : undefined;
   if (/^postgres(ql)?:\/\//i.test(url)) return { url, setting, inheritedHint };
-  if (!inheritedHint) throw settings.invalid(setting, `an address that starts with postgres://, or ${SQLITE}`);
+  if (!inheritedHint)
+    throw settings.invalid(setting, `an address that starts with postgres://, or ${SQLITE}`);
   throw new ToolError('not_configured', `${setting} is not a postgres:// address.`, { hint: inheritedHint });
 }

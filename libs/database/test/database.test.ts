@@ -1,7 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { packageInfo } from '@quarterdeck/mcp-core';
-import { freePort, type RunningBin, startBin, startPostgres, temporaryFolder, type TestPostgres } from '@quarterdeck/testing';
+import {
+  freePort,
+  type RunningBin,
+  startBin,
+  startPostgres,
+  temporaryFolder,
+  type TestPostgres,
+} from '@quarterdeck/testing';
 import { build } from 'esbuild';
 import { sql } from 'kysely';
 import pg from 'pg';
@@ -54,7 +61,9 @@ function heardBy(database: Awaited<ReturnType<typeof open>>, channel = 'notes'):
 async function race(count: number, args: string[], env: Env = {}): Promise<RunningBin[]> {
   const all = Array.from({ length: count }, () => startBin(script, args, env));
   onTestFinished(async () => void (await Promise.all(all.map((each) => each.stop('SIGKILL')))));
-  await expect.poll(() => all.map(({ output }) => output.stdout + output.stderr)).toEqual(all.map(() => 'ready\n'));
+  await expect
+    .poll(() => all.map(({ output }) => output.stdout + output.stderr))
+    .toEqual(all.map(() => 'ready\n'));
   for (const { child } of all) child.stdin.write('go\n');
   return all;
 }
@@ -72,7 +81,10 @@ describe.each([
   it('keeps text as it is, and gives big integers, counts and sums as numbers', async () => {
     const database = await open(await newPlace());
     const note = { id: 'a', text: `'; drop table notes; -- \\ $1 ? é 🚢`, amount: 2 ** 52 };
-    const { numInsertedOrUpdatedRows } = await database.db.insertInto('notes').values(note).executeTakeFirst();
+    const { numInsertedOrUpdatedRows } = await database.db
+      .insertInto('notes')
+      .values(note)
+      .executeTakeFirst();
     const { rows } = await sql`select count(*) as count, sum(amount) as sum from notes`.execute(database.db);
     expect([database.kind, numInsertedOrUpdatedRows, rows]).toEqual([kind, 1n, [{ count: 1, sum: 2 ** 52 }]]);
     expect(await database.db.selectFrom('notes').selectAll().execute()).toEqual([note]);
@@ -135,7 +147,9 @@ describe.each([
       message: expect.stringMatching(/newer Quarterdeck.*version 2.*"count".*version 1/),
       hint: expect.stringContaining('Upgrade'),
     });
-    await expect(open(place, [CREATE, { ...COUNT, name: 'fork' }])).rejects.toThrow('a different Quarterdeck');
+    await expect(open(place, [CREATE, { ...COUNT, name: 'fork' }])).rejects.toThrow(
+      'a different Quarterdeck',
+    );
   });
 
   it('migrates once and loses no update when four processes start together', async () => {
@@ -200,10 +214,15 @@ describe('SQLite', () => {
     const place = onSqlite();
     const [here, there] = [await open(place), await open(place)];
     const heard = heardBy(there);
-    await here.write((trx) => sql`insert into process_notifications values (1, '', '[]'), (1099, '', '[]')`.execute(trx));
+    await here.write((trx) =>
+      sql`insert into process_notifications values (1, '', '[]'), (1099, '', '[]')`.execute(trx),
+    );
     await add(here, 'a');
     await expect.poll(() => heard).toEqual([undefined, 'a']);
-    expect((await sql`select id from process_notifications`.execute(here.db)).rows).toEqual([{ id: 1099 }, { id: 1100 }]);
+    expect((await sql`select id from process_notifications`.execute(here.db)).rows).toEqual([
+      { id: 1099 },
+      { id: 1100 },
+    ]);
   });
 
   it('reports a full disk as unavailable, and works on', async () => {
@@ -231,7 +250,9 @@ describe('SQLite', () => {
       hint: expect.stringContaining('npm install'),
     });
     const Real = await loadSqlite();
-    const Unbuilt = Real.bind(undefined, ':memory:', { nativeBinding: path.join(temporaryFolder(), 'none.node') });
+    const Unbuilt = Real.bind(undefined, ':memory:', {
+      nativeBinding: path.join(temporaryFolder(), 'none.node'),
+    });
     await expect(loadSqlite(async () => ({ default: Unbuilt as typeof Real }))).rejects.toMatchObject({
       code: 'not_configured',
       hint: expect.stringContaining('npm rebuild better-sqlite3'),
@@ -260,7 +281,10 @@ describe('PostgreSQL', () => {
 
   it('runs the loser of a deadlock again, and notifies once', async () => {
     const place = await onPostgres();
-    await administer(place.NOTES_DATABASE_URL!, `alter database ${new URL(place.NOTES_DATABASE_URL!).pathname.slice(1)} set deadlock_timeout = 20`);
+    await administer(
+      place.NOTES_DATABASE_URL!,
+      `alter database ${new URL(place.NOTES_DATABASE_URL!).pathname.slice(1)} set deadlock_timeout = 20`,
+    );
     const database = await open(place);
     await Promise.all([add(database, 'a'), add(database, 'b')]);
     const heard = heardBy(database);
@@ -276,7 +300,10 @@ describe('PostgreSQL', () => {
     await Promise.all([cross('a', 'b'), cross('b', 'a')]);
     expect(locks).toBeGreaterThan(2);
     expect(heard.sort()).toEqual(['a', 'b']);
-    expect(await database.db.selectFrom('notes').select('amount').execute()).toEqual([{ amount: 2 }, { amount: 2 }]);
+    expect(await database.db.selectFrom('notes').select('amount').execute()).toEqual([
+      { amount: 2 },
+      { amount: 2 },
+    ]);
   });
 
   it('does not pass off a spoilt transaction as committed', async () => {
@@ -302,7 +329,9 @@ describe('PostgreSQL', () => {
   it('explains a bad address without showing its password', async () => {
     const url = await postgres.createDatabase();
     const { password, port } = new URL(url);
-    expect((await open({ NOTES_DATABASE_URL: url })).description).toMatch(/^PostgreSQL database test_\d+ at 127.0.0.1:\d+$/);
+    expect((await open({ NOTES_DATABASE_URL: url })).description).toMatch(
+      /^PostgreSQL database test_\d+ at 127.0.0.1:\d+$/,
+    );
     for (const [address, code, words] of [
       [url.replace(password, `${password}x`), 'not_configured', 'password authentication failed'],
       [`${url}_absent`, 'not_configured', 'does not exist'],
@@ -323,7 +352,9 @@ describe('DATABASE_URL', () => {
     await add(await open(place), 'a');
     await administer(place.DATABASE_URL, 'create table customers (id int)');
     expect(await idsIn(await open(place, [CREATE], 'other'))).toEqual([]);
-    expect(await administer(place.DATABASE_URL, 'select id from quarterdeck_notes.notes')).toEqual([{ id: 'a' }]);
+    expect(await administer(place.DATABASE_URL, 'select id from quarterdeck_notes.notes')).toEqual([
+      { id: 'a' },
+    ]);
   });
 
   it("is refused when it is another project's, unless our own setting names it", async () => {
@@ -361,7 +392,9 @@ describe('tryLock', () => {
   it('goes to exactly one of four processes, and is freed by kill -9', async () => {
     const file = path.join(temporaryFolder(), 'lock');
     const all = await race(4, ['lock', file]);
-    await expect.poll(() => all.map(({ output }) => output.stdout.split('\n')[1]).sort()).toEqual(['lost', 'lost', 'lost', 'won']);
+    await expect
+      .poll(() => all.map(({ output }) => output.stdout.split('\n')[1]).sort())
+      .toEqual(['lost', 'lost', 'lost', 'won']);
     await all.find(({ output }) => output.stdout.includes('won'))!.stop('SIGKILL');
     const lock = await tryLock(file);
     expect(lock).toBeDefined();

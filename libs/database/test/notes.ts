@@ -9,7 +9,9 @@ export interface Notes {
 export const CREATE: Migration = {
   name: 'create notes',
   async up(db) {
-    await sql`create table notes (id text primary key, text text not null, amount bigint not null default 0)`.execute(db);
+    await sql`create table notes (id text primary key, text text not null, amount bigint not null default 0)`.execute(
+      db,
+    );
   },
 };
 
@@ -28,7 +30,12 @@ export function openNotes(
   name = 'notes',
 ): Promise<Database<Notes>> {
   const urlSetting = 'NOTES_DATABASE_URL';
-  const settings = new Settings({ program: 'notes', specs: databaseSettings(urlSetting), env, findDotenv: false });
+  const settings = new Settings({
+    program: 'notes',
+    specs: databaseSettings(urlSetting),
+    env,
+    findDotenv: false,
+  });
   return openDatabase<Notes>({ settings, name, urlSetting, migrations });
 }
 

@@ -18,10 +18,20 @@ if (action === 'lock') {
   const database = await openNotes(process.env, [CREATE, COUNT]);
   for (let round = 0; round < 20; round++) {
     await database.write(async (trx) => {
-      await trx.insertInto('notes').values({ id: 'total', text: '' }).onConflict((on) => on.doNothing()).execute();
+      await trx
+        .insertInto('notes')
+        .values({ id: 'total', text: '' })
+        .onConflict((on) => on.doNothing())
+        .execute();
       const read = trx.selectFrom('notes').select('amount').where('id', '=', 'total');
-      const { amount } = await (database.kind === 'postgres' ? read.forUpdate() : read).executeTakeFirstOrThrow();
-      await trx.updateTable('notes').set({ amount: amount + 1 }).where('id', '=', 'total').execute();
+      const { amount } = await (
+        database.kind === 'postgres' ? read.forUpdate() : read
+      ).executeTakeFirstOrThrow();
+      await trx
+        .updateTable('notes')
+        .set({ amount: amount + 1 })
+        .where('id', '=', 'total')
+        .execute();
     });
   }
   await database.close();

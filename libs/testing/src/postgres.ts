@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { pollUntil, readTextIfExists, systemCode } from '@quarterdeck/mcp-core';
+import { pollUntil, systemCode } from '@quarterdeck/mcp-core';
 import { freePort, temporaryFolder } from './workspace.js';
 
 export interface TestPostgres {
@@ -28,7 +28,8 @@ export async function startPostgres({ fsync = false } = {}): Promise<TestPostgre
   const folder = temporaryFolder();
   const data = path.join(folder, 'data');
   const port = await freePort();
-  const urlOf = (database: string): string => `postgres://quarterdeck:${PASSWORD}@127.0.0.1:${port}/${database}`;
+  const urlOf = (database: string): string =>
+    `postgres://quarterdeck:${PASSWORD}@127.0.0.1:${port}/${database}`;
   // PostgreSQL refuses to run as root.
   const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
   const options = { ...user, cwd: folder, env: { PATH: process.env.PATH, LC_ALL: 'C' } };
@@ -94,8 +95,7 @@ fsync = ${fsync}
       if (!server) return;
       // Each backend leads a process group of its own. Without /proc, they end on noticing the death.
       server.kill('SIGSTOP');
-      const backends = readTextIfExists(`/proc/${server.pid}/task/${server.pid}/children`) ?? '';
-      for (const pid of backends.match(/\d+/g) ?? []) killIfAlive(Number(pid));
+      killChildrenOf(server.pid);
       server.kill('SIGKILL');
       await once(server, 'exit');
     },
@@ -110,10 +110,14 @@ fsync = ${fsync}
   };
 }
 
-function killIfAlive(pid: number): void {
-  try {
-    process.kill(pid, 'SIGKILL');
-  } catch (error) {
-    if (systemCode(error) !== 'ESRCH') throw error;
+function killChildrenOf(parent: number | undefined): void {
+  const pids = fs.existsSync('/proc') ? fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name)) : [];
+  for (const pid of pids) {
+    try {
+      const status = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
+      if (status.includes(`\nPPid:\t${parent}\n`)) process.kill(Number(pid), 'SIGKILL');
+    } catch {
+      // It has ended meanwhile.
+    }
   }
 }

@@ -61,9 +61,13 @@ function describe({ url, setting }: PostgresTarget): string {
     return `PostgreSQL database ${database} at ${host}:${port}`;
   } catch (error) {
     // No cause is kept, as it may quote the password.
-    throw new ToolError('not_configured', `${setting} cannot be used (${systemCode(error) ?? 'malformed'}).`, {
-      hint: 'Write it as postgres://user:password@host:5432/database, percent-encode characters such as # / ? in the password, and check any certificate file that it names.',
-    });
+    throw new ToolError(
+      'not_configured',
+      `${setting} cannot be used (${systemCode(error) ?? 'malformed'}).`,
+      {
+        hint: 'Write it as postgres://user:password@host:5432/database, percent-encode characters such as # / ? in the password, and check any certificate file that it names.',
+      },
+    );
   }
 }
 
@@ -72,6 +76,8 @@ async function isAnotherProjects(trx: Kysely<unknown>): Promise<boolean> {
   const { rows } = await sql<{ schema: string }>`
     select distinct nspname as schema from pg_class c join pg_namespace n on n.oid = c.relnamespace
     where relkind in ('r', 'p') and nspname !~ '^(pg_|information_schema$)' and not exists (
-      select 1 from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e')`.execute(trx);
+      select 1 from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e')`.execute(
+    trx,
+  );
   return rows.length > 0 && !rows.some(({ schema }) => schema.startsWith('quarterdeck_'));
 }

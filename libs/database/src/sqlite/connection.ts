@@ -25,7 +25,12 @@ export class SqliteConnection {
       native = new Connection(file, { timeout: 0 });
       const connection = new SqliteConnection(native, file);
       // `fullfsync` matters on macOS, whose plain fsync leaves the data in the disk's cache.
-      for (const pragma of ['journal_mode = wal', 'synchronous = full', 'fullfsync = on', 'foreign_keys = on']) {
+      for (const pragma of [
+        'journal_mode = wal',
+        'synchronous = full',
+        'fullfsync = on',
+        'foreign_keys = on',
+      ]) {
         await connection.run(`pragma ${pragma}`);
       }
       return connection;
@@ -60,7 +65,8 @@ export class SqliteConnection {
     // A Map keeps the order of insertion, so its first key is the least recently used.
     this.statements.delete(sql);
     this.statements.set(sql, statement);
-    if (this.statements.size > KEPT_STATEMENTS) this.statements.delete(this.statements.keys().next().value ?? '');
+    if (this.statements.size > KEPT_STATEMENTS)
+      this.statements.delete(this.statements.keys().next().value ?? '');
     return statement;
   }
 

@@ -8,10 +8,14 @@ export async function loadSqlite(
 ): Promise<typeof Sqlite> {
   const where = `in ${packageInfo().root} (it may compile, which needs Python, make and a C++ compiler). Then start again.`;
   const { default: Connection } = await load().catch((cause: unknown) => {
-    throw new ToolError('not_configured', 'SQLite needs the package better-sqlite3, which is not installed.', {
-      hint: `Run \`npm install --include=optional --ignore-scripts=false\` ${where}`,
-      cause,
-    });
+    throw new ToolError(
+      'not_configured',
+      'SQLite needs the package better-sqlite3, which is not installed.',
+      {
+        hint: `Run \`npm install --include=optional --ignore-scripts=false\` ${where}`,
+        cause,
+      },
+    );
   });
   try {
     // The native part loads only with the first connection.

@@ -14,7 +14,9 @@ interface Row {
 }
 
 /** SQLite cannot wake another process, so notifications pass through a short table that each process polls. */
-export function sqliteNotifications(reader: SqliteConnection): Pick<Engine, 'prepare' | 'publish' | 'subscribe'> {
+export function sqliteNotifications(
+  reader: SqliteConnection,
+): Pick<Engine, 'prepare' | 'publish' | 'subscribe'> {
   const origin = randomUUID();
   return {
     async prepare(trx) {
