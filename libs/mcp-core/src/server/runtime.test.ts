@@ -1,6 +1,7 @@
 import { openServer } from '@quarterdeck/testing';
 import { expect, it } from 'vitest';
 import { sampleServer, TOKEN } from '../../test/sample-server.js';
+import { Runtime } from './runtime.js';
 
 const open = (env = {}) => openServer(sampleServer, { ...TOKEN, ...env });
 
@@ -20,6 +21,16 @@ it('logs its own faults and shows the caller only a request id', async () => {
   expect(answer.error).toMatchObject({ code: 'internal', hint: expect.stringContaining('r-1') });
   expect(answer.text).not.toContain('/srv');
   expect(JSON.parse(logs[0])).toMatchObject({ request_id: 'r-1', error: { message: 'at /srv/inner.js' } });
+});
+
+it('shares the log and the secrets of a program that embeds it', async () => {
+  const { runtime: host, logs } = open();
+  const embedded = new Runtime(sampleServer, host.context.settings, host.context);
+  host.context.redactor.add('learnt-by-the-host');
+  expect((await embedded.call('echo', { 'learnt-by-the-host': 1 })).text).toContain('[redacted]');
+  await embedded.call('crash', {});
+  await embedded.close();
+  expect(logs.join()).toContain('tool crashed');
 });
 
 it('answers for a handler that never does', async () => {

@@ -46,9 +46,10 @@ export class Runtime<Services> {
   constructor(
     readonly definition: ServerDefinition<Services>,
     settings: Settings,
-    logSink: TextSink,
+    /** Where to log. Inside a larger program, pass its context to share its log and its secrets. */
+    log: TextSink | ServiceContext,
   ) {
-    this.context = createContext(settings, logSink);
+    this.context = 'logger' in log ? { ...log, settings } : createContext(settings, log);
     this.catalogue = new Catalogue(definition.tools, settings);
   }
 
