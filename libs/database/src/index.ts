@@ -1,5 +1,6 @@
 // Nothing here loads Kysely or a driver, so a server may import it at start.
 export type { Database, DatabaseKind, DatabaseOptions, Listener, Migration } from './database.js';
+export { checkDatabase } from './check.js';
 export { isDatabaseUnavailable } from './errors.js';
 export { openDatabase } from './open.js';
 export { databaseSettings } from './settings.js';

@@ -10,7 +10,7 @@ export async function openDatabase<Schema>(options: DatabaseOptions): Promise<Da
   return connect<Schema>(await loadEngine(options), options.migrations);
 }
 
-async function loadEngine({ settings, name, urlSetting }: DatabaseOptions): Promise<Engine> {
+export async function loadEngine({ settings, name, urlSetting }: DatabaseOptions): Promise<Engine> {
   const target = postgresTarget(settings, urlSetting);
   if (target) {
     const { postgresEngine } = await import('./postgres/engine.js');

@@ -1,0 +1,35 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { DatabaseOptions } from './database.js';
+import { loadEngine } from './open.js';
+import { postgresTarget } from './settings.js';
+import { loadSqlite } from './sqlite/native.js';
+
+/** Fails as `openDatabase` would, or describes the database. It creates and migrates nothing. */
+export async function checkDatabase(options: DatabaseOptions): Promise<string> {
+  const { settings, name, urlSetting, migrations } = options;
+  const file = path.join(settings.home, `${name}.db`);
+  if (!postgresTarget(settings, urlSetting) && !fs.existsSync(file)) {
+    await loadSqlite();
+    return `SQLite file ${file}, created at first use`;
+  }
+  const [{ Kysely }, { migrate }] = await Promise.all([import('kysely'), import('./migrate.js')]);
+  const engine = await loadEngine(options);
+  const db = new Kysely<unknown>({ dialect: engine.dialect });
+  const undo = new Error('This was only a rehearsal.');
+  try {
+    await db.transaction().execute(async (trx) => {
+      await migrate(
+        trx,
+        engine,
+        migrations.map((migration) => ({ ...migration, up: async () => {} })),
+      );
+      throw undo;
+    });
+  } catch (error) {
+    if (error !== undo) throw error;
+  } finally {
+    await db.destroy();
+  }
+  return engine.description;
+}
