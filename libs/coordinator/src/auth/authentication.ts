@@ -40,7 +40,9 @@ function jwtVerifierFrom(settings: Settings): (token: string) => Promise<void> {
   let verifier: Promise<(token: string) => Promise<void>> | undefined;
   return async (token) => {
     verifier ??= import('./jwt.js').then(({ jwtVerifier }) => jwtVerifier(tenant));
-    await (await verifier)(token);
+    await (
+      await verifier
+    )(token);
   };
 }
 

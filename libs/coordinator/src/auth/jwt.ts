@@ -48,7 +48,8 @@ function signingKeys(tenant: Tenant): JWTVerifyGetKey {
     try {
       known = await fetchKeys(tenant);
     } catch (error) {
-      if (!known) throw new HttpRefusal(503, `The keys that check tokens cannot be fetched: ${messageOf(error)}`);
+      if (!known)
+        throw new HttpRefusal(503, `The keys that check tokens cannot be fetched: ${messageOf(error)}`);
     }
     return known;
   };
@@ -57,7 +58,9 @@ function signingKeys(tenant: Tenant): JWTVerifyGetKey {
 
   return async (header, token) => {
     try {
-      return await (await noOlderThan(KEYS_FRESH_MS))(header, token);
+      return await (
+        await noOlderThan(KEYS_FRESH_MS)
+      )(header, token);
     } catch (error) {
       if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
       return (await (fetching ?? noOlderThan(REFETCH_PAUSE_MS)))(header, token);

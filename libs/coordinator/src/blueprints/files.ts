@@ -41,7 +41,10 @@ export function readText(file: string): string | undefined {
 }
 
 /** The file's checked content, or undefined if it is missing or blank. */
-export function readJson<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> | undefined {
+export function readJson<Schema extends z.ZodType>(
+  file: string,
+  schema: Schema,
+): z.output<Schema> | undefined {
   const text = readText(file);
   if (text === undefined) return undefined;
   const parsed = schema.safeParse(parse(file, text));

@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { schemaProblem } from './parameters.js';
 
 export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$/;
-export const NAME_RULE = 'A name is up to 60 letters, digits, "-" and "_", and starts with a letter or digit.';
+export const NAME_RULE =
+  'A name is up to 60 letters, digits, "-" and "_", and starts with a letter or digit.';
 
 const Name = z.string().trim().regex(NAME_PATTERN, NAME_RULE);
 const Words = z.array(z.string().trim().min(1));

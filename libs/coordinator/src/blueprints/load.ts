@@ -49,12 +49,15 @@ export function completeAgent(agent: Blueprint, folder: string, raw: boolean): L
   const capabilities = (raw ? [] : (agent.capabilities ?? [])).map((name) =>
     sibling(folder, 'capabilities', name),
   );
-  for (const capability of capabilities) requireJson(path.join(capability, 'capability.json'), CapabilityFile);
+  for (const capability of capabilities)
+    requireJson(path.join(capability, 'capability.json'), CapabilityFile);
   const filesOf = (own: string, added: string): string[] => [
     path.join(folder, own),
     ...capabilities.map((capability) => path.join(capability, added)),
   ];
-  const texts = filesOf('agent.system-prompt.md', 'capability.text.md').flatMap((file) => readText(file) ?? []);
+  const texts = filesOf('agent.system-prompt.md', 'capability.text.md').flatMap(
+    (file) => readText(file) ?? [],
+  );
   const servers = readServers(filesOf('agent.mcp.json', 'capability.mcp.json'));
   return {
     ...agent,

@@ -52,7 +52,9 @@ function overlay(...layers: unknown[]): JsonObject {
 
 function requireConfig(alias: string, entry: ServerEntry, config: JsonObject, values: RunValues): void {
   const missing = Object.entries(entry.config_schema ?? {})
-    .filter(([key, { required }]) => required && (!(key in config) || lacksValue(asText(config[key]), values)))
+    .filter(
+      ([key, { required }]) => required && (!(key in config) || lacksValue(asText(config[key]), values)),
+    )
     .map(([key]) => key);
   if (missing.length === 0) return;
   throw new HttpRefusal(400, {
