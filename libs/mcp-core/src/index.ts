@@ -21,7 +21,7 @@ export { Settings } from './settings/settings.js';
 export { COMMON_SETTINGS, type SettingSpec } from './settings/specs.js';
 export { stripTerminalEscapes } from './text/escapes.js';
 export { nearestNames, unknownName } from './text/nearest.js';
-export { mapStrings, MASK, maskCredentials, Redactor } from './text/redaction.js';
+export { isSecretName, mapStrings, MASK, maskCredentials, Redactor } from './text/redaction.js';
 export { clip, countOf } from './text/wording.js';
 export { changes, READS, toolsFor } from './tools/define-tool.js';
 export type { Call, Progress, Tool, ToolContext } from './tools/define-tool.js';

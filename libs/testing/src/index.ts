@@ -8,3 +8,4 @@ export { type OpenServer, openServer } from './in-process.js';
 export type { Answer } from './replies.js';
 export { startSupervisord, type SupervisordOptions, type TestSupervisord } from './supervisord.js';
 export { startPostgres, type TestPostgres } from './postgres.js';
+export { scriptedAgentCommand } from './fake-agent.js';

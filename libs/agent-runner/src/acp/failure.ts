@@ -1,0 +1,67 @@
+import { type InitializeResponse, RequestError } from '@agentclientprotocol/sdk/unstable';
+import { clip, isRecord, isSecretName, maskCredentials, messageOf, Redactor } from '@quarterdeck/mcp-core';
+import type { AgentCommand, McpServer } from '../executor.js';
+import type { AgentProcess } from './agent-process.js';
+
+const AUTHENTICATION_REQUIRED = -32000;
+const SHOWN_LINES = 12;
+
+/** Its message is complete as it is. */
+export class TurnFailure extends Error {}
+
+export class StartTimeout extends Error {}
+
+export interface Progress {
+  /** Its answer to `initialize`, once there is one. */
+  greeting?: InitializeResponse;
+  /** Completes "The agent failed …". */
+  step: string;
+}
+
+function detailsOf(error: unknown): string {
+  const data = error instanceof RequestError ? error.data : undefined;
+  const details = isRecord(data) ? (data.details ?? data.message) : data;
+  return typeof details === 'string' ? `${messageOf(error)}: ${details}` : messageOf(error);
+}
+
+function causeOf(error: unknown, agent: AgentCommand, exit: string | undefined, progress: Progress): string {
+  const { greeting, step } = progress;
+  const who = `The agent "${agent.name}"`;
+  const program = agent.command[0];
+  if (!greeting) {
+    const what = error instanceof StartTimeout ? error.message : (exit ?? `failed (${detailsOf(error)})`);
+    return `${who} ${what} before it had spoken the Agent Client Protocol. Check that its command (${program}) starts an ACP agent, as \`gemini --acp\`, \`claude-agent-acp\` and \`codex-acp\` do.`;
+  }
+  const logIn = `Log in with the agent's own command on the runner's machine, or pass it its API key through its profile`;
+  if (error instanceof StartTimeout)
+    return `${who} ${error.message} ${step}. It may be waiting for a login. ${logIn}.`;
+  if (!(error instanceof RequestError)) return `${who} ${exit ?? `broke off (${detailsOf(error)})`} ${step}.`;
+  if (error.code !== AUTHENTICATION_REQUIRED) return `${who} failed ${step}: ${detailsOf(error)}`;
+  const methods = greeting.authMethods?.map(({ name }) => name).join(', ');
+  return `${who} is not logged in (${detailsOf(error)}). ${logIn}.${methods ? ` It accepts: ${methods}.` : ''}`;
+}
+
+/** An agent may print the keys that we gave it, which are not the runner's own secrets. */
+function maskFor(agent: AgentCommand, servers: McpServer[]): (text: string) => string {
+  const redactor = new Redactor();
+  const given = [agent.env, ...servers.map((server) => ('url' in server ? server.headers : server.env))];
+  for (const [name, value] of given.flatMap((values) => Object.entries(values))) {
+    if (isSecretName(name)) redactor.add(value.replace(/^Bearer /, ''));
+  }
+  return (text) => maskCredentials(redactor.clean(text));
+}
+
+/** Says what went wrong and what to do, followed by the agent's own last words. */
+export function explainFailure(
+  error: unknown,
+  agent: AgentCommand,
+  { exit, lastLines }: AgentProcess,
+  progress: Progress,
+  servers: McpServer[],
+): string {
+  if (error instanceof TurnFailure) return error.message;
+  const mask = maskFor(agent, servers);
+  const lines = lastLines.slice(-SHOWN_LINES).map((line) => clip(mask(line), 300));
+  const cause = clip(mask(causeOf(error, agent, exit, progress)), 1500);
+  return lines.length === 0 ? cause : [cause, 'Its last output:', ...lines].join('\n');
+}

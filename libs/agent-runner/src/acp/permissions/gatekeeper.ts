@@ -1,0 +1,44 @@
+import type {
+  PermissionOption,
+  RequestPermissionOutcome,
+  ToolCallUpdate,
+} from '@agentclientprotocol/sdk/unstable';
+import { Permissions } from '@quarterdeck/coordinator-client';
+import { clip, maskCredentials } from '@quarterdeck/mcp-core';
+import type { Turn } from '../../executor.js';
+import { actionOf } from './action.js';
+import { objectionTo, type Policy } from './policy.js';
+
+const MOST_DENIALS = 50;
+
+/** Answers an agent's permission requests during one turn. */
+export class Gatekeeper {
+  readonly denied = new Set<string>();
+  private readonly policy: Policy;
+
+  constructor(private readonly turn: Turn) {
+    this.policy = {
+      ...(turn.blueprint?.permissions ?? Permissions.parse({})),
+      folder: turn.cwd,
+      servers: turn.mcpServers.map(({ name }) => name),
+    };
+  }
+
+  async answer(call: ToolCallUpdate, options: PermissionOption[]): Promise<RequestPermissionOutcome> {
+    const objection = await objectionTo(actionOf(call), this.policy);
+    if (this.turn.signal.aborted) return { outcome: 'cancelled' };
+    // Never an "always": the agent would stop asking, and might save the choice in the user's settings.
+    const allow = options.find(({ kind }) => kind === 'allow_once');
+    if (allow && !objection) return { outcome: 'selected', optionId: allow.optionId };
+
+    this.note(objection ?? `${call.title ?? 'a tool'}: the agent offered no way to allow it only once`);
+    const reject = options.find(({ kind }) => kind === 'reject_once');
+    return reject ? { outcome: 'selected', optionId: reject.optionId } : { outcome: 'cancelled' };
+  }
+
+  private note(objection: string): void {
+    const reason = clip(maskCredentials(objection), 500);
+    this.turn.emit({ event_type: 'permission_denied', reason });
+    this.denied.add(this.denied.size < MOST_DENIALS ? reason : "and more: see the session's events");
+  }
+}

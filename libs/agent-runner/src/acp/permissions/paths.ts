@@ -1,0 +1,51 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { systemCode } from '@quarterdeck/mcp-core';
+
+const MOST_LINKS = 40;
+
+async function linkTarget(file: string): Promise<string | undefined> {
+  try {
+    return await fs.readlink(file);
+  } catch (error) {
+    if (['EINVAL', 'ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+/** Where the system would end up. Unlike `realpath`, it also answers for a file that is yet to be made. */
+async function follow(absolute: string): Promise<string> {
+  const remaining = absolute.split(path.sep);
+  let current: string = path.sep;
+  let links = 0;
+  for (let part = remaining.shift(); part !== undefined; part = remaining.shift()) {
+    const next = path.join(current, part);
+    const target = await linkTarget(next);
+    if (target === undefined) {
+      current = next;
+      continue;
+    }
+    if (++links > MOST_LINKS) throw new Error('too many links');
+    if (path.isAbsolute(target)) current = path.sep;
+    remaining.unshift(...target.split(path.sep));
+  }
+  return current;
+}
+
+/**
+ * The places that a path can mean, relative to the folder, or undefined if one may lie outside it.
+ * `link/..` has two meanings, as some programs tidy a path before the system follows its links.
+ */
+export async function placesInside(folder: string, file: string): Promise<string[] | undefined> {
+  // An agent may expand these itself.
+  if (/^(~|[a-z][a-z+.-]*:\/)/i.test(file)) return undefined;
+  const asWritten = path.isAbsolute(file) ? file : `${folder}${path.sep}${file}`;
+  try {
+    const root = await follow(folder);
+    const targets = await Promise.all([asWritten, path.resolve(asWritten)].map(follow));
+    const places = targets.map((target) => path.relative(root, target));
+    return places.some((place) => place.split(path.sep)[0] === '..') ? undefined : places;
+  } catch {
+    return undefined;
+  }
+}

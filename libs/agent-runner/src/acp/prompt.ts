@@ -1,0 +1,30 @@
+import type { Turn } from '../executor.js';
+
+/** The blueprint's system prompt, and the form that the answer must have. */
+export function instructionsFor({ blueprint }: Pick<Turn, 'blueprint'>): string {
+  const schema = blueprint?.output_schema;
+  const format =
+    schema &&
+    `A program reads your last message. It must be one JSON object, with no other text, that satisfies this JSON Schema:\n${JSON.stringify(schema)}`;
+  return [blueprint?.system_prompt?.trim(), format].filter(Boolean).join('\n\n');
+}
+
+/** Further lines are indented and the closing tag is escaped, so that a value cannot pose as another input. */
+function inputLine([key, value]: [string, unknown]): string {
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return `${key}: ${text}`.replace(/\r\n|[\r\n]/g, '\n  ').replace(/<(?=\/inputs\s*>)/gi, '&lt;');
+}
+
+/** What the caller asks for: its `prompt`, or the parameters of the blueprint's own schema. */
+export function requestFor(parameters: Record<string, unknown>): string {
+  const { prompt, ...others } = parameters;
+  if (typeof prompt === 'string' && Object.keys(others).length === 0) return prompt;
+  return ['<inputs>', ...Object.entries(parameters).map(inputLine), '</inputs>'].join('\n');
+}
+
+/** @param instructions For an agent that has no system prompt of ours. */
+export function promptText(request: string, instructions: string): string {
+  if (instructions) return `<instructions>\n${instructions}\n</instructions>\n\n${request}`;
+  // Agents run such a prompt as a command of their own, which no policy sees.
+  return /^\s*[/$]/.test(request) ? `Task:\n${request}` : request;
+}
