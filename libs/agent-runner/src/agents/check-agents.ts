@@ -1,0 +1,63 @@
+import { type Check, isToolError, type Settings } from '@quarterdeck/mcp-core';
+import { findProgram } from '../processes/find-program.js';
+import { type ConfiguredAgent, configuredAgents, profilesFile } from './profiles.js';
+
+/** `adapter` is the package that makes a program speak ACP. */
+const KNOWN_AGENTS = [
+  { program: 'claude-agent-acp', command: 'claude-agent-acp' },
+  { program: 'codex-acp', command: 'codex-acp' },
+  { program: 'gemini', command: 'gemini --acp' },
+  { program: 'claude', command: 'claude-agent-acp', adapter: '@agentclientprotocol/claude-agent-acp' },
+  { program: 'codex', command: 'codex-acp', adapter: '@agentclientprotocol/codex-acp' },
+];
+
+/** Whether the configured agents can be started, or else which ones could be configured. It starts none. */
+export function checkAgents(settings: Settings): Promise<Check[]> {
+  try {
+    const agents = configuredAgents(settings);
+    return Promise.resolve(
+      agents.length > 0 ? agents.map((agent) => checkAgent(agent, settings)) : [suggestAgents(settings)],
+    );
+  } catch (error) {
+    if (!isToolError(error)) throw error;
+    return Promise.resolve([{ name: 'agents', status: 'error', detail: error.message, repair: error.hint }]);
+  }
+}
+
+function checkAgent({ name, command: [program], env, unset }: ConfiguredAgent, settings: Settings): Check {
+  const found = findProgram(program, env.PATH ?? settings.env.PATH);
+  const check = { name: `agent ${name}` };
+  if (!found) {
+    return {
+      ...check,
+      status: 'error',
+      detail: `${program} is not ${program.includes('/') ? 'an executable file' : 'on PATH'}.`,
+      repair: 'Install it, or give its full path.',
+    };
+  }
+  if (unset.length === 0) return { ...check, status: 'ok', detail: found };
+  return {
+    ...check,
+    status: 'warning',
+    detail: `It should be passed ${unset.join(', ')}, but there is no value.`,
+    repair: 'Set the value in the environment or in .env.',
+  };
+}
+
+function suggestAgents(settings: Settings): Check {
+  const present = KNOWN_AGENTS.filter(({ program }) => findProgram(program, settings.env.PATH));
+  const ways = present
+    .filter((agent) => present.find(({ command }) => command === agent.command) === agent)
+    .map(
+      ({ command, adapter }) =>
+        `${adapter ? `run \`npm install -g ${adapter}\` and ` : ''}set AGENT_COMMAND="${command}"`,
+    );
+  const advice = ways.join(', or ') || 'install an ACP agent, such as Gemini CLI, and set AGENT_COMMAND';
+  const seen = present.length > 0 ? ` On PATH: ${present.map(({ program }) => program).join(', ')}.` : '';
+  return {
+    name: 'agents',
+    status: 'warning',
+    detail: `No agent is configured, so only procedural blueprints run.${seen}`,
+    repair: `To add one, ${advice}. Several go in ${profilesFile(settings)}.`,
+  };
+}

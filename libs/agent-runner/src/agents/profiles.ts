@@ -1,0 +1,134 @@
+import path from 'node:path';
+import {
+  expandPath,
+  messageOf,
+  readTextIfExists,
+  type Settings,
+  systemCode,
+  ToolError,
+} from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import type { AgentCommand } from '../executor.js';
+import { type Command, toCommand } from './command-line.js';
+
+/** The name of the agent that AGENT_COMMAND gives, and every runner's own `executor_profile`. */
+export const DEFAULT_PROFILE = 'default';
+
+export interface ConfiguredAgent extends AgentCommand {
+  /** Variables that it lists but that have no value. */
+  unset: string[];
+}
+
+const NAME = /^[A-Za-z0-9][\w-]{0,59}$/;
+const VariableName = z
+  .string()
+  .trim()
+  .regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable');
+const Profile = z.strictObject({
+  command: z.union([z.string(), z.array(z.string())], 'must be a command line or a list of words'),
+  description: z.string().trim().optional(),
+  env: z.record(VariableName, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
+  pass_env: z.array(VariableName).default([]),
+  mode: z.string().trim().optional(),
+});
+const Profiles = z.record(z.string(), Profile, 'must be an object with a key for each profile');
+
+export function profilesFile(settings: Settings): string {
+  return settings.path('AGENT_PROFILES_FILE') ?? path.join(settings.home, 'profiles.json');
+}
+
+/** Every configured agent, the default one first. Anything unusable is a `not_configured` error. */
+export function configuredAgents(settings: Settings): ConfiguredAgent[] {
+  const plain = plainAgent(settings);
+  const named = namedAgents(settings).filter(({ name }) => !plain || name !== DEFAULT_PROFILE);
+  const rank = ({ name }: ConfiguredAgent): number => (name === DEFAULT_PROFILE ? 0 : 1);
+  return [...(plain ? [plain] : []), ...named].sort((a, b) => rank(a) - rank(b));
+}
+
+function plainAgent(settings: Settings): ConfiguredAgent | undefined {
+  const line = settings.get('AGENT_COMMAND');
+  if (line === undefined) return undefined;
+  const file = settings.originOf('AGENT_COMMAND') === 'file' ? settings.file : undefined;
+  try {
+    return {
+      name: DEFAULT_PROFILE,
+      description: 'The agent of AGENT_COMMAND.',
+      command: anchored(toCommand(line), settings, file),
+      ...passed(settings.list('AGENT_PASS_ENV'), settings),
+    };
+  } catch (error) {
+    throw settings.invalid('AGENT_COMMAND', `a program and its arguments, but ${messageOf(error)}`);
+  }
+}
+
+function namedAgents(settings: Settings): ConfiguredAgent[] {
+  const file = profilesFile(settings);
+  const unusable = (cause: string): ToolError =>
+    new ToolError('not_configured', `The profiles file ${file} cannot be used: ${cause}.`, {
+      hint: 'Correct it and start again. An example: {"gemini": {"command": "gemini --acp"}}. A profile may also have description, env, pass_env and mode.',
+    });
+  let content: unknown;
+  try {
+    const text = readTextIfExists(file);
+    if (text === undefined && settings.get('AGENT_PROFILES_FILE')) throw new Error('it does not exist');
+    content = parseLeniently(text ?? '');
+  } catch (error) {
+    throw unusable(systemCode(error) ?? messageOf(error));
+  }
+  const parsed = Profiles.safeParse(content);
+  if (!parsed.success) {
+    throw unusable(
+      parsed.error.issues.map((issue) => `${issue.path.join('.') || 'it'}: ${issue.message}`).join('; '),
+    );
+  }
+  return Object.entries(parsed.data).map(([key, profile]) => {
+    const name = key.trim();
+    if (!NAME.test(name)) throw unusable(`the name "${name}" must be up to 60 letters, digits, - and _`);
+    const { env, unset } = passed(profile.pass_env, settings);
+    try {
+      return {
+        name,
+        description: profile.description || `A general agent, run by the profile "${name}".`,
+        command: anchored(toCommand(profile.command), settings, file),
+        env: { ...env, ...profile.env },
+        mode: profile.mode,
+        unset,
+      };
+    } catch (error) {
+      throw unusable(`${name}.command: ${messageOf(error)}`);
+    }
+  });
+}
+
+/** JSON with comments and trailing commas. The error never quotes the text, which may hold a key. */
+function parseLeniently(text: string): unknown {
+  const blank = (match: string): string => (match.startsWith('"') ? match : match.replace(/./g, ' '));
+  const json = text
+    .replace(/"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[^]*?\*\/|[^\S\n]/g, blank)
+    .replace(/"(?:[^"\\\n]|\\.)*"|,(?=\s*[}\]])/g, blank);
+  try {
+    return json.trim() ? JSON.parse(json) : {};
+  } catch (error) {
+    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
+    const place = position ? ` (line ${json.slice(0, Number(position)).split('\n').length})` : '';
+    throw new Error(`it is not valid JSON${place}`, { cause: error });
+  }
+}
+
+function passed(names: string[], settings: Settings): Pick<ConfiguredAgent, 'env' | 'unset'> {
+  const env: Record<string, string> = {};
+  for (const name of names) {
+    const value = settings.get(name);
+    if (value !== undefined) env[name] = value;
+  }
+  return { env, unset: names.filter((name) => !(name in env)) };
+}
+
+/** A relative program starts at the file that names it, so that a project cannot supply its own. */
+function anchored([program, ...args]: Command, settings: Settings, file: string | undefined): Command {
+  const expand = (word: string): string => expandPath(word, settings.env, file && path.dirname(file));
+  return [
+    program.includes('/') ? expand(program) : program,
+    ...args.map((word) => (word.startsWith('~/') ? expand(word) : word)),
+  ];
+}

@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type CoordinatorRequest,
+  PollAnswer,
+  Refusal,
+  Registered,
+  type Registration,
+} from '@quarterdeck/coordinator-client';
+import { isToolError, type Logger } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { type Coordinators, isOutage, persist } from './coordinators.js';
+
+const Anything = z.unknown();
+const RunState = z.object({ status: z.string() });
+const LEAVE_TIMEOUT_MS = 2000;
+/** A request that always meets a 500 would otherwise hold its run for ever. */
+const MAX_SERVER_ERRORS = 20;
+
+export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
+  error instanceof Refusal && statuses.includes(error.status);
+
+/** A registered runner's side of the coordinator's routes. */
+export class Link {
+  private readonly instanceId = randomUUID();
+  private renewal: Promise<void> | undefined;
+  private terms!: Registered;
+  /** Whether the coordinator is Quarterdeck's, which takes a result with its report. */
+  isOurs = false;
+
+  constructor(
+    private readonly coordinators: Coordinators,
+    readonly registration: Registration,
+    private readonly logger: Logger,
+  ) {}
+
+  get runnerId(): string {
+    return this.terms.runner_id;
+  }
+
+  get heartbeatMs(): number {
+    return this.terms.heartbeat_interval_seconds * 1000;
+  }
+
+  async register(signal: AbortSignal | undefined): Promise<void> {
+    const json = { ...this.registration, instance_id: this.instanceId };
+    const request = { method: 'POST', path: '/runner/register', json, signal } as const;
+    this.terms = await this.coordinators.call(Registered, request);
+    this.isOurs = await this.coordinators.isOurs();
+  }
+
+  async poll(signal: AbortSignal): Promise<PollAnswer> {
+    const answer = await this.call(PollAnswer.optional(), {
+      path: '/runner/runs',
+      query: { runner_id: this.runnerId },
+      holdMs: this.terms.poll_timeout_seconds * 1000,
+      signal,
+    });
+    return answer ?? {};
+  }
+
+  async post(path: string, body: object, signal: AbortSignal): Promise<void> {
+    await this.call(Anything, { method: 'POST', path, json: { runner_id: this.runnerId, ...body }, signal });
+  }
+
+  /** Posts until the coordinator has taken it or refused it, through any outage. */
+  deliver(path: string, body: object, signal: AbortSignal): Promise<void> {
+    let serverErrors = 0;
+    const mayPass = (error: unknown): boolean =>
+      hasStatus(error, 500)
+        ? ++serverErrors < MAX_SERVER_ERRORS
+        : isOutage(error) || isToolError(error, 'authentication');
+    return persist(() => this.post(path, body, signal), mayPass, signal);
+  }
+
+  /** Whether the coordinator has closed or deleted the run. */
+  async hasEnded(runId: string, signal: AbortSignal): Promise<boolean> {
+    try {
+      const { status } = await this.call(RunState, { path: `/runs/${encodeURIComponent(runId)}`, signal });
+      return ['completed', 'failed', 'stopped'].includes(status);
+    } catch (error) {
+      return isToolError(error, 'not_found');
+    }
+  }
+
+  async leave(): Promise<void> {
+    const path = `/runners/${encodeURIComponent(this.runnerId)}`;
+    await this.coordinators
+      .call(Anything, { method: 'DELETE', path, query: { self: true }, timeoutMs: LEAVE_TIMEOUT_MS })
+      .catch((error: unknown) => this.logger.debug('The runner could not sign off', { error }));
+  }
+
+  /** A 401 means that the coordinator has forgotten this runner. If it is the token, registering fails too. */
+  private async call<T>(schema: z.ZodType<T>, request: CoordinatorRequest): Promise<T> {
+    try {
+      return await this.coordinators.call(schema, request);
+    } catch (error) {
+      if (!hasStatus(error, 401)) throw error;
+    }
+    await (this.renewal ??= this.register(request.signal)
+      .then(() => this.logger.warn('Registered again, as the coordinator had forgotten this runner'))
+      .finally(() => (this.renewal = undefined)));
+    return this.coordinators.call(schema, request);
+  }
+}

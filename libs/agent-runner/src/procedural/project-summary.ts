@@ -1,0 +1,116 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { SessionResult } from '@quarterdeck/coordinator-client';
+import { clip, countOf, decodeText, isRecord, parseJson } from '@quarterdeck/mcp-core';
+import type { Turn } from '../executor.js';
+import { runProgram } from './run-program.js';
+
+const MAX_FILES = 50_000;
+const MAX_READ_BYTES = 1024 * 1024;
+const MAX_LISTED = 20;
+const UNSEARCHED = /^(\..*|node_modules|vendor|dist|build|target|venv|__pycache__)$/;
+const MANIFEST =
+  /^(package\.json|pyproject\.toml|requirements\.txt|Cargo\.toml|go\.mod|pom\.xml|build\.gradle(\.kts)?|Gemfile|composer\.json|CMakeLists\.txt|Makefile|Dockerfile)$/;
+
+/** What one wants to know on entering a project: its purpose, shape, commands and state in git. */
+export async function summarizeProject(turn: Turn): Promise<SessionResult> {
+  const git = async (...args: string[]): Promise<string | undefined> => {
+    // A repository's own configuration could otherwise name a program for git to start.
+    const safely = ['--no-optional-locks', '-c', 'core.fsmonitor=false', '-c', 'log.showSignature=false'];
+    const ran = await runProgram(turn, ['git', ...safely, ...args], 64 * MAX_READ_BYTES).catch(() => undefined);
+    return ran?.status === 0 ? ran.stdout : undefined;
+  };
+  const [listed, branch, status, log, entries] = await Promise.all([
+    git('ls-files', '-z', '--cached', '--others', '--exclude-standard'),
+    git('branch', '--show-current'),
+    git('status', '--porcelain', '-z', '--no-renames', '.'),
+    git('log', '-5', '--format=%h %as %s', '--', '.'),
+    fs.readdir(turn.cwd),
+  ]);
+  const files = listed ? split(listed, '\0') : await walk(turn.cwd, turn.signal);
+  const changes = split(status, '\0').map((line) => line.slice(3));
+  const read = (name: string | undefined): Promise<string> => readSmall(turn.cwd, name);
+  const manifest = parseJson(await read('package.json'));
+  const { name, description, scripts } = isRecord(manifest) ? manifest : {};
+  const readme = await read(entries.find((entry) => /^readme(\.(md|rst|txt))?$/i.test(entry)));
+
+  const data = {
+    name: typeof name === 'string' ? name : path.basename(turn.cwd),
+    path: turn.cwd,
+    description: clip(typeof description === 'string' ? description : firstParagraph(readme), 500),
+    file_count: files.length,
+    file_count_is_partial: !listed && files.length >= MAX_FILES,
+    file_types: commonest(files.map((file) => path.extname(file).toLowerCase())),
+    folders: commonest(files.map((file) => file.slice(0, file.indexOf('/') + 1))),
+    manifests: entries.filter((entry) => MANIFEST.test(entry)),
+    commands: [
+      ...Object.keys(isRecord(scripts) ? scripts : {}).map((script) => `npm run ${script}`),
+      ...[...(await read('Makefile')).matchAll(/^(\w[\w-]*):(?!=)/gm)].map(([, target]) => `make ${target}`),
+    ],
+    git:
+      branch === undefined
+        ? null
+        : {
+            branch: branch.trim() || null,
+            changed_count: changes.length,
+            changed_files: changes.slice(0, MAX_LISTED),
+            recent_commits: split(log, '\n').map((line) => clip(line, 200)),
+          },
+  };
+  const line = (label: string, items: string[]): string => items.join(', ') && `${label}: ${items.join(', ')}`;
+  const counted = (counts: Record<string, number>): string[] =>
+    Object.entries(counts).map(([key, count]) => `${key} (${count})`);
+  const text = [
+    `${data.name}: ${data.file_count_is_partial ? 'at least ' : ''}${countOf(files.length, 'file')} in ${data.path}`,
+    data.description,
+    line('Commonest types', counted(data.file_types)),
+    line('Largest folders', counted(data.folders)),
+    line('Manifests', data.manifests),
+    line('Commands', data.commands),
+    data.git
+      ? `Git: ${data.git.branch ?? 'detached HEAD'}, ${countOf(changes.length, 'uncommitted change')}`
+      : 'Git: no repository was found',
+    ...(data.git?.recent_commits ?? []).map((commit) => `  ${commit}`),
+  ];
+  return { result_text: text.filter(Boolean).join('\n'), result_data: data };
+}
+
+function split(text: string | undefined, separator: string): string[] {
+  return (text ?? '').split(separator).filter(Boolean);
+}
+
+async function walk(root: string, signal: AbortSignal): Promise<string[]> {
+  const files: string[] = [];
+  const folders = [''];
+  for (const folder of folders) {
+    signal.throwIfAborted();
+    if (files.length >= MAX_FILES) break;
+    for (const entry of await fs.readdir(path.join(root, folder), { withFileTypes: true }).catch(() => [])) {
+      if (!entry.isDirectory()) files.push(folder + entry.name);
+      else if (!UNSEARCHED.test(entry.name)) folders.push(`${folder}${entry.name}/`);
+    }
+  }
+  return files;
+}
+
+/** Empty for a link, which may lead out of the project, and for what is missing or large. */
+async function readSmall(folder: string, name = ''): Promise<string> {
+  try {
+    const file = path.join(folder, name);
+    const found = await fs.lstat(file);
+    return found.isFile() && found.size <= MAX_READ_BYTES ? decodeText(await fs.readFile(file)) : '';
+  } catch {
+    return '';
+  }
+}
+
+function firstParagraph(readme: string): string {
+  const paragraphs = readme.replace(/^(#.*|.*\n[=-]{3,} *)$/gm, '').split(/\n\s*\n/);
+  return (paragraphs.find((text) => /^\s*\**\p{L}/u.test(text)) ?? '').replace(/\s+/g, ' ').trim();
+}
+
+function commonest(keys: string[]): Record<string, number> {
+  const counts = new Map<string, number>();
+  for (const key of keys) if (key) counts.set(key, (counts.get(key) ?? 0) + 1);
+  return Object.fromEntries([...counts].sort((a, b) => b[1] - a[1]).slice(0, MAX_LISTED / 2));
+}

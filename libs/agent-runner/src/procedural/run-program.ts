@@ -1,0 +1,47 @@
+import type { Readable } from 'node:stream';
+import { waitAtMost } from '@quarterdeck/mcp-core';
+import type { Command } from '../agents/command-line.js';
+import type { Turn } from '../executor.js';
+
+export interface Finished {
+  /** The exit status, or the signal that ended it. */
+  status: number | string;
+  stdout: string;
+  stderr: string;
+}
+
+/** How long a pipe may stay open after the exit, held by something that the program left running. */
+const DRAIN_MS = 1000;
+
+/** Runs a program to its end, and keeps at most `maxBytes` of each stream. */
+export async function runProgram(turn: Turn, command: Command, maxBytes: number): Promise<Finished> {
+  const child = await turn.spawn(command);
+  child.stdin.end();
+  const [stdout, stderr] = [collect(child.stdout, maxBytes), collect(child.stderr, maxBytes)];
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  const status = await new Promise<number | string>((resolve, reject) => {
+    child.once('exit', (code, signal) => resolve(code ?? String(signal)));
+    turn.signal.throwIfAborted();
+    turn.signal.addEventListener('abort', () => reject(turn.signal.reason as Error));
+  });
+  await waitAtMost(closed, DRAIN_MS);
+  return { status, stdout: stdout(), stderr: stderr() };
+}
+
+/** Keeps the beginning and the end, and says how much lay between. */
+function collect(stream: Readable, maxBytes: number): () => string {
+  const half = Math.floor(maxBytes / 2);
+  const head: Buffer[] = [];
+  let tail = Buffer.alloc(0);
+  let total = 0;
+  stream.on('data', (chunk: Buffer) => {
+    const room = Math.max(0, half - total);
+    total += chunk.length;
+    if (room > 0) head.push(chunk.subarray(0, room));
+    if (chunk.length > room) tail = Buffer.concat([tail, chunk.subarray(room)]).subarray(-half);
+  });
+  return () => {
+    const gap = total > 2 * half ? `\n[${total - 2 * half} bytes left out]\n` : '';
+    return Buffer.concat([...head, Buffer.from(gap), tail]).toString();
+  };
+}

@@ -1,0 +1,35 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { tryLock } from '@quarterdeck/database';
+import { ensureHome, type Logger } from '@quarterdeck/mcp-core';
+import { ProcessGroups } from './process-groups.js';
+
+/**
+ * A numbered folder that one runner holds under a lock. Runners that share a home folder thus
+ * differ, and one that replaces a killed runner takes its identity.
+ */
+export interface Berth {
+  folder: string;
+  groups: ProcessGroups;
+  release(): void;
+}
+
+/** Takes the first free berth, and ends what killed runners left in any. */
+export async function takeBerth(home: string, graceMs: number, logger: Logger): Promise<Berth> {
+  const root = path.join(ensureHome(home), 'runners');
+  const open = async (number: number): Promise<Berth | undefined> => {
+    const folder = path.join(root, String(number));
+    fs.mkdirSync(folder, { recursive: true });
+    const lock = await tryLock(path.join(folder, 'lock'));
+    if (!lock) return undefined;
+    const groups = new ProcessGroups(folder, graceMs);
+    const count = await groups.reap();
+    if (count > 0) logger.warn('Ended the processes that a killed runner left behind', { groups: count });
+    return { folder, groups, release: () => lock.release() };
+  };
+  let berth: Berth | undefined;
+  let next = 1;
+  while (!berth) berth = await open(next++);
+  while (fs.existsSync(path.join(root, String(next)))) (await open(next++))?.release();
+  return berth;
+}

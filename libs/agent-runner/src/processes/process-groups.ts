@@ -1,0 +1,128 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { isRecord, parseJson, pollUntil, systemCode, waitAtMost } from '@quarterdeck/mcp-core';
+import type { Command } from '../agents/command-line.js';
+import { findProgram } from './find-program.js';
+import { processTable } from './process-table.js';
+
+/** Inherited by a group's members, so that they are recognised once their leader is gone. */
+const MARK = 'QUARTERDECK_PROCESS_MARK';
+const NOTE = /^group-([1-9]\d+|[2-9])\.json$/;
+const KILL_WAIT_MS = 2000;
+
+export interface ProcessGroup {
+  child: ChildProcessWithoutNullStreams;
+  /** Also ends, when the time comes, the groups that its members have started by now. */
+  adoptDescendants(): void;
+  /** SIGTERM, and SIGKILL for what outlasts the grace. */
+  end(): Promise<void>;
+}
+
+/** Starts programs in groups of their own, and notes each in a folder until it has ended. */
+export class ProcessGroups {
+  constructor(
+    private readonly folder: string,
+    private readonly graceMs: number,
+  ) {}
+
+  async start([program, ...args]: Command, cwd: string, env: Record<string, string>): Promise<ProcessGroup> {
+    const file = findProgram(program.includes('/') ? path.resolve(cwd, program) : program, env.PATH);
+    if (!file) {
+      const fault = program.includes('/') ? 'is not an executable file' : "is not on the runner's PATH";
+      throw new Error(`${program} ${fault}. Install it or give its full path, then try again.`);
+    }
+    const mark = randomUUID();
+    let child: ChildProcessWithoutNullStreams;
+    try {
+      child = spawn(file, args, { cwd, env: { ...env, [MARK]: mark }, detached: true });
+      if (child.pid === undefined) await once(child, 'spawn');
+    } catch (error) {
+      throw new Error(`${program} could not be started: ${explain(error)}.`, { cause: error });
+    }
+    const pid = Number(child.pid);
+    const exited = new Promise((resolve) => child.once('exit', resolve));
+    // A program that exits without reading its input is no reason for the runner to crash.
+    child.stdin.on('error', () => undefined);
+    const note = path.join(this.folder, `group-${pid}.json`);
+    const groups = new Set([pid]);
+    const end = async (): Promise<void> => {
+      await endGroups([...groups], this.graceMs, exited);
+      for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+      fs.rmSync(note, { force: true });
+    };
+    try {
+      fs.writeFileSync(note, JSON.stringify({ mark, birth: processTable.birthOf(pid) }));
+    } catch (error) {
+      await end();
+      throw error;
+    }
+    return { child, end, adoptDescendants: () => groupsUnder(pid).forEach((group) => groups.add(group)) };
+  }
+
+  /** Ends the groups that a killed runner noted, and counts them. An id that now means another is left alone. */
+  async reap(): Promise<number> {
+    const notes = fs.readdirSync(this.folder).filter((name) => NOTE.test(name));
+    const leftovers = notes.flatMap((name) => {
+      const group = Number(NOTE.exec(name)?.[1]);
+      const note = parseJson(fs.readFileSync(path.join(this.folder, name), 'utf8'));
+      return isRecord(note) && isStillOurs(group, note) ? [group] : [];
+    });
+    await endGroups(leftovers.flatMap(groupsUnder), this.graceMs);
+    for (const name of notes) fs.rmSync(path.join(this.folder, name), { force: true });
+    return leftovers.length;
+  }
+}
+
+function explain(error: unknown): string {
+  const code = systemCode(error) ?? 'unknown cause';
+  const causes: Record<string, string> = {
+    ENOENT: 'the interpreter in its first line is missing',
+    E2BIG: 'its arguments are too long',
+    ERR_INVALID_ARG_VALUE: 'an argument or variable holds a NUL character',
+  };
+  return causes[code] ?? code;
+}
+
+function isStillOurs(group: number, { mark, birth }: Record<string, unknown>): boolean {
+  if (birth && processTable.birthOf(group) === birth) return true;
+  return processTable
+    .living()
+    .filter((entry) => entry.group === group)
+    .some(({ pid }) => processTable.environmentOf(pid).includes(`${MARK}=${String(mark)}`));
+}
+
+/** The group, and those of its members' descendants: agents run their commands in new groups. */
+function groupsUnder(group: number): number[] {
+  const living = processTable.living();
+  const family = new Set(living.filter((entry) => entry.group === group));
+  for (const { pid } of family) for (const entry of living) if (entry.parent === pid) family.add(entry);
+  return [...new Set([...family].map((entry) => entry.group))];
+}
+
+function signalGroups(groups: number[], signal: NodeJS.Signals | 0): number[] {
+  return groups.filter((group) => {
+    try {
+      return process.kill(-group, signal);
+    } catch {
+      return false;
+    }
+  });
+}
+
+async function endGroups(groups: number[], graceMs: number, leaderExit?: Promise<unknown>): Promise<void> {
+  let left = signalGroups(groups, 'SIGTERM');
+  const isOver = (): Promise<boolean> => {
+    left = signalGroups(left, 0);
+    return Promise.resolve(left.length === 0 || !processTable.living().some((e) => left.includes(e.group)));
+  };
+  const endsBy = async (deadline: number): Promise<boolean> =>
+    (await pollUntil(isOver, Boolean, { deadline, intervalMs: 5, maxIntervalMs: 100 })).done;
+  const deadline = Date.now() + graceMs;
+  if (leaderExit) await waitAtMost(leaderExit, graceMs);
+  if (await endsBy(deadline)) return;
+  signalGroups(left, 'SIGKILL');
+  await endsBy(Date.now() + KILL_WAIT_MS);
+}
