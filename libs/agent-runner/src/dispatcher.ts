@@ -18,7 +18,9 @@ export class Dispatcher {
     private readonly leaving: AbortSignal,
   ) {
     const isInUse: Workshop['isInUse'] = (folder, besides) =>
-      this.active.some((other) => other !== besides && `${other.cwd}${path.sep}`.startsWith(folder + path.sep));
+      this.active.some(
+        (other) => other !== besides && `${other.cwd}${path.sep}`.startsWith(folder + path.sep),
+      );
     this.shop = { ...shop, isInUse };
   }
 
@@ -41,7 +43,9 @@ export class Dispatcher {
     };
     while (!this.leaving.aborted) {
       const asked = performance.now();
-      const answer = await persist(() => link.poll(this.leaving), complain, this.leaving).catch(() => undefined);
+      const answer = await persist(() => link.poll(this.leaving), complain, this.leaving).catch(
+        () => undefined,
+      );
       if (!answer || answer.deregistered) return;
       const stopped = this.active
         .filter(({ run }) => answer.stop_sessions?.includes(run.session_id))
@@ -88,7 +92,8 @@ export class Dispatcher {
 
   /** The coordinator fails the runs of a runner that it has not heard from, and their agents must not work on. */
   private async dropIfEnded(active: ActiveRun, signal: AbortSignal): Promise<void> {
-    if (active.isWorking && (await this.shop.link.hasEnded(active.run.run_id, signal))) active.interrupt(GIVEN_UP);
+    if (active.isWorking && (await this.shop.link.hasEnded(active.run.run_id, signal)))
+      active.interrupt(GIVEN_UP);
   }
 
   private async pause(ms: number): Promise<void> {

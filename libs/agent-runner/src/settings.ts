@@ -3,7 +3,8 @@ import type { SettingSpec } from '@quarterdeck/mcp-core';
 export const RUNNER_SETTINGS: readonly SettingSpec[] = [
   {
     name: 'AGENT_COMMAND',
-    description: 'The ACP agent to start, such as `gemini --acp`. Quotes are honoured, but no shell reads it.',
+    description:
+      'The ACP agent to start, such as `gemini --acp`. Quotes are honoured, but no shell reads it.',
   },
   {
     name: 'AGENT_PASS_ENV',

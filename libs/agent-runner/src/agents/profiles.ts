@@ -19,6 +19,8 @@ export interface ConfiguredAgent extends AgentCommand {
   unset: string[];
 }
 
+/** These are withheld as the assistant's secrets, but AGENT_COMMAND alone should be enough to start their agent. */
+const MODEL_KEYS = { GEMINI_API_KEY: /^gemini(-cli)?\b/, OPENAI_API_KEY: /^codex\b/ };
 const NAME = /^[A-Za-z0-9][\w-]{0,59}$/;
 const VariableName = z
   .string()
@@ -49,12 +51,19 @@ function plainAgent(settings: Settings): ConfiguredAgent | undefined {
   const line = settings.get('AGENT_COMMAND');
   if (line === undefined) return undefined;
   const file = settings.originOf('AGENT_COMMAND') === 'file' ? settings.file : undefined;
+  const listed = settings.list('AGENT_PASS_ENV');
   try {
+    const command = anchored(toCommand(line), settings, file);
+    const ownKeys = Object.entries(MODEL_KEYS)
+      .filter(
+        ([name, agent]) => settings.get(name) && command.some((word) => agent.test(path.basename(word))),
+      )
+      .map(([name]) => name);
     return {
       name: DEFAULT_PROFILE,
       description: 'The agent of AGENT_COMMAND.',
-      command: anchored(toCommand(line), settings, file),
-      ...passed(settings.list('AGENT_PASS_ENV'), settings),
+      command,
+      ...passed(listed.length > 0 ? listed : ownKeys, settings),
     };
   } catch (error) {
     throw settings.invalid('AGENT_COMMAND', `a program and its arguments, but ${messageOf(error)}`);

@@ -1,4 +1,9 @@
-import { Connection, type ConnectionOptions, type CoordinatorRequest, Refusal } from '@quarterdeck/coordinator-client';
+import {
+  Connection,
+  type ConnectionOptions,
+  type CoordinatorRequest,
+  Refusal,
+} from '@quarterdeck/coordinator-client';
 import { isToolError, type Logger, messageOf, sleep, ToolError } from '@quarterdeck/mcp-core';
 import type * as z from 'zod';
 

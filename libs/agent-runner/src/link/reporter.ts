@@ -36,7 +36,11 @@ export class Reporter {
     return this.link.deliver(`${this.runPath}/started`, {}, this.signal);
   }
 
-  bind(binding: { executor_session_id: string; executor_profile: string; project_dir: string }): Promise<void> {
+  bind(binding: {
+    executor_session_id: string;
+    executor_profile: string;
+    project_dir: string;
+  }): Promise<void> {
     const { hostname } = this.link.registration;
     return this.enqueue(`${this.sessionPath}/bind`, { ...binding, hostname, run_id: this.run.run_id });
   }

@@ -17,7 +17,9 @@ export async function summarizeProject(turn: Turn): Promise<SessionResult> {
   const git = async (...args: string[]): Promise<string | undefined> => {
     // A repository's own configuration could otherwise name a program for git to start.
     const safely = ['--no-optional-locks', '-c', 'core.fsmonitor=false', '-c', 'log.showSignature=false'];
-    const ran = await runProgram(turn, ['git', ...safely, ...args], 64 * MAX_READ_BYTES).catch(() => undefined);
+    const ran = await runProgram(turn, ['git', ...safely, ...args], 64 * MAX_READ_BYTES).catch(
+      () => undefined,
+    );
     return ran?.status === 0 ? ran.stdout : undefined;
   };
   const [listed, branch, status, log, entries] = await Promise.all([
@@ -57,7 +59,8 @@ export async function summarizeProject(turn: Turn): Promise<SessionResult> {
             recent_commits: split(log, '\n').map((line) => clip(line, 200)),
           },
   };
-  const line = (label: string, items: string[]): string => items.join(', ') && `${label}: ${items.join(', ')}`;
+  const line = (label: string, items: string[]): string =>
+    items.join(', ') && `${label}: ${items.join(', ')}`;
   const counted = (counts: Record<string, number>): string[] =>
     Object.entries(counts).map(([key, count]) => `${key} (${count})`);
   const text = [

@@ -80,7 +80,10 @@ export class ActiveRun {
     const seconds = timeout_seconds ?? blueprint?.timeout_seconds;
     const error = `The run was ended at its time limit of ${seconds} s. Raise timeout_seconds in its blueprint, or resume it.`;
     const timer = seconds
-      ? setTimeout(() => this.interrupt({ status: 'failed', error }), Math.min(seconds * 1000, LONGEST_TIMER_MS))
+      ? setTimeout(
+          () => this.interrupt({ status: 'failed', error }),
+          Math.min(seconds * 1000, LONGEST_TIMER_MS),
+        )
       : undefined;
     const ending = await this.work();
     clearTimeout(timer);
@@ -114,7 +117,11 @@ export class ActiveRun {
 
   private projectFolder(): string {
     const { link, context } = this.shop;
-    const folder = expandPath(this.run.project_dir ?? '.', context.settings.env, link.registration.project_dir);
+    const folder = expandPath(
+      this.run.project_dir ?? '.',
+      context.settings.env,
+      link.registration.project_dir,
+    );
     if (fs.existsSync(path.join(folder, path.sep))) return folder;
     throw new Error(
       `The project folder ${folder} is no folder on ${link.registration.hostname}. Pass a project_dir that exists there.`,
@@ -127,7 +134,9 @@ export class ActiveRun {
     signal.throwIfAborted();
     const { executor, profile } = chooseExecutor(run, shop.agents, shop.executors);
     const facade = { url: shop.facadeUrl, sessionId: run.session_id, token: this.token };
-    const blueprint = run.resolved_agent_blueprint ? fillPlaceholders(run.resolved_agent_blueprint, facade) : undefined;
+    const blueprint = run.resolved_agent_blueprint
+      ? fillPlaceholders(run.resolved_agent_blueprint, facade)
+      : undefined;
     const turn: Turn = {
       run,
       blueprint,
@@ -141,7 +150,8 @@ export class ActiveRun {
         this.groups.push(group);
         return group.child;
       },
-      bind: (id) => reporter.bind({ executor_session_id: id, executor_profile: profile, project_dir: project }),
+      bind: (id) =>
+        reporter.bind({ executor_session_id: id, executor_profile: profile, project_dir: project }),
       emit: (event) => reporter.emit(event),
     };
     const working = executor(turn);

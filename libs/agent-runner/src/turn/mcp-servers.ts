@@ -27,7 +27,9 @@ export function mcpServersOf(blueprint: Blueprint | undefined, facade: FacadeAcc
       throw new Error(`The MCP server "${name}" has no usable url or command. Correct the blueprint.`);
     const headers = { ...toTexts(entry.headers), ...toTexts(entry.config) };
     if (endpointOf(url) !== endpointOf(facade.url)) return { name, url, headers };
-    const others = Object.entries(headers).filter(([key]) => !/^(authorization|x-agent-session-id)$/i.test(key));
+    const others = Object.entries(headers).filter(
+      ([key]) => !/^(authorization|x-agent-session-id)$/i.test(key),
+    );
     const identity = { 'X-Agent-Session-Id': facade.sessionId, Authorization: `Bearer ${facade.token}` };
     return { name, url, headers: { ...Object.fromEntries(others), ...identity } };
   });

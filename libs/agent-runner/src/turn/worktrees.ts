@@ -80,7 +80,8 @@ export class Worktrees {
     if (files.length > MAX_LISTED_FILES)
       files.splice(MAX_LISTED_FILES, Infinity, `(and ${files.length - MAX_LISTED_FILES} more)`);
     // Ignored files, and commits that cancel out, are work too.
-    if (status || head !== base || tip !== base || isInUse(folder)) return { ...worktree, changed_files: files };
+    if (status || head !== base || tip !== base || isInUse(folder))
+      return { ...worktree, changed_files: files };
     await this.inTurn(async () => {
       await this.git(project, 'worktree', 'remove', folder);
       await this.git(project, 'update-ref', '-d', `refs/heads/${branch}`, base).catch(() => undefined);
