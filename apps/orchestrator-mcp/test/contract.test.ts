@@ -26,6 +26,13 @@ describeContract({
         });
         expect((await call('get_agent_session_status', { session_id })).data.status).toBe('finished');
         expect((await call('get_agent_session_result', { session_id })).data.result_text).toBe('Did: more');
+        expect(
+          (await call('wait_for_agent_sessions', { session_ids: [session_id] })).data.ended,
+        ).toMatchObject([{ result_text: 'Did: more' }]);
+        expect((await call('get_agent_session_events', { session_id })).data.events[1].text).toBe(
+          'Did: [redacted]',
+        );
+        expect((await call('stop_agent_session', { session_id })).message).toContain('Nothing to stop');
         expect((await call('list_agent_sessions')).data.sessions).toMatchObject([{ session_id }]);
         expect((await call('delete_all_agent_sessions', { confirm: true })).data.deleted_count).toBe(1);
         expect((await call('get_agent_session_result', { session_id })).error.code).toBe('not_found');

@@ -44,6 +44,7 @@ export async function startCoordinator() {
     bodies: [],
     runners: [{ runner_id: 'lnch_1', status: 'online', registered_at: now() }],
     onRun: (_run) => {},
+    onStop: (_id) => {},
     add(status, parent_session_id = null, session_id = newId('ses')) {
       sessions.set(session_id, { session_id, status, parent_session_id, created_at: now() });
       return session_id;
@@ -89,7 +90,11 @@ export async function startCoordinator() {
       state.bodies.push(body);
       if (body.parent_session_id && !sessions.has(body.parent_session_id))
         return new HttpResponse('Locked', { status: 500 });
-      if (body.type === 'start_session') state.add('pending', body.parent_session_id, body.session_id);
+      if (body.type === 'start_session') {
+        if (sessions.has(body.session_id)) return refuse(409, 'The id is in use');
+        state.add('pending', body.parent_session_id, body.session_id);
+        sessions.get(body.session_id).agent_name = body.agent_name;
+      }
       if (body.agent_name === 'unwired')
         return refuse(400, { error: 'mcp_ref_resolution_failed', message: 'No MCP server "db"' });
       const run = {
@@ -125,6 +130,17 @@ export async function startCoordinator() {
         if (!['finished', 'idle'].includes(status)) return refuse(400, 'Not done');
         const result = eventsOf(session_id).findLast((event) => event.event_type === 'result');
         return result ? HttpResponse.json(result) : refuse(404, 'No result');
+      }),
+    ),
+    http.post(
+      '*/sessions/:id/stop',
+      withSession((session) => {
+        const run = runOf(session.session_id);
+        const isBusy = run?.status === 'running' || run?.status === 'stopping';
+        session.status = isBusy ? 'stopping' : 'stopped';
+        if (run && run.status !== 'completed') run.status = session.status;
+        state.onStop(session.session_id);
+        return HttpResponse.json({ ok: true, session_id: session.session_id, status: session.status });
       }),
     ),
     http.delete(

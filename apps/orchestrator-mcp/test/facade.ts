@@ -11,7 +11,8 @@ export async function openFacade(env = {}) {
     await facade.close();
     await coordinator.close();
   });
-  const call = (tool, args = {}, headers = {}) => facade.call(tool, args, { headers });
+  const call = (tool, args = {}, headers = {}, progress = undefined) =>
+    facade.call(tool, args, { headers, progress });
   return {
     coordinator,
     call,

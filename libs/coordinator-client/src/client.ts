@@ -7,15 +7,30 @@ import { SessionEvent } from './wire/event.js';
 import { Run, RunAccepted, type RunRequest } from './wire/run.js';
 import { Runner } from './wire/runner.js';
 import { SessionResult } from './wire/report.js';
-import { Session } from './wire/session.js';
+import { Session, type SessionStatus, type SessionWait } from './wire/session.js';
 
 export type CoordinatorClientOptions = ConnectionOptions;
+
+export interface PageQuery {
+  limit: number;
+  offset: number;
+}
+
+export interface SessionFilter {
+  status?: SessionStatus;
+  agent_name?: string;
+  parent_session_id?: string;
+  descendants_of?: string;
+}
 
 const Blueprints = z.array(Blueprint);
 const Sessions = z.object({ sessions: z.array(Session) });
 const OneSession = z.object({ session: Session });
 const Runs = z.object({ runs: z.array(Run) });
 const Events = z.object({ events: z.array(SessionEvent) });
+const SessionsPage = Sessions.extend({ total_count: z.int() });
+const EventsPage = Events.extend({ total_count: z.int() });
+const Stopped = z.object({ stopped_session_ids: z.array(z.string()).default([]) });
 const Runners = z.object({ runners: z.array(Runner) });
 const Done = z.object({ ok: z.literal(true) });
 
@@ -58,8 +73,16 @@ export class CoordinatorClient {
     return this.connection.find(Blueprint, name, (id) => ({ path: `/agents/${id}`, signal }));
   }
 
+  /** With an idempotency key it is sent again after a lost reply, so give one only to our own coordinator. */
   createRun(request: RunRequest, signal?: AbortSignal): Promise<RunAccepted> {
-    return this.connection.call(RunAccepted, { method: 'POST', path: '/runs', json: request, signal });
+    const idempotent = Boolean(request.idempotency_key);
+    return this.connection.call(RunAccepted, {
+      method: 'POST',
+      path: '/runs',
+      json: request,
+      idempotent,
+      signal,
+    });
   }
 
   getRun(runId: string, signal?: AbortSignal): Promise<Run | undefined> {
@@ -104,6 +127,22 @@ export class CoordinatorClient {
     )?.events;
   }
 
+  /** Gives the ids of those that it stopped. Only our own coordinator names them, or knows `descendants`. */
+  async stopSession(
+    sessionId: string,
+    options: { descendants: boolean },
+    signal?: AbortSignal,
+  ): Promise<string[] | undefined> {
+    const request = (id: string): HttpRequest => ({
+      method: 'POST',
+      path: `/sessions/${id}/stop`,
+      json: options,
+      idempotent: true,
+      signal,
+    });
+    return (await this.connection.find(Stopped, sessionId, request))?.stopped_session_ids;
+  }
+
   /** False if it was gone already. A `running` or `idle` session is a `conflict`. */
   async deleteSession(sessionId: string, signal?: AbortSignal): Promise<boolean> {
     const request = (id: string): HttpRequest => ({
@@ -117,6 +156,45 @@ export class CoordinatorClient {
 
   async listRunners(signal?: AbortSignal): Promise<Runner[]> {
     return (await this.connection.call(Runners, { path: '/runners', signal })).runners;
+  }
+
+  // Only our own coordinator serves the next four.
+
+  /** Answers as soon as the run is final, or after `seconds` with the run as it is. */
+  waitForRun(runId: string, seconds: number, signal?: AbortSignal): Promise<Run | undefined> {
+    return this.connection.find(Run, runId, (id) => ({
+      path: `/runs/${id}`,
+      query: { wait: seconds },
+      holdMs: seconds * 1000,
+      signal,
+    }));
+  }
+
+  /** Answers as soon as any or all have no active run, or after the timeout. */
+  async waitForSessions(wait: SessionWait, signal?: AbortSignal): Promise<Session[]> {
+    const request = { path: '/sessions/wait', json: wait, holdMs: wait.timeout_seconds * 1000, signal };
+    return (await this.connection.call(Sessions, { ...request, method: 'POST', idempotent: true })).sessions;
+  }
+
+  /** Newest first. */
+  pageSessions(
+    query: SessionFilter & PageQuery,
+    signal?: AbortSignal,
+  ): Promise<z.output<typeof SessionsPage>> {
+    return this.connection.call(SessionsPage, { path: '/sessions', query: { ...query }, signal });
+  }
+
+  /** Oldest first. */
+  pageEvents(
+    sessionId: string,
+    { limit, offset }: PageQuery,
+    signal?: AbortSignal,
+  ): Promise<z.output<typeof EventsPage> | undefined> {
+    return this.connection.find(EventsPage, sessionId, (id) => ({
+      path: `/sessions/${id}/events`,
+      query: { limit, offset },
+      signal,
+    }));
   }
 
   close(): Promise<void> {

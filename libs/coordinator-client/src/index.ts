@@ -1,5 +1,10 @@
 export { Auth0Tokens, type Auth0Options } from './auth0.js';
-export { CoordinatorClient, type CoordinatorClientOptions } from './client.js';
+export {
+  CoordinatorClient,
+  type CoordinatorClientOptions,
+  type PageQuery,
+  type SessionFilter,
+} from './client.js';
 export { Connection, type ConnectionOptions, type CoordinatorRequest } from './connection.js';
 export { type Credentials, fixedToken } from './credentials.js';
 export { Refusal } from './refusal.js';

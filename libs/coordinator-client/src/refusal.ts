@@ -15,6 +15,11 @@ export class Refusal extends ToolError {
 
 export const CHECK_ADDRESS = 'Check that AGENT_ORCHESTRATOR_API_URL is the address of a running coordinator.';
 const FIX_BLUEPRINT = "Repair the blueprint in the coordinator's agents folder, or use another one.";
+const HINTS: Partial<Record<ErrorCode, string>> = {
+  limit_exceeded: 'Do the work in fewer sessions, or raise the limit on the coordinator.',
+  not_configured: 'Run the doctor command, which says what is missing.',
+  forbidden: 'An agent can act only on the sessions that it started, and theirs.',
+};
 
 const Reason = z.object({
   error: z.string().optional(),
@@ -30,9 +35,11 @@ type Detail = z.output<typeof ErrorReply>['detail'];
 export function toRefusal(response: HttpResponse, credentialsRepair: string): Refusal {
   const { status } = response;
   const detail = ErrorReply.safeParse(response.json()).data?.detail;
-  const [code, hint] = classifyReason(detail) ?? classifyStatus(status, detail, credentialsRepair);
+  const reason = typeof detail === 'object' && !Array.isArray(detail) ? detail : undefined;
+  const [code, hint] =
+    (reason && classifyReason(reason)) ?? classifyStatus(status, detail, credentialsRepair);
   const said = detail === undefined ? '.' : `: ${clip(describe(detail), 2000)}`;
-  return new Refusal(status, code, `The coordinator answered HTTP ${status}${said}`, hint);
+  return new Refusal(status, code, `The coordinator answered HTTP ${status}${said}`, reason?.hint ?? hint);
 }
 
 function describe(detail: Detail): string {
@@ -43,8 +50,7 @@ function describe(detail: Detail): string {
   );
 }
 
-function classifyReason(detail: Detail | undefined): [ErrorCode, string] | undefined {
-  if (typeof detail !== 'object' || Array.isArray(detail)) return undefined;
+function classifyReason(detail: z.output<typeof Reason>): [ErrorCode, string] | undefined {
   switch (detail.error) {
     case 'parameter_validation_failed':
       return [
@@ -57,10 +63,13 @@ function classifyReason(detail: Detail | undefined): [ErrorCode, string] | undef
     case 'mcp_ref_resolution_failed':
     case 'missing_required_mcp_config':
       return ['not_configured', FIX_BLUEPRINT];
+    case 'unknown_agent':
+      return ['not_found', 'Call list_agent_blueprints for the names.'];
     default: {
       // Our own coordinator speaks in our error codes.
       const code = ErrorSchema.shape.code.safeParse(detail.error).data;
-      return code && detail.hint ? [code, detail.hint] : undefined;
+      const hint = detail.hint ?? (code && HINTS[code]);
+      return code && hint ? [code, hint] : undefined;
     }
   }
 }

@@ -1,5 +1,15 @@
-import { JsonObject, type SessionResult, SessionStatus } from '@quarterdeck/coordinator-client';
 import {
+  JsonObject,
+  type RunReport,
+  type SessionResult,
+  SessionStatus,
+  Usage,
+  Worktree,
+} from '@quarterdeck/coordinator-client';
+import {
+  clip,
+  countOf,
+  countThatFits,
   failed,
   jsonBytes,
   ok,
@@ -12,76 +22,110 @@ import {
 } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import type { Services } from '../services.js';
-import { resultOf } from './turn-result.js';
-import { isUnderWay, type Turn } from './turn-state.js';
+import type { Sessions } from './sessions.js';
+import { hasCompleted, isOver, type Turn } from './turn-state.js';
 
 export const Answer = z.object({
   session_id: z.string(),
   run_id: z.string().optional(),
   status: SessionStatus.optional(),
+  status_reason: z.string().optional(),
   result_text: z.string().optional(),
   result_data: JsonObject.nullable().optional(),
   next_offset: z.int().optional(),
+  usage: Usage.optional(),
+  worktree: Worktree.optional(),
+  denied: z.array(z.string()).optional(),
 });
 export type Answer = z.output<typeof Answer>;
 
 export interface AnswerPage {
-  part: 'text' | 'data';
-  offset: number;
+  part?: 'text' | 'data';
+  offset?: number;
+  /** How much of a reply this answer may take. */
+  maxBytes?: number;
 }
 
 /** Larger structured results would crowd out the text, so they are read in pages of JSON. */
-const MAX_INLINE_DATA_BYTES = 24_000;
+const INLINE_DATA_SHARE = 3 / 4;
+const LIST_SHARE = 1 / 6;
 
 /** A turn's result, or why there is none. */
 export async function answerOf(
+  sessions: Sessions,
   turn: Turn,
-  context: ToolContext<Services>,
-  page: AnswerPage = { part: 'text', offset: 0 },
+  { services, signal }: ToolContext<Services>,
+  { part = 'text', offset = 0, maxBytes = PAGE_BYTES }: AnswerPage = {},
 ): Promise<Outcome<Answer>> {
-  const { services, signal } = context;
   const { session, run, status, reason } = turn;
   const subject = `Session ${session.session_id}`;
-  const facts = { session_id: session.session_id, run_id: run?.run_id, status };
+  const state = { session_id: session.session_id, run_id: run?.run_id, status };
+  if (!isOver(turn)) {
+    return warning(
+      `${subject} is still ${status}, and the work goes on. Call get_agent_session_result with timeout_seconds to wait for it. ${reason ?? ''}`.trim(),
+      { ...state, status_reason: reason },
+    );
+  }
+
+  const { result, usage, worktree, denied } = await sessions.reportOf(turn, signal);
+  // Masked before it is cut, since a secret that spans two pages would not be recognised.
+  const report = services.redactor.cleanDeep({ result, usage, worktree, denied });
+  const facts = factsOf(report, maxBytes * LIST_SHARE);
   const noResult = (code: 'upstream' | 'conflict', message: string): Outcome<Answer> =>
     failed(
-      new ToolError(code, message, {
+      new ToolError(code, message + facts.note, {
         hint: 'It may have done part of the work. Continue with resume_agent_session, or start a new session.',
       }),
-      facts,
+      { ...state, ...facts.fields },
     );
-
-  // A process that is stopped or dies after its turn has still answered.
-  const hasCompleted = run
-    ? run.status === 'completed' && !run.error
-    : status === 'finished' || status === 'idle';
-  if (!hasCompleted) {
-    if (isUnderWay(status)) {
-      return warning(
-        `${subject} is still ${status}. ${reason ?? 'The work goes on.'} Call get_agent_session_result with timeout_seconds to wait for it.`,
-        facts,
-      );
-    }
+  if (!hasCompleted(turn)) {
     if (status === 'stopped') return noResult('conflict', `${subject} was stopped before it answered.`);
     return noResult('upstream', `${subject} failed${reason ? `: ${reason}` : '.'}`);
   }
-  const result = await resultOf(await context.services.coordinatorFor(context), turn, signal);
-  if (!result)
+  if (!report.result)
     return noResult('upstream', `${subject} ended its turn, but the coordinator gives no result for it.`);
 
-  // Masked before it is cut, since a secret that spans two pages would not be recognised.
-  const { fields, note } = pageOfResult(services.redactor.cleanDeep(result), page);
-  return (note ? warning : ok)(`${subject} answered.${note}`, { ...facts, ...fields });
+  const room = Math.max(maxBytes / 4, maxBytes - jsonBytes(facts.fields));
+  const page = pageOfResult(report.result, { part, offset, maxBytes: Math.floor(room) });
+  const note = facts.note + page.note;
+  return (note ? warning : ok)(`${subject} answered.${note}`, { ...state, ...facts.fields, ...page.fields });
+}
+
+interface Part {
+  fields: Partial<Answer>;
+  note: string;
+}
+
+function factsOf({ usage, worktree, denied }: RunReport, maxListBytes: number): Part {
+  const leading = (list: string[]): string[] => list.slice(0, countThatFits(list, maxListBytes));
+  const refused = (denied ?? []).map((request) => clip(request, 300));
+  const changed = worktree?.changed_files ?? [];
+  const [shownRefused, shownChanged] = [leading(refused), leading(changed)];
+  const notes = [
+    refused.length > 0 &&
+      ` Its blueprint's permissions denied ${countOf(refused.length, 'request')}, so the work may be incomplete.`,
+    shownRefused.length < refused.length && ` Showing the first ${shownRefused.length}.`,
+    shownChanged.length < changed.length &&
+      ` Showing ${shownChanged.length} of ${changed.length} changed files; git in the worktree has all.`,
+  ];
+  return {
+    fields: {
+      usage: usage ?? undefined,
+      worktree: worktree ? { ...worktree, changed_files: shownChanged } : undefined,
+      denied: refused.length > 0 ? shownRefused : undefined,
+    },
+    note: notes.filter(Boolean).join(''),
+  };
 }
 
 function pageOfResult(
   { result_text, result_data }: SessionResult,
-  { part, offset }: AnswerPage,
-): { fields: Partial<Answer>; note: string } {
-  const isOversized = jsonBytes(result_data) > MAX_INLINE_DATA_BYTES;
+  { part, offset, maxBytes }: Required<AnswerPage>,
+): Part {
+  const isOversized = jsonBytes(result_data) > maxBytes * INLINE_DATA_SHARE;
   const inline = part === 'text' && !isOversized ? result_data : null;
   const whole = part === 'data' ? JSON.stringify(result_data) : (result_text ?? '');
-  const { text, next_offset, note } = pageOfText(whole, offset, PAGE_BYTES - jsonBytes(inline));
+  const { text, next_offset, note } = pageOfText(whole, offset, maxBytes - jsonBytes(inline));
   const notes = [
     note && `${note} Read on with get_agent_session_result.`,
     offset > 0 && offset >= whole.length && ` Offset ${offset} is past the end, at ${whole.length}.`,

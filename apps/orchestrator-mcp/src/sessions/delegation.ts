@@ -1,5 +1,4 @@
 import {
-  type CoordinatorClient,
   ExecutionMode,
   JsonObject,
   type RunAccepted,
@@ -19,7 +18,10 @@ import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import type { Services } from '../services.js';
 import { type Answer, answerOf } from './answer.js';
-import { turnsFor } from './turns.js';
+import { checkBlueprint } from './blueprint-check.js';
+import { throughOutages } from './sessions-for.js';
+import type { Sessions, Submission } from './sessions.js';
+import { turnOf } from './turn-state.js';
 
 const MAX_PARAMETERS_LENGTH = 100_000;
 /** How long past its deadline a wait may still read. It ends before the call's own time limit. */
@@ -37,10 +39,7 @@ export const TurnInput = z.object({
 type TurnInput = z.output<typeof TurnInput>;
 
 /** The part of a run's request that comes from those arguments and from the caller. */
-export async function requestFor(
-  input: TurnInput,
-  context: ToolContext<Services>,
-): Promise<Omit<RunRequest, 'type'>> {
+export function requestFor(input: TurnInput, context: ToolContext<Services>): Omit<RunRequest, 'type'> {
   const parameters = parametersOf(input);
   const caller = callerOf(context);
   const demands = caller.demands();
@@ -50,19 +49,6 @@ export async function requestFor(
       'Mode async_callback needs the X-Agent-Session-Id header: there is no session to call back.',
       {
         hint: 'Use mode async_poll, then get_agent_session_result.',
-      },
-    );
-  }
-  // A run with an unknown parent leaves the coordinator's database locked, for every user.
-  if (
-    caller.sessionId &&
-    !(await (await context.services.coordinatorFor(context)).getSession(caller.sessionId, context.signal))
-  ) {
-    throw new ToolError(
-      'not_found',
-      `The X-Agent-Session-Id header names no session: "${clip(caller.sessionId, 100)}".`,
-      {
-        hint: "Correct or remove the header in the MCP client's configuration.",
       },
     );
   }
@@ -99,18 +85,41 @@ function parametersOf({ prompt, parameters }: TurnInput): JsonObject {
   return merged;
 }
 
+async function checkParent(
+  { coordinator }: Sessions,
+  { parent_session_id }: Submission,
+  signal: AbortSignal,
+): Promise<void> {
+  if (!parent_session_id || (await coordinator.getSession(parent_session_id, signal))) return;
+  throw new ToolError(
+    'not_found',
+    `The X-Agent-Session-Id header names no session: "${clip(parent_session_id, 100)}".`,
+    {
+      hint: "Correct or remove the header in the MCP client's configuration.",
+    },
+  );
+}
+
 /** Submits a run and answers as its mode asks. Once work may exist, every reply names the session. */
 export async function delegate(
-  request: RunRequest & { session_id: string },
+  sessions: Sessions,
+  request: Submission,
   context: ToolContext<Services>,
 ): Promise<Outcome<Answer>> {
-  const { services, uninterrupted } = context;
-  const coordinator = await services.coordinatorFor(context);
+  // A check runs before the request is sent, or after it was refused.
+  let mayExist = true;
+  const check = async (): Promise<void> => {
+    mayExist = false;
+    await checkParent(sessions, request, context.signal);
+    if (request.agent_name)
+      await checkBlueprint(sessions.coordinator, request.agent_name, callerOf(context).tags, context.signal);
+    mayExist = true;
+  };
   let accepted: RunAccepted;
   try {
-    accepted = await uninterrupted((signal) => submit(request, coordinator, signal));
+    accepted = await sessions.submit(request, check, context);
   } catch (error) {
-    if (!isToolError(error, 'unavailable', 'timeout', 'upstream')) throw error;
+    if (!mayExist || !isToolError(error, 'unavailable', 'timeout', 'upstream')) throw error;
     const { session_id } = request;
     const hint = `${error.hint} The run may have been accepted: call get_agent_session_status for ${session_id} before sending it again.`;
     return failed(new ToolError(error.code, error.message, { hint, retryable: error.retryable }), {
@@ -119,7 +128,14 @@ export async function delegate(
   }
 
   const { session_id, run_id } = accepted;
-  const queued = { session_id, run_id, status: 'pending' as const };
+  const { status } = turnOf({ session_id, status: 'finished' }, { ...accepted, error: null });
+  const queued = { session_id, run_id, status };
+  if (request.execution_mode !== 'sync' && request.idempotency_key && accepted.replayed) {
+    return ok(
+      `This idempotency_key has already started session ${session_id}, which is ${status}. Call get_agent_session_result for its answer.`,
+      queued,
+    );
+  }
   if (request.execution_mode === 'async_poll') {
     return ok(`Session ${session_id} is queued. Call get_agent_session_result for its answer.`, queued);
   }
@@ -130,7 +146,8 @@ export async function delegate(
     );
   }
   try {
-    return await follow(accepted, context);
+    context.progress({ message: `Session ${session_id} is ${status}.` });
+    return await follow(sessions, accepted, context);
   } catch (error) {
     if (!isToolError(error)) throw error;
     const hint = `${error.hint} Do not send the work again: call get_agent_session_result for ${session_id}.`;
@@ -141,6 +158,7 @@ export async function delegate(
 
 /** Gives up on a silent coordinator by itself, since the error of the call's time limit names no session. */
 async function follow(
+  first: Sessions,
   { session_id, run_id }: RunAccepted,
   context: ToolContext<Services>,
 ): Promise<Outcome<Answer>> {
@@ -154,26 +172,11 @@ async function follow(
   const timer = setTimeout(giveUp, context.deadline + LAST_READING_MS - Date.now());
   const bounded = { ...context, signal: controller.signal };
   try {
-    return await answerOf(await (await turnsFor(context)).wait(session_id, run_id, bounded), bounded);
+    return await throughOutages(first, bounded, async (sessions) =>
+      answerOf(sessions, await sessions.wait(session_id, run_id, bounded), bounded),
+    );
   } finally {
     clearTimeout(timer);
     release();
-  }
-}
-
-async function submit(
-  request: RunRequest & { session_id: string },
-  coordinator: CoordinatorClient,
-  signal: AbortSignal,
-): Promise<RunAccepted> {
-  try {
-    return await coordinator.createRun(request, signal);
-  } catch (error) {
-    // A start that is refused for its blueprint leaves a session that stays pending for ever.
-    if (request.type === 'start_session' && isToolError(error, 'not_configured')) {
-      // The refusal is what the caller needs to hear, even if tidying up fails too.
-      await coordinator.deleteSession(request.session_id, signal).catch(() => false);
-    }
-    throw error;
   }
 }

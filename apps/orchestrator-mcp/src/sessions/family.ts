@@ -1,7 +1,7 @@
-import type { Turn } from './turn-state.js';
+import type { SessionTurn } from './turn-state.js';
 
 /** The ids of a session's parent, grandparent and so on. A resume can change a parent, so links may loop. */
-export function ancestry(turns: readonly Turn[]): (sessionId: string) => string[] {
+export function ancestry(turns: readonly SessionTurn[]): (sessionId: string) => string[] {
   const parents = new Map(turns.map(({ session }) => [session.session_id, session.parent_session_id]));
   return (sessionId) => {
     const line = new Set([sessionId]);

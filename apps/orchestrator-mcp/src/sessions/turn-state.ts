@@ -1,33 +1,46 @@
 import type { Run, Session, SessionStatus } from '@quarterdeck/coordinator-client';
 import { clip } from '@quarterdeck/mcp-core';
 
-/** A session as its newest run shows it. */
-export interface Turn {
-  session: Session;
+type SessionState = Pick<Session, 'session_id' | 'status'>;
+/** A whole run, or the summary of it that a session carries. */
+type RunState = Pick<Run, 'run_id' | 'status' | 'error'> & Partial<Run>;
+
+/** A session as one of its runs shows it. */
+export interface Turn<Known extends SessionState = SessionState> {
+  session: Known;
   /** Absent when the coordinator no longer lists it. */
-  run: Run | undefined;
+  run: RunState | undefined;
   status: SessionStatus;
-  /** Why it waits, or why it failed. */
+  /** Why it waits, what it is doing, or why it failed. */
   reason?: string;
 }
 
+export type SessionTurn = Turn<Session>;
+
 export const isUnderWay = (status: SessionStatus): boolean =>
   status === 'pending' || status === 'running' || status === 'stopping';
+
+/** A process that is stopped or dies after its turn has still answered. */
+export const hasCompleted = ({ run, status }: Turn): boolean =>
+  run ? run.status === 'completed' && !run.error : status === 'finished' || status === 'idle';
+
+export const isOver = (turn: Turn): boolean => hasCompleted(turn) || !isUnderWay(turn.status);
 
 /**
  * A session's own status lags: it shows the earlier turn after a resume, `stopped` while a resumed
  * turn goes on, and `pending` after its run has expired. So the run decides.
  */
-export function turnOf(session: Session, run: Run | undefined): Turn {
-  const turn = (status: SessionStatus, reason?: string): Turn => ({ session, run, status, reason });
+export function turnOf<Known extends SessionState>(session: Known, run: RunState | undefined): Turn<Known> {
+  const turn = (status: SessionStatus, reason?: string): Turn<Known> => ({ session, run, status, reason });
   switch (run?.status) {
     case undefined:
       return turn(session.status);
     case 'pending':
-      return turn('pending', `No runner has claimed it yet${describeDemands(run)}.`);
+      return turn('pending', run.waiting_reason ?? `No runner has claimed it yet${describeDemands(run)}.`);
     case 'claimed':
       return turn('pending', 'A runner is starting it.');
     case 'running':
+      return turn('running', run.activity ? clip(run.activity, 500) : undefined);
     case 'stopping':
     case 'stopped':
       return turn(run.status);
@@ -40,7 +53,7 @@ export function turnOf(session: Session, run: Run | undefined): Turn {
   }
 }
 
-function describeDemands({ demands }: Run): string {
+function describeDemands({ demands }: RunState): string {
   const stated = Object.entries(demands ?? {})
     .filter(([, value]) => value?.length)
     .map(([name, value]) => `${name}=${String(value)}`);

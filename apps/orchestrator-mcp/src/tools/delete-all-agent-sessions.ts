@@ -12,8 +12,8 @@ import {
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../services.js';
-import { turnsFor } from '../sessions/turns.js';
 import { ancestry } from '../sessions/family.js';
+import { sessionsFor } from '../sessions/sessions-for.js';
 import { isUnderWay, type Turn } from '../sessions/turn-state.js';
 
 export const deleteAllAgentSessions = defineTool({
@@ -33,20 +33,21 @@ export const deleteAllAgentSessions = defineTool({
   async handler({ confirm }, context) {
     const { signal, deadline, progress } = context;
     const callerId = callerOf(context).sessionId;
-    const turns = await (await turnsFor(context)).all(signal);
+    const sessions = await sessionsFor(context);
     if (!callerId && !confirm) {
+      const { total } = await sessions.page({}, { limit: 1, offset: 0 }, signal);
       throw new ToolError(
         'invalid_input',
-        `With no calling session this takes everyone's sessions: ${turns.length} at present. Nothing was deleted.`,
+        `With no calling session this takes everyone's sessions: ${total} at present. Nothing was deleted.`,
         {
           hint: 'Call again with confirm: true to delete all that are not live.',
         },
       );
     }
+    const turns = await sessions.all({ descendants_of: callerId }, signal);
     const ancestorsOf = ancestry(turns);
     const childrenFirst = turns
       .map((turn) => ({ turn, ancestors: ancestorsOf(turn.session.session_id) }))
-      .filter(({ ancestors }) => !callerId || ancestors.includes(callerId))
       .sort((a, b) => b.ancestors.length - a.ancestors.length);
 
     // A session that stays needs its ancestors: they receive its callback, and make it the caller's.
@@ -57,9 +58,7 @@ export const deleteAllAgentSessions = defineTool({
       let obstacle = isLive(turn) ? `it is ${turn.status}` : undefined;
       if (needed.has(id)) obstacle ??= 'a session that it started remains';
       if (Date.now() >= deadline) obstacle ??= 'time ran out; call again';
-      const row = obstacle
-        ? skipped(id, obstacle)
-        : await remove(await context.services.coordinatorFor(context), id, signal);
+      const row = obstacle ? skipped(id, obstacle) : await remove(sessions.coordinator, id, signal);
       if (row.status !== 'ok') for (const ancestor of ancestors) needed.add(ancestor);
       if (rows.push(row) % 100 === 0)
         progress({ message: 'Deleting sessions.', done: rows.length, total: childrenFirst.length });

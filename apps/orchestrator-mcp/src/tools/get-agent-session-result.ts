@@ -3,8 +3,9 @@ import * as z from 'zod';
 import { defineTool } from '../services.js';
 import { Answer, answerOf } from '../sessions/answer.js';
 import { WaitSeconds } from '../sessions/delegation.js';
-import { isUnderWay } from '../sessions/turn-state.js';
-import { turnsFor, unknownSession } from '../sessions/turns.js';
+import { sessionsFor, throughOutages } from '../sessions/sessions-for.js';
+import { unknownSession } from '../sessions/sessions.js';
+import { isOver } from '../sessions/turn-state.js';
 
 export const getAgentSessionResult = defineTool({
   name: 'get_agent_session_result',
@@ -20,12 +21,15 @@ export const getAgentSessionResult = defineTool({
   output: Answer,
   annotations: READS,
   async handler({ session_id, timeout_seconds, ...page }, context) {
-    const turns = await turnsFor(context);
-    const turn = await turns.newest(session_id, context.signal);
+    const sessions = await sessionsFor(context);
+    const turn = await sessions.newest(session_id, context.signal);
     if (!turn) throw unknownSession(session_id);
-    if (!isUnderWay(turn.status) || turn.run?.status === 'completed') return answerOf(turn, context, page);
-    if (timeout_seconds)
-      return answerOf(await turns.wait(session_id, turn.run?.run_id, context), context, page);
+    if (isOver(turn)) return answerOf(sessions, turn, context, page);
+    if (timeout_seconds) {
+      return throughOutages(sessions, context, async (current) =>
+        answerOf(current, await current.wait(session_id, turn.run?.run_id, context), context, page),
+      );
+    }
 
     const tooEarly = new ToolError(
       'conflict',

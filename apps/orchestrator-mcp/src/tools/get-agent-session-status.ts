@@ -2,13 +2,14 @@ import { SessionStatus } from '@quarterdeck/coordinator-client';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
-import { turnsFor, unknownSession } from '../sessions/turns.js';
+import { sessionsFor } from '../sessions/sessions-for.js';
+import { unknownSession } from '../sessions/sessions.js';
 
 export const getAgentSessionStatus = defineTool({
   name: 'get_agent_session_status',
   title: "Get a session's status",
   description:
-    "The status of a session's newest turn, and why it waits or failed. Both finished and idle mean that the turn is over.",
+    "The status of a session's newest turn, and what it is doing, why it waits or why it failed. Both finished and idle mean that the turn is over.",
   input: z.object({ session_id: z.string().trim().min(1) }),
   output: z.object({
     session_id: z.string(),
@@ -18,7 +19,7 @@ export const getAgentSessionStatus = defineTool({
   }),
   annotations: READS,
   async handler({ session_id }, context) {
-    const turn = await (await turnsFor(context)).newest(session_id, context.signal);
+    const turn = await (await sessionsFor(context)).newest(session_id, context.signal);
     if (!turn) {
       const { message, hint } = unknownSession(session_id);
       return warning(`${message} ${hint}`, { session_id, status: 'not_existent' as const });

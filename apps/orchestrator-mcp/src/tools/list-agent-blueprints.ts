@@ -1,5 +1,15 @@
 import { BlueprintType, JsonObject } from '@quarterdeck/coordinator-client';
-import { countOf, ok, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
+import {
+  clip,
+  countOf,
+  countThatFits,
+  ok,
+  pageInput,
+  pageOf,
+  pageOutput,
+  READS,
+  warning,
+} from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../services.js';
@@ -12,20 +22,38 @@ const Row = z.object({
   parameters_schema: JsonObject.nullable(),
 });
 
+const Broken = z.object({ name: z.string(), path: z.string(), cause: z.string() });
+/** What a full page leaves of a reply. */
+const MAX_BROKEN_BYTES = 6000;
+
 export const listAgentBlueprints = defineTool({
   name: 'list_agent_blueprints',
   title: 'List agent blueprints',
   description:
     'The agents that start_agent_session can start. One without a parameters_schema takes a prompt.',
-  input: z.object(pageInput()),
-  output: z.object({ blueprints: z.array(Row), ...pageOutput }),
+  input: z.object({
+    tags: z.array(z.string().trim()).default([]).describe('Only those that have all of these.'),
+    ...pageInput(),
+  }),
+  output: z.object({ blueprints: z.array(Row), broken: z.array(Broken).optional(), ...pageOutput }),
   annotations: READS,
-  async handler(page, context) {
-    const { tags } = callerOf(context);
+  async handler({ tags: wanted, ...page }, context) {
+    const tags = [...new Set([...callerOf(context).tags, ...wanted.filter(Boolean)])];
     const all = await (await context.services.coordinatorFor(context)).listBlueprints(tags, context.signal);
     const rows = all.filter(({ status }) => status === 'active').map((blueprint) => Row.parse(blueprint));
     const { items, position, note } = pageOf(rows, page);
     const scope = tags.length > 0 ? ` tagged ${tags.join(', ')}` : '';
-    return ok(`${countOf(rows.length, 'blueprint')}${scope}.${note}`, { blueprints: items, ...position });
+    const message = `${countOf(rows.length, 'blueprint')}${scope}.${note}`;
+    const data = { blueprints: items, ...position };
+    const broken = all.flatMap(({ name, problem }) =>
+      problem ? [{ name, path: problem.path, cause: clip(problem.cause, 1000) }] : [],
+    );
+    if (broken.length === 0) return ok(message, data);
+    const shown = broken.slice(0, countThatFits(broken, MAX_BROKEN_BYTES));
+    const which = shown.length < broken.length ? ` for the first ${shown.length}` : '';
+    return warning(
+      `${message} ${broken.length} more cannot be used until repaired; "broken" gives the file and the cause${which}.`,
+      { ...data, broken: shown },
+    );
   },
 });

@@ -3,8 +3,9 @@ import * as z from 'zod';
 import { defineTool } from '../services.js';
 import { Answer } from '../sessions/answer.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
+import { sessionsFor } from '../sessions/sessions-for.js';
+import { unknownSession } from '../sessions/sessions.js';
 import { isUnderWay } from '../sessions/turn-state.js';
-import { turnsFor, unknownSession } from '../sessions/turns.js';
 
 export const resumeAgentSession = defineTool({
   name: 'resume_agent_session',
@@ -16,8 +17,9 @@ export const resumeAgentSession = defineTool({
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['session_id', 'prompt'] },
   async handler({ session_id, ...input }, context) {
-    const request = await requestFor(input, context);
-    const turn = await (await turnsFor(context)).newest(session_id, context.signal);
+    const request = requestFor(input, context);
+    const sessions = await sessionsFor(context);
+    const turn = await sessions.newest(session_id, context.signal);
     if (!turn) throw unknownSession(session_id);
     // A runner fails a resume that finds its session busy, and the session with it.
     if (isUnderWay(turn.status)) {
@@ -26,6 +28,6 @@ export const resumeAgentSession = defineTool({
         retryable: true,
       });
     }
-    return delegate({ ...request, type: 'resume_session', session_id }, context);
+    return delegate(sessions, { ...request, type: 'resume_session', session_id }, context);
   },
 });

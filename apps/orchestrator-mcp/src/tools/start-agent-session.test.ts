@@ -117,3 +117,28 @@ test('a coordinator that falls silent during the wait does not cost the session 
     data: { session_id: coordinator.bodies[0].session_id },
   });
 });
+
+test('a repeated idempotency key gives the same session, though the coordinator knows no keys', async () => {
+  const { coordinator, start } = await openFacade();
+  coordinator.onRun = (run) => coordinator.complete(run.session_id, 'Once');
+  const { data } = await start({ idempotency_key: 'job-1' });
+  expect((await start({ idempotency_key: 'job-1' })).data).toEqual(data);
+  expect((await start({ idempotency_key: 'job-1', mode: 'async_poll' })).data.status).toBe('finished');
+  expect((await start({ idempotency_key: 'job-1', prompt: 'Other' })).error.code).toBe('conflict');
+  expect(coordinator.runs.size).toBe(1);
+  const child = await start({ idempotency_key: 'job-1' }, { 'x-agent-session-id': data.session_id });
+  expect([child.status, coordinator.runs.size]).toEqual(['ok', 2]);
+});
+
+test('a worktree is refused where it would be ignored', async () => {
+  const { coordinator, start } = await openFacade();
+  expect((await start({ worktree: true })).error.code).toBe('not_configured');
+  expect(coordinator.bodies).toEqual([]);
+});
+
+test('a failure before anything is sent names no session', async () => {
+  const { coordinator, start } = await openFacade();
+  coordinator.use(http.get('*/agents/:name', () => new HttpResponse('', { status: 500 })));
+  const { error, data } = await start({ agent_name: 'reviewer' });
+  expect([error.code, data]).toEqual(['upstream', undefined]);
+});

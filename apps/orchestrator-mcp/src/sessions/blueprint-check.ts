@@ -1,0 +1,35 @@
+import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
+import { clip, ToolError, unknownName } from '@quarterdeck/mcp-core';
+
+/** Throws why a blueprint cannot be started: it is broken, disabled or unknown. */
+export async function checkBlueprint(
+  coordinator: CoordinatorClient,
+  name: string,
+  tags: string[],
+  signal: AbortSignal,
+): Promise<void> {
+  const blueprint = await coordinator.getBlueprint(name, signal);
+  if (blueprint?.status === 'active') return;
+  if (blueprint?.problem) {
+    const { path, cause } = blueprint.problem;
+    throw new ToolError(
+      'not_configured',
+      `The blueprint "${name}" is broken: ${path}: ${clip(cause, 1000)}`,
+      {
+        hint: 'Repair that file, or use another blueprint.',
+      },
+    );
+  }
+  const offered = (await coordinator.listBlueprints(tags, signal)).filter(
+    ({ status }) => status === 'active',
+  );
+  const unknown = unknownName(
+    'blueprint',
+    name,
+    offered.map((other) => other.name),
+    'Call list_agent_blueprints for all of them.',
+  );
+  throw blueprint
+    ? new ToolError('not_found', `The blueprint "${name}" is disabled.`, { hint: unknown.hint })
+    : unknown;
+}

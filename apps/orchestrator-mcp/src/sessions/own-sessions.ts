@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import type {
+  CoordinatorClient,
+  PageQuery,
+  RunAccepted,
+  RunReport,
+  Session,
+  SessionFilter,
+} from '@quarterdeck/coordinator-client';
+import { type Call, isToolError } from '@quarterdeck/mcp-core';
+import {
+  type EventsPage,
+  type Sessions,
+  type Submission,
+  unknownSession,
+  type WaitMode,
+} from './sessions.js';
+import { type SessionTurn, type Turn, turnOf } from './turn-state.js';
+import { watch } from './watch.js';
+
+/** A long poll ends the moment the work does. It is renewed this often, for news of the agent's progress. */
+const HOLD_SECONDS = 2;
+const LARGEST_PAGE = 500;
+
+const holdUntil = (deadline: number): number =>
+  Math.min(HOLD_SECONDS, Math.max(0, deadline - Date.now()) / 1000);
+const newestTurn = (session: Session): SessionTurn => turnOf(session, session.last_run ?? undefined);
+
+/** Sessions on Quarterdeck's coordinator, which checks, filters, pages and waits by itself. */
+export class OwnSessions implements Sessions {
+  constructor(readonly coordinator: CoordinatorClient) {}
+
+  async submit(
+    request: Submission,
+    check: () => Promise<void>,
+    { uninterrupted }: Call,
+  ): Promise<RunAccepted> {
+    // With a key, a request whose reply is lost can be sent again.
+    const keyed = { ...request, idempotency_key: request.idempotency_key ?? randomUUID() };
+    try {
+      return await uninterrupted((signal) => this.coordinator.createRun(keyed, signal));
+    } catch (error) {
+      // Checked only now, so that a good request costs one round trip.
+      if (isToolError(error, 'not_found', 'invalid_input')) await check();
+      throw error;
+    }
+  }
+
+  async newest(sessionId: string, signal: AbortSignal): Promise<SessionTurn | undefined> {
+    const session = await this.coordinator.getSession(sessionId, signal);
+    return session && newestTurn(session);
+  }
+
+  async all(filter: SessionFilter, signal: AbortSignal): Promise<SessionTurn[]> {
+    // A session that starts meanwhile shifts the pages, and would repeat a row.
+    const found = new Map<string, SessionTurn>();
+    for (let offset = 0; ;) {
+      const { turns, total } = await this.page(filter, { limit: LARGEST_PAGE, offset }, signal);
+      for (const turn of turns) found.set(turn.session.session_id, turn);
+      offset += turns.length;
+      if (turns.length === 0 || offset >= total) return [...found.values()];
+    }
+  }
+
+  async page(
+    filter: SessionFilter,
+    page: PageQuery,
+    signal: AbortSignal,
+  ): Promise<{ turns: SessionTurn[]; total: number }> {
+    const { sessions, total_count } = await this.coordinator.pageSessions({ ...filter, ...page }, signal);
+    return { turns: sessions.map(newestTurn), total: total_count };
+  }
+
+  async wait(sessionId: string, runId: string | undefined, call: Call): Promise<Turn> {
+    if (runId === undefined) return (await this.waitForMany([sessionId], 'all', call))[0]!;
+    const read = async (): Promise<Turn[]> => {
+      const run = await this.coordinator.waitForRun(runId, holdUntil(call.deadline), call.signal);
+      if (!run) throw unknownSession(sessionId);
+      // The run says everything, so the session is not read.
+      return [turnOf({ session_id: sessionId, status: 'finished' }, run)];
+    };
+    return (await watch(read, { mode: 'all' }, call))[0]!;
+  }
+
+  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<Turn[]> {
+    const read = async (): Promise<Turn[]> => {
+      const wait = { session_ids: sessionIds, mode, timeout_seconds: holdUntil(call.deadline) };
+      const sessions = await this.coordinator.waitForSessions(wait, call.signal);
+      return sessionIds.map((id) => {
+        const session = sessions.find(({ session_id }) => session_id === id);
+        if (!session) throw unknownSession(id);
+        return newestTurn(session);
+      });
+    };
+    return watch(read, { mode }, call);
+  }
+
+  async reportOf({ run }: Turn, signal: AbortSignal): Promise<RunReport> {
+    // A session shows only a summary of its newest run.
+    const whole = run && !run.created_at ? await this.coordinator.getRun(run.run_id, signal) : run;
+    return whole ?? {};
+  }
+
+  async events(sessionId: string, page: PageQuery, signal: AbortSignal): Promise<EventsPage> {
+    const found = await this.coordinator.pageEvents(sessionId, page, signal);
+    if (!found) throw unknownSession(sessionId);
+    return { events: found.events, total: found.total_count };
+  }
+
+  async stop(sessionId: string, descendants: boolean, call: Call): Promise<Turn[]> {
+    const ids = await this.coordinator.stopSession(sessionId, { descendants }, call.signal);
+    if (!ids) throw unknownSession(sessionId);
+    const turns: Turn[] = [];
+    for (let from = 0; from < ids.length; from += LARGEST_PAGE)
+      turns.push(...(await this.waitForMany(ids.slice(from, from + LARGEST_PAGE), 'all', call)));
+    return turns;
+  }
+}

@@ -1,0 +1,61 @@
+import { clip, formatTable } from '@quarterdeck/mcp-core';
+
+export interface TreeRow {
+  session_id: string;
+  parent_session_id: string | null;
+  status: string;
+  agent_name: string | null;
+  status_reason?: string;
+  duration_ms?: number;
+  input_tokens?: number;
+  output_tokens?: number;
+}
+
+/** Draws rows that come newest first. Children are under their parent, in the order in which they started. */
+export function drawTree(rows: readonly TreeRow[]): string {
+  if (rows.length === 0) return '';
+  const lines = new Map<string, string[]>();
+  const draw = (row: TreeRow, branch: string, indent: string): void => {
+    lines.set(row.session_id, [branch + row.session_id, ...cellsOf(row)]);
+    const children = rows.filter(
+      (other) => other.parent_session_id === row.session_id && !lines.has(other.session_id),
+    );
+    children.reverse().forEach((child, index) => {
+      const isLast = index === children.length - 1;
+      draw(child, indent + (isLast ? '└─ ' : '├─ '), indent + (isLast ? '   ' : '│  '));
+    });
+  };
+  const ids = new Set<string | null>(rows.map((row) => row.session_id));
+  // Parent links may loop, and then no row of the loop is a root.
+  for (const row of [...rows.filter((each) => !ids.has(each.parent_session_id)), ...rows])
+    if (!lines.has(row.session_id)) draw(row, '', '');
+  return formatTable(['SESSION', 'AGENT', 'STATE', 'TIME', 'TOKENS IN/OUT', 'NOTE'], [...lines.values()]);
+}
+
+function cellsOf({
+  agent_name,
+  status,
+  duration_ms,
+  input_tokens,
+  output_tokens = 0,
+  status_reason,
+}: TreeRow): string[] {
+  return [
+    oneLine(agent_name ?? '-'),
+    status,
+    duration_ms === undefined ? '-' : formatDuration(duration_ms),
+    input_tokens === undefined ? '-' : `${compact(input_tokens)}/${compact(output_tokens)}`,
+    oneLine(status_reason ?? ''),
+  ];
+}
+
+const compact = (count: number): string => count.toLocaleString('en', { notation: 'compact' });
+const oneLine = (text: string): string => clip(text.replace(/\s+/g, ' '), 80);
+
+function formatDuration(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  const twoDigits = (count: number): string => String(count % 60).padStart(2, '0');
+  if (seconds < 60) return `${Math.floor(ms / 100) / 10}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m${twoDigits(seconds)}s`;
+  return `${Math.floor(seconds / 3600)}h${twoDigits(Math.floor(seconds / 60))}m`;
+}

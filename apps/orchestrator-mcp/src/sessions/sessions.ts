@@ -1,0 +1,51 @@
+import type {
+  CoordinatorClient,
+  PageQuery,
+  RunAccepted,
+  RunReport,
+  RunRequest,
+  SessionEvent,
+  SessionFilter,
+} from '@quarterdeck/coordinator-client';
+import { type Call, clip, ToolError } from '@quarterdeck/mcp-core';
+import type { SessionTurn, Turn } from './turn-state.js';
+
+export type Submission = RunRequest & { session_id: string };
+export type WaitMode = 'any' | 'all';
+
+export interface EventsPage {
+  events: SessionEvent[];
+  total: number;
+  /** The session may have more events than the coordinator lists. */
+  isCut?: boolean;
+}
+
+/** What sessions are really doing, on either kind of coordinator. It keeps nothing, so any number of facades agree. */
+export interface Sessions {
+  readonly coordinator: CoordinatorClient;
+  /** `check` throws what is wrong with the request in the caller's terms. */
+  submit(request: Submission, check: () => Promise<void>, call: Call): Promise<RunAccepted>;
+  newest(sessionId: string, signal: AbortSignal): Promise<SessionTurn | undefined>;
+  /** Newest session first, as is `page`. */
+  all(filter: SessionFilter, signal: AbortSignal): Promise<SessionTurn[]>;
+  page(
+    filter: SessionFilter,
+    page: PageQuery,
+    signal: AbortSignal,
+  ): Promise<{ turns: SessionTurn[]; total: number }>;
+  /** Follows one run to its end or to the call's deadline. */
+  wait(sessionId: string, runId: string | undefined, call: Call): Promise<Turn>;
+  /** The newest turns, in the order of the ids, once any or all are over or at the call's deadline. */
+  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<Turn[]>;
+  /** What a turn that is over has left. */
+  reportOf(turn: Turn, signal: AbortSignal): Promise<RunReport>;
+  events(sessionId: string, page: PageQuery, signal: AbortSignal): Promise<EventsPage>;
+  /** Gives those that were told to stop, once they have or at the call's deadline. */
+  stop(sessionId: string, descendants: boolean, call: Call): Promise<Turn[]>;
+}
+
+export function unknownSession(sessionId: string): ToolError {
+  return new ToolError('not_found', `No session has the id "${clip(sessionId, 100)}".`, {
+    hint: 'Call list_agent_sessions for the ids.',
+  });
+}

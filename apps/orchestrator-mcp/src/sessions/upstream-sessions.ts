@@ -1,0 +1,198 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type CoordinatorClient,
+  EVENTS_PAGE_SIZE,
+  type PageQuery,
+  type Run,
+  type RunAccepted,
+  type RunReport,
+  type Session,
+  type SessionFilter,
+} from '@quarterdeck/coordinator-client';
+import { type Call, isToolError, mapConcurrently, ToolError } from '@quarterdeck/mcp-core';
+import { ancestry } from './family.js';
+import {
+  type EventsPage,
+  type Sessions,
+  type Submission,
+  unknownSession,
+  type WaitMode,
+} from './sessions.js';
+import { resultOf } from './turn-result.js';
+import { hasCompleted, isUnderWay, type SessionTurn, type Turn, turnOf } from './turn-state.js';
+import { watch } from './watch.js';
+
+const MAX_POLL_INTERVAL_MS = 500;
+
+const isWithRunner = (run: Run | undefined): run is Run =>
+  run?.status === 'claimed' || run?.status === 'running' || run?.status === 'stopping';
+
+/** Sessions on the Agent Orchestrator's coordinator, for which the facade does the checking, paging and polling. */
+export class UpstreamSessions implements Sessions {
+  constructor(readonly coordinator: CoordinatorClient) {}
+
+  async submit(
+    { idempotency_key, worktree, ...request }: Submission,
+    check: () => Promise<void>,
+    call: Call,
+  ): Promise<RunAccepted> {
+    if (worktree) {
+      throw new ToolError(
+        'not_configured',
+        'This coordinator cannot make worktrees, so nothing was started.',
+        {
+          hint: "Make one yourself and pass it as project_dir, or use Quarterdeck's coordinator.",
+        },
+      );
+    }
+    // It accepts any blueprint's name, and an unknown parent leaves its database locked for every user.
+    await check();
+    return call.uninterrupted(async (signal) => {
+      try {
+        return await this.coordinator.createRun(request, signal);
+      } catch (error) {
+        // The key gives the session's id, and an id in use is a conflict.
+        if (idempotency_key && isToolError(error, 'conflict')) return this.replay(request, signal);
+        // A start that is refused for its blueprint leaves a session that stays pending for ever.
+        if (request.type === 'start_session' && isToolError(error, 'not_configured')) {
+          // The refusal is what the caller needs to hear, even if tidying up fails too.
+          await this.coordinator.deleteSession(request.session_id, signal).catch(() => false);
+        }
+        throw error;
+      }
+    });
+  }
+
+  async newest(sessionId: string, signal: AbortSignal): Promise<SessionTurn | undefined> {
+    const runs = await this.coordinator.listRuns({ sessionId }, signal);
+    const session = await this.coordinator.getSession(sessionId, signal);
+    return session && this.judge(session, runs.at(-1), signal);
+  }
+
+  async all(filter: SessionFilter, signal: AbortSignal): Promise<SessionTurn[]> {
+    const runs = await this.coordinator.listRuns({}, signal);
+    const newest = new Map(runs.map((run) => [run.session_id, run]));
+    const sessions = await this.coordinator.listSessions(signal);
+    const turns = await mapConcurrently(sessions, 8, (session) =>
+      this.judge(session, newest.get(session.session_id), signal),
+    );
+    const ancestorsOf = ancestry(turns);
+    const fits = (wanted: string | undefined, value: string | null): boolean => !wanted || wanted === value;
+    return turns.filter(
+      ({ session, status }) =>
+        fits(filter.status, status) &&
+        fits(filter.agent_name, session.agent_name) &&
+        fits(filter.parent_session_id, session.parent_session_id) &&
+        (!filter.descendants_of || ancestorsOf(session.session_id).includes(filter.descendants_of)),
+    );
+  }
+
+  async page(
+    filter: SessionFilter,
+    { limit, offset }: PageQuery,
+    signal: AbortSignal,
+  ): Promise<{ turns: SessionTurn[]; total: number }> {
+    const turns = await this.all(filter, signal);
+    return { turns: turns.slice(offset, offset + limit), total: turns.length };
+  }
+
+  async wait(sessionId: string, runId: string | undefined, call: Call): Promise<Turn> {
+    const { signal } = call;
+    const read = async (): Promise<Turn[]> => {
+      const run = runId === undefined ? undefined : await this.coordinator.getRun(runId, signal);
+      const session = await this.coordinator.getSession(sessionId, signal);
+      if (!session || (runId !== undefined && !run)) throw unknownSession(sessionId);
+      return [await this.judge(session, run, signal)];
+    };
+    return (await watch(read, { mode: 'all', maxIntervalMs: MAX_POLL_INTERVAL_MS }, call))[0]!;
+  }
+
+  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<Turn[]> {
+    const read = async (): Promise<Turn[]> => {
+      const turns = await this.all({}, call.signal);
+      return sessionIds.map((id) => {
+        const turn = turns.find(({ session }) => session.session_id === id);
+        if (!turn) throw unknownSession(id);
+        return turn;
+      });
+    };
+    return watch(read, { mode, maxIntervalMs: MAX_POLL_INTERVAL_MS }, call);
+  }
+
+  async reportOf(turn: Turn, signal: AbortSignal): Promise<RunReport> {
+    return hasCompleted(turn) ? { result: await resultOf(this.coordinator, turn, signal) } : {};
+  }
+
+  async events(sessionId: string, { limit, offset }: PageQuery, signal: AbortSignal): Promise<EventsPage> {
+    const all = await this.coordinator.listEvents(sessionId, signal);
+    if (!all) throw unknownSession(sessionId);
+    return {
+      events: all.slice(offset, offset + limit),
+      total: all.length,
+      isCut: all.length >= EVENTS_PAGE_SIZE,
+    };
+  }
+
+  /** Looks again after each round, since a stopped child's callback resumes its parent. */
+  stop(sessionId: string, descendants: boolean, call: Call): Promise<Turn[]> {
+    const toldRuns = new Map<string, string | undefined>();
+    const round = async (): Promise<Turn[]> => {
+      for (;;) {
+        const turns = await this.all({}, call.signal);
+        const ancestorsOf = ancestry(turns);
+        const untold = turns.filter(({ session: { session_id: id }, run, status }) => {
+          if (id !== sessionId && !(descendants && ancestorsOf(id).includes(sessionId))) return false;
+          return (
+            (isUnderWay(status) || status === 'idle') &&
+            !(toldRuns.has(id) && toldRuns.get(id) === run?.run_id)
+          );
+        });
+        if (untold.length === 0) return turns.filter(({ session }) => toldRuns.has(session.session_id));
+        for (const { session, run } of untold) {
+          await this.coordinator.stopSession(session.session_id, { descendants: false }, call.signal);
+          toldRuns.set(session.session_id, run?.run_id);
+        }
+      }
+    };
+    return watch(round, { mode: 'all', maxIntervalMs: MAX_POLL_INTERVAL_MS }, call);
+  }
+
+  private async replay(
+    { session_id, parameters, agent_name }: Submission,
+    signal: AbortSignal,
+  ): Promise<RunAccepted> {
+    const [first] = await this.coordinator.listRuns({ sessionId: session_id }, signal);
+    const isSame =
+      first?.type === 'start_session' &&
+      first.agent_name === (agent_name ?? null) &&
+      isDeepStrictEqual(first.parameters, parameters);
+    if (isSame) return { session_id, run_id: first.run_id, status: first.status, replayed: true };
+    throw new ToolError('conflict', `This idempotency_key has already started session ${session_id}.`, {
+      hint: 'Call get_agent_session_result for its answer, or use a new key for new work.',
+    });
+  }
+
+  /** Pass a run that was read before its session. */
+  private async judge(session: Session, earlier: Run | undefined, signal: AbortSignal): Promise<SessionTurn> {
+    if (session.status !== 'failed' || !isWithRunner(earlier)) return turnOf(session, earlier);
+    // Either the run failed between the two reads, or its runner is lost and it will never change.
+    const run = await this.coordinator.getRun(earlier.run_id, signal);
+    if (!isWithRunner(run) || !(await this.hasLostRunner(run, signal))) return turnOf(session, run);
+    return { session, run, status: 'failed', reason: 'Its runner was lost.' };
+  }
+
+  private async hasLostRunner(run: Run, signal: AbortSignal): Promise<boolean> {
+    if (run.type === 'start_session') return true;
+    // A resumed session may read `failed` from the turn before.
+    try {
+      const runner = (await this.coordinator.listRunners(signal)).find(
+        ({ runner_id }) => runner_id === run.runner_id,
+      );
+      // A restarted runner has its old id, but not its old work.
+      return !runner || Date.parse(runner.registered_at ?? '') > Date.parse(run.claimed_at ?? '');
+    } catch (error) {
+      if (isToolError(error, 'not_found')) return true;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import { type Call, pollUntil, type Progress } from '@quarterdeck/mcp-core';
+import type { WaitMode } from './sessions.js';
+import { isOver, type Turn } from './turn-state.js';
+
+/** Unchanged progress is repeated this often, since some clients give up on a silent call. */
+const REPEAT_MS = 10_000;
+
+/** Reads turns until any or all are over, or until the call's deadline, and reports what they are doing. */
+export async function watch(
+  read: () => Promise<Turn[]>,
+  { mode, maxIntervalMs }: { mode: WaitMode; maxIntervalMs?: number },
+  { signal, deadline, progress }: Call,
+): Promise<Turn[]> {
+  let reported = { message: '', at: 0 };
+  const isDone = (turns: Turn[]): boolean => {
+    if (mode === 'any' ? turns.some(isOver) : turns.every(isOver)) return true;
+    const update = progressOf(turns);
+    if (update.message !== reported.message || Date.now() - reported.at >= REPEAT_MS) {
+      reported = { message: update.message, at: Date.now() };
+      progress(update);
+    }
+    return false;
+  };
+  return (await pollUntil(read, isDone, { deadline, signal, intervalMs: 10, maxIntervalMs })).value;
+}
+
+function progressOf(turns: Turn[]): Progress {
+  const working = turns.filter((turn) => !isOver(turn));
+  const { session, status, reason } = working[0]!;
+  const doing = `Session ${session.session_id} is ${status}. ${reason ?? ''}`.trim();
+  if (turns.length === 1) return { message: doing };
+  const done = turns.length - working.length;
+  return { message: `${working.length} still at work. ${doing}`, done, total: turns.length };
+}

@@ -1,0 +1,95 @@
+import { SessionStatus } from '@quarterdeck/coordinator-client';
+import {
+  countOf,
+  countThatFits,
+  fitPage,
+  ok,
+  PAGE_BYTES,
+  pageInput,
+  pageOfText,
+  pageOutput,
+  READS,
+  warning,
+} from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { defineTool } from '../services.js';
+import { textOf } from '../sessions/event-text.js';
+import { sessionsFor } from '../sessions/sessions-for.js';
+import { unknownSession } from '../sessions/sessions.js';
+
+const Row = z.object({
+  offset: z.int(),
+  timestamp: z.string(),
+  type: z.string(),
+  role: z.string().optional(),
+  tool: z.string().optional(),
+  text: z.string().optional(),
+  next_text_offset: z.int().optional(),
+});
+
+/** So that one tool's output does not crowd out the rest of a page. */
+const PREVIEW_BYTES = 2000;
+
+export const getAgentSessionEvents = defineTool({
+  name: 'get_agent_session_events',
+  title: "Read a session's events",
+  description:
+    "A session's transcript, oldest first: messages, tool calls and results, also while it runs. tail gives the " +
+    'newest events. Long texts are cut unless limit is 1.',
+  input: z.object({
+    session_id: z.string().trim().min(1),
+    tail: z.boolean().default(false),
+    ...pageInput(50),
+    text_offset: z.int().min(0).default(0),
+  }),
+  output: z.object({
+    session_id: z.string(),
+    status: SessionStatus,
+    status_reason: z.string().optional(),
+    events: z.array(Row),
+    ...pageOutput,
+  }),
+  annotations: READS,
+  async handler({ session_id, tail, limit, offset: from, text_offset }, context) {
+    const { signal, services } = context;
+    const sessions = await sessionsFor(context);
+    // Read first, so that a status that says "over" comes with all of the turn's events.
+    const turn = await sessions.newest(session_id, signal);
+    if (!turn) throw unknownSession(session_id);
+    const count = async (): Promise<number> =>
+      (await sessions.events(session_id, { limit: 1, offset: 0 }, signal)).total;
+    const offset = tail ? Math.max(from, (await count()) - limit) : from;
+    const { events, total, isCut } = await sessions.events(session_id, { limit, offset }, signal);
+
+    const rows = events.map((event, index) => {
+      // Masked before it is cut, since half a secret would not be recognised.
+      const whole = textOf(services.redactor.cleanDeep(event));
+      const { text, next_offset } = pageOfText(whole, text_offset, limit === 1 ? PAGE_BYTES : PREVIEW_BYTES);
+      return {
+        offset: offset + index,
+        timestamp: event.timestamp,
+        type: event.event_type,
+        role: event.role ?? undefined,
+        tool: event.tool_name ?? undefined,
+        text: text || undefined,
+        next_text_offset: next_offset,
+      };
+    });
+    const skipped = tail ? rows.length - countThatFits(rows.toReversed()) : 0;
+    const { items, position, note } = fitPage(rows.slice(skipped), { offset: offset + skipped, total });
+    const message = [
+      `Session ${session_id} is ${turn.status}, with ${countOf(total, 'event')}.`,
+      offset > 0 && offset === total ? ' None is new.' : note,
+      items.some((row) => row.next_text_offset) &&
+        " For the rest of a text, pass its event's offset, limit 1, and its next_text_offset as text_offset.",
+      isCut && ` This coordinator lists only a session's first ${total} events; there may be more.`,
+    ];
+    return (isCut ? warning : ok)(message.filter(Boolean).join(''), {
+      session_id,
+      status: turn.status,
+      status_reason: turn.reason,
+      events: items,
+      ...position,
+    });
+  },
+});

@@ -1,0 +1,71 @@
+import { type CoordinatorClient, type Session, SessionStatus } from '@quarterdeck/coordinator-client';
+import { changes, countOf, countThatFits, ok, ToolError, warning } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { callerOf } from '../caller.js';
+import { defineTool } from '../services.js';
+import { WaitSeconds } from '../sessions/delegation.js';
+import { sessionsFor } from '../sessions/sessions-for.js';
+import { unknownSession } from '../sessions/sessions.js';
+import { isUnderWay } from '../sessions/turn-state.js';
+
+const Row = z.object({ session_id: z.string(), status: SessionStatus });
+
+export const stopAgentSession = defineTool({
+  name: 'stop_agent_session',
+  title: 'Stop an agent session',
+  description:
+    'Stop a session and its descendants, and wait until they have stopped. Their history and the files that they ' +
+    'changed stay, and they can be resumed.',
+  input: z.object({
+    session_id: z.string().trim().min(1),
+    descendants: z.boolean().default(true),
+    timeout_seconds: WaitSeconds,
+  }),
+  output: z.object({ ...Row.shape, sessions: z.array(Row).describe('Those that were told to stop.') }),
+  annotations: changes({ destructive: true, idempotent: true }),
+  async handler({ session_id, descendants }, context) {
+    const callerId = callerOf(context).sessionId;
+    const sessions = await sessionsFor(context);
+    const before = await sessions.newest(session_id, context.signal);
+    if (!before) throw unknownSession(session_id);
+    if (callerId && !(await descendsFrom(sessions.coordinator, before.session, callerId, context.signal))) {
+      throw new ToolError(
+        'forbidden',
+        `Session ${session_id} is not a descendant of yours, so nothing was stopped.`,
+        {
+          hint: 'An agent can stop only the sessions that it started, and theirs.',
+        },
+      );
+    }
+
+    const turns = await sessions.stop(session_id, descendants, context);
+    const rows = turns.map(({ session, status }) => ({ session_id: session.session_id, status }));
+    const status = rows.find((row) => row.session_id === session_id)?.status ?? before.status;
+    const data = { session_id, status, sessions: rows.slice(0, countThatFits(rows)) };
+    if (rows.length === 0) return ok(`Nothing to stop: session ${session_id} is ${status}.`, data);
+    const cut = data.sessions.length < rows.length ? ` Showing the first ${data.sessions.length}.` : '';
+    const live = rows.filter((row) => isUnderWay(row.status) || row.status === 'idle').length;
+    if (live === 0) return ok(`Stopped ${countOf(rows.length, 'session')}.${cut}`, data);
+    return warning(
+      `Told ${countOf(rows.length, 'session')} to stop; ${live} did not yet. Call again to wait longer.${cut}`,
+      data,
+    );
+  },
+});
+
+/** A resume can change a parent, so links may loop. */
+async function descendsFrom(
+  coordinator: CoordinatorClient,
+  session: Session,
+  ancestorId: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const seen = new Set([session.session_id]);
+  let id: string | null | undefined = session.parent_session_id;
+  while (id && !seen.has(id)) {
+    if (id === ancestorId) return true;
+    seen.add(id);
+    id = (await coordinator.getSession(id, signal))?.parent_session_id;
+  }
+  return false;
+}
