@@ -66,16 +66,22 @@ function linkCommands(commands, folders, { toolsFolder }) {
  * @param {Machine} machine
  */
 export async function ensureProgram(program, machine) {
-  const { name, commands, folders = [] } = program;
+  const { name, commands, folders = [], pinned } = program;
+  const prefix = path.join(
+    machine.toolsFolder,
+    'programs',
+    pinned ? `${name}-${program.npm?.split('@').at(-1)}` : name,
+  );
   const onPath = (/** @type {string} */ command) =>
     searchPath(machine)
       .split(path.delimiter)
       .some((folder) => isExecutable(path.join(folder, command)));
   const found = () =>
-    commands.every(onPath) || linkCommands(commands, folders.flatMap(expandVersions), machine);
+    pinned
+      ? linkCommands(commands, [path.join(prefix, 'bin')], machine)
+      : commands.every(onPath) || linkCommands(commands, folders.flatMap(expandVersions), machine);
   if (found()) return;
 
-  const prefix = path.join(machine.toolsFolder, 'programs', name);
   const clearPrefix = () => fs.rmSync(prefix, { recursive: true, force: true });
   const attempts = [];
   for (const { tool, source, needsRoot, install } of INSTALLERS) {
@@ -99,7 +105,9 @@ export async function ensureProgram(program, machine) {
     [
       `${name} is missing and could not be installed:`,
       ...attempts,
-      `Put ${commands.join(' and ')} on PATH, or get one of these tools, and run this again.`,
+      pinned
+        ? 'Repair that and run this again.'
+        : `Put ${commands.join(' and ')} on PATH, or get one of these tools, and run this again.`,
     ].join('\n'),
   );
 }

@@ -66,6 +66,19 @@ test.each([
   expect(box.exists('.tools/bin/demod')).toBe(true);
 });
 
+test('a pinned program is never taken from PATH, and is installed again for a new version', async () => {
+  const box = machine();
+  box.program('bin/demod');
+  box.program('bin/npm', 'provide "$4/bin/demod"');
+  for (const version of ['1.0.0', '1.0.0', '2.0.0'])
+    await box.ensure({ name: 'demo', commands: ['demod'], npm: `@scope/demo@${version}`, pinned: true });
+  expect(box.calls()).toEqual([
+    expect.stringMatching(/--ignore-scripts @scope.demo@1.0.0$/),
+    expect.stringMatching(/--ignore-scripts @scope.demo@2.0.0$/),
+  ]);
+  expect(fs.readlinkSync(box.at('.tools/bin/demod'))).toBe(box.at('.tools/programs/demo-2.0.0/bin/demod'));
+});
+
 test('goes on to the next tool when one fails, and finally says what became of each', async () => {
   const box = machine();
   box.program('bin/apt-get');

@@ -125,6 +125,7 @@ export const INSTALLERS = [
   {
     tool: 'npm',
     source: 'npm',
-    install: (name, prefix, { env }) => succeeds(env, 'npm', 'install', '--global', '--prefix', prefix, name),
+    install: (name, prefix, { env }) =>
+      succeeds(env, 'npm', 'install', '--global', '--prefix', prefix, '--ignore-scripts', name),
   },
 ];

@@ -8,6 +8,7 @@
  * @property {string} [conda] Its package in conda-forge.
  * @property {string} [pypi] Its package in PyPI.
  * @property {string} [npm] Its package in npm, with an exact version.
+ * @property {boolean} [pinned] Only a private copy of exactly that npm package will do, whatever is on PATH.
  */
 
 /** @type {Program[]} */
@@ -29,6 +30,13 @@ export const PROGRAMS = [
     conda: 'postgresql',
   },
   { name: 'OpenSSL', commands: ['openssl'], neededBy: ['test'], debian: 'openssl', conda: 'openssl' },
+  {
+    name: 'gemini-cli',
+    commands: ['gemini'],
+    neededBy: ['test'],
+    npm: '@google/gemini-cli@0.72.0',
+    pinned: true,
+  },
 ];
 
 /** @param {'test' | 'start'} purpose */

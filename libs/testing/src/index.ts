@@ -9,3 +9,4 @@ export type { Answer } from './replies.js';
 export { startSupervisord, type SupervisordOptions, type TestSupervisord } from './supervisord.js';
 export { startPostgres, type TestPostgres } from './postgres.js';
 export { scriptedAgentCommand } from './fake-agent.js';
+export { type ModelReply, type ModelRequest, type ScriptedGemini, startScriptedGemini } from './gemini.js';

@@ -42,8 +42,8 @@ export async function objectionTo(action: Action, policy: Policy): Promise<strin
       if (!policy.commands.some((rule) => ruleAllows(rule, action.command))) {
         return `${what}: not in permissions.commands`;
       }
-      const isInside = await placesInside(policy.folder, action.folder ?? '.');
-      return isInside ? undefined : `${what}: outside the project folder`;
+      const places = await Promise.all(action.folders.map((folder) => placesInside(policy.folder, folder)));
+      return places.every(Boolean) ? undefined : `${what}: outside the project folder`;
     }
     case 'mcp': {
       const what = `call ${action.tool} on ${action.server}`;
