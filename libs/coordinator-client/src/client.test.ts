@@ -1,7 +1,7 @@
 import { serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
-import { afterAll, beforeEach, expect, test } from 'vitest';
-import { CoordinatorClient, fixedToken, newId } from './index.js';
+import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { COORDINATOR_HEADER, CoordinatorClient, fixedToken, newId } from './index.js';
 
 const backend = await serveHandlers();
 const client = new CoordinatorClient({ url: backend.url, timeoutMs: 20_000, credentials: fixedToken('t') });
@@ -31,6 +31,17 @@ test.each([
     'new session',
   ],
   [400, { error: 'script_not_found', message: 'No script' }, 'not_configured', 'No script', 'blueprint'],
+  [400, { error: 'unknown_agent', message: 'No "x"' }, 'not_found', 'No "x"', 'list_agent_blueprints'],
+  [409, { error: 'limit_exceeded', message: 'Too deep' }, 'limit_exceeded', 'Too deep', 'limit'],
+  [
+    400,
+    { error: 'not_configured', message: 'No agent', hint: 'Set it' },
+    'not_configured',
+    'No agent',
+    'Set it',
+  ],
+  [403, { error: 'forbidden', message: 'Not yours' }, 'forbidden', 'Not yours', 'started'],
+  [409, { error: 'novel', message: 'Busy', hint: 'Later' }, 'conflict', 'Busy', 'Later'],
   [400, { error: 'novel', message: 'Odd' }, 'invalid_input', 'Odd', 'Correct'],
   [422, [{ loc: ['body', 'type'], msg: 'Required' }], 'invalid_input', 'body.type: Required', 'Correct'],
   [422, 'Capability missing', 'not_configured', 'Capability missing', 'blueprint'],
@@ -103,4 +114,61 @@ test('reads the lists, and names the field that is not as expected', async () =>
 
 test('new ids have the wire format', () => {
   expect(newId('ses')).toMatch(/^ses_[0-9a-f]{12}$/);
+});
+
+test('a run with an idempotency key is sent again when its reply is lost', async () => {
+  const accepted = { run_id: 'r', session_id: 's', status: 'pending', replayed: true };
+  answer(201, accepted);
+  backend.use(http.post('*', () => HttpResponse.error(), { once: true }));
+  expect(await client.createRun({ type: 'start_session', parameters: {}, idempotency_key: 'k' })).toEqual(
+    accepted,
+  );
+  expect(backend.requests).toEqual(['POST /runs', 'POST /runs']);
+});
+
+test('knows our own coordinator by its latest success, for which it asks only once', async () => {
+  const fresh = new CoordinatorClient({ url: backend.url, timeoutMs: 20_000 });
+  onTestFinished(() => fresh.close());
+  const headers = { [COORDINATOR_HEADER]: '1.0.0' };
+  backend.use(http.all('*', () => HttpResponse.json({ status: 'healthy' }, { headers })));
+  expect([await fresh.isOurs(), await fresh.isOurs(), backend.requests]).toEqual([
+    true,
+    true,
+    ['GET /health'],
+  ]);
+  answer(404, { detail: 'From a proxy' });
+  await fresh.getRun('x');
+  expect(await fresh.isOurs()).toBe(true);
+  answer(200, { status: 'healthy' });
+  await fresh.health();
+  expect(await fresh.isOurs()).toBe(false);
+});
+
+test("a run token replaces the client's own, for that copy only", async () => {
+  backend.use(
+    http.all('*', ({ request }) => HttpResponse.json({ status: request.headers.get('authorization') })),
+  );
+  expect([await client.withRunToken('qdr_1').health(), await client.health()]).toEqual([
+    'Bearer qdr_1',
+    'Bearer t',
+  ]);
+});
+
+test('asks our own coordinator to wait, page and stop', async () => {
+  const run = { run_id: 'r', session_id: 's', type: 'start_session', status: 'running', created_at: 'now' };
+  answer(200, { ...run, sessions: [], events: [], total_count: 7, stopped_session_ids: ['s'] });
+  expect([
+    await client.waitForRun('r', 1.5),
+    await client.waitForSessions({ session_ids: ['s'], timeout_seconds: 1 }),
+    await client.pageSessions({ agent_name: 'a&b', limit: 2, offset: 4 }),
+    await client.pageEvents('s', { limit: 2, offset: 4 }),
+    await client.stopSession('s', { descendants: true }),
+  ]).toMatchObject([run, [], { total_count: 7 }, { total_count: 7 }, ['s']]);
+  expect(backend.requests).toEqual([
+    'GET /runs/r?wait=1.5',
+    'POST /sessions/wait',
+    'GET /sessions?agent_name=a%26b&limit=2&offset=4',
+    'GET /sessions/s/events?limit=2&offset=4',
+    'POST /sessions/s/stop',
+  ]);
 });
