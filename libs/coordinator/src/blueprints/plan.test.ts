@@ -114,6 +114,17 @@ test('demands come from owner, session, blueprint and caller, in that order, and
   });
 });
 
+test.each([
+  [{ tags: 1 }, 'broken_blueprint', /agents.a.agent\.json: tags: /],
+  [{ type: 'procedural', script: 'gone' }, 'script_not_found', /gone.script\.json: It is missing/],
+])('a blueprint with %j is refused with the file and the cause', async (fields, error, message) => {
+  const blueprint = await new BlueprintLibrary(writeBlueprints(agentFile('a', fields))).find('a');
+  expect(refusalOf(() => claimed(blueprint))).toMatchObject({
+    error,
+    message: expect.stringMatching(message),
+  });
+});
+
 describe('MCP servers', () => {
   const withEntry = (server: object) =>
     new BlueprintLibrary(

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Blueprint, Demands, JsonObject, RunRequest } from '@quarterdeck/coordinator-client';
 import { mapStrings } from '@quarterdeck/mcp-core';
 import { HttpRefusal } from '../refusal.js';
@@ -28,6 +29,7 @@ export interface RunPlan {
 
 /** Works out all that a run takes from its blueprint, or refuses the run. It reads and changes nothing. */
 export function planRun({ request, blueprint, ids, session, parentScope, ownerDemands }: RunInputs): RunPlan {
+  if (blueprint?.problem) throw brokenBlueprint(blueprint, blueprint.problem);
   const isResume = request.type === 'resume_session';
   const isProcedural = blueprint?.type === 'procedural';
   if (isResume && isProcedural) {
@@ -52,6 +54,16 @@ export function planRun({ request, blueprint, ids, session, parentScope, ownerDe
   );
   const values = { params: request.parameters, scope: scope ?? {}, runtime: ids };
   return { demands, scope, resolvedBlueprint: blueprint ? resolve(blueprint, values) : null };
+}
+
+function brokenBlueprint({ name, script }: Blueprint, problem: { path: string; cause: string }): HttpRefusal {
+  const isScript = script && problem.path.endsWith(path.join('scripts', script, 'script.json'));
+  return new HttpRefusal(400, {
+    error: isScript ? 'script_not_found' : 'broken_blueprint',
+    message: `The blueprint "${name}" cannot be used. ${problem.path}: ${problem.cause}`,
+    hint: 'Correct that file and try again. No restart is needed.',
+    agent_name: name,
+  });
 }
 
 /** What is run and what is permitted are never filled, so that a caller cannot change them. */
