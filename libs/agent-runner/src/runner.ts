@@ -16,6 +16,7 @@ import { Dispatcher } from './dispatcher.js';
 import type { AgentCommand } from './executor.js';
 import { Coordinators, isOutage, persist } from './link/coordinators.js';
 import { Link } from './link/link.js';
+import { Outbox } from './link/outbox.js';
 import { takeBerth } from './processes/berth.js';
 import { CANCEL_MS } from './turn/active-run.js';
 import type { Executors } from './turn/executors.js';
@@ -86,9 +87,10 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
   const [leaving, abandoned] = [new AbortController(), new AbortController()];
   setMaxListeners(0, abandoned.signal);
   try {
-    const link = new Link(coordinators, describeRunner(settings, berth.folder, agents, executors), logger);
+    const registration = describeRunner(settings, berth.folder, agents, executors);
+    const link = new Link(coordinators, registration, new Outbox(berth.folder), logger);
     const mayWait = (error: unknown): boolean => isOutage(error) && Date.now() < connectBy;
-    await persist(() => link.register(signal), mayWait, signal);
+    await persist(() => link.arrive(signal), mayWait, signal);
     undo.push(() => link.leave());
 
     let sessionOfToken: FacadeOptions['sessionOfToken'] | undefined = undefined;

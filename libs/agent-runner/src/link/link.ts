@@ -9,6 +9,7 @@ import {
 import { isToolError, type Logger } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { type Coordinators, isOutage, persist } from './coordinators.js';
+import type { Outbox } from './outbox.js';
 
 const Anything = z.unknown();
 const RunState = z.object({ status: z.string() });
@@ -30,6 +31,7 @@ export class Link {
   constructor(
     private readonly coordinators: Coordinators,
     readonly registration: Registration,
+    readonly outbox: Outbox,
     private readonly logger: Logger,
   ) {}
 
@@ -41,7 +43,13 @@ export class Link {
     return this.terms.heartbeat_interval_seconds * 1000;
   }
 
-  async register(signal: AbortSignal | undefined): Promise<void> {
+  /** A predecessor's reports go first, since registering fails whatever runs it still has. */
+  async arrive(signal: AbortSignal | undefined): Promise<void> {
+    await this.outbox.flush((letter) => this.coordinators.call(Anything, { ...letter, method: 'POST', signal }));
+    await this.register(signal);
+  }
+
+  private async register(signal: AbortSignal | undefined): Promise<void> {
     const json = { ...this.registration, instance_id: this.instanceId };
     const request = { method: 'POST', path: '/runner/register', json, signal } as const;
     this.terms = await this.coordinators.call(Registered, request);

@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import type { ClaimedRun, RunReport } from '@quarterdeck/coordinator-client';
-import { clip, mapStrings, MASK, messageOf, type ServiceContext } from '@quarterdeck/mcp-core';
+import { clip, mapStrings, MASK, messageOf, type ServiceContext, waitAtMost } from '@quarterdeck/mcp-core';
 import type { TurnEvent } from '../executor.js';
 import { hasStatus, type Link } from './link.js';
 
 export type Ending = RunReport & { status: 'completed' | 'failed' | 'stopped'; error?: string };
 
+/** A report that takes longer is written to disk. */
+const KEEP_AFTER_MS = 500;
 const MAX_EVENT_TEXT = 50_000;
 const MAX_QUEUED_EVENTS = 5000;
 /** Leaves room under the coordinator's limit of 4 MB for a request. */
@@ -55,12 +57,29 @@ export class Reporter {
     const report = fitted(mapStrings(rest, (text) => this.mask(text)));
     this.noteDropped();
     if (report.result && !this.link.isOurs) this.send({ event_type: 'result', ...report.result });
-    await this.queue;
+    const path = `${this.runPath}/${status}`;
+    const delivery = this.queue.then(() => this.deliverReport(path, report));
+    let isSettled = false;
+    await waitAtMost(delivery.finally(() => (isSettled = true)), KEEP_AFTER_MS);
+    const forget = isSettled ? undefined : this.keep(path, report);
+    await delivery.finally(() => this.signal.aborted || forget?.());
+  }
+
+  private keep(path: string, report: object): (() => void) | undefined {
     try {
-      await this.link.deliver(`${this.runPath}/${status}`, report, this.signal);
+      return this.link.outbox.keep(this.run.run_id, { path, json: { runner_id: this.link.runnerId, ...report } });
+    } catch (error) {
+      this.context.logger.warn('A waiting report could not be saved to disk', { error });
+      return undefined;
+    }
+  }
+
+  private async deliverReport(path: string, report: object): Promise<void> {
+    try {
+      await this.link.deliver(path, report, this.signal);
     } catch (error) {
       if (!hasStatus(error, 400, 413, 422, 500)) throw error;
-      const reason = `The run ${status}, but its report was refused. ${messageOf(error)}`;
+      const reason = `The run ended, but its report was refused. ${messageOf(error)}`;
       await this.link.deliver(`${this.runPath}/failed`, { error: reason }, this.signal);
     }
   }

@@ -10,7 +10,7 @@ export interface OpenWorktree {
   /** The project folder's counterpart, which lies deeper when the project is part of a repository. */
   cwd: string;
   /** Tells what changed, and removes the worktree if nothing did. In doubt it stays. */
-  close(isInUse: (folder: string) => boolean): Promise<Worktree>;
+  close: (isInUse: (folder: string) => boolean) => Promise<Worktree>;
 }
 
 const GIT_TIMEOUT_MS = 600_000;

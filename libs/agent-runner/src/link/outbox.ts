@@ -1,0 +1,36 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { JsonObject, Refusal } from '@quarterdeck/coordinator-client';
+import { parseJson, writeFileAtomically } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+
+const Letter = z.object({ path: z.string(), json: JsonObject });
+type Letter = z.output<typeof Letter>;
+
+/** Reports that no coordinator has taken yet, on disk, so that a result outlives its runner. */
+export class Outbox {
+  constructor(private readonly folder: string) {}
+
+  /** Gives the function that forgets it. */
+  keep(runId: string, letter: Letter): () => void {
+    const file = path.join(this.folder, `report-${encodeURIComponent(runId)}.json`);
+    writeFileAtomically(file, JSON.stringify(letter));
+    return () => fs.rmSync(file, { force: true });
+  }
+
+  /** Sends what an earlier runner left. One about a run that the coordinator has closed is dropped. */
+  async flush(send: (letter: Letter) => Promise<unknown>): Promise<void> {
+    for (const name of fs.readdirSync(this.folder).filter((file) => file.startsWith('report-'))) {
+      const file = path.join(this.folder, name);
+      const letter = Letter.safeParse(parseJson(fs.readFileSync(file, 'utf8'))).data;
+      try {
+        if (letter) await send(letter);
+      } catch (error) {
+        if (!(error instanceof Refusal) || error.retryable) throw error;
+        // The fault may be our token's, and the next start may have a better one.
+        if (error.code === 'authentication') continue;
+      }
+      fs.rmSync(file, { force: true });
+    }
+  }
+}
