@@ -12,19 +12,37 @@ async function run(blueprint: JsonObject, fields: JsonObject = {}, env = {}): Pr
   return coordinator.reportOf(coordinator.offer({ resolved_agent_blueprint, ...fields }));
 }
 
-const script = (name: string, text: string): JsonObject => ({ script_path: path.join(folderWith({ [name]: text }), name) });
+const script = (name: string, text: string): JsonObject => ({
+  script_path: path.join(folderWith({ [name]: text }), name),
+});
 const textOf = ({ body }: Post): string => (body.result as { result_text: string }).result_text;
 
 test('a script gets its parameters as words, and its JSON becomes the data', async () => {
   const echo = script('echo.mjs', 'console.log(JSON.stringify({ args: process.argv.slice(2) }))');
-  const parameters = { text: '$(id); "x" *', on: true, off: false, none: null, list: ['a', 1], map: { k: 0 } };
+  const parameters = {
+    text: '$(id); "x" *',
+    on: true,
+    off: false,
+    none: null,
+    list: ['a', 1],
+    map: { k: 0 },
+  };
   const args = ['--text', '$(id); "x" *', '--on', '--list', 'a,1', '--map', '{"k":0}'];
-  expect(await run(echo, { parameters })).toMatchObject({ route: 'completed', body: { result: { result_data: { args } } } });
+  expect(await run(echo, { parameters })).toMatchObject({
+    route: 'completed',
+    body: { result: { result_data: { args } } },
+  });
 });
 
-test('a #! line works after a BOM, before a CR and without the execute bit', async () => {
-  const { body } = await run(script('job', '\ufeff#!/usr/bin/env node\r\nconsole.log("hi")\r\n'));
-  expect(body.result).toEqual({ result_text: 'hi\n', result_data: { return_code: 0, stdout: 'hi\n', stderr: '' } });
+test.each([
+  '#!/usr/bin/env node\r\nconsole.log(process.argv[3])\r\n',
+  '\ufeff#!/bin/sh -e\r\nif true; then\r\n  echo "$2"\r\nfi\r\n',
+])('a script saved on Windows runs without the execute bit (%#)', async (text) => {
+  const { body } = await run(script('job', text), { parameters: { word: 'hi' } });
+  expect(body.result).toEqual({
+    result_text: 'hi\n',
+    result_data: { return_code: 0, stdout: 'hi\n', stderr: '' },
+  });
 });
 
 test("a script has none of Quarterdeck's secrets, nor a profile's", async () => {
@@ -77,7 +95,11 @@ test('project-summary describes a repository', async () => {
       file_types: { '.ts': 3 },
       folders: { 'src/': 3 },
       commands: ['npm run test', 'make build'],
-      git: { branch: 'main', changed_files: ['src/c.ts'], recent_commits: [expect.stringContaining('First commit')] },
+      git: {
+        branch: 'main',
+        changed_files: ['src/c.ts'],
+        recent_commits: [expect.stringContaining('First commit')],
+      },
     },
   });
   expect(textOf(report)).toContain('Git: main, 1 uncommitted change');

@@ -59,7 +59,9 @@ describe('starting', () => {
     coordinator.use(failing('*/register', 2, () => status(500)));
     expect((await runnerOn(coordinator.url)).runnerId).toBe('lnch_1');
     const closed = `http://127.0.0.1:${await freePort()}`;
-    await expect(runnerOn(closed, {}, { RUNNER_CONNECT_SECONDS: '0' })).rejects.toMatchObject({ code: 'unavailable' });
+    await expect(runnerOn(closed, {}, { RUNNER_CONNECT_SECONDS: '0' })).rejects.toMatchObject({
+      code: 'unavailable',
+    });
     await expect(runnerOn(`${closed}, localhost:1`)).rejects.toMatchObject({ code: 'not_configured' });
   });
 });
@@ -114,13 +116,19 @@ describe('a run', () => {
         },
         ...using(({ emit }) => {
           emit({ event_type: 'post_tool', tool_output: 'qdr_token' });
-          return Promise.resolve(answer(`qdr_token ${key} ${facade?.sessionOfToken('qdr_token')} ${facade?.sessionOfToken('qdr_x')}`));
+          return Promise.resolve(
+            answer(
+              `qdr_token ${key} ${facade?.sessionOfToken('qdr_token')} ${facade?.sessionOfToken('qdr_x')}`,
+            ),
+          );
         }),
       },
       { ANTHROPIC_API_KEY: key },
     );
     const run = coordinator.offer({ run_token: 'qdr_token' });
-    expect((await coordinator.reportOf(run)).body).toMatchObject(answer(`[redacted] [redacted] ${run.session_id} undefined`));
+    expect((await coordinator.reportOf(run)).body).toMatchObject(
+      answer(`[redacted] [redacted] ${run.session_id} undefined`),
+    );
     expect(coordinator.bodies('events')).toMatchObject([{ tool_output: '[redacted]' }]);
     expect(facade?.sessionOfToken('qdr_token')).toBeUndefined();
   });
@@ -138,7 +146,10 @@ describe('a run', () => {
   test('with a huge answer stays under the limit of a request, and says what was cut', async () => {
     const coordinator = await stubCoordinator();
     const text = '\u00e9'.repeat(2_000_000);
-    await runnerOn(coordinator.url, using(() => Promise.resolve({ result: { result_text: text, result_data: { text } } })));
+    await runnerOn(
+      coordinator.url,
+      using(() => Promise.resolve({ result: { result_text: text, result_data: { text } } })),
+    );
     const sent = JSON.stringify((await coordinator.reportOf(coordinator.offer())).body);
     expect(Buffer.byteLength(sent)).toBeLessThan(4_000_000);
     expect(sent.slice(-200)).toMatch(/cut from 2000000 characters.*result_data was too large/);
@@ -214,7 +225,12 @@ describe('outages', () => {
     );
     await runnerOn(coordinator.url, using(chatty(3)));
     await coordinator.reportOf(coordinator.offer());
-    expect(coordinator.posts.slice(2).map(({ route, body }) => body.reason ?? route)).toEqual(['0', '1', '2', 'completed']);
+    expect(coordinator.posts.slice(2).map(({ route, body }) => body.reason ?? route)).toEqual([
+      '0',
+      '1',
+      '2',
+      'completed',
+    ]);
     expect([keys.length, new Set(keys).size]).toEqual([6, 3]);
   });
 
@@ -228,7 +244,10 @@ describe('outages', () => {
 
   test('the next coordinator takes over in the middle of a run', async () => {
     const [first, second] = [await stubCoordinator(), await stubCoordinator()];
-    await runnerOn(`${first.url}, ${second.url}`, using(() => first.close().then(() => answer('done'))));
+    await runnerOn(
+      `${first.url}, ${second.url}`,
+      using(() => first.close().then(() => answer('done'))),
+    );
     expect((await second.reportOf(first.offer())).route).toBe('completed');
     expect((await second.reportOf(second.offer())).route).toBe('completed');
   });

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { folderWith, settingsOf } from '../../test/support.js';
 import { checkAgents } from './check-agents.js';
 
-const programs = (...names: string[]): string => folderWith(Object.fromEntries(names.map((name) => [name, ''])), 0o755);
+const programs = (...names: string[]): string =>
+  folderWith(Object.fromEntries(names.map((name) => [name, ''])), 0o755);
 
 test('suggests what is on PATH, with the adapter that is missing', async () => {
   const [check] = await checkAgents(settingsOf({ PATH: programs('gemini', 'claude', 'codex', 'codex-acp') }));
@@ -19,7 +20,9 @@ test('says what to install when there is nothing', async () => {
 test('checks each configured agent', async () => {
   const profiles = { gone: { command: 'absent' }, keyless: { command: 'a', pass_env: ['KEY'] } };
   const home = folderWith({ 'profiles.json': JSON.stringify(profiles) });
-  expect(await checkAgents(settingsOf({ PATH: programs('a'), AGENT_COMMAND: 'a', QUARTERDECK_HOME: home }))).toMatchObject([
+  expect(
+    await checkAgents(settingsOf({ PATH: programs('a'), AGENT_COMMAND: 'a', QUARTERDECK_HOME: home })),
+  ).toMatchObject([
     { name: 'agent default', status: 'ok' },
     { name: 'agent gone', status: 'error', detail: 'absent is not on PATH.' },
     { name: 'agent keyless', status: 'warning' },

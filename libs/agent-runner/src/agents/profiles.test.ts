@@ -14,7 +14,12 @@ test('there is no agent until one is configured', () => {
 test('a profile has its own values and the variables that it lists', () => {
   const profile = { command: 'codex-acp -v', env: { NO_BROWSER: 1 }, pass_env: ['OPENAI_API_KEY', 'ABSENT'] };
   expect(agentsOf(JSON.stringify({ codex: profile }), { OPENAI_API_KEY: 'key' })).toMatchObject([
-    { name: 'codex', command: ['codex-acp', '-v'], env: { NO_BROWSER: '1', OPENAI_API_KEY: 'key' }, unset: ['ABSENT'] },
+    {
+      name: 'codex',
+      command: ['codex-acp', '-v'],
+      env: { NO_BROWSER: '1', OPENAI_API_KEY: 'key' },
+      unset: ['ABSENT'],
+    },
   ]);
 });
 
@@ -42,12 +47,18 @@ test('a relative program starts at the file, and ~ at the home folder', () => {
 });
 
 const SAVED = '\ufeff{ // mine\r\n\u00a0"a ": { /* x */ "command": "a http://b/*,}*/", },\r\n}\r\n';
-test.each([Buffer.from(SAVED), Buffer.from(SAVED, 'utf16le')])('reads the file as people save it', (bytes) => {
-  expect(agentsOf(bytes)).toMatchObject([{ name: 'a', command: ['a', 'http://b/*,}*/'] }]);
-});
+test.each([Buffer.from(SAVED), Buffer.from(SAVED, 'utf16le')])(
+  'reads the file as people save it',
+  (bytes) => {
+    expect(agentsOf(bytes)).toMatchObject([{ name: 'a', command: ['a', 'http://b/*,}*/'] }]);
+  },
+);
 
 test.each([
-  ['{\n"a": {"command": "x" "env": {"K": "hidden"}}}', /profiles\.json cannot be used: it is not valid JSON \(line 2\)\.$/],
+  [
+    '{\n"a": {"command": "x" "env": {"K": "hidden"}}}',
+    /profiles\.json cannot be used: it is not valid JSON \(line 2\)\.$/,
+  ],
   ['[]', /an object with a key for each profile/],
   ['{"a": {}}', /a\.command: must be a command line/],
   ['{"a": {"command": "x", "passenv": []}}', /passenv/],

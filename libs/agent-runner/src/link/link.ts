@@ -45,7 +45,9 @@ export class Link {
 
   /** A predecessor's reports go first, since registering fails whatever runs it still has. */
   async arrive(signal: AbortSignal | undefined): Promise<void> {
-    await this.outbox.flush((letter) => this.coordinators.call(Anything, { ...letter, method: 'POST', signal }));
+    await this.outbox.flush((letter) =>
+      this.coordinators.call(Anything, { ...letter, method: 'POST', signal }),
+    );
     await this.register(signal);
   }
 

@@ -60,14 +60,20 @@ export class Reporter {
     const path = `${this.runPath}/${status}`;
     const delivery = this.queue.then(() => this.deliverReport(path, report));
     let isSettled = false;
-    await waitAtMost(delivery.finally(() => (isSettled = true)), KEEP_AFTER_MS);
+    await waitAtMost(
+      delivery.finally(() => (isSettled = true)),
+      KEEP_AFTER_MS,
+    );
     const forget = isSettled ? undefined : this.keep(path, report);
     await delivery.finally(() => this.signal.aborted || forget?.());
   }
 
   private keep(path: string, report: object): (() => void) | undefined {
     try {
-      return this.link.outbox.keep(this.run.run_id, { path, json: { runner_id: this.link.runnerId, ...report } });
+      return this.link.outbox.keep(this.run.run_id, {
+        path,
+        json: { runner_id: this.link.runnerId, ...report },
+      });
     } catch (error) {
       this.context.logger.warn('A waiting report could not be saved to disk', { error });
       return undefined;

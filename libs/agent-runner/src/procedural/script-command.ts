@@ -13,22 +13,35 @@ const INTERPRETERS: Record<string, string> = {
   '.sh': 'sh',
 };
 
-/** We read the `#!` line ourselves, so that it works without the execute bit and after a BOM or before a CR. */
+const SHELL = /(^|\/)(ba|da|k|z)?sh$/;
+
+/** We read the `#!` line ourselves, so that it works without the execute bit and before a CR. */
 export function scriptCommand(file: string): Command {
-  const shebang = /^#!(.*\S)/.exec(beginningOf(file))?.[1];
-  if (shebang) return [...toCommand(shebang), file];
-  const interpreter = INTERPRETERS[path.extname(file).toLowerCase()];
-  if (interpreter) return [interpreter, file];
-  if (isExecutable(file)) return [file];
-  throw new Error(`It is unclear how to run ${file}. Give it a #! line, or make it executable.`);
+  const beginning = beginningOf(file);
+  const text = decodeText(beginning);
+  const shebang = /^#!(.*\S)/.exec(text)?.[1];
+  const byExtension = INTERPRETERS[path.extname(file).toLowerCase()];
+  const interpreter: Command | undefined = shebang
+    ? toCommand(shebang)
+    : byExtension
+      ? [byExtension]
+      : undefined;
+  if (!interpreter) {
+    if (isExecutable(file)) return [file];
+    throw new Error(`It is unclear how to run ${file}. Give it a #! line, or make it executable.`);
+  }
+  // Shells choke on a BOM or CR, so they get such a script's text instead, with its path as $0.
+  if (text !== beginning.toString() && interpreter.some((word) => SHELL.test(word)))
+    return [...interpreter, '-c', decodeText(fs.readFileSync(file)), file];
+  return [...interpreter, file];
 }
 
-function beginningOf(file: string): string {
+function beginningOf(file: string): Buffer {
   let descriptor: number | undefined;
   try {
     descriptor = fs.openSync(file, 'r');
     const bytes = Buffer.alloc(512);
-    return decodeText(bytes.subarray(0, fs.readSync(descriptor, bytes)));
+    return bytes.subarray(0, fs.readSync(descriptor, bytes));
   } catch (error) {
     throw new Error(
       `The script ${file} cannot be read on this runner (${systemCode(error)}). Scripts are not downloaded: put it at that path, or demand a runner that has it.`,

@@ -11,7 +11,10 @@ import { psTable } from './process-table.js';
 const env = { PATH: process.env.PATH ?? '' };
 
 /** The script prints the id of a process that it started. */
-async function start(groups: ProcessGroups, script: string): Promise<ProcessGroup & { pids: [number, number] }> {
+async function start(
+  groups: ProcessGroups,
+  script: string,
+): Promise<ProcessGroup & { pids: [number, number] }> {
   const group = await groups.start(['sh', '-c', script], temporaryFolder(), env);
   onTestFinished(() => group.end());
   const [printed] = (await once(group.child.stdout, 'data')) as [Buffer];
@@ -72,7 +75,10 @@ test("the next start reaps a dead runner's groups, with or without their leader,
 test('leaves alone an id that now belongs to another process', async () => {
   const stranger = await start(new ProcessGroups(temporaryFolder(), 50), 'sleep 60 & echo $!; wait');
   const folder = temporaryFolder();
-  fs.writeFileSync(path.join(folder, `group-${stranger.pids[0]}.json`), '{"mark": "old", "birth": "earlier"}');
+  fs.writeFileSync(
+    path.join(folder, `group-${stranger.pids[0]}.json`),
+    '{"mark": "old", "birth": "earlier"}',
+  );
   fs.writeFileSync(path.join(folder, `group-${stranger.pids[1]}.json`), '');
   expect(await new ProcessGroups(folder, 50).reap()).toBe(0);
   expect(stranger.pids.map(isAlive)).toEqual([true, true]);

@@ -6,11 +6,18 @@ const facade = { url: 'http://127.0.0.1:4000/mcp', sessionId: 'ses_$&', token: '
 const serversOf = (mcp_servers: object): unknown =>
   mcpServersOf(fillPlaceholders(Blueprint.parse({ name: 'a', mcp_servers }), facade), facade);
 
-test.each(['${runner.orchestrator_mcp_url}', '${AGENT_ORCHESTRATOR_MCP_URL}'])('%s gets the identity', (url) => {
-  const config = { 'X-Agent-Tags': 'a', authorization: 'other', 'x-agent-session-id': 'ses_other' };
-  const headers = { 'X-Agent-Tags': 'a', 'X-Agent-Session-Id': 'ses_$&', Authorization: 'Bearer qdr_secret' };
-  expect(serversOf({ o: { url, config } })).toEqual([{ name: 'o', url: facade.url, headers }]);
-});
+test.each(['${runner.orchestrator_mcp_url}', '${AGENT_ORCHESTRATOR_MCP_URL}'])(
+  '%s gets the identity',
+  (url) => {
+    const config = { 'X-Agent-Tags': 'a', authorization: 'other', 'x-agent-session-id': 'ses_other' };
+    const headers = {
+      'X-Agent-Tags': 'a',
+      'X-Agent-Session-Id': 'ses_$&',
+      Authorization: 'Bearer qdr_secret',
+    };
+    expect(serversOf({ o: { url, config } })).toEqual([{ name: 'o', url: facade.url, headers }]);
+  },
+);
 
 test.each([
   'http://127.0.0.1:40001/mcp',
@@ -23,7 +30,11 @@ test.each([
 test('values become text, and unknown placeholders stay', () => {
   expect(
     serversOf({
-      web: { url: 'https://example.com', headers: { A: '${AGENT_SESSION_ID}' }, config: { B: { c: 1 }, D: null } },
+      web: {
+        url: 'https://example.com',
+        headers: { A: '${AGENT_SESSION_ID}' },
+        config: { B: { c: 1 }, D: null },
+      },
       local: { command: 'tool', args: ['${runner.other}', 2], env: { E: true } },
     }),
   ).toEqual([

@@ -39,8 +39,14 @@ test('lists committed, edited and new files, and leaves the project alone', asyn
 test.each<[string, (cwd: string) => unknown]>([
   ['an ignored file', (cwd) => write(cwd, 'findings.log')],
   ['a commit that changes nothing', (cwd) => git(cwd, 'commit', '--allow-empty', '-m', 'Note')],
-  ['a commit on a detached head', (cwd) => git(cwd, 'checkout', '--detach') + git(cwd, 'commit', '--allow-empty', '-m', 'N')],
-  ['a commit that was left behind', (cwd) => git(cwd, 'commit', '--allow-empty', '-m', 'N') + git(cwd, 'checkout', 'HEAD~')],
+  [
+    'a commit on a detached head',
+    (cwd) => git(cwd, 'checkout', '--detach') + git(cwd, 'commit', '--allow-empty', '-m', 'N'),
+  ],
+  [
+    'a commit that was left behind',
+    (cwd) => git(cwd, 'commit', '--allow-empty', '-m', 'N') + git(cwd, 'checkout', 'HEAD~'),
+  ],
   ['a state that git cannot read', (cwd) => write(cwd, '.git')],
 ])('one with %s stays', async (_, work) => {
   const { project, worktrees, id } = setUp();
@@ -71,10 +77,14 @@ test('sessions at once each get their own, whatever their ids', async () => {
   const opened = await Promise.all(['../up', '-x y', 'a.lock'].map((id) => worktrees.open(project, id)));
   expect(new Set(opened.map(({ cwd }) => cwd)).size).toBe(3);
   expect(new Set(opened.map(({ cwd }) => path.dirname(cwd))).size).toBe(1);
-  expect((await Promise.all(opened.map(({ close }) => close(unused)))).every(({ removed }) => removed)).toBe(true);
+  expect((await Promise.all(opened.map(({ close }) => close(unused)))).every(({ removed }) => removed)).toBe(
+    true,
+  );
 });
 
 test('a folder that is no repository is refused with the cause', async () => {
   const { worktrees, id } = setUp();
-  await expect(worktrees.open(temporaryFolder(), id)).rejects.toThrow(/not a git repository.*without worktree/s);
+  await expect(worktrees.open(temporaryFolder(), id)).rejects.toThrow(
+    /not a git repository.*without worktree/s,
+  );
 });
