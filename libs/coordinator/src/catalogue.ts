@@ -1,0 +1,56 @@
+import type { Blueprint, Demands } from '@quarterdeck/coordinator-client';
+import { clip, nearestNames } from '@quarterdeck/mcp-core';
+import { profileBlueprint, runnerAgentBlueprint } from './blueprints/index.js';
+import type { Engine } from './engine.js';
+import { HttpRefusal } from './refusal.js';
+import { type KnownRunner, loadRunners } from './runners/known-runners.js';
+
+export interface Offer {
+  blueprint: Blueprint;
+  /** Ties the agent to the runner that owns it. */
+  ownerDemands?: Demands;
+}
+
+function offersOf({ registration }: KnownRunner): Offer[] {
+  const { hostname, project_dir, executor_profile, profiles, agents } = registration;
+  return [
+    ...(profiles ?? []).map((profile) => ({ blueprint: profileBlueprint(profile) })),
+    ...(agents ?? []).map((agent) => ({
+      blueprint: runnerAgentBlueprint(agent),
+      ownerDemands: { hostname, project_dir, executor_profile },
+    })),
+  ];
+}
+
+/** The files' blueprints, then those that runners offer. The first of a name counts. */
+export async function listBlueprints({ library, store }: Engine): Promise<Blueprint[]> {
+  const offered = (await loadRunners(store.db)).flatMap(offersOf).map((offer) => offer.blueprint);
+  const byName = new Map<string, Blueprint>();
+  for (const blueprint of [...(await library.list()), ...offered]) {
+    if (!byName.has(blueprint.name)) byName.set(blueprint.name, blueprint);
+  }
+  return [...byName.values()];
+}
+
+export async function findOffer({ library, store }: Engine, name: string, raw = false): Promise<Offer | undefined> {
+  const blueprint = await library.find(name, { raw });
+  if (blueprint) return { blueprint };
+  return (await loadRunners(store.db)).flatMap(offersOf).find((offer) => offer.blueprint.name === name);
+}
+
+/** The agent of that name, or a refusal that names those that can be started. */
+export async function usableOffer(engine: Engine, name: string): Promise<Offer> {
+  const offer = await findOffer(engine, name);
+  // A broken blueprint is refused when its run is planned, with the file and the cause.
+  if (offer && (offer.blueprint.status === 'active' || offer.blueprint.problem)) return offer;
+  const active = (await listBlueprints(engine)).filter(({ status }) => status === 'active');
+  const valid = nearestNames(name, active.map((blueprint) => blueprint.name), 20);
+  const fault = offer ? `The agent "${name}" is disabled.` : `No agent is named "${clip(name, 100)}".`;
+  throw new HttpRefusal(400, {
+    error: 'unknown_agent',
+    message: `${fault} Available: ${valid.join(', ') || 'none'}.`,
+    hint: 'Use one of these. list_agent_blueprints describes them.',
+    agent_name: name,
+    valid_agents: valid,
+  });
+}

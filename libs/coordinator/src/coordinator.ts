@@ -1,0 +1,70 @@
+import path from 'node:path';
+import type { ServiceContext } from '@quarterdeck/mcp-core';
+import { listen } from '@quarterdeck/mcp-core/http';
+import { BlueprintLibrary } from './blueprints/index.js';
+import { type Engine, limitsFrom } from './engine.js';
+import { createApp } from './http/app.js';
+import { ACTIVE } from './store/schema.js';
+import { Store } from './store/store.js';
+import { startSweeper } from './sweeper.js';
+
+export interface CoordinatorOptions {
+  host: string;
+  /** 0 for any free one. */
+  port: number;
+  /** Throws an HttpRefusal for a token that it does not accept. Run tokens never reach it. */
+  authenticate: (token: string | undefined) => Promise<void>;
+  /** No runner will come but the one in this process. */
+  isLocal?: boolean;
+}
+
+export interface Coordinator {
+  url: string;
+  port: number;
+  /** Where the data is kept, without any password. */
+  database: string;
+  /** No run is queued or under way. */
+  isIdle(): Promise<boolean>;
+  /** Epoch milliseconds. */
+  lastClientRequestAt(): number;
+  close(): Promise<void>;
+}
+
+export async function startCoordinator(
+  context: ServiceContext,
+  { host, port, authenticate, isLocal = false }: CoordinatorOptions,
+): Promise<Coordinator> {
+  const { settings, logger } = context;
+  const limits = limitsFrom(settings);
+  const library = new BlueprintLibrary(settings.path('AGENT_ORCHESTRATOR_AGENTS_DIR') ?? path.join(settings.home, 'agents'));
+  const store = await Store.open(settings);
+  const engine: Engine = { store, library, limits, env: settings.env, isLocal };
+
+  let lastClientRequestAt = Date.now();
+  const onClientRequest = (): void => void (lastClientRequestAt = Date.now());
+  const app = createApp(engine, context, { host, authenticate, onClientRequest });
+  const listener = await listen(app.fetch, { host, port }).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
+  const sweeper = startSweeper(engine, logger);
+
+  let closing: Promise<void> | undefined;
+  const close = async (): Promise<void> => {
+    // Polls and waits answer now, with what there is.
+    store.feed.close();
+    await listener.close(sweeper.stop(), 2000);
+    await store.close();
+  };
+  return {
+    url: listener.origin,
+    port: listener.port,
+    database: store.description,
+    async isIdle() {
+      const open = store.db.selectFrom('runs').select('run_id').where('status', 'in', ['pending', ...ACTIVE]);
+      return (await open.limit(1).executeTakeFirst()) === undefined;
+    },
+    lastClientRequestAt: () => lastClientRequestAt,
+    close: () => (closing ??= close()),
+  };
+}

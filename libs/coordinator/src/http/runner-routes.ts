@@ -1,0 +1,103 @@
+import { Registration, RunReport, SessionEvent } from '@quarterdeck/coordinator-client';
+import { Hono } from 'hono';
+import * as z from 'zod';
+import type { Engine } from '../engine.js';
+import { HttpRefusal } from '../refusal.js';
+import { poll } from '../runners/dispatch.js';
+import { askRunnerToLeave, heartbeat, listRunners, registerRunner, removeRunner } from '../runners/registry.js';
+import { reportEnded, reportStarted } from '../runs/reports.js';
+import { addEvent } from '../sessions/events.js';
+import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
+import { bodyOf, hangUpSignal, type HttpEnv, queryOf, requireOperator, Switch } from './request.js';
+
+const Identity = z.object({ runner_id: z.string(), instance_id: z.string().nullish() });
+const Heartbeat = Identity.extend({ run_ids: z.array(z.string()).nullish() });
+const Started = Identity.extend({ run_token: z.string().nullish() });
+const Stopped = Identity.extend({ ...RunReport.shape, error: z.string().nullish() });
+const Failed = Stopped.extend({ error: z.string() });
+const Completed = Stopped.extend({ session_status: z.enum(['finished', 'idle']).nullish() });
+const ProcessEnd = Identity.extend({ status: z.string() });
+const Event = SessionEvent.omit({ id: true }).extend({ event_key: z.string().max(200).nullish() });
+const Leave = z.object({ self: Switch });
+
+const unlessNull = <T>(value: T | null | undefined): T | undefined => value ?? undefined;
+const OptionalText = z.string().nullish().transform(unlessNull);
+const Binding = z.object({
+  executor_session_id: z.string(),
+  hostname: z.string(),
+  executor_profile: z.string(),
+  project_dir: OptionalText,
+});
+const Metadata = z.object({
+  last_resumed_at: z.string().transform(Date.parse).pipe(z.number('Expected an ISO 8601 time')).nullish().transform(unlessNull),
+  project_dir: OptionalText,
+  agent_name: OptionalText,
+  executor_session_id: OptionalText,
+  executor_profile: OptionalText,
+  hostname: OptionalText,
+});
+
+const OK = { ok: true };
+
+/** What runners and their executors call. None of it is open to a run token. */
+export function runnerRoutes(engine: Engine): Hono<HttpEnv> {
+  const app = new Hono<HttpEnv>();
+  app.use((c, next) => {
+    requireOperator(c);
+    return next();
+  });
+
+  app.post('/runner/register', async (c) => c.json(await registerRunner(engine, await bodyOf(c, Registration))));
+  app.post('/runner/heartbeat', async (c) => {
+    await heartbeat(engine, await bodyOf(c, Heartbeat));
+    return c.json(OK);
+  });
+  app.get('/runner/runs', async (c) => {
+    const answer = await poll(engine, queryOf(c, Identity), hangUpSignal(c));
+    return answer ? c.json(answer) : c.body(null, 204);
+  });
+  app.get('/runners', async (c) => c.json({ runners: await listRunners(engine) }));
+  app.delete('/runners/:id', async (c) => {
+    if (queryOf(c, Leave).self) {
+      await removeRunner(engine, c.req.param('id'));
+      return c.json({ ...OK, message: 'Runner deregistered', initiated_by: 'self' });
+    }
+    await askRunnerToLeave(engine, c.req.param('id'));
+    return c.json({ ...OK, message: 'Runner marked for deregistration', initiated_by: 'external' });
+  });
+
+  app.post('/runner/runs/:id/started', async (c) => {
+    await reportStarted(engine, c.req.param('id'), await bodyOf(c, Started));
+    return c.json(OK);
+  });
+  for (const [status, schema] of [['completed', Completed], ['failed', Failed], ['stopped', Stopped]] as const) {
+    app.post(`/runner/runs/:id/${status}`, async (c) => {
+      const { runner_id, instance_id, error, session_status, ...report } = await bodyOf<z.output<typeof Completed>>(c, schema);
+      const ending = { status, error, report, idle: session_status === 'idle' };
+      await reportEnded(engine, c.req.param('id'), { runner_id, instance_id }, ending);
+      return c.json(OK);
+    });
+  }
+  app.post('/runner/sessions/:id/status', async (c) => {
+    const { status, ...runner } = await bodyOf(c, ProcessEnd);
+    if (status !== 'finished' && status !== 'failed' && status !== 'stopped') {
+      throw new HttpRefusal(400, "Status must be 'finished', 'failed', or 'stopped'");
+    }
+    await reportProcessEnd(engine, c.req.param('id'), runner, status);
+    return c.json(OK);
+  });
+
+  app.post('/sessions/:id/bind', async (c) =>
+    c.json({ ...OK, session: await bindSession(engine, c.req.param('id'), await bodyOf(c, Binding)) }),
+  );
+  app.patch('/sessions/:id/metadata', async (c) =>
+    c.json({ ...OK, session: await updateSession(engine, c.req.param('id'), await bodyOf(c, Metadata)) }),
+  );
+  app.post('/sessions/:id/events', async (c) => {
+    const event = await bodyOf(c, Event);
+    if (event.session_id !== c.req.param('id')) throw new HttpRefusal(400, "The event's session_id differs from the one in the path");
+    await addEvent(engine, event);
+    return c.json(OK, 201);
+  });
+  return app;
+}

@@ -1,0 +1,3 @@
+export { coordinatorAuthentication } from './auth/index.js';
+export { type Coordinator, type CoordinatorOptions, startCoordinator } from './coordinator.js';
+export { COORDINATOR_SERVER_SETTINGS } from './settings.js';

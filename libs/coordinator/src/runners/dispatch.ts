@@ -1,0 +1,161 @@
+import type { Blueprint, ClaimedRun, JsonObject, PollAnswer, Worktree } from '@quarterdeck/coordinator-client';
+import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
+import { findSession, newRunToken, sha256 } from '../access.js';
+import { fillEnvironment } from '../blueprints/index.js';
+import type { Engine } from '../engine.js';
+import { requeue, withRun } from '../runs/finish.js';
+import type { Change } from '../store/changes.js';
+import { ACTIVE, fromJson, type Schema } from '../store/schema.js';
+import { runView } from '../store/views.js';
+import { canTake, checkRunner, type KnownRunner, type RunnerIdentity, toKnownRunner } from './known-runners.js';
+import { heartbeat } from './registry.js';
+
+/** A stop is repeated until it is confirmed, since the reply that carried it may have been lost. */
+const REPEAT_STOP_MS = 5000;
+
+/** A runner's long poll: its next order, or undefined when the time is up. */
+export async function poll(
+  engine: Engine,
+  identity: RunnerIdentity,
+  signal: AbortSignal,
+): Promise<PollAnswer | undefined> {
+  const { store, limits } = engine;
+  const concernsIt = (change: Change): boolean =>
+    change.kind === 'work' || ('runnerId' in change && change.runnerId === identity.runner_id);
+  const watch = store.feed.watch(concernsIt, { timeoutMs: limits.pollMs, signal });
+  try {
+    let runner: KnownRunner | undefined;
+    let changes: Change[] = [];
+    do {
+      if (!runner || changes.some(({ kind }) => kind === 'command' || kind === 'unknown')) {
+        const state = await readRunner(engine, identity);
+        runner = state.runner;
+        const stops = state.hasStops ? await takeStops(engine, runner.runner_id) : [];
+        if (stops.length > 0) return { stop_sessions: stops };
+        if (runner.leaving) return { deregistered: true };
+      }
+      const run = await claimNext(engine, runner, changes);
+      if (run && !signal.aborted) return { run };
+      if (run) await giveBack(engine, run);
+      changes = await watch.next();
+    } while (changes.length > 0);
+    return undefined;
+  } finally {
+    watch.end();
+  }
+}
+
+function dueStops(db: Kysely<Schema>, runnerId: string): SelectQueryBuilder<Schema, 'sessions', { session_id: string }> {
+  return db
+    .selectFrom('sessions')
+    .select('session_id')
+    .where('status', '=', 'stopping')
+    .where('runner_id', '=', runnerId)
+    .where(sql`coalesce(stop_sent_at, 0)`, '<', Date.now() - REPEAT_STOP_MS);
+}
+
+async function readRunner(engine: Engine, identity: RunnerIdentity): Promise<{ runner: KnownRunner; hasStops: boolean }> {
+  const { store, limits } = engine;
+  const found = await store.db
+    .selectFrom('runners')
+    .selectAll()
+    .select(({ exists }) => exists(dueStops(store.db, identity.runner_id)).as('has_stops'))
+    .where('runner_id', '=', identity.runner_id)
+    .executeTakeFirst();
+  const row = checkRunner(found, identity);
+  // A poll is a sign of life too, but not one that is worth a commit each time.
+  if (Date.now() - row.last_seen_at > Math.min(limits.staleMs, limits.deadMs) / 2) await heartbeat(engine, identity);
+  return { runner: toKnownRunner(row), hasStops: Boolean(row.has_stops) };
+}
+
+async function takeStops({ store }: Engine, runnerId: string): Promise<string[]> {
+  const sessions = await store.step((step) =>
+    step.trx
+      .updateTable('sessions')
+      .set({ stop_sent_at: step.now })
+      .where('session_id', 'in', dueStops(step.trx, runnerId).modifyEnd(step.rowLock('for update skip locked')))
+      .returning('session_id')
+      .execute(),
+  );
+  return sessions.map((session) => session.session_id);
+}
+
+/** Pending runs, oldest first, at the depths where the runner has a free slot. */
+function claimable(db: Kysely<Schema>, { runner_id, registration }: KnownRunner): SelectQueryBuilder<Schema, 'runs', object> {
+  const pending = db.selectFrom('runs').where('status', '=', 'pending').where('blocked', '=', 0).orderBy('seq');
+  if (!registration.max_runs) return pending;
+  const fullDepths = db
+    .selectFrom('runs')
+    .select('depth')
+    .where('status', 'in', ACTIVE)
+    .where('runner_id', '=', runner_id)
+    .groupBy('depth')
+    .having(sql`count(*)`, '>=', registration.max_runs);
+  return pending.where('depth', 'not in', fullDepths);
+}
+
+/** Runs with equal demands form one queue, so a runner judges each kind of demand once. */
+async function claimNext(engine: Engine, runner: KnownRunner, changes: Change[]): Promise<ClaimedRun | undefined> {
+  const [only] = changes;
+  if (changes.length === 1 && only?.kind === 'work' && only.demands !== undefined) {
+    // The runner had nothing to take before this change, so there is no need to search.
+    return canTake(runner, only.demands) ? claim(engine, runner, only.demands) : undefined;
+  }
+  for (const passed: string[] = []; ; ) {
+    const oldest = await claimable(engine.store.db, runner)
+      .select('demands')
+      .$if(passed.length > 0, (query) => query.where('demands', 'not in', passed))
+      .limit(1)
+      .executeTakeFirst();
+    if (!oldest) return undefined;
+    const run = canTake(runner, oldest.demands) ? await claim(engine, runner, oldest.demands) : undefined;
+    if (run) return run;
+    passed.push(oldest.demands);
+  }
+}
+
+function claim({ store, env }: Engine, runner: KnownRunner, demands: string): Promise<ClaimedRun | undefined> {
+  const { runner_id } = runner;
+  const token = newRunToken();
+  return store.step(async (step) => {
+    // The row's lock makes a runner's claims take turns, so that its slots are counted right.
+    const current = await step.trx
+      .updateTable('runners')
+      .set({ last_seen_at: step.now })
+      .where('runner_id', '=', runner_id)
+      .returning('instance_id')
+      .executeTakeFirst();
+    checkRunner(current, runner);
+    const oldest = claimable(step.trx, runner)
+      .select('run_id')
+      .where('demands', '=', demands)
+      .limit(1)
+      .modifyEnd(step.rowLock('for update skip locked'));
+    const row = await step.trx
+      .updateTable('runs')
+      .set({ status: 'claimed', runner_id, claimed_at: step.now, token_hash: sha256(token) })
+      .where('run_id', '=', oldest)
+      .returningAll()
+      .executeTakeFirst();
+    if (!row) return undefined;
+    const session = row.type === 'resume_session' ? await findSession(step.trx, row.session_id) : undefined;
+    const blueprint = fromJson<Blueprint>(row.blueprint);
+    return {
+      ...runView(row),
+      scope: fromJson<JsonObject>(row.scope),
+      resolved_agent_blueprint: blueprint && fillEnvironment(blueprint, env),
+      run_token: token,
+      timeout_seconds: row.timeout_ms / 1000,
+      executor_session_id: session?.executor_session_id,
+      wants_worktree: row.wants_worktree === 1,
+      worktree: fromJson<Worktree>(session?.worktree ?? null),
+    };
+  });
+}
+
+/** For a runner that hung up while its run was being claimed. */
+async function giveBack({ store, limits }: Engine, { run_id, run_token = '' }: ClaimedRun): Promise<void> {
+  await withRun(store, run_id, async (step, run) => {
+    if (run.status === 'claimed' && run.token_hash === sha256(run_token)) await requeue(step, limits, run);
+  });
+}

@@ -1,0 +1,45 @@
+import type { Demands, Registration } from '@quarterdeck/coordinator-client';
+import type { Kysely } from 'kysely';
+import { runnerMatches } from '../blueprints/index.js';
+import { HttpRefusal } from '../refusal.js';
+import { fromJson, type RunnerRow, type Schema } from '../store/schema.js';
+
+export type KnownRunner = Omit<RunnerRow, 'registration'> & { registration: Registration };
+
+export interface RunnerIdentity {
+  runner_id: string;
+  instance_id?: string | null;
+}
+
+export const toKnownRunner = (row: RunnerRow): KnownRunner => ({
+  ...row,
+  registration: fromJson<Registration>(row.registration),
+});
+
+export async function loadRunners(db: Kysely<Schema>): Promise<KnownRunner[]> {
+  return (await db.selectFrom('runners').selectAll().orderBy('registered_at').execute()).map(toKnownRunner);
+}
+
+export const canTake = (runner: KnownRunner, demands: string): boolean =>
+  !runner.leaving && runnerMatches(runner.registration, fromJson<Demands>(demands));
+
+export const unknownRunner = (): HttpRefusal => new HttpRefusal(401, 'Runner not registered');
+
+/** Refuses a caller that is not registered, or whose place a newer process has taken. */
+export function checkRunner<Row extends Pick<RunnerRow, 'instance_id'>>(
+  row: Row | undefined,
+  { instance_id }: RunnerIdentity,
+): Row {
+  if (!row) throw unknownRunner();
+  if (!instance_id || instance_id === row.instance_id) return row;
+  throw new HttpRefusal(409, {
+    error: 'duplicate_runner',
+    message: 'Another process has registered as this runner and taken its place.',
+    hint: 'Give each runner on a machine its own project folder or profile.',
+  });
+}
+
+export async function requireRunner(db: Kysely<Schema>, identity: RunnerIdentity): Promise<RunnerRow> {
+  const query = db.selectFrom('runners').selectAll().where('runner_id', '=', identity.runner_id);
+  return checkRunner(await query.executeTakeFirst(), identity);
+}

@@ -1,0 +1,49 @@
+import type { RunReport } from '@quarterdeck/coordinator-client';
+
+/** What a parent is told of one child's run. */
+export interface ChildOutcome {
+  sessionId: string;
+  status: 'completed' | 'failed';
+  text: string;
+}
+
+export interface RunEnd {
+  status: 'completed' | 'failed' | 'stopped';
+  error: string | null;
+  report: RunReport;
+}
+
+const MAX_ANSWER_CHARACTERS = 50_000;
+
+export function childOutcome(sessionId: string, { status, error, report }: RunEnd): ChildOutcome {
+  const { result, worktree, denied } = report;
+  const answer = result?.result_data ? JSON.stringify(result.result_data, null, 2) : result?.result_text;
+  const body = status === 'completed' ? answer || '(no result)' : (error ?? `The run was ${status}.`);
+  const parts = [
+    body.slice(0, MAX_ANSWER_CHARACTERS),
+    body.length > MAX_ANSWER_CHARACTERS && '(Cut here. get_agent_session_result gives the rest.)',
+    worktree?.removed === false && `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}.`,
+    denied?.length && `It was denied: ${denied.slice(0, 20).join('; ')}`,
+  ];
+  // A child's words must not be able to close the element, or to pose as another child's.
+  const text = parts
+    .filter(Boolean)
+    .join('\n\n')
+    .replace(/<(?=\/?agent-callback)/gi, '&lt;')
+    .replace(/^(?=### Child:)/gm, '\\');
+  return { sessionId, status: status === 'completed' ? 'completed' : 'failed', text };
+}
+
+export function callbackPrompt(outcomes: readonly ChildOutcome[]): string {
+  const [first] = outcomes;
+  if (first && outcomes.length === 1) {
+    const heading = first.status === 'completed' ? 'Child Result' : 'Error';
+    return element(`session="${first.sessionId}" status="${first.status}"`, `## ${heading}\n\n${first.text}`);
+  }
+  const sections = outcomes.map(({ sessionId, status, text }) => `### Child: ${sessionId} (status: ${status})\n\n${text}`);
+  return element(`type="aggregated" count="${outcomes.length}"`, sections.join('\n\n---\n\n'));
+}
+
+function element(attributes: string, body: string): string {
+  return `<agent-callback ${attributes}>\n${body}\n</agent-callback>\n\nPlease continue your task with this in mind.`;
+}

@@ -1,0 +1,135 @@
+import type { Run, RunStatus, SessionStatus } from '@quarterdeck/coordinator-client';
+import type { Generated, Selectable } from 'kysely';
+
+// Times are epoch milliseconds, flags are 0 or 1, and documents are JSON text: the same on both engines.
+type Flag = Generated<number>;
+type Json = string;
+
+interface Sessions {
+  seq: Generated<number>;
+  session_id: string;
+  status: SessionStatus;
+  parent_session_id: string | null;
+  /** Names the tree, and its lock, even after the root is deleted. */
+  root_id: string;
+  /** One unique part for each session from the root down to this one, so descendants share a prefix. */
+  path: string;
+  depth: number;
+  agent_name: string | null;
+  agent_type: 'autonomous' | 'procedural';
+  project_dir: string | null;
+  /** What its resumes and children inherit. */
+  scope: Json | null;
+  wants_worktree: Flag;
+  worktree: Json | null;
+  executor_session_id: string | null;
+  executor_profile: string | null;
+  hostname: string | null;
+  runner_id: string | null;
+  /** The run at the head of its queue, or else the one that ended last. */
+  last_run_id: string;
+  /** Someone stopped it, so no callback wakes it before it is resumed. */
+  halted: Flag;
+  stop_requested_at: number | null;
+  stop_sent_at: number | null;
+  created_at: number;
+  last_resumed_at: number | null;
+  duration_ms: Generated<number>;
+  input_tokens: Generated<number>;
+  output_tokens: Generated<number>;
+}
+
+interface Runs {
+  seq: Generated<number>;
+  run_id: string;
+  session_id: string;
+  root_id: string;
+  type: Run['type'];
+  status: RunStatus;
+  /** It waits behind another run of its session. */
+  blocked: Flag;
+  depth: number;
+  agent_name: string | null;
+  parameters: Json;
+  project_dir: string | null;
+  parent_session_id: string | null;
+  execution_mode: Run['execution_mode'];
+  /** Set when the parent wants a callback: the tree that it belongs to. */
+  callback_root_id: string | null;
+  demands: Json;
+  scope: Json | null;
+  blueprint: Json | null;
+  wants_worktree: Flag;
+  idempotency_key: string | null;
+  request_hash: string | null;
+  runner_id: string | null;
+  token_hash: string | null;
+  timeout_ms: number;
+  activity: string | null;
+  error: string | null;
+  report: Json | null;
+  /** The runner's last word on it, by which a repetition is known. */
+  reported: string | null;
+  created_at: number;
+  /** When it fails if no runner matches it. */
+  timeout_at: number;
+  claimed_at: number | null;
+  started_at: number | null;
+  completed_at: number | null;
+}
+
+interface Events {
+  id: Generated<number>;
+  session_id: string;
+  event_key: string;
+  body: Json;
+}
+
+interface Callbacks {
+  seq: Generated<number>;
+  child_run_id: string;
+  parent_session_id: string;
+  outcome: Json;
+  /** Null while it is held. */
+  resume_run_id: string | null;
+}
+
+interface Runners {
+  runner_id: string;
+  /** Sent by runners that execute nothing before `started` is acknowledged, as ours do. */
+  instance_id: string | null;
+  registration: Json;
+  leaving: Flag;
+  registered_at: number;
+  last_seen_at: number;
+}
+
+export interface Schema {
+  sessions: Sessions;
+  runs: Runs;
+  events: Events;
+  callbacks: Callbacks;
+  runners: Runners;
+  /** Kept by triggers, so that a total costs the same however many sessions there are. */
+  session_counts: { shard: number; status: SessionStatus; agent_name: string; total: number };
+  /** One row: since when some coordinator has been sweeping without a break. */
+  watch: { id: number; since: number; swept_at: number };
+}
+
+export type SessionRow = Selectable<Sessions>;
+export type RunRow = Selectable<Runs>;
+export type RunnerRow = Selectable<Runners>;
+
+/** A run in one of these states belongs to a runner. */
+export const ACTIVE: readonly RunStatus[] = ['claimed', 'running', 'stopping'];
+
+export function toJson(value: unknown): string | null {
+  return value === null || value === undefined ? null : JSON.stringify(value);
+}
+
+/** For documents that we validated before we stored them. */
+export function fromJson<T>(text: string): T;
+export function fromJson<T>(text: string | null): T | null;
+export function fromJson<T>(text: string | null): T | null {
+  return text === null ? null : (JSON.parse(text) as T);
+}

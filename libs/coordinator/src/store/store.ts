@@ -1,0 +1,111 @@
+import { type Database, openDatabase } from '@quarterdeck/database';
+import type { Settings } from '@quarterdeck/mcp-core';
+import { type Kysely, type RawBuilder, sql, type Transaction } from 'kysely';
+import { type Change, ChangeFeed } from './changes.js';
+import { migrations } from './migrations.js';
+import { fromJson, type Schema } from './schema.js';
+
+const CHANNEL = 'orchestrator_changes';
+// PostgreSQL takes 8,000 bytes in a notification, and a change stays under 1,500.
+const CHANGES_PER_NOTIFICATION = 5;
+
+interface Write {
+  execute(): Promise<unknown>;
+}
+
+/**
+ * One transaction.
+ *
+ * Whatever changes a session or its runs first locks the session's whole tree, so a parent and its
+ * children never act at once and there is no order among them to get wrong. Only a claim goes
+ * without: it locks its runner's row, then takes a pending run that nobody has locked. On SQLite,
+ * where writers take turns, locks cost nothing.
+ */
+export class Step {
+  readonly now = Date.now();
+  readonly changes: Change[] = [];
+
+  constructor(
+    readonly trx: Transaction<Schema>,
+    private readonly isPostgres: boolean,
+  ) {}
+
+  /** Holds a name until the end of the transaction. A tree goes by its `root_id`. */
+  async lock(name: string | RawBuilder<unknown>): Promise<void> {
+    if (this.isPostgres) await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(this.trx);
+  }
+
+  lockTreeOfSession(sessionId: string): Promise<void> {
+    return this.lock(sql`(select root_id from sessions where session_id = ${sessionId})`);
+  }
+
+  lockTreeOfRun(runId: string): Promise<void> {
+    return this.lock(sql`(select root_id from runs where run_id = ${runId})`);
+  }
+
+  /** A row-locking clause for `modifyEnd`. */
+  rowLock(clause: 'for update' | 'for update skip locked'): RawBuilder<unknown> {
+    return sql.raw(this.isPostgres ? clause : '');
+  }
+
+  /** Writes that touch different rows and may happen in any order. PostgreSQL gets them in one round trip. */
+  async writeTogether(...candidates: (Write | false)[]): Promise<void> {
+    const writes = candidates.filter((write) => write !== false);
+    if (this.isPostgres && writes.length > 1) {
+      const parts = writes.map((write, index) => sql`${sql.raw(`write_${index}`)} as (${write})`);
+      await sql`with ${sql.join(parts)} select`.execute(this.trx);
+    } else {
+      for (const write of writes) await write.execute();
+    }
+  }
+
+  announce(...changes: Change[]): void {
+    this.changes.push(...changes);
+  }
+
+  announceWork(demands: string): void {
+    this.announce({ kind: 'work', demands: demands.length <= 300 ? demands : undefined });
+  }
+}
+
+export class Store {
+  readonly feed = new ChangeFeed();
+  private readonly stopListening: () => void;
+
+  private constructor(private readonly database: Database<Schema>) {
+    this.stopListening = database.listen(CHANNEL, (payload) =>
+      this.feed.publish(payload === undefined ? [{ kind: 'unknown' }] : fromJson<Change[]>(payload)),
+    );
+  }
+
+  static async open(settings: Settings): Promise<Store> {
+    const urlSetting = 'ORCHESTRATOR_DATABASE_URL';
+    return new Store(await openDatabase<Schema>({ settings, name: 'orchestrator', urlSetting, migrations }));
+  }
+
+  /** For reading. */
+  get db(): Kysely<Schema> {
+    return this.database.db;
+  }
+
+  get description(): string {
+    return this.database.description;
+  }
+
+  /** The work may be run again after a deadlock, so it must have no effect outside the step. */
+  step<T>(work: (step: Step) => Promise<T>): Promise<T> {
+    return this.database.write(async (trx) => {
+      const step = new Step(trx, this.database.kind === 'postgres');
+      const result = await work(step);
+      while (step.changes.length > 0) {
+        await this.database.notify(trx, CHANNEL, JSON.stringify(step.changes.splice(0, CHANGES_PER_NOTIFICATION)));
+      }
+      return result;
+    });
+  }
+
+  async close(): Promise<void> {
+    this.stopListening();
+    await this.database.close();
+  }
+}
