@@ -50,7 +50,11 @@ export function findSession(db: Kysely<Schema>, sessionId: string): Promise<Sess
   return db.selectFrom('sessions').selectAll().where('session_id', '=', sessionId).executeTakeFirst();
 }
 
-export async function visibleSession(db: Kysely<Schema>, actor: Actor, sessionId: string): Promise<SessionRow> {
+export async function visibleSession(
+  db: Kysely<Schema>,
+  actor: Actor,
+  sessionId: string,
+): Promise<SessionRow> {
   const session = await findSession(db, sessionId);
   if (!session || !maySee(actor, session)) throw new HttpRefusal(404, 'Session not found');
   return session;

@@ -32,7 +32,11 @@ export async function listBlueprints({ library, store }: Engine): Promise<Bluepr
   return [...byName.values()];
 }
 
-export async function findOffer({ library, store }: Engine, name: string, raw = false): Promise<Offer | undefined> {
+export async function findOffer(
+  { library, store }: Engine,
+  name: string,
+  raw = false,
+): Promise<Offer | undefined> {
   const blueprint = await library.find(name, { raw });
   if (blueprint) return { blueprint };
   return (await loadRunners(store.db)).flatMap(offersOf).find((offer) => offer.blueprint.name === name);
@@ -44,7 +48,11 @@ export async function usableOffer(engine: Engine, name: string): Promise<Offer> 
   // A broken blueprint is refused when its run is planned, with the file and the cause.
   if (offer && (offer.blueprint.status === 'active' || offer.blueprint.problem)) return offer;
   const active = (await listBlueprints(engine)).filter(({ status }) => status === 'active');
-  const valid = nearestNames(name, active.map((blueprint) => blueprint.name), 20);
+  const valid = nearestNames(
+    name,
+    active.map((blueprint) => blueprint.name),
+    20,
+  );
   const fault = offer ? `The agent "${name}" is disabled.` : `No agent is named "${clip(name, 100)}".`;
   throw new HttpRefusal(400, {
     error: 'unknown_agent',

@@ -36,7 +36,9 @@ export async function startCoordinator(
 ): Promise<Coordinator> {
   const { settings, logger } = context;
   const limits = limitsFrom(settings);
-  const library = new BlueprintLibrary(settings.path('AGENT_ORCHESTRATOR_AGENTS_DIR') ?? path.join(settings.home, 'agents'));
+  const library = new BlueprintLibrary(
+    settings.path('AGENT_ORCHESTRATOR_AGENTS_DIR') ?? path.join(settings.home, 'agents'),
+  );
   const store = await Store.open(settings);
   const engine: Engine = { store, library, limits, env: settings.env, isLocal };
 
@@ -61,7 +63,10 @@ export async function startCoordinator(
     port: listener.port,
     database: store.description,
     async isIdle() {
-      const open = store.db.selectFrom('runs').select('run_id').where('status', 'in', ['pending', ...ACTIVE]);
+      const open = store.db
+        .selectFrom('runs')
+        .select('run_id')
+        .where('status', 'in', ['pending', ...ACTIVE]);
       return (await open.limit(1).executeTakeFirst()) === undefined;
     },
     lastClientRequestAt: () => lastClientRequestAt,

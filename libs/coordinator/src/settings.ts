@@ -8,7 +8,11 @@ export const COORDINATOR_SERVER_SETTINGS: readonly SettingSpec[] = [
     name: 'AGENT_ORCHESTRATOR_AGENTS_DIR',
     description: 'The folder of blueprints. By default `agents` in the home folder.',
   },
-  { name: 'ORCHESTRATOR_MAX_DEPTH', default: '3', description: 'How many levels of children a session may have.' },
+  {
+    name: 'ORCHESTRATOR_MAX_DEPTH',
+    default: '3',
+    description: 'How many levels of children a session may have.',
+  },
   {
     name: 'ORCHESTRATOR_MAX_DESCENDANTS',
     default: '100',
@@ -19,7 +23,11 @@ export const COORDINATOR_SERVER_SETTINGS: readonly SettingSpec[] = [
     default: '3600',
     description: 'How long a run may take, unless its blueprint sets `timeout_seconds`.',
   },
-  { name: 'RUNNER_POLL_TIMEOUT', default: '30', description: "Seconds for which a runner's poll is held open." },
+  {
+    name: 'RUNNER_POLL_TIMEOUT',
+    default: '30',
+    description: "Seconds for which a runner's poll is held open.",
+  },
   { name: 'RUNNER_HEARTBEAT_INTERVAL', default: '60', description: "Seconds between a runner's heartbeats." },
   {
     name: 'RUNNER_STALE_THRESHOLD',

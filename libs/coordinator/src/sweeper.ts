@@ -59,8 +59,13 @@ export async function sweep(engine: Engine): Promise<void> {
 function keepWatch({ store, limits }: Engine): Promise<Clock> {
   return store.step(async (step) => {
     const { trx, now } = step;
-    const last = await trx.selectFrom('watch').selectAll().modifyEnd(step.rowLock('for update')).executeTakeFirstOrThrow();
-    const since = now - last.swept_at > Math.max(1000, 3 * intervalOf(limits)) ? now : Math.min(now, last.since);
+    const last = await trx
+      .selectFrom('watch')
+      .selectAll()
+      .modifyEnd(step.rowLock('for update'))
+      .executeTakeFirstOrThrow();
+    const since =
+      now - last.swept_at > Math.max(1000, 3 * intervalOf(limits)) ? now : Math.min(now, last.since);
     await trx.updateTable('watch').set({ since, swept_at: now }).execute();
     await foldCounts(step);
     return { now, hasPassed: (ms, then) => then !== null && now - Math.max(then, since) > ms };
@@ -85,7 +90,9 @@ async function foldCounts(step: Step): Promise<void> {
       .insertInto('session_counts')
       .values({ ...row, shard: 0 })
       .onConflict((conflict) =>
-        conflict.columns(['shard', 'status', 'agent_name']).doUpdateSet({ total: sql`session_counts.total + ${row.total}` }),
+        conflict
+          .columns(['shard', 'status', 'agent_name'])
+          .doUpdateSet({ total: sql`session_counts.total + ${row.total}` }),
       )
       .execute();
   }
@@ -108,7 +115,12 @@ async function removeDeadRunners(engine: Engine, clock: Clock): Promise<KnownRun
           .executeTakeFirst(),
       ));
     if (!isRemoved) living.push(runner);
-    else await releaseRuns(engine, runner_id, `Its runner on ${registration.hostname} died: no heartbeat for ${seconds(limits.deadMs)}.`);
+    else
+      await releaseRuns(
+        engine,
+        runner_id,
+        `Its runner on ${registration.hostname} died: no heartbeat for ${seconds(limits.deadMs)}.`,
+      );
   }
   return living;
 }
@@ -130,7 +142,11 @@ async function sweepActiveRuns(engine: Engine, clock: Clock): Promise<void> {
       });
     } else if (seen.status === 'running' && clock.hasPassed(seen.timeout_ms, seen.started_at)) {
       const fault = `The run exceeded its time limit of ${seconds(seen.timeout_ms)}. Resume the session, or raise ORCHESTRATOR_MAX_RUN_SECONDS or the blueprint's timeout_seconds.`;
-      await withRun(store, seen.run_id, async (step, run) => void (await requestStop(step, limits, run, fault)));
+      await withRun(
+        store,
+        seen.run_id,
+        async (step, run) => void (await requestStop(step, limits, run, fault)),
+      );
     }
   }
 }
@@ -146,17 +162,28 @@ async function sweepQueue({ store, limits }: Engine, clock: Clock, runners: Know
   for (const { demands } of await ageing(store.db).select('demands').distinct().execute()) {
     if (runners.some((runner) => canTake(runner, demands))) {
       await store.step(async (step) => {
-        const free = ageing(step.trx).select('run_id').where('demands', '=', demands).modifyEnd(step.rowLock('for update skip locked'));
-        await step.trx.updateTable('runs').set({ timeout_at: step.now + limits.noMatchMs }).where('run_id', 'in', free).execute();
+        const free = ageing(step.trx)
+          .select('run_id')
+          .where('demands', '=', demands)
+          .modifyEnd(step.rowLock('for update skip locked'));
+        await step.trx
+          .updateTable('runs')
+          .set({ timeout_at: step.now + limits.noMatchMs })
+          .where('run_id', 'in', free)
+          .execute();
         step.announceWork(demands);
       });
       continue;
     }
     const reason = `No runner took this run within ${seconds(limits.noMatchMs)}. ${whyNoRunner(runners, demands)}`;
-    for (const seen of await ageing(store.db).select(['run_id', 'timeout_at']).where('demands', '=', demands).execute()) {
+    for (const seen of await ageing(store.db)
+      .select(['run_id', 'timeout_at'])
+      .where('demands', '=', demands)
+      .execute()) {
       if (!clock.hasPassed(limits.noMatchMs, seen.timeout_at - limits.noMatchMs)) continue;
       await withRun(store, seen.run_id, async (step, run) => {
-        if (run.status === 'pending' && run.timeout_at === seen.timeout_at) await abandonRun(step, limits, run, reason);
+        if (run.status === 'pending' && run.timeout_at === seen.timeout_at)
+          await abandonRun(step, limits, run, reason);
       });
     }
   }
@@ -171,12 +198,14 @@ async function sweepSessions({ store, limits }: Engine, clock: Clock): Promise<v
     .where('status', 'in', ['idle', 'stopping'])
     .execute();
   for (const seen of sessions) {
-    const isOverdue = seen.status === 'stopping' && clock.hasPassed(limits.stoppingMs, seen.stop_requested_at);
+    const isOverdue =
+      seen.status === 'stopping' && clock.hasPassed(limits.stoppingMs, seen.stop_requested_at);
     if (!isOverdue && seen.last_seen_at !== null) continue;
     await store.step(async (step) => {
       const { session, run } = (await lockSession(step, seen.session_id)) ?? {};
       if (session?.status !== seen.status || run?.run_id !== seen.last_run_id) return;
-      if (run.completed_at === null) await abandonRun(step, limits, run, 'Its runner did not confirm the stop.');
+      if (run.completed_at === null)
+        await abandonRun(step, limits, run, 'Its runner did not confirm the stop.');
       else await closeSession(step, limits, seen.session_id, seen.status === 'idle' ? 'finished' : 'stopped');
     });
   }

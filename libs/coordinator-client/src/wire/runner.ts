@@ -35,6 +35,8 @@ export const Registration = z.object({
   require_matching_tags: z.boolean().nullish(),
   agents: z.array(RunnerAgent).nullish(),
   // Only our own coordinator reads the rest.
+  /** New with each process. It may register again at once, and promises to await the answer to `started`. */
+  instance_id: z.string().nullish(),
   /** Besides `executor.type`. */
   executor_types: z.array(z.string()).nullish(),
   profiles: z.array(AgentProfile).nullish(),

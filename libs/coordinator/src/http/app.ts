@@ -38,7 +38,6 @@ export function createApp(
     const token = bearerToken(c.req.header('authorization')) ?? c.req.query('api_key');
     if (token?.startsWith(RUN_TOKEN_PREFIX)) c.set('actor', await actorOfToken(engine.store.db, token));
     else await authenticate(token);
-    if (c.req.url.includes('%00')) throw new HttpRefusal(400, 'The address holds a NUL character.');
     if (!/^\/(runner\/|health)/.test(c.req.path)) onClientRequest();
     await next();
   });

@@ -18,7 +18,10 @@ const CODES = {
 type Message = [event: keyof typeof CODES, data: object];
 
 const KEEP_ALIVE_MS = 30_000;
-const StreamQuery = z.object({ session_id: z.string().optional(), include_init: z.stringbool().default(true) });
+const StreamQuery = z.object({
+  session_id: z.string().optional(),
+  include_init: z.stringbool().default(true),
+});
 
 async function messageFor(engine: Engine, change: Change): Promise<Message | undefined> {
   const { db } = engine.store;
@@ -35,7 +38,10 @@ async function messageFor(engine: Engine, change: Change): Promise<Message | und
       return event && ['event', { data: event }];
     }
     case 'run_ended': {
-      const run = db.selectFrom('runs').select(['run_id', 'session_id', 'error']).where('run_id', '=', change.runId);
+      const run = db
+        .selectFrom('runs')
+        .select(['run_id', 'session_id', 'error'])
+        .where('run_id', '=', change.runId);
       const failure = change.abandoned ? await run.executeTakeFirst() : undefined;
       return failure && ['run_failed', failure];
     }
@@ -66,7 +72,8 @@ export function streamSessions(engine: Engine, context: Context<HttpEnv>): Respo
       return stream.writeSSE({ id, event, data: JSON.stringify(data) });
     };
     try {
-      if (include_init && !context.req.header('last-event-id')) await send(['init', { sessions: await current() }]);
+      if (include_init && !context.req.header('last-event-id'))
+        await send(['init', { sessions: await current() }]);
       else await stream.write(': connected\n\n');
       for (let changes = await watch.next(); changes.length > 0; changes = await watch.next()) {
         for (const change of changes) {

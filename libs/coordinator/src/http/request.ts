@@ -31,15 +31,26 @@ function parse<T>(schema: z.ZodType<T>, place: 'body' | 'query', input: unknown)
   const detail = parsed.error.issues.slice(0, 20).map((issue) => {
     const loc = [place, ...issue.path];
     if (issue.input === undefined) return { type: 'missing', loc, msg: 'Field required', input };
-    if (issue.code !== 'invalid_value') return { type: issue.code, loc, msg: issue.message, input: issue.input };
+    if (issue.code !== 'invalid_value')
+      return { type: issue.code, loc, msg: issue.message, input: issue.input };
     const expected = issue.values.map((value) => `'${String(value)}'`).join(', ');
-    return { type: 'enum', loc, msg: `Input should be one of ${expected}`, input: issue.input, ctx: { expected } };
+    return {
+      type: 'enum',
+      loc,
+      msg: `Input should be one of ${expected}`,
+      input: issue.input,
+      ctx: { expected },
+    };
   });
   throw new HttpRefusal(422, detail);
 }
 
 export function queryOf<T>({ req }: Context<HttpEnv>, schema: z.ZodType<T>): T {
-  return parse(schema, 'query', Object.fromEntries(Object.entries(req.query()).filter(([, value]) => value !== '')));
+  return parse(
+    schema,
+    'query',
+    Object.fromEntries(Object.entries(req.query()).filter(([, value]) => value !== '')),
+  );
 }
 
 /** No body counts as an empty object. */
@@ -48,11 +59,9 @@ export async function bodyOf<T>({ env }: Context<HttpEnv>, schema: z.ZodType<T>)
   if (text === undefined) throw new HttpRefusal(413, 'The request is larger than 4 MB.');
   const body = text.trim() === '' ? {} : parseJson(text);
   if (!isRecord(body)) {
-    throw new HttpRefusal(422, [{ type: 'json_invalid', loc: ['body'], msg: 'The body must be a JSON object', input: {} }]);
-  }
-  // These fields become columns, and PostgreSQL's text cannot hold a NUL. Nested ones are stored as JSON.
-  for (const [name, value] of Object.entries(body)) {
-    if (typeof value === 'string' && name !== 'result_text') body[name] = value.replaceAll('\0', '\uFFFD');
+    throw new HttpRefusal(422, [
+      { type: 'json_invalid', loc: ['body'], msg: 'The body must be a JSON object', input: {} },
+    ]);
   }
   return parse(schema, 'body', body);
 }

@@ -4,7 +4,13 @@ import * as z from 'zod';
 import type { Engine } from '../engine.js';
 import { HttpRefusal } from '../refusal.js';
 import { poll } from '../runners/dispatch.js';
-import { askRunnerToLeave, heartbeat, listRunners, registerRunner, removeRunner } from '../runners/registry.js';
+import {
+  askRunnerToLeave,
+  heartbeat,
+  listRunners,
+  registerRunner,
+  removeRunner,
+} from '../runners/registry.js';
 import { reportEnded, reportStarted } from '../runs/reports.js';
 import { addEvent } from '../sessions/events.js';
 import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
@@ -29,7 +35,12 @@ const Binding = z.object({
   project_dir: OptionalText,
 });
 const Metadata = z.object({
-  last_resumed_at: z.string().transform(Date.parse).pipe(z.number('Expected an ISO 8601 time')).nullish().transform(unlessNull),
+  last_resumed_at: z
+    .string()
+    .transform(Date.parse)
+    .pipe(z.number('Expected an ISO 8601 time'))
+    .nullish()
+    .transform(unlessNull),
   project_dir: OptionalText,
   agent_name: OptionalText,
   executor_session_id: OptionalText,
@@ -47,7 +58,9 @@ export function runnerRoutes(engine: Engine): Hono<HttpEnv> {
     return next();
   });
 
-  app.post('/runner/register', async (c) => c.json(await registerRunner(engine, await bodyOf(c, Registration))));
+  app.post('/runner/register', async (c) =>
+    c.json(await registerRunner(engine, await bodyOf(c, Registration))),
+  );
   app.post('/runner/heartbeat', async (c) => {
     await heartbeat(engine, await bodyOf(c, Heartbeat));
     return c.json(OK);
@@ -70,9 +83,15 @@ export function runnerRoutes(engine: Engine): Hono<HttpEnv> {
     await reportStarted(engine, c.req.param('id'), await bodyOf(c, Started));
     return c.json(OK);
   });
-  for (const [status, schema] of [['completed', Completed], ['failed', Failed], ['stopped', Stopped]] as const) {
+  for (const [status, schema] of [
+    ['completed', Completed],
+    ['failed', Failed],
+    ['stopped', Stopped],
+  ] as const) {
     app.post(`/runner/runs/:id/${status}`, async (c) => {
-      const { runner_id, instance_id, error, session_status, ...report } = await bodyOf<z.output<typeof Completed>>(c, schema);
+      const { runner_id, instance_id, error, session_status, ...report } = await bodyOf<
+        z.output<typeof Completed>
+      >(c, schema);
       const ending = { status, error, report, idle: session_status === 'idle' };
       await reportEnded(engine, c.req.param('id'), { runner_id, instance_id }, ending);
       return c.json(OK);
@@ -95,7 +114,8 @@ export function runnerRoutes(engine: Engine): Hono<HttpEnv> {
   );
   app.post('/sessions/:id/events', async (c) => {
     const event = await bodyOf(c, Event);
-    if (event.session_id !== c.req.param('id')) throw new HttpRefusal(400, "The event's session_id differs from the one in the path");
+    if (event.session_id !== c.req.param('id'))
+      throw new HttpRefusal(400, "The event's session_id differs from the one in the path");
     await addEvent(engine, event);
     return c.json(OK, 201);
   });

@@ -1,4 +1,10 @@
-import type { Blueprint, ClaimedRun, JsonObject, PollAnswer, Worktree } from '@quarterdeck/coordinator-client';
+import type {
+  Blueprint,
+  ClaimedRun,
+  JsonObject,
+  PollAnswer,
+  Worktree,
+} from '@quarterdeck/coordinator-client';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { findSession, newRunToken, sha256 } from '../access.js';
 import { fillEnvironment } from '../blueprints/index.js';
@@ -7,7 +13,13 @@ import { requeue, withRun } from '../runs/finish.js';
 import type { Change } from '../store/changes.js';
 import { ACTIVE, fromJson, type Schema } from '../store/schema.js';
 import { runView } from '../store/views.js';
-import { canTake, checkRunner, type KnownRunner, type RunnerIdentity, toKnownRunner } from './known-runners.js';
+import {
+  canTake,
+  checkRunner,
+  type KnownRunner,
+  type RunnerIdentity,
+  toKnownRunner,
+} from './known-runners.js';
 import { heartbeat } from './registry.js';
 
 /** A stop is repeated until it is confirmed, since the reply that carried it may have been lost. */
@@ -28,7 +40,8 @@ export async function poll(
     let changes: Change[] = [];
     do {
       if (!runner || changes.some(({ kind }) => kind === 'command' || kind === 'unknown')) {
-        const state = await readRunner(engine, identity);
+        // A poll that a dead process left open must not take its successor's work.
+        const state = await readRunner(engine, runner ?? identity);
         runner = state.runner;
         const stops = state.hasStops ? await takeStops(engine, runner.runner_id) : [];
         if (stops.length > 0) return { stop_sessions: stops };
@@ -45,7 +58,10 @@ export async function poll(
   }
 }
 
-function dueStops(db: Kysely<Schema>, runnerId: string): SelectQueryBuilder<Schema, 'sessions', { session_id: string }> {
+function dueStops(
+  db: Kysely<Schema>,
+  runnerId: string,
+): SelectQueryBuilder<Schema, 'sessions', { session_id: string }> {
   return db
     .selectFrom('sessions')
     .select('session_id')
@@ -54,7 +70,10 @@ function dueStops(db: Kysely<Schema>, runnerId: string): SelectQueryBuilder<Sche
     .where(sql`coalesce(stop_sent_at, 0)`, '<', Date.now() - REPEAT_STOP_MS);
 }
 
-async function readRunner(engine: Engine, identity: RunnerIdentity): Promise<{ runner: KnownRunner; hasStops: boolean }> {
+async function readRunner(
+  engine: Engine,
+  identity: RunnerIdentity,
+): Promise<{ runner: KnownRunner; hasStops: boolean }> {
   const { store, limits } = engine;
   const found = await store.db
     .selectFrom('runners')
@@ -64,7 +83,8 @@ async function readRunner(engine: Engine, identity: RunnerIdentity): Promise<{ r
     .executeTakeFirst();
   const row = checkRunner(found, identity);
   // A poll is a sign of life too, but not one that is worth a commit each time.
-  if (Date.now() - row.last_seen_at > Math.min(limits.staleMs, limits.deadMs) / 2) await heartbeat(engine, identity);
+  if (Date.now() - row.last_seen_at > Math.min(limits.staleMs, limits.deadMs) / 2)
+    await heartbeat(engine, identity);
   return { runner: toKnownRunner(row), hasStops: Boolean(row.has_stops) };
 }
 
@@ -73,7 +93,11 @@ async function takeStops({ store }: Engine, runnerId: string): Promise<string[]>
     step.trx
       .updateTable('sessions')
       .set({ stop_sent_at: step.now })
-      .where('session_id', 'in', dueStops(step.trx, runnerId).modifyEnd(step.rowLock('for update skip locked')))
+      .where(
+        'session_id',
+        'in',
+        dueStops(step.trx, runnerId).modifyEnd(step.rowLock('for update skip locked')),
+      )
       .returning('session_id')
       .execute(),
   );
@@ -81,8 +105,15 @@ async function takeStops({ store }: Engine, runnerId: string): Promise<string[]>
 }
 
 /** Pending runs, oldest first, at the depths where the runner has a free slot. */
-function claimable(db: Kysely<Schema>, { runner_id, registration }: KnownRunner): SelectQueryBuilder<Schema, 'runs', object> {
-  const pending = db.selectFrom('runs').where('status', '=', 'pending').where('blocked', '=', 0).orderBy('seq');
+function claimable(
+  db: Kysely<Schema>,
+  { runner_id, registration }: KnownRunner,
+): SelectQueryBuilder<Schema, 'runs', object> {
+  const pending = db
+    .selectFrom('runs')
+    .where('status', '=', 'pending')
+    .where('blocked', '=', 0)
+    .orderBy('seq');
   if (!registration.max_runs) return pending;
   const fullDepths = db
     .selectFrom('runs')
@@ -95,13 +126,17 @@ function claimable(db: Kysely<Schema>, { runner_id, registration }: KnownRunner)
 }
 
 /** Runs with equal demands form one queue, so a runner judges each kind of demand once. */
-async function claimNext(engine: Engine, runner: KnownRunner, changes: Change[]): Promise<ClaimedRun | undefined> {
+async function claimNext(
+  engine: Engine,
+  runner: KnownRunner,
+  changes: Change[],
+): Promise<ClaimedRun | undefined> {
   const [only] = changes;
   if (changes.length === 1 && only?.kind === 'work' && only.demands !== undefined) {
     // The runner had nothing to take before this change, so there is no need to search.
     return canTake(runner, only.demands) ? claim(engine, runner, only.demands) : undefined;
   }
-  for (const passed: string[] = []; ; ) {
+  for (const passed: string[] = []; ;) {
     const oldest = await claimable(engine.store.db, runner)
       .select('demands')
       .$if(passed.length > 0, (query) => query.where('demands', 'not in', passed))
@@ -114,7 +149,11 @@ async function claimNext(engine: Engine, runner: KnownRunner, changes: Change[])
   }
 }
 
-function claim({ store, env }: Engine, runner: KnownRunner, demands: string): Promise<ClaimedRun | undefined> {
+function claim(
+  { store, env }: Engine,
+  runner: KnownRunner,
+  demands: string,
+): Promise<ClaimedRun | undefined> {
   const { runner_id } = runner;
   const token = newRunToken();
   return store.step(async (step) => {

@@ -24,12 +24,21 @@ export async function registerRunner(engine: Engine, registration: Registration)
       executor_profile,
     });
   }
-  await refuseTakenNames(engine, registration, runners.filter((runner) => runner !== earlier));
+  await refuseTakenNames(
+    engine,
+    registration,
+    runners.filter((runner) => runner !== earlier),
+  );
   if (instance_id === null || instance_id !== earlier?.instance_id) {
     await releaseRuns(engine, runner_id, `Its runner on ${hostname} died and was started again.`);
   }
   await store.step(async (step) => {
-    const row = { instance_id, registration: JSON.stringify(registration), leaving: 0, last_seen_at: step.now };
+    const row = {
+      instance_id,
+      registration: JSON.stringify(registration),
+      leaving: 0,
+      last_seen_at: step.now,
+    };
     await step.trx
       .insertInto('runners')
       .values({ runner_id, registered_at: step.now, ...row })
@@ -47,9 +56,15 @@ export async function registerRunner(engine: Engine, registration: Registration)
   };
 }
 
-async function refuseTakenNames({ library }: Engine, { agents }: Registration, others: KnownRunner[]): Promise<void> {
+async function refuseTakenNames(
+  { library }: Engine,
+  { agents }: Registration,
+  others: KnownRunner[],
+): Promise<void> {
   for (const { name } of agents ?? []) {
-    const owner = others.find(({ registration }) => registration.agents?.some((agent) => agent.name === name));
+    const owner = others.find(({ registration }) =>
+      registration.agents?.some((agent) => agent.name === name),
+    );
     if (!owner && !(await library.find(name))) continue;
     throw new HttpRefusal(409, {
       error: 'agent_name_collision',
@@ -106,7 +121,13 @@ export async function releaseRuns(
     await withRun(store, run_id, async (step, run) => {
       if (run.completed_at !== null || run.claimed_at !== claimed_at) return;
       if (run.status === 'claimed' && !failClaimed) await requeue(step, limits, run);
-      else await abandonRun(step, limits, run, `${reason} It may have changed files, so it is not run again; resume the session to go on.`);
+      else
+        await abandonRun(
+          step,
+          limits,
+          run,
+          `${reason} It may have changed files, so it is not run again; resume the session to go on.`,
+        );
     });
   }
 }
@@ -115,7 +136,11 @@ export async function releaseRuns(
 export async function removeRunner(engine: Engine, runnerId: string): Promise<void> {
   const removed = await engine.store.step((step) => {
     step.announce({ kind: 'command', runnerId });
-    return step.trx.deleteFrom('runners').where('runner_id', '=', runnerId).returning('instance_id').executeTakeFirst();
+    return step.trx
+      .deleteFrom('runners')
+      .where('runner_id', '=', runnerId)
+      .returning('instance_id')
+      .executeTakeFirst();
   });
   if (!removed) throw new HttpRefusal(404, 'Runner not found');
   await releaseRuns(engine, runnerId, `Its runner ${runnerId} was shut down.`, {
@@ -126,7 +151,8 @@ export async function removeRunner(engine: Engine, runnerId: string): Promise<vo
 export async function askRunnerToLeave({ store }: Engine, runnerId: string): Promise<void> {
   await store.step(async (step) => {
     const update = step.trx.updateTable('runners').set({ leaving: 1 }).where('runner_id', '=', runnerId);
-    if (!(await update.returning('runner_id').executeTakeFirst())) throw new HttpRefusal(404, 'Runner not found');
+    if (!(await update.returning('runner_id').executeTakeFirst()))
+      throw new HttpRefusal(404, 'Runner not found');
     step.announce({ kind: 'command', runnerId });
   });
 }

@@ -22,7 +22,8 @@ export function childOutcome(sessionId: string, { status, error, report }: RunEn
   const parts = [
     body.slice(0, MAX_ANSWER_CHARACTERS),
     body.length > MAX_ANSWER_CHARACTERS && '(Cut here. get_agent_session_result gives the rest.)',
-    worktree?.removed === false && `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}.`,
+    worktree?.removed === false &&
+      `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}.`,
     denied?.length && `It was denied: ${denied.slice(0, 20).join('; ')}`,
   ];
   // A child's words must not be able to close the element, or to pose as another child's.
@@ -40,7 +41,9 @@ export function callbackPrompt(outcomes: readonly ChildOutcome[]): string {
     const heading = first.status === 'completed' ? 'Child Result' : 'Error';
     return element(`session="${first.sessionId}" status="${first.status}"`, `## ${heading}\n\n${first.text}`);
   }
-  const sections = outcomes.map(({ sessionId, status, text }) => `### Child: ${sessionId} (status: ${status})\n\n${text}`);
+  const sections = outcomes.map(
+    ({ sessionId, status, text }) => `### Child: ${sessionId} (status: ${status})\n\n${text}`,
+  );
   return element(`type="aggregated" count="${outcomes.length}"`, sections.join('\n\n---\n\n'));
 }
 

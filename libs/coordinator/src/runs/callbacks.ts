@@ -1,8 +1,9 @@
-import { type Demands, newId } from '@quarterdeck/coordinator-client';
+import { newId } from '@quarterdeck/coordinator-client';
 import { findSession } from '../access.js';
 import type { Limits } from '../engine.js';
 import { fromJson, type RunRow } from '../store/schema.js';
 import type { Step } from '../store/store.js';
+import { withAffinity } from './affinity.js';
 import { callbackPrompt, type ChildOutcome, childOutcome, type RunEnd } from './callback-prompt.js';
 
 /** Stores a child's outcome for the parent that asked for it, and resumes the parent if it is at rest. */
@@ -13,7 +14,10 @@ export async function callBack(step: Step, limits: Limits, run: RunRow, end: Run
   if (callback_root_id !== run.root_id) await step.lock(callback_root_id);
   if ((await findSession(step.trx, parent_session_id))?.root_id !== callback_root_id) return;
   const outcome = JSON.stringify(childOutcome(run.session_id, end));
-  await step.trx.insertInto('callbacks').values({ child_run_id: run.run_id, parent_session_id, outcome }).execute();
+  await step.trx
+    .insertInto('callbacks')
+    .values({ child_run_id: run.run_id, parent_session_id, outcome })
+    .execute();
   await deliverCallbacks(step, limits, parent_session_id);
 }
 
@@ -37,12 +41,7 @@ export async function deliverCallbacks(step: Step, limits: Limits, sessionId: st
     .select(['blueprint', 'demands', 'timeout_ms', 'depth'])
     .where('run_id', '=', session.last_run_id)
     .executeTakeFirstOrThrow();
-  const earlier = fromJson<Demands>(last.demands);
-  const demands = JSON.stringify({
-    ...earlier,
-    hostname: session.hostname ?? earlier.hostname,
-    executor_profile: session.executor_profile ?? earlier.executor_profile,
-  });
+  const demands = withAffinity(last.demands, session);
   await step.writeTogether(
     trx.insertInto('runs').values({
       run_id,

@@ -1,5 +1,5 @@
 import { type JsonObject, newId, type RunAccepted, type RunRequest } from '@quarterdeck/coordinator-client';
-import { countOf, systemCode } from '@quarterdeck/mcp-core';
+import { countOf, isToolError } from '@quarterdeck/mcp-core';
 import type { Insertable, Kysely } from 'kysely';
 import type * as z from 'zod';
 import { type Actor, controlled, findSession, maySee, sha256 } from '../access.js';
@@ -10,7 +10,6 @@ import { HttpRefusal } from '../refusal.js';
 import { loadRunners } from '../runners/known-runners.js';
 import { fromJson, type Schema, type SessionRow, toJson } from '../store/schema.js';
 import type { Step } from '../store/store.js';
-import { sessionView } from '../store/views.js';
 
 type Request = z.output<typeof RunRequest>;
 type NewRun = Insertable<Schema['runs']>;
@@ -44,8 +43,9 @@ export async function createRun(engine: Engine, actor: Actor, given: Request): P
     // The same request may have come twice at once.
     const winner = await replay(store.db, key);
     if (winner) return winner;
-    const isDuplicate = ['23505', 'SQLITE_CONSTRAINT_UNIQUE'].includes(systemCode(error) ?? '');
-    throw isDuplicate ? new HttpRefusal(409, `Session '${session_id}' already exists`) : error;
+    throw isToolError(error, 'conflict')
+      ? new HttpRefusal(409, `Session '${session_id}' already exists`)
+      : error;
   }
   return { run_id, session_id, status: 'pending' };
 }
@@ -53,7 +53,8 @@ export async function createRun(engine: Engine, actor: Actor, given: Request): P
 type Idempotency = { idempotency_key: string; request_hash: string } | undefined;
 
 function idempotencyOf(request: Request): Idempotency {
-  const { idempotency_key, parent_session_id, type, session_id, agent_name, project_dir, parameters } = request;
+  const { idempotency_key, parent_session_id, type, session_id, agent_name, project_dir, parameters } =
+    request;
   if (!idempotency_key) return undefined;
   const sorted = Object.entries(parameters).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
@@ -93,7 +94,7 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
     request,
     blueprint,
     ids: { session_id, run_id },
-    session: session && sessionView(session),
+    session,
     parentScope: fromJson<JsonObject>((session ?? parent)?.scope ?? null),
     ownerDemands,
   });
@@ -127,7 +128,11 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
   return { run, parent, scope, agentType };
 }
 
-async function sessionToResume(db: Kysely<Schema>, actor: Actor, request: Request): Promise<SessionRow | undefined> {
+async function sessionToResume(
+  db: Kysely<Schema>,
+  actor: Actor,
+  request: Request,
+): Promise<SessionRow | undefined> {
   const { type, session_id } = request;
   if (type === 'start_session') {
     if (SESSION_ID.test(session_id ?? 'none')) return undefined;
@@ -178,7 +183,8 @@ async function requireAgent(db: Kysely<Schema>): Promise<void> {
 async function recheckParent({ trx }: Step, actor: Actor, parent: SessionRow): Promise<void> {
   const current = await findSession(trx, parent.session_id);
   if (current?.path !== parent.path) throw unknownParent(parent.session_id);
-  if (actor && current.halted) throw new HttpRefusal(409, 'Your session is being stopped, so it can start no more work');
+  if (actor && current.halted)
+    throw new HttpRefusal(409, 'Your session is being stopped, so it can start no more work');
 }
 
 async function startSession(step: Step, limits: Limits, actor: Actor, draft: Draft): Promise<void> {
@@ -212,7 +218,11 @@ async function startSession(step: Step, limits: Limits, actor: Actor, draft: Dra
   step.announceWork(run.demands);
 }
 
-async function checkRoom({ trx }: Step, { maxDepth, maxDescendants }: Limits, parent: SessionRow): Promise<void> {
+async function checkRoom(
+  { trx }: Step,
+  { maxDepth, maxDescendants }: Limits,
+  parent: SessionRow,
+): Promise<void> {
   const refuse = (message: string, hint: string): HttpRefusal =>
     new HttpRefusal(409, { error: 'limit_exceeded', message, hint });
   if (parent.depth >= maxDepth) {
@@ -253,7 +263,12 @@ async function resumeSession(step: Step, actor: Actor, { run, parent, scope }: D
     trx.insertInto('runs').values({ ...run, blocked: Number(isBusy) }),
     trx
       .updateTable('sessions')
-      .set({ scope, halted: 0, last_resumed_at: now, ...(isBusy ? {} : { status: 'pending', last_run_id: run_id }) })
+      .set({
+        scope,
+        halted: 0,
+        last_resumed_at: now,
+        ...(isBusy ? {} : { status: 'pending', last_run_id: run_id }),
+      })
       .where('session_id', '=', session_id),
   );
   step.announce({ kind: 'session_updated', sessionId: session_id });

@@ -4,6 +4,7 @@ import type { Limits } from '../engine.js';
 import { insertEvents } from '../sessions/events.js';
 import { fromJson, type RunRow, toJson } from '../store/schema.js';
 import type { Step, Store } from '../store/store.js';
+import { withAffinity } from './affinity.js';
 import { callBack, deliverCallbacks } from './callbacks.js';
 
 /** A run that nobody else can change, with what its next transition needs to know. */
@@ -35,9 +36,15 @@ export function lockRun(step: Step, runId: string): Promise<LockedRun | undefine
         where later.session_id = runs.session_id and later.blocked = 1 and later.completed_at is null
         order by later.seq limit 1)`.as('next_run_id'),
       sql<number | null>`(select 1 from callbacks
-        where callbacks.parent_session_id = runs.session_id and resume_run_id is null limit 1)`.as('held_callback'),
-      sql<number | null>`(select last_seen_at from runners where runner_id = runs.runner_id)`.as('runner_seen_at'),
-      sql<string | null>`(select instance_id from runners where runner_id = runs.runner_id)`.as('runner_instance'),
+        where callbacks.parent_session_id = runs.session_id and resume_run_id is null limit 1)`.as(
+        'held_callback',
+      ),
+      sql<number | null>`(select last_seen_at from runners where runner_id = runs.runner_id)`.as(
+        'runner_seen_at',
+      ),
+      sql<string | null>`(select instance_id from runners where runner_id = runs.runner_id)`.as(
+        'runner_instance',
+      ),
     ])
     .where('run_id', '=', runId)
     .modifyEnd(step.rowLock('for update'))
@@ -45,7 +52,11 @@ export function lockRun(step: Step, runId: string): Promise<LockedRun | undefine
 }
 
 /** One step on a run, unless it has been deleted. */
-export function withRun(store: Store, runId: string, work: (step: Step, run: LockedRun) => Promise<void>): Promise<void> {
+export function withRun(
+  store: Store,
+  runId: string,
+  work: (step: Step, run: LockedRun) => Promise<void>,
+): Promise<void> {
   return store.step(async (step) => {
     await step.lockTreeOfRun(runId);
     const run = await lockRun(step, runId);
@@ -67,7 +78,15 @@ export async function finishRun(step: Step, limits: Limits, run: LockedRun, endi
   await step.writeTogether(
     trx
       .updateTable('runs')
-      .set({ status, error, reported, report: toJson(report), completed_at: now, token_hash: null, activity: null })
+      .set({
+        status,
+        error,
+        reported,
+        report: toJson(report),
+        completed_at: now,
+        token_hash: null,
+        activity: null,
+      })
       .where('run_id', '=', run_id),
     wasHead &&
       trx
@@ -84,29 +103,56 @@ export async function finishRun(step: Step, limits: Limits, run: LockedRun, endi
         .where('session_id', '=', session_id),
     insertEvents(step, session_id, [
       ...(report.result && !sentEarlier ? [{ event_type: 'result', run_id, ...report.result }] : []),
-      { event_type: 'run_completed', run_id, exit_code: status === 'completed' ? 0 : 1, reason: status, error },
+      {
+        event_type: 'run_completed',
+        run_id,
+        exit_code: status === 'completed' ? 0 : 1,
+        reason: status,
+        error,
+      },
     ]),
   );
   const abandoned = status === 'failed' && reported === null;
-  step.announce({ kind: 'run_ended', runId: run_id, sessionId: session_id, runnerId: run.runner_id, abandoned });
+  step.announce({
+    kind: 'run_ended',
+    runId: run_id,
+    sessionId: session_id,
+    runnerId: run.runner_id,
+    abandoned,
+  });
 
   if (wasHead && next_run_id) {
-    await trx
-      .updateTable('runs')
-      .set({ blocked: 0, timeout_at: now + limits.noMatchMs })
-      .where('run_id', '=', next_run_id)
-      .execute();
-    step.announce({ kind: 'work' });
+    await unblock(step, limits, next_run_id);
   } else if (wasHead && run.held_callback) {
     await deliverCallbacks(step, limits, session_id);
   }
   await callBack(step, limits, run, { status, error, report });
 }
 
+/** The run may have been accepted before its session was bound to a machine. */
+async function unblock(step: Step, limits: Limits, runId: string): Promise<void> {
+  const next = await step.trx
+    .selectFrom('runs')
+    .innerJoin('sessions', 'sessions.session_id', 'runs.session_id')
+    .select(['demands', 'hostname', 'executor_profile'])
+    .where('run_id', '=', runId)
+    .executeTakeFirstOrThrow();
+  const demands = withAffinity(next.demands, next);
+  await step.trx
+    .updateTable('runs')
+    .set({ blocked: 0, demands, timeout_at: step.now + limits.noMatchMs })
+    .where('run_id', '=', runId)
+    .execute();
+  step.announceWork(demands);
+}
+
 /** Ends a run whose runner will not: as stopped if that was asked for, and otherwise as failed. */
 export function abandonRun(step: Step, limits: Limits, run: LockedRun, reason: string): Promise<void> {
   const wasAskedToStop = run.status === 'stopping' && run.error === null;
-  return finishRun(step, limits, run, { status: wasAskedToStop ? 'stopped' : 'failed', error: run.error ?? reason });
+  return finishRun(step, limits, run, {
+    status: wasAskedToStop ? 'stopped' : 'failed',
+    error: run.error ?? reason,
+  });
 }
 
 /** For a claim that never started. The run keeps its place in the queue. */

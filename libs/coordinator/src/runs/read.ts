@@ -36,7 +36,12 @@ export async function listRuns(engine: Engine, actor: Actor, filter: RunFilter):
   let query = db.selectFrom('runs').selectAll();
   if (filter.status) query = query.where('status', '=', filter.status);
   if (filter.session_id) query = query.where('session_id', '=', filter.session_id);
-  if (actor) query = query.where('session_id', 'in', db.selectFrom('sessions').select('session_id').where(isBelow(actor)));
+  if (actor)
+    query = query.where(
+      'session_id',
+      'in',
+      db.selectFrom('sessions').select('session_id').where(isBelow(actor)),
+    );
   const runs = await query.orderBy('seq', 'desc').limit(filter.limit).offset(filter.offset).execute();
   const reasonOf = await waitingReasons(engine, runs);
   return runs.reverse().map((run) => ({ ...runView(run), waiting_reason: reasonOf(run) }));

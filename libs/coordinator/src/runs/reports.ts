@@ -49,7 +49,8 @@ export async function reportStarted(
       fromJson<Demands>(run.demands).executor_type === 'autonomous';
     await step.writeTogether(
       trx.updateTable('runs').set({ status: 'running', started_at: now }).where('run_id', '=', runId),
-      !awaitsBind && trx.updateTable('sessions').set({ status: 'running' }).where('session_id', '=', run.session_id),
+      !awaitsBind &&
+        trx.updateTable('sessions').set({ status: 'running' }).where('session_id', '=', run.session_id),
       insertEvents(step, run.session_id, [{ event_type: 'run_start', run_id: runId }]),
     );
     if (!awaitsBind) step.announce({ kind: 'session_updated', sessionId: run.session_id });
@@ -58,7 +59,12 @@ export async function reportStarted(
   if (refusal) throw refusal;
 }
 
-export function reportEnded({ store, limits }: Engine, runId: string, runner: RunnerIdentity, ending: Ending): Promise<void> {
+export function reportEnded(
+  { store, limits }: Engine,
+  runId: string,
+  runner: RunnerIdentity,
+  ending: Ending,
+): Promise<void> {
   return store.step(async (step) => {
     const run = await lockOwnRun(step, runId, runner);
     if (run.completed_at !== null) {
@@ -66,7 +72,8 @@ export function reportEnded({ store, limits }: Engine, runId: string, runner: Ru
       throw conflict(run, `The run is ${run.status} already.`);
     }
     // A run that we stopped for a fault, such as taking too long, has failed.
-    const fault = ending.status === 'stopped' && run.error !== null && { status: 'failed' as const, error: run.error };
+    const fault = ending.status === 'stopped' &&
+      run.error !== null && { status: 'failed' as const, error: run.error };
     await finishRun(step, limits, run, { ...ending, reported: ending.status, ...fault });
   });
 }

@@ -74,7 +74,12 @@ async function stopOne(step: Step, limits: Limits, session: SessionRow): Promise
 }
 
 /** Ends a run that is not executing, and asks the runner to end one that is. With a `fault`, that run will fail. */
-export async function requestStop(step: Step, limits: Limits, run: LockedRun, fault?: string): Promise<StopAnswer> {
+export async function requestStop(
+  step: Step,
+  limits: Limits,
+  run: LockedRun,
+  fault?: string,
+): Promise<StopAnswer> {
   const { run_id, session_id, status } = run;
   if (run.completed_at !== null) return { run_id, session_id, status, message: `Run already ${status}` };
   // Our runner executes nothing without the acknowledgement of `started`, which it will now not get.

@@ -12,7 +12,10 @@ export function whyNoRunner(runners: KnownRunner[], demands: string): string {
   if (staying.length === 0) return 'No runner is registered. Start one with `orchestrator-mcp runner`.';
   const reasons = staying
     .slice(0, 3)
-    .map(({ runner_id, registration }) => `${runner_id}: ${whyNoMatch(registration, fromJson<Demands>(demands))}`);
+    .map(
+      ({ runner_id, registration }) =>
+        `${runner_id}: ${whyNoMatch(registration, fromJson<Demands>(demands))}`,
+    );
   return `No runner matches its demands (${reasons.join('; ')}).`;
 }
 
@@ -40,7 +43,8 @@ export async function waitingReasons(
       limit: registration.max_runs ?? Infinity,
       used: loads.find((load) => load.runner_id === runner_id && load.depth === depth)?.runs ?? 0,
     }));
-    if (slots.some(({ used, limit }) => used < limit)) return 'It is queued for a runner that has a free slot.';
+    if (slots.some(({ used, limit }) => used < limit))
+      return 'It is queued for a runner that has a free slot.';
     const total = slots.reduce((sum, { limit }) => sum + limit, 0);
     return `The runners that match it are busy: they have ${countOf(total, 'slot')} at its depth, and none is free.`;
   };

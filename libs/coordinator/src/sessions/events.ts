@@ -31,7 +31,9 @@ export function insertEvents(
   events: NewEvent[],
 ): InsertQueryBuilder<Schema, 'events', InsertResult> {
   const rows = events.map((event) => {
-    const set = Object.entries({ timestamp: isoTime(step.now), ...event }).filter(([, value]) => value !== null);
+    const set = Object.entries({ timestamp: isoTime(step.now), ...event }).filter(
+      ([, value]) => value !== null,
+    );
     const event_key = event.event_key ?? randomUUID();
     step.announce({ kind: 'event', sessionId, key: event_key });
     return { session_id: sessionId, event_key, body: JSON.stringify(Object.fromEntries(set)) };
@@ -39,15 +41,31 @@ export function insertEvents(
   return step.trx.insertInto('events').values(rows);
 }
 
-const eventView = ({ id, session_id, body }: { id: number; session_id: string; body: string }): SessionEvent => ({
+const eventView = ({
+  id,
+  session_id,
+  body,
+}: {
+  id: number;
+  session_id: string;
+  body: string;
+}): SessionEvent => ({
   ...UNSET,
   ...fromJson<NewEvent & { timestamp: string }>(body),
   id,
   session_id,
 });
 
-export async function findEvent(db: Kysely<Schema>, sessionId: string, key: string): Promise<SessionEvent | undefined> {
-  const query = db.selectFrom('events').selectAll().where('session_id', '=', sessionId).where('event_key', '=', key);
+export async function findEvent(
+  db: Kysely<Schema>,
+  sessionId: string,
+  key: string,
+): Promise<SessionEvent | undefined> {
+  const query = db
+    .selectFrom('events')
+    .selectAll()
+    .where('session_id', '=', sessionId)
+    .where('event_key', '=', key);
   const row = await query.executeTakeFirst();
   return row && eventView(row);
 }

@@ -1,4 +1,10 @@
-import type { RunReport, Session, SessionResult, SessionStatus, SessionWait } from '@quarterdeck/coordinator-client';
+import type {
+  RunReport,
+  Session,
+  SessionResult,
+  SessionStatus,
+  SessionWait,
+} from '@quarterdeck/coordinator-client';
 import { type Expression, sql, type SqlBool } from 'kysely';
 import { type Actor, isBelow, maySee, visibleSession } from '../access.js';
 import type { Engine } from '../engine.js';
@@ -41,13 +47,17 @@ async function readSessions(
     .select(['runs.error', 'runs.activity', 'runs.started_at', 'runs.completed_at'])
     .orderBy('page.seq', 'desc')
     .execute();
-  const reasonOf = await waitingReasons(engine, rows.map((row) => ({ status: row.run_status })));
+  const reasonOf = await waitingReasons(
+    engine,
+    rows.map((row) => ({ status: row.run_status })),
+  );
   return rows
     .filter((row) => maySee(actor, row))
     .map((row) => {
       const { last_run_id: run_id, run_status: status, error, activity, demands } = row;
       const waiting_reason = reasonOf({ status, demands, depth: row.run_depth, blocked: 0 });
-      const underWayMs = row.started_at !== null && row.completed_at === null ? Date.now() - row.started_at : 0;
+      const underWayMs =
+        row.started_at !== null && row.completed_at === null ? Date.now() - row.started_at : 0;
       return {
         ...sessionView(row),
         duration_ms: row.duration_ms + Math.max(0, underWayMs),
@@ -58,7 +68,10 @@ async function readSessions(
 
 /** Those of the sessions that exist and that the actor may see. */
 export function sessionsById(engine: Engine, actor: Actor, ids: readonly string[]): Promise<Session[]> {
-  return readSessions(engine, actor, [sql`session_id in (${sql.join(ids)})`], { limit: ids.length, offset: 0 });
+  return readSessions(engine, actor, [sql`session_id in (${sql.join(ids)})`], {
+    limit: ids.length,
+    offset: 0,
+  });
 }
 
 export async function getSession(engine: Engine, actor: Actor, sessionId: string): Promise<Session> {
@@ -84,7 +97,8 @@ export async function listSessions(
   const conditions = [...byKind, ...byTree];
 
   // A tree is small enough to count. Anything wider is read from the running totals.
-  const source = byTree.length > 0 ? sql`count(*) as total from sessions` : sql`sum(total) as total from session_counts`;
+  const source =
+    byTree.length > 0 ? sql`count(*) as total from sessions` : sql`sum(total) as total from session_counts`;
   const where = sql.join([sql`1 = 1`, ...conditions], sql` and `);
   const [sessions, { rows }] = await Promise.all([
     readSessions(engine, actor, conditions, filter),
@@ -93,7 +107,8 @@ export async function listSessions(
   return { sessions, total_count: Number(rows[0]?.total ?? 0) };
 }
 
-const isAtRest = ({ status }: Session): boolean => status !== 'pending' && status !== 'running' && status !== 'stopping';
+const isAtRest = ({ status }: Session): boolean =>
+  status !== 'pending' && status !== 'running' && status !== 'stopping';
 
 /** The sessions in the order asked for, once any or all are at rest. One that does not exist is left out. */
 export async function waitForSessions(
@@ -110,17 +125,26 @@ export async function waitForSessions(
       timeoutMs: timeout_seconds * 1000,
       signal,
       wakeOn: (change) =>
-        (change.kind === 'session_updated' || change.kind === 'session_deleted') && ids.includes(change.sessionId),
+        (change.kind === 'session_updated' || change.kind === 'session_deleted') &&
+        ids.includes(change.sessionId),
     },
   );
   return sessions.sort((a, b) => ids.indexOf(a.session_id) - ids.indexOf(b.session_id));
 }
 
 /** The answer of the session's last turn, never of an earlier one. */
-export async function getResult({ store: { db } }: Engine, actor: Actor, sessionId: string): Promise<SessionResult> {
+export async function getResult(
+  { store: { db } }: Engine,
+  actor: Actor,
+  sessionId: string,
+): Promise<SessionResult> {
   const { status, last_run_id } = await visibleSession(db, actor, sessionId);
   if (status !== 'finished' && status !== 'idle') throw new HttpRefusal(400, 'Session not finished or idle');
-  const run = await db.selectFrom('runs').select('report').where('run_id', '=', last_run_id).executeTakeFirst();
+  const run = await db
+    .selectFrom('runs')
+    .select('report')
+    .where('run_id', '=', last_run_id)
+    .executeTakeFirst();
   const result = fromJson<RunReport>(run?.report ?? null)?.result;
   if (!result) throw new HttpRefusal(404, 'No result found');
   return result;

@@ -13,7 +13,10 @@ import { sessionView } from '../store/views.js';
 type Fields = Updateable<Schema['sessions']>;
 type ProcessEnd = 'finished' | 'failed' | 'stopped';
 
-export async function lockSession(step: Step, sessionId: string): Promise<{ session: SessionRow; run: LockedRun } | undefined> {
+export async function lockSession(
+  step: Step,
+  sessionId: string,
+): Promise<{ session: SessionRow; run: LockedRun } | undefined> {
   await step.lockTreeOfSession(sessionId);
   const session = await findSession(step.trx, sessionId);
   const run = session && (await lockRun(step, session.last_run_id));
@@ -46,7 +49,12 @@ export function bindSession({ store }: Engine, sessionId: string, fields: Fields
 }
 
 /** For a session without a run whose process has gone. */
-export async function closeSession(step: Step, limits: Limits, sessionId: string, status: ProcessEnd): Promise<void> {
+export async function closeSession(
+  step: Step,
+  limits: Limits,
+  sessionId: string,
+  status: ProcessEnd,
+): Promise<void> {
   await setFields(step, sessionId, { status });
   await deliverCallbacks(step, limits, sessionId);
 }
@@ -65,9 +73,14 @@ export function reportProcessEnd(
     const { session, run } = locked;
     // The next turn is on its way, and will start a process of its own.
     if (run.status === 'pending' || run.status === 'claimed') return;
-    if (run.runner_id !== runner.runner_id) throw new HttpRefusal(409, 'This runner does not hold the session');
+    if (run.runner_id !== runner.runner_id)
+      throw new HttpRefusal(409, 'This runner does not hold the session');
     if (run.status === 'stopping') {
-      await finishRun(step, limits, run, { status: run.error ? 'failed' : 'stopped', error: run.error, reported: 'stopped' });
+      await finishRun(step, limits, run, {
+        status: run.error ? 'failed' : 'stopped',
+        error: run.error,
+        reported: 'stopped',
+      });
     } else if (run.completed_at !== null && (session.status === 'idle' || session.status === 'stopping')) {
       await closeSession(step, limits, sessionId, status);
     }
@@ -92,11 +105,17 @@ export function deleteSession(
       .where('session_id', '=', sessionId)
       .orderBy('seq', 'desc')
       .execute();
-    const events = await trx.deleteFrom('events').where('session_id', '=', sessionId).executeTakeFirstOrThrow();
+    const events = await trx
+      .deleteFrom('events')
+      .where('session_id', '=', sessionId)
+      .executeTakeFirstOrThrow();
     for (const { run_id } of runs.filter((run) => run.completed_at === null)) {
       const run = await lockRun(step, run_id);
       if (run?.status !== 'pending') throw busy;
-      await finishRun(step, limits, run, { status: 'stopped', error: 'The session was deleted before this run began.' });
+      await finishRun(step, limits, run, {
+        status: 'stopped',
+        error: 'The session was deleted before this run began.',
+      });
     }
     await step.writeTogether(
       trx.deleteFrom('events').where('session_id', '=', sessionId),

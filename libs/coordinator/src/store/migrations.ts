@@ -72,7 +72,9 @@ function countingTriggers(kind: Kind): string[] {
      do update set total = session_counts.total + excluded.total;`;
   const countNew = add(`values (${shard}, new.status, coalesce(new.agent_name, ''), 1)`);
   const uncountOld = add(`values (${shard}, old.status, coalesce(old.agent_name, ''), -1)`);
-  const countAdded = add(`select ${shard}, status, coalesce(agent_name, ''), count(*) from added group by 2, 3`);
+  const countAdded = add(
+    `select ${shard}, status, coalesce(agent_name, ''), count(*) from added group by 2, 3`,
+  );
   const trigger = (name: string, when: string, body: string): string[] =>
     kind === 'sqlite'
       ? [`create trigger ${name} after ${when} begin ${body} end`]
@@ -86,7 +88,11 @@ function countingTriggers(kind: Kind): string[] {
       ? trigger('count_added', 'insert on sessions', countNew)
       : trigger('count_added', 'insert on sessions referencing new table as added', countAdded)),
     ...trigger('count_removed', 'delete on sessions for each row', uncountOld),
-    ...trigger('count_changed', 'update of status, agent_name on sessions for each row', uncountOld + countNew),
+    ...trigger(
+      'count_changed',
+      'update of status, agent_name on sessions for each row',
+      uncountOld + countNew,
+    ),
   ];
 }
 
@@ -94,7 +100,8 @@ export const migrations = [
   {
     name: '001-sessions-and-runs',
     async up(db: Kysely<unknown>, kind: Kind): Promise<void> {
-      for (const statement of [...tables(kind), ...countingTriggers(kind)]) await sql.raw(statement).execute(db);
+      for (const statement of [...tables(kind), ...countingTriggers(kind)])
+        await sql.raw(statement).execute(db);
     },
   },
 ];

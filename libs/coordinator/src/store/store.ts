@@ -32,7 +32,8 @@ export class Step {
 
   /** Holds a name until the end of the transaction. A tree goes by its `root_id`. */
   async lock(name: string | RawBuilder<unknown>): Promise<void> {
-    if (this.isPostgres) await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(this.trx);
+    if (this.isPostgres)
+      await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(this.trx);
   }
 
   lockTreeOfSession(sessionId: string): Promise<void> {
@@ -98,7 +99,11 @@ export class Store {
       const step = new Step(trx, this.database.kind === 'postgres');
       const result = await work(step);
       while (step.changes.length > 0) {
-        await this.database.notify(trx, CHANNEL, JSON.stringify(step.changes.splice(0, CHANGES_PER_NOTIFICATION)));
+        await this.database.notify(
+          trx,
+          CHANNEL,
+          JSON.stringify(step.changes.splice(0, CHANGES_PER_NOTIFICATION)),
+        );
       }
       return result;
     });

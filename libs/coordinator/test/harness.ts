@@ -1,0 +1,187 @@
+import { randomUUID } from 'node:crypto';
+import type { ClaimedRun, PollAnswer, Run, RunAccepted, Session } from '@quarterdeck/coordinator-client';
+import { createContext, type ServiceContext, Settings } from '@quarterdeck/mcp-core';
+import { startPostgres, temporaryFolder, type TestPostgres } from '@quarterdeck/testing';
+import { afterAll, describe, onTestFinished } from 'vitest';
+import {
+  type Coordinator,
+  type CoordinatorOptions,
+  COORDINATOR_SERVER_SETTINGS,
+  startCoordinator,
+} from '../src/index.js';
+
+export interface Reply<Body> {
+  status: number;
+  body: Body;
+  headers: Headers;
+}
+
+type Env = Record<string, string>;
+type Options = Partial<CoordinatorOptions>;
+
+/** Plain HTTP calls, with shortcuts for the common ones. */
+export class Api {
+  constructor(
+    readonly url: string,
+    private readonly token?: string,
+  ) {}
+
+  as(token: string | undefined): Api {
+    return new Api(this.url, token);
+  }
+
+  async call<Body = Record<string, unknown>>(
+    method: string,
+    path: string,
+    body?: unknown,
+  ): Promise<Reply<Body>> {
+    const response = await fetch(this.url + path, {
+      method,
+      headers: this.token === undefined ? {} : { authorization: `Bearer ${this.token}` },
+      body: body === undefined ? undefined : JSON.stringify(body),
+    });
+    const text = await response.text();
+    return {
+      status: response.status,
+      headers: response.headers,
+      body: (text ? JSON.parse(text) : null) as Body,
+    };
+  }
+
+  /** The body of a reply that must be a success. */
+  async ok<Body = Record<string, unknown>>(method: string, path: string, body?: unknown): Promise<Body> {
+    const reply = await this.call<Body>(method, path, body);
+    if (reply.status >= 300)
+      throw new Error(`${method} ${path}: ${reply.status} ${JSON.stringify(reply.body)}`);
+    return reply.body;
+  }
+
+  tryStart(fields: object = {}): Promise<Reply<RunAccepted>> {
+    return this.call('POST', '/runs', { type: 'start_session', parameters: { prompt: 'Work' }, ...fields });
+  }
+
+  start(fields: object = {}): Promise<RunAccepted> {
+    return this.ok('POST', '/runs', { type: 'start_session', parameters: { prompt: 'Work' }, ...fields });
+  }
+
+  resume(session_id: string, fields: object = {}): Promise<RunAccepted> {
+    return this.start({ type: 'resume_session', session_id, ...fields });
+  }
+
+  run(runId: string, waitSeconds = 0): Promise<Run> {
+    return this.ok('GET', `/runs/${runId}?wait=${waitSeconds}`);
+  }
+
+  async runs(sessionId = ''): Promise<Run[]> {
+    return (await this.ok<{ runs: Run[] }>('GET', `/runs?session_id=${sessionId}`)).runs;
+  }
+
+  async session(sessionId: string): Promise<Session> {
+    return (await this.ok<{ session: Session }>('GET', `/sessions/${sessionId}`)).session;
+  }
+
+  /** Registers as our own runner does. Pass `instance_id: null` for one that knows none of our additions. */
+  async runner(fields: object = {}): Promise<FakeRunner> {
+    const { runner_id } = await this.ok<{ runner_id: string }>('POST', '/runner/register', {
+      hostname: 'host-a',
+      project_dir: '/srv/project',
+      executor_profile: 'default',
+      executor: { type: 'autonomous' },
+      instance_id: randomUUID(),
+      ...fields,
+    });
+    return new FakeRunner(this, runner_id);
+  }
+}
+
+export class FakeRunner {
+  constructor(
+    private readonly api: Api,
+    readonly id: string,
+  ) {}
+
+  /** Null when the poll's time runs out. */
+  poll(): Promise<PollAnswer | null> {
+    return this.api.ok('GET', `/runner/runs?runner_id=${this.id}`);
+  }
+
+  async claim(): Promise<ClaimedRun> {
+    for (;;) {
+      const run = (await this.poll())?.run;
+      if (run) return run;
+    }
+  }
+
+  /** Claims the next run and starts it. */
+  async begin(): Promise<ClaimedRun> {
+    const run = await this.claim();
+    await this.api.ok('POST', `/runner/runs/${run.run_id}/started`, { runner_id: this.id });
+    return run;
+  }
+
+  report({ run_id }: { run_id: string }, verb: string, fields: object = {}): Promise<Reply<unknown>> {
+    return this.api.call('POST', `/runner/runs/${run_id}/${verb}`, { runner_id: this.id, ...fields });
+  }
+
+  async complete({ run_id }: { run_id: string }, text = 'Done', fields: object = {}): Promise<void> {
+    const body = { runner_id: this.id, result: { result_text: text }, ...fields };
+    await this.api.ok('POST', `/runner/runs/${run_id}/completed`, body);
+  }
+}
+
+export interface TestCoordinator {
+  api: Api;
+  coordinator: Coordinator;
+  context: ServiceContext;
+  /** Another coordinator on the same database. */
+  another: (env?: Env) => Promise<TestCoordinator>;
+}
+
+export interface TestEngine {
+  kind: 'sqlite' | 'postgres';
+  /** A coordinator on an empty database, without authentication. It closes when the test ends. */
+  start: (env?: Env, options?: Options) => Promise<TestCoordinator>;
+  postgres: () => Promise<TestPostgres>;
+}
+
+async function startWith(env: Env, options: Options): Promise<TestCoordinator> {
+  const settings = new Settings({
+    program: 'test',
+    specs: COORDINATOR_SERVER_SETTINGS,
+    env,
+    findDotenv: false,
+  });
+  const context = createContext(settings, process.stderr);
+  const authenticate = (): Promise<void> => Promise.resolve();
+  const coordinator = await startCoordinator(context, {
+    host: '127.0.0.1',
+    port: 0,
+    authenticate,
+    ...options,
+  });
+  onTestFinished(() => coordinator.close());
+  const another = (more?: Env): Promise<TestCoordinator> => startWith({ ...env, ...more }, options);
+  return { api: new Api(coordinator.url), coordinator, context, another };
+}
+
+/** Declares the same tests for SQLite and for a real PostgreSQL. */
+export function describeOnBothEngines(title: string, declare: (engine: TestEngine) => void): void {
+  describe.each(['sqlite', 'postgres'] as const)(`${title} on %s`, (kind) => {
+    let server: Promise<TestPostgres> | undefined;
+    const postgres = (): Promise<TestPostgres> => (server ??= startPostgres());
+    afterAll(async () => (await server)?.stop());
+    declare({
+      kind,
+      postgres,
+      async start(env = {}, options = {}) {
+        const url = kind === 'postgres' ? await (await postgres()).createDatabase() : '';
+        const defaults = {
+          QUARTERDECK_HOME: temporaryFolder(),
+          RUNNER_POLL_TIMEOUT: '0.1',
+          LOG_LEVEL: 'error',
+        };
+        return startWith({ ...defaults, ORCHESTRATOR_DATABASE_URL: url, ...env }, options);
+      },
+    });
+  });
+}
