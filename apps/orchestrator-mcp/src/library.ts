@@ -4,7 +4,7 @@ import { type Embedded, embed } from './embed.js';
 // The published types are emitted from this file alone: no export may mention an imported type.
 
 export interface OrchestratorOptions {
-  /** By default `AGENT_ORCHESTRATOR_API_URL`. */
+  /** By default `AGENT_ORCHESTRATOR_API_URL`, and without that the local coordinator. */
   coordinatorUrl?: string;
   /** By default the system chooses a free one. */
   port?: number;

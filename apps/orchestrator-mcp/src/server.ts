@@ -1,7 +1,8 @@
-import { COORDINATOR_SETTINGS, coordinatorUrl } from '@quarterdeck/coordinator-client';
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
-import { doctor } from './doctor.js';
-import { createServices, type Services } from './services.js';
+import { type Backend, onBackend, openBackend } from './backend.js';
+import { addCommands } from './commands/index.js';
+import { coordinatorUrls } from './remote.js';
+import { ORCHESTRATOR_SETTINGS, usesLocalCoordinator } from './settings.js';
 import { deleteAllAgentSessions } from './tools/delete-all-agent-sessions.js';
 import { getAgentSessionEvents } from './tools/get-agent-session-events.js';
 import { getAgentSessionResult } from './tools/get-agent-session-result.js';
@@ -13,7 +14,7 @@ import { startAgentSession } from './tools/start-agent-session.js';
 import { stopAgentSession } from './tools/stop-agent-session.js';
 import { waitForAgentSessions } from './tools/wait-for-agent-sessions.js';
 
-export const server: ServerDefinition<Services> = {
+export const server: ServerDefinition<Backend> = {
   name: 'orchestrator-mcp',
   description: 'Delegate work to agent sessions behind a coordinator.',
   instructions:
@@ -22,7 +23,7 @@ export const server: ServerDefinition<Services> = {
     'For parallel work, start each session with mode async_poll, and with worktree if it edits files; then call ' +
     'wait_for_agent_sessions.',
   defaultPort: 8003,
-  settings: COORDINATOR_SETTINGS,
+  settings: ORCHESTRATOR_SETTINGS,
   tools: [
     listAgentBlueprints,
     listAgentSessions,
@@ -34,13 +35,17 @@ export const server: ServerDefinition<Services> = {
     waitForAgentSessions,
     stopAgentSession,
     deleteAllAgentSessions,
-  ],
+  ].map(onBackend),
   probe: { tool: 'list_agent_blueprints' },
   describeBackend(settings) {
-    const { origin, pathname } = coordinatorUrl(settings);
-    return { address: origin + pathname.replace(/\/+$/, ''), origin: 'configured' };
+    if (usesLocalCoordinator(settings)) return { address: 'local coordinator', origin: 'default' };
+    const addresses = coordinatorUrls(settings).map(
+      ({ origin, pathname }) => origin + pathname.replace(/\/+$/, ''),
+    );
+    return { address: addresses.join(','), origin: 'configured' };
   },
-  createServices,
-  closeServices: (services) => services.close(),
-  doctor,
+  createServices: openBackend,
+  closeServices: (backend) => backend.close(),
+  doctor: async (backend, signal) => (await import('./doctor.js')).doctor(backend, signal),
+  addCommands,
 };

@@ -1,4 +1,4 @@
-import { type CoordinatorClient, coordinatorFrom } from '@quarterdeck/coordinator-client';
+import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { type Redactor, type ServiceContext, type ToolContext, toolsFor } from '@quarterdeck/mcp-core';
 import { runTokenOf } from './caller.js';
 
@@ -43,9 +43,4 @@ export function servicesOn(
 /** A source that is always the same coordinator. */
 export function fixedSource(client: CoordinatorClient): CoordinatorSource {
   return { coordinator: () => Promise.resolve(client), close: () => client.close() };
-}
-
-/** Services on the coordinator that AGENT_ORCHESTRATOR_API_URL names. */
-export function createServices(context: ServiceContext): Services {
-  return servicesOn(context, fixedSource(coordinatorFrom(context)));
 }

@@ -5,16 +5,13 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { binPath, cleanEnvironment, freePort, temporaryFolder } from '@quarterdeck/testing';
+import { binPath, cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { isAlive } from './installation.js';
 
 /** The real bundles on free ports. With --demo no daemon of this machine is looked for. */
-async function upDemo() {
-  const env = cleanEnvironment({
-    TMPDIR: temporaryFolder(),
-    AGENT_ORCHESTRATOR_API_URL: `http://127.0.0.1:${await freePort()}`,
-  });
+async function upDemo(extraEnv = {}) {
+  const env = cleanEnvironment({ TMPDIR: temporaryFolder(), ...extraEnv });
   const up = spawn(process.execPath, [binPath('quarterdeck'), 'up', '--demo', '--port', '0', '--json'], {
     env,
     detached: true,
@@ -27,6 +24,7 @@ async function upDemo() {
   const folder = path.join(env.TMPDIR, fs.readdirSync(env.TMPDIR)[0]);
   const log = fs.readFileSync(path.join(folder, 'supervisord.log'), 'utf8');
   const pids = [...log.matchAll(/with pid (\d+)/g)].map(([, pid]) => Number(pid));
+  pids.push(JSON.parse(fs.readFileSync(path.join(env.QUARTERDECK_HOME, 'coordinator.json'), 'utf8')).pid);
   const addresses = [...servers.flatMap(({ url }) => url ?? []), servers[0].backend?.address].filter(Boolean);
   const answers = (url) =>
     fetch(new URL('/health', url)).then(
@@ -39,7 +37,7 @@ async function upDemo() {
     servers,
     folder,
     token: fs.readFileSync(token_file, 'utf8').trim(),
-    /** How many of the daemon, its programs, the servers and the simulator still run. */
+    /** How many of the daemon, its programs, the servers, the simulator and the local coordinator still run. */
     survivors: async () =>
       pids.filter(isAlive).length + (await Promise.all(addresses.map(answers))).filter(Boolean).length,
   };
@@ -50,10 +48,10 @@ test('a real client controls a real process through `up`, and Ctrl+C leaves noth
   expect(servers).toMatchObject([
     { name: 'coder-fleet-mcp', backend: { origin: 'simulated' }, tool: 'list_agents' },
     { name: 'supervisord-mcp', backend: { origin: 'example' }, tool: 'list_processes', read_only: false },
-    { name: 'orchestrator-mcp', url: expect.any(String), error: { code: 'unavailable' } },
+    { name: 'orchestrator-mcp', backend: { origin: 'default' }, tool: 'list_agent_blueprints' },
   ]);
-  expect(servers.map(({ status }) => status === 'error')).toEqual([false, false, true]);
-  expect(await survivors()).toBe(8);
+  expect(servers.map(({ status }) => status === 'error')).toEqual([false, false, false]);
+  expect(await survivors()).toBe(9);
 
   const client = new Client({ name: 'test', version: '1' });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
@@ -73,7 +71,7 @@ test('a real client controls a real process through `up`, and Ctrl+C leaves noth
 });
 
 test('no process survives when `up` is killed', async () => {
-  const { up, survivors } = await upDemo();
+  const { up, survivors } = await upDemo({ AGENT_ORCHESTRATOR_IDLE_SECONDS: '5' });
   expect(await survivors()).toBeGreaterThan(4);
   up.kill('SIGKILL');
   await expect.poll(survivors).toBe(0);

@@ -45,6 +45,14 @@ if (argv.includes('--manifest')) {
   const backend = { address: 'http://backend.invalid', origin: script.origin ?? 'configured' };
   const settings = (script.settings ?? []).map((name) => ({ name }));
   console.log(JSON.stringify({ name, default_port: 0, settings, probe: { tool: 'look' }, backend }));
+} else if (argv.includes('local')) {
+  const { before, busy, gone } = script.local;
+  const [server] = fs.readFileSync(path.join(root, 'starts'), 'utf8').match(/^{"name":"orchestrator-mcp".*/m);
+  const started_by = before ? undefined : JSON.parse(server).env.QUARTERDECK_STARTED_BY;
+  const isStop = argv.includes('stop');
+  if (isStop) fs.writeFileSync(path.join(root, 'asked-to-stop'), '');
+  console.log(JSON.stringify({ running: !gone && (!isStop || Boolean(busy)), pid: 77, started_by }));
+  process.exitCode = isStop && busy ? 1 : 0;
 } else {
   fs.appendFileSync(path.join(root, 'starts'), `${JSON.stringify({ name, pid: process.pid, argv, env })}\n`);
   process.on('disconnect', () => process.exit());

@@ -21,9 +21,12 @@ test("lists only those with all of the caller's tags", async () => {
   expect(data).toMatchObject({ blueprints: [{ name: 'reviewer' }], total_count: 1 });
 });
 
-test('names the missing setting', async () => {
+test('names an unusable setting', async () => {
   const { error } = await (
-    await openFacade({ AGENT_ORCHESTRATOR_API_URL: '' })
+    await openFacade({ AGENT_ORCHESTRATOR_API_URL: 'localhost:1' })
   ).call('list_agent_blueprints');
-  expect(error).toMatchObject({ code: 'not_configured', message: 'AGENT_ORCHESTRATOR_API_URL is not set.' });
+  expect(error).toMatchObject({
+    code: 'not_configured',
+    message: expect.stringContaining('AGENT_ORCHESTRATOR_API_URL must be'),
+  });
 });

@@ -135,6 +135,21 @@ test('shows what a server logged during its probe call', async () => {
   await expect.poll(() => up.output.stderr).toBe('{"msg":"the cause"}\n');
 });
 
+test.each([
+  ['that it started', {}, true, /^$/],
+  ['that has exited', { gone: true }, false, /^$/],
+  ['that was there before', { before: true }, false, /\(pid 77\) stays: it was not started from here/],
+  ['that has work', { busy: true }, true, /\(pid 77\) stays: it still has work.*stop --force/],
+  ['that cannot be asked', undefined, false, /may still be running/],
+])('deals with a local coordinator %s', async (_, local, isAsked, words) => {
+  const deck = installation({ 'orchestrator-mcp': { origin: 'default', local } });
+  const up = deck.start('up');
+  expect(await up.report()).toContain('orchestrator-mcp doctor');
+  expect(await up.stop()).toBe(0);
+  expect(fs.existsSync(path.join(deck.root, 'asked-to-stop'))).toBe(isAsked);
+  expect(up.output.stderr).toMatch(words);
+});
+
 test('stops in the middle of starting', async () => {
   const deck = installation({ 'coder-fleet-mcp': { hangs: true } });
   const up = deck.start('up');

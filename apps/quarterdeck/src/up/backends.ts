@@ -1,6 +1,7 @@
 import type { Manifest } from '@quarterdeck/mcp-core';
 import type { ServerName } from '../servers.js';
 import { startExampleDaemon } from './example-daemon.js';
+import { lookAfterLocalCoordinator } from './local-coordinator.js';
 import { failedRow, manifestOf, type Plan, type Row, serve, type Served } from './serve.js';
 import type { Session } from './session.js';
 import { startSimulatedCoder } from './simulated-coder.js';
@@ -33,6 +34,9 @@ export async function bringUp(session: Session, plan: Plan, isDemo: boolean): Pr
     const standIn = isDemo ? await DEMO_BACKENDS[plan.name]?.(session) : undefined;
     if (plan.name === 'supervisord-mcp' && !standIn && manifest.backend?.origin !== 'configured') {
       return await serveFoundDaemon(session, manifest, plan);
+    }
+    if (plan.name === 'orchestrator-mcp' && manifest.backend?.origin === 'default') {
+      return await serve(session, manifest, { ...plan, env: lookAfterLocalCoordinator(session) });
     }
     return await serve(session, manifest, { ...plan, standIn });
   } catch (error) {

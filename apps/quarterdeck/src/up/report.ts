@@ -25,6 +25,8 @@ function notesOn(row: Row): string[] {
     notes.push(
       `To control this daemon, set SUPERVISORD_URL=${backend.address}. For one to play with, add --demo.`,
     );
+  } else if (name === 'orchestrator-mcp' && backend?.origin === 'default') {
+    notes.push('`orchestrator-mcp doctor` shows which agents it can start, and how to add one.');
   }
   return notes.filter((note) => typeof note === 'string');
 }

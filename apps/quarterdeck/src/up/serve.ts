@@ -1,4 +1,10 @@
-import { type Backend, type ErrorBody, isToolError, type Manifest } from '@quarterdeck/mcp-core';
+import {
+  type Backend,
+  type Environment,
+  type ErrorBody,
+  isToolError,
+  type Manifest,
+} from '@quarterdeck/mcp-core';
 import { callProbe } from '../probe.js';
 import { findBin, readManifest, type ServerName } from '../servers.js';
 import { type Child, fieldsOf } from './child.js';
@@ -32,6 +38,8 @@ export interface Plan {
   port: number | undefined;
   readOnly: boolean;
   standIn?: StandIn;
+  /** Added to the server's environment. */
+  env?: Environment;
 }
 
 export function failedRow({ name, readOnly }: Plan, error: unknown): Row {
@@ -60,7 +68,7 @@ export async function serve(session: Session, manifest: Manifest, plan: Plan): P
   const child = session.spawn({
     name,
     command: [process.execPath, findBin(session.root, name), ...flags],
-    env: { ...session.env, ...standIn?.env },
+    env: { ...session.env, ...plan.env, ...standIn?.env },
     tether: 'ipc',
     hint: `If port ${port} is taken, stop what holds it or add \`--port ${name}=PORT\`.`,
   });

@@ -5,7 +5,9 @@ import { Child, type ChildOptions } from './child.js';
 export class Session {
   /** The processes that have started, failed ones included. */
   readonly children: Child[] = [];
-  private readonly cleanUps: (() => void)[] = [];
+  /** What to tell the user after closing. */
+  readonly partingWords: string[] = [];
+  private readonly cleanUps: (() => void | Promise<void>)[] = [];
 
   constructor(
     readonly root: string,
@@ -23,13 +25,13 @@ export class Session {
   }
 
   /** Runs once every process has ended. */
-  onClose(cleanUp: () => void): void {
+  onClose(cleanUp: () => void | Promise<void>): void {
     this.cleanUps.push(cleanUp);
   }
 
   async close(): Promise<void> {
     // Newest first: a server finishes its work while its backend is still there.
     for (const child of this.children.toReversed()) await child.stop();
-    for (const cleanUp of this.cleanUps) cleanUp();
+    for (const cleanUp of this.cleanUps) await cleanUp();
   }
 }

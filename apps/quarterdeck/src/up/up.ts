@@ -86,5 +86,6 @@ export async function up(flags: UpFlags, context: Context): Promise<number> {
     return signal.aborted ? 0 : 1;
   } finally {
     await session.close();
+    for (const words of session.partingWords) terminal.stderr.write(`${words}\n`);
   }
 }

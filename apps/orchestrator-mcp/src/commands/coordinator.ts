@@ -1,0 +1,37 @@
+import { coordinatorAuthentication, startCoordinator } from '@quarterdeck/coordinator';
+import { type CommandContext, isLoopback, messageOf, ToolError, untilAborted } from '@quarterdeck/mcp-core';
+import { parsePort } from '@quarterdeck/mcp-core/cli';
+
+export interface CoordinatorFlags {
+  host: string;
+  port: string;
+  auth: boolean;
+}
+
+function portFrom(text: string): number {
+  try {
+    return parsePort(text);
+  } catch (error) {
+    throw new ToolError('invalid_input', `"${text}" is no port.`, { hint: messageOf(error) });
+  }
+}
+
+export async function runCoordinator(
+  flags: CoordinatorFlags,
+  { open, signal }: CommandContext,
+): Promise<void> {
+  const { host, auth } = flags;
+  const port = portFrom(flags.port);
+  if (!auth && !isLoopback(host)) {
+    throw new ToolError('invalid_input', `--no-auth works on loopback only, and ${host} is not.`, {
+      hint: 'Leave out --no-auth, or bind 127.0.0.1.',
+    });
+  }
+  const context = open();
+  if (context.settings.problem) throw context.settings.problem;
+  const authenticate = coordinatorAuthentication(context, { noAuth: !auth });
+  const coordinator = await startCoordinator(context, { host, port, authenticate });
+  context.logger.notice('listening', { url: coordinator.url, database: coordinator.database });
+  await untilAborted(signal);
+  await coordinator.close();
+}

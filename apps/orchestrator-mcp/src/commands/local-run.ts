@@ -1,0 +1,13 @@
+import { type CommandContext, isToolError } from '@quarterdeck/mcp-core';
+import { runInBackground } from '../local/background.js';
+
+/** The background process. The client that started it reads stdout to learn why it could not. */
+export async function runLocal({ open, signal, terminal }: CommandContext): Promise<void> {
+  const context = open();
+  try {
+    await runInBackground(context, signal);
+  } catch (error) {
+    if (isToolError(error)) terminal.stdout.write(JSON.stringify(context.redactor.cleanDeep(error.toBody())));
+    throw error;
+  }
+}

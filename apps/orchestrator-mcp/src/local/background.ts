@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { coordinatorAuthentication, startCoordinator } from '@quarterdeck/coordinator';
+import { fixedToken } from '@quarterdeck/coordinator-client';
+import { tryLock } from '@quarterdeck/database';
+import {
+  ensureHome,
+  isSameToken,
+  newToken,
+  packageInfo,
+  pollUntil,
+  type ServiceContext,
+  sleep,
+  untilAborted,
+} from '@quarterdeck/mcp-core';
+import { startRunnerWithFacade } from '../runner.js';
+import { IDLE_SECONDS } from '../settings.js';
+import { type Respond, serveControl } from './control.js';
+import { filesIn, type Note, readNote, writeNote } from './files.js';
+import { fingerprintsOf } from './handover.js';
+import { Lifetime } from './lifetime.js';
+
+/** A client that looks whether the lock is free takes it for a moment. */
+const LOCK_WAIT_MS = 1000;
+
+type Defer = (cleanUp: () => unknown) => void;
+
+/** Runs coordinator and runner until they are idle or stopped. It returns at once if another process does. */
+export async function runInBackground(context: ServiceContext, signal: AbortSignal): Promise<void> {
+  const { settings, logger } = context;
+  if (settings.problem) throw settings.problem;
+  const files = filesIn(ensureHome(settings.home));
+  const { value: lock } = await pollUntil(() => tryLock(files.lifeLock), Boolean, {
+    deadline: Date.now() + LOCK_WAIT_MS,
+  });
+  if (!lock) return logger.notice('another process serves this home folder');
+
+  const cleanUps: (() => unknown)[] = [() => lock.release()];
+  try {
+    await serve(context, signal, (cleanUp) => cleanUps.unshift(cleanUp));
+  } finally {
+    for (const cleanUp of cleanUps) {
+      try {
+        await cleanUp();
+      } catch (error) {
+        logger.warn('a step of the shutdown failed', { error });
+      }
+    }
+  }
+}
+
+async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer): Promise<void> {
+  const { settings, logger, redactor } = context;
+  const { home } = settings;
+  const idleMs = settings.number(IDLE_SECONDS) * 1000;
+  const identity = { key: newToken(), instance: randomUUID() };
+  redactor.add(identity.key);
+  defer(() => readNote(home)?.instance === identity.instance && fs.rmSync(filesIn(home).note));
+
+  const authenticateOthers = coordinatorAuthentication(context, { noAuth: false });
+  const coordinator = await startCoordinator(context, {
+    host: '127.0.0.1',
+    port: 0,
+    isLocal: true,
+    async authenticate(token) {
+      if (token === undefined || !isSameToken(token, identity.key)) await authenticateOthers(token);
+    },
+  });
+  defer(() => coordinator.close());
+  const { url, database } = coordinator;
+  const runner = await startRunnerWithFacade(context, {
+    url,
+    signal,
+    credentials: fixedToken(identity.key),
+    isShared: true,
+  });
+  defer(() => runner.close());
+
+  // With its database down it can do nothing about queued runs, so they are no reason to stay.
+  const hasWork = async (): Promise<boolean> =>
+    runner.activeRuns() > 0 || !(await coordinator.isIdle().catch(() => true));
+  const lifetime = new Lifetime({ hasWork, lastRequestAt: () => coordinator.lastClientRequestAt() }, idleMs);
+  void untilAborted(signal).then(() => lifetime.end('signal'));
+  void runner.done.catch(() => undefined).then(() => lifetime.end('the runner ended'));
+  const onAbandoned = (): void => void lifetime.endIfUnused('its client left');
+  process.on('SIGUSR2', onAbandoned);
+  defer(() => process.off('SIGUSR2', onAbandoned));
+
+  const facts = {
+    instance: identity.instance,
+    version: packageInfo().version,
+    fingerprints: fingerprintsOf(settings, identity.key),
+    started_at: new Date().toISOString(),
+    started_by: settings.env.QUARTERDECK_STARTED_BY,
+    database,
+  };
+  const respond: Respond = async (command, ended) => {
+    if (lifetime.signal.aborted) return undefined;
+    const state = { ...facts, active_runs: runner.activeRuns(), calls: lifetime.calls };
+    if (command === 'hold') return lifetime.hold(ended) ? state : undefined;
+    const has_work = await hasWork();
+    if (command === 'stop') await lifetime.endIfUnused('asked to stop');
+    if (command === 'force-stop') lifetime.end('forced to stop');
+    return { ...state, has_work, stopping: lifetime.signal.aborted };
+  };
+  const control = await serveControl(identity.key, respond);
+  defer(() => control.close());
+
+  const note = { pid: process.pid, url, control_port: control.port, ...identity };
+  writeNote(home, note);
+  logger.notice('listening', { url, database });
+  await watch(home, note, lifetime, Math.min(idleMs / 4, 1000));
+  logger.notice('stopping', { reason: lifetime.signal.reason });
+}
+
+async function watch(home: string, note: Note, lifetime: Lifetime, intervalMs: number): Promise<void> {
+  const lockId = (): number | undefined =>
+    fs.statSync(filesIn(home).lifeLock, { throwIfNoEntry: false })?.ino;
+  const ourLock = lockId();
+  while (!lifetime.signal.aborted) {
+    // With the lock's file gone, nothing keeps a second process from starting.
+    if (lockId() !== ourLock) return lifetime.end('its lock file was removed');
+    if (readNote(home)?.instance !== note.instance) writeNote(home, note);
+    await lifetime.endIfIdle();
+    await sleep(intervalMs, lifetime.signal).catch(() => undefined);
+  }
+}

@@ -1,0 +1,45 @@
+import path from 'node:path';
+import { packageInfo, Settings } from '@quarterdeck/mcp-core';
+import { cleanEnvironment } from '@quarterdeck/testing';
+import { expect, test } from 'vitest';
+import { ORCHESTRATOR_SETTINGS } from '../settings.js';
+import { differenceFrom, environmentFor, fingerprintsOf } from './handover.js';
+
+const settingsOn = (env, flags = {}) =>
+  new Settings({ program: 'test', specs: ORCHESTRATOR_SETTINGS, env, flags });
+const runningOn = (settings, version = packageInfo().version) => ({
+  note: { pid: 7, key: 'key' },
+  answer: { version, fingerprints: fingerprintsOf(settings, 'key') },
+});
+
+test('relative paths mean the same to a process in another folder', () => {
+  const env = cleanEnvironment({
+    AGENT_ORCHESTRATOR_AGENTS_DIR: 'mine',
+    AGENT_COMMAND: 'bin/agent --acp a/b',
+  });
+  const client = settingsOn({ ...env, QUARTERDECK_HOME: 'home' }, { LOG_LEVEL: 'debug' });
+  const handed = environmentFor(client);
+  expect(handed).toMatchObject({
+    AGENT_ORCHESTRATOR_AGENTS_DIR: path.resolve('mine'),
+    AGENT_COMMAND: `"${process.cwd()}"/bin/agent --acp a/b`,
+    QUARTERDECK_HOME: path.resolve('home'),
+    LOG_LEVEL: 'debug',
+  });
+  expect(differenceFrom(runningOn(settingsOn(handed)), client)).toBeUndefined();
+});
+
+test.each(['gemini --acp a/b', '/bin/agent', '~/agent'])(
+  'leaves the command %s as it is',
+  (AGENT_COMMAND) => {
+    expect(environmentFor(settingsOn(cleanEnvironment({ AGENT_COMMAND })))).toMatchObject({ AGENT_COMMAND });
+  },
+);
+
+test('another version and a changed key are differences; a default written out is none', () => {
+  const env = cleanEnvironment({ AGENT_PASS_ENV: 'OPENAI_API_KEY', OPENAI_API_KEY: 'one' });
+  const differenceOf = (changes, version?) =>
+    differenceFrom(runningOn(settingsOn(env), version), settingsOn({ ...env, ...changes }))?.detail;
+  expect(differenceOf({}, '0.0.1')).toContain(`is version 0.0.1, not ${packageInfo().version}`);
+  expect(differenceOf({ OPENAI_API_KEY: 'two' })).toContain('differ in OPENAI_API_KEY.');
+  expect(differenceOf({ AGENT_ORCHESTRATOR_IDLE_SECONDS: '300', MCP_READ_ONLY: 'true' })).toBeUndefined();
+});

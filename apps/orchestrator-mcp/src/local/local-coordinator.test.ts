@@ -1,0 +1,154 @@
+import fs from 'node:fs';
+import net from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
+import { isAlive, newHome, resultOf, startHeld } from '../../test/home.js';
+import { askNoted } from './reach.js';
+
+test('with no settings at all, a procedural blueprint works and an agent is asked for', async () => {
+  const { call } = newHome({ AGENT_COMMAND: '' }).open();
+  const summary = await call('start_agent_session', { agent_name: 'project-summary', parameters: {} });
+  expect(summary).toMatchObject({
+    status: 'ok',
+    data: { result_text: expect.stringContaining('orchestrator-mcp') },
+  });
+  const { error } = await call('start_agent_session', { prompt: 'Work' });
+  expect(error).toMatchObject({ code: 'not_configured', hint: expect.stringContaining('AGENT_COMMAND') });
+});
+
+test('after a kill -9 a waiting read carries on with a new process, and the lost run can be resumed', async () => {
+  const home = newHome();
+  const facade = home.open();
+  const { session_id } = await startHeld(facade);
+  const waiting = facade.call('wait_for_agent_sessions', { session_ids: [session_id] });
+  const doomed = facade.call('start_agent_session', { prompt: 'sleep 600' });
+  await expect.poll(async () => (await facade.call('list_agent_sessions')).data.sessions).toHaveLength(2);
+  const { pid } = home.note();
+  process.kill(pid, 'SIGKILL');
+
+  expect((await waiting).data.sessions).toMatchObject([{ session_id, status: 'failed' }]);
+  expect((await doomed).text).toContain('the next call starts it again');
+  expect(home.note().pid).not.toBe(pid);
+  const resumed = await facade.call('resume_agent_session', { session_id, prompt: 'say back' });
+  expect(resumed.data.result_text).toBe('back');
+});
+
+test('no call is lost in the race with an idle exit', async () => {
+  const home = newHome({ AGENT_ORCHESTRATOR_IDLE_SECONDS: '0.02' });
+  const facade = home.open();
+  const ids = [];
+  for (const pause of [0, 10, 20, 25, 30, 40, 60]) {
+    ids.push((await facade.call('start_agent_session', { prompt: `say ${pause}` })).data.session_id);
+    await delay(pause);
+  }
+  await expect.poll(home.note).toBeUndefined();
+  expect((await facade.call('list_agent_sessions')).data.total_count).toBe(7);
+  expect(await resultOf(facade, ids[3])).toBe('25');
+  expect(home.starts()).toBeGreaterThan(1);
+});
+
+test.each([
+  ['damaged', () => '{"pid": 1'],
+  ['of a reused pid', (port) => JSON.stringify({ pid: process.pid, url: `http://127.0.0.1:${port}` })],
+  [
+    'of a reused port',
+    (port) =>
+      JSON.stringify({
+        pid: process.pid,
+        url: `http://127.0.0.1:${port}`,
+        control_port: port,
+        key: 'old',
+        instance: 'old',
+      }),
+  ],
+])('a note %s is harmless', async (_, noteOn) => {
+  let heard = '';
+  const stranger = net.createServer((socket) =>
+    socket.on('data', (data) => (heard += data) && socket.end('Hello\n')),
+  );
+  await new Promise((resolve) => stranger.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void stranger.close());
+  const home = newHome();
+  home.write('coordinator.json', noteOn(stranger.address().port));
+  expect((await home.open().call('list_agent_blueprints')).status).toBe('ok');
+  expect(home.note().pid).not.toBe(process.pid);
+  expect(heard).not.toContain('HTTP');
+});
+
+test('a client with other settings is served and warned, and no secret shows', async () => {
+  const home = newHome({ AGENT_ORCHESTRATOR_TOKEN: 'the-first-token-0123456789' });
+  const first = home.open();
+  expect((await first.call('list_agent_sessions')).status).toBe('ok');
+  const other = home.open({ AGENT_ORCHESTRATOR_TOKEN: 'the-second-token-0123456789', RUNNER_MAX_RUNS: '9' });
+  const { status, text } = await other.call('list_agent_sessions');
+  expect(status).toBe('warning');
+  expect(text).toMatch(/differ in RUNNER_MAX_RUNS, AGENT_ORCHESTRATOR_TOKEN\..*orchestrator-mcp local stop/);
+  expect((await other.call('get_agent_session_result', { session_id: 'ses_0' })).error.hint).toContain(
+    'local stop',
+  );
+
+  const contact = await askNoted(home.folder, 'status');
+  contact.hangUp();
+  const files = [home.files.note, home.files.log];
+  expect(JSON.stringify([text, contact, files.map((file) => fs.readFileSync(file, 'utf8'))])).not.toContain(
+    '-token-0123',
+  );
+  expect(files.map((file) => fs.statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+
+  home.write('profiles.json', '{"other": {"command": "other"}}');
+  expect((await first.call('list_agent_sessions')).message).toContain('differ in the profiles file');
+});
+
+test('a failed start gives its cause, and a later call works', async () => {
+  const home = newHome();
+  home.write('profiles.json', '{"broken');
+  const { call } = home.open();
+  expect((await call('list_agent_blueprints')).error).toMatchObject({
+    code: 'not_configured',
+    message: expect.stringMatching(/did not start: .*profiles\.json/),
+  });
+  home.write('profiles.json', '{}');
+  expect((await call('list_agent_blueprints')).status).toBe('ok');
+});
+
+test('a process that dies without a word points to the log', async () => {
+  const home = newHome({ NODE_OPTIONS: '--no-such-option' });
+  expect((await home.open().call('list_agent_blueprints')).error.hint).toContain(home.files.log);
+});
+
+test('a client that leaves during the start takes the process with it', async () => {
+  const home = newHome();
+  const facade = home.open();
+  const pending = facade.call('list_agent_blueprints');
+  await expect.poll(() => fs.existsSync(home.files.log), { interval: 1 }).toBe(true);
+  await facade.close();
+  expect((await pending).message).toBe('The server is shutting down.');
+  expect((await home.cli(['local', 'status'])).stdout).toContain('not running');
+});
+
+test('stop refuses while there is work, unless forced', async () => {
+  const home = newHome();
+  expect((await home.cli(['local', 'stop'])).stdout).toContain('not running');
+  expect(fs.existsSync(home.folder)).toBe(false);
+  const facade = home.open();
+  const { session_id } = await startHeld(facade);
+  const { pid, url } = home.note();
+  expect((await home.cli(['local'])).stdout).toMatch(new RegExp(`1 active run[^]*${pid}\n.*${url}`));
+  expect(await home.cli(['local', 'stop'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('--force'),
+  });
+  const refused = await home.cli(['local', 'stop', '--json']);
+  expect([refused.status, JSON.parse(refused.stdout)]).toMatchObject([
+    1,
+    { running: true, pid, has_work: true },
+  ]);
+
+  expect((await home.cli(['local', 'stop', '--force'])).stdout).toContain(
+    `Stopped the local coordinator (pid ${pid})`,
+  );
+  await expect.poll(() => isAlive(pid)).toBe(false);
+  expect(JSON.parse((await home.cli(['local', 'status', '--json'])).stdout)).toEqual({ running: false });
+  expect((await facade.call('get_agent_session_result', { session_id })).text).toContain('shut down');
+  expect((await home.cli(['local', 'stop'])).status).toBe(0);
+});

@@ -1,0 +1,104 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { PassThrough } from 'node:stream';
+import { runCli } from '@quarterdeck/mcp-core';
+import {
+  cleanEnvironment,
+  connect,
+  openServer,
+  scriptedAgentCommand,
+  temporaryFolder,
+} from '@quarterdeck/testing';
+import { expect, onTestFinished } from 'vitest';
+import { filesIn, readNote } from '../src/local/files.js';
+import { reach } from '../src/local/reach.js';
+import { server } from '../src/server.js';
+
+export function isAlive(pid) {
+  try {
+    // A container's first process may leave orphans unreaped, and those have ended too.
+    const stat = `/proc/${pid}/stat`;
+    return process.kill(pid, 0) && !(fs.existsSync(stat) && /\) Z /.test(fs.readFileSync(stat, 'utf8')));
+  } catch {
+    return false;
+  }
+}
+
+/** A home folder with the scripted agent configured. Whatever runs on it ends with the test. */
+export function newHome(settings = {}) {
+  const env = cleanEnvironment({ AGENT_COMMAND: scriptedAgentCommand().join(' '), ...settings });
+  const folder = env.QUARTERDECK_HOME;
+  const files = filesIn(folder);
+  onTestFinished(async () => {
+    const contact = await reach(folder, 'force-stop', new AbortController().signal);
+    if (contact?.note.pid !== process.pid) await contact?.ended;
+    contact?.hangUp();
+  });
+
+  /** The command line, in this process. */
+  function begin(args, extra = {}) {
+    const controller = new AbortController();
+    const output = { stdout: '', stderr: '' };
+    const sink = (name) => ({ write: (text) => (output[name] += text) });
+    const terminal = {
+      stdin: new PassThrough(),
+      stdout: sink('stdout'),
+      stderr: sink('stderr'),
+      env: { ...env, ...extra },
+    };
+    const status = runCli(server, args, terminal, controller.signal);
+    const stop = () => (controller.abort(), status);
+    onTestFinished(stop);
+    const logLine = async (message) => {
+      await expect.poll(() => output.stderr).toContain(`"msg":"${message}"`);
+      return JSON.parse(output.stderr.split('\n').find((line) => line.includes(`"msg":"${message}"`)));
+    };
+    return { output, status, stop, logLine };
+  }
+
+  return {
+    env,
+    folder,
+    files,
+    begin,
+    note: () => readNote(folder),
+    /** How many background processes have been started, those that yielded to another included. */
+    starts: () => fs.readFileSync(files.log, 'utf8').match(/"listening"|another process/g).length,
+    write(file, text) {
+      fs.mkdirSync(path.dirname(path.join(folder, file)), { recursive: true });
+      fs.writeFileSync(path.join(folder, file), text);
+    },
+    async cli(args, extra = {}) {
+      const { status, output } = begin(args, extra);
+      return { status: await status, ...output };
+    },
+    /** The tools, in this process. */
+    open(extra = {}) {
+      const facade = openServer(server, { ...env, ...extra });
+      onTestFinished(facade.close);
+      return facade;
+    },
+    /** The built bundle on stdio, with a real client. */
+    async connect(extra = {}) {
+      const connection = await connect('orchestrator-mcp', { env: { ...env, ...extra } });
+      onTestFinished(() => connection.server.stop('SIGKILL'));
+      return connection;
+    },
+  };
+}
+
+/** Starts a session that works until `finish` is called, and resolves once it is running. */
+export async function startHeld({ call }) {
+  const gate = path.join(temporaryFolder(), 'gate');
+  const prompt = `wait ${gate}\nsay all done`;
+  const { session_id } = (await call('start_agent_session', { prompt, mode: 'async_poll' })).data;
+  await expect
+    .poll(async () => (await call('get_agent_session_status', { session_id })).data.status)
+    .toBe('running');
+  return { session_id, finish: () => fs.writeFileSync(gate, '') };
+}
+
+export async function resultOf({ call }, session_id) {
+  await call('wait_for_agent_sessions', { session_ids: [session_id] });
+  return (await call('get_agent_session_result', { session_id })).data?.result_text;
+}

@@ -1,0 +1,92 @@
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { packageInfo } from '@quarterdeck/mcp-core';
+import { binPath, temporaryFolder } from '@quarterdeck/testing';
+import { expect, test } from 'vitest';
+import { isAlive, newHome, resultOf, startHeld } from './home.js';
+
+const node = (args, options) => promisify(execFile)(process.execPath, args, options);
+
+test('delegated work outlives its client, and the process exits once it is done', async () => {
+  const home = newHome({ AGENT_ORCHESTRATOR_IDLE_SECONDS: '0.2' });
+  const first = await home.connect();
+  expect(fs.existsSync(home.folder)).toBe(false);
+  const { session_id, finish } = await startHeld(first);
+  const { pid } = home.note();
+  await first.close();
+  expect([await first.server.exited, isAlive(pid)]).toEqual([0, true]);
+
+  finish();
+  await expect.poll(() => isAlive(pid)).toBe(false);
+  expect(home.note()).toBeUndefined();
+  expect(await resultOf(await home.connect(), session_id)).toContain('all done');
+});
+
+test.each([0, 1])(
+  'two stdio servers share a home folder, and killing server %i loses nothing',
+  async (victim) => {
+    const home = newHome();
+    const clients = await Promise.all([home.connect(), home.connect()]);
+    const sessions = [await startHeld(clients[0]), await startHeld(clients[1])];
+    await clients[victim].server.stop('SIGKILL');
+    for (const { session_id, finish } of sessions) {
+      finish();
+      expect(await resultOf(clients[1 - victim], session_id)).toContain('all done');
+    }
+    expect(home.starts()).toBe(1);
+  },
+);
+
+test('ten first calls at once start one process', { timeout: 120_000 }, async () => {
+  const home = newHome();
+  const clients = await Promise.all(Array.from({ length: 10 }, () => home.connect()));
+  const answers = await Promise.all(clients.map(({ call }) => call('list_agent_blueprints')));
+  expect(answers.map(({ status }) => status)).toEqual(Array(10).fill('ok'));
+  expect(home.starts()).toBe(1);
+});
+
+test("each client's work is done in its own folder, and the process needs none of them", async () => {
+  const home = newHome();
+  const [first, second] = [temporaryFolder(), temporaryFolder()];
+  fs.writeFileSync(path.join(second, '.env'), 'AGENT_COMMAND=not-this-one');
+  const workIn = async (cwd) => {
+    const args = [binPath('orchestrator-mcp'), 'start-agent-session', 'pwd', '--json'];
+    return JSON.parse((await node(args, { cwd, env: home.env })).stdout);
+  };
+  expect((await workIn(first)).data.result_text).toBe(first);
+  fs.rmSync(first, { recursive: true });
+  expect(await workIn(second)).toMatchObject({ status: 'ok', data: { result_text: second } });
+  expect(home.starts()).toBe(1);
+});
+
+test('without better-sqlite3 the tools are listed, and a call says what to run', async () => {
+  const root = temporaryFolder();
+  for (const file of ['package.json', 'dist/orchestrator-mcp', 'dist/orchestrator-mcp.mjs'])
+    fs.cpSync(path.join(packageInfo().root, file), path.join(root, file), { recursive: true });
+  const { env, files } = newHome();
+  const run = (...args) => node([path.join(root, 'dist/orchestrator-mcp.mjs'), ...args], { env });
+  expect(JSON.parse((await run('--manifest')).stdout).tools).not.toEqual([]);
+  await expect(run('list-agent-blueprints')).rejects.toThrow(/better-sqlite3[^]*npm install/);
+  expect(fs.existsSync(files.log)).toBe(false);
+});
+
+test('a server that only lists its tools loads neither coordinator nor runner', () => {
+  const loaded = new Map();
+  const load = (file) => {
+    if (loaded.has(file)) return;
+    loaded.set(file, fs.readFileSync(file, 'utf8'));
+    for (const [, next] of loaded.get(file).matchAll(/(?:from|import) ?"(\.[^"]+\.mjs)"/g))
+      load(path.resolve(path.dirname(file), next));
+  };
+  const heavyParts = () =>
+    ['function startCoordinator', 'function startRunner', 'SqliteAdapter', 'import("better-sqlite3")'].filter(
+      (part) => [...loaded.values()].some((text) => text.includes(part)),
+    );
+  load(binPath('orchestrator-mcp'));
+  expect(heavyParts()).toEqual([]);
+  const chunks = binPath('orchestrator-mcp').replace(/\.mjs$/, '');
+  for (const name of fs.readdirSync(chunks)) load(path.join(chunks, name));
+  expect(heavyParts()).toHaveLength(4);
+});
