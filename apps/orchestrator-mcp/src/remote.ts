@@ -39,7 +39,12 @@ function firstAnswering(clients: CoordinatorClient[]): CoordinatorSource {
       if (clients.length === 1) return preferred;
       for (const client of new Set([preferred, ...clients])) {
         const limit = AbortSignal.any([signal, AbortSignal.timeout(HEALTH_TIMEOUT_MS)]);
-        if (await client.health(limit).catch(() => signal.throwIfAborted())) return (preferred = client);
+        const answers = await client.health(limit).then(
+          () => true,
+          (error: unknown) => isToolError(error, 'authentication'),
+        );
+        signal.throwIfAborted();
+        if (answers) return (preferred = client);
       }
       return preferred;
     },

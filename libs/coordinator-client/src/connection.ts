@@ -65,7 +65,12 @@ export class Connection {
 
   /** Whether it is Quarterdeck's coordinator, as its latest answer showed. Only the first use costs a request. */
   async isOurs(signal?: AbortSignal): Promise<boolean> {
-    if (this.pool.isOurs === undefined) await this.health(signal);
+    if (this.pool.isOurs === undefined) {
+      await this.health(signal).catch((error: unknown) => {
+        // Ours names itself even as it refuses a token.
+        if (!this.pool.isOurs) throw error;
+      });
+    }
     return this.pool.isOurs === true;
   }
 
@@ -111,8 +116,9 @@ export class Connection {
       timeoutMs: (request.timeoutMs ?? this.options.timeoutMs) + (request.holdMs ?? 0),
       headers: { ...request.headers, ...(token !== undefined && { authorization: `Bearer ${token}` }) },
     });
-    // An error may come from a proxy, and so says nothing about the coordinator.
-    if (response.status < 300) this.pool.isOurs = response.header(COORDINATOR_HEADER) !== undefined;
+    const isOurs = response.header(COORDINATOR_HEADER) !== undefined;
+    // An error without the header may come from a proxy, and so says nothing about the coordinator.
+    if (isOurs || response.status < 300) this.pool.isOurs = isOurs;
     const isRefused = response.status === 401 || response.status === 403;
     if (!isRefused || !mayRenew || token === undefined || !credentials?.discard) return response;
     // A request with a refused token was not acted on, so even a write may be sent again.

@@ -1,5 +1,6 @@
-import { freePort } from '@quarterdeck/testing';
-import { expect, test } from 'vitest';
+import { freePort, serveHandlers } from '@quarterdeck/testing';
+import { http, HttpResponse } from 'msw';
+import { expect, onTestFinished, test } from 'vitest';
 import { newHome } from '../../test/home.js';
 
 async function startCoordinator(home, ...flags) {
@@ -30,6 +31,21 @@ test('a client goes on to the next coordinator of its list', async () => {
     await coordinator.stop();
   }
   expect((await call('list_agent_sessions')).error.code).toBe('unavailable');
+});
+
+test("a coordinator that is not ours is never shown the home folder's token", async () => {
+  const shown = [];
+  const other = await serveHandlers(
+    http.all('*', ({ request }) => {
+      shown.push(request.headers.get('authorization'));
+      return HttpResponse.json({ detail: 'Missing token' }, { status: 401 });
+    }),
+  );
+  onTestFinished(other.close);
+  const { error } = await newHome({ AGENT_ORCHESTRATOR_API_URL: other.url })
+    .open()
+    .call('list_agent_blueprints');
+  expect([error.code, new Set(shown)]).toEqual(['authentication', new Set([null])]);
 });
 
 test('--no-auth asks for no token', async () => {
