@@ -9,20 +9,19 @@ export interface Caller {
   demands(): AdditionalDemands | undefined;
 }
 
-interface Request {
+interface CallerRequest {
   header: (name: string) => string | undefined;
+  services: { sessionOfToken?: (token: string) => string | undefined };
 }
 
-export function runTokenOf({ header }: Request): string | undefined {
+/** At a runner's facade every token is a run's, also one that the runner made for an upstream coordinator's run. */
+export function runTokenOf({ header, services }: CallerRequest): string | undefined {
   const token = /^bearer +(\S+)/i.exec(header('authorization') ?? '')?.[1];
-  return token?.startsWith(RUN_TOKEN_PREFIX) ? token : undefined;
+  return services.sessionOfToken || token?.startsWith(RUN_TOKEN_PREFIX) ? token : undefined;
 }
 
-export function callerOf({
-  header,
-  services,
-}: Request & { services: { sessionOfToken?: (token: string) => string | undefined } }): Caller {
-  const token = runTokenOf({ header });
+export function callerOf({ header, services }: CallerRequest): Caller {
+  const token = runTokenOf({ header, services });
   const sessionId = token ? services.sessionOfToken?.(token) : header('x-agent-session-id')?.trim();
   if (token && !sessionId) {
     throw new ToolError('authentication', 'The run token belongs to no run that is active here.', {

@@ -32,7 +32,7 @@ export function servicesOn(
     defaultProjectDir: source.defaultProjectDir,
     async coordinatorFor(call) {
       const coordinator = await source.coordinator(call.signal);
-      const token = runTokenOf(call);
+      const token = runTokenOf({ header: call.header, services: source });
       // No other coordinator knows run tokens.
       return token && (await coordinator.isOurs(call.signal)) ? coordinator.withRunToken(token) : coordinator;
     },

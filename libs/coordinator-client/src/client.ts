@@ -127,7 +127,7 @@ export class CoordinatorClient {
     )?.events;
   }
 
-  /** Gives the ids of those that it stopped. Only our own coordinator names them, or knows `descendants`. */
+  /** With `descendants`, which only our own coordinator knows, it gives the ids of all that it stopped. */
   async stopSession(
     sessionId: string,
     options: { descendants: boolean },

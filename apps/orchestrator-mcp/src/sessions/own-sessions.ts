@@ -15,7 +15,7 @@ import {
   unknownSession,
   type WaitMode,
 } from './sessions.js';
-import { type SessionTurn, type Turn, turnOf } from './turn-state.js';
+import { isLive, type SessionTurn, type Turn, turnOf } from './turn-state.js';
 import { watch } from './watch.js';
 
 /** A long poll ends the moment the work does. It is renewed this often, for news of the agent's progress. */
@@ -67,7 +67,13 @@ export class OwnSessions implements Sessions {
     page: PageQuery,
     signal: AbortSignal,
   ): Promise<{ turns: SessionTurn[]; total: number }> {
-    const { sessions, total_count } = await this.coordinator.pageSessions({ ...filter, ...page }, signal);
+    const { sessions, total_count } = await this.coordinator
+      .pageSessions({ ...filter, ...page }, signal)
+      .catch((error: unknown) => {
+        throw filter.descendants_of && isToolError(error, 'not_found')
+          ? unknownSession(filter.descendants_of)
+          : error;
+      });
     return { turns: sessions.map(newestTurn), total: total_count };
   }
 
@@ -107,9 +113,10 @@ export class OwnSessions implements Sessions {
     return { events: found.events, total: found.total_count };
   }
 
-  async stop(sessionId: string, descendants: boolean, call: Call): Promise<Turn[]> {
-    const ids = await this.coordinator.stopSession(sessionId, { descendants }, call.signal);
-    if (!ids) throw unknownSession(sessionId);
+  async stop({ session: { session_id }, status }: Turn, descendants: boolean, call: Call): Promise<Turn[]> {
+    const named = await this.coordinator.stopSession(session_id, { descendants }, call.signal);
+    if (!named) throw unknownSession(session_id);
+    const ids = !descendants && isLive(status) ? [session_id] : named;
     const turns: Turn[] = [];
     for (let from = 0; from < ids.length; from += LARGEST_PAGE)
       turns.push(...(await this.waitForMany(ids.slice(from, from + LARGEST_PAGE), 'all', call)));

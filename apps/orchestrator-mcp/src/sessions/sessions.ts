@@ -41,7 +41,7 @@ export interface Sessions {
   reportOf(turn: Turn, signal: AbortSignal): Promise<RunReport>;
   events(sessionId: string, page: PageQuery, signal: AbortSignal): Promise<EventsPage>;
   /** Gives those that were told to stop, once they have or at the call's deadline. */
-  stop(sessionId: string, descendants: boolean, call: Call): Promise<Turn[]>;
+  stop(turn: Turn, descendants: boolean, call: Call): Promise<Turn[]>;
 }
 
 export function unknownSession(sessionId: string): ToolError {

@@ -20,6 +20,9 @@ export type SessionTurn = Turn<Session>;
 export const isUnderWay = (status: SessionStatus): boolean =>
   status === 'pending' || status === 'running' || status === 'stopping';
 
+/** An idle session's turn is over, but its process is not. */
+export const isLive = (status: SessionStatus): boolean => isUnderWay(status) || status === 'idle';
+
 /** A process that is stopped or dies after its turn has still answered. */
 export const hasCompleted = ({ run, status }: Turn): boolean =>
   run ? run.status === 'completed' && !run.error : status === 'finished' || status === 'idle';

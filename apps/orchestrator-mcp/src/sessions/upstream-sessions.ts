@@ -19,7 +19,7 @@ import {
   type WaitMode,
 } from './sessions.js';
 import { resultOf } from './turn-result.js';
-import { hasCompleted, isUnderWay, type SessionTurn, type Turn, turnOf } from './turn-state.js';
+import { hasCompleted, isLive, type SessionTurn, type Turn, turnOf } from './turn-state.js';
 import { watch } from './watch.js';
 
 const MAX_POLL_INTERVAL_MS = 500;
@@ -134,7 +134,7 @@ export class UpstreamSessions implements Sessions {
   }
 
   /** Looks again after each round, since a stopped child's callback resumes its parent. */
-  stop(sessionId: string, descendants: boolean, call: Call): Promise<Turn[]> {
+  stop({ session: { session_id: sessionId } }: Turn, descendants: boolean, call: Call): Promise<Turn[]> {
     const toldRuns = new Map<string, string | undefined>();
     const round = async (): Promise<Turn[]> => {
       for (;;) {
@@ -142,10 +142,7 @@ export class UpstreamSessions implements Sessions {
         const ancestorsOf = ancestry(turns);
         const untold = turns.filter(({ session: { session_id: id }, run, status }) => {
           if (id !== sessionId && !(descendants && ancestorsOf(id).includes(sessionId))) return false;
-          return (
-            (isUnderWay(status) || status === 'idle') &&
-            !(toldRuns.has(id) && toldRuns.get(id) === run?.run_id)
-          );
+          return isLive(status) && !(toldRuns.has(id) && toldRuns.get(id) === run?.run_id);
         });
         if (untold.length === 0) return turns.filter(({ session }) => toldRuns.has(session.session_id));
         for (const { session, run } of untold) {

@@ -14,7 +14,7 @@ import { callerOf } from '../caller.js';
 import { defineTool } from '../services.js';
 import { ancestry } from '../sessions/family.js';
 import { sessionsFor } from '../sessions/sessions-for.js';
-import { isUnderWay, type Turn } from '../sessions/turn-state.js';
+import { isLive } from '../sessions/turn-state.js';
 
 export const deleteAllAgentSessions = defineTool({
   name: 'delete_all_agent_sessions',
@@ -55,7 +55,7 @@ export const deleteAllAgentSessions = defineTool({
     const rows: ResultRow[] = [];
     for (const { turn, ancestors } of childrenFirst) {
       const id = turn.session.session_id;
-      let obstacle = isLive(turn) ? `it is ${turn.status}` : undefined;
+      let obstacle = isLive(turn.status) ? `it is ${turn.status}` : undefined;
       if (needed.has(id)) obstacle ??= 'a session that it started remains';
       if (Date.now() >= deadline) obstacle ??= 'time ran out; call again';
       const row = obstacle ? skipped(id, obstacle) : await remove(sessions.coordinator, id, signal);
@@ -88,8 +88,6 @@ export const deleteAllAgentSessions = defineTool({
     return { status: skips.length > 0 ? 'warning' : 'ok', message, data };
   },
 });
-
-const isLive = ({ status }: Turn): boolean => isUnderWay(status) || status === 'idle';
 
 const skipped = (id: string, obstacle: string): ResultRow =>
   resultRow(id, `Skipped: ${obstacle}.`, 'warning');

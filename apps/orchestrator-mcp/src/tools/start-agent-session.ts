@@ -3,6 +3,7 @@ import path from 'node:path';
 import { newId } from '@quarterdeck/coordinator-client';
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { runTokenOf } from '../caller.js';
 import { defineTool } from '../services.js';
 import { Answer } from '../sessions/answer.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
@@ -29,8 +30,8 @@ export const startAgentSession = defineTool({
     const request = requestFor(input, context);
     const key = input.idempotency_key || undefined;
     const folder = input.project_dir || request.additional_demands?.project_dir || undefined;
-    // A child works where its parent does.
-    const base = request.parent_session_id ? undefined : context.services.defaultProjectDir;
+    // The coordinator puts an agent's child where the agent works.
+    const base = runTokenOf(context) ? undefined : context.services.defaultProjectDir;
     return delegate(
       await sessionsFor(context),
       {

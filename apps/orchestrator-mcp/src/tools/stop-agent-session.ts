@@ -6,7 +6,7 @@ import { defineTool } from '../services.js';
 import { WaitSeconds } from '../sessions/delegation.js';
 import { sessionsFor } from '../sessions/sessions-for.js';
 import { unknownSession } from '../sessions/sessions.js';
-import { isUnderWay } from '../sessions/turn-state.js';
+import { isLive } from '../sessions/turn-state.js';
 
 const Row = z.object({ session_id: z.string(), status: SessionStatus });
 
@@ -38,13 +38,13 @@ export const stopAgentSession = defineTool({
       );
     }
 
-    const turns = await sessions.stop(session_id, descendants, context);
+    const turns = await sessions.stop(before, descendants, context);
     const rows = turns.map(({ session, status }) => ({ session_id: session.session_id, status }));
     const status = rows.find((row) => row.session_id === session_id)?.status ?? before.status;
     const data = { session_id, status, sessions: rows.slice(0, countThatFits(rows)) };
     if (rows.length === 0) return ok(`Nothing to stop: session ${session_id} is ${status}.`, data);
     const cut = data.sessions.length < rows.length ? ` Showing the first ${data.sessions.length}.` : '';
-    const live = rows.filter((row) => isUnderWay(row.status) || row.status === 'idle').length;
+    const live = rows.filter((row) => isLive(row.status)).length;
     if (live === 0) return ok(`Stopped ${countOf(rows.length, 'session')}.${cut}`, data);
     return warning(
       `Told ${countOf(rows.length, 'session')} to stop; ${live} did not yet. Call again to wait longer.${cut}`,

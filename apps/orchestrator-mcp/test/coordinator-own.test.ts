@@ -1,0 +1,277 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
+import { coordinatorFrom } from '@quarterdeck/coordinator-client';
+import { createContext, Settings } from '@quarterdeck/mcp-core';
+import { cleanEnvironment, openServer, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
+import { http, HttpResponse } from 'msw';
+import { expect, onTestFinished, test } from 'vitest';
+import { server } from '../src/server.js';
+import { fixedSource, servicesOn } from '../src/services.js';
+
+/** The facade on our real coordinator, through a relay that notes its requests. The test plays the runner. */
+async function open(env = {}, source = {}) {
+  const settings = new Settings({
+    program: 'test',
+    specs: COORDINATOR_SERVER_SETTINGS,
+    env: cleanEnvironment(env),
+  });
+  const coordinator = await startCoordinator(createContext(settings, { write: () => true }), {
+    host: '127.0.0.1',
+    port: 0,
+    authenticate: () => Promise.resolve(),
+  });
+  const forward = async (request) => {
+    const { pathname, search } = new URL(request.url);
+    const authorization = request.headers.get('authorization');
+    return fetch(coordinator.url + pathname + search, {
+      method: request.method,
+      headers: authorization ? { authorization } : {},
+      body: (await request.text()) || undefined,
+    });
+  };
+  const relay = await serveHandlers(http.all('*', ({ request }) => forward(request)));
+  const createServices = (context) =>
+    servicesOn(context, { ...fixedSource(coordinatorFrom(context)), ...source });
+  const facade = openServer({ ...server, createServices }, { AGENT_ORCHESTRATOR_API_URL: relay.url });
+  onTestFinished(async () => {
+    await facade.close();
+    await relay.close();
+    await coordinator.close();
+  });
+
+  const send = async (route, body) => {
+    const response = await fetch(
+      coordinator.url + route,
+      body && { method: 'POST', body: JSON.stringify(body) },
+    );
+    expect(response.status, route).toBeLessThan(300);
+    return response.json();
+  };
+  const { runner_id } = await send('/runner/register', {
+    hostname: 'host',
+    project_dir: '/srv/project',
+    executor_profile: 'default',
+    executor: { type: 'autonomous' },
+    instance_id: 'one',
+  });
+  const poll = () => send(`/runner/runs?runner_id=${runner_id}`);
+  const report = ({ run_id }, verb, fields = {}) =>
+    send(`/runner/runs/${run_id}/${verb}`, { runner_id, ...fields });
+  const call = (tool, args = {}, options = {}) => facade.call(tool, args, options);
+  const start = (args = {}, options = {}) =>
+    call('start_agent_session', { prompt: 'Work', ...args }, options);
+  const begin = async () => {
+    const { run } = await poll();
+    await report(run, 'started');
+    return run;
+  };
+  return {
+    relay,
+    forward,
+    call,
+    start,
+    poll,
+    report,
+    begin,
+    note: ({ session_id, run_id }, event) =>
+      send(`/sessions/${session_id}/events`, {
+        session_id,
+        run_id,
+        timestamp: new Date().toISOString(),
+        ...event,
+      }),
+    queue: async (args = {}, options = {}) =>
+      (await start({ mode: 'async_poll', ...args }, options)).data.session_id,
+  };
+}
+
+const answer = (result_text) => ({ result: { result_text } });
+const usage = { input_tokens: 120, output_tokens: 30 };
+
+test('a sync call costs one start and one long poll, and shows usage, worktree and denials', async () => {
+  const { relay, call, start, begin, report } = await open();
+  await call('list_agent_blueprints');
+  relay.reset();
+  const reply = start({ agent_name: 'general', worktree: true });
+  const run = await begin();
+  expect(run.wants_worktree).toBe(true);
+  const worktree = { path: '/w', branch: 'b', base: 'abc', changed_files: ['a.ts'], removed: false };
+  const facts = { usage, worktree, denied: ['rm -rf build'] };
+  await report(run, 'completed', { ...answer('Done'), ...facts });
+  const expected = {
+    status: 'warning',
+    message: expect.stringContaining('denied 1 request'),
+    data: { status: 'finished', result_text: 'Done', ...facts },
+  };
+  expect(await reply).toMatchObject(expected);
+  // On a busy machine the poll may have been renewed.
+  expect([...new Set(relay.requests)]).toEqual(['POST /runs', `GET /runs/${run.run_id}?wait=2`]);
+  expect(await call('get_agent_session_result', { session_id: run.session_id })).toMatchObject(expected);
+});
+
+test('a sync call that runs out says why the run waits, and a later wait reports what the agent does', async () => {
+  const { call, start, begin, note, report, queue } = await open();
+  const headers = { 'x-additional-demands': '{"tags":["gpu"]}' };
+  const { status, data } = await start({ timeout_seconds: 1 }, { headers });
+  expect([status, data.status, data.status_reason]).toEqual([
+    'warning',
+    'pending',
+    expect.stringContaining('gpu'),
+  ]);
+
+  const session_id = await queue();
+  const run = await begin();
+  await note(run, { event_type: 'pre_tool', tool_name: 'Grep', tool_input: { pattern: 'x' } });
+  const messages = [];
+  const progress = ({ message }) => messages.push(message) && void report(run, 'completed', answer('Late'));
+  const reply = await call('get_agent_session_result', { session_id, timeout_seconds: 30 }, { progress });
+  expect([reply.data.result_text, messages[0]]).toEqual(['Late', expect.stringContaining('Grep')]);
+  const { events } = (await call('get_agent_session_events', { session_id, limit: 500 })).data;
+  expect(events).toContainEqual(expect.objectContaining({ tool: 'Grep', text: '{"pattern":"x"}' }));
+});
+
+test('a start whose reply is lost is retried and runs once, as does a repeated key', async () => {
+  const { relay, forward, call, start, queue } = await open();
+  relay.use(
+    http.post('*/runs', async ({ request }) => (await forward(request), HttpResponse.error()), {
+      once: true,
+    }),
+  );
+  expect(await start({ mode: 'async_poll' })).toMatchObject({ status: 'ok', data: { status: 'pending' } });
+  expect(relay.requests.filter((line) => line === 'POST /runs')).toHaveLength(2);
+  expect(await queue({ idempotency_key: 'job' })).toBe(await queue({ idempotency_key: 'job' }));
+  expect((await start({ idempotency_key: 'job', prompt: 'Other' })).error.code).toBe('conflict');
+  expect((await call('list_agent_sessions')).data.total_count).toBe(2);
+});
+
+test("a resumed turn never shows the earlier turn's answer, and a failed one keeps its usage", async () => {
+  const { call, queue, begin, report } = await open();
+  const session_id = await queue();
+  await report(await begin(), 'completed', { ...answer('First'), usage });
+  const resume = () => call('resume_agent_session', { session_id, prompt: 'More' });
+  const silent = resume();
+  const run = await begin();
+  expect((await resume()).error.code).toBe('conflict');
+  await report(run, 'completed');
+  expect((await silent).error.message).toContain('no result');
+  const failing = resume();
+  await report(await begin(), 'failed', { error: 'Out of quota', usage });
+  expect(await failing).toMatchObject({ message: expect.stringContaining('Out of quota'), data: { usage } });
+  expect((await call('list_agent_sessions')).data.sessions).toMatchObject([
+    { status: 'failed', status_reason: 'Out of quota', input_tokens: 240, duration_ms: expect.any(Number) },
+  ]);
+});
+
+test('waits for any, then all, and the coordinator filters and pages', async () => {
+  const { relay, call, queue, begin, report } = await open();
+  const session_ids = [await queue(), await queue()];
+  const [first, second] = [await begin(), await begin()];
+  const any = call('wait_for_agent_sessions', { session_ids, mode: 'any' });
+  const all = call('wait_for_agent_sessions', { session_ids });
+  await report(second, 'completed', answer('Second'));
+  expect((await any).data).toMatchObject({
+    ended: [{ result_text: 'Second' }],
+    working: [{ status: 'running' }],
+  });
+  const { data } = await call('list_agent_sessions', { status: 'running', limit: 1 });
+  expect(data).toMatchObject({ sessions: [{ session_id: first.session_id }], total_count: 1 });
+  expect(relay.requests).toContain('GET /sessions?status=running&limit=1&offset=0');
+  await report(first, 'failed', { error: 'Crash' });
+  expect((await all).data.ended).toMatchObject([
+    { error: expect.stringContaining('Crash') },
+    { result_text: 'Second' },
+  ]);
+  const unknown = await call('wait_for_agent_sessions', { session_ids: [...session_ids, 'ses_gone'] });
+  expect(unknown.error.message).toContain('ses_gone');
+});
+
+test('a stop returns once the agent has ended, and no callback wakes the parent', async () => {
+  const { call, queue, begin, poll, report } = await open();
+  const session_id = await queue();
+  const run = await begin();
+  const headers = { 'x-agent-session-id': session_id, 'x-additional-demands': '{"tags":["gpu"]}' };
+  const [alone, child] = [await queue({}, { headers }), await queue({ mode: 'async_callback' }, { headers })];
+  const one = await call('stop_agent_session', { session_id: alone, descendants: false });
+  expect(one).toMatchObject({ message: 'Stopped 1 session.', data: { status: 'stopped' } });
+
+  const reply = call('stop_agent_session', { session_id });
+  expect(await poll()).toEqual({ stop_sessions: [session_id] });
+  await report(run, 'stopped');
+  expect((await reply).data.sessions).toEqual([
+    { session_id, status: 'stopped' },
+    { session_id: child, status: 'stopped' },
+  ]);
+  expect((await call('delete_all_agent_sessions', { confirm: true })).data.deleted_count).toBe(3);
+});
+
+test('with its run token an agent acts as itself, whatever its header says', async () => {
+  const tokens = new Map();
+  const { call, start, queue, begin } = await open(
+    { ORCHESTRATOR_MAX_DESCENDANTS: '1' },
+    { sessionOfToken: (token) => tokens.get(token), defaultProjectDir: '/srv/project' },
+  );
+  const [agent, stranger] = [await queue({ project_dir: 'app' }), await queue()];
+  const [run] = [await begin(), await begin()];
+  tokens.set(run.run_token, agent);
+  const asAgent = { headers: { authorization: `Bearer ${run.run_token}`, 'x-agent-session-id': stranger } };
+  const child = await queue({}, asAgent);
+  expect((await start({}, asAgent)).error).toMatchObject({
+    code: 'limit_exceeded',
+    hint: expect.stringContaining('ORCHESTRATOR_MAX_DESCENDANTS'),
+  });
+  expect(await begin()).toMatchObject({
+    session_id: child,
+    parent_session_id: agent,
+    project_dir: '/srv/project/app',
+  });
+  expect((await call('list_agent_sessions', {}, asAgent)).data.sessions).toMatchObject([
+    { session_id: child },
+  ]);
+  for (const tool of ['stop_agent_session', 'get_agent_session_result', 'get_agent_session_events'])
+    expect((await call(tool, { session_id: stranger }, asAgent)).error.code).toBe('not_found');
+  expect((await call('stop_agent_session', { session_id: agent }, asAgent)).error.code).toBe('forbidden');
+  expect(
+    (await call('resume_agent_session', { session_id: stranger, prompt: 'x' }, asAgent)).error.code,
+  ).toBe('not_found');
+  expect((await call('delete_all_agent_sessions', {}, asAgent)).data.results).toMatchObject([
+    { name: child },
+  ]);
+});
+
+test('a broken blueprint is reported with its path and cause, and hides no other', async () => {
+  const folder = temporaryFolder();
+  const files = {
+    broken: '{"name":',
+    reviewer: '{"name":"reviewer","description":"Reviews","tags":["code"]}',
+  };
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(path.join(folder, name));
+    fs.writeFileSync(path.join(folder, name, 'agent.json'), text);
+  }
+  const { call, start } = await open({ AGENT_ORCHESTRATOR_AGENTS_DIR: folder });
+  const file = expect.stringContaining(path.join('broken', 'agent.json'));
+  expect(await call('list_agent_blueprints')).toMatchObject({
+    status: 'warning',
+    data: {
+      blueprints: [{ name: 'reviewer' }],
+      broken: [{ name: 'broken', path: file, cause: expect.stringContaining('JSON') }],
+    },
+  });
+  expect((await call('list_agent_blueprints', { tags: ['other'] })).data.total_count).toBe(0);
+  expect((await start({ agent_name: 'broken' })).error).toMatchObject({
+    code: 'not_configured',
+    message: file,
+  });
+  expect((await start({ agent_name: 'reveiwer' })).error).toMatchObject({
+    code: 'not_found',
+    hint: expect.stringContaining('reviewer'),
+  });
+  expect((await start({}, { headers: { 'x-agent-session-id': 'ses_gone' } })).error.message).toContain(
+    'X-Agent-Session-Id',
+  );
+  expect((await call('list_agent_sessions', { descendants_of: 'ses_gone' })).error).toMatchObject({
+    code: 'not_found',
+    hint: expect.stringContaining('list_agent_sessions'),
+  });
+});
