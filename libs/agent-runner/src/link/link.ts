@@ -24,6 +24,7 @@ export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
 export class Link {
   private readonly instanceId = randomUUID();
   private renewal: Promise<void> | undefined;
+  private isReplaced = false;
   private terms!: Registered;
   /** Whether the coordinator is Quarterdeck's, which takes a result with its report. */
   isOurs = false;
@@ -37,6 +38,10 @@ export class Link {
 
   get runnerId(): string {
     return this.terms.runner_id;
+  }
+
+  private get identity(): { runner_id: string; instance_id: string } {
+    return { runner_id: this.runnerId, instance_id: this.instanceId };
   }
 
   get heartbeatMs(): number {
@@ -59,17 +64,20 @@ export class Link {
   }
 
   async poll(signal: AbortSignal): Promise<PollAnswer> {
-    const answer = await this.call(PollAnswer.optional(), {
-      path: '/runner/runs',
-      query: { runner_id: this.runnerId },
-      holdMs: this.terms.poll_timeout_seconds * 1000,
-      signal,
-    });
-    return answer ?? {};
+    const holdMs = this.terms.poll_timeout_seconds * 1000;
+    try {
+      const request = { path: '/runner/runs', query: this.identity, holdMs, signal };
+      return (await this.call(PollAnswer.optional(), request)) ?? {};
+    } catch (error) {
+      if (!this.isOurs || !hasStatus(error, 409)) throw error;
+      this.isReplaced = true;
+      this.logger.error("Another process has taken this runner's identity. Give each machine its own RUNNER_HOSTNAME.");
+      return { deregistered: true };
+    }
   }
 
   async post(path: string, body: object, signal: AbortSignal): Promise<void> {
-    await this.call(Anything, { method: 'POST', path, json: { runner_id: this.runnerId, ...body }, signal });
+    await this.call(Anything, { method: 'POST', path, json: { ...this.identity, ...body }, signal });
   }
 
   /** Posts until the coordinator has taken it or refused it, through any outage. */
@@ -93,6 +101,7 @@ export class Link {
   }
 
   async leave(): Promise<void> {
+    if (this.isReplaced) return;
     const path = `/runners/${encodeURIComponent(this.runnerId)}`;
     await this.coordinators
       .call(Anything, { method: 'DELETE', path, query: { self: true }, timeoutMs: LEAVE_TIMEOUT_MS })

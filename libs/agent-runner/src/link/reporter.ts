@@ -35,7 +35,7 @@ export class Reporter {
   }
 
   started(): Promise<void> {
-    return this.link.deliver(`${this.runPath}/started`, {}, this.signal);
+    return this.link.deliver(`${this.runPath}/started`, { run_token: this.run.run_token }, this.signal);
   }
 
   bind(binding: {

@@ -1,0 +1,143 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Coordinator, COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
+import { type JsonObject, Run, RunAccepted } from '@quarterdeck/coordinator-client';
+import { createContext, Settings } from '@quarterdeck/mcp-core';
+import { cleanEnvironment, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { FACADE_URL, folderWith, isAlive, repositoryWith, runnerOn } from './support.js';
+
+const AGENT_COMMAND = scriptedAgentCommand()
+  .map((word) => `"${word}"`)
+  .join(' ');
+
+async function coordinatorIn(home = temporaryFolder(), port = 0): Promise<Coordinator> {
+  const env = cleanEnvironment({ QUARTERDECK_HOME: home });
+  const settings = new Settings({ program: 'test', specs: COORDINATOR_SERVER_SETTINGS, env });
+  const coordinator = await startCoordinator(createContext(settings, { write: () => undefined }), {
+    host: '127.0.0.1',
+    port,
+    authenticate: () => Promise.resolve(),
+  });
+  onTestFinished(() => coordinator.close());
+  return coordinator;
+}
+
+async function ask({ url }: Coordinator, route: string, body?: JsonObject): Promise<JsonObject> {
+  const headers = { 'content-type': 'application/json', connection: 'close' };
+  const response = await fetch(url + route, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) });
+  if (!response.ok) throw new Error(await response.text());
+  return (await response.json()) as JsonObject;
+}
+
+async function start(coordinator: Coordinator, prompt: string, fields: JsonObject = {}): Promise<RunAccepted> {
+  const origin = fields.session_id ? { type: 'resume_session' } : { type: 'start_session', agent_name: 'general' };
+  return RunAccepted.parse(await ask(coordinator, '/runs', { ...origin, parameters: { prompt }, ...fields }));
+}
+
+const ending = async (coordinator: Coordinator, { run_id }: RunAccepted): Promise<Run> =>
+  Run.parse(await ask(coordinator, `/runs/${run_id}?wait=40`));
+const turn = async (coordinator: Coordinator, prompt: string, fields?: JsonObject): Promise<Run> =>
+  ending(coordinator, await start(coordinator, prompt, fields));
+const textOf = (run: Run): string => run.result?.result_text ?? `No result: ${run.error}`;
+
+/** Starts an agent that has a child process and then follows the steps. */
+async function startBusy(coordinator: Coordinator, steps: string): Promise<[RunAccepted, number[]]> {
+  const file = path.join(temporaryFolder(), 'pids');
+  const run = await start(coordinator, `spawn ${file}\n${steps}`);
+  await expect.poll(() => fs.existsSync(file)).toBe(true);
+  return [run, JSON.parse(fs.readFileSync(file, 'utf8')) as number[]];
+}
+
+test('project-summary runs with no agent and no blueprint file', async () => {
+  const coordinator = await coordinatorIn();
+  await runnerOn(coordinator.url);
+  const fields = { agent_name: 'project-summary', parameters: {}, project_dir: folderWith({ 'a.py': '' }) };
+  expect((await turn(coordinator, '', fields)).result?.result_data).toMatchObject({ file_count: 1 });
+});
+
+test("an agent is given the facade with its run's token, and is resumed by a later runner", async () => {
+  const coordinator = await coordinatorIn();
+  const runner = await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  const first = await turn(coordinator, 'inspect');
+  const { mcpServers } = JSON.parse(textOf(first)) as { mcpServers: { url: string; headers: unknown[] }[] };
+  expect(mcpServers).toMatchObject([{ url: FACADE_URL }]);
+  expect(mcpServers[0]?.headers).toContainEqual({ name: 'Authorization', value: 'Bearer [redacted]' });
+  await runner.close();
+  await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  expect(textOf(await turn(coordinator, 'history', { session_id: first.session_id }))).toBe('["inspect","history"]');
+});
+
+test('a profile is a blueprint, gets only what it lists, and keeps its sessions', async () => {
+  const coordinator = await coordinatorIn();
+  const profile = (WHO: string, pass_env: string[]): object => ({ command: AGENT_COMMAND, env: { WHO }, pass_env });
+  const profiles = { plain: profile('plain', []), trusted: profile('trusted', ['CODER_SESSION_TOKEN']) };
+  const home = folderWith({ 'profiles.json': JSON.stringify(profiles) });
+  await runnerOn(coordinator.url, {}, { QUARTERDECK_HOME: home, CODER_SESSION_TOKEN: 'shh' });
+  const prompt = 'env WHO\nenv CODER_SESSION_TOKEN';
+  expect(textOf(await turn(coordinator, prompt))).toBe('plain\nunset');
+  expect(textOf(await turn(coordinator, prompt, { agent_name: 'trusted' }))).toBe('trusted\nshh');
+  const { session_id } = await turn(coordinator, 'hi', { additional_demands: { executor_profile: 'trusted' } });
+  expect(textOf(await turn(coordinator, prompt, { session_id }))).toBe('trusted\nshh');
+});
+
+test('a session keeps its worktree across resumes', async () => {
+  const coordinator = await coordinatorIn();
+  await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  const project_dir = repositoryWith({ 'a.txt': 'a' });
+  const looked = await turn(coordinator, 'pwd', { project_dir, worktree: true });
+  expect(looked.worktree).toMatchObject({ path: textOf(looked), removed: true });
+  const { session_id } = looked;
+  const kept = { path: textOf(looked), changed_files: ['b.txt'], removed: false };
+  expect((await turn(coordinator, 'write b.txt text', { session_id })).worktree).toMatchObject(kept);
+  expect((await turn(coordinator, 'fail', { session_id })).worktree).toMatchObject(kept);
+  expect(fs.existsSync(path.join(project_dir, 'b.txt'))).toBe(false);
+});
+
+test('a stop ends an agent that will not listen, and its child', async () => {
+  const coordinator = await coordinatorIn();
+  await runnerOn(coordinator.url, {}, { AGENT_COMMAND, RUNNER_STOP_GRACE_SECONDS: '0.05' });
+  const [run, pids] = await startBusy(coordinator, 'hang');
+  await ask(coordinator, `/sessions/${run.session_id}/stop`, {});
+  expect([(await ending(coordinator, run)).status, pids.filter(isAlive)]).toEqual(['stopped', []]);
+});
+
+test('a shutdown fails the run with that reason', async () => {
+  const coordinator = await coordinatorIn();
+  const runner = await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  const [run, pids] = await startBusy(coordinator, 'sleep 60');
+  await runner.close();
+  expect(pids.filter(isAlive)).toEqual([]);
+  expect((await ending(coordinator, run)).error).toContain('shut down during the run');
+  expect(await ask(coordinator, '/runners')).toEqual({ runners: [] });
+});
+
+test('a turn that ends while the coordinator is away is reported when it is back', async () => {
+  const home = temporaryFolder();
+  const before = await coordinatorIn(home);
+  await runnerOn(before.url, {}, { AGENT_COMMAND });
+  const gate = path.join(home, 'gate');
+  const [run, pids] = await startBusy(before, `wait ${gate}\nsay finished`);
+  await before.close();
+  fs.writeFileSync(gate, '');
+  await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+  const after = await coordinatorIn(home, before.port);
+  expect(textOf(await ending(after, run))).toBe('finished');
+  const { events } = (await ask(after, `/sessions/${run.session_id}/events`)) as { events: JsonObject[] };
+  expect(events.map((event) => event.role ?? event.event_type)).toEqual([
+    'run_start',
+    'user',
+    'assistant',
+    'result',
+    'run_completed',
+  ]);
+});
+
+test('runners that share a home folder differ, and a successor takes the free identity', async () => {
+  const coordinator = await coordinatorIn();
+  const env = { QUARTERDECK_HOME: temporaryFolder(), RUNNER_PROJECT_DIR: temporaryFolder() };
+  const [first, second] = [await runnerOn(coordinator.url, {}, env), await runnerOn(coordinator.url, {}, env)];
+  expect(second.runnerId).not.toBe(first.runnerId);
+  await first.close();
+  expect((await runnerOn(coordinator.url, {}, env)).runnerId).toBe(first.runnerId);
+});
