@@ -25,13 +25,23 @@ async function coordinatorIn(home = temporaryFolder(), port = 0): Promise<Coordi
 
 async function ask({ url }: Coordinator, route: string, body?: JsonObject): Promise<JsonObject> {
   const headers = { 'content-type': 'application/json', connection: 'close' };
-  const response = await fetch(url + route, { method: body ? 'POST' : 'GET', headers, body: JSON.stringify(body) });
+  const response = await fetch(url + route, {
+    method: body ? 'POST' : 'GET',
+    headers,
+    body: JSON.stringify(body),
+  });
   if (!response.ok) throw new Error(await response.text());
   return (await response.json()) as JsonObject;
 }
 
-async function start(coordinator: Coordinator, prompt: string, fields: JsonObject = {}): Promise<RunAccepted> {
-  const origin = fields.session_id ? { type: 'resume_session' } : { type: 'start_session', agent_name: 'general' };
+async function start(
+  coordinator: Coordinator,
+  prompt: string,
+  fields: JsonObject = {},
+): Promise<RunAccepted> {
+  const origin = fields.session_id
+    ? { type: 'resume_session' }
+    : { type: 'start_session', agent_name: 'general' };
   return RunAccepted.parse(await ask(coordinator, '/runs', { ...origin, parameters: { prompt }, ...fields }));
 }
 
@@ -65,19 +75,27 @@ test("an agent is given the facade with its run's token, and is resumed by a lat
   expect(mcpServers[0]?.headers).toContainEqual({ name: 'Authorization', value: 'Bearer [redacted]' });
   await runner.close();
   await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
-  expect(textOf(await turn(coordinator, 'history', { session_id: first.session_id }))).toBe('["inspect","history"]');
+  expect(textOf(await turn(coordinator, 'history', { session_id: first.session_id }))).toBe(
+    '["inspect","history"]',
+  );
 });
 
 test('a profile is a blueprint, gets only what it lists, and keeps its sessions', async () => {
   const coordinator = await coordinatorIn();
-  const profile = (WHO: string, pass_env: string[]): object => ({ command: AGENT_COMMAND, env: { WHO }, pass_env });
+  const profile = (WHO: string, pass_env: string[]): object => ({
+    command: AGENT_COMMAND,
+    env: { WHO },
+    pass_env,
+  });
   const profiles = { plain: profile('plain', []), trusted: profile('trusted', ['CODER_SESSION_TOKEN']) };
   const home = folderWith({ 'profiles.json': JSON.stringify(profiles) });
   await runnerOn(coordinator.url, {}, { QUARTERDECK_HOME: home, CODER_SESSION_TOKEN: 'shh' });
   const prompt = 'env WHO\nenv CODER_SESSION_TOKEN';
   expect(textOf(await turn(coordinator, prompt))).toBe('plain\nunset');
   expect(textOf(await turn(coordinator, prompt, { agent_name: 'trusted' }))).toBe('trusted\nshh');
-  const { session_id } = await turn(coordinator, 'hi', { additional_demands: { executor_profile: 'trusted' } });
+  const { session_id } = await turn(coordinator, 'hi', {
+    additional_demands: { executor_profile: 'trusted' },
+  });
   expect(textOf(await turn(coordinator, prompt, { session_id }))).toBe('trusted\nshh');
 });
 
@@ -136,7 +154,10 @@ test('a turn that ends while the coordinator is away is reported when it is back
 test('runners that share a home folder differ, and a successor takes the free identity', async () => {
   const coordinator = await coordinatorIn();
   const env = { QUARTERDECK_HOME: temporaryFolder(), RUNNER_PROJECT_DIR: temporaryFolder() };
-  const [first, second] = [await runnerOn(coordinator.url, {}, env), await runnerOn(coordinator.url, {}, env)];
+  const [first, second] = [
+    await runnerOn(coordinator.url, {}, env),
+    await runnerOn(coordinator.url, {}, env),
+  ];
   expect(second.runnerId).not.toBe(first.runnerId);
   await first.close();
   expect((await runnerOn(coordinator.url, {}, env)).runnerId).toBe(first.runnerId);

@@ -32,7 +32,10 @@ describe('starting', () => {
     });
     await expect.poll(() => coordinator.requests.length).toBe(2);
     await runner.close();
-    const [register, poll] = ['POST /runner/register', expect.stringContaining('GET /runner/runs?runner_id=lnch_1') as unknown];
+    const [register, poll] = [
+      'POST /runner/register',
+      expect.stringContaining('GET /runner/runs?runner_id=lnch_1') as unknown,
+    ];
     expect(seen).toEqual([[register], [register, poll]]);
     expect(coordinator.requests.at(-1)).toBe('DELETE /runners/lnch_1?self=true');
     expect(coordinator.bodies('register')).toMatchObject([{ executor_types: ['procedural'], max_runs: 4 }]);
@@ -198,7 +201,9 @@ describe('ending early', () => {
   test('a runner that was replaced leaves without signing its successor off', async () => {
     const coordinator = await stubCoordinator();
     coordinator.use(http.get('*/runner/runs', () => status(409)));
-    await (await runnerOn(coordinator.url)).done;
+    await (
+      await runnerOn(coordinator.url)
+    ).done;
     expect(coordinator.requests.join()).not.toContain('DELETE');
   });
 

@@ -71,7 +71,9 @@ export class Link {
     } catch (error) {
       if (!this.isOurs || !hasStatus(error, 409)) throw error;
       this.isReplaced = true;
-      this.logger.error("Another process has taken this runner's identity. Give each machine its own RUNNER_HOSTNAME.");
+      this.logger.error(
+        "Another process has taken this runner's identity. Give each machine its own RUNNER_HOSTNAME.",
+      );
       return { deregistered: true };
     }
   }

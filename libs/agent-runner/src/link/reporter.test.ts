@@ -6,8 +6,17 @@ import { Reporter } from './reporter.js';
 
 test('a flood of events is bounded in number and size, and the transcript says so', async () => {
   const sent: JsonObject[] = [];
-  const link = { isOurs: true, deliver: (_: string, body: JsonObject) => Promise.resolve(void sent.push(body)) };
-  const run = ClaimedRun.parse({ run_id: 'r', session_id: 's', type: 'start_session', status: 'claimed', created_at: '' });
+  const link = {
+    isOurs: true,
+    deliver: (_: string, body: JsonObject) => Promise.resolve(void sent.push(body)),
+  };
+  const run = ClaimedRun.parse({
+    run_id: 'r',
+    session_id: 's',
+    type: 'start_session',
+    status: 'claimed',
+    created_at: '',
+  });
   const reporter = new Reporter(run, link as unknown as Link, contextOf(), new AbortController().signal);
   reporter.emit({ event_type: 'post_tool', tool_output: 'x'.repeat(60_000) });
   for (let count = 1; count < 5003; count++) reporter.emit({ event_type: 'message' });
