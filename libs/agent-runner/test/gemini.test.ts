@@ -128,6 +128,20 @@ test('the policy understands what Gemini asks for', SLOW, async () => {
   expect([fs.readdirSync(cwd).sort(), fs.readdirSync(elsewhere)]).toEqual([['allowed', 'link', 'new'], []]);
 });
 
+test.each([
+  [[], false, [expect.stringMatching(/^connect to team: .* --skip-trust/)]],
+  [['--skip-trust'], true, undefined],
+])('in a folder that Gemini does not trust, with the flags %j', SLOW, async (flags, hasTool, denials) => {
+  const { model, agent } = await geminiWith(() => 'Hello');
+  const env = { ...agent.env };
+  delete env.GEMINI_CLI_TRUST_WORKSPACE;
+  const { denied } = await acpTurn('Hello', {
+    agent: { command: [...agent.command, ...flags], env },
+    mcpServers: [{ name: 'team', url: await startWhoami(), headers: {} }],
+  });
+  expect([model.requests[0]?.tools.includes('mcp_team_whoami'), denied]).toEqual([hasTool, denials]);
+});
+
 test('Gemini is cancelled while its model thinks', SLOW, async () => {
   const stop = new AbortController();
   const { agent } = await geminiWith(() => new Promise(() => stop.abort()));

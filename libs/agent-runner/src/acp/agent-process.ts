@@ -5,6 +5,7 @@ import { stripTerminalEscapes, waitAtMost } from '@quarterdeck/mcp-core';
 
 const KEPT_CHARACTERS = 16_000;
 const EXIT_WAIT_MS = 1000;
+const SAVE_WAIT_MS = 5000;
 
 /** An agent's pipes as an ACP stream, and what is needed to explain its failure. */
 export class AgentProcess {
@@ -61,6 +62,6 @@ export class AgentProcess {
   /** Lets it save its conversation before the runner ends its process group. */
   async finish(): Promise<void> {
     this.child.stdin.end();
-    await this.awaitEnd();
+    await waitAtMost(this.ended, SAVE_WAIT_MS);
   }
 }

@@ -9,7 +9,8 @@ import { promptText, requestFor } from './prompt.js';
 import { type OpenSession, openSession } from './session.js';
 import { Transcript } from './transcript.js';
 
-const CANCEL_WAIT_MS = 1000;
+/** Less than the runner waits for us, so that what the agent had said is still reported. */
+const CANCEL_WAIT_MS = 800;
 
 const EARLY_ENDS: Partial<Record<acp.StopReason, string>> = {
   max_tokens: "reached its model's token limit. Resume it to go on, or split the task.",
@@ -69,8 +70,9 @@ class Conversation {
     signal.removeEventListener('abort', this.cancel);
     clearTimeout(this.cancelTimer);
     this.transcript.endMessage();
-    if (!signal.aborted) await this.process.finish();
+    if (!signal.aborted && this.sessionId) await this.process.finish();
     this.connection.close();
+    this.noteUnconnectedServers();
 
     const text = this.transcript.messages.join('\n\n');
     const denied = [...this.gatekeeper.denied];
@@ -137,6 +139,17 @@ class Conversation {
       );
     }
     this.data = reading.data;
+  }
+
+  /** Gemini leaves out MCP servers in a folder that it does not trust, and hints at it only on exit. */
+  private noteUnconnectedServers(): void {
+    if (this.progress.greeting?.agentInfo?.name !== 'gemini-cli') return;
+    if (!this.process.lastLines.some((line) => /folder is not trusted|untrusted folder/.test(line))) return;
+    for (const { name } of this.turn.mcpServers) {
+      this.gatekeeper.note(
+        `connect to ${name}: Gemini does not trust this folder. Trust it in Gemini, or add --skip-trust to the agent's command`,
+      );
+    }
   }
 
   private async ask(sessionId: string, request: string, instructions = ''): Promise<void> {

@@ -12,9 +12,10 @@ export function plainWords(command: string): string[] | undefined {
 export function ruleAllows(rule: string, command: string): boolean {
   const named = rule.trim();
   const takesArguments = named.endsWith(' *');
-  if (!takesArguments && named === command.replace(/^[ \t]+|[ \t\n]+$/g, '')) return true;
+  const asked = command.replace(/\n$/, '');
+  if (!takesArguments && named === asked) return true;
   const wanted = plainWords(takesArguments ? named.slice(0, -2) : named);
-  const words = plainWords(command);
+  const words = plainWords(asked);
   if (!wanted?.length || !words) return false;
   return (takesArguments || words.length === wanted.length) && wanted.every((word, at) => word === words[at]);
 }

@@ -4,7 +4,7 @@ import type {
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk/unstable';
 import { Permissions } from '@quarterdeck/coordinator-client';
-import { clip, maskCredentials } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/mcp-core';
 import type { Turn } from '../../executor.js';
 import { actionOf } from './action.js';
 import { objectionTo, type Policy } from './policy.js';
@@ -36,8 +36,8 @@ export class Gatekeeper {
     return reject ? { outcome: 'selected', optionId: reject.optionId } : { outcome: 'cancelled' };
   }
 
-  private note(objection: string): void {
-    const reason = clip(maskCredentials(objection), 500);
+  note(objection: string): void {
+    const reason = clip(objection, 500);
     this.turn.emit({ event_type: 'permission_denied', reason });
     this.denied.add(this.denied.size < MOST_DENIALS ? reason : "and more: see the session's events");
   }

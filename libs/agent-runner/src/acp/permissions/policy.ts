@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Permissions } from '@quarterdeck/coordinator-client';
-import { clip } from '@quarterdeck/mcp-core';
+import { clip, maskCredentials } from '@quarterdeck/mcp-core';
 import type { Action } from './action.js';
 import { ruleAllows } from './commands.js';
 import { placesInside } from './paths.js';
@@ -38,7 +38,7 @@ export async function objectionTo(action: Action, policy: Policy): Promise<strin
       }
       return action.paths.length > 0 ? undefined : `${clip(action.title, 300)}: the agent named no file`;
     case 'command': {
-      const what = `run \`${clip(action.command, 300)}\``;
+      const what = `run \`${clip(maskCredentials(action.command), 300)}\``;
       if (!policy.commands.some((rule) => ruleAllows(rule, action.command))) {
         return `${what}: not in permissions.commands`;
       }
@@ -51,6 +51,6 @@ export async function objectionTo(action: Action, policy: Policy): Promise<strin
       return policy.mcp ? undefined : `${what}: permissions.mcp is false`;
     }
     case 'unknown':
-      return `${clip(action.title, 300)}: no permission covers this tool`;
+      return `${clip(maskCredentials(action.title), 300)}: no permission covers this tool`;
   }
 }

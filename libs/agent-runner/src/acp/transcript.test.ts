@@ -1,0 +1,85 @@
+import type { ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk/unstable';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import type { TurnEvent } from '../executor.js';
+import { Transcript } from './transcript.js';
+
+const chunk = (text: string, more: Partial<ContentChunk> = {}): SessionUpdate => ({
+  sessionUpdate: 'agent_message_chunk',
+  content: { type: 'text', text },
+  ...more,
+});
+const call = { sessionUpdate: 'tool_call', toolCallId: '1', title: 'Read', status: 'pending' } as const;
+const change = { sessionUpdate: 'tool_call_update', toolCallId: '1' } as const;
+
+function record(...updates: SessionUpdate[]): { messages: string[]; events: TurnEvent[] } {
+  const events: TurnEvent[] = [];
+  const transcript = new Transcript((event) => events.push(event));
+  transcript.add(chunk('replayed'));
+  transcript.prompted('Go');
+  for (const update of updates) transcript.add(update);
+  transcript.endMessage();
+  return { messages: transcript.messages, events: events.slice(1) };
+}
+
+test('a call whose input arrives late is shown once, between the messages', () => {
+  const { messages, events } = record(
+    chunk('Let me '),
+    chunk('look.'),
+    { ...call, rawInput: {} },
+    { ...change, rawInput: { file: 'a' }, title: null },
+    { ...change, status: 'in_progress' },
+    { ...change, status: 'completed', content: [{ type: 'diff', path: 'a', newText: 'whole file' }] },
+    { sessionUpdate: 'agent_thought_chunk', content: { type: 'text', text: 'Hm.' } },
+    chunk('Done.'),
+  );
+  expect(messages).toEqual(['Let me look.', 'Done.']);
+  expect(events.slice(1, -1)).toEqual([
+    { event_type: 'pre_tool', tool_name: 'Read', tool_input: { file: 'a' } },
+    { event_type: 'post_tool', tool_name: 'Read', tool_output: 'Changed a' },
+  ]);
+});
+
+test('a failed call carries its reason', () => {
+  expect(record(call, { ...change, status: 'failed', rawOutput: 'No such file' }).events[1]?.error).toBe(
+    'No such file',
+  );
+});
+
+test.each([['x'.repeat(1e6)], [Array.from({ length: 1e5 }, () => 1)]])(
+  'large output is clipped (%#)',
+  (rawOutput) => {
+    expect(record({ ...call, status: 'completed', rawOutput }).events[1]?.tool_output).toMatch(/^.{3999}…$/);
+  },
+);
+
+test('a new id begins a message, and a retry replaces one', () => {
+  const updates = [
+    chunk('a', { messageId: '1' }),
+    chunk('b'),
+    chunk('lost', { messageId: '2' }),
+    chunk('c', { _meta: { reset: true } }),
+  ];
+  expect(record(...updates).messages).toEqual(['ab', 'c']);
+});
+
+test('no order of updates loses a word, or ends a call that has not begun', () => {
+  const status = fc.constantFrom('pending', 'in_progress', 'completed', 'failed', undefined);
+  const step = fc.oneof(
+    fc.stringMatching(/^[a-z]+$/),
+    fc.record({ toolCallId: fc.constantFrom('1', '2'), status }),
+  );
+  fc.assert(
+    fc.property(fc.array(step), (steps) => {
+      const { messages, events } = record(
+        ...steps.map((each) =>
+          typeof each === 'string' ? chunk(each) : { ...change, ...each, title: each.toolCallId },
+        ),
+      );
+      expect(messages.join('')).toBe(steps.filter((each) => typeof each === 'string').join(''));
+      const ofOneCall = events.filter((event) => event.tool_name === '1').map((event) => event.event_type);
+      expect(ofOneCall.join('')).toMatch(/^(pre_toolpost_tool)*(pre_tool)?$/);
+    }),
+    { seed: 3 },
+  );
+});
