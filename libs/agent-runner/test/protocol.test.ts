@@ -6,7 +6,7 @@ import { http, HttpResponse, type RequestHandler } from 'msw';
 import { describe, expect, test, vi } from 'vitest';
 import type { Executor, FacadeOptions, RunnerOptions, TurnOutcome } from '../src/index.js';
 import { stubCoordinator } from './stub-coordinator.js';
-import { FACADE_URL, isAlive, runnerOn } from './support.js';
+import { FACADE_URL, folderWith, isAlive, runnerOn } from './support.js';
 
 const answer = (text: string): TurnOutcome => ({ result: { result_text: text, result_data: null } });
 const instant: Executor = () => Promise.resolve(answer('done'));
@@ -55,6 +55,32 @@ describe('starting', () => {
     const startFacade = (): Promise<never> => Promise.reject(new Error('no port'));
     await expect(runnerOn(coordinator.url, { startFacade })).rejects.toThrow('no port');
     expect(coordinator.requests.at(-1)).toMatch(/^DELETE/);
+  });
+
+  test.each([
+    ['here', ['/runners/lnch_0']],
+    ['elsewhere', []],
+  ])(
+    'signs off a predecessor with another id only if it ran on this machine (%s)',
+    async (hostname, paths) => {
+      const coordinator = await stubCoordinator();
+      const home = folderWith({ 'runners/1/runner.json': JSON.stringify({ runner_id: 'lnch_0', hostname }) });
+      await runnerOn(coordinator.url, {}, { QUARTERDECK_HOME: home, RUNNER_HOSTNAME: 'here' });
+      expect(coordinator.posts.slice(1).map((post) => post.path)).toEqual(paths);
+    },
+  );
+
+  test.each([
+    [409, 1],
+    [403, 2],
+  ])("after a %i a predecessor's report is offered %i time(s) in two starts", async (code, times) => {
+    const coordinator = await stubCoordinator();
+    coordinator.use(http.post('*/completed', () => status(code)));
+    const letter = JSON.stringify({ path: '/runner/runs/r/completed', json: {} });
+    const env = { QUARTERDECK_HOME: folderWith({ 'runners/1/report-r.json': letter }) };
+    await (await runnerOn(coordinator.url, {}, env)).close();
+    await runnerOn(coordinator.url, {}, env);
+    expect(coordinator.requests.filter((line) => line.endsWith('/completed'))).toHaveLength(times);
   });
 
   test('waits for a coordinator, but not for ever', async () => {

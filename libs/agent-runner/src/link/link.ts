@@ -54,6 +54,9 @@ export class Link {
       this.coordinators.call(Anything, { ...letter, method: 'POST', signal }),
     );
     await this.register(signal);
+    // One that was started in another folder had another id, and its runs would seem alive for minutes.
+    const predecessor = this.outbox.succeed(this.runnerId, this.registration.hostname);
+    if (predecessor) await this.signOff(predecessor);
   }
 
   private async register(signal: AbortSignal | undefined): Promise<void> {
@@ -103,8 +106,11 @@ export class Link {
   }
 
   async leave(): Promise<void> {
-    if (this.isReplaced) return;
-    const path = `/runners/${encodeURIComponent(this.runnerId)}`;
+    if (!this.isReplaced) await this.signOff(this.runnerId);
+  }
+
+  private async signOff(runnerId: string): Promise<void> {
+    const path = `/runners/${encodeURIComponent(runnerId)}`;
     await this.coordinators
       .call(Anything, { method: 'DELETE', path, query: { self: true }, timeoutMs: LEAVE_TIMEOUT_MS })
       .catch((error: unknown) => this.logger.debug('The runner could not sign off', { error }));

@@ -1,13 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { JsonObject, Refusal } from '@quarterdeck/coordinator-client';
-import { parseJson, writeFileAtomically } from '@quarterdeck/mcp-core';
+import { parseJson, readTextIfExists, writeFileAtomically } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 
+const Occupant = z.object({ runner_id: z.string(), hostname: z.string() });
 const Letter = z.object({ path: z.string(), json: JsonObject });
 type Letter = z.output<typeof Letter>;
 
-/** Reports that no coordinator has taken yet, on disk, so that a result outlives its runner. */
+/** What a runner leaves on disk for its successor: its id, and reports that no coordinator has taken yet. */
 export class Outbox {
   constructor(private readonly folder: string) {}
 
@@ -16,6 +17,14 @@ export class Outbox {
     const file = path.join(this.folder, `report-${encodeURIComponent(runId)}.json`);
     writeFileAtomically(file, JSON.stringify(letter));
     return () => fs.rmSync(file, { force: true });
+  }
+
+  /** Notes who works here now, and gives the id of a predecessor on this machine that had another. */
+  succeed(runnerId: string, hostname: string): string | undefined {
+    const file = path.join(this.folder, 'runner.json');
+    const earlier = Occupant.safeParse(parseJson(readTextIfExists(file) ?? '')).data;
+    writeFileAtomically(file, JSON.stringify({ runner_id: runnerId, hostname }));
+    return earlier?.hostname === hostname && earlier.runner_id !== runnerId ? earlier.runner_id : undefined;
   }
 
   /** Sends what an earlier runner left. One about a run that the coordinator has closed is dropped. */
