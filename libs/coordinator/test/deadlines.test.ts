@@ -1,0 +1,180 @@
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { BlueprintLibrary } from '../src/blueprints/index.js';
+import { limitsFrom } from '../src/engine.js';
+import { Store } from '../src/store/store.js';
+import { sweep } from '../src/sweeper.js';
+import { type Api, describeOnBothEngines } from './harness.js';
+
+interface Timed {
+  api: Api;
+  /** Time goes by with a coordinator sweeping. */
+  pass: (seconds: number) => Promise<void>;
+  /** Time goes by with none. */
+  sleep: (seconds: number) => Promise<void>;
+}
+
+const TIMERS = {
+  RUN_CLAIM_TIMEOUT: '20',
+  RUN_NO_MATCH_TIMEOUT: '40',
+  REAPER_STALE_STOPPING: '30',
+  RUNNER_STALE_THRESHOLD: '50',
+  RUNNER_REMOVE_THRESHOLD: '100',
+};
+
+describeOnBothEngines('deadlines', ({ start }) => {
+  async function startTimed(env = {}): Promise<Timed> {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { api, context } = await start({ ...TIMERS, ...env });
+    const { settings } = context;
+    const store = await Store.open(settings);
+    onTestFinished(() => store.close());
+    const library = new BlueprintLibrary(settings.home);
+    const sleep = (seconds: number): Promise<void> => {
+      vi.setSystemTime(Date.now() + seconds * 1000);
+      return sweep({ store, library, limits: limitsFrom(settings), env: {}, isLocal: false });
+    };
+    await sleep(0);
+    const pass = async (seconds: number): Promise<void> => {
+      for (let left = seconds; left > 0; left -= 10) await sleep(Math.min(10, left));
+    };
+    return { api, pass, sleep };
+  }
+
+  it('queues a claim again that never started, and voids its token', async () => {
+    const { api, pass } = await startTimed();
+    const runner = await api.runner();
+    await api.start();
+    const lost = await runner.claim();
+    await pass(21);
+    expect((await runner.report(lost, 'started')).status).toBe(409);
+    expect((await api.as(lost.run_token).call('GET', '/sessions')).status).toBe(403);
+    expect((await runner.begin()).run_id).toBe(lost.run_id);
+  });
+
+  it("fails a dead runner's run, tells the parent, and never runs it again", async () => {
+    const { api, pass } = await startTimed();
+    const runner = await api.runner();
+    const parent = await api.start();
+    await runner.complete(await runner.begin());
+    const child = await api.start({ parent_session_id: parent.session_id, execution_mode: 'async_callback' });
+    await runner.begin();
+    const waiting = await api.start();
+    await pass(60);
+    expect(await api.ok('GET', '/runners')).toMatchObject({ runners: [{ status: 'stale' }] });
+    expect((await api.run(waiting.run_id)).waiting_reason).toMatch(/stopped sending heartbeats/);
+    await api.ok('POST', `/runs/${waiting.run_id}/stop`);
+    await pass(41);
+    expect((await api.run(child.run_id)).error).toMatch(/runner on host-a died/);
+    expect((await runner.report(child, 'completed')).status).toBe(401);
+
+    const next = await api.runner();
+    expect((await next.begin()).parameters.prompt).toMatch(/status="failed"[^]*died/);
+    expect(await next.poll()).toBeNull();
+    await api.resume(child.session_id);
+    expect((await next.claim()).session_id).toBe(child.session_id);
+  });
+
+  it('counts no time against anyone while the machine sleeps', async () => {
+    const { api, pass, sleep } = await startTimed();
+    const runner = await api.runner();
+    await api.start();
+    const run = await runner.begin();
+    const unmatched = await api.start({ additional_demands: { tags: ['gpu'] } });
+    await sleep(8 * 3600);
+    await pass(30);
+    expect((await api.run(run.run_id)).status).toBe('running');
+    expect((await api.run(unmatched.run_id)).status).toBe('pending');
+    await pass(71);
+    expect((await api.run(run.run_id)).status).toBe('failed');
+  });
+
+  it('fails a run that no runner matches, but not one that waits for a slot', async () => {
+    const { api, pass } = await startTimed();
+    const runner = await api.runner({ max_runs: 1 });
+    await api.start();
+    await runner.begin();
+    const [queued, unmatched] = [
+      await api.start(),
+      await api.start({ additional_demands: { hostname: 'far' } }),
+    ];
+    await pass(90);
+    expect((await api.run(queued.run_id)).status).toBe('pending');
+    expect((await api.run(unmatched.run_id)).error).toMatch(/within 40 s.*lacks the hostname "far"/);
+    expect((await api.session(unmatched.session_id)).status).toBe('failed');
+  });
+
+  it('stops a run that takes too long, which then counts as failed', async () => {
+    const { api, pass } = await startTimed({ ORCHESTRATOR_MAX_RUN_SECONDS: '25' });
+    const runner = await api.runner();
+    const { session_id } = await api.start();
+    const run = await runner.begin();
+    await pass(26);
+    expect(await runner.poll()).toEqual({ stop_sessions: [session_id] });
+    for (const attempt of ['first', 'again'])
+      expect((await runner.report(run, 'stopped')).status, attempt).toBe(200);
+    expect(await api.run(run.run_id)).toMatchObject({
+      status: 'failed',
+      error: expect.stringContaining('25 s') as string,
+    });
+  });
+
+  it('repeats a stop that is not confirmed, and closes it in the end', async () => {
+    const { api, pass } = await startTimed();
+    const runner = await api.runner();
+    const { session_id, run_id } = await api.start();
+    await runner.begin();
+    await api.ok('POST', `/runs/${run_id}/stop`);
+    expect(await runner.poll()).toEqual({ stop_sessions: [session_id] });
+    expect(await runner.poll()).toBeNull();
+    await pass(6);
+    expect(await runner.poll()).toEqual({ stop_sessions: [session_id] });
+    await pass(25);
+    expect((await api.run(run_id)).status).toBe('stopped');
+  });
+
+  it('finishes an idle session once its runner has gone', async () => {
+    const { api, pass } = await startTimed();
+    const runner = await api.runner();
+    const { session_id } = await api.start();
+    await runner.complete(await runner.begin(), 'Hi', { session_status: 'idle' });
+    await pass(101);
+    expect((await api.session(session_id)).status).toBe('finished');
+    expect((await api.ok('GET', '/sessions?status=finished')).total_count).toBe(1);
+    expect((await api.ok('GET', '/sessions?status=idle')).total_count).toBe(0);
+  });
+
+  it('fails a run that the heartbeat leaves out, unless it has only just begun', async () => {
+    const { api, pass } = await startTimed();
+    const runner = await api.runner();
+    await Promise.all([api.start(), api.start()]);
+    const [kept, lost] = [await runner.begin(), await runner.begin()];
+    const beat = (): Promise<unknown> =>
+      api.ok('POST', '/runner/heartbeat', { runner_id: runner.id, run_ids: [kept.run_id] });
+    await beat();
+    expect((await api.run(lost.run_id)).status).toBe('running');
+    await pass(21);
+    await beat();
+    expect((await api.run(lost.run_id)).error).toMatch(/lost track/);
+    expect((await api.run(kept.run_id)).status).toBe('running');
+  });
+
+  it('fails what a restarted runner had begun, and requeues what it had only claimed', async () => {
+    const { api } = await start();
+    const runner = await api.runner({ instance_id: 'first' });
+    await Promise.all([api.start(), api.start()]);
+    const [begun, claimed] = [await runner.begin(), await runner.claim()];
+    await api.runner({ instance_id: 'first' });
+    expect((await api.run(begun.run_id)).status).toBe('running');
+    await api.runner({ instance_id: 'second' });
+    expect((await api.run(begun.run_id)).error).toMatch(/died and was started again/);
+    expect((await api.run(claimed.run_id)).status).toBe('pending');
+    const beat = await api.call('POST', '/runner/heartbeat', { runner_id: runner.id, instance_id: 'first' });
+    expect(beat.status).toBe(409);
+  });
+
+  it('sweeps by itself', async () => {
+    const { api } = await start({ RUN_NO_MATCH_TIMEOUT: '0.2' });
+    expect((await api.run((await api.start()).run_id, 50)).error).toMatch(/No runner is registered/);
+  });
+});
