@@ -23,6 +23,11 @@ test('a profile has its own values and the variables that it lists', () => {
   ]);
 });
 
+test('an empty or null text counts as absent', () => {
+  const [agent] = agentsOf('{"a": {"command": "x", "description": null, "mode": ""}}');
+  expect([agent?.description, agent?.mode]).toEqual([expect.stringContaining('profile "a"'), undefined]);
+});
+
 test('AGENT_COMMAND is the default, then a profile of that name, then the first', () => {
   const file = '{"a": {"command": "a"}, "default": {"command": "d"}}';
   const programs = (env = {}): string[] => agentsOf(file, env).map(({ command }) => command[0]);

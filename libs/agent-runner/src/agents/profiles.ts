@@ -28,10 +28,10 @@ const VariableName = z
   .regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable');
 const Profile = z.strictObject({
   command: z.union([z.string(), z.array(z.string())], 'must be a command line or a list of words'),
-  description: z.string().trim().optional(),
+  description: z.string().trim().nullish(),
   env: z.record(VariableName, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
   pass_env: z.array(VariableName).default([]),
-  mode: z.string().trim().optional(),
+  mode: z.string().trim().nullish(),
 });
 const Profiles = z.record(z.string(), Profile, 'must be an object with a key for each profile');
 
@@ -100,7 +100,7 @@ function namedAgents(settings: Settings): ConfiguredAgent[] {
         description: profile.description || `A general agent, run by the profile "${name}".`,
         command: anchored(toCommand(profile.command), settings, file),
         env: { ...env, ...profile.env },
-        mode: profile.mode,
+        mode: profile.mode || undefined,
         unset,
       };
     } catch (error) {
