@@ -7,11 +7,12 @@ import {
 import {
   isLoopback,
   isToolError,
+  linkedController,
   loadToken,
   type ServiceContext,
   type Settings,
 } from '@quarterdeck/mcp-core';
-import type { CoordinatorSource } from './services.js';
+import { type CoordinatorSource, fixedSource } from './services.js';
 import { API_URL } from './settings.js';
 
 const HEALTH_TIMEOUT_MS = 2000;
@@ -34,15 +35,16 @@ export function homeToken({ settings, redactor }: ServiceContext): Credentials {
 /** Each call gets the coordinator that last worked, or else the next that does. */
 function firstAnswering(clients: CoordinatorClient[]): CoordinatorSource {
   let preferred = clients[0]!;
+  if (clients.length === 1) return fixedSource(preferred);
   return {
     async coordinator(signal) {
-      if (clients.length === 1) return preferred;
       for (const client of new Set([preferred, ...clients])) {
-        const limit = AbortSignal.any([signal, AbortSignal.timeout(HEALTH_TIMEOUT_MS)]);
-        const answers = await client.health(limit).then(
+        const { controller, release } = linkedController(signal, AbortSignal.timeout(HEALTH_TIMEOUT_MS));
+        const answers = await client.health(controller.signal).then(
           () => true,
           (error: unknown) => isToolError(error, 'authentication'),
         );
+        release();
         signal.throwIfAborted();
         if (answers) return (preferred = client);
       }

@@ -87,14 +87,12 @@ export function newHome(settings = {}) {
   };
 }
 
-/** Starts a session that works until `finish` is called, and resolves once it is running. */
+/** Starts a session that works until `finish` is called, and resolves once its agent is at work. */
 export async function startHeld({ call }) {
   const gate = path.join(temporaryFolder(), 'gate');
-  const prompt = `wait ${gate}\nsay all done`;
+  const prompt = `write ${gate}.reached yes\nwait ${gate}\nsay all done`;
   const { session_id } = (await call('start_agent_session', { prompt, mode: 'async_poll' })).data;
-  await expect
-    .poll(async () => (await call('get_agent_session_status', { session_id })).data.status)
-    .toBe('running');
+  await expect.poll(() => fs.existsSync(`${gate}.reached`)).toBe(true);
   return { session_id, finish: () => fs.writeFileSync(gate, '') };
 }
 

@@ -81,12 +81,12 @@ test('a server that only lists its tools loads neither coordinator nor runner', 
       load(path.resolve(path.dirname(file), next));
   };
   const heavyParts = () =>
-    ['function startCoordinator', 'function startRunner', 'SqliteAdapter', 'import("better-sqlite3")'].filter(
-      (part) => [...loaded.values()].some((text) => text.includes(part)),
+    ['function startCoordinator', 'function startRunner', 'SqliteAdapter'].filter((part) =>
+      [...loaded.values()].some((text) => text.includes(part)),
     );
   load(binPath('orchestrator-mcp'));
   expect(heavyParts()).toEqual([]);
   const chunks = binPath('orchestrator-mcp').replace(/\.mjs$/, '');
   for (const name of fs.readdirSync(chunks)) load(path.join(chunks, name));
-  expect(heavyParts()).toHaveLength(4);
+  expect(heavyParts()).toHaveLength(3);
 });

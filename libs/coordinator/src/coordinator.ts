@@ -1,9 +1,8 @@
-import path from 'node:path';
 import type { ServiceContext } from '@quarterdeck/mcp-core';
 import { listen } from '@quarterdeck/mcp-core/http';
-import { BlueprintLibrary } from './blueprints/index.js';
 import { type Engine, limitsFrom } from './engine.js';
 import { createApp } from './http/app.js';
+import { blueprintLibraryOf } from './inspect.js';
 import { ACTIVE } from './store/schema.js';
 import { Store } from './store/store.js';
 import { startSweeper } from './sweeper.js';
@@ -36,9 +35,7 @@ export async function startCoordinator(
 ): Promise<Coordinator> {
   const { settings, logger } = context;
   const limits = limitsFrom(settings);
-  const library = new BlueprintLibrary(
-    settings.path('AGENT_ORCHESTRATOR_AGENTS_DIR') ?? path.join(settings.home, 'agents'),
-  );
+  const library = blueprintLibraryOf(settings);
   const store = await Store.open(settings);
   const engine: Engine = { store, library, limits, env: settings.env, isLocal };
 

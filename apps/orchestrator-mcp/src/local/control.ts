@@ -31,6 +31,7 @@ export interface Contact {
   answer: ControlAnswer;
   /** Resolves when the connection ends, from either side. */
   ended: Promise<unknown>;
+  isOpen(): boolean;
   hangUp(): void;
 }
 
@@ -64,7 +65,8 @@ export async function ask(note: Note, command: ControlCommand): Promise<Contact 
   socket.write(`${JSON.stringify({ key: note.key, command })}\n`);
   const answer = await readMessage(socket, Answer);
   const hangUp = (): void => void socket.destroy();
-  if (answer?.instance === note.instance) return { note, answer, ended, hangUp };
+  if (answer?.instance === note.instance)
+    return { note, answer, ended, isOpen: () => !socket.destroyed, hangUp };
   hangUp();
   return undefined;
 }

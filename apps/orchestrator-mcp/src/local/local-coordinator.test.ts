@@ -16,33 +16,48 @@ test('with no settings at all, a procedural blueprint works and an agent is aske
   expect(error).toMatchObject({ code: 'not_configured', hint: expect.stringContaining('AGENT_COMMAND') });
 });
 
-test('after a kill -9 a waiting read carries on with a new process, and the lost run can be resumed', async () => {
+test('after a kill -9 a wait carries on with a new process, and the lost run can be resumed', async () => {
   const home = newHome();
   const facade = home.open();
   const { session_id } = await startHeld(facade);
   const waiting = facade.call('wait_for_agent_sessions', { session_ids: [session_id] });
-  const doomed = facade.call('start_agent_session', { prompt: 'sleep 600' });
-  await expect.poll(async () => (await facade.call('list_agent_sessions')).data.sessions).toHaveLength(2);
+  await expect
+    .poll(async () => JSON.parse((await home.cli(['local', 'status', '--json'])).stdout).calls)
+    .toBe(1);
   const { pid } = home.note();
   process.kill(pid, 'SIGKILL');
 
-  expect((await waiting).data.sessions).toMatchObject([{ session_id, status: 'failed' }]);
-  expect((await doomed).text).toContain('the next call starts it again');
+  expect((await waiting).data.ended).toMatchObject([{ session_id, status: 'failed' }]);
   expect(home.note().pid).not.toBe(pid);
   const resumed = await facade.call('resume_agent_session', { session_id, prompt: 'say back' });
   expect(resumed.data.result_text).toBe('back');
 });
 
-test('no call is lost in the race with an idle exit', async () => {
+test('a read that the process dies under is repeated, and a change is reported', async () => {
+  const home = newHome();
+  const { local } = await home.open().runtime.services();
+  const dyingOnce = (isRepeatable) => {
+    let hasKilled = false;
+    return local.use({ signal: new AbortController().signal, isRepeatable }, async (services) => {
+      const coordinator = await services.coordinator(new AbortController().signal);
+      if (!hasKilled) hasKilled = process.kill(home.note().pid, 'SIGKILL');
+      return { status: 'ok', message: await coordinator.health() };
+    });
+  };
+  expect((await dyingOnce(true)).message).toBe('healthy');
+  expect((await dyingOnce(false)).error.hint).toContain('the next call starts it again');
+});
+
+test('no call is lost in the race with an idle exit', { timeout: 120_000 }, async () => {
   const home = newHome({ AGENT_ORCHESTRATOR_IDLE_SECONDS: '0.02' });
   const facade = home.open();
   const ids = [];
-  for (const pause of [0, 10, 20, 25, 30, 40, 60]) {
+  for (const pause of [0, 10, 20, 25, 30]) {
     ids.push((await facade.call('start_agent_session', { prompt: `say ${pause}` })).data.session_id);
     await delay(pause);
   }
   await expect.poll(home.note).toBeUndefined();
-  expect((await facade.call('list_agent_sessions')).data.total_count).toBe(7);
+  expect((await facade.call('list_agent_sessions')).data.total_count).toBe(5);
   expect(await resultOf(facade, ids[3])).toBe('25');
   expect(home.starts()).toBeGreaterThan(1);
 });

@@ -9,7 +9,7 @@ import {
   untilAborted,
   waitAtMost,
 } from '@quarterdeck/mcp-core';
-import { fixedSource, type Services, servicesOn } from '../services.js';
+import { type Services, servicesOn } from '../services.js';
 import type { Contact } from './control.js';
 import { filesIn, type Note } from './files.js';
 import { type Difference, differenceFrom } from './handover.js';
@@ -46,38 +46,52 @@ function workingDirectory(): string | undefined {
 export class LocalCoordinator {
   private readonly closing = new AbortController();
   private starting: Promise<void> | undefined;
-  private current: { instance: string; services: Services } | undefined;
+  private current: { instance: string; client: CoordinatorClient } | undefined;
 
   constructor(readonly context: ServiceContext) {}
 
-  /** Does a call's work while the process, started if need be, is held. A read survives its death. */
+  /** Does a call's work, and holds the process for it from its first need to its end. */
   async use<Data>(
     { signal, isRepeatable }: { signal: AbortSignal; isRepeatable: boolean },
     work: (services: Services) => Promise<Outcome<Data>>,
   ): Promise<Outcome<Data>> {
-    const contact = await this.hold(signal);
+    const contacts: Contact[] = [];
+    const hangUp = (): Promise<void> => Promise.resolve(contacts.forEach((contact) => contact.hangUp()));
+    const services = servicesOn(this.context, {
+      // A wait asks again after an outage, and so carries on with the next process.
+      coordinator: async (until) => {
+        const contact = contacts.find((held) => held.isOpen()) ?? (await this.hold(until));
+        contacts.unshift(contact);
+        return this.clientFor(contact.note);
+      },
+      close: hangUp,
+      defaultProjectDir: workingDirectory(),
+    });
     try {
-      const services = this.servicesFor(contact.note);
       const outcome = await work(services).catch((error: unknown) => {
         if (signal.aborted || !isToolError(error)) throw error;
         return failed<Data>(error);
       });
-      if (outcome.error?.code !== 'unavailable' || !(await hasEnded(contact)))
-        return noting(outcome, differenceFrom(contact, this.context.settings));
+      const [last] = contacts;
+      if (!last) return outcome;
+      // A process that is shutting down closes its HTTP port a moment before it lets go of its holders.
+      if (outcome.error?.code === 'unavailable') await waitAtMost(last.ended, 1000);
+      if (outcome.error?.code !== 'unavailable' || last.isOpen())
+        return noting(outcome, differenceFrom(last, this.context.settings));
       if (isRepeatable) return await this.use({ signal, isRepeatable: false }, work);
       const hint =
         `The local coordinator ended during this call (see ${filesIn(this.context.settings.home).log}), ` +
         'and the next call starts it again. Read the state with list_agent_sessions before you repeat a change.';
       return { ...outcome, error: { ...outcome.error, hint } };
     } finally {
-      contact.hangUp();
+      await services.close();
     }
   }
 
   async close(): Promise<void> {
     this.closing.abort();
     await this.starting?.catch(() => undefined);
-    await this.current?.services.close();
+    await this.current?.client.close();
   }
 
   private async hold(signal: AbortSignal): Promise<Contact> {
@@ -95,22 +109,11 @@ export class LocalCoordinator {
     }
   }
 
-  private servicesFor(note: Note): Services {
+  private clientFor(note: Note): CoordinatorClient {
     if (this.current?.instance !== note.instance) {
-      void this.current?.services.close();
-      const source = { ...fixedSource(clientOf(this.context, note)), defaultProjectDir: workingDirectory() };
-      this.current = { instance: note.instance, services: servicesOn(this.context, source) };
+      void this.current?.client.close();
+      this.current = { instance: note.instance, client: clientOf(this.context, note) };
     }
-    return this.current.services;
+    return this.current.client;
   }
-}
-
-/** A process that is shutting down closes its HTTP port a moment before it lets go of its holders. */
-async function hasEnded({ ended }: Contact): Promise<boolean> {
-  let isOver = false;
-  await waitAtMost(
-    ended.then(() => (isOver = true)),
-    1000,
-  );
-  return isOver;
 }
