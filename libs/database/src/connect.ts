@@ -1,7 +1,7 @@
 import { sleep } from '@quarterdeck/mcp-core';
 import { Kysely, type Transaction } from 'kysely';
 import type { Database, Listener, Migration } from './database.js';
-import type { Engine, Notification, Receiver } from './engine.js';
+import type { Engine, Notification, Receiver, Statement } from './engine.js';
 import { closedDatabase } from './errors.js';
 import { migrate } from './migrate.js';
 
@@ -65,6 +65,10 @@ export async function connect<Schema>(
       const write = commit(work).finally(() => writes.delete(write));
       writes.add(write);
       return write;
+    },
+    async sendAhead(trx, query) {
+      const statement: Statement = { ...query, isUnread: true };
+      await trx.executeQuery(statement);
     },
     notify(trx, channel, payload) {
       const outbox = outboxes.get(trx);

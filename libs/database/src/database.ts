@@ -1,5 +1,5 @@
 import type { Settings } from '@quarterdeck/mcp-core';
-import type { Kysely, Transaction } from 'kysely';
+import type { CompiledQuery, Kysely, Transaction } from 'kysely';
 
 export type DatabaseKind = 'sqlite' | 'postgres';
 
@@ -32,6 +32,11 @@ export interface Database<Schema> {
    * `trx`, and it must not call `write` or use `db`.
    */
   write<T>(work: (trx: Transaction<Schema>) => Promise<T>): Promise<T>;
+  /**
+   * Runs a statement whose result is not needed, in its order but without a round trip of its own.
+   * If it fails, so does the transaction's next statement or its commit.
+   */
+  sendAhead(trx: Transaction<Schema>, query: CompiledQuery): Promise<void>;
   /** Tells the listeners of every process once `trx` commits, and those of this one before `write` returns. */
   notify(trx: Transaction<Schema>, channel: string, payload: string): Promise<void>;
   /** Returns the function that ends the listening. */

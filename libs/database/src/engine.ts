@@ -1,5 +1,10 @@
-import type { Dialect, Kysely } from 'kysely';
+import type { CompiledQuery, Dialect, Kysely } from 'kysely';
 import type { DatabaseKind } from './database.js';
+
+export interface Statement extends CompiledQuery {
+  /** Nobody reads its result, so a driver need not wait for it. */
+  isUnread?: boolean;
+}
 
 export interface Notification {
   channel: string;

@@ -110,6 +110,24 @@ describe.each([
     expect([await idsIn(database), heard]).toEqual([['b'], ['b']]);
   });
 
+  it('keeps the order of statements sent ahead, and fails with the first that fails', async () => {
+    const database = await open(await newPlace());
+    const heard = heardBy(database);
+    const addAhead = (ids: string[], then?: (trx: any) => Promise<unknown>) =>
+      database.write(async (trx) => {
+        for (const id of ids)
+          await database.sendAhead(trx, trx.insertInto('notes').values({ id, text: '' }).compile());
+        return then?.(trx);
+      });
+    const read = (trx: any) => trx.selectFrom('notes').select('id').execute();
+    expect(await addAhead(['a'], read)).toEqual([{ id: 'a' }]);
+    for (const then of [undefined, read, (trx: any) => database.notify(trx, 'notes', 'never')]) {
+      await expect(addAhead(['b', 'a', 'c'], then)).rejects.toMatchObject({ code: 'conflict' });
+    }
+    await addAhead(['d']);
+    expect([await idsIn(database), heard]).toEqual([['a', 'd'], []]);
+  });
+
   it('notifies itself at once and others soon, each once, in order and by channel', async () => {
     const place = await newPlace();
     const [here, there] = [await open(place), await open(place)];

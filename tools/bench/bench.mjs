@@ -1,0 +1,50 @@
+// `npm run bench [-- name...]` runs benchmarks/<name>.ts, or all of them, on freshly built bins.
+import fs from 'node:fs';
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { buildBins } from '../setup/bins.mjs';
+import { script, SetupError, workspace } from '../setup/commands.mjs';
+import { ensureProgram, searchPath, thisMachine } from '../setup/ensure-program.mjs';
+import { ensurePackages } from '../setup/packages.mjs';
+import { programsFor } from '../setup/programs.mjs';
+import makeTemporaryFolder from '../setup/test-folder.mjs';
+
+await script(async () => {
+  const folder = path.join(import.meta.dirname, 'benchmarks');
+  const known = fs.readdirSync(folder).map((file) => path.parse(file).name);
+  const names = process.argv.length > 2 ? process.argv.slice(2) : known;
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) throw new SetupError(`There is no benchmark "${unknown}". Choose from: ${known.join(', ')}.`);
+
+  await ensurePackages(workspace);
+  const machine = thisMachine();
+  for (const program of programsFor('test')) await ensureProgram(program, machine);
+  process.env.PATH = searchPath(machine);
+  await buildBins();
+
+  const load = await bundleScripts();
+  process.once('exit', makeTemporaryFolder());
+  const { runBenchmark } = await load('harness');
+  for (const name of names) {
+    const { default: benchmark } = await load(`benchmarks/${name}`);
+    if (!(await runBenchmark(name, benchmark))) process.exitCode = 1;
+  }
+});
+
+/** Node 20 runs no TypeScript. The bundles stay inside the checkout, where they find its packages. */
+async function bundleScripts() {
+  const { build } = await import('esbuild');
+  const outdir = path.join(workspace, '.nx/bench');
+  await build({
+    absWorkingDir: import.meta.dirname,
+    entryPoints: ['harness.ts', 'benchmarks/*.ts', './*/*.process.ts'],
+    outdir,
+    outExtension: { '.js': '.mjs' },
+    tsconfig: path.join(workspace, 'tsconfig.base.json'),
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+  });
+  return (/** @type {string} */ name) => import(pathToFileURL(path.join(outdir, `${name}.mjs`)).href);
+}

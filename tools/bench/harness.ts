@@ -1,0 +1,74 @@
+import os from 'node:os';
+
+/** A measurement, and the one from the same run that it is judged against. */
+export interface Figure {
+  name: string;
+  unit: 'ms' | 'MB';
+  value: number;
+  baseline: number;
+  /** The highest `value / baseline` that passes. */
+  target: number;
+}
+
+/** Registers a step for the end of the benchmark. The last one registered runs first. */
+export type Defer = (cleanUp: () => unknown) => void;
+
+/** The default export of each file in benchmarks/. */
+export type Benchmark = (defer: Defer) => Promise<Figure[]>;
+
+const isMet = ({ value, baseline, target }: Figure): boolean => value / baseline <= target;
+
+/** Prints the figures as the Markdown of docs/benchmarks.md, and says whether every target was met. */
+export async function runBenchmark(
+  name: string,
+  benchmark: Benchmark,
+  print = console.log,
+): Promise<boolean> {
+  const figures = await withCleanUp(benchmark);
+  const rows = figures.map((figure) => {
+    const amount = (number: number): string =>
+      `${number.toFixed(figure.unit === 'ms' ? 2 : 0)} ${figure.unit}`;
+    const ratio = (figure.value / figure.baseline).toFixed(2);
+    const verdict = isMet(figure) ? 'met' : '**missed**';
+    return [figure.name, amount(figure.value), amount(figure.baseline), ratio, `≤ ${figure.target}`, verdict];
+  });
+  const heading = ['Measure', 'Result', 'Baseline', 'Ratio', 'Target', 'Verdict'];
+  const table = [heading, ['---', '--:', '--:', '--:', '--:', '---'], ...rows];
+  const machine = `${os.availableParallelism()} cores (${os.cpus()[0]?.model.trim()}), ${Math.round(os.totalmem() / 2 ** 30)} GB, ${os.type()} ${os.arch()}, Node ${process.versions.node}`;
+  print(
+    `\n\`npm run bench -- ${name}\` on ${machine}:\n\n${table.map((row) => `| ${row.join(' | ')} |`).join('\n')}`,
+  );
+  return figures.length > 0 && figures.every(isMet);
+}
+
+export async function withCleanUp<T>(work: (defer: Defer) => Promise<T>): Promise<T> {
+  const steps: (() => unknown)[] = [];
+  try {
+    return await work((step) => steps.unshift(step));
+  } finally {
+    for (const step of steps) await step();
+  }
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The median of each probe's readings. The probes take turns, so a busy moment slows them all alike. */
+export async function medians<Name extends string>(
+  probes: Record<Name, () => Promise<number>>,
+  { warmUp, samples }: { warmUp: number; samples: number },
+): Promise<Record<Name, number>> {
+  const series = (Object.keys(probes) as Name[]).map((name) => ({ name, readings: [] as number[] }));
+  for (let round = 0; round < warmUp + samples; round++) {
+    for (const { name, readings } of series) readings.push(await probes[name]());
+  }
+  const middle = (readings: number[]): number | undefined =>
+    readings.slice(warmUp).sort((a, b) => a - b)[Math.floor(samples / 2)];
+  return Object.fromEntries(series.map(({ name, readings }) => [name, middle(readings)])) as Record<
+    Name,
+    number
+  >;
+}
