@@ -24,6 +24,7 @@ await script(async () => {
 
   const load = await bundleScripts();
   process.once('exit', makeTemporaryFolder());
+  process.once('SIGINT', () => process.exit(130));
   const { runBenchmark } = await load('harness');
   for (const name of names) {
     const { default: benchmark } = await load(`benchmarks/${name}`);
@@ -37,7 +38,10 @@ async function bundleScripts() {
   const outdir = path.join(workspace, '.nx/bench');
   await build({
     absWorkingDir: import.meta.dirname,
-    entryPoints: ['harness.ts', 'benchmarks/*.ts', './*/*.process.ts'],
+    entryPoints: fs
+      .readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
+      .filter((file) => /^(harness|benchmarks\/.+|.+\.process)\.ts$/.test(file))
+      .map((file) => ({ in: file, out: file.slice(0, -'.ts'.length) })),
     outdir,
     outExtension: { '.js': '.mjs' },
     tsconfig: path.join(workspace, 'tsconfig.base.json'),
