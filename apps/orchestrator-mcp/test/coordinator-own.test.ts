@@ -6,6 +6,7 @@ import { createContext, Settings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, openServer, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
+import { backendOn } from '../src/backend.js';
 import { server } from '../src/server.js';
 import { fixedSource, servicesOn } from '../src/services.js';
 
@@ -32,7 +33,7 @@ async function open(env = {}, source = {}) {
   };
   const relay = await serveHandlers(http.all('*', ({ request }) => forward(request)));
   const createServices = (context) =>
-    servicesOn(context, { ...fixedSource(coordinatorFrom(context)), ...source });
+    backendOn(context, servicesOn(context, { ...fixedSource(coordinatorFrom(context)), ...source }));
   const facade = openServer({ ...server, createServices }, { AGENT_ORCHESTRATOR_API_URL: relay.url });
   onTestFinished(async () => {
     await facade.close();
