@@ -178,6 +178,10 @@ describeOnBothEngines('runs', ({ start }) => {
     expect(await runner.poll()).toBeNull();
     expect((await api.run(queuedTurn.run_id)).status).toBe('stopped');
     expect((await api.session(root.session_id)).status).toBe('finished');
+
+    await api.start(childOf(root));
+    await runner.complete(await runner.begin());
+    expect((await runner.claim()).session_id).toBe(root.session_id);
   });
 
   it('lets an agent act only as itself, on its own descendants, while its run lasts', async () => {

@@ -10,6 +10,7 @@ import { HttpRefusal } from '../refusal.js';
 import { loadRunners } from '../runners/known-runners.js';
 import { fromJson, type Schema, type SessionRow, toJson } from '../store/schema.js';
 import type { Step } from '../store/store.js';
+import { withAffinity } from './affinity.js';
 
 type Request = z.output<typeof RunRequest>;
 type NewRun = Insertable<Schema['runs']>;
@@ -180,11 +181,18 @@ async function requireAgent(db: Kysely<Schema>): Promise<void> {
 }
 
 /** With the tree locked: the parent must still be there, and an agent that is being stopped starts nothing more. */
-async function recheckParent({ trx }: Step, actor: Actor, parent: SessionRow): Promise<void> {
+async function recheckParent({ trx }: Step, actor: Actor, parent: SessionRow, run: NewRun): Promise<void> {
   const current = await findSession(trx, parent.session_id);
   if (current?.path !== parent.path) throw unknownParent(parent.session_id);
   if (actor && current.halted)
     throw new HttpRefusal(409, 'Your session is being stopped, so it can start no more work');
+  // Asking for a callback lifts an earlier stop of the tree.
+  if (current.halted && current.status === 'finished' && run.callback_root_id)
+    await trx
+      .updateTable('sessions')
+      .set({ halted: 0 })
+      .where('session_id', '=', parent.session_id)
+      .execute();
 }
 
 async function startSession(step: Step, limits: Limits, actor: Actor, draft: Draft): Promise<void> {
@@ -192,7 +200,7 @@ async function startSession(step: Step, limits: Limits, actor: Actor, draft: Dra
   const { session_id, root_id } = run;
   if (parent) {
     await step.lock(root_id);
-    await recheckParent(step, actor, parent);
+    await recheckParent(step, actor, parent, run);
     await checkRoom(step, limits, parent);
   }
   await step.writeTogether(
@@ -249,18 +257,19 @@ async function resumeSession(step: Step, actor: Actor, { run, parent, scope }: D
   const { trx, now } = step;
   const { session_id, run_id } = run;
   await step.lock(run.root_id);
-  if (parent) await recheckParent(step, actor, parent);
+  if (parent) await recheckParent(step, actor, parent, run);
   const session = await trx
     .selectFrom('sessions')
     .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
-    .select('runs.completed_at')
+    .select(['runs.completed_at', 'hostname', 'executor_profile'])
     .where('sessions.session_id', '=', session_id)
     .where('sessions.root_id', '=', run.root_id)
     .executeTakeFirst();
   if (!session) throw new HttpRefusal(404, `Session '${session_id}' not found`);
   const isBusy = session.completed_at === null;
+  const demands = withAffinity(run.demands, session);
   await step.writeTogether(
-    trx.insertInto('runs').values({ ...run, blocked: Number(isBusy) }),
+    trx.insertInto('runs').values({ ...run, demands, blocked: Number(isBusy) }),
     trx
       .updateTable('sessions')
       .set({
@@ -272,5 +281,5 @@ async function resumeSession(step: Step, actor: Actor, { run, parent, scope }: D
       .where('session_id', '=', session_id),
   );
   step.announce({ kind: 'session_updated', sessionId: session_id });
-  if (!isBusy) step.announceWork(run.demands);
+  if (!isBusy) step.announceWork(demands);
 }
