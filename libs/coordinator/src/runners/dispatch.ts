@@ -78,7 +78,7 @@ async function readRunner(
   const found = await store.db
     .selectFrom('runners')
     .selectAll()
-    .select(({ exists }) => exists(dueStops(store.db, identity.runner_id)).as('has_stops'))
+    .select((query) => query.exists(dueStops(store.db, identity.runner_id)).as('has_stops'))
     .where('runner_id', '=', identity.runner_id)
     .executeTakeFirst();
   const row = checkRunner(found, identity);

@@ -35,7 +35,7 @@ async function readSessions(
   const page = db
     .selectFrom('sessions')
     .selectAll()
-    .where(({ and }) => and(conditions))
+    .where((query) => query.and(conditions))
     .orderBy('seq', 'desc')
     .limit(limit)
     .offset(offset);
