@@ -4,6 +4,7 @@ import { messageOf, sleep } from '@quarterdeck/mcp-core';
 import { isOutage, persist } from './link/coordinators.js';
 import type { Ending } from './link/reporter.js';
 import { ActiveRun, type Workshop } from './turn/active-run.js';
+import { Resumes } from './turn/resumes.js';
 
 /** Keeps a coordinator that answers at once, with nothing new, from making the loop spin. */
 const MIN_IDLE_POLL_MS = 50;
@@ -14,14 +15,14 @@ export class Dispatcher {
   private readonly shop: Workshop;
 
   constructor(
-    shop: Omit<Workshop, 'isInUse'>,
+    shop: Omit<Workshop, 'isInUse' | 'resumes'>,
     private readonly leaving: AbortSignal,
   ) {
     const isInUse: Workshop['isInUse'] = (folder, besides) =>
       this.active.some(
         (other) => other !== besides && `${other.cwd}${path.sep}`.startsWith(folder + path.sep),
       );
-    this.shop = { ...shop, isInUse };
+    this.shop = { ...shop, isInUse, resumes: new Resumes(shop.link) };
   }
 
   get active(): ActiveRun[] {

@@ -110,6 +110,22 @@ describe('a run', () => {
     expect(coordinator.posts.at(-2)?.body).toMatchObject({ event_type: 'result', result_text: 'done' });
   });
 
+  test('keeps its blueprint and its conversation when another coordinator resumes it with neither', async () => {
+    const coordinator = await stubCoordinator({ isOurs: false });
+    coordinator.use(
+      http.get('*/sessions/:id', () => HttpResponse.json({ session: { executor_session_id: 'talk-1' } })),
+    );
+    const executor = vi.fn(instant);
+    await runnerOn(coordinator.url, using(executor));
+    const first = coordinator.offer({ resolved_agent_blueprint: { name: 'lead', system_prompt: 'Lead.' } });
+    await coordinator.reportOf(first);
+    await coordinator.reportOf(coordinator.offer({ type: 'resume_session', session_id: first.session_id }));
+    expect(executor.mock.calls[1]?.[0]).toMatchObject({
+      run: { executor_session_id: 'talk-1' },
+      blueprint: { system_prompt: 'Lead.' },
+    });
+  });
+
   test('is not executed when `started` is refused', async () => {
     const coordinator = await stubCoordinator();
     coordinator.use(failing('*/started', 1, () => status(409)));

@@ -12,6 +12,7 @@ import { type Coordinators, isOutage, persist } from './coordinators.js';
 import type { Outbox } from './outbox.js';
 
 const Anything = z.unknown();
+const Binding = z.object({ session: z.object({ executor_session_id: z.string().nullish() }) });
 const RunState = z.object({ status: z.string() });
 const LEAVE_TIMEOUT_MS = 2000;
 /** A request that always meets a 500 would otherwise hold its run for ever. */
@@ -103,6 +104,13 @@ export class Link {
     } catch (error) {
       return isToolError(error, 'not_found');
     }
+  }
+
+  /** The agent's own id of the session's conversation, if it has been bound. */
+  async conversationOf(sessionId: string, signal: AbortSignal): Promise<string | null | undefined> {
+    const request = { path: `/sessions/${encodeURIComponent(sessionId)}`, signal };
+    const { session } = await persist(() => this.call(Binding, request), isOutage, signal);
+    return session.executor_session_id;
   }
 
   async leave(): Promise<void> {

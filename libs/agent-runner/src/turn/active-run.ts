@@ -15,6 +15,7 @@ import { type Ending, Reporter } from '../link/reporter.js';
 import type { ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
 import { chooseExecutor, type Executors } from './executors.js';
 import { fillPlaceholders, mcpServersOf } from './mcp-servers.js';
+import type { Resumes } from './resumes.js';
 import type { OpenWorktree, Worktrees } from './worktrees.js';
 
 /** What all runs of one runner share. */
@@ -25,6 +26,7 @@ export interface Workshop {
   executors: Executors;
   groups: ProcessGroups;
   worktrees: Worktrees;
+  resumes: Resumes;
   environment: Record<string, string>;
   facadeUrl: string;
   /** Aborts when the runner can wait no longer for a coordinator. */
@@ -129,8 +131,9 @@ export class ActiveRun {
   }
 
   private async execute(project: string, cwd: string): Promise<TurnOutcome> {
-    const { run, shop, reporter } = this;
+    const { shop, reporter } = this;
     const { signal } = this.controller;
+    const run = await shop.resumes.complete(this.run, signal);
     signal.throwIfAborted();
     const { executor, profile } = chooseExecutor(run, shop.agents, shop.executors);
     const facade = { url: shop.facadeUrl, sessionId: run.session_id, token: this.token };
