@@ -8,7 +8,13 @@ export {
 export { Connection, type ConnectionOptions, type CoordinatorRequest } from './connection.js';
 export { type Credentials, fixedToken } from './credentials.js';
 export { Refusal } from './refusal.js';
-export { COORDINATOR_SETTINGS, connectionOptions, coordinatorFrom, coordinatorUrl } from './settings.js';
+export {
+  COORDINATOR_SETTINGS,
+  connectionOptions,
+  coordinatorFrom,
+  coordinatorUrl,
+  tenantUrl,
+} from './settings.js';
 export * from './wire/blueprint.js';
 export * from './wire/demands.js';
 export * from './wire/event.js';

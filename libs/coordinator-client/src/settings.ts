@@ -75,7 +75,7 @@ function credentialsFrom(
   });
 }
 
-function tenantUrl(settings: Settings): URL {
+export function tenantUrl(settings: Settings): URL {
   const domain = settings.require('AUTH0_DOMAIN');
   const address = domain.includes('://') ? domain : `https://${domain}`;
   const url = URL.canParse(address) ? new URL(address) : undefined;

@@ -1,5 +1,5 @@
+import { tenantUrl } from '@quarterdeck/coordinator-client';
 import {
-  isLoopback,
   isSameToken,
   loadToken,
   networkFrom,
@@ -44,12 +44,4 @@ function jwtVerifierFrom(settings: Settings): (token: string) => Promise<void> {
       await verifier
     )(token);
   };
-}
-
-function tenantUrl(settings: Settings): URL {
-  const domain = settings.require('AUTH0_DOMAIN');
-  const address = domain.includes('://') ? domain : `https://${domain}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname))) return url;
-  throw settings.invalid('AUTH0_DOMAIN', 'a host name or an https:// address');
 }
