@@ -164,6 +164,18 @@ describeOnBothEngines('the coordinator', (engine) => {
     });
   });
 
+  test("fills a resume's placeholders with the parameters of the start", async () => {
+    const agentsDir = writeBlueprints({
+      ...agentFile('writer', { parameters_schema: { required: ['topic'] } }),
+      'agents/writer/agent.system-prompt.md': 'About ${params.topic}',
+    });
+    const { api, runner } = await open({ AGENT_ORCHESTRATOR_AGENTS_DIR: agentsDir });
+    const { session_id } = await api.start({ agent_name: 'writer', parameters: { topic: 'tides' } });
+    await runner.complete(await runner.begin());
+    await api.resume(session_id);
+    expect((await runner.claim()).resolved_agent_blueprint?.system_prompt).toBe('About tides');
+  });
+
   test("holds a busy session's resume back, then hands it over with the conversation's id", async () => {
     const { api, runner } = await open();
     const { session_id } = await api.start();

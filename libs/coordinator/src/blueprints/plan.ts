@@ -14,6 +14,8 @@ export interface RunInputs {
   ids: { session_id: string; run_id: string };
   /** The session that is resumed. */
   session?: Pick<Demands, 'hostname' | 'executor_profile'> | null;
+  /** What that session was started with. A resume has only a prompt, but its placeholders need the rest. */
+  startParameters?: JsonObject;
   /** The scope that the run inherits. */
   parentScope?: JsonObject | null;
   /** Those of the runner that owns the agent. */
@@ -28,7 +30,8 @@ export interface RunPlan {
 }
 
 /** Works out all that a run takes from its blueprint, or refuses the run. It reads and changes nothing. */
-export function planRun({ request, blueprint, ids, session, parentScope, ownerDemands }: RunInputs): RunPlan {
+export function planRun(inputs: RunInputs): RunPlan {
+  const { request, blueprint, ids, session, startParameters, parentScope, ownerDemands } = inputs;
   if (blueprint?.problem) throw brokenBlueprint(blueprint, blueprint.problem);
   const isResume = request.type === 'resume_session';
   const isProcedural = blueprint?.type === 'procedural';
@@ -52,7 +55,7 @@ export function planRun({ request, blueprint, ids, session, parentScope, ownerDe
     { executor_type: blueprint?.type ?? 'autonomous' },
     request.additional_demands,
   );
-  const values = { params: request.parameters, scope: scope ?? {}, runtime: ids };
+  const values = { params: { ...startParameters, ...request.parameters }, scope: scope ?? {}, runtime: ids };
   return { demands, scope, resolvedBlueprint: blueprint ? resolve(blueprint, values) : null };
 }
 

@@ -96,6 +96,8 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
     blueprint,
     ids: { session_id, run_id },
     session,
+    startParameters:
+      session && blueprint?.parameters_schema ? await startParametersOf(store.db, session) : undefined,
     parentScope: fromJson<JsonObject>((session ?? parent)?.scope ?? null),
     ownerDemands,
   });
@@ -127,6 +129,15 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
     timeout_at: now + limits.noMatchMs,
   };
   return { run, parent, scope, agentType };
+}
+
+async function startParametersOf(
+  db: Kysely<Schema>,
+  { session_id }: SessionRow,
+): Promise<JsonObject | undefined> {
+  const runs = db.selectFrom('runs').select('parameters').where('session_id', '=', session_id);
+  const first = await runs.orderBy('seq').limit(1).executeTakeFirst();
+  return first && fromJson<JsonObject>(first.parameters);
 }
 
 async function sessionToResume(
