@@ -1,6 +1,6 @@
 import { type Database, openDatabase } from '@quarterdeck/database';
 import type { Settings } from '@quarterdeck/mcp-core';
-import { type Kysely, type RawBuilder, sql, type Transaction } from 'kysely';
+import { type Compilable, type Kysely, type RawBuilder, sql, type Transaction } from 'kysely';
 import { type Change, ChangeFeed } from './changes.js';
 import { migrations } from './migrations.js';
 import { fromJson, type Schema } from './schema.js';
@@ -8,10 +8,6 @@ import { fromJson, type Schema } from './schema.js';
 const CHANNEL = 'orchestrator_changes';
 // PostgreSQL takes 8,000 bytes in a notification, and a change stays under 1,500.
 const CHANGES_PER_NOTIFICATION = 5;
-
-interface Write {
-  execute(): Promise<unknown>;
-}
 
 /**
  * One transaction.
@@ -27,13 +23,18 @@ export class Step {
 
   constructor(
     readonly trx: Transaction<Schema>,
-    private readonly isPostgres: boolean,
+    private readonly database: Database<Schema>,
   ) {}
+
+  private get isPostgres(): boolean {
+    return this.database.kind === 'postgres';
+  }
 
   /** Holds a name until the end of the transaction. A tree goes by its `root_id`. */
   async lock(name: string | RawBuilder<unknown>): Promise<void> {
-    if (this.isPostgres)
-      await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(this.trx);
+    if (!this.isPostgres) return;
+    const lock = sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`;
+    await this.database.sendAhead(this.trx, lock.compile(this.trx));
   }
 
   lockTreeOfSession(sessionId: string): Promise<void> {
@@ -49,15 +50,9 @@ export class Step {
     return sql.raw(this.isPostgres ? clause : '');
   }
 
-  /** Writes that touch different rows and may happen in any order. PostgreSQL gets them in one round trip. */
-  async writeTogether(...candidates: (Write | false)[]): Promise<void> {
-    const writes = candidates.filter((write) => write !== false);
-    if (this.isPostgres && writes.length > 1) {
-      const parts = writes.map((write, index) => sql`${sql.raw(`write_${index}`)} as (${write})`);
-      await sql`with ${sql.join(parts)} select`.execute(this.trx);
-    } else {
-      for (const write of writes) await write.execute();
-    }
+  /** Writes whose results are not needed. PostgreSQL gets them with the next read, or with the commit. */
+  async writeTogether(...writes: (Compilable | false)[]): Promise<void> {
+    for (const write of writes) if (write) await this.database.sendAhead(this.trx, write.compile());
   }
 
   announce(...changes: Change[]): void {
@@ -96,7 +91,7 @@ export class Store {
   /** The work may be run again after a deadlock, so it must have no effect outside the step. */
   step<T>(work: (step: Step) => Promise<T>): Promise<T> {
     return this.database.write(async (trx) => {
-      const step = new Step(trx, this.database.kind === 'postgres');
+      const step = new Step(trx, this.database);
       const result = await work(step);
       while (step.changes.length > 0) {
         await this.database.notify(
