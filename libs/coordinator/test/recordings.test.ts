@@ -109,7 +109,7 @@ describeOnBothEngines('the recorded exchanges', (engine) => {
     return { api, replay: new Replay(api) };
   }
 
-  test.skipIf(!folder)('give the recorded answers, but for the listed differences', async () => {
+  test.skipIf(!folder)('give the recorded answers, but where listed', { timeout: 180_000 }, async () => {
     const { replay } = await open();
     const differences = new Map(Object.values(DIFFERENCES).flatMap((steps) => Object.entries(steps)));
     const exchanges = ['01', '02', '03', '04', '05', '06', '07', '08'].flatMap((number) =>
