@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { tryLock } from '@quarterdeck/database';
 import { ensureHome, linkedController, type Settings, sleep, ToolError } from '@quarterdeck/mcp-core';
 import { ask, type Contact, type ControlCommand } from './control.js';
 import { filesIn, readNote } from './files.js';
@@ -13,7 +14,6 @@ export async function askNoted(home: string, command: ControlCommand): Promise<C
 
 /** Runs `work` if no process lives and none is being started, and keeps others from starting one meanwhile. */
 async function ifVacant(home: string, work?: () => Promise<void>): Promise<boolean> {
-  const { tryLock } = await import('@quarterdeck/database');
   const files = filesIn(ensureHome(home));
   const starting = await tryLock(files.startLock);
   if (!starting) return false;
