@@ -9,6 +9,7 @@ test('suggests what is on PATH, with the adapter that is missing', async () => {
   const [check] = await checkAgents(settingsOf({ PATH: programs('gemini', 'claude', 'codex', 'codex-acp') }));
   expect(check?.status).toBe('warning');
   expect(check?.repair).toContain('AGENT_COMMAND="gemini --acp"');
+  expect(check?.repair).toContain('trust the folder');
   expect(check?.repair).toContain('npm install -g @agentclientprotocol/claude-agent-acp');
   expect(check?.repair).not.toContain('@agentclientprotocol/codex-acp');
 });
@@ -33,4 +34,14 @@ test('reports a broken profiles file', async () => {
   const home = folderWith({ 'profiles.json': '{' });
   const [check] = await checkAgents(settingsOf({ QUARTERDECK_HOME: home }));
   expect([check?.status, check?.detail]).toEqual(['error', expect.stringContaining(home)]);
+});
+
+test.each([
+  [{ AGENT_COMMAND: 'gemini --acp' }, true],
+  [{ AGENT_COMMAND: 'gemini --acp --skip-trust' }, false],
+  [{ AGENT_COMMAND: 'gemini --acp', GEMINI_CLI_TRUST_WORKSPACE: 'true' }, false],
+  [{ AGENT_COMMAND: 'codex-acp' }, false],
+])('with %j, says how to trust a folder: %s', async (env, says) => {
+  const [check] = await checkAgents(settingsOf({ PATH: programs('gemini', 'codex-acp'), ...env }));
+  expect([check?.status, check?.detail.includes('trust the folder')]).toEqual(['ok', says]);
 });

@@ -11,6 +11,9 @@ const KNOWN_AGENTS = [
   { program: 'codex', command: 'codex-acp', adapter: '@agentclientprotocol/codex-acp' },
 ];
 
+const GEMINI_TRUST =
+  'Gemini uses MCP servers, and so can delegate, only in a folder that it trusts: run `gemini` there once and trust the folder, or add --skip-trust to trust every project.';
+
 /** Whether the configured agents can be started, or else which ones could be configured. It starts none. */
 export function checkAgents(settings: Settings): Promise<Check[]> {
   try {
@@ -24,7 +27,15 @@ export function checkAgents(settings: Settings): Promise<Check[]> {
   }
 }
 
-function checkAgent({ name, command: [program], env, unset }: ConfiguredAgent, settings: Settings): Check {
+function dependsOnFolderTrust({ command, env }: ConfiguredAgent, settings: Settings): boolean {
+  const trustsAll = env.GEMINI_CLI_TRUST_WORKSPACE ?? settings.env.GEMINI_CLI_TRUST_WORKSPACE;
+  const isGemini = command.some((word) => /(^|\/)gemini(-cli)?(@[^/]*)?$/.test(word));
+  return isGemini && !command.includes('--skip-trust') && trustsAll !== 'true';
+}
+
+function checkAgent(agent: ConfiguredAgent, settings: Settings): Check {
+  const { name, command, env, unset } = agent;
+  const [program] = command;
   const found = findProgram(program, env.PATH ?? settings.env.PATH);
   const check = { name: `agent ${name}` };
   if (!found) {
@@ -35,7 +46,8 @@ function checkAgent({ name, command: [program], env, unset }: ConfiguredAgent, s
       repair: 'Install it, or give its full path.',
     };
   }
-  if (unset.length === 0) return { ...check, status: 'ok', detail: found };
+  const detail = dependsOnFolderTrust(agent, settings) ? `${found}. ${GEMINI_TRUST}` : found;
+  if (unset.length === 0) return { ...check, status: 'ok', detail };
   return {
     ...check,
     status: 'warning',
@@ -54,10 +66,11 @@ function suggestAgents(settings: Settings): Check {
     );
   const advice = ways.join(', or ') || 'install an ACP agent, such as Gemini CLI, and set AGENT_COMMAND';
   const seen = present.length > 0 ? ` On PATH: ${present.map(({ program }) => program).join(', ')}.` : '';
+  const trust = present.some(({ program }) => program === 'gemini') ? ` ${GEMINI_TRUST}` : '';
   return {
     name: 'agents',
     status: 'warning',
     detail: `No agent is configured, so only procedural blueprints run.${seen}`,
-    repair: `To add one, ${advice}. Several go in ${profilesFile(settings)}.`,
+    repair: `To add one, ${advice}. Several go in ${profilesFile(settings)}.${trust}`,
   };
 }
