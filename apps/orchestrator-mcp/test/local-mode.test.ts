@@ -39,6 +39,27 @@ test.each([0, 1])(
   },
 );
 
+test('a wait outlasts the death of the process, and says why the run failed', async () => {
+  const home = newHome();
+  const client = await home.connect();
+  const { session_id } = await startHeld(client);
+  const { pid } = home.note();
+  // Progress shows that the wait is under way.
+  let onprogress;
+  const isWaiting = new Promise((resolve) => (onprogress = resolve));
+  const waiting = client.call('wait_for_agent_sessions', { session_ids: [session_id] }, { onprogress });
+  await isWaiting;
+  process.kill(pid, 'SIGKILL');
+
+  expect((await waiting).data).toMatchObject({
+    ended: [{ session_id, status: 'failed', error: expect.stringMatching(/runner/i) }],
+    working: [],
+  });
+  expect(home.note().pid).not.toBe(pid);
+  const resumed = await client.call('resume_agent_session', { session_id, prompt: 'history' });
+  expect(JSON.parse(resumed.data.result_text)).toEqual([expect.stringContaining('all done'), 'history']);
+});
+
 test('ten first calls at once start one process', { timeout: 120_000 }, async () => {
   const home = newHome();
   const clients = await Promise.all(Array.from({ length: 10 }, () => home.connect()));
