@@ -11,8 +11,8 @@ const AGENT_COMMAND = scriptedAgentCommand()
   .map((word) => `"${word}"`)
   .join(' ');
 
-async function coordinatorIn(home = temporaryFolder(), port = 0): Promise<Coordinator> {
-  const env = cleanEnvironment({ QUARTERDECK_HOME: home });
+async function coordinatorIn(home = temporaryFolder(), port = 0, extra = {}): Promise<Coordinator> {
+  const env = cleanEnvironment({ QUARTERDECK_HOME: home, ...extra });
   const settings = new Settings({ program: 'test', specs: COORDINATOR_SERVER_SETTINGS, env });
   const coordinator = await startCoordinator(createContext(settings, { write: () => undefined }), {
     host: '127.0.0.1',
@@ -78,6 +78,38 @@ test("an agent is given the facade with its run's token, and is resumed by a lat
   expect(textOf(await turn(coordinator, 'history', { session_id: first.session_id }))).toBe(
     '["inspect","history"]',
   );
+});
+
+test('prompts of turns that failed before there was a conversation reach the agent once', async () => {
+  const coordinator = await coordinatorIn();
+  const signedOut = await runnerOn(coordinator.url, {}, { AGENT_COMMAND: `${AGENT_COMMAND} --no-login` });
+  const { session_id, status } = await turn(coordinator, 'Fix the parser');
+  const second = await turn(coordinator, 'And its tests', { session_id });
+  expect([status, second.status]).toEqual(['failed', 'failed']);
+  await signedOut.close();
+  await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  const heard = textOf(await turn(coordinator, 'Try again', { session_id }));
+  expect(heard).toMatch(/earlier.*\nFix the parser\n\n.*earlier.*\nAnd its tests\n\n.*current.*\nTry again$/);
+  expect(JSON.parse(textOf(await turn(coordinator, 'history', { session_id })))).toEqual([heard, 'history']);
+});
+
+test("an MCP server's credential from the coordinator's environment is in no result or event", async () => {
+  const WIKI = 'known-only-to-the-coordinator';
+  const wiki = {
+    type: 'http',
+    url: 'http://127.0.0.1:1/mcp',
+    headers: { Authorization: 'Bearer ${env.WIKI}' },
+  };
+  const home = folderWith({
+    'agents/reader/agent.json': JSON.stringify({ name: 'reader', description: 'Reads' }),
+    'agents/reader/agent.mcp.json': JSON.stringify({ mcpServers: { wiki } }),
+  });
+  const coordinator = await coordinatorIn(home, 0, { WIKI });
+  await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  const run = await turn(coordinator, 'inspect', { agent_name: 'reader' });
+  const events = await ask(coordinator, `/sessions/${run.session_id}/events`);
+  expect(JSON.stringify([run, events])).not.toContain(WIKI);
+  expect(textOf(run)).toContain('Bearer [redacted]');
 });
 
 test('a profile is a blueprint, gets only what it lists, and keeps its sessions', async () => {

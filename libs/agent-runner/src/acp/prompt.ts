@@ -22,6 +22,15 @@ export function requestFor(parameters: Record<string, unknown>): string {
   return ['<inputs>', ...Object.entries(parameters).map(inputLine), '</inputs>'].join('\n');
 }
 
+/** The turn's request, after those of earlier turns that ended before the agent had a conversation. */
+export function requestWithBacklog({ parameters, undelivered_parameters = [] }: Turn['run']): string {
+  const earlier = undelivered_parameters.map(
+    (unsent) => `An earlier message, which did not reach you:\n${requestFor(unsent)}`,
+  );
+  const request = requestFor(parameters);
+  return earlier.length === 0 ? request : [...earlier, `The current message:\n${request}`].join('\n\n');
+}
+
 /** @param instructions For an agent that has no system prompt of ours. */
 export function promptText(request: string, instructions: string): string {
   if (instructions) return `<instructions>\n${instructions}\n</instructions>\n\n${request}`;

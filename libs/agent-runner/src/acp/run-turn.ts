@@ -5,7 +5,7 @@ import type { AgentCommand, Turn, TurnOutcome } from '../executor.js';
 import { AgentProcess } from './agent-process.js';
 import { explainFailure, type Progress, StartTimeout, TurnFailure } from './failure.js';
 import { Gatekeeper } from './permissions/gatekeeper.js';
-import { promptText, requestFor } from './prompt.js';
+import { promptText, requestWithBacklog } from './prompt.js';
 import { type OpenSession, openSession } from './session.js';
 import { Transcript } from './transcript.js';
 
@@ -124,7 +124,7 @@ class Conversation {
     await nextTick();
     this.sessionId = sessionId;
     this.progress.step = 'during its turn';
-    await this.ask(sessionId, requestFor(turn.run.parameters), unsentInstructions);
+    await this.ask(sessionId, requestWithBacklog(turn.run), unsentInstructions);
     if (!read) return;
 
     let reading = read(transcript.messages.at(-1) ?? '');

@@ -14,7 +14,7 @@ import type { Link } from '../link/link.js';
 import { type Ending, Reporter } from '../link/reporter.js';
 import type { ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
 import { chooseExecutor, type Executors } from './executors.js';
-import { fillPlaceholders, mcpServersOf } from './mcp-servers.js';
+import { credentialsOf, fillPlaceholders, mcpServersOf } from './mcp-servers.js';
 import type { Resumes } from './resumes.js';
 import type { OpenWorktree, Worktrees } from './worktrees.js';
 
@@ -140,11 +140,15 @@ export class ActiveRun {
     const blueprint = run.resolved_agent_blueprint
       ? fillPlaceholders(run.resolved_agent_blueprint, facade)
       : undefined;
+    const mcpServers = mcpServersOf(blueprint, facade);
+    // They may come from the coordinator's environment, which this runner does not know.
+    for (const secret of credentialsOf(mcpServers))
+      if (secret !== this.token) shop.context.redactor.addRotating(secret);
     const turn: Turn = {
       run,
       blueprint,
       cwd,
-      mcpServers: mcpServersOf(blueprint, facade),
+      mcpServers,
       signal,
       spawn: async (command, env) => {
         signal.throwIfAborted();

@@ -83,6 +83,8 @@ export const ClaimedRun = Run.extend({
   run_token: z.string().optional(),
   timeout_seconds: z.number().optional(),
   executor_session_id: z.string().nullish(),
+  /** For a resume with no conversation to load: the parameters of the earlier turns, oldest first. */
+  undelivered_parameters: z.array(JsonObject).optional(),
   wants_worktree: z.boolean().optional(),
 });
 export type ClaimedRun = z.output<typeof ClaimedRun>;

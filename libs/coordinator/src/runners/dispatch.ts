@@ -11,7 +11,7 @@ import { fillEnvironment } from '../blueprints/index.js';
 import type { Engine } from '../engine.js';
 import { requeue, withRun } from '../runs/finish.js';
 import type { Change } from '../store/changes.js';
-import { ACTIVE, fromJson, type Schema } from '../store/schema.js';
+import { ACTIVE, fromJson, type RunRow, type Schema } from '../store/schema.js';
 import { runView } from '../store/views.js';
 import {
   canTake,
@@ -186,10 +186,23 @@ function claim(
       run_token: token,
       timeout_seconds: row.timeout_ms / 1000,
       executor_session_id: session?.executor_session_id,
+      undelivered_parameters:
+        session?.executor_session_id === null ? await earlierParameters(step.trx, row) : undefined,
       wants_worktree: row.wants_worktree === 1,
       worktree: fromJson<Worktree>(session?.worktree ?? null),
     };
   });
+}
+
+async function earlierParameters(db: Kysely<Schema>, { session_id, seq }: RunRow): Promise<JsonObject[]> {
+  const runs = await db
+    .selectFrom('runs')
+    .select('parameters')
+    .where('session_id', '=', session_id)
+    .where('seq', '<', seq)
+    .orderBy('seq')
+    .execute();
+  return runs.map(({ parameters }) => fromJson<JsonObject>(parameters));
 }
 
 /** For a runner that hung up while its run was being claimed. */
