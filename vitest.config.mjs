@@ -41,7 +41,8 @@ export default defineConfig({
     coverage: {
       ...(project === 'tools'
         ? { include: ['{setup,build,docs}/*.mjs'], exclude: [...entryScripts, ...nestedProjects, 'test/**'] }
-        : { include: ['src/**/*.{ts,tsx}'] }),
+        : // Vitest would count libs/coordinator-client as lying inside libs/coordinator.
+          { include: ['src/**/*.{ts,tsx}'], exclude: [`**/${project}-*/src/**`] }),
       reporter: [['text', { skipFull: true }]],
       thresholds: { lines: 90 },
     },
