@@ -160,8 +160,13 @@ it(
     expect(repeated(executed), 'executed twice').toEqual([]);
 
     const completed = runs.filter(({ status }) => status === 'completed');
+    // A prompt that never reached its agent comes before the next one.
     const wasExecuted = (run: Run): boolean =>
-      executed.some((text) => text === (run.parameters.name ?? promptOf(run)));
+      executed.some(
+        (text) =>
+          text === (run.parameters.name ?? promptOf(run)) ||
+          text.endsWith(`The current message:\n${promptOf(run)}`),
+      );
     expect(
       completed.filter((run) => !wasExecuted(run)),
       'completed without being executed',
