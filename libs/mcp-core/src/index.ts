@@ -47,3 +47,5 @@ export { type CallOptions, Runtime } from './server/runtime.js';
 export { isSameToken, loadToken, newToken } from './settings/token.js';
 export type { Reply } from './tools/reply.js';
 export { type JsonSchema, listingOf, type ToolListing } from './tools/schemas.js';
+export type { ReadTool, Resource } from './server/resources.js';
+export { isGlob, matchesGlob } from './text/glob.js';

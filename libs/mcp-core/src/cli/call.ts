@@ -1,6 +1,7 @@
 import type { Runtime } from '../server/runtime.js';
 import { clip } from '../text/wording.js';
 import type { Progress } from '../tools/define-tool.js';
+import type { Envelope } from '../tools/outcome.js';
 import { renderData, renderHeadline } from '../tools/render.js';
 import { exitStatusOf } from './main.js';
 import { formatTable, paintFor, type Terminal } from './terminal.js';
@@ -17,9 +18,10 @@ const CLEAR_LINE = '\r\x1b[K';
 /** Runs a tool for a person or a script, and gives the exit status. */
 export async function callInTerminal<Services>(
   runtime: Runtime<Services>,
-  { stdout, stderr, env }: Terminal,
+  terminal: Terminal,
   { tool, args, asJson, signal }: TerminalCall,
 ): Promise<number> {
+  const { stderr } = terminal;
   let shown = '';
   const progress = ({ message, done, total }: Progress): void => {
     const line = (total === undefined ? message : `[${done ?? 0}/${total}] ${message}`).replaceAll('\n', ' ');
@@ -30,11 +32,19 @@ export async function callInTerminal<Services>(
   };
   const { envelope } = await runtime.call(tool, args, { signal, progress });
   if (shown && stderr.isTTY) stderr.write(CLEAR_LINE);
+  return printEnvelope(terminal, envelope, asJson, runtime.catalogue.find(tool).cli?.render);
+}
 
+/** Gives the exit status. */
+export function printEnvelope(
+  { stdout, stderr, env }: Terminal,
+  envelope: Envelope,
+  asJson: boolean,
+  render?: (data: Record<string, unknown>) => string,
+): number {
   if (asJson) stdout.write(`${JSON.stringify(envelope, null, 2)}\n`);
   else {
     const { data, status } = envelope;
-    const { cli } = runtime.catalogue.find(tool);
     const stream = status === 'error' ? stderr : stdout;
     const headline = renderHeadline(envelope);
     stream.write(
@@ -42,7 +52,7 @@ export async function callInTerminal<Services>(
     );
     const table = (heading: string[], rows: string[][]): string =>
       formatTable(heading, rows, paintFor(stdout, env));
-    const body = data && cli?.render ? cli.render(data) : renderData(data, table);
+    const body = data && render ? render(data) : renderData(data, table);
     if (body) stdout.write(`${body}\n`);
   }
   return envelope.error ? exitStatusOf(envelope.error) : 0;

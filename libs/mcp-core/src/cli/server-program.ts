@@ -9,6 +9,7 @@ import { unknownName } from '../text/nearest.js';
 import { untilAborted } from '../waiting.js';
 import { callInTerminal } from './call.js';
 import { formatChecks, runChecks } from './doctor.js';
+import { followInTerminal } from './follow.js';
 import { createProgram, parsePort } from './program.js';
 import { paintFor, type Terminal } from './terminal.js';
 import { addToolCommand } from './tool-command.js';
@@ -99,9 +100,10 @@ export async function runServerProgram<Services>(
     });
 
   for (const tool of definition.tools) {
-    addToolCommand(program, tool, async (args, asJson) =>
-      setExitStatus(await callInTerminal(runtime(), terminal, { tool: tool.name, args, asJson, signal })),
-    );
+    addToolCommand(program, tool, async (args, { json: asJson = false, follow }) => {
+      const call = follow ? followInTerminal : callInTerminal;
+      setExitStatus(await call(runtime(), terminal, { tool: tool.name, args, asJson, signal }));
+    });
   }
   definition.addCommands?.(program, {
     terminal,

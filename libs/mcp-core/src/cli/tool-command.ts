@@ -39,7 +39,7 @@ function optionsFor(name: string, schema: JsonSchema): [Option, ...Option[]] {
 export function addToolCommand<Services>(
   program: Command,
   tool: Tool<Services>,
-  run: (args: Record<string, unknown>, asJson: boolean) => Promise<void>,
+  run: (args: Record<string, unknown>, flags: { json?: boolean; follow?: boolean }) => Promise<void>,
 ): void {
   const { properties, required = [] } = inputSchemaOf(tool);
   const positional = tool.cli?.positional ?? required;
@@ -59,6 +59,7 @@ export function addToolCommand<Services>(
     return [name, options[0].attributeName()] as const;
   });
 
+  if (tool.cli?.follows) command.option('-f, --follow', 'Keep printing what is new, until Ctrl+C.');
   command.option('--json', 'Print the whole result as JSON.').action(() => {
     const args: Record<string, unknown> = {};
     for (const [name, attribute] of attributes) {
@@ -69,6 +70,6 @@ export function addToolCommand<Services>(
         command.error(`error: ${dashed(name)} is given twice`);
       if (given.length > 0) args[name] = given.length === 1 ? given[0] : given;
     }
-    return run(args, command.opts().json === true);
+    return run(args, command.opts());
   });
 }

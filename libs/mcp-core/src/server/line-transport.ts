@@ -25,6 +25,8 @@ export class LineTransport implements Transport {
   constructor(
     private readonly input: Readable,
     private readonly output: TextSink,
+    /** Sees each message first, also those that the SDK keeps to itself. */
+    private readonly observe?: (message: JSONRPCMessage) => void,
   ) {}
 
   start(): Promise<void> {
@@ -78,6 +80,7 @@ export class LineTransport implements Transport {
     } catch {
       return this.refuse(isRecord(value) && value.id, INVALID_REQUEST, 'The message is not JSON-RPC 2.0.');
     }
+    this.observe?.(message);
     this.onmessage?.(message);
   }
 

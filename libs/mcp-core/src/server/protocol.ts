@@ -1,9 +1,10 @@
-import { type ListToolsResult, ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
-import { isToolError } from '../errors.js';
+import { type ListToolsResult, Server } from '@modelcontextprotocol/server';
 import { packageInfo } from '../package-info.js';
 import type { Progress } from '../tools/define-tool.js';
 import { linkedController } from '../waiting.js';
+import { addResourceHandlers, explained } from './resource-handlers.js';
 import type { Runtime } from './runtime.js';
+import type { Subscriber } from './subscriptions.js';
 
 /** A larger message is refused on either transport. */
 export const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
@@ -12,12 +13,34 @@ export const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
  * The MCP face of a runtime, for one stdio connection or one HTTP request. It uses the SDK's low-level
  * server, since the high-level one would refuse arguments before we can coerce and explain them.
  */
-export function createProtocolServer<Services>(runtime: Runtime<Services>, request?: Request): Server {
-  const { name, instructions } = runtime.definition;
+export function createProtocolServer<Services>(
+  runtime: Runtime<Services>,
+  subscriber: () => Subscriber,
+  request?: Request,
+): Server {
+  const { name, instructions, resources } = runtime.definition;
   const server = new Server(
     { name, version: packageInfo().version },
-    { capabilities: { tools: {} }, instructions },
+    {
+      capabilities: { tools: {}, ...(resources && { resources: { subscribe: true }, completions: {} }) },
+      instructions,
+    },
   );
+  if (resources) {
+    addResourceHandlers(server, runtime, subscriber);
+    server.setRequestHandler('completion/complete', async ({ params: { ref, argument } }, { mcpReq }) => {
+      const known =
+        ref.type === 'ref/resource'
+          ? await runtime.resources.values(ref.uri, argument.name, mcpReq.signal)
+          : [];
+      const values = [...new Set(known)].filter((value) =>
+        value.toLowerCase().includes(argument.value.toLowerCase()),
+      );
+      return {
+        completion: { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 },
+      };
+    });
+  }
 
   server.setRequestHandler(
     'tools/list',
@@ -36,20 +59,18 @@ export function createProtocolServer<Services>(runtime: Runtime<Services>, reque
     };
     const { controller, release } = linkedController(mcpReq.signal, request?.signal);
     try {
-      const { envelope, text } = await runtime.call(params.name, params.arguments, {
-        signal: controller.signal,
-        header: (header) => request?.headers.get(header) ?? undefined,
-        progress,
-      });
+      const { envelope, text } = await explained(runtime, () =>
+        runtime.call(params.name, params.arguments, {
+          signal: controller.signal,
+          header: (header) => request?.headers.get(header) ?? undefined,
+          progress,
+        }),
+      );
       return {
         content: [{ type: 'text', text }],
         structuredContent: { ...envelope },
         isError: !envelope.success,
       };
-    } catch (error) {
-      if (!isToolError(error)) throw error;
-      const explanation = runtime.context.redactor.clean(`${error.message} ${error.hint}`);
-      throw new ProtocolError(ProtocolErrorCode.InvalidParams, explanation);
     } finally {
       release();
     }

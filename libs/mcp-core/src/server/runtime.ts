@@ -11,6 +11,8 @@ import { auditedArguments } from './audit.js';
 import { Catalogue } from './catalogue.js';
 import { createContext } from './context.js';
 import type { ServerDefinition, ServiceContext } from './definition.js';
+import { Resources } from './resources.js';
+import { Subscriptions } from './subscriptions.js';
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -36,6 +38,8 @@ const MAY_HAVE_CHANGED =
 export class Runtime<Services> {
   readonly context: ServiceContext;
   readonly catalogue: Catalogue<Services>;
+  readonly resources: Resources<Services> = new Resources(this);
+  readonly subscriptions = new Subscriptions(this.resources);
   /** Told of every finished call. */
   readonly observers = new Set<(record: CallRecord) => void>();
   private readonly calls = new Map<Promise<unknown>, AbortController>();
@@ -88,6 +92,7 @@ export class Runtime<Services> {
   close(graceMs = 0): Promise<void> {
     const allCalls = (): Promise<unknown> => Promise.allSettled(this.calls.keys());
     return (this.closing ??= Promise.resolve().then(async () => {
+      this.subscriptions.close();
       await waitAtMost(allCalls(), graceMs);
       for (const controller of this.calls.values()) controller.abort(shuttingDown());
       while (this.changes.size > 0) await Promise.allSettled(this.changes);

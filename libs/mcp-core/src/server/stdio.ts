@@ -1,9 +1,11 @@
+import type { JSONRPCMessage, Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Terminal } from '../cli/terminal.js';
 import { untilAborted } from '../waiting.js';
 import { LineTransport } from './line-transport.js';
 import { createProtocolServer } from './protocol.js';
 import type { Runtime } from './runtime.js';
+import { Subscriber } from './subscriptions.js';
 
 /** Lets quick calls answer after `printf … | server`, and still leaves time to exit within a second. */
 const GRACE_MS = 400;
@@ -18,8 +20,23 @@ export async function serveOverStdio<Services>(
   const ended = new Promise((resolve) =>
     stdin.once('end', resolve).once('close', resolve).once('error', resolve),
   );
-  const connection = serveStdio(() => createProtocolServer(runtime), {
-    transport: new LineTransport(stdin, stdout),
+  let server: Server | undefined;
+  const subscriber = new Subscriber(runtime.subscriptions, (uri) => {
+    server?.sendResourceUpdated({ uri }).catch(() => undefined);
+  });
+  // The SDK answers `subscriptions/listen` itself, and does not say what was asked for.
+  const listens = new Map<unknown, () => void>();
+  const observe = (message: JSONRPCMessage): void => {
+    if (!('method' in message)) return;
+    const isListen = message.method === 'subscriptions/listen' && 'id' in message;
+    if (!isListen && message.method !== 'notifications/cancelled') return;
+    const id = isListen ? message.id : message.params?.requestId;
+    listens.get(id)?.();
+    listens.delete(id);
+    if (isListen) listens.set(id, runtime.subscriptions.listen(message.params, subscriber.notify));
+  };
+  const connection = serveStdio(() => (server = createProtocolServer(runtime, () => subscriber)), {
+    transport: new LineTransport(stdin, stdout, observe),
     onerror: (error) => runtime.context.logger.warn('protocol error', { reason: error.message }),
   });
   await Promise.race([ended, untilAborted(signal)]);

@@ -83,7 +83,9 @@ export interface Tool<
     /** Arguments that may be given without their flag, in order. By default the required ones. */
     positional?: string[];
     /** Replaces the tables in a terminal. */
-    render?(data: z.output<Output>): string;
+    render?(this: void, data: z.output<Output>): string;
+    /** Offers `--follow`, for a tool that has `render` and takes back its `cursor`. */
+    follows?: boolean;
   };
   handler(input: z.output<Input>, context: ToolContext<Services>): Promise<Outcome<z.input<Output>>>;
 }

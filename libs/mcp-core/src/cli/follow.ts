@@ -1,0 +1,36 @@
+import type { Runtime } from '../server/runtime.js';
+import { sleep } from '../waiting.js';
+import { printEnvelope, type TerminalCall } from './call.js';
+import type { Terminal } from './terminal.js';
+
+const QUIET_MS = 250;
+const OUTAGE_MS = 1000;
+
+/** Calls a tool again and again with its last `cursor`, until Ctrl+C. It sits out an outage. */
+export async function followInTerminal<Services>(
+  runtime: Runtime<Services>,
+  terminal: Terminal,
+  { tool, args, asJson, signal }: TerminalCall,
+): Promise<number> {
+  const { cli } = runtime.catalogue.find(tool);
+  let next = args;
+  let lastNotice = '';
+  while (!signal.aborted) {
+    const { envelope } = await runtime.call(tool, next, { signal });
+    const { data, error, status, message } = envelope;
+    if (signal.aborted) break;
+    const isOutage = next !== args && error?.retryable;
+    if (!isOutage && typeof data?.cursor !== 'string')
+      return printEnvelope(terminal, envelope, asJson, cli?.render);
+    const body = data && cli?.render?.(data);
+    const notice = status === 'ok' ? '' : message;
+    const isNews = notice !== '' && notice !== lastNotice;
+    if (asJson && (body || isNews)) terminal.stdout.write(`${JSON.stringify(envelope)}\n`);
+    if (!asJson && isNews) terminal.stderr.write(`${notice}\n`);
+    if (!asJson && body) terminal.stdout.write(`${body}\n`);
+    lastNotice = notice;
+    if (data) next = { ...args, offset: undefined, cursor: data.cursor };
+    if (!body) await sleep(isOutage ? OUTAGE_MS : QUIET_MS, signal).catch(() => undefined);
+  }
+  return 0;
+}
