@@ -16,12 +16,19 @@ export interface ProcessInfo {
   pid: number | null;
   /** By the daemon's clock; null unless RUNNING. */
   uptimeSeconds: number | null;
+  /** Epoch seconds by the daemon's clock: of this reading, the last start and the last end (0 for never). */
+  times: { now: number; start: number; stop: number };
   /** Null unless EXITED. In every other state the daemon's figure is stale or a placeholder. */
   exitStatus: number | null;
   /** Why the last start failed; empty unless BACKOFF or FATAL. */
   spawnError: string;
   /** Empty where no log is kept. */
   logFiles: { stdout: string; stderr: string };
+}
+
+/** A process as the files last read define it, which need not be what runs. Nothing in it is masked. */
+export interface ProcessConfig extends Pick<ProcessInfo, 'name' | 'group' | 'shortName'> {
+  options: Record<string, RpcValue>;
 }
 
 export interface DaemonInfo {
@@ -48,6 +55,7 @@ interface RawProcess extends Record<'name' | 'group' | 'spawnerr', string> {
   statename: ProcessState;
   pid: number;
   start: number;
+  stop: number;
   now: number;
   exitstatus: number;
   stdout_logfile: string;
@@ -141,6 +149,17 @@ export class SupervisordClient {
     return { added, changed, removed };
   }
 
+  async listConfigs(signal?: AbortSignal): Promise<ProcessConfig[]> {
+    const rows = await this.call(['getAllConfigInfo'], signal);
+    if (!Array.isArray(rows)) throw unexpectedReply();
+    return (rows as { name: string; group: string }[]).map(({ name, group, ...options }) => ({
+      name: fullName(group, name),
+      group,
+      shortName: name,
+      options,
+    }));
+  }
+
   /** One call; a fault is thrown. */
   call(call: RpcCall, signal?: AbortSignal): Promise<RpcValue> {
     const [method, ...params] = call;
@@ -222,17 +241,22 @@ export class SupervisordClient {
   }
 }
 
+function fullName(group: string, name: string): string {
+  return name === group ? name : `${group}:${name}`;
+}
+
 function toProcess(value: RpcValue): ProcessInfo {
   const raw = value as unknown as RawProcess | null;
   if (typeof raw?.name !== 'string' || typeof raw.statename !== 'string') throw unexpectedReply();
   const { name, group, statename: state } = raw;
   return {
-    name: name === group ? name : `${group}:${name}`,
+    name: fullName(group, name),
     group,
     shortName: name,
     state,
     pid: raw.pid || null,
     uptimeSeconds: state === 'RUNNING' ? Math.max(0, raw.now - raw.start) : null,
+    times: { now: raw.now, start: raw.start, stop: raw.stop },
     exitStatus: state === 'EXITED' ? raw.exitstatus : null,
     spawnError: state === 'BACKOFF' || state === 'FATAL' ? raw.spawnerr : '',
     logFiles: { stdout: raw.stdout_logfile, stderr: raw.stderr_logfile },

@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { startSupervisord } from '@quarterdeck/testing';
 import fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
-import { cursorAt, lastLines, linesAfter, LogFile, parseAddress, SupervisordClient } from '../index.js';
+import { LogFile, parseAddress, SupervisordClient } from '../index.js';
+import { cursorAt, lastLines, linesAfter } from './lines.js';
 
 const daemon = await startSupervisord({
   programs: '[program:a]\ncommand=true\nautostart=false\nstdout_logfile=%(here)s/a.log',

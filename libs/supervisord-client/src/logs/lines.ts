@@ -23,6 +23,7 @@ export interface LogLines {
   rotated: boolean;
 }
 
+const PLACE = /^(\d{1,15})-[\da-f]{12}$/;
 const NEWLINE = 0x0a;
 /** Larger reads cost the daemon more than proportionally. */
 const MAX_PAGE = 256 * 1024;
@@ -56,7 +57,7 @@ export async function lastLines(file: ByteSource, count: number): Promise<LogLin
 
 /** Up to `count` lines that follow a cursor. A line still being written comes in two parts, none twice. */
 export async function linesAfter(file: ByteSource, cursor: string, count: number): Promise<LogLines> {
-  const place = /^(\d{1,15})-[\da-f]{12}$/.exec(cursor)?.[1];
+  const place = PLACE.exec(cursor)?.[1];
   if (!place) {
     throw new ToolError('invalid_input', 'That is not a log cursor.', {
       hint: 'Pass the cursor of an earlier reply unchanged, or leave it out for the newest lines.',
@@ -87,6 +88,28 @@ export async function linesAfter(file: ByteSource, cursor: string, count: number
 /** An offset with a fingerprint of what precedes it, since a rotated file can regrow past the offset. */
 export async function cursorAt(file: ByteSource, offset: number): Promise<string> {
   return formatCursor(offset, await bytesBefore(file, offset));
+}
+
+export async function holdsCursor(file: ByteSource, cursor: string): Promise<boolean> {
+  const offset = Number(PLACE.exec(cursor)?.[1]);
+  return offset <= (await file.size()) && (await cursorAt(file, offset)) === cursor;
+}
+
+/** Pages of lines from the end to the top, each oldest first. A line longer than a page comes in parts. */
+export async function* pagesBackwards(
+  file: ByteSource,
+  size: number,
+  maxBytes: number,
+): AsyncGenerator<{ lines: string[]; bytes: number }> {
+  const floor = Math.max(0, size - maxBytes);
+  for (let end = size; end > floor;) {
+    const start = Math.max(floor, end - MAX_PAGE);
+    const all = split(await file.read(start, end), start);
+    const isPartial = start > 0 && all.length > 1;
+    const reached = isPartial ? all.shift()!.end : start;
+    yield { lines: all.map(({ text }) => text), bytes: end - reached };
+    end = start === floor ? floor : reached;
+  }
 }
 
 function bytesBefore(file: ByteSource, offset: number): Promise<Buffer> {

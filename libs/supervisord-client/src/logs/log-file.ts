@@ -25,18 +25,21 @@ export class LogFile {
   /** Bytes that were left unread among bad ones, as the allowance ran out. */
   skippedBytes = 0;
   private reads = 0;
-  private readonly channel: string;
 
   constructor(
     private readonly client: Pick<SupervisordClient, 'batch'>,
-    private readonly process: string,
-    stream: Stream,
+    /** Undefined for the daemon's own log. */
+    private readonly process: string | undefined,
+    private readonly stream: Stream,
     private readonly signal?: AbortSignal,
-  ) {
-    this.channel = stream === 'stdout' ? 'Stdout' : 'Stderr';
+  ) {}
+
+  private get channel(): string {
+    return this.stream === 'stdout' ? 'Stdout' : 'Stderr';
   }
 
   async size(): Promise<number> {
+    if (this.process === undefined) return this.searchSize(0);
     // From 2 GiB on, the size overflows the reply and the daemon answers with HTTP 500.
     const [far] = await this.readEach([[MAX_INT32 - 1, MAX_INT32]]);
     if (far?.length !== 0) return this.searchSize(MAX_INT32);
@@ -121,9 +124,10 @@ export class LogFile {
   /** Undefined for a range that is not valid UTF-8. */
   private async readEach(ranges: Range[]): Promise<(Buffer | undefined)[]> {
     this.reads += ranges.length;
-    const method = `readProcess${this.channel}Log`;
+    const method: RpcCall =
+      this.process === undefined ? ['readLog'] : [`readProcess${this.channel}Log`, this.process];
     // As a string, an offset may exceed XML-RPC's 32 bits.
-    const calls = ranges.map(([from, to]): RpcCall => [method, this.process, String(from), to - from]);
+    const calls = ranges.map(([from, to]): RpcCall => [...method, String(from), to - from]);
     return (await this.client.batch(calls, this.signal)).map((part) => {
       if (typeof part === 'string') return Buffer.from(part);
       if (!(part instanceof Fault)) throw unexpectedReply();

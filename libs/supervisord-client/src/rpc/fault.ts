@@ -4,12 +4,15 @@ export const FAULTS = {
   UNKNOWN_METHOD: 1,
   SHUTDOWN_STATE: 6,
   BAD_NAME: 10,
+  BAD_SIGNAL: 11,
   NO_FILE: 20,
   NOT_EXECUTABLE: 21,
   FAILED: 30,
   SPAWN_ERROR: 50,
   ALREADY_STARTED: 60,
   NOT_RUNNING: 70,
+  ALREADY_ADDED: 90,
+  STILL_RUNNING: 91,
   CANT_REREAD: 92,
 } as const;
 
@@ -39,6 +42,12 @@ function explain(faultCode: number, text: string): [code: ErrorCode, message: st
       return ['unavailable', 'supervisord is shutting down or restarting.', 'Try again in a few seconds.'];
     case FAULTS.BAD_NAME:
       return ['not_found', `supervisord has no process "${detail}".`, 'Call list_processes for the names.'];
+    case FAULTS.BAD_SIGNAL:
+      return ['invalid_input', `"${detail}" is no signal.`, 'Give a name such as HUP or USR1, or a number.'];
+    case FAULTS.NOT_RUNNING:
+      return ['conflict', 'It is not running.', 'Call start_process first.'];
+    case FAULTS.STILL_RUNNING:
+      return ['conflict', `Something has started "${detail}" again.`, 'Call again.'];
     case FAULTS.NO_FILE:
     case FAULTS.NOT_EXECUTABLE:
       return [
