@@ -1,8 +1,19 @@
 import type { Check } from '@quarterdeck/mcp-core';
+import { failedCheck } from '@quarterdeck/mcp-core/cli';
 import type { Services } from './services.js';
+import type { Daemon } from './services/daemon.js';
 import { countStates, describeCounts, isUnhealthy } from './services/health.js';
 
-export async function doctor({ supervisor, addressSource }: Services, signal: AbortSignal): Promise<Check[]> {
+export async function doctor({ hosts }: Services, signal: AbortSignal): Promise<Check[]> {
+  const all = hosts.all.map(async (daemon) => {
+    if (!daemon.host) return checksOf(daemon, signal);
+    const checks = await checksOf(daemon, signal).catch((error: unknown) => [failedCheck('daemon', error)]);
+    return checks.map((check) => ({ ...check, name: `${daemon.host} ${check.name}` }));
+  });
+  return (await Promise.all(all)).flat();
+}
+
+async function checksOf({ host, supervisor, addressSource }: Daemon, signal: AbortSignal): Promise<Check[]> {
   const { version, pid } = await supervisor.describe(signal);
   const processes = await supervisor.listProcesses(signal);
   const unhealthy = processes.find(isUnhealthy);
@@ -13,7 +24,9 @@ export async function doctor({ supervisor, addressSource }: Services, signal: Ab
       name: 'processes',
       status: unhealthy ? 'warning' : 'ok',
       detail: describeCounts(countStates(processes)),
-      repair: unhealthy && `See why with \`supervisord-mcp status ${unhealthy.name}\`.`,
+      repair:
+        unhealthy &&
+        `See why with \`supervisord-mcp diagnose-process ${unhealthy.name}${host ? ` --host ${host}` : ''}\`.`,
     },
   ];
 }

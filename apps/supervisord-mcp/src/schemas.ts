@@ -1,12 +1,20 @@
-import { maskCredentials, ResultRow } from '@quarterdeck/mcp-core';
+import { maskCredentials, ok, type Outcome, ResultRow, warning } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
 
 export const Name = z.string().trim().min(1).max(500);
 export const Target = Name.describe('A process (web, shop:web) or a whole group (shop).');
 
+export const HostInput = { host: z.string().trim().optional().describe('With several hosts.') };
+
+/** A reply that is a warning if, for example, a host was left out. */
+export function withWarnings<Data>(message: string, warnings: string[], data: Data): Outcome<Data> {
+  return warnings.length > 0 ? warning([message, ...warnings].join(' '), data) : ok(message, data);
+}
+
 export const ActionInput = z.object({
   name: Target,
+  ...HostInput,
   timeout_seconds: z.int().min(1).max(3600).optional().describe('How long to wait for the result.'),
 });
 
@@ -25,12 +33,24 @@ export const ActionRow = ResultRow.extend({
 export type ActionRow = z.output<typeof ActionRow>;
 export const ActionOutput = z.object({ results: z.array(ActionRow), total_count: z.int() });
 
+/** Of a process and its descendants. `cpu_percent` is the mean since its start, where 100 is one core. */
+export const Usage = z.object({
+  cpu_seconds: z.number(),
+  cpu_percent: z.number(),
+  memory_mb: z.number(),
+  process_count: z.int(),
+});
+export type Usage = z.output<typeof Usage>;
+
 export const ProcessRow = z.object({
+  host: z.string().optional(),
   name: z.string(),
   state: z.string(),
   pid: z.int().nullable(),
   uptime_seconds: z.int().optional(),
   detail: z.string().optional(),
+  flapping: z.boolean().optional(),
+  ...Usage.partial().shape,
 });
 
 export function toProcessRow({

@@ -1,7 +1,7 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
 import { doctor } from './doctor.js';
 import { createServices, type Services } from './services.js';
-import { locateDaemon, SETTINGS } from './settings.js';
+import { locateDaemons, SETTINGS } from './settings.js';
 import { getLogs } from './tools/get-logs.js';
 import { getProcessStatus } from './tools/get-process-status.js';
 import { getSystemInfo } from './tools/get-system-info.js';
@@ -32,10 +32,13 @@ export const server: ServerDefinition<Services> = {
   ],
   probe: { tool: 'list_processes' },
   describeBackend(settings) {
-    const { endpoint, origin } = locateDaemon(settings);
-    return { address: endpoint.address, origin };
+    const daemons = locateDaemons(settings);
+    return {
+      address: daemons.map(({ host, endpoint }) => host ?? endpoint.address).join(', '),
+      origin: daemons[0]!.origin,
+    };
   },
   createServices,
-  closeServices: ({ supervisor }) => supervisor.close(),
+  closeServices: ({ hosts }) => hosts.close(),
   doctor,
 };

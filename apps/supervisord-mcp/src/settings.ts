@@ -1,4 +1,4 @@
-import type { Backend, Settings, SettingSpec } from '@quarterdeck/mcp-core';
+import { type Backend, type Settings, type SettingSpec, ToolError } from '@quarterdeck/mcp-core';
 import {
   type Endpoint,
   endpointFromConfig,
@@ -23,6 +23,15 @@ export const SETTINGS: readonly SettingSpec[] = [
     description: "The supervisord.conf that gives the address and credentials. By default the system's.",
   },
   {
+    name: 'SUPERVISORD_HOSTS',
+    description: 'Several daemons, as `name=url,name=url`. A URL may hold its own `user:password@`.',
+  },
+  {
+    name: 'SUPERVISORD_API_ONLY',
+    default: 'false',
+    description: 'Never read log files or /proc directly, even when the daemon is on this host.',
+  },
+  {
     name: 'SUPERVISORD_TIMEOUT_SECONDS',
     default: '10',
     description: 'The deadline of one request to the daemon.',
@@ -30,10 +39,47 @@ export const SETTINGS: readonly SettingSpec[] = [
 ];
 
 export interface Location {
+  /** Its name in SUPERVISORD_HOSTS. */
+  host?: string;
   endpoint: Endpoint;
   origin: Backend['origin'];
   /** The setting or file that gave the address. */
   source: string;
+}
+
+const RANKS: (string | undefined)[] = [undefined, 'file', 'environment', 'flag'];
+
+/** SUPERVISORD_HOSTS, unless one daemon is named by a source that outranks it. */
+export function locateDaemons(settings: Settings): Location[] {
+  const rankOf = (name: string): number => RANKS.indexOf(settings.originOf(name));
+  const entries = settings.list('SUPERVISORD_HOSTS');
+  const isOutranked = ['SUPERVISORD_URL', 'SUPERVISORD_CONFIG'].some(
+    (name) => rankOf(name) > rankOf('SUPERVISORD_HOSTS'),
+  );
+  if (entries.length === 0 || isOutranked) return [locateDaemon(settings)];
+  const seen = new Set<string>();
+  return entries.map((entry, index) => {
+    const [, host = '', url = ''] = /^([\p{L}\p{N}_.-]+)\s*=\s*(.*)$/u.exec(entry) ?? [];
+    const endpoint = parseAddress(url);
+    if (!endpoint || seen.has(host.toLowerCase())) {
+      // The entry is not quoted, as it may hold a password.
+      const problem = endpoint ? `repeats the name ${host}` : 'is not name=url';
+      throw new ToolError('not_configured', `Entry ${index + 1} of SUPERVISORD_HOSTS ${problem}.`, {
+        hint: 'Write web1=http://10.0.0.1:9001,local=unix:///run/supervisor.sock, and a comma in a password as %2C.',
+      });
+    }
+    seen.add(host.toLowerCase());
+    const shared = {
+      username: settings.get('SUPERVISORD_USERNAME'),
+      password: settings.get('SUPERVISORD_PASSWORD'),
+    };
+    return {
+      host,
+      endpoint: endpoint.username ? endpoint : { ...endpoint, ...shared },
+      origin: 'configured',
+      source: 'SUPERVISORD_HOSTS',
+    };
+  });
 }
 
 export function locateDaemon(settings: Settings, systemConfigs?: string[]): Location {

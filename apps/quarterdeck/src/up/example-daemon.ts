@@ -63,5 +63,9 @@ export async function startExampleDaemon(session: Session): Promise<StandIn> {
   });
   await daemon.waitFor(settling());
   const address = `unix://${path.join(folder, 'supervisor.sock')}`;
-  return { kind: 'example', address, env: { SUPERVISORD_URL: address, SUPERVISORD_CONFIG: config } };
+  return {
+    kind: 'example',
+    address,
+    env: { SUPERVISORD_URL: address, SUPERVISORD_CONFIG: config, SUPERVISORD_HOSTS: '' },
+  };
 }

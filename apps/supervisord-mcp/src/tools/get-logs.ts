@@ -25,7 +25,8 @@ export const getLogs = defineTool({
   }),
   annotations: READS,
   cli: { aliases: ['logs'], render: ({ lines }) => lines.join('\n') },
-  async handler({ name, stderr, ...query }, { services: { supervisor }, signal }) {
+  async handler({ name, stderr, ...query }, { services, signal }) {
+    const { supervisor } = services.hosts.one();
     if (query.cursor && query.offset > 0) {
       throw new ToolError('invalid_input', 'cursor reads forwards and offset backwards.', {
         hint: 'Pass only one of them.',

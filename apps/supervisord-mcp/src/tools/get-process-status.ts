@@ -23,7 +23,8 @@ export const getProcessStatus = defineTool({
   }),
   annotations: READS,
   cli: { aliases: ['status'] },
-  async handler({ name }, { services: { supervisor }, signal }) {
+  async handler({ name }, { services, signal }) {
+    const { supervisor } = services.hosts.one();
     const found = await resolveName(supervisor, name, signal);
     const process = found[0]!;
     if (found.length > 1) {

@@ -1,37 +1,51 @@
-import { ok, READS } from '@quarterdeck/mcp-core';
+import { READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { HostInput, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
 import { countStates, describeCounts } from '../services/health.js';
+
+const DaemonRow = z.object({
+  host: z.string().optional(),
+  address: z.string(),
+  version: z.string(),
+  api_version: z.string(),
+  identification: z.string(),
+  state: z.string(),
+  pid: z.int(),
+  total_count: z.int(),
+});
 
 export const getSystemInfo = defineTool({
   name: 'get_system_info',
   title: 'Describe the daemon',
   description: "The daemon's address, version, state and pid, and how many processes are in each state.",
-  input: z.object({}),
-  output: z.object({
-    address: z.string(),
-    version: z.string(),
-    api_version: z.string(),
-    identification: z.string(),
-    state: z.string(),
-    pid: z.int(),
+  input: z.object(HostInput),
+  output: DaemonRow.partial().extend({
     total_count: z.int(),
     states: z.array(z.object({ state: z.string(), count: z.int() })),
+    hosts: z.array(DaemonRow).optional(),
   }),
   annotations: READS,
   cli: { aliases: ['info'] },
-  async handler(_, { services: { supervisor }, signal }) {
-    const [{ apiVersion, ...daemon }, processes] = await Promise.all([
-      supervisor.describe(signal),
-      supervisor.listProcesses(signal),
-    ]);
+  async handler({ host }, { services: { hosts }, signal }) {
+    const { answers, warnings } = await hosts.read(host, signal, ({ supervisor }, hostSignal) =>
+      Promise.all([supervisor.describe(hostSignal), supervisor.listProcesses(hostSignal)]),
+    );
+    const rows = answers.map(({ daemon, value: [{ apiVersion, ...info }, { length }] }) => ({
+      ...info,
+      host: daemon.host,
+      address: daemon.supervisor.address,
+      api_version: apiVersion,
+      total_count: length,
+    }));
+    const processes = answers.flatMap(({ value }) => value[1]);
     const counts = countStates(processes);
-    return ok(
-      `Supervisord System Information: ${daemon.version} is ${daemon.state}. Processes: ${describeCounts(counts)}.`,
+    const daemons = rows.map((row) => `${row.version}${row.host ? ` on ${row.host}` : ''} is ${row.state}`);
+    return withWarnings(
+      `Supervisord System Information: ${daemons.join(', ')}. Processes: ${describeCounts(counts)}.`,
+      warnings,
       {
-        ...daemon,
-        address: supervisor.address,
-        api_version: apiVersion,
+        ...(host || hosts.all.length === 1 ? rows[0] : { hosts: rows }),
         total_count: processes.length,
         states: Object.entries(counts).map(([state, count]) => ({ state, count })),
       },

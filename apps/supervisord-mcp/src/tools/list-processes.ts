@@ -12,7 +12,7 @@ export const listProcesses = defineTool({
   output: z.object({ processes: z.array(ProcessRow), ...pageOutput }),
   annotations: READS,
   async handler(page, { services, signal }) {
-    const all = await services.supervisor.listProcesses(signal);
+    const all = await services.hosts.one().supervisor.listProcesses(signal);
     const { items, position, note } = pageOf(unhealthyFirst(all).map(toProcessRow), page);
     const found = `Found ${countOf(all.length, 'process', 'processes')}: ${describeCounts(countStates(all))}.`;
     return ok(found + note, { processes: items, ...position });

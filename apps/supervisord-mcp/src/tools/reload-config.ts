@@ -1,5 +1,6 @@
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { HostInput } from '../schemas.js';
 import { defineTool } from '../services.js';
 
 const Names = z.array(z.string());
@@ -9,11 +10,12 @@ export const reloadConfig = defineTool({
   title: 'Preview configuration changes',
   description:
     'Reread the config files and report which groups were added, changed or removed. It applies nothing and stops nothing.',
-  input: z.object({}),
+  input: z.object(HostInput),
   output: z.object({ added: Names, changed: Names, removed: Names, would_stop: Names }),
   annotations: READS,
   cli: { aliases: ['reload'] },
-  async handler(_, { services: { supervisor }, signal }) {
+  async handler({ host }, { services, signal }) {
+    const { supervisor } = services.hosts.one(host);
     const { added, changed, removed } = await supervisor.rereadConfig(signal);
     const affected = new Set([...changed, ...removed]);
     const processes = affected.size > 0 ? await supervisor.listProcesses(signal) : [];

@@ -14,8 +14,8 @@ export const restartProcess = defineTool({
   output: ActionOutput,
   annotations: changes({ destructive: true, idempotent: false }),
   cli: { aliases: ['restart'] },
-  async handler({ name }, context) {
-    const { supervisor } = context.services;
+  async handler({ name, host }, context) {
+    const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);
     return actionOutcome('Restarted', await start(supervisor, targets, 'restarted', context));
   },

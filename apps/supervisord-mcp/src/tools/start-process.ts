@@ -14,8 +14,8 @@ export const startProcess = defineTool({
   output: ActionOutput,
   annotations: changes({ destructive: false, idempotent: true }),
   cli: { aliases: ['start'] },
-  async handler({ name }, context) {
-    const { supervisor } = context.services;
+  async handler({ name, host }, context) {
+    const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);
     return actionOutcome('Started', await start(supervisor, targets, 'started', context));
   },

@@ -13,8 +13,8 @@ export const stopProcess = defineTool({
   output: ActionOutput,
   annotations: changes({ destructive: true, idempotent: true }),
   cli: { aliases: ['stop'] },
-  async handler({ name }, context) {
-    const { supervisor } = context.services;
+  async handler({ name, host }, context) {
+    const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);
     return actionOutcome('Stopped', await stop(supervisor, targets, context));
   },

@@ -1,0 +1,46 @@
+import type { ProcessInfo, SupervisordClient } from '@quarterdeck/supervisord-client';
+import { commandLineOf, sharesMountsWith, statusOf, startTimeOf } from './proc.js';
+
+/** The daemon counts whole seconds, and so does the kernel's boot time. */
+const CLOCK_SLACK_SECONDS = 3;
+
+/** One supervisord, and what is known of where it runs. */
+export class Daemon {
+  private proof: { pid: number; startTicks: number } | undefined;
+
+  constructor(
+    /** Its name in SUPERVISORD_HOSTS. */
+    readonly host: string | undefined,
+    readonly supervisor: SupervisordClient,
+    /** The setting or file that gave its address. */
+    readonly addressSource: string,
+    private readonly isApiOnly: boolean,
+  ) {}
+
+  /**
+   * The daemon's pid, if it provably runs here. An address proves nothing, as a port can be forwarded and a
+   * socket mounted. So a process here must have the pid, parent and start time that the daemon reports.
+   */
+  async isOnThisHost(signal: AbortSignal): Promise<number | undefined> {
+    if (this.isApiOnly) return undefined;
+    if (this.proof && statusOf(this.proof.pid)?.startTicks === this.proof.startTicks) return this.proof.pid;
+    const pid = Number(await this.supervisor.call(['getPID'], signal));
+    const own = statusOf(pid);
+    if (!own || !commandLineOf(pid).includes('supervisor')) return undefined;
+    const isOurChild = (process: ProcessInfo): boolean => {
+      const status = process.pid ? statusOf(process.pid) : undefined;
+      return (
+        status?.parent === pid && Math.abs(startTimeOf(status) - process.times.start) <= CLOCK_SLACK_SECONDS
+      );
+    };
+    if (!(await this.supervisor.listProcesses(signal)).some(isOurChild)) return undefined;
+    this.proof = { pid, startTicks: own.startTicks };
+    return pid;
+  }
+
+  /** Whether its paths mean the same files to us, which in a container they do not. */
+  async sharesFiles(signal: AbortSignal): Promise<boolean> {
+    const pid = await this.isOnThisHost(signal);
+    return pid !== undefined && sharesMountsWith(pid);
+  }
+}

@@ -1,0 +1,125 @@
+import { isToolError, linkedController, ToolError, unknownName } from '@quarterdeck/mcp-core';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import type { Daemon } from './daemon.js';
+import { resolveOne } from './names.js';
+
+export interface Answers<T> {
+  /** At least one. */
+  answers: { daemon: Daemon; value: T }[];
+  /** A sentence for each host that could not be read. */
+  warnings: string[];
+}
+
+type Read<T> = (daemon: Daemon, signal: AbortSignal) => Promise<T>;
+
+/** Work may take long on a live host. So a slow host is pinged, and given up when the two have passed. */
+const PATIENCE_MS = 800;
+const PING_MS = 1900;
+
+/** The daemons that this server speaks for. None of them is ever "the current one". */
+export class Hosts {
+  constructor(readonly all: Daemon[]) {}
+
+  /** The daemon that a change or a cursor is for. */
+  one(host?: string): Daemon {
+    const [first, ...others] = this.chosen(host);
+    if (others.length === 0) return first!;
+    throw new ToolError('ambiguous', 'There are several hosts, and this call must name one.', {
+      hint: `Pass host: ${namesOf(this.all)}.`,
+    });
+  }
+
+  /** Reads from the named host, else from all at once. A host without the process in question is left out. */
+  async read<T>(host: string | undefined, signal: AbortSignal, work: Read<T>): Promise<Answers<T>> {
+    const daemons = this.chosen(host);
+    if (daemons.length === 1) {
+      return { answers: [{ daemon: daemons[0]!, value: await work(daemons[0]!, signal) }], warnings: [] };
+    }
+    const results = await Promise.allSettled(daemons.map((daemon) => whileAlive(daemon, signal, work)));
+    signal.throwIfAborted();
+    const found: Answers<T> = { answers: [], warnings: [] };
+    const errors: ToolError[] = [];
+    for (const [index, result] of results.entries()) {
+      const daemon = daemons[index]!;
+      if (result.status === 'fulfilled') found.answers.push({ daemon, value: result.value });
+      else if (!isToolError(result.reason)) throw result.reason;
+      else {
+        const { code, message } = result.reason;
+        if (code === 'invalid_input') throw result.reason;
+        errors.push(result.reason);
+        if (code !== 'not_found') found.warnings.push(`Host ${daemon.host} is left out: ${message}`);
+      }
+    }
+    if (found.answers.length > 0) return found;
+    const missing = errors.find(({ code }) => code === 'not_found');
+    const { code, hint } = missing ?? errors[0]!;
+    throw new ToolError(code, [missing?.message ?? 'No host answered.', ...found.warnings].join(' '), {
+      hint,
+    });
+  }
+
+  /** The one host that has this process. */
+  async holding(
+    name: string,
+    host: string | undefined,
+    signal: AbortSignal,
+  ): Promise<{ daemon: Daemon; process: ProcessInfo; warnings: string[] }> {
+    const { answers, warnings } = await this.read(host, signal, ({ supervisor }, hostSignal) =>
+      resolveOne(supervisor, name, hostSignal),
+    );
+    if (answers.length === 1) return { daemon: answers[0]!.daemon, process: answers[0]!.value, warnings };
+    throw new ToolError('ambiguous', `Several hosts have "${name}".`, {
+      hint: `Pass host: ${namesOf(answers.map(({ daemon }) => daemon))}.`,
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.all.map(({ supervisor }) => supervisor.close()));
+  }
+
+  private chosen(host: string | undefined): Daemon[] {
+    if (!host) return this.all;
+    const daemon = this.all.find((candidate) => candidate.host?.toLowerCase() === host.toLowerCase());
+    if (daemon) return [daemon];
+    const known = this.all.flatMap((candidate) => candidate.host ?? []);
+    throw unknownName(
+      'host',
+      host,
+      known,
+      known.length > 0
+        ? `SUPERVISORD_HOSTS has ${namesOf(this.all)}.`
+        : 'Leave out host, or set SUPERVISORD_HOSTS.',
+    );
+  }
+}
+
+function namesOf(daemons: Daemon[]): string {
+  return daemons.map(({ host }) => host).join(', ');
+}
+
+async function whileAlive<T>(daemon: Daemon, signal: AbortSignal, work: Read<T>): Promise<T> {
+  const { controller, release } = linkedController(signal);
+  const { supervisor } = daemon;
+  const giveUp = (): void =>
+    controller.abort(
+      new ToolError('unavailable', `supervisord at ${supervisor.address} does not answer.`, {
+        hint: 'Start supervisord there, or correct SUPERVISORD_HOSTS.',
+      }),
+    );
+  let timer = setTimeout(() => {
+    timer = setTimeout(giveUp, PING_MS);
+    supervisor.call(['getPID'], controller.signal).then(
+      () => clearTimeout(timer),
+      () => undefined,
+    );
+  }, PATIENCE_MS);
+  try {
+    return await work(daemon, controller.signal);
+  } catch (error) {
+    throw controller.signal.aborted ? controller.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    controller.abort();
+    release();
+  }
+}

@@ -1,0 +1,36 @@
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import type { Usage } from '../schemas.js';
+import type { Daemon } from './daemon.js';
+import { allStatuses, type ProcessStatus, residentKilobytesOf, startTimeOf } from './proc.js';
+
+const rounded = (value: number): number => Math.round(value * 10) / 10;
+
+/** What each process and its descendants use, by name. Empty unless the daemon is provably on this host. */
+export async function usageOf(
+  daemon: Daemon,
+  processes: ProcessInfo[],
+  signal: AbortSignal,
+): Promise<Map<string, Usage>> {
+  const usage = new Map<string, Usage>();
+  const daemonPid = processes.some(({ pid }) => pid) ? await daemon.isOnThisHost(signal) : undefined;
+  if (!daemonPid) return usage;
+  const children = new Map<number, ProcessStatus[]>();
+  for (const status of allStatuses()) {
+    if (!children.has(status.parent)) children.set(status.parent, []);
+    children.get(status.parent)!.push(status);
+  }
+  for (const { name, pid } of processes) {
+    const root = children.get(daemonPid)?.find((status) => status.pid === pid);
+    if (!root) continue;
+    const tree = [root];
+    for (const member of tree) tree.push(...(children.get(member.pid) ?? []));
+    const seconds = tree.reduce((sum, { cpuSeconds }) => sum + cpuSeconds, 0);
+    usage.set(name, {
+      cpu_seconds: rounded(seconds),
+      cpu_percent: rounded((100 * seconds) / Math.max(1, Date.now() / 1000 - startTimeOf(root))),
+      memory_mb: rounded(tree.reduce((sum, member) => sum + residentKilobytesOf(member.pid), 0) / 1024),
+      process_count: tree.length,
+    });
+  }
+  return usage;
+}
