@@ -1,4 +1,4 @@
-import { networkFrom, type ServiceContext, toolsFor } from '@quarterdeck/mcp-core';
+import { networkFrom, type Redactor, type ServiceContext, toolsFor } from '@quarterdeck/mcp-core';
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
 import { Daemon } from './services/daemon.js';
 import { Hosts } from './services/hosts.js';
@@ -6,6 +6,7 @@ import { locateDaemons } from './settings.js';
 
 export interface Services {
   hosts: Hosts;
+  redactor: Redactor;
 }
 
 export const defineTool = toolsFor<Services>();
@@ -23,5 +24,5 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     });
     return new Daemon(host, supervisor, source, settings.boolean('SUPERVISORD_API_ONLY'));
   });
-  return { hosts: new Hosts(daemons) };
+  return { hosts: new Hosts(daemons), redactor };
 }
