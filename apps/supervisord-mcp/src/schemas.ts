@@ -3,7 +3,7 @@ import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
 
 export const Name = z.string().trim().min(1).max(500);
-export const Target = Name.describe('A process (web, shop:web) or a whole group (shop).');
+export const Target = Name.describe('A process (web, shop:web), group (shop), glob (web*) or all.');
 
 export const HostInput = { host: z.string().trim().optional().describe('With several hosts.') };
 

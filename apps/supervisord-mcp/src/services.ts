@@ -2,10 +2,12 @@ import { networkFrom, type Redactor, type ServiceContext, toolsFor } from '@quar
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
 import { Daemon } from './services/daemon.js';
 import { Hosts } from './services/hosts.js';
+import { Protection } from './services/protection.js';
 import { locateDaemons } from './settings.js';
 
 export interface Services {
   hosts: Hosts;
+  protection: Protection;
   redactor: Redactor;
 }
 
@@ -24,5 +26,5 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     });
     return new Daemon(host, supervisor, source, settings.boolean('SUPERVISORD_API_ONLY'));
   });
-  return { hosts: new Hosts(daemons), redactor };
+  return { hosts: new Hosts(daemons), protection: new Protection(settings.list('SUPERVISORD_PROTECTED')), redactor };
 }

@@ -27,6 +27,10 @@ export const SETTINGS: readonly SettingSpec[] = [
     description: 'Several daemons, as `name=url,name=url`. A URL may hold its own `user:password@`.',
   },
   {
+    name: 'SUPERVISORD_PROTECTED',
+    description: 'Processes that no tool may stop, signal or replace: names, groups and globs, with commas.',
+  },
+  {
     name: 'SUPERVISORD_API_ONLY',
     default: 'false',
     description: 'Never read log files or /proc directly, even when the daemon is on this host.',

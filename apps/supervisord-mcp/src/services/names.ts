@@ -1,5 +1,7 @@
-import { ToolError, unknownName } from '@quarterdeck/mcp-core';
+import { matchesGlob, ToolError, unknownName } from '@quarterdeck/mcp-core';
 import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
+
+export type Named = Pick<ProcessInfo, 'name' | 'group' | 'shortName'>;
 
 /** The processes that a name means: at least one. */
 export async function resolveName(
@@ -12,19 +14,36 @@ export async function resolveName(
     const [exact] = await supervisor.getProcesses([name], signal);
     if (exact && !(exact instanceof Fault)) return [exact];
   }
-  const all = await supervisor.listProcesses(signal);
-  const groupName = name.replace(/:\*?$/, '');
-  const members = all.filter(({ group }) => group === groupName);
-  const namesakes = all.filter(({ shortName }) => shortName === name);
-  const outsiders = namesakes.filter((process) => !members.includes(process));
-  const readings = [
-    ...(members.length > 0 ? [`${groupName}:*`] : []),
-    ...outsiders.map((process) => process.name),
-  ];
+  return selectByName(await supervisor.listProcesses(signal), name);
+}
+
+/** The rows that a name means: at least one. Any real name outranks `all` and globs. */
+export function selectByName<Row extends Named>(rows: Row[], name: string): Row[] {
+  // To the daemon `group:*` is the group, even if a member is called `*`.
+  const groupName = withoutMembers(name);
+  const exact = groupName === name && rows.find((row) => row.name === name);
+  if (exact) return [exact];
+  const members = rows.filter(({ group }) => group === groupName);
+  const outsiders = rows.filter(
+    ({ group, shortName }) => group !== groupName && (shortName === name || `${group}:${shortName}` === name),
+  );
+  const readings = [...(members.length > 0 ? [`${groupName}:*`] : []), ...outsiders.map((row) => row.name)];
   if (readings.length > 1) throw ambiguous(`"${name}" has several meanings.`, readings);
   if (readings.length === 1) return members.length > 0 ? members : outsiders;
-  const known = all.flatMap((process) => [process.name, process.group]);
+  const matches = rows.filter((row) => canMean(name, row));
+  if (matches.length > 0) return matches;
+  const known = rows.flatMap((row) => [row.name, row.group]);
   throw unknownName('process or group', name, known, 'Call list_processes for all of them.');
+}
+
+/** Whether any reading of a name, be it a process, a group, a glob or `all`, takes in this row. */
+export function canMean(name: string, { group, shortName }: Named): boolean {
+  return (
+    name === 'all' ||
+    matchesGlob(group, withoutMembers(name)) ||
+    matchesGlob(shortName, name) ||
+    (name.includes(':') && matchesGlob(`${group}:${shortName}`, name))
+  );
 }
 
 export async function resolveOne(
@@ -35,14 +54,19 @@ export async function resolveOne(
   const processes = await resolveName(supervisor, name, signal);
   if (processes.length === 1) return processes[0]!;
   throw ambiguous(
-    `"${name}" is a group of ${processes.length} processes.`,
+    `"${name}" means ${processes.length} processes.`,
     processes.map((process) => process.name),
   );
 }
 
+export function listNames(names: string[]): string {
+  return names.slice(0, 20).join(', ') + (names.length > 20 ? ` and ${names.length - 20} more` : '');
+}
+
+function withoutMembers(name: string): string {
+  return name.replace(/:\*?$/, '');
+}
+
 function ambiguous(message: string, candidates: string[]): ToolError {
-  const rest = candidates.length > 20 ? ` and ${candidates.length - 20} more` : '';
-  return new ToolError('ambiguous', message, {
-    hint: `Name one of: ${candidates.slice(0, 20).join(', ')}${rest}.`,
-  });
+  return new ToolError('ambiguous', message, { hint: `Name one of: ${listNames(candidates)}.` });
 }

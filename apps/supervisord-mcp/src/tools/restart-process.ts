@@ -17,6 +17,7 @@ export const restartProcess = defineTool({
   async handler({ name, host }, context) {
     const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);
+    context.services.protection.check(targets, 'restart');
     return actionOutcome('Restarted', await start(supervisor, targets, 'restarted', context));
   },
 });

@@ -16,6 +16,7 @@ export const stopProcess = defineTool({
   async handler({ name, host }, context) {
     const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);
+    context.services.protection.check(targets, 'stop');
     return actionOutcome('Stopped', await stop(supervisor, targets, context));
   },
 });
