@@ -1,0 +1,66 @@
+import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import { type History, historyOf } from './history.js';
+
+export interface Restarts {
+  /** Exits from RUNNING that the daemon answered with a new start, lately and since the last stop by hand. */
+  count: number;
+  /** The mean time between them; it takes two. */
+  everySeconds: number | undefined;
+  isFlapping: boolean;
+}
+
+const WINDOW_SECONDS = 600;
+/** The daemon respawns within one turn of its loop, which lasts a second. */
+const RESPAWN_SECONDS = 3;
+/** A process has settled when it has outlived its recent runs by this factor, and by this much in all. */
+const SETTLED_FACTOR = 3;
+const SETTLED_SECONDS = 10;
+
+/** Which of a daemon's processes flap. Pass all of them. The log is read only if one may. */
+export async function flappingNames(
+  supervisor: SupervisordClient,
+  processes: ProcessInfo[],
+  signal: AbortSignal,
+): Promise<Set<string>> {
+  const suspects = processes.filter(mayFlap);
+  if (suspects.length === 0) return new Set();
+  const log = await recentEvents(supervisor, signal);
+  return new Set(
+    suspects
+      .filter((process) => restartsOf(process, historyOf(process, processes, log)).isFlapping)
+      .map(({ name }) => name),
+  );
+}
+
+/** Whether it was respawned promptly and recently, or may be about to be. */
+export function mayFlap({ state, times: { now, start, stop } }: ProcessInfo): boolean {
+  if (state === 'EXITED') return now - stop < RESPAWN_SECONDS;
+  const isUp = state === 'RUNNING' || state === 'STARTING';
+  return isUp && stop > 0 && start - stop <= RESPAWN_SECONDS && now - start < WINDOW_SECONDS;
+}
+
+export function restartsOf(process: ProcessInfo, { events }: History): Restarts {
+  const sinceStop = events.slice(events.findLastIndex(({ kind }) => kind === 'stopped') + 1);
+  const times: number[] = [];
+  let wasRunning = false;
+  for (const [index, { kind, time, age }] of sinceStop.entries()) {
+    if (kind === 'success') wasRunning = true;
+    if (kind !== 'exited') continue;
+    const next = sinceStop.slice(index + 1).find((event) => event.kind === 'spawned');
+    // The newest exit of a process that was respawned before counts while its respawn is still due.
+    const isRespawned = next
+      ? next.time - time < RESPAWN_SECONDS
+      : times.length > 0 && age < RESPAWN_SECONDS;
+    if (wasRunning && isRespawned && age < WINDOW_SECONDS) times.push(time);
+    wasRunning = false;
+  }
+  const count = times.length;
+  if (count < 2) return { count, everySeconds: undefined, isFlapping: false };
+  const gaps = times.slice(1).map((time, index) => time - times[index]!);
+  const settledAfter = Math.max(SETTLED_SECONDS, SETTLED_FACTOR * Math.max(...gaps.slice(-3)));
+  return {
+    count,
+    everySeconds: Math.max(1, Math.round((times.at(-1)! - times[0]!) / gaps.length)),
+    isFlapping: mayFlap(process) && (process.uptimeSeconds ?? 0) < settledAfter,
+  };
+}
