@@ -89,3 +89,16 @@ it('takes credentials out of an address', () => {
     password: 'p%40%',
   });
 });
+
+it('finds a listener in an included file, past a broken one', () => {
+  fs.mkdirSync(path.join(folder, 'conf.d'));
+  fs.writeFileSync(path.join(folder, 'conf.d/a.conf'), 'not ini');
+  fs.writeFileSync(
+    path.join(folder, 'conf.d/b.conf'),
+    '[unix_http_server]\nfile=%(here)s/s.sock\nusername=ops',
+  );
+  expect(read('[include]\nfiles = missing/*.conf conf.d/*.conf')).toMatchObject({
+    socketPath: path.join(folder, 'conf.d/s.sock'),
+    username: 'ops',
+  });
+});

@@ -1,9 +1,22 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { type Environment, expandPath, readTextIfExists, systemCode, ToolError } from '@quarterdeck/mcp-core';
+import {
+  type Environment,
+  expandPath,
+  matchesGlob,
+  readTextIfExists,
+  systemCode,
+  ToolError,
+} from '@quarterdeck/mcp-core';
 import { type Endpoint, parseAddress } from './address.js';
-import { type IniValue, lineError, parseIni } from './ini.js';
+import { type Ini, type IniValue, lineError, parseIni } from './ini.js';
+
+interface Source {
+  file: string;
+  ini: Ini;
+}
+type Located = IniValue & { file: string };
 
 /** Where supervisorctl looks, less the working directory: a client starts us inside other people's projects. */
 export function systemConfigPaths(env: Environment): string[] {
@@ -25,14 +38,16 @@ export function findConfig(candidates: string[]): string | undefined {
  * file sets up. Undefined if it has neither.
  */
 export function endpointFromConfig(file: string, env: Environment): Endpoint | undefined {
-  const ini = parseIni(readConfig(file), file);
   const here = path.dirname(path.resolve(file));
-  const get = (section: string, key: string): IniValue | undefined => {
-    const value = ini.get(section)?.get(key);
-    return value?.text ? { line: value.line, text: expand(value, file, here, env) } : undefined;
+  const main = { file, ini: parseIni(readConfig(file), file) };
+  const sources = [main, ...includedBy(main, env)];
+  const get = (section: string, key: string): Located | undefined => {
+    const source = sources.find(({ ini }) => ini.get(section)?.get(key)?.text);
+    const value = source?.ini.get(section)?.get(key);
+    return source && value && { file: source.file, line: value.line, text: expand(value, source.file, env) };
   };
-  const rewritten = (value: IniValue | undefined, toUrl: (text: string) => string): IniValue | undefined =>
-    value && { line: value.line, text: toUrl(value.text) };
+  const rewritten = (value: Located | undefined, toUrl: (text: string) => string): Located | undefined =>
+    value && { ...value, text: toUrl(value.text) };
 
   const url =
     get('supervisorctl', 'serverurl') ??
@@ -44,7 +59,11 @@ export function endpointFromConfig(file: string, env: Environment): Endpoint | u
   if (!url) return undefined;
   const endpoint = url.text.includes('\n') ? undefined : parseAddress(url.text, here);
   if (!endpoint)
-    throw lineError(file, url.line, 'expected an address on one line that starts with unix:// or http://');
+    throw lineError(
+      url.file,
+      url.line,
+      'expected an address on one line that starts with unix:// or http://',
+    );
 
   const listener = endpoint.socketPath ? 'unix_http_server' : 'inet_http_server';
   const section = get('supervisorctl', 'username') ? 'supervisorctl' : listener;
@@ -54,6 +73,28 @@ export function endpointFromConfig(file: string, env: Environment): Endpoint | u
     username: get(section, 'username')?.text ?? endpoint.username,
     password: password === undefined || password.startsWith('{SHA}') ? endpoint.password : password,
   };
+}
+
+/** A listener or its password may be set in an included file. One that cannot be read is passed over. */
+function includedBy({ file, ini }: Source, env: Environment): Source[] {
+  const attempt = <T>(read: () => T[]): T[] => {
+    try {
+      return read();
+    } catch {
+      return [];
+    }
+  };
+  const patterns = ini.get('include')?.get('files');
+  return attempt(() => (patterns ? expand(patterns, file, env).split(/\s+/) : []))
+    .map((pattern) => path.resolve(path.dirname(file), pattern))
+    .flatMap((pattern) =>
+      attempt(() => fs.readdirSync(path.dirname(pattern)))
+        .filter((name) => !name.startsWith('.') && matchesGlob(name, path.basename(pattern)))
+        .map((name) => path.join(path.dirname(pattern), name)),
+    )
+    .flatMap((included) =>
+      attempt(() => [{ file: included, ini: parseIni(readConfig(included), included) }]),
+    );
 }
 
 function readConfig(file: string): string {
@@ -73,10 +114,10 @@ function readConfig(file: string): string {
   );
 }
 
-function expand({ text, line }: IniValue, file: string, here: string, env: Environment): string {
+function expand({ text, line }: IniValue, file: string, env: Environment): string {
   return text.replace(/%%|%\((\w+)\)s/g, (_, name?: string) => {
     if (!name) return '%';
-    if (name === 'here') return here;
+    if (name === 'here') return path.dirname(path.resolve(file));
     if (name === 'host_node_name') return os.hostname();
     const value = name.startsWith('ENV_') ? env[name.slice('ENV_'.length)] : undefined;
     if (value === undefined)

@@ -20,10 +20,12 @@ function rotatingLog(backups) {
     },
     async read(cursor, count = 3) {
       const log = await openLocalLog(file);
-      const excerpt = await (cursor ? excerptAfter(log, cursor, count) : lastExcerpt(log, count));
-      const next = await excerpt.cursorAfter(excerpt.lines.length);
-      await log.close();
-      return { ...excerpt, next };
+      try {
+        const excerpt = await (cursor ? excerptAfter(log, cursor, count) : lastExcerpt(log, count));
+        return { ...excerpt, next: await excerpt.cursorAfter(excerpt.lines.length) };
+      } finally {
+        await log.close();
+      }
     },
   };
 }
