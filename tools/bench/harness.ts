@@ -3,7 +3,7 @@ import os from 'node:os';
 /** A measurement, and the one from the same run that it is judged against. */
 export interface Figure {
   name: string;
-  unit: 'ms' | 'MB';
+  unit: 'ms' | 'MB' | 'requests';
   value: number;
   baseline: number;
   /** The highest `value / baseline` that passes. */

@@ -1,0 +1,155 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import { connect, type Connection, startSupervisord, type TestSupervisord } from '@quarterdeck/testing';
+import { type Benchmark, type Defer, type Figure, medians, timed, withCleanUp } from '../harness.js';
+
+const LIST_REQUEST =
+  '<?xml version="1.0"?><methodCall><methodName>supervisor.getAllProcessInfo</methodName><params/></methodCall>';
+const MB = 2 ** 20;
+
+async function open(
+  defer: Defer,
+  programs: string,
+  env = {},
+): Promise<{ daemon: TestSupervisord; server: Connection }> {
+  const daemon = await startSupervisord({ programs });
+  defer(() => daemon.stop());
+  const server = await connect('supervisord-mcp', { env: { ...daemon.env, ...env, LOG_LEVEL: 'silent' } });
+  defer(() => server.close());
+  return { daemon, server };
+}
+
+/** The SDK's client alone: the tests' own `call` also validates the reply a second time. */
+function timedCall({ client }: Connection, name: string, args = {}, isError = false): Promise<number> {
+  return timed(async () => {
+    const result = await client.callTool({ name, arguments: args });
+    if (result.isError !== isError) throw new Error(`${name}: ${JSON.stringify(result.content)}`);
+  });
+}
+
+/** Its exit status reports the processes' states, which is no failure here. */
+function supervisorctl({ configFile }: TestSupervisord, ...args: string[]): Promise<number> {
+  return timed(() => once(execFile('supervisorctl', ['-c', configFile, ...args]), 'close'));
+}
+
+async function listing(
+  defer: Defer,
+  count: number,
+  samples: number,
+): Promise<Record<'bare' | 'ours' | 'ctl', number>> {
+  const programs = `[program:pool]\ncommand=sleep 3600\nnumprocs=${count}\nprocess_name=p%(process_num)d\nstdout_logfile=NONE\nredirect_stderr=true`;
+  const { daemon, server } = await open(defer, programs);
+  await server.call('start_process', { name: 'pool' });
+  const agent = new http.Agent({ keepAlive: true });
+  defer(() => agent.destroy());
+  const bare = async (): Promise<void> => {
+    const request = http.request({
+      socketPath: daemon.url.slice('unix://'.length),
+      path: '/RPC2',
+      method: 'POST',
+      agent,
+    });
+    const [response] = (await once(request.end(LIST_REQUEST), 'response')) as [http.IncomingMessage];
+    await once(response.resume(), 'end');
+  };
+  return {
+    ...(await medians(
+      { bare: () => timed(bare), ours: () => timedCall(server, 'list_processes') },
+      { warmUp: samples, samples },
+    )),
+    ...(await medians({ ctl: () => supervisorctl(daemon, 'status') }, { warmUp: 1, samples: 5 })),
+  };
+}
+
+async function crash(defer: Defer): Promise<Figure> {
+  const { daemon, server } = await open(
+    defer,
+    '[program:crash]\ncommand=sh -c "exit 3"\nautostart=false\nstartretries=0',
+  );
+  const { ours, ctl } = await medians(
+    {
+      ours: () => timedCall(server, 'start_process', { name: 'crash' }, true),
+      ctl: () => supervisorctl(daemon, 'start', 'crash'),
+    },
+    { warmUp: 1, samples: 7 },
+  );
+  return {
+    name: 'A start that crashes, against `supervisorctl start`',
+    unit: 'ms',
+    value: ours,
+    baseline: ctl,
+    target: 0.2,
+  };
+}
+
+async function tail(defer: Defer, isApiOnly: boolean): Promise<Figure> {
+  const sizes = { small: 1, large: 1024 };
+  const programs = Object.keys(sizes).map(
+    (name) => `[program:${name}]\ncommand=true\nautostart=false\nstdout_logfile=%(here)s/${name}.log`,
+  );
+  const witness = '[program:up]\ncommand=sleep 3600';
+  const { daemon, server } = await open(defer, [...programs, witness].join('\n'), {
+    SUPERVISORD_API_ONLY: String(isApiOnly),
+  });
+  const megabyte = Buffer.alloc(MB, `${'GET /orders/17 200 '.padEnd(63, '.')}\n`);
+  for (const [name, megabytes] of Object.entries(sizes)) {
+    const file = path.join(daemon.folder, `${name}.log`);
+    defer(() => fs.rmSync(file));
+    for (let written = 0; written < megabytes; written++)
+      fs.appendFileSync(file, megabyte, { flush: written === megabytes - 1 });
+  }
+  const read = (name: string) => () => timedCall(server, 'get_logs', { name });
+  const { small, large } = await medians(
+    { small: read('small'), large: read('large') },
+    { warmUp: 100, samples: 200 },
+  );
+  return {
+    name: `Last 100 lines of 1 GB, against 1 MB (${isApiOnly ? 'API' : 'same host'})`,
+    unit: 'ms',
+    value: large,
+    baseline: small,
+    target: 2,
+  };
+}
+
+const benchmark: Benchmark = async () => {
+  const few = await withCleanUp((defer) => listing(defer, 10, 300));
+  const many = await withCleanUp((defer) => listing(defer, 500, 40));
+  return [
+    {
+      name: 'Listing 10, against the bare call plus 1 ms',
+      unit: 'ms',
+      value: few.ours,
+      baseline: few.bare + 1,
+      target: 2,
+    },
+    {
+      name: 'Listing 500, against the bare call',
+      unit: 'ms',
+      value: many.ours,
+      baseline: many.bare,
+      target: 1.2,
+    },
+    {
+      name: 'Listing 10, against `supervisorctl status`',
+      unit: 'ms',
+      value: few.ours,
+      baseline: few.ctl,
+      target: 1,
+    },
+    {
+      name: 'Listing 500, against `supervisorctl status`',
+      unit: 'ms',
+      value: many.ours,
+      baseline: many.ctl,
+      target: 1,
+    },
+    await withCleanUp(crash),
+    await withCleanUp((defer) => tail(defer, true)),
+    await withCleanUp((defer) => tail(defer, false)),
+  ];
+};
+export default benchmark;
