@@ -5,6 +5,17 @@ import * as z from 'zod';
 export const Name = z.string().trim().min(1).max(500);
 export const Target = Name.describe('A process (web, shop:web), group (shop), glob (web*) or all.');
 
+export const STATES = [
+  'STOPPED',
+  'STARTING',
+  'RUNNING',
+  'BACKOFF',
+  'STOPPING',
+  'EXITED',
+  'FATAL',
+  'UNKNOWN',
+] as const;
+
 export const HostInput = { host: z.string().trim().optional().describe('With several hosts.') };
 
 /** A reply that is a warning if, for example, a host was left out. */

@@ -1,5 +1,6 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
 import { doctor } from './doctor.js';
+import { resources } from './resources.js';
 import { createServices, type Services } from './services.js';
 import { locateDaemons, SETTINGS } from './settings.js';
 import { getLogs } from './tools/get-logs.js';
@@ -30,6 +31,7 @@ export const server: ServerDefinition<Services> = {
     getSystemInfo,
     reloadConfig,
   ],
+  resources,
   probe: { tool: 'list_processes' },
   describeBackend(settings) {
     const daemons = locateDaemons(settings);

@@ -8,7 +8,7 @@ export function unhealthyFirst(processes: ProcessInfo[]): ProcessInfo[] {
   return [...processes.filter(isUnhealthy), ...processes.filter((process) => !isUnhealthy(process))];
 }
 
-export function countStates(processes: ProcessInfo[]): Record<string, number> {
+export function countStates(processes: { state: string }[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const { state } of processes) counts[state] = (counts[state] ?? 0) + 1;
   return counts;

@@ -1,17 +1,18 @@
-import { countThatFits, ok, READS } from '@quarterdeck/mcp-core';
+import { countThatFits, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { FailureFields, ProcessRow, Target, toProcessRow } from '../schemas.js';
+import { FailureFields, HostInput, ProcessRow, Target, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
 import { explainFailures } from '../services/failures.js';
-import { countStates, describeCounts, isUnhealthy, unhealthyFirst } from '../services/health.js';
+import { isUnhealthy } from '../services/health.js';
 import { resolveName } from '../services/names.js';
+import { describeRows, rowsOf, troubledFirst } from '../services/rows.js';
 
 export const getProcessStatus = defineTool({
   name: 'get_process_status',
   title: 'Get the status of a process or group',
   description:
-    'The state of one process, with its true exit status and last output if it failed; or of each member of a group.',
-  input: z.object({ name: Target }),
+    'The state, CPU and memory of one process, with its true exit status and last output if it failed; or of each member of a group.',
+  input: z.object({ name: Target, ...HostInput }),
   output: z.object({
     process: ProcessRow.extend({
       group: z.string(),
@@ -23,28 +24,43 @@ export const getProcessStatus = defineTool({
   }),
   annotations: READS,
   cli: { aliases: ['status'] },
-  async handler({ name }, { services, signal }) {
-    const { supervisor } = services.hosts.one();
-    const found = await resolveName(supervisor, name, signal);
-    const process = found[0]!;
-    if (found.length > 1) {
-      const rows = unhealthyFirst(found).map(toProcessRow);
+  async handler({ name, host }, { services: { hosts }, signal }) {
+    const { answers, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
+      const found = await resolveName(daemon.supervisor, name, hostSignal);
+      return { found, rows: await rowsOf(daemon, found, { usage: true }, hostSignal) };
+    });
+    const rows = troubledFirst(answers.flatMap(({ value }) => value.rows));
+    if (rows.length > 1) {
       const processes = rows.slice(0, countThatFits(rows));
       const note =
         processes.length < rows.length
           ? ` Showing ${processes.length}; list_processes pages through all.`
           : '';
-      return ok(`Group: ${process.group} has ${describeCounts(countStates(found))}.${note}`, { processes });
+      return withWarnings(`Group: ${name.replace(/:\*?$/, '')} has ${describeRows(rows)}.${note}`, warnings, {
+        processes,
+      });
     }
-    const failure = (await explainFailures(supervisor, found.filter(isUnhealthy), signal)).get(process.name);
-    return ok(`Process: ${process.name} is ${process.state}${failure ? `: ${failure.cause}` : ''}.`, {
-      process: {
-        ...toProcessRow(process),
-        group: process.group,
-        stdout_logfile: process.logFiles.stdout || undefined,
-        stderr_logfile: process.logFiles.stderr || undefined,
-        ...failure?.evidence,
+    const {
+      daemon,
+      value: { found },
+    } = answers[0]!;
+    const [process, row] = [found[0]!, rows[0]!];
+    const failure = (await explainFailures(daemon.supervisor, found.filter(isUnhealthy), signal)).get(
+      process.name,
+    );
+    const flapping = row.flapping ? ' It keeps restarting: call diagnose_process.' : '';
+    return withWarnings(
+      `Process: ${process.name} is ${process.state}${failure ? `: ${failure.cause}` : ''}.${flapping}`,
+      warnings,
+      {
+        process: {
+          ...row,
+          group: process.group,
+          stdout_logfile: process.logFiles.stdout || undefined,
+          stderr_logfile: process.logFiles.stderr || undefined,
+          ...failure?.evidence,
+        },
       },
-    });
+    );
   },
 });

@@ -1,20 +1,40 @@
-import { countOf, ok, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { countOf, matchesGlob, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { ProcessRow, toProcessRow } from '../schemas.js';
+import { HostInput, Name, ProcessRow, STATES, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { countStates, describeCounts, unhealthyFirst } from '../services/health.js';
+import { describeRows, rowsOf, troubledFirst } from '../services/rows.js';
 
 export const listProcesses = defineTool({
   name: 'list_processes',
   title: 'List processes',
-  description: 'Every supervised process with its state, pid and uptime. Unhealthy ones come first.',
-  input: z.object(pageInput()),
+  description: 'Supervised processes with state, pid and uptime. Unhealthy and flapping ones come first.',
+  input: z.object({
+    name: Name.optional().describe('A name, group or glob.'),
+    state: z.enum(STATES).optional(),
+    usage: z.boolean().default(false).describe('Add CPU and memory.'),
+    ...HostInput,
+    ...pageInput(),
+  }),
   output: z.object({ processes: z.array(ProcessRow), ...pageOutput }),
   annotations: READS,
-  async handler(page, { services, signal }) {
-    const all = await services.hosts.one().supervisor.listProcesses(signal);
-    const { items, position, note } = pageOf(unhealthyFirst(all).map(toProcessRow), page);
-    const found = `Found ${countOf(all.length, 'process', 'processes')}: ${describeCounts(countStates(all))}.`;
-    return ok(found + note, { processes: items, ...position });
+  async handler({ name, state, usage, host, ...page }, { services: { hosts }, signal }) {
+    const { answers, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
+      const chosen = (await daemon.supervisor.listProcesses(hostSignal)).filter(
+        (process) =>
+          (!state || process.state === state) &&
+          (!name ||
+            [process.name, process.group, process.shortName, `${process.group}:*`].some((form) =>
+              matchesGlob(form, name),
+            )),
+      );
+      return rowsOf(daemon, chosen, { usage }, hostSignal);
+    });
+    const all = troubledFirst(answers.flatMap(({ value }) => value));
+    const { items, position, note } = pageOf(all, page);
+    if (usage && all.some(({ pid, memory_mb }) => pid && memory_mb === undefined))
+      warnings.push('CPU and memory are given only where the daemon is provably on this host.');
+    const counts = all.length === 0 && (name ?? state) ? 'none match' : describeRows(all);
+    const found = `Found ${countOf(all.length, 'process', 'processes')}: ${counts}.`;
+    return withWarnings(found + note, warnings, { processes: items, ...position });
   },
 });

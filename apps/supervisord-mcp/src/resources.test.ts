@@ -1,0 +1,27 @@
+import { expect, it } from 'vitest';
+import { serve } from '../test/serve.js';
+
+const { runtime, until, call } = await serve({
+  programs: '[program:a%%b*]\ncommand=sleep 600\nprocess_name=x?\nstartsecs=0',
+});
+const { resources } = runtime;
+const { signal } = new AbortController();
+
+it('reads every resource that it lists', async () => {
+  const listed = await resources.list(signal);
+  expect(listed).toHaveLength(3);
+  for (const { uri } of listed) expect((await resources.read(uri)).envelope.success).toBe(true);
+});
+
+it('takes a new pid for a change, but not the passing of time', async () => {
+  const [{ name }] = (await call('list_processes')).data.processes;
+  await until(name, 'RUNNING');
+  const fingerprint = () => resources.fingerprint('supervisord://processes', signal);
+  const before = await fingerprint();
+  await expect
+    .poll(async () => (await call('list_processes')).data.processes[0].uptime_seconds)
+    .toBeGreaterThan(1);
+  expect(await fingerprint()).toBe(before);
+  await call('restart_process', { name });
+  expect(await fingerprint()).not.toBe(before);
+});
