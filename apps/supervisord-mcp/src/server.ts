@@ -9,6 +9,7 @@ import { getSystemInfo } from './tools/get-system-info.js';
 import { listProcesses } from './tools/list-processes.js';
 import { reloadConfig } from './tools/reload-config.js';
 import { restartProcess } from './tools/restart-process.js';
+import { searchLogs } from './tools/search-logs.js';
 import { startProcess } from './tools/start-process.js';
 import { stopProcess } from './tools/stop-process.js';
 
@@ -28,6 +29,7 @@ export const server: ServerDefinition<Services> = {
     stopProcess,
     restartProcess,
     getLogs,
+    searchLogs,
     getSystemInfo,
     reloadConfig,
   ],

@@ -1,15 +1,19 @@
-import { clip, countThatFits, isToolError, MASK, maskCredentials, ToolError } from '@quarterdeck/mcp-core';
+import { clip, countThatFits, isToolError, ToolError } from '@quarterdeck/mcp-core';
 import {
-  cursorAt,
+  excerptAfter,
   Fault,
   FAULTS,
+  lastExcerpt,
   lastLines,
-  linesAfter,
+  type Log,
   LogFile,
   type ProcessInfo,
   type Stream,
-  type SupervisordClient,
+  SupervisordClient,
+  TOP_CURSOR,
+  wasReplaced,
 } from '@quarterdeck/supervisord-client';
+import { type LogAccess, maskLines, openLog, whyNoLog } from './log-source.js';
 
 export interface LogQuery {
   stream: Stream;
@@ -22,46 +26,60 @@ export interface LogQuery {
 export interface LogPage {
   stream: Stream;
   lines: string[];
+  /** Absent where no log is kept. */
   cursor?: string;
   nextOffset?: number;
   /** Ways in which this is not simply what was asked for. */
   warnings: string[];
   hasNewer?: boolean;
+  /** Whether lines between the given cursor and these are lost. */
+  gap?: 'certain' | 'possible';
 }
 
 const MAX_LINE_LENGTH = 8000;
-const isDevice = (file: string): boolean => /^\/(dev\/(?!shm\/)|proc\/)/.test(file);
+const MAX_ATTEMPTS = 5;
+const GAP_NOTES = {
+  certain: 'The log was rotated or cleared: lines between the cursor and these are missing.',
+  possible: 'The log was empty at the cursor: if it has been rotated since, lines before these are missing.',
+};
 
+/** A page of a process's log, or without a process of the daemon's own. A bare client reads by the API alone. */
 export async function readLog(
-  supervisor: SupervisordClient,
-  process: ProcessInfo,
+  source: LogAccess | SupervisordClient,
+  process: ProcessInfo | undefined,
   query: LogQuery,
   signal: AbortSignal,
 ): Promise<LogPage> {
-  const { name, logFiles } = process;
-  const isJoined = query.stream === 'stderr' && !logFiles.stderr && logFiles.stdout !== '';
+  const daemon =
+    source instanceof SupervisordClient
+      ? { supervisor: source, sharesFiles: () => Promise.resolve(false) }
+      : source;
+  const isJoined = query.stream === 'stderr' && process?.logFiles.stderr === '' && process.logFiles.stdout !== '';
   const stream = isJoined ? 'stdout' : query.stream;
   const nothing = (why: string): LogPage => ({ stream, lines: [], warnings: [why] });
-  const path = logFiles[stream];
-  if (!path || path === '/dev/null')
-    return nothing(`No log is kept: set ${stream}_logfile for '${name}' to keep one.`);
-  if (isDevice(path)) {
-    return nothing(`The output goes to the daemon's own ${path}; read the log of its container or service.`);
-  }
+  const absence = process && whyNoLog(process, stream);
+  if (absence) return nothing(absence);
   try {
-    const page = await readPage(new LogFile(supervisor, name, stream, signal), { ...query, stream });
+    const page = await readSteadily(() => openLog(daemon, process, stream, signal), { ...query, stream });
     if (isJoined) {
       page.warnings.unshift(
         'This is stdout, as stderr has no log of its own: the streams are joined (redirect_stderr), or stderr is discarded.',
       );
     }
+    if (!process && !query.cursor && query.offset === 0 && page.lines.length === 0)
+      page.warnings.push('It is empty: just rotated, or logfile under [supervisord] is a device.');
     return page;
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
-    if (error.faultCode === FAULTS.NO_FILE)
-      return nothing(`${path} does not exist; '${name}' may never have run.`);
-    if (error.faultCode !== FAULTS.FAILED) throw error;
-    throw new ToolError('upstream', `supervisord cannot read ${path}.`, {
+    if (!(error instanceof Fault) || ![FAULTS.NO_FILE, FAULTS.FAILED].some((code) => code === error.faultCode))
+      throw error;
+    if (!process)
+      return nothing('The daemon keeps no log file that it can read; read the log of its container or service.');
+    const file = process.logFiles[stream];
+    if (error.faultCode === FAULTS.NO_FILE) {
+      const cursor = query.cursor ?? TOP_CURSOR;
+      return { ...nothing(`${file} does not exist; '${process.name}' may never have run.`), cursor };
+    }
+    throw new ToolError('upstream', `supervisord cannot read ${file}.`, {
       hint: "Check that it is a regular file which the daemon's user may read.",
     });
   }
@@ -74,10 +92,10 @@ export async function lastOutput(
   signal: AbortSignal,
 ): Promise<string[]> {
   for (const stream of ['stderr', 'stdout'] as const) {
-    if (!process.logFiles[stream] || isDevice(process.logFiles[stream])) continue;
+    if (whyNoLog(process, stream)) continue;
     try {
       const { lines } = await lastLines(new LogFile(supervisor, process.name, stream, signal), 5);
-      const texts = mask(lines.map(({ text }) => text)).filter((text) => text.trim());
+      const texts = maskLines(lines.map(({ text }) => text)).filter((text) => text.trim());
       if (texts.length > 0) return texts.map((text) => clip(text, 300));
     } catch (error) {
       if (!isToolError(error)) throw error;
@@ -86,40 +104,48 @@ export async function lastOutput(
   return [];
 }
 
-async function readPage(file: LogFile, { stream, lines: count, offset, cursor }: LogQuery): Promise<LogPage> {
-  const found = cursor ? await linesAfter(file, cursor, count) : await lastLines(file, count + offset);
-  const masked = mask(found.lines.map(({ text }) => text)).slice(0, Math.max(0, found.lines.length - offset));
+/** A page takes the API several requests. A rotation between two of them would mix two files. */
+async function readSteadily(open: () => Promise<Log>, query: LogQuery): Promise<LogPage> {
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    const log = await open();
+    try {
+      const page = await readPage(log, query);
+      const anchor = page.gap === 'certain' || page.lines.length === 0 ? undefined : query.cursor;
+      if (!(await wasReplaced(log, anchor))) return page;
+    } finally {
+      await log.close();
+    }
+  }
+  throw new ToolError('unavailable', 'The log is rotated faster than it can be read.', {
+    hint: 'Try again, or raise its logfile_maxbytes.',
+  });
+}
+
+async function readPage(log: Log, { stream, lines: count, offset, cursor }: LogQuery): Promise<LogPage> {
+  const found = cursor ? await excerptAfter(log, cursor, count) : await lastExcerpt(log, count + offset);
+  const masked = maskLines(found.lines).slice(0, Math.max(0, found.lines.length - offset));
   const wanted = masked.map((text) => clip(text, MAX_LINE_LENGTH));
   const fitting = countThatFits(cursor ? wanted : wanted.toReversed());
   const isCut = fitting < wanted.length;
   const lines = cursor ? wanted.slice(0, fitting) : wanted.slice(wanted.length - fitting);
+  const { skippedBytes = 0 } = log.current;
 
   const warnings = [
-    found.rotated &&
-      'The log was rotated or cleared: lines between the cursor and the top of the new file are missing.',
-    found.hitLimit && 'The search went as far back as it can; older output is in the file itself.',
+    found.gap && GAP_NOTES[found.gap],
+    found.hitLimit && 'Reading went as far back as it can; search_logs reaches older output.',
     isCut && `Only ${fitting} lines fit into one reply.`,
     masked.some((text) => text.length > MAX_LINE_LENGTH) &&
       `Lines are cut at ${MAX_LINE_LENGTH} characters, marked with "…".`,
-    file.skippedBytes > 0 &&
-      `Much of this log is not UTF-8: ${file.skippedBytes} bytes were left unread and show as \ufffd.`,
-  ].filter((note) => note !== false);
+    skippedBytes > 0 &&
+      `Much of this log is not UTF-8: ${skippedBytes} bytes were left unread and show as \ufffd.`,
+  ].filter((note) => typeof note === 'string');
   const hasMore = isCut || (found.hasMore && !found.hitLimit);
   return {
     stream,
     lines,
     warnings,
-    cursor: await cursorAt(file, cursor && isCut ? found.lines[fitting - 1]!.end : found.end),
+    gap: found.gap,
+    cursor: await found.cursorAfter(fitting),
     ...(cursor ? { hasNewer: hasMore } : hasMore && { nextOffset: offset + lines.length }),
   };
-}
-
-/** Line by line, so that the count stays. A private key spans lines, and its first may be out of view. */
-function mask(lines: string[]): string[] {
-  const firstMarker = lines.find((line) => line.includes('PRIVATE KEY-----'));
-  let isInKey = firstMarker !== undefined && !firstMarker.includes('-----BEGIN');
-  return lines.map((line) => {
-    if (line.includes('PRIVATE KEY-----')) isInKey = !line.includes('-----END');
-    return isInKey && /^[A-Za-z\d+/=]+$/.test(line.trim()) ? MASK : maskCredentials(line);
-  });
 }

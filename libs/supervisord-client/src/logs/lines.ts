@@ -27,8 +27,10 @@ const PLACE = /^(\d{1,15})-[\da-f]{12}$/;
 const NEWLINE = 0x0a;
 /** Larger reads cost the daemon more than proportionally. */
 const MAX_PAGE = 256 * 1024;
-const MAX_SCAN = 8 * 1024 * 1024;
+export const MAX_SCAN = 8 * 1024 * 1024;
 const FINGERPRINT_BYTES = 256;
+/** The top of any file, also of one that does not exist yet. */
+export const TOP_CURSOR = formatCursor(0, Buffer.alloc(0));
 
 /** The last `count` lines, oldest first. The cost depends on those lines, not on the file's size. */
 export async function lastLines(file: ByteSource, count: number): Promise<LogLines> {
@@ -57,16 +59,11 @@ export async function lastLines(file: ByteSource, count: number): Promise<LogLin
 
 /** Up to `count` lines that follow a cursor. A line still being written comes in two parts, none twice. */
 export async function linesAfter(file: ByteSource, cursor: string, count: number): Promise<LogLines> {
-  const place = PLACE.exec(cursor)?.[1];
-  if (!place) {
-    throw new ToolError('invalid_input', 'That is not a log cursor.', {
-      hint: 'Pass the cursor of an earlier reply unchanged, or leave it out for the newest lines.',
-    });
-  }
+  const place = offsetOf(cursor);
   const size = await file.size();
-  const before = Number(place) <= size ? await bytesBefore(file, Number(place)) : undefined;
-  const rotated = !before || formatCursor(Number(place), before) !== cursor;
-  const start = rotated ? 0 : Number(place);
+  const before = place <= size ? await bytesBefore(file, place) : undefined;
+  const rotated = !before || formatCursor(place, before) !== cursor;
+  const start = rotated ? 0 : place;
   const pages: Buffer[] = [];
   let end = start;
   let breaks = 0;
@@ -91,7 +88,7 @@ export async function cursorAt(file: ByteSource, offset: number): Promise<string
 }
 
 export async function holdsCursor(file: ByteSource, cursor: string): Promise<boolean> {
-  const offset = Number(PLACE.exec(cursor)?.[1]);
+  const offset = offsetOf(cursor);
   return offset <= (await file.size()) && (await cursorAt(file, offset)) === cursor;
 }
 
@@ -110,6 +107,14 @@ export async function* pagesBackwards(
     yield { lines: all.map(({ text }) => text), bytes: end - reached };
     end = start === floor ? floor : reached;
   }
+}
+
+function offsetOf(cursor: string): number {
+  const place = PLACE.exec(cursor)?.[1];
+  if (place) return Number(place);
+  throw new ToolError('invalid_input', 'That is not a log cursor.', {
+    hint: 'Pass the cursor of an earlier reply unchanged, or leave it out for the newest lines.',
+  });
 }
 
 function bytesBefore(file: ByteSource, offset: number): Promise<Buffer> {

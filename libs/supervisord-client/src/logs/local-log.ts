@@ -9,8 +9,9 @@ export async function openLocalLog(file: string): Promise<Log | undefined> {
   const handles: FileHandle[] = [];
   const close = async (): Promise<void> => void (await Promise.all(handles.map((handle) => handle.close())));
   const open = async (name: string): Promise<LogPart | undefined> => {
-    // Opening a named pipe would otherwise wait for a writer.
-    const handle = await fs.open(name, constants.O_RDONLY | constants.O_NONBLOCK).catch(() => undefined);
+    // Opening a named pipe would otherwise wait for a writer, and a link to /dev/stdout would lead to our own.
+    const flags = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
+    const handle = await fs.open(name, flags).catch(() => undefined);
     if (!handle) return undefined;
     handles.push(handle);
     return partOf(handle);

@@ -24,6 +24,8 @@ const CHARACTER_PLACES: Range[] = [2, 3, 4].flatMap((length) =>
 export class LogFile {
   /** Bytes that were left unread among bad ones, as the allowance ran out. */
   skippedBytes = 0;
+  /** A read fell short, so the file was rotated or cleared after its size was taken. */
+  wasCut = false;
   private reads = 0;
 
   constructor(
@@ -57,6 +59,7 @@ export class LogFile {
     if (end <= start) return Buffer.alloc(0);
     const [whole] = await this.readEach([[start, end]]);
     if (whole?.length === end - start) return whole;
+    if (whole && whole.length < end - start) this.wasCut = true;
 
     const [first, last] = (await this.charactersAt([start, end - 1])) as [Range, Range];
     const origin = first[0];

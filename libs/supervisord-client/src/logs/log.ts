@@ -1,9 +1,10 @@
-import { type ByteSource, cursorAt, holdsCursor, lastLines, linesAfter } from './lines.js';
+import { type ByteSource, cursorAt, holdsCursor, lastLines, linesAfter, MAX_SCAN } from './lines.js';
 
 export interface LogPart extends ByteSource {
   /** Known only for a file on this machine. The id stays through a rotation's rename. */
   identity?: { id: string; modifiedAt: number };
   skippedBytes?: number;
+  wasCut?: boolean;
 }
 
 /** A log's current file, and whichever rotated ones can be reached. */
@@ -31,14 +32,33 @@ async function cursorIn(part: LogPart, offset: number): Promise<string> {
   );
 }
 
-export async function lastExcerpt({ current }: Log, count: number): Promise<Excerpt> {
-  const { lines, end, hasMore, hitLimit } = await lastLines(current, count);
+/** The last `count` lines, from the backups too if the current file has fewer. */
+export async function lastExcerpt(log: Log, count: number): Promise<Excerpt> {
+  const newest = await lastLines(log.current, count);
+  let { lines, hasMore, hitLimit } = newest;
+  let bytes = newest.end;
+  for (const backup of hasMore ? [] : await log.backups()) {
+    hitLimit = lines.length < count && bytes >= MAX_SCAN;
+    hasMore = hitLimit || lines.length === count;
+    if (hasMore) break;
+    const older = await lastLines(backup, count - lines.length);
+    lines = [...older.lines, ...lines];
+    bytes += older.end;
+    ({ hasMore, hitLimit } = older);
+    if (hasMore) break;
+  }
   return {
     lines: lines.map(({ text }) => text),
-    cursorAfter: () => cursorIn(current, end),
+    cursorAfter: () => cursorIn(log.current, newest.end),
     hasMore,
     hitLimit,
   };
+}
+
+/** Whether the file changed under our reads, given a cursor that it held before them. An open file cannot. */
+export async function wasReplaced({ current }: Log, cursor: string | undefined): Promise<boolean> {
+  if (current.identity) return false;
+  return current.wasCut === true || (!!cursor && !(await holdsCursor(current, cursor.split('.')[0]!)));
 }
 
 /** The lines that follow a cursor, through the backups if the log has been rotated since. */
@@ -79,7 +99,7 @@ async function partsFrom(
 ): Promise<{ parts: LogPart[]; isFound: boolean }> {
   const { current } = log;
   const holds = async (part: LogPart): Promise<boolean> =>
-    (!id || id === part.identity?.id) && (await holdsCursor(part, place));
+    (await holdsCursor(part, place)) && (!id || id === part.identity?.id);
   // Reading notices a lost place too, and refuses what is no cursor.
   if (!current.identity || (await holds(current))) return { parts: [current], isFound: true };
   const backups = await log.backups();

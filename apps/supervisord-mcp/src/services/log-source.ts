@@ -1,0 +1,51 @@
+import path from 'node:path';
+import { MASK, maskCredentials } from '@quarterdeck/mcp-core';
+import {
+  type Log,
+  LogFile,
+  openLocalLog,
+  type ProcessInfo,
+  type Stream,
+} from '@quarterdeck/supervisord-client';
+import type { Daemon } from './daemon.js';
+
+export type LogAccess = Pick<Daemon, 'supervisor' | 'sharesFiles'>;
+
+/** What the daemon's own log is called in replies. */
+export const DAEMON_LOG = { name: 'supervisord', stream: 'daemon' } as const;
+
+/** Why there is no file to read, if there is none. */
+export function whyNoLog({ name, logFiles }: ProcessInfo, stream: Stream): string | undefined {
+  const file = logFiles[stream];
+  if (!file || file === '/dev/null') return `No log is kept: set ${stream}_logfile for '${name}' to keep one.`;
+  return /^\/(dev\/(?!shm\/)|proc\/)/.test(file)
+    ? `The output goes to the daemon's own ${file}; read the log of its container or service.`
+    : undefined;
+}
+
+/** A process's log, or without a process the daemon's: directly where that is safe, else through the API. */
+export async function openLog(
+  daemon: LogAccess,
+  process: ProcessInfo | undefined,
+  stream: Stream,
+  signal: AbortSignal,
+): Promise<Log> {
+  const current = new LogFile(daemon.supervisor, process?.name, stream, signal);
+  const file = process?.logFiles[stream] ?? '';
+  if (path.isAbsolute(file) && (await daemon.sharesFiles(signal))) {
+    // Amid a rotation the file is missing. The daemon has one thread, so once it answers that is over.
+    const local = (await openLocalLog(file)) ?? (await current.size().then(() => openLocalLog(file)));
+    if (local) return local;
+  }
+  return { current, backups: () => Promise.resolve([]), close: () => Promise.resolve() };
+}
+
+/** Line by line, so that the count stays. A private key spans lines, and its first may be out of view. */
+export function maskLines(lines: string[]): string[] {
+  const firstMarker = lines.find((line) => line.includes('PRIVATE KEY-----'));
+  let isInKey = firstMarker !== undefined && !firstMarker.includes('-----BEGIN');
+  return lines.map((line) => {
+    if (line.includes('PRIVATE KEY-----')) isInKey = !line.includes('-----END');
+    return isInKey && /^[A-Za-z\d+/=]+$/.test(line.trim()) ? MASK : maskCredentials(line);
+  });
+}

@@ -1,0 +1,144 @@
+import { clip, mapConcurrently, type Redactor } from '@quarterdeck/mcp-core';
+import {
+  Fault,
+  FAULTS,
+  type Log,
+  pagesBackwards,
+  type ProcessInfo,
+  type Stream,
+} from '@quarterdeck/supervisord-client';
+import type { Daemon } from './daemon.js';
+import { DAEMON_LOG, maskLines, openLog, whyNoLog } from './log-source.js';
+import type { Matcher } from './matcher.js';
+
+export interface Search {
+  matcher: Matcher;
+  redactor: Redactor;
+  /** Lines on each side of a match. */
+  context: number;
+  /** These two are for each log. */
+  maxMatches: number;
+  maxBytes: number;
+  deadline: number;
+}
+
+interface Label {
+  host?: string;
+  name: string;
+  stream: Stream | 'daemon';
+}
+
+export interface Match extends Label {
+  line: string;
+  before: string[];
+  after: string[];
+}
+
+export interface LogScan extends Label {
+  /** Newest first. */
+  matches: Match[];
+  scannedBytes: number;
+  /** With the backups that can be reached. */
+  totalBytes: number;
+  /** Left unread among bytes that are not UTF-8. */
+  skippedBytes: number;
+  ending: 'top' | 'enough' | 'bytes' | 'time' | 'absent' | 'unreadable';
+}
+
+const LOGS_AT_ONCE = 4;
+const MAX_MATCH_LENGTH = 2000;
+const MAX_CONTEXT_LENGTH = 300;
+const TIMESTAMP = /^\[?(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?)/;
+
+/** Scans every log of these processes; `undefined` among them stands for the daemon. */
+export function scanLogs(
+  daemon: Daemon,
+  processes: (ProcessInfo | undefined)[],
+  search: Search,
+  signal: AbortSignal,
+): Promise<LogScan[]> {
+  let sharing: Promise<boolean> | undefined;
+  const access = { supervisor: daemon.supervisor, sharesFiles: () => (sharing ??= daemon.sharesFiles(signal)) };
+  const logs = processes.flatMap((process) => {
+    const kept = (['stderr', 'stdout'] as const).filter((stream) => process && !whyNoLog(process, stream));
+    return (kept.length > 0 ? kept : (['stdout'] as const)).map((stream) => ({ process, stream }));
+  });
+  return mapConcurrently(logs, LOGS_AT_ONCE, async ({ process, stream }): Promise<LogScan> => {
+    const label = { host: daemon.host, ...(process ? { name: process.name, stream } : DAEMON_LOG) };
+    const unread = { ...label, matches: [], scannedBytes: 0, totalBytes: 0, skippedBytes: 0 };
+    if (process && whyNoLog(process, stream)) return { ...unread, ending: 'absent' };
+    if (Date.now() >= search.deadline) return { ...unread, ending: 'time' };
+    let log: Log | undefined;
+    try {
+      log = await openLog(access, process, stream, signal);
+      return await scanLog(log, label, search, signal);
+    } catch (error) {
+      if (!(error instanceof Fault) || error.faultCode === FAULTS.SHUTDOWN_STATE) throw error;
+      return { ...unread, ending: error.faultCode === FAULTS.NO_FILE ? 'absent' : 'unreadable' };
+    } finally {
+      await log?.close();
+    }
+  });
+}
+
+/** Logs share no clock unless their lines are dated. Otherwise they take turns, so that none drowns the rest. */
+export function newestFirst(scans: LogScan[]): Match[] {
+  const ranked = scans.flatMap(({ matches }) =>
+    matches.map((match, rank) => ({
+      match,
+      rank,
+      time: TIMESTAMP.exec(match.line)?.slice(1).join(' ').replace(',', '.') ?? '',
+    })),
+  );
+  const byTime = scans.filter(({ matches }) => matches.length > 0).length > 1 && ranked.every(({ time }) => time);
+  return ranked
+    .sort((a, b) => (byTime && a.time !== b.time ? (a.time < b.time ? 1 : -1) : a.rank - b.rank))
+    .map(({ match }) => match);
+}
+
+/** Holds one page at a time, and stops once it has enough. */
+async function scanLog(log: Log, label: Label, search: Search, signal: AbortSignal): Promise<LogScan> {
+  const { matcher, redactor, context, maxMatches, maxBytes, deadline } = search;
+  const show = (line: string, length = MAX_CONTEXT_LENGTH): string => clip(redactor.clean(line), length);
+  const showAll = (lines: string[]): string[] => lines.map((line) => show(line));
+  const parts = [log.current, ...(await log.backups())];
+  const sizes = await Promise.all(parts.map((part) => part.size()));
+  const totalBytes = sizes.reduce((sum, size) => sum + size, 0);
+  const matches: Match[] = [];
+  let scannedBytes = 0;
+  let newer: string[] = [];
+  const ended = (ending: LogScan['ending']): LogScan => {
+    const { skippedBytes = 0 } = log.current;
+    return { ...label, matches, scannedBytes, totalBytes, skippedBytes, ending };
+  };
+
+  let allowance = maxBytes;
+  for (const [number, part] of parts.entries()) {
+    for await (const page of pagesBackwards(part, sizes[number]!, allowance)) {
+      signal.throwIfAborted();
+      // Rotated under us: what follows would be another file's bytes.
+      if (part.wasCut) return ended('unreadable');
+      const lines = maskLines(page.lines);
+      scannedBytes += page.bytes;
+      for (const { before } of matches)
+        if (before.length < context) before.unshift(...showAll(lines.slice(before.length - context)));
+      const indexes = await matcher.matching(lines, signal);
+      const onwards = [...lines, ...newer];
+      for (const index of indexes.reverse().slice(0, maxMatches - matches.length)) {
+        matches.push({
+          ...label,
+          line: show(lines[index]!, MAX_MATCH_LENGTH),
+          before: showAll(lines.slice(Math.max(0, index - context), index)),
+          after: showAll(onwards.slice(index + 1, index + 1 + context)),
+        });
+      }
+      newer = onwards.slice(0, context);
+      if (scannedBytes === totalBytes) break;
+      if (matches.length === maxMatches && matches.at(-1)!.before.length === context) return ended('enough');
+      if (Date.now() >= deadline) return ended('time');
+    }
+    allowance -= sizes[number]!;
+    if (allowance <= 0) break;
+  }
+  return ended(scannedBytes < totalBytes ? 'bytes' : 'top');
+}

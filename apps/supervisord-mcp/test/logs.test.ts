@@ -1,0 +1,98 @@
+import fs from 'node:fs';
+import { runCli } from '@quarterdeck/mcp-core';
+import { cleanEnvironment, openServer, startBin } from '@quarterdeck/testing';
+import { afterAll, describe, expect, it } from 'vitest';
+import { server } from '../src/server.js';
+import { followNumbers } from './follow.js';
+import { serve } from './serve.js';
+
+const idle = (name) => `[program:${name}]\ncommand=true\nautostart=false\nstdout_logfile=%(here)s/${name}.log`;
+const { daemon } = await serve({
+  files: { 'count.sh': 'i=0; while :; do i=$((i + 1)); echo "seq $i ........"; sleep 0.02; done' },
+  programs: [
+    ...['huge', 'turned', 'tailed', 'late'].map(idle),
+    '[program:counter]\ncommand=sh %(here)s/count.sh\nstdout_logfile=%(here)s/counter.log',
+    'stdout_logfile_maxbytes=200\nstdout_logfile_backups=90',
+  ].join('\n'),
+});
+const pathOf = (name) => `${daemon.folder}/${name}.log`;
+
+describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
+  const { call, close } = openServer(server, { ...daemon.env, SUPERVISORD_API_ONLY: String(isApiOnly) });
+  afterAll(close);
+  const logs = (name, args) => call('get_logs', { name, ...args });
+
+  it('follows a log that the daemon rotates', async () => {
+    let turns = 0;
+    const { gaps } = await followNumbers(call, 'counter', (seen) =>
+      isApiOnly ? seen.gaps > 2 : ++turns > 20 && seen.numbers.length > 50,
+    );
+    expect(gaps > 0).toBe(isApiOnly);
+  });
+
+  it('fills a gap from a backup, or declares it', async () => {
+    fs.writeFileSync(pathOf('turned'), 'one\n');
+    const { cursor } = (await logs('turned')).data;
+    fs.appendFileSync(pathOf('turned'), 'two\n');
+    fs.renameSync(pathOf('turned'), `${pathOf('turned')}.1`);
+    fs.writeFileSync(pathOf('turned'), 'three\n');
+    const { lines, gap } = (await logs('turned', { cursor })).data;
+    expect([lines, gap]).toEqual(isApiOnly ? [['three'], 'certain'] : [['two', 'three'], undefined]);
+    expect((await logs('turned')).data.lines).toEqual(isApiOnly ? ['three'] : ['one', 'two', 'three']);
+    expect((await logs('turned', { cursor: 'no.such.thing' })).error.code).toBe('invalid_input');
+  });
+
+  it('reads, follows and searches beyond 2 GiB', async () => {
+    fs.writeFileSync(pathOf('huge'), '');
+    fs.truncateSync(pathOf('huge'), 5 * 2 ** 30);
+    fs.appendFileSync(pathOf('huge'), '\nfar\nend\n');
+    const { lines, cursor } = (await logs('huge', { lines: 2 })).data;
+    expect(lines).toEqual(['far', 'end']);
+    fs.appendFileSync(pathOf('huge'), 'more\n');
+    expect((await logs('huge', { cursor })).data.lines).toEqual(['more']);
+    const { data, message } = await call('search_logs', { pattern: 'far', name: 'huge', scan_mb: 1 });
+    expect(data).toMatchObject({ matches: [{ after: ['end', 'more'] }], scanned_bytes: 2 ** 20 });
+    expect(message).toContain('5121 covers all');
+  });
+
+  it("reads the daemon's own log", async () => {
+    const { data } = await logs(undefined, { daemon: true });
+    expect(data.stream).toBe('daemon');
+    expect(data.lines.join('\n')).toContain('supervisord started');
+    expect((await logs(undefined)).error.code).toBe('invalid_input');
+    expect((await logs('huge', { daemon: true })).error.code).toBe('invalid_input');
+  });
+});
+
+it('follows in the terminal, from before the file exists', async () => {
+  const output = { stdout: '', stderr: '' };
+  const sink = (name) => ({ write: (text) => (output[name] += text) });
+  const terminal = { stdout: sink('stdout'), stderr: sink('stderr'), env: cleanEnvironment(daemon.env) };
+  const controller = new AbortController();
+  const status = runCli(server, ['logs', '-f', 'late'], terminal, controller.signal);
+  await expect.poll(() => output.stderr).toContain('does not exist');
+  fs.writeFileSync(pathOf('late'), 'one\n');
+  await expect.poll(() => output.stdout).toBe('one\n');
+  fs.appendFileSync(pathOf('late'), 'two\n');
+  await expect.poll(() => output.stdout).toBe('one\ntwo\n');
+  controller.abort();
+  expect(await status).toBe(0);
+
+  await runCli(server, ['search', 't.o', 'late'], terminal, new AbortController().signal);
+  expect(output.stdout).toContain('late stdout- one\nlate stdout: two');
+});
+
+it('follows and searches from the bundle', async () => {
+  fs.writeFileSync(pathOf('tailed'), 'one\n');
+  const { output, stop } = startBin('supervisord-mcp', ['logs', 'tailed', '-f'], daemon.env);
+  try {
+    await expect.poll(() => output.stdout).toBe('one\n');
+    fs.appendFileSync(pathOf('tailed'), 'two\n');
+    await expect.poll(() => output.stdout).toBe('one\ntwo\n');
+  } finally {
+    await stop('SIGINT');
+  }
+  const search = startBin('supervisord-mcp', ['search', '^t.o$', 'tailed'], daemon.env);
+  expect(await search.exited).toBe(0);
+  expect(search.output.stdout).toContain('tailed stdout: two');
+});
