@@ -6,7 +6,8 @@ import { server } from '../src/server.js';
 import { followNumbers } from './follow.js';
 import { serve } from './serve.js';
 
-const idle = (name) => `[program:${name}]\ncommand=true\nautostart=false\nstdout_logfile=%(here)s/${name}.log`;
+const idle = (name) =>
+  `[program:${name}]\ncommand=true\nautostart=false\nstdout_logfile=%(here)s/${name}.log`;
 const { daemon } = await serve({
   files: { 'count.sh': 'i=0; while :; do i=$((i + 1)); echo "seq $i ........"; sleep 0.02; done' },
   programs: [

@@ -17,7 +17,8 @@ export const DAEMON_LOG = { name: 'supervisord', stream: 'daemon' } as const;
 /** Why there is no file to read, if there is none. */
 export function whyNoLog({ name, logFiles }: ProcessInfo, stream: Stream): string | undefined {
   const file = logFiles[stream];
-  if (!file || file === '/dev/null') return `No log is kept: set ${stream}_logfile for '${name}' to keep one.`;
+  if (!file || file === '/dev/null')
+    return `No log is kept: set ${stream}_logfile for '${name}' to keep one.`;
   return /^\/(dev\/(?!shm\/)|proc\/)/.test(file)
     ? `The output goes to the daemon's own ${file}; read the log of its container or service.`
     : undefined;

@@ -54,7 +54,8 @@ export async function readLog(
     source instanceof SupervisordClient
       ? { supervisor: source, sharesFiles: () => Promise.resolve(false) }
       : source;
-  const isJoined = query.stream === 'stderr' && process?.logFiles.stderr === '' && process.logFiles.stdout !== '';
+  const isJoined =
+    query.stream === 'stderr' && process?.logFiles.stderr === '' && process.logFiles.stdout !== '';
   const stream = isJoined ? 'stdout' : query.stream;
   const nothing = (why: string): LogPage => ({ stream, lines: [], warnings: [why] });
   const absence = process && whyNoLog(process, stream);
@@ -70,10 +71,15 @@ export async function readLog(
       page.warnings.push('It is empty: just rotated, or logfile under [supervisord] is a device.');
     return page;
   } catch (error) {
-    if (!(error instanceof Fault) || ![FAULTS.NO_FILE, FAULTS.FAILED].some((code) => code === error.faultCode))
+    if (
+      !(error instanceof Fault) ||
+      ![FAULTS.NO_FILE, FAULTS.FAILED].some((code) => code === error.faultCode)
+    )
       throw error;
     if (!process)
-      return nothing('The daemon keeps no log file that it can read; read the log of its container or service.');
+      return nothing(
+        'The daemon keeps no log file that it can read; read the log of its container or service.',
+      );
     const file = process.logFiles[stream];
     if (error.faultCode === FAULTS.NO_FILE) {
       const cursor = query.cursor ?? TOP_CURSOR;

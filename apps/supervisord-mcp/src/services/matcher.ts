@@ -43,7 +43,9 @@ export class Matcher {
       return shown.flatMap((line, index) => (this.expression.test(line) ? [index] : []));
     const turn = this.queue.then(() => this.askWorker(shown, signal));
     // One host's abort is no concern of the next, but a pattern that was too slow once is refused for good.
-    this.queue = turn.catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error as Error)));
+    this.queue = turn.catch((error: unknown) =>
+      signal.aborted ? undefined : Promise.reject(error as Error),
+    );
     this.queue.catch(() => undefined);
     return turn;
   }

@@ -58,7 +58,10 @@ export function scanLogs(
   signal: AbortSignal,
 ): Promise<LogScan[]> {
   let sharing: Promise<boolean> | undefined;
-  const access = { supervisor: daemon.supervisor, sharesFiles: () => (sharing ??= daemon.sharesFiles(signal)) };
+  const access = {
+    supervisor: daemon.supervisor,
+    sharesFiles: () => (sharing ??= daemon.sharesFiles(signal)),
+  };
   const logs = processes.flatMap((process) => {
     const kept = (['stderr', 'stdout'] as const).filter((stream) => process && !whyNoLog(process, stream));
     return (kept.length > 0 ? kept : (['stdout'] as const)).map((stream) => ({ process, stream }));
@@ -90,7 +93,8 @@ export function newestFirst(scans: LogScan[]): Match[] {
       time: TIMESTAMP.exec(match.line)?.slice(1).join(' ').replace(',', '.') ?? '',
     })),
   );
-  const byTime = scans.filter(({ matches }) => matches.length > 0).length > 1 && ranked.every(({ time }) => time);
+  const byTime =
+    scans.filter(({ matches }) => matches.length > 0).length > 1 && ranked.every(({ time }) => time);
   return ranked
     .sort((a, b) => (byTime && a.time !== b.time ? (a.time < b.time ? 1 : -1) : a.rank - b.rank))
     .map(({ match }) => match);

@@ -66,7 +66,8 @@ describe.each(['true', 'false'])('with SUPERVISORD_API_ONLY=%s', (apiOnly) => {
 
   it('matches only what it would show', async () => {
     write('job.log', 'password=hunter2\nredis://me:swordfish@db\nsaw correct-horse\n');
-    for (const guess of ['hunter', 'sword.ish', 'correct-h']) expect(linesOf(await search(guess))).toEqual([]);
+    for (const guess of ['hunter', 'sword.ish', 'correct-h'])
+      expect(linesOf(await search(guess))).toEqual([]);
     expect(linesOf(await search('redacted'))).toHaveLength(3);
   });
 
@@ -86,7 +87,10 @@ describe.each(['true', 'false'])('with SUPERVISORD_API_ONLY=%s', (apiOnly) => {
     const runaway = search('(a+)+$').finally(() => (isOver = true));
     expect(linesOf(await search('a!$', { name: 'job' }))).toHaveLength(1);
     expect(isOver).toBe(false);
-    expect(await runaway).toMatchObject({ error: { code: 'invalid_input' }, message: expect.stringContaining('too long') });
+    expect(await runaway).toMatchObject({
+      error: { code: 'invalid_input' },
+      message: expect.stringContaining('too long'),
+    });
     expect((await search('(')).error.code).toBe('invalid_input');
   });
 });

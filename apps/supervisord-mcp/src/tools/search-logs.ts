@@ -88,7 +88,8 @@ export const searchLogs = defineTool({
     const message = [
       `${countOf(matches.length, 'match', 'matches')}, newest first.`,
       `Scanned ${sizeOf(data.scanned_bytes)} of ${sizeOf(data.total_bytes)} in ${countOf(data.scanned_logs, 'log')}.`,
-      hasMore && (data.next_offset ? `Pass offset ${end} for older ones.` : 'Narrow the pattern for older ones.'),
+      hasMore &&
+        (data.next_offset ? `Pass offset ${end} for older ones.` : 'Narrow the pattern for older ones.'),
       absence,
     ];
     const isEmpty = data.scanned_logs === 0 && 'Nothing was searched.';
@@ -105,7 +106,10 @@ function shortfalls(scans: LogScan[]): string[] {
   const endedBy = (ending: LogScan['ending']): LogScan[] => scans.filter((scan) => scan.ending === ending);
   const largest = endedBy('bytes').reduce((most, { totalBytes }) => Math.max(most, totalBytes), 0);
   const kinds: [LogScan[], string][] = [
-    [endedBy('bytes'), `older lines were not scanned; raise scan_mb (${Math.ceil(largest / MB)} covers all).`],
+    [
+      endedBy('bytes'),
+      `older lines were not scanned; raise scan_mb (${Math.ceil(largest / MB)} covers all).`,
+    ],
     [endedBy('time'), 'time ran out; name fewer processes.'],
     [endedBy('unreadable'), 'unreadable, or rotated during the search; try again, or call get_logs.'],
     [scans.filter(({ skippedBytes }) => skippedBytes > 0), 'parts that are not UTF-8 were left unread.'],
