@@ -10,8 +10,10 @@ import { listProcesses } from './tools/list-processes.js';
 import { reloadConfig } from './tools/reload-config.js';
 import { restartProcess } from './tools/restart-process.js';
 import { searchLogs } from './tools/search-logs.js';
+import { signalProcess } from './tools/signal-process.js';
 import { startProcess } from './tools/start-process.js';
 import { stopProcess } from './tools/stop-process.js';
+import { waitForProcess } from './tools/wait-for-process.js';
 
 export const server: ServerDefinition<Services> = {
   name: 'supervisord-mcp',
@@ -28,6 +30,8 @@ export const server: ServerDefinition<Services> = {
     startProcess,
     stopProcess,
     restartProcess,
+    signalProcess,
+    waitForProcess,
     getLogs,
     searchLogs,
     getSystemInfo,

@@ -73,11 +73,16 @@ export function pendingRow(name: string): ActionRow {
 export function actionOutcome(
   verb: string,
   rows: ActionRow[],
+  /** Replaces the message that counts the rows. */
+  summary?: string,
 ): Outcome<{ results: ActionRow[]; total_count: number }> {
-  const outcome = fromRows(
+  const counted = fromRows(
     { results: rows, total_count: rows.length },
     { verb, noun: 'process', plural: 'processes' },
   );
+  const outcome = summary
+    ? { ...counted, message: summary, error: counted.error && { ...counted.error, message: summary } }
+    : counted;
   if (countThatFits(rows) === rows.length) return outcome;
   const ranked = ['error', 'warning', 'ok'].flatMap((status) => rows.filter((row) => row.status === status));
   const results = ranked.slice(0, countThatFits(ranked));
@@ -85,7 +90,7 @@ export function actionOutcome(
   return { ...outcome, message, data: { results, total_count: rows.length } };
 }
 
-function refusedRow(name: string, verb: string, { code, message, hint }: Fault): ActionRow {
+export function refusedRow(name: string, verb: string, { code, message, hint }: Fault): ActionRow {
   return failedRow(name, new ToolError(code, `Process '${name}' could not be ${verb}. ${message}`, { hint }));
 }
 

@@ -1,5 +1,5 @@
 import { matchesGlob, ToolError, unknownName } from '@quarterdeck/mcp-core';
-import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import { Fault, FAULTS, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 
 export type Named = Pick<ProcessInfo, 'name' | 'group' | 'shortName'>;
 
@@ -56,6 +56,14 @@ export async function resolveOne(
   throw ambiguous(
     `"${name}" means ${processes.length} processes.`,
     processes.map((process) => process.name),
+  );
+}
+
+/** Refusals for members called `*`: the daemon would act on their whole group, protected members included. */
+export function unaddressable(names: string[]): Map<string, Fault> {
+  const reason = 'it takes this name for the whole group; rename the program';
+  return new Map(
+    names.filter((name) => name.endsWith(':*')).map((name) => [name, new Fault(FAULTS.FAILED, reason)]),
   );
 }
 

@@ -1,23 +1,30 @@
 import { changes } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
 import { ActionInput, ActionOutput } from '../schemas.js';
 import { defineTool } from '../services.js';
 import { actionOutcome } from '../services/action-rows.js';
 import { start } from '../services/control.js';
 import { resolveName } from '../services/names.js';
+import { rollRestart } from '../services/rolling.js';
 
 export const restartProcess = defineTool({
   name: 'restart_process',
   title: 'Restart a process or group',
   description:
     'Stop a process or group if it is running, start it, and wait until it is RUNNING. It does not pick up config edits.',
-  input: ActionInput,
-  output: ActionOutput,
+  input: ActionInput.extend({
+ rolling: z.boolean().default(false).describe('One at a time, halting at the first that fails to come up.'),
+}),
+  output: ActionOutput.extend({ not_touched: z.array(z.string()).optional() }),
   annotations: changes({ destructive: true, idempotent: false }),
   cli: { aliases: ['restart'] },
-  async handler({ name, host }, context) {
+  async handler({ name, host, rolling }, context) {
     const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);
     context.services.protection.check(targets, 'restart');
-    return actionOutcome('Restarted', await start(supervisor, targets, 'restarted', context));
+    if (!rolling) return actionOutcome('Restarted', await start(supervisor, targets, 'restarted', context));
+    const { rows, notTouched, halt } = await rollRestart(supervisor, targets, context);
+    const outcome = actionOutcome('Restarted', rows, halt);
+    return { ...outcome, data: { ...outcome.data!, not_touched: notTouched } };
   },
 });

@@ -3,7 +3,7 @@ import { ActionInput, ActionOutput } from '../schemas.js';
 import { defineTool } from '../services.js';
 import { actionOutcome } from '../services/action-rows.js';
 import { start } from '../services/control.js';
-import { resolveName } from '../services/names.js';
+import { type Named, resolveName } from '../services/names.js';
 
 export const startProcess = defineTool({
   name: 'start_process',
@@ -17,6 +17,7 @@ export const startProcess = defineTool({
   async handler({ name, host }, context) {
     const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);
-    return actionOutcome('Started', await start(supervisor, targets, 'started', context));
+    const mayStop = (process: Named): boolean => !context.services.protection.isProtected(process);
+    return actionOutcome('Started', await start(supervisor, targets, 'started', context, mayStop));
   },
 });

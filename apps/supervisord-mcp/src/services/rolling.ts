@@ -1,0 +1,61 @@
+import { type Call, failedRow, resultRow, ToolError } from '@quarterdeck/mcp-core';
+import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import type { ActionRow } from '../schemas.js';
+import { start } from './control.js';
+import { listNames } from './names.js';
+
+export interface Roll {
+  /** One for each target. */
+  rows: ActionRow[];
+  notTouched: string[];
+  /** Why it ended before the last member, and who was left. */
+  halt?: string;
+}
+
+const isUp = ({ success, state }: ActionRow): boolean => success && state === 'RUNNING';
+
+/** Restarts one member at a time, and goes on only while all that it has restarted are still up. */
+export async function rollRestart(
+  supervisor: SupervisordClient,
+  targets: ProcessInfo[],
+  call: Call,
+): Promise<Roll> {
+  let rows: ActionRow[] = [];
+  for (const { name } of targets) {
+    call.progress({ message: `Restarting ${name}`, done: rows.length, total: targets.length });
+    try {
+      const readings = await supervisor.getProcesses([...rows.map((row) => row.name), name], call.signal);
+      rows = rows.map((row, index) => rechecked(row, readings[index]!));
+      if (!rows.every(isUp) || (rows.length > 0 && Date.now() >= call.deadline)) break;
+      const member = readings.at(-1)!;
+      if (member instanceof Fault) throw member;
+      // The member's own progress would make the count jump back.
+      rows.push(...(await start(supervisor, [member], 'restarted', { ...call, progress: () => undefined })));
+    } catch (error) {
+      call.signal.throwIfAborted();
+      rows.push(failedRow(name, error));
+    }
+    if (!rows.every(isUp)) break;
+  }
+
+  const notTouched = targets.slice(rows.length).map(({ name }) => name);
+  if (notTouched.length === 0) return { rows, notTouched };
+  const reason = rows.find((row) => !isUp(row))?.message ?? 'The time ran out; allow more timeout_seconds.';
+  return {
+    rows: [...rows, ...notTouched.map((name) => resultRow(name, `Process '${name}' was not touched.`, 'warning'))],
+    notTouched,
+    halt:
+      `The rolling restart halted with ${rows.filter(isUp).length} of ${targets.length} restarted. ` +
+      `${reason} Not touched: ${listNames(notTouched)}.`,
+  };
+}
+
+function rechecked(row: ActionRow, now: ProcessInfo | Fault): ActionRow {
+  if (now instanceof Fault) return failedRow(row.name, now);
+  const { name, state, pid } = now;
+  if (state === 'RUNNING' && pid === row.pid) return row;
+  const error = new ToolError('upstream', `Process '${name}' came up, but went down again. It is ${state}.`, {
+    hint: `Call diagnose_process for '${name}', remove the cause, then restart again.`,
+  });
+  return { ...failedRow(name, error), state, pid };
+}

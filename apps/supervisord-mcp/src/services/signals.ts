@@ -1,0 +1,53 @@
+import { type Call, failedRow, resultRow, ToolError } from '@quarterdeck/mcp-core';
+import { Fault, FAULTS, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import type { ActionRow } from '../schemas.js';
+import { refusedRow } from './action-rows.js';
+import { unaddressable } from './names.js';
+import { watchWhile } from './watch.js';
+
+/** A program without a handler dies of most signals, which the sender needs to hear. */
+const AFTERMATH_MS = 250;
+
+/** Sends a signal, by name or number, to each target that runs, and reports what became of it. */
+export async function sendSignal(
+  supervisor: SupervisordClient,
+  targets: ProcessInfo[],
+  signalName: string,
+  { signal }: Call,
+): Promise<ActionRow[]> {
+  const refusals = unaddressable(targets.map(({ name }) => name));
+  const names = targets.map(({ name }) => name).filter((name) => !refusals.has(name));
+  const replies = await supervisor.batch(
+    names.map((name) => ['signalProcess', name, signalName]),
+    signal,
+  );
+  for (const [index, reply] of replies.entries()) {
+    if (!(reply instanceof Fault)) continue;
+    if (reply.faultCode === FAULTS.BAD_SIGNAL) throw reply;
+    refusals.set(names[index]!, reply);
+  }
+  const sent = names.filter((name) => !refusals.has(name));
+  const wait = { signal, deadline: Date.now() + AFTERMATH_MS };
+  const readings = await watchWhile(supervisor, sent, 'RUNNING', wait);
+  const label = /^(\d|SIG)/.test(signalName) ? signalName.replace(/^\d/, 'signal $&') : `SIG${signalName}`;
+
+  return targets.map(({ name, ...before }): ActionRow => {
+    const after = refusals.get(name) ?? readings.get(name)!;
+    if (after instanceof Fault) {
+      if (after.faultCode !== FAULTS.NOT_RUNNING) return refusedRow(name, 'signalled', after);
+      const message = `Process '${name}' is not running, so it was not sent ${label}.`;
+      const row =
+        sent.length > 0
+          ? resultRow(name, message, 'warning')
+          : failedRow(name, new ToolError('conflict', message, { hint: after.hint }));
+      return { ...row, state: before.state, pid: null };
+    }
+    const { state, pid } = after;
+    const done = `Process '${name}' was sent ${label}`;
+    const row =
+      pid !== null && pid === before.pid
+        ? resultRow(name, `${done} and is ${state} (pid ${pid}).`)
+        : resultRow(name, `${done} and ended. It is now ${state}${pid ? ` as pid ${pid}` : ''}.`, 'warning');
+    return { ...row, state, pid };
+  });
+}

@@ -1,0 +1,181 @@
+import { type Call, failed, ok, type Outcome, pollUntil, ToolError, warning } from '@quarterdeck/mcp-core';
+import {
+  Fault,
+  type ProcessInfo,
+  type ProcessState,
+  type Stream,
+  type SupervisordClient,
+} from '@quarterdeck/supervisord-client';
+import type { Daemon } from './daemon.js';
+import { explainFailures } from './failures.js';
+import { countStates, describeCounts } from './health.js';
+import { type LogPage, readLog } from './logs.js';
+import type { Matcher } from './matcher.js';
+
+export interface Waited {
+  reached: boolean;
+  processes: ProcessInfo[];
+  line?: string;
+  earlierLine?: string;
+  cursor?: string;
+}
+
+/** A restart passes through STOPPED and an automatic one through EXITED, so only staying there counts. */
+const SETTLE_MS = 1500;
+const PAGE_LINES = 1000;
+const PACE = { intervalMs: 20, maxIntervalMs: 200 };
+
+/** Waits until all targets are in the state, or one of them has come to rest in another. */
+export async function waitForState(
+  { supervisor }: Daemon,
+  targets: ProcessInfo[],
+  wanted: ProcessState,
+  call: Call,
+): Promise<Outcome<Waited>> {
+  const isAtRest = restDetector(targets);
+  let stuck: ProcessInfo | undefined;
+  let lastCount = -1;
+  const { done, value: processes } = await pollUntil(
+    () => reread(supervisor, targets, call.signal),
+    (latest) => {
+      const count = latest.filter(({ state }) => state === wanted).length;
+      if (count > lastCount) call.progress({ message: `Waiting for ${wanted}`, done: count, total: latest.length });
+      lastCount = Math.max(count, lastCount);
+      stuck = latest.filter(isAtRest).find(({ state }) => state !== wanted);
+      return count === latest.length || stuck !== undefined;
+    },
+    { ...PACE, deadline: call.deadline, signal: call.signal },
+  );
+  const data = { reached: done && !stuck, processes };
+  if (stuck) return failed(await deadEnd(supervisor, stuck, `become ${wanted}`, call.signal), data);
+  const standing =
+    processes.length === 1
+      ? `Process '${processes[0]!.name}' is ${processes[0]!.state}.`
+      : `Found ${describeCounts(countStates(processes))}.`;
+  if (done) return ok(standing, data);
+  const next = processes.some(({ state }) => state === 'STOPPED')
+    ? 'What is STOPPED stays so until start_process is called.'
+    : 'Call again to wait longer.';
+  return warning(`The time ran out while waiting for ${wanted}. ${standing} ${next}`, data);
+}
+
+/**
+ * Waits for a matching line after the cursor, else after this moment. A log does not mark where a run
+ * begins, so a match that is there already is reported as just that.
+ */
+export async function waitForLine(
+  daemon: Daemon,
+  target: ProcessInfo,
+  query: { matcher: Matcher; stream: Stream; cursor?: string },
+  call: Call,
+): Promise<Outcome<Waited>> {
+  const { supervisor } = daemon;
+  const { matcher, stream } = query;
+  const { signal, deadline } = call;
+  const isAtRest = restDetector([target]);
+  const notes = new Set<string>();
+  let { cursor } = query;
+  let process = target;
+  let earlierLine: string | undefined;
+  const read = (): Promise<LogPage> =>
+    readLog(daemon, process, { stream, lines: PAGE_LINES, offset: 0, cursor }, signal);
+  const matchesIn = async ({ lines }: LogPage): Promise<string[]> =>
+    (await matcher.matching(lines, signal)).map((index) => lines[index]!);
+
+  if (!cursor) {
+    const page = await read();
+    // A process that has never run may have no file yet. Any other without one never will.
+    if (!page.cursor && target.times.start > 0) {
+      throw new ToolError('conflict', `There is no log to wait on. ${page.warnings.join(' ')}`, {
+        hint: 'Wait for a state instead.',
+      });
+    }
+    cursor = page.cursor;
+    if (target.state !== 'STOPPED') earlierLine = (await matchesIn(page)).at(-1);
+  }
+
+  call.progress({ message: `Waiting for a line from ${target.name}` });
+  let isOver = false;
+  const poll = async (): Promise<string | undefined> => {
+    // The state comes first, so that the last words of a process are read before giving up on it.
+    process = (await reread(supervisor, [target], signal))[0]!;
+    isOver = isAtRest(process);
+    for (;;) {
+      const page = await read();
+      cursor = page.cursor ?? cursor;
+      if (page.cursor) page.warnings.forEach((note) => notes.add(note));
+      const [match] = await matchesIn(page);
+      if (match !== undefined || !page.hasNewer) return match;
+      if (Date.now() >= deadline) {
+        isOver = false;
+        return undefined;
+      }
+    }
+  };
+  // While it is STARTING, its own line is likely still to come.
+  const hasOnlyEarlier = (): boolean => earlierLine !== undefined && process.state === 'RUNNING';
+  const { value: line } = await pollUntil(poll, (match) => match !== undefined || isOver || hasOnlyEarlier(), {
+    ...PACE,
+    deadline,
+    signal,
+  });
+
+  const data = { reached: line !== undefined, processes: [process], cursor };
+  const said = (text: string): string => [text, ...notes].join(' ');
+  if (line !== undefined) return ok(said(`Process '${target.name}' logged a matching line.`), { ...data, line });
+  if (isOver) return failed(await deadEnd(supervisor, process, 'log a match', signal), { ...data, earlierLine });
+  const finding =
+    earlierLine === undefined
+      ? 'The time ran out without a matching line.'
+      : 'A matching line was in the log before this wait began, and may be from an earlier run.';
+  return warning(
+    said(`${finding} Process '${target.name}' is ${process.state}. Call again with the cursor to wait for a new line.`),
+    { ...data, earlierLine },
+  );
+}
+
+/** Tells, reading by reading, whether the daemon will leave a process as it is. */
+function restDetector(initial: ProcessInfo[]): (process: ProcessInfo) => boolean {
+  // To wait on what is already stopped is to expect that someone starts it.
+  const awaitingStart = new Set(initial.filter(({ state }) => state === 'STOPPED').map(({ name }) => name));
+  const resting = new Map<string, { start: number; since: number }>();
+  return ({ name, state, times }) => {
+    if (state !== 'STOPPED') awaitingStart.delete(name);
+    if ((state !== 'STOPPED' && state !== 'EXITED') || awaitingStart.has(name)) {
+      resting.delete(name);
+      return state === 'FATAL';
+    }
+    if (resting.get(name)?.start !== times.start) resting.set(name, { start: times.start, since: Date.now() });
+    return Date.now() - resting.get(name)!.since >= SETTLE_MS;
+  };
+}
+
+async function reread(
+  supervisor: SupervisordClient,
+  targets: ProcessInfo[],
+  signal: AbortSignal,
+): Promise<ProcessInfo[]> {
+  const readings = await supervisor.getProcesses(
+    targets.map(({ name }) => name),
+    signal,
+  );
+  return readings.map((reading) => {
+    if (reading instanceof Fault) throw reading;
+    return reading;
+  });
+}
+
+async function deadEnd(
+  supervisor: SupervisordClient,
+  process: ProcessInfo,
+  goal: string,
+  signal: AbortSignal,
+): Promise<ToolError> {
+  const { name, state } = process;
+  const failure = (await explainFailures(supervisor, state === 'STOPPED' ? [] : [process], signal)).get(name);
+  return new ToolError(
+    'conflict',
+    `Process '${name}' is ${state} and will not ${goal} by itself${failure ? `: ${failure.cause}` : ''}.`,
+    { hint: failure ? `Call diagnose_process for '${name}', then start_process.` : 'Call start_process.' },
+  );
+}

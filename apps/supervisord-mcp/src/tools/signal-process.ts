@@ -1,0 +1,35 @@
+import { changes } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { ActionOutput, HostInput, Target } from '../schemas.js';
+import { defineTool } from '../services.js';
+import { actionOutcome } from '../services/action-rows.js';
+import { resolveName } from '../services/names.js';
+import { sendSignal } from '../services/signals.js';
+
+const SignalName = z
+  .string()
+  .trim()
+  .regex(/^[A-Za-z0-9]{1,20}$/, 'must be a name such as HUP, or a number');
+
+export const signalProcess = defineTool({
+  name: 'signal_process',
+  title: 'Send a signal',
+  description: 'Send a Unix signal to a process or group, and say whether each process survived it.',
+  input: z.object({
+    name: Target,
+    signal: z.preprocess(
+      (given) => (typeof given === 'number' ? String(given) : given),
+      SignalName.describe('HUP, SIGUSR1 or a number.'),
+    ),
+    ...HostInput,
+  }),
+  output: ActionOutput,
+  annotations: changes({ destructive: true, idempotent: false }),
+  cli: { aliases: ['signal'] },
+  async handler({ name, signal, host }, context) {
+    const { supervisor } = context.services.hosts.one(host);
+    const targets = await resolveName(supervisor, name, context.signal);
+    context.services.protection.check(targets, 'signal');
+    return actionOutcome('Signalled', await sendSignal(supervisor, targets, signal.toUpperCase(), context));
+  },
+});

@@ -1,0 +1,24 @@
+import { expect, it } from 'vitest';
+import { serve } from './serve.js';
+
+const NAMES = ['all', '*', 'a?', 'ab', 'x[1', '50%', '日本語🚀', `<&'">`, '-n', 'a.b+(c)', '007', 'true'];
+const section = (name, index) =>
+  `[program:${name}]\ncommand=sh -c "echo mark${index}. && exec sleep 600"\nstartsecs=0\n` +
+  `stdout_logfile=%(here)s/${index}.log`;
+const { call, status, until } = await serve({ programs: NAMES.map(section).join('\n') });
+
+it.each(NAMES)('takes %s for that one process in every tool', async (name) => {
+  const mark = `mark${NAMES.indexOf(name)}.`;
+  await until(name, 'RUNNING');
+  expect((await status(name)).name).toBe(name);
+  await expect.poll(async () => (await call('get_logs', { name })).data.lines).toEqual([mark]);
+  for (const [tool, more] of [
+    ['signal_process', { signal: 'CONT' }],
+    ['restart_process', { rolling: true }],
+    ['stop_process'],
+    ['start_process'],
+  ]) {
+    expect((await call(tool, { name, ...more })).data.results, tool).toMatchObject([{ name, status: 'ok' }]);
+  }
+  expect((await call('wait_for_process', { name })).data.processes).toMatchObject([{ name }]);
+});
