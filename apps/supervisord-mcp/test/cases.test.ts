@@ -31,4 +31,16 @@ describe.skipIf(!copyOf).each(['socket', 'tcp'])('the hard cases over %s', async
     expect(row.state).toBe('RUNNING');
     expect(row.pid).not.toBe(pid);
   });
+
+  it('restarts a process that is still stopping, and says when a stop needed SIGKILL', async () => {
+    await until('stubborn', 'RUNNING');
+    const { pid } = await status('stubborn');
+    await call('stop_process', { name: 'stubborn', timeout_seconds: 1 });
+    const [row] = (await call('restart_process', { name: 'stubborn' })).data.results;
+    expect(row.state).toBe('RUNNING');
+    expect(row.pid).not.toBe(pid);
+    const stopping = call('stop_process', { name: 'stubborn' });
+    await until('stubborn', 'STOPPING');
+    expect((await stopping).message).toContain('SIGKILL was needed');
+  });
 });

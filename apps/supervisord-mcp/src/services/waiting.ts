@@ -78,14 +78,15 @@ export async function waitForLine(
   let process = target;
   let earlierLine: string | undefined;
   const read = (): Promise<LogPage> =>
-    readLog(daemon, process, { stream, lines: PAGE_LINES, offset: 0, cursor }, signal);
+    readLog(supervisor, process, { stream, lines: PAGE_LINES, offset: 0, cursor }, signal);
   const matchesIn = async ({ lines }: LogPage): Promise<string[]> =>
     (await matcher.matching(lines, signal)).map((index) => lines[index]!);
 
   if (!cursor) {
     const page = await read();
     // A process that has never run may have no file yet. Any other without one never will.
-    if (!page.cursor && target.times.start > 0) {
+    const mayAppear = target.times.start === 0 && /^(?!\/dev\/|\/proc\/)./.test(target.logFiles[page.stream]);
+    if (!page.cursor && !mayAppear) {
       throw new ToolError('conflict', `There is no log to wait on. ${page.warnings.join(' ')}`, {
         hint: 'Wait for a state instead.',
       });
