@@ -26,5 +26,9 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     });
     return new Daemon(host, supervisor, source, settings.boolean('SUPERVISORD_API_ONLY'));
   });
-  return { hosts: new Hosts(daemons), protection: new Protection(settings.list('SUPERVISORD_PROTECTED')), redactor };
+  return {
+    hosts: new Hosts(daemons),
+    protection: new Protection(settings.list('SUPERVISORD_PROTECTED')),
+    redactor,
+  };
 }

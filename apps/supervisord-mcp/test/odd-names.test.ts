@@ -22,3 +22,13 @@ it.each(NAMES)('takes %s for that one process in every tool', async (name) => {
   }
   expect((await call('wait_for_process', { name })).data.processes).toMatchObject([{ name }]);
 });
+
+const starred = await serve({ programs: '[group:core]\nprograms=*\n[program:*]\ncommand=sleep 600' });
+
+it('names the cause when a member called * keeps the daemon from listing anything', async () => {
+  const { error } = await starred.call('stop_process', { name: 'all' });
+  expect([error.message, error.hint]).toEqual([
+    expect.stringContaining('core:*'),
+    expect.stringContaining('Rename'),
+  ]);
+});

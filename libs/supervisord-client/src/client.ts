@@ -93,7 +93,12 @@ export class SupervisordClient {
   }
 
   async listProcesses(signal?: AbortSignal): Promise<ProcessInfo[]> {
-    const rows = await this.call(['getAllProcessInfo'], signal);
+    const rows = await this.call(['getAllProcessInfo'], signal).catch((error: unknown) => {
+      if (!(error instanceof Fault) || error.faultCode !== FAULTS.BAD_NAME) throw error;
+      throw new ToolError('upstream', `supervisord cannot list its processes (${error.faultString}).`, {
+        hint: 'It takes a member called * for the whole group. Rename that program.',
+      });
+    });
     if (!Array.isArray(rows)) throw unexpectedReply();
     return rows.map(toProcess);
   }

@@ -9,7 +9,6 @@ import {
 import type { ActionRow } from '../schemas.js';
 import { pendingRow, startRow, stopRow } from './action-rows.js';
 import { explainFailures } from './failures.js';
-import { unaddressable } from './names.js';
 import { isIn, type Readings, type Wait, watchWhile } from './watch.js';
 
 /** With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash. */
@@ -41,7 +40,10 @@ export async function start(
   mayStop: (process: ProcessInfo) => boolean = () => true,
 ): Promise<ActionRow[]> {
   // In BACKOFF nothing runs, but the daemon refuses a start until the process has been stopped.
-  const toStop = verb === 'restarted' ? targets : targets.filter((process) => process.state === 'BACKOFF' && mayStop(process));
+  const toStop =
+    verb === 'restarted'
+      ? targets
+      : targets.filter((process) => process.state === 'BACKOFF' && mayStop(process));
   call.signal.throwIfAborted();
   const launching = call.uninterrupted((signal) =>
     launch(supervisor, namesOf(toStop), namesOf(targets), signal),
@@ -105,10 +107,8 @@ async function ask(
   signal: AbortSignal,
 ): Promise<Map<string, Fault>> {
   const harmless: number[] = [FAULTS.NOT_RUNNING, FAULTS.ALREADY_STARTED, FAULTS.SPAWN_ERROR];
-  const unsent = unaddressable(names);
-  const sendable = names.filter((name) => !unsent.has(name));
-  const refusals = await supervisor.request(action, sendable, signal);
-  return new Map([...unsent, ...refusals].filter(([, fault]) => !harmless.includes(fault.faultCode)));
+  const refusals = await supervisor.request(action, names, signal);
+  return new Map([...refusals].filter(([, fault]) => !harmless.includes(fault.faultCode)));
 }
 
 async function killedPids(

@@ -28,8 +28,15 @@ it('lets a real name outrank all and globs', () => {
 });
 
 it('selects and protects every process by its listed name', () => {
-  const word = fc.string({ unit: fc.constantFrom('a', 'l', '*', '?', '[', '%', 'é'), minLength: 1, maxLength: 3 });
-  const name = fc.oneof(word, fc.tuple(word, word).map(([group, member]) => `${group}:${member}.`));
+  const word = fc.string({
+    unit: fc.constantFrom('a', 'l', '*', '?', '[', '%', 'é'),
+    minLength: 1,
+    maxLength: 3,
+  });
+  const name = fc.oneof(
+    word,
+    fc.tuple(word, word).map(([group, member]) => `${group}:${member}.`),
+  );
   fc.assert(
     fc.property(fc.uniqueArray(name), (names) => {
       const all = rowsOf(...names);

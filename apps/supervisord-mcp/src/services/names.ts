@@ -1,5 +1,5 @@
 import { matchesGlob, ToolError, unknownName } from '@quarterdeck/mcp-core';
-import { Fault, FAULTS, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 
 export type Named = Pick<ProcessInfo, 'name' | 'group' | 'shortName'>;
 
@@ -19,9 +19,8 @@ export async function resolveName(
 
 /** The rows that a name means: at least one. Any real name outranks `all` and globs. */
 export function selectByName<Row extends Named>(rows: Row[], name: string): Row[] {
-  // To the daemon `group:*` is the group, even if a member is called `*`.
   const groupName = withoutMembers(name);
-  const exact = groupName === name && rows.find((row) => row.name === name);
+  const exact = rows.find((row) => row.name === name);
   if (exact) return [exact];
   const members = rows.filter(({ group }) => group === groupName);
   const outsiders = rows.filter(
@@ -56,14 +55,6 @@ export async function resolveOne(
   throw ambiguous(
     `"${name}" means ${processes.length} processes.`,
     processes.map((process) => process.name),
-  );
-}
-
-/** Refusals for members called `*`: the daemon would act on their whole group, protected members included. */
-export function unaddressable(names: string[]): Map<string, Fault> {
-  const reason = 'it takes this name for the whole group; rename the program';
-  return new Map(
-    names.filter((name) => name.endsWith(':*')).map((name) => [name, new Fault(FAULTS.FAILED, reason)]),
   );
 }
 

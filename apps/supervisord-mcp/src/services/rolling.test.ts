@@ -17,9 +17,12 @@ it('has each member up before it stops the next, and reports progress', async ()
   const counts = [];
   const { message } = await roll('good', {}, { progress: ({ done }) => counts.push(done) });
   expect([message, counts]).toEqual(['Restarted 3 processes.', [0, 1, 2]]);
-  expect(daemon.mainLog().slice(from).match(/(stopped|success): good\d/g)).toEqual(
-    [0, 1, 2].flatMap((index) => [`stopped: good${index}`, `success: good${index}`]),
-  );
+  expect(
+    daemon
+      .mainLog()
+      .slice(from)
+      .match(/(stopped|success): good\d/g),
+  ).toEqual([0, 1, 2].flatMap((index) => [`stopped: good${index}`, `success: good${index}`]));
 });
 
 it('halts at the member that fails, and names the rest', async () => {

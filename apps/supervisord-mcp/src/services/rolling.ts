@@ -42,7 +42,10 @@ export async function rollRestart(
   if (notTouched.length === 0) return { rows, notTouched };
   const reason = rows.find((row) => !isUp(row))?.message ?? 'The time ran out; allow more timeout_seconds.';
   return {
-    rows: [...rows, ...notTouched.map((name) => resultRow(name, `Process '${name}' was not touched.`, 'warning'))],
+    rows: [
+      ...rows,
+      ...notTouched.map((name) => resultRow(name, `Process '${name}' was not touched.`, 'warning')),
+    ],
     notTouched,
     halt:
       `The rolling restart halted with ${rows.filter(isUp).length} of ${targets.length} restarted. ` +

@@ -2,7 +2,6 @@ import { type Call, failedRow, resultRow, ToolError } from '@quarterdeck/mcp-cor
 import { Fault, FAULTS, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import type { ActionRow } from '../schemas.js';
 import { refusedRow } from './action-rows.js';
-import { unaddressable } from './names.js';
 import { watchWhile } from './watch.js';
 
 /** A program without a handler dies of most signals, which the sender needs to hear. */
@@ -15,8 +14,8 @@ export async function sendSignal(
   signalName: string,
   { signal }: Call,
 ): Promise<ActionRow[]> {
-  const refusals = unaddressable(targets.map(({ name }) => name));
-  const names = targets.map(({ name }) => name).filter((name) => !refusals.has(name));
+  const refusals = new Map<string, Fault>();
+  const names = targets.map(({ name }) => name);
   const replies = await supervisor.batch(
     names.map((name) => ['signalProcess', name, signalName]),
     signal,

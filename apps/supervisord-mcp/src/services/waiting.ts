@@ -39,7 +39,8 @@ export async function waitForState(
     () => reread(supervisor, targets, call.signal),
     (latest) => {
       const count = latest.filter(({ state }) => state === wanted).length;
-      if (count > lastCount) call.progress({ message: `Waiting for ${wanted}`, done: count, total: latest.length });
+      if (count > lastCount)
+        call.progress({ message: `Waiting for ${wanted}`, done: count, total: latest.length });
       lastCount = Math.max(count, lastCount);
       stuck = latest.filter(isAtRest).find(({ state }) => state !== wanted);
       return count === latest.length || stuck !== undefined;
@@ -115,22 +116,30 @@ export async function waitForLine(
   };
   // While it is STARTING, its own line is likely still to come.
   const hasOnlyEarlier = (): boolean => earlierLine !== undefined && process.state === 'RUNNING';
-  const { value: line } = await pollUntil(poll, (match) => match !== undefined || isOver || hasOnlyEarlier(), {
-    ...PACE,
-    deadline,
-    signal,
-  });
+  const { value: line } = await pollUntil(
+    poll,
+    (match) => match !== undefined || isOver || hasOnlyEarlier(),
+    {
+      ...PACE,
+      deadline,
+      signal,
+    },
+  );
 
   const data = { reached: line !== undefined, processes: [process], cursor };
   const said = (text: string): string => [text, ...notes].join(' ');
-  if (line !== undefined) return ok(said(`Process '${target.name}' logged a matching line.`), { ...data, line });
-  if (isOver) return failed(await deadEnd(supervisor, process, 'log a match', signal), { ...data, earlierLine });
+  if (line !== undefined)
+    return ok(said(`Process '${target.name}' logged a matching line.`), { ...data, line });
+  if (isOver)
+    return failed(await deadEnd(supervisor, process, 'log a match', signal), { ...data, earlierLine });
   const finding =
     earlierLine === undefined
       ? 'The time ran out without a matching line.'
       : 'A matching line was in the log before this wait began, and may be from an earlier run.';
   return warning(
-    said(`${finding} Process '${target.name}' is ${process.state}. Call again with the cursor to wait for a new line.`),
+    said(
+      `${finding} Process '${target.name}' is ${process.state}. Call again with the cursor to wait for a new line.`,
+    ),
     { ...data, earlierLine },
   );
 }
@@ -146,7 +155,8 @@ function restDetector(initial: ProcessInfo[]): (process: ProcessInfo) => boolean
       resting.delete(name);
       return state === 'FATAL';
     }
-    if (resting.get(name)?.start !== times.start) resting.set(name, { start: times.start, since: Date.now() });
+    if (resting.get(name)?.start !== times.start)
+      resting.set(name, { start: times.start, since: Date.now() });
     return Date.now() - resting.get(name)!.since >= SETTLE_MS;
   };
 }

@@ -13,8 +13,11 @@ export const restartProcess = defineTool({
   description:
     'Stop a process or group if it is running, start it, and wait until it is RUNNING. It does not pick up config edits.',
   input: ActionInput.extend({
- rolling: z.boolean().default(false).describe('One at a time, halting at the first that fails to come up.'),
-}),
+    rolling: z
+      .boolean()
+      .default(false)
+      .describe('One at a time, halting at the first that fails to come up.'),
+  }),
   output: ActionOutput.extend({ not_touched: z.array(z.string()).optional() }),
   annotations: changes({ destructive: true, idempotent: false }),
   cli: { aliases: ['restart'] },

@@ -11,7 +11,9 @@ const lines = async () => (await call('get_logs', { name: 'calm' })).data.lines;
 
 it('delivers a signal by name or number, and skips members that do not run', async () => {
   await expect.poll(lines).toEqual(['ready']);
-  expect((await call('signal_process', { name: 'calm', signal: 'hup' })).message).toMatch(/sent SIGHUP and is/);
+  expect((await call('signal_process', { name: 'calm', signal: 'hup' })).message).toMatch(
+    /sent SIGHUP and is/,
+  );
   await expect.poll(lines).toHaveLength(2);
   const { data } = await call('signal_process', { name: 'c*', signal: 1 });
   expect(data.results.map(({ status }) => status)).toEqual(['ok', 'warning']);

@@ -41,7 +41,9 @@ it('does not take a line that was already there for a fresh one', async () => {
 
 it('sees the first line of a process that starts during the wait', async () => {
   const progress = () => void call('start_process', { name: 'late' });
-  expect((await wait({ name: 'late', pattern: 'hello', stderr: true }, { progress })).data.line).toBe('hello');
+  expect((await wait({ name: 'late', pattern: 'hello', stderr: true }, { progress })).data.line).toBe(
+    'hello',
+  );
 });
 
 it('refuses what it cannot wait for', async () => {

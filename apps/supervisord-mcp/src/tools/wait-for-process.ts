@@ -65,7 +65,8 @@ function present(
   const { processes, earlierLine, ...facts } = outcome.data!;
   const rows = unhealthyFirst(processes).map((process) => ({ host, ...toProcessRow(process) }));
   const shown = rows.slice(0, countThatFits(rows));
-  const cut = shown.length < rows.length ? [`Showing ${shown.length}; list_processes pages through all.`] : [];
+  const cut =
+    shown.length < rows.length ? [`Showing ${shown.length}; list_processes pages through all.`] : [];
   return {
     ...outcome,
     status: outcome.status === 'ok' && warnings.length > 0 ? 'warning' : outcome.status,
