@@ -79,19 +79,17 @@ export async function waitForLine(
   let process = target;
   let earlierLine: string | undefined;
   const read = (): Promise<LogPage> =>
-    readLog(supervisor, process, { stream, lines: PAGE_LINES, offset: 0, cursor }, signal);
+    readLog(daemon, process, { stream, lines: PAGE_LINES, offset: 0, cursor }, signal).then((page) => {
+      if (page.cursor) return page;
+      throw new ToolError('conflict', `There is no log to wait on. ${page.warnings.join(' ')}`, {
+        hint: 'Wait for a state instead.',
+      });
+    });
   const matchesIn = async ({ lines }: LogPage): Promise<string[]> =>
     (await matcher.matching(lines, signal)).map((index) => lines[index]!);
 
   if (!cursor) {
     const page = await read();
-    // A process that has never run may have no file yet. Any other without one never will.
-    const mayAppear = target.times.start === 0 && /^(?!\/dev\/|\/proc\/)./.test(target.logFiles[page.stream]);
-    if (!page.cursor && !mayAppear) {
-      throw new ToolError('conflict', `There is no log to wait on. ${page.warnings.join(' ')}`, {
-        hint: 'Wait for a state instead.',
-      });
-    }
     cursor = page.cursor;
     if (target.state !== 'STOPPED') earlierLine = (await matchesIn(page)).at(-1);
   }
@@ -104,8 +102,8 @@ export async function waitForLine(
     isOver = isAtRest(process);
     for (;;) {
       const page = await read();
-      cursor = page.cursor ?? cursor;
-      if (page.cursor) page.warnings.forEach((note) => notes.add(note));
+      cursor = page.cursor;
+      if (page.gap || page.lines.length > 0) page.warnings.forEach((note) => notes.add(note));
       const [match] = await matchesIn(page);
       if (match !== undefined || !page.hasNewer) return match;
       if (Date.now() >= deadline) {
