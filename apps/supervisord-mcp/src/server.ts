@@ -3,11 +3,15 @@ import { doctor } from './doctor.js';
 import { resources } from './resources.js';
 import { createServices, type Services } from './services.js';
 import { locateDaemons, SETTINGS } from './settings.js';
+import { addProcess } from './tools/add-process.js';
+import { applyConfig } from './tools/apply-config.js';
 import { getLogs } from './tools/get-logs.js';
+import { getProcessConfig } from './tools/get-process-config.js';
 import { getProcessStatus } from './tools/get-process-status.js';
 import { getSystemInfo } from './tools/get-system-info.js';
 import { listProcesses } from './tools/list-processes.js';
 import { reloadConfig } from './tools/reload-config.js';
+import { removeProcess } from './tools/remove-process.js';
 import { restartProcess } from './tools/restart-process.js';
 import { searchLogs } from './tools/search-logs.js';
 import { signalProcess } from './tools/signal-process.js';
@@ -36,6 +40,10 @@ export const server: ServerDefinition<Services> = {
     searchLogs,
     getSystemInfo,
     reloadConfig,
+    applyConfig,
+    getProcessConfig,
+    addProcess,
+    removeProcess,
   ],
   resources,
   probe: { tool: 'list_processes' },

@@ -1,5 +1,6 @@
 import { networkFrom, type Redactor, type ServiceContext, toolsFor } from '@quarterdeck/mcp-core';
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
+import { ConfigQueue } from './services/config-queue.js';
 import { Daemon } from './services/daemon.js';
 import { Hosts } from './services/hosts.js';
 import { Protection } from './services/protection.js';
@@ -7,6 +8,9 @@ import { locateDaemons } from './settings.js';
 
 export interface Services {
   hosts: Hosts;
+  configQueue: ConfigQueue;
+  /** Empty when unset, and then the tools that use it do not exist. */
+  programsDir: string;
   protection: Protection;
   redactor: Redactor;
 }
@@ -28,6 +32,8 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   });
   return {
     hosts: new Hosts(daemons),
+    configQueue: new ConfigQueue(),
+    programsDir: settings.path('SUPERVISORD_PROGRAMS_DIR') ?? '',
     protection: new Protection(settings.list('SUPERVISORD_PROTECTED')),
     redactor,
   };

@@ -31,6 +31,11 @@ export const SETTINGS: readonly SettingSpec[] = [
     description: 'Processes that no tool may stop, signal or replace: names, groups and globs, with commas.',
   },
   {
+    name: 'SUPERVISORD_PROGRAMS_DIR',
+    description:
+      "A folder in the daemon's [include]. Enables add_process, which runs any command, and remove_process.",
+  },
+  {
     name: 'SUPERVISORD_API_ONLY',
     default: 'false',
     description: 'Never read log files or /proc directly, even when the daemon is on this host.',

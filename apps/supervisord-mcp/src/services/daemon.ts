@@ -14,7 +14,7 @@ export class Daemon {
     readonly supervisor: SupervisordClient,
     /** The setting or file that gave its address. */
     readonly addressSource: string,
-    private readonly isApiOnly: boolean,
+    readonly isApiOnly: boolean,
   ) {}
 
   /**

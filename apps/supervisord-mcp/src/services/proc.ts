@@ -55,3 +55,9 @@ export function sharesMountsWith(pid: number): boolean {
   const [theirs, ours] = [pid, 'self'].map((id) => orEmpty(() => fs.readlinkSync(`/proc/${id}/ns/mnt`)));
   return theirs !== '' && theirs === ours;
 }
+
+export function environmentOf(pid: number): [name: string, value: string][] {
+  return read(`${pid}/environ`)
+    .split('\0')
+    .map((entry) => [entry.split('=', 1)[0]!, entry.slice(entry.indexOf('=') + 1)]);
+}

@@ -1,0 +1,111 @@
+// The program files that we write into the daemon's include folder.
+import fs from 'node:fs';
+import path from 'node:path';
+import { decodeText, type Settings, systemCode, ToolError, writeFileAtomically } from '@quarterdeck/mcp-core';
+
+export interface Program {
+  name: string;
+  command: string;
+  directory?: string;
+  autostart: boolean;
+  autorestart: boolean | string;
+  numprocs: number;
+}
+
+/** The API does not reveal the include pattern. These are Debian's and Red Hat's. */
+export const EXTENSIONS = ['conf', 'ini'];
+const MARK = '; Written by supervisord-mcp. remove_process deletes this file.';
+/** Expands to nothing. It parts characters that the daemon's parser would act on together. */
+const NOTHING = '%(here).0s';
+/** Log files are named after the program too, and a file name holds 255 bytes. */
+const MAX_NAME_BYTES = 150;
+
+export function withoutProgramsDir(settings: Settings): string | undefined {
+  if (settings.get('SUPERVISORD_PROGRAMS_DIR')) return undefined;
+  return "Set SUPERVISORD_PROGRAMS_DIR to a folder in the daemon's [include]. It lets callers run any command.";
+}
+
+function isValidName(name: string): boolean {
+  return !/[\s:/\p{Cc}\p{Cs}]/u.test(name) && Buffer.byteLength(name) <= MAX_NAME_BYTES;
+}
+
+/** Writes a value so that the daemon reads it unchanged: no expansion, no comment, no trimming. */
+function literal(field: string, value: string): string {
+  if (/(?!\t)[\p{Cc}\p{Cs}]/u.test(value)) {
+    throw new ToolError('invalid_input', `The ${field} holds a line break or a control character.`, {
+      hint: 'Give it on one line, or put it into a script and run that.',
+    });
+  }
+  return value
+    .replaceAll('%', '%%')
+    .replace(/(?<=%)(?=\(here\)s)|(?<=^|\s)(?=[;#])|^(?=\s)|(?<=\s)$/g, NOTHING);
+}
+
+export function formatProgram({
+  name,
+  command,
+  directory,
+  autostart,
+  autorestart,
+  numprocs,
+}: Program): string {
+  if (!isValidName(name)) {
+    throw new ToolError('invalid_input', 'supervisord cannot take this name.', {
+      hint: `Use at most ${MAX_NAME_BYTES} bytes, without spaces, colons, slashes or control characters.`,
+    });
+  }
+  return [
+    MARK,
+    `[program:${name}]`,
+    `command=${literal('command', command)}`,
+    ...(directory ? [`directory=${literal('directory', directory)}`] : []),
+    `autostart=${autostart}`,
+    `autorestart=${autorestart}`,
+    ...(numprocs > 1 ? [`numprocs=${numprocs}`, 'process_name=%(program_name)s_%(process_num)02d'] : []),
+    // Otherwise the children of a shell would outlive a stop.
+    'stopasgroup=true',
+    '',
+  ].join('\n');
+}
+
+export function programPath(folder: string, name: string, extension: string): string {
+  return path.join(folder, `quarterdeck-${name}.${extension}`);
+}
+
+/** Our file for this program. One that is a link, lacks our mark or has gained sections is not ours. */
+export function findOwnFile(folder: string, name: string): { file: string; content: Buffer } | undefined {
+  if (!isValidName(name)) return undefined;
+  for (const file of EXTENSIONS.map((extension) => programPath(folder, name, extension))) {
+    if (!inFolder(() => fs.lstatSync(file, { throwIfNoEntry: false }))?.isFile()) continue;
+    const content = inFolder(() => fs.readFileSync(file));
+    const lines = decodeText(content)
+      .split('\n')
+      .map((line) => line.trim());
+    const sections = lines.filter((line) => line.startsWith('['));
+    if (lines[0] === MARK && sections.join() === `[program:${name}]`) return { file, content };
+  }
+  return undefined;
+}
+
+export function createFile(file: string, content: string | Buffer): void {
+  if (inFolder(() => fs.lstatSync(file, { throwIfNoEntry: false }))) {
+    throw new ToolError('conflict', `${path.basename(file)} already exists, and is left as it is.`, {
+      hint: 'Choose another name, or move that file out of SUPERVISORD_PROGRAMS_DIR.',
+    });
+  }
+  inFolder(() => writeFileAtomically(file, content));
+}
+
+export function deleteFile(file: string): void {
+  inFolder(() => fs.rmSync(file, { force: true }));
+}
+
+function inFolder<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new ToolError('not_configured', `SUPERVISORD_PROGRAMS_DIR cannot be used (${systemCode(error)}).`, {
+      hint: "Set it to an existing folder that this user may write to and that the daemon's [include] covers.",
+    });
+  }
+}

@@ -1,0 +1,112 @@
+import {
+  type Call,
+  failedRow,
+  isToolError,
+  type ResultRow,
+  resultRow,
+  ToolError,
+} from '@quarterdeck/mcp-core';
+import { type ConfigChanges, Fault, type ProcessInfo } from '@quarterdeck/supervisord-client';
+import { maskFor } from './config-secrets.js';
+import type { Daemon } from './daemon.js';
+import { explainFailures } from './failures.js';
+import { listNames } from './names.js';
+import { isIn, watchWhile } from './watch.js';
+
+export interface GroupChange {
+  group: string;
+  kind: keyof ConfigChanges;
+}
+
+const METHODS = {
+  added: ['addProcessGroup'],
+  changed: ['removeProcessGroup', 'addProcessGroup'],
+  removed: ['removeProcessGroup'],
+};
+const MAX_STOP_MS = 3_600_000;
+/** With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash. */
+const MIN_SURVIVAL_MS = 250;
+
+const namesOf = (processes: ProcessInfo[]): string[] => processes.map(({ name }) => name);
+
+const listed = (processes: ProcessInfo[]): string => listNames(namesOf(processes));
+
+export async function membersOf(daemon: Daemon, group: string, signal: AbortSignal): Promise<ProcessInfo[]> {
+  return (await daemon.supervisor.listProcesses(signal)).filter((process) => process.group === group);
+}
+
+/** Stops the group and puts the files' version in its place. Gives the members that were running. */
+export async function swapGroup(
+  daemon: Daemon,
+  { group, kind }: GroupChange,
+  signal: AbortSignal,
+): Promise<ProcessInfo[]> {
+  const { supervisor } = daemon;
+  const members = kind === 'added' ? [] : await membersOf(daemon, group, signal);
+  await supervisor.request('stop', namesOf(members), signal);
+  await watchWhile(supervisor, namesOf(members), 'STOPPING', { signal, deadline: Date.now() + MAX_STOP_MS });
+  // In one request, so that not even our own death can leave the group removed and not added again.
+  const replies = await supervisor.batch(
+    METHODS[kind].map((method) => [method, group]),
+    signal,
+  );
+  const fault = replies.find((reply) => reply instanceof Fault);
+  if (!fault) return members.filter(({ pid }) => pid);
+  const stopped = members.length > 0 ? ' Its processes were stopped.' : '';
+  throw new ToolError(fault.code, `Group '${group}' could not be ${kind}. ${fault.message}${stopped}`, {
+    hint: 'Call reload_config and list_processes to see where it stands, then apply_config again.',
+  });
+}
+
+/** Watches a swapped group come up. It starts nothing: the daemon has started what has autostart. */
+export async function verifyGroup(
+  daemon: Daemon,
+  { group, kind }: GroupChange,
+  wereRunning: ProcessInfo[],
+  { signal, deadline }: Pick<Call, 'signal' | 'deadline'>,
+): Promise<ResultRow> {
+  const done = `Group '${group}' ${kind}.`;
+  if (kind === 'removed') return resultRow(group, done);
+  const { supervisor } = daemon;
+  try {
+    const provenAt = Date.now() + MIN_SURVIVAL_MS;
+    const names = namesOf(await membersOf(daemon, group, signal));
+    const first = await watchWhile(supervisor, names, 'STARTING', { signal, deadline });
+    const running = names.filter((name) => isIn(first.get(name), 'RUNNING'));
+    const later = await watchWhile(supervisor, running, 'RUNNING', { signal, deadline: provenAt });
+    const members = [...new Map([...first, ...later]).values()].map((reading) => {
+      if (reading instanceof Fault) throw reading;
+      return reading;
+    });
+    const down = members.filter(
+      (member) =>
+        member.exitStatus !== 0 &&
+        (isIn(member, 'BACKOFF', 'FATAL', 'EXITED') ||
+          member.pid !== (first.get(member.name) as ProcessInfo).pid),
+    );
+    if (down.length > 0) throw await startFailure(daemon, down, signal);
+
+    const states = [...new Set(members.map(({ state }) => state))].map(
+      (state) => `${state}: ${listed(members.filter((member) => member.state === state))}.`,
+    );
+    const idle = members.filter(({ state }) => state === 'STOPPED');
+    const isStarting = members.some(({ state }) => state === 'STARTING');
+    const isLeftDown = idle.some(({ name }) => namesOf(wereRunning).includes(name));
+    if (idle.length > 0) states.push('What has no autostart waits for start_process.');
+    if (isStarting) states.push('Call get_process_status to see how the start ends.');
+    return resultRow(group, [done, ...states].join(' '), isStarting || isLeftDown ? 'warning' : 'ok');
+  } catch (error) {
+    if (!isToolError(error)) throw error;
+    return failedRow(group, new ToolError(error.code, `${done} ${error.message}`, { hint: error.hint }));
+  }
+}
+
+async function startFailure(daemon: Daemon, down: ProcessInfo[], signal: AbortSignal): Promise<ToolError> {
+  const { name } = down[0]!;
+  const { cause } = (await explainFailures(daemon.supervisor, down.slice(0, 1), signal)).get(name)!;
+  const mask = await maskFor(daemon, { texts: [cause] }, signal);
+  const others = down.length > 1 ? ` Also down: ${listed(down.slice(1))}.` : '';
+  return new ToolError('upstream', `But '${name}' failed to start: ${mask(cause)}.${others}`, {
+    hint: `The new configuration is in force. Call diagnose_process for '${name}' and remove the cause.`,
+  });
+}

@@ -1,0 +1,132 @@
+import { type ResultRow, type ToolContext, ToolError, unknownName } from '@quarterdeck/mcp-core';
+import type { Services } from '../services.js';
+import { unfinishedRow } from './config-apply.js';
+import {
+  createFile,
+  deleteFile,
+  EXTENSIONS,
+  findOwnFile,
+  formatProgram,
+  type Program,
+  programPath,
+} from './config-files.js';
+import { swapGroup, verifyGroup } from './config-group.js';
+import { listConfigs, reread } from './config.js';
+import type { Daemon } from './daemon.js';
+
+/** Writes the program's file and applies that group alone. Until the daemon has it, a failure leaves no file. */
+export async function addProgram(
+  daemon: Daemon,
+  program: Program,
+  context: ToolContext<Services>,
+): Promise<ResultRow> {
+  const { configQueue, programsDir } = context.services;
+  const content = formatProgram(program);
+  const change = { group: program.name, kind: 'added' } as const;
+  const row = await configQueue.run(daemon, context, async (signal) => {
+    await checkNameIsFree(daemon, program.name, signal);
+    for (const extension of EXTENSIONS) {
+      const file = programPath(programsDir, program.name, extension);
+      createFile(file, content);
+      try {
+        if (!(await reread(daemon, signal)).added.includes(program.name)) {
+          deleteFile(file);
+          continue;
+        }
+        await checkReadBack(daemon, program, signal);
+        await swapGroup(daemon, change, signal);
+      } catch (error) {
+        deleteFile(file);
+        throw await afterRollback(daemon, error, 'The new file was deleted again.', signal);
+      }
+      return verifyGroup(daemon, change, [], context);
+    }
+    const unseen = new ToolError('not_configured', 'supervisord found no new program in the folder.', {
+      hint: "The daemon's [include] must match *.conf or *.ini in SUPERVISORD_PROGRAMS_DIR, and the daemon must run as root or as this user. If so, try another name.",
+    });
+    throw await afterRollback(daemon, unseen, 'The new file was deleted again.', signal);
+  });
+  return row ?? unfinishedRow(program.name);
+}
+
+/** Deletes a file that `addProgram` wrote, and then stops and removes its group. */
+export async function removeProgram(
+  daemon: Daemon,
+  name: string,
+  context: ToolContext<Services>,
+): Promise<ResultRow> {
+  const { configQueue, programsDir, protection } = context.services;
+  const group = name.replace(/:\*?$/, '');
+  const change = { group, kind: 'removed' } as const;
+  const row = await configQueue.run(daemon, context, async (signal) => {
+    const processes = await daemon.supervisor.listProcesses(signal);
+    const members = processes.filter((process) => process.group === group);
+    const isActive = members.length > 0;
+    const isKnown = isActive || (await reread(daemon, signal)).added.includes(group);
+    if (!isKnown) {
+      const groups = [...new Set(processes.map((process) => process.group))];
+      throw unknownName('program', name, groups, 'Give the name that add_process was given.');
+    }
+    protection.check(members, 'remove');
+    const own = findOwnFile(programsDir, group);
+    if (!own) throw notOurs(`'${group}' is not in a file as add_process wrote it, so it is left alone.`);
+    deleteFile(own.file);
+    try {
+      const { added, removed } = await reread(daemon, signal);
+      if (isActive ? !removed.includes(group) : added.includes(group))
+        throw notOurs(`Another file also defines '${group}'.`);
+      if (isActive) await swapGroup(daemon, change, signal);
+    } catch (error) {
+      createFile(own.file, own.content);
+      throw await afterRollback(daemon, error, 'Its file was put back.', signal);
+    }
+    return verifyGroup(daemon, change, [], context);
+  });
+  return row ?? unfinishedRow(group);
+}
+
+/** The daemon merges sections of one name, so a second one would alter somebody else's program. */
+async function checkNameIsFree(daemon: Daemon, name: string, signal: AbortSignal): Promise<void> {
+  const { removed } = await reread(daemon, signal);
+  const configs = await listConfigs(daemon, signal);
+  if (
+    removed.includes(name) ||
+    configs.some(({ group, shortName }) => group === name || shortName === name)
+  ) {
+    throw new ToolError('conflict', `supervisord already has a program or group '${name}'.`, {
+      hint: 'Choose another name, or call remove_process first.',
+    });
+  }
+}
+
+async function checkReadBack(daemon: Daemon, program: Program, signal: AbortSignal): Promise<void> {
+  const members = (await listConfigs(daemon, signal)).filter(({ group }) => group === program.name);
+  const isExact = members.every(
+    ({ options }) =>
+      options.command === program.command &&
+      // Older daemons do not report the directory.
+      (!program.directory || (options.directory ?? program.directory) === program.directory),
+  );
+  if (isExact && members.length === program.numprocs) return;
+  throw new ToolError('invalid_input', 'supervisord read the program differently from how it was given.', {
+    hint: 'Put the command into a script and add that, or run the daemon in a UTF-8 locale.',
+  });
+}
+
+/** Has the daemon forget what it read from the undone change, and gives the error to throw. */
+async function afterRollback(
+  daemon: Daemon,
+  error: unknown,
+  note: string,
+  signal: AbortSignal,
+): Promise<unknown> {
+  await reread(daemon, signal).catch(() => undefined);
+  if (!(error instanceof ToolError)) return error;
+  return new ToolError(error.code, `${error.message} ${note}`, { hint: error.hint });
+}
+
+function notOurs(message: string): ToolError {
+  return new ToolError('forbidden', message, {
+    hint: 'Delete its section from the config files yourself, then call apply_config.',
+  });
+}

@@ -1,0 +1,63 @@
+import { clip, isToolError, mapStrings, ToolError } from '@quarterdeck/mcp-core';
+import type { ProcessConfig } from '@quarterdeck/supervisord-client';
+import { maskFor } from './config-secrets.js';
+import { groupsIn, isRejection, listConfigs, reread } from './config.js';
+import type { Daemon } from './daemon.js';
+import { resolveName } from './names.js';
+
+export interface ConfigView {
+  /** The daemon's options, masked. `applied` is absent when the files cannot be compared with what runs. */
+  configs: ({ name: string; group: string; applied?: boolean } & Record<string, unknown>)[];
+  warnings: string[];
+}
+
+const MAX_VALUE_LENGTH = 8000;
+
+/** What the files say of these processes, and whether that is what runs. */
+export async function viewConfig(daemon: Daemon, name: string, signal: AbortSignal): Promise<ConfigView> {
+  const warnings: string[] = [];
+  const differing = await reread(daemon, signal).then(groupsIn, (error: unknown) => {
+    if (!isRejection(error)) throw error;
+    warnings.push(`This is the last readable version, which need not be what runs. ${error.message}`);
+    return undefined;
+  });
+  const all = await listConfigs(daemon, signal);
+  const { chosen, pids } = await choose(daemon, name, all, signal);
+  if (chosen.some(({ group }) => differing?.includes(group)))
+    warnings.push('The files differ from what runs, and this is their version; apply_config applies it.');
+  const texts = all
+    .flatMap(({ options }) => Object.values(options))
+    .filter((value) => typeof value === 'string');
+  const mask = await maskFor(daemon, { texts, pids }, signal);
+  const configs = chosen.map(({ name, group, options }) => ({
+    name,
+    group,
+    applied: differing && !differing.includes(group),
+    // `inuse` stays true after an edit, so it would contradict `applied`.
+    ...mapStrings(Object.fromEntries(Object.entries(options).filter(([key]) => key !== 'inuse')), (text) =>
+      clip(mask(text), MAX_VALUE_LENGTH),
+    ),
+  }));
+  return { configs, warnings };
+}
+
+async function choose(
+  { supervisor }: Daemon,
+  name: string,
+  all: ProcessConfig[],
+  signal: AbortSignal,
+): Promise<{ chosen: ProcessConfig[]; pids: number[] }> {
+  // A program that is not applied yet is in the files only.
+  const exact = all.filter((config) => config.name === name);
+  const inFiles = exact.length > 0 ? exact : all.filter(({ group }) => group === name.replace(/:\*?$/, ''));
+  const processes = await resolveName(supervisor, name, signal).catch((error: unknown) => {
+    if (inFiles.length > 0 && isToolError(error, 'not_found')) return [];
+    throw error;
+  });
+  const names = new Set(processes.map((process) => process.name));
+  const chosen = inFiles.length > 0 ? inFiles : all.filter((config) => names.has(config.name));
+  if (chosen.length > 0) return { chosen, pids: processes.flatMap(({ pid }) => pid ?? []) };
+  throw new ToolError('not_found', `"${name}" is no longer in the config files.`, {
+    hint: 'The daemon reports only what the files say. reload_config previews the removal.',
+  });
+}

@@ -1,0 +1,36 @@
+import { isToolError, ToolError } from '@quarterdeck/mcp-core';
+import { type ConfigChanges, Fault, FAULTS, type ProcessConfig } from '@quarterdeck/supervisord-client';
+import { maskFor } from './config-secrets.js';
+import type { Daemon } from './daemon.js';
+
+/** Has the daemon read its files again, which applies nothing. A rejection names the place, but no secret. */
+export async function reread(daemon: Daemon, signal: AbortSignal): Promise<ConfigChanges> {
+  try {
+    return await daemon.supervisor.rereadConfig(signal);
+  } catch (error) {
+    if (!isRejection(error)) throw error;
+    const mask = await maskFor(daemon, { texts: [error.faultString] }, signal);
+    const [, problem = error.message, place = ''] = /^(.*)( in section '.*)$/s.exec(error.message) ?? [];
+    throw Object.assign(error, { message: mask(problem) + place });
+  }
+}
+
+export function isRejection(error: unknown): error is Fault {
+  return error instanceof Fault && error.faultCode === FAULTS.CANT_REREAD;
+}
+
+/** Every process in the files as last read, unmasked. */
+export async function listConfigs({ supervisor }: Daemon, signal: AbortSignal): Promise<ProcessConfig[]> {
+  try {
+    return await supervisor.listConfigs(signal);
+  } catch (error) {
+    if (!isToolError(error, 'upstream') || !error.message.includes('HTTP 500')) throw error;
+    throw new ToolError('upstream', 'supervisord cannot report its configuration (HTTP 500).', {
+      hint: 'One logfile_maxbytes of 2GB or more, in any program, has this effect. Lower it to 2047MB.',
+    });
+  }
+}
+
+export function groupsIn({ added, changed, removed }: ConfigChanges): string[] {
+  return [...removed, ...changed, ...added];
+}

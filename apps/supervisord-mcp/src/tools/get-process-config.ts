@@ -1,0 +1,47 @@
+import { countOf, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { HostInput, Target, withWarnings } from '../schemas.js';
+import { defineTool } from '../services.js';
+import { viewConfig } from '../services/config-view.js';
+
+const Config = z.looseObject({
+  host: z.string().optional(),
+  name: z.string(),
+  group: z.string(),
+  applied: z.boolean().optional(),
+});
+
+export const getProcessConfig = defineTool({
+  name: 'get_process_config',
+  title: 'Show the configuration of a process',
+  description:
+    'The command, directory, start, stop and log settings in the config files, secrets masked, and whether they are applied.',
+  input: z.object({ name: Target, ...HostInput, ...pageInput(20) }),
+  output: z.object({ configs: z.array(Config), ...pageOutput }),
+  annotations: READS,
+  cli: {
+    aliases: ['config'],
+    render: ({ configs }) =>
+      configs
+        .map((config) =>
+          Object.entries(config)
+            .flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${String(value as string)}`))
+            .join('\n'),
+        )
+        .join('\n\n'),
+  },
+  async handler({ name, host, ...paging }, { services, signal }) {
+    const { answers, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
+      viewConfig(daemon, name, hostSignal),
+    );
+    const all = answers.flatMap(({ daemon, value }) =>
+      value.configs.map((config) => ({ host: daemon.host, ...config })),
+    );
+    const { items, position, note } = pageOf(all, paging);
+    return withWarnings(
+      `Configuration of ${countOf(all.length, 'process', 'processes')}. supervisord does not report environment.${note}`,
+      [...new Set(answers.flatMap(({ value }) => value.warnings)), ...warnings],
+      { configs: items, ...position },
+    );
+  },
+});
