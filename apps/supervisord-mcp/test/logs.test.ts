@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { runCli } from '@quarterdeck/mcp-core';
+import { SupervisordClient } from '@quarterdeck/supervisord-client';
 import { cleanEnvironment, openServer, startBin } from '@quarterdeck/testing';
-import { afterAll, describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { server } from '../src/server.js';
 import { followNumbers } from './follow.js';
 import { serve } from './serve.js';
@@ -65,7 +66,26 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
   });
 });
 
-it('follows in the terminal, from before the file exists', async () => {
+it.each([
+  ['shorter', 'x\n'],
+  ['longer', 'a much longer line\n'],
+])('mixes no two files when a %s one takes over amid a read', async (_, text) => {
+  const { call, close } = openServer(server, { ...daemon.env, SUPERVISORD_API_ONLY: 'true' });
+  onTestFinished(close);
+  fs.writeFileSync(pathOf('turned'), 'one\n');
+  const { cursor } = (await call('get_logs', { name: 'turned' })).data;
+  fs.appendFileSync(pathOf('turned'), 'two\n');
+  const { batch } = SupervisordClient.prototype;
+  const spy = vi.spyOn(SupervisordClient.prototype, 'batch').mockImplementation(function (calls, signal) {
+    if (calls[0]?.[2] === '4') fs.writeFileSync(pathOf('turned'), text);
+    return batch.call(this, calls, signal);
+  });
+  onTestFinished(() => spy.mockRestore());
+  const { data } = await call('get_logs', { name: 'turned', cursor });
+  expect(data).toMatchObject({ lines: [text.trim()], gap: 'certain' });
+});
+
+it('follows in the terminal, from before the file exists and across a restart', async () => {
   const output = { stdout: '', stderr: '' };
   const sink = (name) => ({ write: (text) => (output[name] += text) });
   const terminal = { stdout: sink('stdout'), stderr: sink('stderr'), env: cleanEnvironment(daemon.env) };
@@ -76,6 +96,12 @@ it('follows in the terminal, from before the file exists', async () => {
   await expect.poll(() => output.stdout).toBe('one\n');
   fs.appendFileSync(pathOf('late'), 'two\n');
   await expect.poll(() => output.stdout).toBe('one\ntwo\n');
+  output.stderr = '';
+  await daemon.stop();
+  await expect.poll(() => output.stderr).not.toBe('');
+  fs.appendFileSync(pathOf('late'), 'three\n');
+  await daemon.start();
+  await expect.poll(() => output.stdout).toBe('one\ntwo\nthree\n');
   controller.abort();
   expect(await status).toBe(0);
 
