@@ -9,7 +9,7 @@ import {
   LogFile,
   type ProcessInfo,
   type Stream,
-  SupervisordClient,
+  type SupervisordClient,
   TOP_CURSOR,
   wasReplaced,
 } from '@quarterdeck/supervisord-client';
@@ -43,17 +43,13 @@ const GAP_NOTES = {
   possible: 'The log was empty at the cursor: if it has been rotated since, lines before these are missing.',
 };
 
-/** A page of a process's log, or without a process of the daemon's own. A bare client reads by the API alone. */
+/** A page of a process's log, or without a process of the daemon's own. */
 export async function readLog(
-  source: LogAccess | SupervisordClient,
+  daemon: LogAccess,
   process: ProcessInfo | undefined,
   query: LogQuery,
   signal: AbortSignal,
 ): Promise<LogPage> {
-  const daemon =
-    source instanceof SupervisordClient
-      ? { supervisor: source, sharesFiles: () => Promise.resolve(false) }
-      : source;
   const isJoined =
     query.stream === 'stderr' && process?.logFiles.stderr === '' && process.logFiles.stdout !== '';
   const stream = isJoined ? 'stdout' : query.stream;
