@@ -14,6 +14,7 @@ describeContract({
       expect((await call('list_processes')).data.processes).toEqual([{ name, state: 'STOPPED', pid: null }]);
       expect((await call('start_process', { name })).message).toMatch(/^Process 'web' started/);
       await expect.poll(async () => (await call('get_logs', { name })).data.lines).toEqual(['[redacted]']);
+      expect((await call('search_logs', { pattern: 'red.cted' })).data.matches).toMatchObject([{ name }]);
       expect((await call('restart_process', { name })).message).toMatch(/^Process 'web' restarted/);
       expect((await call('stop_process', { name })).message).toMatch(/^Process 'web' stopped/);
       expect((await call('get_process_status', { name })).message).toBe('Process: web is STOPPED.');
