@@ -8,7 +8,7 @@ export interface Program {
   command: string;
   directory?: string;
   autostart: boolean;
-  autorestart: boolean | string;
+  autorestart: string;
   numprocs: number;
 }
 

@@ -14,7 +14,7 @@ export const addProcess = defineTool({
     command: z.string().max(8000).regex(/\S/).describe('Taken literally; no shell runs it.'),
     directory: z.string().max(4000).optional(),
     autostart: z.boolean().default(false),
-    autorestart: z.union([z.enum(['true', 'false', 'unexpected']), z.boolean()]).default('unexpected'),
+    autorestart: z.preprocess(String, z.enum(['true', 'false', 'unexpected'])).default('unexpected'),
     numprocs: z.int().min(1).max(500).default(1),
     ...HostInput,
   }),

@@ -25,7 +25,11 @@ export const getProcessConfig = defineTool({
       configs
         .map((config) =>
           Object.entries(config)
-            .flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${String(value as string)}`))
+            .flatMap(([key, value]) =>
+              value === undefined
+                ? []
+                : `${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`,
+            )
             .join('\n'),
         )
         .join('\n\n'),
