@@ -20,8 +20,8 @@ it('signs in by supervisord.conf, and points at a failed process', async () => {
     redactor,
   });
   const checks = await doctor(services, new AbortController().signal);
-  await services.supervisor.close();
+  await services.hosts.close();
   expect(checks.map(({ status }) => status)).toEqual(['ok', 'ok', 'warning']);
-  expect(checks[2].repair).toContain('status site:mail');
+  expect(checks[2].repair).toContain('diagnose-process site:mail');
   expect(redactor.clean('from-the-file')).toBe('[redacted]');
 });
