@@ -12,6 +12,10 @@ it.each(NAMES)('takes %s for that one process in every tool', async (name) => {
   await until(name, 'RUNNING');
   expect((await status(name)).name).toBe(name);
   await expect.poll(async () => (await call('get_logs', { name })).data.lines).toEqual([mark]);
+  expect((await call('search_logs', { name, pattern: 'mark' })).data.matches).toMatchObject([
+    { name, line: mark },
+  ]);
+  expect((await call('list_processes', { name })).data.processes).toMatchObject([{ name }]);
   for (const [tool, more] of [
     ['signal_process', { signal: 'CONT' }],
     ['restart_process', { rolling: true }],

@@ -117,7 +117,7 @@ async function killedPids(
   signal: AbortSignal,
 ): Promise<Set<number | null>> {
   const events = stopped.some(({ pid }) => pid) ? await recentEvents(supervisor, signal) : [];
-  return new Set(events.flatMap((event) => (event.kind === 'killed' ? [event.pid] : [])));
+  return new Set(events.flatMap((event) => (event.kind === 'killed' && event.pid ? [event.pid] : [])));
 }
 
 /** The work's result, or undefined if the call's time runs out first. The work goes on either way. */
