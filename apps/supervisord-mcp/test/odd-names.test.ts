@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { expect, it } from 'vitest';
 import { serve } from './serve.js';
 
@@ -5,7 +6,7 @@ const NAMES = ['all', '*', 'a?', 'ab', 'x[1', '50%', '日本語🚀', `<&'">`, '
 const section = (name, index) =>
   `[program:${name}]\ncommand=sh -c "echo mark${index}. && exec sleep 600"\nstartsecs=0\n` +
   `stdout_logfile=%(here)s/${index}.log`;
-const { call, status, until } = await serve({ programs: NAMES.map(section).join('\n') });
+const { daemon, call, status, until } = await serve({ programs: NAMES.map(section).join('\n') });
 
 it.each(NAMES)('takes %s for that one process in every tool', async (name) => {
   const mark = `mark${NAMES.indexOf(name)}.`;
@@ -26,6 +27,17 @@ it.each(NAMES)('takes %s for that one process in every tool', async (name) => {
     expect((await call(tool, { name, ...more })).data.results, tool).toMatchObject([{ name, status: 'ok' }]);
   }
   expect((await call('wait_for_process', { name })).data.processes).toMatchObject([{ name }]);
+});
+
+it('applies a change to the one group of that name', async () => {
+  fs.writeFileSync(
+    daemon.configFile,
+    fs.readFileSync(daemon.configFile, 'utf8').replaceAll('sleep 600', 'sleep 700'),
+  );
+  for (const name of NAMES) {
+    const { data } = await call('apply_config', { groups: [name] });
+    expect(data.results).toMatchObject([{ name, success: true }]);
+  }
 });
 
 const starred = await serve({ programs: '[group:core]\nprograms=*\n[program:*]\ncommand=sleep 600' });
