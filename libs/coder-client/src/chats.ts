@@ -2,7 +2,7 @@ import type { HttpResponse } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { allPages } from './all-pages.js';
 import { CoderError, explanationOf, unlessStatus } from './errors.js';
-import { flag, listOf, maybe, reference, required, text, time } from './fields.js';
+import { count, flag, listOf, maybe, reference, required, text, time } from './fields.js';
 import { route, type Transport } from './transport.js';
 
 const Chat = z.object({
@@ -41,6 +41,12 @@ const MessagePage = z.object({
 export type MessagePage = z.output<typeof MessagePage>;
 
 const Delivery = z.object({ queued: flag, warnings: maybe(listOf(z.string())) });
+
+const ChatDiff = z.object({ branch: text, pull_request_url: text, diff: text });
+export type ChatDiff = z.output<typeof ChatDiff>;
+
+const ChatCost = z.object({ total_cost_micros: count, request_count: count, unpriced_request_count: count });
+export type ChatCost = z.output<typeof ChatCost>;
 
 export interface NewChat {
   organizationId: string | undefined;
@@ -149,6 +155,18 @@ export class Chats {
       isLog: true,
       signal,
     });
+  }
+
+  /** Coder fetches it from the git host, so it holds only what was pushed. */
+  diff(id: string, signal?: AbortSignal): Promise<ChatDiff> {
+    const path = this.path + route`/${id}/diff`;
+    return this.transport.parse(ChatDiff, { action: 'read the diff', path, isLog: true, signal });
+  }
+
+  /** Sub-agents included. Undefined where Coder lacks the route or keeps costs from this user. */
+  cost(id: string, signal?: AbortSignal): Promise<ChatCost | undefined> {
+    const path = this.path + route`/${id}/cost`;
+    return unlessStatus(this.transport.parse(ChatCost, { action: 'read the cost', path, signal }), 403, 404);
   }
 
   /** A queued message runs next. */

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { Chats } from './chats.js';
 import { hasStatus } from './errors.js';
 import { listOf, required, text } from './fields.js';
+import { Outputs } from './outputs.js';
 import { Tasks } from './tasks.js';
 import { Templates } from './templates.js';
 import { type CoderOptions, Transport } from './transport.js';
@@ -34,12 +35,14 @@ const PREFIXES = ['/api/v2', '/api/experimental'];
 export class CoderClient {
   readonly workspaces: Workspaces;
   readonly templates: Templates;
+  readonly outputs: Outputs;
   private readonly transport: Transport;
 
   constructor(options: CoderOptions) {
     this.transport = new Transport(options);
     this.workspaces = new Workspaces(this.transport);
     this.templates = new Templates(this.transport);
+    this.outputs = new Outputs(this.transport);
   }
 
   /** Known after the first answer. */

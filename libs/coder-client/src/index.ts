@@ -5,3 +5,5 @@ export type { Task, TaskLogEntry, Tasks } from './tasks.js';
 export type { Parameter, Preset, Template, Templates } from './templates.js';
 export type { CoderOptions } from './transport.js';
 export { type Build, type Connection, isValidName, type Workspace, type Workspaces } from './workspaces.js';
+export type { ChatCost, ChatDiff } from './chats.js';
+export type { OutputLine, Outputs, Report } from './outputs.js';

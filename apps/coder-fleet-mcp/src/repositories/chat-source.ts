@@ -108,6 +108,8 @@ export class ChatSource implements ConversationSource {
         return { queued, warnings };
       },
       readLog: (isEnough, signal) => this.readLog(chat.id, isEnough, signal),
+      readDiff: (signal) => this.chats.diff(chat.id, signal),
+      readCost: (signal) => this.chats.cost(chat.id, signal),
       deleteWorkspace: async (signal) =>
         void (await this.workspaces.startBuild(workspace.id, 'delete', signal)),
       retire: (wait) => this.retire(chat.id, wait),

@@ -1,4 +1,4 @@
-import type { Workspace } from '@quarterdeck/coder-client';
+import type { ChatCost, ChatDiff, Workspace } from '@quarterdeck/coder-client';
 import type { Project, Role } from './project-repository.js';
 
 /** What a chat or a task is doing, whatever state its workspace is in. */
@@ -47,6 +47,9 @@ export interface Conversation {
   send(input: string, signal: AbortSignal): Promise<Delivery>;
   /** Reads back from the newest entry, at least until `isEnough`. */
   readLog(isEnough: (entries: LogEntry[]) => boolean, signal: AbortSignal): Promise<Log>;
+  /** Coder keeps a diff and a cost for chats only. */
+  readDiff?(signal: AbortSignal): Promise<ChatDiff>;
+  readCost?(signal: AbortSignal): Promise<ChatCost | undefined>;
   deleteWorkspace(signal: AbortSignal): Promise<void>;
   /** Clears away what outlives the workspace. False if time ran out first. */
   retire(wait: Wait): Promise<boolean>;
