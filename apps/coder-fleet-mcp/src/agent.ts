@@ -1,3 +1,4 @@
+import { matchesGlob } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 
 export const STATUSES = [
@@ -18,8 +19,22 @@ export type Status = (typeof STATUSES)[number];
 
 export const AgentName = z.string().trim().min(1).max(32);
 
+export const NamePattern = z.string().trim().min(1).max(100).describe('Such as ticket-*.');
+
+export function matchesName(name: string, pattern: string): boolean {
+  return matchesGlob(name.toLowerCase(), pattern.toLowerCase());
+}
+
 /** Checked but not trimmed: the text reaches a chat as it was written. */
 export const Prompt = z.string().refine((text) => text.trim() !== '', 'must not be blank');
+
+export const PullRequest = z.object({
+  url: z.string().nullable(),
+  number: z.int().nullable(),
+  state: z.string().nullable(),
+  review: z.enum(['approved', 'changes_requested']).nullable(),
+});
+export type PullRequest = z.output<typeof PullRequest>;
 
 export const AgentSummary = z.object({
   name: z.string(),
@@ -29,6 +44,7 @@ export const AgentSummary = z.object({
   role: z.string().nullable(),
   last_task: z.string().nullable(),
   created_at: z.string().nullable(),
+  pull_request: PullRequest.optional(),
 });
 
 export const Agent = AgentSummary.extend({

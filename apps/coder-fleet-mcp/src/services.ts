@@ -9,10 +9,12 @@ import { Deleter } from './services/deletion.js';
 import { Directory } from './services/directory.js';
 import { LogReader } from './services/log-reader.js';
 import { Messenger } from './services/messenger.js';
+import { Waiter } from './services/waiter.js';
 
 export interface Services {
   coder: CoderClient;
   directory: Directory;
+  waiter: Waiter;
   creator: Creator;
   deleter: Deleter;
   messenger: Messenger;
@@ -40,6 +42,7 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   return {
     coder,
     directory,
+    waiter: new Waiter(agents),
     creator: new Creator(agents, projects),
     deleter: new Deleter(agents, directory),
     messenger: new Messenger(directory),

@@ -18,6 +18,22 @@ const Chat = z.object({
   labels: z.record(z.string(), z.string()).catch({}),
   archived: flag,
   queued_for_capacity: flag,
+  diff_status: maybe(
+    z.object({
+      url: text,
+      pr_number: count,
+      pull_request_state: text,
+      pull_request_title: text,
+      pull_request_draft: flag,
+      changes_requested: flag,
+      approved: flag,
+      additions: count,
+      deletions: count,
+      changed_files: count,
+      head_branch: text,
+      base_branch: text,
+    }),
+  ),
   updated_at: time,
 });
 export type Chat = z.output<typeof Chat>;

@@ -3,14 +3,15 @@ import type { Activity } from './conversation.js';
 
 // A word that we do not know counts as busy, so that unfinished work is never taken for finished.
 
-export function chatActivity({ status, last_error, queued_for_capacity }: Chat): Activity {
+export function chatActivity({ status, last_error, queued_for_capacity, updated_at }: Chat): Activity {
+  const report = { time: updated_at };
   if (queued_for_capacity) {
     return { state: 'busy', reason: 'The chat waits its turn: the licence allows no more agents at once.' };
   }
   switch (status) {
     case 'waiting':
     case 'completed':
-      return { state: 'idle' };
+      return { state: 'idle', report };
     case 'running':
     case 'pending':
       return { state: 'busy' };
@@ -20,11 +21,12 @@ export function chatActivity({ status, last_error, queued_for_capacity }: Chat):
       return {
         state: 'busy',
         reason: 'The chat waits for a tool that its client must run. Open it in Coder.',
+        needsPerson: true,
       };
     case 'paused':
       return { state: 'stopped', reason: 'The chat is paused.' };
     case 'error':
-      return { state: 'failed', reason: `The chat failed: ${last_error ?? 'Coder gives no cause.'}` };
+      return { state: 'failed', reason: `The chat failed: ${last_error ?? 'Coder gives no cause.'}`, report };
     default:
       return { state: 'busy', reason: `The chat has the unknown status "${status ?? ''}".` };
   }
@@ -55,12 +57,12 @@ export function taskActivity(task: Task, workspace: Workspace): Activity {
   if (!report || (report.timestamp && report.timestamp < (build.created_at ?? ''))) {
     return build.build_number === 1
       ? { state: 'busy', reason: 'The agent has its task but has not reported yet.' }
-      : { state: 'idle', reason: 'The agent has not reported since its workspace started.' };
+      : { state: 'idle', reason: 'The agent has not reported since its workspace started.', isUnreported: true };
   }
   switch (report.state) {
     case 'idle':
     case 'complete':
-      return { state: 'idle' };
+      return { state: 'idle', report: { time: report.timestamp } };
     case 'working':
       return { state: 'busy' };
     case 'failed':
@@ -68,6 +70,7 @@ export function taskActivity(task: Task, workspace: Workspace): Activity {
       return {
         state: 'failed',
         reason: `The agent reported a failure: ${report.message ?? 'it gave no cause.'}`,
+        report: { time: report.timestamp },
       };
     default:
       return { state: 'busy', reason: `The agent reported the unknown state "${report.state ?? ''}".` };

@@ -19,6 +19,7 @@ import type {
   Wait,
 } from './conversation.js';
 import { explainHalfway, explainUncertain } from './creation-errors.js';
+import { chatPullRequest } from './pull-request.js';
 
 /** Marks the chats that we create. Its value, the agent's name in lower case, outlasts the workspace. */
 const AGENT_LABEL = 'quarterdeck.agent';
@@ -101,6 +102,9 @@ export class ChatSource implements ConversationSource {
       id: chat.id,
       activity: chatActivity(chat),
       lastReport: chat.last_turn_summary ?? chat.title,
+      pullRequest: chatPullRequest(chat),
+      diffStatus: chat.diff_status,
+      isQueued: async (signal) => (await this.chats.get(chat.id, signal))?.queued_for_capacity ?? false,
       ownsWorkspace: isOurs(chat),
       runsOnServer: true,
       send: async (input, signal) => {

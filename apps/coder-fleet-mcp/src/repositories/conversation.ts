@@ -5,6 +5,12 @@ import type { Project, Role } from './project-repository.js';
 export interface Activity {
   state: 'starting' | 'idle' | 'busy' | 'stopped' | 'failed' | 'disconnected';
   reason?: string;
+  /** Present when the state tells how a turn ended, which later input outdates. */
+  report?: { time: string | undefined };
+  /** A task that has said nothing since its latest build. */
+  isUnreported?: boolean;
+  /** Busy, but it will not go on by itself. */
+  needsPerson?: boolean;
 }
 
 export interface LogEntry {
@@ -40,6 +46,11 @@ export interface Conversation {
   activity: Activity;
   /** The newest word on the work. */
   lastReport: string | undefined;
+  pullRequest?: PullRequest;
+  /** A chat's branch and the size of its changes, with or without a pull request. */
+  diffStatus?: Chat['diff_status'];
+  /** Whether it waits for the licence's capacity. Only chats do. */
+  isQueued?(signal: AbortSignal): Promise<boolean>;
   /** Whether the workspace is known to exist for this conversation alone. */
   ownsWorkspace: boolean;
   /** Whether it answers while its workspace is down. */

@@ -10,6 +10,7 @@ import type {
   NewAgent,
 } from './conversation.js';
 import { explainHalfway, explainUncertain } from './creation-errors.js';
+import { linkedPullRequest } from './pull-request.js';
 
 export class TaskSource implements ConversationSource {
   constructor(
@@ -73,6 +74,7 @@ export class TaskSource implements ConversationSource {
       id: task.id,
       activity: taskActivity(task, workspace),
       lastReport: latestReport(task, workspace)?.message,
+      pullRequest: linkedPullRequest(latestReport(task, workspace)?.uri),
       ownsWorkspace: true,
       runsOnServer: false,
       send: async (input, signal) => {

@@ -17,6 +17,7 @@ export function toAgent(record: AgentRecord, role: string | undefined): Agent {
     role: role ?? null,
     last_task: conversation.lastReport ? clip(conversation.lastReport, 500) : null,
     created_at: workspace.created_at ?? null,
+    ...(conversation.pullRequest && { pull_request: conversation.pullRequest }),
     updated_at: workspace.updated_at ?? null,
     workspace_id: workspace.id,
     kind: conversation.kind,

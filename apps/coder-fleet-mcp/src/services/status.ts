@@ -78,7 +78,7 @@ function connectionVerdict({
   }
 }
 
-function workspaceVerdict(workspace: Workspace): Verdict | undefined {
+export function workspaceVerdict(workspace: Workspace): Verdict | undefined {
   // A dev container inside the workspace comes and goes without harm to the agent.
   const verdicts = workspace.latest_build.connections
     .filter(({ parent_id }) => !parent_id)

@@ -1,0 +1,178 @@
+import {
+  type Call,
+  countOf,
+  isToolError,
+  mapConcurrently,
+  sleep,
+  ToolError,
+} from '@quarterdeck/mcp-core';
+import { matchesName, type Status } from '../agent.js';
+import type { AgentRepository } from '../repositories/agent-repository.js';
+import type { AgentRecord } from '../repositories/conversation.js';
+import { answerIn, type Goal, isReportCurrent, restsOnReport, type Standing, standingOf } from './completion.js';
+import { statusOf } from './status.js';
+
+export interface Condition {
+  goal: Goal;
+  /** How many must be other than `pending`: all unless given. */
+  mode?: 'any' | 'all';
+}
+
+export interface Watched {
+  name: string;
+  standing: Standing;
+  status: Status;
+  reason: string | null;
+  /** The latest reading. Absent when the agent is gone. */
+  record?: AgentRecord;
+  /** Read only for the goal `finished`. */
+  answer?: string;
+  /** Whether it waits for the licence's capacity. Absent where Coder was not asked. */
+  isQueued?: boolean;
+}
+
+export interface WaitResult {
+  /** False when time ran out. */
+  done: boolean;
+  agents: Watched[];
+}
+
+type WaitCall = Pick<Call, 'signal' | 'deadline' | 'progress'>;
+
+/** As many as one reply has room for. */
+export const MAX_WATCHED = 200;
+/** Coder's list takes a request for each of these, so a larger fleet is read less often. */
+const AGENTS_PER_REQUEST = 200;
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 2000;
+const LOGS_PER_SECOND = 50;
+const CAPACITY_CHECKS = 20;
+/** How far past the deadline the closing reads may begin. */
+const CLOSING_MS = 3000;
+
+const isOver = ({ standing }: Watched): boolean => standing !== 'pending';
+const reportKey = ({ conversation: { id, activity } }: AgentRecord): string => `${id} ${activity.report?.time}`;
+const held = (agent: Watched, reason: string): Watched => ({ ...agent, standing: 'pending', reason });
+const OUTDATED = 'It has not reported since its latest input.';
+
+/** Watches many agents through the fleet's list, and reads an agent's own log only when the wait looks over. */
+export class Waiter {
+  constructor(private readonly agents: Pick<AgentRepository, 'list' | 'find'>) {}
+
+  /** The names that match now. Agents created later do not join a wait. */
+  async matching(pattern: string, signal: AbortSignal): Promise<string[]> {
+    const all = (await this.agents.list(signal)).map(({ workspace }) => workspace.name);
+    const names = all.filter((name) => matchesName(name, pattern));
+    if (names.length > 0) return names.sort(new Intl.Collator('en', { numeric: true }).compare);
+    throw new ToolError('not_found', `No agent's name matches "${pattern}".`, {
+      hint: '* stands for any text and ? for one character. Call list_agents for the names.',
+    });
+  }
+
+  async until(names: string[], { goal, mode = 'all' }: Condition, call: WaitCall): Promise<WaitResult> {
+    const { signal, deadline } = call;
+    const wanted = [...new Map(names.map((name) => [name.toLowerCase(), name])).values()];
+    const isMet = (agents: Watched[]): boolean => (mode === 'any' ? agents.some(isOver) : agents.every(isOver));
+    const outdated = new Set<string>();
+    let fleet = await this.read(wanted, signal);
+    let before: Watched[] = [];
+
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+      const isLast = Date.now() >= deadline;
+      const seen = watch(wanted, fleet, goal);
+      let agents = seen.map((agent, index) => {
+        const { record, standing } = agent;
+        if (record && restsOnReport(record) && outdated.has(reportKey(record))) return held(agent, OUTDATED);
+        // A restart passes through `stopped`, and a row can slip between two pages of a list.
+        const mayPass = (standing === 'stuck' || standing === 'gone') && before[index]?.standing !== standing;
+        return mayPass && !isLast ? { ...agent, standing: 'pending' as const } : agent;
+      });
+      before = seen;
+      if (goal === 'finished' && (isLast || isMet(agents))) agents = await confirm(agents, outdated, call);
+      const done = isMet(agents);
+      if (done || isLast) return { done, agents: await withCapacity(agents, signal) };
+
+      const over = agents.filter(isOver).length;
+      call.progress({ message: `Waiting for ${countOf(agents.length - over, 'agent')} of ${agents.length}` });
+      const requests = Math.max(1, Math.ceil(fleet.length / AGENTS_PER_REQUEST));
+      await sleep(Math.max(0, Math.min(pause * requests, deadline - Date.now())), signal);
+      fleet = await this.readDespiteOutage(wanted, call);
+    }
+  }
+
+  /** One agent is read by itself, which spares Coder the list. */
+  private async read(names: string[], signal: AbortSignal): Promise<AgentRecord[]> {
+    if (names.length !== 1) return this.agents.list(signal);
+    const { workspace, conversation } = await this.agents.find(names[0]!, signal);
+    return workspace && conversation ? [{ workspace, conversation }] : [];
+  }
+
+  private async readDespiteOutage(names: string[], { signal, deadline }: WaitCall): Promise<AgentRecord[]> {
+    for (;;) {
+      try {
+        return await this.read(names, signal);
+      } catch (error) {
+        if (!isToolError(error) || !error.retryable || Date.now() + LONGEST_PAUSE_MS > deadline) throw error;
+        await sleep(LONGEST_PAUSE_MS, signal);
+      }
+    }
+  }
+}
+
+function watch(names: string[], fleet: AgentRecord[], goal: Goal): Watched[] {
+  const byName = new Map(fleet.map((record) => [record.workspace.name.toLowerCase(), record]));
+  return names.map((name) => {
+    const record = byName.get(name.toLowerCase());
+    const standing = standingOf(record, goal);
+    if (record) {
+      const { status, status_reason: reason } = statusOf(record);
+      return { name: record.workspace.name, standing, status, reason, record };
+    }
+    return { name, standing, status: 'deleted', reason: 'No agent has this name: it is deleted or misspelt.' };
+  });
+}
+
+/** Checks each ending against the agent's log, at a fixed pace, and takes the answer from it. */
+async function confirm(agents: Watched[], outdated: Set<string>, call: WaitCall): Promise<Watched[]> {
+  const start = Date.now();
+  let reads = 0;
+  return mapConcurrently(agents, 8, async (agent) => {
+    const { record } = agent;
+    if (!record || !isOver(agent)) return agent;
+    const unchecked = (why: string): Watched =>
+      restsOnReport(record) ? held(agent, `Its report is not checked against its log. ${why}`) : agent;
+    const turn = start + Math.floor(reads++ / LOGS_PER_SECOND) * 1000;
+    if (Math.max(turn, Date.now()) > call.deadline + CLOSING_MS) return unchecked('Time ran out.');
+    if (turn > Date.now()) await sleep(turn - Date.now(), call.signal);
+    try {
+      const { entries } = await record.conversation.readLog(() => true, call.signal);
+      if (!restsOnReport(record) || isReportCurrent(record, entries))
+        return { ...agent, answer: answerIn(entries)?.content };
+      // An outdated report stays so, and its log need not be read again.
+      if (record.conversation.activity.report?.time) outdated.add(reportKey(record));
+      return held(agent, OUTDATED);
+    } catch (error) {
+      if (!isToolError(error) || call.signal.aborted) throw error;
+      return unchecked(error.message);
+    }
+  });
+}
+
+/** Coder tells this of one chat at a time, so only the newest are asked: they are the likeliest to be queued. */
+async function withCapacity(agents: Watched[], signal: AbortSignal): Promise<Watched[]> {
+  const created = ({ record }: Watched): string => record?.workspace.created_at ?? '';
+  const asked = new Set(
+    agents
+      .filter(({ record }) => record?.conversation.isQueued && record.conversation.activity.state === 'busy')
+      .sort((a, b) => created(b).localeCompare(created(a)))
+      .slice(0, CAPACITY_CHECKS),
+  );
+  return mapConcurrently(agents, 8, async (agent) => {
+    if (!asked.has(agent)) return agent;
+    const isQueued = await agent.record?.conversation.isQueued?.(signal).catch((error: unknown) => {
+      if (isToolError(error) && !signal.aborted) return undefined;
+      throw error;
+    });
+    return { ...agent, isQueued };
+  });
+}
