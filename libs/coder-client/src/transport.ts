@@ -1,6 +1,7 @@
 import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/mcp-core';
 import type * as z from 'zod';
 import { CHECK_ADDRESS, CoderError, READ_BEFORE_RESENDING, toCoderError } from './errors.js';
+import { Pacer, wasRateLimited } from './pacer.js';
 
 export interface CoderOptions {
   url: string | URL;
@@ -20,6 +21,15 @@ export interface CoderRequest extends Pick<HttpRequest, 'method' | 'path' | 'que
   refusal?: (response: HttpResponse) => CoderError | undefined;
 }
 
+const DEFAULT_TIMEOUT_MS = 30_000;
+
+function heldBack(action: string, waitMs: number): CoderError {
+  return new CoderError(429, 'limit_exceeded', `Could not ${action}: Coder's rate limit is reached.`, {
+    hint: `The request was not sent. Call again in ${Math.ceil(waitMs / 1000)} s.`,
+    retryable: true,
+  });
+}
+
 /** A path whose interpolated values are encoded. */
 export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   return String.raw(parts, ...values.map(encodeURIComponent));
@@ -30,23 +40,31 @@ export class Transport {
   /** Coder's version, from the latest answer. */
   version: string | undefined;
   private readonly http: HttpClient;
+  private readonly pacer = new Pacer();
 
   constructor(private readonly options: CoderOptions) {
     this.http = new HttpClient({
       name: 'Coder',
       baseUrl: options.url,
       network: options.network,
-      timeoutMs: options.timeoutMs ?? 30_000,
+      timeoutMs: options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
       unavailableHint: 'Check CODER_URL, and that this machine reaches it (VPN, HTTPS_PROXY).',
     });
   }
 
   async send({ action, isLog, refusal, ...request }: CoderRequest): Promise<HttpResponse> {
-    const response = await this.http.request({
-      ...request,
-      headers: { 'coder-session-token': this.options.token, accept: 'application/json' },
-      timeoutMs: isLog ? (this.options.logTimeoutMs ?? 60_000) : undefined,
-      isAnswer: (answer) => refusal?.(answer) !== undefined,
+    const send = (): Promise<HttpResponse> =>
+      this.http.request({
+        ...request,
+        headers: { 'coder-session-token': this.options.token, accept: 'application/json' },
+        timeoutMs: isLog ? (this.options.logTimeoutMs ?? 60_000) : undefined,
+        isAnswer: (answer) => refusal?.(answer) !== undefined,
+        wasNotProcessed: wasRateLimited,
+      });
+    const response = await this.pacer.pace(request.path, send, {
+      patienceMs: this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+      signal: request.signal,
+      refuse: (waitMs) => heldBack(action, waitMs),
     });
     this.version = response.header('x-coder-build-version') ?? this.version;
     if (response.status >= 300) throw refusal?.(response) ?? toCoderError(response, action, !request.method);

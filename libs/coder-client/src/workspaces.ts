@@ -64,6 +64,7 @@ export interface NewWorkspace {
   name: string;
   template_id: string;
   template_version_preset_id?: string;
+  rich_parameter_values?: { name: string; value: string }[];
 }
 
 /** Coder's rule for the names of workspaces and tasks. */

@@ -46,6 +46,24 @@ export class AgentRepository {
     }, signal);
   }
 
+  /** Gives the function that looks any name up, for the price of one listing. */
+  async index(signal: AbortSignal): Promise<(name: string) => Lookup> {
+    const [workspaces, indexes] = await Promise.all([
+      this.workspaces.listOwn(signal),
+      this.read((sources) => Promise.all(sources.map((source) => source.index(signal))), signal),
+    ]);
+    const byName = new Map(workspaces.map((workspace) => [workspace.name.toLowerCase(), workspace]));
+    return (name) => {
+      const workspace = byName.get(name.toLowerCase());
+      return { workspace, conversation: workspace && indexes.map((pick) => pick(workspace)).find(Boolean) };
+    };
+  }
+
+  /** What a new agent would be. */
+  async kindOfNew(signal: AbortSignal): Promise<Conversation['kind']> {
+    return (await this.sources(signal))[0].kind;
+  }
+
   /** Undefined once it is deleted. */
   async refresh({ id }: Workspace, signal: AbortSignal): Promise<Workspace | undefined> {
     const workspace = await this.workspaces.get(id, signal);

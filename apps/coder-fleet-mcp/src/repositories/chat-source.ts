@@ -29,6 +29,8 @@ const isOurs = (chat: Chat): boolean => AGENT_LABEL in chat.labels;
 const byPreference = (a: Chat, b: Chat): number => Number(isOurs(b)) - Number(isOurs(a)) || newestFirst(a, b);
 
 export class ChatSource implements ConversationSource {
+  readonly kind = 'chat';
+
   constructor(
     private readonly chats: Chats,
     private readonly workspaces: Workspaces,
@@ -51,9 +53,20 @@ export class ChatSource implements ConversationSource {
     return chat && !chat.archived ? this.toConversation(chat, workspace) : undefined;
   }
 
-  async create({ name, task, project, role }: NewAgent, signal: AbortSignal): Promise<AgentRecord> {
+  async create(
+    { name, task, project, role, parameters }: NewAgent,
+    signal: AbortSignal,
+  ): Promise<AgentRecord> {
     const workspace = await this.workspaces
-      .create({ name, template_id: project.id, template_version_preset_id: role?.id }, signal)
+      .create(
+        {
+          name,
+          template_id: project.id,
+          template_version_preset_id: role?.id,
+          rich_parameter_values: parameters,
+        },
+        signal,
+      )
       .catch(explainUncertain);
     return this.attach(
       { ...workspace, organization_id: workspace.organization_id ?? project.organization_id },

@@ -76,10 +76,13 @@ export interface NewAgent {
   task: string;
   project: Project;
   role: Role | undefined;
+  /** Rich parameters, for a source that takes them. */
+  parameters?: { name: string; value: string }[];
 }
 
 /** One generation of Coder's agent API. */
 export interface ConversationSource {
+  readonly kind: Conversation['kind'];
   /** Reads all conversations, and gives the function that picks a workspace's from them. */
   index(signal: AbortSignal): Promise<(workspace: Workspace) => Conversation | undefined>;
   find(workspace: Workspace, signal: AbortSignal): Promise<Conversation | undefined>;

@@ -13,6 +13,8 @@ import { explainHalfway, explainUncertain } from './creation-errors.js';
 import { linkedPullRequest } from './pull-request.js';
 
 export class TaskSource implements ConversationSource {
+  readonly kind = 'task';
+
   constructor(
     private readonly tasks: Tasks,
     private readonly workspaces: Workspaces,
@@ -34,7 +36,12 @@ export class TaskSource implements ConversationSource {
   async create({ name, task: input, project, role }: NewAgent, signal: AbortSignal): Promise<AgentRecord> {
     const task = await this.tasks
       .create(
-        { name, input, template_version_id: project.active_version_id, template_version_preset_id: role?.id },
+        {
+          name,
+          input: input.trim(),
+          template_version_id: project.active_version_id,
+          template_version_preset_id: role?.id,
+        },
         signal,
       )
       .catch(explainUncertain);

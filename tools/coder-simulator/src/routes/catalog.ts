@@ -117,6 +117,9 @@ export function catalogRoutes(deployment: Deployment): Hono {
       c.json([template(c).previous, template(c).active].map(versionJson)),
     )
     .get('/templateversions/:id', (c) => c.json(versionJson(version(c))))
+    .get('/templateversions/:id/resources', (c) =>
+      c.json([{ name: version(c).template.name, workspace_transition: 'start', daily_cost: 1, agents: [] }]),
+    )
     .get('/templateversions/:id/presets', (c) => {
       const presets = version(c).presets.map(({ id, name, isDefault, parameters }) => ({
         ID: id,

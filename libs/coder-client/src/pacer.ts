@@ -1,0 +1,78 @@
+import { type HttpResponse, sleep } from '@quarterdeck/mcp-core';
+
+const WINDOW_MS = 60_000;
+/** How soon to look again when the last requests of a window are under way. */
+const RECHECK_MS = 20;
+
+interface Allowance {
+  remaining: number;
+  /** Coder's own name for the window: its end in Unix seconds. */
+  reset: number;
+  /** The same by our clock, in epoch ms. */
+  endsAt: number;
+}
+
+/** Whether the rate limiter turned the request away, in which case no handler saw it. */
+export function wasRateLimited(response: HttpResponse): boolean {
+  return response.status === 429 && response.header('x-ratelimit-remaining') === '0';
+}
+
+/** Holds requests back that Coder's headers say it would refuse. Coder counts each path by itself. */
+export class Pacer {
+  private readonly allowances = new Map<string, Allowance>();
+  private readonly underWay = new Map<string, number>();
+  private nextSweep = 0;
+
+  /** Sends when the path has room. If that is further off than `patienceMs`, it throws `refuse`'s error. */
+  async pace(
+    path: string,
+    send: () => Promise<HttpResponse>,
+    options: { patienceMs: number; signal?: AbortSignal; refuse: (waitMs: number) => Error },
+  ): Promise<HttpResponse> {
+    const giveUpAt = Date.now() + options.patienceMs;
+    for (let waitMs = this.waitMs(path); waitMs > 0; waitMs = this.waitMs(path)) {
+      if (Date.now() + waitMs > giveUpAt) throw options.refuse(waitMs);
+      await sleep(waitMs, options.signal);
+    }
+    this.count(path, 1);
+    try {
+      const response = await send();
+      this.learn(path, response);
+      return response;
+    } finally {
+      this.count(path, -1);
+    }
+  }
+
+  private waitMs(path: string): number {
+    const allowance = this.allowances.get(path);
+    if (!allowance || allowance.remaining > (this.underWay.get(path) ?? 0)) return 0;
+    const left = allowance.endsAt - Date.now();
+    return allowance.remaining > 0 ? Math.min(left, RECHECK_MS) : left;
+  }
+
+  private count(path: string, change: number): void {
+    const count = (this.underWay.get(path) ?? 0) + change;
+    if (count > 0) this.underWay.set(path, count);
+    else this.underWay.delete(path);
+  }
+
+  private learn(path: string, response: HttpResponse): void {
+    const remaining = Number.parseInt(response.header('x-ratelimit-remaining') ?? '');
+    const reset = Number.parseInt(response.header('x-ratelimit-reset') ?? '');
+    if (Number.isNaN(remaining + reset)) return;
+    const now = Date.now();
+    const known = this.allowances.get(path);
+    // Answers overtake each other, so within a window the lowest count is the latest.
+    if (known?.reset === reset) known.remaining = Math.min(known.remaining, remaining);
+    else {
+      // Coder's clock need not agree with ours.
+      const theirNow = Date.parse(response.header('date') ?? '') || now;
+      const endsAt = now + Math.min(reset * 1000 - theirNow, WINDOW_MS);
+      this.allowances.set(path, { remaining, reset, endsAt });
+    }
+    if (now < this.nextSweep) return;
+    this.nextSweep = now + WINDOW_MS;
+    for (const [key, { endsAt }] of this.allowances) if (endsAt <= now) this.allowances.delete(key);
+  }
+}
