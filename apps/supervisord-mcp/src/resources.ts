@@ -5,7 +5,7 @@ import type { ProcessRow } from './schemas.js';
 type Row = z.output<typeof ProcessRow>;
 type Rows = { process?: Row; processes?: Row[]; total_count?: number };
 
-export async function processNames(read: ReadTool): Promise<Record<string, string>[]> {
+async function processNames(read: ReadTool): Promise<Record<string, string>[]> {
   const { processes = [] } = ((await read('list_processes', { limit: 500 })) ?? {}) as Rows;
   return processes.map(({ name, host }) => ({ name, ...(host && { host }) }));
 }

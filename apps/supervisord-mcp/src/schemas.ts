@@ -1,6 +1,7 @@
-import { maskCredentials, ok, type Outcome, ResultRow, warning } from '@quarterdeck/mcp-core';
+import { ok, type Outcome, ResultRow, warning } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
+import { maskOutput } from './services/secrets.js';
 
 export const Name = z.string().trim().min(1).max(500);
 export const Target = Name.describe('A process (web, shop:web), group (shop), glob (web*) or all.');
@@ -74,7 +75,7 @@ export function toProcessRow({
 }: ProcessInfo): z.output<typeof ProcessRow> {
   const row: z.output<typeof ProcessRow> = { name, state, pid };
   if (uptimeSeconds !== null) row.uptime_seconds = uptimeSeconds;
-  if (spawnError) row.detail = maskCredentials(spawnError);
+  if (spawnError) row.detail = maskOutput(spawnError);
   if (exitStatus !== null) row.detail = exitStatus < 0 ? 'Ended by a signal' : `Exit status ${exitStatus}`;
   return row;
 }

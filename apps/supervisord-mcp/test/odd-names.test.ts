@@ -16,7 +16,8 @@ it.each(NAMES)('takes %s for that one process in every tool', async (name) => {
   expect((await call('search_logs', { name, pattern: 'mark' })).data.matches).toMatchObject([
     { name, line: mark },
   ]);
-  expect((await call('list_processes', { name })).data.processes.map((row) => row.name)).toContain(name);
+  expect((await call('list_processes', { name })).data.processes).toMatchObject([{ name }]);
+  expect((await call('diagnose_process', { name })).data).toMatchObject({ name, kind: 'healthy' });
   expect((await call('get_process_config', { name })).data.configs).toMatchObject([{ name }]);
   for (const [tool, more] of [
     ['signal_process', { signal: 'CONT' }],

@@ -1,10 +1,10 @@
-export { SupervisordClient, type SupervisordClientOptions } from './client.js';
-export type { ConfigChanges, DaemonInfo, ProcessConfig, ProcessInfo, ProcessState } from './client.js';
+export { SupervisordClient } from './client.js';
+export type { ConfigChanges, ProcessConfig, ProcessInfo, ProcessState } from './client.js';
 export { type Endpoint, parseAddress } from './config/address.js';
 export { endpointFromConfig, findConfig, systemConfigPaths } from './config/discovery.js';
 export { type DaemonEvent, recentEvents } from './logs/events.js';
 export { LogFile, type Stream } from './logs/log-file.js';
-export { cursorAt, lastLines, linesAfter, pagesBackwards, TOP_CURSOR } from './logs/lines.js';
+export { lastLines, pagesBackwards, TOP_CURSOR } from './logs/lines.js';
 export { openLocalLog } from './logs/local-log.js';
-export { type Excerpt, excerptAfter, lastExcerpt, type Log, wasReplaced } from './logs/log.js';
+export { excerptAfter, lastExcerpt, type Log, wasReplaced } from './logs/log.js';
 export { Fault, FAULTS } from './rpc/fault.js';

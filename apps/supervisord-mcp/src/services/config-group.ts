@@ -7,7 +7,7 @@ import {
   ToolError,
 } from '@quarterdeck/mcp-core';
 import { type ConfigChanges, Fault, type ProcessInfo } from '@quarterdeck/supervisord-client';
-import { maskFor } from './config-secrets.js';
+import { maskFor } from './secrets.js';
 import type { Daemon } from './daemon.js';
 import { explainFailures } from './failures.js';
 import { listNames } from './names.js';
@@ -31,7 +31,7 @@ const namesOf = (processes: ProcessInfo[]): string[] => processes.map(({ name })
 
 const listed = (processes: ProcessInfo[]): string => listNames(namesOf(processes));
 
-export async function membersOf(daemon: Daemon, group: string, signal: AbortSignal): Promise<ProcessInfo[]> {
+async function membersOf(daemon: Daemon, group: string, signal: AbortSignal): Promise<ProcessInfo[]> {
   return (await daemon.supervisor.listProcesses(signal)).filter((process) => process.group === group);
 }
 

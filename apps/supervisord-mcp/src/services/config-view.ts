@@ -1,6 +1,6 @@
 import { clip, isToolError, mapStrings, ToolError } from '@quarterdeck/mcp-core';
 import type { ProcessConfig } from '@quarterdeck/supervisord-client';
-import { maskFor } from './config-secrets.js';
+import { maskFor } from './secrets.js';
 import { groupsIn, isRejection, listConfigs, reread } from './config.js';
 import type { Daemon } from './daemon.js';
 import { resolveName } from './names.js';

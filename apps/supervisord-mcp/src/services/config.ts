@@ -1,6 +1,6 @@
 import { isToolError, ToolError } from '@quarterdeck/mcp-core';
 import { type ConfigChanges, Fault, FAULTS, type ProcessConfig } from '@quarterdeck/supervisord-client';
-import { maskFor } from './config-secrets.js';
+import { maskFor } from './secrets.js';
 import type { Daemon } from './daemon.js';
 
 /** Has the daemon read its files again, which applies nothing. A rejection names the place, but no secret. */

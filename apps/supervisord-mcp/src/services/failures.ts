@@ -1,6 +1,7 @@
-import { mapConcurrently, maskCredentials } from '@quarterdeck/mcp-core';
+import { mapConcurrently } from '@quarterdeck/mcp-core';
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import { lastOutput } from './logs.js';
+import { maskOutput } from './secrets.js';
 
 export interface Failure {
   /** A clause, such as "it exited with status 3". */
@@ -25,7 +26,7 @@ export async function explainFailures(
   const entries = await mapConcurrently(processes, 4, async (process, index): Promise<[string, Failure]> => {
     const { name, shortName, spawnError, exitStatus } = process;
     if (spawnError && !spawnError.startsWith('Exited too quickly')) {
-      return [name, { cause: maskCredentials(spawnError), evidence: {} }];
+      return [name, { cause: maskOutput(spawnError), evidence: {} }];
     }
     // The daemon's log omits the group, so it proves nothing about a process that has a namesake.
     const isUnique = all.filter((other) => other.shortName === shortName).length === 1;

@@ -4,10 +4,6 @@ export function isUnhealthy({ state, exitStatus }: ProcessInfo): boolean {
   return state === 'FATAL' || state === 'BACKOFF' || state === 'UNKNOWN' || Boolean(exitStatus);
 }
 
-export function unhealthyFirst(processes: ProcessInfo[]): ProcessInfo[] {
-  return [...processes.filter(isUnhealthy), ...processes.filter((process) => !isUnhealthy(process))];
-}
-
 export function countStates(processes: { state: string }[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const { state } of processes) counts[state] = (counts[state] ?? 0) + 1;

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { MASK, maskCredentials } from '@quarterdeck/mcp-core';
+import { MASK } from '@quarterdeck/mcp-core';
 import {
   type Log,
   LogFile,
@@ -7,6 +7,7 @@ import {
   type ProcessInfo,
   type Stream,
 } from '@quarterdeck/supervisord-client';
+import { maskOutput } from './secrets.js';
 import type { Daemon } from './daemon.js';
 
 export type LogAccess = Pick<Daemon, 'supervisor' | 'sharesFiles'>;
@@ -47,6 +48,6 @@ export function maskLines(lines: string[]): string[] {
   let isInKey = firstMarker !== undefined && !firstMarker.includes('-----BEGIN');
   return lines.map((line) => {
     if (line.includes('PRIVATE KEY-----')) isInKey = !line.includes('-----END');
-    return isInKey && /^[A-Za-z\d+/=]+$/.test(line.trim()) ? MASK : maskCredentials(line);
+    return isInKey && /^[A-Za-z\d+/=]+$/.test(line.trim()) ? MASK : maskOutput(line);
   });
 }

@@ -1,4 +1,4 @@
-import { matchesGlob, ToolError, unknownName } from '@quarterdeck/mcp-core';
+import { isToolError, matchesGlob, ToolError, unknownName } from '@quarterdeck/mcp-core';
 import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 
 export type Named = Pick<ProcessInfo, 'name' | 'group' | 'shortName'>;
@@ -33,6 +33,16 @@ export function selectByName<Row extends Named>(rows: Row[], name: string): Row[
   if (matches.length > 0) return matches;
   const known = rows.flatMap((row) => [row.name, row.group]);
   throw unknownName('process or group', name, known, 'Call list_processes for all of them.');
+}
+
+/** For a filter, which refuses nothing: an unknown name leaves no row, and an ambiguous one all its meanings. */
+export function filterByName<Row extends Named>(rows: Row[], name: string): Row[] {
+  try {
+    return selectByName(rows, name);
+  } catch (error) {
+    if (!isToolError(error)) throw error;
+    return rows.filter((row) => canMean(name, row));
+  }
 }
 
 /** Whether any reading of a name, be it a process, a group, a glob or `all`, takes in this row. */

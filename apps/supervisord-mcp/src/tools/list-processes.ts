@@ -1,7 +1,8 @@
-import { countOf, matchesGlob, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { countOf, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { HostInput, Name, ProcessRow, STATES, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
+import { filterByName } from '../services/names.js';
 import { describeRows, rowsOf, troubledFirst } from '../services/rows.js';
 
 export const listProcesses = defineTool({
@@ -19,14 +20,9 @@ export const listProcesses = defineTool({
   annotations: READS,
   async handler({ name, state, usage, host, ...page }, { services: { hosts }, signal }) {
     const { answers, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
-      const chosen = (await daemon.supervisor.listProcesses(hostSignal)).filter(
-        (process) =>
-          (!state || process.state === state) &&
-          (!name ||
-            [process.name, process.group, process.shortName, `${process.group}:*`].some((form) =>
-              matchesGlob(form, name),
-            )),
-      );
+      const listed = await daemon.supervisor.listProcesses(hostSignal);
+      const named = name ? filterByName(listed, name) : listed;
+      const chosen = named.filter((process) => !state || process.state === state);
       return rowsOf(daemon, chosen, { usage }, hostSignal);
     });
     const all = troubledFirst(answers.flatMap(({ value }) => value));

@@ -2,9 +2,10 @@ import { countThatFits, type Outcome, READS, ToolError } from '@quarterdeck/mcp-
 import * as z from 'zod';
 import { ActionInput, ProcessRow, toProcessRow } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { unhealthyFirst } from '../services/health.js';
+import { isUnhealthy } from '../services/health.js';
 import { Matcher } from '../services/matcher.js';
 import { resolveName } from '../services/names.js';
+import { troubledFirst } from '../services/rows.js';
 import { type Waited, waitForLine, waitForState } from '../services/waiting.js';
 
 const Output = z.object({
@@ -63,7 +64,7 @@ function present(
   warnings: string[],
 ): Outcome<z.input<typeof Output>> {
   const { processes, earlierLine, ...facts } = outcome.data!;
-  const rows = unhealthyFirst(processes).map((process) => ({ host, ...toProcessRow(process) }));
+  const rows = troubledFirst(processes.map((process) => ({ host, ...toProcessRow(process), isTroubled: isUnhealthy(process) })));
   const shown = rows.slice(0, countThatFits(rows));
   const cut =
     shown.length < rows.length ? [`Showing ${shown.length}; list_processes pages through all.`] : [];

@@ -8,6 +8,9 @@ export type Mask = (text: string) => string;
 const DUMP_START =
   /\{\\?'(?:ENV_[^']*|here|program_name|host_node_name|group_name|process_num|numprocs)\\?': /;
 const DUMP_ENTRY = /(?:^\{|, )'([^']*)': (?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|\d+)/gy;
+const LOGGED_DUMP_START =
+  /\{\\?'?(?:ENV_\w*|here|program_name|host_node_name|group_name|process_num|numprocs)\\?'?: /;
+const LOGGED_VARIABLE = /[{ ]\\?'?ENV_\w*\\?'?: /;
 const DUMP_NOTE = `${MASK} (the daemon's environment, from a %s that should be %%s)`;
 
 /** The text without its dumps, and the variables in them. A dump with no clear end takes the rest with it. */
@@ -25,6 +28,17 @@ function splitDumps(text: string): { rest: string; variables: [string, string][]
     rest: text.slice(0, start) + DUMP_NOTE + after.rest,
     variables: [...variables, ...after.variables],
   };
+}
+
+/**
+ * Masks a line that a program or the daemon wrote. On its way through a command line a dump loses its
+ * quotes, and so its end: it takes the rest of the line with it. Programs log dictionaries of their own,
+ * so only one with an `ENV_` key counts.
+ */
+export function maskOutput(line: string): string {
+  const start = line.includes('ENV_') ? line.search(LOGGED_DUMP_START) : -1;
+  const isDump = start >= 0 && LOGGED_VARIABLE.test(line.slice(start));
+  return isDump ? maskCredentials(line.slice(0, start)) + DUMP_NOTE : maskCredentials(line);
 }
 
 /** Also TOKEN_GITHUB and DB_PASSWORD_2, where the telling word is not the last. */
