@@ -9,6 +9,8 @@ export interface Failure {
   evidence: { exit_status?: number; signal?: string; last_output?: string[] };
 }
 
+/** The daemon adds this to a program's log, after the line that has the cause. */
+const NOT_SPAWNED = 'supervisor: child process was not spawned';
 /** When a large group fails, the first few logs tell the story. */
 const MAX_LOGS_READ = 10;
 
@@ -41,7 +43,8 @@ export async function explainFailures(
     if (status !== undefined) cause = `it exited with status ${status}`;
     if (fatalSignal) cause = `it was ended by ${fatalSignal}`;
     if (status === 0 && spawnError) cause += ' sooner than its startsecs allow';
-    if (output.length > 0) cause += `; its last output was "${output.at(-1)}"`;
+    const telling = output.findLast((line) => line !== NOT_SPAWNED);
+    if (telling) cause += `; its last output was "${telling}"`;
     return [name, { cause, evidence: { exit_status: status, signal: fatalSignal, last_output: output } }];
   });
   return new Map(entries);

@@ -16,18 +16,20 @@ const RESPAWN_SECONDS = 3;
 const SETTLED_FACTOR = 3;
 const SETTLED_SECONDS = 10;
 
-/** Which of a daemon's processes flap. Pass all of them. The log is read only if one may. */
+/** Which of these flap. The log is read only if one may; it omits groups, so `listAll` finds the namesakes. */
 export async function flappingNames(
   supervisor: SupervisordClient,
   processes: ProcessInfo[],
   signal: AbortSignal,
+  listAll = (): Promise<ProcessInfo[]> => Promise.resolve(processes),
 ): Promise<Set<string>> {
   const suspects = processes.filter(mayFlap);
   if (suspects.length === 0) return new Set();
+  const all = await listAll();
   const log = await recentEvents(supervisor, signal);
   return new Set(
     suspects
-      .filter((process) => restartsOf(process, historyOf(process, processes, log)).isFlapping)
+      .filter((process) => restartsOf(process, historyOf(process, all, log)).isFlapping)
       .map(({ name }) => name),
   );
 }

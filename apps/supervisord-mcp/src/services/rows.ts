@@ -9,13 +9,15 @@ import { usageOf } from './usage.js';
 /** The output schema drops `isTroubled`. */
 export type Row = z.output<typeof ProcessRow> & { isTroubled: boolean };
 
+/** `listed` is every process of the daemon, if that is at hand. */
 export async function rowsOf(
   daemon: Daemon,
   processes: ProcessInfo[],
-  { usage }: { usage: boolean },
+  { usage, listed }: { usage: boolean; listed?: ProcessInfo[] },
   signal: AbortSignal,
 ): Promise<Row[]> {
-  const flapping = await flappingNames(daemon.supervisor, processes, signal);
+  const listAll = async (): Promise<ProcessInfo[]> => listed ?? daemon.supervisor.listProcesses(signal);
+  const flapping = await flappingNames(daemon.supervisor, processes, signal, listAll);
   const used = usage ? await usageOf(daemon, processes, signal) : undefined;
   return processes.map((process) => ({
     ...(daemon.host && { host: daemon.host }),

@@ -23,7 +23,7 @@ export const listProcesses = defineTool({
       const listed = await daemon.supervisor.listProcesses(hostSignal);
       const named = name ? filterByName(listed, name) : listed;
       const chosen = named.filter((process) => !state || process.state === state);
-      return rowsOf(daemon, chosen, { usage }, hostSignal);
+      return rowsOf(daemon, chosen, { usage, listed }, hostSignal);
     });
     const all = troubledFirst(answers.flatMap(({ value }) => value));
     const { items, position, note } = pageOf(all, page);
