@@ -1,8 +1,8 @@
-import type { CoderClient } from '@quarterdeck/coder-client';
 import { type Check, countOf } from '@quarterdeck/mcp-core';
 import { noAgentApi } from './repositories/agent-repository.js';
+import type { Services } from './services.js';
 
-export async function doctor(coder: CoderClient, signal: AbortSignal): Promise<Check[]> {
+export async function doctor({ coder, tokenSource }: Services, signal: AbortSignal): Promise<Check[]> {
   const { username } = await coder.me(signal);
   const [{ chats, tasks }, templates] = await Promise.all([
     coder.probe(signal),
@@ -14,7 +14,7 @@ export async function doctor(coder: CoderClient, signal: AbortSignal): Promise<C
     {
       name: 'Coder',
       status: 'ok',
-      detail: `${coder.version ?? 'Unknown version'}, signed in as ${username}`,
+      detail: `${coder.version ?? 'Unknown version'}, signed in as ${username} with ${tokenSource}`,
     },
     offered.length > 0
       ? {

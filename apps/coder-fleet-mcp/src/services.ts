@@ -1,5 +1,6 @@
 import { CoderClient } from '@quarterdeck/coder-client';
 import { networkFrom, type ServiceContext } from '@quarterdeck/mcp-core';
+import { findLogin } from './login.js';
 import { AgentRepository } from './repositories/agent-repository.js';
 import { ChatSource } from './repositories/chat-source.js';
 import { ProjectRepository } from './repositories/project-repository.js';
@@ -13,6 +14,7 @@ import { Waiter } from './services/waiter.js';
 
 export interface Services {
   coder: CoderClient;
+  tokenSource: string;
   directory: Directory;
   waiter: Waiter;
   creator: Creator;
@@ -22,10 +24,9 @@ export interface Services {
 }
 
 export function createServices({ settings, redactor }: ServiceContext): Services {
+  const { source: tokenSource, ...login } = findLogin(settings, redactor);
   const coder = new CoderClient({
-    // The token is asked for first, as its repair supplies the address too.
-    token: settings.require('CODER_SESSION_TOKEN'),
-    url: settings.url('CODER_URL'),
+    ...login,
     network: networkFrom(settings),
     timeoutMs: settings.number('CODER_TIMEOUT_SECONDS') * 1000,
     logTimeoutMs: settings.number('CODER_LOG_TIMEOUT_SECONDS') * 1000,
@@ -41,6 +42,7 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   const directory = new Directory(agents, projects);
   return {
     coder,
+    tokenSource,
     directory,
     waiter: new Waiter(agents),
     creator: new Creator(agents, projects),

@@ -72,10 +72,15 @@ export class Settings {
   require(name: string): string {
     const value = this.get(name);
     if (value !== undefined) return value;
+    throw this.missing(name);
+  }
+
+  /** The error for a setting that has no value. */
+  missing(name: string): ToolError {
     const spec = this.specs.find((candidate) => candidate.name === name);
     const isReference = this.layers.some(([, values]) => values[name]?.trim().startsWith('op://'));
     const fromVault = `\`npx nx secrets ${this.program}\` (installed: \`quarterdeck secrets ${this.program}\`)`;
-    throw new ToolError(
+    return new ToolError(
       'not_configured',
       `${name} is ${isReference ? 'an unresolved op:// reference' : 'not set'}.`,
       {
