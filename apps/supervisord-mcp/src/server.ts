@@ -5,6 +5,7 @@ import { createServices, type Services } from './services.js';
 import { locateDaemons, SETTINGS } from './settings.js';
 import { addProcess } from './tools/add-process.js';
 import { applyConfig } from './tools/apply-config.js';
+import { diagnoseProcess } from './tools/diagnose-process.js';
 import { getLogs } from './tools/get-logs.js';
 import { getProcessConfig } from './tools/get-process-config.js';
 import { getProcessStatus } from './tools/get-process-status.js';
@@ -31,6 +32,7 @@ export const server: ServerDefinition<Services> = {
   tools: [
     listProcesses,
     getProcessStatus,
+    diagnoseProcess,
     startProcess,
     stopProcess,
     restartProcess,

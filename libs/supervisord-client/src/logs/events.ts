@@ -25,10 +25,14 @@ const SHAPES: [DaemonEvent['kind'], RegExp][] = [
 ];
 
 /** The latest events, oldest first; none if the daemon keeps no readable log. Only here are true exit statuses. */
-export async function recentEvents(client: SupervisordClient, signal?: AbortSignal): Promise<DaemonEvent[]> {
+export async function recentEvents(
+  client: SupervisordClient,
+  signal?: AbortSignal,
+  windowBytes = WINDOW_BYTES,
+): Promise<DaemonEvent[]> {
   // A window that begins inside a character fails, and one of four in a row does not.
   for (let shift = 0; shift < 4; shift++) {
-    const [text] = await client.batch([['readLog', -(WINDOW_BYTES + shift), 0]], signal);
+    const [text] = await client.batch([['readLog', -(windowBytes + shift), 0]], signal);
     if (typeof text === 'string') return parseEvents(text);
   }
   return [];

@@ -1,0 +1,207 @@
+import { clip, countOf, maskCredentials } from '@quarterdeck/mcp-core';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import { mayFlap, type Restarts } from './flapping.js';
+import type { History } from './history.js';
+
+export const KINDS = [
+  'healthy',
+  'starting',
+  'stopping',
+  'stopped',
+  'finished',
+  'crashed',
+  'crash_at_start',
+  'flapping',
+  'missing_command',
+  'not_executable',
+  'bad_directory',
+  'cannot_spawn',
+  'killed_after_timeout',
+  'uncertain',
+] as const;
+
+export interface Facts {
+  process: ProcessInfo;
+  history: History;
+  restarts: Restarts;
+}
+
+export interface Verdict {
+  kind: (typeof KINDS)[number];
+  /** What follows the name and state in a sentence. */
+  finding: string;
+  nextStep?: string;
+}
+
+/** For so long after a restart that the log does not explain, a process is not called healthy. */
+const DOUBT_SECONDS = 60;
+const APPLY = 'then call apply_config if the config changed, else start_process.';
+const SPAWN_FAILURES: [RegExp, Verdict['kind'], string, string][] = [
+  [
+    /^can't find command/,
+    'missing_command',
+    'its command does not exist',
+    "Install it or correct command= (the daemon's PATH counts, not your shell's)",
+  ],
+  [
+    /^couldn't exec .*: ENOENT$/,
+    'missing_command',
+    'its command, or the interpreter on its #! line, does not exist',
+    'Check the #! line (also for a CRLF ending) and give command= an absolute path',
+  ],
+  [
+    /^command at .* is (not executable|a directory)$|^no permission to run|^couldn't exec .*: (EACCES|ENOEXEC)$/,
+    'not_executable',
+    'its command is not executable',
+    'Make command= a program or #! script that its user may execute (chmod +x)',
+  ],
+  [
+    /^couldn't chdir/,
+    'bad_directory',
+    'its working directory cannot be entered',
+    'Create the directory, open it to its user or correct directory=',
+  ],
+];
+
+/** How its last run ended. Neither is set where that is unknown. */
+export function endOf({ process, history: { lastEnd } }: Facts): { status?: number; signal?: string } {
+  if (daemonComplaint(process)) return {};
+  if (process.exitStatus !== null && process.exitStatus >= 0) return { status: process.exitStatus };
+  return { status: lastEnd?.exitStatus, signal: lastEnd?.signal };
+}
+
+/** `output` is the end of its own log. */
+export function judge(facts: Facts, output: string[]): Verdict {
+  const verdict = judgeState(facts);
+  if (!['crash_at_start', 'crashed', 'flapping'].includes(verdict.kind)) return verdict;
+  const complaint = daemonComplaint(facts.process) ?? childComplaint(facts, output);
+  if (!complaint) return verdict;
+  const known = SPAWN_FAILURES.find(([shape]) => shape.test(complaint));
+  const [, kind = 'cannot_spawn', cause = 'it cannot be spawned', repair = 'Remove that cause'] = known ?? [];
+  return {
+    kind,
+    finding: `${cause} (${clip(maskCredentials(complaint), 300)})`,
+    nextStep: `${repair}, ${APPLY}`,
+  };
+}
+
+function daemonComplaint({ spawnError }: ProcessInfo): string | undefined {
+  return spawnError && !spawnError.startsWith('Exited too quickly') ? spawnError : undefined;
+}
+
+/** What fails between fork and exec is told only in the program's log, and ends with status 127. */
+function childComplaint(facts: Facts, output: string[]): string | undefined {
+  const { status = 127, signal } = endOf(facts);
+  if (status !== 127 || signal || output.at(-1) !== 'supervisor: child process was not spawned') return;
+  return /supervisor: (.*)$/.exec(output.at(-2) ?? '')?.[1];
+}
+
+function judgeState(facts: Facts): Verdict {
+  const { process, history, restarts } = facts;
+  const ended = describeEnd(facts);
+  const repair = `Fix the cause (the evidence has its last output, get_logs has more), ${APPLY}`;
+  if (restarts.isFlapping) {
+    return {
+      kind: 'flapping',
+      finding: `it is flapping, restarting about every ${restarts.everySeconds} s (${restarts.count} times lately); it last ${ended}`,
+      nextStep: 'Fix the cause in the evidence; a restart will not help. stop_process ends the loop.',
+    };
+  }
+  switch (process.state) {
+    case 'FATAL':
+    case 'BACKOFF': {
+      const outlook = process.state === 'FATAL' ? 'has given up' : 'will try again';
+      return {
+        kind: 'crash_at_start',
+        finding: `it crashes at start, and supervisord ${outlook}; it ${ended}`,
+        nextStep:
+          endOf(facts).status === 0
+            ? `Keep it in the foreground, or set startsecs=0 for a one-off job, ${APPLY}`
+            : repair,
+      };
+    }
+    case 'EXITED':
+      return process.exitStatus === 0 || history.lastEnd?.line.endsWith('; expected)')
+        ? { kind: 'finished', finding: `it ${ended}`, nextStep: 'start_process runs it again.' }
+        : { kind: 'crashed', finding: `it had started, then ${ended}`, nextStep: repair };
+    case 'STOPPING':
+      return {
+        kind: 'stopping',
+        finding: 'it has had its stop signal, and gets SIGKILL if it outlasts stopwaitsecs',
+        nextStep: 'Call wait_for_process for STOPPED.',
+      };
+    case 'STOPPED':
+      return judgeStopped(facts);
+    case 'STARTING':
+    case 'RUNNING':
+      return judgeUp(facts);
+    case 'UNKNOWN':
+      return {
+        kind: 'uncertain',
+        finding: 'the cause is uncertain, as supervisord has lost track of it',
+        nextStep: "Read the daemon's own log with get_logs.",
+      };
+  }
+}
+
+function judgeStopped(facts: Facts): Verdict {
+  const { process, history } = facts;
+  if (wasKilled(history)) {
+    return {
+      kind: 'killed_after_timeout',
+      finding: 'it ignored its stop signal (SIGTERM by default) and was killed with SIGKILL',
+      nextStep: 'Have it handle the signal, or change stopsignal or stopwaitsecs. start_process starts it.',
+    };
+  }
+  let finding = 'it has not been started';
+  if (process.times.stop > 0) finding = `it was stopped on request; it last ${describeEnd(facts)}`;
+  else if (process.times.start > 0) finding = 'it was stopped on request, after it failed to spawn';
+  return { kind: 'stopped', finding, nextStep: 'start_process starts it.' };
+}
+
+function judgeUp(facts: Facts): Verdict {
+  const { process, history, restarts } = facts;
+  const { lastEnd, events } = history;
+  const past = lastEnd?.kind === 'exited' ? `; its previous run ${describeEnd(facts)}` : '';
+  const isExplained = lastEnd?.kind === 'stopped' || events.some(({ kind }) => kind === 'spawned');
+  if (!isExplained && mayFlap(process) && (process.uptimeSeconds ?? 0) < DOUBT_SECONDS) {
+    const age = process.times.now - process.times.start;
+    return {
+      kind: 'uncertain',
+      finding: `it was restarted ${age} s ago, and whether it is flapping is uncertain, as ${whyUnknown(history)}${past}`,
+      nextStep: 'Call diagnose_process again shortly: if the pid keeps changing, it is flapping.',
+    };
+  }
+  if (process.state === 'STARTING') {
+    return {
+      kind: 'starting',
+      finding: `it has not yet been up for its startsecs${past}`,
+      nextStep: 'Call wait_for_process for RUNNING.',
+    };
+  }
+  const notes = [
+    restarts.count > 0 ? `, after ${countOf(restarts.count, 'automatic restart')}` : '',
+    past,
+    wasKilled(history) ? '; its previous run ignored its stop signal and was killed with SIGKILL' : '',
+  ];
+  return { kind: 'healthy', finding: `it has been up for ${process.uptimeSeconds} s${notes.join('')}` };
+}
+
+function wasKilled({ lastEnd, events }: History): boolean {
+  if (lastEnd?.kind !== 'stopped' || lastEnd.signal !== 'SIGKILL') return false;
+  return events[events.findLastIndex(({ line }) => line === lastEnd.line) - 1]?.kind === 'killed';
+}
+
+function describeEnd(facts: Facts): string {
+  const { status, signal } = endOf(facts);
+  if (status !== undefined) return `exited with status ${status}`;
+  if (signal) return `was ended by ${signal}`;
+  const what = facts.process.exitStatus === null ? 'exit status' : 'signal';
+  return `ended, but the ${what} is uncertain, as ${whyUnknown(facts.history)}`;
+}
+
+function whyUnknown({ namesakes }: History): string {
+  return namesakes[0]
+    ? `the daemon's log does not tell it from ${namesakes[0].name}`
+    : "the daemon's log does not say (that takes a logfile and loglevel=info)";
+}
