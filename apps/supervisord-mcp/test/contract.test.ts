@@ -17,6 +17,7 @@ describeContract({
       expect((await call('search_logs', { pattern: 'red.cted' })).data.matches).toMatchObject([{ name }]);
       expect((await call('restart_process', { name })).message).toMatch(/^Process 'web' restarted/);
       expect((await call('wait_for_process', { name })).data.reached).toBe(true);
+      expect((await call('diagnose_process', { name })).data).toMatchObject({ name, flapping: false });
       expect((await call('signal_process', { name, signal: 'CONT' })).status).toBe('ok');
       expect((await call('stop_process', { name })).message).toMatch(/^Process 'web' stopped/);
       expect((await call('get_process_status', { name })).message).toBe('Process: web is STOPPED.');

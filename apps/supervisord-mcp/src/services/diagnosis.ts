@@ -1,4 +1,4 @@
-import { clip, mapConcurrently, maskCredentials } from '@quarterdeck/mcp-core';
+import { clip, mapConcurrently } from '@quarterdeck/mcp-core';
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
 import type { Daemon } from './daemon.js';
@@ -7,6 +7,7 @@ import { isUnhealthy } from './health.js';
 import { historyOf } from './history.js';
 import { lastOutput } from './logs.js';
 import { resolveName } from './names.js';
+import { maskOutput } from './secrets.js';
 import { endOf, type Facts, judge, KINDS } from './verdict.js';
 
 export const Diagnosis = z.object({
@@ -100,7 +101,7 @@ function toDiagnosis(host: string | undefined, facts: Facts, output: string[]): 
     restart_interval_seconds: restarts.everySeconds,
     evidence: [
       ...[spawnError, ...events.map((event) => event?.line)].flatMap((line) =>
-        line ? `supervisord: ${clip(maskCredentials(line), 300)}` : [],
+        line ? `supervisord: ${clip(maskOutput(line), 300)}` : [],
       ),
       // A crash loop writes the same lines again and again.
       ...output.filter((line, index) => output.lastIndexOf(line) === index).map((line) => `output: ${line}`),

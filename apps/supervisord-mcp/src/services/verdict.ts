@@ -1,7 +1,8 @@
-import { clip, countOf, maskCredentials } from '@quarterdeck/mcp-core';
+import { clip, countOf } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import { mayFlap, type Restarts } from './flapping.js';
 import type { History } from './history.js';
+import { maskOutput } from './secrets.js';
 
 export const KINDS = [
   'healthy',
@@ -80,7 +81,7 @@ export function judge(facts: Facts, output: string[]): Verdict {
   const [, kind = 'cannot_spawn', cause = 'it cannot be spawned', repair = 'Remove that cause'] = known ?? [];
   return {
     kind,
-    finding: `${cause} (${clip(maskCredentials(complaint), 300)})`,
+    finding: `${cause} (${clip(maskOutput(complaint), 300)})`,
     nextStep: `${repair}, ${APPLY}`,
   };
 }
