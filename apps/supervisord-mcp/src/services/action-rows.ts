@@ -9,6 +9,7 @@ import {
 import { Fault, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
 import type { ActionRow } from '../schemas.js';
 import type { Failure } from './failures.js';
+import { maskOutput } from './secrets.js';
 
 const CHECK_LATER = 'Call get_process_status to see how it ends.';
 const KILLED = 'ignored its stop signal, so SIGKILL was needed';
@@ -91,7 +92,9 @@ export function actionOutcome(
 }
 
 export function refusedRow(name: string, verb: string, { code, message, hint }: Fault): ActionRow {
-  return failedRow(name, new ToolError(code, `Process '${name}' could not be ${verb}. ${message}`, { hint }));
+  // The daemon quotes the command, which a stray %s fills with its environment.
+  const text = `Process '${name}' could not be ${verb}. ${maskOutput(message)}`;
+  return failedRow(name, new ToolError(code, text, { hint }));
 }
 
 function interferedRow({ name, state, pid }: ProcessInfo, action: string): ActionRow {
