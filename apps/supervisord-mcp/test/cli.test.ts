@@ -14,6 +14,8 @@ it.each([
   ['restart web', "'web' restarted"],
   ['stop web', 'STOPPED'],
   ['status web', 'Process: web'],
+  ['diagnose web', 'web is STOPPED'],
+  ['diagnose', 'No process is failing'],
   ['logs web --lines 1 --stderr', 'two'],
   ['-v info', 'Supervisord System Information:'],
   ['reload', 'Configuration reloaded'],

@@ -22,7 +22,7 @@ export const diagnoseProcess = defineTool({
   }),
   output: Output,
   annotations: READS,
-  cli: { aliases: ['diagnose'] },
+  cli: { aliases: ['diagnose'], positional: ['name'] },
   async handler({ name, host, limit, offset }, { services, signal }) {
     const { answers, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
       diagnose(daemon, { name, count: offset + limit }, hostSignal),
