@@ -2,10 +2,10 @@ import { clip, mapConcurrently } from '@quarterdeck/mcp-core';
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
 import type { Daemon } from './daemon.js';
-import { mayFlap, restartsOf } from './flapping.js';
+import { mayFlap, restartsOf, retriesOf } from './flapping.js';
 import { isUnhealthy } from './health.js';
 import { historyOf } from './history.js';
-import { lastOutput } from './logs.js';
+import { lastLinesOf } from './logs.js';
 import { resolveName } from './names.js';
 import { maskOutput } from './secrets.js';
 import { endOf, type Facts, judge, KINDS } from './verdict.js';
@@ -46,9 +46,21 @@ export async function diagnose(
   const troubled = new Set(facts.filter(isTroubled));
   const chosen = [...troubled, ...(named ? facts.filter((entry) => !troubled.has(entry)) : [])];
   const diagnoses = await mapConcurrently(chosen.slice(0, count), 4, async (entry) =>
-    toDiagnosis(daemon.host, entry, await lastOutput(supervisor, entry.process, signal)),
+    toDiagnosis(daemon.host, entry, await outputOf(supervisor, entry.process, signal)),
   );
   return { diagnoses, total: chosen.length };
+}
+
+/** Both streams, as a warning on stderr must not hide a cause on stdout. The last lines are stderr's. */
+async function outputOf(
+  supervisor: SupervisordClient,
+  process: ProcessInfo,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const streams = (['stdout', 'stderr'] as const).map((stream) =>
+    lastLinesOf(supervisor, process, stream, signal),
+  );
+  return (await Promise.all(streams)).flat();
 }
 
 function isRetrying({ state, times }: ProcessInfo): boolean {
@@ -97,7 +109,7 @@ function toDiagnosis(host: string | undefined, facts: Facts, output: string[]): 
     exit_status: status ?? null,
     signal,
     flapping: restarts.isFlapping,
-    restarts: isCounted ? restarts.count : null,
+    restarts: isCounted ? restarts.count + retriesOf(history) : null,
     restart_interval_seconds: restarts.everySeconds,
     evidence: [
       ...[spawnError, ...events.map((event) => event?.line)].flatMap((line) =>

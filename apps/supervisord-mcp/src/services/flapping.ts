@@ -50,9 +50,7 @@ export function restartsOf(process: ProcessInfo, { events }: History): Restarts 
     if (kind !== 'exited') continue;
     const next = sinceStop.slice(index + 1).find((event) => event.kind === 'spawned');
     // The newest exit of a process that was respawned before counts while its respawn is still due.
-    const isRespawned = next
-      ? next.time - time < RESPAWN_SECONDS
-      : times.length > 0 && age < RESPAWN_SECONDS;
+    const isRespawned = next ? next.time - time < RESPAWN_SECONDS : times.length > 0 && age < RESPAWN_SECONDS;
     if (wasRunning && isRespawned && age < WINDOW_SECONDS) times.push(time);
     wasRunning = false;
   }
@@ -65,4 +63,11 @@ export function restartsOf(process: ProcessInfo, { events }: History): Restarts 
     everySeconds: Math.max(1, Math.round((times.at(-1)! - times[0]!) / gaps.length)),
     isFlapping: mayFlap(process) && (process.uptimeSeconds ?? 0) < settledAfter,
   };
+}
+
+/** How often the daemon tried again in the latest series of starts that did not reach RUNNING. */
+export function retriesOf({ events }: History): number {
+  const series = events.at(-1)?.kind === 'gave_up' ? events.slice(0, -1) : events;
+  const start = series.findLastIndex(({ kind }) => kind !== 'spawned' && kind !== 'exited') + 1;
+  return Math.max(0, series.slice(start).filter(({ kind }) => kind === 'spawned').length - 1);
 }

@@ -15,7 +15,7 @@ import {
 } from '@quarterdeck/supervisord-client';
 import { type LogAccess, maskLines, openLog, whyNoLog } from './log-source.js';
 
-export interface LogQuery {
+interface LogQuery {
   stream: Stream;
   lines: number;
   /** How many of the newest lines to leave out. */
@@ -87,23 +87,33 @@ export async function readLog(
   }
 }
 
-/** The last few lines of stderr, else of stdout. They are evidence, so an unreadable log is no failure. */
+/** The last few lines of stderr, else of stdout. */
 export async function lastOutput(
   supervisor: SupervisordClient,
   process: ProcessInfo,
   signal: AbortSignal,
 ): Promise<string[]> {
-  for (const stream of ['stderr', 'stdout'] as const) {
-    if (whyNoLog(process, stream)) continue;
-    try {
-      const { lines } = await lastLines(new LogFile(supervisor, process.name, stream, signal), 5);
-      const texts = maskLines(lines.map(({ text }) => text)).filter((text) => text.trim());
-      if (texts.length > 0) return texts.map((text) => clip(text, 300));
-    } catch (error) {
-      if (!isToolError(error)) throw error;
-    }
+  const errors = await lastLinesOf(supervisor, process, 'stderr', signal);
+  return errors.length > 0 ? errors : lastLinesOf(supervisor, process, 'stdout', signal);
+}
+
+/** The last few lines of one stream. They are evidence, so an unreadable log is no failure. */
+export async function lastLinesOf(
+  supervisor: SupervisordClient,
+  process: ProcessInfo,
+  stream: Stream,
+  signal: AbortSignal,
+): Promise<string[]> {
+  if (whyNoLog(process, stream)) return [];
+  try {
+    const { lines } = await lastLines(new LogFile(supervisor, process.name, stream, signal), 5);
+    return maskLines(lines.map(({ text }) => text))
+      .filter((text) => text.trim())
+      .map((text) => clip(text, 300));
+  } catch (error) {
+    if (!isToolError(error)) throw error;
+    return [];
   }
-  return [];
 }
 
 /** A page takes the API several requests. A rotation between two of them would mix two files. */

@@ -73,7 +73,7 @@ export function endOf({ process, history: { lastEnd } }: Facts): { status?: numb
 
 /** `output` is the end of its own log. */
 export function judge(facts: Facts, output: string[]): Verdict {
-  const verdict = judgeState(facts);
+  const verdict = judgeState(facts, output.length > 0);
   if (!['crash_at_start', 'crashed', 'flapping'].includes(verdict.kind)) return verdict;
   const complaint = daemonComplaint(facts.process) ?? childComplaint(facts, output);
   if (!complaint) return verdict;
@@ -97,15 +97,18 @@ function childComplaint(facts: Facts, output: string[]): string | undefined {
   return /supervisor: (.*)$/.exec(output.at(-2) ?? '')?.[1];
 }
 
-function judgeState(facts: Facts): Verdict {
+function judgeState(facts: Facts, hasOutput: boolean): Verdict {
   const { process, history, restarts } = facts;
   const ended = describeEnd(facts);
-  const repair = `Fix the cause (the evidence has its last output, get_logs has more), ${APPLY}`;
+  const fix = hasOutput
+    ? 'Fix the cause (the evidence has its last output, get_logs has more)'
+    : 'No output of it is on record: check its command, directory and log files with get_process_config';
+  const repair = `${fix}, ${APPLY}`;
   if (restarts.isFlapping) {
     return {
       kind: 'flapping',
       finding: `it is flapping, restarting about every ${restarts.everySeconds} s (${restarts.count} times lately); it last ${ended}`,
-      nextStep: 'Fix the cause in the evidence; a restart will not help. stop_process ends the loop.',
+      nextStep: `${fix}. A restart will not help; stop_process ends the loop.`,
     };
   }
   switch (process.state) {

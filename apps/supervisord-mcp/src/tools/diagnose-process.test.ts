@@ -103,6 +103,38 @@ describe("with the daemon's log", () => {
   });
 });
 
+describe('of a program that fails every start', async () => {
+  const served = await serve({
+    programs: `[program:noisy]\ncommand=sh -c "echo deprecated >&2 && echo port in use && exit 1"
+startsecs=20\nstartretries=1\n${program('mute', 'command=false\nstartsecs=20')}`,
+  });
+  const diagnose = diagnoser(served);
+
+  it("counts the daemon's retries, but no start by hand", async () => {
+    await served.until('noisy', 'FATAL');
+    expect((await diagnose('noisy')).restarts).toBe(1);
+    await served.call('start_process', { name: 'noisy' });
+    await served.until('noisy', 'FATAL');
+    expect((await diagnose('noisy')).restarts).toBe(1);
+  });
+
+  it('shows stdout beside stderr', async () => {
+    await served.until('noisy', 'FATAL');
+    expect((await diagnose('noisy')).evidence.slice(-2)).toEqual([
+      'output: port in use',
+      'output: deprecated',
+    ]);
+  });
+
+  it('does not point to output that is not there', async () => {
+    await served.until('mute', 'FATAL');
+    expect(await diagnose('mute')).toMatchObject({
+      restarts: 0,
+      next_step: expect.stringMatching(/^No output/),
+    });
+  });
+});
+
 describe('with a log level that hides exits', () => {
   const diagnose = diagnoser(unlogged);
 

@@ -2,8 +2,8 @@ import type { SupervisordClient } from '../client.js';
 
 /** What the daemon's own log says of a process. It names processes without their group. */
 export interface DaemonEvent {
-  /** `exited` by itself; `stopped` on request; `killed` for ignoring its stop signal. */
-  kind: 'spawned' | 'success' | 'exited' | 'stopped' | 'killed';
+  /** `exited` by itself; `stopped` on request; `killed` for ignoring its stop signal; `gave_up` on its starts. */
+  kind: 'spawned' | 'success' | 'exited' | 'stopped' | 'killed' | 'gave_up';
   shortName: string;
   /** Seconds in the daemon's unknown time zone, so only differences mean anything. */
   time: number;
@@ -20,6 +20,7 @@ const SHAPES: [DaemonEvent['kind'], RegExp][] = [
   ['spawned', /^spawned: '(?<name>\S+)' with pid (?<pid>\d+)/],
   ['success', /^success: (?<name>\S+) entered RUNNING/],
   ['killed', /^killing '(?<name>\S+)' \((?<pid>\d+)\) with SIGKILL/],
+  ['gave_up', /^gave up: (?<name>\S+) entered FATAL/],
   ['exited', new RegExp(`^exited: ${END}`)],
   ['stopped', new RegExp(`^stopped: ${END}`)],
 ];
