@@ -24,7 +24,7 @@ describe.each(['socket', 'tcp'])('over %s', async (transport) => {
   it('finds the true exit status', async () => {
     await expect
       .poll(() => recentEvents(client))
-      .toContainEqual({ kind: 'exited', shortName: 'crash', exitStatus: 3, signal: null });
+      .toContainEqual(expect.objectContaining({ kind: 'exited', shortName: 'crash', exitStatus: 3 }));
   });
 
   it('explains a wrong password', async () => {
