@@ -47,7 +47,7 @@ export const SETTINGS: readonly SettingSpec[] = [
   },
 ];
 
-export interface Location {
+interface Location {
   /** Its name in SUPERVISORD_HOSTS. */
   host?: string;
   endpoint: Endpoint;

@@ -31,7 +31,7 @@ export interface ProcessConfig extends Pick<ProcessInfo, 'name' | 'group' | 'sho
   options: Record<string, RpcValue>;
 }
 
-export interface DaemonInfo {
+interface DaemonInfo {
   version: string;
   apiVersion: string;
   identification: string;
@@ -41,7 +41,7 @@ export interface DaemonInfo {
 
 export type ConfigChanges = Record<'added' | 'changed' | 'removed', string[]>;
 
-export interface SupervisordClientOptions {
+interface SupervisordClientOptions {
   timeoutMs?: number;
   network?: Network;
   /** The repair when the daemon is down. */

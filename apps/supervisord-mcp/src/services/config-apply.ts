@@ -12,7 +12,7 @@ import { groupsIn, reread } from './config.js';
 import type { Daemon } from './daemon.js';
 
 /** How far an apply has come. It is filled in step by step, so that a call out of time can still report. */
-export interface ApplyReport {
+interface ApplyReport {
   applied: GroupChange[];
   results: ResultRow[];
   /** Groups that differ from the files and have not been touched, chosen or not. */

@@ -5,7 +5,7 @@ import { groupsIn, isRejection, listConfigs, reread } from './config.js';
 import type { Daemon } from './daemon.js';
 import { resolveName } from './names.js';
 
-export interface ConfigView {
+interface ConfigView {
   /** The daemon's options, masked. `applied` is absent when the files cannot be compared with what runs. */
   configs: ({ name: string; group: string; applied?: boolean } & Record<string, unknown>)[];
   warnings: string[];

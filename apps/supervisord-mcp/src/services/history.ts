@@ -23,8 +23,7 @@ export function historyOf(process: ProcessInfo, all: ProcessInfo[], log: DaemonE
   );
   const named = log.filter((event) => event.shortName === shortName);
   const ends = named.filter(
-    ({ kind, time }) =>
-      (kind === 'exited' || kind === 'stopped') && times.stop > 0 && isAt(time, times.stop),
+    ({ kind, time }) => (kind === 'exited' || kind === 'stopped') && times.stop > 0 && isAt(time, times.stop),
   );
   const lastEnd = ends.at(-1);
   const rivalStop = Math.max(0, ...namesakes.map((other) => other.times.stop));

@@ -3,7 +3,7 @@ import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from './daemon.js';
 import { resolveOne } from './names.js';
 
-export interface Answers<T> {
+interface Answers<T> {
   /** At least one. */
   answers: { daemon: Daemon; value: T }[];
   /** A sentence for each host that could not be read. */

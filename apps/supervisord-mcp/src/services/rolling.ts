@@ -4,7 +4,7 @@ import type { ActionRow } from '../schemas.js';
 import { start } from './control.js';
 import { listNames } from './names.js';
 
-export interface Roll {
+interface Roll {
   /** One for each target. */
   rows: ActionRow[];
   notTouched: string[];

@@ -28,7 +28,7 @@ interface Label {
   stream: Stream | 'daemon';
 }
 
-export interface Match extends Label {
+interface Match extends Label {
   line: string;
   before: string[];
   after: string[];

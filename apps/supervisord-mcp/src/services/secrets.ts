@@ -2,7 +2,7 @@ import { isSecretName, MASK, maskCredentials, Redactor } from '@quarterdeck/mcp-
 import type { Daemon } from './daemon.js';
 import { commandLineOf, environmentOf, statusOf } from './proc.js';
 
-export type Mask = (text: string) => string;
+type Mask = (text: string) => string;
 
 // A stray %s in a value expands to Python's rendering of every variable that the daemon knows.
 const DUMP_START =

@@ -64,7 +64,9 @@ function present(
   warnings: string[],
 ): Outcome<z.input<typeof Output>> {
   const { processes, earlierLine, ...facts } = outcome.data!;
-  const rows = troubledFirst(processes.map((process) => ({ host, ...toProcessRow(process), isTroubled: isUnhealthy(process) })));
+  const rows = troubledFirst(
+    processes.map((process) => ({ host, ...toProcessRow(process), isTroubled: isUnhealthy(process) })),
+  );
   const shown = rows.slice(0, countThatFits(rows));
   const cut =
     shown.length < rows.length ? [`Showing ${shown.length}; list_processes pages through all.`] : [];

@@ -5,13 +5,13 @@ import type { LogFile } from './log-file.js';
 /** All that reading lines needs, so that a rotated backup or the daemon's own log can serve too. */
 export type ByteSource = Pick<LogFile, 'size' | 'read'>;
 
-export interface LogLine {
+interface LogLine {
   text: string;
   /** The offset just after the line and its line end. */
   end: number;
 }
 
-export interface LogLines {
+interface LogLines {
   lines: LogLine[];
   /** Where reading stopped. */
   end: number;

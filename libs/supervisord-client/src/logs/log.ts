@@ -15,7 +15,7 @@ export interface Log {
   close(): Promise<void>;
 }
 
-export interface Excerpt {
+interface Excerpt {
   lines: string[];
   /** The cursor that follows the first `count` of these lines. */
   cursorAfter(count: number): Promise<string>;
