@@ -51,7 +51,7 @@ export type ChatMessage = z.output<typeof ChatMessage>;
 
 const MessagePage = z.object({
   messages: listOf(ChatMessage),
-  queued_messages: listOf(z.object({ id: z.number() })),
+  queued_messages: listOf(z.object({ id: z.number(), content: listOf(Part) })),
   has_more: flag,
 });
 export type MessagePage = z.output<typeof MessagePage>;

@@ -1,12 +1,12 @@
 import type { HttpRequest } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Chats } from './chats.js';
-import { hasStatus } from './errors.js';
-import { listOf, required, text } from './fields.js';
+import { hasStatus, unlessStatus } from './errors.js';
+import { count, listOf, required, text } from './fields.js';
 import { Outputs } from './outputs.js';
 import { Tasks } from './tasks.js';
 import { Templates } from './templates.js';
-import { type CoderOptions, Transport } from './transport.js';
+import { type CoderOptions, route, Transport } from './transport.js';
 import { Workspaces } from './workspaces.js';
 
 const User = z.object({
@@ -16,6 +16,8 @@ const User = z.object({
   status: text,
 });
 export type User = z.output<typeof User>;
+
+const Quota = z.object({ credits_consumed: count, budget: count });
 
 /** The agent APIs that a deployment offers. */
 export interface AgentApis {
@@ -52,6 +54,17 @@ export class CoderClient {
 
   me(signal?: AbortSignal): Promise<User> {
     return this.transport.parse(User, { action: 'sign in', path: '/api/v2/users/me', signal });
+  }
+
+  /** The caller's credits in an organization. Undefined without the licence for quotas. */
+  async quota(
+    organizationId: string,
+    signal?: AbortSignal,
+  ): Promise<{ used: number; budget: number } | undefined> {
+    const path = route`/api/v2/organizations/${organizationId}/members/me/workspace-quota`;
+    const reading = this.transport.parse(Quota, { action: 'read the quota', path, signal });
+    const { credits_consumed: used = 0, budget = -1 } = (await unlessStatus(reading, 403, 404)) ?? {};
+    return budget < 0 ? undefined : { used, budget };
   }
 
   /** Tries the routes. A flag can switch either API off, so the version does not tell. */

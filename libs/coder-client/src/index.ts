@@ -1,9 +1,15 @@
-export { type Chat, type ChatMessage, type Chats, newestFirst } from './chats.js';
+export {
+  type Chat,
+  type ChatCost,
+  type ChatDiff,
+  type ChatMessage,
+  type Chats,
+  newestFirst,
+} from './chats.js';
 export { type AgentApis, CoderClient, type User } from './client.js';
 export { CoderError, hasStatus, isUncertain, unlessStatus } from './errors.js';
 export type { Task, TaskLogEntry, Tasks } from './tasks.js';
 export type { Parameter, Preset, Template, Templates } from './templates.js';
 export type { CoderOptions } from './transport.js';
 export { type Build, type Connection, isValidName, type Workspace, type Workspaces } from './workspaces.js';
-export type { ChatCost, ChatDiff } from './chats.js';
 export type { OutputLine, Outputs, Report } from './outputs.js';

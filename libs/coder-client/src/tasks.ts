@@ -1,5 +1,6 @@
 import type { HttpResponse } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { AgentApi } from './agent-api.js';
 import { CoderError, explanationOf, hasStatus, unlessStatus } from './errors.js';
 import { listOf, maybe, reference, required, text, time } from './fields.js';
 import { route, type Transport } from './transport.js';
@@ -36,7 +37,7 @@ function busyTask(response: HttpResponse): CoderError | undefined {
     return undefined;
   }
   return new CoderError(502, 'conflict', 'The agent is busy, and a task has no queue. Nothing was sent.', {
-    hint: 'Send it again when the agent is idle.',
+    hint: 'Send it again when the agent is idle, or interrupt it first.',
     retryable: true,
   });
 }
@@ -91,6 +92,15 @@ export class Tasks {
       refusal: busyTask,
       signal,
     });
+  }
+
+  /** Tasks have no interrupt of their own, so that goes to the terminal. */
+  terminalOf(task: Task, workspace: Workspace): AgentApi {
+    return new AgentApi(
+      this.transport,
+      workspace,
+      task.workspace_app_id ?? workspace.latest_app_status?.app_id,
+    );
   }
 
   /** Oldest first. A task that is not running gives a snapshot of its last entries. */

@@ -6,6 +6,8 @@ import { Pacer, wasRateLimited } from './pacer.js';
 export interface CoderOptions {
   url: string | URL;
   token: string;
+  /** For a token that can be renewed while the client runs: `hint` says how, and `readToken` fetches the new one. */
+  renewal?: { hint: string; readToken: () => string | undefined };
   network?: Network;
   /** The deadline of one request: 30 s unless given. */
   timeoutMs?: number;
@@ -41,8 +43,10 @@ export class Transport {
   version: string | undefined;
   private readonly http: HttpClient;
   private readonly pacer = new Pacer();
+  private token: string;
 
   constructor(private readonly options: CoderOptions) {
+    this.token = options.token;
     this.http = new HttpClient({
       name: 'Coder',
       baseUrl: options.url,
@@ -52,11 +56,27 @@ export class Transport {
     });
   }
 
-  async send({ action, isLog, refusal, ...request }: CoderRequest): Promise<HttpResponse> {
+  async send(request: CoderRequest): Promise<HttpResponse> {
+    const {
+      token,
+      options: { renewal },
+    } = this;
+    try {
+      return await this.sendOnce(request);
+    } catch (error) {
+      if (!renewal || !(error instanceof CoderError) || error.code !== 'authentication') throw error;
+      this.token = renewal.readToken() ?? token;
+      // A request that was not let in did nothing, so even a write may go again.
+      if (this.token !== token) return this.send(request);
+      throw new CoderError(error.status, error.code, error.message, { hint: renewal.hint });
+    }
+  }
+
+  private async sendOnce({ action, isLog, refusal, ...request }: CoderRequest): Promise<HttpResponse> {
     const send = (): Promise<HttpResponse> =>
       this.http.request({
         ...request,
-        headers: { 'coder-session-token': this.options.token, accept: 'application/json' },
+        headers: { 'coder-session-token': this.token, accept: 'application/json' },
         timeoutMs: isLog ? (this.options.logTimeoutMs ?? 60_000) : undefined,
         isAnswer: (answer) => refusal?.(answer) !== undefined,
         wasNotProcessed: wasRateLimited,

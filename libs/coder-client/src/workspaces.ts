@@ -50,7 +50,14 @@ const Workspace = z.object({
   dormant_at: time,
   latest_build: z.preprocess((build) => build ?? {}, Build),
   latest_app_status: maybe(
-    z.object({ created_at: time, app_id: reference, state: text, message: text, uri: text }),
+    z.object({
+      created_at: time,
+      app_id: reference,
+      state: text,
+      message: text,
+      uri: text,
+      needs_user_attention: flag,
+    }),
   ),
 });
 export type Workspace = z.output<typeof Workspace>;
