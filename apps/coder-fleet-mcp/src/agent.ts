@@ -28,6 +28,8 @@ export function matchesName(name: string, pattern: string): boolean {
 /** Checked but not trimmed: the text reaches a chat as it was written. */
 export const Prompt = z.string().refine((text) => text.trim() !== '', 'must not be blank');
 
+export const WaitSeconds = z.int().min(1).max(600).optional();
+
 export const PullRequest = z.object({
   url: z.string().nullable(),
   number: z.int().nullable(),
@@ -44,7 +46,11 @@ export const AgentSummary = z.object({
   role: z.string().nullable(),
   last_task: z.string().nullable(),
   created_at: z.string().nullable(),
-  pull_request: PullRequest.optional(),
+  // Flat, so that a list of agents renders as a table.
+  pull_request_url: z.string().optional(),
+  pull_request_state: z.string().optional(),
+  review: z.string().optional(),
+  attention: z.string().optional(),
 });
 
 export const Agent = AgentSummary.extend({

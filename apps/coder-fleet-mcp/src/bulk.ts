@@ -2,16 +2,25 @@ import {
   type Call,
   failedRow,
   fromRows,
-  mapConcurrently,
   type Outcome,
   type ResultRow,
   ToolError,
 } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName } from './agent.js';
+import type { Directory } from './services/directory.js';
 
 /** Agents handled at once. The client's transport keeps their requests within Coder's rate limit. */
 const CONCURRENCY = 8;
+
+/** The call as the work on one agent sees it. */
+export interface AgentCall extends Call {
+  directory: Pick<Directory, 'find' | 'require' | 'notFound'>;
+  /** Lets the next agent have this one's turn during a long wait. */
+  aside?: <T>(wait: Promise<T>) => Promise<T>;
+}
+
+type Context = Call & { services: { directory: Directory } };
 
 /** Extend it with a tool's own arguments, and give the tool `cli.positional` with `agent_name`. */
 export const AgentSelection = z.object({
@@ -20,8 +29,8 @@ export const AgentSelection = z.object({
 });
 export type AgentSelection = z.output<typeof AgentSelection>;
 
-export type AgentRow<Data> = ResultRow & Partial<Data>;
-type Work<Data> = (name: string, call: Call) => Promise<Outcome<Data>>;
+type AgentRow<Data> = ResultRow & Partial<Data>;
+type Work<Data> = (name: string, call: AgentCall) => Promise<Outcome<Data>>;
 
 /** Each name once, ignoring case, so that no agent gets the same write twice. */
 export function selectedNames({ agent_name, agent_names }: AgentSelection): string[] {
@@ -35,49 +44,80 @@ export function selectedNames({ agent_name, agent_names }: AgentSelection): stri
   return names.filter((name, index) => keys.indexOf(name.toLowerCase()) === index);
 }
 
+class Turns {
+  private free = CONCURRENCY;
+  private readonly waiting: (() => void)[] = [];
+
+  async take(): Promise<void> {
+    if (this.free > 0) this.free--;
+    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+  }
+
+  give(): void {
+    const next = this.waiting.shift();
+    if (next) next();
+    else this.free++;
+  }
+}
+
 /**
  * A row for each name, in order, holding its outcome's data. One agent's failure does not stop the others.
- * Nothing is begun after the deadline, so work that waits should do so once all the writes are sent.
+ * Nothing is begun after a cancellation or the deadline.
  */
-export function forEachAgent<Data extends object>(
+export async function forEachAgent<Data extends object>(
   names: readonly string[],
-  call: Call,
+  { services, ...call }: Context,
   work: Work<Data>,
 ): Promise<AgentRow<Data>[]> {
-  // Progress counts agents; their own steps would make it jump about.
-  const quiet: Call = { ...call, progress: () => {} };
+  const turns = new Turns();
+  const each: AgentCall = {
+    ...call,
+    directory: await services.directory.readFor(names, call.signal),
+    // Progress counts agents; their own steps would make it jump about.
+    progress: () => {},
+    aside(wait) {
+      turns.give();
+      return wait.finally(() => turns.take());
+    },
+  };
   let done = 0;
   const rowOf = async (name: string): Promise<ResultRow> => {
-    call.signal.throwIfAborted();
+    await turns.take();
     try {
+      call.signal.throwIfAborted();
       if (Date.now() >= call.deadline) throw notBegun();
-      const { data, ...outcome } = await work(name, quiet);
+      const { data, ...outcome } = await work(name, each);
       return { name, success: outcome.status !== 'error', ...outcome, ...rowFields(data) };
     } catch (error) {
       return failedRow(name, error);
+    } finally {
+      turns.give();
     }
   };
-  return mapConcurrently(names, CONCURRENCY, async (name) => {
-    const row = await rowOf(name);
-    call.progress({ message: `${name}: ${row.message}`, done: ++done, total: names.length });
-    return row as AgentRow<Data>;
-  });
+  return Promise.all(
+    names.map(async (name) => {
+      const row = await rowOf(name);
+      call.progress({ message: `${name}: ${row.message}`, done: ++done, total: names.length });
+      return row as AgentRow<Data>;
+    }),
+  );
 }
 
 /**
  * A tool's whole outcome: the work's own for `agent_name`, and rows in `data.results` for `agent_names`.
  *
- * @example actOnSelection(input, call, 'Stopped', (name, call) => stop(name, call))
+ * @example actOnSelection(input, context, 'Stopped', (name, call) => stop(name, call))
  */
 export async function actOnSelection<Data extends object>(
   selection: AgentSelection,
-  call: Call,
+  context: Context,
   verb: string,
   work: Work<Data>,
 ): Promise<Outcome<Data | { results: AgentRow<Data>[] }>> {
   const names = selectedNames(selection);
-  if (selection.agent_name !== undefined) return work(selection.agent_name, call);
-  return fromRows({ results: await forEachAgent(names, call, work) }, { verb, noun: 'agent' });
+  if (selection.agent_name !== undefined)
+    return work(selection.agent_name, { ...context, directory: context.services.directory });
+  return fromRows({ results: await forEachAgent(names, context, work) }, { verb, noun: 'agent' });
 }
 
 /** A row has its own `name` and `status`, so the agent's status becomes `agent_status`. */

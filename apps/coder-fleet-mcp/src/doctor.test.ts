@@ -2,13 +2,14 @@ import { expect, test } from 'vitest';
 import { signal } from '../test/fakes.js';
 import { server } from './server.js';
 
-const examine = (apis, templates) =>
+const examine = (apis, templates, quota) =>
   server.doctor(
     {
       tokenSource: 'CODER_SESSION_TOKEN',
       coder: {
         version: 'v2.37.0',
-        me: async () => ({ username: 'dev' }),
+        me: async () => ({ username: 'dev', organization_ids: ['o'] }),
+        quota: async () => quota,
         probe: async () => apis,
         templates: { list: async () => templates },
       },
@@ -22,14 +23,16 @@ test('names the version, the user and the APIs', async () => {
     'v2.37.0, signed in as dev with CODER_SESSION_TOKEN',
     'Chats at /api/v2/chats, Tasks at /api/v2/tasks; new agents are chats',
     '1 template',
+    'None applies',
   ]);
 });
 
-test('gives the repair when there is no agent API and no template', async () => {
+test('gives the repair when there is no agent API, no template and no credit', async () => {
   const repair = expect.any(String);
-  expect(await examine({}, [])).toMatchObject([
+  expect(await examine({}, [], { used: 3, budget: 3 })).toMatchObject([
     { status: 'ok' },
     { status: 'error', repair },
     { status: 'warning', repair },
+    { status: 'warning', detail: '3 of 3 credits used in o', repair },
   ]);
 });

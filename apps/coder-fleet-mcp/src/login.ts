@@ -48,7 +48,8 @@ export class StoredLogin {
     const stored = this.url();
     if (token === undefined || !stored || addressOf(stored) !== addressOf(url)) return undefined;
     // A later login into the keyring rewrites `url` alone, so an older `session` may be another deployment's.
-    if (this.hasKeyring && this.writtenAt('url') - this.writtenAt('session') > SAME_LOGIN_MS) return undefined;
+    if (this.hasKeyring && this.writtenAt('url') - this.writtenAt('session') > SAME_LOGIN_MS)
+      return undefined;
     if (!/^[!-~]+$/.test(token)) throw this.unusable('session', 'it holds more than a token');
     return token;
   }

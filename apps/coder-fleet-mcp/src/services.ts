@@ -2,24 +2,32 @@ import { CoderClient } from '@quarterdeck/coder-client';
 import { networkFrom, type ServiceContext } from '@quarterdeck/mcp-core';
 import { findLogin } from './login.js';
 import { AgentRepository } from './repositories/agent-repository.js';
+import { Builds } from './repositories/builds.js';
 import { ChatSource } from './repositories/chat-source.js';
 import { ProjectRepository } from './repositories/project-repository.js';
 import { TaskSource } from './repositories/task-source.js';
+import { WorkspaceLogs } from './repositories/workspace-logs.js';
 import { Creator } from './services/creation.js';
 import { Deleter } from './services/deletion.js';
 import { Directory } from './services/directory.js';
+import { Inspector } from './services/inspector.js';
+import { Lifecycle } from './services/lifecycle.js';
 import { LogReader } from './services/log-reader.js';
-import { Messenger } from './services/messenger.js';
 import { Waiter } from './services/waiter.js';
 
 export interface Services {
   coder: CoderClient;
   tokenSource: string;
+  /** Masks secrets. Call it before cutting a text, since half a secret would not be recognised. */
+  clean: (text: string) => string;
+  agents: AgentRepository;
+  projects: ProjectRepository;
   directory: Directory;
   waiter: Waiter;
   creator: Creator;
+  lifecycle: Lifecycle;
   deleter: Deleter;
-  messenger: Messenger;
+  inspector: Inspector;
   logs: LogReader;
 }
 
@@ -31,23 +39,29 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     timeoutMs: settings.number('CODER_TIMEOUT_SECONDS') * 1000,
     logTimeoutMs: settings.number('CODER_LOG_TIMEOUT_SECONDS') * 1000,
   });
-  const { workspaces, templates } = coder;
+  const { workspaces, templates, outputs } = coder;
+  const clean = (text: string): string => redactor.clean(text);
   const projects = new ProjectRepository(templates);
+  const builds = new Builds(workspaces);
+  const workspaceLogs = new WorkspaceLogs(outputs);
   const agents = new AgentRepository(workspaces, async (signal) => {
     const { chats, tasks } = await coder.probe(signal);
     return [chats && new ChatSource(chats, workspaces), tasks && new TaskSource(tasks, workspaces)].filter(
       (source) => source !== undefined,
     );
   });
-  const directory = new Directory(agents, projects);
   return {
     coder,
     tokenSource,
-    directory,
+    clean,
+    agents,
+    projects,
+    directory: new Directory(agents, projects),
     waiter: new Waiter(agents),
     creator: new Creator(agents, projects),
-    deleter: new Deleter(agents, directory),
-    messenger: new Messenger(directory),
-    logs: new LogReader(directory, (text) => redactor.clean(text)),
+    lifecycle: new Lifecycle(builds),
+    deleter: new Deleter(agents, builds),
+    inspector: new Inspector(workspaceLogs, outputs, clean),
+    logs: new LogReader(workspaceLogs, clean),
   };
 }

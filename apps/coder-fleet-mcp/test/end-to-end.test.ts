@@ -1,31 +1,13 @@
-import { GENERATIONS, startSimulator, WORKSPACE_SECRET } from '@quarterdeck/coder-simulator';
+import { GENERATIONS, WORKSPACE_SECRET } from '@quarterdeck/coder-simulator';
 import { openServer } from '@quarterdeck/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { server } from '../src/server.js';
-import { lifeOfAnAgent } from './scenario.js';
-
-async function fleetOn(generation, options = {}) {
-  const coder = await startSimulator({ generation, buildMs: 10, answerMs: 10, ...options });
-  const { call, close, logs } = openServer(server, {
-    CODER_URL: coder.url,
-    CODER_SESSION_TOKEN: coder.token,
-    LOG_LEVEL: 'trace',
-  });
-  onTestFinished(() => close().then(coder.close));
-  const writes = () => coder.requests.filter(({ method }) => method !== 'GET');
-  return { coder, call, logs, writes };
-}
+import { fleetOn } from './fleet.js';
 
 const job = { name: 'fix', project: 'web-app', task: 'Fix it' };
 const fix = { agent_name: 'fix' };
 
 describe.each(Object.keys(GENERATIONS))('on %s', (generation) => {
-  test('an agent is created, read, steered and deleted', async () => {
-    const { call, logs } = await fleetOn(generation);
-    await lifeOfAnAgent(call);
-    expect(logs.join()).not.toContain(WORKSPACE_SECRET);
-  });
-
   test("everyday workspaces and other people's agents are left alone", async () => {
     const { coder, call, writes } = await fleetOn(generation);
     coder.seedWorkspace({ name: 'desk' });

@@ -7,6 +7,7 @@ export const callWithin = (ms = 20_000) => ({
   deadline: Date.now() + ms,
   progress: vi.fn(),
   uninterrupted: (work) => work(signal),
+  services: { directory: { readFor: async () => ({}) } },
 });
 
 export const workspaceWith = (build = {}, more = {}) => ({
@@ -37,4 +38,4 @@ export const recordWith = (build = {}, conversation = {}) => ({
 
 /** Runs a tool's handler alone, on stand-ins for its services. */
 export const runTool = (tool, input, services) =>
-  tool.handler(tool.input.parse(input), { services, ...callWithin() });
+  tool.handler(tool.input.parse(input), { ...callWithin(), services });

@@ -12,7 +12,8 @@ test.each([
   [{ status: 'error', last_error: 'Overloaded.' }, 'failed', 'Overloaded.'],
   [{ status: 'novel' }, 'busy', 'novel'],
 ])('the chat %j is %s', (chat, state, words) => {
-  expect(chatActivity(chat)).toEqual({ state, reason: words && expect.stringContaining(words) });
+  const activity = chatActivity(chat);
+  expect([activity.state, activity.reason]).toEqual([state, words && expect.stringContaining(words)]);
 });
 
 const report = (state, timestamp = '2026-02') => ({ current_state: { state, timestamp } });

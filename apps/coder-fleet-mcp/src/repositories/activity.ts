@@ -57,7 +57,11 @@ export function taskActivity(task: Task, workspace: Workspace): Activity {
   if (!report || (report.timestamp && report.timestamp < (build.created_at ?? ''))) {
     return build.build_number === 1
       ? { state: 'busy', reason: 'The agent has its task but has not reported yet.' }
-      : { state: 'idle', reason: 'The agent has not reported since its workspace started.', isUnreported: true };
+      : {
+          state: 'idle',
+          reason: 'The agent has not reported since its workspace started.',
+          isUnreported: true,
+        };
   }
   switch (report.state) {
     case 'idle':

@@ -13,25 +13,24 @@ export interface Lookup {
   conversation?: Conversation;
 }
 
+export function agentsAmong(lookups: Lookup[]): AgentRecord[] {
+  return lookups.flatMap(({ workspace, conversation }) =>
+    workspace && conversation ? [{ workspace, conversation }] : [],
+  );
+}
+
 /** Joins the caller's workspaces with their chats or tasks. It remembers only which APIs are on offer. */
 export class AgentRepository {
   private probed: { sources: Sources; expires: number } | undefined;
 
   constructor(
-    private readonly workspaces: Pick<Workspaces, 'listOwn' | 'findOwn' | 'get'>,
+    private readonly workspaces: Pick<Workspaces, 'listOwn' | 'findOwn'>,
     /** Gives the APIs on offer, the preferred one first. */
     private readonly probe: (signal: AbortSignal) => Promise<ConversationSource[]>,
   ) {}
 
   async list(signal: AbortSignal): Promise<AgentRecord[]> {
-    const [workspaces, indexes] = await Promise.all([
-      this.workspaces.listOwn(signal),
-      this.read((sources) => Promise.all(sources.map((source) => source.index(signal))), signal),
-    ]);
-    return workspaces.flatMap((workspace) => {
-      const conversation = indexes.map((pick) => pick(workspace)).find(Boolean);
-      return conversation ? [{ workspace, conversation }] : [];
-    });
+    return agentsAmong(await this.lookUpAll(signal));
   }
 
   async find(name: string, signal: AbortSignal): Promise<Lookup> {
@@ -46,28 +45,21 @@ export class AgentRepository {
     }, signal);
   }
 
-  /** Gives the function that looks any name up, for the price of one listing. */
-  async index(signal: AbortSignal): Promise<(name: string) => Lookup> {
+  /** Every workspace, agent or not. */
+  async lookUpAll(signal: AbortSignal): Promise<Lookup[]> {
     const [workspaces, indexes] = await Promise.all([
       this.workspaces.listOwn(signal),
       this.read((sources) => Promise.all(sources.map((source) => source.index(signal))), signal),
     ]);
-    const byName = new Map(workspaces.map((workspace) => [workspace.name.toLowerCase(), workspace]));
-    return (name) => {
-      const workspace = byName.get(name.toLowerCase());
-      return { workspace, conversation: workspace && indexes.map((pick) => pick(workspace)).find(Boolean) };
-    };
+    return workspaces.map((workspace) => ({
+      workspace,
+      conversation: indexes.map((pick) => pick(workspace)).find(Boolean),
+    }));
   }
 
   /** What a new agent would be. */
   async kindOfNew(signal: AbortSignal): Promise<Conversation['kind']> {
     return (await this.sources(signal))[0].kind;
-  }
-
-  /** Undefined once it is deleted. */
-  async refresh({ id }: Workspace, signal: AbortSignal): Promise<Workspace | undefined> {
-    const workspace = await this.workspaces.get(id, signal);
-    return workspace?.latest_build.status === 'deleted' ? undefined : workspace;
   }
 
   /** Creates with the preferred API, in `workspace` if one is given. */

@@ -13,6 +13,7 @@ import type {
   AgentRecord,
   Conversation,
   ConversationSource,
+  Interruption,
   Log,
   LogEntry,
   NewAgent,
@@ -25,6 +26,7 @@ import { chatPullRequest } from './pull-request.js';
 const AGENT_LABEL = 'quarterdeck.agent';
 
 const isOurs = (chat: Chat): boolean => AGENT_LABEL in chat.labels;
+const isQuiet = (chat: Chat | undefined): boolean => !chat || chatActivity(chat).state !== 'busy';
 /** A workspace can have several chats. Ours comes first, so that opening another does not redirect input. */
 const byPreference = (a: Chat, b: Chat): number => Number(isOurs(b)) - Number(isOurs(a)) || newestFirst(a, b);
 
@@ -120,10 +122,11 @@ export class ChatSource implements ConversationSource {
       isQueued: async (signal) => (await this.chats.get(chat.id, signal))?.queued_for_capacity ?? false,
       ownsWorkspace: isOurs(chat),
       runsOnServer: true,
-      send: async (input, signal) => {
-        const { queued = false, warnings = [] } = await this.chats.send(chat.id, input, 'queue', signal);
+      send: async (input, whenBusy, { signal }) => {
+        const { queued = false, warnings = [] } = await this.chats.send(chat.id, input, whenBusy, signal);
         return { queued, warnings };
       },
+      interrupt: ({ clearQueue }, wait) => this.interrupt(chat.id, clearQueue, wait),
       readLog: (isEnough, signal) => this.readLog(chat.id, isEnough, signal),
       readDiff: (signal) => this.chats.diff(chat.id, signal),
       readCost: (signal) => this.chats.cost(chat.id, signal),
@@ -147,25 +150,42 @@ export class ChatSource implements ConversationSource {
     }
   }
 
-  private async retire(id: string, { signal, deadline }: Wait): Promise<boolean> {
+  private async interrupt(
+    id: string,
+    clearQueue: boolean,
+    { signal, deadline }: Wait,
+  ): Promise<Interruption> {
     const read = (): Promise<Chat | undefined> => this.chats.get(id, signal);
-    const isQuiet = (chat: Chat | undefined): boolean => !chat || chatActivity(chat).state !== 'busy';
-    let chat = await read();
-    if (!isQuiet(chat)) {
-      // The queue goes first, or its next message would run after the interrupt.
-      const { queued_messages: queue } = await this.chats.messages(id, { limit: 1 }, signal);
-      for (const entry of queue) await unlessStatus(this.chats.dropQueued(id, entry.id, signal), 404, 409);
-      await unlessStatus(this.chats.interrupt(id, signal), 409);
-      const { done, value } = await pollUntil(read, isQuiet, {
-        signal,
-        deadline,
-        intervalMs: 100,
-        maxIntervalMs: 1000,
-      });
-      if (!done) return false;
-      chat = value;
-    }
-    if (chat && !chat.archived) await this.chats.archive(id, signal);
+    const isEnding = (chat: Chat | undefined): boolean => chat?.status === 'interrupting';
+    // The queue goes first, since its next message leaves it as soon as the turn ends.
+    const { queued_messages: entries } = await this.chats.messages(id, { limit: 1 }, signal);
+    const queue = entries.map(({ content }) => content.map(({ text }) => text ?? '').join('\n'));
+    for (const entry of clearQueue ? entries : [])
+      await unlessStatus(this.chats.dropQueued(id, entry.id, signal), 404, 409);
+
+    const chat = await read();
+    const wasWorking =
+      isEnding(chat) ||
+      (!isQuiet(chat) &&
+        (await unlessStatus(
+          this.chats.interrupt(id, signal).then(() => true),
+          409,
+        )));
+    if (!wasWorking) return { wasWorking: false, hasEnded: true, queue };
+    const goesOn = queue.length > 0 && !clearQueue;
+    const { done } = await pollUntil(read, (now) => (goesOn ? !isEnding(now) : isQuiet(now)), {
+      signal,
+      deadline,
+      intervalMs: 100,
+      maxIntervalMs: 1000,
+    });
+    return { wasWorking, hasEnded: done, queue };
+  }
+
+  private async retire(id: string, wait: Wait): Promise<boolean> {
+    const chat = await this.chats.get(id, wait.signal);
+    if (!isQuiet(chat) && !(await this.interrupt(id, true, wait)).hasEnded) return false;
+    if (chat && !chat.archived) await this.chats.archive(id, wait.signal);
     return true;
   }
 }

@@ -1,4 +1,5 @@
-import type { ChatCost, ChatDiff, Workspace } from '@quarterdeck/coder-client';
+import type { Chat, ChatCost, ChatDiff, Workspace } from '@quarterdeck/coder-client';
+import type { PullRequest } from '../agent.js';
 import type { Project, Role } from './project-repository.js';
 
 /** What a chat or a task is doing, whatever state its workspace is in. */
@@ -34,6 +35,17 @@ export interface Delivery {
   warnings: string[];
 }
 
+export type WhenBusy = 'queue' | 'interrupt';
+
+export interface Interruption {
+  /** False when there was nothing to interrupt. */
+  wasWorking: boolean;
+  /** False when time ran out before the turn was seen to end. */
+  hasEnded: boolean;
+  /** The messages that run next, or that were dropped. */
+  queue: string[];
+}
+
 export interface Wait {
   signal: AbortSignal;
   deadline: number;
@@ -55,7 +67,8 @@ export interface Conversation {
   ownsWorkspace: boolean;
   /** Whether it answers while its workspace is down. */
   runsOnServer: boolean;
-  send(input: string, signal: AbortSignal): Promise<Delivery>;
+  send(input: string, whenBusy: WhenBusy, wait: Wait): Promise<Delivery>;
+  interrupt(options: { clearQueue: boolean }, wait: Wait): Promise<Interruption>;
   /** Reads back from the newest entry, at least until `isEnough`. */
   readLog(isEnough: (entries: LogEntry[]) => boolean, signal: AbortSignal): Promise<Log>;
   /** Coder keeps a diff and a cost for chats only. */

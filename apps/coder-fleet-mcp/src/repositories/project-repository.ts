@@ -1,4 +1,10 @@
-import { type Preset, type Template, type Templates, unlessStatus } from '@quarterdeck/coder-client';
+import {
+  type Parameter,
+  type Preset,
+  type Template,
+  type Templates,
+  unlessStatus,
+} from '@quarterdeck/coder-client';
 import { clip, mapConcurrently, ToolError, unknownName } from '@quarterdeck/mcp-core';
 
 /** A template. */
@@ -14,10 +20,28 @@ const fullName = ({ organization_name, name, id }: Template): string =>
   organization_name ? `${organization_name}/${name}` : id;
 
 export class ProjectRepository {
-  /** A template version never changes, so neither do its presets. */
+  /** A template version never changes, so neither do its presets and parameters. */
   private readonly rolesByVersion = new Map<string, Role[]>();
+  private readonly parametersByVersion = new Map<string, Parameter[]>();
 
-  constructor(private readonly templates: Pick<Templates, 'list' | 'presets'>) {}
+  constructor(
+    private readonly templates: Pick<Templates, 'list' | 'listForTasks' | 'presets' | 'parameters'>,
+  ) {}
+
+  /** Those that can hold an agent of this kind. Any template can hold a chat. */
+  async list(kind: 'chat' | 'task', signal: AbortSignal): Promise<Project[]> {
+    const forTasks =
+      kind === 'task' ? await unlessStatus(this.templates.listForTasks(signal), 400) : undefined;
+    return (forTasks ?? (await this.templates.list(signal))).filter(
+      (template): template is Project => template.active_version_id !== undefined && !template.deprecated,
+    );
+  }
+
+  async parameters({ active_version_id: id }: Project, signal: AbortSignal): Promise<Parameter[]> {
+    const parameters = this.parametersByVersion.get(id) ?? (await this.templates.parameters(id, signal));
+    this.parametersByVersion.set(id, parameters);
+    return parameters;
+  }
 
   /** By name, display name, `organization/name` or id, ignoring case. */
   async get(wanted: string, signal: AbortSignal): Promise<Project> {
@@ -28,7 +52,7 @@ export class ProjectRepository {
     const [project] = matches;
     if (!project) {
       const names = all.map((template) => template.display_name ?? template.name);
-      throw unknownName('project', wanted, names, 'A project is a Coder template that you may use.');
+      throw unknownName('project', wanted, names, 'Call list_agent_projects for all of them.');
     }
     if (matches.length > 1) {
       throw new ToolError('ambiguous', `${matches.length} projects are named "${clip(wanted, 100)}".`, {
@@ -64,7 +88,7 @@ export class ProjectRepository {
     return new Map(roles.flatMap((ofVersion = []) => ofVersion.map(({ id, name }) => [id, name] as const)));
   }
 
-  private async roles(versionId: string, signal: AbortSignal): Promise<Role[]> {
+  async roles(versionId: string, signal: AbortSignal): Promise<Role[]> {
     const roles = this.rolesByVersion.get(versionId) ?? (await this.templates.presets(versionId, signal));
     this.rolesByVersion.set(versionId, roles);
     return roles;

@@ -1,7 +1,8 @@
 import type { Chat } from '@quarterdeck/coder-client';
 import type { PullRequest } from '../agent.js';
 
-const NUMBER_IN_URL = /^https?:\/\/\S+\/(?:pulls?|merge_requests|pull-requests|pullrequest)\/(\d+)(?:[/?#]|$)/;
+const NUMBER_IN_URL =
+  /^https?:\/\/\S+\/(?:pulls?|merge_requests|pull-requests|pullrequest)\/(\d+)(?:[/?#]|$)/;
 
 /** A task has only the link in its latest report, which may lead anywhere. */
 export function linkedPullRequest(url: string | undefined): PullRequest | undefined {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { signal, workspaceWith } from '../../test/fakes.js';
+import { callWithin, signal, workspaceWith } from '../../test/fakes.js';
 import { TaskSource } from './task-source.js';
 
 test('says that the task exists when its workspace cannot be read', async () => {
@@ -7,7 +7,7 @@ test('says that the task exists when its workspace cannot be read', async () => 
     { create: async () => ({ id: 't', workspace_id: 'w' }) },
     { get: async () => undefined },
   );
-  await expect(source.create({ name: 'fix', project: {} }, signal)).rejects.toThrow(
+  await expect(source.create({ name: 'fix', task: 'go', project: {} }, signal)).rejects.toThrow(
     'The task "fix" was created',
   );
 });
@@ -26,4 +26,12 @@ test('gives the log newest first', async () => {
     entries: [{ type: 'output' }, { type: 'input' }],
     isSnapshot: true,
   });
+});
+
+test('presses no key in a terminal that would take it for a prompt', async () => {
+  const terminalOf = () => ({ state: async () => ({ isWorking: true, takesKeys: false }) });
+  const source = new TaskSource({ ofWorkspace: async () => ({ id: 't' }), terminalOf }, {});
+  await expect((await source.find(workspaceWith(), signal)).interrupt({}, callWithin())).rejects.toThrow(
+    'ACP',
+  );
 });

@@ -1,13 +1,15 @@
 import type { Task, Tasks, Workspace, Workspaces } from '@quarterdeck/coder-client';
-import { ToolError } from '@quarterdeck/mcp-core';
+import { pollUntil, ToolError } from '@quarterdeck/mcp-core';
 import { latestReport, taskActivity } from './activity.js';
 import type {
   AgentRecord,
   Conversation,
   ConversationSource,
+  Interruption,
   Log,
   LogEntry,
   NewAgent,
+  Wait,
 } from './conversation.js';
 import { explainHalfway, explainUncertain } from './creation-errors.js';
 import { linkedPullRequest } from './pull-request.js';
@@ -84,15 +86,41 @@ export class TaskSource implements ConversationSource {
       pullRequest: linkedPullRequest(latestReport(task, workspace)?.uri),
       ownsWorkspace: true,
       runsOnServer: false,
-      send: async (input, signal) => {
+      send: async (input, whenBusy, wait) => {
+        if (whenBusy === 'interrupt') await this.interrupt(task, workspace, wait);
         // The agent's terminal refuses text with white space around it.
-        await this.tasks.send(task.id, input.trim(), signal);
+        await this.tasks.send(task.id, input.trim(), wait.signal);
         return { queued: false, warnings: [] };
       },
+      interrupt: (_, wait) => this.interrupt(task, workspace, wait),
       readLog: (_, signal) => this.readLog(task.id, signal),
       deleteWorkspace: (signal) => this.tasks.delete(task.id, signal),
       retire: () => Promise.resolve(true),
     };
+  }
+
+  private async interrupt(
+    task: Task,
+    workspace: Workspace,
+    { signal, deadline }: Wait,
+  ): Promise<Interruption> {
+    const terminal = this.tasks.terminalOf(task, workspace);
+    // The terminal decides, not the report: Escape at an idle prompt opens a menu in some agents.
+    const { isWorking, takesKeys } = await terminal.state(signal);
+    if (!isWorking) return { wasWorking: false, hasEnded: true, queue: [] };
+    if (!takesKeys) {
+      throw new ToolError('conflict', 'This task runs over ACP, where AgentAPI cannot interrupt it.', {
+        hint: 'Wait for it with wait_for_agents, or end its work with stop_agent.',
+      });
+    }
+    await terminal.pressEscape(signal);
+    const options = { signal, deadline, intervalMs: 100, maxIntervalMs: 1000 };
+    const { done } = await pollUntil(
+      () => terminal.state(signal),
+      (now) => !now.isWorking,
+      options,
+    );
+    return { wasWorking: true, hasEnded: done, queue: [] };
   }
 
   private async readLog(taskId: string, signal: AbortSignal): Promise<Log> {

@@ -5,15 +5,20 @@ import { Creator } from './creation.js';
 const projects = {
   get: async () => ({ id: 't' }),
   role: async () => ({ name: 'Coder' }),
+  parameters: async () => [],
   roleNames: async () => new Map(),
 };
 
 function attempt(request, found) {
   const create = vi.fn(async () => recordWith());
-  const creator = new Creator({ find: async () => found, create }, projects);
+  const creator = new Creator({ kindOfNew: async () => 'chat', create }, projects);
   return {
     create,
-    result: creator.create({ name: 'fix', project: 'web', task: 'go', ...request }, callWithin()),
+    result: creator.create(
+      { name: 'fix', project: 'web', task: 'go', ...request },
+      { spend: (_, __, work) => work() },
+      { ...callWithin(), directory: { find: async () => found } },
+    ),
   };
 }
 

@@ -1,16 +1,19 @@
 import { isValidName, type Workspace } from '@quarterdeck/coder-client';
-import { type Call, ToolError } from '@quarterdeck/mcp-core';
+import { ToolError } from '@quarterdeck/mcp-core';
 import type { Agent } from '../agent.js';
+import type { AgentCall } from '../bulk.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
-import type { ProjectRepository } from '../repositories/project-repository.js';
-import { isNamed } from '../repositories/project-repository.js';
+import { isNamed, type ProjectRepository } from '../repositories/project-repository.js';
 import { toAgent } from './directory.js';
+import { resolveParameters } from './parameters.js';
+import type { Budget } from './quota.js';
 
 export interface CreationRequest {
   name: string;
   project: string;
   task: string;
   role?: string;
+  parameters?: Record<string, unknown>;
   adopt: boolean;
 }
 
@@ -22,12 +25,16 @@ export interface Creation {
 
 export class Creator {
   constructor(
-    private readonly agents: Pick<AgentRepository, 'find' | 'create'>,
-    private readonly projects: Pick<ProjectRepository, 'get' | 'role' | 'roleNames'>,
+    private readonly agents: Pick<AgentRepository, 'create' | 'kindOfNew'>,
+    private readonly projects: Pick<ProjectRepository, 'get' | 'role' | 'roleNames' | 'parameters'>,
   ) {}
 
   /** Checks all that it can before it makes anything. */
-  async create(request: CreationRequest, { signal, uninterrupted }: Call): Promise<Creation> {
+  async create(
+    request: CreationRequest,
+    budget: Pick<Budget, 'spend'>,
+    { directory, signal, uninterrupted }: AgentCall,
+  ): Promise<Creation> {
     const { name, task } = request;
     if (!isValidName(name)) {
       throw new ToolError('invalid_input', `Coder does not allow the name "${name}".`, {
@@ -36,13 +43,24 @@ export class Creator {
     }
     const [project, { workspace, conversation }] = await Promise.all([
       this.projects.get(request.project, signal),
-      this.agents.find(name, signal),
+      directory.find(name, signal),
     ]);
     if (workspace && !request.adopt) throw nameTaken(workspace, conversation !== undefined);
     const role = await this.projects.role(project, request.role, signal);
     if (!workspace) {
-      const record = await uninterrupted((steady) =>
-        this.agents.create({ name, task, project, role }, undefined, steady),
+      const [declared, kind] = await Promise.all([
+        this.projects.parameters(project, signal),
+        this.agents.kindOfNew(signal),
+      ]);
+      const { parameters, isUsualSize } = resolveParameters(request.parameters ?? {}, {
+        declared,
+        role,
+        kind,
+      });
+      const record = await budget.spend(project, isUsualSize, () =>
+        uninterrupted((steady) =>
+          this.agents.create({ name, task, project, role, parameters }, undefined, steady),
+        ),
       );
       return { agent: toAgent(record, role?.name), result: 'created' };
     }

@@ -1,11 +1,16 @@
 import { ToolError } from '@quarterdeck/mcp-core';
 import { expect, test } from 'vitest';
 import { callWithin, recordWith, workspaceWith } from '../../test/fakes.js';
+import { Builds } from '../repositories/builds.js';
 import { Deleter } from './deletion.js';
 
 const outage = () => Promise.reject(new ToolError('unavailable', 'Coder is down.', { hint: '' }));
-const remove = (record, refresh, ms) =>
-  new Deleter({ find: async () => record, refresh }, {}).delete('fix', { force: false }, callWithin(ms));
+const remove = (record, get, ms) =>
+  new Deleter({}, new Builds({ get })).delete(
+    'fix',
+    { force: false },
+    { ...callWithin(ms), directory: { find: async () => record } },
+  );
 
 test('waits for a build under way, then deletes', async () => {
   const record = recordWith({ status: 'starting' });
@@ -16,7 +21,7 @@ test('waits for a build under way, then deletes', async () => {
 
 test('changes nothing if that build outlasts the call', async () => {
   const record = recordWith({ status: 'starting' });
-  await expect(remove(record, async () => record.workspace, 0)).rejects.toThrow('Nothing was deleted');
+  await expect(remove(record, async () => record.workspace, 0)).rejects.toThrow('Nothing was changed');
   expect(record.conversation.deleteWorkspace).not.toHaveBeenCalled();
 });
 

@@ -1,101 +1,84 @@
-import type { Workspace } from '@quarterdeck/coder-client';
-import { type Call, isToolError, pollUntil, ToolError } from '@quarterdeck/mcp-core';
+import { isToolError, ToolError } from '@quarterdeck/mcp-core';
+import type { AgentCall } from '../bulk.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
+import { type Builds, isBuilding } from '../repositories/builds.js';
 import type { AgentRecord, Conversation, Wait } from '../repositories/conversation.js';
-import type { Directory } from './directory.js';
 import { statusOf } from './status.js';
 
-export interface Deletion {
+interface Deletion {
   name: string;
   status: 'deleting' | 'deleted';
   /** What another call has yet to see to. */
   unfinished?: string;
 }
 
-const ACTIVE_BUILDS = new Set<string | undefined>([
-  'pending',
-  'starting',
-  'stopping',
-  'canceling',
-  'deleting',
-]);
+interface Risks {
+  busy: boolean;
+  /** Null for a task without a pull request: Coder does not know its changes. */
+  changes_without_pull_request: boolean | null;
+  needs_force: boolean;
+}
 
-const isBuilding = (workspace: Workspace | undefined): boolean =>
-  ACTIVE_BUILDS.has(workspace?.latest_build.status);
-const isDeleting = (workspace: Workspace): boolean =>
-  isBuilding(workspace) && workspace.latest_build.transition === 'delete';
+/** What a deletion would put an end to. */
+export function risksOf({ conversation }: AgentRecord): Risks {
+  const { kind, activity, pullRequest, diffStatus: diff, ownsWorkspace } = conversation;
+  const hasChanges =
+    kind === 'task'
+      ? null
+      : Boolean(diff?.changed_files || diff?.additions || diff?.deletions || diff?.head_branch || diff?.url);
+  return {
+    busy: activity.state === 'busy',
+    changes_without_pull_request: pullRequest ? false : hasChanges,
+    needs_force: !ownsWorkspace,
+  };
+}
 
 export class Deleter {
   constructor(
-    private readonly agents: Pick<AgentRepository, 'find' | 'refresh' | 'leftovers'>,
-    private readonly directory: Pick<Directory, 'notFound'>,
+    private readonly agents: Pick<AgentRepository, 'leftovers'>,
+    private readonly builds: Pick<Builds, 'untilEnded' | 'untilFreeFor'>,
   ) {}
 
   /** The chat goes last: until then the workspace stays an agent, so a failed deletion can be seen and repeated. */
-  async delete(name: string, { force }: { force: boolean }, call: Call): Promise<Deletion> {
-    const { signal, deadline, uninterrupted } = call;
-    const { workspace, conversation } = await this.agents.find(name, signal);
+  async delete(name: string, { force }: { force: boolean }, call: AgentCall): Promise<Deletion> {
+    const { directory, signal, deadline, uninterrupted } = call;
+    const { workspace, conversation } = await directory.find(name, signal);
     if (!workspace || !conversation) {
       const leftovers = workspace ? [] : await this.agents.leftovers(name, signal);
-      if (leftovers.length === 0) throw await this.directory.notFound(name, { workspace }, signal);
+      if (leftovers.length === 0) throw await directory.notFound(name, { workspace }, signal);
       return uninterrupted((steady) => retire(name, leftovers, { signal: steady, deadline }));
     }
     if (!conversation.ownsWorkspace && !force) {
       throw new ToolError(
         'conflict',
         `"${workspace.name}" was not created here and may be someone's everyday workspace. Nothing was deleted.`,
-        {
-          hint: 'To delete it with all its files, call again with force: true.',
-        },
+        { hint: 'To delete it with all its files, call again with force: true.' },
       );
     }
 
-    const current = isDeleting(workspace) ? workspace : await this.awaitOtherBuild(workspace, call);
+    const current = await this.builds.untilFreeFor('delete', workspace, call);
     call.progress({ message: `Deleting the workspace of ${workspace.name}` });
     return uninterrupted(async (steady) => {
-      if (current && !isDeleting(current)) await conversation.deleteWorkspace(steady);
-      return this.finish({ workspace, conversation }, { signal: steady, deadline });
+      if (current && !isBuilding(current)) await conversation.deleteWorkspace(steady);
+      return this.finish({ workspace, conversation }, { ...call, signal: steady });
     });
   }
 
-  /** Coder runs one build of a workspace at a time. */
-  private async awaitOtherBuild(workspace: Workspace, call: Call): Promise<Workspace | undefined> {
-    if (!isBuilding(workspace)) return workspace;
-    call.progress({ message: `Waiting for the build of ${workspace.name} to end` });
-    const current = await this.awaitBuild(workspace, call);
-    if (!current || !isBuilding(current) || isDeleting(current)) return current;
-    throw new ToolError(
-      'conflict',
-      `"${workspace.name}" is still ${current.latest_build.status}. Nothing was deleted.`,
-      {
-        hint: 'Call again when its build has ended, or with a larger timeout_seconds.',
-        retryable: true,
-      },
-    );
-  }
-
-  private async finish({ workspace, conversation }: AgentRecord, wait: Wait): Promise<Deletion> {
+  private async finish({ workspace, conversation }: AgentRecord, call: AgentCall): Promise<Deletion> {
     const { name } = workspace;
-    let current: Workspace | undefined;
-    try {
-      current = await this.awaitBuild(workspace, wait);
-    } catch (error) {
-      if (!isToolError(error)) throw error;
-      return { name, status: 'deleting', unfinished: `Its progress is unknown. ${error.message}` };
-    }
-    if (!current) return retire(name, [conversation], wait);
+    const current = await this.builds.untilEnded(workspace, call).catch((error: unknown) => {
+      if (isToolError(error)) return error;
+      throw error;
+    });
+    if (isToolError(current))
+      return { name, status: 'deleting', unfinished: `Its progress is unknown. ${current.message}` };
+    if (!current) return retire(name, [conversation], call);
     const { status, status_reason } = statusOf({ workspace: current, conversation });
     if (status !== 'failed' && status !== 'canceled')
       return { name, status: 'deleting', unfinished: 'The build has not ended yet.' };
     throw new ToolError('upstream', `"${name}" was not deleted. ${status_reason ?? ''}`, {
-      hint: "Read the build's log in Coder and repair the cause, then call delete_agent again.",
+      hint: 'Read get_agent_logs with source "build" and repair the cause, then call delete_agent again.',
     });
-  }
-
-  private async awaitBuild(workspace: Workspace, { signal, deadline }: Wait): Promise<Workspace | undefined> {
-    const read = (): Promise<Workspace | undefined> => this.agents.refresh(workspace, signal);
-    const options = { signal, deadline, intervalMs: 100, maxIntervalMs: 2000 };
-    return (await pollUntil(read, (current) => !isBuilding(current), options)).value;
   }
 }
 

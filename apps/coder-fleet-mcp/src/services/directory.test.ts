@@ -36,7 +36,7 @@ test('an unknown name is reported even when suggestions fail', async () => {
     find: async () => ({}),
     list: () => Promise.reject(new ToolError('timeout', 'Slow.', { hint: '' })),
   };
-  await expect(new Directory(agents, projects).details('x', signal)).rejects.toMatchObject({
+  await expect(new Directory(agents, projects).require('x', signal)).rejects.toMatchObject({
     code: 'not_found',
   });
 });

@@ -1,15 +1,19 @@
 import { clip, isToolError, ToolError, unknownName } from '@quarterdeck/mcp-core';
-import type { Agent, Status } from '../agent.js';
-import type { AgentRepository, Lookup } from '../repositories/agent-repository.js';
+import { type Agent, matchesName, type Status } from '../agent.js';
+import { type AgentRepository, agentsAmong, type Lookup } from '../repositories/agent-repository.js';
 import type { AgentRecord } from '../repositories/conversation.js';
 import type { ProjectRepository } from '../repositories/project-repository.js';
 import { isNamed } from '../repositories/project-repository.js';
-import { statusOf } from './status.js';
+import { attentionOf, statusOf } from './status.js';
 
-const byName = new Intl.Collator('en', { numeric: true });
+/** From this many names on, one listing is cheaper than reading each. */
+const WORTH_A_LISTING = 6;
+
+export const byName = new Intl.Collator('en', { numeric: true });
 
 export function toAgent(record: AgentRecord, role: string | undefined): Agent {
   const { workspace, conversation } = record;
+  const { pullRequest } = conversation;
   return {
     name: workspace.name,
     ...statusOf(record),
@@ -17,7 +21,10 @@ export function toAgent(record: AgentRecord, role: string | undefined): Agent {
     role: role ?? null,
     last_task: conversation.lastReport ? clip(conversation.lastReport, 500) : null,
     created_at: workspace.created_at ?? null,
-    ...(conversation.pullRequest && { pull_request: conversation.pullRequest }),
+    pull_request_url: pullRequest?.url ?? undefined,
+    pull_request_state: pullRequest?.state ?? undefined,
+    review: pullRequest?.review ?? undefined,
+    attention: attentionOf(record),
     updated_at: workspace.updated_at ?? null,
     workspace_id: workspace.id,
     kind: conversation.kind,
@@ -29,24 +36,44 @@ export function toAgent(record: AgentRecord, role: string | undefined): Agent {
 /** Finds and describes agents. */
 export class Directory {
   constructor(
-    private readonly agents: Pick<AgentRepository, 'list' | 'find'>,
+    private readonly agents: Pick<AgentRepository, 'list' | 'find' | 'lookUpAll'>,
     private readonly projects: Pick<ProjectRepository, 'get' | 'roleNames'>,
   ) {}
 
+  /** The directory for a call about these names. For many, it answers from one listing. */
+  async readFor(names: readonly string[], signal: AbortSignal): Promise<Directory> {
+    if (names.length < WORTH_A_LISTING) return this;
+    const all = await this.agents.lookUpAll(signal);
+    const named = new Map(all.map((lookup) => [lookup.workspace?.name.toLowerCase(), lookup]));
+    return new Directory(
+      {
+        list: () => Promise.resolve(agentsAmong(all)),
+        find: (name) => Promise.resolve(named.get(name.toLowerCase()) ?? {}),
+        lookUpAll: () => Promise.resolve(all),
+      },
+      this.projects,
+    );
+  }
+
   /** Sorted by name. */
   async list(
-    { status, project }: { status?: Status; project?: string },
+    { status, project, pattern }: { status?: Status; project?: string; pattern?: string },
     signal: AbortSignal,
   ): Promise<Agent[]> {
     let records = await this.agents.list(signal);
     if (project !== undefined) records = await this.inProject(records, project, signal);
+    if (pattern !== undefined)
+      records = records.filter(({ workspace }) => matchesName(workspace.name, pattern));
     if (status !== undefined) records = records.filter((record) => statusOf(record).status === status);
     return (await this.describe(records, signal)).sort((a, b) => byName.compare(a.name, b.name));
   }
 
-  async details(name: string, signal: AbortSignal): Promise<Agent> {
-    const [agent] = await this.describe([await this.require(name, signal)], signal);
-    return agent!;
+  async describeOne(record: AgentRecord, signal: AbortSignal): Promise<Agent> {
+    return (await this.describe([record], signal))[0]!;
+  }
+
+  find(name: string, signal: AbortSignal): Promise<Lookup> {
+    return this.agents.find(name, signal);
   }
 
   async require(name: string, signal: AbortSignal): Promise<AgentRecord> {
@@ -78,7 +105,7 @@ export class Directory {
     );
   }
 
-  async describe(records: AgentRecord[], signal: AbortSignal): Promise<Agent[]> {
+  private async describe(records: AgentRecord[], signal: AbortSignal): Promise<Agent[]> {
     // A preset belongs to the version that was built, which need not be the template's active one.
     const versions = records.flatMap(({ workspace: { latest_build: build } }) =>
       build.template_version_preset_id ? (build.template_version_id ?? []) : [],

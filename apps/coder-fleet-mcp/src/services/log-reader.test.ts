@@ -7,9 +7,9 @@ import { fitEntries, LogReader } from './log-reader.js';
 
 const entries = [5, 4, 3, 2, 1].map((id) => ({ id, content: 'text' }));
 const read = (request, record = recordWith({}, { readLog: async () => ({ entries, isComplete: true }) })) =>
-  new LogReader({ require: async () => record }, (text) => text).read(
-    'fix',
-    { page: 1, pageSize: 2, offset: 0, ...request },
+  new LogReader({}, (text) => text).read(
+    record,
+    { source: 'conversation', page: 1, pageSize: 2, offset: 0, ...request },
     signal,
   );
 
@@ -26,6 +26,8 @@ test('pages from the newest entry', async () => {
 test.each([
   [{ entryId: 9 }, 'not_found'],
   [{ offset: 1 }, 'invalid_input'],
+  [{ cursor: 'made up' }, 'invalid_input'],
+  [{ cursor: 'any', page: 2 }, 'invalid_input'],
 ])('refuses %j', async (request, code) => {
   await expect(read(request)).rejects.toMatchObject({ code });
 });
@@ -54,4 +56,37 @@ test('any page fits a reply, and every cut is marked', () => {
     ).toBe(true);
   });
   fc.assert(property, { seed: 1, numRuns: 20 });
+});
+
+test('following gives every entry once and in order, however the log grows', async () => {
+  const property = fc.asyncProperty(
+    fc.array(fc.nat(5)),
+    fc.integer({ min: 1, max: 4 }),
+    async (bursts, pageSize) => {
+      const log = [];
+      const record = recordWith(
+        {},
+        { readLog: async () => ({ entries: log.toReversed(), isComplete: true }) },
+      );
+      let page = await read({}, record);
+      const seen = [];
+      for (let round = 0; round < bursts.length || page.hasNewer; round++) {
+        for (let added = 0; added < (bursts[round] ?? 0); added++)
+          log.push({ id: log.length, content: 'text' });
+        page = await read({ cursor: page.cursor, pageSize }, record);
+        seen.push(...page.entries.toReversed());
+      }
+      expect(seen).toEqual(log);
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test('an entry that has grown comes again, and another log comes from its start', async () => {
+  const logOf = (id, ...entries) =>
+    recordWith({}, { id, readLog: async () => ({ entries, isComplete: true }) });
+  const { cursor } = await read({}, logOf('a', { id: 1, content: 'Work' }));
+  expect((await read({ cursor }, logOf('a', { id: 1, content: 'Working' }))).entries).toHaveLength(1);
+  for (const record of [logOf('b', { id: 1, content: 'Work' }), logOf('a', { id: 0, content: 'Again' })])
+    expect(await read({ cursor }, record)).toMatchObject({ entries: [{}], isAnotherLog: true });
 });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { recordWith, signal } from '../../test/fakes.js';
-import { Messenger } from './messenger.js';
+import { callWithin, recordWith } from '../../test/fakes.js';
+import { cancelWork, sendInput } from './messenger.js';
 
-const send = (record) => new Messenger({ require: async () => record }).send('fix', 'go', signal);
+const send = (record) => sendInput(record, 'go', 'queue', callWithin());
 
 test.each([
   ['a stopped task', 'stopped', false, false],
@@ -24,4 +24,10 @@ test('a task that reported a failure can be told to try again', async () => {
   expect(
     (await send(recordWith({}, { runsOnServer: false, activity: { state: 'failed' } }))).warnings,
   ).toEqual([]);
+});
+
+test('a stopped task has nothing to cancel, and a starting one cannot be reached', async () => {
+  const cancel = (build) => cancelWork(recordWith(build, { runsOnServer: false }), false, callWithin());
+  expect((await cancel({ status: 'stopped', transition: 'stop' })).wasWorking).toBe(false);
+  await expect(cancel({ status: 'starting' })).rejects.toMatchObject({ code: 'conflict', retryable: true });
 });

@@ -1,7 +1,6 @@
 import { hasStatus } from '@quarterdeck/coder-client';
-import { ToolError } from '@quarterdeck/mcp-core';
-import type { AgentRecord, Delivery } from '../repositories/conversation.js';
-import type { Directory } from './directory.js';
+import { type Call, ToolError } from '@quarterdeck/mcp-core';
+import type { AgentRecord, Delivery, Interruption, WhenBusy } from '../repositories/conversation.js';
 import { statusOf } from './status.js';
 
 /** The error for an agent whose state rules out what was asked. */
@@ -13,8 +12,8 @@ export function notReady(record: AgentRecord, consequence: string): ToolError {
     .join(' ');
   return new ToolError('conflict', message, {
     hint: isComing
-      ? 'Call again when get_agent_details shows idle.'
-      : 'Start or repair its workspace in Coder, or create another agent.',
+      ? 'Call again when wait_for_agents says that it is idle.'
+      : 'Call start_agent or restart_agent, or create another agent.',
     retryable: isComing,
   });
 }
@@ -30,25 +29,45 @@ export function isStateRefusal(record: AgentRecord, error: unknown): boolean {
   );
 }
 
-export class Messenger {
-  constructor(private readonly directory: Pick<Directory, 'require'>) {}
+export async function sendInput(
+  record: AgentRecord,
+  input: string,
+  whenBusy: WhenBusy,
+  { uninterrupted, deadline }: Call,
+): Promise<Delivery> {
+  const { workspace, conversation } = record;
+  const { status, status_reason } = statusOf(record);
+  const build = workspace.latest_build;
+  const isUp = build.status === 'running' && status !== 'disconnected';
+  const isLeaving =
+    status === 'deleting' || status === 'deleted' || (status === 'pending' && build.transition === 'delete');
+  if (isLeaving || (!conversation.runsOnServer && (!isUp || status === 'starting')))
+    throw notReady(record, 'Nothing was sent.');
 
-  async send(name: string, input: string, signal: AbortSignal): Promise<Delivery & { name: string }> {
-    const record = await this.directory.require(name, signal);
-    const { workspace, conversation } = record;
-    const { status, status_reason } = statusOf(record);
-    const build = workspace.latest_build;
-    const isUp = build.status === 'running' && status !== 'disconnected';
-    const isLeaving =
-      status === 'deleting' ||
-      status === 'deleted' ||
-      (status === 'pending' && build.transition === 'delete');
-    if (isLeaving || (!conversation.runsOnServer && (!isUp || status === 'starting')))
-      throw notReady(record, 'Nothing was sent.');
+  // Interrupting a task and sending to it are two steps.
+  const { queued, warnings } = await uninterrupted((signal) =>
+    conversation.send(input, whenBusy, { signal, deadline }),
+  );
+  const isComing = status === 'pending' || status === 'starting';
+  const caveats = isUp || isComing ? [] : [`The agent is ${status}: ${status_reason ?? ''}`];
+  return { queued, warnings: [...caveats, ...warnings] };
+}
 
-    const { queued, warnings } = await conversation.send(input, signal);
-    const isComing = status === 'pending' || status === 'starting';
-    const caveats = isUp || isComing ? [] : [`The agent is ${status}: ${status_reason ?? ''}`];
-    return { name: workspace.name, queued, warnings: [...caveats, ...warnings] };
+export async function cancelWork(
+  record: AgentRecord,
+  clearQueue: boolean,
+  { uninterrupted, deadline }: Call,
+): Promise<Interruption> {
+  const { status } = statusOf(record);
+  if (!record.conversation.runsOnServer) {
+    if (record.workspace.latest_build.transition !== 'start')
+      return { wasWorking: false, hasEnded: true, queue: [] };
+    if (
+      record.workspace.latest_build.status !== 'running' ||
+      status === 'starting' ||
+      status === 'disconnected'
+    )
+      throw notReady(record, 'Its terminal cannot be reached.');
   }
+  return uninterrupted((signal) => record.conversation.interrupt({ clearQueue }, { signal, deadline }));
 }

@@ -1,4 +1,4 @@
-import type { Connection, Workspace } from '@quarterdeck/coder-client';
+import type { Build, Connection, Workspace } from '@quarterdeck/coder-client';
 import { clip, maskCredentials } from '@quarterdeck/mcp-core';
 import type { Status } from '../agent.js';
 import type { Activity, AgentRecord } from '../repositories/conversation.js';
@@ -7,6 +7,10 @@ interface Verdict {
   state: Status;
   reason?: string;
 }
+
+/** Older servers give no code. */
+export const isOverQuota = (job: Build['job']): boolean =>
+  job?.error_code === 'INSUFFICIENT_QUOTA' || /insufficient quota/i.test(job?.error ?? '');
 
 function buildVerdict({
   latest_build: { status, transition, job },
@@ -23,7 +27,7 @@ function buildVerdict({
       };
     }
     case 'failed': {
-      const cause = job?.error_code === 'INSUFFICIENT_QUOTA' ? 'your quota is used up.' : job?.error;
+      const cause = isOverQuota(job) ? 'your quota is used up.' : job?.error;
       return {
         state: status,
         reason: `The ${transition ?? 'latest'} build failed: ${cause ?? 'Coder gives no cause.'}`,
@@ -102,4 +106,18 @@ export function statusOf({ workspace, conversation }: AgentRecord): {
   const reasons = verdict ? [verdict.reason, runsOnServer && aside(activity)] : [activity.reason];
   const reason = reasons.flatMap((text) => (text ? clip(maskCredentials(text), 500) : [])).join(' ');
   return { status: (verdict ?? activity).state, status_reason: reason || null };
+}
+
+/** Why a person should look at the agent, if one should. */
+export function attentionOf(record: AgentRecord): string | undefined {
+  const { workspace, conversation } = record;
+  const { status } = statusOf(record);
+  if (status === 'failed' || status === 'disconnected') return status;
+  const report = workspace.latest_app_status;
+  const hasAsked =
+    report?.needs_user_attention && (report.created_at ?? '') >= (workspace.latest_build.created_at ?? '');
+  if (conversation.activity.needsPerson || hasAsked) return 'waits for a person';
+  const { review, state } = conversation.pullRequest ?? {};
+  const isOpen = state !== 'merged' && state !== 'closed';
+  return status !== 'busy' && isOpen && review === 'changes_requested' ? 'changes requested' : undefined;
 }

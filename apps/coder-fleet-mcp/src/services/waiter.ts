@@ -1,18 +1,19 @@
-import {
-  type Call,
-  countOf,
-  isToolError,
-  mapConcurrently,
-  sleep,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+import { type Call, countOf, isToolError, mapConcurrently, sleep, ToolError } from '@quarterdeck/mcp-core';
 import { matchesName, type Status } from '../agent.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
 import type { AgentRecord } from '../repositories/conversation.js';
-import { answerIn, type Goal, isReportCurrent, restsOnReport, type Standing, standingOf } from './completion.js';
+import {
+  answerIn,
+  type Goal,
+  isReportCurrent,
+  restsOnReport,
+  type Standing,
+  standingOf,
+} from './completion.js';
+import { byName } from './directory.js';
 import { statusOf } from './status.js';
 
-export interface Condition {
+interface Condition {
   goal: Goal;
   /** How many must be other than `pending`: all unless given. */
   mode?: 'any' | 'all';
@@ -31,7 +32,7 @@ export interface Watched {
   isQueued?: boolean;
 }
 
-export interface WaitResult {
+interface WaitResult {
   /** False when time ran out. */
   done: boolean;
   agents: Watched[];
@@ -51,7 +52,8 @@ const CAPACITY_CHECKS = 20;
 const CLOSING_MS = 3000;
 
 const isOver = ({ standing }: Watched): boolean => standing !== 'pending';
-const reportKey = ({ conversation: { id, activity } }: AgentRecord): string => `${id} ${activity.report?.time}`;
+const reportKey = ({ conversation: { id, activity } }: AgentRecord): string =>
+  `${id} ${activity.report?.time}`;
 const held = (agent: Watched, reason: string): Watched => ({ ...agent, standing: 'pending', reason });
 const OUTDATED = 'It has not reported since its latest input.';
 
@@ -63,16 +65,27 @@ export class Waiter {
   async matching(pattern: string, signal: AbortSignal): Promise<string[]> {
     const all = (await this.agents.list(signal)).map(({ workspace }) => workspace.name);
     const names = all.filter((name) => matchesName(name, pattern));
-    if (names.length > 0) return names.sort(new Intl.Collator('en', { numeric: true }).compare);
+    if (names.length > 0) return names.sort(byName.compare);
     throw new ToolError('not_found', `No agent's name matches "${pattern}".`, {
       hint: '* stands for any text and ? for one character. Call list_agents for the names.',
     });
   }
 
+  /** For agents just created: a failure to watch them must not hide that they exist. */
+  async untilWorking(names: string[], call: WaitCall): Promise<Watched[]> {
+    try {
+      return names.length > 0 ? (await this.until(names, { goal: 'working' }, call)).agents : [];
+    } catch (error) {
+      if (!isToolError(error) || call.signal.aborted) throw error;
+      return names.map((name) => ({ name, standing: 'pending', status: 'pending', reason: error.message }));
+    }
+  }
+
   async until(names: string[], { goal, mode = 'all' }: Condition, call: WaitCall): Promise<WaitResult> {
     const { signal, deadline } = call;
     const wanted = [...new Map(names.map((name) => [name.toLowerCase(), name])).values()];
-    const isMet = (agents: Watched[]): boolean => (mode === 'any' ? agents.some(isOver) : agents.every(isOver));
+    const isMet = (agents: Watched[]): boolean =>
+      mode === 'any' ? agents.some(isOver) : agents.every(isOver);
     const outdated = new Set<string>();
     let fleet = await this.read(wanted, signal);
     let before: Watched[] = [];
@@ -120,15 +133,20 @@ export class Waiter {
 }
 
 function watch(names: string[], fleet: AgentRecord[], goal: Goal): Watched[] {
-  const byName = new Map(fleet.map((record) => [record.workspace.name.toLowerCase(), record]));
+  const named = new Map(fleet.map((record) => [record.workspace.name.toLowerCase(), record]));
   return names.map((name) => {
-    const record = byName.get(name.toLowerCase());
+    const record = named.get(name.toLowerCase());
     const standing = standingOf(record, goal);
     if (record) {
       const { status, status_reason: reason } = statusOf(record);
       return { name: record.workspace.name, standing, status, reason, record };
     }
-    return { name, standing, status: 'deleted', reason: 'No agent has this name: it is deleted or misspelt.' };
+    return {
+      name,
+      standing,
+      status: 'deleted',
+      reason: 'No agent has this name: it is deleted or misspelt.',
+    };
   });
 }
 

@@ -1,29 +1,60 @@
-import { changes, ok, warning } from '@quarterdeck/mcp-core';
+import { changes, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { AgentName } from '../agent.js';
+import { STATUSES, WaitSeconds } from '../agent.js';
+import { actOnSelection, type AgentCall, AgentSelection } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
+import { risksOf } from '../services/deletion.js';
+import { statusOf } from '../services/status.js';
+import { oneOrMany } from './shared/selection.js';
+
+const output = oneOrMany({
+  agent_name: z.string(),
+  status: z.enum(STATUSES),
+  busy: z.boolean(),
+  changes_without_pull_request: z.boolean().nullable(),
+  needs_force: z.boolean(),
+});
+type Result = Outcome<z.input<typeof output>>;
+
+async function preview(name: string, { directory, signal }: AgentCall, force: boolean): Promise<Result> {
+  const record = await directory.require(name, signal);
+  const risks = risksOf(record);
+  const notes = [
+    risks.busy && 'It is busy.',
+    risks.changes_without_pull_request && 'It has changes with no pull request.',
+    risks.needs_force && !force && 'It needs force.',
+  ].filter(Boolean);
+  const data = { agent_name: record.workspace.name, status: statusOf(record).status, ...risks };
+  return (notes.length > 0 ? warning : ok)([`Would delete "${data.agent_name}".`, ...notes].join(' '), data);
+}
 
 export const deleteAgent = defineTool({
   name: 'delete_agent',
-  title: 'Delete an agent',
+  title: 'Delete agents',
   description:
-    "Deletes an agent's workspace with all its files, waits for that, then archives its chat. It cannot be undone.",
-  input: z.object({
-    agent_name: AgentName,
-    force: z
-      .boolean()
-      .default(false)
-      .describe("Needed if its chat was not created here: it may be someone's everyday workspace."),
-    timeout_seconds: z.int().min(1).max(600).optional().describe('How long to wait.'),
+    "Deletes agents' workspaces with all their files, then archives their chats. It cannot be undone; dry_run shows what is at risk.",
+  input: AgentSelection.extend({
+    dry_run: z.boolean().default(false),
+    force: z.boolean().default(false).describe('For an agent not created here.'),
+    timeout_seconds: WaitSeconds,
   }),
-  output: z.object({ agent_name: z.string(), status: z.enum(['deleting', 'deleted']) }),
+  output,
   annotations: changes({ destructive: true, idempotent: true }),
-  async handler({ agent_name, force }, { services, ...call }) {
-    const { name, status, unfinished } = await services.deleter.delete(agent_name, { force }, call);
-    const done = status === 'deleted' ? `Deleted "${name}".` : `"${name}" is being deleted.`;
-    const data = { agent_name: name, status };
-    return unfinished
-      ? warning(`${done} ${unfinished} Call delete_agent again to finish.`, data)
-      : ok(done, data);
+  cli: { positional: ['agent_name'] },
+  async handler({ dry_run, force, ...selection }, context) {
+    if (dry_run) {
+      const outcome = await actOnSelection(selection, context, 'Would delete', (name, call) =>
+        preview(name, call, force),
+      );
+      return { ...outcome, message: `Nothing was deleted. ${outcome.message}` };
+    }
+    return actOnSelection(selection, context, 'Deleted', async (wanted, call): Promise<Result> => {
+      const { name, status, unfinished } = await context.services.deleter.delete(wanted, { force }, call);
+      const done = status === 'deleted' ? `Deleted "${name}".` : `"${name}" is being deleted.`;
+      const data = { agent_name: name, status };
+      return unfinished
+        ? warning(`${done} ${unfinished} Call delete_agent again to finish.`, data)
+        : ok(done, data);
+    });
   },
 });

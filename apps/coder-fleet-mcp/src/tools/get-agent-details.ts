@@ -1,18 +1,45 @@
-import { ok, READS } from '@quarterdeck/mcp-core';
+import { isToolError, ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Agent, AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';
+import { FAILURE_CAUSES } from '../services/inspector.js';
+
+const Details = Agent.extend({
+  cost_usd: z.number().optional(),
+  unpriced_requests: z.int().optional(),
+  failure: z
+    .object({ cause: z.enum(FAILURE_CAUSES), message: z.string(), log_lines: z.array(z.string()) })
+    .optional(),
+});
 
 export const getAgentDetails = defineTool({
   name: 'get_agent_details',
   title: 'Show an agent',
   description:
-    "One agent's status and the reason for it, its project, role, latest report and Coder ids. For what it said, use get_agent_logs.",
+    "One agent's status, project, role, latest report, cost and the cause of a failure. For what it said, use get_agent_logs.",
   input: z.object({ agent_name: AgentName }),
-  output: z.object({ agent: Agent }),
+  output: z.object({ agent: Details }),
   annotations: READS,
-  async handler({ agent_name }, { services, signal }) {
-    const agent = await services.directory.details(agent_name, signal);
-    return ok(`"${agent.name}" is ${agent.status}.`, { agent });
+  async handler({ agent_name }, { services: { directory, inspector }, signal }) {
+    const record = await directory.require(agent_name, signal);
+    const gaps: string[] = [];
+    const noteGap = (error: unknown): undefined => {
+      if (!isToolError(error) || signal.aborted) throw error;
+      gaps.push(error.message);
+    };
+    const [agent, cost, failure] = await Promise.all([
+      directory.describeOne(record, signal),
+      record.conversation.readCost?.(signal).catch(noteGap),
+      inspector.failure(record, signal).catch(noteGap),
+    ]);
+    const micros = cost?.total_cost_micros;
+    return (gaps.length > 0 ? warning : ok)([`"${agent.name}" is ${agent.status}.`, ...gaps].join(' '), {
+      agent: {
+        ...agent,
+        cost_usd: micros && micros / 1e6,
+        unpriced_requests: cost?.unpriced_request_count || undefined,
+        failure,
+      },
+    });
   },
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runTool } from '../../test/fakes.js';
+import { recordWith, runTool } from '../../test/fakes.js';
 import { getAgentLogs } from './get-agent-logs.js';
 
 test.each([
@@ -7,6 +7,9 @@ test.each([
   [{ entries: [], total: 1 }, /Page 2 is past the end/],
   [{ entries: [], total: 0, isSnapshot: true }, /is empty.*stored copy/],
 ])('says what to do next for %j', async (log, message) => {
-  const logs = { read: async () => ({ name: 'Fix', ...log }) };
-  expect((await runTool(getAgentLogs, { agent_name: 'fix', page: 2 }, { logs })).message).toMatch(message);
+  const logs = { read: async () => log };
+  const directory = { require: async () => recordWith() };
+  expect((await runTool(getAgentLogs, { agent_name: 'fix', page: 2 }, { logs, directory })).message).toMatch(
+    message,
+  );
 });

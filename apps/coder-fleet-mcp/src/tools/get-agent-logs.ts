@@ -2,6 +2,8 @@ import { countOf, ok, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';
+import { LOG_SOURCES } from '../services/log-reader.js';
+import { numberedPage, PageNumber, PageSize } from './shared/pages.js';
 
 const Entry = z.object({
   id: z.number(),
@@ -13,30 +15,36 @@ const Entry = z.object({
 
 export const getAgentLogs = defineTool({
   name: 'get_agent_logs',
-  title: "Read an agent's conversation",
+  title: "Read an agent's logs",
   description:
-    "An agent's conversation, newest first; by default only the latest entry. Read on in a long entry with entry_id and offset.",
+    "An agent's conversation (by default its latest entry), build log or startup log, newest first. Pass cursor back for what is new.",
   input: z.object({
     agent_name: AgentName,
-    page: z.int().min(1).max(100_000).default(1),
-    page_size: z.int().min(1).max(100).default(1),
+    source: z.enum(LOG_SOURCES).default('conversation'),
+    page: PageNumber,
+    page_size: PageSize.optional(),
+    cursor: z.string().optional(),
     entry_id: z.int().min(0).optional(),
     offset: z.int().min(0).default(0),
   }),
-  output: z.object({
-    agent_name: z.string(),
-    logs: z.array(Entry),
-    total_count: z.int().nullable(),
-    page: z.int(),
-    page_size: z.int(),
-    has_next_page: z.boolean(),
-    has_previous_page: z.boolean(),
-  }),
+  output: z.object({ agent_name: z.string(), logs: z.array(Entry), cursor: z.string(), ...numberedPage }),
   annotations: READS,
   timeLimitSeconds: 60,
-  async handler({ agent_name, page, page_size, entry_id: entryId, offset }, { services, signal }) {
-    const log = await services.logs.read(agent_name, { page, pageSize: page_size, entryId, offset }, signal);
-    const { name, entries, total } = log;
+  cli: {
+    follows: true,
+    render: ({ logs }) =>
+      logs
+        .toReversed()
+        .map(({ type, content }) => (type === 'system' ? content : `[${type}] ${content}`))
+        .join('\n'),
+  },
+  async handler({ agent_name, page_size: size, entry_id: entryId, ...request }, { services, signal }) {
+    const { source, page, cursor } = request;
+    const page_size = size ?? (source === 'conversation' && cursor === undefined ? 1 : 50);
+    const record = await services.directory.require(agent_name, signal);
+    const log = await services.logs.read(record, { ...request, pageSize: page_size, entryId }, signal);
+    const { name } = record.workspace;
+    const { entries, total } = log;
     const hasNextPage = log.hasOlder && entryId === undefined;
     const cut = entries.find((entry) => entry.next_offset !== undefined);
     const none = total
@@ -45,7 +53,11 @@ export const getAgentLogs = defineTool({
     const sentences = [
       entries.length > 0
         ? `${countOf(entries.length, 'entry', 'entries')} of "${name}", newest first.`
-        : none,
+        : cursor
+          ? `Nothing new from "${name}".`
+          : none,
+      log.isAnotherLog && 'The log has begun anew since that cursor, so it is read from its start.',
+      log.hasNewer && 'More is waiting: pass the new cursor.',
       log.isSnapshot && 'The agent is not running: this is a stored copy of its last entries.',
       hasNextPage && `Pass page ${page + 1} for older ones.`,
       cut && `An entry with next_offset goes on: pass entry_id ${cut.id} and offset ${cut.next_offset}.`,
@@ -53,6 +65,7 @@ export const getAgentLogs = defineTool({
     return ok(sentences.filter(Boolean).join(' '), {
       agent_name: name,
       logs: entries,
+      cursor: log.cursor,
       total_count: total,
       page,
       page_size,

@@ -1,0 +1,68 @@
+import type { Workspace } from '@quarterdeck/coder-client';
+import { isToolError, ToolError } from '@quarterdeck/mcp-core';
+import type { AgentCall } from '../bulk.js';
+import { type Builds, isBuilding } from '../repositories/builds.js';
+import { workspaceVerdict } from './status.js';
+
+interface Change {
+  /** `already`: no build was needed. `pending`: time ran out while the build was under way. */
+  result: 'done' | 'already' | 'pending';
+  workspace: Workspace;
+}
+
+const GOALS = { start: 'running', stop: 'stopped' } as const;
+
+/** Stops and starts workspaces. It goes by Coder's state alone, so a repeated call takes up where the last one ended. */
+export class Lifecycle {
+  constructor(private readonly builds: Pick<Builds, 'begin' | 'untilEnded' | 'untilFreeFor'>) {}
+
+  async move(transition: 'start' | 'stop', workspace: Workspace, call: AgentCall): Promise<Change> {
+    const { name } = workspace;
+    const isLeaving = isBuilding(workspace) && workspace.latest_build.transition === 'delete';
+    const free = isLeaving ? undefined : await this.builds.untilFreeFor(transition, workspace, call);
+    if (!free) throw gone(name);
+    if (free.latest_build.status === GOALS[transition]) return { result: 'already', workspace: free };
+
+    call.progress({ message: `Waiting for ${name} to ${transition}` });
+    const begun = isBuilding(free)
+      ? free
+      : await call.uninterrupted((signal) => this.builds.begin(transition, free, signal));
+    const ended = await this.builds.untilEnded(begun, call).catch((error: unknown) => {
+      // The build is under way, whether or not it can be watched.
+      if (isToolError(error) && !call.signal.aborted) return begun;
+      throw error;
+    });
+    if (!ended) throw gone(name);
+    const { status } = ended.latest_build;
+    if (status === GOALS[transition]) return { result: 'done', workspace: ended };
+    if (status !== 'failed' && status !== 'canceled') return { result: 'pending', workspace: ended };
+    throw new ToolError('upstream', `"${name}" did not ${transition}. ${workspaceVerdict(ended)?.reason}`, {
+      hint: 'get_agent_details has the cause and the last lines of the build. Repair it, then call again.',
+    });
+  }
+
+  /** A start under way, a stop under way and a stopped workspace all count as a restart that has begun. */
+  restart(workspace: Workspace, call: AgentCall): Promise<Change & { step: 'start' | 'stop' }> {
+    return call.uninterrupted(async (signal) => {
+      const steady: AgentCall = { ...call, signal, uninterrupted: (work) => work(signal) };
+      const isStarting = isBuilding(workspace) && workspace.latest_build.transition === 'start';
+      const stop = isStarting
+        ? { result: 'done' as const, workspace }
+        : await this.move('stop', workspace, steady);
+      if (stop.result === 'pending') return { ...stop, step: 'stop' };
+      const start = await this.move('start', stop.workspace, steady).catch((error: unknown) => {
+        if (!isToolError(error) || isStarting) throw error;
+        throw new ToolError(error.code, `It was stopped. ${error.message}`, {
+          hint: `${error.hint} start_agent finishes the restart.`,
+        });
+      });
+      return { ...start, step: 'start' };
+    });
+  }
+}
+
+function gone(name: string): ToolError {
+  return new ToolError('conflict', `"${name}" is deleted or being deleted.`, {
+    hint: 'Create another agent with create_agent_task.',
+  });
+}

@@ -1,0 +1,52 @@
+import {
+  clip,
+  countOf,
+  mapConcurrently,
+  ok,
+  pageInput,
+  pageOutput,
+  fitPage,
+  READS,
+} from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { defineTool } from '../define-tool.js';
+import { byName } from '../services/directory.js';
+import { isRequired } from '../services/parameters.js';
+
+const Project = z.object({
+  id: z.string(),
+  name: z.string(),
+  template_name: z.string(),
+  organization: z.string().nullable(),
+  description: z.string(),
+  required_parameters: z.array(z.string()),
+});
+
+export const listAgentProjects = defineTool({
+  name: 'list_agent_projects',
+  title: 'List projects',
+  description: 'The Coder templates that agents can be created from, with the parameters that each requires.',
+  input: z.object(pageInput(50)),
+  output: z.object({ projects: z.array(Project), ...pageOutput }),
+  annotations: READS,
+  async handler({ limit, offset }, { services: { agents, projects }, signal }) {
+    const kind = await agents.kindOfNew(signal);
+    const all = (await projects.list(kind, signal)).sort((a, b) => byName.compare(a.name, b.name));
+    const rows = await mapConcurrently(all.slice(offset, offset + limit), 8, async (project) => ({
+      id: project.id,
+      name: project.display_name ?? project.name,
+      template_name: project.name,
+      organization: project.organization_name ?? null,
+      description: clip(project.description ?? '', 300),
+      required_parameters: (await projects.parameters(project, signal))
+        .filter((parameter) => isRequired(parameter, kind))
+        .map(({ name }) => name),
+    }));
+    const { items, position, note } = fitPage(rows, { offset, total: all.length });
+    const message =
+      all.length > 0
+        ? `${countOf(all.length, 'project')}.`
+        : `No template that you may use can hold a ${kind}. Ask a Coder administrator for one.`;
+    return ok(message + note, { projects: items, ...position });
+  },
+});

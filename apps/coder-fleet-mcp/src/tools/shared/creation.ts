@@ -1,0 +1,47 @@
+import { failed, ok, type Outcome, ToolError, warning } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { type Agent, AgentName, Prompt, WaitSeconds } from '../../agent.js';
+import type { Creation } from '../../services/creation.js';
+import type { Watched } from '../../services/waiter.js';
+
+export const ProjectName = z.string().trim().min(1);
+
+export const newAgent = {
+  name: AgentName,
+  task: Prompt,
+  role: z.string().trim().min(1).optional(),
+  parameters: z.record(z.string(), z.unknown()).optional(),
+};
+
+export const creationOptions = {
+  wait: z.boolean().default(false).describe('Until it works.'),
+  adopt: z.boolean().default(false).describe('Finish a creation that failed halfway.'),
+  timeout_seconds: WaitSeconds,
+};
+
+/** `watched` is the last reading of a wait, if there was one. */
+export function creationOutcome(
+  { agent: created, result }: Creation,
+  watched?: Watched,
+): Outcome<{ agent: Agent }> {
+  const agent = watched ? { ...created, status: watched.status, status_reason: watched.reason } : created;
+  const state = [`It is ${agent.status}.`, watched?.reason].filter(Boolean).join(' ');
+  if (result === 'existed') {
+    return warning(
+      `"${agent.name}" is an agent already, so the task was not sent again. ${state} Check it with get_agent_logs.`,
+      { agent },
+    );
+  }
+  const done = `${result === 'created' ? 'Created' : 'Adopted'} "${agent.name}"`;
+  if (agent.status === 'failed' || watched?.standing === 'gone' || watched?.standing === 'stuck') {
+    const hint =
+      'get_agent_details has the cause. Repair it and call restart_agent, or remove it with delete_agent.';
+    return failed(
+      new ToolError('upstream', `${done}, but it is ${agent.status}. ${agent.status_reason ?? ''}`, { hint }),
+      { agent },
+    );
+  }
+  const isWaiting = watched?.standing === 'pending' || watched?.isQueued;
+  const queued = watched?.isQueued ? " It is queued for the licence's capacity." : '';
+  return (isWaiting ? warning : ok)(`${done}. ${state}${queued} Follow it with wait_for_agents.`, { agent });
+}

@@ -1,0 +1,87 @@
+import { clip, countOf, jsonBytes, ok, PAGE_BYTES, READS, ToolError, warning } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { AgentName, NamePattern, STATUSES } from '../agent.js';
+import { defineTool } from '../define-tool.js';
+import { shareRoom } from '../services/share-room.js';
+import { MAX_WATCHED, type Watched } from '../services/waiter.js';
+
+const Ended = z.object({
+  name: z.string(),
+  status: z.enum(STATUSES),
+  status_reason: z.string().optional(),
+  pull_request_url: z.string().optional(),
+  answer: z.string().nullable(),
+  answer_is_cut: z.boolean().optional(),
+});
+
+const namesOf = (agents: Watched[]): string[] => agents.map(({ name }) => name);
+const listed = (agents: Watched[]): string => clip(namesOf(agents).join(', '), 300);
+
+function rowsOf(ended: Watched[], room: number, clean: (text: string) => string): z.input<typeof Ended>[] {
+  const rows = ended.map(({ name, status, reason, record }) => ({
+    name,
+    status,
+    status_reason: reason ?? undefined,
+    pull_request_url: record?.conversation.pullRequest?.url ?? undefined,
+    answer: null,
+    answer_is_cut: true,
+  }));
+  return shareRoom(
+    ended.map(({ answer = '' }) => clean(answer)),
+    room - jsonBytes(rows),
+  ).map(({ text, next_offset }, index) => ({
+    ...rows[index]!,
+    answer: text || null,
+    answer_is_cut: next_offset === undefined ? undefined : true,
+  }));
+}
+
+export const waitForAgents = defineTool({
+  name: 'wait_for_agents',
+  title: 'Wait for agents',
+  description:
+    "Waits until any or all agents are idle, failed or gone. Returns each one's last answer and the names still working.",
+  input: z.object({
+    agent_names: z.array(AgentName).min(1).max(MAX_WATCHED).optional(),
+    name_pattern: NamePattern.optional(),
+    mode: z.enum(['all', 'any']).default('all'),
+    timeout_seconds: z.int().min(0).max(3600).optional(),
+  }),
+  output: z.object({
+    done: z.boolean(),
+    agents: z.array(Ended),
+    still_working: z.array(z.string()),
+    queued_for_capacity: z.array(z.string()),
+  }),
+  annotations: READS,
+  cli: { positional: ['agent_names'] },
+  async handler({ agent_names = [], name_pattern, mode }, { services: { waiter, clean }, ...call }) {
+    const names = [...agent_names, ...(name_pattern ? await waiter.matching(name_pattern, call.signal) : [])];
+    if (names.length === 0 || names.length > MAX_WATCHED) {
+      throw new ToolError('invalid_input', `A wait takes 1 to ${MAX_WATCHED} agents, not ${names.length}.`, {
+        hint: 'Give agent_names, or a name_pattern that matches no more than that.',
+      });
+    }
+    const { done, agents } = await waiter.until(names, { goal: 'finished', mode }, call);
+    const working = agents.filter(({ standing }) => standing === 'pending');
+    const ended = agents.filter(({ standing }) => standing !== 'pending');
+    const troubled = ended.filter(({ standing }) => standing !== 'reached');
+    const queued = working.filter(({ isQueued }) => isQueued);
+    const lists = { still_working: namesOf(working), queued_for_capacity: namesOf(queued) };
+    const rows = rowsOf(ended, PAGE_BYTES - jsonBytes(lists), clean);
+    const sentences = [
+      `${ended.length - troubled.length} of ${countOf(agents.length, 'agent')} finished.`,
+      troubled.length > 0 && `Failed, gone or unable to go on: ${listed(troubled)}.`,
+      working.length > 0 && `Still working: ${listed(working)}.`,
+      working.length === 1 && working[0]?.reason,
+      queued.length > 0 && `Queued for the licence's capacity: ${listed(queued)}.`,
+      !done && 'Time ran out: call again with still_working as agent_names.',
+      rows.some(({ answer_is_cut }) => answer_is_cut) && 'get_agent_logs has the answers that are cut.',
+    ];
+    return (done && troubled.length === 0 ? ok : warning)(sentences.filter(Boolean).join(' '), {
+      done,
+      agents: rows,
+      ...lists,
+    });
+  },
+});

@@ -1,0 +1,18 @@
+import { startSimulator } from '@quarterdeck/coder-simulator';
+import { openServer } from '@quarterdeck/testing';
+import { onTestFinished } from 'vitest';
+import { server } from '../src/server.js';
+
+/** The server in this process, on a simulator of its own. */
+export async function fleetOn(generation, options = {}, env = {}) {
+  const coder = await startSimulator({ generation, buildMs: 10, answerMs: 10, ...options });
+  const { call, close, logs, runtime } = openServer(server, {
+    CODER_URL: coder.url,
+    CODER_SESSION_TOKEN: coder.token,
+    LOG_LEVEL: 'trace',
+    ...env,
+  });
+  onTestFinished(() => close().then(coder.close));
+  const writes = () => coder.requests.filter(({ method }) => method !== 'GET');
+  return { coder, call, logs, writes, runtime };
+}

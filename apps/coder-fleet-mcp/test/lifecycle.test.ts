@@ -1,0 +1,129 @@
+import { describe, expect, test } from 'vitest';
+import { fleetOn } from './fleet.js';
+
+const fix = { agent_name: 'fix' };
+const transitions = (writes) => writes().map(({ body }) => body.transition);
+
+describe.each(['chats', 'tasks'])('on %s', (generation) => {
+  test('a restart that runs out of time is finished by the next call, with two builds in all', async () => {
+    const { coder, call, writes } = await fleetOn(generation, { buildMs: Infinity });
+    coder.seedAgent({ name: 'fix' });
+    const restart = () => call('restart_agent', { ...fix, timeout_seconds: 1 });
+    expect(await restart()).toMatchObject({
+      status: 'warning',
+      message: expect.stringContaining('has not been started'),
+    });
+    coder.settle();
+    expect((await restart()).message).toContain('now starting');
+    expect((await restart()).message).toContain('now starting');
+    expect(transitions(writes)).toEqual(['stop', 'start']);
+  });
+
+  test('a cancelled restart still starts the workspace', async () => {
+    const { coder, call, writes } = await fleetOn(generation, { buildMs: Infinity });
+    coder.seedAgent({ name: 'fix' });
+    const controller = new AbortController();
+    const restart = call('restart_agent', fix, { signal: controller.signal });
+    await expect.poll(() => writes().at(0)?.status).toBe(201);
+    controller.abort();
+    await restart;
+    coder.settings.buildMs = 10;
+    coder.settle();
+    await expect.poll(() => transitions(writes)).toEqual(['stop', 'start']);
+  });
+
+  test('a restart says which of its builds failed', async () => {
+    const { coder, call, writes } = await fleetOn(generation);
+    coder.seedAgent({ name: 'fix' });
+    coder.failNextBuild({ message: 'volume in use' });
+    expect((await call('restart_agent', fix)).message).toMatch(/did not stop.*volume in use/);
+    expect(transitions(writes)).toEqual(['stop']);
+    coder.settings.quota = 0;
+    expect((await call('restart_agent', fix)).message).toMatch(/It was stopped.*did not start.*quota/);
+  });
+
+  test('stopping and starting twice takes one build each', async () => {
+    const { coder, call, writes } = await fleetOn(generation);
+    coder.seedAgent({ name: 'fix' });
+    for (const tool of ['stop_agent', 'start_agent']) {
+      expect((await call(tool, fix)).status).toBe('ok');
+      expect((await call(tool, fix)).message).toContain('already');
+    }
+    expect(transitions(writes)).toEqual(['stop', 'start']);
+  });
+
+  test('an idle agent is not interrupted, and a busy one takes input that interrupts', async () => {
+    const { coder, call, writes } = await fleetOn(generation);
+    coder.seedAgent({ name: 'fix' });
+    coder.seedAgent({ name: 'busy', state: 'busy' });
+    expect((await call('cancel_agent_task', fix)).data.interrupted).toBe(false);
+    expect(writes()).toEqual([]);
+    await call('send_agent_input', { agent_name: 'busy', input: 'Turn back', when_busy: 'interrupt' });
+    expect((await call('wait_for_agents', { agent_names: ['busy'] })).data.agents[0].answer).toBe(
+      'Done: Turn back',
+    );
+  });
+
+  test('200 agents are stopped and deleted without a request each to watch them', async () => {
+    const { coder, call, writes } = await fleetOn(generation, { buildMs: Infinity });
+    const agent_names = coder.seedAgents(200).map(({ workspace }) => workspace.name);
+    const progress = [];
+    const stopping = call('stop_agent', { agent_names }, { progress: ({ done }) => progress.push(done) });
+    await expect.poll(() => writes().filter(({ status }) => status).length).toBe(200);
+    coder.settings.buildMs = 10;
+    coder.settle();
+    expect(await stopping).toMatchObject({ status: 'ok', message: 'Stopped 200 agents.' });
+    expect(progress.at(-1)).toBe(200);
+    expect(coder.requests.length - 200).toBeLessThan(60);
+    expect(await call('delete_agent', { agent_names })).toMatchObject({
+      status: 'ok',
+      message: 'Deleted 200 agents.',
+    });
+    expect((await call('list_agents')).data.total_count).toBe(0);
+  });
+
+  test('a dry run marks what is at risk and changes nothing', async () => {
+    const { coder, call, writes } = await fleetOn(generation);
+    coder.seedAgent({ name: 'busy', state: 'busy' });
+    coder.seedAgent({ name: 'pushed', changes: { branch: 'b' } });
+    coder.seedAgent({ name: 'proposed', changes: { branch: 'b', pullRequest: 7 } });
+    expect(
+      (await call('delete_agent', { agent_names: ['busy', 'pushed', 'proposed', 'nobody'], dry_run: true }))
+        .data.results,
+    ).toMatchObject([
+      { busy: true, status: 'warning' },
+      { busy: false, changes_without_pull_request: generation === 'chats' ? true : null },
+      { changes_without_pull_request: false, status: 'ok' },
+      { error: { code: 'not_found' } },
+    ]);
+    expect(writes()).toEqual([]);
+  });
+});
+
+test('an interrupted chat says what is still queued, or drops it', async () => {
+  const { coder, call } = await fleetOn('chats', { answerMs: Infinity });
+  coder.seedAgent({ name: 'fix', state: 'busy' });
+  for (const input of ['second', 'third']) await call('send_agent_input', { ...fix, input });
+  expect(await call('cancel_agent_task', fix)).toMatchObject({
+    status: 'warning',
+    data: { interrupted: true, still_queued: ['second', 'third'] },
+  });
+  expect((await call('cancel_agent_task', { ...fix, clear_queue: true })).data).toMatchObject({
+    still_queued: [],
+    dropped: ['third'],
+  });
+  expect((await call('get_agent_details', fix)).data.agent.status).toBe('idle');
+});
+
+test('stopping the workspace of a busy chat warns that it works on', async () => {
+  const { coder, call } = await fleetOn('chats');
+  coder.seedAgent({ name: 'fix', state: 'busy' });
+  expect((await call('stop_agent', fix)).message).toContain('cancel_agent_task');
+});
+
+test('a task whose app is hidden says how else to stop it', async () => {
+  const { coder, call } = await fleetOn('tasks');
+  coder.seedAgent({ name: 'fix', state: 'busy' });
+  coder.inject({ kind: 'html', status: 403, path: '/apps/' });
+  expect((await call('cancel_agent_task', fix)).error.hint).toContain('Path-based apps');
+});

@@ -1,0 +1,129 @@
+import { describe, expect, test } from 'vitest';
+import { fleetOn } from './fleet.js';
+
+const fix = { agent_name: 'fix' };
+
+describe.each(['chats', 'tasks'])('on %s', (generation) => {
+  test('a failed agent carries its cause', async () => {
+    const { coder, call } = await fleetOn(generation, { quota: 2 });
+    coder.seedAgent({ name: 'unbuilt', state: 'failed' });
+    coder.seedAgent({ name: 'erred', state: 'error' });
+    coder.seedAgent({ name: 'script' }).workspace.latest.agent.lifecycle = 'start_error';
+    coder.seedAgent({ name: 'poor', state: 'stopped' });
+    await call('start_agent', { agent_name: 'poor' });
+    const failureOf = async (agent_name) =>
+      (await call('get_agent_details', { agent_name })).data.agent.failure;
+    expect(await failureOf('unbuilt')).toMatchObject({
+      cause: 'build',
+      log_lines: expect.arrayContaining(['Error: terraform apply: exit status 1']),
+    });
+    expect(await failureOf('erred')).toMatchObject({
+      cause: generation === 'chats' ? 'model' : 'agent',
+      message: expect.stringContaining('rejected'),
+    });
+    expect(await failureOf('script')).toMatchObject({
+      cause: 'startup',
+      log_lines: ['Cloning the repository', 'Installing dependencies'],
+    });
+    expect((await failureOf('poor')).cause).toBe('quota');
+  });
+
+  test('the list leads with counts and attention, and shows pull requests', async () => {
+    const { coder, call } = await fleetOn(generation);
+    coder.seedAgent({ name: 'ticket-1', changes: { branch: 'b', pullRequest: 42 } });
+    coder.seedAgent({ name: 'ticket-2', state: 'failed' });
+    coder.seedAgent({ name: 'other' });
+    const { data, text } = await call('list_agents', { name_pattern: 'Ticket-*' });
+    expect(data).toMatchObject({
+      counts: { idle: 1, failed: 1 },
+      needs_attention: ['ticket-2'],
+      total_count: 2,
+    });
+    expect(data.agents[0].pull_request_url).toMatch(/pull\/42$/);
+    expect(text).toMatch(/^2 agents: 1 idle, 1 failed. 1 needs attention./);
+  });
+
+  test('paging reaches each of 1,200 agents', async () => {
+    const { coder, call } = await fleetOn(generation);
+    coder.seedAgents(1200);
+    const names = new Set();
+    for (let offset = 0; offset !== undefined;) {
+      const { data } = await call('list_agents', { offset });
+      for (const { name } of data.agents) names.add(name);
+      offset = data.next_offset;
+    }
+    expect(names.size).toBe(1200);
+  });
+
+  test('the history pages from the newest', async () => {
+    const { coder, call } = await fleetOn(generation);
+    coder.seedAgent({ name: 'fix', turns: 3 });
+    await call('send_agent_input', { ...fix, input: 'Latest' });
+    const { data } = await call('show_agent_task_history', { ...fix, page_size: 2 });
+    expect(data).toMatchObject({ has_next_page: true, has_previous_page: false });
+    expect(data.tasks[0].message).toContain('Latest');
+  });
+
+  test("all of fleet-mcp's names work, and only --legacy-names lists the duplicates", async () => {
+    const { call, runtime } = await fleetOn(generation);
+    const calls = {
+      list_agent_projects: {},
+      list_agent_roles: { project: 'Web App' },
+      create_agent: { name: 'fix', project: 'Web App', task: 'Go', role: 'coder' },
+      show_agent: fix,
+      list_agents: { status_filter: 'idle', project_filter: 'Web App' },
+      start_agent_task: { ...fix, task_description: 'More' },
+      cancel_agent_task: fix,
+      show_agent_task_history: { ...fix, page: 1, page_size: 20 },
+      show_agent_log: { ...fix, page: 1, page_size: 1 },
+      restart_agent: fix,
+      delete_agent: fix,
+    };
+    for (const [tool, args] of Object.entries(calls)) {
+      expect((await call(tool, args)).error, tool).toBeUndefined();
+      if (tool === 'create_agent') await call('wait_for_agents', { agent_names: ['fix'] });
+    }
+    const unlistedIn = ({ catalogue }) =>
+      Object.keys(calls).filter((tool) => !catalogue.list().some(({ name }) => name === tool));
+    expect(unlistedIn(runtime)).toEqual(['create_agent', 'show_agent', 'start_agent_task', 'show_agent_log']);
+    expect(unlistedIn((await fleetOn(generation, {}, { CODER_LEGACY_NAMES: 'true' })).runtime)).toEqual([]);
+  });
+});
+
+test("a chat's changes have branch, review and the whole diff in parts", async () => {
+  const { coder, call } = await fleetOn('chats');
+  const diff = `diff --git a/a b/a\n${'+password = "example"\n'.repeat(2000)}`;
+  coder.seedAgent({ name: 'fix', changes: { branch: 'fix', pullRequest: 7, changesRequested: true, diff } });
+  const { data } = await call('get_agent_changes', fix);
+  expect(data).toMatchObject({
+    branch: 'fix',
+    additions: 2000,
+    pull_request: { number: 7, state: 'open', review: 'changes_requested' },
+  });
+  expect(data.diff + (await call('get_agent_changes', { ...fix, offset: data.next_offset })).data.diff).toBe(
+    diff,
+  );
+  expect((await call('list_agents')).data.needs_attention).toEqual(['fix']);
+});
+
+test('a task has only the pull request that it reported', async () => {
+  const { coder, call } = await fleetOn('tasks');
+  coder.seedAgent({ name: 'fix', changes: { branch: 'fix', pullRequest: 7 } });
+  coder.seedAgent({ name: 'mute' });
+  expect(await call('get_agent_changes', fix)).toMatchObject({
+    status: 'warning',
+    data: { pull_request: { number: 7 }, diff: null },
+  });
+  expect((await call('get_agent_changes', { agent_name: 'mute' })).error.message).toContain('for a task');
+});
+
+test('details add the cost, and do without it when Coder fails to tell', async () => {
+  const { coder, call } = await fleetOn('chats');
+  coder.seedAgent({ name: 'fix', turns: 2 });
+  expect((await call('get_agent_details', fix)).data.agent.cost_usd).toBe(0.025);
+  coder.inject({ kind: 'status', status: 500, path: '/cost' });
+  expect(await call('get_agent_details', fix)).toMatchObject({
+    status: 'warning',
+    data: { agent: { status: 'idle' } },
+  });
+});
