@@ -14,7 +14,11 @@ const nestedProjects = readdirSync('.')
   .map((name) => `${name}/**`);
 
 // These only run as processes of their own, which coverage cannot see.
-const entryScripts = ['setup/{start,test,secrets}.mjs', 'build/{build,serve}.mjs', 'docs/refresh.mjs'];
+const entryScripts = [
+  'setup/{start,test,test-live,secrets}.mjs',
+  'build/{build,serve}.mjs',
+  'docs/refresh.mjs',
+];
 
 export default defineConfig({
   root: process.cwd(),
@@ -27,7 +31,7 @@ export default defineConfig({
     })),
   },
   test: {
-    include: ['**/*.test.{ts,tsx,mjs}'],
+    include: [process.env.QUARTERDECK_LIVE ? '**/*.live.ts' : '**/*.test.{ts,tsx,mjs}'],
     exclude: [...defaultExclude, ...nestedProjects],
     env: { PATH: [process.env.PATH, path.join(workspace, '.tools/bin')].join(path.delimiter) },
     globalSetup: path.join(workspace, 'tools/setup/test-folder.mjs'),

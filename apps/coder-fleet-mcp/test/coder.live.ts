@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { networkFrom, Runtime, Settings } from '@quarterdeck/mcp-core';
+import { expect, onTestFinished, test } from 'vitest';
+import { findLogin } from '../src/login.js';
+import { server } from '../src/server.js';
+import { startRecorder } from './recorder.js';
+import { lifeOfAnAgent } from './scenario.js';
+
+const settingsWith = (flags = {}) =>
+  new Settings({ program: server.name, specs: server.settings, env: process.env, flags });
+
+test('the scenario passes on your deployment', { timeout: 3_600_000 }, async () => {
+  const settings = settingsWith();
+  const project = settings.get('CODER_LIVE_PROJECT');
+  expect(project, 'Set CODER_LIVE_PROJECT to a template in which two agents may be created').toBeDefined();
+  const { url, token } = findLogin(settings, { add() {} });
+  const recording = settings.get('CODER_LIVE_RECORDING');
+  const file = recording && path.resolve(process.env.INIT_CWD ?? '', recording);
+  const recorder = file ? await startRecorder({ url, network: networkFrom(settings), file }) : undefined;
+  const runtime = new Runtime(
+    server,
+    settingsWith({ CODER_URL: recorder?.url ?? url.href, CODER_SESSION_TOKEN: token }),
+    process.stderr,
+  );
+  const call = async (tool, args) => (await runtime.call(tool, args)).envelope;
+  const name = `quarterdeck-test-${randomBytes(3).toString('hex')}`;
+  onTestFinished(async () => {
+    // After a failure halfway, the agents would cost money until someone noticed.
+    await call('delete_agent', { agent_names: [name, `${name}-2`], timeout_seconds: 600 });
+    await runtime.close();
+    await recorder?.close();
+  }, 700_000);
+  await lifeOfAnAgent(call, { name, project, role: settings.get('CODER_LIVE_ROLE'), patienceSeconds: 600 });
+});
