@@ -1,4 +1,5 @@
 import os from 'node:os';
+import type { Session } from '@quarterdeck/testing';
 
 /** A measurement, and the one from the same run that it is judged against. */
 export interface Figure {
@@ -71,4 +72,12 @@ export async function medians<Name extends string>(
     Name,
     number
   >;
+}
+
+/** A whole MCP call through the SDK's client alone: the tests' own `call` also validates the reply a second time. */
+export function timedCall({ client }: Session, name: string, args = {}, isError = false): Promise<number> {
+  return timed(async () => {
+    const result = await client.callTool({ name, arguments: args });
+    if (result.isError !== isError) throw new Error(`${name}: ${JSON.stringify(result.content)}`);
+  });
 }

@@ -4,7 +4,15 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { connect, type Connection, startSupervisord, type TestSupervisord } from '@quarterdeck/testing';
-import { type Benchmark, type Defer, type Figure, medians, timed, withCleanUp } from '../harness.js';
+import {
+  type Benchmark,
+  type Defer,
+  type Figure,
+  medians,
+  timed,
+  timedCall,
+  withCleanUp,
+} from '../harness.js';
 
 const LIST_REQUEST =
   '<?xml version="1.0"?><methodCall><methodName>supervisor.getAllProcessInfo</methodName><params/></methodCall>';
@@ -20,14 +28,6 @@ async function open(
   const server = await connect('supervisord-mcp', { env: { ...daemon.env, ...env, LOG_LEVEL: 'silent' } });
   defer(() => server.close());
   return { daemon, server };
-}
-
-/** The SDK's client alone: the tests' own `call` also validates the reply a second time. */
-function timedCall({ client }: Connection, name: string, args = {}, isError = false): Promise<number> {
-  return timed(async () => {
-    const result = await client.callTool({ name, arguments: args });
-    if (result.isError !== isError) throw new Error(`${name}: ${JSON.stringify(result.content)}`);
-  });
 }
 
 /** Its exit status reports the processes' states, which is no failure here. */
