@@ -2,6 +2,7 @@
 export type { Database, DatabaseKind, DatabaseOptions, Listener, Migration } from './database.js';
 export { checkDatabase } from './check.js';
 export { isDatabaseUnavailable } from './errors.js';
+export { readForeignTable } from './foreign.js';
 export { openDatabase } from './open.js';
-export { databaseSettings } from './settings.js';
+export { databaseSettings, describeDatabase } from './settings.js';
 export { type Lock, tryLock } from './sqlite/lock.js';

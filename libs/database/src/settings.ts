@@ -1,4 +1,5 @@
-import { type Settings, type SettingSpec, ToolError } from '@quarterdeck/mcp-core';
+import { type Backend, type Settings, type SettingSpec, ToolError } from '@quarterdeck/mcp-core';
+import type { DatabaseOptions } from './database.js';
 
 const SHARED_SETTING = 'DATABASE_URL';
 const SQLITE = 'sqlite://';
@@ -41,4 +42,16 @@ export function postgresTarget(settings: Settings, urlSetting: string): Postgres
   if (!inheritedHint)
     throw settings.invalid(setting, `an address that starts with postgres://, or ${SQLITE}`);
   throw new ToolError('not_configured', `${setting} is not a postgres:// address.`, { hint: inheritedHint });
+}
+
+/** For a manifest: it opens nothing, and holds no password. */
+export function describeDatabase({
+  settings,
+  name,
+  urlSetting,
+}: Omit<DatabaseOptions, 'migrations'>): Backend {
+  const target = postgresTarget(settings, urlSetting);
+  return target
+    ? { address: `PostgreSQL (${target.setting})`, origin: 'configured' }
+    : { address: `SQLite (${name}.db)`, origin: 'default' };
 }

@@ -19,6 +19,7 @@ export { type DotenvEntry, formatDotenvEntry, parseDotenv } from './settings/dot
 export { ensureHome, type Environment, expandPath } from './settings/home.js';
 export { Settings } from './settings/settings.js';
 export { COMMON_SETTINGS, type SettingSpec } from './settings/specs.js';
+export { TIME_ZONE_SETTING, timeZoneNamed, timeZoneOf } from './settings/time-zone.js';
 export { stripTerminalEscapes } from './text/escapes.js';
 export { nearestNames, unknownName } from './text/nearest.js';
 export { isSecretName, mapStrings, MASK, maskCredentials, Redactor } from './text/redaction.js';
@@ -37,7 +38,15 @@ export {
 } from './tools/outcome.js';
 export type { Envelope, Outcome } from './tools/outcome.js';
 export * from './tools/paging.js';
-export { linkedController, mapConcurrently, pollUntil, sleep, untilAborted, waitAtMost } from './waiting.js';
+export {
+  linkedController,
+  mapConcurrently,
+  pollUntil,
+  sleep,
+  unlessAborted,
+  untilAborted,
+  waitAtMost,
+} from './waiting.js';
 export { type Program, reportFailure, runProcess } from './cli/main.js';
 export { runCli, runMain } from './cli/run-cli.js';
 export { isRecord, parseJson } from './json.js';

@@ -1,0 +1,45 @@
+import { checkDatabase, describeDatabase } from '@quarterdeck/database';
+import { type ServerDefinition, timeZoneOf } from '@quarterdeck/mcp-core';
+import { createServices, type Services } from './services.js';
+import { SETTINGS, URL_SETTING } from './settings.js';
+import { createTodo } from './tools/create-todo.js';
+import { deleteTodo } from './tools/delete-todo.js';
+import { listTodos } from './tools/list-todos.js';
+import { restoreTodo } from './tools/restore-todo.js';
+import { searchTodos } from './tools/search-todos.js';
+import { updateTodo } from './tools/update-todo.js';
+
+export const server: ServerDefinition<Services> = {
+  name: 'todo-mcp',
+  description: 'Keeps a todo list in SQLite or PostgreSQL.',
+  instructions:
+    "The user's todo list. Write due dates in ISO 8601, with a time only if the user gave one. " +
+    'Find ids with list_todos or search_todos. To tick a todo off, set its status to completed.',
+  defaultPort: 8004,
+  settings: SETTINGS,
+  tools: [createTodo, listTodos, searchTodos, updateTodo, deleteTodo, restoreTodo],
+  probe: { tool: 'list_todos', arguments: { limit: 1 } },
+  describeBackend: (settings) => describeDatabase({ settings, name: 'todo', urlSetting: URL_SETTING }),
+  createServices,
+  closeServices: (services) => services.close(),
+  async doctor({ settings }) {
+    const { databaseOptions } = await import('./store/index.js');
+    return [
+      { name: 'database', status: 'ok', detail: await checkDatabase(databaseOptions(settings)) },
+      { name: 'time zone', status: 'ok', detail: timeZoneOf(settings) },
+    ];
+  },
+  addCommands(program, { runtime, terminal, signal }) {
+    program
+      .command('import')
+      .description(
+        "Copy the rows of another database's `todos` table. A second import skips those already copied.",
+      )
+      .argument('<url>', 'A postgres:// address, or the path of a SQLite file.')
+      .action(async (url: string) => {
+        const { importTodos } = await import('./import.js');
+        const { store } = await (await runtime().services()).open(undefined, signal);
+        terminal.stdout.write(`${await importTodos(url, store)}\n`);
+      });
+  },
+};

@@ -1,0 +1,38 @@
+import { type ServiceContext, type Settings, timeZoneOf, unlessAborted } from '@quarterdeck/mcp-core';
+import type { Calendar, Store } from './store/index.js';
+import type { TodoRow } from './store/schema.js';
+import type { Todo } from './todo.js';
+
+export interface Services {
+  settings: Settings;
+  /** The store, with the calendar of a call. It opens at first use, and again after a failure. */
+  open(
+    zone: string | undefined,
+    signal: AbortSignal,
+  ): Promise<{ store: Store; calendar: Calendar; show: (row: TodoRow) => Todo }>;
+  close(): Promise<void>;
+}
+
+export async function createServices({ settings }: ServiceContext): Promise<Services> {
+  const usualZone = timeZoneOf(settings);
+  const { Calendar, Store, toTodo } = await import('./store/index.js');
+  let opening: Promise<Store> | undefined;
+  let opened: Store | undefined;
+  return {
+    settings,
+    async open(zone, signal) {
+      opening ??= Store.open(settings).then(
+        (store) => (opened = store),
+        (error: unknown) => {
+          opening = undefined;
+          throw error;
+        },
+      );
+      const store = opened ?? (await unlessAborted(opening, signal));
+      const calendar = new Calendar(zone ?? usualZone);
+      return { store, calendar, show: (row) => toTodo(row, calendar) };
+    },
+    // A database that is still being reached has nothing to finish.
+    close: async () => opened?.close(),
+  };
+}

@@ -1,0 +1,6 @@
+import { databaseSettings } from '@quarterdeck/database';
+import { TIME_ZONE_SETTING } from '@quarterdeck/mcp-core';
+
+export const URL_SETTING = 'TODO_DATABASE_URL';
+
+export const SETTINGS = [TIME_ZONE_SETTING, ...databaseSettings(URL_SETTING)];

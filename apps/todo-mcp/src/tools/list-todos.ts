@@ -1,0 +1,14 @@
+import { READS } from '@quarterdeck/mcp-core';
+import { defineTool } from '../define-tool.js';
+import { Filters, Listing, listMatching } from './shared/listing.js';
+
+export const listTodos = defineTool({
+  name: 'list_todos',
+  title: 'List todos',
+  description: 'Todos, by default the active ones, due soonest first.',
+  input: Filters,
+  output: Listing,
+  annotations: READS,
+  cli: { aliases: ['list'] },
+  handler: listMatching,
+});

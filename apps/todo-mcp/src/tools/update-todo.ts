@@ -1,0 +1,39 @@
+import { changes, ToolError } from '@quarterdeck/mcp-core';
+import { defineTool } from '../define-tool.js';
+import { Description, DueDate, Priority, Status, Tags, TimeZone, Title } from '../todo.js';
+import { Changed, labelOf, reportOn, selectedIds, Selection } from './shared/selection.js';
+
+export const updateTodo = defineTool({
+  name: 'update_todo',
+  title: 'Change todos',
+  description:
+    'Changes the given fields of one todo or several, all or none. An empty description, due_date or tags clears it.',
+  input: Selection.extend({
+    title: Title.optional(),
+    description: Description.optional(),
+    due_date: DueDate.optional(),
+    priority: Priority.optional(),
+    tags: Tags.optional(),
+    status: Status.optional(),
+    time_zone: TimeZone,
+  }),
+  output: Changed,
+  annotations: changes({ destructive: true, idempotent: true }),
+  cli: { aliases: ['update'], positional: ['id'] },
+  async handler({ id, ids, time_zone, due_date, ...fields }, { services, signal }) {
+    const selected = selectedIds({ id, ids });
+    if (due_date === undefined && Object.keys(fields).length === 0) {
+      throw new ToolError('invalid_input', 'No field to change was given.', {
+        hint: 'Pass title, description, due_date, priority, tags or status. null leaves a field as it is; "" or [] clears it.',
+      });
+    }
+    const { store, calendar, show } = await services.open(time_zone, signal);
+    const due = due_date ? calendar.parseDue(due_date) : due_date === '' ? null : undefined;
+    const todos = (await store.update(selected, { ...fields, due })).map(show);
+    return reportOn(
+      { ids },
+      'Updated',
+      todos.map((todo) => ({ todo, message: `Updated todo ${labelOf(todo)}.` })),
+    );
+  },
+});

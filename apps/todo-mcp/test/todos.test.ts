@@ -1,0 +1,285 @@
+import { runCli } from '@quarterdeck/mcp-core';
+import { cleanEnvironment, openServer, startPostgres, temporaryFolder } from '@quarterdeck/testing';
+import Sqlite from 'better-sqlite3';
+import fc from 'fast-check';
+import pg from 'pg';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { server } from '../src/server.js';
+
+let postgres;
+beforeAll(async () => void (postgres = await startPostgres()));
+afterAll(() => postgres.stop());
+
+async function oldPostgres(rows) {
+  const url = await postgres.createDatabase();
+  const client = new pg.Client(url);
+  await client.connect();
+  await client.query(`create table todos (id serial primary key, title varchar(200), description varchar(2000), due_date timestamp,
+    priority text, tags json, status text, created_at timestamp, updated_at timestamp); insert into todos values ${rows}`);
+  await client.end();
+  return url.replace('postgres:', 'postgresql+psycopg2:');
+}
+
+function oldSqlite(rows) {
+  const file = `${temporaryFolder()}/old.db`;
+  new Sqlite(file)
+    .exec(
+      `create table todos (id, title, description, due_date, priority, tags, status, created_at, updated_at); insert into todos values ${rows}`,
+    )
+    .close();
+  return `sqlite:///${file}`;
+}
+
+const OLD_ROWS = `(7, 'Pay rent', 'By transfer', '2026-03-01 09:00:00', 'HIGH', '["Home"]', 'ACTIVE', '2026-01-01 10:00:00.123456', '2026-01-02 10:00:00'),
+  (9, 'Old', null, null, 'low', 'null', 'completed', '2026-01-01 11:00:00', '2026-01-01 11:00:00')`;
+
+describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
+  async function open(more = {}) {
+    const env = cleanEnvironment({
+      TZ: 'Europe/Berlin',
+      ...(engine === 'PostgreSQL' && { TODO_DATABASE_URL: await postgres.createDatabase() }),
+      ...more,
+    });
+    const { call, close } = openServer(server, env);
+    onTestFinished(close);
+    const titles = async (args, tool = 'list_todos') => {
+      const { data } = await call(tool, args);
+      expect(data.total_count).toBe(data.todos.length);
+      return data.todos.map(({ title }) => title);
+    };
+    const run = async (...argv) => {
+      let output = '';
+      const sink = { write: (text) => (output += text) };
+      return {
+        status: await runCli(server, argv, { stdout: sink, stderr: sink, env }, new AbortController().signal),
+        output,
+      };
+    };
+    return {
+      call,
+      titles,
+      run,
+      add: async (title, args) => (await call('create_todo', { title, ...args })).data.todo,
+    };
+  }
+
+  test('every field is set, edited and cleared', async () => {
+    const { call, add } = await open();
+    const todo = await add('  Call  ', {
+      description: 'Soon',
+      due_date: '2099-01-02',
+      priority: 'High',
+      tags: [' A', 'a', 'b'],
+    });
+    expect(todo).toMatchObject({
+      id: 1,
+      title: 'Call',
+      due_date: '2099-01-02',
+      priority: 'high',
+      tags: ['a', 'b'],
+      status: 'active',
+    });
+    const update = async (args) => (await call('update_todo', { id: 1, ...args })).data.todo;
+    expect(
+      await update({
+        title: 'Write',
+        description: null,
+        due_date: '2099-07-01T09:00',
+        priority: 'low',
+        status: 'archived',
+      }),
+    ).toMatchObject({
+      title: 'Write',
+      description: 'Soon',
+      due_date: '2099-07-01T07:00:00.000Z',
+      due_local: '2099-07-01T09:00+02:00',
+      priority: 'low',
+      status: 'archived',
+    });
+    const cleared = await update({ description: '', due_date: '', tags: [] });
+    expect(cleared).toMatchObject({ description: null, due_date: null, tags: null });
+    expect((await call('list_todos', { status: 'all' })).data.todos).toEqual([cleared]);
+  });
+
+  test.each([
+    ['create_todo', { title: ' ' }],
+    ['create_todo', { title: 'x'.repeat(201) }],
+    ['create_todo', { title: 'x', description: 'x'.repeat(2001) }],
+    ['create_todo', { title: 'x', tags: [' '] }],
+    ['create_todo', { title: 'x', due_date: 'Friday' }],
+    ['list_todos', { due_date_filter: 'soon' }],
+    ['list_todos', { time_zone: 'Mars/Olympus' }],
+    ['update_todo', { id: 1 }],
+    ['delete_todo', {}],
+  ])('%s refuses case %#', async (tool, args) => {
+    const { call, titles } = await open();
+    expect((await call(tool, args)).error.code).toBe('invalid_input');
+    expect(await titles()).toEqual([]);
+  });
+
+  test('lists filter, sort and page', async () => {
+    const { call, add, titles } = await open();
+    await add('b', { priority: 'high', tags: ['x', 'y'] });
+    await add('C', { due_date: '2099-01-02', tags: ['x'] });
+    await add('a', { due_date: '2099-01-02T23:00', priority: 'low' });
+    expect(await titles()).toEqual(['a', 'C', 'b']);
+    expect(await titles({ sort: 'priority' })).toEqual(['b', 'C', 'a']);
+    expect(await titles({ sort: 'title', reverse: true })).toEqual(['C', 'b', 'a']);
+    expect(await titles({ sort: 'created_at' })).toEqual(['a', 'C', 'b']);
+    expect(await titles({ tags: ['X', 'y'] })).toEqual(['b']);
+    expect(await titles({ priority: 'low' })).toEqual(['a']);
+    expect((await call('list_todos', { limit: 1, offset: 1 })).data).toMatchObject({
+      todos: [{ title: 'C' }],
+      total_count: 3,
+      next_offset: 2,
+    });
+  });
+
+  test("today is the user's, also on the night that the clocks change", async () => {
+    const { add, titles } = await open();
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.parse('2027-10-30T22:30Z') });
+    onTestFinished(() => vi.useRealTimers());
+    for (const due_date of [
+      '2027-10-30',
+      '2027-10-31T00:10',
+      '2027-10-31T23:50',
+      '2027-10-31',
+      '2027-11-01T00:00',
+    ])
+      await add(due_date, { due_date });
+    expect(await titles({ due_date_filter: 'today' })).toEqual([
+      '2027-10-31T00:10',
+      '2027-10-31T23:50',
+      '2027-10-31',
+    ]);
+    expect(await titles({ due_date_filter: 'overdue' })).toEqual(['2027-10-30', '2027-10-31T00:10']);
+    expect(await titles({ due_date_filter: 'this_week' })).toHaveLength(4);
+    expect(await titles({ due_date_filter: '2027-11-01' })).toEqual(['2027-11-01T00:00']);
+    expect(await titles({ due_date_filter: 'today', time_zone: 'America/New_York' })).toEqual([
+      '2027-10-30',
+      '2027-10-31T00:10',
+    ]);
+  });
+
+  test('search is literal and ignores case in any script', async () => {
+    const { add, titles } = await open();
+    const pairs = [
+      ['100% done', '%'],
+      ['a_b', '_'],
+      ['c:\\temp', '\\'],
+      ["x'; drop table todos --", "'; DROP"],
+      ['Straße', 'STRASSE'],
+      ['ΟΔΟΣ', 'οδοσ'],
+      ['Привет', 'пРИВ'],
+      ['İzmir', 'izmir'],
+      ['Cafe\u0301', 'CAFÉ'],
+      ['牛乳', '乳'],
+    ];
+    for (const [title] of pairs) await add(title);
+    await add('other', { description: 'nul\0 and Ünder' });
+    for (const [title, keyword] of [...pairs, ['other', '\0 AND ü']])
+      expect(await titles({ keyword }, 'search_todos')).toEqual([title]);
+  });
+
+  test('several ids change together or not at all, and a delete can be undone', async () => {
+    const { call, add, titles } = await open();
+    for (const title of 'abc') await add(title, { tags: ['t'] });
+    for (const [tool, args] of [
+      ['update_todo', { status: 'completed' }],
+      ['delete_todo', {}],
+    ])
+      expect((await call(tool, { ids: [1, 2, 99], ...args })).message).toContain('id 99');
+    expect((await call('delete_todo', { ids: [1, 2], dry_run: true })).data.results[1].message).toBe(
+      'Would delete todo 2 "b".',
+    );
+    expect(await titles()).toEqual(['a', 'b', 'c']);
+    await call('update_todo', { id: 2, status: 'completed' });
+    expect((await call('delete_todo', { ids: [1, 2] })).message).toContain('Deleted 2 todos.');
+    expect(await titles({ status: 'all', tags: ['t'] })).toEqual(['c']);
+    expect((await call('update_todo', { ids: [3, 1], title: 'x' })).error.hint).toContain('restore_todo');
+    expect(await titles({ status: 'deleted' })).toEqual(['a', 'b']);
+    await call('restore_todo', { ids: [1, 2] });
+    expect([await titles({ tags: ['t'] }), await titles({ status: 'completed' })]).toEqual([
+      ['a', 'c'],
+      ['b'],
+    ]);
+  });
+
+  test('the counts match the rows after any changes at once', async () => {
+    const { call, add, titles } = await open();
+    for (const title of 'abcde') await add(title);
+    const ids = fc.uniqueArray(fc.integer({ min: 1, max: 5 }), { minLength: 1 });
+    const change = fc.oneof(
+      fc.tuple(fc.constantFrom('delete_todo', 'restore_todo'), fc.record({ ids })),
+      fc.tuple(
+        fc.constant('update_todo'),
+        fc.record({
+          ids,
+          status: fc.constantFrom('active', 'completed'),
+          priority: fc.constantFrom('low', 'high'),
+        }),
+      ),
+    );
+    const property = fc.asyncProperty(fc.array(change, { maxLength: 8 }), async (changes) => {
+      for (const { error } of await Promise.all(changes.map(([tool, args]) => call(tool, args))))
+        expect(error?.code ?? 'not_found').toBe('not_found');
+      for (const status of ['active', 'completed', 'deleted']) await titles({ status, priority: 'high' });
+      expect([...(await titles({ status: 'all' })), ...(await titles({ status: 'deleted' }))]).toHaveLength(
+        5,
+      );
+    });
+    await fc.assert(property, { seed: 1, numRuns: 20 });
+  });
+
+  test.each([oldPostgres, oldSqlite])('imports from %o once, keeping ids and times', async (source) => {
+    const { call, add, run } = await open();
+    const url = await source(OLD_ROWS);
+    expect(await run('import', url)).toEqual({ status: 0, output: 'Imported 2 todos.\n' });
+    expect((await run('import', url)).output).toBe('Imported 0 todos. Skipped 2 imported earlier.\n');
+    expect((await call('list_todos', { status: 'all' })).data.todos).toMatchObject([
+      {
+        id: 7,
+        description: 'By transfer',
+        due_date: '2026-03-01T09:00:00.000Z',
+        priority: 'high',
+        tags: ['home'],
+        created_at: '2026-01-01T10:00:00.123Z',
+      },
+      { id: 9, tags: null, status: 'completed' },
+    ]);
+    expect((await add('next')).id).toBeGreaterThan(9);
+  });
+
+  test('an import leaves present todos alone, and a bad row stops it whole', async () => {
+    const { add, run, titles } = await open();
+    await add('mine');
+    const bad = await run(
+      'import',
+      oldSqlite(
+        `${OLD_ROWS}, (10, 'x', null, 'soon', 'low', null, 'active', '2026-01-01 11:00', '2026-01-01 11:00')`,
+      ),
+    );
+    expect(bad).toEqual({ status: 1, output: expect.stringContaining('Row 10: due_date') });
+    expect(await titles()).toEqual(['mine']);
+    expect((await run('import', oldSqlite(OLD_ROWS.replace('(7', '(1')))).output).toContain('under new ids');
+    expect(await titles()).toEqual(['Pay rent', 'mine']);
+  });
+
+  test('doctor and the manifest name the database without its password', async () => {
+    const { run } = await open();
+    const outputs = [
+      (await run('doctor')).output,
+      JSON.parse((await run('--manifest')).output).backend.address,
+    ];
+    for (const output of outputs) expect(output).toMatch(new RegExp(`^(?![^]*password)[^]*${engine}`));
+  });
+});
+
+test('a database that was down at the first call is reached at the next', async () => {
+  const { call, close } = openServer(server, { TODO_DATABASE_URL: await postgres.createDatabase() });
+  onTestFinished(close);
+  await postgres.kill();
+  expect((await call('list_todos')).error.code).toBe('unavailable');
+  await postgres.start();
+  expect((await call('list_todos')).status).toBe('ok');
+});
