@@ -20,6 +20,9 @@ const entryScripts = [
   'docs/refresh.mjs',
 ];
 
+// The page's components run in Chromium, in the assistant's tests.
+const measured = project === 'assistant-web' ? 'src/model/*.ts' : 'src/**/*.ts';
+
 export default defineConfig({
   root: process.cwd(),
   cacheDir: path.join(workspace, '.nx/vite', project),
@@ -46,7 +49,7 @@ export default defineConfig({
       ...(project === 'tools'
         ? { include: ['{setup,build,docs}/*.mjs'], exclude: [...entryScripts, ...nestedProjects, 'test/**'] }
         : // Vitest would count libs/coordinator-client as lying inside libs/coordinator.
-          { include: ['src/**/*.{ts,tsx}'], exclude: [`**/${project}-*/src/**`] }),
+          { include: [measured], exclude: [`**/${project}-*/src/**`] }),
       reporter: [['text', { skipFull: true }]],
       thresholds: { lines: 90 },
     },

@@ -1,11 +1,16 @@
-// Usage: node tools/build/build.mjs [project...]   With no name it builds every bin.
+// Usage: node tools/build/build.mjs [project...]   With no name it builds every bin and the page.
 import { build } from 'esbuild';
 import { bundledProjects, bundleOptions, chunkFolder, libraryOf } from './bundle.mjs';
 import { writeDeclarations } from './declarations.mjs';
+import { buildPage, PAGE } from './page.mjs';
 import { publish } from './publish.mjs';
 
 const requested = process.argv.slice(2);
-for (const name of requested.length > 0 ? requested : bundledProjects().keys()) {
+for (const name of requested.length > 0 ? requested : [...bundledProjects().keys(), PAGE]) {
+  if (name === PAGE) {
+    await buildPage();
+    continue;
+  }
   const { outputFiles } = await build({ ...bundleOptions(name), write: false });
   publish(outputFiles, chunkFolder(name));
   const library = libraryOf(name);

@@ -20,8 +20,12 @@ export function bundledProjects() {
   );
 }
 
+/** A project's bin has its name, unless that is too common a word for a command. */
+export const binName = (/** @type {string} */ project) =>
+  project === 'assistant' ? 'quarterdeck-assistant' : project;
+
 /** @param {string} name */
-export const binPath = (name) => path.join(dist, `${name}.mjs`);
+export const binPath = (name) => path.join(dist, `${binName(name)}.mjs`);
 
 /**
  * @param {string} name
@@ -49,15 +53,15 @@ export function bundleOptions(name) {
   return {
     absWorkingDir: workspace,
     entryPoints: {
-      [name]: path.join(folder, 'src/main.ts'),
+      [binName(name)]: path.join(folder, 'src/main.ts'),
       ...(library ? { [`${name}/library`]: library.source } : {}),
     },
     outdir: dist,
     outExtension: { '.js': '.mjs' },
-    chunkNames: `${name}/[name]-[hash]`,
+    chunkNames: `${binName(name)}/[name]-[hash]`,
     tsconfig: path.join(workspace, 'tsconfig.base.json'),
-    // Native code cannot be bundled, and pg asks for its native twin only if told to.
-    external: ['better-sqlite3', 'pg-native'],
+    // Native code cannot be bundled, and pg and ws do without their native helpers.
+    external: ['better-sqlite3', 'pg-native', 'bufferutil', 'utf-8-validate'],
     bundle: true,
     splitting: true,
     platform: 'node',
@@ -73,4 +77,4 @@ export function bundleOptions(name) {
 }
 
 /** @param {string} name */
-export const chunkFolder = (name) => path.join(dist, name);
+export const chunkFolder = (name) => path.join(dist, binName(name));

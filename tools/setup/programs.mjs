@@ -30,6 +30,7 @@ export const PROGRAMS = [
     conda: 'postgresql',
   },
   { name: 'OpenSSL', commands: ['openssl'], neededBy: ['test'], debian: 'openssl', conda: 'openssl' },
+  { name: 'Chromium', commands: ['chromium'], neededBy: ['test'], debian: 'chromium' },
   {
     name: 'gemini-cli',
     commands: ['gemini'],

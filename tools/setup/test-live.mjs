@@ -4,7 +4,10 @@ import { buildBins } from './bins.mjs';
 import { run, script, SetupError, workspace } from './commands.mjs';
 import { ensurePackages } from './packages.mjs';
 
-const PROJECTS = new Map([['coder', 'apps/coder-fleet-mcp']]);
+const PROJECTS = new Map([
+  ['coder', 'apps/coder-fleet-mcp'],
+  ['gemini', 'apps/assistant'],
+]);
 
 await script(async () => {
   const names = process.argv.length > 2 ? process.argv.slice(2) : [...PROJECTS.keys()];

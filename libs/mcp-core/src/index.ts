@@ -3,6 +3,7 @@ export type { HttpClientOptions, HttpRequest, HttpResponse } from './backend/htt
 export { isLoopback, type Network, networkFrom } from './backend/network.js';
 export { type Breaker, createBreaker, withRetries } from './backend/resilience.js';
 export { TransportError } from './backend/transport-error.js';
+export { findBin, readManifest } from './bins.js';
 export { formatTable, type Paint, paintFor, paintState, type Terminal } from './cli/terminal.js';
 export { type ErrorBody, type ErrorCode, isToolError, messageOf, systemCode, ToolError } from './errors.js';
 export { decodeText, readTextIfExists, writeFileAtomically } from './files.js';
@@ -52,6 +53,7 @@ export { runCli, runMain } from './cli/run-cli.js';
 export { isRecord, parseJson } from './json.js';
 export { createContext } from './server/context.js';
 export type { Manifest } from './server/manifest.js';
+export { REQUEST_ID_META } from './server/protocol.js';
 export { type CallOptions, Runtime } from './server/runtime.js';
 export { isSameToken, loadToken, newToken } from './settings/token.js';
 export type { Reply } from './tools/reply.js';

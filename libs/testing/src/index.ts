@@ -10,3 +10,4 @@ export { startSupervisord, type SupervisordOptions, type TestSupervisord } from 
 export { startPostgres, type TestPostgres } from './postgres.js';
 export { scriptedAgentCommand } from './fake-agent.js';
 export { type ModelReply, type ModelRequest, type ScriptedGemini, startScriptedGemini } from './gemini.js';
+export { type Completion, type ScriptedModel, SIGNATURE, startScriptedModel } from './scripted-model.js';

@@ -9,6 +9,9 @@ import type { Subscriber } from './subscriptions.js';
 /** A larger message is refused on either transport. */
 export const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 
+/** The key in a call's `_meta` for the caller's request id, since stdio has no headers. */
+export const REQUEST_ID_META = 'quarterdeck/request_id';
+
 /**
  * The MCP face of a runtime, for one stdio connection or one HTTP request. It uses the SDK's low-level
  * server, since the high-level one would refuse arguments before we can coerce and explain them.
@@ -64,6 +67,7 @@ export function createProtocolServer<Services>(
           signal: controller.signal,
           header: (header) => request?.headers.get(header) ?? undefined,
           progress,
+          requestId: mcpReq._meta?.[REQUEST_ID_META],
         }),
       );
       return {

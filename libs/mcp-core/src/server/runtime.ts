@@ -18,6 +18,8 @@ export interface CallOptions {
   signal?: AbortSignal;
   header?: (name: string) => string | undefined;
   progress?: (update: Progress) => void;
+  /** For the log. It outranks the X-Request-ID header. */
+  requestId?: unknown;
 }
 
 export interface CallRecord {
@@ -113,7 +115,9 @@ export class Runtime<Services> {
   ): Promise<AnyOutcome> {
     const { logger, redactor } = this.context;
     const started = performance.now();
-    const request_id = /^[\w.-]{1,64}$/.exec(options.header?.('x-request-id') ?? '')?.[0] ?? randomUUID();
+    const offered =
+      typeof options.requestId === 'string' ? options.requestId : options.header?.('x-request-id');
+    const request_id = /^[\w.-]{1,64}$/.exec(offered ?? '')?.[0] ?? randomUUID();
     const outcome = await this.execute(tool, given, options, controller).catch(
       (error: unknown): AnyOutcome => {
         if (controller.signal.aborted) return failed(interruption(tool, controller.signal));

@@ -1,0 +1,109 @@
+import type { ChatEvent, ChatRequest, ErrorReply } from '@quarterdeck/assistant-wire';
+import { readEvents } from './model/events.js';
+
+const SESSION_KEY = 'quarterdeck.session';
+
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status?: number,
+  ) {
+    super(message);
+  }
+}
+
+export const toError = (error: unknown): ApiError =>
+  error instanceof ApiError ? error : new ApiError(String(error));
+
+interface Options {
+  method?: string;
+  body?: unknown;
+  signal?: AbortSignal;
+}
+
+async function send(path: string, { method, body, signal }: Options = {}): Promise<Response> {
+  const response = await fetch(path, {
+    method: method ?? (body === undefined ? 'GET' : 'POST'),
+    headers: {
+      authorization: `Bearer ${localStorage.getItem(SESSION_KEY)}`,
+      'content-type': 'application/json',
+    },
+    body: JSON.stringify(body),
+    signal,
+  }).catch(() => {
+    throw new ApiError('The assistant does not answer. Check that it is still running.');
+  });
+  if (response.ok) return response;
+  const reply = (await response.json().catch(() => undefined)) as ErrorReply | undefined;
+  throw new ApiError(reply?.error ?? `The assistant answered ${response.status}.`, response.status);
+}
+
+export async function request<T>(path: string, options?: Options): Promise<T> {
+  const response = await send(path, options);
+  return (response.status === 204 ? undefined : await response.json()) as T;
+}
+
+export async function signIn(code: string): Promise<void> {
+  localStorage.setItem(
+    SESSION_KEY,
+    (await request<{ token: string }>('/auth/session', { body: { code } })).token,
+  );
+}
+
+export interface ToolReply<Data> {
+  status: 'ok' | 'warning' | 'error';
+  message: string;
+  data: Data;
+  error?: { hint: string };
+}
+
+/** A failed call is thrown, with the server's next step in its message. */
+export async function callTool<Data>(
+  server: string,
+  tool: string,
+  body: object,
+  signal?: AbortSignal,
+): Promise<ToolReply<Data>> {
+  const reply = await request<ToolReply<Data>>(`/api/tools/${server}/${tool}`, { body, signal });
+  if (reply.status === 'error')
+    throw new ApiError([reply.message, reply.error?.hint].filter(Boolean).join(' '));
+  return reply;
+}
+
+/** Up to `wanted` rows of a list tool, however many pages that takes. */
+export async function listRows<Row>(
+  server: string,
+  tool: string,
+  key: string,
+  args: object,
+  wanted: number,
+  signal: AbortSignal,
+): Promise<Rows<Row>> {
+  const list: Rows<Row> = { rows: [], total: 0 };
+  for (let offset: number | undefined = 0; offset !== undefined && offset < wanted;) {
+    type Page = Record<string, Row[]> & { total_count: number; next_offset?: number };
+    const { data, status, message }: ToolReply<Page> = await callTool<Page>(
+      server,
+      tool,
+      { ...args, offset, limit: 100 },
+      signal,
+    );
+    list.rows.push(...data[key]!);
+    list.total = data.total_count;
+    list.warning ??= status === 'warning' ? message : undefined;
+    offset = data.next_offset;
+  }
+  return list;
+}
+
+export interface Rows<Row> {
+  rows: Row[];
+  total: number;
+  warning?: string;
+}
+
+export async function streamChat(body: ChatRequest, signal: AbortSignal): Promise<AsyncIterable<ChatEvent>> {
+  return readEvents((await send('/chat/stream', { body, signal })).body!);
+}

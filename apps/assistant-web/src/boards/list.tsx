@@ -1,0 +1,59 @@
+import type { ServerStatus } from '@quarterdeck/assistant-wire';
+import { type ReactNode, useCallback, useState } from 'react';
+import { listRows, type Rows } from '../api.js';
+import { type Polled, usePolled } from '../hooks.js';
+import { Loading, Problem } from '../parts.js';
+
+export interface BoardProps {
+  server: ServerStatus;
+  /** Rises when the chat has called a tool. */
+  changes: number;
+}
+
+type List<Row> = Polled<Rows<Row>> & { showMore: () => void };
+
+const STEP = 100;
+
+/** A list tool's rows, kept fresh. `args` must be stable. */
+export function useList<Row>(
+  { server: { name }, changes }: BoardProps,
+  tool: string,
+  key: string,
+  everyMs: number,
+  args?: object,
+): List<Row> {
+  const [wanted, setWanted] = useState(STEP);
+  const read = useCallback(
+    (signal: AbortSignal) => listRows<Row>(name, tool, key, args ?? {}, wanted, signal),
+    [name, tool, key, args, wanted],
+  );
+  return { ...usePolled(read, everyMs, changes), showMore: () => setWanted((count) => count + STEP) };
+}
+
+/** The loading, failed, empty and filled states of a list. */
+export function ListView<Row>({
+  list,
+  empty,
+  children,
+}: {
+  list: List<Row>;
+  empty: ReactNode;
+  children: (rows: Row[]) => ReactNode;
+}): ReactNode {
+  const { value, error, reload, showMore } = list;
+  return (
+    <>
+      <Problem
+        text={error ? `${error.message}${value ? ' What is shown may be out of date.' : ''}` : value?.warning}
+        retry={reload}
+      />
+      {!value && !error && <Loading />}
+      {value && (value.rows.length > 0 ? <ul className="rows">{children(value.rows)}</ul> : empty)}
+      {value && value.rows.length < value.total && (
+        <button onClick={showMore}>
+          Show more ({value.rows.length} of {value.total})
+        </button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,158 @@
+import type { Status } from '@quarterdeck/assistant-wire';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { Empty, Loading } from '../parts.js';
+import { EntryView } from './entry.js';
+import { Threads } from './threads.js';
+import { useChat } from './use-chat.js';
+
+const EXAMPLES = [
+  'Remind me to call the dentist on Friday',
+  'What is due this week?',
+  'Why is the mailer down?',
+];
+/** Further from the end than this, the person is reading and is left in place. */
+const FOLLOW_PX = 120;
+
+function Welcome({ hasKey, onPick }: { hasKey: boolean; onPick: (text: string) => void }): ReactNode {
+  return hasKey ? (
+    <Empty title="What needs doing?">
+      {EXAMPLES.map((text) => (
+        <button key={text} onClick={() => onPick(text)}>
+          {text}
+        </button>
+      ))}
+    </Empty>
+  ) : (
+    <Empty title="Chat needs a model">
+      <p>
+        Set <code>GEMINI_API_KEY</code> in <code>.env</code> and start again. The boards work without it.
+      </p>
+    </Empty>
+  );
+}
+
+export function Chat({ status, onChange }: { status: Status; onChange: () => void }): ReactNode {
+  const chat = useChat(onChange);
+  const [draft, setDraft] = useState('');
+  const [escalate, setEscalate] = useState(false);
+  const [showsThreads, setShowsThreads] = useState(false);
+  const log = useRef<HTMLDivElement>(null);
+  const input = useRef<HTMLTextAreaElement>(null);
+  const follows = useRef(true);
+  const { configured, name, escalation } = status.model;
+  useEffect(() => {
+    if (follows.current) log.current?.scrollTo({ top: log.current.scrollHeight });
+  }, [chat.entries, showsThreads]);
+
+  const show = (threadId?: string): void => {
+    follows.current = true;
+    chat.open(threadId);
+    setShowsThreads(false);
+    input.current?.focus();
+  };
+  const submit = (): void => {
+    if (chat.state !== 'idle' || draft.trim() === '') return;
+    follows.current = true;
+    setShowsThreads(false);
+    setDraft('');
+    setEscalate(false);
+    void chat.send(draft, escalate).then((isTaken) => isTaken || setDraft((typed) => typed || draft));
+  };
+
+  return (
+    <section className="chat" aria-label="Chat">
+      <header className="line">
+        <h2 className="grow">
+          {showsThreads ? 'Past threads' : 'Chat'} {configured && !showsThreads && <small>{name}</small>}
+        </h2>
+        <button className="quiet" aria-pressed={showsThreads} onClick={() => setShowsThreads(!showsThreads)}>
+          Past threads
+        </button>
+        <button className="quiet" onClick={() => show()}>
+          New thread
+        </button>
+      </header>
+      {showsThreads ? (
+        <Threads onOpen={show} onDeleted={(id) => id === chat.threadId && chat.open(undefined)} />
+      ) : (
+        <div
+          className="scroll log"
+          role="log"
+          aria-label="Conversation"
+          aria-busy={chat.state === 'answering' && chat.entries.at(-1)?.type === 'assistant'}
+          tabIndex={0}
+          ref={log}
+          onScroll={({ currentTarget: box }) =>
+            (follows.current = box.scrollHeight - box.scrollTop - box.clientHeight < FOLLOW_PX)
+          }
+        >
+          {chat.state === 'loading' && <Loading />}
+          {chat.state === 'idle' && chat.entries.length === 0 && (
+            <Welcome
+              hasKey={configured}
+              onPick={(text) => {
+                setDraft(text);
+                input.current?.focus();
+              }}
+            />
+          )}
+          {chat.entries.map((entry, index) => (
+            <EntryView
+              key={index}
+              entry={entry}
+              onAnswer={(id, approved) => {
+                chat.answer(id, approved);
+                input.current?.focus();
+              }}
+            />
+          ))}
+          {chat.state === 'answering' && chat.entries.at(-1)?.type === 'user' && (
+            <p className="note pulse">Thinking…</p>
+          )}
+        </div>
+      )}
+      <form
+        className="composer"
+        onSubmit={(event) => {
+          event.preventDefault();
+          submit();
+        }}
+      >
+        <textarea
+          ref={input}
+          aria-label="Message"
+          placeholder="Ask, or say what to do"
+          rows={1}
+          disabled={!configured}
+          value={draft}
+          onChange={({ target }) => setDraft(target.value)}
+          onKeyDown={(event) => {
+            if (event.key === 'Escape' && chat.state === 'answering') chat.stop();
+            if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+            event.preventDefault();
+            submit();
+          }}
+        />
+        {chat.state === 'answering' ? (
+          <button key="stop" type="button" onClick={chat.stop}>
+            Stop
+          </button>
+        ) : (
+          <button key="send" className="primary" disabled={draft.trim() === ''}>
+            Send
+          </button>
+        )}
+        {escalation && (
+          <label>
+            <input
+              type="checkbox"
+              checked={escalate}
+              onChange={({ target }) => setEscalate(target.checked)}
+            />{' '}
+            Use {escalation} for this message
+          </label>
+        )}
+      </form>
+    </section>
+  );
+}

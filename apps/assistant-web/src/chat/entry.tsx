@@ -1,0 +1,98 @@
+import type { ToolCall } from '@quarterdeck/assistant-wire';
+import { memo, type ReactNode, useEffect, useRef } from 'react';
+import Markdown, { type Components } from 'react-markdown';
+import remarkGfm from 'remark-gfm';
+import type { Entry } from '../model/entries.js';
+import { webAddress } from '../model/format.js';
+import { Badge, OutsideLink, Problem } from '../parts.js';
+
+/** An image would be fetched unasked, and its address can carry data away. So it becomes a link. */
+const SAFE: Components = {
+  a: ({ href, children }) => <OutsideLink href={webAddress(href)}>{children}</OutsideLink>,
+  img: ({ src, alt }) => <OutsideLink href={webAddress(src)}>Image: {alt || 'untitled'}</OutsideLink>,
+};
+
+const Prose = memo(({ text }: { text: string }) => (
+  <div className="prose">
+    <Markdown remarkPlugins={[remarkGfm]} components={SAFE}>
+      {text}
+    </Markdown>
+  </div>
+));
+
+function Arguments({ values }: { values: ToolCall['arguments'] }): ReactNode {
+  return (
+    <dl className="arguments">
+      {Object.entries(values).map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{typeof value === 'string' ? value : JSON.stringify(value)}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function ToolCard({ call }: { call: ToolCall }): ReactNode {
+  return (
+    <details className="card tool">
+      <summary>
+        <code>{call.tool_name}</code>
+        <span className="result">{call.result}</span>
+        <Badge word={call.status === 'in_progress' ? 'working' : call.status} />
+      </summary>
+      <p>{call.result}</p>
+      <Arguments values={call.arguments} />
+    </details>
+  );
+}
+
+type OnAnswer = (approvalId: string, approved: boolean) => void;
+
+function ApprovalCard({
+  approval,
+  state,
+  onAnswer,
+}: Extract<Entry, { type: 'approval' }> & { onAnswer: OnAnswer }): ReactNode {
+  const card = useRef<HTMLElement>(null);
+  // The card takes the focus, not its button, so that a key meant for the message approves nothing.
+  useEffect(() => card.current?.focus(), []);
+  return (
+    <section className={`card approval ${state}`} aria-label="Approval" tabIndex={-1} ref={card}>
+      <h3>{approval.summary}</h3>
+      {approval.actions.map((action) => (
+        <div key={action.call_id}>
+          <p>{action.description}</p>
+          <Arguments values={action.arguments} />
+        </div>
+      ))}
+      <div className="buttons">
+        {state === 'open' ? (
+          <>
+            <button className="primary" onClick={() => onAnswer(approval.approval_id, true)}>
+              Approve
+            </button>
+            <button onClick={() => onAnswer(approval.approval_id, false)}>Decline</button>
+          </>
+        ) : (
+          <Badge word={state === 'lapsed' ? 'not answered' : state} />
+        )}
+      </div>
+    </section>
+  );
+}
+
+export function EntryView({ entry, onAnswer }: { entry: Entry; onAnswer: OnAnswer }): ReactNode {
+  switch (entry.type) {
+    case 'assistant':
+      return <Prose text={entry.text} />;
+    case 'tool':
+      return <ToolCard call={entry.call} />;
+    case 'approval':
+      return <ApprovalCard {...entry} onAnswer={onAnswer} />;
+    case 'error':
+      return <Problem text={entry.text} />;
+    default:
+      return <p className={entry.type}>{entry.text}</p>;
+  }
+}

@@ -1,0 +1,81 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { entriesOf, withAnswer, withEvent } from './entries.js';
+import { readEvents } from './events.js';
+import { formatDuration, formatWhen, webAddress } from './format.js';
+import { treeOf } from './tree.js';
+
+test('events come whole wherever the stream is cut', async () => {
+  const texts = fc.array(fc.oneof(fc.string({ unit: 'grapheme' }), fc.constant('\n\n\u2028')));
+  const property = fc.asyncProperty(texts, fc.integer({ min: 1, max: 30 }), async (deltas, size) => {
+    const bytes = Buffer.from(
+      deltas
+        .map((delta) => `: waiting\n\nevent: response_delta\ndata: ${JSON.stringify({ delta })}\n\n`)
+        .join(''),
+    );
+    const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, index) =>
+      bytes.subarray(index * size, (index + 1) * size),
+    );
+    const read = [];
+    for await (const { data } of readEvents(ReadableStream.from(chunks))) read.push(data.delta);
+    expect(read).toEqual(deltas);
+  });
+  await fc.assert(property, { seed: 1 });
+});
+
+test('a turn becomes entries, and its end leaves nothing open', () => {
+  const events = [
+    ['thinking', {}],
+    ['response_delta', { delta: 'On ' }],
+    ['response_delta', { delta: 'it.' }],
+    ['tool_call', { call_id: 'a', status: 'in_progress' }],
+    ['tool_call', { call_id: 'b', status: 'in_progress' }],
+    ['tool_call', { call_id: 'a', status: 'completed' }],
+    ['approval_required', { approval_id: 'x' }],
+    ['error', { message: 'Too slow.' }],
+    ['done', {}],
+  ];
+  const entries = events.reduce(
+    (all, [event, data]) => withEvent(all, { event, data }),
+    entriesOf([{ type: 'error', error: { message: 'Old.' } }]),
+  );
+  expect(entries.map((entry) => entry.text ?? entry.state ?? entry.call.status)).toEqual([
+    'Old.',
+    'On it.',
+    'completed',
+    'failed',
+    'lapsed',
+    'Too slow.',
+  ]);
+  expect(withAnswer(entries, 'x', 'approved')[4].state).toBe('approved');
+});
+
+test('sessions form a tree, in which an orphan is a root', () => {
+  const sessions = [
+    ['second', 'parent'],
+    ['orphan', 'gone'],
+    ['first', 'parent'],
+    ['parent', null],
+  ];
+  const tree = treeOf(sessions.map(([session_id, parent_session_id]) => ({ session_id, parent_session_id })));
+  expect(
+    tree.map(({ session, children }) => [
+      session.session_id,
+      ...children.map((child) => child.session.session_id),
+    ]),
+  ).toEqual([['orphan'], ['parent', 'first', 'second']]);
+});
+
+test('formats durations, dates and links', () => {
+  expect([40, 59_600, 3_720_000, 2e8].map(formatDuration)).toEqual([
+    '40 ms',
+    '1 min 0 s',
+    '1 h 2 min',
+    '2 days',
+  ]);
+  expect(formatWhen('2001-01-05', 'en')).toBe('Fri, Jan 5, 2001');
+  expect(['https://example.com', 'javascript:void 0'].map(webAddress)).toEqual([
+    'https://example.com',
+    undefined,
+  ]);
+});

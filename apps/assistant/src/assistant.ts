@@ -1,0 +1,61 @@
+import { type ServiceContext, type TextSink, timeZoneOf } from '@quarterdeck/mcp-core';
+import { authenticationFor, listen } from '@quarterdeck/mcp-core/http';
+import { Approvals } from './chat/approvals.js';
+import { Chat } from './chat/chat.js';
+import { createApp } from './http/app.js';
+import { Door } from './http/door.js';
+import { Metrics } from './http/metrics.js';
+import { serveSockets } from './http/socket.js';
+import { Gemini } from './model/gemini.js';
+import { Servers } from './servers/servers.js';
+import { milliseconds } from './settings.js';
+import { Threads } from './threads/threads.js';
+
+/** What the routes work with. */
+export interface Parts extends ServiceContext {
+  timeZone: string;
+  door: Door;
+  chat: Chat;
+  approvals: Approvals;
+  gemini: Gemini;
+  servers: Servers;
+  threads: Threads;
+  metrics: Metrics;
+}
+
+interface Assistant {
+  url: string;
+  /** Opens the page and signs the browser in. */
+  link: string;
+  close(): Promise<void>;
+}
+
+export async function startAssistant(
+  context: ServiceContext,
+  { auth, childLog }: { auth: boolean; childLog: TextSink },
+): Promise<Assistant> {
+  const { settings } = context;
+  if (settings.problem) throw settings.problem;
+  const host = settings.require('APP_HOST');
+  const port = settings.number('APP_PORT', { min: 0, max: 65_535, integer: true });
+  const door = new Door(settings, host, authenticationFor(context, { host, auth }));
+  const gemini = new Gemini(settings);
+  const servers = new Servers(context, childLog);
+  const threads = new Threads(settings);
+  const approvals = new Approvals(milliseconds(settings, 'ASSISTANT_APPROVAL_TIMEOUT'));
+  const metrics = new Metrics();
+  const shared = { ...context, timeZone: timeZoneOf(settings), gemini, servers, threads, approvals, metrics };
+  const parts: Parts = { ...shared, door, chat: new Chat(shared) };
+
+  const listener = await listen(createApp(parts).fetch, { host, port });
+  const closeSockets = serveSockets(listener.server, parts);
+  servers.start();
+  return {
+    url: listener.origin,
+    link: door.linkTo(listener.origin),
+    async close() {
+      await listener.close(parts.chat.close().then(closeSockets));
+      await Promise.all([servers.close(), threads.close(), gemini.close()]);
+    },
+  };
+}

@@ -1,0 +1,109 @@
+import type { Approval, PendingAction } from '@quarterdeck/assistant-wire';
+import { countOf, type Reply, type ResultRow, ToolError } from '@quarterdeck/mcp-core';
+import { type CallOptions, failure } from '../servers/connection.js';
+import { TODO_SERVER } from '../servers/servers.js';
+import type { Answer } from './approvals.js';
+import { type Offer, takes } from './offers.js';
+
+export interface Intent extends Offer {
+  callId: string;
+  args: Record<string, unknown>;
+}
+
+interface Assessment {
+  /** What would happen, in words. Absent when the call needs nobody's yes. */
+  description?: string;
+  /** For a call that deletes todos: how many. */
+  deletions?: number;
+  /** The call is known to fail, and this says why. */
+  refusal?: Reply;
+}
+
+/** So many todos may go in one turn unasked. */
+const FREE_DELETIONS = 2;
+
+const DECLINED = {
+  declined: 'The person declined this, so nothing was done.',
+  unanswered: 'The person did not answer, so nothing was done.',
+};
+
+/** Decides, in code, which calls of a turn wait for a person. Calls made together are asked about together. */
+export class Gate {
+  private deletions = 0;
+  private batch: { intents: Intent[]; verdicts: Promise<(Reply | undefined)[]> } | undefined;
+
+  constructor(
+    private readonly options: () => CallOptions,
+    private readonly ask: (question: Omit<Approval, 'approval_id'>) => Promise<Answer>,
+  ) {}
+
+  /** Undefined if the call may be made; else the reply that the model gets in its place. */
+  async check(intent: Intent): Promise<Reply | undefined> {
+    const { server, tool } = intent;
+    const isFree = server.name === TODO_SERVER ? tool.name !== 'delete_todo' : tool.annotations?.readOnlyHint;
+    if (isFree) return undefined;
+    const intents: Intent[] = [];
+    const batch = (this.batch ??= {
+      intents,
+      verdicts: new Promise(setImmediate).then(() => {
+        this.batch = undefined;
+        return this.decide(intents);
+      }),
+    });
+    const place = batch.intents.push(intent) - 1;
+    return (await batch.verdicts)[place];
+  }
+
+  private async decide(intents: Intent[]): Promise<(Reply | undefined)[]> {
+    const assessments = await Promise.all(intents.map((intent) => this.assess(intent)));
+    const actions = new Map<number, PendingAction>();
+    assessments.forEach(({ description, deletions }, index) => {
+      // Declined deletions count too, or they could be repeated two at a time.
+      if (
+        description === undefined ||
+        (deletions !== undefined && (this.deletions += deletions) <= FREE_DELETIONS)
+      )
+        return;
+      const { callId, server, tool, args } = intents[index]!;
+      actions.set(index, {
+        call_id: callId,
+        server: server.name,
+        tool_name: tool.name,
+        arguments: args,
+        description,
+      });
+    });
+    const todos = [...actions.keys()].reduce((sum, index) => sum + (assessments[index]!.deletions ?? 0), 0);
+    const changes = [...actions.values()].filter(({ server }) => server !== TODO_SERVER).length;
+    const summary = [
+      todos > 0 && `Delete ${countOf(todos, this.deletions > todos ? 'more todo' : 'todo')}?`,
+      changes > 0 && `Make ${changes === 1 ? 'this change' : `these ${changes} changes`}?`,
+    ];
+    const answer =
+      actions.size > 0
+        ? await this.ask({ summary: summary.filter(Boolean).join(' '), actions: [...actions.values()] })
+        : 'approved';
+    return assessments.map(({ refusal }, index) =>
+      answer !== 'approved' && actions.has(index)
+        ? failure(
+            new ToolError('forbidden', DECLINED[answer], {
+              hint: 'Tell them so, and do not try another way.',
+            }),
+          )
+        : refusal,
+    );
+  }
+
+  private async assess({ server, tool, args }: Intent): Promise<Assessment> {
+    if (server.name !== TODO_SERVER) return { description: `${tool.title ?? tool.name}, on ${server.name}.` };
+    if (!takes(tool, 'dry_run'))
+      return { description: 'Delete for good.', deletions: Array.isArray(args.ids) ? args.ids.length : 1 };
+    if (args.dry_run === true) return {};
+    // The server reads ids in many spellings, so it is the one to say how many they are.
+    const preview = await server.call(tool.name, { ...args, dry_run: true }, this.options());
+    const { success, message, data } = preview.envelope;
+    if (!success) return { refusal: preview };
+    const lines = (data?.results as ResultRow[] | undefined)?.map((row) => row.message) ?? [message];
+    return { description: lines.join('\n').replace(/^Would delete/gm, 'Delete'), deletions: lines.length };
+  }
+}

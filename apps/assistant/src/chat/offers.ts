@@ -1,0 +1,42 @@
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { Connection } from '../servers/connection.js';
+
+/** A tool, and the server that has it. */
+export interface Offer {
+  server: Connection;
+  tool: Tool;
+}
+
+/** What a tool's wait leaves of the turn, for its reply and the model's answer. */
+const RESERVE_SECONDS = 10;
+
+export const takes = ({ inputSchema }: Tool, argument: string): boolean =>
+  Object.hasOwn(inputSchema.properties ?? {}, argument);
+
+/** By the name that the model sees: the tool's own, unless an earlier server has taken it. */
+export function offersOf(servers: Connection[]): Map<string, Offer> {
+  const offers = new Map<string, Offer>();
+  for (const server of servers) {
+    for (const tool of server.tools) {
+      const name = offers.has(tool.name) ? `${server.name}_${tool.name}` : tool.name;
+      offers.set(name.replace(/\W/g, '_').slice(0, 64), { server, tool });
+    }
+  }
+  return offers;
+}
+
+/** Adds what the model cannot be relied on for: the person's zone, and a wait that ends before the turn does. */
+export function completeArguments(
+  tool: Tool,
+  given: Record<string, unknown>,
+  turn: { timeZone: string; deadline: number },
+): Record<string, unknown> {
+  const seconds = Math.max(1, Math.floor((turn.deadline - Date.now()) / 1000) - RESERVE_SECONDS);
+  return {
+    ...given,
+    ...(takes(tool, 'time_zone') && { time_zone: given.time_zone ?? turn.timeZone }),
+    ...(takes(tool, 'timeout_seconds') && {
+      timeout_seconds: Math.min(Number(given.timeout_seconds) || seconds, seconds, 600),
+    }),
+  };
+}

@@ -1,0 +1,111 @@
+import { randomUUID } from 'node:crypto';
+import type { ChatEvent, ErrorEvent, ToolCall } from '@quarterdeck/assistant-wire';
+import type { Reply } from '@quarterdeck/mcp-core';
+import type { ModelCall } from '../model/reply.js';
+import type { StoredItem } from '../threads/schema.js';
+
+export type Emit = (event: ChatEvent) => void;
+
+interface OpenCall {
+  model: ModelCall;
+  shown: ToolCall;
+  output?: string;
+}
+
+const CUT_SHORT = 'The turn ended before this call did. If it had begun, it may have been carried out.';
+
+export const stamp = (): { id: string; created_at: string } => ({
+  id: `item_${randomUUID()}`,
+  created_at: new Date().toISOString(),
+});
+
+/** What a turn has done so far. It tells the client at once, and the thread step by step. */
+export class Transcript {
+  /** All text of the turn. */
+  text = '';
+  readonly toolsCalled = new Set<string>();
+  private unsaved = '';
+  private step: OpenCall[] = [];
+  private saving: Promise<void> = Promise.resolve();
+  private saveFailure: unknown;
+
+  constructor(
+    private readonly emit: Emit,
+    private readonly append: (items: StoredItem[]) => Promise<void>,
+  ) {}
+
+  /** Writes are queued, so the model never waits for the disk. */
+  save(...items: StoredItem[]): void {
+    if (items.length === 0) return;
+    this.saving = this.saving
+      .then(() => this.append(items))
+      .catch((error: unknown) => void (this.saveFailure ??= error));
+  }
+
+  addText(piece: string): void {
+    const delta = this.text && !this.unsaved ? `\n\n${piece}` : piece;
+    this.text += delta;
+    this.unsaved += piece;
+    this.emit({ event: 'response_delta', data: { delta, accumulated: this.text } });
+  }
+
+  beginStep(
+    calls: { model: ModelCall; shown: Pick<ToolCall, 'server' | 'tool_name' | 'arguments'> }[],
+  ): void {
+    this.saveText();
+    this.step = calls.map(({ model, shown }) => ({
+      model,
+      shown: { call_id: model.id, ...shown, status: 'in_progress' },
+    }));
+    for (const { shown } of this.step) {
+      this.toolsCalled.add(shown.tool_name);
+      this.emit({ event: 'tool_call', data: shown });
+    }
+  }
+
+  argumentsOf(callId: string): Record<string, unknown> | undefined {
+    return this.step.find(({ model, output }) => model.id === callId && output === undefined)?.shown
+      .arguments;
+  }
+
+  endCall(
+    callId: string,
+    { envelope, text }: Pick<Reply, 'text'> & { envelope: Pick<Reply['envelope'], 'success' | 'message'> },
+  ): void {
+    const call = this.step.find(({ model, output }) => model.id === callId && output === undefined);
+    if (!call) return;
+    call.output = text;
+    call.shown = {
+      ...call.shown,
+      status: envelope.success ? 'completed' : 'failed',
+      result: envelope.message,
+    };
+    this.emit({ event: 'tool_call', data: call.shown });
+    if (this.step.some(({ output }) => output === undefined)) return;
+    // In the model's order, since its signature is on the first.
+    const step = this.step[0]!.model.id;
+    this.save(
+      ...this.step.map(({ model, shown, output = '' }): StoredItem => ({
+        ...stamp(),
+        type: 'tool',
+        call: shown,
+        replay: { call: model, output, step },
+      })),
+    );
+  }
+
+  /** Stores what is left, and gives the cause if anything could not be stored. */
+  async close(error: ErrorEvent | undefined): Promise<unknown> {
+    for (const { model } of this.step)
+      this.endCall(model.id, { envelope: { success: false, message: CUT_SHORT }, text: CUT_SHORT });
+    this.saveText();
+    if (error) this.save({ ...stamp(), type: 'error', error });
+    await this.saving;
+    return this.saveFailure;
+  }
+
+  private saveText(): void {
+    if (this.unsaved) this.save({ ...stamp(), type: 'assistant', text: this.unsaved });
+    this.unsaved = '';
+  }
+}

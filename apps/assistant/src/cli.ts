@@ -1,0 +1,46 @@
+import {
+  createContext,
+  type Manifest,
+  packageInfo,
+  type Settings,
+  type Terminal,
+  untilAborted,
+} from '@quarterdeck/mcp-core';
+import { createProgram } from '@quarterdeck/mcp-core/cli';
+import { DEFAULT_PORT, SETTINGS } from './settings.js';
+
+const IDENTITY = {
+  name: 'quarterdeck-assistant',
+  description: 'A chat assistant and a page for all Quarterdeck servers.',
+};
+
+function manifestOf({ specs }: Settings): Omit<Manifest, 'probe'> {
+  return {
+    ...IDENTITY,
+    version: packageInfo().version,
+    default_port: DEFAULT_PORT,
+    settings: specs,
+    tools: [],
+  };
+}
+
+export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSignal): Promise<number> {
+  const { program, settings, run } = createProgram({ ...IDENTITY, settings: SETTINGS }, terminal);
+  program
+    .option('--http', 'Accepted for symmetry with the servers: the assistant always serves HTTP.')
+    .option('--no-auth', 'Ask for no token. On loopback only.')
+    .option('--manifest', 'Print the settings as JSON, and exit.')
+    .action(async ({ auth, manifest }: { auth: boolean; manifest?: boolean }) => {
+      if (manifest) return void terminal.stdout.write(`${JSON.stringify(manifestOf(settings()), null, 2)}\n`);
+      const { startAssistant } = await import('./assistant.js');
+      const context = createContext(settings(), terminal.stderr);
+      const assistant = await startAssistant(context, { auth, childLog: terminal.stderr });
+      context.logger.notice('listening', { url: assistant.url });
+      // The link signs a browser in, so it stays out of the log.
+      terminal.stdout.write(`Open ${assistant.link}\n`);
+      await untilAborted(signal);
+      await assistant.close();
+      await context.logger.flush();
+    });
+  return run(argv);
+}

@@ -1,0 +1,31 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { packageInfo } from '@quarterdeck/mcp-core';
+import type { Context } from 'hono';
+import { getMimeType } from 'hono/utils/mime';
+import { Refusal } from '../errors.js';
+import type { Env } from './exchange.js';
+
+/** The browser itself refuses outside requests and inline scripts, whatever a model or a log says. */
+const POLICY =
+  "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/** The built page. It holds no data, so it needs no token. */
+export async function servePage(context: Context<Env>): Promise<Response> {
+  const asset = context.req.param('file');
+  const file = asset === undefined ? 'index.html' : path.join('assets', path.basename(asset));
+  const content = await fs.readFile(path.join(packageInfo().root, 'dist/assistant-web', file)).catch(() => {
+    throw new Refusal(
+      404,
+      'NOT_FOUND',
+      asset ? 'There is no such file. Reload the page.' : 'The page is not built. Run `npm run build`.',
+    );
+  });
+  return context.body(content, 200, {
+    'content-type': getMimeType(file) ?? 'application/octet-stream',
+    // An asset's name holds its hash.
+    'cache-control': asset ? 'max-age=31536000, immutable' : 'no-cache',
+    'content-security-policy': POLICY,
+    'referrer-policy': 'no-referrer',
+  });
+}

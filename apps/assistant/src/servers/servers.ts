@@ -1,0 +1,150 @@
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { ServerStatus } from '@quarterdeck/assistant-wire';
+import {
+  findBin,
+  messageOf,
+  packageInfo,
+  readManifest,
+  type ServiceContext,
+  type TextSink,
+  unlessAborted,
+} from '@quarterdeck/mcp-core';
+import { type CallOptions, Connection } from './connection.js';
+import { childEnvironment, listedServers, overHttp, overStdio } from './transports.js';
+
+export const TODO_SERVER = 'todo-mcp';
+
+/** A daemon that merely happens to run on this machine is not attached, so each server needs a setting or a login. */
+const OTHERS: Record<string, { settings: string[]; hint: string }> = {
+  'supervisord-mcp': {
+    settings: ['SUPERVISORD_URL', 'SUPERVISORD_CONFIG', 'SUPERVISORD_HOSTS'],
+    hint: 'Set SUPERVISORD_URL or SUPERVISORD_CONFIG in .env, then start again.',
+  },
+  'coder-fleet-mcp': {
+    settings: ['CODER_URL'],
+    hint: 'Run `coder login`, or set CODER_URL and CODER_SESSION_TOKEN in .env. Then start again.',
+  },
+  'orchestrator-mcp': {
+    settings: ['AGENT_ORCHESTRATOR_API_URL', 'AGENT_COMMAND', 'AGENT_PROFILES_FILE'],
+    hint: 'Set AGENT_COMMAND, or AGENT_ORCHESTRATOR_API_URL for a shared coordinator, in .env. Then start again.',
+  },
+};
+
+const DISCOVERY_MS = 60_000;
+
+/** The MCP servers whose tools the model and the page use. */
+export class Servers {
+  readonly todo: Connection;
+  private readonly connections = new Map<string, Connection>();
+  private readonly stopping = new AbortController();
+  private readonly isListed: boolean;
+  private starting: Promise<unknown> | undefined;
+
+  constructor(
+    private readonly context: ServiceContext,
+    private readonly childLog: TextSink,
+  ) {
+    const { settings } = context;
+    const listed = listedServers(settings);
+    this.isListed = listed.size > 0;
+    const command = settings.get('MCP_SERVER_COMMAND');
+    if (command)
+      this.add(TODO_SERVER, () =>
+        overStdio(
+          [command, ...settings.list('MCP_SERVER_ARGS')],
+          childEnvironment(settings, TODO_SERVER),
+          childLog,
+        ),
+      );
+    else this.addBin(TODO_SERVER);
+    for (const [name, url] of listed) this.add(name, () => overHttp(url, settings));
+    this.todo = this.connections.get(TODO_SERVER)!;
+  }
+
+  start(): void {
+    const attach = async (name: string): Promise<void> => {
+      if (!(await this.isConfigured(name))) return;
+      await this.discover(this.addBin(name));
+    };
+    const work = [
+      ...[...this.connections.values()].map((connection) => this.discover(connection)),
+      ...(this.isListed ? [] : Object.keys(OTHERS).map(attach)),
+    ];
+    this.starting = Promise.all(work).then(() => (this.starting = undefined));
+  }
+
+  /** Those that can serve a turn. One that is down is tried in the background, unless none is up. */
+  async usable(options: Omit<CallOptions, 'requestId'>): Promise<Connection[]> {
+    await this.started(options.signal);
+    const all = [...this.connections.values()];
+    const down = all.filter(({ isUsable }) => !isUsable);
+    if (down.length === all.length) await Promise.all(down.map((connection) => connection.discover(options)));
+    else for (const connection of down) void this.discover(connection);
+    return all.filter(({ isUsable }) => isUsable);
+  }
+
+  async named(name: string, signal: AbortSignal): Promise<Connection | undefined> {
+    if (!this.connections.has(name)) await this.started(signal);
+    return this.connections.get(name);
+  }
+
+  statuses(): ServerStatus[] {
+    return [...new Set([TODO_SERVER, ...Object.keys(OTHERS), ...this.connections.keys()])].map((name) => {
+      const status = this.connections.get(name)?.status();
+      if (status || this.starting) return status ?? { name, state: 'connecting', tools: [] };
+      return {
+        name,
+        state: 'not_configured',
+        tools: [],
+        problem: { message: `${name} is not set up.`, hint: OTHERS[name]!.hint },
+      };
+    });
+  }
+
+  async close(): Promise<void> {
+    this.stopping.abort();
+    await this.starting;
+    await Promise.all([...this.connections.values()].map((connection) => connection.close()));
+  }
+
+  private async started(signal: AbortSignal): Promise<void> {
+    if (this.starting) await unlessAborted(this.starting, signal);
+  }
+
+  private discover(connection: Connection): Promise<void> {
+    return connection.discover({ signal: this.stopping.signal, deadline: Date.now() + DISCOVERY_MS });
+  }
+
+  private async isConfigured(name: string): Promise<boolean> {
+    const { settings, logger } = this.context;
+    if (OTHERS[name]!.settings.some((setting) => settings.get(setting))) return true;
+    if (name !== 'coder-fleet-mcp') return false;
+    try {
+      const { backend } = await readManifest(
+        findBin(packageInfo().root, name),
+        childEnvironment(settings, name),
+        this.stopping.signal,
+      );
+      return backend !== undefined;
+    } catch (error) {
+      logger.debug('server not attached', { server: name, reason: messageOf(error) });
+      return false;
+    }
+  }
+
+  private addBin(name: string): Connection {
+    return this.add(name, () =>
+      overStdio(
+        [process.execPath, findBin(packageInfo().root, name)],
+        childEnvironment(this.context.settings, name),
+        this.childLog,
+      ),
+    );
+  }
+
+  private add(name: string, openTransport: () => Transport): Connection {
+    const connection = new Connection(name, openTransport, this.context.settings);
+    this.connections.set(name, connection);
+    return connection;
+  }
+}

@@ -1,0 +1,116 @@
+import type { Thread, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
+import { type Database, openDatabase } from '@quarterdeck/database';
+import { clip, type Settings } from '@quarterdeck/mcp-core';
+import { Refusal } from '../errors.js';
+import { DATABASE_SETTING } from '../settings.js';
+import { MIGRATIONS, type Schema, type StoredItem } from './schema.js';
+
+const noSuchThread = (): Refusal =>
+  new Refusal(404, 'THREAD_NOT_FOUND', 'There is no such thread. GET /threads lists them.');
+
+/** The stored conversations. The database opens at first use, so the boards work without it. */
+export class Threads {
+  private opening: Promise<Database<Schema>> | undefined;
+
+  constructor(private readonly settings: Settings) {}
+
+  /** The newest `limit` items, oldest first. */
+  async items(threadId: string, limit = Number.MAX_SAFE_INTEGER): Promise<StoredItem[]> {
+    const { db } = await this.open();
+    const rows = await db
+      .selectFrom('items')
+      .select('item')
+      .where('thread_id', '=', threadId)
+      .orderBy('position', 'desc')
+      .limit(limit)
+      .execute();
+    return rows.reverse().map(({ item }) => JSON.parse(item) as StoredItem);
+  }
+
+  /** A thread begins with its first item, which gives it its title. */
+  async append(id: string, items: StoredItem[]): Promise<void> {
+    const now = new Date().toISOString();
+    const title = titleOf(items[0]?.type === 'user' ? items[0].text : '');
+    await (
+      await this.open()
+    ).write(async (trx) => {
+      await trx
+        .insertInto('threads')
+        .values({ id, title, created_at: now, updated_at: now })
+        .onConflict((conflict) => conflict.column('id').doUpdateSet({ updated_at: now }))
+        .execute();
+      await trx
+        .insertInto('items')
+        .values(items.map((item) => ({ thread_id: id, item: JSON.stringify(item) })))
+        .execute();
+    });
+  }
+
+  async summary(id: string): Promise<ThreadSummary> {
+    const thread = await (
+      await this.open()
+    ).db
+      .selectFrom('threads')
+      .selectAll()
+      .where('id', '=', id)
+      .executeTakeFirst();
+    if (!thread) throw noSuchThread();
+    return thread;
+  }
+
+  async get(id: string): Promise<Thread> {
+    const [summary, items] = await Promise.all([this.summary(id), this.items(id)]);
+    return { ...summary, items: items.map(({ replay: _, ...item }) => item) };
+  }
+
+  /** `after` is the id of the last thread of the page before. */
+  async list({
+    limit,
+    after,
+    order = 'desc',
+  }: {
+    limit: number;
+    after?: string | null;
+    order?: 'asc' | 'desc';
+  }): Promise<ThreadPage> {
+    let query = (await this.open()).db
+      .selectFrom('threads')
+      .selectAll()
+      .orderBy('updated_at', order)
+      .orderBy('id', order)
+      .limit(limit + 1);
+    if (after) {
+      const last = await this.summary(after);
+      query = query.where((eb) =>
+        eb(eb.refTuple('updated_at', 'id'), order === 'desc' ? '<' : '>', eb.tuple(last.updated_at, last.id)),
+      );
+    }
+    const rows = await query.execute();
+    const data = rows.slice(0, limit);
+    return { data, has_more: rows.length > limit, after: data.at(-1)?.id ?? null };
+  }
+
+  async delete(id: string): Promise<void> {
+    await this.summary(id);
+    await (await this.open()).write((trx) => trx.deleteFrom('threads').where('id', '=', id).execute());
+  }
+
+  async close(): Promise<void> {
+    await this.opening?.then((database) => database.close()).catch(() => undefined);
+  }
+
+  private open(): Promise<Database<Schema>> {
+    const options = {
+      settings: this.settings,
+      name: 'assistant',
+      urlSetting: DATABASE_SETTING,
+      migrations: MIGRATIONS,
+    };
+    return (this.opening ??= openDatabase<Schema>(options).catch((error: unknown) => {
+      this.opening = undefined;
+      throw error;
+    }));
+  }
+}
+
+export const titleOf = (message: string): string => clip(message, 80);

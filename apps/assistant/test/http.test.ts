@@ -1,0 +1,144 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import WebSocket from 'ws';
+import { calling, eventsOf, never, openAssistant, TOKEN } from './assistant.js';
+
+const authorization = `Bearer ${TOKEN}`;
+
+async function socketTo(url, options = { headers: { authorization } }, protocols = []) {
+  const socket = new WebSocket(`${url.replace('http', 'ws')}/ws/chat`, protocols, options);
+  const frames = [];
+  socket.on('message', (data) => frames.push(JSON.parse(data)));
+  await once(socket, 'open');
+  onTestFinished(() => socket.close());
+  const next = async (name) => {
+    await expect.poll(() => frames.some(({ event }) => event === name)).toBe(true);
+    return frames.splice(0, frames.findIndex(({ event }) => event === name) + 1).at(-1).data;
+  };
+  return { next, send: (frame) => socket.send(typeof frame === 'string' ? frame : JSON.stringify(frame)) };
+}
+
+test('token, Host and Origin rules hold on HTTP and on the socket', async () => {
+  const { url } = await openAssistant(undefined, { MAX_CONCURRENT_CONNECTIONS: '1' });
+  const statusOf = async (path, headers) =>
+    (await once(http.get(url + path, { headers }), 'response'))[0].resume().statusCode;
+  const refused = [
+    [{}, 401],
+    [{ authorization: 'Bearer wrong' }, 401],
+    [{ authorization, host: 'other.example' }, 403],
+    [{ authorization, origin: 'https://other.example' }, 403],
+  ];
+  for (const [headers, status] of refused) {
+    for (const path of ['/threads', '/metrics', '/api/status'])
+      expect(await statusOf(path, headers)).toBe(status);
+    await expect(socketTo(url, { headers })).rejects.toThrow(String(status));
+  }
+  for (const path of ['/health', '/docs', '/']) expect(await statusOf(path, {})).toBe(200);
+  await socketTo(url, {}, ['bearer', TOKEN]);
+  await expect(socketTo(url)).rejects.toThrow('503');
+});
+
+test('CORS is for listed origins alone, on streams too', async () => {
+  const origin = 'https://app.example';
+  const { request } = await openAssistant(undefined, { ASSISTANT_CORS_ORIGINS: `${origin}/` });
+  const allowed = async (...args) => (await request(...args)).headers.get('access-control-allow-origin');
+  expect(
+    await allowed('/chat/stream', undefined, { method: 'OPTIONS', headers: { origin, authorization: '' } }),
+  ).toBe(origin);
+  expect(await allowed('/chat/stream', { message: 'Hi' }, { headers: { origin } })).toBe(origin);
+  expect(await allowed('/health', undefined, { headers: { origin: 'http://localhost:3000' } })).toBeNull();
+});
+
+test("the link's code buys a session, which is not the token and cannot be extended", async () => {
+  const { link, json, request } = await openAssistant();
+  const { token } = await json('/auth/session', { code: link.split('#code=')[1] });
+  const statusWith = async (bearer) =>
+    (await request('/api/status', undefined, { headers: { authorization: `Bearer ${bearer}` } })).status;
+  expect([await statusWith(token), await statusWith(token.replace('session.', 'session.9'))]).toEqual([
+    200, 401,
+  ]);
+  expect(link + token).not.toContain(TOKEN);
+  expect((await request('/auth/session', { code: 'guess' })).status).toBe(401);
+});
+
+test('a socket chats in one thread, approves and cancels', async () => {
+  const script = (request) =>
+    request.last.content === 'Hang' ? never() : calling(['delete_todo', { ids: [1, 2, 3] }])(request);
+  const { url, tool, model } = await openAssistant(script);
+  for (const title of 'abc') await tool('create_todo', { title });
+  const { send, next } = await socketTo(url);
+  send('Clear');
+  const { approval_id } = await next('approval_required');
+  send('Meanwhile');
+  expect((await next('error')).error_code).toBe('THREAD_BUSY');
+  send({ type: 'approval', approval_id, approved: true });
+  const { thread_id, final_output } = await next('done');
+  expect(final_output).toContain('Deleted 3 todos');
+  send({ message: 'Hang' });
+  await expect.poll(() => model.requests).toHaveLength(3);
+  send({ type: 'cancel' });
+  expect(await next('done')).toMatchObject({ success: false, thread_id });
+});
+
+test('ChatKit creates, continues, gets, lists and deletes a thread', async () => {
+  const { request, json } = await openAssistant(calling(['list_todos', {}]));
+  const input = { content: [{ type: 'input_text', text: 'Hi' }], attachments: [], inference_options: {} };
+  const stream = async (type, params) => {
+    const events = [];
+    for await (const { event, data } of eventsOf(await request('/chatkit', { type, params })))
+      events.push({ event, ...data });
+    return events;
+  };
+  const events = await stream('threads.create', { input });
+  expect([...new Set(events.map(({ type, event }) => event ?? type))]).toEqual([
+    'thread.created',
+    'thread.item.done',
+    'stream_options',
+    'progress_update',
+    'thread.item.added',
+    'thread.item.updated',
+  ]);
+  expect(events.map(({ update }) => update?.delta).join('')).toBe(events.at(-1).item.content[0].text);
+  const thread_id = events[0].thread.id;
+  await stream('threads.add_user_message', { thread_id, input });
+  const ask = (type, params) => json('/chatkit', { type, params });
+  const { items } = await ask('threads.get_by_id', { thread_id });
+  expect(items.data.map(({ type }) => type)).toEqual([
+    'user_message',
+    'assistant_message',
+    'user_message',
+    'assistant_message',
+  ]);
+  expect(await ask('items.list', { thread_id, order: 'asc', limit: 1, after: items.data[0].id })).toEqual({
+    data: [items.data[1]],
+    has_more: true,
+    after: items.data[1].id,
+  });
+  expect(await ask('threads.list', {})).toMatchObject({
+    data: [{ id: thread_id, title: 'Hi' }],
+    has_more: false,
+  });
+  await ask('threads.delete', { thread_id });
+  expect((await ask('threads.add_user_message', { thread_id, input })).error_code).toBe('THREAD_NOT_FOUND');
+  expect((await ask('attachments.create', {})).error).toContain('threads.create');
+});
+
+test('every documented route exists, the docs load nothing, and metrics count turns', async () => {
+  const { json, request, chat } = await openAssistant();
+  const { paths } = await json('/openapi.json');
+  for (const [path, methods] of Object.entries(paths).filter(([path]) => path !== '/ws/chat')) {
+    for (const method of Object.keys(methods)) {
+      const response = await request(path, method === 'post' ? {} : undefined, {
+        method: method.toUpperCase(),
+      });
+      expect(await response.text(), path).not.toContain('no such route');
+    }
+  }
+  expect((await json('/nowhere')).error).toContain('no such route');
+  expect(await (await request('/docs')).text()).not.toMatch(/<script|<link|src=/);
+  await chat('Hi');
+  expect(await (await request('/metrics')).text()).toContain(
+    'assistant_turn_duration_seconds_count{outcome="succeeded"} 1',
+  );
+});

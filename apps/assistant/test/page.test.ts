@@ -1,0 +1,269 @@
+import { execFileSync } from 'node:child_process';
+import { startSimulator, seedDemoFleet } from '@quarterdeck/coder-simulator';
+import {
+  scriptedAgentCommand,
+  serveHandlers,
+  startBin,
+  startSupervisord,
+  temporaryFolder,
+} from '@quarterdeck/testing';
+import Sqlite from 'better-sqlite3';
+import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { calling, never, openAssistant, TOKEN } from './assistant.js';
+
+const PROGRAMS = `[program:mailer]
+command=sh -c "echo '<b>smtp</b> refused the connection' >&2; exit 3"
+startretries=0
+[program:web]
+command=sleep 600
+startsecs=0`;
+
+let browser;
+beforeAll(async () => {
+  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  // No name resolves, so the browser's own services reach nothing either.
+  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server'];
+  browser = await chromium.launch({
+    executablePath,
+    args,
+    env: { PATH: process.env.PATH, HOME: temporaryFolder() },
+  });
+});
+afterAll(() => browser.close());
+
+/** The page, which must make no request elsewhere and throw nothing. SCREENSHOTS names a folder for pictures of it. */
+async function openPage(assistant, options = {}, address = assistant.link) {
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 760 },
+    locale: 'en-GB',
+    timezoneId: 'Europe/Berlin',
+    ...options,
+  });
+  const page = await context.newPage();
+  const faults = [];
+  page.on('request', (request) => request.url().startsWith(assistant.url) || faults.push(request.url()));
+  page.on('pageerror', (error) => faults.push(error.message));
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(address);
+  const press = (name) => page.getByRole('button', { name, exact: typeof name === 'string' }).click();
+  return {
+    page,
+    press,
+    textOf: (name) => () => page.getByRole('region', { name, exact: true }).innerText(),
+    shoot: async (name) =>
+      process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` }),
+    async say(text) {
+      await page.getByLabel('Message', { exact: true }).fill(text);
+      await page.keyboard.press('Enter');
+    },
+  };
+}
+
+function rowsOf({ env }) {
+  const database = new Sqlite(`${env.QUARTERDECK_HOME}/todo.db`, { readonly: true });
+  const rows = database.prepare("select * from todos where shelf != 'deleted'").all();
+  database.close();
+  return rows;
+}
+
+test('a typed sentence becomes a row, shows on the board, and stays in its thread', async () => {
+  const assistant = await openAssistant(({ last }) =>
+    last.role === 'tool'
+      ? 'Added for **Friday**.'
+      : { calls: [['create_todo', { title: 'Call the dentist', due_date: '2099-01-02' }]] },
+  );
+  const { page, say, press, textOf, shoot } = await openPage(assistant);
+  await expect.poll(textOf('Todos')).toContain('No active todos');
+  await shoot('empty');
+  await say('Remind me to call the dentist on Friday');
+  await expect.poll(() => page.locator('.prose strong').innerText()).toBe('Friday');
+  expect(rowsOf(assistant)).toMatchObject([{ title: 'Call the dentist', due_date: '2099-01-02' }]);
+  await expect.poll(textOf('Todos')).toMatch(/Call the dentist\s+Fri,? 2 Jan 2099/);
+  expect(page.url()).not.toContain('code=');
+
+  await page.reload();
+  await expect.poll(textOf('Chat')).toMatch(/create_todo[^]*completed/);
+  await press('New thread');
+  await press('Past threads');
+  await page.getByRole('button', { name: /^Remind me to call the dentist on Friday./ }).click();
+  await expect.poll(textOf('Chat')).toContain('Added for Friday.');
+});
+
+test('without a key, on a dark phone, todos are added, edited and ticked', async () => {
+  const assistant = await openAssistant(undefined, { GEMINI_API_KEY: '' });
+  const { page, press, textOf, shoot } = await openPage(assistant, {
+    viewport: { width: 360, height: 740 },
+    colorScheme: 'dark',
+  });
+  await expect.poll(textOf('Chat')).toContain('GEMINI_API_KEY');
+  await press('Todos');
+  await page.getByLabel('New todo').fill('w'.repeat(200));
+  await page.keyboard.press('Enter');
+  await press(/^Edit w/);
+  await page.getByLabel('Due').fill('2099-07-01');
+  await page.getByLabel('Time').fill('09:00');
+  await page.getByLabel('Tags').fill('Home, work');
+  await shoot('phone');
+  await page.keyboard.press('Enter');
+  await expect.poll(textOf('Todos')).toContain('#home #work');
+  expect(
+    await page.evaluate(() =>
+      [document.documentElement, document.querySelector('.board')].map((box) => box.scrollWidth),
+    ),
+  ).toEqual([360, 360]);
+  await page.getByLabel(/^Done: /).press('Space');
+  await expect
+    .poll(() => rowsOf(assistant))
+    .toMatchObject([{ status: 'completed', due_date: '2099-07-01T07:00:00.000Z' }]);
+  await press('Processes');
+  await expect.poll(textOf('Processes')).toContain('Set SUPERVISORD_URL');
+});
+
+test('a crashed process shows its diagnosis and its log as text, and a restart asks first', async () => {
+  const daemon = await startSupervisord({ programs: PROGRAMS });
+  onTestFinished(daemon.stop);
+  const assistant = await openAssistant(undefined, daemon.env);
+  const { page, press, textOf } = await openPage(assistant);
+  await press('Processes');
+  await expect.poll(textOf('Processes')).toContain('fatal');
+  await press(/mailer Exited/);
+  await expect.poll(textOf('Processes')).toMatch(/status 3/);
+  await expect
+    .poll(() => page.getByLabel('Log', { exact: true }).innerText())
+    .toContain('<b>smtp</b> refused');
+
+  const pidOfWeb = async () =>
+    (await assistant.tool('get_process_status', { name: 'web' }, 'supervisord-mcp')).data.process.pid;
+  const before = await pidOfWeb();
+  await press(/web/);
+  await press('Restart');
+  expect(await pidOfWeb()).toBe(before);
+  await press('Yes, restart web');
+  await expect.poll(async () => ((await pidOfWeb()) ?? before) !== before).toBe(true);
+  await daemon.stop();
+  await expect.poll(textOf('Processes')).toContain('may be out of date');
+});
+
+test('an approval is given by keyboard, and Stop ends a reply', async () => {
+  const script = (request) =>
+    request.last.content === 'Ramble'
+      ? { pieces: ['Well', never()] }
+      : calling(['delete_todo', { ids: [1, 2, 3] }])(request);
+  const assistant = await openAssistant(script);
+  for (const title of ['Milk', 'Eggs', 'Tea']) await assistant.tool('create_todo', { title });
+  const { page, say, press, textOf } = await openPage(assistant);
+  await say('Clear the list');
+  await expect.poll(textOf('Approval')).toMatch(/Delete 3 todos\?[^]*"Tea"/);
+  await page.keyboard.press('Enter');
+  expect(rowsOf(assistant)).toHaveLength(3);
+  await page.keyboard.press('Tab');
+  await page.keyboard.press('Enter');
+  await expect.poll(() => rowsOf(assistant)).toEqual([]);
+
+  await page.getByRole('button', { name: 'Send' }).waitFor();
+  await say('Ramble');
+  await expect.poll(textOf('Chat')).toContain('Well');
+  await press('Stop');
+  await assistant.model.requests.at(-1).closed;
+  expect(await textOf('Chat')()).toContain('Stopped.');
+});
+
+test("a model's HTML stays text, its image is not loaded, and a refused message is kept", async () => {
+  const elsewhere = await serveHandlers();
+  onTestFinished(elsewhere.close);
+  const reply = `<img src="${elsewhere.url}/a.png"> <script>document.title = 'run'</script>\n\n![chart](${elsewhere.url}/b.png) [link](javascript:void(0)) End`;
+  const { page, say, textOf } = await openPage(await openAssistant(() => reply, { MAX_INPUT_LENGTH: '10' }));
+  await say('Far too long for this');
+  await expect.poll(textOf('Chat')).toContain('longer than 10');
+  await expect
+    .poll(() => page.getByLabel('Message', { exact: true }).inputValue())
+    .toBe('Far too long for this');
+  await say('Show me');
+  await expect.poll(textOf('Chat')).toMatch(/<script>[^]*Image: chart link End/);
+  expect([
+    await page.locator('.prose :is(img, script, a[href^=javascript])').count(),
+    await page.title(),
+    elsewhere.requests,
+  ]).toEqual([0, 'Quarterdeck', []]);
+});
+
+test('without the link the page asks for the token', async () => {
+  const assistant = await openAssistant();
+  const { page, textOf } = await openPage(assistant, {}, assistant.url);
+  await page.getByLabel('Token').fill(TOKEN);
+  await page.keyboard.press('Enter');
+  await expect.poll(textOf('Chat')).toContain('What needs doing?');
+});
+
+test('agents show their pull requests, and sessions their children', async () => {
+  const coder = await startSimulator();
+  onTestFinished(coder.close);
+  seedDemoFleet(coder);
+  const QUARTERDECK_HOME = temporaryFolder();
+  onTestFinished(
+    () => startBin('orchestrator-mcp', ['local', 'stop', '--force'], { QUARTERDECK_HOME }).exited,
+  );
+  const assistant = await openAssistant(undefined, {
+    QUARTERDECK_HOME,
+    CODER_URL: coder.url,
+    CODER_SESSION_TOKEN: coder.token,
+    AGENT_COMMAND: scriptedAgentCommand().join(' '),
+  });
+  const child = JSON.stringify({ prompt: 'Hello' });
+  expect(
+    (
+      await assistant.tool(
+        'start_agent_session',
+        {
+          agent_name: 'general',
+          prompt: `call orchestrator start_agent_session ${child}`,
+          project_dir: temporaryFolder(),
+        },
+        'orchestrator-mcp',
+      )
+    ).error,
+  ).toBeUndefined();
+  const { page, press, textOf, shoot } = await openPage(assistant, { colorScheme: 'dark' });
+  await press('Agents');
+  await expect.poll(textOf('Agents')).toMatch(/fix-login[^]*Login now returns[^]*idle/);
+  expect(await page.getByRole('link', { name: 'Pull request' }).getAttribute('href')).toMatch(/pull\/42$/);
+  await shoot('agents');
+  await press('Sessions');
+  await expect.poll(() => page.locator('.children .duration').innerText()).toMatch(/^\d+ m?s$/);
+  await shoot('sessions');
+});
+
+test('a question about a process is answered beside its board, and the restart waits for a yes', async () => {
+  const daemon = await startSupervisord({
+    programs: `${PROGRAMS.replace('<b>smtp</b>', 'smtp.example.com:587')}\n[program:worker]\ncommand=sleep 600\nstartsecs=0`,
+  });
+  onTestFinished(daemon.stop);
+  const steps = [
+    { calls: [['diagnose_process', { name: 'mailer' }]] },
+    'It exits with **status 3** as it starts, because `smtp.example.com:587` refused the connection.',
+    {
+      calls: [
+        ['create_todo', { title: 'Check the mail server' }],
+        ['restart_process', { name: 'mailer' }],
+      ],
+    },
+  ];
+  const { page, say, press, textOf, shoot } = await openPage(
+    await openAssistant(() => steps.shift(), daemon.env),
+  );
+  await press('Processes');
+  await expect.poll(textOf('Processes')).toContain('fatal');
+  await press(/mailer Exited/);
+  await say('Why is the mailer down?');
+  await expect
+    .poll(textOf('Chat'))
+    .toMatch(/diagnose_process[^]*completed[^]*refused the connection\.\s+Send/);
+  await say('Remind me to check that server, and restart it');
+  await expect.poll(textOf('Approval')).toMatch(/supervisord-mcp[^]*mailer/);
+  await page.getByText('Added todo').first().waitFor();
+  await shoot('page');
+});

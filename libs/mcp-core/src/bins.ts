@@ -1,0 +1,30 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { ToolError } from './errors.js';
+import type { Manifest } from './server/manifest.js';
+import type { Environment } from './settings/home.js';
+
+const MANIFEST_TIMEOUT_MS = 30_000;
+const REBUILD = 'Run `npm run build` in the checkout, or install the package again.';
+
+export function findBin(root: string, name: string): string {
+  const file = path.join(root, 'dist', `${name}.mjs`);
+  if (fs.existsSync(file)) return file;
+  throw new ToolError('not_found', `${name} is not built.`, { hint: REBUILD });
+}
+
+/** Asks a bin to describe itself and the backend that its settings name. It contacts nothing. */
+export async function readManifest(bin: string, env: Environment, signal: AbortSignal): Promise<Manifest> {
+  const { execFile } = await import('node:child_process');
+  try {
+    const options = { env, signal, timeout: MANIFEST_TIMEOUT_MS };
+    const { stdout } = await promisify(execFile)(process.execPath, [bin, '--manifest'], options);
+    return JSON.parse(stdout) as Manifest;
+  } catch (error) {
+    throw new ToolError('internal', `${path.basename(bin, '.mjs')} did not describe itself.`, {
+      hint: `\`node ${bin} --manifest\` shows why. ${REBUILD}`,
+      cause: error,
+    });
+  }
+}

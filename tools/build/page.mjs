@@ -1,0 +1,22 @@
+import path from 'node:path';
+import { workspace } from './bundle.mjs';
+
+export const PAGE = 'assistant-web';
+
+/** Builds the assistant's page into dist/assistant-web. */
+export async function buildPage() {
+  const { build } = await import('vite');
+  // Vitest and other callers set NODE_ENV, which would bundle React's slow development build.
+  process.env.NODE_ENV = 'production';
+  await build({
+    root: path.join(workspace, 'apps', PAGE),
+    configFile: false,
+    envDir: false,
+    logLevel: 'warn',
+    build: {
+      outDir: path.join(workspace, 'dist', PAGE),
+      emptyOutDir: true,
+      license: { fileName: 'LICENSES.md' },
+    },
+  });
+}
