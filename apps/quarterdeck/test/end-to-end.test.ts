@@ -20,12 +20,15 @@ async function upDemo(extraEnv = {}) {
   const exited = once(up, 'exit');
   onTestFinished(async () => void (up.kill(), await exited));
   const [line] = await once(createInterface({ input: up.stdout }), 'line');
-  const { servers, token_file } = JSON.parse(line);
+  const { servers, assistant, token_file } = JSON.parse(line);
   const folder = path.join(env.TMPDIR, fs.readdirSync(env.TMPDIR)[0]);
   const log = fs.readFileSync(path.join(folder, 'supervisord.log'), 'utf8');
   const pids = [...log.matchAll(/with pid (\d+)/g)].map(([, pid]) => Number(pid));
   pids.push(JSON.parse(fs.readFileSync(path.join(env.QUARTERDECK_HOME, 'coordinator.json'), 'utf8')).pid);
-  const addresses = [...servers.flatMap(({ url }) => url ?? []), servers[0].backend?.address].filter(Boolean);
+  const addresses = [
+    ...[...servers, assistant].flatMap(({ url }) => url ?? []),
+    servers[0].backend?.address,
+  ].filter(Boolean);
   const answers = (url) =>
     fetch(new URL('/health', url)).then(
       () => true,
@@ -35,6 +38,7 @@ async function upDemo(extraEnv = {}) {
     up,
     exited,
     servers,
+    assistant,
     folder,
     token: fs.readFileSync(token_file, 'utf8').trim(),
     /** How many of the daemon, its programs, the servers, the simulator and the local coordinator still run. */
@@ -44,14 +48,15 @@ async function upDemo(extraEnv = {}) {
 }
 
 test('a real client controls a real process through `up`, and Ctrl+C leaves nothing', async () => {
-  const { up, exited, servers, folder, token, survivors } = await upDemo();
+  const { up, exited, servers, assistant, folder, token, survivors } = await upDemo();
   expect(servers).toMatchObject([
     { name: 'coder-fleet-mcp', backend: { origin: 'simulated' }, tool: 'list_agents' },
     { name: 'supervisord-mcp', backend: { origin: 'example' }, tool: 'list_processes', read_only: false },
     { name: 'orchestrator-mcp', backend: { origin: 'default' }, tool: 'list_agent_blueprints' },
+    { name: 'todo-mcp', tool: 'list_todos' },
   ]);
-  expect(servers.map(({ status }) => status === 'error')).toEqual([false, false, false]);
-  expect(await survivors()).toBe(9);
+  expect(servers.map(({ status }) => status === 'error')).toEqual([false, false, false, false]);
+  expect(await survivors()).toBe(11);
 
   const client = new Client({ name: 'test', version: '1' });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
@@ -63,6 +68,12 @@ test('a real client controls a real process through `up`, and Ctrl+C leaves noth
   expect((await call('stop_process', { name: 'web' })).success).toBe(true);
   expect(isAlive(pid)).toBe(false);
   await client.close();
+  const viaPage = await fetch(`${assistant.url}/api/tools/supervisord-mcp/get_process_status`, {
+    method: 'POST',
+    body: '{"name":"web"}',
+    ...requestInit,
+  });
+  expect((await viaPage.json()).data.process.state).toBe('STOPPED');
 
   process.kill(-up.pid, 'SIGINT');
   expect(await exited).toEqual([0, null]);

@@ -4,7 +4,7 @@ import { packageInfo } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished } from 'vitest';
 import { runQuarterdeck } from '../src/cli.js';
-import { SERVERS } from '../src/servers.js';
+import { APPS } from '../src/servers.js';
 
 export function isAlive(pid) {
   try {
@@ -21,7 +21,7 @@ export function installation(script = {}, extraEnv = {}) {
   const root = temporaryFolder();
   const bin = (name) => path.join(root, 'dist', `${name}.mjs`);
   fs.cpSync(path.join(packageInfo().root, 'examples'), path.join(root, 'examples'), { recursive: true });
-  for (const name of [...SERVERS, 'coder-simulator'])
+  for (const name of [...APPS, 'coder-simulator'])
     fs.cpSync(path.join(import.meta.dirname, 'stand-in-bin.mjs'), bin(name));
   fs.writeFileSync(path.join(root, 'script.json'), JSON.stringify(script));
   fs.writeFileSync(path.join(root, 'starts'), '');

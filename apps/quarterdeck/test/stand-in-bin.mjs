@@ -59,6 +59,8 @@ if (argv.includes('--manifest')) {
   process.on('SIGUSR2', () => log({ msg: 'audit' }) & process.exit(7));
   if (name === 'coder-simulator') {
     console.log(JSON.stringify({ url: 'http://simulator.invalid', token: 'simulated-token' }));
+  } else if (name === 'quarterdeck-assistant') {
+    console.log('Open http://127.0.0.1:1/#code=stand-in');
   } else if (!script.hangs) {
     const server = http.createServer(answer).listen(Number(argv[argv.indexOf('--port') + 1]), '127.0.0.1');
     server.on('listening', () =>

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expandPath, packageInfo } from '@quarterdeck/mcp-core';
+import { expandPath, findBin, packageInfo, readManifest } from '@quarterdeck/mcp-core';
 import { describeFailures, describeSuccess, syncSecrets } from '@quarterdeck/secrets';
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Context, openSettings } from '../context.js';
-import { findBin, readManifest, serverNamed, SERVERS } from '../servers.js';
+import { APPS, named } from '../servers.js';
 
 interface Flags {
   template?: string;
@@ -34,7 +34,7 @@ async function secrets(app: string | undefined, flags: Flags, context: Context):
   const { root, signal, terminal } = context;
   const { env } = terminal;
   const manifest =
-    app === undefined ? undefined : await readManifest(findBin(root, serverNamed(app)), env, signal);
+    app === undefined ? undefined : await readManifest(findBin(root, named(app, APPS)), env, signal);
   const only = manifest?.settings.map(({ name }) => name);
   const files = chooseFiles(flags, context);
   const result = await syncSecrets({ ...files, only, env, signal, timeoutSeconds: flags.timeout });
@@ -47,7 +47,7 @@ export function addSecrets(program: Command, context: Context, setStatus: (statu
   program
     .command('secrets')
     .description("Fill the servers' .env from the op:// references in a template.")
-    .argument('[app]', `only the variables of one server: ${SERVERS.join(', ')}`)
+    .argument('[app]', `only the variables of one server: ${APPS.join(', ')}`)
     .option('--template <file>', 'by default .env.tpl if there is one, else .env.example')
     .option('--out <file>', 'by default the .env that the servers read')
     .option('--timeout <seconds>', 'how long to wait for each `op read`', parseSeconds, 60)

@@ -22,7 +22,11 @@ test('reports a call on each server, and leaves no process behind', async () => 
   const tokenFile = path.join(deck.env.QUARTERDECK_HOME, 'token');
   expect(report).toContain(tokenFile);
   expect(report).not.toContain(fs.readFileSync(tokenFile, 'utf8').trim());
-  expect(deck.starts().map(({ pid }) => isAlive(pid))).toEqual([true, true, true]);
+  expect(deck.starts().map(({ pid }) => isAlive(pid))).toEqual([true, true, true, true, true]);
+  expect(report).toContain('Open http://127.0.0.1:1/#code=stand-in');
+  expect(deck.starts('quarterdeck-assistant')[0].env.ASSISTANT_MCP_SERVERS).toMatch(
+    /^supervisord-mcp=[^,]+,orchestrator-mcp=[^,]+$/,
+  );
   expect(deck.starts('supervisord-mcp')[0].argv).not.toContain('--read-only');
 
   expect(await up.stop()).toBe(0);
@@ -112,7 +116,7 @@ test('passes on --read-only and --dotenv, and works when logs are silenced', asy
   const dotenv = path.join(deck.root, 'other.env');
   fs.writeFileSync(dotenv, '');
   const report = await deck.start('up', '--read-only', '--dotenv', dotenv).report();
-  expect(report.match(/\(read-only\) +ok/g)).toHaveLength(3);
+  expect(report.match(/\(read-only\) +ok/g)).toHaveLength(5);
   expect(report).toContain('the token is in MCP_AUTH_TOKEN');
   for (const { argv, env } of deck.starts())
     expect([argv.at(-1), env.QUARTERDECK_DOTENV]).toEqual(['--read-only', dotenv]);

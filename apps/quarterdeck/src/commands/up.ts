@@ -1,21 +1,23 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Context } from '../context.js';
-import { serverNamed, SERVERS } from '../servers.js';
+import { APPS, named } from '../servers.js';
 import type { Ports, UpFlags } from '../up/up.js';
 
 function addPort(text: string, earlier: Ports = {}): Ports {
-  if (text === '0') return { ...Object.fromEntries(SERVERS.map((name) => [name, 0])), ...earlier };
+  if (text === '0') return { ...Object.fromEntries(APPS.map((name) => [name, 0])), ...earlier };
   const [, name, port] = /^(.+)=(\d+)$/.exec(text) ?? [];
   if (!name || Number(port) > 65_535) {
     throw new InvalidArgumentError('Write SERVER=PORT, as in supervisord-mcp=9002, or 0 for free ports.');
   }
-  return { ...earlier, [serverNamed(name)]: Number(port) };
+  return { ...earlier, [named(name, APPS)]: Number(port) };
 }
 
 export function addUp(program: Command, context: Context, setStatus: (status: number) => void): void {
   program
     .command('up')
-    .description('Start every server over HTTP, try a tool call on each, and serve until Ctrl+C.')
+    .description(
+      'Start every server and the assistant, try a tool call on each server, and serve until Ctrl+C.',
+    )
     .option('--demo', 'use a simulated Coder and the example supervisord, whatever is configured')
     .option('--port <server=port>', "a server's port (repeatable); 0 alone gives each a free one", addPort)
     .option('--read-only', 'serve no tool that changes anything')

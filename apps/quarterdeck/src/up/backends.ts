@@ -1,5 +1,5 @@
 import type { Manifest } from '@quarterdeck/mcp-core';
-import type { ServerName } from '../servers.js';
+import type { AppName } from '../servers.js';
 import { startExampleDaemon } from './example-daemon.js';
 import { lookAfterLocalCoordinator } from './local-coordinator.js';
 import { failedRow, manifestOf, type Plan, type Row, serve, type Served } from './serve.js';
@@ -7,7 +7,7 @@ import type { Session } from './session.js';
 import { startSimulatedCoder } from './simulated-coder.js';
 import type { StandIn } from './stand-in.js';
 
-const DEMO_BACKENDS: Partial<Record<ServerName, (session: Session) => Promise<StandIn>>> = {
+const DEMO_BACKENDS: Partial<Record<AppName, (session: Session) => Promise<StandIn>>> = {
   'coder-fleet-mcp': startSimulatedCoder,
   'supervisord-mcp': startExampleDaemon,
 };

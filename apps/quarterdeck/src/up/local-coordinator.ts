@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import type { Environment } from '@quarterdeck/mcp-core';
-import { findBin } from '../servers.js';
+import { type Environment, findBin } from '@quarterdeck/mcp-core';
 import { fieldsOf } from './child.js';
 import type { Session } from './session.js';
 

@@ -2,18 +2,20 @@ import {
   type Backend,
   type Environment,
   type ErrorBody,
+  findBin,
   isToolError,
   type Manifest,
+  readManifest,
 } from '@quarterdeck/mcp-core';
 import { callProbe } from '../probe.js';
-import { findBin, readManifest, type ServerName } from '../servers.js';
+import type { AppName } from '../servers.js';
 import { type Child, fieldsOf } from './child.js';
 import type { Session } from './session.js';
 import type { StandIn } from './stand-in.js';
 
 /** One server's line in the report. */
 export interface Row {
-  name: ServerName;
+  name: AppName;
   /** Absent if it is not running. */
   url?: string;
   backend?: { address: string; origin: Backend['origin'] | StandIn['kind'] };
@@ -34,7 +36,7 @@ export interface Served {
 }
 
 export interface Plan {
-  name: ServerName;
+  name: AppName;
   port: number | undefined;
   readOnly: boolean;
   standIn?: StandIn;
@@ -47,14 +49,14 @@ export function failedRow({ name, readOnly }: Plan, error: unknown): Row {
   return { name, read_only: readOnly, status: 'error', message: error.message, error: error.toBody() };
 }
 
-export function manifestOf(session: Session, name: ServerName): Promise<Manifest> {
+export function manifestOf(session: Session, name: AppName): Promise<Manifest> {
   return readManifest(findBin(session.root, name), session.env, session.signal);
 }
 
-function holdLog(child: Child): NonNullable<Served['followLog']> {
+export function holdLog(child: Child, isOurs: (line: string) => boolean): NonNullable<Served['followLog']> {
   const held: string[] = [];
   let write = (line: string): void => void held.push(line);
-  child.on('line', (line) => fieldsOf(line).msg !== 'listening' && write(line));
+  child.on('line', (line) => isOurs(line) || write(line));
   return (reader) => {
     write = reader;
     for (const line of held.splice(0)) write(line);
@@ -72,7 +74,7 @@ export async function serve(session: Session, manifest: Manifest, plan: Plan): P
     tether: 'ipc',
     hint: `If port ${port} is taken, stop what holds it or add \`--port ${name}=PORT\`.`,
   });
-  const followLog = holdLog(child);
+  const followLog = holdLog(child, (line) => fieldsOf(line).msg === 'listening');
   const url = await child.waitFor((line) => {
     const { msg, url } = fieldsOf(line);
     return msg === 'listening' && typeof url === 'string' ? url : undefined;

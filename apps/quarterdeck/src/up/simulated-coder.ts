@@ -1,4 +1,4 @@
-import { findBin } from '../servers.js';
+import { findBin } from '@quarterdeck/mcp-core';
 import { fieldsOf } from './child.js';
 import type { Session } from './session.js';
 import type { StandIn } from './stand-in.js';

@@ -1,13 +1,14 @@
 import path from 'node:path';
 import { type Environment, loadToken, paintFor, type Settings, untilAborted } from '@quarterdeck/mcp-core';
 import { type Context, openSettings } from '../context.js';
-import { type ServerName, SERVERS } from '../servers.js';
+import { type AppName, ASSISTANT, SERVERS } from '../servers.js';
+import { serveAssistant } from './assistant.js';
 import { bringUp } from './backends.js';
 import { formatReport } from './report.js';
 import type { Served } from './serve.js';
 import { Session } from './session.js';
 
-export type Ports = Partial<Record<ServerName, number>>;
+export type Ports = Partial<Record<AppName, number>>;
 
 export interface UpFlags {
   demo?: boolean;
@@ -28,15 +29,23 @@ function serverEnvironment(settings: Settings): Environment {
   };
 }
 
-function announce(served: Served[], settings: Settings, flags: UpFlags, { terminal }: Context): void {
+function announce(
+  served: Served[],
+  link: string | undefined,
+  settings: Settings,
+  flags: UpFlags,
+  { terminal }: Context,
+): void {
   const servers = served.map(({ row }) => row);
   const tokenFile = settings.get('MCP_AUTH_TOKEN') ? undefined : path.join(settings.home, 'token');
   if (flags.json) {
-    terminal.stdout.write(`${JSON.stringify({ servers, token_file: tokenFile })}\n`);
+    terminal.stdout.write(
+      `${JSON.stringify({ servers: servers.slice(0, -1), assistant: { ...servers.at(-1), link }, token_file: tokenFile })}\n`,
+    );
     return;
   }
   const closing = served.some(({ child }) => child)
-    ? `Clients send "Authorization: Bearer TOKEN"; the token is in ${tokenFile ?? 'MCP_AUTH_TOKEN'}.\nCtrl+C stops everything.`
+    ? `${link ? `Open ${link}\n\n` : ''}Clients send "Authorization: Bearer TOKEN"; the token is in ${tokenFile ?? 'MCP_AUTH_TOKEN'}.\nCtrl+C stops everything.`
     : 'No server started.';
   terminal.stdout.write(`${formatReport(servers, paintFor(terminal.stdout, terminal.env))}\n\n${closing}\n`);
 }
@@ -78,7 +87,16 @@ export async function up(flags: UpFlags, context: Context): Promise<number> {
       ),
     );
     if (signal.aborted) return;
-    announce(served, settings, flags, context);
+    const hasModelKey = settings.get('GEMINI_API_KEY') !== undefined;
+    const plan = { name: ASSISTANT, port: flags.port?.[ASSISTANT], readOnly, hasModelKey } as const;
+    const assistant = await serveAssistant(
+      session,
+      plan,
+      served.map(({ row }) => row),
+    );
+    if (signal.aborted) return;
+    served.push(assistant);
+    announce(served, assistant.link, settings, flags, context);
     await watch(served, session, settings, context);
   };
   try {
