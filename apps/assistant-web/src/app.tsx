@@ -9,14 +9,18 @@ import wheel from './wheel.svg';
 
 const THEME_KEY = 'quarterdeck.theme';
 
+/** A later reading must wait for it too, or it would be refused. */
+let signingIn: Promise<void> | undefined;
+
 /** The link's code is taken out of the address at once, so that it reaches no bookmark. */
 async function readStatus(signal: AbortSignal): Promise<Status> {
   const code = new URLSearchParams(location.hash.slice(1)).get('code');
   if (code) {
     history.replaceState(null, '', location.pathname + location.search);
     // An old link does no harm to a browser that is signed in already.
-    await signIn(code).catch(() => undefined);
+    signingIn = signIn(code).catch(() => undefined);
   }
+  await signingIn;
   return request<Status>('/api/status', { signal });
 }
 
@@ -67,7 +71,7 @@ function ThemeSwitch(): ReactNode {
 }
 
 export function App(): ReactNode {
-  const [isConnecting, setConnecting] = useState(true);
+  const [isConnecting, setConnecting] = useState(false);
   const { value: status, error, reload } = usePolled(readStatus, isConnecting ? 500 : 10_000);
   const [board, setBoard] = useState<View>('Todos');
   // A phone shows the chat or a board; a wider screen shows both.

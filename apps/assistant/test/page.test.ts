@@ -43,6 +43,10 @@ async function openPage(assistant, options = {}, address = assistant.link) {
   const page = await context.newPage();
   const faults = [];
   page.on('request', (request) => request.url().startsWith(assistant.url) || faults.push(request.url()));
+  page.on(
+    'response',
+    (response) => response.status() === 401 && address === assistant.link && faults.push('not signed in'),
+  );
   page.on('pageerror', (error) => faults.push(error.message));
   onTestFinished(async () => {
     await context.close();
@@ -253,7 +257,7 @@ test('a question about a process is answered beside its board, and the restart w
     },
   ];
   const { page, say, press, textOf, shoot } = await openPage(
-    await openAssistant(() => steps.shift(), daemon.env),
+    await openAssistant(() => steps.shift(), { ...daemon.env, GEMINI_MODEL: 'scripted model' }),
   );
   await press('Processes');
   await expect.poll(textOf('Processes')).toContain('fatal');

@@ -39,6 +39,11 @@ export function Chat({ status, onChange }: { status: Status; onChange: () => voi
   const log = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLTextAreaElement>(null);
   const follows = useRef(true);
+  const held = chat.entries.flatMap((entry) =>
+    entry.type === 'approval' && entry.state === 'open'
+      ? entry.approval.actions.map(({ call_id }) => call_id)
+      : [],
+  );
   const { configured, name, escalation } = status.model;
   useEffect(() => {
     if (follows.current) log.current?.scrollTo({ top: log.current.scrollHeight });
@@ -100,6 +105,7 @@ export function Chat({ status, onChange }: { status: Status; onChange: () => voi
             <EntryView
               key={index}
               entry={entry}
+              held={held}
               onAnswer={(id, approved) => {
                 chat.answer(id, approved);
                 input.current?.focus();

@@ -33,13 +33,13 @@ function Arguments({ values }: { values: ToolCall['arguments'] }): ReactNode {
   );
 }
 
-function ToolCard({ call }: { call: ToolCall }): ReactNode {
+function ToolCard({ call, isHeld }: { call: ToolCall; isHeld: boolean }): ReactNode {
   return (
     <details className="card tool">
       <summary>
         <code>{call.tool_name}</code>
         <span className="result">{call.result}</span>
-        <Badge word={call.status === 'in_progress' ? 'working' : call.status} />
+        <Badge word={call.status !== 'in_progress' ? call.status : isHeld ? 'waiting' : 'working'} />
       </summary>
       <p>{call.result}</p>
       <Arguments values={call.arguments} />
@@ -82,12 +82,20 @@ function ApprovalCard({
   );
 }
 
-export function EntryView({ entry, onAnswer }: { entry: Entry; onAnswer: OnAnswer }): ReactNode {
+export function EntryView({
+  entry,
+  held,
+  onAnswer,
+}: {
+  entry: Entry;
+  held: string[];
+  onAnswer: OnAnswer;
+}): ReactNode {
   switch (entry.type) {
     case 'assistant':
       return <Prose text={entry.text} />;
     case 'tool':
-      return <ToolCard call={entry.call} />;
+      return <ToolCard call={entry.call} isHeld={held.includes(entry.call.call_id)} />;
     case 'approval':
       return <ApprovalCard {...entry} onAnswer={onAnswer} />;
     case 'error':
