@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { binName } from '../build/bundle.mjs';
 import { run, SetupError } from '../setup/commands.mjs';
 import { GENERATED_NOTE, renderReference } from './reference.mjs';
 
@@ -62,7 +63,7 @@ export async function refreshReference(root, { check }) {
   /** @type {Map<string, string>} */
   const wanted = new Map();
   for (const app of appsWith(root, 'src/main.ts').filter((name) => name !== 'quarterdeck')) {
-    wanted.set(`${app}.md`, renderReference(await readManifest(root, app)));
+    wanted.set(`${binName(app)}.md`, renderReference(await readManifest(root, binName(app))));
   }
 
   const present = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.md')) : [];

@@ -114,6 +114,23 @@ function toolSection(tool) {
 }
 
 /**
+ * @param {Tool[]} tools
+ * @param {number} port
+ */
+function toolsPart(tools, port) {
+  return [
+    `With \`--http\` it listens on port ${port} by default.`,
+    '## Tools',
+    'Every result is `{success, status, message, data?, error?}`. The result fields below are those of `data`.',
+    table(
+      ['Tool', 'Purpose', 'Effect'],
+      tools.map((tool) => [`[${code(tool.name)}](#${tool.name})`, prose(tool.title), effectOf(tool)]),
+    ),
+    ...tools.flatMap(toolSection),
+  ];
+}
+
+/**
  * A server's reference page, in Markdown.
  * @param {Manifest} manifest
  */
@@ -122,14 +139,7 @@ export function renderReference({ name, description, default_port, settings, too
     GENERATED_NOTE,
     `# ${name} reference`,
     prose(description),
-    `With \`--http\` it listens on port ${default_port} by default.`,
-    '## Tools',
-    'Every result is `{success, status, message, data?, error?}`. The result fields below are those of `data`.',
-    table(
-      ['Tool', 'Purpose', 'Effect'],
-      tools.map((tool) => [`[${code(tool.name)}](#${tool.name})`, prose(tool.title), effectOf(tool)]),
-    ),
-    ...tools.flatMap(toolSection),
+    ...(tools.length > 0 ? toolsPart(tools, default_port) : []),
     '## Settings',
     'A flag wins over the environment, and the environment over the `.env` file.',
     table(
