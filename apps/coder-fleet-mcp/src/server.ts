@@ -1,6 +1,7 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
 import { doctor } from './doctor.js';
 import { describeBackend } from './login.js';
+import { prompts } from './prompts.js';
 import { createServices, type Services } from './services.js';
 import { cancelAgentTask } from './tools/cancel-agent-task.js';
 import { createAgentTask } from './tools/create-agent-task.js';
@@ -76,6 +77,7 @@ export const server: ServerDefinition<Services> = {
     deleteAgent,
     ...legacyTools,
   ],
+  prompts,
   probe: { tool: 'list_agents' },
   describeBackend,
   createServices,

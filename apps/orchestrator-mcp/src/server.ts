@@ -1,6 +1,7 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
 import { type Backend, onBackend, openBackend } from './backend.js';
 import { addCommands } from './commands/index.js';
+import { prompts } from './prompts.js';
 import { coordinatorUrls } from './remote.js';
 import { ORCHESTRATOR_SETTINGS, usesLocalCoordinator } from './settings.js';
 import { deleteAllAgentSessions } from './tools/delete-all-agent-sessions.js';
@@ -36,6 +37,7 @@ export const server: ServerDefinition<Backend> = {
     stopAgentSession,
     deleteAllAgentSessions,
   ].map(onBackend),
+  prompts,
   probe: { tool: 'list_agent_blueprints' },
   describeBackend(settings) {
     if (usesLocalCoordinator(settings)) return { address: 'local coordinator', origin: 'default' };

@@ -1,5 +1,6 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
 import { doctor } from './doctor.js';
+import { prompts } from './prompts.js';
 import { resources } from './resources.js';
 import { createServices, type Services } from './services.js';
 import { locateDaemons, SETTINGS } from './settings.js';
@@ -48,6 +49,7 @@ export const server: ServerDefinition<Services> = {
     removeProcess,
   ],
   resources,
+  prompts,
   probe: { tool: 'list_processes' },
   describeBackend(settings) {
     const daemons = locateDaemons(settings);

@@ -1,5 +1,6 @@
 import { checkDatabase, describeDatabase } from '@quarterdeck/database';
 import { type ServerDefinition, timeZoneOf } from '@quarterdeck/mcp-core';
+import { prompts } from './prompts.js';
 import { createServices, type Services } from './services.js';
 import { SETTINGS, URL_SETTING } from './settings.js';
 import { createTodo } from './tools/create-todo.js';
@@ -18,6 +19,7 @@ export const server: ServerDefinition<Services> = {
   defaultPort: 8004,
   settings: SETTINGS,
   tools: [createTodo, listTodos, searchTodos, updateTodo, deleteTodo, restoreTodo],
+  prompts,
   probe: { tool: 'list_todos', arguments: { limit: 1 } },
   describeBackend: (settings) => describeDatabase({ settings, name: 'todo', urlSetting: URL_SETTING }),
   createServices,

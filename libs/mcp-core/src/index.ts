@@ -58,5 +58,6 @@ export { type CallOptions, Runtime } from './server/runtime.js';
 export { isSameToken, loadToken, newToken } from './settings/token.js';
 export type { Reply } from './tools/reply.js';
 export { type JsonSchema, listingOf, type ToolListing } from './tools/schemas.js';
+export { column, type Prompt } from './server/prompts.js';
 export type { ReadTool, Resource } from './server/resources.js';
 export { isGlob, matchesGlob } from './text/glob.js';

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 
 /** Sleeps, or rejects with the signal's own reason. */
@@ -38,6 +39,8 @@ export function linkedController(...parents: (AbortSignal | undefined)[]): {
   release: () => void;
 } {
   const controller = new AbortController();
+  // A call on 200 agents has as many waits, and Node would warn of a leak at the eleventh.
+  setMaxListeners(0, controller.signal);
   const follow = (event: Event): void => controller.abort((event.target as AbortSignal).reason);
   for (const parent of parents) {
     if (parent?.aborted) controller.abort(parent.reason);

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type { ErrorEvent } from '@quarterdeck/assistant-wire';
 import { isToolError, linkedController, unlessAborted } from '@quarterdeck/mcp-core';
 import { Refusal, TurnError } from '../errors.js';
@@ -59,7 +58,6 @@ export class Chat {
       );
 
     const { controller, release } = linkedController(cancelled);
-    setMaxListeners(0, controller.signal);
     let leave = (): void => {};
     const ended = new Promise<void>((resolve) => {
       leave = () => {

@@ -10,6 +10,7 @@ export function childEnvironment(settings: Settings, name: string): Environment 
   return {
     ...settings.env,
     QUARTERDECK_DOTENV: settings.file,
+    QUARTERDECK_HOME: settings.home,
     MCP_READ_ONLY: settings.get('MCP_READ_ONLY'),
     MCP_TOOLS: settings.get('MCP_TOOLS'),
     ...(name !== 'orchestrator-mcp' && { GEMINI_API_KEY: undefined }),

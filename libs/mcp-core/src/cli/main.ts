@@ -1,5 +1,6 @@
 import { type ErrorBody, isToolError, messageOf } from '../errors.js';
 import { maskCredentials } from '../text/redaction.js';
+import { linkedController } from '../waiting.js';
 import { paintFor, type Terminal } from './terminal.js';
 
 export type Program = (argv: string[], terminal: Terminal, signal: AbortSignal) => Promise<number>;
@@ -19,7 +20,7 @@ export function reportFailure(error: unknown, { stderr, env }: Terminal, clean =
  * parent that holds an IPC channel abort its signal; a later Ctrl+C ends it at once.
  */
 export async function runProcess(program: Program): Promise<never> {
-  const controller = new AbortController();
+  const { controller } = linkedController();
   let stoppedAt = Infinity;
   const stop = (): void => {
     stoppedAt = Math.min(stoppedAt, Date.now());

@@ -5,6 +5,7 @@ import type { Settings } from '../settings/settings.js';
 import type { SettingSpec } from '../settings/specs.js';
 import type { Redactor } from '../text/redaction.js';
 import type { Tool } from '../tools/define-tool.js';
+import type { Prompt } from './prompts.js';
 import type { Resource } from './resources.js';
 import type { Runtime } from './runtime.js';
 
@@ -54,6 +55,7 @@ export interface ServerDefinition<Services> {
   settings: readonly SettingSpec[];
   tools: readonly Tool<Services>[];
   resources?: readonly Resource[];
+  prompts?: readonly Prompt[];
   /** A cheap read that shows the server works; `quarterdeck up` calls it. */
   probe: { tool: string; arguments?: Record<string, unknown> };
   /** Goes by the settings and local files alone. It may throw `not_configured`. */

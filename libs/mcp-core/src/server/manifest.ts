@@ -17,6 +17,7 @@ export interface Manifest {
   /** Why there is no backend. */
   problem?: ErrorBody;
   tools: (ToolListing & { listed: boolean })[];
+  prompts?: { name: string; description: string; arguments: string[] }[];
 }
 
 export async function manifestOf<Services>({
@@ -42,5 +43,10 @@ export async function manifestOf<Services>({
     probe: definition.probe,
     ...redactor.cleanDeep(state),
     tools: definition.tools.map((tool) => ({ ...listingOf(tool), listed: catalogue.isListed(tool) })),
+    prompts: definition.prompts?.map(({ name, description, arguments: all }) => ({
+      name,
+      description,
+      arguments: all.map((argument) => argument.name),
+    })),
   };
 }

@@ -2,6 +2,7 @@ import { type ListToolsResult, Server } from '@modelcontextprotocol/server';
 import { packageInfo } from '../package-info.js';
 import type { Progress } from '../tools/define-tool.js';
 import { linkedController } from '../waiting.js';
+import { addPromptHandlers, promptValues } from './prompts.js';
 import { addResourceHandlers, explained } from './resource-handlers.js';
 import type { Runtime } from './runtime.js';
 import type { Subscriber } from './subscriptions.js';
@@ -21,28 +22,41 @@ export function createProtocolServer<Services>(
   subscriber: () => Subscriber,
   request?: Request,
 ): Server {
-  const { name, instructions, resources } = runtime.definition;
+  const { name, instructions, resources, prompts } = runtime.definition;
   const server = new Server(
     { name, version: packageInfo().version },
     {
-      capabilities: { tools: {}, ...(resources && { resources: { subscribe: true }, completions: {} }) },
+      capabilities: {
+        tools: {},
+        ...(resources && { resources: { subscribe: true } }),
+        ...(prompts && { prompts: {} }),
+        ...((resources ?? prompts) && { completions: {} }),
+      },
       instructions,
     },
   );
-  if (resources) {
-    addResourceHandlers(server, runtime, subscriber);
-    server.setRequestHandler('completion/complete', async ({ params: { ref, argument } }, { mcpReq }) => {
-      const known =
-        ref.type === 'ref/resource'
-          ? await runtime.resources.values(ref.uri, argument.name, mcpReq.signal)
-          : [];
-      const values = [...new Set(known)].filter((value) =>
-        value.toLowerCase().includes(argument.value.toLowerCase()),
-      );
-      return {
-        completion: { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 },
-      };
-    });
+  if (resources) addResourceHandlers(server, runtime, subscriber);
+  if (prompts) addPromptHandlers(server, runtime);
+  if (resources ?? prompts) {
+    server.setRequestHandler(
+      'completion/complete',
+      async ({ params: { ref, argument, context } }, { mcpReq }) => {
+        const known =
+          ref.type === 'ref/resource'
+            ? await runtime.resources.values(ref.uri, argument.name, mcpReq.signal)
+            : await promptValues(
+                runtime,
+                { prompt: ref.name, argument: argument.name, given: context?.arguments ?? {} },
+                mcpReq.signal,
+              );
+        const values = [...new Set(known)].filter((value) =>
+          value.toLowerCase().includes(argument.value.toLowerCase()),
+        );
+        return {
+          completion: { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 },
+        };
+      },
+    );
   }
 
   server.setRequestHandler(

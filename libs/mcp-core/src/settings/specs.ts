@@ -19,6 +19,7 @@ export const COMMON_SETTINGS: readonly SettingSpec[] = [
   },
   {
     name: 'QUARTERDECK_HOME',
+    flag: '--home <folder>',
     description: 'The folder for the token and stored data. By default `quarterdeck` in the XDG data folder.',
   },
   { name: 'LOG_LEVEL', default: 'info', description: 'trace, debug, info, warn, error or silent.' },

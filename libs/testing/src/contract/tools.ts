@@ -1,12 +1,18 @@
 import net from 'node:net';
-import { isRecord, type Manifest, parseJson } from '@quarterdeck/mcp-core';
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { isRecord, jsonBytes, type Manifest, parseJson } from '@quarterdeck/mcp-core';
 import { expect, it, onTestFinished } from 'vitest';
 import { runBin } from '../bins.js';
 import type { ConnectOptions } from '../clients.js';
+import { checkPrompts } from './prompts.js';
 import { portabilityProblems } from './portability.js';
 import { connectForTest, type ContractBackend, type ContractSubject, nameOf } from './subject.js';
 
-async function openBackend(subject: ContractSubject): Promise<ContractBackend> {
+/** Every definition takes room in the model's context, in every conversation. */
+const MAX_LISTED_TOOLS = 20;
+const MAX_MEDIAN_TOOL_BYTES = 700;
+
+export async function openBackend(subject: ContractSubject): Promise<ContractBackend> {
   const backend = await subject.backend();
   onTestFinished(async () => void (await backend.close?.()));
   return backend;
@@ -35,8 +41,14 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
   it('lists portable tools, answers each within its schema, and leaks no secret', async () => {
     const backend = await openBackend(subject);
     const env = { ...backend.env, LOG_LEVEL: 'debug' };
-    const { tools, call, server, token, close } = await connectForTest(bin, { ...route, env });
+    const { tools, call, client, server, token, close } = await connectForTest(bin, { ...route, env });
     expect(tools.flatMap((tool) => portabilityProblems(nameOf(subject), tool))).toEqual([]);
+
+    expect(tools.length).toBeLessThanOrEqual(MAX_LISTED_TOOLS);
+    const sizes = tools
+      .map(({ name, description, inputSchema }) => jsonBytes({ name, description, inputSchema }))
+      .sort((a, b) => a - b);
+    expect(sizes[Math.floor(sizes.length / 2)]).toBeLessThanOrEqual(MAX_MEDIAN_TOOL_BYTES);
 
     const answers: unknown[] = [];
     const succeeded = new Set<string>();
@@ -47,6 +59,8 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
       return answer;
     });
     expect(tools.map(({ name }) => name).filter((name) => !succeeded.has(name))).toEqual([]);
+
+    if (client.getServerCapabilities()?.prompts) expect(await checkPrompts(client as Client)).not.toEqual([]);
 
     const secrets = [token, ...backend.secrets];
     for (const { name } of tools) {

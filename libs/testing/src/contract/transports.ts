@@ -1,8 +1,9 @@
 import http from 'node:http';
 import { parseJson } from '@quarterdeck/mcp-core';
 import { expect, it } from 'vitest';
+import { connectTo } from '../clients.js';
 import { connectForTest, type ContractSubject } from './subject.js';
-import { probeOf, stallingBackend } from './tools.js';
+import { openBackend, probeOf, stallingBackend } from './tools.js';
 
 const OVERSIZED = JSON.stringify({
   jsonrpc: '2.0',
@@ -58,7 +59,26 @@ export function stdioContract({ bin, stalledEnv }: ContractSubject): void {
   });
 }
 
-export function httpContract({ bin, stalledEnv }: ContractSubject): void {
+export function httpContract(subject: ContractSubject): void {
+  const { bin, stalledEnv } = subject;
+
+  it('serves 100 clients at once without an error', async () => {
+    const { env } = await openBackend(subject);
+    const [probe, { url = '', token }] = await Promise.all([
+      probeOf(bin, env),
+      connectForTest(bin, { env, transport: 'http' }),
+    ]);
+    const headers = { authorization: `Bearer ${token}` };
+    const sessions = await Promise.all(
+      Array.from({ length: 100 }, (_, index) =>
+        connectTo(url, { headers, client: index % 2 ? '1.x' : '2.x' }),
+      ),
+    );
+    const answers = await Promise.all(sessions.map(({ call }) => call(probe.tool, probe.arguments)));
+    await Promise.all(sessions.map(({ close }) => close()));
+    expect(answers.flatMap(({ error }) => error ?? [])).toEqual([]);
+  });
+
   it('wants its token, its own Host and Origin, and sound messages', async () => {
     const env = { ...stalledEnv((await stallingBackend()).address), MCP_ALLOWED_HOSTS: 'deck.example' };
     const { url = '', token } = await connectForTest(bin, { env, transport: 'http' });
