@@ -1,8 +1,8 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { binName } from '../build/bundle.mjs';
-import { run, SetupError } from '../setup/commands.mjs';
+import { run } from '../setup/commands.mjs';
+import { askBin } from './ask-bin.mjs';
 import { GENERATED_NOTE, renderReference } from './reference.mjs';
 
 /**
@@ -33,26 +33,6 @@ export async function refreshSnapshots(root, { check }) {
 }
 
 /**
- * Asks a bin that sees none of the developer's settings, since those change which tools it lists.
- * @param {string} root
- * @param {string} app
- * @returns {Promise<import('./reference.mjs').Manifest>}
- */
-async function readManifest(root, app) {
-  const home = fs.mkdtempSync(path.join(os.tmpdir(), 'quarterdeck-'));
-  try {
-    const env = { HOME: home, QUARTERDECK_DOTENV: path.join(home, 'empty.env') };
-    fs.writeFileSync(env.QUARTERDECK_DOTENV, '');
-    const bin = path.join(root, 'dist', `${app}.mjs`);
-    const { ok, stdout } = await run(process.execPath, [bin, '--manifest'], { env, capture: true });
-    if (!ok) throw new SetupError(`\`${app} --manifest\` failed, so no page was changed.`);
-    return JSON.parse(stdout);
-  } finally {
-    fs.rmSync(home, { recursive: true, force: true });
-  }
-}
-
-/**
  * Brings docs/reference in line with the built bins, unless this is a check.
  * @param {string} root
  * @param {{check: boolean}} options
@@ -63,7 +43,8 @@ export async function refreshReference(root, { check }) {
   /** @type {Map<string, string>} */
   const wanted = new Map();
   for (const app of appsWith(root, 'src/main.ts').filter((name) => name !== 'quarterdeck')) {
-    wanted.set(`${binName(app)}.md`, renderReference(await readManifest(root, binName(app))));
+    const { stdout } = await askBin(root, binName(app), ['--manifest']);
+    wanted.set(`${binName(app)}.md`, renderReference(JSON.parse(stdout)));
   }
 
   const present = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.md')) : [];

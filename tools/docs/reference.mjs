@@ -22,8 +22,9 @@
  * @property {{readOnlyHint?: boolean, destructiveHint?: boolean, idempotentHint?: boolean}} annotations
  * @property {boolean} listed
  *
+ * @typedef {{name: string, description: string, arguments: string[]}} Prompt
  * @typedef {{name: string, description: string, flag?: string, default?: string, secret?: boolean}} Setting
- * @typedef {{name: string, description: string, default_port: number, settings: Setting[], tools: Tool[]}} Manifest
+ * @typedef {{name: string, description: string, default_port: number, settings: Setting[], tools: Tool[], prompts?: Prompt[]}} Manifest
  */
 
 export const GENERATED_NOTE =
@@ -134,12 +135,25 @@ function toolsPart(tools, port) {
  * A server's reference page, in Markdown.
  * @param {Manifest} manifest
  */
-export function renderReference({ name, description, default_port, settings, tools }) {
+export function renderReference({ name, description, default_port, settings, tools, prompts }) {
   const blocks = [
     GENERATED_NOTE,
     `# ${name} reference`,
     prose(description),
     ...(tools.length > 0 ? toolsPart(tools, default_port) : []),
+    ...(prompts
+      ? [
+          '## Prompts',
+          table(
+            ['Prompt', 'Arguments', 'Purpose'],
+            prompts.map((prompt) => [
+              code(prompt.name),
+              prompt.arguments.map(code).join(', '),
+              prose(prompt.description),
+            ]),
+          ),
+        ]
+      : []),
     '## Settings',
     'A flag wins over the environment, and the environment over the `.env` file.',
     table(

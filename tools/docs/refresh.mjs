@@ -2,6 +2,7 @@
 import { buildBins } from '../setup/bins.mjs';
 import { say, script, SetupError, workspace } from '../setup/commands.mjs';
 import { ensurePackages } from '../setup/packages.mjs';
+import { refreshExamples } from './examples.mjs';
 import { refreshReference, refreshSnapshots } from './generated.mjs';
 
 await script(async () => {
@@ -13,7 +14,10 @@ await script(async () => {
   await ensurePackages(workspace);
   await buildBins();
   const failedSuites = flags.includes('--docs-only') ? [] : await refreshSnapshots(workspace, { check });
-  const pages = await refreshReference(workspace, { check });
+  const pages = [
+    ...(await refreshReference(workspace, { check })),
+    ...(await refreshExamples(workspace, { check })),
+  ];
 
   const problems = failedSuites.map((app) => `The contract suite of ${app} failed, see above.`);
   for (const page of pages) {

@@ -1,5 +1,7 @@
 import { packageInfo, reportFailure } from '@quarterdeck/mcp-core';
 import { Command, CommanderError } from 'commander';
+import { addConfig } from './commands/config.js';
+import { addDoctor } from './commands/doctor.js';
 import { addSecrets } from './commands/secrets.js';
 import { addUp } from './commands/up.js';
 import type { Context } from './context.js';
@@ -14,7 +16,8 @@ export async function runQuarterdeck(args: string[], context: Context): Promise<
     .exitOverride()
     .showHelpAfterError('Add --help for usage.')
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) });
-  for (const addVerb of [addUp, addSecrets]) addVerb(program, context, (result) => (status = result));
+  for (const addVerb of [addUp, addConfig, addDoctor, addSecrets])
+    addVerb(program, context, (result) => (status = result));
 
   try {
     await program.parseAsync(args, { from: 'user' });

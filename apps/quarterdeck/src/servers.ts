@@ -16,3 +16,8 @@ export function named<Name extends AppName>(name: string, among: readonly Name[]
     hint: `Choose from: ${among.join(', ')}.`,
   });
 }
+
+/** Those that are named, or all. */
+export function chosenServers(names: string[]): readonly ServerName[] {
+  return names.length > 0 ? [...new Set(names.map((name) => named(name, SERVERS)))] : SERVERS;
+}

@@ -2,14 +2,12 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { findOnPath } from '../programs.js';
 import type { Session } from './session.js';
 import type { StandIn } from './stand-in.js';
 
 function findSupervisord({ root, env }: Session): string {
-  const program = [...(env.PATH ?? '').split(path.delimiter), path.join(root, '.tools/bin')]
-    .filter((folder) => path.isAbsolute(folder))
-    .map((folder) => path.join(folder, 'supervisord'))
-    .find((file) => fs.existsSync(file));
+  const program = findOnPath('supervisord', env, path.join(root, '.tools/bin'));
   if (program) return program;
   throw new ToolError('not_configured', 'supervisord is not installed.', {
     hint: 'Install it (`apt install supervisor`, `pipx install supervisor`), or set SUPERVISORD_URL.',

@@ -1,0 +1,64 @@
+import path from 'node:path';
+import { expandPath, ToolError } from '@quarterdeck/mcp-core';
+import { type Context, openSettings } from '../context.js';
+import type { ServerName } from '../servers.js';
+import { type Client, type ClientName, CLIENTS } from './clients.js';
+import { checkVariation, entriesFor, type Variation } from './entries.js';
+import { FORMATS, writeEntries } from './merge.js';
+
+export interface ConfigFlags extends Variation {
+  write?: boolean;
+  project?: boolean;
+  file?: string;
+  dotenv?: string;
+}
+
+function fileOf(client: Client, { file, project }: ConfigFlags, { terminal: { env } }: Context): string {
+  if (file !== undefined) return expandPath(file, env);
+  if (!project) return client.userFile(env, process.platform);
+  if (client.projectFile) return path.resolve(client.projectFile);
+  throw new ToolError('invalid_input', 'This client has no file for a project.', {
+    hint: 'Leave --project out.',
+  });
+}
+
+/** The entries go to stdout and all else to stderr, so that they can be piped. */
+export async function config(
+  name: ClientName,
+  servers: readonly ServerName[],
+  flags: ConfigFlags,
+  context: Context,
+): Promise<void> {
+  const { stdout, stderr, env } = context.terminal;
+  const client: Client = CLIENTS[name];
+  checkVariation(flags, client);
+  const file = fileOf(client, flags, context);
+  const settings = openSettings(env, { QUARTERDECK_DOTENV: flags.dotenv });
+  if (settings.problem) throw settings.problem;
+  const { entries, onlyInShell } = await entriesFor(client, servers, flags, settings, context);
+
+  if (flags.write) {
+    const { changed, backup } = writeEntries(file, client, entries);
+    const names = Object.keys(entries).join(', ');
+    stdout.write(
+      changed ? `Wrote ${names} to ${file}. Restart the client.\n` : `${file} has ${names} already.\n`,
+    );
+    if (backup) stdout.write(`What it held before is in ${backup}.\n`);
+  } else {
+    stdout.write(FORMATS[client.format].print({ [client.section]: entries }));
+    stderr.write(`Add --write to merge this into ${file}.\n`);
+  }
+  const tokenPlace = settings.get('MCP_AUTH_TOKEN')
+    ? "the servers' own"
+    : `the content of ${path.join(settings.home, 'token')}`;
+  if (flags.http)
+    stderr.write(`Run \`quarterdeck up\`, and start the client with MCP_AUTH_TOKEN set to ${tokenPlace}.\n`);
+  if (flags.ssh)
+    stderr.write(
+      `Quarterdeck must be installed on ${flags.ssh}, where it reads its own settings, and ssh must need no password.\n`,
+    );
+  if (onlyInShell.length > 0)
+    stderr.write(
+      `Set in this shell, which the client may not pass on: ${onlyInShell.join(', ')}. Put them in ${settings.file ?? path.join(settings.home, '.env')}.\n`,
+    );
+}

@@ -1,0 +1,114 @@
+import { createHash } from 'node:crypto';
+import path from 'node:path';
+import { findBin, readManifest, type Settings, ToolError } from '@quarterdeck/mcp-core';
+import type { Context } from '../context.js';
+import { findOnPath } from '../programs.js';
+import type { ServerName } from '../servers.js';
+import type { Client, Entry } from './clients.js';
+
+export interface Variation {
+  http?: boolean;
+  readOnly?: boolean;
+  ssh?: string;
+  remoteDir?: string;
+}
+
+/** Clients join a server's name to its tools' and allow about 60 characters. */
+const MAX_NAME_LENGTH = 24;
+
+const refuse = (message: string, hint: string): ToolError =>
+  new ToolError('invalid_input', message, { hint });
+
+/** ssh hands its words to the remote shell. */
+const forShell = (word: string): string =>
+  /^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+export function checkVariation({ http, readOnly, ssh, remoteDir }: Variation, client: Client): void {
+  if (http && ssh !== undefined)
+    throw refuse('--http and --ssh are two ways to reach a server.', 'Choose one.');
+  if (http && readOnly)
+    throw refuse(
+      'Over HTTP a client cannot make a server read-only.',
+      'Leave --read-only out here, and start the servers with `quarterdeck up --read-only`.',
+    );
+  if (http && !client.http) throw refuse("This client's file takes no HTTP server.", 'Leave --http out.');
+  if (remoteDir !== undefined && ssh === undefined)
+    throw refuse('--remote-dir is for --ssh.', 'Add --ssh HOST.');
+  if (ssh !== undefined && !/^\w[\w.@:-]*$/.test(ssh))
+    throw refuse(
+      `"${ssh}" is no host for ssh.`,
+      'Give HOST, USER@HOST, or a name from your ssh config, where a port or key also goes.',
+    );
+}
+
+/** With a host in its name, the entries of several hosts can stand side by side. */
+function entryName(server: ServerName, ssh: string | undefined): string {
+  const name = server.replace(/-mcp$/, '');
+  if (!ssh) return name;
+  const whole = `${name}-${ssh.replace(/^.*@/, '').replace(/[^a-z0-9]+/gi, '-')}`;
+  if (whole.length <= MAX_NAME_LENGTH) return whole;
+  return `${whole.slice(0, MAX_NAME_LENGTH - 5)}-${createHash('sha256').update(ssh).digest('hex').slice(0, 4)}`;
+}
+
+function commandFor(
+  server: ServerName,
+  { readOnly, ssh, remoteDir }: Variation,
+  settings: Settings,
+  { root }: Context,
+): string[] {
+  const flags = readOnly ? ['--read-only'] : [];
+  if (ssh !== undefined) {
+    // A password prompt would hang the client, and a terminal would garble the protocol.
+    return [
+      findOnPath('ssh', settings.env) ?? 'ssh',
+      '-T',
+      '-o',
+      'BatchMode=yes',
+      ssh,
+      forShell(path.posix.join(remoteDir ?? '', server)),
+      ...flags,
+    ];
+  }
+  // Clients pass few variables on, so what those say about our files goes into flags.
+  const hasOwnHome = settings.originOf('QUARTERDECK_HOME') === 'environment' || settings.env.XDG_DATA_HOME;
+  return [
+    process.execPath,
+    findBin(root, server),
+    ...(settings.file ? ['--dotenv', settings.file] : []),
+    ...(hasOwnHome ? ['--home', settings.home] : []),
+    ...flags,
+  ];
+}
+
+/** The entries by name, and the settings that are set in this shell alone, which the client may never see. */
+export async function entriesFor(
+  client: Client,
+  servers: readonly ServerName[],
+  variation: Variation,
+  settings: Settings,
+  context: Context,
+): Promise<{ entries: Record<string, Entry>; onlyInShell: string[] }> {
+  const entries: Record<string, Entry> = {};
+  const onlyInShell = new Set<string>();
+  const manifests = await Promise.all(
+    servers.map((server) => readManifest(findBin(context.root, server), settings.env, context.signal)),
+  );
+  for (const [index, server] of servers.entries()) {
+    const { default_port, settings: specs } = manifests[index]!;
+    const [command, ...args] = commandFor(server, variation, settings, context);
+    const unsafe = [command, ...args].find((word) => client.expands?.test(word ?? ''));
+    if (unsafe && !variation.http)
+      throw refuse(
+        `This client would take the $ in ${unsafe} for a variable.`,
+        'Move it to a path without one.',
+      );
+    entries[entryName(server, variation.ssh)] = variation.http
+      ? client.http!(`http://127.0.0.1:${default_port}/mcp`)
+      : { ...client.stdio, command, args };
+    if (variation.http || variation.ssh) continue;
+    for (const spec of specs)
+      if (settings.originOf(spec.name) === 'environment' && !/^QUARTERDECK_(HOME|DOTENV)$/.test(spec.name))
+        onlyInShell.add(spec.name);
+  }
+  return { entries, onlyInShell: [...onlyInShell] };
+}

@@ -1,0 +1,44 @@
+import { type Check, paintFor } from '@quarterdeck/mcp-core';
+import { formatChecks } from '@quarterdeck/mcp-core/cli';
+import { type Context, openSettings } from '../context.js';
+import { ASSISTANT, type ServerName } from '../servers.js';
+import { checkAssistant, checkNode, checkOnePassword, checkSettings } from './machine.js';
+import { checkServer } from './server.js';
+
+export interface DoctorFlags {
+  dotenv?: string;
+  json?: boolean;
+}
+
+/** Prints each part's checks, and gives 1 if any is an error. */
+export async function doctor(
+  servers: readonly ServerName[],
+  flags: DoctorFlags & { mustBeSetUp: boolean },
+  context: Context,
+): Promise<number> {
+  const { stdout, env } = context.terminal;
+  const settings = openSettings(env, { QUARTERDECK_DOTENV: flags.dotenv });
+  const parts: [string, Check[]][] = [
+    [
+      'quarterdeck',
+      [checkNode(process.versions.node), checkSettings(settings), await checkOnePassword(settings)],
+    ],
+  ];
+  // Every server would only repeat that the file cannot be read.
+  if (!settings.problem) {
+    const serverEnv = { ...env, ...(settings.file && { QUARTERDECK_DOTENV: settings.file }) };
+    const checked = await Promise.all(
+      servers.map((name) => checkServer(name, serverEnv, flags.mustBeSetUp, context)),
+    );
+    parts.push(...servers.map((name, index): [string, Check[]] => [name, checked[index]!]));
+    if (!flags.mustBeSetUp) parts.push([ASSISTANT, checkAssistant(settings, context.root)]);
+  }
+
+  const all = parts.flatMap(([part, checks]) => checks.map((check) => ({ part, ...check })));
+  const paint = paintFor(stdout, env);
+  const text = flags.json
+    ? JSON.stringify({ checks: all }, null, 2)
+    : parts.map(([part, checks]) => `${paint('bold', part)}\n${formatChecks(checks, paint)}`).join('\n\n');
+  stdout.write(`${text}\n`);
+  return all.some(({ status }) => status === 'error') ? 1 : 0;
+}

@@ -1,0 +1,177 @@
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import {
+  binPath,
+  cleanEnvironment,
+  connect,
+  startScriptedGemini,
+  temporaryFolder,
+} from '@quarterdeck/testing';
+import { parse as parseToml } from 'smol-toml';
+import { expect, onTestFinished, test } from 'vitest';
+import { CLIENTS } from '../src/config/clients.js';
+import { quarterdeck } from './command.js';
+
+/** Starts an entry with nothing but the few variables that a client passes on. */
+async function clientOf({ command, args }, env) {
+  const client = new Client({ name: 'test', version: '1' });
+  await client.connect(
+    new StdioClientTransport({ command, args, env, cwd: temporaryFolder(), stderr: 'ignore' }),
+  );
+  onTestFinished(() => client.close());
+  return client;
+}
+
+test.each([
+  ['claude-code', '.claude.json', 'mcpServers'],
+  ['claude-desktop', '.config/Claude/claude_desktop_config.json', 'mcpServers'],
+  ['cursor', '.cursor/mcp.json', 'mcpServers'],
+  ['vscode', '.config/Code/User/mcp.json', 'servers'],
+  ['codex', '.codex/config.toml', 'mcp_servers'],
+  ['gemini', '.gemini/settings.json', 'mcpServers'],
+])(
+  'the entry that %s gets starts a server on the same data, and holds no secret',
+  async (name, file, section) => {
+    const env = cleanEnvironment({
+      MCP_AUTH_TOKEN: 'secret-in-shell',
+      QUARTERDECK_HOME: `${temporaryFolder()}/a "b"`,
+    });
+    fs.writeFileSync(env.QUARTERDECK_DOTENV, 'CODER_SESSION_TOKEN=secret-in-file');
+    const printed = await quarterdeck(env, 'config', name, 'todo');
+    expect(printed.stderr).toContain('may not pass on: MCP_AUTH_TOKEN');
+    await quarterdeck(env, 'config', name, 'todo', '--write');
+    const written = fs.readFileSync(path.join(env.HOME, file), 'utf8');
+    const parse = name === 'codex' ? parseToml : JSON.parse;
+    expect(parse(written)).toEqual(parse(printed.stdout));
+    expect(written + printed.stderr).not.toContain('secret-in');
+    const client = await clientOf(parse(written)[section].todo, { HOME: temporaryFolder() });
+    await client.callTool({ name: 'create_todo', arguments: { title: 'a' } });
+    expect(fs.existsSync(`${env.QUARTERDECK_HOME}/todo.db`)).toBe(true);
+  },
+);
+
+test("--write keeps a file's mark, line ends, mode and link, backs it up, and refuses a broken one", async () => {
+  const env = cleanEnvironment();
+  const [file, link] = ['real.json', 'mcp.json'].map((name) => path.join(env.HOME, name));
+  const before = '\uFEFF{\r\n  // mine\r\n  "mcpServers": { "other": {} }\r\n}\r\n';
+  fs.writeFileSync(file, before, { mode: 0o640 });
+  fs.symlinkSync(file, link);
+  const write = () => quarterdeck(env, 'config', 'cursor', 'todo', '--write', '--file', link);
+  const [, backup] = /is in (.*)\.\n/.exec((await write()).stdout);
+  expect(fs.readFileSync(backup, 'utf8')).toBe(before);
+  expect(fs.readFileSync(file, 'utf8')).toMatch(/^\uFEFF{\r\n {2}\/\/ mine\r\n([^\n]*\r\n)+$/);
+  expect([fs.statSync(file).mode & 0o777, fs.lstatSync(link).isSymbolicLink()]).toEqual([0o640, true]);
+  expect((await write()).stdout).toContain('already');
+
+  for (const broken of [Buffer.from('{"mcpServers": '), Buffer.from('{"a": "caf\xe9"}', 'latin1')]) {
+    fs.writeFileSync(file, broken);
+    expect(await write()).toMatchObject({ status: 1, stderr: expect.stringContaining('left as it is') });
+    expect(fs.readFileSync(file)).toEqual(broken);
+  }
+});
+
+test('--ssh runs the server through a shell on the other side, read-only if asked', async () => {
+  const folder = path.join(temporaryFolder(), "it's here");
+  fs.mkdirSync(folder);
+  fs.writeFileSync(`${folder}/ssh`, '#!/bin/sh\nshift 4; exec sh -c "$*"', { mode: 0o755 });
+  fs.symlinkSync(binPath('todo-mcp'), `${folder}/todo-mcp`);
+  const env = cleanEnvironment({ PATH: `${folder}:${process.env.PATH}` });
+  const { stdout } = await quarterdeck(
+    env,
+    'config',
+    'cursor',
+    'todo',
+    '--ssh',
+    'ops@web1.example.com',
+    '--remote-dir',
+    folder,
+    '--read-only',
+  );
+  const client = await clientOf(JSON.parse(stdout).mcpServers['todo-web1-example-com'], env);
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['list_todos', 'search_todos']);
+});
+
+test.each([
+  [['emacs'], 'claude-code'],
+  [['cursor', 'nope'], 'Choose from'],
+  [['cursor', '--http', '--read-only'], 'up --read-only'],
+  [['cursor', '--http', '--ssh', 'a'], 'Choose one'],
+  [['cursor', '--ssh', '-v'], 'no host'],
+  [['cursor', '--remote-dir', '/opt'], 'Add --ssh'],
+  [['gemini', 'todo', '--ssh', 'a', '--remote-dir', '/opt/$x'], 'for a variable'],
+  [['claude-desktop', '--http'], 'no HTTP server'],
+  [['claude-desktop', '--project'], 'no file for a project'],
+])('refuses %j', async (args, words) => {
+  expect(await quarterdeck(cleanEnvironment(), 'config', ...args)).toEqual({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining(words),
+  });
+});
+
+test("a desktop client's file lies where its system keeps settings", () => {
+  const env = { HOME: '/h', APPDATA: '/roaming' };
+  expect(['darwin', 'win32'].map((platform) => CLIENTS.vscode.userFile(env, platform))).toEqual([
+    '/h/Library/Application Support/Code/User/mcp.json',
+    '/roaming/Code/User/mcp.json',
+  ]);
+});
+
+async function runGemini(model, env) {
+  const [program, ...args] = model.command;
+  const running = promisify(execFile)(program, [...args, '--yolo', '-p', 'Go'], {
+    cwd: temporaryFolder(),
+    env: { PATH: process.env.PATH, TMPDIR: temporaryFolder(), ...model.env, ...env },
+  });
+  running.child.stdin.end();
+  return (await running).stdout;
+}
+
+async function scriptedGemini() {
+  const model = await startScriptedGemini(({ last }) =>
+    last.kind === 'result' ? last.text : { tool: 'mcp_todo_create_todo', args: { title: 'From Gemini' } },
+  );
+  onTestFinished(model.close);
+  return model;
+}
+
+test(
+  'the real Gemini CLI connects to every server from the file that we wrote',
+  { timeout: 240_000 },
+  async () => {
+    const model = await scriptedGemini();
+    const env = cleanEnvironment({ HOME: model.env.HOME });
+    // The CLI lists resources, which would look for a daemon on this machine.
+    fs.writeFileSync(env.QUARTERDECK_DOTENV, `SUPERVISORD_URL=unix://${temporaryFolder()}/none.sock`);
+    expect((await quarterdeck(env, 'config', 'gemini', '--write')).status).toBe(0);
+    expect(await runGemini(model)).toContain('Added todo 1');
+    expect(model.requests[0].tools).toEqual(
+      expect.arrayContaining([
+        'mcp_coder-fleet_list_agents',
+        'mcp_supervisord_list_processes',
+        'mcp_orchestrator_start_agent_session',
+      ]),
+    );
+  },
+);
+
+test('over HTTP it finds the token in its environment', { timeout: 240_000 }, async () => {
+  const model = await scriptedGemini();
+  const server = await connect('todo-mcp', { transport: 'http' });
+  onTestFinished(server.close);
+  await quarterdeck(
+    cleanEnvironment({ HOME: model.env.HOME }),
+    'config',
+    'gemini',
+    'todo',
+    '--http',
+    '--write',
+  );
+  const file = `${model.env.HOME}/.gemini/settings.json`;
+  fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace('http://127.0.0.1:8004/mcp', server.url));
+  expect(await runGemini(model, { MCP_AUTH_TOKEN: server.token })).toContain('Added todo 1');
+});

@@ -1,0 +1,92 @@
+import fs from 'node:fs';
+import { startSimulator } from '@quarterdeck/coder-simulator';
+import {
+  cleanEnvironment,
+  scriptedAgentCommand,
+  startSupervisord,
+  temporaryFolder,
+} from '@quarterdeck/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { checkNode } from '../src/doctor/machine.js';
+import { quarterdeck } from './command.js';
+import { installation } from './installation.js';
+
+async function examine(dotenv, args = [], more = {}) {
+  const env = cleanEnvironment(more);
+  fs.writeFileSync(env.QUARTERDECK_DOTENV, dotenv);
+  fs.chmodSync(env.QUARTERDECK_DOTENV, 0o600);
+  const { status, stdout } = await quarterdeck(env, 'doctor', '--json', ...args);
+  const { checks } = JSON.parse(stdout);
+  return { status, stdout, checks, faults: checks.filter((check) => check.status !== 'ok') };
+}
+
+test('with every backend up all is well, from a .env as Windows saves it', async () => {
+  const [coder, daemon] = await Promise.all([startSimulator(), startSupervisord()]);
+  onTestFinished(() => coder.close().then(daemon.stop));
+  const lines = [
+    `CODER_URL = ${coder.url} `,
+    `export CODER_SESSION_TOKEN="${coder.token}"`,
+    `SUPERVISORD_URL=${daemon.url} # mine`,
+    `AGENT_COMMAND=${scriptedAgentCommand().join(' ')}`,
+    'GEMINI_API_KEY=dummy-key',
+  ];
+  const { status, stdout, checks, faults } = await examine(`\uFEFF${lines.join('\r\n')}`);
+  expect([status, faults]).toEqual([0, []]);
+  expect(checks.filter(({ name }) => name === 'handshake')).toHaveLength(4);
+  expect(stdout).not.toContain(coder.token);
+});
+
+test('a backend that is down is an error, and one that nobody set up is a warning unless it is asked for', async () => {
+  const dotenv = `SUPERVISORD_URL=unix://${temporaryFolder()}/none.sock`;
+  const { status, faults } = await examine(dotenv);
+  expect(status).toBe(1);
+  expect(faults).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ part: 'supervisord-mcp', status: 'error' }),
+      expect.objectContaining({ part: 'coder-fleet-mcp', status: 'warning' }),
+    ]),
+  );
+  expect(faults.filter(({ repair }) => !repair)).toEqual([]);
+  expect((await examine(dotenv, ['coder-fleet'])).status).toBe(1);
+});
+
+test('a broken .env is named once, with its line', async () => {
+  expect(await examine('A=1\nB="open')).toMatchObject({
+    status: 1,
+    faults: [{ name: 'settings', detail: expect.stringContaining('line 2') }],
+  });
+});
+
+test.each([
+  [undefined, 'Install the 1Password CLI and run'],
+  ['echo 2.30.0', 'Run `quarterdeck secrets`'],
+  ['exit 1', 'again'],
+])('with an op that does %s, unresolved references get their repair', async (script, words) => {
+  const PATH = temporaryFolder();
+  if (script) fs.writeFileSync(`${PATH}/op`, `#!/bin/sh\n${script}`, { mode: 0o755 });
+  expect((await examine('CODER_SESSION_TOKEN=op://v/i/f', ['todo'], { PATH })).faults).toMatchObject([
+    { name: 'op', repair: expect.stringContaining(words) },
+  ]);
+});
+
+test('a bundle that is missing or does not speak MCP is an error', async () => {
+  const deck = installation();
+  fs.rmSync(deck.bin('todo-mcp'));
+  fs.writeFileSync(
+    deck.bin('coder-fleet-mcp'),
+    "if (process.argv.includes('--manifest')) console.log('{}');",
+  );
+  const { status, stdout } = await deck.run('doctor', 'todo', 'coder-fleet');
+  expect([status, stdout]).toEqual([
+    1,
+    expect.stringMatching(/error +program +todo-mcp is not built[^]*error +handshake[^]*gave no answer/),
+  ]);
+});
+
+test('Node must be 20.19 or later', () => {
+  expect(['20.9.0', '20.19.0', '24.1.0'].map((version) => checkNode(version).status)).toEqual([
+    'error',
+    'ok',
+    'ok',
+  ]);
+});
