@@ -15,8 +15,8 @@ const nestedProjects = readdirSync('.')
 
 // These only run as processes of their own, which coverage cannot see.
 const entryScripts = [
-  'setup/{start,test,test-live,secrets}.mjs',
-  'build/{build,serve}.mjs',
+  'setup/{start,test,suite,prepare,secrets}.mjs',
+  'build/{build,serve,page}.mjs',
   'docs/refresh.mjs',
 ];
 
@@ -34,7 +34,7 @@ export default defineConfig({
     })),
   },
   test: {
-    include: [process.env.QUARTERDECK_LIVE ? '**/*.live.ts' : '**/*.test.{ts,tsx,mjs}'],
+    include: [`**/*.${process.env.QUARTERDECK_SUITE ?? 'test'}.{ts,mjs}`],
     exclude: [...defaultExclude, ...nestedProjects],
     env: { PATH: [process.env.PATH, path.join(workspace, '.tools/bin')].join(path.delimiter) },
     globalSetup: path.join(workspace, 'tools/setup/test-folder.mjs'),

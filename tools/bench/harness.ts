@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import os from 'node:os';
 import type { Session } from '@quarterdeck/testing';
 
@@ -81,3 +82,6 @@ export function timedCall({ client }: Session, name: string, args = {}, isError 
     if (result.isError !== isError) throw new Error(`${name}: ${JSON.stringify(result.content)}`);
   });
 }
+
+export const memoryMb = (pid: number | undefined): number =>
+  Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024;

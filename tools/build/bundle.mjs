@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { workspace } from '../setup/commands.mjs';
 
-export const workspace = path.resolve(import.meta.dirname, '../..');
 const dist = path.join(workspace, 'dist');
 
 // Bundled CommonJS packages call `require` for Node's own modules.

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { workspace } from './bundle.mjs';
+import { workspace } from '../setup/commands.mjs';
 
 export const PAGE = 'assistant-web';
 

@@ -9,15 +9,17 @@ test.each([
   ['set-up fails', { npm: 'exit 1' }, '0 passed, 1 failed', 1],
   ['no total is printed', { npm: 'echo done' }, '0 passed, 1 failed', 1],
   ['the status belies the total', { npm: 'echo "5 passed, 0 failed"; exit 1' }, '5 passed, 1 failed', 1],
-  ['lint and typecheck fail', { nx: 'exit 1' }, '5 passed, 2 failed, 1 skipped', 1],
+  ['lint, types and the release fail', { nx: 'exit 1' }, '5 passed, 3 failed, 1 skipped', 1],
   ['formatting is off', { prettier: 'exit 1' }, '5 passed, 1 failed, 1 skipped', 1],
-  ['the docs have drifted', { node: 'exit 1' }, '5 passed, 1 failed, 1 skipped', 1],
+  ['there is dead code and a cycle', { knip: 'exit 1' }, '5 passed, 2 failed, 1 skipped', 1],
+  ['the docs have drifted and no install works', { node: 'exit 1' }, '5 passed, 2 failed, 1 skipped', 1],
 ])('.ci/run when %s', (_, changes, lastLine, expectedStatus) => {
   const box = sandbox();
   box.write('.ci/run', fs.readFileSync(new URL('../../.ci/run', import.meta.url), 'utf8'), 0o755);
   const programs = {
     npm: 'echo "5 passed, 0 failed, 1 skipped"',
     nx: '',
+    knip: '',
     prettier: '',
     node: '',
     ...changes,

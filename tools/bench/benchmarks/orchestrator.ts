@@ -1,9 +1,16 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
 import { sleep } from '@quarterdeck/mcp-core';
 import { startBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
-import { type Benchmark, type Defer, type Figure, medians, timed, withCleanUp } from '../harness.js';
+import {
+  type Benchmark,
+  type Defer,
+  type Figure,
+  medians,
+  memoryMb,
+  timed,
+  withCleanUp,
+} from '../harness.js';
 import { send, TOKEN } from '../orchestrator/client.js';
 import { multiplySession } from '../orchestrator/history.js';
 import { ANSWER, NoopRunner } from '../orchestrator/noop-runner.js';
@@ -26,7 +33,7 @@ async function serve(defer: Defer, bin: string, args: string[], env: Env): Promi
   defer(() => server.stop());
   return {
     url: String((await server.logLine('listening')).url),
-    memoryMb: () => Number(execFileSync('ps', ['-o', 'rss=', '-p', String(server.child.pid)])) / 1024,
+    memoryMb: () => memoryMb(server.child.pid),
   };
 }
 
