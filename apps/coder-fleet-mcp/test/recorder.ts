@@ -13,7 +13,7 @@ const ENUMS =
 const MAPS = /^(environment_variables|labels|tags|args|result|metadata)$/;
 
 /** Keeps shapes, states, times and which ids are equal, and nothing that a person or a template wrote. */
-export function createRedactor() {
+function createRedactor() {
   const ids = new Map();
   const renumber = (text) =>
     text.replace(UUID, (id) => {

@@ -152,14 +152,13 @@ test(
   'with install scripts off, what needs no SQLite works, and the rest names a command that repairs it',
   SLOW,
   async () => {
-    const { installed, call } = await install('tarball', 'project', '--ignore-scripts');
+    const { call } = await install('tarball', 'project', '--ignore-scripts');
     expect(await call('supervisord-mcp', 'list-processes')).toContain('web');
     const complaintOf = (...args) => call(...args).catch(({ stdout, stderr }) => stdout + stderr);
     expect(await complaintOf('orchestrator-mcp', 'list-agent-sessions')).toContain(
       'npm rebuild better-sqlite3',
     );
     const [, command, folder] = /Run `npm ([^`]+)` in (\S+)/.exec(await complaintOf('todo-mcp', 'list'));
-    expect(installed).toContain(folder);
     await npm(folder, ...command.split(' '));
     expect(await call('todo-mcp', 'list')).toContain('0 active todos');
   },

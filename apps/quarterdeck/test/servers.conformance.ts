@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import fs from 'node:fs';
 import { promisify } from 'node:util';
 import { startSimulator } from '@quarterdeck/coder-simulator';
 import { startBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
@@ -8,26 +9,30 @@ import { SERVERS } from '../src/servers.js';
 // Only this alpha knows 2026-07-28, and it needs a newer Node than we do.
 const PACKAGES = ['node@24.21.0', '@modelcontextprotocol/conformance@0.2.0-alpha.12'];
 
-/** The others call the suite's own fixture tools, prompts and resources. */
+const IN_BOTH = [
+  'tools-list',
+  'prompts-list',
+  'resources-list',
+  'completion-complete',
+  'dns-rebinding-protection',
+  'server-sse-multiple-streams',
+];
+
+/** The others call the suite's own fixture tools, prompts and resources, or need a capability that we do not declare. */
 const SCENARIOS = {
-  '2025-11-25': [
-    'server-initialize',
-    'ping',
-    'tools-list',
-    'prompts-list',
-    'dns-rebinding-protection',
-    'server-sse-multiple-streams',
-  ],
+  '2025-11-25': [...IN_BOTH, 'server-initialize', 'server-session-lifecycle', 'ping'],
   '2026-07-28': [
-    'tools-list',
-    'prompts-list',
+    ...IN_BOTH,
     'http-header-validation',
-    'dns-rebinding-protection',
-    'server-sse-multiple-streams',
     'server-stateless',
     'caching',
+    'sep-2164-resource-not-found',
+    'input-required-result-unsupported-methods',
   ],
 };
+
+/** Four checks of `server-stateless` say this of any server without the suite's own tools. */
+const NEEDS_FIXTURE = /^Not testable: server does not list the diagnostic tool/;
 
 let suite;
 let backends;
@@ -60,6 +65,7 @@ describe.each(SERVERS)('%s', (name) => {
   );
   test.each(cases)('%s %s', async (revision, scenario) => {
     const { url } = await server.logLine('listening');
+    const folder = temporaryFolder();
     const args = [
       suite[1],
       'server',
@@ -69,12 +75,22 @@ describe.each(SERVERS)('%s', (name) => {
       revision,
       '--scenario',
       scenario,
-      '--verbose',
+      '--output-dir',
+      folder,
     ];
     const output = await new Promise((resolve) =>
       execFile(suite[0], args, { cwd: temporaryFolder() }, (_, stdout, stderr) => resolve(stdout + stderr)),
     );
-    (await import('node:fs')).writeFileSync(`/tmp/conf-${name}-${revision}-${scenario}.txt`, output);
-    expect(output).toMatch(/ 0 failed/);
+    const file = fs.readdirSync(folder, { recursive: true }).find((name) => name.endsWith('checks.json'));
+    const checks = file ? JSON.parse(fs.readFileSync(`${folder}/${file}`, 'utf8')) : [];
+    expect(
+      checks.map(({ status }) => status),
+      output,
+    ).toContain('SUCCESS');
+    expect(
+      checks.filter(
+        ({ status, errorMessage }) => /FAILURE|WARNING/.test(status) && !NEEDS_FIXTURE.test(errorMessage),
+      ),
+    ).toEqual([]);
   });
 });

@@ -1,10 +1,4 @@
 export { checkAgents } from './agents/check-agents.js';
-export type { Executor, Turn, TurnOutcome } from './executor.js';
-export {
-  type Facade,
-  type FacadeOptions,
-  type RunnerOptions,
-  type RunningRunner,
-  startRunner,
-} from './runner.js';
+export type { Executor, TurnOutcome } from './executor.js';
+export { type FacadeOptions, type RunnerOptions, type RunningRunner, startRunner } from './runner.js';
 export { RUNNER_SETTINGS } from './settings.js';

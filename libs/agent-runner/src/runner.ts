@@ -22,7 +22,7 @@ import { CANCEL_MS } from './turn/active-run.js';
 import type { Executors } from './turn/executors.js';
 import { Worktrees } from './turn/worktrees.js';
 
-export interface Facade {
+interface Facade {
   /** With `/mcp`. */
   url: string;
   close(graceMs: number): Promise<void>;

@@ -42,7 +42,7 @@ export interface Approval {
   actions: PendingAction[];
 }
 
-export interface Done {
+interface Done {
   final_output: string;
   tools_called: string[];
   success: boolean;

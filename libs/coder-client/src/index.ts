@@ -6,10 +6,10 @@ export {
   type Chats,
   newestFirst,
 } from './chats.js';
-export { type AgentApis, CoderClient, type User } from './client.js';
+export { CoderClient } from './client.js';
 export { CoderError, hasStatus, isUncertain, unlessStatus } from './errors.js';
-export type { Task, TaskLogEntry, Tasks } from './tasks.js';
+export type { Task, Tasks } from './tasks.js';
 export type { Parameter, Preset, Template, Templates } from './templates.js';
 export type { CoderOptions } from './transport.js';
 export { type Build, type Connection, isValidName, type Workspace, type Workspaces } from './workspaces.js';
-export type { OutputLine, Outputs, Report } from './outputs.js';
+export type { OutputLine, Outputs } from './outputs.js';

@@ -2,7 +2,7 @@ import { Redactor, Settings } from '@quarterdeck/mcp-core';
 import { serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { Auth0Tokens, COORDINATOR_SETTINGS, coordinatorFrom } from './index.js';
+import { Auth0Tokens, connectionOptions, COORDINATOR_SETTINGS, CoordinatorClient } from './index.js';
 
 let grants, seen, refused, now;
 const backend = await serveHandlers(
@@ -39,7 +39,9 @@ function open(env) {
     env: { AGENT_ORCHESTRATOR_API_URL: backend.url, ...env },
     findDotenv: false,
   });
-  const client = coordinatorFrom({ settings, redactor });
+  const client = new CoordinatorClient(
+    connectionOptions({ settings, redactor }, settings.url('AGENT_ORCHESTRATOR_API_URL')),
+  );
   onTestFinished(() => client.close());
   return { redactor, start: () => client.createRun({ type: 'start_session', parameters: {} }) };
 }

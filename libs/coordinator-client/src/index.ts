@@ -1,20 +1,9 @@
-export { Auth0Tokens, type Auth0Options } from './auth0.js';
-export {
-  CoordinatorClient,
-  type CoordinatorClientOptions,
-  type PageQuery,
-  type SessionFilter,
-} from './client.js';
+export { Auth0Tokens } from './auth0.js';
+export { CoordinatorClient, type PageQuery, type SessionFilter } from './client.js';
 export { Connection, type ConnectionOptions, type CoordinatorRequest } from './connection.js';
 export { type Credentials, fixedToken } from './credentials.js';
 export { Refusal } from './refusal.js';
-export {
-  COORDINATOR_SETTINGS,
-  connectionOptions,
-  coordinatorFrom,
-  coordinatorUrl,
-  tenantUrl,
-} from './settings.js';
+export { COORDINATOR_SETTINGS, connectionOptions, tenantUrl } from './settings.js';
 export * from './wire/blueprint.js';
 export * from './wire/demands.js';
 export * from './wire/event.js';

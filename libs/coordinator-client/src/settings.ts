@@ -7,7 +7,6 @@ import {
   type SettingSpec,
 } from '@quarterdeck/mcp-core';
 import { Auth0Tokens } from './auth0.js';
-import { CoordinatorClient } from './client.js';
 import type { ConnectionOptions } from './connection.js';
 import { type Credentials, fixedToken } from './credentials.js';
 
@@ -31,15 +30,6 @@ export const COORDINATOR_SETTINGS: readonly SettingSpec[] = [
   { name: 'AUTH0_RUNNER_CLIENT_ID', description: 'The id of a machine-to-machine application in Auth0.' },
   { name: 'AUTH0_RUNNER_CLIENT_SECRET', secret: true, description: "That application's secret." },
 ];
-
-export function coordinatorUrl(settings: Settings): URL {
-  return settings.url('AGENT_ORCHESTRATOR_API_URL');
-}
-
-/** The client that the settings describe, or a `not_configured` error. */
-export function coordinatorFrom(context: Pick<ServiceContext, 'settings' | 'redactor'>): CoordinatorClient {
-  return new CoordinatorClient(connectionOptions(context, coordinatorUrl(context.settings)));
-}
 
 /** How to reach the coordinator at `url`, with the network, deadline and credentials of the settings. */
 export function connectionOptions(

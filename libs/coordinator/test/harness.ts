@@ -129,7 +129,7 @@ export class FakeRunner {
   }
 }
 
-export interface TestCoordinator {
+interface TestCoordinator {
   api: Api;
   coordinator: Coordinator;
   context: ServiceContext;

@@ -1,13 +1,13 @@
 export { HttpClient, requestedWaitMs } from './backend/http-client.js';
-export type { HttpClientOptions, HttpRequest, HttpResponse } from './backend/http-client.js';
+export type { HttpRequest, HttpResponse } from './backend/http-client.js';
 export { isLoopback, type Network, networkFrom } from './backend/network.js';
-export { type Breaker, createBreaker, withRetries } from './backend/resilience.js';
+export { withRetries } from './backend/resilience.js';
 export { TransportError } from './backend/transport-error.js';
 export { findBin, readManifest } from './bins.js';
-export { formatTable, type Paint, paintFor, paintState, type Terminal } from './cli/terminal.js';
+export { formatTable, type Paint, paintFor, type Terminal } from './cli/terminal.js';
 export { type ErrorBody, type ErrorCode, isToolError, messageOf, systemCode, ToolError } from './errors.js';
 export { decodeText, readTextIfExists, writeFileAtomically } from './files.js';
-export { createLogger, type Logger, type TextSink } from './logger.js';
+export { type Logger, type TextSink } from './logger.js';
 export { packageInfo } from './package-info.js';
 export type {
   Backend,
@@ -19,7 +19,7 @@ export type {
 export { type DotenvEntry, formatDotenvEntry, parseDotenv } from './settings/dotenv.js';
 export { ensureHome, type Environment, expandPath } from './settings/home.js';
 export { Settings } from './settings/settings.js';
-export { COMMON_SETTINGS, type SettingSpec } from './settings/specs.js';
+export { type SettingSpec } from './settings/specs.js';
 export { TIME_ZONE_SETTING, timeZoneNamed, timeZoneOf } from './settings/time-zone.js';
 export { stripTerminalEscapes } from './text/escapes.js';
 export { nearestNames, unknownName } from './text/nearest.js';
@@ -48,16 +48,16 @@ export {
   untilAborted,
   waitAtMost,
 } from './waiting.js';
-export { type Program, reportFailure, runProcess } from './cli/main.js';
+export { reportFailure, runProcess } from './cli/main.js';
 export { runCli, runMain } from './cli/run-cli.js';
 export { isRecord, parseJson } from './json.js';
 export { createContext } from './server/context.js';
 export type { Manifest } from './server/manifest.js';
 export { REQUEST_ID_META } from './server/protocol.js';
-export { type CallOptions, Runtime } from './server/runtime.js';
+export { Runtime } from './server/runtime.js';
 export { isSameToken, loadToken, newToken } from './settings/token.js';
 export type { Reply } from './tools/reply.js';
 export { type JsonSchema, listingOf, type ToolListing } from './tools/schemas.js';
 export { column, type Prompt } from './server/prompts.js';
 export type { ReadTool, Resource } from './server/resources.js';
-export { isGlob, matchesGlob } from './text/glob.js';
+export { matchesGlob } from './text/glob.js';

@@ -2,7 +2,7 @@ import type { Logger as Pino } from 'pino';
 import type { Settings } from './settings/settings.js';
 import { mapStrings, maskCredentials, type Redactor } from './text/redaction.js';
 
-export type LogFields = Record<string, unknown>;
+type LogFields = Record<string, unknown>;
 export interface TextSink {
   write(text: string): unknown;
 }

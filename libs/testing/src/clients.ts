@@ -16,7 +16,7 @@ export interface ConnectOptions {
   headers?: Record<string, string>;
 }
 
-export interface RequestOptions {
+interface RequestOptions {
   signal?: AbortSignal;
   onprogress?: (progress: { progress: number; total?: number; message?: string }) => void;
 }

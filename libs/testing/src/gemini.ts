@@ -19,7 +19,7 @@ interface RequestBody {
 }
 
 /** One part of the conversation. The `text` of a tool's call or result is JSON. */
-export interface ModelMessage {
+interface ModelMessage {
   kind: 'user' | 'model' | 'call' | 'result';
   text: string;
   tool?: string;

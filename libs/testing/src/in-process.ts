@@ -2,7 +2,7 @@ import { listingOf, type Progress, Runtime, type ServerDefinition, Settings } fr
 import { type Answer, checkReply } from './replies.js';
 import { cleanEnvironment } from './workspace.js';
 
-export interface TestCallOptions {
+interface TestCallOptions {
   headers?: Record<string, string>;
   signal?: AbortSignal;
   progress?: (update: Progress) => void;

@@ -3,11 +3,9 @@ export { binPath, cleanEnvironment, freePort, recordingsPath, temporaryFolder } 
 export { runBin, type RunningBin, startBin } from './bins.js';
 export { connect, type Connection, connectTo, type Session } from './clients.js';
 export { describeContract } from './contract/index.js';
-export type { ContractBackend } from './contract/subject.js';
-export { type OpenServer, openServer } from './in-process.js';
-export type { Answer } from './replies.js';
-export { startSupervisord, type SupervisordOptions, type TestSupervisord } from './supervisord.js';
+export { openServer } from './in-process.js';
+export { startSupervisord, type TestSupervisord } from './supervisord.js';
 export { startPostgres, type TestPostgres } from './postgres.js';
 export { scriptedAgentCommand } from './fake-agent.js';
 export { type ModelReply, type ModelRequest, type ScriptedGemini, startScriptedGemini } from './gemini.js';
-export { type Completion, type ScriptedModel, SIGNATURE, startScriptedModel } from './scripted-model.js';
+export { SIGNATURE, startScriptedModel } from './scripted-model.js';

@@ -31,7 +31,7 @@ const TURN_REFUSALS = {
 };
 const NO_THREAD = { 404: 'No such thread.' };
 
-export const ROUTES: Route[] = [
+const ROUTES: Route[] = [
   {
     route: 'POST /chat/stream',
     summary: 'Answers a message. Closing the connection cancels the turn.',

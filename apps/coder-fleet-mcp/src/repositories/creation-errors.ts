@@ -1,7 +1,7 @@
 import { isUncertain } from '@quarterdeck/coder-client';
 import { isToolError, ToolError } from '@quarterdeck/mcp-core';
 
-export const ADOPT_HINT =
+const ADOPT_HINT =
   'Call create_agent_task again with the same arguments and adopt: true; it makes only what is missing.';
 
 /** For the first write of a creation. */

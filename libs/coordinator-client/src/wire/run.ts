@@ -4,7 +4,7 @@ import { AdditionalDemands, Demands } from './demands.js';
 import { JsonObject, orNull } from './json.js';
 import { RunReport } from './report.js';
 
-export const RunType = z.enum(['start_session', 'resume_session']);
+const RunType = z.enum(['start_session', 'resume_session']);
 
 export const RunStatus = z.enum([
   'pending',

@@ -23,7 +23,7 @@ export async function loadRunners(db: Kysely<Schema>): Promise<KnownRunner[]> {
 export const canTake = (runner: KnownRunner, demands: string): boolean =>
   !runner.leaving && runnerMatches(runner.registration, fromJson<Demands>(demands));
 
-export const unknownRunner = (): HttpRefusal => new HttpRefusal(401, 'Runner not registered');
+const unknownRunner = (): HttpRefusal => new HttpRefusal(401, 'Runner not registered');
 
 /** Refuses a caller that is not registered, or whose place a newer process has taken. */
 export function checkRunner<Row extends Pick<RunnerRow, 'instance_id'>>(

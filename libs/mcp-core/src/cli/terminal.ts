@@ -16,10 +16,10 @@ export interface Terminal {
 }
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
-export type Style = keyof typeof CODES;
+type Style = keyof typeof CODES;
 export type Paint = (style: Style, text: string) => string;
 
-export const noPaint: Paint = (_style, text) => text;
+const noPaint: Paint = (_style, text) => text;
 
 /** Colours only on a terminal, and honours NO_COLOR and FORCE_COLOR. */
 export function paintFor(stream: OutputStream, env: Environment): Paint {

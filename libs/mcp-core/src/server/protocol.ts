@@ -28,14 +28,15 @@ export function createProtocolServer<Services>(
     {
       capabilities: {
         tools: {},
-        ...(resources && { resources: { subscribe: true } }),
+        resources: resources ? { subscribe: true } : {},
         ...(prompts && { prompts: {} }),
         ...((resources ?? prompts) && { completions: {} }),
       },
       instructions,
     },
   );
-  if (resources) addResourceHandlers(server, runtime, subscriber);
+  // Also with none to offer: some clients list resources unasked, and take a refusal for a fault.
+  addResourceHandlers(server, runtime, subscriber);
   if (prompts) addPromptHandlers(server, runtime);
   if (resources ?? prompts) {
     server.setRequestHandler(

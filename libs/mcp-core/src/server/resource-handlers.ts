@@ -7,6 +7,7 @@ import type { Subscriber } from './subscriptions.js';
 export async function explained<Services, T>(
   runtime: Runtime<Services>,
   work: () => Promise<T> | T,
+  data?: { uri: string },
 ): Promise<T> {
   try {
     return await work();
@@ -16,6 +17,7 @@ export async function explained<Services, T>(
     throw new ProtocolError(
       isCallers ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError,
       runtime.context.redactor.clean(`${error.message} ${error.hint}`),
+      data && runtime.context.redactor.cleanDeep(data),
     );
   }
 }
@@ -31,11 +33,15 @@ export function addResourceHandlers<Services>(
   }));
   server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: resources.templates() }));
   server.setRequestHandler('resources/read', ({ params: { uri } }, { mcpReq }) =>
-    explained(runtime, async () => {
-      const { envelope, text } = await resources.read(uri, mcpReq.signal);
-      if (envelope.error) throw new ToolError(envelope.error.code, envelope.error.message, envelope.error);
-      return { contents: [{ uri, mimeType: 'text/plain', text }] };
-    }),
+    explained(
+      runtime,
+      async () => {
+        const { envelope, text } = await resources.read(uri, mcpReq.signal);
+        if (envelope.error) throw new ToolError(envelope.error.code, envelope.error.message, envelope.error);
+        return { contents: [{ uri, mimeType: 'text/plain', text }] };
+      },
+      { uri },
+    ),
   );
   server.setRequestHandler('resources/subscribe', ({ params: { uri } }) =>
     explained(runtime, async () => {

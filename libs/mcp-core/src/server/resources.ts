@@ -99,7 +99,7 @@ export class Resources<Services> {
         return { resource, args: { ...args, [argument]: decode(address.slice(prefix.length)) } };
     }
     throw new ToolError('not_found', `There is no resource at ${uri}.`, {
-      hint: `Addresses have these forms: ${this.offered.map((resource) => resource.uri).join(', ')}.`,
+      hint: `Addresses have these forms: ${this.offered.map((resource) => resource.uri).join(', ') || 'none'}.`,
     });
   }
 }

@@ -1,7 +1,3 @@
-export function isGlob(text: string): boolean {
-  return /[*?]/.test(text);
-}
-
 /** `*` is any run of characters and `?` any one. It is no regular expression, so no pattern is slow. */
 export function matchesGlob(text: string, glob: string): boolean {
   const [letters, pattern] = [[...text], [...glob]];

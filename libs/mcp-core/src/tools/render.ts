@@ -1,7 +1,7 @@
 import { isRecord } from '../json.js';
 import type { Envelope } from './outcome.js';
 
-export type TableFormat = (heading: string[], rows: string[][]) => string;
+type TableFormat = (heading: string[], rows: string[][]) => string;
 
 /** Padding costs a model tokens and tells it nothing. */
 const compactTable: TableFormat = (heading, rows) =>
