@@ -3,29 +3,38 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { buildBins } from './bins.mjs';
 import { run, script, SetupError, workspace } from './commands.mjs';
+import { readJsonIfValid } from './packages.mjs';
 
 const { env } = process;
 
-/** For a global install npm 11 links the package's place to its temporary clone, unpacks there, and deletes the clone. */
-function unlinkGlobalPlace() {
+/** @param {string} prefix @param {string[]} args */
+async function npmIn(prefix, ...args) {
+  const { ok } = await run('npm', [...args, '--global=false', `--prefix=${prefix}`, '--ignore-scripts'], {
+    capture: true,
+  });
+  if (!ok) throw new SetupError(`\`npm ${args.join(' ')}\` failed in ${prefix}.`);
+}
+
+/**
+ * For a global install npm 11 replaces the package's place, and the dependencies already in it, with a
+ * link to its temporary clone. It would then unpack into the clone and delete it.
+ */
+async function restoreGlobalPlace() {
   if (env.npm_config_global !== 'true' || !path.basename(workspace).startsWith('git-clone')) return;
   const place = path.join(env.npm_config_global_prefix ?? '', 'lib/node_modules/quarterdeck');
   const isLink = fs.lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink();
   if (!isLink || path.resolve(path.dirname(place), fs.readlinkSync(place)) !== workspace) return;
   fs.unlinkSync(place);
   fs.mkdirSync(place);
+  const { optionalDependencies } = readJsonIfValid(path.join(workspace, 'package.json'));
+  const packages = Object.entries(optionalDependencies).map(([name, version]) => `${name}@${version}`);
+  await npmIn(place, 'install', '--no-save', '--no-package-lock', ...packages);
 }
 
 await script(async () => {
   // A global install gives the clone no development packages.
-  if (!fs.existsSync(path.join(workspace, 'node_modules/esbuild'))) {
-    const { ok } = await run(
-      'npm',
-      ['ci', '--global=false', `--prefix=${workspace}`, '--include=dev', '--ignore-scripts'],
-      { capture: true },
-    );
-    if (!ok) throw new SetupError('The packages that the build needs could not be installed.');
-  }
+  if (!fs.existsSync(path.join(workspace, 'node_modules/esbuild')))
+    await npmIn(workspace, 'ci', '--include=dev');
   await buildBins();
-  unlinkGlobalPlace();
+  await restoreGlobalPlace();
 });

@@ -12,7 +12,7 @@
  */
 
 /** @type {Program[]} */
-export const PROGRAMS = [
+const PROGRAMS = [
   {
     name: 'supervisord',
     commands: ['supervisord', 'supervisorctl'],

@@ -1,8 +1,8 @@
 // Nothing here loads Kysely or a driver, so a server may import it at start.
-export type { Database, DatabaseKind, DatabaseOptions, Listener, Migration } from './database.js';
+export type { Database, DatabaseOptions, Migration } from './database.js';
 export { checkDatabase } from './check.js';
 export { isDatabaseUnavailable } from './errors.js';
 export { readForeignTable } from './foreign.js';
 export { openDatabase } from './open.js';
 export { databaseSettings, describeDatabase } from './settings.js';
-export { type Lock, tryLock } from './sqlite/lock.js';
+export { tryLock } from './sqlite/lock.js';

@@ -2,7 +2,7 @@ import type { Settings } from '@quarterdeck/mcp-core';
 
 /** The settings of all of Quarterdeck's programs, since one environment often serves them all. */
 const WITHHELD =
-  /^(?:(?:QUARTERDECK|AGENT_ORCHESTRATOR|ORCHESTRATOR|AUTH0|SUPERVISORD|OP)_.*|(?:TODO_)?DATABASE_URL|PGPASSWORD|CODER_SESSION_TOKEN|MCP_AUTH_TOKEN|(?:GEMINI|OPENAI)_API_KEY)$/;
+  /^(?:(?:QUARTERDECK|AGENT_ORCHESTRATOR|ORCHESTRATOR|AUTH0|SUPERVISORD|OP)_.*|(?:TODO_|ASSISTANT_)?DATABASE_URL|PGPASSWORD|CODER_SESSION_TOKEN|MCP_AUTH_TOKEN|(?:GEMINI|OPENAI)_API_KEY)$/;
 /** These would aim an agent's git at the runner's repository instead of its own. */
 const GIT_LOCATION = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/;
 /** A weak password, such as `postgres`, may equal one of these by chance. */
