@@ -7,6 +7,12 @@ import { run, say, SetupError } from './commands.mjs';
 
 const THIS_RUNTIME = `${process.platform}-${process.arch}-abi${process.versions.modules}`;
 
+const stampFileIn = (/** @type {string} */ root) => path.join(root, 'node_modules/.quarterdeck-install.json');
+
+/** After an install with scripts off, so that the next run does not take it for complete. */
+export const markUncompiled = (/** @type {string} */ root) =>
+  fs.writeFileSync(stampFileIn(root), JSON.stringify({ runtime: 'not compiled yet' }));
+
 /** @param {string} file */
 export function readJsonIfValid(file) {
   try {
@@ -69,7 +75,7 @@ export async function ensurePackages(root, env = process.env) {
     );
   }
 
-  const stampFile = path.join(folder, '.quarterdeck-install.json');
+  const stampFile = stampFileIn(root);
   const stamp = readJsonIfValid(stampFile);
   const lock = createHash('sha256').update(fs.readFileSync(lockFile)).digest('hex');
   const writeStamp = (/** @type {string} */ runtime) =>
@@ -88,7 +94,7 @@ export async function ensurePackages(root, env = process.env) {
   if (!(await npm('ci', '--include=dev', '--include=optional', '--ignore-scripts'))) {
     throw new SetupError('`npm ci` failed. Repair what it reports above and run this again.');
   }
-  writeStamp('not compiled yet');
+  markUncompiled(root);
   for (const name of nativePackages) {
     say(`Preparing ${name}, which takes minutes where it has to compile`);
     if (!(await npm('rebuild', name))) {

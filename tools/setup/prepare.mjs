@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { buildBins } from './bins.mjs';
 import { run, script, SetupError, workspace } from './commands.mjs';
-import { readJsonIfValid } from './packages.mjs';
+import { markUncompiled, readJsonIfValid } from './packages.mjs';
 
 const { env } = process;
 
@@ -32,9 +32,11 @@ async function restoreGlobalPlace() {
 }
 
 await script(async () => {
-  // A global install gives the clone no development packages.
-  if (!fs.existsSync(path.join(workspace, 'node_modules/esbuild')))
+  // A fresh clone has no development packages, and a global install gives it none.
+  if (!fs.existsSync(path.join(workspace, 'node_modules/esbuild'))) {
     await npmIn(workspace, 'ci', '--include=dev');
+    markUncompiled(workspace);
+  }
   await buildBins();
   await restoreGlobalPlace();
 });

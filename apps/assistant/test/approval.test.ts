@@ -24,9 +24,9 @@ test('two deletions go ahead in each turn', async () => {
 });
 
 test('the third and fourth wait for one yes, which names them, works once and stops the clock', async () => {
-  const { chat, left, request } = await withTodos(calling(...deleting(1, 2, 3, 4)), { REQUEST_TIMEOUT: '3' });
+  const { chat, left, request } = await withTodos(calling(...deleting(1, 2, 3, 4)), { REQUEST_TIMEOUT: '6' });
   const { all, done } = await chat('Clear', async () => {
-    await sleep(3200);
+    await sleep(6200);
     expect(await left()).toContain('cd');
     return true;
   });

@@ -83,7 +83,7 @@ test('a rate limit is waited out for as long as Gemini says', async () => {
 test('three outages open the breaker, refusals do not, and a trial closes it', async () => {
   let reply = { status: 400, message: 'No.' };
   const { chat, json, model } = await openAssistant(() => reply, {
-    CIRCUIT_BREAKER_GEMINI_RECOVERY_TIMEOUT: '2',
+    CIRCUIT_BREAKER_GEMINI_RECOVERY_TIMEOUT: '4',
   });
   const fail = async () => {
     for (let turn = 0; turn < 3; turn++) await chat('Go');
@@ -101,7 +101,7 @@ test('three outages open the breaker, refusals do not, and a trial closes it', a
     [],
   ]);
   reply = 'Back.';
-  await sleep(2000);
+  await sleep(4050);
   await chat('Go');
   expect(await json('/health')).toMatchObject({
     status: 'healthy',

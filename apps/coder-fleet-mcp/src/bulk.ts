@@ -2,7 +2,9 @@ import {
   type Call,
   failedRow,
   fromRows,
+  jsonBytes,
   type Outcome,
+  PAGE_BYTES,
   type ResultRow,
   ToolError,
 } from '@quarterdeck/mcp-core';
@@ -117,7 +119,11 @@ export async function actOnSelection<Data extends object>(
   const names = selectedNames(selection);
   if (selection.agent_name !== undefined)
     return work(selection.agent_name, { ...context, directory: context.services.directory });
-  return fromRows({ results: await forEachAgent(names, context, work) }, { verb, noun: 'agent' });
+  const results = await forEachAgent(names, context, work);
+  // A reply that is too large loses its last rows, which must then be the dull ones.
+  if (jsonBytes(results) > PAGE_BYTES)
+    results.sort((a, b) => Number(a.status === 'ok') - Number(b.status === 'ok'));
+  return fromRows({ results }, { verb, noun: 'agent' });
 }
 
 /** A row has its own `name` and `status`, so the agent's status becomes `agent_status`. */

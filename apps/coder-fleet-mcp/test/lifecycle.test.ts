@@ -127,3 +127,16 @@ test('a task whose app is hidden says how else to stop it', async () => {
   coder.inject({ kind: 'html', status: 403, path: '/apps/' });
   expect((await call('cancel_agent_task', fix)).error.hint).toContain('Path-based apps');
 });
+
+test('a dry run too large for one reply keeps the agents at risk', async () => {
+  const { coder, call } = await fleetOn('chats');
+  const seeds = coder.seedAgents(200, (index) => ({
+    name: `${'x'.repeat(28)}-${index}`,
+    state: index === 199 ? 'busy' : 'idle',
+  }));
+  const { message, data } = await call('delete_agent', {
+    agent_names: seeds.map(({ workspace }) => workspace.name),
+    dry_run: true,
+  });
+  expect([message, data.results[0].busy]).toEqual([expect.stringContaining('too large'), true]);
+});

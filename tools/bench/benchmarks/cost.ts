@@ -5,7 +5,6 @@ import { startSimulator } from '@quarterdeck/coder-simulator';
 import { mapConcurrently, packageInfo, sleep } from '@quarterdeck/mcp-core';
 import { connect, runBin, startBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
 import { build } from 'esbuild';
-import { bundleOptions } from '../../build/bundle.mjs';
 import {
   type Benchmark,
   type Defer,
@@ -31,6 +30,10 @@ const INITIALIZE = {
 async function buildMinimalServer(): Promise<string> {
   const outdir = temporaryFolder();
   const source = path.join(packageInfo().root, 'tools/bench/cost/minimal-server.ts');
+  // That module finds the checkout by its own place, so it must not be bundled into this one.
+  const { bundleOptions } = (await import(
+    path.join(packageInfo().root, 'tools/build/bundle.mjs')
+  )) as typeof import('../../build/bundle.mjs');
   await build({ ...bundleOptions('todo-mcp'), entryPoints: { minimal: source }, outdir });
   return path.join(outdir, 'minimal.mjs');
 }
