@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { workspace } from '../setup/commands.mjs';
+import { lazyBuiltins } from './lazy-builtins.mjs';
 
 const dist = path.join(workspace, 'dist');
 
@@ -71,6 +72,7 @@ export function bundleOptions(name) {
     // Less text to parse at start; names stay, so that logged stack traces can be read.
     minifyWhitespace: true,
     minifySyntax: true,
+    plugins: [lazyBuiltins],
     banner: { js: BANNER },
     logLevel: 'warning',
   };

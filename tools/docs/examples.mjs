@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { askBin } from './ask-bin.mjs';
+import { askBin } from '../build/ask-bin.mjs';
 
 const FILES = [
   'claude-code.json',

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { binName } from '../build/bundle.mjs';
 import { run } from '../setup/commands.mjs';
-import { askBin } from './ask-bin.mjs';
+import { askBin } from '../build/ask-bin.mjs';
 import { GENERATED_NOTE, renderReference } from './reference.mjs';
 
 /**

@@ -2,7 +2,7 @@ import type { ServerDefinition } from '@quarterdeck/mcp-core';
 import { doctor } from './doctor.js';
 import { describeBackend } from './login.js';
 import { prompts } from './prompts.js';
-import { createServices, type Services } from './services.js';
+import type { Services } from './services.js';
 import { cancelAgentTask } from './tools/cancel-agent-task.js';
 import { createAgentTask } from './tools/create-agent-task.js';
 import { createAgentTasks } from './tools/create-agent-tasks.js';
@@ -80,7 +80,7 @@ export const server: ServerDefinition<Services> = {
   prompts,
   probe: { tool: 'list_agents' },
   describeBackend,
-  createServices,
+  createServices: async (context) => (await import('./services.js')).createServices(context),
   closeServices: ({ coder }) => coder.close(),
   doctor,
 };

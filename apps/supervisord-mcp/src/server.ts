@@ -1,5 +1,4 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
-import { doctor } from './doctor.js';
 import { prompts } from './prompts.js';
 import { resources } from './resources.js';
 import { createServices, type Services } from './services.js';
@@ -60,5 +59,5 @@ export const server: ServerDefinition<Services> = {
   },
   createServices,
   closeServices: ({ hosts }) => hosts.close(),
-  doctor,
+  doctor: async (services, signal) => (await import('./doctor.js')).doctor(services, signal),
 };

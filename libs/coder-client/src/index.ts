@@ -7,9 +7,8 @@ export {
   newestFirst,
 } from './chats.js';
 export { CoderClient } from './client.js';
-export { CoderError, hasStatus, isUncertain, unlessStatus } from './errors.js';
 export type { Task, Tasks } from './tasks.js';
 export type { Parameter, Preset, Template, Templates } from './templates.js';
 export type { CoderOptions } from './transport.js';
-export { type Build, type Connection, isValidName, type Workspace, type Workspaces } from './workspaces.js';
+export { type Build, type Connection, type Workspace, type Workspaces } from './workspaces.js';
 export type { OutputLine, Outputs } from './outputs.js';

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { allPages } from './all-pages.js';
 import { unlessStatus } from './errors.js';
 import { count, flag, listOf, maybe, reference, required, text, time } from './fields.js';
+import { isValidName } from './rules.js';
 import { route, type Transport } from './transport.js';
 
 /** Coder calls this a workspace agent: the daemon that connects one machine or container. */
@@ -72,11 +73,6 @@ export interface NewWorkspace {
   template_id: string;
   template_version_preset_id?: string;
   rich_parameter_values?: { name: string; value: string }[];
-}
-
-/** Coder's rule for the names of workspaces and tasks. */
-export function isValidName(name: string): boolean {
-  return name.length <= 32 && /^[a-z0-9]+(-[a-z0-9]+)*$/i.test(name) && name !== 'new' && name !== 'create';
 }
 
 export class Workspaces {

@@ -1,4 +1,4 @@
-import { CoderError } from '@quarterdeck/coder-client';
+import { CoderError } from '@quarterdeck/coder-client/rules';
 import { expect, test, vi } from 'vitest';
 import { signal } from '../../test/fakes.js';
 import { AgentRepository } from './agent-repository.js';

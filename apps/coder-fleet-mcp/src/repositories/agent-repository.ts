@@ -1,4 +1,5 @@
-import { hasStatus, isValidName, type Workspace, type Workspaces } from '@quarterdeck/coder-client';
+import type { Workspace, Workspaces } from '@quarterdeck/coder-client';
+import { hasStatus, isValidName } from '@quarterdeck/coder-client/rules';
 import { ToolError } from '@quarterdeck/mcp-core';
 import type { AgentRecord, Conversation, ConversationSource, NewAgent } from './conversation.js';
 

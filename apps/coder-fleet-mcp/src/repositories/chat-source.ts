@@ -2,10 +2,10 @@ import {
   type Chat,
   type Chats,
   newestFirst,
-  unlessStatus,
   type Workspace,
   type Workspaces,
 } from '@quarterdeck/coder-client';
+import { unlessStatus } from '@quarterdeck/coder-client/rules';
 import { pollUntil } from '@quarterdeck/mcp-core';
 import { chatActivity } from './activity.js';
 import { toLogEntry } from './chat-log.js';

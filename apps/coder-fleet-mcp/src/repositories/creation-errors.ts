@@ -1,4 +1,4 @@
-import { isUncertain } from '@quarterdeck/coder-client';
+import { isUncertain } from '@quarterdeck/coder-client/rules';
 import { isToolError, ToolError } from '@quarterdeck/mcp-core';
 
 const ADOPT_HINT =

@@ -1,10 +1,5 @@
-import {
-  type Parameter,
-  type Preset,
-  type Template,
-  type Templates,
-  unlessStatus,
-} from '@quarterdeck/coder-client';
+import type { Parameter, Preset, Template, Templates } from '@quarterdeck/coder-client';
+import { unlessStatus } from '@quarterdeck/coder-client/rules';
 import { clip, mapConcurrently, ToolError, unknownName } from '@quarterdeck/mcp-core';
 
 /** A template. */

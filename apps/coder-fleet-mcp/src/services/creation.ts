@@ -1,4 +1,5 @@
-import { isValidName, type Workspace } from '@quarterdeck/coder-client';
+import type { Workspace } from '@quarterdeck/coder-client';
+import { isValidName } from '@quarterdeck/coder-client/rules';
 import { ToolError } from '@quarterdeck/mcp-core';
 import type { Agent } from '../agent.js';
 import type { AgentCall } from '../bulk.js';

@@ -1,4 +1,4 @@
-import { CoderError } from '@quarterdeck/coder-client';
+import { CoderError } from '@quarterdeck/coder-client/rules';
 import { jsonBytes } from '@quarterdeck/mcp-core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';

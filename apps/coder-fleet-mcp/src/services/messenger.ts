@@ -1,4 +1,4 @@
-import { hasStatus } from '@quarterdeck/coder-client';
+import { hasStatus } from '@quarterdeck/coder-client/rules';
 import { type Call, ToolError } from '@quarterdeck/mcp-core';
 import type { AgentRecord, Delivery, Interruption, WhenBusy } from '../repositories/conversation.js';
 import { statusOf } from './status.js';

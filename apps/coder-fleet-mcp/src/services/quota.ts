@@ -1,4 +1,5 @@
-import { type CoderClient, isUncertain, unlessStatus } from '@quarterdeck/coder-client';
+import type { CoderClient } from '@quarterdeck/coder-client';
+import { isUncertain, unlessStatus } from '@quarterdeck/coder-client/rules';
 import { isToolError, ToolError } from '@quarterdeck/mcp-core';
 import type { Project } from '../repositories/project-repository.js';
 

@@ -3,6 +3,7 @@ import type { Settings } from '../settings/settings.js';
 import { unknownName } from '../text/nearest.js';
 import type { Tool } from '../tools/define-tool.js';
 import { listingOf, type ToolListing } from '../tools/schemas.js';
+import { prebuiltListings } from './prebuilt.js';
 
 /** Which of a server's tools exist under its settings. Listing and calling both ask here. */
 export class Catalogue<Services> {
@@ -21,7 +22,11 @@ export class Catalogue<Services> {
   }
 
   list(): ToolListing[] {
-    return (this.listings ??= this.tools.filter((tool) => this.isListed(tool)).map(listingOf));
+    if (this.listings) return this.listings;
+    const prebuilt = prebuiltListings(this.settings.program);
+    return (this.listings = this.tools
+      .filter((tool) => this.isListed(tool))
+      .map((tool) => prebuilt.find(({ name }) => name === tool.name) ?? listingOf(tool)));
   }
 
   isListed(tool: Tool<Services>): boolean {

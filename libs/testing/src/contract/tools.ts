@@ -113,7 +113,7 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
     const manifest = JSON.parse((await runBin(bin, ['--manifest'], env)).stdout) as Manifest;
     const { tools, call } = await connectForTest(bin, { ...route, env, args: ['--read-only'] });
     const reads = manifest.tools.filter((tool) => tool.listed && tool.annotations.readOnlyHint);
-    expect(tools.map(({ name }) => name)).toEqual(reads.map(({ name }) => name));
+    expect(tools).toEqual(reads.map(({ listed: _, ...listing }) => listing));
     for (const { name } of manifest.tools.filter((tool) => !tool.annotations.readOnlyHint)) {
       expect((await call(name)).error?.code).toBe('forbidden');
     }

@@ -26,7 +26,7 @@ export async function askBin(root, bin, args) {
     return { stdout, dotenv };
   } catch (error) {
     throw new SetupError(
-      `\`${bin} ${args.join(' ')}\` failed, so no page was changed.\n${/** @type {{stderr?: string}} */ (error).stderr ?? ''}`,
+      `\`${bin} ${args.join(' ')}\` failed.\n${/** @type {{stderr?: string}} */ (error).stderr ?? ''}`,
     );
   } finally {
     fs.rmSync(home, { recursive: true, force: true });
