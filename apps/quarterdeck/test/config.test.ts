@@ -74,6 +74,27 @@ test("--write keeps a file's mark, line ends, mode and link, backs it up, and re
   }
 });
 
+test('--write leaves another server of the same name alone, and says which flags ours loses', async () => {
+  const env = cleanEnvironment();
+  const file = path.join(env.HOME, 'mcp.json');
+  const write = (...flags) =>
+    quarterdeck(env, 'config', 'cursor', 'todo', '--write', '--file', file, ...flags);
+  for (const todo of [{ command: 'npx', args: ['other-list'] }, { url: 'https://list.example.com/mcp' }]) {
+    const before = JSON.stringify({ mcpServers: { todo } });
+    fs.writeFileSync(file, before);
+    expect(await write()).toMatchObject({ status: 1, stderr: expect.stringContaining('another server') });
+    expect(fs.readFileSync(file, 'utf8')).toBe(before);
+  }
+
+  fs.rmSync(file);
+  await write('--http');
+  expect(await write('--read-only')).toMatchObject({
+    status: 0,
+    stdout: expect.not.stringContaining('no longer'),
+  });
+  expect((await write()).stdout).toContain('todo no longer has --read-only.');
+});
+
 test('--ssh runs the server through a shell on the other side, read-only if asked', async () => {
   const folder = path.join(temporaryFolder(), "it's here");
   fs.mkdirSync(folder);

@@ -38,11 +38,12 @@ export async function config(
   const { entries, onlyInShell } = await entriesFor(client, servers, flags, settings, context);
 
   if (flags.write) {
-    const { changed, backup } = writeEntries(file, client, entries);
+    const { changed, backup, losses } = writeEntries(file, client, entries);
     const names = Object.keys(entries).join(', ');
     stdout.write(
       changed ? `Wrote ${names} to ${file}. Restart the client.\n` : `${file} has ${names} already.\n`,
     );
+    for (const loss of losses) stdout.write(`${loss}\n`);
     if (backup) stdout.write(`What it held before is in ${backup}.\n`);
   } else {
     stdout.write(FORMATS[client.format].print({ [client.section]: entries }));

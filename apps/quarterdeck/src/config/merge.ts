@@ -8,6 +8,7 @@ import {
   ToolError,
   writeFileAtomically,
 } from '@quarterdeck/mcp-core';
+import { SERVERS } from '../servers.js';
 import { type Client, type Entry, TRANSPORT_KEYS } from './clients.js';
 import { json } from './json.js';
 import { toml } from './toml.js';
@@ -55,6 +56,29 @@ export function mergeText(
   throw new Error(`${section} is written in a form that cannot be edited safely, such as inline or twice`);
 }
 
+/** Ours run one of our bins, or send our token. */
+const isOurs = (transport: unknown[]): boolean =>
+  [...SERVERS, 'MCP_AUTH_TOKEN'].some((word) => JSON.stringify(transport).includes(word));
+
+const flagsOf = ({ args }: Entry): string[] =>
+  [args].flat().filter((word): word is string => typeof word === 'string' && word.startsWith('--'));
+
+/** Refuses to replace another server of the same name, and gives the flags that our own entries would lose. */
+function flagsLost(text: string, client: Client, entries: Record<string, Entry>): string[] {
+  const servers = recordAt(FORMATS[client.format].parse(text), 'its content')[client.section];
+  return Object.entries(entries).flatMap(([name, entry]) => {
+    const old = isRecord(servers) ? servers[name] : undefined;
+    if (!isRecord(old)) return [];
+    if (
+      (old.command ?? old.url ?? old.httpUrl) !== undefined &&
+      !isOurs(TRANSPORT_KEYS.map((key) => old[key]))
+    )
+      throw new Error(`its entry "${name}" is another server, which must be renamed or removed first`);
+    const lost = flagsOf(old).filter((flag) => !flagsOf(entry).includes(flag));
+    return lost.length > 0 ? `${name} no longer has ${lost.join(', ')}.` : [];
+  });
+}
+
 function mergeBytes(bytes: Buffer, client: Client, entries: Record<string, Entry>): string | undefined {
   const text = decodeText(bytes);
   if (text.includes('\uFFFD') && !bytes.includes('\uFFFD')) throw new Error('it is not UTF-8');
@@ -69,18 +93,19 @@ export function writeEntries(
   file: string,
   client: Client,
   entries: Record<string, Entry>,
-): { changed: boolean; backup?: string } {
+): { changed: boolean; backup?: string; losses: string[] } {
   try {
     const stat = fs.statSync(file, { throwIfNoEntry: false });
     const bytes = stat ? fs.readFileSync(file) : Buffer.alloc(0);
     const merged = mergeBytes(bytes, client, entries);
-    if (merged === undefined) return { changed: false };
+    if (merged === undefined) return { changed: false, losses: [] };
+    const losses = flagsLost(decodeText(bytes), client, entries);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     const backup = stat && `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak`;
     // Other servers' entries may hold secrets.
     if (backup) fs.writeFileSync(backup, bytes, { mode: 0o600, flag: 'wx', flush: true });
     writeFileAtomically(file, merged, stat ? stat.mode & 0o777 : 0o600);
-    return { changed: true, backup };
+    return { changed: true, backup, losses };
   } catch (error) {
     throw new ToolError('conflict', `${file} was left as it is: ${systemCode(error) ?? messageOf(error)}.`, {
       hint: 'Repair it and run this again, or leave out --write and paste the entry yourself.',
