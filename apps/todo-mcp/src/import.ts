@@ -54,7 +54,9 @@ export async function importTodos(url: string, store: Store): Promise<string> {
       tags: tags ?? [],
       status: status ?? 'active',
     };
-    rows.push(newRow(fields, { id, created_at, updated_at, origin: `${id} ${created_at}` }));
+    const row = newRow(fields, { id, created_at, updated_at, origin: `${id} ${created_at}` });
+    // A table of our own also holds the deleted todos, under the status that they would come back to.
+    rows.push(old.shelf === 'deleted' ? { ...row, shelf: 'deleted' } : row);
   }
   if (problems.length > 0) {
     throw new ToolError(

@@ -250,6 +250,17 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
     expect((await add('next')).id).toBeGreaterThan(9);
   });
 
+  test('a todo deleted in a list of our own stays deleted in its copy', async () => {
+    const env = cleanEnvironment({ QUARTERDECK_HOME: temporaryFolder() });
+    const old = openServer(server, env);
+    for (const title of ['kept', 'gone']) await old.call('create_todo', { title });
+    await old.call('delete_todo', { id: 2 });
+    await old.close();
+    const { run, titles } = await open();
+    await run('import', `${env.QUARTERDECK_HOME}/todo.db`);
+    expect([await titles(), await titles({ status: 'deleted' })]).toEqual([['kept'], ['gone']]);
+  });
+
   test('an import leaves present todos alone, and a bad row stops it whole', async () => {
     const { add, run, titles } = await open();
     await add('mine');
