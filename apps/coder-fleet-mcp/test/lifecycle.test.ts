@@ -82,6 +82,17 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
     expect((await call('list_agents')).data.total_count).toBe(0);
   });
 
+  test('a deletion repeated after its end says that it may have finished', async () => {
+    const { coder, call } = await fleetOn(generation);
+    for (const name of ['fix', 'fix2']) coder.seedAgent({ name });
+    await call('delete_agent', fix);
+    expect((await call('delete_agent', fix)).error).toMatchObject({
+      code: 'not_found',
+      message: expect.stringContaining('that has finished'),
+      hint: expect.stringMatching(/^Then nothing is left to do.*fix2/),
+    });
+  });
+
   test('a dry run marks what is at risk and changes nothing', async () => {
     const { coder, call, writes } = await fleetOn(generation);
     coder.seedAgent({ name: 'busy', state: 'busy' });
@@ -119,6 +130,12 @@ test('stopping the workspace of a busy chat warns that it works on', async () =>
   const { coder, call } = await fleetOn('chats');
   coder.seedAgent({ name: 'fix', state: 'busy' });
   expect((await call('stop_agent', fix)).message).toContain('cancel_agent_task');
+});
+
+test("a dry run says that a task's changes are unknown", async () => {
+  const { coder, call } = await fleetOn('tasks');
+  coder.seedAgent({ name: 'fix', changes: { branch: 'b' } });
+  expect((await call('delete_agent', { ...fix, dry_run: true })).message).toContain('does not know');
 });
 
 test('a task whose app is hidden says how else to stop it', async () => {

@@ -44,8 +44,9 @@ export class Deleter {
     const { directory, signal, deadline, uninterrupted } = call;
     const { workspace, conversation } = await directory.find(name, signal);
     if (!workspace || !conversation) {
-      const leftovers = workspace ? [] : await this.agents.leftovers(name, signal);
-      if (leftovers.length === 0) throw await directory.notFound(name, { workspace }, signal);
+      if (workspace) throw await directory.notFound(name, { workspace }, signal);
+      const leftovers = await this.agents.leftovers(name, signal);
+      if (leftovers.length === 0) throw nothingToDelete(await directory.notFound(name, {}, signal));
       return uninterrupted((steady) => retire(name, leftovers, { signal: steady, deadline }));
     }
     if (!conversation.ownsWorkspace && !force) {
@@ -80,6 +81,13 @@ export class Deleter {
       hint: 'Read get_agent_logs with source "build" and repair the cause, then call delete_agent again.',
     });
   }
+}
+
+/** A finished deletion looks like a misspelt name, and must not send the caller on to the nearest agent. */
+function nothingToDelete({ code, message, hint }: ToolError): ToolError {
+  return new ToolError(code, `${message} If you deleted it earlier, that has finished.`, {
+    hint: `Then nothing is left to do. Only if the name is misspelt: ${hint}`,
+  });
 }
 
 async function retire(

@@ -25,7 +25,12 @@ async function preview(name: string, { directory, signal }: AgentCall, force: bo
     risks.needs_force && !force && 'It needs force.',
   ].filter(Boolean);
   const data = { agent_name: record.workspace.name, status: statusOf(record).status, ...risks };
-  return (notes.length > 0 ? warning : ok)([`Would delete "${data.agent_name}".`, ...notes].join(' '), data);
+  const unknown =
+    risks.changes_without_pull_request === null ? ["Coder does not know a task's changes."] : [];
+  return (notes.length > 0 ? warning : ok)(
+    [`Would delete "${data.agent_name}".`, ...notes, ...unknown].join(' '),
+    data,
+  );
 }
 
 export const deleteAgent = defineTool({
