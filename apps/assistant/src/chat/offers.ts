@@ -32,11 +32,13 @@ export function completeArguments(
   turn: { timeZone: string; deadline: number },
 ): Record<string, unknown> {
   const seconds = Math.max(1, Math.floor((turn.deadline - Date.now()) / 1000) - RESERVE_SECONDS);
+  // 0 asks for a look without a wait.
+  const wanted = given.timeout_seconds === 0 ? 0 : Number(given.timeout_seconds) || seconds;
   return {
     ...given,
     ...(takes(tool, 'time_zone') && { time_zone: given.time_zone ?? turn.timeZone }),
     ...(takes(tool, 'timeout_seconds') && {
-      timeout_seconds: Math.min(Number(given.timeout_seconds) || seconds, seconds, 600),
+      timeout_seconds: Math.min(wanted, seconds, 600),
     }),
   };
 }
