@@ -1,5 +1,5 @@
 import { runCli } from '@quarterdeck/mcp-core';
-import { cleanEnvironment, openServer, startPostgres, temporaryFolder } from '@quarterdeck/testing';
+import { cleanEnvironment, openServer, runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
 import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import pg from 'pg';
@@ -293,4 +293,12 @@ test('a database that was down at the first call is reached at the next', async 
   expect((await call('list_todos')).error.code).toBe('unavailable');
   await postgres.start();
   expect((await call('list_todos')).status).toBe('ok');
+});
+
+test("importing the list's own file adds nothing", async () => {
+  const env = cleanEnvironment();
+  await runBin('todo-mcp', ['add', 'Mine'], env);
+  expect((await runBin('todo-mcp', ['import', `${env.QUARTERDECK_HOME}/todo.db`], env)).stdout).toContain(
+    'Imported 0 todos.',
+  );
 });

@@ -128,10 +128,21 @@ export class Store {
       const keptIds = !(await trx.selectFrom('todos').select('id').limit(1).executeTakeFirst());
       let added = 0;
       for (let start = 0; start < rows.length; start += BATCH) {
-        const batch = rows
-          .slice(start, start + BATCH)
+        const batch = rows.slice(start, start + BATCH);
+        // A copy of this very list has no origin to be known by.
+        const here = await trx
+          .selectFrom('todos')
+          .select(['id', 'created_at'])
+          .where(
+            'id',
+            'in',
+            batch.map(({ id }) => id!),
+          )
+          .execute();
+        const fresh = batch
+          .filter((row) => !here.some(({ id, created_at }) => id === row.id && created_at === row.created_at))
           .map(({ id, ...row }) => (keptIds ? { id, ...row } : row));
-        added += (await insert(trx, batch)).length;
+        if (fresh.length > 0) added += (await insert(trx, fresh)).length;
       }
       if (isPostgres && keptIds && added > 0)
         await sql`select setval(pg_get_serial_sequence('todos', 'id'), max(id)) from todos`.execute(trx);
