@@ -1,3 +1,4 @@
+import { startSimulator } from '@quarterdeck/coder-simulator';
 import { sleep } from '@quarterdeck/mcp-core';
 import { startSupervisord } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
@@ -83,4 +84,27 @@ test('on another server a read is free and a change waits', async () => {
   expect(await state()).toBe('RUNNING');
   await chat('Stop it', () => true);
   expect(await state()).toBe('STOPPED');
+});
+
+test("a deletion's approval says what is at risk, and a dry run needs none", async () => {
+  const coder = await startSimulator();
+  onTestFinished(coder.close);
+  coder.seedAgent({ name: 'fix', state: 'busy', changes: { branch: 'fix' } });
+  const calls = [true, false].map((dry_run) => ['delete_agent', { agent_name: 'fix', dry_run }]);
+  const { chat } = await openAssistant(calling(...calls), {
+    CODER_URL: coder.url,
+    CODER_SESSION_TOKEN: coder.token,
+  });
+  expect((await chat('Clear up', () => false)).all('approval_required')).toMatchObject([
+    {
+      actions: [
+        {
+          description: expect.stringContaining(
+            '\nDelete "fix". It is busy. It has changes with no pull request.',
+          ),
+        },
+      ],
+    },
+  ]);
+  expect(coder.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
 });

@@ -95,15 +95,20 @@ export class Gate {
   }
 
   private async assess({ server, tool, args }: Intent): Promise<Assessment> {
-    if (server.name !== TODO_SERVER) return { description: `${tool.title ?? tool.name}, on ${server.name}.` };
+    const isTodo = server.name === TODO_SERVER;
+    const title = `${tool.title ?? tool.name}, on ${server.name}.`;
     if (!takes(tool, 'dry_run'))
-      return { description: 'Delete for good.', deletions: Array.isArray(args.ids) ? args.ids.length : 1 };
+      return isTodo
+        ? { description: 'Delete for good.', deletions: Array.isArray(args.ids) ? args.ids.length : 1 }
+        : { description: title };
     if (args.dry_run === true) return {};
-    // The server reads ids in many spellings, so it is the one to say how many they are.
+    // The server reads its arguments in many spellings, so it is the one to say what they mean.
     const preview = await server.call(tool.name, { ...args, dry_run: true }, this.options());
     const { success, message, data } = preview.envelope;
-    if (!success) return { refusal: preview };
-    const lines = (data?.results as ResultRow[] | undefined)?.map((row) => row.message) ?? [message];
-    return { description: lines.join('\n').replace(/^Would delete/gm, 'Delete'), deletions: lines.length };
+    const rows = data?.results as ResultRow[] | undefined;
+    if (!success && !rows) return { refusal: preview };
+    const lines = rows?.map((row) => row.message) ?? [message.replace(/^Nothing was deleted\. /, '')];
+    const description = lines.join('\n').replace(/^Would delete/gm, 'Delete');
+    return isTodo ? { description, deletions: lines.length } : { description: `${title}\n${description}` };
   }
 }
