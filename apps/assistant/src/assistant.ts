@@ -1,5 +1,5 @@
 import { type ServiceContext, type TextSink, timeZoneOf } from '@quarterdeck/mcp-core';
-import { authenticationFor, listen } from '@quarterdeck/mcp-core/http';
+import { type Authenticate, authenticationFor, listen } from '@quarterdeck/mcp-core/http';
 import { Approvals } from './chat/approvals.js';
 import { Chat } from './chat/chat.js';
 import { createApp } from './http/app.js';
@@ -30,23 +30,40 @@ interface Assistant {
   close(): Promise<void>;
 }
 
-export async function startAssistant(
+/** Reads every setting, and starts nothing. */
+export function assemble(
   context: ServiceContext,
-  { auth, childLog }: { auth: boolean; childLog: TextSink },
-): Promise<Assistant> {
+  childLog: TextSink,
+  authenticate: (host: string) => Authenticate,
+): Parts & { host: string; port: number } {
   const { settings } = context;
   if (settings.problem) throw settings.problem;
   const host = settings.require('APP_HOST');
   const port = settings.number('APP_PORT', { min: 0, max: 65_535, integer: true });
-  const door = new Door(settings, host, authenticationFor(context, { host, auth }));
-  const gemini = new Gemini(settings);
-  const servers = new Servers(context, childLog);
-  const threads = new Threads(settings);
-  const approvals = new Approvals(milliseconds(settings, 'ASSISTANT_APPROVAL_TIMEOUT'));
-  const metrics = new Metrics();
-  const shared = { ...context, timeZone: timeZoneOf(settings), gemini, servers, threads, approvals, metrics };
-  const parts: Parts = { ...shared, door, chat: new Chat(shared) };
+  const shared = {
+    ...context,
+    timeZone: timeZoneOf(settings),
+    gemini: new Gemini(settings),
+    servers: new Servers(context, childLog),
+    threads: new Threads(settings),
+    approvals: new Approvals(milliseconds(settings, 'ASSISTANT_APPROVAL_TIMEOUT')),
+    metrics: new Metrics(),
+  };
+  return {
+    ...shared,
+    host,
+    port,
+    door: new Door(settings, host, authenticate(host)),
+    chat: new Chat(shared),
+  };
+}
 
+export async function startAssistant(
+  context: ServiceContext,
+  { auth, childLog }: { auth: boolean; childLog: TextSink },
+): Promise<Assistant> {
+  const parts = assemble(context, childLog, (host) => authenticationFor(context, { host, auth }));
+  const { host, port, door, servers, threads, gemini } = parts;
   const listener = await listen(createApp(parts).fetch, { host, port });
   const closeSockets = serveSockets(listener.server, parts);
   servers.start();

@@ -1,5 +1,6 @@
 import {
   createContext,
+  isToolError,
   type Manifest,
   packageInfo,
   type Settings,
@@ -14,14 +15,22 @@ const IDENTITY = {
   description: 'A chat assistant and a page for all Quarterdeck servers.',
 };
 
-function manifestOf({ specs }: Settings): Omit<Manifest, 'probe'> {
-  return {
+/** `check` throws if a setting is unusable. */
+function manifestOf({ specs }: Settings, check: () => unknown): Omit<Manifest, 'probe'> {
+  const manifest = {
     ...IDENTITY,
     version: packageInfo().version,
     default_port: DEFAULT_PORT,
     settings: specs,
     tools: [],
   };
+  try {
+    check();
+    return manifest;
+  } catch (error) {
+    if (!isToolError(error)) throw error;
+    return { ...manifest, problem: error.toBody() };
+  }
 }
 
 export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSignal): Promise<number> {
@@ -31,9 +40,12 @@ export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSi
     .option('--no-auth', 'Ask for no token. On loopback only.')
     .option('--manifest', 'Print the settings as JSON, and exit.')
     .action(async ({ auth, manifest }: { auth: boolean; manifest?: boolean }) => {
-      if (manifest) return void terminal.stdout.write(`${JSON.stringify(manifestOf(settings()), null, 2)}\n`);
-      const { startAssistant } = await import('./assistant.js');
+      const { assemble, startAssistant } = await import('./assistant.js');
       const context = createContext(settings(), terminal.stderr);
+      if (manifest) {
+        const described = manifestOf(settings(), () => assemble(context, terminal.stderr, () => 'none'));
+        return void terminal.stdout.write(`${JSON.stringify(described, null, 2)}\n`);
+      }
       const assistant = await startAssistant(context, { auth, childLog: terminal.stderr });
       context.logger.notice('listening', { url: assistant.url });
       // The link signs a browser in, so it stays out of the log.

@@ -37,11 +37,12 @@ test('with every backend up all is well, from a .env as Windows saves it', async
 });
 
 test('a backend that is down is an error, and one that nobody set up is a warning unless it is asked for', async () => {
-  const dotenv = `SUPERVISORD_URL=unix://${temporaryFolder()}/none.sock`;
+  const dotenv = `SUPERVISORD_URL=unix://${temporaryFolder()}/none.sock\nREQUEST_TIMEOUT=30s`;
   const { status, faults } = await examine(dotenv);
   expect(status).toBe(1);
   expect(faults).toEqual(
     expect.arrayContaining([
+      expect.objectContaining({ part: 'quarterdeck-assistant', status: 'error', name: 'settings' }),
       expect.objectContaining({ part: 'supervisord-mcp', status: 'error' }),
       expect.objectContaining({ part: 'coder-fleet-mcp', status: 'warning' }),
     ]),

@@ -31,7 +31,7 @@ export async function doctor(
       servers.map((name) => checkServer(name, serverEnv, flags.mustBeSetUp, context)),
     );
     parts.push(...servers.map((name, index): [string, Check[]] => [name, checked[index]!]));
-    if (!flags.mustBeSetUp) parts.push([ASSISTANT, checkAssistant(settings, context.root)]);
+    if (!flags.mustBeSetUp) parts.push([ASSISTANT, await checkAssistant(settings, serverEnv, context)]);
   }
 
   const all = parts.flatMap(([part, checks]) => checks.map((check) => ({ part, ...check })));

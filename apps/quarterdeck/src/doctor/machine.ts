@@ -2,9 +2,19 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { type Check, parseDotenv, readTextIfExists, type Settings } from '@quarterdeck/mcp-core';
+import {
+  type Check,
+  type Environment,
+  findBin,
+  parseDotenv,
+  readManifest,
+  readTextIfExists,
+  type Settings,
+} from '@quarterdeck/mcp-core';
 import { failedCheck } from '@quarterdeck/mcp-core/cli';
+import type { Context } from '../context.js';
 import { findOnPath } from '../programs.js';
+import { ASSISTANT } from '../servers.js';
 
 const OLDEST_NODE = '20.19';
 const OP_TIMEOUT_MS = 10_000;
@@ -53,8 +63,19 @@ export async function checkOnePassword({ file, problem, env }: Settings): Promis
   };
 }
 
-export function checkAssistant(settings: Settings, root: string): Check[] {
+export async function checkAssistant(
+  settings: Settings,
+  env: Environment,
+  { root, signal }: Context,
+): Promise<Check[]> {
+  const ownSettings = async (): Promise<Check[]> => {
+    const { problem } = await readManifest(findBin(root, ASSISTANT), env, signal);
+    return problem
+      ? [{ name: 'settings', status: 'error', detail: problem.message, repair: problem.hint }]
+      : [];
+  };
   return [
+    ...(await ownSettings().catch((error: unknown) => [failedCheck('program', error)])),
     fs.existsSync(path.join(root, 'dist/assistant-web/index.html'))
       ? { name: 'page', status: 'ok', detail: 'Built.' }
       : {
