@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
-import { coordinatorFrom } from '@quarterdeck/coordinator-client';
 import { createContext, Settings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, openServer, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { backendOn } from '../src/backend.js';
+import { configuredSource } from '../src/remote.js';
 import { server } from '../src/server.js';
-import { fixedSource, servicesOn } from '../src/services.js';
+import { servicesOn } from '../src/services.js';
 
 /** The facade on our real coordinator, through a relay that notes its requests. The test plays the runner. */
 async function open(env = {}, source = {}) {
@@ -33,7 +33,7 @@ async function open(env = {}, source = {}) {
   };
   const relay = await serveHandlers(http.all('*', ({ request }) => forward(request)));
   const createServices = (context) =>
-    backendOn(context, servicesOn(context, { ...fixedSource(coordinatorFrom(context)), ...source }));
+    backendOn(context, servicesOn(context, { ...configuredSource(context), ...source }));
   const facade = openServer({ ...server, createServices }, { AGENT_ORCHESTRATOR_API_URL: relay.url });
   onTestFinished(async () => {
     await facade.close();

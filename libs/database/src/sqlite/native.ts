@@ -23,7 +23,7 @@ export async function loadSqlite(
       {
         hint: isCheckout
           ? `Run \`npm install ${FLAGS}\` in ${root} ${THEN}`
-          : `Install Quarterdeck again, adding \`${FLAGS}\` ${THEN}`,
+          : `Repeat the \`npm install\` of Quarterdeck with \`${FLAGS}\` ${THEN}`,
         cause,
       },
     );
