@@ -125,7 +125,8 @@ function copyFolder(from: string, to: string): void {
   for (const entry of fs.readdirSync(from, { withFileTypes: true })) {
     const [source, target] = [path.join(from, entry.name), path.join(to, entry.name)];
     if (entry.isDirectory()) copyFolder(source, target);
-    else fs.writeFileSync(target, fs.readFileSync(source));
+    // A daemon that was stopped as it started leaves its socket behind.
+    else if (!entry.isSocket()) fs.writeFileSync(target, fs.readFileSync(source));
   }
 }
 

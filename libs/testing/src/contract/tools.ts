@@ -1,5 +1,4 @@
 import net from 'node:net';
-import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { isRecord, jsonBytes, type Manifest, parseJson } from '@quarterdeck/mcp-core';
 import { expect, it, onTestFinished } from 'vitest';
 import { runBin } from '../bins.js';
@@ -60,7 +59,7 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
     });
     expect(tools.map(({ name }) => name).filter((name) => !succeeded.has(name))).toEqual([]);
 
-    if (client.getServerCapabilities()?.prompts) expect(await checkPrompts(client as Client)).not.toEqual([]);
+    if (client.getServerCapabilities()?.prompts) expect(await checkPrompts(client)).not.toEqual([]);
 
     const secrets = [token, ...backend.secrets];
     for (const { name } of tools) {
