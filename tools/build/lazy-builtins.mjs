@@ -10,6 +10,11 @@ const require = createRequire(import.meta.url);
 export const lazyBuiltins = {
   name: 'lazy-builtins',
   setup(build) {
+    // The MCP SDK imports this one, and importing it opens every stream and report that `process` offers.
+    build.onResolve({ filter: /^node:process$/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'global' } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: 'global' }, () => ({ contents: 'module.exports = process;' }));
     build.onResolve(
       { filter: /^node:(crypto|fs|fs\/promises|worker_threads)$/ },
       ({ path, kind, importer }) =>

@@ -26,7 +26,7 @@ const INITIALIZE = {
   params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'bench', version: '1' } },
 };
 
-/** Bundled with the very options of our own servers. */
+/** Bundled and minified as our servers are, but with the SDK's imports left as they come. */
 async function buildMinimalServer(): Promise<string> {
   const outdir = temporaryFolder();
   const source = path.join(packageInfo().root, 'tools/bench/cost/minimal-server.ts');
@@ -34,7 +34,7 @@ async function buildMinimalServer(): Promise<string> {
   const { bundleOptions } = (await import(
     path.join(packageInfo().root, 'tools/build/bundle.mjs')
   )) as typeof import('../../build/bundle.mjs');
-  await build({ ...bundleOptions('todo-mcp'), entryPoints: { minimal: source }, outdir });
+  await build({ ...bundleOptions('todo-mcp'), plugins: [], entryPoints: { minimal: source }, outdir });
   return path.join(outdir, 'minimal.mjs');
 }
 
