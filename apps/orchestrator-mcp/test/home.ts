@@ -14,16 +14,6 @@ import { filesIn, readNote } from '../src/local/files.js';
 import { reach } from '../src/local/reach.js';
 import { server } from '../src/server.js';
 
-export function isAlive(pid) {
-  try {
-    // A container's first process may leave orphans unreaped, and those have ended too.
-    const stat = `/proc/${pid}/stat`;
-    return process.kill(pid, 0) && !(fs.existsSync(stat) && /\) Z /.test(fs.readFileSync(stat, 'utf8')));
-  } catch {
-    return false;
-  }
-}
-
 /** A home folder with the scripted agent configured. Whatever runs on it ends with the test. */
 export function newHome(settings = {}) {
   const env = cleanEnvironment({ AGENT_COMMAND: scriptedAgentCommand().join(' '), ...settings });

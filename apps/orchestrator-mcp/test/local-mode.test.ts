@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { packageInfo } from '@quarterdeck/mcp-core';
-import { binPath, temporaryFolder } from '@quarterdeck/testing';
+import { binPath, isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
-import { isAlive, newHome, resultOf, startHeld } from './home.js';
+import { newHome, resultOf, startHeld } from './home.js';
 
 const node = (args, options) => promisify(execFile)(process.execPath, args, options);
 

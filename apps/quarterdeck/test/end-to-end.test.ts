@@ -5,9 +5,8 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { binPath, cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
+import { binPath, cleanEnvironment, isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { isAlive } from './installation.js';
 
 /** The real bundles on free ports. With --demo no daemon of this machine is looked for. */
 async function upDemo(extraEnv = {}) {

@@ -6,16 +6,6 @@ import { expect, onTestFinished } from 'vitest';
 import { runQuarterdeck } from '../src/cli.js';
 import { APPS } from '../src/servers.js';
 
-export function isAlive(pid) {
-  try {
-    // A container's first process may leave orphans unreaped, and those have ended too.
-    const stat = `/proc/${pid}/stat`;
-    return process.kill(pid, 0) && !(fs.existsSync(stat) && /\) Z /.test(fs.readFileSync(stat, 'utf8')));
-  } catch {
-    return false;
-  }
-}
-
 /** A package folder whose bins are stand-ins that follow `script`, and the command run on it in process. */
 export function installation(script = {}, extraEnv = {}) {
   const root = temporaryFolder();

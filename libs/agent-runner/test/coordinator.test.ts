@@ -3,9 +3,9 @@ import path from 'node:path';
 import { type Coordinator, COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
 import { type JsonObject, Run, RunAccepted } from '@quarterdeck/coordinator-client';
 import { createContext, Settings } from '@quarterdeck/mcp-core';
-import { cleanEnvironment, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
+import { cleanEnvironment, isAlive, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { FACADE_URL, folderWith, isAlive, repositoryWith, runnerOn } from './support.js';
+import { FACADE_URL, folderWith, repositoryWith, runnerOn } from './support.js';
 
 const AGENT_COMMAND = scriptedAgentCommand()
   .map((word) => `"${word}"`)

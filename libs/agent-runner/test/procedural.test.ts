@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { JsonObject } from '@quarterdeck/coordinator-client';
+import { isAlive } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { type Post, stubCoordinator } from './stub-coordinator.js';
-import { folderWith, isAlive, repositoryWith, runnerOn } from './support.js';
+import { folderWith, repositoryWith, runnerOn } from './support.js';
 
 async function run(blueprint: JsonObject, fields: JsonObject = {}, env = {}): Promise<Post> {
   const coordinator = await stubCoordinator();

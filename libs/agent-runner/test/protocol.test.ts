@@ -1,12 +1,12 @@
 import path from 'node:path';
 import { fixedToken } from '@quarterdeck/coordinator-client';
 import { untilAborted } from '@quarterdeck/mcp-core';
-import { freePort, temporaryFolder } from '@quarterdeck/testing';
+import { freePort, isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse, type RequestHandler } from 'msw';
 import { describe, expect, test, vi } from 'vitest';
 import type { Executor, FacadeOptions, RunnerOptions, TurnOutcome } from '../src/index.js';
 import { stubCoordinator } from './stub-coordinator.js';
-import { FACADE_URL, folderWith, isAlive, runnerOn } from './support.js';
+import { FACADE_URL, folderWith, runnerOn } from './support.js';
 
 const answer = (text: string): TurnOutcome => ({ result: { result_text: text, result_data: null } });
 const instant: Executor = () => Promise.resolve(answer('done'));

@@ -5,7 +5,6 @@ import { createContext, type ServiceContext, Settings } from '@quarterdeck/mcp-c
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import { type RunnerOptions, RUNNER_SETTINGS, type RunningRunner, startRunner } from '../src/index.js';
-import { processTable } from '../src/processes/process-table.js';
 
 export const FACADE_URL = 'http://127.0.0.1:9/mcp';
 
@@ -55,8 +54,4 @@ export function repositoryWith(files: Record<string, string>): string {
   git(folder, 'add', '.');
   git(folder, 'commit', '-m', 'First commit');
   return folder;
-}
-
-export function isAlive(pid: number): boolean {
-  return processTable.living().some((entry) => entry.pid === pid);
 }

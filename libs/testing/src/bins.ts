@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import { parseJson, pollUntil } from '@quarterdeck/mcp-core';
 import { binPath, cleanEnvironment, temporaryFolder } from './workspace.js';
@@ -67,4 +68,14 @@ export async function runBin(
   const { child, exited, output } = startBin(bin, args, env);
   child.stdin.end();
   return { status: await exited, ...output };
+}
+
+export function isAlive(pid: number): boolean {
+  try {
+    // A container's first process may leave orphans unreaped, and those have ended too.
+    const stat = `/proc/${pid}/stat`;
+    return process.kill(pid, 0) && !(fs.existsSync(stat) && /\) Z /.test(fs.readFileSync(stat, 'utf8')));
+  } catch {
+    return false;
+  }
 }

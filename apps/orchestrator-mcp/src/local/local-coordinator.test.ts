@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import net from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
+import { isAlive } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { isAlive, newHome, resultOf, startHeld } from '../../test/home.js';
+import { newHome, resultOf, startHeld } from '../../test/home.js';
 import { askNoted } from './reach.js';
 
 test('with no settings at all, a procedural blueprint works and an agent is asked for', async () => {

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { freePort, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
+import { freePort, isAlive, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { installation, isAlive } from '../../test/installation.js';
+import { installation } from '../../test/installation.js';
 
 test('reports a call on each server, and leaves no process behind', async () => {
   const long = 'word '.repeat(30).trim();

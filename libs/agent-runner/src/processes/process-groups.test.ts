@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { temporaryFolder } from '@quarterdeck/testing';
+import { isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { contextOf, folderWith, isAlive } from '../../test/support.js';
+import { contextOf, folderWith } from '../../test/support.js';
 import { takeBerth } from './berth.js';
 import { type ProcessGroup, ProcessGroups } from './process-groups.js';
 import { psTable } from './process-table.js';
