@@ -93,23 +93,24 @@ test('prompts of turns that failed before there was a conversation reach the age
   expect(JSON.parse(textOf(await turn(coordinator, 'history', { session_id })))).toEqual([heard, 'history']);
 });
 
-test("an MCP server's credential from the coordinator's environment is in no result or event", async () => {
+test.each([
+  [{ url: 'http://127.0.0.1:1/mcp', headers: { Authorization: 'Bearer ${env.WIKI}' } }, 'Bearer [redacted]'],
+  [{ url: 'http://127.0.0.1:1/mcp?key=${env.WIKI}' }, '?key=[redacted]'],
+  [{ url: 'http://127.0.0.1:1/${env.WIKI_TOKEN}/mcp' }, '/[redacted]/mcp'],
+  [{ command: 'wiki-mcp', args: ['--token=${env.WIKI}'] }, '--token=[redacted]'],
+  [{ command: 'wiki-mcp', args: ['${env.WIKI_TOKEN}'] }, '["[redacted]"]'],
+])("the coordinator's credential in the MCP server %j is in no result or event", async (wiki, masked) => {
   const WIKI = 'known-only-to-the-coordinator';
-  const wiki = {
-    type: 'http',
-    url: 'http://127.0.0.1:1/mcp',
-    headers: { Authorization: 'Bearer ${env.WIKI}' },
-  };
   const home = folderWith({
     'agents/reader/agent.json': JSON.stringify({ name: 'reader', description: 'Reads' }),
     'agents/reader/agent.mcp.json': JSON.stringify({ mcpServers: { wiki } }),
   });
-  const coordinator = await coordinatorIn(home, 0, { WIKI });
+  const coordinator = await coordinatorIn(home, 0, { WIKI, WIKI_TOKEN: WIKI });
   await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
   const run = await turn(coordinator, 'inspect', { agent_name: 'reader' });
   const events = await ask(coordinator, `/sessions/${run.session_id}/events`);
   expect(JSON.stringify([run, events])).not.toContain(WIKI);
-  expect(textOf(run)).toContain('Bearer [redacted]');
+  expect(textOf(run)).toContain(masked);
 });
 
 test('a profile is a blueprint, gets only what it lists, and keeps its sessions', async () => {

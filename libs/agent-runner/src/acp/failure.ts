@@ -1,6 +1,7 @@
 import { type InitializeResponse, RequestError } from '@agentclientprotocol/sdk/unstable';
 import { clip, isRecord, isSecretName, maskCredentials, messageOf, Redactor } from '@quarterdeck/mcp-core';
 import type { AgentCommand, McpServer } from '../executor.js';
+import { credentialsOf } from '../turn/credentials.js';
 import type { AgentProcess } from './agent-process.js';
 
 const AUTHENTICATION_REQUIRED = -32000;
@@ -44,10 +45,8 @@ function causeOf(error: unknown, agent: AgentCommand, exit: string | undefined, 
 /** An agent may print the keys that we gave it, which are not the runner's own secrets. */
 function maskFor(agent: AgentCommand, servers: McpServer[]): (text: string) => string {
   const redactor = new Redactor();
-  const given = [agent.env, ...servers.map((server) => ('url' in server ? server.headers : server.env))];
-  for (const [name, value] of given.flatMap((values) => Object.entries(values))) {
-    if (isSecretName(name)) redactor.add(value.replace(/^Bearer /, ''));
-  }
+  for (const [name, value] of Object.entries(agent.env)) if (isSecretName(name)) redactor.add(value);
+  for (const secret of credentialsOf(servers)) redactor.add(secret);
   return (text) => maskCredentials(redactor.clean(text));
 }
 

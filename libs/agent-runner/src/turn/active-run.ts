@@ -13,8 +13,9 @@ import type { AgentCommand, Turn, TurnOutcome } from '../executor.js';
 import type { Link } from '../link/link.js';
 import { type Ending, Reporter } from '../link/reporter.js';
 import type { ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
+import { credentialsOf, isLong } from './credentials.js';
 import { chooseExecutor, type Executors } from './executors.js';
-import { credentialsOf, fillPlaceholders, mcpServersOf } from './mcp-servers.js';
+import { fillPlaceholders, mcpServersOf } from './mcp-servers.js';
 import type { Resumes } from './resumes.js';
 import type { OpenWorktree, Worktrees } from './worktrees.js';
 
@@ -142,7 +143,7 @@ export class ActiveRun {
       : undefined;
     const mcpServers = mcpServersOf(blueprint, facade);
     // They may come from the coordinator's environment, which this runner does not know.
-    for (const secret of credentialsOf(mcpServers))
+    for (const secret of [...credentialsOf(mcpServers), ...(run.secret_values ?? [])].filter(isLong))
       if (secret !== this.token) shop.context.redactor.addRotating(secret);
     const turn: Turn = {
       run,

@@ -1,5 +1,5 @@
 import type { Blueprint } from '@quarterdeck/coordinator-client';
-import { isRecord, isSecretName, mapStrings } from '@quarterdeck/mcp-core';
+import { isRecord, mapStrings } from '@quarterdeck/mcp-core';
 import type { McpServer } from '../executor.js';
 
 /** How one run reaches the runner's facade. */
@@ -33,15 +33,6 @@ export function mcpServersOf(blueprint: Blueprint | undefined, facade: FacadeAcc
     const identity = { 'X-Agent-Session-Id': facade.sessionId, Authorization: `Bearer ${facade.token}` };
     return { name, url, headers: { ...Object.fromEntries(others), ...identity } };
   });
-}
-
-/** The long values, named like keys, of the servers' headers and environments, without a scheme such as `Bearer`. */
-export function credentialsOf(servers: McpServer[]): string[] {
-  return servers
-    .flatMap((server) => Object.entries('url' in server ? server.headers : server.env))
-    .filter(([name]) => isSecretName(name))
-    .map(([, value]) => value.replace(/^(?:bearer|basic|token) +/i, ''))
-    .filter((value) => value.length >= 16);
 }
 
 function endpointOf(address: string): string {

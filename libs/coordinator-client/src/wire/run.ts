@@ -81,6 +81,8 @@ export const ClaimedRun = Run.extend({
   resolved_agent_blueprint: Blueprint.nullish(),
   /** Lets the agent act as its own session, and as nothing else, while the run is active. */
   run_token: z.string().optional(),
+  /** Credentials that the coordinator filled into the blueprint, for the runner to mask. */
+  secret_values: z.array(z.string()).optional(),
   timeout_seconds: z.number().optional(),
   executor_session_id: z.string().nullish(),
   /** For a resume with no conversation to load: the parameters of the earlier turns, oldest first. */

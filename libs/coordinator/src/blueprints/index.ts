@@ -1,5 +1,5 @@
 export { profileBlueprint, runnerAgentBlueprint } from './built-in.js';
 export { runnerMatches, whyNoMatch } from './demands.js';
 export { BlueprintLibrary } from './library.js';
-export { fillEnvironment } from './placeholders.js';
+export { filledSecrets, fillEnvironment } from './placeholders.js';
 export { planRun } from './plan.js';

@@ -1,5 +1,5 @@
 import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-client';
-import { type Environment, mapStrings } from '@quarterdeck/mcp-core';
+import { type Environment, isSecretName, mapStrings } from '@quarterdeck/mcp-core';
 
 /** What is known when a run is created. */
 export interface RunValues {
@@ -67,4 +67,11 @@ export function fillEnvironment(blueprint: Blueprint, env: Environment): Bluepri
     ...(system_prompt && { system_prompt: fill(system_prompt) }),
     ...(mcp_servers && { mcp_servers: mapStrings(mcp_servers, fill) }),
   };
+}
+
+/** The values that `fillEnvironment` takes from variables named like keys. Only the coordinator knows those names. */
+export function filledSecrets({ system_prompt, mcp_servers }: Blueprint, env: Environment): string[] {
+  const uses = JSON.stringify([system_prompt, mcp_servers]).matchAll(VARIABLE_OR_DOLLAR);
+  const names = new Set([...uses].map(([, name = '']) => name));
+  return [...names].filter(isSecretName).flatMap((name) => env[name] ?? []);
 }

@@ -6,6 +6,7 @@ import { HttpRefusal } from '../refusal.js';
 import { blueprintOf } from './built-in.js';
 import {
   BlueprintLibrary,
+  filledSecrets,
   fillEnvironment,
   planRun,
   profileBlueprint,
@@ -178,6 +179,13 @@ describe('MCP servers', () => {
 
 describe('placeholders', () => {
   const env = { SECRET: 's3cret$$&${env.SECRET}' };
+
+  test("only the author's variables that are named like keys count as secrets", () => {
+    const blueprint = agent({ system_prompt: '${env.A_TOKEN} ${env.TEAM} ${env.NO_TOKEN} ${params.prompt}' });
+    const request = { ...start, parameters: { prompt: '${env.B_TOKEN}' } };
+    const { resolvedBlueprint } = planRun({ request, blueprint, ids });
+    expect(filledSecrets(resolvedBlueprint, { A_TOKEN: 'a', B_TOKEN: 'b', TEAM: 'docs' })).toEqual(['a']);
+  });
 
   test('a variable is stored unresolved', () => {
     const plan = planRun({ request: start, blueprint: agent({ system_prompt: 'Key ${env.PATH}' }), ids });

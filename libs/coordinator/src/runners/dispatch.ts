@@ -7,7 +7,7 @@ import type {
 } from '@quarterdeck/coordinator-client';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { findSession, newRunToken, sha256 } from '../access.js';
-import { fillEnvironment } from '../blueprints/index.js';
+import { filledSecrets, fillEnvironment } from '../blueprints/index.js';
 import type { Engine } from '../engine.js';
 import { requeue, withRun } from '../runs/finish.js';
 import type { Change } from '../store/changes.js';
@@ -184,6 +184,7 @@ function claim(
       scope: fromJson<JsonObject>(row.scope),
       resolved_agent_blueprint: blueprint && fillEnvironment(blueprint, env),
       run_token: token,
+      secret_values: blueprint ? filledSecrets(blueprint, env) : undefined,
       timeout_seconds: row.timeout_ms / 1000,
       executor_session_id: session?.executor_session_id,
       undelivered_parameters:
