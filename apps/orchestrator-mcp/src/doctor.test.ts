@@ -44,6 +44,15 @@ test('checks the local coordinator without starting or creating anything', async
   expect(fs.existsSync(home.folder)).toBe(false);
 });
 
+test('doctor and the log name an agents folder that is set but missing', async () => {
+  const home = newHome({ AGENT_ORCHESTRATOR_AGENTS_DIR: '/absent/agnets' });
+  const detail = '/absent/agnets does not exist, so the built-in blueprints serve';
+  expect(await checksOf(home)).toContainEqual(expect.objectContaining({ status: 'warning', detail }));
+  expect(await home.begin(['local', 'run']).logLine(detail)).toMatchObject({
+    repair: expect.stringContaining('AGENT_ORCHESTRATOR_AGENTS_DIR'),
+  });
+});
+
 test('an unreachable database hides no broken blueprint', async () => {
   const home = newHome({
     ORCHESTRATOR_DATABASE_URL: `postgres://me:a-password@127.0.0.1:${await freePort()}/x`,

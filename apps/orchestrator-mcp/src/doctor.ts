@@ -1,5 +1,5 @@
 import { checkAgents } from '@quarterdeck/agent-runner';
-import { blueprintLibraryOf, checkStore } from '@quarterdeck/coordinator';
+import { blueprintLibraryOf, checkAgentsFolder, checkStore } from '@quarterdeck/coordinator';
 import type { Blueprint, CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { type Check, countOf, type ServiceContext, type Settings } from '@quarterdeck/mcp-core';
 import { failedCheck } from '@quarterdeck/mcp-core/cli';
@@ -16,6 +16,7 @@ export async function doctor(backend: Backend, signal: AbortSignal): Promise<Che
     return [
       ...(await checkDatabase(settings)),
       ...(await attempt('coordinator', () => checkLocal(backend.context, signal))),
+      ...checkAgentsFolder(settings),
       ...(await checkAgents(settings)),
     ];
   }

@@ -2,7 +2,7 @@ import type { ServiceContext } from '@quarterdeck/mcp-core';
 import { listen } from '@quarterdeck/mcp-core/http';
 import { type Engine, limitsFrom } from './engine.js';
 import { createApp } from './http/app.js';
-import { blueprintLibraryOf } from './inspect.js';
+import { blueprintLibraryOf, checkAgentsFolder } from './inspect.js';
 import { ACTIVE } from './store/schema.js';
 import { Store } from './store/store.js';
 import { startSweeper } from './sweeper.js';
@@ -36,6 +36,7 @@ export async function startCoordinator(
   const { settings, logger } = context;
   const limits = limitsFrom(settings);
   const library = blueprintLibraryOf(settings);
+  for (const { detail, repair } of checkAgentsFolder(settings)) logger.warn(detail, { repair });
   const store = await Store.open(settings);
   const engine: Engine = { store, library, limits, env: settings.env, isLocal };
 
