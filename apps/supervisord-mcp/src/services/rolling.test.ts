@@ -6,6 +6,9 @@ const { daemon, call, status, until } = await serve({
   programs: `${pool('good', 'command=sleep 600\nstartsecs=0')}
 ${pool('slow', 'command=sleep 600\nstartsecs=30\nautostart=false')}
 ${pool('brief', 'command=sleep 1.6\nautostart=false\nautorestart=false')}
+[group:pair]\nprograms=first,last
+[program:first]\ncommand=sleep 600\nstartsecs=0\nautostart=false\nautorestart=false
+[program:last]\ncommand=sleep 600\nstartsecs=2\nautostart=false
 [group:site]\nprograms=a,b,c
 [program:a]\ncommand=sleep 600\nstartsecs=0\n[program:b]\n${CRASH}\n[program:c]\ncommand=sleep 600\nstartsecs=0`,
 });
@@ -44,5 +47,20 @@ it('halts when the time runs out', async () => {
   expect(await roll('slow', { timeout_seconds: 1 })).toMatchObject({
     status: 'warning',
     data: { not_touched: ['slow:slow1', 'slow:slow2'] },
+  });
+});
+
+it('fails when an earlier member goes down while the last one starts', async () => {
+  const rolling = roll('pair');
+  await expect.poll(async () => (await status('last')).pid).not.toBeNull();
+  process.kill((await status('first')).pid);
+  expect(await rolling).toMatchObject({
+    success: false,
+    data: {
+      results: [
+        { name: 'pair:first', success: false, state: 'EXITED' },
+        { name: 'pair:last', success: true },
+      ],
+    },
   });
 });

@@ -38,6 +38,15 @@ export async function rollRestart(
     if (!rows.every(isUp)) break;
   }
 
+  // Each turn checks those before it, which leaves the time that the last one took.
+  if (rows.length > 1 && rows.length === targets.length && rows.every(isUp)) {
+    const readings = await supervisor.getProcesses(
+      rows.map((row) => row.name),
+      call.signal,
+    );
+    rows = rows.map((row, index) => rechecked(row, readings[index]!));
+  }
+
   const notTouched = targets.slice(rows.length).map(({ name }) => name);
   if (notTouched.length === 0) return { rows, notTouched };
   const reason = rows.find((row) => !isUp(row))?.message ?? 'The time ran out; allow more timeout_seconds.';
