@@ -6,7 +6,7 @@ import {
   resultRow,
   ToolError,
 } from '@quarterdeck/mcp-core';
-import { Fault, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
+import { Fault, FAULTS, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
 import type { ActionRow } from '../schemas.js';
 import type { Failure } from './failures.js';
 import { maskOutput } from './secrets.js';
@@ -39,7 +39,20 @@ export function startRow(
   after: ProcessInfo | Fault,
   { verb, failure, wasKilled }: { verb: 'started' | 'restarted'; failure?: Failure; wasKilled: boolean },
 ): ActionRow {
-  if (after instanceof Fault) return refusedRow(before.name, 'started', after);
+  if (after instanceof Fault) {
+    // The daemon looks for the command only at the start, when a restart has already stopped the process.
+    const isLeftDown =
+      verb === 'restarted' &&
+      before.pid !== null &&
+      (after.faultCode === FAULTS.NO_FILE || after.faultCode === FAULTS.NOT_EXECUTABLE);
+    return isLeftDown
+      ? {
+          ...refusedRow(before.name, 'started again, and is now STOPPED', after),
+          state: 'STOPPED',
+          pid: null,
+        }
+      : refusedRow(before.name, 'started', after);
+  }
   const { name, state, pid } = after;
   const facts = { state, pid, ...failure?.evidence };
   const row = (text: string, status?: 'warning'): ActionRow => ({

@@ -1,7 +1,10 @@
+import fs from 'node:fs';
 import { expect, it } from 'vitest';
 import { POOL, serve, STUBBORN } from '../../test/serve.js';
 
-const { call, status, until } = await serve({ programs: `${POOL}\n${STUBBORN}` });
+const { daemon, call, status, until } = await serve({
+  programs: `${POOL}\n${STUBBORN}\n[program:app]\ncommand=%(here)s/app.sh\nautostart=false\nstartsecs=0`,
+});
 
 it('is an error, with every row, when one member fails', async () => {
   const { message, success, data } = await call('restart_process', { name: 'site' });
@@ -21,4 +24,17 @@ it('finishes although it is cancelled during the stop', async () => {
   await pending;
   await until('deaf', 'RUNNING');
   expect((await status('deaf')).pid).not.toBe(pid);
+});
+
+it.each([
+  ['is gone', (file) => fs.rmSync(file)],
+  ['is no longer executable', (file) => fs.chmodSync(file, 0o644)],
+])('says that the process is now down when its command %s', async (_, spoil) => {
+  const file = `${daemon.folder}/app.sh`;
+  fs.writeFileSync(file, '#!/bin/sh\nexec sleep 600\n', { mode: 0o755 });
+  expect((await call('start_process', { name: 'app' })).status).toBe('ok');
+  spoil(file);
+  const { message, data } = await call('restart_process', { name: 'app' });
+  expect(message).toMatch(/is now STOPPED.*app\.sh/);
+  expect(data.results).toMatchObject([{ success: false, state: (await status('app')).state, pid: null }]);
 });
