@@ -20,6 +20,8 @@ export interface ProcessInfo {
   times: { now: number; start: number; stop: number };
   /** Null unless EXITED. In every other state the daemon's figure is stale or a placeholder. */
   exitStatus: number | null;
+  /** Whether it is EXITED in a way that its `exitcodes` do not allow. */
+  hasCrashed: boolean;
   /** Why the last start failed; empty unless BACKOFF or FATAL. */
   spawnError: string;
   /** Empty where no log is kept. */
@@ -263,6 +265,8 @@ function toProcess(value: RpcValue): ProcessInfo {
     uptimeSeconds: state === 'RUNNING' ? Math.max(0, raw.now - raw.start) : null,
     times: { now: raw.now, start: raw.start, stop: raw.stop },
     exitStatus: state === 'EXITED' ? raw.exitstatus : null,
+    // The daemon puts "Bad exit code N" there, and clears it at each start.
+    hasCrashed: state === 'EXITED' && Boolean(raw.spawnerr),
     spawnError: state === 'BACKOFF' || state === 'FATAL' ? raw.spawnerr : '',
     logFiles: { stdout: raw.stdout_logfile, stderr: raw.stderr_logfile },
   };

@@ -9,6 +9,7 @@ import {
 import { Fault, FAULTS, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
 import type { ActionRow } from '../schemas.js';
 import type { Failure } from './failures.js';
+import { isFinished } from './health.js';
 import { maskOutput } from './secrets.js';
 
 const CHECK_LATER = 'Call get_process_status to see how it ends.';
@@ -67,7 +68,8 @@ export function startRow(
     return wasKilled ? row(`${done} The old process ${KILLED}.`, 'warning') : row(done);
   }
   if (!failure) return interferedRow(after, 'start');
-  if (after.exitStatus === 0) return row(`${verb} and has already EXITED with status 0.`, 'warning');
+  if (isFinished(after))
+    return row(`${verb} and has already EXITED with status ${after.exitStatus}.`, 'warning');
   const outlook = OUTLOOKS[state] ?? `It is ${state}.`;
   const error = new ToolError('upstream', `Process '${name}' failed to start: ${failure.cause}. ${outlook}`, {
     hint: `Call get_logs for '${name}' with stderr=true, remove the cause, then start it again.`,

@@ -10,6 +10,7 @@ import { type ConfigChanges, Fault, type ProcessInfo } from '@quarterdeck/superv
 import { maskFor } from './secrets.js';
 import type { Daemon } from './daemon.js';
 import { explainFailures } from './failures.js';
+import { isFinished } from './health.js';
 import { listNames } from './names.js';
 import { isIn, watchWhile } from './watch.js';
 
@@ -80,7 +81,7 @@ export async function verifyGroup(
     });
     const down = members.filter(
       (member) =>
-        member.exitStatus !== 0 &&
+        !isFinished(member) &&
         (isIn(member, 'BACKOFF', 'FATAL', 'EXITED') ||
           member.pid !== (first.get(member.name) as ProcessInfo).pid),
     );

@@ -1,7 +1,12 @@
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 
-export function isUnhealthy({ state, exitStatus }: ProcessInfo): boolean {
-  return state === 'FATAL' || state === 'BACKOFF' || state === 'UNKNOWN' || Boolean(exitStatus);
+export function isUnhealthy({ state, hasCrashed }: ProcessInfo): boolean {
+  return state === 'FATAL' || state === 'BACKOFF' || state === 'UNKNOWN' || hasCrashed;
+}
+
+/** A job that ended with one of its `exitcodes`. */
+export function isFinished({ state, hasCrashed }: ProcessInfo): boolean {
+  return state === 'EXITED' && !hasCrashed;
 }
 
 export function countStates(processes: { state: string }[]): Record<string, number> {

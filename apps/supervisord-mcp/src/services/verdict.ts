@@ -1,6 +1,7 @@
 import { clip, countOf } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import { mayFlap, type Restarts } from './flapping.js';
+import { isFinished } from './health.js';
 import type { History } from './history.js';
 import { maskOutput } from './secrets.js';
 
@@ -98,7 +99,7 @@ function childComplaint(facts: Facts, output: string[]): string | undefined {
 }
 
 function judgeState(facts: Facts, hasOutput: boolean): Verdict {
-  const { process, history, restarts } = facts;
+  const { process, restarts } = facts;
   const ended = describeEnd(facts);
   const fix = hasOutput
     ? 'Fix the cause (the evidence has its last output, get_logs has more)'
@@ -125,7 +126,7 @@ function judgeState(facts: Facts, hasOutput: boolean): Verdict {
       };
     }
     case 'EXITED':
-      return process.exitStatus === 0 || history.lastEnd?.line.endsWith('; expected)')
+      return isFinished(process)
         ? { kind: 'finished', finding: `it ${ended}`, nextStep: 'start_process runs it again.' }
         : { kind: 'crashed', finding: `it had started, then ${ended}`, nextStep: repair };
     case 'STOPPING':
