@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import fs from 'node:fs';
 import { runCli } from '@quarterdeck/mcp-core';
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
@@ -12,7 +13,7 @@ const idle = (name) =>
 const { daemon } = await serve({
   files: { 'count.sh': 'i=0; while :; do i=$((i + 1)); echo "seq $i ........"; sleep 0.02; done' },
   programs: [
-    ...['huge', 'turned', 'tailed', 'late'].map(idle),
+    ...['huge', 'turned', 'tailed', 'late', 'leaky'].map(idle),
     '[program:counter]\ncommand=sh %(here)s/count.sh\nstdout_logfile=%(here)s/counter.log',
     'stdout_logfile_maxbytes=200\nstdout_logfile_backups=90',
   ].join('\n'),
@@ -42,6 +43,35 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
     expect([lines, gap]).toEqual(isApiOnly ? [['three'], 'certain'] : [['two', 'three'], undefined]);
     expect((await logs('turned')).data.lines).toEqual(isApiOnly ? ['three'] : ['one', 'two', 'three']);
     expect((await logs('turned', { cursor: 'no.such.thing' })).error.code).toBe('invalid_input');
+  });
+
+  it.each([1, 4])('masks a private key that is followed %i lines at a time', async (count) => {
+    const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 1024 });
+    const key = privateKey.export({ type: 'pkcs8', format: 'pem' });
+    fs.writeFileSync(pathOf('leaky'), 'start\n');
+    let { cursor } = (await logs('leaky')).data;
+    fs.appendFileSync(pathOf('leaky'), `${key}done\n`);
+    const seen = [];
+    for (let turn = 0; turn < 30 && seen.at(-1) !== 'done'; turn++) {
+      const { data } = await logs('leaky', { cursor, lines: count });
+      seen.push(...data.lines);
+      ({ cursor } = data);
+    }
+    expect(seen).toHaveLength(key.split('\n').length);
+    expect(seen.filter((line) => line !== '[redacted]')).toEqual(['-----END PRIVATE KEY-----', 'done']);
+  });
+
+  it.each([
+    ['db password=', 'hunter22 ok', '[redacted] ok'],
+    ['db password=hun', 'ter22', '[redacted]'],
+    ['db pass', 'word=hunter22', 'word=[redacted]'],
+    ['password=hunter22 wor', 'king', 'king'],
+    ['db password=hunter22', '\nnext', 'next'],
+  ])('masks a line that is written as %j and then %j', async (first, second, shown) => {
+    fs.writeFileSync(pathOf('leaky'), first);
+    const { cursor } = (await logs('leaky')).data;
+    fs.appendFileSync(pathOf('leaky'), `${second}\n`);
+    expect((await logs('leaky', { cursor })).data.lines).toEqual([shown]);
   });
 
   it('reads, follows and searches beyond 2 GiB', async () => {

@@ -13,7 +13,7 @@ import {
   TOP_CURSOR,
   wasReplaced,
 } from '@quarterdeck/supervisord-client';
-import { type LogAccess, maskLines, openLog, whyNoLog } from './log-source.js';
+import { type LogAccess, maskLines, maskLinesAfter, openLog, whyNoLog } from './log-source.js';
 
 interface LogQuery {
   stream: Stream;
@@ -135,7 +135,10 @@ async function readSteadily(open: () => Promise<Log>, query: LogQuery): Promise<
 
 async function readPage(log: Log, { stream, lines: count, offset, cursor }: LogQuery): Promise<LogPage> {
   const found = cursor ? await excerptAfter(log, cursor, count) : await lastExcerpt(log, count + offset);
-  const masked = maskLines(found.lines).slice(0, Math.max(0, found.lines.length - offset));
+  const masked = maskLinesAfter(found.preceding ?? '', found.lines).slice(
+    0,
+    Math.max(0, found.lines.length - offset),
+  );
   const wanted = masked.map((text) => clip(text, MAX_LINE_LENGTH));
   const fitting = countThatFits(cursor ? wanted : wanted.toReversed());
   const isCut = fitting < wanted.length;

@@ -58,7 +58,11 @@ export async function lastLines(file: ByteSource, count: number): Promise<LogLin
 }
 
 /** Up to `count` lines that follow a cursor. A line still being written comes in two parts, none twice. */
-export async function linesAfter(file: ByteSource, cursor: string, count: number): Promise<LogLines> {
+export async function linesAfter(
+  file: ByteSource,
+  cursor: string,
+  count: number,
+): Promise<LogLines & { preceding: string }> {
   const place = offsetOf(cursor);
   const size = await file.size();
   const before = place <= size ? await bytesBefore(file, place) : undefined;
@@ -76,10 +80,14 @@ export async function linesAfter(file: ByteSource, cursor: string, count: number
   const all = split(Buffer.concat(pages), start);
   if (end < size && all.length > 1) all.pop();
   const beganMidLine = !rotated && start > 0 && before.at(-1) !== NEWLINE;
-  if (beganMidLine && all[0]?.text === '') all.shift();
+  let preceding = rotated ? '' : before.toString();
+  if (beganMidLine && all[0]?.text === '') {
+    all.shift();
+    preceding += '\n';
+  }
   const lines = all.slice(0, count);
   const reached = lines.at(-1)?.end ?? end;
-  return { lines, end: reached, hasMore: reached < size, hitLimit: false, rotated };
+  return { lines, end: reached, hasMore: reached < size, hitLimit: false, rotated, preceding };
 }
 
 /** An offset with a fingerprint of what precedes it, since a rotated file can regrow past the offset. */

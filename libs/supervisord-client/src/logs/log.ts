@@ -17,6 +17,8 @@ export interface Log {
 
 interface Excerpt {
   lines: string[];
+  /** A little of the text before a cursor. Unless it ends a line, the first of `lines` continues it. */
+  preceding?: string;
   /** The cursor that follows the first `count` of these lines. */
   cursorAfter(count: number): Promise<string>;
   hasMore: boolean;
@@ -68,11 +70,13 @@ export async function excerptAfter(log: Log, cursor: string, count: number): Pro
   const lines: { text: string; end: number; part: LogPart }[] = [];
   let reached = { part: log.current, end: 0 };
   let [hasMore, isLost] = [false, !isFound];
+  let preceding: string | undefined;
   for (const part of parts) {
     const from = isFound && part === parts[0] ? place : await cursorAt(part, 0);
     const found = await linesAfter(part, from, count - lines.length);
     lines.push(...found.lines.map((line) => ({ ...line, part })));
     reached = { part, end: found.end };
+    preceding ??= found.preceding;
     isLost ||= found.rotated;
     hasMore = found.hasMore || (lines.length === count && part !== log.current);
     if (hasMore) break;
@@ -81,6 +85,7 @@ export async function excerptAfter(log: Log, cursor: string, count: number): Pro
   const isBlind = !id || !log.current.identity;
   return {
     lines: lines.map(({ text }) => text),
+    preceding,
     hasMore,
     gap: isLost ? 'certain' : isBlind && place.startsWith('0-') && lines.length > 0 ? 'possible' : undefined,
     async cursorAfter(shown) {
