@@ -78,20 +78,20 @@ export async function waitForLine(
   let { cursor } = query;
   let process = target;
   let earlierLine: string | undefined;
-  const read = (): Promise<LogPage> =>
-    readLog(daemon, process, { stream, lines: PAGE_LINES, offset: 0, cursor }, signal).then((page) => {
+  const read = (lines = PAGE_LINES): Promise<LogPage> =>
+    readLog(daemon, process, { stream, lines, offset: 0, cursor }, signal).then((page) => {
       if (page.cursor) return page;
       throw new ToolError('conflict', `There is no log to wait on. ${page.warnings.join(' ')}`, {
         hint: 'Wait for a state instead.',
       });
     });
-  const matchesIn = async ({ lines }: LogPage): Promise<string[]> =>
-    (await matcher.matching(lines, signal)).map((index) => lines[index]!);
 
   if (!cursor) {
     const page = await read();
     cursor = page.cursor;
-    if (target.state !== 'STOPPED') earlierLine = (await matchesIn(page)).at(-1);
+    const index =
+      target.state === 'STOPPED' ? undefined : (await matcher.matching(page.lines, signal)).at(-1);
+    if (index !== undefined) earlierLine = page.lines[index];
   }
 
   call.progress({ message: `Waiting for a line from ${target.name}` });
@@ -102,9 +102,12 @@ export async function waitForLine(
     isOver = isAtRest(process);
     for (;;) {
       const page = await read();
-      cursor = page.cursor;
+      const [index] = await matcher.matching(page.lines, signal);
+      const match = index === undefined ? undefined : page.lines[index];
+      // The lines after a match have not been shown, so the cursor must stay before them.
+      const shown = index !== undefined && index < page.lines.length - 1 ? await read(index + 1) : page;
+      cursor = (shown.lines.at(-1) === match ? shown : page).cursor;
       if (page.gap || page.lines.length > 0) page.warnings.forEach((note) => notes.add(note));
-      const [match] = await matchesIn(page);
       if (match !== undefined || !page.hasNewer) return match;
       if (Date.now() >= deadline) {
         isOver = false;

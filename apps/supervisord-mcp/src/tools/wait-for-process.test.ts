@@ -4,6 +4,7 @@ import { CRASH, serve } from '../../test/serve.js';
 const { call, until } = await serve({
   programs: `[program:web]\ncommand=sh -c "echo listening as $$ && exec sleep 600"\nstartsecs=0
 [program:late]\ncommand=sh -c "echo hello >&2 && exec sleep 600"\nautostart=false\nstartsecs=0
+[program:boot]\ncommand=sh -c "seq 3 && exec sleep 600"\nautostart=false\nstartsecs=0
 [program:idle]\ncommand=sleep 600\nautostart=false
 [program:once]\ncommand=true\nstartsecs=0\nautorestart=false
 [program:mute]\ncommand=sleep 600\nstdout_logfile=NONE\nstartsecs=0
@@ -44,6 +45,16 @@ it('sees the first line of a process that starts during the wait', async () => {
   expect((await wait({ name: 'late', pattern: 'hello', stderr: true }, { progress })).data.line).toBe(
     'hello',
   );
+});
+
+it('gives a cursor that loses none of the lines after the match', async () => {
+  const { cursor } = (await call('get_logs', { name: 'boot' })).data;
+  await call('start_process', { name: 'boot' });
+  await expect.poll(async () => (await call('get_logs', { name: 'boot' })).data.lines).toHaveLength(3);
+  const first = (await wait({ name: 'boot', pattern: '1', cursor })).data;
+  const second = (await wait({ name: 'boot', pattern: '2', cursor: first.cursor, timeout_seconds: 5 })).data;
+  expect([first.line, second.line]).toEqual(['1', '2']);
+  expect((await call('get_logs', { name: 'boot', cursor: second.cursor })).data.lines).toEqual(['3']);
 });
 
 it('refuses what it cannot wait for', async () => {
