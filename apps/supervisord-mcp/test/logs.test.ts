@@ -13,7 +13,7 @@ const idle = (name) =>
 const { daemon } = await serve({
   files: { 'count.sh': 'i=0; while :; do i=$((i + 1)); echo "seq $i ........"; sleep 0.02; done' },
   programs: [
-    ...['huge', 'turned', 'tailed', 'late', 'leaky'].map(idle),
+    ...['huge', 'turned', 'tailed', 'late', 'leaky', 'unborn'].map(idle),
     '[program:counter]\ncommand=sh %(here)s/count.sh\nstdout_logfile=%(here)s/counter.log',
     'stdout_logfile_maxbytes=200\nstdout_logfile_backups=90',
   ].join('\n'),
@@ -43,6 +43,20 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
     expect([lines, gap]).toEqual(isApiOnly ? [['three'], 'certain'] : [['two', 'three'], undefined]);
     expect((await logs('turned')).data.lines).toEqual(isApiOnly ? ['three'] : ['one', 'two', 'three']);
     expect((await logs('turned', { cursor: 'no.such.thing' })).error.code).toBe('invalid_input');
+  });
+
+  it('follows from before the file exists into its backups, but not into older ones', async () => {
+    const file = pathOf('unborn');
+    const writeAt = (name, text, offsetMs) => {
+      fs.writeFileSync(name, text);
+      fs.utimesSync(name, new Date(), new Date(Date.now() + offsetMs));
+    };
+    fs.rmSync(file, { force: true });
+    const { cursor } = (await logs('unborn')).data;
+    writeAt(`${file}.2`, 'old\n', -600_000);
+    writeAt(`${file}.1`, 'one\n', 1000);
+    writeAt(file, 'two\n', 1000);
+    expect((await logs('unborn', { cursor })).data.lines).toEqual(isApiOnly ? ['two'] : ['one', 'two']);
   });
 
   it.each([1, 4])('masks a private key that is followed %i lines at a time', async (count) => {

@@ -1,5 +1,6 @@
 import { clip, countThatFits, isToolError, ToolError } from '@quarterdeck/mcp-core';
 import {
+  cursorBeforeLog,
   excerptAfter,
   Fault,
   FAULTS,
@@ -10,7 +11,6 @@ import {
   type ProcessInfo,
   type Stream,
   type SupervisordClient,
-  TOP_CURSOR,
   wasReplaced,
 } from '@quarterdeck/supervisord-client';
 import { type LogAccess, maskLines, maskLinesAfter, openLog, whyNoLog } from './log-source.js';
@@ -78,7 +78,7 @@ export async function readLog(
       );
     const file = process.logFiles[stream];
     if (error.faultCode === FAULTS.NO_FILE) {
-      const cursor = query.cursor ?? TOP_CURSOR;
+      const cursor = query.cursor ?? cursorBeforeLog();
       return { ...nothing(`${file} does not exist; '${process.name}' may never have run.`), cursor };
     }
     throw new ToolError('upstream', `supervisord cannot read ${file}.`, {

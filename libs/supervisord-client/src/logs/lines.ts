@@ -29,7 +29,7 @@ const NEWLINE = 0x0a;
 const MAX_PAGE = 256 * 1024;
 export const MAX_SCAN = 8 * 1024 * 1024;
 const FINGERPRINT_BYTES = 256;
-/** The top of any file, also of one that does not exist yet. */
+/** The top of any file. */
 export const TOP_CURSOR = formatCursor(0, Buffer.alloc(0));
 
 /** The last `count` lines, oldest first. The cost depends on those lines, not on the file's size. */

@@ -1,4 +1,12 @@
-import { type ByteSource, cursorAt, holdsCursor, lastLines, linesAfter, MAX_SCAN } from './lines.js';
+import {
+  type ByteSource,
+  cursorAt,
+  holdsCursor,
+  lastLines,
+  linesAfter,
+  MAX_SCAN,
+  TOP_CURSOR,
+} from './lines.js';
 
 export interface LogPart extends ByteSource {
   /** Known only for a file on this machine. The id stays through a rotation's rename. */
@@ -32,6 +40,11 @@ async function cursorIn(part: LogPart, offset: number): Promise<string> {
   return (
     (await cursorAt(part, offset)) + (identity ? `.${identity.id}.${identity.modifiedAt.toString(36)}` : '')
   );
+}
+
+/** The cursor of a log that has no file yet. It has no id, and its time tells which backups come after it. */
+export function cursorBeforeLog(): string {
+  return `${TOP_CURSOR}..${Date.now().toString(36)}`;
 }
 
 /** The last `count` lines, from the backups too if the current file has fewer. */
@@ -104,7 +117,7 @@ async function partsFrom(
 ): Promise<{ parts: LogPart[]; isFound: boolean }> {
   const { current } = log;
   const holds = async (part: LogPart): Promise<boolean> =>
-    (await holdsCursor(part, place)) && (!id || id === part.identity?.id);
+    (await holdsCursor(part, place)) && (id === undefined || id === part.identity?.id);
   // Reading notices a lost place too, and refuses what is no cursor.
   if (!current.identity || (await holds(current))) return { parts: [current], isFound: true };
   const backups = await log.backups();
