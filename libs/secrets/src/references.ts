@@ -10,3 +10,8 @@ export function fillReferences(value: string, secrets: ReadonlyMap<string, strin
     secrets.get((whole ?? inner)!)!,
   );
 }
+
+/** Whether an op:// is left that is neither the whole value nor in braces. It may be meant, as in a command. */
+export function hasStrayReference(value: string): boolean {
+  return /\bop:\/\//i.test(value.replace(REFERENCE, ''));
+}

@@ -13,7 +13,10 @@ const OUTCOMES = {
   kept: 'kept as the file has it',
 };
 
-export function describeSuccess({ variables, unresolved }: SyncSucceeded, { template, out }: Files): string {
+export function describeSuccess(
+  { variables, unresolved, stray }: SyncSucceeded,
+  { template, out }: Files,
+): string {
   const rows = variables.map(({ name, outcome }) => [name, OUTCOMES[outcome]]);
   const lines =
     rows.length === 0
@@ -24,6 +27,11 @@ export function describeSuccess({ variables, unresolved }: SyncSucceeded, { temp
   if (unresolved.length > 0) {
     lines.push(
       `Still an op:// reference in ${out}: ${unresolved.join(', ')}. Move such lines to the template.`,
+    );
+  }
+  if (stray.length > 0) {
+    lines.push(
+      `Not read from 1Password: the op:// in ${stray.join(', ')}. In the template, make it the whole value, in lower case, or write {{ op://vault/item/field }}.`,
     );
   }
   return lines.join('\n');

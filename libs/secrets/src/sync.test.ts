@@ -147,3 +147,12 @@ test('creates the folder of the output, or says why it cannot', async () => {
   expect(fs.readFileSync(out, 'utf8')).toBe('A=1\n');
   await expect(job.run({ out: path.join(out, '.env') })).rejects.toThrow('cannot be written');
 });
+
+test('names an op:// that it left as text', async () => {
+  const job = prepare(
+    'A=Bearer op://v/i/a\nB={{ op://v/i/a }\nC=OP://v/i/a\nD={{ op://v/i/a }}:op://v/i/b\nE=op://v/i/a\nF=shop://x\n',
+    { 'op://v/i/a': 'a' },
+  );
+  expect(await job.run()).toContain('Not read from 1Password: the op:// in A, B, C, D. ');
+  expect(job.written()).toContain("A='Bearer op://v/i/a'\n");
+});

@@ -10,7 +10,7 @@ import {
 } from '@quarterdeck/mcp-core';
 import { type DotenvFile, readDotenvFile, valuesOf, withValues } from './dotenv-file.js';
 import { type Failure, type ReadOptions, readReference } from './one-password.js';
-import { fillReferences, referencesIn } from './references.js';
+import { fillReferences, hasStrayReference, referencesIn } from './references.js';
 
 const CONCURRENT_READS = 4;
 const NO_FILE: DotenvFile = { text: '', entries: [] };
@@ -33,6 +33,8 @@ export interface SyncSucceeded {
   variables: { name: string; outcome: 'fetched' | 'empty' | 'copied' | 'kept' }[];
   /** References in the output file that the template does not cover. */
   unresolved: string[];
+  /** Variables of the template with an op:// that is not written as a reference. */
+  stray: string[];
 }
 
 export interface SyncFailed {
@@ -104,7 +106,8 @@ function merge(
     .filter(([name, value]) => !updates.has(name) && referencesIn(value).length > 0)
     .map(([name]) => name)
     .filter((name) => options.only?.includes(name) ?? true);
-  return { ok: true, variables, unresolved };
+  const stray = [...wanted].filter(([, value]) => hasStrayReference(value)).map(([name]) => name);
+  return { ok: true, variables, unresolved, stray };
 }
 
 /**
