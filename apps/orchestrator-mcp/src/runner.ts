@@ -34,11 +34,12 @@ export function startRunnerWithFacade(
     url,
     credentials,
     signal,
-    startFacade({ sessionOfToken, coordinatorUrl }) {
+    startFacade({ sessionOfToken, placeChild, coordinatorUrl }) {
       const services = servicesOn(context, {
         coordinator: () => Promise.resolve(clientAt(coordinatorUrl())),
         close: async () => void (await Promise.all([...clients.values()].map((client) => client.close()))),
         sessionOfToken,
+        placeChild,
       });
       const facade = { ...server, createServices: () => backendOn(context, services) };
       return startHttpServer(new Runtime(facade, facadeSettings, context), {

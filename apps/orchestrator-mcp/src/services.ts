@@ -1,3 +1,4 @@
+import type { FacadeOptions } from '@quarterdeck/agent-runner';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { type Redactor, type ServiceContext, type ToolContext, toolsFor } from '@quarterdeck/mcp-core';
 import { runTokenOf } from './caller.js';
@@ -9,6 +10,7 @@ export interface CoordinatorSource {
   close(): Promise<void>;
   /** The session of an active run's token. Only a runner's facade knows any. */
   sessionOfToken?: (token: string) => string | undefined;
+  placeChild?: FacadeOptions['placeChild'];
   /** Where a session works when neither the call nor a parent says. Only for a coordinator on this machine. */
   defaultProjectDir?: string;
 }
@@ -29,6 +31,7 @@ export function servicesOn(
     coordinator: (signal) => source.coordinator(signal),
     close: () => source.close(),
     sessionOfToken: source.sessionOfToken,
+    placeChild: source.placeChild,
     defaultProjectDir: source.defaultProjectDir,
     async coordinatorFor(call) {
       const coordinator = await source.coordinator(call.signal);

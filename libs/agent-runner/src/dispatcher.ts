@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { ClaimedRun } from '@quarterdeck/coordinator-client';
-import { messageOf, sleep } from '@quarterdeck/mcp-core';
+import { expandPath, messageOf, sleep } from '@quarterdeck/mcp-core';
 import { isOutage, persist } from './link/coordinators.js';
 import type { Ending } from './link/reporter.js';
 import { ActiveRun, type Workshop } from './turn/active-run.js';
@@ -8,6 +8,13 @@ import { Resumes } from './turn/resumes.js';
 
 /** Keeps a coordinator that answers at once, with nothing new, from making the loop spin. */
 const MIN_IDLE_POLL_MS = 50;
+
+export interface ChildPlace {
+  /** Absent where the coordinator's default, the parent's project, is right. */
+  folder?: string;
+  /** Set for a folder that only this machine has. */
+  hostname?: string;
+}
 
 /** Takes work from the coordinator, and keeps it informed of the runs that are here. */
 export class Dispatcher {
@@ -30,7 +37,17 @@ export class Dispatcher {
   }
 
   sessionOfToken(token: string): string | undefined {
-    return this.active.find((active) => active.isWorking && active.token === token)?.run.session_id;
+    return this.runOfToken(token)?.run.session_id;
+  }
+
+  placeChild(token: string, given: string | undefined): ChildPlace {
+    const { context, link, worktrees } = this.shop;
+    const cwd = this.runOfToken(token)?.cwd;
+    if (!cwd) return { folder: given };
+    const folder = expandPath(given ?? '.', context.settings.env, cwd);
+    if (worktrees.lend(folder)) return { folder, hostname: link.registration.hostname };
+    // The child's runner, which may be another user's, expands a `~`.
+    return { folder: given === undefined || /^~($|\/)/.test(given) ? given : folder };
   }
 
   /** Until the runner leaves, or the coordinator tells it to. */
@@ -76,6 +93,10 @@ export class Dispatcher {
   async interruptAll(ending: Ending): Promise<void> {
     for (const active of this.active) active.interrupt(ending);
     await Promise.all(this.active.map((active) => active.finished));
+  }
+
+  private runOfToken(token: string): ActiveRun | undefined {
+    return this.active.find((active) => active.isWorking && active.token === token);
   }
 
   private take(run: ClaimedRun): void {

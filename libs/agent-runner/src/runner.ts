@@ -12,7 +12,7 @@ import {
 } from '@quarterdeck/mcp-core';
 import { inheritedEnvironment } from './agents/environment.js';
 import { configuredAgents, DEFAULT_PROFILE } from './agents/profiles.js';
-import { Dispatcher } from './dispatcher.js';
+import { type ChildPlace, Dispatcher } from './dispatcher.js';
 import type { AgentCommand } from './executor.js';
 import { Coordinators, isOutage, persist } from './link/coordinators.js';
 import { Link } from './link/link.js';
@@ -31,6 +31,8 @@ interface Facade {
 export interface FacadeOptions {
   /** The session of a run that is at work here. The facade should admit no other token. */
   sessionOfToken: (token: string) => string | undefined;
+  /** Where a child of that run works, given the folder that it asks for. Only the runner knows a run's own. */
+  placeChild: (token: string, folder: string | undefined) => ChildPlace;
   /** The coordinator that last answered the runner. */
   coordinatorUrl: () => string;
 }
@@ -93,9 +95,10 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
     await persist(() => link.arrive(signal), mayWait, signal);
     undo.push(() => link.leave());
 
-    let sessionOfToken: FacadeOptions['sessionOfToken'] | undefined = undefined;
+    let runs: Dispatcher | undefined = undefined;
     const facade = await options.startFacade({
-      sessionOfToken: (token) => sessionOfToken?.(token),
+      sessionOfToken: (token) => runs?.sessionOfToken(token),
+      placeChild: (token, folder) => runs?.placeChild(token, folder) ?? { folder },
       coordinatorUrl: () => coordinators.address,
     });
     undo.push(() => facade.close(FACADE_GRACE_MS));
@@ -114,7 +117,7 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
       },
       leaving.signal,
     );
-    sessionOfToken = (token) => dispatcher.sessionOfToken(token);
+    runs = dispatcher;
     const beating = dispatcher.beat(abandoned.signal);
     undo.push(async () => {
       leaving.abort();

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { newId } from '@quarterdeck/coordinator-client';
-import { changes } from '@quarterdeck/mcp-core';
+import { changes, type ToolContext } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { runTokenOf } from '../caller.js';
-import { defineTool } from '../services.js';
+import { defineTool, type Services } from '../services.js';
 import { Answer } from '../sessions/answer.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
 import { sessionsFor } from '../sessions/sessions-for.js';
@@ -19,7 +19,7 @@ export const startAgentSession = defineTool({
   input: z.object({
     agent_name: z.string().trim().optional(),
     ...TurnInput.shape,
-    project_dir: z.string().optional(),
+    project_dir: z.string().trim().optional(),
     worktree: z.boolean().optional(),
     idempotency_key: z.string().trim().max(200).optional(),
   }),
@@ -29,9 +29,8 @@ export const startAgentSession = defineTool({
   async handler(input, context) {
     const request = requestFor(input, context);
     const key = input.idempotency_key || undefined;
-    const folder = input.project_dir || request.additional_demands?.project_dir || undefined;
-    // The coordinator puts an agent's child where the agent works.
-    const base = runTokenOf(context) ? undefined : context.services.defaultProjectDir;
+    const demands = request.additional_demands;
+    const { folder, hostname } = placeOf(input.project_dir || demands?.project_dir || undefined, context);
     return delegate(
       await sessionsFor(context),
       {
@@ -40,7 +39,8 @@ export const startAgentSession = defineTool({
         // Chosen here, so that the session can be found even if the coordinator's reply is lost.
         session_id: key ? sessionIdOf(key, request.parent_session_id) : newId('ses'),
         agent_name: input.agent_name || undefined,
-        project_dir: base ? path.resolve(base, folder ?? '.') : folder,
+        project_dir: folder,
+        additional_demands: hostname ? { ...demands, hostname: demands?.hostname ?? hostname } : demands,
         worktree: input.worktree,
         idempotency_key: key,
       },
@@ -48,6 +48,19 @@ export const startAgentSession = defineTool({
     );
   },
 });
+
+/** A folder is relative to where the caller works, which the runner that takes the run cannot know. */
+function placeOf(
+  folder: string | undefined,
+  context: ToolContext<Services>,
+): { folder?: string; hostname?: string } {
+  const { placeChild, defaultProjectDir } = context.services;
+  const token = runTokenOf(context);
+  if (token) return placeChild?.(token, folder) ?? { folder };
+  // The runner expands a `~`.
+  if (!defaultProjectDir || /^~($|\/)/.test(folder ?? '')) return { folder };
+  return { folder: path.resolve(defaultProjectDir, folder ?? '.') };
+}
 
 /** The same for each repeat, and different for each caller. */
 function sessionIdOf(key: string, parentId: string | null | undefined): string {

@@ -19,6 +19,7 @@ const MAX_LISTED_FILES = 1000;
 /** A git worktree for each session that asks, always at the same path, as agents file their history by it. */
 export class Worktrees {
   private queue: Promise<unknown> = Promise.resolve();
+  private readonly lent = new Set<string>();
 
   constructor(
     private readonly root: string,
@@ -46,6 +47,16 @@ export class Worktrees {
         { cause: error },
       );
     }
+  }
+
+  /** Whether the folder is in a worktree. That one then stays, as a child may be queued or resumed for it. */
+  lend(folder: string): boolean {
+    if (!fs.existsSync(this.root)) return false;
+    const root = fs.realpathSync(this.root);
+    const [name] = path.relative(root, folder).split(path.sep);
+    if (!name || name === '..') return false;
+    this.lent.add(path.join(root, name));
+    return true;
   }
 
   /** Gives the base commit. */
@@ -80,7 +91,7 @@ export class Worktrees {
     if (files.length > MAX_LISTED_FILES)
       files.splice(MAX_LISTED_FILES, Infinity, `(and ${files.length - MAX_LISTED_FILES} more)`);
     // Ignored files, and commits that cancel out, are work too.
-    if (status || head !== base || tip !== base || isInUse(folder))
+    if (status || head !== base || tip !== base || this.lent.has(folder) || isInUse(folder))
       return { ...worktree, changed_files: files };
     await this.inTurn(async () => {
       await this.git(project, 'worktree', 'remove', folder);
