@@ -57,3 +57,9 @@ test('the tail keeps the newest when not all fit, and says when the coordinator 
   expect(data.events.length).toBeLessThan(50);
   expect(message).toContain('first 100 events');
 });
+
+test('a credential in a command is masked', async () => {
+  const { note, events } = await openSession();
+  note('pre_tool', { tool_name: 'Bash', tool_input: { command: 'API_TOKEN=abcdefgh12345678 deploy' } });
+  expect((await events()).data.events[0].text).toBe('{"command":"API_TOKEN=[redacted] deploy"}');
+});

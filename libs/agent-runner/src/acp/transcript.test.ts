@@ -40,6 +40,21 @@ test('a call whose input arrives late is shown once, between the messages', () =
   ]);
 });
 
+test('a credential in a command is masked, but not the text of an edit', () => {
+  const command = 'curl -H "Authorization: Bearer abcdefghijklmnop123456" x';
+  const masked = 'curl -H "Authorization: Bearer [redacted]" x';
+  const eventsOf = (fields: object): TurnEvent[] =>
+    record({ ...call, status: 'completed', ...fields }).events;
+  expect(eventsOf({ title: command, rawInput: { command } })).toMatchObject([
+    { tool_name: masked, tool_input: { command: masked } },
+    { tool_name: masked },
+  ]);
+  expect(eventsOf({ rawInput: { command: ['sh', '-c', command] } })[0]?.tool_input).toEqual({
+    command: ['sh', '-c', masked],
+  });
+  expect(eventsOf({ rawInput: { content: command } })[0]?.tool_input).toEqual({ content: command });
+});
+
 test('a failed call carries its reason', () => {
   expect(record(call, { ...change, status: 'failed', rawOutput: 'No such file' }).events[1]?.error).toBe(
     'No such file',

@@ -1,5 +1,5 @@
 import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { clip, mapStrings } from '@quarterdeck/mcp-core';
+import { clip, isRecord, mapStrings, maskCredentials } from '@quarterdeck/mcp-core';
 import type { TurnEvent } from '../executor.js';
 
 /** Tools read and write whole files. The transcript is for following along. */
@@ -69,7 +69,11 @@ export class Transcript {
     this.announced.add(call.toolCallId);
     const paths = call.locations?.map(({ path }) => path) ?? [];
     const input = call.rawInput ?? (paths.length > 0 ? { paths } : null);
-    this.emit({ event_type: 'pre_tool', tool_name: nameOf(call), tool_input: bounded(input) });
+    this.emit({
+      event_type: 'pre_tool',
+      tool_name: nameOf(call),
+      tool_input: bounded(withCommandMasked(input)),
+    });
   }
 
   endMessage(): void {
@@ -105,6 +109,12 @@ export class Transcript {
   }
 }
 
+/** Only a command: the text of a file or an edit may well look like a credential. */
+function withCommandMasked(input: unknown): unknown {
+  return isRecord(input) && input.command ? mapStrings(input, maskCredentials) : input;
+}
+
+/** A command's title is the command itself. */
 function nameOf({ title, name, kind }: ToolCallUpdate): string {
-  return clip(title || name || kind || 'tool', 200);
+  return clip(maskCredentials(title || name || kind || 'tool'), 200);
 }
