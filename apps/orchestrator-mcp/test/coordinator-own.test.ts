@@ -9,6 +9,7 @@ import { backendOn } from '../src/backend.js';
 import { configuredSource } from '../src/remote.js';
 import { server } from '../src/server.js';
 import { servicesOn } from '../src/services.js';
+import { newHome } from './home.js';
 
 /** The facade on our real coordinator, through a relay that notes its requests. The test plays the runner. */
 async function open(env = {}, source = {}) {
@@ -109,6 +110,26 @@ test('a sync call costs one start and one long poll, and shows usage, worktree a
   // On a busy machine the poll may have been renewed.
   expect([...new Set(relay.requests)]).toEqual(['POST /runs', `GET /runs/${run.run_id}?wait=2`]);
   expect(await call('get_agent_session_result', { session_id: run.session_id })).toMatchObject(expected);
+});
+
+test('a failed script points to its output, and only an agent to a resume', async () => {
+  const home = newHome();
+  home.write(
+    'agents/lint/agent.json',
+    '{"name":"lint","description":"","type":"procedural","script":"lint"}',
+  );
+  home.write('scripts/lint/script.json', '{"script_file":"lint.sh"}');
+  home.write('scripts/lint/lint.sh', 'echo two problems; echo warning >&2; exit 1');
+  const { call } = home.open();
+  const { error, data } = await call('start_agent_session', { agent_name: 'lint', parameters: {} });
+  const hint =
+    'It may have done part of the work. get_agent_session_events has what it printed. A script cannot be resumed, so start a new session.';
+  const session = { session_id: data.session_id };
+  expect([error.hint, (await call('get_agent_session_result', session)).error.hint]).toEqual([hint, hint]);
+  expect(JSON.stringify((await call('get_agent_session_events', session)).data)).toContain('two problems');
+  expect((await call('start_agent_session', { prompt: 'fail' })).error.hint).toContain(
+    'resume_agent_session',
+  );
 });
 
 test('a sync call that runs out says why the run waits, and a later wait reports what the agent does', async () => {

@@ -67,14 +67,21 @@ export async function answerOf(
     );
   }
 
-  const { result, usage, worktree, denied } = await sessions.reportOf(turn, signal);
+  const { result, usage, worktree, denied, demands = run?.demands } = await sessions.reportOf(turn, signal);
   // Masked before it is cut, since a secret that spans two pages would not be recognised.
   const report = services.redactor.cleanDeep({ result, usage, worktree, denied });
   const facts = factsOf(report, maxBytes * LIST_SHARE);
+  const isScript = demands?.executor_type === 'procedural';
+  const output = result?.result_text
+    ? ` get_agent_session_events has what it ${isScript ? 'printed' : 'said'}.`
+    : '';
+  const next = isScript
+    ? 'A script cannot be resumed, so start a new session.'
+    : 'Continue with resume_agent_session, or start a new session.';
   const noResult = (code: 'upstream' | 'conflict', message: string): Outcome<Answer> =>
     failed(
       new ToolError(code, message + facts.note, {
-        hint: 'It may have done part of the work. Continue with resume_agent_session, or start a new session.',
+        hint: `It may have done part of the work.${output} ${next}`,
       }),
       { ...state, ...facts.fields },
     );
