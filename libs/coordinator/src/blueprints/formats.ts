@@ -1,6 +1,6 @@
 import { BlueprintType, Demands, JsonObject, Permissions } from '@quarterdeck/coordinator-client';
 import * as z from 'zod';
-import { schemaProblem } from './parameters.js';
+import { outputSchemaProblem, schemaProblem } from './parameters.js';
 
 export const NAME_PATTERN = /^[A-Za-z0-9][A-Za-z0-9_-]{0,59}$/;
 export const NAME_RULE =
@@ -10,10 +10,12 @@ const Name = z.string().trim().regex(NAME_PATTERN, NAME_RULE);
 const Words = z.array(z.string().trim().min(1));
 const FileDemands = z.strictObject({ ...Demands.shape, tags: Words.nullish() });
 
-const ParametersSchema = JsonObject.superRefine((schema, context) => {
-  const message = schemaProblem(schema);
-  if (message) context.addIssue({ code: 'custom', message });
-});
+const checkedBy = (problemOf: typeof schemaProblem): typeof JsonObject =>
+  JsonObject.superRefine((schema, context) => {
+    const message = problemOf(schema);
+    if (message) context.addIssue({ code: 'custom', message });
+  });
+const ParametersSchema = checkedBy(schemaProblem);
 
 const agentFields = {
   name: Name,
@@ -21,7 +23,7 @@ const agentFields = {
   type: BlueprintType.nullish(),
   tags: Words.nullish(),
   parameters_schema: ParametersSchema.nullish(),
-  output_schema: JsonObject.nullish(),
+  output_schema: checkedBy(outputSchemaProblem).nullish(),
   demands: FileDemands.nullish(),
   capabilities: z.array(Name).nullish(),
   skills: Words.nullish(),

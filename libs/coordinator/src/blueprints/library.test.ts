@@ -104,6 +104,13 @@ test.each([
   expect(await library.find('a')).toMatchObject({ description: 'Café', system_prompt: 'Café\nopen' });
 });
 
+test.each([{ properties: { id: { pattern: '^${params.prefix}' } } }, { title: null }])(
+  'an output_schema that a runner can use is accepted: %j',
+  async (output_schema) => {
+    expect((await libraryOf(agentFile('a', { output_schema })).find('a'))?.status).toBe('active');
+  },
+);
+
 describe('a broken file is reported with its path and cause, and hides no other', () => {
   const own = 'agents/bad/agent.json';
   const mcp = 'agents/bad/agent.mcp.json';
@@ -143,6 +150,8 @@ describe('a broken file is reported with its path and cause, and hides no other'
       'mcp-servers/r/mcp-server.json',
       /^url: /,
     ],
+    ['a bad output schema', bad({ output_schema: { type: 'text' } }), own, /^output_schema: /],
+    ['a script without its type', bad({ script: 's' }), own, /needs "type": "procedural"/],
     ['no script named', bad({ type: 'procedural' }), own, /needs "script"/],
     ['no script.json', procedural, 'scripts/s/script.json', /missing/],
     [

@@ -24,6 +24,9 @@ export function readAgent(folder: string): Blueprint {
   const agent = requireJson(file, AgentFile);
   if (agent.name !== name)
     throw new BrokenFile(file, `Its name is "${agent.name}", but its folder is "${name}". Make them equal.`);
+  // Otherwise a model would be started in the script's place.
+  if (agent.script && agent.type !== 'procedural')
+    throw new BrokenFile(file, 'It names a script, so it needs "type": "procedural".');
   const stats = statOf(file);
   return blueprintOf({
     name,

@@ -41,6 +41,17 @@ export function schemaProblem(schema: JsonObject): string | undefined {
   }
 }
 
+/** A runner is more lenient with an `output_schema`, and gets it only once its placeholders are filled. */
+export function outputSchemaProblem(schema: JsonObject): string | undefined {
+  if (JSON.stringify(schema).includes('${') || !schemaProblem(schema)) return undefined;
+  try {
+    new Ajv({ strict: false, validateSchema: false, logger: false }).compile(schema);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 export function checkParameters(parameters: JsonObject, schema: JsonObject, agentName: string): void {
   const problem = schemaProblem(schema);
   if (problem) {
