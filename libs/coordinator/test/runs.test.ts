@@ -1,5 +1,8 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { COORDINATOR_HEADER, type SessionEvent } from '@quarterdeck/coordinator-client';
 import { expect, it } from 'vitest';
+import { agentFile, writeBlueprints } from './blueprint-files.js';
 import { describeOnBothEngines } from './harness.js';
 
 const childOf = (parent: { session_id: string }): object => ({
@@ -77,6 +80,28 @@ describeOnBothEngines('runs', ({ start }) => {
     expect(different).toMatchObject({ status: 409, body: { detail: { error: 'idempotency_conflict' } } });
     expect((await api.tryStart({ session_id: accepted[0]?.session_id })).status).toBe(409);
     expect((await api.ok('GET', '/sessions')).total_count).toBe(1);
+  });
+
+  it('resumes a built-in agent once there are files, but never in the place of a deleted file', async () => {
+    const folder = writeBlueprints({});
+    const { api } = await start({ AGENT_ORCHESTRATOR_AGENTS_DIR: folder });
+    const resume = ({ session_id }: { session_id: string }) =>
+      api.tryStart({ type: 'resume_session', session_id });
+    const builtIn = await api.start({ agent_name: 'general' });
+    writeBlueprints(agentFile('mine'), path.dirname(folder));
+    expect((await resume(builtIn)).status).toBe(201);
+    expect((await api.tryStart({ agent_name: 'general' })).status).toBe(400);
+
+    writeBlueprints(agentFile('general', { permissions: { edit: false } }), path.dirname(folder));
+    const strict = await api.start({ agent_name: 'general' });
+    fs.writeFileSync(path.join(folder, 'general/.disabled'), '');
+    expect((await resume(strict)).body).toMatchObject({
+      detail: { hint: expect.stringContaining('.disabled') as string },
+    });
+    fs.rmSync(path.join(folder, 'general'), { recursive: true });
+    expect((await resume(strict)).body).toMatchObject({
+      detail: { hint: expect.stringContaining('Restore its files') as string },
+    });
   });
 
   it('counts slots for each depth, and says why a run waits', async () => {

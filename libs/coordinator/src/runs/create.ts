@@ -4,7 +4,7 @@ import type { Insertable, Kysely } from 'kysely';
 import type * as z from 'zod';
 import { type Actor, controlled, findSession, maySee, sha256 } from '../access.js';
 import { planRun } from '../blueprints/index.js';
-import { usableOffer } from '../catalogue.js';
+import { offerToResume, usableOffer } from '../catalogue.js';
 import type { Engine, Limits } from '../engine.js';
 import { HttpRefusal } from '../refusal.js';
 import { loadRunners } from '../runners/known-runners.js';
@@ -89,7 +89,12 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
   const session_id = request.session_id ?? newId('ses');
   const parent = await parentOf(store.db, request);
   const agent_name = (session ? session.agent_name : request.agent_name) || null;
-  const { blueprint, ownerDemands } = agent_name === null ? {} : await usableOffer(engine, agent_name);
+  const { blueprint, ownerDemands } =
+    agent_name === null
+      ? {}
+      : await (session
+          ? offerToResume(engine, agent_name, session.last_run_id)
+          : usableOffer(engine, agent_name));
   const run_id = newId('run');
   const plan = planRun({
     request,
