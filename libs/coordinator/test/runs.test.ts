@@ -78,6 +78,8 @@ describeOnBothEngines('runs', ({ start }) => {
     expect(accepted.filter(({ replayed }) => !replayed)).toHaveLength(1);
     const different = await api.tryStart({ idempotency_key: 'k', parameters: { prompt: 'Other' } });
     expect(different).toMatchObject({ status: 409, body: { detail: { error: 'idempotency_conflict' } } });
+    expect((await api.tryStart({ idempotency_key: 'k', worktree: true })).status).toBe(409);
+    expect((await api.start({ idempotency_key: 'k', worktree: false })).replayed).toBe(true);
     expect((await api.tryStart({ session_id: accepted[0]?.session_id })).status).toBe(409);
     expect((await api.ok('GET', '/sessions')).total_count).toBe(1);
   });

@@ -58,10 +58,12 @@ function idempotencyOf(request: Request): Idempotency {
     request;
   if (!idempotency_key) return undefined;
   const sorted = Object.entries(parameters).sort(([a], [b]) => (a < b ? -1 : 1));
+  // Otherwise a caller that asked for isolation would get a session without it.
+  const isolation = request.worktree ? ['worktree'] : [];
   return {
     // Each parent has keys of its own.
     idempotency_key: `${parent_session_id ?? ''}/${idempotency_key}`,
-    request_hash: sha256(JSON.stringify([type, session_id, agent_name, project_dir, sorted])),
+    request_hash: sha256(JSON.stringify([type, session_id, agent_name, project_dir, sorted, ...isolation])),
   };
 }
 
