@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import os from 'node:os';
 import type { Session } from '@quarterdeck/testing';
 
@@ -85,3 +86,7 @@ export function timedCall({ client }: Session, name: string, args = {}, isError 
 
 export const memoryMb = (pid: number | undefined): number =>
   Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024;
+
+/** The most that the process has ever held. It needs Linux. */
+export const peakMemoryMb = (pid: number | undefined): number =>
+  Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;

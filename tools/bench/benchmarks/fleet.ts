@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { type Generation, type Simulator, startSimulator } from '@quarterdeck/coder-simulator';
 import { connect, type Connection } from '@quarterdeck/testing';
 import {
@@ -6,6 +5,7 @@ import {
   type Defer,
   type Figure,
   medians,
+  peakMemoryMb,
   timed,
   timedCall,
   withCleanUp,
@@ -57,10 +57,7 @@ async function measure(defer: Defer, generation: Generation): Promise<Figure[]> 
     { warmUp: 2, samples: 9 },
   );
   const oneByOne = await timedOneByOne(small.coder, 200);
-  const peakMb =
-    Number(
-      /VmHWM:\s*(\d+)/.exec(fs.readFileSync(`/proc/${large.server.server.child.pid}/status`, 'utf8'))?.[1],
-    ) / 1024;
+  const peakMb = peakMemoryMb(large.server.server.child.pid);
   const one = { agent_name: 'agent-7' };
   const figures: Figure[] = [
     { name: 'listing 200, cold', unit: 'requests', value: cold, baseline: 12, target: 1 },

@@ -9,6 +9,7 @@ import {
   type Defer,
   type Figure,
   medians,
+  peakMemoryMb,
   timed,
   timedCall,
   withCleanUp,
@@ -85,8 +86,12 @@ async function crash(defer: Defer): Promise<Figure> {
   };
 }
 
-async function tail(defer: Defer, isApiOnly: boolean): Promise<Figure> {
-  const sizes = { small: 1, large: 1024 };
+/** One program for each size, with a log of that many megabytes. */
+async function withLogs(
+  defer: Defer,
+  sizes: Record<string, number>,
+  isApiOnly: boolean,
+): Promise<Connection> {
   const programs = Object.keys(sizes).map(
     (name) => `[program:${name}]\ncommand=true\nautostart=false\nstdout_logfile=%(here)s/${name}.log`,
   );
@@ -101,17 +106,46 @@ async function tail(defer: Defer, isApiOnly: boolean): Promise<Figure> {
     for (let written = 0; written < megabytes; written++)
       fs.appendFileSync(file, megabyte, { flush: written === megabytes - 1 });
   }
+  return server;
+}
+
+const routeOf = (isApiOnly: boolean): string => (isApiOnly ? 'API' : 'same host');
+
+async function tail(defer: Defer, isApiOnly: boolean): Promise<Figure> {
+  const server = await withLogs(defer, { small: 1, large: 1024 }, isApiOnly);
   const read = (name: string) => () => timedCall(server, 'get_logs', { name });
   const { small, large } = await medians(
     { small: read('small'), large: read('large') },
     { warmUp: 100, samples: 200 },
   );
   return {
-    name: `Last 100 lines of 1 GB, against 1 MB (${isApiOnly ? 'API' : 'same host'})`,
+    name: `Last 100 lines of 1 GB, against 1 MB (${routeOf(isApiOnly)})`,
     unit: 'ms',
     value: large,
     baseline: small,
     target: 2,
+  };
+}
+
+/** A new server's peak after scanning 1 GB in all, so that only the log's size differs. */
+async function peakOfSearch(defer: Defer, megabytes: number, isApiOnly: boolean): Promise<number> {
+  const server = await withLogs(defer, { log: megabytes }, isApiOnly);
+  // On a slow machine a search ends at its deadline, so the bytes are counted.
+  for (let scanned = 0; scanned < 1024 * MB;) {
+    const reply = await server.call('search_logs', { name: 'log', pattern: 'absent', scan_mb: megabytes });
+    if (!reply.data?.scanned_bytes) throw new Error(`search_logs: ${reply.message}`);
+    scanned += Number(reply.data.scanned_bytes);
+  }
+  return peakMemoryMb(server.server.child.pid);
+}
+
+async function searchMemory(isApiOnly: boolean): Promise<Figure> {
+  return {
+    name: `Peak memory searching 1 GB, against 16 MB (${routeOf(isApiOnly)})`,
+    unit: 'MB',
+    value: await withCleanUp((defer) => peakOfSearch(defer, 1024, isApiOnly)),
+    baseline: await withCleanUp((defer) => peakOfSearch(defer, 16, isApiOnly)),
+    target: 1.25,
   };
 }
 
@@ -150,6 +184,8 @@ const benchmark: Benchmark = async () => {
     await withCleanUp(crash),
     await withCleanUp((defer) => tail(defer, true)),
     await withCleanUp((defer) => tail(defer, false)),
+    await searchMemory(true),
+    await searchMemory(false),
   ];
 };
 export default benchmark;
