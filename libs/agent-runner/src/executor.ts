@@ -43,6 +43,8 @@ export interface Turn {
   bind: (executorSessionId: string) => Promise<void>;
   /** Adds to the transcript, in order, without waiting. */
   emit: (event: TurnEvent) => void;
+  /** Events and outcomes are masked anyway. Use this before cutting a text: half a secret is not recognised. */
+  mask: (text: string) => string;
 }
 
 /** With `error` the run has failed, and the rest is still reported. */

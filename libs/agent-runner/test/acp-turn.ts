@@ -20,6 +20,8 @@ export interface TurnOptions {
   events?: TurnEvent[];
 }
 
+export const CONFIGURED_SECRET = 'correct-horse-battery-staple';
+
 export type FinishedTurn = TurnOutcome & { text: string; events: TurnEvent[]; boundId?: string };
 
 function endGroup(child: ChildProcess | undefined): void {
@@ -68,6 +70,7 @@ export async function acpTurn(
     },
     bind: (id) => Promise.resolve(void (boundId = id)),
     emit: (event) => void events.push(event),
+    mask: (text) => text.replaceAll(CONFIGURED_SECRET, '[redacted]'),
   });
   endGroup(child);
   child = undefined;

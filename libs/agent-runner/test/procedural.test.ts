@@ -53,6 +53,12 @@ test("a script has none of Quarterdeck's secrets, nor a profile's", async () => 
   expect(printed).not.toMatch(/MCP_AUTH_TOKEN|GEMINI_API_KEY/);
 });
 
+test("no part of a secret shows where a failed script's last words are cut", async () => {
+  const text = `echo "$DEPLOY_TOKEN${'.'.repeat(1985)}" >&2; exit 1`;
+  const { body } = await run(script('leaky.sh', text), {}, { DEPLOY_TOKEN: 'correct-horse-battery-staple' });
+  expect(body.error).toMatch(/status 1: \[redacted]\.+$/);
+});
+
 test('endless output is cut in the middle, and says so', async () => {
   const text = textOf(await run(script('loud.sh', 'echo first; yes | head -c 20000000; echo last')));
   expect(text).toMatch(/^first\n[y\n]+\[\d+ bytes left out\][y\n]+last\n$/);

@@ -1,6 +1,6 @@
 import { type InitializeResponse, RequestError } from '@agentclientprotocol/sdk/unstable';
 import { clip, isRecord, isSecretName, maskCredentials, messageOf, Redactor } from '@quarterdeck/mcp-core';
-import type { AgentCommand, McpServer } from '../executor.js';
+import type { AgentCommand, Turn } from '../executor.js';
 import { credentialsOf } from '../turn/credentials.js';
 import type { AgentProcess } from './agent-process.js';
 
@@ -43,11 +43,11 @@ function causeOf(error: unknown, agent: AgentCommand, exit: string | undefined, 
 }
 
 /** An agent may print the keys that we gave it, which are not the runner's own secrets. */
-function maskFor(agent: AgentCommand, servers: McpServer[]): (text: string) => string {
+function maskFor(agent: AgentCommand, turn: Turn): Turn['mask'] {
   const redactor = new Redactor();
   for (const [name, value] of Object.entries(agent.env)) if (isSecretName(name)) redactor.add(value);
-  for (const secret of credentialsOf(servers)) redactor.add(secret);
-  return (text) => maskCredentials(redactor.clean(text));
+  for (const secret of credentialsOf(turn.mcpServers)) redactor.add(secret);
+  return (text) => maskCredentials(redactor.clean(turn.mask(text)));
 }
 
 /** Says what went wrong and what to do, followed by the agent's own last words. */
@@ -56,10 +56,10 @@ export function explainFailure(
   agent: AgentCommand,
   { exit, lastLines }: AgentProcess,
   progress: Progress,
-  servers: McpServer[],
+  turn: Turn,
 ): string {
   if (error instanceof TurnFailure) return error.message;
-  const mask = maskFor(agent, servers);
+  const mask = maskFor(agent, turn);
   const lines = lastLines.slice(-SHOWN_LINES).map((line) => clip(mask(line), 300));
   const cause = clip(mask(causeOf(error, agent, exit, progress)), 1500);
   return lines.length === 0 ? cause : [cause, 'Its last output:', ...lines].join('\n');

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { describe, expect, test } from 'vitest';
-import { acpTurn, type TurnOptions } from '../../test/acp-turn.js';
+import { acpTurn, CONFIGURED_SECRET, type TurnOptions } from '../../test/acp-turn.js';
 import type { AgentCommand, McpServer } from '../executor.js';
 
 const agentThat = (...traits: Parameters<typeof scriptedAgentCommand>): Partial<AgentCommand> => ({
@@ -147,6 +147,11 @@ describe('a failure is explained', () => {
     const script = String.raw`printf '\033[31mbad key %s\n    at main (/a.js:1:1)\n' "$MODEL_KEY" >&2; exit 1`;
     const agent = { ...shell(script).agent, env: { MODEL_KEY: 'correct-horse-battery' } };
     expect((await acpTurn('hi', { agent })).error).toMatch(/Its last output:\nbad key \S{1,12}$/);
+  });
+
+  test("without a part of the runner's secret, where a line is cut", async () => {
+    const { error } = await acpTurn('hi', shell(`echo ${'.'.repeat(285)}${CONFIGURED_SECRET} >&2; exit 1`));
+    expect(error).toMatch(/\.\[redacted]$/);
   });
 
   test('and what the agent had said is kept', async () => {

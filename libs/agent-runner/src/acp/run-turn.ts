@@ -35,7 +35,7 @@ class Conversation {
     private readonly turn: Turn,
     private readonly process: AgentProcess,
   ) {
-    this.transcript = new Transcript(turn.emit);
+    this.transcript = new Transcript(turn);
     this.gatekeeper = new Gatekeeper(turn);
     this.connection = acp
       .client({ name: 'quarterdeck' })
@@ -65,7 +65,7 @@ class Conversation {
       if (!signal.aborted && this.connection.signal.aborted) await this.process.awaitEnd();
       error = signal.aborted
         ? 'The turn was interrupted.'
-        : explainFailure(thrown, this.agent, this.process, this.progress, this.turn.mcpServers);
+        : explainFailure(thrown, this.agent, this.process, this.progress, this.turn);
     }
     signal.removeEventListener('abort', this.cancel);
     clearTimeout(this.cancelTimer);

@@ -14,7 +14,10 @@ const change = { sessionUpdate: 'tool_call_update', toolCallId: '1' } as const;
 
 function record(...updates: SessionUpdate[]): { messages: string[]; events: TurnEvent[] } {
   const events: TurnEvent[] = [];
-  const transcript = new Transcript((event) => events.push(event));
+  const transcript = new Transcript({
+    emit: (event) => events.push(event),
+    mask: (text) => text.replaceAll('correct-horse-battery', '[redacted]'),
+  });
   transcript.add(chunk('replayed'));
   transcript.prompted('Go');
   for (const update of updates) transcript.add(update);
@@ -97,4 +100,16 @@ test('no order of updates loses a word, or ends a call that has not begun', () =
     }),
     { seed: 3 },
   );
+});
+
+test('no part of a secret shows where a long text is cut', () => {
+  const across = (limit: number): string => `${'.'.repeat(limit - 15)}correct-horse-battery and more`;
+  const { events } = record({
+    ...call,
+    title: across(200),
+    rawInput: { text: across(4000) },
+    rawOutput: across(4000),
+    status: 'completed',
+  });
+  expect(JSON.stringify(events).match(/correct|\[redacted]/g)).toEqual(Array(4).fill('[redacted]'));
 });

@@ -1,6 +1,6 @@
 import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import { clip, isRecord, mapStrings, maskCredentials } from '@quarterdeck/mcp-core';
-import type { TurnEvent } from '../executor.js';
+import type { Turn } from '../executor.js';
 
 /** Tools read and write whole files. The transcript is for following along. */
 const TOOL_TEXT_LIMIT = 4000;
@@ -13,8 +13,8 @@ function outputOf({ content, rawOutput }: ToolCallUpdate): unknown {
   return parts.length > 0 ? parts.join('\n') : rawOutput;
 }
 
-function bounded(value: unknown): unknown {
-  const clipped = mapStrings(value ?? null, (text) => clip(text, TOOL_TEXT_LIMIT));
+function bounded(value: unknown, mask: Turn['mask']): unknown {
+  const clipped = mapStrings(value ?? null, (text) => clip(mask(text), TOOL_TEXT_LIMIT));
   const json = JSON.stringify(clipped);
   return json.length > 4 * TOOL_TEXT_LIMIT ? clip(json, TOOL_TEXT_LIMIT) : clipped;
 }
@@ -28,7 +28,7 @@ export class Transcript {
   private readonly announced = new Set<string>();
   private isRecording = false;
 
-  constructor(private readonly emit: (event: TurnEvent) => void) {}
+  constructor(private readonly turn: Pick<Turn, 'emit' | 'mask'>) {}
 
   /** What comes before the first prompt is replayed history or a notice, and is dropped. */
   prompted(text: string): void {
@@ -69,10 +69,10 @@ export class Transcript {
     this.announced.add(call.toolCallId);
     const paths = call.locations?.map(({ path }) => path) ?? [];
     const input = call.rawInput ?? (paths.length > 0 ? { paths } : null);
-    this.emit({
+    this.turn.emit({
       event_type: 'pre_tool',
-      tool_name: nameOf(call),
-      tool_input: bounded(withCommandMasked(input)),
+      tool_name: nameOf(call, this.turn.mask),
+      tool_input: bounded(withCommandMasked(input), this.turn.mask),
     });
   }
 
@@ -95,17 +95,17 @@ export class Transcript {
   private conclude(call: ToolCallUpdate): void {
     this.openCalls.delete(call.toolCallId);
     this.announced.delete(call.toolCallId);
-    const output = bounded(outputOf(call));
+    const output = bounded(outputOf(call), this.turn.mask);
     const reason = typeof output === 'string' ? output : 'The tool failed.';
-    this.emit({
+    this.turn.emit({
       event_type: 'post_tool',
-      tool_name: nameOf(call),
+      tool_name: nameOf(call, this.turn.mask),
       ...(call.status === 'failed' ? { error: reason } : { tool_output: output }),
     });
   }
 
   private emitMessage(role: string, text: string): void {
-    this.emit({ event_type: 'message', role, content: [{ type: 'text', text }] });
+    this.turn.emit({ event_type: 'message', role, content: [{ type: 'text', text }] });
   }
 }
 
@@ -115,6 +115,6 @@ function withCommandMasked(input: unknown): unknown {
 }
 
 /** A command's title is the command itself. */
-function nameOf({ title, name, kind }: ToolCallUpdate): string {
-  return clip(maskCredentials(title || name || kind || 'tool'), 200);
+function nameOf({ title, name, kind }: ToolCallUpdate, mask: Turn['mask']): string {
+  return clip(maskCredentials(mask(title || name || kind || 'tool')), 200);
 }

@@ -118,7 +118,7 @@ export class Reporter {
   }
 
   /** The run's token is kept out of the redactor, which would compile its pattern anew for every run. */
-  private mask(text: string): string {
+  mask(text: string): string {
     const clean = this.context.redactor.clean(text);
     return this.run.run_token ? clean.replaceAll(this.run.run_token, MASK) : clean;
   }

@@ -26,6 +26,6 @@ export const proceduralExecutor: Executor = async (turn) => {
   };
   if (status === 0) return { result };
   const ending = typeof status === 'number' ? `exited with status ${status}` : `was ended by ${status}`;
-  const lastWords = (stderr.trim() || stdout.trim()).slice(-QUOTED_CHARACTERS);
+  const lastWords = turn.mask(stderr.trim() || stdout.trim()).slice(-QUOTED_CHARACTERS);
   return { result, error: `The script ${ending}${lastWords ? `: ${lastWords}` : '.'}` };
 };

@@ -161,6 +161,7 @@ export class ActiveRun {
       bind: (id) =>
         reporter.bind({ executor_session_id: id, executor_profile: profile, project_dir: project }),
       emit: (event) => reporter.emit(event),
+      mask: (text) => reporter.mask(text),
     };
     const working = executor(turn);
     const outstayed = untilAborted(signal).then(async () => {

@@ -21,6 +21,7 @@ export class Gatekeeper {
       ...(turn.blueprint?.permissions ?? Permissions.parse({})),
       folder: turn.cwd,
       servers: turn.mcpServers.map(({ name }) => name),
+      mask: turn.mask,
     };
   }
 
@@ -37,7 +38,7 @@ export class Gatekeeper {
   }
 
   note(objection: string): void {
-    const reason = clip(objection, 500);
+    const reason = clip(this.turn.mask(objection), 500);
     this.turn.emit({ event_type: 'permission_denied', reason });
     this.denied.add(this.denied.size < MOST_DENIALS ? reason : "and more: see the session's events");
   }

@@ -98,3 +98,9 @@ test('a policy that grants nothing allows nothing, whatever is sent', async () =
     { seed: 3, numRuns: 300 },
   );
 });
+
+test('a long command is masked before it is cut', async () => {
+  const mask = (text: string): string => text.replace('correct-horse-battery', '[redacted]');
+  const command = `${'x'.repeat(284)} correct-horse-battery`;
+  expect(await judge(run({ command }), { mask })).toContain('x [redacted]`');
+});

@@ -9,6 +9,8 @@ export interface Policy extends Permissions {
   folder: string;
   /** The names of the blueprint's MCP servers. */
   servers: string[];
+  /** Hides configured secrets in what an objection quotes. */
+  mask?: (text: string) => string;
 }
 
 /** Git and the agents run what these say without asking, so an edit there would undo the policy. */
@@ -29,16 +31,17 @@ async function objectionToFile(
 
 /** What is refused and why, or undefined if the action is allowed. */
 export async function objectionTo(action: Action, policy: Policy): Promise<string | undefined> {
+  const quoted = (text: string): string => clip(maskCredentials(policy.mask?.(text) ?? text), 300);
   switch (action.kind) {
     case 'read':
     case 'edit':
       for (const file of action.paths) {
         const objection = await objectionToFile(action.kind, file, policy);
-        if (objection) return `${action.kind} ${clip(file, 300)}: ${objection}`;
+        if (objection) return `${action.kind} ${quoted(file)}: ${objection}`;
       }
-      return action.paths.length > 0 ? undefined : `${clip(action.title, 300)}: the agent named no file`;
+      return action.paths.length > 0 ? undefined : `${quoted(action.title)}: the agent named no file`;
     case 'command': {
-      const what = `run \`${clip(maskCredentials(action.command), 300)}\``;
+      const what = `run \`${quoted(action.command)}\``;
       if (!policy.commands.some((rule) => ruleAllows(rule, action.command))) {
         return `${what}: not in permissions.commands`;
       }
@@ -51,6 +54,6 @@ export async function objectionTo(action: Action, policy: Policy): Promise<strin
       return policy.mcp ? undefined : `${what}: permissions.mcp is false`;
     }
     case 'unknown':
-      return `${clip(maskCredentials(action.title), 300)}: no permission covers this tool`;
+      return `${quoted(action.title)}: no permission covers this tool`;
   }
 }
