@@ -61,7 +61,7 @@ export function requestFor(input: TurnInput, context: ToolContext<Services>): Om
 }
 
 function parametersOf({ prompt, parameters }: TurnInput): JsonObject {
-  if (prompt === undefined && parameters === undefined) {
+  if (!prompt?.trim() && parameters === undefined) {
     throw new ToolError('invalid_input', 'The agent was given nothing to do.', {
       hint: "Pass prompt, or parameters that fit the blueprint's parameters_schema.",
     });

@@ -38,6 +38,7 @@ test('the demands header is passed on, and gives the default folder', async () =
 
 test.each([
   [{ prompt: undefined }, {}, 'invalid_input', 'nothing to do'],
+  [{ prompt: ' \n' }, {}, 'invalid_input', 'nothing to do'],
   [{ parameters: { prompt: 'Other' } }, {}, 'invalid_input', 'differ'],
   [{ prompt: 'x'.repeat(100_000) }, {}, 'limit_exceeded', '100000'],
   [{ mode: 'async_callback' }, {}, 'invalid_input', 'X-Agent-Session-Id'],
