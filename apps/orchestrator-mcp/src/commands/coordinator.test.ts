@@ -67,7 +67,7 @@ test('a runner without a coordinator fails in the end, but Ctrl+C is no failure'
   const home = newHome({ AGENT_ORCHESTRATOR_API_URL: `http://127.0.0.1:${await freePort()}` });
   expect(await home.cli(['runner'], { RUNNER_CONNECT_SECONDS: '0' })).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining('Cannot reach'),
+    stderr: expect.stringContaining('Cannot reach the coordinator'),
   });
   expect(await home.begin(['runner']).stop()).toBe(0);
 });

@@ -42,9 +42,10 @@ export function toTransportError(
   { backend, hint, idempotent }: FailedRequest,
 ): TransportError {
   const reason = systemCode(cause) ?? 'UNKNOWN';
+  const named = backend.replace(/^The /, 'the ');
   const unsent = { reason, cause, mayHaveArrived: false };
   if (reason === 'EACCES' || reason === 'EPERM') {
-    return new TransportError('forbidden', `This user may not connect to ${backend}.`, {
+    return new TransportError('forbidden', `This user may not connect to ${named}.`, {
       ...unsent,
       hint: 'Run as a user who may open it, or change its permissions.',
     });
@@ -52,7 +53,7 @@ export function toTransportError(
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL/.test(reason)) {
     return new TransportError(
       'not_configured',
-      `The TLS connection to ${backend} was not trusted (${reason}).`,
+      `The TLS connection to ${named} was not trusted (${reason}).`,
       {
         ...unsent,
         hint: "Check the address. For a private authority, set QUARTERDECK_CA_FILE to its certificate's PEM file.",
@@ -60,19 +61,19 @@ export function toTransportError(
     );
   }
   if (reason === 'UND_ERR_INVALID_ARG') {
-    return new TransportError('not_configured', `A request to ${backend} could not be formed.`, {
+    return new TransportError('not_configured', `A request to ${named} could not be formed.`, {
       ...unsent,
       hint: 'Check its address and credentials for line breaks and other stray characters.',
     });
   }
   const explanation = NEVER_CONNECTED[reason];
   if (explanation)
-    return new TransportError('unavailable', `Cannot reach ${backend}: ${explanation}.`, { ...unsent, hint });
+    return new TransportError('unavailable', `Cannot reach ${named}: ${explanation}.`, { ...unsent, hint });
 
   const timedOut = reason === 'DEADLINE';
   const what = timedOut
     ? `${backend} did not answer in time.`
-    : `The connection to ${backend} broke (${reason}).`;
+    : `The connection to ${named} broke (${reason}).`;
   return new TransportError(
     timedOut ? 'timeout' : 'unavailable',
     idempotent ? what : `${what} The change may or may not have been made.`,
