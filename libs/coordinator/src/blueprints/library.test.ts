@@ -150,6 +150,12 @@ describe('a broken file is reported with its path and cause, and hides no other'
       'mcp-servers/r/mcp-server.json',
       /^url: /,
     ],
+    ...['agents/bad/agent.system_prompt.md', 'agents/bad/agent.mcp.json.txt'].map((file) => [
+      `the misspelt ${file}`,
+      { ...bad(), [file]: '{}' },
+      file,
+      /Rename this file to agent\./,
+    ]),
     ['a bad output schema', bad({ output_schema: { type: 'text' } }), own, /^output_schema: /],
     ['a script without its type', bad({ script: 's' }), own, /needs "type": "procedural"/],
     ['no script named', bad({ type: 'procedural' }), own, /needs "script"/],

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-client';
 import { blueprintOf, PROJECT_SUMMARY_COMMAND } from './built-in.js';
 import { mergeDemands } from './demands.js';
-import { BrokenFile, readJson, readText, requireJson, statOf } from './files.js';
+import { BrokenFile, namesIn, readJson, readText, requireJson, statOf } from './files.js';
 import {
   AgentFile,
   CapabilityFile,
@@ -27,6 +27,7 @@ export function readAgent(folder: string): Blueprint {
   // Otherwise a model would be started in the script's place.
   if (agent.script && agent.type !== 'procedural')
     throw new BrokenFile(file, 'It names a script, so it needs "type": "procedural".');
+  refuseMisspeltFiles(folder);
   const stats = statOf(file);
   return blueprintOf({
     name,
@@ -45,6 +46,17 @@ export function readAgent(folder: string): Blueprint {
     created_at: stats?.ctime.toISOString(),
     modified_at: stats?.mtime.toISOString(),
   });
+}
+
+/** The agent would otherwise run without its prompt or servers, and nothing would say so. */
+function refuseMisspeltFiles(folder: string): void {
+  const letters = (name: string): string => name.toLowerCase().replace(/\.txt$|[^a-z]/g, '');
+  const names = namesIn(folder);
+  for (const meant of ['agent.system-prompt.md', 'agent.mcp.json']) {
+    const near = names.find((name) => name !== meant && letters(name) === letters(meant));
+    if (near && !statOf(path.join(folder, meant)))
+      throw new BrokenFile(path.join(folder, near), `Rename this file to ${meant}.`);
+  }
 }
 
 /** Adds what the other files give. `raw` leaves out the capabilities. */
