@@ -32,7 +32,12 @@ export function selectByName<Row extends Named>(rows: Row[], name: string): Row[
   const matches = rows.filter((row) => canMean(name, row));
   if (matches.length > 0) return matches;
   const known = rows.flatMap((row) => [row.name, row.group]);
-  throw unknownName('process or group', name, known, 'Call list_processes for all of them.');
+  throw unknownName(
+    'process or group',
+    name,
+    known,
+    'Call list_processes for all of them, or reload_config for those not yet applied.',
+  );
 }
 
 /** For a filter, which refuses nothing: an unknown name leaves no row, and an ambiguous one all its meanings. */

@@ -21,3 +21,11 @@ it('previews, and applies nothing', async () => {
   expect(message).toContain('Nothing was applied');
   expect((await status('edited')).pid).toBe(pid);
 });
+
+it('names a byte order mark, which nobody can see in the file', async () => {
+  fs.writeFileSync(`${daemon.folder}/conf.d/a.conf`, `\ufeff${program('edited')}`);
+  expect((await call('reload_config')).error).toMatchObject({
+    message: expect.stringContaining('a.conf'),
+    hint: expect.stringContaining('without a byte order mark'),
+  });
+});

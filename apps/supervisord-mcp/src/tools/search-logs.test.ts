@@ -77,7 +77,7 @@ describe.each(['true', 'false'])('with SUPERVISORD_API_ONLY=%s', (apiOnly) => {
     ]);
     expect(await search('x', { name: 'mute' })).toMatchObject({
       status: 'warning',
-      message: expect.stringContaining("No log file is kept for 'mute'"),
+      message: expect.stringContaining("There is no log file for 'mute'"),
     });
   });
 

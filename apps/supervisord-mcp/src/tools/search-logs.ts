@@ -84,7 +84,7 @@ export const searchLogs = defineTool({
       total_bytes: scans.reduce((sum, scan) => sum + scan.totalBytes, 0),
       next_offset: hasMore && end <= MAX_OFFSET ? end : undefined,
     };
-    const absence = absent.length > 0 && `No log file is kept for ${namesOf(absent)}; get_logs says why.`;
+    const absence = absent.length > 0 && `There is no log file for ${namesOf(absent)}; get_logs says why.`;
     const message = [
       `${countOf(matches.length, 'match', 'matches')}, newest first.`,
       `Scanned ${sizeOf(data.scanned_bytes)} of ${sizeOf(data.total_bytes)} in ${countOf(data.scanned_logs, 'log')}.`,

@@ -59,7 +59,7 @@ function explain(faultCode: number, text: string): [code: ErrorCode, message: st
       return [
         'upstream',
         `supervisord rejects its configuration: ${withoutValues(detail)}`,
-        'Correct the file, then call reload_config again. Running processes are untouched.',
+        `${/\\ufeff/.test(detail) ? 'Save the file without a byte order mark (BOM)' : 'Correct the file'}, then call reload_config again. Running processes are untouched.`,
       ];
     default:
       return [
