@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { workspace } from '../setup/commands.mjs';
 import { lazyBuiltins } from './lazy-builtins.mjs';
+import { lightValidator } from './light-validator.mjs';
 
 const dist = path.join(workspace, 'dist');
 
@@ -72,7 +73,7 @@ export function bundleOptions(name) {
     // Less text to parse at start; names stay, so that logged stack traces can be read.
     minifyWhitespace: true,
     minifySyntax: true,
-    plugins: [lazyBuiltins],
+    plugins: [lazyBuiltins, lightValidator],
     banner: { js: BANNER },
     logLevel: 'warning',
   };
