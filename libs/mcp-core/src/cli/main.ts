@@ -1,4 +1,4 @@
-import { type ErrorBody, isToolError, messageOf } from '../errors.js';
+import { type ErrorBody, isToolError, messageOf, systemCode } from '../errors.js';
 import { maskCredentials } from '../text/redaction.js';
 import { linkedController } from '../waiting.js';
 import { paintFor, type Terminal } from './terminal.js';
@@ -14,6 +14,12 @@ export function reportFailure(error: unknown, { stderr, env }: Terminal, clean =
   stderr.write(`${paintFor(stderr, env)('red', 'Error:')} ${clean(text)}\n`);
   return isToolError(error) ? exitStatusOf(error) : 1;
 }
+
+const READER_GONE = ['EPIPE', 'ECONNRESET', 'ENOTCONN', 'EOF'];
+
+/** A stream tells of a failed write only after that write's callback, hence the further turn. */
+const flushed = (stream: NodeJS.WriteStream): Promise<void> =>
+  new Promise((done) => stream.write('', () => setImmediate(done)));
 
 /**
  * Runs a program as this process and exits with its status. Ctrl+C, SIGTERM, SIGHUP and the death of a
@@ -31,14 +37,23 @@ export async function runProcess(program: Program): Promise<never> {
   process.on('SIGINT', () => Date.now() - stoppedAt > 500 && process.exit(130));
   if (process.send && !process.connected) stop();
   // A reader that went away, as after `| head`, is a reason to stop and no failure. A lost log is neither.
-  process.stdout.on('error', stop);
+  let outputProblem: string | undefined;
+  process.stdout.on('error', (error) => {
+    outputProblem ??= systemCode(error) ?? 'unknown cause';
+    stop();
+  });
   process.stderr.on('error', () => undefined);
 
   const status = await program(process.argv.slice(2), process, controller.signal).catch((error: unknown) =>
     reportFailure(error, process),
   );
-  await Promise.all(
-    [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
-  );
-  return process.exit(status);
+  await flushed(process.stdout);
+  const isOutputLost = outputProblem !== undefined && !READER_GONE.includes(outputProblem);
+  if (isOutputLost)
+    reportFailure(
+      `The output could not be written (${outputProblem}). Any change that was made stands.`,
+      process,
+    );
+  await flushed(process.stderr);
+  return process.exit(status || (isOutputLost ? 1 : 0));
 }
