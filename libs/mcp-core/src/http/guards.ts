@@ -16,11 +16,17 @@ export interface HostRules {
 
 /** The server's one token, or none where that was asked for and is safe. */
 export function authenticationFor(
-  { settings, redactor }: ServiceContext,
+  { settings, redactor, logger }: ServiceContext,
   { host, auth }: { host: string; auth: boolean },
 ): Authenticate {
   // An unread file may hold the token or read-only mode, so nothing is served over the network without it.
   if (settings.problem && !isLoopback(host)) throw settings.problem;
+  // A client that holds the file's token gets a 401, and so never sees the error that calls give.
+  if (settings.problem)
+    logger.warn('settings file ignored', {
+      reason: settings.problem.message,
+      hint: `${settings.problem.hint} Then restart: until then any MCP_AUTH_TOKEN in it is refused.`,
+    });
   if (!auth) {
     if (isLoopback(host)) return 'none';
     throw new ToolError('invalid_input', `--no-auth works on loopback only, and ${host} is not.`, {

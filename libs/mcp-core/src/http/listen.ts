@@ -26,6 +26,11 @@ export async function listen(
   fetch: Parameters<typeof getRequestListener>[0],
   { host, port }: { host: string; port: number },
 ): Promise<Listener> {
+  // As from `--host "$UNSET"`. Node would bind every address.
+  if (host === '')
+    throw new ToolError('invalid_input', 'The host to bind is empty.', {
+      hint: 'Give --host an address, or leave it out for 127.0.0.1.',
+    });
   const handle = getRequestListener(fetch, { overrideGlobalObjects: false });
   // Longer than clients keep an idle connection, so that it is never closed under a request of theirs.
   const server = createServer(
