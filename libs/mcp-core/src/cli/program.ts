@@ -1,5 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { packageInfo } from '../package-info.js';
+import { redactorOf } from '../server/context.js';
 import { Settings } from '../settings/settings.js';
 import { COMMON_SETTINGS, type SettingSpec } from '../settings/specs.js';
 import { Redactor } from '../text/redaction.js';
@@ -64,8 +65,7 @@ export function createProgram(
       return exitStatus;
     } catch (error) {
       if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-      const redactor = new Redactor();
-      for (const secret of read?.secrets() ?? []) redactor.add(secret);
+      const redactor = read ? redactorOf(read) : new Redactor();
       return reportFailure(error, terminal, (text) => redactor.clean(text));
     }
   };

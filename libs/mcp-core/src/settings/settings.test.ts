@@ -4,6 +4,7 @@ import { temporaryFolder } from '@quarterdeck/testing';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { writeFileAtomically } from '../files.js';
+import { createContext } from '../server/context.js';
 import { formatDotenvEntry, parseDotenv } from './dotenv.js';
 import { Settings } from './settings.js';
 import { loadToken } from './token.js';
@@ -90,4 +91,18 @@ it('generates one private token and keeps it', () => {
   fs.writeFileSync(file, '\n');
   expect(() => loadToken(settings)).toThrow('it is empty');
   expect(loadToken(settingsFrom('MCP_AUTH_TOKEN=mine'))).toBe('mine');
+});
+
+it("masks other servers' secrets and the stored token, but no ordinary word or path", () => {
+  const lines = [
+    'OTHER_TOKEN=first-long-secret',
+    'DB=postgres://me:second-long-secret@h/db',
+    'SORT_KEY=name',
+    'TLS_KEY=/etc/ssl/server.key',
+  ];
+  const settings = settingsFrom(lines.join('\n'), { MY_API_KEY: 'third-long-secret' });
+  const text = `first-long-secret second-long-secret third-long-secret ${loadToken(settings)} name /etc/ssl/server.key`;
+  expect(createContext(settings, { write() {} }).redactor.clean(text)).toBe(
+    `${'[redacted] '.repeat(4)}name /etc/ssl/server.key`,
+  );
 });

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { isToolError, systemCode, ToolError } from '../errors.js';
 import { readTextIfExists } from '../files.js';
 import { packageInfo } from '../package-info.js';
+import { isSecretName } from '../text/redaction.js';
 import { parseDotenv } from './dotenv.js';
 import { defaultHome, type Environment, expandPath } from './home.js';
 import { COMMON_SETTINGS, type SettingSpec } from './specs.js';
@@ -150,7 +151,18 @@ export class Settings {
       this.layers
         .map(([, values]) => values[name])
         .filter(isUsable)
-        .flatMap((value) => (secret ? [value.trim(), ...urlPasswords(value)] : urlPasswords(value))),
+        .flatMap((value) => secretsIn(value, secret)),
+    );
+  }
+
+  /** The values that are named like secrets, and the URL passwords, whichever program they are meant for. */
+  neighbouringSecrets(): string[] {
+    return (
+      this.layers
+        .flatMap(([, values]) => Object.entries(values))
+        .flatMap(([name, value]) => (isUsable(value) ? secretsIn(value, isSecretName(name)) : []))
+        // They are only guessed to be secrets, so ordinary words and paths must survive.
+        .filter((value) => value.length >= 16 && !/^[/~]/.test(value))
     );
   }
 
@@ -164,6 +176,10 @@ export class Settings {
       .map((folder) => path.join(folder, '.env'))
       .find((file) => fs.existsSync(file));
   }
+}
+
+function secretsIn(value: string, isSecret = false): string[] {
+  return isSecret ? [value.trim(), ...urlPasswords(value)] : urlPasswords(value);
 }
 
 function urlPasswords(value: string): string[] {

@@ -27,6 +27,15 @@ function createOnce(file: string): void {
   }
 }
 
+/** The home folder's token, if one has been made and we may read it. */
+export function storedToken({ home }: Settings): string | undefined {
+  try {
+    return readTextIfExists(path.join(home, 'token'))?.trim();
+  } catch {
+    return undefined;
+  }
+}
+
 /** The bearer token for HTTP: `MCP_AUTH_TOKEN`, else the home folder's, which is generated on first use. */
 export function loadToken(settings: Settings): string {
   const configured = settings.get('MCP_AUTH_TOKEN');
