@@ -4,6 +4,7 @@ import { redactorOf } from '../server/context.js';
 import { Settings } from '../settings/settings.js';
 import { COMMON_SETTINGS, type SettingSpec } from '../settings/specs.js';
 import { Redactor } from '../text/redaction.js';
+import { withValuesJoined } from './argv.js';
 import { reportFailure } from './main.js';
 import type { Terminal } from './terminal.js';
 
@@ -61,7 +62,7 @@ export function createProgram(
   let exitStatus = 0;
   const run = async (argv: string[]): Promise<number> => {
     try {
-      await program.parseAsync(argv, { from: 'user' });
+      await program.parseAsync(withValuesJoined(program, argv), { from: 'user' });
       return exitStatus;
     } catch (error) {
       if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;

@@ -11,6 +11,15 @@ it('makes a verb of each tool', async () => {
   ]);
 });
 
+it.each(['-Verify it', '-v is broken', '-v', '--home is wrong', '--'])(
+  'takes "%s" as the value of a flag',
+  async (text) => {
+    const { stdout } = await startCli(['--tools', 'echo', 'say', '--text', text, '--read-only', '--json'])
+      .ended;
+    expect(JSON.parse(stdout).data).toEqual({ text });
+  },
+);
+
 it('prints tables, and colours them on a terminal', async () => {
   expect((await run('restart a long-name')).stdout).toContain(
     'name       success  status  message\na          true     ok      Up.',
@@ -32,6 +41,8 @@ it.each([
   ['echo --max-count many', 2, 'max_count'],
   ['echo a --text b', 2, 'given twice'],
   ['echo --nope', 2, 'unknown option'],
+  ['echo -Verify', 2, 'put -- before it'],
+  ['echo --text --read-only --json', 2, '--text=--read-only'],
   ['ehco', 2, 'Nearest: echo'],
   ['--port 1', 2, 'Add --http'],
   ['--http --port 70000', 2, '0 to 65535'],
