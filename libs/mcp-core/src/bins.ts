@@ -2,11 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { ToolError } from './errors.js';
+import { isRecord } from './json.js';
 import type { Manifest } from './server/manifest.js';
 import type { Environment } from './settings/home.js';
 
 const MANIFEST_TIMEOUT_MS = 30_000;
-const REBUILD = 'Run `npm run build` in the checkout, or install the package again.';
+export const REBUILD = 'Run `npm run build` in the checkout, or install the package again.';
 
 export function findBin(root: string, name: string): string {
   const file = path.join(root, 'dist', `${name}.mjs`);
@@ -18,10 +19,14 @@ export function findBin(root: string, name: string): string {
 export async function readManifest(bin: string, env: Environment, signal: AbortSignal): Promise<Manifest> {
   const { execFile } = await import('node:child_process');
   try {
-    const options = { env, signal, timeout: MANIFEST_TIMEOUT_MS };
+    const options = { env: { ...env, NO_COLOR: '1' }, signal, timeout: MANIFEST_TIMEOUT_MS };
     const { stdout } = await promisify(execFile)(process.execPath, [bin, '--manifest'], options);
     return JSON.parse(stdout) as Manifest;
   } catch (error) {
+    // A bad setting stops the bin, and its own words are better advice than to build again.
+    const [, message, hint] =
+      /^Error: (.+)\nNext: (.+)$/m.exec(isRecord(error) ? String(error.stderr) : '') ?? [];
+    if (message && hint) throw new ToolError('not_configured', message, { hint, cause: error });
     throw new ToolError('internal', `${path.basename(bin, '.mjs')} did not describe itself.`, {
       hint: `\`node ${bin} --manifest\` shows why. ${REBUILD}`,
       cause: error,

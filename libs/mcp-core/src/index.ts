@@ -3,7 +3,7 @@ export type { HttpRequest, HttpResponse } from './backend/http-client.js';
 export { isLoopback, type Network, networkFrom } from './backend/network.js';
 export { withRetries } from './backend/resilience.js';
 export { TransportError } from './backend/transport-error.js';
-export { findBin, readManifest } from './bins.js';
+export { findBin, readManifest, REBUILD } from './bins.js';
 export { formatTable, type Paint, paintFor, type Terminal } from './cli/terminal.js';
 export { type ErrorBody, type ErrorCode, isToolError, messageOf, systemCode, ToolError } from './errors.js';
 export { decodeText, readTextIfExists, writeFileAtomically } from './files.js';

@@ -1,3 +1,3 @@
 // An entry of its own, so that a server started without arguments never loads commander.
-export { failedCheck, formatChecks } from './doctor.js';
+export { addDoctorCommand, failedCheck, formatChecks, soundSettings } from './doctor.js';
 export { createProgram, parsePort } from './program.js';

@@ -52,6 +52,18 @@ it.each([
   expect(await run(line)).toMatchObject({ status, stderr: expect.stringContaining(stderr) });
 });
 
+it.each(['SAMPLE_TOKEN', 'OTHER_SERVER_TOKEN'])('masks %s in the error that stops it', async (name) => {
+  const secret = 'pasted0in0the0wrong0place';
+  const { stderr } = await run(`--tools ${secret}`, { ...TOKEN, [name]: secret });
+  expect(stderr).toContain('[redacted]');
+  expect(stderr).not.toContain(secret);
+});
+
+it('gives a setting that stops the server as a check of doctor', async () => {
+  const { status, stdout } = await run('doctor --json', { MCP_READ_ONLY: 'maybe' });
+  expect([status, JSON.parse(stdout).checks]).toMatchObject([1, [{ name: 'settings', status: 'error' }]]);
+});
+
 it('prints repairs in doctor, and fails only on an error', async () => {
   expect(await run('doctor')).toMatchObject({
     status: 0,

@@ -8,7 +8,7 @@ import { serveOverStdio } from '../server/stdio.js';
 import { unknownName } from '../text/nearest.js';
 import { untilAborted } from '../waiting.js';
 import { callInTerminal } from './call.js';
-import { formatChecks, runChecks } from './doctor.js';
+import { addDoctorCommand, runChecks } from './doctor.js';
 import { followInTerminal } from './follow.js';
 import { createProgram, parsePort } from './program.js';
 import { paintFor, type Terminal } from './terminal.js';
@@ -88,16 +88,7 @@ export async function runServerProgram<Services>(
       else await serveOverStdio(runtime(), terminal, signal);
     });
 
-  program
-    .command('doctor')
-    .description('Check the settings and the backend, and print each repair.')
-    .option('--json', 'Print the checks as JSON.')
-    .action(async ({ json }: { json?: boolean }) => {
-      const checks = await runChecks(runtime(), signal);
-      if (json) printJson({ checks });
-      else stdout.write(`${formatChecks(checks, paintFor(stdout, env))}\n`);
-      setExitStatus(checks.some((check) => check.status === 'error') ? 1 : 0);
-    });
+  addDoctorCommand(program, terminal, setExitStatus, async () => runChecks(runtime(), signal));
 
   for (const tool of definition.tools) {
     addToolCommand(program, tool, async (args, { json: asJson = false, follow }) => {
