@@ -6,7 +6,13 @@ export { TransportError } from './backend/transport-error.js';
 export { findBin, readManifest, REBUILD } from './bins.js';
 export { formatTable, type Paint, paintFor, type Terminal } from './cli/terminal.js';
 export { type ErrorBody, type ErrorCode, isToolError, messageOf, systemCode, ToolError } from './errors.js';
-export { decodeText, readTextIfExists, writeFileAtomically } from './files.js';
+export {
+  checkHomeWritable,
+  decodeText,
+  readTextIfExists,
+  writeFileAtomically,
+  writeTargetOf,
+} from './files.js';
 export { type Logger, type TextSink } from './logger.js';
 export { packageInfo } from './package-info.js';
 export type {
