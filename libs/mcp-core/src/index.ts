@@ -57,6 +57,7 @@ export {
 export { reportFailure, runProcess } from './cli/main.js';
 export { runCli, runMain } from './cli/run-cli.js';
 export { isRecord, parseJson } from './json.js';
+export { Restriction } from './server/restriction.js';
 export { createContext } from './server/context.js';
 export type { Manifest } from './server/manifest.js';
 export { REQUEST_ID_META } from './server/protocol.js';

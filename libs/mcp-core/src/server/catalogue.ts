@@ -4,21 +4,20 @@ import { unknownName } from '../text/nearest.js';
 import type { Tool } from '../tools/define-tool.js';
 import { listingOf, type ToolListing } from '../tools/schemas.js';
 import { prebuiltListings } from './prebuilt.js';
+import { Restriction } from './restriction.js';
 
 /** Which of a server's tools exist under its settings. Listing and calling both ask here. */
 export class Catalogue<Services> {
-  private readonly isReadOnly: boolean;
-  private readonly chosen: string[];
+  private readonly restriction: Restriction;
   private listings: ToolListing[] | undefined;
 
   constructor(
     private readonly tools: readonly Tool<Services>[],
     private readonly settings: Settings,
   ) {
-    this.isReadOnly = settings.boolean('MCP_READ_ONLY');
-    this.chosen = settings.list('MCP_TOOLS').map((name) => name.toLowerCase().replaceAll('-', '_'));
+    this.restriction = new Restriction(settings);
     // One environment or file serves every server, so only the flag must name this one's tools.
-    if (settings.originOf('MCP_TOOLS') === 'flag') this.chosen.forEach((name) => this.find(name));
+    if (settings.originOf('MCP_TOOLS') === 'flag') this.restriction.chosen.forEach((name) => this.find(name));
   }
 
   list(): ToolListing[] {
@@ -30,7 +29,10 @@ export class Catalogue<Services> {
   }
 
   isListed(tool: Tool<Services>): boolean {
-    return !this.refusalOf(tool) && (this.chosen.length > 0 || (tool.isListed?.(this.settings) ?? true));
+    return (
+      !this.refusalOf(tool) &&
+      (this.restriction.chosen.length > 0 || (tool.isListed?.(this.settings) ?? true))
+    );
   }
 
   /** Any tool of the server, whether or not it may run. */
@@ -41,18 +43,10 @@ export class Catalogue<Services> {
     throw unknownName('tool', name, known, 'List the tools for all of them.');
   }
 
-  /** Why the tool may not run; undefined if it may. Read-only mode outranks every other switch. */
+  /** Why the tool may not run; undefined if it may. */
   refusalOf(tool: Tool<Services>): ToolError | undefined {
-    if (this.isReadOnly && !tool.annotations.readOnlyHint) {
-      return new ToolError('forbidden', `${tool.name} changes things, and this server is read-only.`, {
-        hint: 'Its operator can start it without --read-only and MCP_READ_ONLY.',
-      });
-    }
-    if (this.chosen.length > 0 && !this.chosen.includes(tool.name)) {
-      return new ToolError('forbidden', `${tool.name} is not among this server's chosen tools.`, {
-        hint: 'Its operator can add it to --tools or MCP_TOOLS.',
-      });
-    }
+    const refusal = this.restriction.refusalOf(tool);
+    if (refusal) return refusal;
     const hint = tool.disabledBecause?.(this.settings);
     return hint === undefined
       ? undefined
