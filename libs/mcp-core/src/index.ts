@@ -29,7 +29,14 @@ export { type SettingSpec } from './settings/specs.js';
 export { TIME_ZONE_SETTING, timeZoneNamed, timeZoneOf } from './settings/time-zone.js';
 export { stripTerminalEscapes } from './text/escapes.js';
 export { nearestNames, unknownName } from './text/nearest.js';
-export { isSecretName, mapStrings, MASK, maskCredentials, Redactor } from './text/redaction.js';
+export {
+  isSecretName,
+  mapStrings,
+  MASK,
+  maskCredentials,
+  Redactor,
+  withCommandMasked,
+} from './text/redaction.js';
 export { clip, countOf } from './text/wording.js';
 export { changes, READS, toolsFor } from './tools/define-tool.js';
 export type { Call, Progress, Tool, ToolContext } from './tools/define-tool.js';

@@ -1,12 +1,11 @@
 import type { SessionEvent } from '@quarterdeck/coordinator-client';
-import { isRecord, mapStrings, maskCredentials } from '@quarterdeck/mcp-core';
+import { withCommandMasked } from '@quarterdeck/mcp-core';
 
 /** What an event says, whichever of its fields an executor has used. */
 export function textOf(event: SessionEvent): string {
   const { content, tool_input, tool_output, result_text, result_data, reason, error, exit_code } = event;
   // Other runners store a command as it was run.
-  const input =
-    isRecord(tool_input) && tool_input.command ? mapStrings(tool_input, maskCredentials) : tool_input;
+  const input = withCommandMasked(tool_input);
   return [
     content?.map((block) => (typeof block.text === 'string' ? block.text : JSON.stringify(block))).join('\n'),
     // The event that ends a tool call repeats its input.

@@ -1,5 +1,5 @@
 import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { clip, isRecord, mapStrings, maskCredentials } from '@quarterdeck/mcp-core';
+import { clip, mapStrings, maskCredentials, withCommandMasked } from '@quarterdeck/mcp-core';
 import type { Turn } from '../executor.js';
 
 /** Tools read and write whole files. The transcript is for following along. */
@@ -107,11 +107,6 @@ export class Transcript {
   private emitMessage(role: string, text: string): void {
     this.turn.emit({ event_type: 'message', role, content: [{ type: 'text', text }] });
   }
-}
-
-/** Only a command: the text of a file or an edit may well look like a credential. */
-function withCommandMasked(input: unknown): unknown {
-  return isRecord(input) && input.command ? mapStrings(input, maskCredentials) : input;
 }
 
 /** A command's title is the command itself. */

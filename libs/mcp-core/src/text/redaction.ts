@@ -1,3 +1,4 @@
+import { isRecord } from '../json.js';
 import { stripTerminalEscapes } from './escapes.js';
 
 export const MASK = '[redacted]';
@@ -38,6 +39,11 @@ export function maskCredentials(text: string): string {
     (masked, [shape, replacement]) => masked.replace(shape, replacement),
     stripTerminalEscapes(text),
   );
+}
+
+/** Masks a tool's input only if it is a command: the text of a file or an edit may well look like a credential. */
+export function withCommandMasked(input: unknown): unknown {
+  return isRecord(input) && input.command ? mapStrings(input, maskCredentials) : input;
 }
 
 const SECRET_NAME = new RegExp(`(?:${SECRET_WORD}|_key|_key_base|_pass|_pwd|authorization)$`, 'i');
