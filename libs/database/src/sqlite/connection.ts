@@ -1,20 +1,26 @@
+import fs from 'node:fs';
 import { sleep } from '@quarterdeck/mcp-core';
 import type Sqlite from 'better-sqlite3';
 import type { QueryResult } from 'kysely';
 import { closedDatabase } from '../errors.js';
-import { explainSqlite, isBusy } from './errors.js';
+import { explainSqlite, isBusy, movedFile } from './errors.js';
 import { createPrivately, loadSqlite } from './native.js';
 
 const BUSY_LIMIT_MS = 15_000;
 const KEPT_STATEMENTS = 256;
 
+const inodeOf = (file: string): bigint | undefined =>
+  fs.statSync(file, { bigint: true, throwIfNoEntry: false })?.ino;
+
 /** A native connection that keeps its prepared statements, and waits for locks without blocking the process. */
 export class SqliteConnection {
   private readonly statements = new Map<string, Sqlite.Statement>();
+  private lastSuccessAt = 0;
 
   private constructor(
     private readonly native: Sqlite.Database,
     private readonly file: string,
+    private readonly inode = inodeOf(file),
   ) {}
 
   static async open(file: string): Promise<SqliteConnection> {
@@ -44,16 +50,28 @@ export class SqliteConnection {
     return this.native.inTransaction;
   }
 
+  /** SQLite goes on committing to a file that was moved or deleted, and those commits are lost. */
+  checkInPlace(): void {
+    let inode: bigint | undefined;
+    try {
+      inode = inodeOf(this.file);
+    } catch (error) {
+      throw explainSqlite(error, this.file);
+    }
+    if (inode !== this.inode) throw movedFile(this.file);
+  }
+
   onlyReads(sql: string): Promise<boolean> {
     return this.patiently(() => this.prepare(sql).readonly);
   }
 
-  run<Row>(sql: string, parameters: readonly unknown[] = []): Promise<QueryResult<Row>> {
+  /** `askedAt` is when it began to wait for its turn, by `performance.now`. */
+  run<Row>(sql: string, parameters: readonly unknown[] = [], askedAt?: number): Promise<QueryResult<Row>> {
     return this.patiently(() => {
       const statement = this.prepare(sql);
       if (!statement.reader) return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
       return { rows: statement.all(parameters) as Row[] };
-    });
+    }, askedAt);
   }
 
   close(): void {
@@ -70,12 +88,15 @@ export class SqliteConnection {
     return statement;
   }
 
-  private async patiently<T>(step: () => T): Promise<T> {
-    const deadline = performance.now() + BUSY_LIMIT_MS;
+  private async patiently<T>(step: () => T, askedAt = performance.now()): Promise<T> {
+    // Time in the queue counts, except behind writes that got through.
+    const deadline = Math.max(askedAt, this.lastSuccessAt) + BUSY_LIMIT_MS;
     for (;;) {
       if (!this.native.open) throw closedDatabase();
       try {
-        return step();
+        const result = step();
+        this.lastSuccessAt = performance.now();
+        return result;
       } catch (error) {
         if (!isBusy(error) || performance.now() > deadline) throw explainSqlite(error, this.file);
       }

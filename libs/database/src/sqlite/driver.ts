@@ -25,12 +25,14 @@ export class SqliteDriver implements Driver {
   }
 
   async beginTransaction(owner: DatabaseConnection): Promise<void> {
+    const askedAt = performance.now();
     this.open = { owner, endTurn: await this.takeTurn() };
     // A deferred transaction that reads first cannot wait for the lock: it fails.
-    await this.writer.run('begin immediate');
+    await this.writer.run('begin immediate', [], askedAt);
   }
 
   async commitTransaction(): Promise<void> {
+    this.writer.checkInPlace();
     await this.writer.run('commit');
   }
 
@@ -63,8 +65,14 @@ export class SqliteDriver implements Driver {
       return this.writer.run(sql, parameters);
     }
     if (await this.reader.onlyReads(sql)) return this.reader.run(sql, parameters);
+    const askedAt = performance.now();
     const endTurn = await this.takeTurn();
-    return this.writer.run<Row>(sql, parameters).finally(endTurn);
+    try {
+      this.writer.checkInPlace();
+      return await this.writer.run<Row>(sql, parameters, askedAt);
+    } finally {
+      endTurn();
+    }
   }
 
   private takeTurn(): Promise<() => void> {

@@ -3,6 +3,23 @@ import { DatabaseUnavailable, duplicateRow } from '../errors.js';
 
 export const isBusy = (error: unknown): boolean => systemCode(error)?.startsWith('SQLITE_BUSY') ?? false;
 
+export function damagedFile(file: string, cause?: unknown): ToolError {
+  return new ToolError('not_configured', `${file} is damaged, or is not a SQLite database.`, {
+    hint: 'Stop the servers that use it, and move it away with any -wal and -shm files beside it. Then put a backup in its place, or start with an empty one.',
+    cause,
+  });
+}
+
+export function movedFile(file: string): ToolError {
+  return new ToolError(
+    'not_configured',
+    `${file} was moved, replaced or deleted while in use. Nothing was stored.`,
+    {
+      hint: 'Restart every server that uses it. To keep its data, first put the same file back.',
+    },
+  );
+}
+
 /** Explains what a user can repair. A fault in our own SQL passes through. */
 export function explainSqlite(cause: unknown, file: string): unknown {
   const code = systemCode(cause) ?? '';
@@ -15,12 +32,7 @@ export function explainSqlite(cause: unknown, file: string): unknown {
     const hint = 'Check that its disk is local, working and has free space, then try again.';
     return new DatabaseUnavailable(`${file} cannot be written (${code}).`, hint, cause);
   }
-  if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) {
-    return new ToolError('not_configured', `${file} is damaged, or is not a SQLite database.`, {
-      hint: 'Restore it from a backup, or move it away to start with an empty one.',
-      cause,
-    });
-  }
+  if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) return damagedFile(file, cause);
   if (/^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS|ENOENT|ENOTDIR)/.test(code)) {
     return new ToolError('not_configured', `${file} cannot be opened for writing (${code}).`, {
       hint: 'Check the permissions of the file and its folder, or set QUARTERDECK_HOME to another folder.',
