@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { packageInfo } from '@quarterdeck/mcp-core';
@@ -342,6 +343,45 @@ describe('PostgreSQL', () => {
     const url = `${await postgres.createDatabase()}?options=-c%20synchronous_commit%3Doff`;
     const { db } = await open({ NOTES_DATABASE_URL: url });
     expect((await sql`show synchronous_commit`.execute(db)).rows).toEqual([{ synchronous_commit: 'on' }]);
+  });
+
+  it('names sslrootcert for a certificate that it does not trust, and then uses TLS', async () => {
+    const url = await postgres.createDatabase();
+    const plain = await open({ NOTES_DATABASE_URL: url });
+    const { rows } = await sql<{ data_directory: string }>`show data_directory`.execute(plain.db);
+    const cwd = rows[0]!.data_directory;
+    const request =
+      'req -x509 -newkey rsa:2048 -nodes -keyout server.key -out server.crt -subj /CN=db -addext subjectAltName=IP:127.0.0.1';
+    execFileSync('openssl', request.split(' '), { cwd, stdio: 'ignore' });
+    const { uid, gid } = fs.statSync(cwd);
+    for (const file of ['server.key', 'server.crt']) fs.chownSync(path.join(cwd, file), uid, gid);
+    await administer(url, 'alter system set ssl = on');
+    await administer(url, 'select pg_reload_conf()');
+
+    const secure = `${url}?sslmode=verify-full`;
+    await expect
+      .poll(() => open({ NOTES_DATABASE_URL: secure }).catch((thrown: unknown) => thrown))
+      .toMatchObject({ code: 'not_configured', hint: expect.stringContaining('sslrootcert=') });
+    const { db } = await open({ NOTES_DATABASE_URL: `${secure}&sslrootcert=${cwd}/server.crt` });
+    const own = await sql`select ssl from pg_stat_ssl where pid = pg_backend_pid()`.execute(db);
+    expect(own.rows).toEqual([{ ssl: true }]);
+  });
+
+  it('starts in no database that cannot hold every character, but keeps one that is in use', async () => {
+    const url = `${await postgres.createDatabase()}_latin`;
+    const create = `create database ${new URL(url).pathname.slice(1)} encoding LATIN1 template template0`;
+    await administer(url.replace(/_latin$/, ''), create);
+    const refusal = { code: 'not_configured', hint: expect.stringContaining('UTF8') };
+    await expect(open({ NOTES_DATABASE_URL: url })).rejects.toMatchObject(refusal);
+
+    await administer(
+      url,
+      `create schema quarterdeck_notes;
+      create table quarterdeck_notes.schema_migrations (version integer, name text, applied_at text)`,
+    );
+    const database = await open({ NOTES_DATABASE_URL: url });
+    await add(database, 'é');
+    await expect(add(database, '😀')).rejects.toMatchObject(refusal);
   });
 
   it('explains a bad address without showing its password', async () => {

@@ -4,7 +4,7 @@ import pg from 'pg';
 import type { Engine } from '../engine.js';
 import type { PostgresTarget } from '../settings.js';
 import { PostgresDriver } from './driver.js';
-import { isDeadlock } from './errors.js';
+import { isDeadlock, USE_UTF8 } from './errors.js';
 import { postgresNotifications } from './notifications.js';
 
 export function postgresEngine(target: PostgresTarget, schema: string): Engine {
@@ -46,6 +46,7 @@ export function postgresEngine(target: PostgresTarget, schema: string): Engine {
           { hint: target.inheritedHint },
         );
       }
+      await checkEncoding(trx, place.description);
       // IF NOT EXISTS would demand the right to create even where an administrator has made the schema.
       const { rows } = await sql`select 1 from pg_namespace where nspname = ${schema}`.execute(trx);
       if (rows.length === 0) await sql`create schema ${sql.id(schema)}`.execute(trx);
@@ -69,6 +70,19 @@ function describe({ url, setting }: PostgresTarget): string {
       },
     );
   }
+}
+
+/** One emoji would make an agent's result unstorable. A database that already holds our data stays usable. */
+async function checkEncoding(trx: Kysely<unknown>, description: string): Promise<void> {
+  const { rows } = await sql<{ encoding: string }>`
+    select encoding from current_setting('server_encoding') encoding
+    where encoding not in ('UTF8', 'SQL_ASCII') and to_regclass('schema_migrations') is null`.execute(trx);
+  if (!rows[0]) return;
+  throw new ToolError(
+    'not_configured',
+    `${description} has the encoding ${rows[0].encoding}, which cannot hold every character. Nothing was changed.`,
+    { hint: USE_UTF8 },
+  );
 }
 
 /** The tables of extensions, such as PostGIS, belong to nobody. */

@@ -13,6 +13,10 @@ const DEADLOCK = /^(40001|40P01)$/;
 const OUTAGE = /^(08|53|57|58|25006|25P03)/;
 /** A wrong login, a missing database, too few rights. */
 const MISCONFIGURED = /^(28|3D000|42501)/;
+const UNTRANSLATABLE = '22P05';
+
+export const USE_UTF8 =
+  'Use a database made with `create database NAME encoding UTF8 locale "C" template template0`. pg_dump and pg_restore move any data there.';
 
 export const isDeadlock = (error: unknown): boolean =>
   error instanceof ToolError && DEADLOCK.test(systemCode(error.cause) ?? '');
@@ -24,18 +28,23 @@ export const isRefusal = (error: unknown): error is pg.DatabaseError =>
 /** Explains what a user can repair. A fault in our own SQL passes through. */
 export function explainPostgres(cause: unknown, { description, setting }: Place): unknown {
   const reason = messageOf(cause) || systemCode(cause);
-  const misconfigured = (): ToolError =>
-    new ToolError('not_configured', `${description} cannot be used: ${reason}.`, {
-      hint: `Check the user, password, database and sslmode in ${setting}. The database must exist, and the user may create a schema in it.`,
-      cause,
-    });
+  const misconfigured = (
+    hint = `Check the user, password, database and sslmode in ${setting}. The database must exist, and the user may create a schema in it.`,
+  ): ToolError =>
+    new ToolError('not_configured', `${description} cannot be used: ${reason}.`, { hint, cause });
   if (!isRefusal(cause)) {
-    if (/SASL|certificate|support SSL/.test(reason ?? '')) return misconfigured();
+    // Unlike psql, the driver verifies under sslmode=require too, so an address that works there can fail here.
+    if (reason?.includes('certificate'))
+      return misconfigured(
+        `The certificate must be valid and name the host, even with sslmode=require. For a private authority, add sslrootcert=FILE to ${setting}.`,
+      );
+    if (/SASL|support SSL/.test(reason ?? '')) return misconfigured();
     const hint = `Check that the server runs and that ${setting} is right, then try again.`;
     return new DatabaseUnavailable(`${description} is unavailable: ${reason}.`, hint, cause);
   }
   const code = cause.code ?? '';
   if (code === '23505') return duplicateRow(cause);
+  if (code === UNTRANSLATABLE) return misconfigured(USE_UTF8);
   if (DEADLOCK.test(code)) {
     return new DatabaseUnavailable(`${description} is too busy: ${reason}.`, 'Try again.', cause);
   }
