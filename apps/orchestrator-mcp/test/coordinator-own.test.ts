@@ -2,7 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
 import { createContext, Settings } from '@quarterdeck/mcp-core';
-import { cleanEnvironment, openServer, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
+import {
+  cleanEnvironment,
+  openServer,
+  scriptedAgentCommand,
+  serveHandlers,
+  temporaryFolder,
+} from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { backendOn } from '../src/backend.js';
@@ -129,6 +135,43 @@ test('a failed script points to its output, and only an agent to a resume', asyn
   expect(JSON.stringify((await call('get_agent_session_events', session)).data)).toContain('two problems');
   expect((await call('start_agent_session', { prompt: 'fail' })).error.hint).toContain(
     'resume_agent_session',
+  );
+});
+
+test('a turn that never reached its agent says so, and what a resume cannot change', async () => {
+  const hintOf = async (reply) => (await reply).error.hint;
+  const neverBegan = /^The agent never got the task.* Once the cause is removed, start a new session/;
+  const { call } = newHome().open();
+  const start = (args) => call('start_agent_session', { prompt: 'Work', ...args });
+  const project_dir = temporaryFolder();
+  const missing = path.join(project_dir, 'missing');
+  expect(await hintOf(start({ project_dir: missing }))).toMatch(neverBegan);
+  expect(await hintOf(start({ project_dir, worktree: true }))).toMatch(neverBegan);
+  expect(
+    await hintOf(
+      start({ project_dir: missing, agent_name: 'project-summary', prompt: undefined, parameters: {} }),
+    ),
+  ).toMatch(/^The script never ran/);
+
+  const { session_id } = (await start({ project_dir })).data;
+  fs.rmSync(project_dir, { recursive: true });
+  await call('resume_agent_session', { session_id, prompt: 'More' });
+  expect(await hintOf(call('get_agent_session_result', { session_id }))).toMatch(
+    /never got this turn's prompt.* send it again/,
+  );
+
+  for (const AGENT_COMMAND of ['no-such-agent', scriptedAgentCommand('--no-login').join(' ')]) {
+    const other = newHome({ AGENT_COMMAND }).open();
+    expect(await hintOf(other.call('start_agent_session', { prompt: 'Work' }))).toMatch(neverBegan);
+  }
+});
+
+test('a turn that was stopped in the queue has done nothing', async () => {
+  const { call, queue } = await open();
+  const session_id = await queue();
+  await call('stop_agent_session', { session_id });
+  expect((await call('get_agent_session_result', { session_id })).error.hint).toMatch(
+    /nothing was done. To have it done, start a new session/,
   );
 });
 

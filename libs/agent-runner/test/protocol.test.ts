@@ -211,7 +211,11 @@ describe('a run', () => {
 describe('ending early', () => {
   test.each([
     ['stop', 'stopped', undefined],
-    ['timeout', 'failed', expect.stringContaining('time limit of 1.5 s') as unknown],
+    [
+      'timeout',
+      'failed',
+      expect.stringContaining('1.5 s. For more time, raise ORCHESTRATOR_MAX_RUN_SECONDS') as unknown,
+    ],
     ['shutdown', 'failed', expect.stringContaining('shut down') as unknown],
   ])('a %s ends every process before the report, even if the executor hangs', async (cause, route, error) => {
     const coordinator = await stubCoordinator();

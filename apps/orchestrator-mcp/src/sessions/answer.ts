@@ -1,5 +1,6 @@
 import {
   JsonObject,
+  type Run,
   type RunReport,
   type SessionResult,
   SessionStatus,
@@ -67,24 +68,16 @@ export async function answerOf(
     );
   }
 
-  const { result, usage, worktree, denied, demands = run?.demands } = await sessions.reportOf(turn, signal);
+  const whole = await sessions.reportOf(turn, signal);
+  const { result, usage, worktree, denied } = whole;
   // Masked before it is cut, since a secret that spans two pages would not be recognised.
   const report = services.redactor.cleanDeep({ result, usage, worktree, denied });
   const facts = factsOf(report, maxBytes * LIST_SHARE);
-  const isScript = demands?.executor_type === 'procedural';
-  const output = result?.result_text
-    ? ` get_agent_session_events has what it ${isScript ? 'printed' : 'said'}.`
-    : '';
-  const next = isScript
-    ? 'A script cannot be resumed, so start a new session.'
-    : 'Continue with resume_agent_session, or start a new session.';
   const noResult = (code: 'upstream' | 'conflict', message: string): Outcome<Answer> =>
-    failed(
-      new ToolError(code, message + facts.note, {
-        hint: `It may have done part of the work.${output} ${next}`,
-      }),
-      { ...state, ...facts.fields },
-    );
+    failed(new ToolError(code, message + facts.note, { hint: nextStep({ ...run, ...whole }, status) }), {
+      ...state,
+      ...facts.fields,
+    });
   if (!hasCompleted(turn)) {
     if (status === 'stopped') return noResult('conflict', `${subject} was stopped before it answered.`);
     return noResult('upstream', `${subject} failed${reason ? `: ${reason}` : '.'}`);
@@ -96,6 +89,25 @@ export async function answerOf(
   const page = pageOfResult(report.result, { part, offset, maxBytes: Math.floor(room) });
   const note = facts.note + page.note;
   return (note ? warning : ok)(`${subject} answered.${note}`, { ...state, ...facts.fields, ...page.fields });
+}
+
+/** What to do about a turn that gave no answer. */
+function nextStep({ result, undelivered, demands, type }: Partial<Run>, status: SessionStatus): string {
+  const isScript = demands?.executor_type === 'procedural';
+  if (undelivered) {
+    const repair = status === 'stopped' ? 'To have it done' : 'Once the cause is removed';
+    if (isScript) return `The script never ran. ${repair}, start a new session.`;
+    return type === 'start_session'
+      ? `The agent never got the task, so nothing was done. ${repair}, start a new session. A resume would send the task again, with the same project_dir, worktree and demands.`
+      : `The agent never got this turn's prompt. ${repair}, send it again with resume_agent_session, or start a new session for another project_dir or machine.`;
+  }
+  const output = result?.result_text
+    ? ` get_agent_session_events has what it ${isScript ? 'printed' : 'said'}.`
+    : '';
+  const next = isScript
+    ? 'A script cannot be resumed, so start a new session.'
+    : 'Continue with resume_agent_session, or start a new session.';
+  return `It may have done part of the work.${output} ${next}`;
 }
 
 interface Part {

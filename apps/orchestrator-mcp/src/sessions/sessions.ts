@@ -39,7 +39,7 @@ export interface Sessions {
   /** The newest turns, in the order of the ids, once any or all are over or at the call's deadline. */
   waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<Turn[]>;
   /** What a turn that is over has left. */
-  reportOf(turn: Turn, signal: AbortSignal): Promise<RunReport & Partial<Pick<Run, 'demands'>>>;
+  reportOf(turn: Turn, signal: AbortSignal): Promise<RunReport & Partial<Pick<Run, 'demands' | 'type'>>>;
   events(sessionId: string, page: PageQuery, signal: AbortSignal): Promise<EventsPage>;
   /** Gives those that were told to stop, once they have or at the call's deadline. */
   stop(turn: Turn, descendants: boolean, call: Call): Promise<Turn[]>;

@@ -26,6 +26,7 @@ class Conversation {
   private readonly gatekeeper: Gatekeeper;
   private readonly progress: Progress = { step: 'while starting' };
   private sessionId?: string;
+  private hasAsked = false;
   private usage: TurnOutcome['usage'];
   private data: Record<string, unknown> | null = null;
   private cancelTimer?: NodeJS.Timeout;
@@ -80,6 +81,7 @@ class Conversation {
       ...((text || !error) && { result: { result_text: text, result_data: this.data } }),
       ...(this.usage && { usage: this.usage }),
       ...(denied.length > 0 && { denied }),
+      ...(!this.hasAsked && { undelivered: true }),
       ...(error && { error }),
     };
   }
@@ -154,6 +156,7 @@ class Conversation {
 
   private async ask(sessionId: string, request: string, instructions = ''): Promise<void> {
     this.turn.signal.throwIfAborted();
+    this.hasAsked = true;
     this.transcript.prompted(request);
     const { stopReason, usage } = await this.connection.agent
       .request('session/prompt', {

@@ -54,6 +54,8 @@ export class ActiveRun {
   private readonly groups: ProcessGroup[] = [];
   private readonly reporter: Reporter;
   private interruption: Ending | undefined;
+  /** True once an executor has the turn, unless its first program could not be started. */
+  private mayHaveWorked = false;
 
   constructor(
     readonly run: ClaimedRun,
@@ -81,7 +83,10 @@ export class ActiveRun {
     await this.reporter.started();
     this.hasBegun = this.isWorking = true;
     const seconds = timeout_seconds ?? blueprint?.timeout_seconds;
-    const error = `The run was ended at its time limit of ${seconds} s. Raise timeout_seconds in its blueprint, or resume it.`;
+    const setting = blueprint?.timeout_seconds
+      ? 'timeout_seconds in its blueprint'
+      : 'ORCHESTRATOR_MAX_RUN_SECONDS on the coordinator';
+    const error = `The run was ended at its time limit of ${seconds} s. For more time, raise ${setting}.`;
     const timer = seconds
       ? setTimeout(
           () => this.interrupt({ status: 'failed', error }),
@@ -106,7 +111,7 @@ export class ActiveRun {
       this.cwd = worktree?.cwd ?? project;
       outcome = await this.execute(project, this.cwd);
     } catch (error) {
-      outcome = { error: messageOf(error) };
+      outcome = { error: messageOf(error), ...(!this.mayHaveWorked && { undelivered: true }) };
     }
     this.isWorking = false;
     // What comes during the clean-up does not spoil a finished turn.
@@ -154,7 +159,9 @@ export class ActiveRun {
       spawn: async (command, env) => {
         signal.throwIfAborted();
         if (!this.isWorking) throw new Error('The turn is over.');
+        this.mayHaveWorked = this.groups.length > 0;
         const group = await shop.groups.start(command, cwd, { ...shop.environment, PWD: cwd, ...env });
+        this.mayHaveWorked = true;
         this.groups.push(group);
         return group.child;
       },
@@ -163,6 +170,7 @@ export class ActiveRun {
       emit: (event) => reporter.emit(event),
       mask: (text) => reporter.mask(text),
     };
+    this.mayHaveWorked = true;
     const working = executor(turn);
     const outstayed = untilAborted(signal).then(async () => {
       await waitAtMost(working, CANCEL_MS);

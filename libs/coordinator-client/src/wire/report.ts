@@ -27,5 +27,7 @@ export const RunReport = z.object({
   worktree: Worktree.nullish(),
   /** What the agent asked for and the blueprint's policy refused. */
   denied: z.array(z.string()).nullish(),
+  /** True if the run is known to have ended before its agent or script was given the task. */
+  undelivered: z.boolean().nullish(),
 });
 export type RunReport = z.output<typeof RunReport>;

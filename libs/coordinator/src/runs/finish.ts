@@ -64,6 +64,10 @@ export function withRun(
   });
 }
 
+/** Our runner executes nothing without the acknowledgement of `started`. Another may. */
+export const hasNotExecuted = ({ status, runner_instance }: LockedRun): boolean =>
+  status === 'pending' || (status === 'claimed' && runner_instance !== null);
+
 /** The only way in which a run becomes final: its result, its session's next turn and its callback in one step. */
 export async function finishRun(step: Step, limits: Limits, run: LockedRun, ending: Ending): Promise<void> {
   const { trx, now } = step;
@@ -71,6 +75,7 @@ export async function finishRun(step: Step, limits: Limits, run: LockedRun, endi
   const { status, error = null, reported = null } = ending;
   const sentEarlier = fromJson<RunReport>(run.report)?.result;
   const report = { ...ending.report, result: ending.report?.result ?? sentEarlier };
+  if (status !== 'completed' && hasNotExecuted(run)) report.undelivered = true;
   const wasHead = run.blocked === 0;
   const rest: SessionStatus = status !== 'completed' ? status : ending.idle ? 'idle' : 'finished';
 

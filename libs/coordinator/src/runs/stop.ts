@@ -4,7 +4,7 @@ import type { Engine, Limits } from '../engine.js';
 import { HttpRefusal } from '../refusal.js';
 import type { SessionRow } from '../store/schema.js';
 import type { Step } from '../store/store.js';
-import { finishRun, type LockedRun, lockRun } from './finish.js';
+import { finishRun, hasNotExecuted, type LockedRun, lockRun } from './finish.js';
 
 export interface StopAnswer {
   session_id: string;
@@ -82,8 +82,7 @@ export async function requestStop(
 ): Promise<StopAnswer> {
   const { run_id, session_id, status } = run;
   if (run.completed_at !== null) return { run_id, session_id, status, message: `Run already ${status}` };
-  // Our runner executes nothing without the acknowledgement of `started`, which it will now not get.
-  if (status === 'pending' || (status === 'claimed' && run.runner_instance !== null)) {
+  if (hasNotExecuted(run)) {
     await finishRun(step, limits, run, { status: 'stopped' });
     return { run_id, session_id, status: 'stopped', message: 'Run cancelled before execution' };
   }
