@@ -11,6 +11,51 @@ const childOf = (parent: { session_id: string }): object => ({
 });
 
 describeOnBothEngines('runs', ({ start }) => {
+  it("keeps a start's demands until the session is on a machine, but not its blueprint's old ones", async () => {
+    const agents = writeBlueprints(
+      agentFile('trainer', { demands: { tags: ['typo'], project_dir: '/old' } }),
+    );
+    const { api } = await start({ AGENT_ORCHESTRATOR_AGENTS_DIR: agents });
+    const additional_demands = { hostname: 'host-b', tags: ['gpu'] };
+    const { session_id } = await api.start({ agent_name: 'trainer', additional_demands });
+    writeBlueprints(agentFile('trainer', { demands: { tags: ['cuda'] } }), path.dirname(agents));
+    const demandsOfResume = async (fields = {}): Promise<unknown> => {
+      await api.ok('POST', `/sessions/${session_id}/stop`);
+      return (await api.run((await api.resume(session_id, fields)).run_id)).demands;
+    };
+    const kept = await demandsOfResume();
+    expect(kept).toMatchObject({ hostname: 'host-b', tags: ['cuda', 'gpu'] });
+    expect(kept).not.toHaveProperty('project_dir');
+    expect(await demandsOfResume({ additional_demands: { tags: [] } })).toMatchObject({
+      hostname: 'host-b',
+      tags: ['cuda'],
+    });
+  });
+
+  it("sends a child's outcome along with the next turn if its resume never reached the parent", async () => {
+    const { api } = await start();
+    const runner = await api.runner();
+    const parent = await api.start();
+    await runner.begin();
+    const binding = { executor_session_id: 'talk', hostname: 'host-a', executor_profile: 'default' };
+    await api.ok('POST', `/sessions/${parent.session_id}/bind`, binding);
+    await runner.complete(parent);
+    await api.start(childOf(parent));
+    await runner.complete(await runner.begin(), 'The tests pass.');
+    const callback = await runner.begin();
+    await runner.report(callback, 'failed', { error: 'Not logged in', undelivered: true });
+
+    // A prompt that its sender withdrew stays withdrawn.
+    const withdrawn = await api.resume(parent.session_id);
+    await api.ok('POST', `/runs/${withdrawn.run_id}/stop`);
+    await api.resume(parent.session_id);
+    const next = await runner.begin();
+    expect(next.undelivered_parameters).toEqual([callback.parameters]);
+    await runner.report(next, 'failed', { error: 'It crashed during its turn' });
+    await api.resume(parent.session_id);
+    expect((await runner.begin()).undelivered_parameters).toEqual([]);
+  });
+
   it('carries a run from one coordinator to a runner that waits at another, and its result back', async () => {
     const { api, another, coordinator } = await start({ RUNNER_POLL_TIMEOUT: '50' });
     const runner = await (await another()).api.runner();

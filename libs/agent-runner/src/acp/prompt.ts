@@ -22,7 +22,7 @@ export function requestFor(parameters: Record<string, unknown>): string {
   return ['<inputs>', ...Object.entries(parameters).map(inputLine), '</inputs>'].join('\n');
 }
 
-/** The turn's request, after those of earlier turns that ended before the agent had a conversation. */
+/** The turn's request, after those of earlier turns that never reached the agent. */
 export function requestWithBacklog({ parameters, undelivered_parameters = [] }: Turn['run']): string {
   const earlier = undelivered_parameters.map(
     (unsent) => `An earlier message, which did not reach you:\n${requestFor(unsent)}`,

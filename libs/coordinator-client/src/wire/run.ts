@@ -85,7 +85,7 @@ export const ClaimedRun = Run.extend({
   secret_values: z.array(z.string()).optional(),
   timeout_seconds: z.number().optional(),
   executor_session_id: z.string().nullish(),
-  /** For a resume with no conversation to load: the parameters of the earlier turns, oldest first. */
+  /** For a resume, oldest first: all earlier turns if there is no conversation to load, else missed callbacks. */
   undelivered_parameters: z.array(JsonObject).optional(),
   wants_worktree: z.boolean().optional(),
 });

@@ -3,6 +3,7 @@ import type {
   ClaimedRun,
   JsonObject,
   PollAnswer,
+  RunReport,
   Worktree,
 } from '@quarterdeck/coordinator-client';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
@@ -188,7 +189,8 @@ function claim(
       timeout_seconds: row.timeout_ms / 1000,
       executor_session_id: session?.executor_session_id,
       undelivered_parameters:
-        session?.executor_session_id === null ? await earlierParameters(step.trx, row) : undefined,
+        session &&
+        (await (session.executor_session_id === null ? earlierParameters : missedCallbacks)(step.trx, row)),
       wants_worktree: row.wants_worktree === 1,
       worktree: fromJson<Worktree>(session?.worktree ?? null),
     };
@@ -204,6 +206,31 @@ async function earlierParameters(db: Kysely<Schema>, { session_id, seq }: RunRow
     .orderBy('seq')
     .execute();
   return runs.map(({ parameters }) => fromJson<JsonObject>(parameters));
+}
+
+/** Outcomes whose resume ended before it reached the agent. Unlike a caller's prompt, nobody would send them again. */
+async function missedCallbacks(db: Kysely<Schema>, { session_id, seq }: RunRow): Promise<JsonObject[]> {
+  const missed: JsonObject[] = [];
+  const callbackResumes = db
+    .selectFrom('callbacks')
+    .select('resume_run_id')
+    .where('parent_session_id', '=', session_id);
+  for (let before = seq; ;) {
+    const run = await db
+      .selectFrom('runs')
+      .select(['run_id', 'seq', 'parameters'])
+      // A completed run was delivered, and its report may be large.
+      .select(sql<string | null>`case when status <> 'completed' then report end`.as('report'))
+      .where('session_id', '=', session_id)
+      .where('seq', '<', before)
+      .orderBy('seq', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+    if (!run || !fromJson<RunReport>(run.report)?.undelivered) return missed;
+    if (await callbackResumes.where('resume_run_id', '=', run.run_id).executeTakeFirst())
+      missed.unshift(fromJson<JsonObject>(run.parameters));
+    before = run.seq;
+  }
 }
 
 /** For a runner that hung up while its run was being claimed. */

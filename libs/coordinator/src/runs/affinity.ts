@@ -1,5 +1,6 @@
-import type { Demands } from '@quarterdeck/coordinator-client';
-import { fromJson, type SessionRow } from '../store/schema.js';
+import type { AdditionalDemands, Blueprint, Demands } from '@quarterdeck/coordinator-client';
+import type { Kysely } from 'kysely';
+import { fromJson, type Schema, type SessionRow } from '../store/schema.js';
 
 /** A run's demands, tied to where its session's conversation is kept. */
 export function withAffinity(
@@ -12,4 +13,27 @@ export function withAffinity(
     hostname: session.hostname ?? own.hostname,
     executor_profile: session.executor_profile ?? own.executor_profile,
   });
+}
+
+/**
+ * A session that is on no machine yet still has its first task to do, so what its caller demanded holds
+ * unless the resume says otherwise. The blueprint's share is left out, as its file may have been corrected.
+ */
+export async function demandsOfUnplaced(
+  db: Kysely<Schema>,
+  { last_run_id }: SessionRow,
+  given: AdditionalDemands | null | undefined,
+): Promise<AdditionalDemands> {
+  const runs = db.selectFrom('runs').select(['demands', 'blueprint']);
+  const last = await runs.where('run_id', '=', last_run_id).executeTakeFirst();
+  const earlier = fromJson<Demands>(last?.demands ?? null);
+  const ofBlueprint = fromJson<Blueprint>(last?.blueprint ?? null)?.demands;
+  const single = (key: 'hostname' | 'project_dir' | 'executor_profile'): string | null | undefined =>
+    given?.[key] ?? (ofBlueprint?.[key] ? undefined : earlier?.[key]);
+  return {
+    hostname: single('hostname'),
+    project_dir: single('project_dir'),
+    executor_profile: single('executor_profile'),
+    tags: given?.tags ?? earlier?.tags?.filter((tag) => !ofBlueprint?.tags?.includes(tag)),
+  };
 }

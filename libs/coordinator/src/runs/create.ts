@@ -10,7 +10,7 @@ import { HttpRefusal } from '../refusal.js';
 import { loadRunners } from '../runners/known-runners.js';
 import { fromJson, type Schema, type SessionRow, toJson } from '../store/schema.js';
 import type { Step } from '../store/store.js';
-import { withAffinity } from './affinity.js';
+import { demandsOfUnplaced, withAffinity } from './affinity.js';
 
 type Request = z.output<typeof RunRequest>;
 type NewRun = Insertable<Schema['runs']>;
@@ -98,8 +98,12 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
           ? offerToResume(engine, agent_name, session.last_run_id)
           : usableOffer(engine, agent_name));
   const run_id = newId('run');
+  const additional_demands =
+    session?.hostname === null
+      ? await demandsOfUnplaced(store.db, session, request.additional_demands)
+      : request.additional_demands;
   const plan = planRun({
-    request,
+    request: { ...request, additional_demands },
     blueprint,
     ids: { session_id, run_id },
     session,
