@@ -65,6 +65,14 @@ test('endless output is cut in the middle, and says so', async () => {
   expect(text.length).toBeLessThan(600_000);
 });
 
+test.each(['correct-horse-battery-staple', 'ééééééééééééé.'])('that cut does not split %s', async (word) => {
+  const filler = 'yes | head -c 262128';
+  const loud = script('loud.sh', `${filler}; echo " $WORD"; ${filler}; echo "$WORD"; ${filler}`);
+  const text = textOf(await run(loud, {}, { WORD: word }));
+  const leftOut = 262_128 + 2 * Buffer.byteLength(word) + 1;
+  expect(text.replaceAll('y\n', '')).toBe(` \n[${leftOut} bytes left out]\n\n`);
+});
+
 test('what a script leaves running ends with the run', async () => {
   expect(isAlive(Number(textOf(await run(script('fork.sh', 'sleep 60 & echo $!')))))).toBe(false);
 });

@@ -12,6 +12,7 @@ export interface Finished {
 
 /** How long a pipe may stay open after the exit, held by something that the program left running. */
 const DRAIN_MS = 1000;
+const LONGEST_WORD_BYTES = 4096;
 
 /** Runs a program to its end, and keeps at most `maxBytes` of each stream. */
 export async function runProgram(turn: Turn, command: Command, maxBytes: number): Promise<Finished> {
@@ -41,7 +42,20 @@ function collect(stream: Readable, maxBytes: number): () => string {
     if (chunk.length > room) tail = Buffer.concat([tail, chunk.subarray(room)]).subarray(-half);
   });
   return () => {
-    const gap = total > 2 * half ? `\n[${total - 2 * half} bytes left out]\n` : '';
-    return Buffer.concat([...head, Buffer.from(gap), tail]).toString();
+    if (total <= 2 * half) return Buffer.concat([...head, tail]).toString();
+    const [first, last] = withoutSplitWords(Buffer.concat(head), tail);
+    return `${first.toString()}\n[${total - first.length - last.length} bytes left out]\n${last.toString()}`;
   };
+}
+
+/** Half a secret would get past the masking, and half a character is no text. */
+function withoutSplitWords(head: Buffer, tail: Buffer): [Buffer, Buffer] {
+  const wordLength = (bytes: number[]): number => {
+    const space = bytes.findIndex((byte) => byte <= 0x20);
+    return space < 0 ? bytes.length : space;
+  };
+  return [
+    head.subarray(0, head.length - wordLength([...head.subarray(-LONGEST_WORD_BYTES)].reverse())),
+    tail.subarray(wordLength([...tail.subarray(0, LONGEST_WORD_BYTES)])),
+  ];
 }
