@@ -18,6 +18,7 @@ import { Coordinators, isOutage, persist } from './link/coordinators.js';
 import { Link } from './link/link.js';
 import { Outbox } from './link/outbox.js';
 import { takeBerth } from './processes/berth.js';
+import { stopGraceMs } from './settings.js';
 import { CANCEL_MS } from './turn/active-run.js';
 import type { Executors } from './turn/executors.js';
 import { Worktrees } from './turn/worktrees.js';
@@ -72,7 +73,7 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
     for (const [name, value] of Object.entries(variables))
       if (isSecretName(name) && value.length >= 16) redactor.add(value);
   }
-  const graceMs = settings.number('RUNNER_STOP_GRACE_SECONDS', { min: 0 }) * 1000;
+  const graceMs = stopGraceMs(settings);
   const connectBy = Date.now() + settings.number('RUNNER_CONNECT_SECONDS', { min: 0 }) * 1000;
   const transport = { credentials, network: networkFrom(settings), timeoutMs: REQUEST_TIMEOUT_MS };
   const coordinators = new Coordinators(options.url, transport, logger);

@@ -1,4 +1,4 @@
-import type { SettingSpec } from '@quarterdeck/mcp-core';
+import type { Settings, SettingSpec } from '@quarterdeck/mcp-core';
 
 export const RUNNER_SETTINGS: readonly SettingSpec[] = [
   {
@@ -36,3 +36,6 @@ export const RUNNER_SETTINGS: readonly SettingSpec[] = [
     description: "How long an agent's processes get between SIGTERM and SIGKILL.",
   },
 ];
+
+export const stopGraceMs = (settings: Settings): number =>
+  settings.number('RUNNER_STOP_GRACE_SECONDS', { min: 0 }) * 1000;

@@ -1,8 +1,9 @@
+import fs from 'node:fs';
 import { type CommandContext, countOf, type Settings, ToolError, untilAborted } from '@quarterdeck/mcp-core';
 import type { Contact, ControlAnswer } from '../local/control.js';
 import { filesIn } from '../local/files.js';
 import { differenceFrom } from '../local/handover.js';
-import { reach } from '../local/reach.js';
+import { ifVacant, reach } from '../local/reach.js';
 
 export interface LocalFlags {
   json?: boolean;
@@ -57,6 +58,16 @@ export async function showStatus({ json }: LocalFlags, context: CommandContext):
   context.terminal.stdout.write(`${json ? JSON.stringify(state, null, 2) : text}\n`);
 }
 
+/** A killed process leaves its agents at work, and they would go on until the next start. */
+async function endOrphans(settings: Settings): Promise<number> {
+  if (!fs.existsSync(filesIn(settings.home).lifeLock)) return 0;
+  const { endLeftovers, stopGraceMs } = await import('@quarterdeck/agent-runner');
+  const graceMs = stopGraceMs(settings);
+  let count = 0;
+  await ifVacant(settings.home, async () => void (count = await endLeftovers(settings.home, graceMs)));
+  return count;
+}
+
 export async function stop({ json, force }: LocalFlags, context: CommandContext): Promise<void> {
   const { signal, terminal, setExitStatus } = context;
   const settings = settingsOf(context);
@@ -65,9 +76,14 @@ export async function stop({ json, force }: LocalFlags, context: CommandContext)
   contact?.hangUp();
   signal.throwIfAborted();
 
+  const orphans = contact ? 0 : await endOrphans(settings);
   const isRefused = contact !== undefined && !contact.answer.stopping;
   if (json) {
-    const state = { running: isRefused, ...(contact && stateOf(contact, settings)) };
+    const state = {
+      running: isRefused,
+      ...(contact && stateOf(contact, settings)),
+      ...(orphans > 0 && { ended_leftovers: orphans }),
+    };
     terminal.stdout.write(`${JSON.stringify(state, null, 2)}\n`);
     return setExitStatus(isRefused ? 1 : 0);
   }
@@ -75,6 +91,10 @@ export async function stop({ json, force }: LocalFlags, context: CommandContext)
     throw new ToolError('conflict', `The local coordinator still has ${workOf(contact.answer) || 'work'}.`, {
       hint: 'Let it finish, stop the sessions with stop-agent-session, or add --force.',
     });
+  }
+  if (orphans > 0) {
+    const what = countOf(orphans, 'agent or script', 'agents or scripts');
+    terminal.stdout.write(`Ended ${what} that a killed process had left behind.\n`);
   }
   terminal.stdout.write(
     `${contact ? `Stopped the local coordinator (pid ${contact.note.pid}).` : NOT_RUNNING}\n`,

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import net from 'node:net';
+import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isAlive } from '@quarterdeck/testing';
+import { isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { newHome, resultOf, startHeld } from '../../test/home.js';
 import { askNoted } from './reach.js';
@@ -167,4 +168,20 @@ test('stop refuses while there is work, unless forced', async () => {
   expect(JSON.parse((await home.cli(['local', 'status', '--json'])).stdout)).toEqual({ running: false });
   expect((await facade.call('get_agent_session_result', { session_id })).text).toContain('shut down');
   expect((await home.cli(['local', 'stop'])).status).toBe(0);
+});
+
+test('stop ends the agents that a killed process left behind', async () => {
+  const home = newHome({ RUNNER_STOP_GRACE_SECONDS: '0.1' });
+  const { call } = home.open();
+  const file = path.join(temporaryFolder(), 'pids');
+  await call('start_agent_session', { prompt: `spawn ${file}\nhang`, mode: 'async_poll' });
+  await expect.poll(() => fs.existsSync(file)).toBe(true);
+  const pids = JSON.parse(fs.readFileSync(file, 'utf8'));
+  onTestFinished(() => pids.filter(isAlive).forEach((pid) => process.kill(pid, 'SIGKILL')));
+  process.kill(home.note().pid, 'SIGKILL');
+
+  const { status, stdout } = await home.cli(['local', 'stop']);
+  expect([status, stdout]).toEqual([0, expect.stringContaining('Ended 1 agent or script')]);
+  await expect.poll(() => pids.filter(isAlive)).toEqual([]);
+  expect(home.starts()).toBe(1);
 });

@@ -13,7 +13,7 @@ export async function askNoted(home: string, command: ControlCommand): Promise<C
 }
 
 /** Runs `work` if no process lives and none is being started, and keeps others from starting one meanwhile. */
-async function ifVacant(home: string, work?: () => Promise<void>): Promise<boolean> {
+export async function ifVacant(home: string, work?: () => Promise<void>): Promise<boolean> {
   const files = filesIn(ensureHome(home));
   const starting = await tryLock(files.startLock);
   if (!starting) return false;

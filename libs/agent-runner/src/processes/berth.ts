@@ -33,3 +33,16 @@ export async function takeBerth(home: string, graceMs: number, logger: Logger): 
   while (fs.existsSync(path.join(root, String(next)))) (await open(next++))?.release();
   return berth;
 }
+
+/** Ends what killed runners left, without becoming a runner. Gives the number of process groups. */
+export async function endLeftovers(home: string, graceMs: number): Promise<number> {
+  let count = 0;
+  for (let number = 1; ; number++) {
+    const folder = path.join(home, 'runners', String(number));
+    if (!fs.existsSync(folder)) return count;
+    const groups = new ProcessGroups(folder, graceMs);
+    // A runner that starts meanwhile would pass a locked berth by, so it is locked only at need.
+    const lock = groups.notes().length > 0 && (await tryLock(path.join(folder, 'lock')));
+    if (lock) count += await groups.reap().finally(() => lock.release());
+  }
+}

@@ -62,9 +62,14 @@ export class ProcessGroups {
     return { child, end, adoptDescendants: () => groupsUnder(pid).forEach((group) => groups.add(group)) };
   }
 
+  /** The files in which groups are noted. */
+  notes(): string[] {
+    return fs.readdirSync(this.folder).filter((name) => NOTE.test(name));
+  }
+
   /** Ends the groups that a killed runner noted, and counts them. An id that now means another is left alone. */
   async reap(): Promise<number> {
-    const notes = fs.readdirSync(this.folder).filter((name) => NOTE.test(name));
+    const notes = this.notes();
     const leftovers = notes.flatMap((name) => {
       const group = Number(NOTE.exec(name)?.[1]);
       const note = parseJson(fs.readFileSync(path.join(this.folder, name), 'utf8'));
