@@ -5,6 +5,8 @@ export interface EmbedOptions {
   coordinatorUrl: string | undefined;
   port: number;
   token: string;
+  /** A token that the program chose counts as MCP_AUTH_TOKEN, which a coordinator on this machine may share. */
+  isTokenChosen: boolean;
   env: Environment;
   log: TextSink;
 }
@@ -16,9 +18,19 @@ export interface Embedded {
 }
 
 /** Serves the facade on loopback inside another program. */
-export async function embed({ coordinatorUrl, port, token, env, log }: EmbedOptions): Promise<Embedded> {
+export async function embed({
+  coordinatorUrl,
+  port,
+  token,
+  isTokenChosen,
+  env,
+  log,
+}: EmbedOptions): Promise<Embedded> {
   const { startHttpServer } = await import('@quarterdeck/mcp-core/http');
-  const flags = { AGENT_ORCHESTRATOR_API_URL: coordinatorUrl, MCP_AUTH_TOKEN: token };
+  const flags = {
+    AGENT_ORCHESTRATOR_API_URL: coordinatorUrl,
+    MCP_AUTH_TOKEN: isTokenChosen ? token : undefined,
+  };
   const settings = new Settings({
     program: server.name,
     specs: server.settings,
@@ -26,7 +38,9 @@ export async function embed({ coordinatorUrl, port, token, env, log }: EmbedOpti
     env,
     findDotenv: false,
   });
-  return startHttpServer(new Runtime(server, settings, log), {
+  const runtime = new Runtime(server, settings, log);
+  runtime.context.redactor.add(token);
+  return startHttpServer(runtime, {
     host: '127.0.0.1',
     port,
     authenticate: (given) => isSameToken(given, token),

@@ -3,6 +3,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { cleanEnvironment } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { startCoordinator } from '../test/coordinator.js';
+import { newHome } from '../test/home.js';
 import { OrchestratorServer } from './library.js';
 
 async function embed(options = {}) {
@@ -76,4 +77,28 @@ test('stop lets a call under way finish', async () => {
   setTimeout(() => coordinator.complete(coordinator.bodies[0].session_id, 'Done'), 200);
   expect((await reply).data.result_text).toBe('Done');
   await stopped;
+});
+
+test("it reaches a coordinator on this machine with the home folder's token, and masks its own", async () => {
+  const home = newHome();
+  const { url } = await home.begin(['coordinator', '--port', '0']).logLine('listening');
+  let logged = '';
+  const log = { write: (text) => (logged += text) };
+  const { facade, connect } = await embed({ coordinatorUrl: url, env: home.env, log });
+  await facade.start();
+  const reply = await (await connect())({ prompt: `Mind ${facade.token}`, mode: 'async_poll' });
+  expect(reply.status).toBe('ok');
+  expect(logged).toContain('Mind ');
+  expect(logged).not.toContain(facade.token);
+});
+
+test('a token that the program gives also opens a coordinator that shares it', async () => {
+  const home = newHome();
+  const token = 'one-token-for-both';
+  const { url } = await home
+    .begin(['coordinator', '--port', '0'], { MCP_AUTH_TOKEN: token })
+    .logLine('listening');
+  const { facade, connect } = await embed({ coordinatorUrl: url, env: home.env, token });
+  await facade.start();
+  expect((await (await connect())({ prompt: 'Go', mode: 'async_poll' })).status).toBe('ok');
 });

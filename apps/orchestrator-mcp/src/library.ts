@@ -48,7 +48,14 @@ export class OrchestratorServer {
   start(): Promise<number> {
     return this.#inTurn(async () => {
       const { coordinatorUrl, port = 0, env = process.env, log = process.stderr } = this.#options;
-      this.#running ??= await embed({ coordinatorUrl, port, env, log, token: this.token });
+      this.#running ??= await embed({
+        coordinatorUrl,
+        port,
+        env,
+        log,
+        token: this.token,
+        isTokenChosen: Boolean(this.#options.token),
+      });
       return this.#running.port;
     });
   }
