@@ -48,6 +48,11 @@ test("a coordinator that is not ours is never shown the home folder's token", as
   expect([error.code, new Set(shown)]).toEqual(['authentication', new Set([null])]);
 });
 
+test('a coordinator says that --read-only does not bind it', async () => {
+  const { logLine } = await startCoordinator(newHome(), '--read-only');
+  expect((await logLine('read-only mode does not apply to a coordinator')).hint).toContain('start runs');
+});
+
 test('--no-auth asks for no token', async () => {
   const { url } = await startCoordinator(newHome(), '--no-auth');
   expect((await fetch(`${url}/sessions`)).status).toBe(200);

@@ -29,6 +29,11 @@ export async function runCoordinator(
   }
   const context = open();
   if (context.settings.problem) throw context.settings.problem;
+  // A warning only, since one .env may serve a read-only facade and its coordinator.
+  if (context.settings.boolean('MCP_READ_ONLY'))
+    context.logger.warn('read-only mode does not apply to a coordinator', {
+      hint: 'Whoever has its token can start runs. Give it an AGENT_ORCHESTRATOR_TOKEN of its own.',
+    });
   const authenticate = coordinatorAuthentication(context, { noAuth: !auth });
   const coordinator = await startCoordinator(context, { host, port, authenticate });
   context.logger.notice('listening', { url: coordinator.url, database: coordinator.database });
