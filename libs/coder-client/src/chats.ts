@@ -1,7 +1,7 @@
 import type { HttpResponse } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { allPages } from './all-pages.js';
-import { CoderError, explanationOf, unlessStatus } from './errors.js';
+import { CoderError, explanationOf, foreignNotFound, unlessStatus } from './errors.js';
 import { count, flag, listOf, maybe, reference, required, text, time } from './fields.js';
 import { route, type Transport } from './transport.js';
 
@@ -107,7 +107,8 @@ export class Chats {
 
   get(id: string, signal?: AbortSignal): Promise<Chat | undefined> {
     const path = this.path + route`/${id}`;
-    return unlessStatus(this.transport.parse(Chat, { action: 'read the chat', path, signal }), 404);
+    const request = { action: 'read the chat', path, refusal: foreignNotFound, signal };
+    return unlessStatus(this.transport.parse(Chat, request), 404);
   }
 
   /** The workspace's latest unarchived root chat. */

@@ -1,5 +1,4 @@
 import {
-  clip,
   type ErrorCode,
   type HttpResponse,
   requestedWaitMs,
@@ -7,6 +6,7 @@ import {
   type TransportError,
 } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { clipWords } from './clip-words.js';
 import { listOf, maybe, text } from './fields.js';
 
 const ErrorBody = z.object({
@@ -52,13 +52,22 @@ export function isUncertain(error: ToolError | TransportError): boolean {
 export function explanationOf(response: HttpResponse): string {
   const { message, detail, validations = [] } = ErrorBody.safeParse(response.json()).data ?? {};
   const faults = validations.map((fault) => [fault.field, fault.detail].filter(Boolean).join(': '));
-  return clip([...new Set([message, detail, ...faults])].filter(Boolean).join(' '), 600);
+  return clipWords([...new Set([message, detail, ...faults])].filter(Boolean).join(' '), 600);
 }
 
 export const CHECK_ADDRESS =
   'Check that CODER_URL is the address of the Coder dashboard, with its final scheme and host.';
 export const READ_BEFORE_RESENDING =
   'It may or may not have been done: read the current state before you send it again.';
+
+/** For reading one object. Coder's own 404 is JSON; that of a proxy which has lost Coder proves no deletion. */
+export function foreignNotFound(response: HttpResponse): CoderError | undefined {
+  if (response.status !== 404 || response.json() !== undefined) return undefined;
+  return new CoderError(502, 'unavailable', 'Something in front of Coder answered 404 in its place.', {
+    hint: `Try again shortly. If it lasts: ${CHECK_ADDRESS}`,
+    retryable: true,
+  });
+}
 
 const REFUSALS: Record<number, [ErrorCode, string]> = {
   400: ['invalid_input', 'Correct what Coder names, then call again.'],

@@ -1,7 +1,7 @@
 import type { HttpResponse } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentApi } from './agent-api.js';
-import { CoderError, explanationOf, hasStatus, unlessStatus } from './errors.js';
+import { CoderError, explanationOf, foreignNotFound, hasStatus, unlessStatus } from './errors.js';
 import { listOf, maybe, reference, required, text, time } from './fields.js';
 import { route, type Transport } from './transport.js';
 import type { Workspace } from './workspaces.js';
@@ -57,7 +57,8 @@ export class Tasks {
 
   get(idOrName: string, signal?: AbortSignal): Promise<Task | undefined> {
     const path = this.path + route`/me/${idOrName}`;
-    return unlessStatus(this.transport.parse(Task, { action: 'read the task', path, signal }), 404);
+    const request = { action: 'read the task', path, refusal: foreignNotFound, signal };
+    return unlessStatus(this.transport.parse(Task, request), 404);
   }
 
   async ofWorkspace(workspace: Workspace, signal?: AbortSignal): Promise<Task | undefined> {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { allPages } from './all-pages.js';
-import { unlessStatus } from './errors.js';
+import { foreignNotFound, unlessStatus } from './errors.js';
 import { count, flag, listOf, maybe, reference, required, text, time } from './fields.js';
 import { isValidName } from './rules.js';
 import { route, type Transport } from './transport.js';
@@ -101,11 +101,8 @@ export class Workspaces {
   /** Undefined once it is deleted. */
   get(id: string, signal?: AbortSignal): Promise<Workspace | undefined> {
     const path = route`/api/v2/workspaces/${id}`;
-    return unlessStatus(
-      this.transport.parse(Workspace, { action: 'read the workspace', path, signal }),
-      404,
-      410,
-    );
+    const request = { action: 'read the workspace', path, refusal: foreignNotFound, signal };
+    return unlessStatus(this.transport.parse(Workspace, request), 404, 410);
   }
 
   /** It lands in the template's organization. */

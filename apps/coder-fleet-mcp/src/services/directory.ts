@@ -1,4 +1,5 @@
-import { clip, isToolError, ToolError, unknownName } from '@quarterdeck/mcp-core';
+import { clipWords } from '@quarterdeck/coder-client/rules';
+import { isToolError, ToolError, unknownName } from '@quarterdeck/mcp-core';
 import { type Agent, matchesName, type Status } from '../agent.js';
 import { type AgentRepository, agentsAmong, type Lookup } from '../repositories/agent-repository.js';
 import type { AgentRecord } from '../repositories/conversation.js';
@@ -19,7 +20,7 @@ export function toAgent(record: AgentRecord, role: string | undefined): Agent {
     ...statusOf(record),
     project: workspace.template_display_name ?? workspace.template_name ?? null,
     role: role ?? null,
-    last_task: conversation.lastReport ? clip(conversation.lastReport, 500) : null,
+    last_task: conversation.lastReport ? clipWords(conversation.lastReport, 500) : null,
     created_at: workspace.created_at ?? null,
     pull_request_url: pullRequest?.url ?? undefined,
     pull_request_state: pullRequest?.state ?? undefined,

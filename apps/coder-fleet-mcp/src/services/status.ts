@@ -1,5 +1,6 @@
 import type { Build, Connection, Workspace } from '@quarterdeck/coder-client';
-import { clip, maskCredentials } from '@quarterdeck/mcp-core';
+import { clipWords } from '@quarterdeck/coder-client/rules';
+import { maskCredentials } from '@quarterdeck/mcp-core';
 import type { Status } from '../agent.js';
 import type { Activity, AgentRecord } from '../repositories/conversation.js';
 
@@ -104,7 +105,7 @@ export function statusOf({ workspace, conversation }: AgentRecord): {
   const { activity, runsOnServer } = conversation;
   const verdict = workspaceVerdict(workspace);
   const reasons = verdict ? [verdict.reason, runsOnServer && aside(activity)] : [activity.reason];
-  const reason = reasons.flatMap((text) => (text ? clip(maskCredentials(text), 500) : [])).join(' ');
+  const reason = reasons.flatMap((text) => (text ? clipWords(maskCredentials(text), 500) : [])).join(' ');
   return { status: (verdict ?? activity).state, status_reason: reason || null };
 }
 

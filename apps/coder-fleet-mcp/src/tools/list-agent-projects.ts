@@ -1,13 +1,5 @@
-import {
-  clip,
-  countOf,
-  mapConcurrently,
-  ok,
-  pageInput,
-  pageOutput,
-  fitPage,
-  READS,
-} from '@quarterdeck/mcp-core';
+import { clipWords } from '@quarterdeck/coder-client/rules';
+import { countOf, mapConcurrently, ok, pageInput, pageOutput, fitPage, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { byName } from '../services/directory.js';
@@ -37,7 +29,7 @@ export const listAgentProjects = defineTool({
       name: project.display_name ?? project.name,
       template_name: project.name,
       organization: project.organization_name ?? null,
-      description: clip(project.description ?? '', 300),
+      description: clipWords(project.description ?? '', 300),
       required_parameters: (await projects.parameters(project, signal))
         .filter((parameter) => isRequired(parameter, kind))
         .map(({ name }) => name),

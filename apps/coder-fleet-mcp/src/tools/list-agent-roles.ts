@@ -1,4 +1,5 @@
-import { clip, countOf, ok, READS } from '@quarterdeck/mcp-core';
+import { clipWords } from '@quarterdeck/coder-client/rules';
+import { countOf, ok, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { isRequired } from '../services/parameters.js';
@@ -61,7 +62,7 @@ export const listAgentRoles = defineTool({
         type: parameter.type ?? 'string',
         required: isRequired(parameter, kind),
         options: parameter.options.map(({ value }) => value),
-        description: parameter.description && clip(parameter.description, 200),
+        description: parameter.description && clipWords(parameter.description, 200),
       })),
     });
   },
