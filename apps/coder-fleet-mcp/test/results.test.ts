@@ -127,3 +127,32 @@ test('details add the cost, and do without it when Coder fails to tell', async (
     data: { agent: { status: 'idle' } },
   });
 });
+
+test('a cut through the token leaves no part of it', async () => {
+  const { coder, call } = await fleetOn('chats');
+  const across = (length) => 'word '.repeat(length / 5) + coder.token;
+  const { chat } = coder.seedAgent({ name: 'fix', state: 'error' });
+  Object.assign(chat, { summary: across(470), error: across(455) });
+  coder.inject({ kind: 'status', status: 500, path: '/cost', message: across(570) });
+  const { text, data } = await call('get_agent_details', fix);
+  expect(data.agent.last_task).toMatch(/word …$/);
+  expect(text).not.toContain(coder.token.slice(0, 14));
+});
+
+test("a restarted task's log comes from its start, though it has grown past the cursor", async () => {
+  const { coder, call } = await fleetOn('tasks');
+  const { task } = coder.seedAgent({ name: 'fix' });
+  task.log[0].time = '2026-01-01T00:00:00Z';
+  const { cursor } = (await call('get_agent_logs', fix)).data;
+  task.log.length = 0;
+  for (const input of ['one', 'two']) {
+    task.begin(input);
+    task.end('idle', 'Done');
+  }
+  const { status, data } = await call('get_agent_logs', { ...fix, cursor });
+  expect([status, data.logs.map(({ id }) => id)]).toEqual(['warning', [3, 2, 1, 0]]);
+  expect(await call('get_agent_logs', { ...fix, cursor: data.cursor })).toMatchObject({
+    status: 'ok',
+    data: { logs: [] },
+  });
+});

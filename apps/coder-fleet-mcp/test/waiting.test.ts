@@ -90,3 +90,23 @@ test.each([
   const { call } = await fleetOn('chats');
   expect((await call('wait_for_agents', args)).error.code).toBe(code);
 });
+
+test("a chat's answer is its words, not its reasoning or tool calls", async () => {
+  const { coder, call } = await fleetOn('chats');
+  const { chat } = coder.seedAgent({ name: 'fix', answer: 'Fixed.' });
+  const answer = async () => (await call('wait_for_agents', { agent_names: ['fix'] })).data.agents[0].answer;
+  chat.messages.at(-1).content.unshift({ type: 'reasoning', text: 'Let me think.' });
+  expect(await answer()).toBe('Fixed.');
+  expect(Object.keys((await call('get_agent_logs', { agent_name: 'fix' })).data.logs[0])).not.toContain(
+    'said',
+  );
+  chat.messages.pop();
+  expect(await answer()).toBeNull();
+});
+
+test('a workspace that is no agent is not said to be deleted for certain', async () => {
+  const { coder, call } = await fleetOn('chats');
+  coder.seedWorkspace({ name: 'scratch' });
+  const { data } = await call('wait_for_agents', { agent_names: ['scratch'] });
+  expect(data.agents[0].status_reason).toContain('without a chat or task');
+});

@@ -33,5 +33,9 @@ export function toLogEntry({ id, role, created_at, content }: ChatMessage): LogE
     type: TYPES.get(role) ?? 'system',
     time: created_at ?? null,
     content: content.map(partText).join('\n'),
+    said: content
+      .filter(({ type }) => type === 'text')
+      .map(partText)
+      .join('\n'),
   };
 }

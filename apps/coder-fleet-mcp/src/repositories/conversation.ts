@@ -19,6 +19,8 @@ export interface LogEntry {
   type: 'input' | 'output' | 'tool' | 'system';
   time: string | null;
   content: string;
+  /** A chat message's own words, without reasoning and tool calls. */
+  said?: string;
 }
 
 export interface Log {

@@ -37,9 +37,12 @@ export function restsOnReport({ workspace, conversation }: AgentRecord): boolean
 }
 
 /** The newest output since the latest input. The log is newest first. */
-export function answerIn(log: LogEntry[]): LogEntry | undefined {
-  const newest = log.find(({ type, content }) => type === 'input' || (type === 'output' && content !== ''));
-  return newest?.type === 'output' ? newest : undefined;
+export function answerIn(log: LogEntry[]): string | undefined {
+  const wordsOf = ({ said, content }: LogEntry): string => said ?? content;
+  const newest = log.find(
+    (entry) => entry.type === 'input' || (entry.type === 'output' && wordsOf(entry) !== ''),
+  );
+  return newest?.type === 'output' ? wordsOf(newest) : undefined;
 }
 
 /** Judged by Coder's log, read after the report, so it holds whoever sent the input. */

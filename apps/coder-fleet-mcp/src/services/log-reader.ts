@@ -91,7 +91,7 @@ export class LogReader {
     if (after) {
       const { newer, isAnotherLog } = entriesAfter(entries, after);
       const selected = newer.slice(-pageSize);
-      const cursor = cursorAt(logId, selected[0] ?? entries[0]);
+      const cursor = cursorAt(logId, entries, selected[0] ?? entries[0]);
       return {
         ...log,
         entries: fit(selected),
@@ -113,7 +113,7 @@ export class LogReader {
       ...log,
       entries: fit(entries.slice(start, end)),
       hasOlder: !isComplete || end < entries.length,
-      cursor: cursorAt(logId, entries[start] ?? entries[0]),
+      cursor: cursorAt(logId, entries, entries[start] ?? entries[0]),
     };
   }
 

@@ -145,7 +145,7 @@ function watch(names: string[], fleet: AgentRecord[], goal: Goal): Watched[] {
       name,
       standing,
       status: 'deleted',
-      reason: 'No agent has this name: it is deleted or misspelt.',
+      reason: 'No agent has this name: it is deleted, misspelt, or a workspace without a chat or task.',
     };
   });
 }
@@ -165,7 +165,7 @@ async function confirm(agents: Watched[], outdated: Set<string>, call: WaitCall)
     try {
       const { entries } = await record.conversation.readLog(() => true, call.signal);
       if (!restsOnReport(record) || isReportCurrent(record, entries))
-        return { ...agent, answer: answerIn(entries)?.content };
+        return { ...agent, answer: answerIn(entries) };
       // An outdated report stays so, and its log need not be read again.
       if (record.conversation.activity.report?.time) outdated.add(reportKey(record));
       return held(agent, OUTDATED);

@@ -13,3 +13,10 @@ test.each([
     message,
   );
 });
+
+test('a terminal shows where an entry is cut', () => {
+  const logs = [{ id: 7, type: 'output', content: 'Long', next_offset: 4 }];
+  expect(getAgentLogs.cli.render({ logs })).toBe(
+    '[output] Long… [cut: read on with --entry-id 7 --offset 4]',
+  );
+});

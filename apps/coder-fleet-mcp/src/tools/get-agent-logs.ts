@@ -1,4 +1,4 @@
-import { countOf, ok, READS } from '@quarterdeck/mcp-core';
+import { countOf, ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';
@@ -35,7 +35,12 @@ export const getAgentLogs = defineTool({
     render: ({ logs }) =>
       logs
         .toReversed()
-        .map(({ type, content }) => (type === 'system' ? content : `[${type}] ${content}`))
+        .map(({ id, type, content, next_offset }) => {
+          // --follow prints no message, so the entry itself must show the cut.
+          const cut =
+            next_offset === undefined ? '' : `… [cut: read on with --entry-id ${id} --offset ${next_offset}]`;
+          return `${type === 'system' ? '' : `[${type}] `}${content}${cut}`;
+        })
         .join('\n'),
   },
   async handler({ agent_name, page_size: size, entry_id: entryId, ...request }, { services, signal }) {
@@ -62,7 +67,7 @@ export const getAgentLogs = defineTool({
       hasNextPage && `Pass page ${page + 1} for older ones.`,
       cut && `An entry with next_offset goes on: pass entry_id ${cut.id} and offset ${cut.next_offset}.`,
     ];
-    return ok(sentences.filter(Boolean).join(' '), {
+    return (log.isAnotherLog ? warning : ok)(sentences.filter(Boolean).join(' '), {
       agent_name: name,
       logs: entries,
       cursor: log.cursor,
