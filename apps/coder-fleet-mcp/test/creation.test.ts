@@ -95,3 +95,23 @@ test.each([
   expect((await call('create_agent_tasks', batch)).message).toContain(words);
   expect(writes()).toEqual([]);
 });
+
+test("an agent's own parameter replaces the shared one, however it is spelt", async () => {
+  const { call, writes } = await fleetOn('chats');
+  await call('create_agent_tasks', {
+    project: 'data-pipeline',
+    parameters: { dataset: 'shared' },
+    agents: [{ name: 'fix', task: 'Go', parameters: { Dataset: 'own' } }],
+  });
+  expect(writes()[0].body.rich_parameter_values).toEqual([{ name: 'dataset', value: 'own' }]);
+});
+
+test('a creation that waits describes the agent as it is then', async () => {
+  const { coder, call } = await fleetOn('tasks');
+  coder.failNextBuild();
+  expect((await call('create_agent_task', { ...job, wait: true })).data.agent).toMatchObject({
+    status: 'failed',
+    attention: 'failed',
+    role: 'Coder',
+  });
+});

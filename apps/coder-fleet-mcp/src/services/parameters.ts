@@ -56,7 +56,9 @@ export function resolveParameters(
       hint: viaRole,
     });
   }
-  const parameters = entries.map(([wanted, raw]) => {
+  // One parameter has several spellings. The last counts, so that an agent's own overrides a shared one.
+  const chosen = new Map<Parameter, unknown>();
+  for (const [wanted, raw] of entries) {
     const parameter =
       declared.find(({ name }) => name === wanted) ??
       declared.find(({ name, display_name }) => isNamed(wanted, name, display_name));
@@ -67,6 +69,9 @@ export function resolveParameters(
         declared.map(({ name }) => name),
         SEE_ROLES,
       );
+    chosen.set(parameter, raw);
+  }
+  const parameters = [...chosen].map(([parameter, raw]) => {
     const value = checkedValue(parameter, raw);
     // Coder would let the preset win, and say nothing.
     if ((role?.parameters.get(parameter.name) ?? value) !== value) {

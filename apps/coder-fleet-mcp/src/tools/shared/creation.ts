@@ -2,6 +2,7 @@ import { failed, ok, type Outcome, ToolError, warning } from '@quarterdeck/mcp-c
 import * as z from 'zod';
 import { type Agent, AgentName, Prompt, WaitSeconds } from '../../agent.js';
 import type { Creation } from '../../services/creation.js';
+import { toAgent } from '../../services/directory.js';
 import type { Watched } from '../../services/waiter.js';
 
 export const ProjectName = z.string().trim().min(1);
@@ -24,7 +25,8 @@ export function creationOutcome(
   { agent: created, result }: Creation,
   watched?: Watched,
 ): Outcome<{ agent: Agent }> {
-  const agent = watched ? { ...created, status: watched.status, status_reason: watched.reason } : created;
+  const latest = watched?.record ? toAgent(watched.record, created.role ?? undefined) : created;
+  const agent = watched ? { ...latest, status: watched.status, status_reason: watched.reason } : created;
   const state = [`It is ${agent.status}.`, watched?.reason].filter(Boolean).join(' ');
   if (result === 'existed') {
     return warning(
