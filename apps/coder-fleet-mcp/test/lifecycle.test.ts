@@ -157,3 +157,58 @@ test('a dry run too large for one reply keeps the agents at risk', async () => {
   });
   expect([message, data.results[0].busy]).toEqual([expect.stringContaining('too large'), true]);
 });
+
+test.each(['chats', 'tasks', 'tasks-2.27'])("a proxy's 404 is no deletion on %s", async (generation) => {
+  const { coder, call } = await fleetOn(generation, { buildMs: Infinity });
+  const { chat } = coder.seedAgent({ name: 'fix' });
+  coder.inject({ kind: 'html', status: 404, path: /\/(chats|tasks\/me)\/[0-9a-f-]{36}$|\/tasks\/me\/fix$/ });
+  expect((await call('get_agent_details', fix)).error).toMatchObject({
+    code: 'unavailable',
+    retryable: true,
+  });
+  coder.inject({ kind: 'html', status: 404, method: 'GET', path: '/workspaces/' });
+  expect(await call('delete_agent', fix)).toMatchObject({ status: 'warning', data: { status: 'deleting' } });
+  expect(chat?.archived).toBeFalsy();
+});
+
+test('a restart that cannot read its result does not invite another', async () => {
+  const { coder, call, writes } = await fleetOn('chats', { buildMs: Infinity });
+  coder.seedAgent({ name: 'fix' });
+  const restart = call('restart_agent', fix);
+  await expect.poll(() => writes().at(0)?.status).toBe(201);
+  coder.inject({ kind: 'status', status: 500, path: '/workspace/fix' });
+  coder.settings.buildMs = 10;
+  coder.settle();
+  expect(await restart).toMatchObject({
+    status: 'warning',
+    message: expect.stringMatching(/^Restarted "fix".*unknown.*500.*wait_for_agents/),
+  });
+});
+
+test('a restart that cannot watch its stop does not blame the deadline', async () => {
+  const { coder, call } = await fleetOn('chats', { buildMs: Infinity });
+  coder.seedAgent({ name: 'fix' });
+  coder.inject({ kind: 'status', status: 500, method: 'GET', path: '/workspaces/' });
+  expect((await call('restart_agent', fix)).message).toMatch(/^Could not read.*500.*has not been started/);
+});
+
+test('a workspace that our chat was moved to is not deleted without force', async () => {
+  const { coder, call, writes } = await fleetOn('chats');
+  coder.seedAgent({ name: 'fix' }).chat.workspace = coder.seedWorkspace({ name: 'everyday' });
+  expect((await call('delete_agent', { agent_name: 'everyday' })).error?.hint).toContain('force');
+  expect(writes()).toEqual([]);
+});
+
+test('a dry run shows the chat that is left of a deleted workspace', async () => {
+  const { coder, call, writes } = await fleetOn('chats');
+  coder.seedAgent({ name: 'fix' }).workspace.build('delete');
+  coder.settle();
+  expect((await call('delete_agent', { ...fix, dry_run: true })).message).toContain('Would archive the chat');
+  expect(writes()).toEqual([]);
+});
+
+test('a failed chat is not said to go on with its queue', async () => {
+  const { coder, call } = await fleetOn('chats');
+  coder.seedAgent({ name: 'fix', state: 'error' }).chat.enqueue('Next');
+  expect((await call('cancel_agent_task', fix)).message).toContain('still holds 1 queued message');
+});

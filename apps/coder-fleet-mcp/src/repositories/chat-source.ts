@@ -120,7 +120,8 @@ export class ChatSource implements ConversationSource {
       pullRequest: chatPullRequest(chat),
       diffStatus: chat.diff_status,
       isQueued: async (signal) => (await this.chats.get(chat.id, signal))?.queued_for_capacity ?? false,
-      ownsWorkspace: isOurs(chat),
+      // A chat can be moved to another workspace, and takes its label along.
+      ownsWorkspace: chat.labels[AGENT_LABEL] === workspace.name.toLowerCase(),
       runsOnServer: true,
       send: async (input, whenBusy, { signal }) => {
         const { queued = false, warnings = [] } = await this.chats.send(chat.id, input, whenBusy, signal);

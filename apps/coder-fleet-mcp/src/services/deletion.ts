@@ -52,7 +52,7 @@ export class Deleter {
     if (!conversation.ownsWorkspace && !force) {
       throw new ToolError(
         'conflict',
-        `"${workspace.name}" was not created here and may be someone's everyday workspace. Nothing was deleted.`,
+        `"${workspace.name}" was not created here under this name and may be someone's everyday workspace. Nothing was deleted.`,
         { hint: 'To delete it with all its files, call again with force: true.' },
       );
     }

@@ -5,9 +5,11 @@ import { type Builds, isBuilding } from '../repositories/builds.js';
 import { workspaceVerdict } from './status.js';
 
 interface Change {
-  /** `already`: no build was needed. `pending`: time ran out while the build was under way. */
+  /** `already`: no build was needed. `pending`: the build was not seen to end. */
   result: 'done' | 'already' | 'pending';
   workspace: Workspace;
+  /** Why the build could not be watched. Without it, `pending` means that time ran out. */
+  unwatched?: string;
 }
 
 const GOALS = { start: 'running', stop: 'stopped' } as const;
@@ -27,15 +29,18 @@ export class Lifecycle {
     const begun = isBuilding(free)
       ? free
       : await call.uninterrupted((signal) => this.builds.begin(transition, free, signal));
+    let unwatched: string | undefined;
     const ended = await this.builds.untilEnded(begun, call).catch((error: unknown) => {
+      if (!isToolError(error) || call.signal.aborted) throw error;
       // The build is under way, whether or not it can be watched.
-      if (isToolError(error) && !call.signal.aborted) return begun;
-      throw error;
+      unwatched = error.message;
+      return begun;
     });
     if (!ended) throw gone(name);
     const { status } = ended.latest_build;
     if (status === GOALS[transition]) return { result: 'done', workspace: ended };
-    if (status !== 'failed' && status !== 'canceled') return { result: 'pending', workspace: ended };
+    if (status !== 'failed' && status !== 'canceled')
+      return { result: 'pending', workspace: ended, unwatched };
     throw new ToolError('upstream', `"${name}" did not ${transition}. ${workspaceVerdict(ended)?.reason}`, {
       hint: 'get_agent_details has the cause and the last lines of the build. Repair it, then call again.',
     });

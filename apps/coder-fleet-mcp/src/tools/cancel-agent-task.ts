@@ -35,6 +35,8 @@ export const cancelAgentTask = defineTool({
     const done = wasWorking ? `Interrupted "${name}".` : `"${name}" was not working.`;
     const messages = countOf(queue.length, 'queued message');
     if (queue.length === 0) return ok(done, data);
+    if (!clear_queue && !wasWorking)
+      return warning(`${done} It still holds ${messages}; pass clear_queue to drop what is queued.`, data);
     return clear_queue
       ? ok(`${done} Dropped ${messages}.`, data)
       : warning(`${done} It goes on with ${messages}; pass clear_queue to prevent that.`, data);

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { STATUSES, WaitSeconds } from '../agent.js';
 import { actOnSelection, type AgentCall, AgentSelection } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
+import type { Services } from '../services.js';
 import { risksOf } from '../services/deletion.js';
 import { statusOf } from '../services/status.js';
 import { oneOrMany } from './shared/selection.js';
@@ -16,8 +17,20 @@ const output = oneOrMany({
 });
 type Result = Outcome<z.input<typeof output>>;
 
-async function preview(name: string, { directory, signal }: AgentCall, force: boolean): Promise<Result> {
-  const record = await directory.require(name, signal);
+async function preview(
+  name: string,
+  { directory, signal }: AgentCall,
+  force: boolean,
+  agents: Services['agents'],
+): Promise<Result> {
+  const { workspace, conversation } = await directory.find(name, signal);
+  if (!workspace && (await agents.leftovers(name, signal)).length > 0)
+    return ok(`Would archive the chat of "${name}". Its workspace is gone.`, {
+      agent_name: name,
+      status: 'deleted',
+    });
+  if (!workspace || !conversation) throw await directory.notFound(name, { workspace }, signal);
+  const record = { workspace, conversation };
   const risks = risksOf(record);
   const notes = [
     risks.busy && 'It is busy.',
@@ -49,7 +62,7 @@ export const deleteAgent = defineTool({
   async handler({ dry_run, force, ...selection }, context) {
     if (dry_run) {
       const outcome = await actOnSelection(selection, context, 'Would delete', (name, call) =>
-        preview(name, call, force),
+        preview(name, call, force, context.services.agents),
       );
       return { ...outcome, message: `Nothing was deleted. ${outcome.message}` };
     }

@@ -1,7 +1,8 @@
-import { changes, ok, warning } from '@quarterdeck/mcp-core';
+import { changes, isToolError, ok, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Agent, AgentName, WaitSeconds } from '../agent.js';
 import { defineTool } from '../define-tool.js';
+import { toAgent } from '../services/directory.js';
 
 export const restartAgent = defineTool({
   name: 'restart_agent',
@@ -13,15 +14,31 @@ export const restartAgent = defineTool({
   annotations: changes({ destructive: true, idempotent: false }),
   async handler({ agent_name }, { services: { directory, lifecycle }, ...call }) {
     const before = await directory.require(agent_name, call.signal);
-    const { result, step } = await lifecycle.restart(before.workspace, { ...call, directory });
-    const agent = await directory.describeOne(await directory.require(agent_name, call.signal), call.signal);
+    const { result, step, workspace, unwatched } = await lifecycle.restart(before.workspace, {
+      ...call,
+      directory,
+    });
+    let unread = '';
+    const agent = await directory
+      .require(agent_name, call.signal)
+      .then((record) => directory.describeOne(record, call.signal))
+      .catch((error: unknown) => {
+        if (!isToolError(error) || call.signal.aborted) throw error;
+        // The builds were sent, and an error here would invite a second restart.
+        unread = ` Its present state is unknown: ${error.message}`;
+        const conversation = { ...before.conversation, activity: { state: 'starting' as const } };
+        return toAgent({ workspace, conversation }, undefined);
+      });
     if (result !== 'pending') {
+      if (unread)
+        return warning(`Restarted "${agent.name}".${unread} Follow it with wait_for_agents.`, { agent });
       const isWell = agent.status !== 'failed' && agent.status !== 'disconnected';
       return (isWell ? ok : warning)(`Restarted "${agent.name}". It is ${agent.status}.`, { agent });
     }
+    const cause = unwatched ? `${unwatched} That was` : 'Time ran out';
     return warning(
       step === 'stop'
-        ? `Time ran out while "${agent.name}" was stopping, so it has not been started. Call restart_agent again to finish.`
+        ? `${cause} while "${agent.name}" was stopping, so it has not been started. Call restart_agent again to finish.`
         : `"${agent.name}" was stopped and is now starting. Follow it with wait_for_agents.`,
       { agent },
     );
