@@ -28,11 +28,22 @@ test.each([
   ['2027-01-01 09:30:15', '2027-01-01T08:30:15.000Z'],
   ['2027-01-01T09:30-05:00', '2027-01-01T14:30:00.000Z'],
   ['2027-01-01T09:30:00z', '2027-01-01T09:30:00.000Z'],
+  ['2027-01-01T09:30[America/New_York]', '2027-01-01T14:30:00.000Z'],
+  ['2027-01-01T09:30[Europe/Zurich]', '2027-01-01T08:30:00.000Z'],
+  ['2027-01-01T09:30+09:00[Asia/Tokyo]', '2027-01-01T00:30:00.000Z'],
 ])('in Berlin %s is stored as %s', (text, stored) => {
   expect(new Calendar('Europe/Berlin').parseDue(text).text).toBe(stored);
 });
 
-test.each(['Friday', '2027-02-30', '01/02/2027', '2027-01-01T25:00', '20270101'])('refuses %s', (text) => {
+test.each([
+  'Friday',
+  '2027-02-30',
+  '01/02/2027',
+  '2027-01-01T25:00',
+  '20270101',
+  '2027-01-01T09:30[Mars/Olympus]',
+  '9999-12-31T23:00-05:00',
+])('refuses %s', (text) => {
   expect(() => new Calendar('UTC').parseDue(text)).toThrow('is no date');
 });
 

@@ -28,15 +28,18 @@ function attempt<T>(parse: () => T): T | undefined {
 const dateOf = (text: string): Temporal.PlainDate | undefined =>
   /^\d{4}-\d\d-\d\d$/.test(text) ? attempt(() => Temporal.PlainDate.from(text)) : undefined;
 
-/** Epoch milliseconds of an ISO 8601 time. One without an offset is read in `zone`. */
+/** Epoch milliseconds of an ISO 8601 time. One with neither an offset nor a [zone] is read in `zone`. */
 export function instantOf(text: string, zone: string): number | undefined {
   if (!/^\d{4}-\d\d-\d\d[T ]\d/i.test(text)) return undefined;
-  const hasOffset = /z|[+-]\d/i.test(text.slice(10));
-  return attempt(
-    () =>
-      (hasOffset ? Temporal.Instant.from(text) : Temporal.PlainDateTime.from(text).toZonedDateTime(zone))
-        .epochMilliseconds,
-  );
+  const [time = '', named] = text.slice(10).split('[');
+  const ms = attempt(() => {
+    if (/z|[+-]\d/i.test(time)) return Temporal.Instant.from(text);
+    return named
+      ? Temporal.ZonedDateTime.from(text)
+      : Temporal.PlainDateTime.from(text).toZonedDateTime(zone);
+  })?.epochMilliseconds;
+  // A year of other than four digits could be stored, but not read again.
+  return ms !== undefined && /^\d{4}-/.test(new Date(ms).toISOString()) ? ms : undefined;
 }
 
 /** Days as one user lives them, which are 23 or 25 hours long when the clocks change. */

@@ -1,7 +1,7 @@
 import { readForeignTable } from '@quarterdeck/database';
 import { clip, countOf, parseJson, ToolError } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { Calendar, instantOf } from './calendar.js';
+import { type Calendar, instantOf } from './calendar.js';
 import { newRow, type NewRow } from './store/rows.js';
 import type { Store } from './store/store.js';
 import { Description, Id, Priority, Status, Tags, Title } from './todo.js';
@@ -33,8 +33,7 @@ const OldTodo = z.object({
 });
 
 /** Copies every row or none, and says what it did. */
-export async function importTodos(url: string, store: Store): Promise<string> {
-  const calendar = new Calendar('UTC');
+export async function importTodos(url: string, store: Store, calendar: Calendar): Promise<string> {
   const rows: NewRow[] = [];
   const problems: string[] = [];
   for (const old of await readForeignTable(url, 'todos')) {

@@ -1,5 +1,5 @@
 import { checkDatabase, describeDatabase } from '@quarterdeck/database';
-import { type ServerDefinition, timeZoneOf } from '@quarterdeck/mcp-core';
+import { type ServerDefinition, timeZoneOf, ToolError } from '@quarterdeck/mcp-core';
 import { prompts } from './prompts.js';
 import { createServices, type Services } from './services.js';
 import { SETTINGS, URL_SETTING } from './settings.js';
@@ -39,9 +39,15 @@ export const server: ServerDefinition<Services> = {
       )
       .argument('<url>', 'A postgres:// address, or the path of a SQLite file.')
       .action(async (url: string) => {
+        // An import adds todos, so it is forbidden wherever create_todo is.
+        const refusal = runtime().catalogue.refusalOf(createTodo);
+        if (refusal)
+          throw new ToolError(refusal.code, `Nothing was imported: ${refusal.message}`, {
+            hint: refusal.hint,
+          });
         const { importTodos } = await import('./import.js');
-        const { store } = await (await runtime().services()).open(undefined, signal);
-        terminal.stdout.write(`${await importTodos(url, store)}\n`);
+        const { store, calendar } = await (await runtime().services()).open(undefined, signal);
+        terminal.stdout.write(`${await importTodos(url, store, calendar)}\n`);
       });
   },
 };

@@ -161,6 +161,15 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
     ]);
   });
 
+  test('only an active todo is overdue', async () => {
+    const { call, add, titles } = await open();
+    for (const title of ['open', 'done', 'gone']) await add(title, { due_date: '2020-01-01' });
+    await call('update_todo', { id: 2, status: 'completed' });
+    expect((await call('delete_todo', { id: 3 })).data.todo.overdue).toBe(false);
+    expect(await titles({ status: 'all', due_date_filter: 'Overdue' })).toEqual(['open']);
+    expect(await titles({ status: 'completed', due_date_filter: 'overdue' })).toEqual(['done']);
+  });
+
   test('search is literal and ignores case in any script', async () => {
     const { add, titles } = await open();
     const pairs = [
@@ -203,6 +212,15 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
       ['a', 'c'],
       ['b'],
     ]);
+  });
+
+  test('a delete or restore counts only the todos that it moved', async () => {
+    const { call, add } = await open();
+    for (const title of 'abc') await add(title);
+    await call('delete_todo', { id: 1 });
+    expect((await call('delete_todo', { ids: [1, 2] })).message).toContain('Deleted 1 of 2 todos');
+    expect((await call('restore_todo', { ids: [1, 2, 3] })).message).toContain('Restored 2 of 3 todos');
+    expect((await call('restore_todo', { ids: [1, 2] })).message).toContain('Restored 0 of 2 todos');
   });
 
   test('the counts match the rows after any changes at once', async () => {
@@ -274,6 +292,22 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
     expect(await titles()).toEqual(['mine']);
     expect((await run('import', oldSqlite(OLD_ROWS.replace('(7', '(1')))).output).toContain('under new ids');
     expect(await titles()).toEqual(['Pay rent', 'mine']);
+  });
+
+  test('a read-only list takes no import', async () => {
+    const { run, titles } = await open();
+    expect(await run('--read-only', 'import', oldSqlite(OLD_ROWS))).toEqual({
+      status: 1,
+      output: expect.stringContaining('read-only'),
+    });
+    expect(await titles({ status: 'all' })).toEqual([]);
+  });
+
+  test("an imported date ends with the user's day", async () => {
+    const { add, run, titles } = await open({ TZ: 'Asia/Tokyo' });
+    await run('import', oldSqlite(OLD_ROWS.replace('2026-03-01 09:00:00', '2026-03-01')));
+    await add('Next morning', { due_date: '2026-03-02T08:00' });
+    expect(await titles()).toEqual(['Pay rent', 'Next morning']);
   });
 
   test('doctor and the manifest name the database without its password', async () => {

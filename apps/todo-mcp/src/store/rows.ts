@@ -59,7 +59,7 @@ export function toTodo(row: TodoRow, calendar: Calendar): Todo {
     description,
     due_date,
     due_local: due_date && !isDate(due_date) ? calendar.wallClock(due_date) : undefined,
-    overdue: status === 'active' && due_date !== null && calendar.isPast(due_date),
+    overdue: row.shelf === 'active' && due_date !== null && calendar.isPast(due_date),
     priority,
     tags: row.tags === null ? null : tagsOf(row),
     status,

@@ -22,6 +22,7 @@ export const deleteTodo = defineTool({
       const todo = show(row);
       return {
         todo,
+        changed,
         message: changed ? `${verb} todo ${labelOf(todo)}.` : `Todo ${labelOf(todo)} was deleted already.`,
       };
     });

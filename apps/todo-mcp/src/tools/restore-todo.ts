@@ -17,6 +17,7 @@ export const restoreTodo = defineTool({
       const todo = show(row);
       return {
         todo,
+        changed,
         message: changed ? `Restored todo ${labelOf(todo)}.` : `Todo ${labelOf(todo)} was not deleted.`,
       };
     });

@@ -31,6 +31,8 @@ export async function listMatching(
   const { store, calendar, show } = await services.open(time_zone, signal);
   const { rows, total } = await store.find({
     ...query,
+    // What is finished is not overdue.
+    status: query.status === 'all' && due_date_filter?.toLowerCase() === 'overdue' ? 'active' : query.status,
     due: due_date_filter ? calendar.rangeOf(due_date_filter) : undefined,
   });
   const { items, position, note } = fitPage(rows.map(show), { offset: query.offset, total });

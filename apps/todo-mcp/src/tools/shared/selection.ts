@@ -22,9 +22,12 @@ export const labelOf = ({ id, title }: Todo): string => `${id} "${clip(title, 60
 export function reportOn(
   { ids }: z.output<typeof Selection>,
   verb: string,
-  done: { todo: Todo; message: string }[],
+  done: { todo: Todo; message: string; changed?: boolean }[],
 ): Outcome<z.input<typeof Changed>> {
   if (!ids) return ok(done[0]!.message, { todo: done[0]!.todo });
   const results = done.map(({ todo: { id }, message }) => ({ ...resultRow(String(id), message), id }));
-  return fromRows({ results }, { verb, noun: 'todo' });
+  const outcome = fromRows({ results }, { verb, noun: 'todo' });
+  const count = done.filter(({ changed = true }) => changed).length;
+  if (count === done.length || done.length === 1) return outcome;
+  return { ...outcome, message: `${verb} ${count} of ${done.length} todos; the rest needed no change.` };
 }
