@@ -101,3 +101,56 @@ test('with no server a turn fails, and health is 503 once both breakers are open
   const health = await request('/health');
   expect([health.status, (await health.json()).status]).toEqual([503, 'unhealthy']);
 });
+
+test("a password in a server's address reaches neither the model nor a reply", async () => {
+  const { chat, tool, model } = await openAssistant(undefined, {
+    ASSISTANT_MCP_SERVERS: `spare=http://me:open-sesame@127.0.0.1:${await freePort()}/mcp`,
+  });
+  await chat('Hi');
+  const told = JSON.stringify([model.requests[0].messages, await tool('list_todos', {}, 'spare')]);
+  expect(told).toMatch(/spare cannot be reached.*its address in ASSISTANT_MCP_SERVERS/);
+  expect(told).not.toContain('open-sesame');
+});
+
+test('after one failure the model is not told that a server is off, since only its next call revives it', async () => {
+  const server = await connect('todo-mcp', { transport: 'http', env: { MCP_AUTH_TOKEN: TOKEN } });
+  onTestFinished(server.close);
+  const { chat, tool, model } = await openAssistant(undefined, {
+    ASSISTANT_MCP_SERVERS: `spare=${server.url}`,
+  });
+  await tool('list_todos', {}, 'spare');
+  await server.server.stop('SIGKILL');
+  expect((await tool('list_todos', {}, 'spare')).error.code).toBe('unavailable');
+  await chat('Hi');
+  const [{ tools, messages }] = model.requests;
+  expect(tools.map((offered) => offered.function.name)).toContain('spare_list_todos');
+  expect(messages[0].content).not.toContain('Not on offer: spare');
+});
+
+test('a server that freezes is found out, and replaced', async () => {
+  const { tool, logged } = await openAssistant(undefined, { MCP_SERVER_TIMEOUT: '3' });
+  await tool('create_todo', { title: 'a' });
+  await expect.poll(() => logged('audit')).toHaveLength(1);
+  const [{ pid }] = logged('audit');
+  process.kill(pid, 'SIGSTOP');
+  onTestFinished(() => void (fs.existsSync(`/proc/${pid}`) && process.kill(pid, 'SIGKILL')));
+  expect((await tool('list_todos')).data.total_count).toBe(1);
+  expect(fs.existsSync(`/proc/${pid}`)).toBe(false);
+}, 40_000);
+
+test.each([{ MCP_READ_ONLY: 'true' }, { MCP_TOOLS: 'list_todos' }])(
+  '%j also binds an attached server',
+  async (env) => {
+    const server = await connect('todo-mcp', { transport: 'http', env: { MCP_AUTH_TOKEN: TOKEN } });
+    onTestFinished(server.close);
+    const { chat, tool, model } = await openAssistant(undefined, {
+      ...env,
+      ASSISTANT_MCP_SERVERS: `todo-mcp=${server.url}`,
+    });
+    expect((await tool('create_todo', { title: 'a' })).error?.code).toBe('forbidden');
+    expect((await tool('list_todos')).data.todos).toEqual([]);
+    await chat('Hi');
+    const offered = model.requests[0].tools.map((each) => each.function.name);
+    expect([offered.includes('list_todos'), offered.includes('create_todo')]).toEqual([true, false]);
+  },
+);

@@ -53,16 +53,19 @@ export class Turn {
   async run(): Promise<void> {
     const { gemini, servers } = this.parts;
     const { request, history, signal, clock, transcript } = this.scope;
-    this.offers = offersOf(await servers.usable(this.callOptions()));
+    const usable = await servers.usable(this.callOptions());
+    this.offers = offersOf(usable);
     signal.throwIfAborted();
     if (this.offers.size === 0) {
       const { message = 'No tool server answers.', hint = 'Try again shortly.' } =
         servers.todo.status().problem ?? {};
       throw new TurnError('mcp_connection_error', `${message} ${hint}`, true);
     }
+    // A usable server keeps its last problem until it is called again, so the model must not be put off.
+    const absent = servers.statuses().filter(({ name }) => !usable.some((server) => server.name === name));
     const agent = new Agent({
       name: 'Quarterdeck',
-      instructions: instructionsFor(request.timeZone, servers.statuses()),
+      instructions: instructionsFor(request.timeZone, absent),
       tools: [...this.offers].map(([name, offer]) => this.toolFor(name, offer)),
       model: gemini.model(request.model, {
         signal,

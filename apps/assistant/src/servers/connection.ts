@@ -16,8 +16,10 @@ import {
   linkedController,
   messageOf,
   packageInfo,
+  type Redactor,
   type Reply,
   REQUEST_ID_META,
+  type Restriction,
   type Settings,
   systemCode,
   ToolError,
@@ -36,6 +38,8 @@ export interface CallOptions {
 
 /** The caller's signal ends a call, not the SDK's timer. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
+/** In multiples of MCP_SERVER_TIMEOUT: a busy machine must not be taken for a frozen server. */
+const PING_PATIENCE = 3;
 
 export const failure = (error: ToolError): Reply => ({
   envelope: { ...failed<Record<string, unknown>>(error), success: false },
@@ -67,7 +71,11 @@ export class Connection {
   constructor(
     readonly name: string,
     private readonly openTransport: () => Transport,
+    private readonly repair: string,
     settings: Settings,
+    private readonly redactor: Redactor,
+    /** For a server that does not read our settings. */
+    private readonly restriction?: Restriction,
   ) {
     this.breaker = Breaker.from(settings, 'MCP');
     this.timeoutMs = milliseconds(settings, 'MCP_SERVER_TIMEOUT');
@@ -100,9 +108,12 @@ export class Connection {
   ): Promise<Reply> {
     const isRead = this.tools.find((tool) => tool.name === name)?.annotations?.readOnlyHint === true;
     const send = async (client: Client): Promise<Reply> => {
+      const refusal = this.restriction?.refusalOf(this.tools.find((tool) => tool.name === name) ?? { name });
+      if (refusal) return failure(refusal);
       const params = { name, arguments: args, _meta: { [REQUEST_ID_META]: requestId } };
       // The SDK never takes its listener off a signal, and would later cancel a call that has ended.
       const { controller, release } = linkedController(options.signal);
+      const watch = setInterval(() => this.closeIfFrozen(client), this.timeoutMs);
       try {
         return toReply(
           await client.request({ method: 'tools/call', params }, CallToolResultSchema, {
@@ -121,6 +132,7 @@ export class Connection {
           new ToolError('invalid_input', error.message, { hint: "Check the tool's name and arguments." }),
         );
       } finally {
+        clearInterval(watch);
         release();
       }
     };
@@ -175,7 +187,8 @@ export class Connection {
     } catch (error) {
       judge(signal.aborted ? 'unknown' : 'outage');
       signal.throwIfAborted();
-      this.problem = clip(messageOf(error), 200);
+      // The model is told of it, and it may quote the server's address.
+      this.problem = clip(this.redactor.clean(messageOf(error)), 200);
       if (isRead || !wasSent) throw this.unavailable(this.problem);
       throw new ToolError(
         'unavailable',
@@ -188,6 +201,13 @@ export class Connection {
     }
   }
 
+  /** A long call may be at work, but a server that ignores a ping would hold every call for good. */
+  private closeIfFrozen(client: Client): void {
+    client.ping({ timeout: this.timeoutMs * PING_PATIENCE }).catch((error: unknown) => {
+      if (error instanceof McpError && error.code === Number(ErrorCode.RequestTimeout)) void client.close();
+    });
+  }
+
   private connect(): Promise<Client> {
     if (this.isClosed) return Promise.reject(new Error('the assistant is shutting down'));
     if (this.client) return this.client;
@@ -196,7 +216,8 @@ export class Connection {
     const open = async (): Promise<Client> => {
       const options = { timeout: this.timeoutMs };
       await client.connect(this.openTransport(), options);
-      this.tools = (await client.request({ method: 'tools/list' }, ListToolsResultSchema, options)).tools;
+      const { tools } = await client.request({ method: 'tools/list' }, ListToolsResultSchema, options);
+      this.tools = tools.filter((tool) => !this.restriction?.refusalOf(tool));
       return client;
     };
     const connecting = open().catch((error: unknown) => {
@@ -212,7 +233,7 @@ export class Connection {
 
   private unavailable(cause: string): ToolError {
     return new ToolError('unavailable', `${this.name} cannot be reached: ${cause}.`, {
-      hint: `\`${this.name} doctor\` shows the repair. It is tried again at the next call.`,
+      hint: `${this.repair} It is tried again at the next call.`,
     });
   }
 }

@@ -5,6 +5,7 @@ import {
   messageOf,
   packageInfo,
   readManifest,
+  Restriction,
   type ServiceContext,
   type TextSink,
   unlessAborted,
@@ -47,17 +48,28 @@ export class Servers {
     const { settings } = context;
     const listed = listedServers(settings);
     this.isListed = listed.size > 0;
+    const restriction = new Restriction(settings);
     const command = settings.get('MCP_SERVER_COMMAND');
     if (command)
-      this.add(TODO_SERVER, () =>
-        overStdio(
-          [command, ...settings.list('MCP_SERVER_ARGS')],
-          childEnvironment(settings, TODO_SERVER),
-          childLog,
-        ),
+      this.add(
+        TODO_SERVER,
+        'Check MCP_SERVER_COMMAND and MCP_SERVER_ARGS.',
+        () =>
+          overStdio(
+            [command, ...settings.list('MCP_SERVER_ARGS')],
+            childEnvironment(settings, TODO_SERVER),
+            childLog,
+          ),
+        restriction,
       );
     else this.addBin(TODO_SERVER);
-    for (const [name, url] of listed) this.add(name, () => overHttp(url, settings));
+    for (const [name, url] of listed)
+      this.add(
+        name,
+        'Check that it runs, at its address in ASSISTANT_MCP_SERVERS and with the same token.',
+        () => overHttp(url, settings),
+        restriction,
+      );
     this.todo = this.connections.get(TODO_SERVER)!;
   }
 
@@ -133,7 +145,7 @@ export class Servers {
   }
 
   private addBin(name: string): Connection {
-    return this.add(name, () =>
+    return this.add(name, `\`${name} doctor\` shows the repair.`, () =>
       overStdio(
         [process.execPath, findBin(packageInfo().root, name)],
         childEnvironment(this.context.settings, name),
@@ -142,8 +154,14 @@ export class Servers {
     );
   }
 
-  private add(name: string, openTransport: () => Transport): Connection {
-    const connection = new Connection(name, openTransport, this.context.settings);
+  private add(
+    name: string,
+    repair: string,
+    openTransport: () => Transport,
+    restriction?: Restriction,
+  ): Connection {
+    const { settings, redactor } = this.context;
+    const connection = new Connection(name, openTransport, repair, settings, redactor, restriction);
     this.connections.set(name, connection);
     return connection;
   }
