@@ -1,6 +1,7 @@
+import fs from 'node:fs';
 import { startSimulator } from '@quarterdeck/coder-simulator';
 import { sleep } from '@quarterdeck/mcp-core';
-import { startSupervisord } from '@quarterdeck/testing';
+import { scriptedAgentCommand, startBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { calling, eventsOf, openAssistant } from './assistant.js';
 
@@ -107,4 +108,50 @@ test("a deletion's approval says what is at risk, and a dry run needs none", asy
     },
   ]);
   expect(coder.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
+});
+
+test('the first two deletions are made and stored at once, so that a no deletes nothing', async () => {
+  const { chat, left, json } = await withTodos(calling(...deleting(1, 2, 3, 4)));
+  await chat({ message: 'Clear', thread_id: 't' }, async () => {
+    await expect.poll(left, { timeout: 5000 }).toBe('cd');
+    await expect
+      .poll(async () => (await json('/threads/t')).items.map(({ call }) => call?.status), { timeout: 5000 })
+      .toEqual([undefined, 'completed', 'completed']);
+    return false;
+  });
+  expect(await left()).toBe('cd');
+  expect((await chat({ message: 'Again', thread_id: 't' }, () => false)).done.success).toBe(true);
+});
+
+test('a call whose turn is stopped at its question is stored as not made', async () => {
+  const { request, json } = await withTodos(calling(['delete_todo', { ids: [1, 2, 3] }]));
+  for await (const { data } of eventsOf(await request('/chat/stream', { message: 'Clear', thread_id: 't' })))
+    if (data.approval_id) break;
+  await expect.poll(async () => (await json('/threads/t')).items).toHaveLength(2);
+  expect((await json('/threads/t')).items[1].call.result).toContain('nothing was done');
+});
+
+test('the approval of apply_config names the groups that it would start and stop', async () => {
+  const daemon = await startSupervisord({ programs: '[program:web]\ncommand=sleep 600\nstartsecs=0' });
+  onTestFinished(daemon.stop);
+  const config = fs.readFileSync(daemon.configFile, 'utf8');
+  fs.writeFileSync(daemon.configFile, config.replace('program:web', 'program:api'));
+  const { chat } = await openAssistant(calling(['apply_config', {}]), daemon.env);
+  const [{ actions }] = (await chat('Apply', () => false)).all('approval_required');
+  expect(actions[0].description).toContain('\nAdd: api.\nStop and remove: web.');
+});
+
+test('the approval of delete_all_agent_sessions says whose sessions go, and how many there are', async () => {
+  const QUARTERDECK_HOME = temporaryFolder();
+  onTestFinished(
+    () => startBin('orchestrator-mcp', ['local', 'stop', '--force'], { QUARTERDECK_HOME }).exited,
+  );
+  const { chat, tool } = await openAssistant(calling(['delete_all_agent_sessions', { confirm: true }]), {
+    QUARTERDECK_HOME,
+    AGENT_COMMAND: scriptedAgentCommand().join(' '),
+  });
+  const session = { agent_name: 'general', prompt: 'Hello', project_dir: temporaryFolder() };
+  await tool('start_agent_session', session, 'orchestrator-mcp');
+  const [{ actions }] = (await chat('Tidy up', () => false)).all('approval_required');
+  expect(actions[0].description).toMatch(/whoever started it[^]*1 session in all/);
 });

@@ -164,6 +164,19 @@ test('a client that disconnects cancels its run, and what was said is kept', asy
   expect((await json('/health')).circuit_breakers.gemini_api.failure_count).toBe(0);
 });
 
+test('a request that was stopped unanswered is not left open for the model', async () => {
+  const replies = [{ pieces: [never()] }, 'Hello.', 'Again.'];
+  const { request, chat, model } = await openAssistant(() => replies.shift());
+  const response = await request('/chat/stream', { message: 'Delete it all', thread_id: 't' });
+  await expect.poll(() => model.requests.length).toBe(1);
+  await response.body.cancel();
+  await model.requests[0].closed;
+  for (const message of ['Hi', 'More']) await chat({ message, thread_id: 't' });
+  expect(model.requests[2].messages.slice(1).map(({ content }) => JSON.stringify(content))).toEqual(
+    ['Delete it all', 'leave it unless', 'Hi', 'Hello.', 'More'].map((text) => expect.stringContaining(text)),
+  );
+});
+
 test('the stronger model answers only the turn that asks for it', async () => {
   const { chat, model } = await openAssistant(() => 'Yes.', { GEMINI_ESCALATION_MODEL: 'strong' });
   for (const body of [

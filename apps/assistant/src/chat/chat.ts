@@ -6,7 +6,7 @@ import type { StoredItem } from '../threads/schema.js';
 import { Clock } from './clock.js';
 import { trimmed } from './history.js';
 import { toTurnRequest, type TurnRequest } from './request.js';
-import { type Emit, stamp, Transcript } from './transcript.js';
+import { answerIdOf, type Emit, stamp, Transcript } from './transcript.js';
 import { Turn, type TurnParts } from './turn.js';
 
 /** A turn that has been let in. It holds its place until `run` has ended, so `run` must be called. */
@@ -110,7 +110,12 @@ export class Chat {
         ),
       ),
     );
-    const transcript = new Transcript(emit, (items) => threads.append(thread_id, items));
+    const userItem = history.at(-1)!;
+    const transcript = new Transcript(
+      emit,
+      (items) => threads.append(thread_id, items),
+      answerIdOf(userItem),
+    );
     const toEvent = (error: unknown): ErrorEvent => {
       if (error instanceof TurnError) return { ...error.toEvent(), message: redactor.clean(error.message) };
       logger.error('turn crashed', { request_id, error });
@@ -122,7 +127,7 @@ export class Chat {
     };
 
     emit({ event: 'thinking', data: { content: 'Thinking…', thread_id } });
-    transcript.save(history.at(-1)!);
+    transcript.save(userItem);
     let error: ErrorEvent | undefined;
     try {
       await unlessAborted(

@@ -4,6 +4,7 @@ import { type CallOptions, failure } from '../servers/connection.js';
 import { TODO_SERVER } from '../servers/servers.js';
 import type { Answer } from './approvals.js';
 import { type Offer, takes } from './offers.js';
+import { PREVIEWS } from './previews.js';
 
 export interface Intent extends Offer {
   callId: string;
@@ -19,6 +20,8 @@ interface Assessment {
   refusal?: Reply;
 }
 
+type Verdict = Promise<Reply | undefined>;
+
 /** So many todos may go in one turn unasked. */
 const FREE_DELETIONS = 2;
 
@@ -30,7 +33,7 @@ const DECLINED = {
 /** Decides, in code, which calls of a turn wait for a person. Calls made together are asked about together. */
 export class Gate {
   private deletions = 0;
-  private batch: { intents: Intent[]; verdicts: Promise<(Reply | undefined)[]> } | undefined;
+  private batch: { intents: Intent[]; verdicts: Promise<Verdict[]> } | undefined;
 
   constructor(
     private readonly options: () => CallOptions,
@@ -54,7 +57,7 @@ export class Gate {
     return (await batch.verdicts)[place];
   }
 
-  private async decide(intents: Intent[]): Promise<(Reply | undefined)[]> {
+  private async decide(intents: Intent[]): Promise<Verdict[]> {
     const assessments = await Promise.all(intents.map((intent) => this.assess(intent)));
     const actions = new Map<number, PendingAction>();
     assessments.forEach(({ description, deletions }, index) => {
@@ -79,24 +82,31 @@ export class Gate {
       todos > 0 && `Delete ${countOf(todos, this.deletions > todos ? 'more todo' : 'todo')}?`,
       changes > 0 && `Make ${changes === 1 ? 'this change' : `these ${changes} changes`}?`,
     ];
-    const answer =
-      actions.size > 0
-        ? await this.ask({ summary: summary.filter(Boolean).join(' '), actions: [...actions.values()] })
-        : 'approved';
-    return assessments.map(({ refusal }, index) =>
-      answer !== 'approved' && actions.has(index)
-        ? failure(
-            new ToolError('forbidden', DECLINED[answer], {
-              hint: 'Tell them so, and do not try another way.',
-            }),
-          )
-        : refusal,
-    );
+    let answering: Promise<Answer> | undefined;
+    return assessments.map(async ({ refusal }, index) => {
+      // A call that the question leaves out does not wait for it, or a no would seem to set it off.
+      if (!actions.has(index)) return refusal;
+      answering ??= this.ask({ summary: summary.filter(Boolean).join(' '), actions: [...actions.values()] });
+      const answer = await answering;
+      if (answer === 'approved') return undefined;
+      return failure(
+        new ToolError('forbidden', DECLINED[answer], { hint: 'Tell them so, and do not try another way.' }),
+      );
+    });
   }
 
   private async assess({ server, tool, args }: Intent): Promise<Assessment> {
     const isTodo = server.name === TODO_SERVER;
     const title = `${tool.title ?? tool.name}, on ${server.name}.`;
+    const reading = PREVIEWS[tool.name];
+    if (
+      reading &&
+      server.tools.some(({ name, annotations }) => name === reading.tool && annotations?.readOnlyHint)
+    ) {
+      const reply = await server.call(reading.tool, reading.arguments(args), this.options());
+      const { success, data = {} } = reply.envelope;
+      return success ? { description: `${title}\n${reading.describe(data, args)}` } : { refusal: reply };
+    }
     if (!takes(tool, 'dry_run'))
       return isTodo
         ? { description: 'Delete for good.', deletions: Array.isArray(args.ids) ? args.ids.length : 1 }

@@ -5,6 +5,9 @@ import type { Replay, StoredItem } from '../threads/schema.js';
 /** An old result has been acted on, and the model can call again for a fresh one. */
 const OLD_OUTPUT_CHARS = 4000;
 
+/** Without it a model takes a stopped request for an open one, and carries it out with the next. */
+const UNANSWERED = '(That turn ended before I had answered. I will leave it unless I am asked again.)';
+
 function sizeOf(item: StoredItem): number {
   if (item.replay)
     return JSON.stringify(item.replay.call).length + Math.min(item.replay.output.length, OLD_OUTPUT_CHARS);
@@ -43,13 +46,19 @@ function replayStep(step: Replay[]): AgentInputItem[] {
   ];
 }
 
+const said = (text: string): AgentInputItem => ({
+  role: 'assistant',
+  status: 'completed',
+  content: [{ type: 'output_text', text }],
+});
+
 export function toModelInput(items: StoredItem[]): AgentInputItem[] {
   return items.flatMap((item, index): AgentInputItem[] => {
-    if (item.type === 'user') return [{ role: 'user', content: item.text }];
-    if (item.type === 'assistant')
-      return [
-        { role: 'assistant', status: 'completed', content: [{ type: 'output_text', text: item.text }] },
-      ];
+    if (item.type === 'user') {
+      const followsUnanswered = index > 0 && items[index - 1]?.type !== 'assistant';
+      return [...(followsUnanswered ? [said(UNANSWERED)] : []), { role: 'user', content: item.text }];
+    }
+    if (item.type === 'assistant') return [said(item.text)];
     const step = item.replay?.step;
     if (step === undefined || items[index - 1]?.replay?.step === step) return [];
     return replayStep(items.flatMap(({ replay }) => (replay?.step === step ? [replay] : [])));

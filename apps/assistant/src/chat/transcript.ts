@@ -9,15 +9,19 @@ export type Emit = (event: ChatEvent) => void;
 interface OpenCall {
   model: ModelCall;
   shown: ToolCall;
+  isSent?: boolean;
   output?: string;
 }
 
 const CUT_SHORT = 'The turn ended before this call did. If it had begun, it may have been carried out.';
+const NOT_SENT = 'The turn ended before this call was made, so nothing was done.';
 
 export const stamp = (): { id: string; created_at: string } => ({
   id: `item_${randomUUID()}`,
   created_at: new Date().toISOString(),
 });
+
+export const answerIdOf = (userItem: { id: string }): string => `${userItem.id}_answer`;
 
 /** What a turn has done so far. It tells the client at once, and the thread step by step. */
 export class Transcript {
@@ -26,12 +30,15 @@ export class Transcript {
   readonly toolsCalled = new Set<string>();
   private unsaved = '';
   private step: OpenCall[] = [];
+  private savedCalls = 0;
   private saving: Promise<void> = Promise.resolve();
   private saveFailure: unknown;
 
   constructor(
     private readonly emit: Emit,
     private readonly append: (items: StoredItem[]) => Promise<void>,
+    /** For the first text that is stored, so that a stream can name its answer beforehand. */
+    private answerId?: string,
   ) {}
 
   /** Writes are queued, so the model never waits for the disk. */
@@ -53,6 +60,7 @@ export class Transcript {
     calls: { model: ModelCall; shown: Pick<ToolCall, 'server' | 'tool_name' | 'arguments'> }[],
   ): void {
     this.saveText();
+    this.savedCalls = 0;
     this.step = calls.map(({ model, shown }) => ({
       model,
       shown: { call_id: model.id, ...shown, status: 'in_progress' },
@@ -68,6 +76,11 @@ export class Transcript {
       .arguments;
   }
 
+  /** From here on the call may take effect, whatever becomes of the turn. */
+  markSent(callId: string): void {
+    for (const call of this.step) if (call.model.id === callId) call.isSent = true;
+  }
+
   endCall(
     callId: string,
     { envelope, text }: Pick<Reply, 'text'> & { envelope: Pick<Reply['envelope'], 'success' | 'message'> },
@@ -81,11 +94,13 @@ export class Transcript {
       result: envelope.message,
     };
     this.emit({ event: 'tool_call', data: call.shown });
-    if (this.step.some(({ output }) => output === undefined)) return;
-    // In the model's order, since its signature is on the first.
+    // In the model's order, since its signature is on the first; and early, since a later one may wait for minutes.
+    const open = this.step.findIndex(({ output }) => output === undefined);
+    const ended = this.step.slice(this.savedCalls, open === -1 ? undefined : open);
+    this.savedCalls += ended.length;
     const step = this.step[0]!.model.id;
     this.save(
-      ...this.step.map(({ model, shown, output = '' }): StoredItem => ({
+      ...ended.map(({ model, shown, output = '' }): StoredItem => ({
         ...stamp(),
         type: 'tool',
         call: shown,
@@ -96,8 +111,10 @@ export class Transcript {
 
   /** Stores what is left, and gives the cause if anything could not be stored. */
   async close(error: ErrorEvent | undefined): Promise<unknown> {
-    for (const { model } of this.step)
-      this.endCall(model.id, { envelope: { success: false, message: CUT_SHORT }, text: CUT_SHORT });
+    for (const { model, isSent } of this.step) {
+      const text = isSent ? CUT_SHORT : NOT_SENT;
+      this.endCall(model.id, { envelope: { success: false, message: text }, text });
+    }
     this.saveText();
     if (error) this.save({ ...stamp(), type: 'error', error });
     await this.saving;
@@ -105,7 +122,10 @@ export class Transcript {
   }
 
   private saveText(): void {
-    if (this.unsaved) this.save({ ...stamp(), type: 'assistant', text: this.unsaved });
+    if (!this.unsaved) return;
+    const { id, created_at } = stamp();
+    this.save({ id: this.answerId ?? id, created_at, type: 'assistant', text: this.unsaved });
+    this.answerId = undefined;
     this.unsaved = '';
   }
 }

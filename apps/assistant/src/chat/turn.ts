@@ -139,9 +139,10 @@ export class Turn {
         // The very arguments that were shown, and perhaps approved.
         const args = this.scope.transcript.argumentsOf(callId);
         if (!args) return unreadable('The arguments are no JSON object.').text;
-        const reply =
-          (await this.gate.check({ ...offer, callId, args })) ??
-          (await server.call(tool.name, args, this.callOptions()));
+        const refusal = await this.gate.check({ ...offer, callId, args });
+        this.scope.signal.throwIfAborted();
+        if (!refusal) this.scope.transcript.markSent(callId);
+        const reply = refusal ?? (await server.call(tool.name, args, this.callOptions()));
         this.record(callId, tool.name, offer, reply);
         return reply.text;
       },
