@@ -82,7 +82,9 @@ test('a socket chats in one thread, approves and cancels', async () => {
 });
 
 test('ChatKit creates, continues, gets, lists and deletes a thread', async () => {
-  const { request, json } = await openAssistant(calling(['list_todos', {}]));
+  const { request, json } = await openAssistant(({ last }) =>
+    last.role === 'tool' ? 'Nothing.' : { calls: [['list_todos', {}]], after: 'Let me look.' },
+  );
   const input = { content: [{ type: 'input_text', text: 'Hi' }], attachments: [], inference_options: {} };
   const stream = async (type, params) => {
     const events = [];
@@ -95,9 +97,9 @@ test('ChatKit creates, continues, gets, lists and deletes a thread', async () =>
     'thread.created',
     'thread.item.done',
     'stream_options',
-    'progress_update',
     'thread.item.added',
     'thread.item.updated',
+    'progress_update',
   ]);
   expect(events.map(({ update }) => update?.delta).join('')).toBe(events.at(-1).item.content[0].text);
   const thread_id = events[0].thread.id;
@@ -110,6 +112,8 @@ test('ChatKit creates, continues, gets, lists and deletes a thread', async () =>
     'user_message',
     'assistant_message',
   ]);
+  const { id, content } = events.at(-1).item;
+  expect([items.data[1], content[0].text]).toMatchObject([{ id, content }, 'Let me look.\n\nNothing.']);
   expect(await ask('items.list', { thread_id, order: 'asc', limit: 1, after: items.data[0].id })).toEqual({
     data: [items.data[1]],
     has_more: true,
@@ -141,4 +145,21 @@ test('every documented route exists, the docs load nothing, and metrics count tu
   expect(await (await request('/metrics')).text()).toContain(
     'assistant_turn_duration_seconds_count{outcome="succeeded"} 1',
   );
+});
+
+test("a client that offers HTTP/2, as Java's does, is served over HTTP/1.1", async () => {
+  const { url } = await openAssistant();
+  const headers = {
+    authorization,
+    connection: 'Upgrade, HTTP2-Settings',
+    upgrade: 'h2c',
+    'http2-settings': '',
+  };
+  const post = async (more) => {
+    const request = http.request(`${url}/chat/stream`, { method: 'POST', headers: { ...headers, ...more } });
+    const [response] = await once(request.end('{"message": "Hi"}'), 'response');
+    return [response.statusCode, (await response.toArray()).join('')];
+  };
+  expect(await post({})).toEqual([200, expect.stringContaining('"final_output":"Hello there."')]);
+  expect(await post({ authorization: '' })).toEqual([401, expect.stringContaining('UNAUTHORIZED')]);
 });

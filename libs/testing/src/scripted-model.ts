@@ -27,8 +27,8 @@ type Piece = string | Promise<unknown> | { delta?: object; finish_reason?: strin
 export type Completion =
   /** Text, which ends the turn. */
   | string
-  /** Calls as Gemini sends them: all at index 0, without ids, the first one signed, and ending in "stop". */
-  | { calls: [name: string, args: object][] }
+  /** Calls as Gemini sends them: all at index 0, without ids, the first one signed, and ending in "stop". `after` is text before them. */
+  | { calls: [name: string, args: object][]; after?: string }
   /** The stream piece by piece. Without a `finish_reason` it is a cut one. */
   | { pieces: Piece[] }
   /** An error in Gemini's array shape. */
@@ -83,7 +83,7 @@ function piecesOf(completion: Exclude<Completion, { status: number }>): Piece[] 
       ],
     },
   }));
-  return [...calls, { finish_reason: 'stop' }];
+  return [...(completion.after ? [completion.after] : []), ...calls, { finish_reason: 'stop' }];
 }
 
 /** Gemini's OpenAI-compatible address on loopback, with its reported quirks and its strictness. */

@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import * as z from 'zod';
 import type { Parts } from '../assistant.js';
 import { parseBody } from '../chat/request.js';
-import { stamp } from '../chat/transcript.js';
+import { answerIdOf, stamp } from '../chat/transcript.js';
 import { titleOf } from '../threads/threads.js';
 import { disconnection, type Env, readJson, streamEvents } from './exchange.js';
 
@@ -31,6 +31,7 @@ export const ChatKitRequest = z.discriminatedUnion('type', [
 const DEFAULT_LIMIT = 20;
 
 type Item = { id: string } & Record<string, unknown>;
+type Message = Extract<ThreadItem, { text: string }>;
 
 const pageOf = (data: { id: string }[], has_more = false): object => ({
   data,
@@ -50,34 +51,35 @@ const toThread = (
   items: pageOf(items),
 });
 
+/** A turn's text is stored in pieces between its tool calls, but was streamed as one message. */
+function withAnswersJoined(items: ThreadItem[]): Message[] {
+  const messages: Message[] = [];
+  for (const item of items) {
+    const last = messages.at(-1);
+    if (item.type === 'assistant' && last?.type === 'assistant') last.text += `\n\n${item.text}`;
+    else if (item.type === 'assistant' || item.type === 'user') messages.push({ ...item });
+  }
+  return messages;
+}
+
 /** ChatKit shows messages; tool calls reach it as progress. */
 function toItems(items: ThreadItem[], thread_id: string): Item[] {
-  return items.flatMap((item): Item[] => {
-    const base = { id: item.id, thread_id, created_at: item.created_at };
-    if (item.type === 'user')
-      return [
-        {
+  return withAnswersJoined(items).map(({ id, created_at, type, text }): Item => {
+    const base = { id, thread_id, created_at };
+    return type === 'user'
+      ? {
           ...base,
           type: 'user_message',
-          content: [{ type: 'input_text', text: item.text }],
+          content: [{ type: 'input_text', text }],
           attachments: [],
           inference_options: {},
-        },
-      ];
-    return item.type === 'assistant'
-      ? [
-          {
-            ...base,
-            type: 'assistant_message',
-            content: [{ type: 'output_text', text: item.text, annotations: [] }],
-          },
-        ]
-      : [];
+        }
+      : { ...base, type: 'assistant_message', content: [{ type: 'output_text', text, annotations: [] }] };
   });
 }
 
-function translator(threadId: string): (event: ChatEvent) => object[] {
-  const message = stamp();
+function translator(threadId: string, answerId: string): (event: ChatEvent) => object[] {
+  const message = { ...stamp(), id: answerId };
   const itemWith = (text: string): Item | undefined =>
     toItems([{ ...message, type: 'assistant', text }], threadId)[0];
   return ({ event, data }) => {
@@ -133,7 +135,7 @@ async function streamTurn(
         thread: toThread({ id, title: titleOf(request.message), created_at: userItem.created_at }),
       });
     send({ type: 'thread.item.done', item: toItems([userItem], id)[0] });
-    const translate = translator(id);
+    const translate = translator(id, answerIdOf(userItem));
     return turn.run((event) => translate(event).forEach((each) => send(each)));
   });
 }

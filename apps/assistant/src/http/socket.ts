@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
 import { isRecord, parseJson } from '@quarterdeck/mcp-core';
 import { bearerToken } from '@quarterdeck/mcp-core/http';
 import * as z from 'zod';
@@ -84,6 +85,16 @@ function converse(socket: WebSocket, { chat, approvals, logger }: Parts): void {
     });
 }
 
+/** Node hands every offer of an upgrade to the socket's listener, so the request is put back without it. */
+function declineUpgrade(server: Server, request: IncomingMessage, connection: Duplex, head: Buffer): void {
+  const headers = Object.entries(request.headersDistinct).flatMap(([name, values = []]) =>
+    name === 'upgrade' ? [] : values.map((value) => `${name}: ${value}`),
+  );
+  const lines = [`${request.method} ${request.url} HTTP/${request.httpVersion}`, ...headers, '', ''];
+  connection.unshift(Buffer.concat([Buffer.from(lines.join('\r\n'), 'latin1'), head]));
+  server.emit('connection', connection);
+}
+
 /** Serves /ws/chat, and gives the function that closes every socket. */
 export function serveSockets(server: Server, parts: Parts): () => void {
   const { door, chat } = parts;
@@ -93,6 +104,8 @@ export function serveSockets(server: Server, parts: Parts): () => void {
     handleProtocols: (offered) => offered.has('bearer') && 'bearer',
   });
   server.on('upgrade', (request, connection, head) => {
+    if (request.headers.upgrade?.toLowerCase() !== 'websocket')
+      return declineUpgrade(server, request, connection, head);
     const accept = async (): Promise<void> => {
       door.checkPlace(request.headers);
       await door.checkToken(tokenOf(request));
