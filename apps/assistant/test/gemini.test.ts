@@ -124,3 +124,16 @@ test('without a key the chat says what to set, and tools still work', async () =
   });
   expect((await tool('list_todos')).success).toBe(true);
 });
+
+test('a turn that runs out counts against a silent model, but not against one that is still writing', async () => {
+  const writing = () => ({
+    pieces: Array.from({ length: 60 }, (_, index) => [sleep(index * 100), 'more ']).flat(),
+  });
+  const replies = [writing, () => ({ pieces: ['Well', never()] })];
+  const { chat, tool, json } = await openAssistant(() => replies.shift()(), { REQUEST_TIMEOUT: '3' });
+  await tool('list_todos');
+  for (const failures of [0, 1]) {
+    expect((await chat('Go')).error.error_type).toBe('timeout');
+    expect((await json('/health')).circuit_breakers.gemini_api.failure_count).toBe(failures);
+  }
+});

@@ -131,12 +131,20 @@ export class Gemini {
         true,
       );
 
+    const startedAt = Date.now();
+    let heardAt = startedAt;
+    async function* heard<T>(chunks: AsyncIterable<T>): AsyncGenerator<T> {
+      for await (const chunk of chunks) {
+        heardAt = Date.now();
+        yield chunk;
+      }
+    }
     // Only the part up to the first text is tried again: after that the person would read it twice.
     const begin = async (): Promise<{
       reply: AsyncGenerator<string, ModelCall[]>;
       first: IteratorResult<string, ModelCall[]>;
     }> => {
-      const reply = readReply(await client.chat.completions.create(request, { signal }));
+      const reply = readReply(heard(await client.chat.completions.create(request, { signal })));
       return { reply, first: await reply.next() };
     };
     let oddReplies = 0;
@@ -162,8 +170,9 @@ export class Gemini {
     } catch (error) {
       const failure = toModelFailure(error);
       const hasTimedOut = signal.reason instanceof TurnError && signal.reason.type === 'timeout';
-      if (hasTimedOut || !signal.aborted)
-        verdict = hasTimedOut || failure.traits.isOutage ? 'outage' : 'alive';
+      // A long answer that the clock cuts off is no outage. One that was silent for most of its time is.
+      if (hasTimedOut) verdict = Date.now() - heardAt >= heardAt - startedAt ? 'outage' : 'alive';
+      else if (!signal.aborted) verdict = failure.traits.isOutage ? 'outage' : 'alive';
       throw failure;
     } finally {
       judge(verdict);
