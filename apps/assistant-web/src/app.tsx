@@ -76,6 +76,7 @@ export function App(): ReactNode {
   const [board, setBoard] = useState<View>('Todos');
   // A phone shows the chat or a board; a wider screen shows both.
   const [isChatShown, setChatShown] = useState(true);
+  const [isWaiting, setWaiting] = useState(false);
   const [changes, setChanges] = useState(0);
   const onChange = useCallback(() => setChanges((count) => count + 1), []);
   useEffect(
@@ -100,9 +101,14 @@ export function App(): ReactNode {
       {!status && !error && <Loading />}
       {status && !isSignedOut && (
         <main className={isChatShown ? 'shows-chat' : 'shows-board'}>
-          <Chat status={status} onChange={onChange} />
+          <Chat status={status} onChange={onChange} onWaiting={setWaiting} />
           <nav aria-label="Views">
-            <button className="chat-tab" aria-pressed={isChatShown} onClick={() => setChatShown(true)}>
+            <button
+              className={isWaiting ? 'chat-tab waits' : 'chat-tab'}
+              aria-label={isWaiting ? 'Chat: an approval waits' : undefined}
+              aria-pressed={isChatShown}
+              onClick={() => setChatShown(true)}
+            >
               Chat
             </button>
             {VIEWS.map((view) => (

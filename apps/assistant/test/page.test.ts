@@ -160,8 +160,15 @@ test('an approval is given by keyboard, and Stop ends a reply', async () => {
   const assistant = await openAssistant(script);
   for (const title of ['Milk', 'Eggs', 'Tea']) await assistant.tool('create_todo', { title });
   const { page, say, press, textOf } = await openPage(assistant);
+  // Read before any key can arrive, so that a focus that comes late fails every time.
+  await page.evaluate(() =>
+    new MutationObserver(() => {
+      if (document.querySelector('.approval')) window.firstFocus ??= document.activeElement.ariaLabel;
+    }).observe(document.body, { childList: true, subtree: true }),
+  );
   await say('Clear the list');
   await expect.poll(textOf('Approval')).toMatch(/Delete 3 todos\?[^]*"Tea"/);
+  expect(await page.evaluate(() => window.firstFocus)).toBe('Approval');
   await page.keyboard.press('Enter');
   expect(rowsOf(assistant)).toHaveLength(3);
   await page.keyboard.press('Tab');
@@ -270,4 +277,53 @@ test('a question about a process is answered beside its board, and the restart w
   await expect.poll(textOf('Approval')).toMatch(/supervisord-mcp[^]*mailer/);
   await page.getByText('Added todo').first().waitFor();
   await shoot('page');
+});
+
+test("on a narrow phone the title keeps to one line, and badges leave a todo its row's width", async () => {
+  const assistant = await openAssistant();
+  await assistant.tool('create_todo', {
+    title: 'Renew the passport',
+    priority: 'high',
+    due_date: '2020-01-01',
+  });
+  const { page, press, shoot } = await openPage(assistant, { viewport: { width: 320, height: 640 } });
+  await press('Todos');
+  expect((await page.locator('.rows .grow').boundingBox()).width).toBeGreaterThan(160);
+  expect((await page.locator('h1').boundingBox()).height).toBeLessThan(35);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
+  await shoot('narrow');
+});
+
+test("one shelf's todos are never shown as another's", async () => {
+  const assistant = await openAssistant();
+  await assistant.tool('create_todo', { title: 'Milk' });
+  const { page, textOf } = await openPage(assistant);
+  await expect.poll(textOf('Todos')).toContain('Milk');
+  await page.route('**/list_todos', (route) => route.abort());
+  await page.getByLabel('Show').selectOption('deleted');
+  await expect.poll(textOf('Todos')).toContain('does not answer');
+  expect(await textOf('Todos')()).not.toContain('Milk');
+});
+
+test('a question that is out of sight is pointed to, and an answered one takes no focus', async () => {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  const script = (request) => released.then(() => calling(['delete_todo', { ids: [1, 2, 3] }])(request));
+  const assistant = await openAssistant(script);
+  for (const title of ['Milk', 'Eggs', 'Tea']) await assistant.tool('create_todo', { title });
+  const { page, say, press, textOf, shoot } = await openPage(assistant, {
+    viewport: { width: 360, height: 740 },
+  });
+  await say('Clear the list');
+  await press('Todos');
+  release();
+  await page.getByRole('button', { name: 'Chat: an approval waits' }).waitFor({ timeout: 10_000 });
+  await shoot('waiting');
+  await press('Chat: an approval waits');
+  await press('Decline');
+  await expect.poll(textOf('Chat')).toContain('declined this');
+  await press('Past threads');
+  await page.keyboard.press('Enter');
+  await expect.poll(textOf('Approval')).toContain('declined');
+  expect(await page.evaluate(() => document.activeElement.textContent)).toBe('Past threads');
 });

@@ -24,10 +24,19 @@ export function useList<Row>(
 ): List<Row> {
   const [wanted, setWanted] = useState(STEP);
   const read = useCallback(
-    (signal: AbortSignal) => listRows<Row>(name, tool, key, args ?? {}, wanted, signal),
+    async (signal: AbortSignal) => ({
+      ...(await listRows<Row>(name, tool, key, args ?? {}, wanted, signal)),
+      args,
+    }),
     [name, tool, key, args, wanted],
   );
-  return { ...usePolled(read, everyMs, changes), showMore: () => setWanted((count) => count + STEP) };
+  const { value, ...polled } = usePolled(read, everyMs, changes);
+  // The last good reading may be of another filter.
+  return {
+    ...polled,
+    value: value?.args === args ? value : undefined,
+    showMore: () => setWanted((count) => count + STEP),
+  };
 }
 
 /** The loading, failed, empty and filled states of a list. */

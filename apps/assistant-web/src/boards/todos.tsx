@@ -36,20 +36,22 @@ export function Todos(props: BoardProps): ReactNode {
           void call('update_todo', { id: todo.id, status: target.checked ? 'completed' : 'active' })
         }
       />
-      <div className="grow">
-        {todo.title}
-        <small>
-          {[
-            todo.due_date && formatWhen(todo.due_date),
-            todo.tags?.map((tag) => `#${tag}`).join(' '),
-            todo.description,
-          ]
-            .filter(Boolean)
-            .join(' · ')}
-        </small>
+      <div className="grow todo">
+        <div>
+          {todo.title}
+          <small>
+            {[
+              todo.due_date && formatWhen(todo.due_date),
+              todo.tags?.map((tag) => `#${tag}`).join(' '),
+              todo.description,
+            ]
+              .filter(Boolean)
+              .join(' · ')}
+          </small>
+        </div>
+        {todo.overdue && <Badge word="overdue" />}
+        {todo.priority !== 'medium' && <Badge word={todo.priority} />}
       </div>
-      {todo.overdue && <Badge word="overdue" />}
-      {todo.priority !== 'medium' && <Badge word={todo.priority} />}
       {canEdit && (
         <button className="quiet" aria-label={`Edit ${todo.title}`} onClick={() => setEditing(todo.id)}>
           Edit

@@ -1,5 +1,6 @@
 import type { Status } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { callsAskedAbout } from '../model/entries.js';
 import { Empty, Loading } from '../parts.js';
 import { EntryView } from './entry.js';
 import { Threads } from './threads.js';
@@ -31,7 +32,14 @@ function Welcome({ hasKey, onPick }: { hasKey: boolean; onPick: (text: string) =
   );
 }
 
-export function Chat({ status, onChange }: { status: Status; onChange: () => void }): ReactNode {
+interface Props {
+  status: Status;
+  onChange: () => void;
+  /** Hears whether an approval waits, since a phone may be showing a board instead. */
+  onWaiting: (isWaiting: boolean) => void;
+}
+
+export function Chat({ status, onChange, onWaiting }: Props): ReactNode {
   const chat = useChat(onChange);
   const [draft, setDraft] = useState('');
   const [escalate, setEscalate] = useState(false);
@@ -39,11 +47,12 @@ export function Chat({ status, onChange }: { status: Status; onChange: () => voi
   const log = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLTextAreaElement>(null);
   const follows = useRef(true);
-  const held = chat.entries.flatMap((entry) =>
-    entry.type === 'approval' && entry.state === 'open'
-      ? entry.approval.actions.map(({ call_id }) => call_id)
-      : [],
-  );
+  const held = callsAskedAbout(chat.entries, (state) => state === 'open');
+  const isWaiting = held.length > 0;
+  useEffect(() => {
+    onWaiting(isWaiting);
+    if (isWaiting) setShowsThreads(false);
+  }, [isWaiting, onWaiting]);
   const { configured, name, escalation } = status.model;
   useEffect(() => {
     if (follows.current) log.current?.scrollTo({ top: log.current.scrollHeight });

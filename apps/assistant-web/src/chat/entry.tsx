@@ -1,5 +1,5 @@
 import type { ToolCall } from '@quarterdeck/assistant-wire';
-import { memo, type ReactNode, useEffect, useRef } from 'react';
+import { memo, type ReactNode, useLayoutEffect, useRef } from 'react';
 import Markdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import type { Entry } from '../model/entries.js';
@@ -55,8 +55,12 @@ function ApprovalCard({
   onAnswer,
 }: Extract<Entry, { type: 'approval' }> & { onAnswer: OnAnswer }): ReactNode {
   const card = useRef<HTMLElement>(null);
+  const isOpen = state === 'open';
   // The card takes the focus, not its button, so that a key meant for the message approves nothing.
-  useEffect(() => card.current?.focus(), []);
+  // It does so before it is painted, or it would undo a Tab pressed in between.
+  useLayoutEffect(() => {
+    if (isOpen) card.current?.focus();
+  }, [isOpen]);
   return (
     <section className={`card approval ${state}`} aria-label="Approval" tabIndex={-1} ref={card}>
       <h3>{approval.summary}</h3>
@@ -67,7 +71,7 @@ function ApprovalCard({
         </div>
       ))}
       <div className="buttons">
-        {state === 'open' ? (
+        {isOpen ? (
           <>
             <button className="primary" onClick={() => onAnswer(approval.approval_id, true)}>
               Approve

@@ -18,8 +18,18 @@ export function withAnswer(entries: Entry[], id: string, state: ApprovalState): 
   );
 }
 
+/** The ids of the calls whose approval is in such a state. */
+export function callsAskedAbout(entries: Entry[], isWanted: (state: ApprovalState) => boolean): string[] {
+  return entries.flatMap((entry) =>
+    entry.type === 'approval' && isWanted(entry.state)
+      ? entry.approval.actions.map(({ call_id }) => call_id)
+      : [],
+  );
+}
+
 /** Once a turn is over, nothing may still look as if it were under way. */
 export function settled(entries: Entry[]): Entry[] {
+  const unapproved = callsAskedAbout(entries, (state) => state !== 'approved');
   return entries.map((entry) => {
     if (entry.type === 'approval' && entry.state === 'open') return { ...entry, state: 'lapsed' };
     if (entry.type !== 'tool' || entry.call.status !== 'in_progress') return entry;
@@ -28,7 +38,9 @@ export function settled(entries: Entry[]): Entry[] {
       call: {
         ...entry.call,
         status: 'failed',
-        result: 'Stopped. If it had begun, it may have been carried out.',
+        result: unapproved.includes(entry.call.call_id)
+          ? 'Not approved, so nothing was done.'
+          : 'Stopped. If it had begun, it may have been carried out.',
       },
     };
   });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { entriesOf, withAnswer, withEvent } from './entries.js';
+import { entriesOf, settled, withAnswer, withEvent } from './entries.js';
 import { readEvents } from './events.js';
 import { formatDuration, formatWhen, webAddress } from './format.js';
 import { treeOf } from './tree.js';
@@ -31,7 +31,7 @@ test('a turn becomes entries, and its end leaves nothing open', () => {
     ['tool_call', { call_id: 'a', status: 'in_progress' }],
     ['tool_call', { call_id: 'b', status: 'in_progress' }],
     ['tool_call', { call_id: 'a', status: 'completed' }],
-    ['approval_required', { approval_id: 'x' }],
+    ['approval_required', { approval_id: 'x', actions: [] }],
     ['error', { message: 'Too slow.' }],
     ['done', {}],
   ];
@@ -78,4 +78,16 @@ test('formats durations, dates and links', () => {
     'https://example.com',
     undefined,
   ]);
+});
+
+test.each([
+  ['open', 'nothing was done'],
+  ['declined', 'nothing was done'],
+  ['approved', 'may have been carried out'],
+])('a stopped call whose approval is %s says: %s', (state, words) => {
+  const [{ call }] = settled([
+    { type: 'tool', call: { call_id: 'a', status: 'in_progress' } },
+    { type: 'approval', approval: { actions: [{ call_id: 'a' }] }, state },
+  ]);
+  expect(call.result).toContain(words);
 });
