@@ -7,7 +7,7 @@ import {
   type Terminal,
   untilAborted,
 } from '@quarterdeck/mcp-core';
-import { createProgram } from '@quarterdeck/mcp-core/cli';
+import { addDoctorCommand, createProgram } from '@quarterdeck/mcp-core/cli';
 import { DEFAULT_PORT, SETTINGS } from './settings.js';
 
 const IDENTITY = {
@@ -34,7 +34,10 @@ function manifestOf({ specs }: Settings, check: () => unknown): Omit<Manifest, '
 }
 
 export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSignal): Promise<number> {
-  const { program, settings, run } = createProgram({ ...IDENTITY, settings: SETTINGS }, terminal);
+  const { program, settings, setExitStatus, run } = createProgram(
+    { ...IDENTITY, settings: SETTINGS },
+    terminal,
+  );
   program
     .option('--http', 'Accepted for symmetry with the servers: the assistant always serves HTTP.')
     .option('--no-auth', 'Ask for no token. On loopback only.')
@@ -54,5 +57,9 @@ export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSi
       await assistant.close();
       await context.logger.flush();
     });
+  addDoctorCommand(program, terminal, setExitStatus, async () => {
+    const { examine } = await import('./doctor.js');
+    return examine(createContext(settings(), terminal.stderr), terminal.stderr);
+  });
   return run(argv);
 }

@@ -1,5 +1,12 @@
 import fs from 'node:fs';
-import { runBin, startBin, startScriptedModel, temporaryFolder } from '@quarterdeck/testing';
+import {
+  cleanEnvironment,
+  freePort,
+  runBin,
+  startBin,
+  startScriptedModel,
+  temporaryFolder,
+} from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { runAssistant } from '../src/cli.js';
 import { calling, clientOf, TOKEN } from './assistant.js';
@@ -72,4 +79,23 @@ test('the manifest has the defaults', async () => {
     CIRCUIT_BREAKER_MCP_RECOVERY_TIMEOUT: '30',
     CIRCUIT_BREAKER_GEMINI_RECOVERY_TIMEOUT: '60',
   });
+});
+
+test('doctor tries the database, and shows no password', async () => {
+  const examine = async (more) => {
+    let output = '';
+    const terminal = { stdout: { write: (text) => (output += text) }, env: cleanEnvironment(more) };
+    const status = await runAssistant(['doctor', '--json'], terminal, new AbortController().signal);
+    expect(output).not.toContain('hunter2');
+    return [status, JSON.parse(output).checks.map(({ name, status }) => `${name} ${status}`)];
+  };
+  expect(await examine({ GEMINI_API_KEY: 'dummy' })).toEqual([
+    0,
+    ['settings ok', 'database ok', 'page ok', 'model ok'],
+  ]);
+  const ASSISTANT_DATABASE_URL = `postgres://me:hunter2@127.0.0.1:${await freePort()}/chats`;
+  expect(await examine({ ASSISTANT_DATABASE_URL })).toEqual([
+    1,
+    ['settings ok', 'database error', 'page ok', 'model warning'],
+  ]);
 });

@@ -10,11 +10,13 @@ import type { Env } from './exchange.js';
 const POLICY =
   "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
+export const pageFile = (file: string): string => path.join(packageInfo().root, 'dist/assistant-web', file);
+
 /** The built page. It holds no data, so it needs no token. */
 export async function servePage(context: Context<Env>): Promise<Response> {
   const asset = context.req.param('file');
   const file = asset === undefined ? 'index.html' : path.join('assets', path.basename(asset));
-  const content = await fs.readFile(path.join(packageInfo().root, 'dist/assistant-web', file)).catch(() => {
+  const content = await fs.readFile(pageFile(file)).catch(() => {
     throw new Refusal(
       404,
       'NOT_FOUND',

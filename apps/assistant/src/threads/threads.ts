@@ -1,5 +1,5 @@
 import type { Thread, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
-import { type Database, openDatabase } from '@quarterdeck/database';
+import { checkDatabase, type Database, type DatabaseOptions, openDatabase } from '@quarterdeck/database';
 import { clip, type Settings } from '@quarterdeck/mcp-core';
 import { Refusal } from '../errors.js';
 import { DATABASE_SETTING } from '../settings.js';
@@ -99,14 +99,22 @@ export class Threads {
     await this.opening?.then((database) => database.close()).catch(() => undefined);
   }
 
-  private open(): Promise<Database<Schema>> {
-    const options = {
+  /** Fails as the first use would, or describes the database. */
+  check(): Promise<string> {
+    return checkDatabase(this.options());
+  }
+
+  private options(): DatabaseOptions {
+    return {
       settings: this.settings,
       name: 'assistant',
       urlSetting: DATABASE_SETTING,
       migrations: MIGRATIONS,
     };
-    return (this.opening ??= openDatabase<Schema>(options).catch((error: unknown) => {
+  }
+
+  private open(): Promise<Database<Schema>> {
+    return (this.opening ??= openDatabase<Schema>(this.options()).catch((error: unknown) => {
       this.opening = undefined;
       throw error;
     }));

@@ -1,0 +1,32 @@
+import fs from 'node:fs';
+import { type Check, REBUILD, type ServiceContext, type TextSink } from '@quarterdeck/mcp-core';
+import { failedCheck, soundSettings } from '@quarterdeck/mcp-core/cli';
+import { assemble } from './assistant.js';
+import { pageFile } from './http/page.js';
+
+/** It starts no server, and spends none of the model's quota. */
+export async function examine(context: ServiceContext, childLog: TextSink): Promise<Check[]> {
+  const { settings, redactor } = context;
+  const checks: Check[] = [];
+  try {
+    const { threads } = assemble(context, childLog, () => 'none');
+    checks.push(soundSettings(settings));
+    checks.push({ name: 'database', status: 'ok', detail: await threads.check() });
+  } catch (error) {
+    checks.push(failedCheck(checks.length === 0 ? 'settings' : 'database', error));
+  }
+  checks.push(
+    fs.existsSync(pageFile('index.html'))
+      ? { name: 'page', status: 'ok', detail: 'Built.' }
+      : { name: 'page', status: 'error', detail: 'It is not built.', repair: REBUILD },
+    settings.get('GEMINI_API_KEY')
+      ? { name: 'model', status: 'ok', detail: 'GEMINI_API_KEY is set; it is not tried here.' }
+      : {
+          name: 'model',
+          status: 'warning',
+          detail: 'GEMINI_API_KEY is not set, so the page has boards and no chat.',
+          repair: 'Put it in .env.',
+        },
+  );
+  return redactor.cleanDeep(checks);
+}
