@@ -70,6 +70,53 @@ test.each([
   ]);
 });
 
+test('the repair for references in .env resolves them when it is followed', async () => {
+  const PATH = temporaryFolder();
+  fs.writeFileSync(`${PATH}/op`, '#!/bin/sh\nprintf value-1', { mode: 0o755 });
+  const env = cleanEnvironment({ PATH });
+  const file = `${temporaryFolder()}/mine.env`;
+  fs.writeFileSync(file, 'MCP_AUTH_TOKEN=op://Mine/item/field\n', { mode: 0o600 });
+  const { stdout } = await quarterdeck(env, 'doctor', 'todo', '--dotenv', file);
+  const [, command, template] = /`quarterdeck (secrets.*)` once these lines are also in (\S+),/.exec(stdout);
+  fs.copyFileSync(file, template);
+  await quarterdeck(env, ...command.split(' '));
+  expect(fs.readFileSync(file, 'utf8')).toBe('MCP_AUTH_TOKEN=value-1\n');
+});
+
+test('a setting that keeps a server from starting is named, and no rebuild is advised', async () => {
+  expect(await examine('MCP_READ_ONLY=maybe', ['todo'])).toMatchObject({
+    status: 1,
+    faults: [
+      { detail: 'MCP_READ_ONLY must be true or false.', repair: expect.stringMatching(/^Correct it in /) },
+    ],
+  });
+});
+
+test('a server that offers no tool is not well', async () => {
+  expect((await examine('MCP_TOOLS=list_todo', ['todo'])).faults).toMatchObject([
+    { name: 'handshake', status: 'warning', repair: expect.stringContaining('MCP_TOOLS') },
+  ]);
+});
+
+test('a home folder that cannot be made is an error', async () => {
+  const file = `${temporaryFolder()}/file`;
+  fs.writeFileSync(file, '');
+  expect(await examine('', ['todo'], { QUARTERDECK_HOME: `${file}/home` })).toMatchObject({
+    status: 1,
+    faults: ['home', 'backend'].map((name) => ({
+      name,
+      repair: expect.stringContaining('QUARTERDECK_HOME'),
+    })),
+  });
+});
+
+test('a server that has its secret but lacks another setting is an error', async () => {
+  const dotenv = `SUPERVISORD_URL=unix://${temporaryFolder()}/none.sock\nCODER_SESSION_TOKEN=dummy-token`;
+  expect((await examine(dotenv)).faults).toContainEqual(
+    expect.objectContaining({ part: 'coder-fleet-mcp', status: 'error' }),
+  );
+});
+
 test('a bundle that is missing or does not speak MCP is an error', async () => {
   const deck = installation();
   fs.rmSync(deck.bin('todo-mcp'));

@@ -2,8 +2,8 @@ import { type Check, paintFor } from '@quarterdeck/mcp-core';
 import { formatChecks } from '@quarterdeck/mcp-core/cli';
 import { type Context, openSettings } from '../context.js';
 import { ASSISTANT, type ServerName } from '../servers.js';
-import { checkAssistant, checkNode, checkOnePassword, checkSettings } from './machine.js';
-import { checkServer } from './server.js';
+import { checkHome, checkNode, checkOnePassword, checkSettings } from './machine.js';
+import { checkAssistant, checkServer } from './server.js';
 
 export interface DoctorFlags {
   dotenv?: string;
@@ -21,17 +21,22 @@ export async function doctor(
   const parts: [string, Check[]][] = [
     [
       'quarterdeck',
-      [checkNode(process.versions.node), checkSettings(settings), await checkOnePassword(settings)],
+      [
+        checkNode(process.versions.node),
+        checkSettings(settings),
+        checkHome(settings),
+        await checkOnePassword(settings),
+      ],
     ],
   ];
   // Every server would only repeat that the file cannot be read.
   if (!settings.problem) {
     const serverEnv = { ...env, ...(settings.file && { QUARTERDECK_DOTENV: settings.file }) };
     const checked = await Promise.all(
-      servers.map((name) => checkServer(name, serverEnv, flags.mustBeSetUp, context)),
+      servers.map((name) => checkServer(name, settings, serverEnv, flags.mustBeSetUp, context)),
     );
     parts.push(...servers.map((name, index): [string, Check[]] => [name, checked[index]!]));
-    if (!flags.mustBeSetUp) parts.push([ASSISTANT, await checkAssistant(settings, serverEnv, context)]);
+    if (!flags.mustBeSetUp) parts.push([ASSISTANT, await checkAssistant(serverEnv, context)]);
   }
 
   const all = parts.flatMap(([part, checks]) => checks.map((check) => ({ part, ...check })));

@@ -4,17 +4,13 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import {
   type Check,
-  type Environment,
-  findBin,
+  checkHomeWritable,
   parseDotenv,
-  readManifest,
   readTextIfExists,
   type Settings,
 } from '@quarterdeck/mcp-core';
 import { failedCheck } from '@quarterdeck/mcp-core/cli';
-import type { Context } from '../context.js';
 import { findOnPath } from '../programs.js';
-import { ASSISTANT } from '../servers.js';
 
 const OLDEST_NODE = '20.19';
 const OP_TIMEOUT_MS = 10_000;
@@ -38,8 +34,18 @@ export function checkSettings({ problem, file, home }: Settings): Check {
     : { name, status: 'ok', detail: file };
 }
 
+export function checkHome({ home }: Settings): Check {
+  try {
+    checkHomeWritable(home);
+    return { name: 'home', status: 'ok', detail: home };
+  } catch (error) {
+    return failedCheck('home', error);
+  }
+}
+
 /** It only asks for the version: reading an item would raise a prompt and spend the account's quota. */
-export async function checkOnePassword({ file, problem, env }: Settings): Promise<Check> {
+export async function checkOnePassword(settings: Settings): Promise<Check> {
+  const { file, problem, env } = settings;
   const name = 'op';
   const entries = file && !problem ? parseDotenv(readTextIfExists(file) ?? '', file) : [];
   const references = entries.filter(({ value }) => value.startsWith('op://')).map((entry) => entry.name);
@@ -53,44 +59,16 @@ export async function checkOnePassword({ file, problem, env }: Settings): Promis
   const install = 'Install the 1Password CLI';
   if (op && !version)
     return { name, status: 'warning', detail: `${op} does not run.`, repair: `${install} again.` };
-  if (references.length === 0)
+  if (!file || references.length === 0)
     return { name, status: 'ok', detail: version || 'Not installed; only `quarterdeck secrets` needs it.' };
+  // `secrets` reads references from a template alone, and knows nothing of our --dotenv.
+  const template = path.join(path.dirname(file), '.env.tpl');
+  const flags =
+    settings.originOf('QUARTERDECK_DOTENV') === 'flag' ? ` --template ${template} --out ${file}` : '';
   return {
     name,
     status: 'warning',
     detail: `These are op:// references, which count as not set: ${references.join(', ')}.`,
-    repair: `${op ? 'Run' : `${install} and run`} \`quarterdeck secrets\`, or write the values in.`,
+    repair: `${op ? 'Run' : `${install} and run`} \`quarterdeck secrets${flags}\` once these lines are also in ${template}, which it reads. Or write the values in.`,
   };
-}
-
-export async function checkAssistant(
-  settings: Settings,
-  env: Environment,
-  { root, signal }: Context,
-): Promise<Check[]> {
-  const ownSettings = async (): Promise<Check[]> => {
-    const { problem } = await readManifest(findBin(root, ASSISTANT), env, signal);
-    return problem
-      ? [{ name: 'settings', status: 'error', detail: problem.message, repair: problem.hint }]
-      : [];
-  };
-  return [
-    ...(await ownSettings().catch((error: unknown) => [failedCheck('program', error)])),
-    fs.existsSync(path.join(root, 'dist/assistant-web/index.html'))
-      ? { name: 'page', status: 'ok', detail: 'Built.' }
-      : {
-          name: 'page',
-          status: 'error',
-          detail: 'It is not built.',
-          repair: 'Run `npm run build` in the checkout, or install the package again.',
-        },
-    settings.get('GEMINI_API_KEY')
-      ? { name: 'model', status: 'ok', detail: 'GEMINI_API_KEY is set; it is not tried here.' }
-      : {
-          name: 'model',
-          status: 'warning',
-          detail: 'GEMINI_API_KEY is not set, so the page has boards and no chat.',
-          repair: 'Put it in .env.',
-        },
-  ];
 }

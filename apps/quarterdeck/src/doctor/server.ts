@@ -11,10 +11,12 @@ import {
   packageInfo,
   parseJson,
   readManifest,
+  type Settings,
   ToolError,
 } from '@quarterdeck/mcp-core';
 import { failedCheck } from '@quarterdeck/mcp-core/cli';
 import type { Context } from '../context.js';
+import { ASSISTANT } from '../servers.js';
 
 const HANDSHAKE_MS = 30_000;
 /** Longer than a server's own doctor allows itself. */
@@ -35,7 +37,10 @@ async function shakeHands(bin: string, env: Environment, signal: AbortSignal): P
       options,
     );
     const { tools } = await client.listTools({}, options);
-    return { name: 'handshake', status: 'ok', detail: `${countOf(tools.length, 'tool')} over stdio` };
+    const found = { name: 'handshake', detail: `${countOf(tools.length, 'tool')} over stdio` };
+    return tools.length > 0
+      ? { ...found, status: 'ok' }
+      : { ...found, status: 'warning', repair: 'Add one of its tools to MCP_TOOLS, or remove that setting.' };
   } catch (error) {
     return failedCheck(
       'handshake',
@@ -46,14 +51,16 @@ async function shakeHands(bin: string, env: Environment, signal: AbortSignal): P
   }
 }
 
-/** A server's doctor exits with 1 when a check fails, and has printed them all the same. */
+/** A bin's doctor exits with 1 when a check fails, and has printed them all the same. */
 async function ownChecks(bin: string, env: Environment, signal: AbortSignal): Promise<Check[]> {
   const report = await new Promise((resolve) =>
     execFile(process.execPath, [bin, 'doctor', '--json'], { env, signal, timeout: DOCTOR_MS }, (_, stdout) =>
       resolve(parseJson(stdout)),
     ),
   );
-  if (isRecord(report) && Array.isArray(report.checks)) return report.checks as Check[];
+  if (isRecord(report) && Array.isArray(report.checks))
+    // Sound settings are reported once, for all parts.
+    return (report.checks as Check[]).filter(({ name, status }) => name !== 'settings' || status !== 'ok');
   return [
     {
       name: 'backend',
@@ -66,25 +73,38 @@ async function ownChecks(bin: string, env: Environment, signal: AbortSignal): Pr
 
 export async function checkServer(
   name: string,
+  settings: Settings,
   env: Environment,
   mustBeSetUp: boolean,
   { root, signal }: Context,
 ): Promise<Check[]> {
   try {
     const bin = findBin(root, name);
-    const [{ backend, problem }, handshake, checks] = await Promise.all([
+    const [{ backend, problem, settings: specs = [] }, handshake, checks] = await Promise.all([
       readManifest(bin, env, signal),
       shakeHands(bin, env, signal),
       ownChecks(bin, env, signal),
     ]);
+    const isCommon = (setting: string): boolean => settings.specs.some((spec) => spec.name === setting);
     // Few people use all four servers, so the backend of one that nobody has set up is no failure.
-    const isUnused = problem
+    // Whoever gave a server a secret of its own means to use it.
+    const lacksBackend = problem
       ? / is not set\./.test(problem.message)
       : name === 'supervisord-mcp' && backend?.origin !== 'configured';
+    const isUnused =
+      lacksBackend && !specs.some((spec) => spec.secret && !isCommon(spec.name) && settings.get(spec.name));
     const judged = checks.map((check): Check =>
       isUnused && !mustBeSetUp && check.status === 'error' ? { ...check, status: 'warning' } : check,
     );
-    return [handshake, ...judged.filter((check) => check.name !== 'settings' || check.status !== 'ok')];
+    return [handshake, ...judged];
+  } catch (error) {
+    return [failedCheck('program', error)];
+  }
+}
+
+export async function checkAssistant(env: Environment, { root, signal }: Context): Promise<Check[]> {
+  try {
+    return await ownChecks(findBin(root, ASSISTANT), env, signal);
   } catch (error) {
     return [failedCheck('program', error)];
   }
