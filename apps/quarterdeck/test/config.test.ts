@@ -95,6 +95,83 @@ test('--write leaves another server of the same name alone, and says which flags
   expect((await write()).stdout).toContain('todo no longer has --read-only.');
 });
 
+/** Runs --write on a file that holds `before`. */
+async function writeOver(before, ...args) {
+  const env = cleanEnvironment();
+  const file = path.join(env.HOME, 'settings');
+  fs.writeFileSync(
+    file,
+    typeof before === 'string' ? before : JSON.stringify({ mcpServers: { todo: before } }),
+  );
+  const text = fs.readFileSync(file, 'utf8');
+  const result = await quarterdeck(env, 'config', ...args, 'todo', '--write', '--file', file);
+  return { ...result, isUntouched: fs.readFileSync(file, 'utf8') === text };
+}
+
+test.each([
+  [{ command: 'npx', args: ['-y', '@acme/todo-mcp'] }, 1],
+  [{ command: 'uvx', args: ['todo-mcp'] }, 1],
+  [{ command: 'node', args: ['/src/todo-mcp/build/index.js'] }, 1],
+  [{ command: '/usr/local/bin/todo-mcp' }, 0],
+  [{ command: 'node', args: ['/moved/dist/todo-mcp.mjs'] }, 0],
+  [{ command: '/usr/bin/ssh', args: ['web1', "'/my bins/todo-mcp'"] }, 0],
+])('--write over %j exits with %i, as a like name does not make it ours', async (entry, status) => {
+  expect(await writeOver(entry, 'cursor')).toMatchObject({ status, isUntouched: status === 1 });
+});
+
+test('--write names all that an entry loses, and none of the values', async () => {
+  const args = ['--server-url=http://me:hunter2@127.0.0.1', '-c', '/my.conf', '--home', '/old'];
+  const stdio = await writeOver({ command: 'todo-mcp', args }, 'cursor');
+  expect(stdio.stdout).toContain('todo no longer has --server-url, -c, its old --home.');
+  expect(stdio.stdout).not.toContain('hunter2');
+
+  const headers = { Authorization: 'Bearer ${env:MCP_AUTH_TOKEN}', 'X-Team': 'hunter2' };
+  const http = await writeOver({ url: 'https://deck.example.com/mcp', headers }, 'cursor', '--http');
+  expect(http.stdout).toContain('todo no longer has its old address, the header X-Team.');
+
+  const env = { MCP_READ_ONLY: 'true' };
+  expect((await writeOver({ command: 'todo-mcp', env }, 'cursor', '--http')).stdout).toContain(
+    'The env of todo has no effect over HTTP: MCP_READ_ONLY.',
+  );
+});
+
+test.each([
+  ['command = "todo-mcp"\n[mcp_servers.todo.env]\nTZ = "UTC"', ['--http'], 'env'],
+  [
+    'url = "http://127.0.0.1:8004/mcp"\nbearer_token_env_var = "MCP_AUTH_TOKEN"\nhttp_headers = {}',
+    [],
+    'http_headers',
+  ],
+])('--write does not leave Codex a file that it refuses: %j', async (entry, flags, key) => {
+  expect(await writeOver(`[mcp_servers.todo]\n${entry}\n`, 'codex', ...flags)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(`has ${key}, which`),
+    isUntouched: true,
+  });
+});
+
+test("--write follows a link to a file yet to be made, keeps a file's rights, and respects a read-only one", async () => {
+  const env = cleanEnvironment();
+  const [file, link] = ['dotfiles/real.json', 'mcp.json'].map((name) => path.join(env.HOME, name));
+  const write = (server) => quarterdeck(env, 'config', 'cursor', server, '--write', '--file', link);
+  fs.symlinkSync('dotfiles/real.json', link);
+  await write('todo');
+  expect([fs.lstatSync(link).isSymbolicLink(), fs.existsSync(file)]).toEqual([true, true]);
+
+  fs.chmodSync(file, 0o666);
+  if (process.getuid() === 0) fs.chownSync(file, 1234, 1234);
+  const { mode, uid, gid } = fs.statSync(file);
+  await write('coder-fleet');
+  expect(fs.statSync(file)).toMatchObject({ mode, uid, gid });
+
+  fs.chmodSync(file, 0o444);
+  expect(await write('orchestrator')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('read-only'),
+  });
+  expect(fs.readdirSync(env.HOME).filter((name) => name.endsWith('.bak'))).toHaveLength(1);
+});
+
 test('--ssh runs the server through a shell on the other side, read-only if asked', async () => {
   const folder = path.join(temporaryFolder(), "it's here");
   fs.mkdirSync(folder);
@@ -122,6 +199,7 @@ test.each([
   [['cursor', '--http', '--read-only'], 'up --read-only'],
   [['cursor', '--http', '--ssh', 'a'], 'Choose one'],
   [['cursor', '--ssh', '-v'], 'no host'],
+  [['cursor', '--ssh', 'ops@web1:2222'], 'ssh config'],
   [['cursor', '--remote-dir', '/opt'], 'Add --ssh'],
   [['gemini', 'todo', '--ssh', 'a', '--remote-dir', '/opt/$x'], 'for a variable'],
   [['claude-desktop', '--http'], 'no HTTP server'],

@@ -15,6 +15,8 @@ export interface Client {
   http?(url: string): Entry;
   /** What the client would replace in a path. */
   expands?: RegExp;
+  /** Keys for which it rejects the whole file, by the kind of entry that has them. */
+  rejects?: Record<'stdio' | 'http', string[]>;
 }
 
 /** Where desktop programs keep their settings. */
@@ -66,6 +68,10 @@ export const CLIENTS = {
     userFile: (env) => expandPath(`${env.CODEX_HOME || '~/.codex'}/config.toml`, env),
     projectFile: '.codex/config.toml',
     http: (url) => ({ url, bearer_token_env_var: 'MCP_AUTH_TOKEN' }),
+    rejects: {
+      stdio: ['http_headers', 'env_http_headers', 'bearer_token'],
+      http: ['env', 'env_vars', 'cwd'],
+    },
   },
   gemini: {
     format: 'json',

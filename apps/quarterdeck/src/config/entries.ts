@@ -34,7 +34,8 @@ export function checkVariation({ http, readOnly, ssh, remoteDir }: Variation, cl
   if (http && !client.http) throw refuse("This client's file takes no HTTP server.", 'Leave --http out.');
   if (remoteDir !== undefined && ssh === undefined)
     throw refuse('--remote-dir is for --ssh.', 'Add --ssh HOST.');
-  if (ssh !== undefined && !/^\w[\w.@:-]*$/.test(ssh))
+  // One colon is HOST:PORT, which ssh would look up as a name. An IPv6 address has more.
+  if (ssh !== undefined && (!/^\w[\w.@:-]*$/.test(ssh) || ssh.split(':').length === 2))
     throw refuse(
       `"${ssh}" is no host for ssh.`,
       'Give HOST, USER@HOST, or a name from your ssh config, where a port or key also goes.',

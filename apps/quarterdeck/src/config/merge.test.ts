@@ -42,6 +42,7 @@ test.each([
   ['json', '{\n"a": 1\n"b": 2}', 'line 3'],
   ['json', '[]', 'no object'],
   ['json', '{"servers": []}', 'servers is no object'],
+  ['json', '{"servers": null}', 'servers is no object'],
   ['json', '{"servers": {}, "servers": {}}', 'cannot be edited safely'],
   ['toml', 'a = 1\nb = ', 'line 2'],
   ['toml', 'servers = { other = { command = "x" } }', 'cannot be edited safely'],

@@ -7,10 +7,11 @@ import {
   systemCode,
   ToolError,
   writeFileAtomically,
+  writeTargetOf,
 } from '@quarterdeck/mcp-core';
-import { SERVERS } from '../servers.js';
 import { type Client, type Entry, TRANSPORT_KEYS } from './clients.js';
 import { json } from './json.js';
+import { checkReplacement } from './replacement.js';
 import { toml } from './toml.js';
 
 export const FORMATS = { json, toml };
@@ -39,7 +40,7 @@ export function mergeText(
   const { section } = client;
   const format = FORMATS[client.format];
   const before = recordAt(format.parse(text), 'its content');
-  const servers = { ...recordAt(before[section] ?? {}, section) };
+  const servers = { ...recordAt(section in before ? before[section] : {}, section) };
   let merged = text;
   for (const [name, entry] of Object.entries(entries)) {
     const old = recordAt(servers[name] ?? {}, `${section}.${name}`);
@@ -56,26 +57,11 @@ export function mergeText(
   throw new Error(`${section} is written in a form that cannot be edited safely, such as inline or twice`);
 }
 
-/** Ours run one of our bins, or send our token. */
-const isOurs = (transport: unknown[]): boolean =>
-  [...SERVERS, 'MCP_AUTH_TOKEN'].some((word) => JSON.stringify(transport).includes(word));
-
-const flagsOf = ({ args }: Entry): string[] =>
-  [args].flat().filter((word): word is string => typeof word === 'string' && word.startsWith('--'));
-
-/** Refuses to replace another server of the same name, and gives the flags that our own entries would lose. */
-function flagsLost(text: string, client: Client, entries: Record<string, Entry>): string[] {
+function checkReplacements(text: string, client: Client, entries: Record<string, Entry>): string[] {
   const servers = recordAt(FORMATS[client.format].parse(text), 'its content')[client.section];
   return Object.entries(entries).flatMap(([name, entry]) => {
     const old = isRecord(servers) ? servers[name] : undefined;
-    if (!isRecord(old)) return [];
-    if (
-      (old.command ?? old.url ?? old.httpUrl) !== undefined &&
-      !isOurs(TRANSPORT_KEYS.map((key) => old[key]))
-    )
-      throw new Error(`its entry "${name}" is another server, which must be renamed or removed first`);
-    const lost = flagsOf(old).filter((flag) => !flagsOf(entry).includes(flag));
-    return lost.length > 0 ? `${name} no longer has ${lost.join(', ')}.` : [];
+    return isRecord(old) ? checkReplacement(name, old, entry, client) : [];
   });
 }
 
@@ -86,6 +72,16 @@ function mergeBytes(bytes: Buffer, client: Client, entries: Record<string, Entry
   if (merged === text) return undefined;
   const mark = bytes.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '';
   return mark + (bytes.includes('\r\n') ? merged.replaceAll('\n', '\r\n') : merged);
+}
+
+/** A new file gets the umask and its writer as owner, which after `sudo` would lock the client out. */
+function restoreRights(file: string, { mode, uid, gid }: fs.Stats): void {
+  try {
+    fs.chmodSync(file, mode & 0o777);
+    fs.chownSync(file, uid, gid);
+  } catch {
+    // Only root may give a file away, and the content is in place.
+  }
 }
 
 /** Merges into the file, keeping a copy of what it held. */
@@ -99,12 +95,17 @@ export function writeEntries(
     const bytes = stat ? fs.readFileSync(file) : Buffer.alloc(0);
     const merged = mergeBytes(bytes, client, entries);
     if (merged === undefined) return { changed: false, losses: [] };
-    const losses = flagsLost(decodeText(bytes), client, entries);
-    fs.mkdirSync(path.dirname(file), { recursive: true });
+    const losses = checkReplacements(decodeText(bytes), client, entries);
+    // A rename would replace it all the same.
+    if (stat && (stat.mode & 0o222) === 0) throw new Error('it is read-only');
+    if (stat) fs.accessSync(file, fs.constants.W_OK);
+    const target = writeTargetOf(file);
+    fs.mkdirSync(path.dirname(target), { recursive: true });
     const backup = stat && `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak`;
     // Other servers' entries may hold secrets.
     if (backup) fs.writeFileSync(backup, bytes, { mode: 0o600, flag: 'wx', flush: true });
-    writeFileAtomically(file, merged, stat ? stat.mode & 0o777 : 0o600);
+    writeFileAtomically(target, merged, stat ? stat.mode & 0o777 : 0o600);
+    if (stat) restoreRights(target, stat);
     return { changed: true, backup, losses };
   } catch (error) {
     throw new ToolError('conflict', `${file} was left as it is: ${systemCode(error) ?? messageOf(error)}.`, {
