@@ -86,3 +86,16 @@ test('no process survives when `up` is killed', async () => {
   up.kill('SIGKILL');
   await expect.poll(survivors).toBe(0);
 });
+
+test("the private daemon's programs are not kept in the real daemon's folder", async () => {
+  const real = temporaryFolder();
+  const { servers, folder, token } = await upDemo({ SUPERVISORD_PROGRAMS_DIR: real });
+  const client = new Client({ name: 'test', version: '1' });
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL(servers[1].url), { requestInit }));
+  const added = await client.callTool({ name: 'add_process', arguments: { name: 'toy', command: 'true' } });
+  await client.close();
+  expect(added.structuredContent.success).toBe(true);
+  expect(fs.readdirSync(path.join(folder, 'conf.d'))).toContain('quarterdeck-toy.conf');
+  expect(fs.readdirSync(real)).toEqual([]);
+});

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { openSettings } from '../context.js';
 import { findOnPath } from '../programs.js';
 import type { Session } from './session.js';
 import type { StandIn } from './stand-in.js';
@@ -61,9 +62,13 @@ export async function startExampleDaemon(session: Session): Promise<StandIn> {
   });
   await daemon.waitFor(settling());
   const address = `unix://${path.join(folder, 'supervisor.sock')}`;
+  // The user's folder belongs to their real daemon. Without one, adding programs stays switched off.
+  const programs = openSettings(session.env).get('SUPERVISORD_PROGRAMS_DIR') && {
+    SUPERVISORD_PROGRAMS_DIR: path.join(folder, 'conf.d'),
+  };
   return {
     kind: 'example',
     address,
-    env: { SUPERVISORD_URL: address, SUPERVISORD_CONFIG: config, SUPERVISORD_HOSTS: '' },
+    env: { SUPERVISORD_URL: address, SUPERVISORD_CONFIG: config, SUPERVISORD_HOSTS: '', ...programs },
   };
 }
