@@ -34,6 +34,14 @@ export default defineConfig(
     rules: {
       '@nx/enforce-module-boundaries': boundaries([]),
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          name: 'better-sqlite3',
+          allowTypeImports: true,
+          message: 'Use loadSqlite from @quarterdeck/database, which picks the version for this Node.',
+        },
+      ],
       eqeqeq: ['error', 'smart'],
       'no-undef': 'off', // tsc's job
     },

@@ -62,8 +62,8 @@ export function bundleOptions(name) {
     outExtension: { '.js': '.mjs' },
     chunkNames: `${binName(name)}/[name]-[hash]`,
     tsconfig: path.join(workspace, 'tsconfig.base.json'),
-    // Native code cannot be bundled, and pg and ws do without their native helpers.
-    external: ['better-sqlite3', 'pg-native', 'bufferutil', 'utf-8-validate'],
+    // pg and ws do without their native helpers. SQLite is imported by a computed name, and so stays outside.
+    external: ['pg-native', 'bufferutil', 'utf-8-validate'],
     bundle: true,
     splitting: true,
     platform: 'node',

@@ -7,6 +7,9 @@ import { run, say, SetupError } from './commands.mjs';
 
 const THIS_RUNTIME = `${process.platform}-${process.arch}-abi${process.versions.modules}`;
 
+// `sqlitePackageFor` in libs/database picks the other one, and says why.
+const UNUSED_SQLITE = Number(process.versions.napi) >= 10 ? 'better-sqlite3' : 'better-sqlite3-13';
+
 const stampFileIn = (/** @type {string} */ root) => path.join(root, 'node_modules/.quarterdeck-install.json');
 
 /** After an install with scripts off, so that the next run does not take it for complete. */
@@ -80,7 +83,9 @@ export async function ensurePackages(root, env = process.env) {
   const lock = createHash('sha256').update(fs.readFileSync(lockFile)).digest('hex');
   const writeStamp = (/** @type {string} */ runtime) =>
     fs.writeFileSync(stampFile, JSON.stringify({ lock, runtime }));
-  const nativePackages = Object.keys(manifest.optionalDependencies ?? {});
+  const nativePackages = Object.keys(manifest.optionalDependencies ?? {}).filter(
+    (name) => name !== UNUSED_SQLITE,
+  );
 
   if (!stamp || stamp.runtime === THIS_RUNTIME) {
     if (stamp?.lock === lock) return;

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { sqlitePackageFor } from '@quarterdeck/database';
 import { expect, test, vi } from 'vitest';
 import { sandbox } from '../test/sandbox.mjs';
 import { checkNodeVersion, ensurePackages } from './packages.mjs';
@@ -58,6 +59,13 @@ test('installs and builds an optional native package, and goes on if that fails'
   await box.ensure();
   await box.ensure();
   expect(box.calls()).toEqual([CI, 'npm rebuild native']);
+});
+
+test('prepares only the SQLite package that this Node loads', async () => {
+  const optionalDependencies = { 'better-sqlite3': '12.0.0', 'better-sqlite3-13': '13.0.0' };
+  const box = checkout({ manifest: { optionalDependencies } });
+  await box.ensure();
+  expect(box.calls()).toEqual([CI, `npm rebuild ${sqlitePackageFor()}`]);
 });
 
 test('a failed install is tried again', async () => {

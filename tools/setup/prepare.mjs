@@ -28,7 +28,7 @@ async function restoreGlobalPlace() {
   fs.mkdirSync(place);
   const { optionalDependencies } = readJsonIfValid(path.join(workspace, 'package.json'));
   const packages = Object.entries(optionalDependencies).map(([name, version]) => `${name}@${version}`);
-  await npmIn(place, 'install', '--no-save', '--no-package-lock', ...packages);
+  await npmIn(place, 'install', '--no-save', '--save-optional', '--no-package-lock', ...packages);
 }
 
 await script(async () => {

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { startSimulator, seedDemoFleet } from '@quarterdeck/coder-simulator';
+import { loadSqlite } from '@quarterdeck/database';
 import {
   scriptedAgentCommand,
   serveHandlers,
@@ -7,10 +8,11 @@ import {
   startSupervisord,
   temporaryFolder,
 } from '@quarterdeck/testing';
-import Sqlite from 'better-sqlite3';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { calling, never, openAssistant, TOKEN } from './assistant.js';
+
+const Sqlite = await loadSqlite();
 
 const PROGRAMS = `[program:mailer]
 command=sh -c "echo '<b>smtp</b> refused the connection' >&2; exit 3"

@@ -1,10 +1,12 @@
+import { loadSqlite } from '@quarterdeck/database';
 import { runCli } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, openServer, runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
-import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { server } from '../src/server.js';
+
+const Sqlite = await loadSqlite();
 
 let postgres;
 beforeAll(async () => void (postgres = await startPostgres()));

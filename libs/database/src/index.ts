@@ -6,3 +6,4 @@ export { readForeignTable } from './foreign.js';
 export { openDatabase } from './open.js';
 export { databaseSettings, describeDatabase } from './settings.js';
 export { tryLock } from './sqlite/lock.js';
+export { loadSqlite, sqlitePackageFor } from './sqlite/native.js';

@@ -14,8 +14,7 @@ import { build } from 'esbuild';
 import { sql } from 'kysely';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { isDatabaseUnavailable, tryLock } from '../src/index.js';
-import { loadSqlite } from '../src/sqlite/native.js';
+import { isDatabaseUnavailable, loadSqlite, tryLock } from '../src/index.js';
 import { add, COUNT, CREATE, idsIn, openNotes } from './notes.js';
 
 type Env = Record<string, string>;
@@ -36,7 +35,7 @@ beforeAll(async () => {
       bundle: true,
       platform: 'node',
       format: 'esm',
-      external: ['better-sqlite3', 'pg-native'],
+      external: ['pg-native'],
       banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
     }),
   ]);
@@ -274,7 +273,7 @@ describe('SQLite', () => {
     });
     await expect(loadSqlite(async () => ({ default: Unbuilt as typeof Real }))).rejects.toMatchObject({
       code: 'not_configured',
-      hint: expect.stringContaining('npm rebuild better-sqlite3'),
+      hint: expect.stringMatching(/npm (rebuild|run build-release).*better-sqlite3/),
     });
   });
 });

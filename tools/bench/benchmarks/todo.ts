@@ -1,7 +1,9 @@
 import path from 'node:path';
+import { loadSqlite } from '@quarterdeck/database';
 import { connect, type Connection, runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
-import Sqlite from 'better-sqlite3';
 import { type Benchmark, type Defer, type Figure, medians, timedCall } from '../harness.js';
+
+const Sqlite = await loadSqlite();
 
 const PAGES = {
   'the first page': {},

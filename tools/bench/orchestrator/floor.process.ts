@@ -2,12 +2,13 @@
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { loadSqlite } from '@quarterdeck/database';
 import pg from 'pg';
 
 type Commit = (body: string) => unknown;
 
-function onSqlite(): Commit {
+async function onSqlite(): Promise<Commit> {
+  const Sqlite = await loadSqlite();
   const db = new Sqlite(path.resolve('floor.db'));
   db.exec('pragma journal_mode = wal; pragma synchronous = full; pragma fullfsync = on');
   db.exec('create table floor (id integer primary key, body text)');
@@ -23,7 +24,7 @@ async function onPostgres(url: string): Promise<Commit> {
 }
 
 const url = process.env.ORCHESTRATOR_DATABASE_URL;
-const commit = url ? await onPostgres(url) : onSqlite();
+const commit = url ? await onPostgres(url) : await onSqlite();
 const server = http.createServer((request, response) => {
   let body = '';
   request.on('data', (chunk) => (body += chunk));

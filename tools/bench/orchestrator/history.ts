@@ -1,6 +1,8 @@
 import path from 'node:path';
-import Sqlite from 'better-sqlite3';
+import { loadSqlite } from '@quarterdeck/database';
 import pg from 'pg';
+
+const Sqlite = await loadSqlite();
 
 const COUNTED_COLUMNS = ['seq', 'id'];
 

@@ -1,25 +1,40 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
+import path from 'node:path';
 import { packageInfo, systemCode, ToolError } from '@quarterdeck/mcp-core';
 import type Sqlite from 'better-sqlite3';
 
 const FLAGS = '--include=optional --ignore-scripts=false';
 const THEN = '(it may compile, which needs Python, make and a C++ compiler). Then start again.';
+const VERSION_12 = 'better-sqlite3';
+const VERSION_13 = 'better-sqlite3-13';
 
-/** In a project, npm puts it beside Quarterdeck and not inside. */
-function folderWithSqlite(): string | undefined {
-  return /^(.*)[\\/]node_modules[\\/]/.exec(createRequire(import.meta.url).resolve('better-sqlite3'))?.[1];
+/**
+ * Each version kills the process on the other's Node, so neither is a fallback: 13 needs Node-API 10
+ * (Node 22.14), and 12, compiled for Node 24.19 or later, aborts in garbage collection.
+ */
+export const sqlitePackageFor = (nodeApi = Number(process.versions.napi)): string =>
+  nodeApi >= 10 ? VERSION_13 : VERSION_12;
+
+export function buildHint(name: string, entry: string): string {
+  // In a project, npm puts it beside Quarterdeck and not inside.
+  const owner = /^(.*)[\\/]node_modules[\\/]/.exec(entry)?.[1] ?? packageInfo().root;
+  // Version 13 has no install script for `npm rebuild` to run.
+  return name === VERSION_13
+    ? `Run \`npm run build-release\` in ${path.join(owner, 'node_modules', name)} ${THEN}`
+    : `Run \`npm rebuild ${name} --ignore-scripts=false\` in ${owner} ${THEN}`;
 }
 
 /** better-sqlite3 is optional and native, so it may be absent, unbuilt, or built for another Node. */
 export async function loadSqlite(
-  load = (): Promise<{ default: typeof Sqlite }> => import('better-sqlite3'),
+  load = (name: string): Promise<{ default: typeof Sqlite }> => import(name),
 ): Promise<typeof Sqlite> {
+  const name = sqlitePackageFor();
   const { root, isCheckout } = packageInfo();
-  const { default: Connection } = await load().catch((cause: unknown) => {
+  const { default: Connection } = await load(name).catch((cause: unknown) => {
     throw new ToolError(
       'not_configured',
-      'SQLite needs the package better-sqlite3, which is not installed.',
+      `SQLite on Node ${process.version} needs the package ${name}, which is not installed.`,
       {
         hint: isCheckout
           ? `Run \`npm install ${FLAGS}\` in ${root} ${THEN}`
@@ -33,8 +48,8 @@ export async function loadSqlite(
     new Connection(':memory:').close();
     return Connection;
   } catch (cause) {
-    throw new ToolError('not_configured', `better-sqlite3 is not built for Node ${process.version}.`, {
-      hint: `Run \`npm rebuild better-sqlite3 --ignore-scripts=false\` in ${folderWithSqlite() ?? root} ${THEN}`,
+    throw new ToolError('not_configured', `${name} is not built for Node ${process.version}.`, {
+      hint: buildHint(name, createRequire(import.meta.url).resolve(name)),
       cause,
     });
   }
