@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
+import { sqlitePackageFor } from '@quarterdeck/database';
 import { packageInfo } from '@quarterdeck/mcp-core';
 import {
   cleanEnvironment,
@@ -11,7 +12,7 @@ import {
   startSupervisord,
   temporaryFolder,
 } from '@quarterdeck/testing';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 
 /** better-sqlite3 compiles for minutes where it cannot download a binary. */
 const SLOW = { timeout: 1_500_000 };
@@ -148,7 +149,7 @@ test.each([
   if (place === 'project') await checkLibrary(folder, options);
 });
 
-test(
+test.runIf(sqlitePackageFor() === 'better-sqlite3')(
   'with install scripts off, what needs no SQLite works, and the rest names a command that repairs it',
   SLOW,
   async () => {
@@ -163,3 +164,20 @@ test(
     expect(await call('todo-mcp', 'list')).toContain('0 active todos');
   },
 );
+
+test('on Node 24, SQLite needs no install script, and shares its files with this Node', SLOW, async () => {
+  const runtime = temporaryFolder();
+  await npm(runtime, 'install', '--prefix', runtime, 'node@24.21.0');
+  vi.stubEnv('PATH', `${runtime}/node_modules/.bin:${process.env.PATH}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { options, call } = await install('tarball', 'global', '--ignore-scripts');
+  onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
+  expect(await call('node', '--version')).toContain('v24.21.0');
+
+  const onThisNode = (...args) => run(process.execPath, [`${root}/dist/todo-mcp.mjs`, ...args], options);
+  await onThisNode('add', 'First');
+  expect(await call('todo-mcp', 'add', 'Second')).toContain('Added todo 2');
+  expect(await onThisNode('list')).toContain('Second');
+  expect(await call('orchestrator-mcp', 'start-agent-session', 'Echo this')).toContain('Echo this');
+  await checkUp(options);
+});
