@@ -14,7 +14,7 @@ import { build } from 'esbuild';
 import { sql } from 'kysely';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { isDatabaseUnavailable, loadSqlite, tryLock } from '../src/index.js';
+import { isDatabaseUnavailable, loadSqlite, sqlitePackageFor, tryLock } from '../src/index.js';
 import { add, COUNT, CREATE, idsIn, openNotes } from './notes.js';
 
 type Env = Record<string, string>;
@@ -273,7 +273,9 @@ describe('SQLite', () => {
     });
     await expect(loadSqlite(async () => ({ default: Unbuilt as typeof Real }))).rejects.toMatchObject({
       code: 'not_configured',
-      hint: expect.stringMatching(/npm (rebuild|run build-release).*better-sqlite3/),
+      hint: expect.stringContaining(
+        sqlitePackageFor() === 'better-sqlite3' ? 'npm rebuild better-sqlite3' : 'npm run build-release',
+      ),
     });
   });
 });
