@@ -67,11 +67,8 @@ function linkCommands(commands, folders, { toolsFolder }) {
  */
 export async function ensureProgram(program, machine) {
   const { name, commands, folders = [], pinned } = program;
-  const prefix = path.join(
-    machine.toolsFolder,
-    'programs',
-    pinned ? `${name}-${program.npm?.split('@').at(-1)}` : name,
-  );
+  const version = (program.conda ?? program.npm)?.split(/[=@]/).at(-1);
+  const prefix = path.join(machine.toolsFolder, 'programs', pinned ? `${name}-${version}` : name);
   const onPath = (/** @type {string} */ command) =>
     searchPath(machine)
       .split(path.delimiter)

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { sandbox } from '../test/sandbox.mjs';
 import { ensureProgram } from './ensure-program.mjs';
-import { programsFor } from './programs.mjs';
+import { NODE_24, programsFor } from './programs.mjs';
 
 // Otherwise the log of `npm test` would tell of installs and failures that are only staged.
 vi.spyOn(process.stderr, 'write').mockReturnValue(true);
@@ -77,6 +77,15 @@ test('a pinned program is never taken from PATH, and is installed again for a ne
     expect.stringMatching(/--ignore-scripts @scope.demo@2.0.0$/),
   ]);
   expect(fs.readlinkSync(box.at('.tools/bin/demod'))).toBe(box.at('.tools/programs/demo-2.0.0/bin/demod'));
+});
+
+test('Node 24 comes from conda-forge, though npm has a copy', async () => {
+  const box = machine();
+  box.program('bin/micromamba', 'provide "$5/bin/node"');
+  box.program('bin/npm', 'provide "$4/bin/node"');
+  await box.ensure(NODE_24);
+  expect(box.calls()).toEqual([expect.stringMatching(/-c conda-forge nodejs=24$/)]);
+  expect(fs.readlinkSync(box.at('.tools/bin/node'))).toBe(box.at('.tools/programs/node-24/bin/node'));
 });
 
 test('goes on to the next tool when one fails, and finally says what became of each', async () => {

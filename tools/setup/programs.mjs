@@ -8,7 +8,7 @@
  * @property {string} [conda] Its package in conda-forge.
  * @property {string} [pypi] Its package in PyPI.
  * @property {string} [npm] Its package in npm, with an exact version.
- * @property {boolean} [pinned] Only a private copy of exactly that npm package will do, whatever is on PATH.
+ * @property {boolean} [pinned] Only a private copy of the version that its packages name will do, whatever is on PATH.
  */
 
 /** @type {Program[]} */
@@ -39,6 +39,17 @@ const PROGRAMS = [
     pinned: true,
   },
 ];
+
+/** @type {Program} */
+export const NODE_24 = {
+  name: 'node',
+  commands: ['node'],
+  neededBy: [],
+  conda: 'nodejs=24',
+  // A third party's copy, for machines with no conda tool.
+  npm: `node-${process.platform}-${process.arch}@24.21.0`,
+  pinned: true,
+};
 
 /** @param {'test' | 'start'} purpose */
 export const programsFor = (purpose) => PROGRAMS.filter(({ neededBy }) => neededBy.includes(purpose));

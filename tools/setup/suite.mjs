@@ -4,7 +4,7 @@ import { buildBins } from './bins.mjs';
 import { run, script, SetupError, workspace } from './commands.mjs';
 import { ensureProgram, thisMachine } from './ensure-program.mjs';
 import { ensurePackages } from './packages.mjs';
-import { programsFor } from './programs.mjs';
+import { NODE_24, programsFor } from './programs.mjs';
 
 /** @type {Record<string, Record<string, string>>} each suite's apps, by the name that picks one */
 const SUITES = {
@@ -21,15 +21,20 @@ await script(async () => {
     throw new SetupError(`There is no test "${unknown}". Choose from: ${Object.keys(known).join(', ')}.`);
 
   await ensurePackages(workspace);
-  if (suite !== 'live')
-    for (const program of programsFor('start')) await ensureProgram(program, thisMachine());
+  const machine = thisMachine();
+  // Apart from .tools/bin, where it could stand in for the user's own Node.
+  const node24 = path.join(machine.toolsFolder, 'node-24');
+  if (suite !== 'live') {
+    for (const program of programsFor('start')) await ensureProgram(program, machine);
+    await ensureProgram(NODE_24, { ...machine, toolsFolder: node24 });
+  }
   await buildBins();
   const vitest = path.join(workspace, 'node_modules/vitest/vitest.mjs');
   for (const [name, app] of Object.entries(known)) {
     if (names.length > 0 && !names.includes(name)) continue;
     const options = {
       cwd: path.join(workspace, 'apps', app),
-      env: { ...process.env, QUARTERDECK_SUITE: suite },
+      env: { ...process.env, QUARTERDECK_SUITE: suite, NODE_24_BIN: path.join(node24, 'bin') },
     };
     if (!(await run(process.execPath, [vitest, 'run'], options)).ok) process.exitCode = 1;
   }

@@ -166,13 +166,11 @@ test.runIf(sqlitePackageFor() === 'better-sqlite3')(
 );
 
 test('on Node 24, SQLite needs no install script, and shares its files with this Node', SLOW, async () => {
-  const runtime = temporaryFolder();
-  await npm(runtime, 'install', '--prefix', runtime, 'node@24.21.0');
-  vi.stubEnv('PATH', `${runtime}/node_modules/.bin:${process.env.PATH}`);
+  vi.stubEnv('PATH', `${process.env.NODE_24_BIN}:${process.env.PATH}`);
   onTestFinished(() => void vi.unstubAllEnvs());
   const { options, call } = await install('tarball', 'global', '--ignore-scripts');
   onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
-  expect(await call('node', '--version')).toContain('v24.21.0');
+  expect(await call('node', '--version')).toMatch(/^v24\./);
 
   const onThisNode = (...args) => run(process.execPath, [`${root}/dist/todo-mcp.mjs`, ...args], options);
   await onThisNode('add', 'First');

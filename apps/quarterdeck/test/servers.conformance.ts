@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { SERVERS } from '../src/servers.js';
 
 // Only this alpha knows 2026-07-28, and it needs a newer Node than we do.
-const PACKAGES = ['node@24.21.0', '@modelcontextprotocol/conformance@0.2.0-alpha.12'];
+const PACKAGE = '@modelcontextprotocol/conformance@0.2.0-alpha.12';
 
 const IN_BOTH = [
   'tools-list',
@@ -38,8 +38,8 @@ let suite;
 let backends;
 beforeAll(async () => {
   const folder = temporaryFolder();
-  await promisify(execFile)('npm', ['install', '--prefix', folder, '--no-audit', ...PACKAGES]);
-  suite = [`${folder}/node_modules/.bin/node`, `${folder}/node_modules/.bin/conformance`];
+  await promisify(execFile)('npm', ['install', '--prefix', folder, '--no-audit', PACKAGE]);
+  suite = [`${process.env.NODE_24_BIN}/node`, `${folder}/node_modules/.bin/conformance`];
   backends = await Promise.all([
     startSimulator(),
     startSupervisord({ programs: '[program:web]\ncommand=sleep 3600' }),
