@@ -273,8 +273,10 @@ describe('SQLite', () => {
     });
     await expect(loadSqlite(async () => ({ default: Unbuilt as typeof Real }))).rejects.toMatchObject({
       code: 'not_configured',
-      hint: expect.stringContaining(
-        sqlitePackageFor() === 'better-sqlite3' ? 'npm rebuild better-sqlite3' : 'npm run build-release',
+      hint: expect.stringMatching(
+        sqlitePackageFor() === 'better-sqlite3'
+          ? /npm rebuild better-sqlite3/
+          : /npm run build-release.*better-sqlite3-13/,
       ),
     });
   });
