@@ -5,7 +5,6 @@ import { workspace } from '../setup/commands.mjs';
 import { bundledProjects, bundleOptions, chunkFolder, libraryOf } from './bundle.mjs';
 import { writeDeclarations } from './declarations.mjs';
 import { licencesOf } from './licences.mjs';
-import { writeListings } from './listings.mjs';
 import { buildPage, PAGE } from './page.mjs';
 import { publish } from './publish.mjs';
 
@@ -21,7 +20,6 @@ for (const name of requested.length > 0 ? requested : [...bundledProjects().keys
     text: licencesOf(workspace, Object.keys(metafile.inputs)),
   };
   publish([...outputFiles, licences], chunkFolder(name));
-  if (name.endsWith('-mcp')) await writeListings(workspace, name);
   const library = libraryOf(name);
   if (library) writeDeclarations(library.source, library.types);
 }

@@ -1,8 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { workspace } from '../setup/commands.mjs';
-import { lazyBuiltins } from './lazy-builtins.mjs';
-import { lightValidator } from './light-validator.mjs';
 
 const dist = path.join(workspace, 'dist');
 
@@ -73,7 +71,6 @@ export function bundleOptions(name) {
     // Less text to parse at start; names stay, so that logged stack traces can be read.
     minifyWhitespace: true,
     minifySyntax: true,
-    plugins: [lazyBuiltins, lightValidator],
     banner: { js: BANNER },
     logLevel: 'warning',
   };
