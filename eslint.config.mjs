@@ -5,22 +5,52 @@ import tseslint from 'typescript-eslint';
 
 const tests = ['**/*.test.{ts,tsx,mjs}', '**/test/**'];
 
+const FOUNDATION = ['base', 'http', 'auth'];
+
+/** What each library's source may import. A library that has no row here may import nothing. */
+const LIBRARY_IMPORTS = {
+  base: [],
+  http: ['base'],
+  auth: ['base', 'http'],
+  terminal: ['base'],
+  'mcp-core': [...FOUNDATION, 'terminal'],
+  database: ['base'],
+  secrets: ['base', 'terminal'],
+  'assistant-wire': [],
+  'coder-client': ['base', 'http'],
+  'supervisord-client': ['base', 'http'],
+  'coordinator-protocol': ['base'],
+  'coordinator-client': [...FOUNDATION, 'coordinator-protocol'],
+  coordinator: [...FOUNDATION, 'database', 'coordinator-protocol'],
+  'agent-runner': [...FOUNDATION, 'coordinator-protocol', 'coordinator-client'],
+};
+
+/** @param {string[]} names */
+const tagsOf = (names) => names.map((name) => `lib:${name}`);
+const LIBRARIES = tagsOf(Object.keys(LIBRARY_IMPORTS));
+const TEST_HELPERS = ['test:*'];
+
 /**
- * @param {string[]} extraTags what these files may import beyond the product's own libraries
+ * @param {boolean} isTest a test may also use the test helpers, and any library as a real counterpart
  * @returns {import('eslint').Linter.RuleEntry}
  */
-const boundaries = (extraTags) => [
+const boundaries = (isTest) => [
   'error',
   {
     checkDynamicDependenciesExceptions: ['@quarterdeck/**'],
-    // The test helpers are built on mcp-core, and mcp-core's tests use them.
-    ignoredCircularDependencies: [['testing', '*']],
+    // The contract suite is built on mcp-core, and mcp-core's tests use it.
+    ignoredCircularDependencies: [['contract-suite', 'mcp-core']],
     depConstraints: [
-      { sourceTag: 'type:core', onlyDependOnLibsWithTags: extraTags },
-      { sourceTag: 'type:lib', onlyDependOnLibsWithTags: ['type:core', 'type:lib', ...extraTags] },
-      { sourceTag: 'type:app', onlyDependOnLibsWithTags: ['type:core', 'type:lib', ...extraTags] },
-      { sourceTag: 'type:tooling', onlyDependOnLibsWithTags: ['type:core', 'type:lib', 'type:testing'] },
-      { sourceTag: 'type:testing', onlyDependOnLibsWithTags: ['type:core', 'type:lib', 'type:testing'] },
+      ...Object.entries(LIBRARY_IMPORTS).map(([name, allowed]) => ({
+        sourceTag: `lib:${name}`,
+        onlyDependOnLibsWithTags: isTest ? [...LIBRARIES, ...TEST_HELPERS] : tagsOf(allowed),
+      })),
+      { sourceTag: 'type:app', onlyDependOnLibsWithTags: [...LIBRARIES, ...(isTest ? TEST_HELPERS : [])] },
+      { sourceTag: 'test:testing', onlyDependOnLibsWithTags: ['lib:base'] },
+      ...['test:contract-suite', 'test:coder-simulator', 'type:tooling'].map((sourceTag) => ({
+        sourceTag,
+        onlyDependOnLibsWithTags: [...LIBRARIES, ...TEST_HELPERS],
+      })),
     ],
   },
 ];
@@ -32,7 +62,7 @@ export default defineConfig(
   {
     plugins: { '@nx': /** @type {import('eslint').ESLint.Plugin} */ (/** @type {unknown} */ (nx)) },
     rules: {
-      '@nx/enforce-module-boundaries': boundaries([]),
+      '@nx/enforce-module-boundaries': boundaries(false),
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
       '@typescript-eslint/no-restricted-imports': [
         'error',
@@ -65,7 +95,7 @@ export default defineConfig(
   {
     files: tests,
     rules: {
-      '@nx/enforce-module-boundaries': boundaries(['type:testing']),
+      '@nx/enforce-module-boundaries': boundaries(true),
       '@typescript-eslint/no-explicit-any': 'off',
     },
   },

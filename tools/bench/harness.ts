@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
-import type { Session } from '@quarterdeck/testing';
+import type { Session } from '@quarterdeck/contract-suite';
 
 /** A measurement, and the one from the same run that it is judged against. */
 export interface Figure {

@@ -1,5 +1,6 @@
-import { type ServiceContext, type TextSink, timeZoneOf } from '@quarterdeck/mcp-core';
-import { type Authenticate, authenticationFor, listen } from '@quarterdeck/mcp-core/http';
+import { type Authenticate, authenticationFor } from '@quarterdeck/auth';
+import { type ServiceContext, type TextSink, TIME_ZONE_SETTING } from '@quarterdeck/base';
+import { listen } from '@quarterdeck/http/server';
 import { Approvals } from './chat/approvals.js';
 import { Chat } from './chat/chat.js';
 import { createApp } from './http/app.js';
@@ -42,7 +43,7 @@ export function assemble(
   const port = settings.number('APP_PORT', { min: 0, max: 65_535, integer: true });
   const shared = {
     ...context,
-    timeZone: timeZoneOf(settings),
+    timeZone: settings.get(TIME_ZONE_SETTING),
     gemini: new Gemini(settings),
     servers: new Servers(context, childLog),
     threads: new Threads(settings),

@@ -1,13 +1,8 @@
-import {
-  createContext,
-  isToolError,
-  type Manifest,
-  packageInfo,
-  type Settings,
-  type Terminal,
-  untilAborted,
-} from '@quarterdeck/mcp-core';
-import { addDoctorCommand, createProgram } from '@quarterdeck/mcp-core/cli';
+import { NO_AUTHENTICATION } from '@quarterdeck/auth';
+import { createContext, isAppError, packageInfo, type Settings, untilAborted } from '@quarterdeck/base';
+import { type Manifest, withCommonSettings } from '@quarterdeck/mcp-core';
+import type { Terminal } from '@quarterdeck/terminal';
+import { addDoctorCommand, createProgram } from '@quarterdeck/terminal/commands';
 import { DEFAULT_PORT, SETTINGS } from './settings.js';
 
 const IDENTITY = {
@@ -28,14 +23,14 @@ function manifestOf({ specs }: Settings, check: () => unknown): Omit<Manifest, '
     check();
     return manifest;
   } catch (error) {
-    if (!isToolError(error)) throw error;
+    if (!isAppError(error)) throw error;
     return { ...manifest, problem: error.toBody() };
   }
 }
 
 export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSignal): Promise<number> {
   const { program, settings, setExitStatus, run } = createProgram(
-    { ...IDENTITY, settings: SETTINGS },
+    { ...IDENTITY, settings: withCommonSettings(SETTINGS) },
     terminal,
   );
   program
@@ -46,7 +41,9 @@ export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSi
       const { assemble, startAssistant } = await import('./assistant.js');
       const context = createContext(settings(), terminal.stderr);
       if (manifest) {
-        const described = manifestOf(settings(), () => assemble(context, terminal.stderr, () => 'none'));
+        const described = manifestOf(settings(), () =>
+          assemble(context, terminal.stderr, () => NO_AUTHENTICATION),
+        );
         return void terminal.stdout.write(`${JSON.stringify(described, null, 2)}\n`);
       }
       const assistant = await startAssistant(context, { auth, childLog: terminal.stderr });

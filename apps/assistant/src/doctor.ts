@@ -1,6 +1,13 @@
 import fs from 'node:fs';
-import { type Check, REBUILD, type ServiceContext, type TextSink } from '@quarterdeck/mcp-core';
-import { failedCheck, soundSettings } from '@quarterdeck/mcp-core/cli';
+import { NO_AUTHENTICATION } from '@quarterdeck/auth';
+import {
+  type Check,
+  failedCheck,
+  passedSettingsCheck,
+  type ServiceContext,
+  type TextSink,
+} from '@quarterdeck/base';
+import { REBUILD } from '@quarterdeck/mcp-core';
 import { assemble } from './assistant.js';
 import { pageFile } from './http/page.js';
 
@@ -9,8 +16,8 @@ export async function examine(context: ServiceContext, childLog: TextSink): Prom
   const { settings, redactor } = context;
   const checks: Check[] = [];
   try {
-    const { threads } = assemble(context, childLog, () => 'none');
-    checks.push(soundSettings(settings));
+    const { threads } = assemble(context, childLog, () => NO_AUTHENTICATION);
+    checks.push(passedSettingsCheck(settings));
     checks.push({ name: 'database', status: 'ok', detail: await threads.check() });
   } catch (error) {
     checks.push(failedCheck(checks.length === 0 ? 'settings' : 'database', error));
@@ -28,5 +35,5 @@ export async function examine(context: ServiceContext, childLog: TextSink): Prom
           repair: 'Put it in .env.',
         },
   );
-  return redactor.cleanDeep(checks);
+  return redactor.maskFields(checks);
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { runProcess } from '@quarterdeck/mcp-core';
+import { runProcess } from '@quarterdeck/terminal';
 import { runAssistant } from './cli.js';
 
 await runProcess(runAssistant);

@@ -1,5 +1,5 @@
+import { type Settings, type SettingSpec, TIME_ZONE_SETTING } from '@quarterdeck/base';
 import { databaseSettings } from '@quarterdeck/database';
-import { type Settings, type SettingSpec, TIME_ZONE_SETTING } from '@quarterdeck/mcp-core';
 
 export const DEFAULT_PORT = 8000;
 export const DATABASE_SETTING = 'ASSISTANT_DATABASE_URL';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
+import { sleep } from '@quarterdeck/base';
 import { startSimulator } from '@quarterdeck/coder-simulator';
-import { sleep } from '@quarterdeck/mcp-core';
 import { scriptedAgentCommand, startBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { calling, eventsOf, openAssistant } from './assistant.js';

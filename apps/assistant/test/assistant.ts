@@ -1,4 +1,5 @@
-import { createContext, Settings } from '@quarterdeck/mcp-core';
+import { createContext, Settings } from '@quarterdeck/base';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, startScriptedModel } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import { startAssistant } from '../src/assistant.js';
@@ -69,7 +70,11 @@ export async function openAssistant(script = () => 'Hello there.', more = {}) {
   });
   const logs = [];
   const log = { write: (line) => logs.push(line) };
-  const settings = new Settings({ program: 'quarterdeck-assistant', specs: SETTINGS, env });
+  const settings = new Settings({
+    program: 'quarterdeck-assistant',
+    specs: withCommonSettings(SETTINGS),
+    env,
+  });
   const assistant = await startAssistant(createContext(settings, log), { auth: true, childLog: log });
   let closing;
   const close = () => (closing ??= assistant.close());

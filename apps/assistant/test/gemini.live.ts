@@ -1,4 +1,5 @@
-import { createContext, Settings } from '@quarterdeck/mcp-core';
+import { createContext, Settings } from '@quarterdeck/base';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { startAssistant } from '../src/assistant.js';
@@ -6,7 +7,7 @@ import { SETTINGS } from '../src/settings.js';
 import { clientOf, TOKEN } from './assistant.js';
 
 test('Gemini adds a todo and completes it in the next turn', { timeout: 300_000 }, async () => {
-  const sources = { program: 'quarterdeck-assistant', specs: SETTINGS };
+  const sources = { program: 'quarterdeck-assistant', specs: withCommonSettings(SETTINGS) };
   const yours = new Settings({ ...sources, env: process.env });
   expect(yours.get('GEMINI_API_KEY'), 'Set GEMINI_API_KEY').toBeDefined();
   // Only the model's and the network's settings are taken, so that your own todos and servers stay out of it.

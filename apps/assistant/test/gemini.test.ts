@@ -1,4 +1,4 @@
-import { sleep } from '@quarterdeck/mcp-core';
+import { sleep } from '@quarterdeck/base';
 import { SIGNATURE } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { never, openAssistant } from './assistant.js';

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { startSimulator } from '@quarterdeck/coder-simulator';
-import { connect, freePort, temporaryFolder } from '@quarterdeck/testing';
+import { connect } from '@quarterdeck/contract-suite';
+import { freePort, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { calling, openAssistant, TOKEN } from './assistant.js';
 

@@ -1,4 +1,4 @@
-import { matchesGlob } from '@quarterdeck/mcp-core';
+import { matchesGlob } from '@quarterdeck/base';
 import * as z from 'zod';
 
 export const STATUSES = [

@@ -1,10 +1,11 @@
-import { ok, ToolError, warning } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { ok, warning } from '@quarterdeck/mcp-core';
 import { expect, test, vi } from 'vitest';
 import { callWithin } from '../test/fakes.js';
 import { actOnSelection, forEachAgent, selectedNames } from './bulk.js';
 
 async function stop(name) {
-  if (name === 'bad') throw new ToolError('not_found', 'No such agent.', { hint: 'List them.' });
+  if (name === 'bad') throw new AppError('not_found', 'No such agent.', { hint: 'List them.' });
   return (name === 'slow' ? warning : ok)('Done.', { agent_name: name, status: 'stopped' });
 }
 

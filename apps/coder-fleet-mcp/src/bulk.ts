@@ -1,3 +1,4 @@
+import { AppError } from '@quarterdeck/base';
 import {
   type Call,
   failedRow,
@@ -6,7 +7,6 @@ import {
   type Outcome,
   PAGE_BYTES,
   type ResultRow,
-  ToolError,
 } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName } from './agent.js';
@@ -37,7 +37,7 @@ type Work<Data> = (name: string, call: AgentCall) => Promise<Outcome<Data>>;
 /** Each name once, ignoring case, so that no agent gets the same write twice. */
 export function selectedNames({ agent_name, agent_names }: AgentSelection): string[] {
   if ((agent_name === undefined) === (agent_names === undefined)) {
-    throw new ToolError('invalid_input', 'Give either agent_name or agent_names.', {
+    throw new AppError('invalid_input', 'Give either agent_name or agent_names.', {
       hint: 'Use agent_name for one agent and agent_names for several. list_agents has the names.',
     });
   }
@@ -87,7 +87,7 @@ export async function forEachAgent<Data extends object>(
     await turns.take();
     try {
       call.signal.throwIfAborted();
-      if (Date.now() >= call.deadline) throw notBegun();
+      if (call.deadline.hasPassed) throw notBegun();
       const { data, ...outcome } = await work(name, each);
       return { name, success: outcome.status !== 'error', ...outcome, ...rowFields(data) };
     } catch (error) {
@@ -135,8 +135,8 @@ function rowFields(data: object = {}): object {
   );
 }
 
-function notBegun(): ToolError {
-  return new ToolError('timeout', 'Time ran out before its turn; nothing was done.', {
+function notBegun(): AppError {
+  return new AppError('timeout', 'Time ran out before its turn; nothing was done.', {
     hint: 'Call again for it.',
   });
 }

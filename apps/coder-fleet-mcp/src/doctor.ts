@@ -1,4 +1,4 @@
-import { type Check, countOf } from '@quarterdeck/mcp-core';
+import { type Check, countOf } from '@quarterdeck/base';
 import { noAgentApi } from './repositories/agent-repository.js';
 import type { Services } from './services.js';
 

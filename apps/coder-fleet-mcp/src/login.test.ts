@@ -1,15 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Settings } from '@quarterdeck/base';
 import { startSimulator } from '@quarterdeck/coder-simulator';
-import { Settings } from '@quarterdeck/mcp-core';
-import { openServer, temporaryFolder } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
+import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { describeBackend, findLogin, StoredLogin } from './login.js';
 import { server } from './server.js';
 
 const url = 'https://coder.invalid';
 const settingsOf = (env) =>
-  new Settings({ program: server.name, specs: server.settings, env, findDotenv: false });
+  new Settings({ program: server.name, specs: withCommonSettings(server.settings), env, findDotenv: false });
 const loginWith = (env, platform) =>
   findLogin(settingsOf(env), { add() {} }, new StoredLogin(settingsOf(env), platform));
 

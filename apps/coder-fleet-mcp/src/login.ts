@@ -1,15 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { CoderOptions } from '@quarterdeck/coder-client';
 import {
+  AppError,
   type Backend,
   expandPath,
   readTextIfExists,
   type Redactor,
   type Settings,
   systemCode,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
+import type { CoderOptions } from '@quarterdeck/coder-client';
 
 /** Where requests go and with which token. `source` is for `doctor`. */
 export type Login = Pick<CoderOptions, 'token' | 'renewal'> & { url: URL; source: string };
@@ -71,18 +71,18 @@ export class StoredLogin {
     }
   }
 
-  private unusable(name: string, cause: string): ToolError {
-    return new ToolError('not_configured', `${path.join(this.folder, name)} cannot be used: ${cause}.`, {
+  private unusable(name: string, cause: string): AppError {
+    return new AppError('not_configured', `${path.join(this.folder, name)} cannot be used: ${cause}.`, {
       hint: `Run ${this.command()} again, or set CODER_URL and CODER_SESSION_TOKEN.`,
     });
   }
 }
 
 /** The error of a missing setting, with `coder login` as the first way out. */
-function missing(settings: Settings, name: string, stored: StoredLogin, url?: URL): ToolError {
+function missing(settings: Settings, name: string, stored: StoredLogin, url?: URL): AppError {
   const { message, hint } = settings.missing(name);
   const forWhom = url ? ` for ${addressOf(url)}` : '';
-  return new ToolError('not_configured', `${message} ${stored.folder} holds no login${forWhom}.`, {
+  return new AppError('not_configured', `${message} ${stored.folder} holds no login${forWhom}.`, {
     hint: `Run ${stored.command(url)}. Or: ${hint}`,
   });
 }

@@ -1,5 +1,6 @@
+import type { ServiceContext } from '@quarterdeck/base';
 import { CoderClient } from '@quarterdeck/coder-client';
-import { networkFrom, type ServiceContext } from '@quarterdeck/mcp-core';
+import { networkFrom } from '@quarterdeck/http';
 import { findLogin } from './login.js';
 import { AgentRepository } from './repositories/agent-repository.js';
 import { Builds } from './repositories/builds.js';
@@ -40,7 +41,7 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     logTimeoutMs: settings.number('CODER_LOG_TIMEOUT_SECONDS') * 1000,
   });
   const { workspaces, templates, outputs } = coder;
-  const clean = (text: string): string => redactor.clean(text);
+  const clean = (text: string): string => redactor.mask(text);
   const projects = new ProjectRepository(templates);
   const builds = new Builds(workspaces);
   const workspaceLogs = new WorkspaceLogs(outputs);

@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import path from 'node:path';
-import { networkFrom, Runtime, Settings } from '@quarterdeck/mcp-core';
+import { LOCAL_USER } from '@quarterdeck/auth';
+import { createContext, Settings } from '@quarterdeck/base';
+import { networkFrom } from '@quarterdeck/http';
+import { Runtime, withCommonSettings } from '@quarterdeck/mcp-core';
 import { expect, onTestFinished, test } from 'vitest';
 import { findLogin } from '../src/login.js';
 import { server } from '../src/server.js';
@@ -8,7 +11,7 @@ import { startRecorder } from './recorder.js';
 import { lifeOfAnAgent } from './scenario.js';
 
 const settingsWith = (flags = {}) =>
-  new Settings({ program: server.name, specs: server.settings, env: process.env, flags });
+  new Settings({ program: server.name, specs: withCommonSettings(server.settings), env: process.env, flags });
 
 test('the scenario passes on your deployment', { timeout: 3_600_000 }, async () => {
   const settings = settingsWith();
@@ -20,10 +23,12 @@ test('the scenario passes on your deployment', { timeout: 3_600_000 }, async () 
   const recorder = file ? await startRecorder({ url, network: networkFrom(settings), file }) : undefined;
   const runtime = new Runtime(
     server,
-    settingsWith({ CODER_URL: recorder?.url ?? url.href, CODER_SESSION_TOKEN: token }),
-    process.stderr,
+    createContext(
+      settingsWith({ CODER_URL: recorder?.url ?? url.href, CODER_SESSION_TOKEN: token }),
+      process.stderr,
+    ),
   );
-  const call = async (tool, args) => (await runtime.call(tool, args)).envelope;
+  const call = async (tool, args) => (await runtime.call(tool, args, { principal: LOCAL_USER })).envelope;
   const name = `quarterdeck-test-${randomBytes(3).toString('hex')}`;
   onTestFinished(async () => {
     // After a failure halfway, the agents would cost money until someone noticed.

@@ -1,5 +1,5 @@
 import { startSimulator } from '@quarterdeck/coder-simulator';
-import { describeContract } from '@quarterdeck/testing';
+import { describeContract } from '@quarterdeck/contract-suite';
 import { lifeOfAnAgent } from './scenario.js';
 
 describeContract({

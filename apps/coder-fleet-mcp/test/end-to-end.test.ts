@@ -1,5 +1,5 @@
 import { GENERATIONS, WORKSPACE_SECRET } from '@quarterdeck/coder-simulator';
-import { openServer } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { server } from '../src/server.js';
 import { fleetOn } from './fleet.js';

@@ -1,10 +1,11 @@
+import { Deadline } from '@quarterdeck/base';
 import { vi } from 'vitest';
 
 export const signal = new AbortController().signal;
 
 export const callWithin = (ms = 20_000) => ({
   signal,
-  deadline: Date.now() + ms,
+  deadline: Deadline.in(ms),
   progress: vi.fn(),
   uninterrupted: (work) => work(signal),
   services: { directory: { readFor: async () => ({}) } },

@@ -1,5 +1,5 @@
 import { startSimulator } from '@quarterdeck/coder-simulator';
-import { openServer } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
 import { onTestFinished } from 'vitest';
 import { server } from '../src/server.js';
 

@@ -5,7 +5,8 @@ import http from 'node:http';
 import net from 'node:net';
 import tls from 'node:tls';
 import { startSimulator } from '@quarterdeck/coder-simulator';
-import { openServer, temporaryFolder } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
+import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { server } from '../src/server.js';
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { startSimulator, WORKSPACE_SECRET } from '@quarterdeck/coder-simulator';
-import { openServer, temporaryFolder } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
+import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { server } from '../src/server.js';
 import { startRecorder } from './recorder.js';

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { HttpClient, isRecord } from '@quarterdeck/mcp-core';
+import { isRecord } from '@quarterdeck/base';
+import { HttpClient } from '@quarterdeck/http';
 
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi;
 const TIME = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;

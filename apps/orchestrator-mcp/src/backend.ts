@@ -1,4 +1,5 @@
-import type { ServiceContext, Tool } from '@quarterdeck/mcp-core';
+import type { ServiceContext } from '@quarterdeck/base';
+import type { Tool } from '@quarterdeck/mcp-core';
 import type { LocalCoordinator } from './local/local-coordinator.js';
 import { configuredSource } from './remote.js';
 import { type Services, servicesOn } from './services.js';

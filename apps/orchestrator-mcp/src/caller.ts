@@ -1,5 +1,5 @@
-import { AdditionalDemands, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-client';
-import { isRecord, parseJson, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, isRecord, parseJson } from '@quarterdeck/base';
+import { AdditionalDemands, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-protocol';
 
 /** Who is calling. It is read from each call's own request and never stored, so calls cannot mix. */
 export interface Caller {
@@ -24,7 +24,7 @@ export function callerOf({ header, services }: CallerRequest): Caller {
   const token = runTokenOf({ header, services });
   const sessionId = token ? services.sessionOfToken?.(token) : header('x-agent-session-id')?.trim();
   if (token && !sessionId) {
-    throw new ToolError('authentication', 'The run token belongs to no run that is active here.', {
+    throw new AppError('authentication', 'The run token belongs to no run that is active here.', {
       hint: "A run's token works only while that run is active, and only at its own runner's facade.",
     });
   }
@@ -44,7 +44,7 @@ function parseDemands(text = ''): AdditionalDemands | undefined {
   if (!isRecord(value)) return undefined;
   const parsed = AdditionalDemands.safeParse(value);
   if (parsed.success) return parsed.data;
-  throw new ToolError(
+  throw new AppError(
     'invalid_input',
     `"${parsed.error.issues[0]?.path.join('.')}" in the X-Additional-Demands header has the wrong type.`,
     {

@@ -1,8 +1,8 @@
 import { checkAgents } from '@quarterdeck/agent-runner';
+import { type Check, countOf, failedCheck, type ServiceContext, type Settings } from '@quarterdeck/base';
 import { blueprintLibraryOf, checkAgentsFolder, checkStore } from '@quarterdeck/coordinator';
-import type { Blueprint, CoordinatorClient } from '@quarterdeck/coordinator-client';
-import { type Check, countOf, type ServiceContext, type Settings } from '@quarterdeck/mcp-core';
-import { failedCheck } from '@quarterdeck/mcp-core/cli';
+import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
+import type { Blueprint } from '@quarterdeck/coordinator-protocol';
 import type { Backend } from './backend.js';
 import { differenceFrom } from './local/handover.js';
 import { clientOf } from './local/local-coordinator.js';

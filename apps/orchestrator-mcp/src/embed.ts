@@ -1,4 +1,6 @@
-import { type Environment, isSameToken, Runtime, Settings, type TextSink } from '@quarterdeck/mcp-core';
+import { acceptToken } from '@quarterdeck/auth';
+import { createContext, type Environment, Settings, type TextSink } from '@quarterdeck/base';
+import { Runtime, withCommonSettings } from '@quarterdeck/mcp-core';
 import { server } from './server.js';
 
 export interface EmbedOptions {
@@ -33,16 +35,16 @@ export async function embed({
   };
   const settings = new Settings({
     program: server.name,
-    specs: server.settings,
+    specs: withCommonSettings(server.settings),
     flags,
     env,
     findDotenv: false,
   });
-  const runtime = new Runtime(server, settings, log);
+  const runtime = new Runtime(server, createContext(settings, log));
   runtime.context.redactor.add(token);
   return startHttpServer(runtime, {
     host: '127.0.0.1',
     port,
-    authenticate: (given) => isSameToken(given, token),
+    authenticate: acceptToken(token),
   });
 }

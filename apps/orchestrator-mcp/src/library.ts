@@ -1,5 +1,5 @@
-import { newToken } from '@quarterdeck/mcp-core';
-import { type Embedded, embed } from './embed.js';
+import { newToken } from '@quarterdeck/auth';
+import { embed, type Embedded } from './embed.js';
 
 // The published types are emitted from this file alone: no export may mention an imported type.
 

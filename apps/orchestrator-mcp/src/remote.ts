@@ -1,17 +1,12 @@
+import { loadToken } from '@quarterdeck/auth';
+import { isAppError, linkedController, type ServiceContext, type Settings } from '@quarterdeck/base';
 import {
   connectionOptions,
   CoordinatorClient,
   type Credentials,
   fixedToken,
 } from '@quarterdeck/coordinator-client';
-import {
-  isLoopback,
-  isToolError,
-  linkedController,
-  loadToken,
-  type ServiceContext,
-  type Settings,
-} from '@quarterdeck/mcp-core';
+import { isLoopback } from '@quarterdeck/http';
 import { type CoordinatorSource, fixedSource } from './services.js';
 import { API_URL } from './settings.js';
 
@@ -42,7 +37,7 @@ function firstAnswering(clients: CoordinatorClient[]): CoordinatorSource {
         const { controller, release } = linkedController(signal, AbortSignal.timeout(HEALTH_TIMEOUT_MS));
         const answers = await client.health(controller.signal).then(
           () => true,
-          (error: unknown) => isToolError(error, 'authentication'),
+          (error: unknown) => isAppError(error, 'authentication'),
         );
         release();
         signal.throwIfAborted();
@@ -68,7 +63,7 @@ export function configuredSource(context: ServiceContext): CoordinatorSource {
       const anonymous = await source.coordinator(signal);
       // That token also opens our MCP servers, so no other kind of coordinator is shown it.
       const isOurs = await anonymous.isOurs(signal).catch((error: unknown) => {
-        if (!isToolError(error, 'upstream', 'not_found', 'authentication')) throw error;
+        if (!isAppError(error, 'upstream', 'not_found', 'authentication')) throw error;
       });
       if (!isOurs) return anonymous;
       const credentials = homeToken(context);

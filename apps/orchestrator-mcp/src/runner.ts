@@ -1,6 +1,8 @@
 import { type RunnerOptions, type RunningRunner, startRunner } from '@quarterdeck/agent-runner';
+import { agentPrincipal } from '@quarterdeck/auth';
+import { type ServiceContext, Settings } from '@quarterdeck/base';
 import { connectionOptions, CoordinatorClient } from '@quarterdeck/coordinator-client';
-import { Runtime, type ServiceContext, Settings } from '@quarterdeck/mcp-core';
+import { Runtime } from '@quarterdeck/mcp-core';
 import { startHttpServer } from '@quarterdeck/mcp-core/http';
 import { backendOn } from './backend.js';
 import { server } from './server.js';
@@ -42,10 +44,13 @@ export function startRunnerWithFacade(
         placeChild,
       });
       const facade = { ...server, createServices: () => backendOn(context, services) };
-      return startHttpServer(new Runtime(facade, facadeSettings, context), {
+      return startHttpServer(new Runtime(facade, { ...context, settings: facadeSettings }), {
         host: '127.0.0.1',
         port: 0,
-        authenticate: (token) => sessionOfToken(token) !== undefined,
+        authenticate(token = '') {
+          const sessionId = sessionOfToken(token);
+          return sessionId === undefined ? undefined : agentPrincipal(sessionId, token);
+        },
       });
     },
   });

@@ -1,4 +1,4 @@
-import { Settings } from '@quarterdeck/mcp-core';
+import { Settings } from '@quarterdeck/base';
 import { expect, test } from 'vitest';
 import { server } from './server.js';
 

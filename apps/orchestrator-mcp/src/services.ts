@@ -1,6 +1,7 @@
 import type { FacadeOptions } from '@quarterdeck/agent-runner';
+import type { Redactor, ServiceContext } from '@quarterdeck/base';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
-import { type Redactor, type ServiceContext, type ToolContext, toolsFor } from '@quarterdeck/mcp-core';
+import { type ToolContext, toolsFor } from '@quarterdeck/mcp-core';
 import { runTokenOf } from './caller.js';
 
 /** Where a facade gets its coordinator. */

@@ -1,7 +1,7 @@
 import { RUNNER_SETTINGS } from '@quarterdeck/agent-runner/settings';
+import type { Settings, SettingSpec } from '@quarterdeck/base';
 import { COORDINATOR_SETTINGS } from '@quarterdeck/coordinator-client';
 import { COORDINATOR_SERVER_SETTINGS } from '@quarterdeck/coordinator/settings';
-import type { Settings, SettingSpec } from '@quarterdeck/mcp-core';
 
 export const API_URL = 'AGENT_ORCHESTRATOR_API_URL';
 export const IDLE_SECONDS = 'AGENT_ORCHESTRATOR_IDLE_SECONDS';

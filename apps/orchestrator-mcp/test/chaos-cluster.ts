@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { pollUntil } from '@quarterdeck/mcp-core';
+import { Deadline, pollUntil } from '@quarterdeck/base';
 import {
   freePort,
   type RunningBin,
@@ -136,7 +136,7 @@ export async function startCluster(): Promise<Cluster> {
       const { value } = await pollUntil(
         () => attempt(method, route, json),
         ({ status }) => status !== 503,
-        { deadline: Date.now() + 60_000 },
+        { deadline: Deadline.in(60_000) },
       );
       if (value.status >= 300) throw new Error(`${method} ${route} gave ${value.status}: ${value.text}`);
       return JSON.parse(value.text);

@@ -1,6 +1,7 @@
 // CHAOS_RUNS sets the number of runs (`npm run chaos` makes it 1,000), and CHAOS_SEED the choice of kills.
-import type { Run } from '@quarterdeck/coordinator-client';
-import { mapConcurrently, pollUntil, sleep } from '@quarterdeck/mcp-core';
+import { Deadline, pollUntil, sleep } from '@quarterdeck/base';
+import type { Run } from '@quarterdeck/coordinator-protocol';
+import pLimit from 'p-limit';
 import { expect, it } from 'vitest';
 import { type Cluster, type Member, type Role, startCluster } from './chaos-cluster.js';
 
@@ -82,7 +83,7 @@ async function strike(cluster: Cluster, roles: Role[], roll: (limit: number) => 
   }
   const due = cluster.executions().length + 1 + roll(ROUND / 2);
   await pollUntil(async () => cluster.executions().length >= due, Boolean, {
-    deadline: Date.now() + 10_000,
+    deadline: Deadline.in(10_000),
     intervalMs: 5,
   });
   return Promise.all(
@@ -108,7 +109,7 @@ async function settledRuns(cluster: Cluster): Promise<Run[]> {
     () => allRuns(cluster),
     // A run that is added between two pages shows as a repeated one.
     (runs) => runs.every(isFinal) && repeated(runs.map(({ run_id }) => run_id)).length === 0,
-    { deadline: Date.now() + 90_000 + RUNS * 200, intervalMs: 250, maxIntervalMs: 1_000 },
+    { deadline: Deadline.in(90_000 + RUNS * 200), intervalMs: 250, maxIntervalMs: 1_000 },
   );
   expect(
     value.filter((run) => !isFinal(run)),
@@ -138,9 +139,8 @@ it(
 
     // A parent that died with its runner is not rerun by itself, but must be resumable.
     await settledRuns(cluster);
-    await mapConcurrently(
+    await pLimit(4).map(
       accepted.filter(({ isParent }) => isParent),
-      4,
       async ({ session_id, name }) => {
         if ((await cluster.call('GET', `/sessions/${session_id}/status`)).status !== 'failed') return;
         await cluster.call('POST', '/runs', {

@@ -1,14 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { createContext, Settings } from '@quarterdeck/base';
+import { openServer } from '@quarterdeck/contract-suite';
 import { COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
-import { createContext, Settings } from '@quarterdeck/mcp-core';
-import {
-  cleanEnvironment,
-  openServer,
-  scriptedAgentCommand,
-  serveHandlers,
-  temporaryFolder,
-} from '@quarterdeck/testing';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
+import { cleanEnvironment, scriptedAgentCommand, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { backendOn } from '../src/backend.js';
@@ -21,7 +17,7 @@ import { newHome } from './home.js';
 async function open(env = {}, source = {}) {
   const settings = new Settings({
     program: 'test',
-    specs: COORDINATOR_SERVER_SETTINGS,
+    specs: withCommonSettings(COORDINATOR_SERVER_SETTINGS),
     env: cleanEnvironment(env),
   });
   const coordinator = await startCoordinator(createContext(settings, { write: () => true }), {

@@ -1,4 +1,4 @@
-import { newId } from '@quarterdeck/coordinator-client';
+import { newId } from '@quarterdeck/coordinator-protocol';
 import { serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 

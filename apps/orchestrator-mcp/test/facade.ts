@@ -1,4 +1,4 @@
-import { openServer } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
 import { onTestFinished } from 'vitest';
 import { server } from '../src/server.js';
 import { startCoordinator } from './coordinator.js';

@@ -1,14 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
+import { connect, openServer } from '@quarterdeck/contract-suite';
 import { runCli } from '@quarterdeck/mcp-core';
-import {
-  cleanEnvironment,
-  connect,
-  openServer,
-  scriptedAgentCommand,
-  temporaryFolder,
-} from '@quarterdeck/testing';
+import { cleanEnvironment, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished } from 'vitest';
 import { filesIn, readNote } from '../src/local/files.js';
 import { reach } from '../src/local/reach.js';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 import { binPath, isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { newHome, resultOf, startHeld } from './home.js';

@@ -1,4 +1,5 @@
-import { packageInfo, reportFailure } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
+import { reportFailure } from '@quarterdeck/terminal';
 import { Command, CommanderError } from 'commander';
 import { addConfig } from './commands/config.js';
 import { addDoctor } from './commands/doctor.js';

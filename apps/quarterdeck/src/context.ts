@@ -1,4 +1,6 @@
-import { type Environment, Settings, type Terminal } from '@quarterdeck/mcp-core';
+import { type Environment, Settings } from '@quarterdeck/base';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
+import type { Terminal } from '@quarterdeck/terminal';
 
 /** What every verb is given. */
 export interface Context {
@@ -10,5 +12,5 @@ export interface Context {
 }
 
 export function openSettings(env: Environment, flags: Environment = {}): Settings {
-  return new Settings({ program: 'quarterdeck', env, flags });
+  return new Settings({ program: 'quarterdeck', specs: withCommonSettings(), env, flags });
 }

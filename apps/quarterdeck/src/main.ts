@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-import { packageInfo, runProcess } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
+import { runProcess } from '@quarterdeck/terminal';
 import { runQuarterdeck } from './cli.js';
 
 await runProcess((args, terminal, signal) =>

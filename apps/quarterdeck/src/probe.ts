@@ -1,6 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { type Envelope, type Manifest, messageOf, packageInfo, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, messageOf, packageInfo } from '@quarterdeck/base';
+import type { Envelope, Manifest } from '@quarterdeck/mcp-core';
 
 /** A backend that hangs must not hold up the report on the others for long. */
 const PROBE_TIMEOUT_MS = 15_000;
@@ -23,7 +24,7 @@ export async function callProbe(
     if (!structuredContent) throw new Error('the reply has no structured content');
     return structuredContent as Envelope;
   } catch (error) {
-    throw new ToolError('upstream', `The call failed: ${messageOf(error)}`, {
+    throw new AppError('upstream', `The call failed: ${messageOf(error)}`, {
       hint: `Run \`${name} doctor\`. If MCP_TOOLS is set, it must include ${probe.tool} for this check.`,
       cause: error,
     });

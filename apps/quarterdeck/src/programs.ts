@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Environment } from '@quarterdeck/mcp-core';
+import type { Environment } from '@quarterdeck/base';
 
 /** Relative folders are passed over: they would lead into whatever repository we were started in. */
 export function findOnPath(command: string, env: Environment, ...moreFolders: string[]): string | undefined {

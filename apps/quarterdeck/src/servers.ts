@@ -1,4 +1,4 @@
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 
 /** The bins that this command works on. All else about a server comes from its manifest. */
 export const SERVERS = ['coder-fleet-mcp', 'supervisord-mcp', 'orchestrator-mcp', 'todo-mcp'] as const;
@@ -12,7 +12,7 @@ export type AppName = (typeof APPS)[number];
 export function named<Name extends AppName>(name: string, among: readonly Name[]): Name {
   const found = among.find((known) => [name, `${name}-mcp`, `quarterdeck-${name}`].includes(known));
   if (found) return found;
-  throw new ToolError('invalid_input', `No server is named "${name}".`, {
+  throw new AppError('invalid_input', `No server is named "${name}".`, {
     hint: `Choose from: ${among.join(', ')}.`,
   });
 }

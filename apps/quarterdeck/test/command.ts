@@ -1,4 +1,4 @@
-import { linkedController, packageInfo } from '@quarterdeck/mcp-core';
+import { linkedController, packageInfo } from '@quarterdeck/base';
 import { runQuarterdeck } from '../src/cli.js';
 
 /** The command in this process, on the real bundles. */

@@ -4,13 +4,8 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import {
-  binPath,
-  cleanEnvironment,
-  connect,
-  startScriptedGemini,
-  temporaryFolder,
-} from '@quarterdeck/testing';
+import { connect } from '@quarterdeck/contract-suite';
+import { binPath, cleanEnvironment, startScriptedGemini, temporaryFolder } from '@quarterdeck/testing';
 import { parse as parseToml } from 'smol-toml';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLIENTS } from '../src/config/clients.js';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished } from 'vitest';
 import { runQuarterdeck } from '../src/cli.js';

@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
+import { packageInfo } from '@quarterdeck/base';
 import { sqlitePackageFor } from '@quarterdeck/database';
-import { packageInfo } from '@quarterdeck/mcp-core';
 import {
   cleanEnvironment,
   scriptedAgentCommand,

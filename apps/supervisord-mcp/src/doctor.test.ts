@@ -1,4 +1,5 @@
-import { Redactor, Settings } from '@quarterdeck/mcp-core';
+import { Redactor, Settings } from '@quarterdeck/base';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment } from '@quarterdeck/testing';
 import { expect, it } from 'vitest';
 import { POOL, serve } from '../test/serve.js';
@@ -16,12 +17,12 @@ it('signs in by supervisord.conf, and points at a failed process', async () => {
   const env = cleanEnvironment({ SUPERVISORD_CONFIG: daemon.configFile });
   const redactor = new Redactor();
   const services = createServices({
-    settings: new Settings({ program: 'x', specs: SETTINGS, env }),
+    settings: new Settings({ program: 'x', specs: withCommonSettings(SETTINGS), env }),
     redactor,
   });
   const checks = await doctor(services, new AbortController().signal);
   await services.hosts.close();
   expect(checks.map(({ status }) => status)).toEqual(['ok', 'ok', 'warning']);
   expect(checks[2].repair).toContain('diagnose-process site:mail');
-  expect(redactor.clean('from-the-file')).toBe('[redacted]');
+  expect(redactor.mask('from-the-file')).toBe('[redacted]');
 });

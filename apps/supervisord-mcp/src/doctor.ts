@@ -1,5 +1,4 @@
-import type { Check } from '@quarterdeck/mcp-core';
-import { failedCheck } from '@quarterdeck/mcp-core/cli';
+import { type Check, failedCheck } from '@quarterdeck/base';
 import type { Services } from './services.js';
 import type { Daemon } from './services/daemon.js';
 import { countStates, describeCounts, isUnhealthy } from './services/health.js';

@@ -1,4 +1,6 @@
-import { networkFrom, type Redactor, type ServiceContext, toolsFor } from '@quarterdeck/mcp-core';
+import type { Redactor, ServiceContext } from '@quarterdeck/base';
+import { networkFrom } from '@quarterdeck/http';
+import { toolsFor } from '@quarterdeck/mcp-core';
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
 import { ConfigQueue } from './services/config-queue.js';
 import { Daemon } from './services/daemon.js';

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { Settings } from '@quarterdeck/mcp-core';
+import { Settings } from '@quarterdeck/base';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, it } from 'vitest';
 import { server } from './server.js';
@@ -8,7 +9,12 @@ import { locateDaemon, SETTINGS } from './settings.js';
 const file = `${temporaryFolder()}/supervisord.conf`;
 fs.writeFileSync(file, '[supervisorctl]\nserverurl=http://a.test:1\nusername=ops\npassword=from-file');
 const settings = (env = {}, flags = {}) =>
-  new Settings({ program: 'supervisord-mcp', specs: SETTINGS, env: cleanEnvironment(env), flags });
+  new Settings({
+    program: 'supervisord-mcp',
+    specs: withCommonSettings(SETTINGS),
+    env: cleanEnvironment(env),
+    flags,
+  });
 
 it('tells configured, found and default apart', () => {
   expect(server.describeBackend(settings({ SUPERVISORD_CONFIG: file }))).toEqual({

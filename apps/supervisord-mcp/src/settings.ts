@@ -1,4 +1,4 @@
-import { type Backend, type Settings, type SettingSpec, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, type Backend, type Settings, type SettingSpec } from '@quarterdeck/base';
 import {
   type Endpoint,
   endpointFromConfig,
@@ -73,7 +73,7 @@ export function locateDaemons(settings: Settings): Location[] {
     if (!endpoint || seen.has(host.toLowerCase())) {
       // The entry is not quoted, as it may hold a password.
       const problem = endpoint ? `repeats the name ${host}` : 'is not name=url';
-      throw new ToolError('not_configured', `Entry ${index + 1} of SUPERVISORD_HOSTS ${problem}.`, {
+      throw new AppError('not_configured', `Entry ${index + 1} of SUPERVISORD_HOSTS ${problem}.`, {
         hint: 'Write web1=http://10.0.0.1:9001,local=unix:///run/supervisor.sock, and a comma in a password as %2C.',
       });
     }

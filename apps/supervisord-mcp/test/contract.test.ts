@@ -1,4 +1,5 @@
-import { describeContract, startSupervisord } from '@quarterdeck/testing';
+import { describeContract } from '@quarterdeck/contract-suite';
+import { startSupervisord } from '@quarterdeck/testing';
 import { expect } from 'vitest';
 
 const auth = { username: 'ops', password: 'correct-horse-battery' };

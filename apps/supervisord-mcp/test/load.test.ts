@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
-import { sleep } from '@quarterdeck/mcp-core';
-import { openServer } from '@quarterdeck/testing';
+import { allStatuses, sleep } from '@quarterdeck/base';
+import { openServer } from '@quarterdeck/contract-suite';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { server } from '../src/server.js';
-import { allStatuses } from '../src/services/proc.js';
 import { serve } from './serve.js';
 
 const programs = `[program:pool]\ncommand=sleep 600\nnumprocs=10\nprocess_name=p%(process_num)d\nstartsecs=0\nautostart=false

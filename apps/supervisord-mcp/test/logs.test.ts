@@ -1,8 +1,9 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fs from 'node:fs';
+import { openServer } from '@quarterdeck/contract-suite';
 import { runCli } from '@quarterdeck/mcp-core';
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
-import { cleanEnvironment, openServer, startBin } from '@quarterdeck/testing';
+import { cleanEnvironment, startBin } from '@quarterdeck/testing';
 import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { server } from '../src/server.js';
 import { followNumbers } from './follow.js';

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import net from 'node:net';
-import { sleep } from '@quarterdeck/mcp-core';
-import { connect, startSupervisord } from '@quarterdeck/testing';
+import { sleep } from '@quarterdeck/base';
+import { connect } from '@quarterdeck/contract-suite';
+import { startSupervisord } from '@quarterdeck/testing';
 import { afterAll, expect, it, onTestFinished } from 'vitest';
 
 const daemon = await startSupervisord({

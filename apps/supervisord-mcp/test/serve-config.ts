@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { openServer, startSupervisord } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
+import { startSupervisord } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import { server } from '../src/server.js';
 

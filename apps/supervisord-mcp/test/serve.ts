@@ -1,4 +1,5 @@
-import { openServer, startSupervisord } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
+import { startSupervisord } from '@quarterdeck/testing';
 import { afterAll, expect } from 'vitest';
 import { server } from '../src/server.js';
 

@@ -1,4 +1,4 @@
-import { clip, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, clip } from '@quarterdeck/base';
 import { Temporal } from 'temporal-polyfill';
 
 /** `text` is a date or an instant in UTC. `order` sorts both kinds: a date counts as the end of its day. */
@@ -58,7 +58,7 @@ export class Calendar {
     if (date) return { text, order: this.startOf(date.add({ days: 1 })) - 1 };
     const order = instantOf(text, this.zone);
     if (order !== undefined) return { text: new Date(order).toISOString(), order };
-    throw new ToolError('invalid_input', `"${clip(text, 60)}" is no date.`, {
+    throw new AppError('invalid_input', `"${clip(text, 60)}" is no date.`, {
       hint: `Write a date such as ${this.today.toString()}, or add a time: ${this.today.toString()}T17:00. Those are today.`,
     });
   }
@@ -73,7 +73,7 @@ export class Calendar {
     const monday = today.subtract({ days: today.dayOfWeek - 1 });
     const first = word === 'today' ? today : word === 'this_week' ? monday : dateOf(word);
     if (!first) {
-      throw new ToolError('invalid_input', `"${clip(filter, 60)}" is no due_date_filter.`, {
+      throw new AppError('invalid_input', `"${clip(filter, 60)}" is no due_date_filter.`, {
         hint: `Use today, this_week, overdue, or a date such as ${today.toString()}.`,
       });
     }

@@ -1,5 +1,5 @@
+import { AppError, clip, countOf, parseJson } from '@quarterdeck/base';
 import { readForeignTable } from '@quarterdeck/database';
-import { clip, countOf, parseJson, ToolError } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { type Calendar, instantOf } from './calendar.js';
 import { newRow, type NewRow } from './store/rows.js';
@@ -58,7 +58,7 @@ export async function importTodos(url: string, store: Store, calendar: Calendar)
     rows.push(old.shelf === 'deleted' ? { ...row, shelf: 'deleted' } : row);
   }
   if (problems.length > 0) {
-    throw new ToolError(
+    throw new AppError(
       'conflict',
       [
         `Nothing was imported: ${countOf(problems.length, 'row does', 'rows do')} not fit.`,

@@ -1,5 +1,6 @@
+import { AppError, TIME_ZONE_SETTING } from '@quarterdeck/base';
 import { checkDatabase, describeDatabase } from '@quarterdeck/database';
-import { type ServerDefinition, timeZoneOf, ToolError } from '@quarterdeck/mcp-core';
+import type { ServerDefinition } from '@quarterdeck/mcp-core';
 import { prompts } from './prompts.js';
 import { createServices, type Services } from './services.js';
 import { SETTINGS, URL_SETTING } from './settings.js';
@@ -28,10 +29,10 @@ export const server: ServerDefinition<Services> = {
     const { databaseOptions } = await import('./store/index.js');
     return [
       { name: 'database', status: 'ok', detail: await checkDatabase(databaseOptions(settings)) },
-      { name: 'time zone', status: 'ok', detail: timeZoneOf(settings) },
+      { name: 'time zone', status: 'ok', detail: settings.get(TIME_ZONE_SETTING) },
     ];
   },
-  addCommands(program, { runtime, terminal, signal }) {
+  addCommands(program, { services, refusalOf, terminal, signal }) {
     program
       .command('import')
       .description(
@@ -40,13 +41,13 @@ export const server: ServerDefinition<Services> = {
       .argument('<url>', 'A postgres:// address, or the path of a SQLite file.')
       .action(async (url: string) => {
         // An import adds todos, so it is forbidden wherever create_todo is.
-        const refusal = runtime().catalogue.refusalOf(createTodo);
+        const refusal = refusalOf(createTodo);
         if (refusal)
-          throw new ToolError(refusal.code, `Nothing was imported: ${refusal.message}`, {
+          throw new AppError(refusal.code, `Nothing was imported: ${refusal.message}`, {
             hint: refusal.hint,
           });
         const { importTodos } = await import('./import.js');
-        const { store, calendar } = await (await runtime().services()).open(undefined, signal);
+        const { store, calendar } = await (await services()).open(undefined, signal);
         terminal.stdout.write(`${await importTodos(url, store, calendar)}\n`);
       });
   },

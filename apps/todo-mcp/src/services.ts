@@ -1,4 +1,4 @@
-import { type ServiceContext, type Settings, timeZoneOf, unlessAborted } from '@quarterdeck/mcp-core';
+import { type ServiceContext, type Settings, TIME_ZONE_SETTING, unlessAborted } from '@quarterdeck/base';
 import type { Calendar, Store } from './store/index.js';
 import type { TodoRow } from './store/schema.js';
 import type { Todo } from './todo.js';
@@ -14,7 +14,7 @@ export interface Services {
 }
 
 export async function createServices({ settings }: ServiceContext): Promise<Services> {
-  const usualZone = timeZoneOf(settings);
+  const usualZone = settings.get(TIME_ZONE_SETTING);
   const { Calendar, Store, toTodo } = await import('./store/index.js');
   let opening: Promise<Store> | undefined;
   let opened: Store | undefined;

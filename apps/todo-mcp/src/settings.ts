@@ -1,5 +1,5 @@
+import { TIME_ZONE_SETTING } from '@quarterdeck/base';
 import { databaseSettings } from '@quarterdeck/database';
-import { TIME_ZONE_SETTING } from '@quarterdeck/mcp-core';
 
 export const URL_SETTING = 'TODO_DATABASE_URL';
 

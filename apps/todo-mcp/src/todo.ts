@@ -1,4 +1,4 @@
-import { timeZoneNamed } from '@quarterdeck/mcp-core';
+import { timeZoneNamed } from '@quarterdeck/base';
 import * as z from 'zod';
 
 export const PRIORITIES = ['low', 'medium', 'high'] as const;

@@ -1,4 +1,4 @@
-import { describeContract } from '@quarterdeck/testing';
+import { describeContract } from '@quarterdeck/contract-suite';
 import { expect } from 'vitest';
 
 describeContract({

@@ -1,6 +1,7 @@
+import { openServer } from '@quarterdeck/contract-suite';
 import { loadSqlite } from '@quarterdeck/database';
 import { runCli } from '@quarterdeck/mcp-core';
-import { cleanEnvironment, openServer, runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
+import { cleanEnvironment, runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
 import fc from 'fast-check';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { ClaimedRun } from '@quarterdeck/coordinator-client';
-import { expandPath, messageOf, sleep } from '@quarterdeck/mcp-core';
+import { expandPath, messageOf, sleep } from '@quarterdeck/base';
+import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import { isOutage, persist } from './link/coordinators.js';
 import type { Ending } from './link/reporter.js';
 import { ActiveRun, type Workshop } from './turn/active-run.js';

@@ -1,5 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
-import type { Blueprint, ClaimedRun, RunReport, SessionEvent } from '@quarterdeck/coordinator-client';
+import type { Blueprint, ClaimedRun, RunReport, SessionEvent } from '@quarterdeck/coordinator-protocol';
 
 /** An ACP agent that the user configured. */
 export interface AgentCommand {

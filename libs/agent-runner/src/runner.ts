@@ -2,14 +2,10 @@ import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import os from 'node:os';
 import path from 'node:path';
-import type { Credentials, Registration } from '@quarterdeck/coordinator-client';
-import {
-  isSecretName,
-  networkFrom,
-  type ServiceContext,
-  type Settings,
-  waitAtMost,
-} from '@quarterdeck/mcp-core';
+import { isSecretName, type ServiceContext, type Settings, waitAtMost } from '@quarterdeck/base';
+import type { Credentials } from '@quarterdeck/coordinator-client';
+import type { Registration } from '@quarterdeck/coordinator-protocol';
+import { networkFrom } from '@quarterdeck/http';
 import { inheritedEnvironment } from './agents/environment.js';
 import { configuredAgents, DEFAULT_PROFILE } from './agents/profiles.js';
 import { type ChildPlace, Dispatcher } from './dispatcher.js';

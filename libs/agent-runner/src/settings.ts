@@ -1,4 +1,4 @@
-import type { Settings, SettingSpec } from '@quarterdeck/mcp-core';
+import type { Settings, SettingSpec } from '@quarterdeck/base';
 
 export const RUNNER_SETTINGS: readonly SettingSpec[] = [
   {

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { Blueprint, ClaimedRun } from '@quarterdeck/coordinator-client';
+import { Blueprint, ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import { scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import type * as z from 'zod';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { createContext, Settings } from '@quarterdeck/base';
 import { type Coordinator, COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
-import { type JsonObject, Run, RunAccepted } from '@quarterdeck/coordinator-client';
-import { createContext, Settings } from '@quarterdeck/mcp-core';
+import { type JsonObject, Run, RunAccepted } from '@quarterdeck/coordinator-protocol';
 import { cleanEnvironment, isAlive, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { FACADE_URL, folderWith, repositoryWith, runnerOn } from './support.js';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { JsonObject } from '@quarterdeck/coordinator-client';
+import type { JsonObject } from '@quarterdeck/coordinator-protocol';
 import { isAlive } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { type Post, stubCoordinator } from './stub-coordinator.js';

@@ -1,6 +1,6 @@
 import path from 'node:path';
+import { untilAborted } from '@quarterdeck/base';
 import { fixedToken } from '@quarterdeck/coordinator-client';
-import { untilAborted } from '@quarterdeck/mcp-core';
 import { freePort, isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse, type RequestHandler } from 'msw';
 import { describe, expect, test, vi } from 'vitest';

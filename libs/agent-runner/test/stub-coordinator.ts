@@ -1,4 +1,4 @@
-import { COORDINATOR_HEADER, type JsonObject, newId } from '@quarterdeck/coordinator-client';
+import { COORDINATOR_HEADER, type JsonObject, newId } from '@quarterdeck/coordinator-protocol';
 import { type LoopbackServer, serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished } from 'vitest';

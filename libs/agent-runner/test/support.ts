@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { createContext, type ServiceContext, Settings } from '@quarterdeck/mcp-core';
+import { createContext, type ServiceContext, Settings } from '@quarterdeck/base';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
-import { type RunnerOptions, RUNNER_SETTINGS, type RunningRunner, startRunner } from '../src/index.js';
+import { RUNNER_SETTINGS, type RunnerOptions, type RunningRunner, startRunner } from '../src/index.js';
 
 export const FACADE_URL = 'http://127.0.0.1:9/mcp';
 

@@ -1,4 +1,4 @@
-import type { HttpResponse } from '@quarterdeck/mcp-core';
+import type { HttpResponse } from '@quarterdeck/http';
 import * as z from 'zod';
 import { allPages } from './all-pages.js';
 import { CoderError, explanationOf, foreignNotFound, unlessStatus } from './errors.js';

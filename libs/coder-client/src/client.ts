@@ -1,4 +1,4 @@
-import type { HttpRequest } from '@quarterdeck/mcp-core';
+import type { HttpRequest } from '@quarterdeck/http';
 import * as z from 'zod';
 import { Chats } from './chats.js';
 import { hasStatus, unlessStatus } from './errors.js';

@@ -1,4 +1,4 @@
-import { clip } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/base';
 
 /** For text that is masked only later: it drops the word that the cut splits, as half a secret is not recognised. */
 export function clipWords(text: string, length: number): string {

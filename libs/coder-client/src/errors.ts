@@ -1,10 +1,5 @@
-import {
-  type ErrorCode,
-  type HttpResponse,
-  requestedWaitMs,
-  ToolError,
-  type TransportError,
-} from '@quarterdeck/mcp-core';
+import { AppError, type ErrorCode } from '@quarterdeck/base';
+import { type HttpResponse, requestedWaitMs, type TransportError } from '@quarterdeck/http';
 import * as z from 'zod';
 import { clipWords } from './clip-words.js';
 import { listOf, maybe, text } from './fields.js';
@@ -16,7 +11,7 @@ const ErrorBody = z.object({
 });
 
 /** Coder answered, and the answer was no. */
-export class CoderError extends ToolError {
+export class CoderError extends AppError {
   constructor(
     readonly status: number,
     code: ErrorCode,
@@ -42,7 +37,7 @@ export async function unlessStatus<T>(request: Promise<T>, ...statuses: number[]
 }
 
 /** Whether a write that failed may have been carried out all the same. */
-export function isUncertain(error: ToolError | TransportError): boolean {
+export function isUncertain(error: AppError | TransportError): boolean {
   if (error instanceof CoderError)
     return error.status >= 500 ? error.code !== 'conflict' : error.status < 300;
   return 'mayHaveArrived' in error ? error.mayHaveArrived : true;

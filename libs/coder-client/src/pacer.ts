@@ -1,4 +1,5 @@
-import { type HttpResponse, sleep } from '@quarterdeck/mcp-core';
+import { sleep } from '@quarterdeck/base';
+import type { HttpResponse } from '@quarterdeck/http';
 
 const WINDOW_MS = 60_000;
 /** How soon to look again when the last requests of a window are under way. */

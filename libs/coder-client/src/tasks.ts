@@ -1,4 +1,4 @@
-import type { HttpResponse } from '@quarterdeck/mcp-core';
+import type { HttpResponse } from '@quarterdeck/http';
 import * as z from 'zod';
 import { AgentApi } from './agent-api.js';
 import { CoderError, explanationOf, foreignNotFound, hasStatus, unlessStatus } from './errors.js';

@@ -1,4 +1,4 @@
-import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/mcp-core';
+import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/http';
 import type * as z from 'zod';
 import { CHECK_ADDRESS, CoderError, READ_BEFORE_RESENDING, toCoderError } from './errors.js';
 import { Pacer, wasRateLimited } from './pacer.js';

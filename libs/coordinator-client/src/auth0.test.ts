@@ -1,4 +1,4 @@
-import { Redactor, Settings } from '@quarterdeck/mcp-core';
+import { Redactor, Settings } from '@quarterdeck/base';
 import { serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
@@ -66,7 +66,7 @@ test('concurrent calls share one token, which is masked', async () => {
     { grant_type: 'client_credentials', client_id: 'id', client_secret: 'secret', audience: 'api' },
   ]);
   expect(seen).toEqual(Array(3).fill('Bearer access-token-1'));
-  expect(redactor.clean('access-token-1')).toBe('[redacted]');
+  expect(redactor.mask('access-token-1')).toBe('[redacted]');
 });
 
 test('renews a minute before the hour is over', async () => {

@@ -1,4 +1,5 @@
-import { clip, HttpClient, type Network, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, clip } from '@quarterdeck/base';
+import { HttpClient, type Network } from '@quarterdeck/http';
 import * as z from 'zod';
 import type { Credentials } from './credentials.js';
 
@@ -78,15 +79,15 @@ export class Auth0Tokens implements Credentials {
   }
 }
 
-function explainDenial(status: number, body: unknown): ToolError {
+function explainDenial(status: number, body: unknown): AppError {
   if (status === 429 || status >= 500) {
-    return new ToolError('unavailable', `Auth0 gave no token (HTTP ${status}).`, {
+    return new AppError('unavailable', `Auth0 gave no token (HTTP ${status}).`, {
       hint: 'Try again shortly.',
     });
   }
   const denial = Denial.safeParse(body).data;
   const reason = clip(denial?.error_description ?? denial?.error ?? `HTTP ${status}`, 300);
-  return new ToolError('authentication', `Auth0 gave no token: ${reason}`, {
+  return new AppError('authentication', `Auth0 gave no token: ${reason}`, {
     hint: 'Check AUTH0_DOMAIN, AUTH0_AUDIENCE, AUTH0_RUNNER_CLIENT_ID and AUTH0_RUNNER_CLIENT_SECRET, or run `npx nx secrets orchestrator-mcp`.',
   });
 }

@@ -1,7 +1,8 @@
+import { COORDINATOR_HEADER, newId } from '@quarterdeck/coordinator-protocol';
 import { serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { COORDINATOR_HEADER, CoordinatorClient, fixedToken, newId } from './index.js';
+import { CoordinatorClient, fixedToken } from './index.js';
 
 const backend = await serveHandlers();
 const client = new CoordinatorClient({ url: backend.url, timeoutMs: 20_000, credentials: fixedToken('t') });

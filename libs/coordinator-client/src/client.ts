@@ -1,13 +1,19 @@
-import type { HttpRequest } from '@quarterdeck/mcp-core';
+import {
+  Blueprint,
+  Run,
+  RunAccepted,
+  Runner,
+  type RunRequest,
+  Session,
+  SessionEvent,
+  SessionResult,
+  type SessionStatus,
+  type SessionWait,
+} from '@quarterdeck/coordinator-protocol';
+import type { HttpRequest } from '@quarterdeck/http';
 import * as z from 'zod';
 import { Connection, type ConnectionOptions } from './connection.js';
 import { Refusal } from './refusal.js';
-import { Blueprint } from './wire/blueprint.js';
-import { SessionEvent } from './wire/event.js';
-import { Run, RunAccepted, type RunRequest } from './wire/run.js';
-import { Runner } from './wire/runner.js';
-import { SessionResult } from './wire/report.js';
-import { Session, type SessionStatus, type SessionWait } from './wire/session.js';
 
 export type CoordinatorClientOptions = ConnectionOptions;
 
@@ -34,7 +40,7 @@ const Stopped = z.object({ stopped_session_ids: z.array(z.string()).default([]) 
 const Runners = z.object({ runners: z.array(Runner) });
 const Done = z.object({ ok: z.literal(true) });
 
-/** The coordinator's client routes. What does not exist is `undefined`; any other failure is a ToolError. */
+/** The coordinator's client routes. What does not exist is `undefined`; any other failure is an AppError. */
 export class CoordinatorClient {
   readonly connection: Connection;
 

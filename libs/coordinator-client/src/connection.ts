@@ -1,15 +1,9 @@
-import {
-  HttpClient,
-  type HttpRequest,
-  type HttpResponse,
-  isToolError,
-  type Network,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+import { AppError, isAppError } from '@quarterdeck/base';
+import { COORDINATOR_HEADER } from '@quarterdeck/coordinator-protocol';
+import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/http';
 import * as z from 'zod';
 import { type Credentials, runToken } from './credentials.js';
 import { CHECK_ADDRESS, toRefusal } from './refusal.js';
-import { COORDINATOR_HEADER } from './wire/run.js';
 
 export interface ConnectionOptions {
   url: string | URL;
@@ -35,7 +29,7 @@ const Health = z.object({ status: z.string() });
 const NO_CREDENTIALS =
   'Set AGENT_ORCHESTRATOR_TOKEN or the four AUTH0_ variables, or run `npx nx secrets orchestrator-mcp`.';
 
-/** Authenticated, schema-checked requests to a coordinator. Every failure is a ToolError. */
+/** Authenticated, schema-checked requests to a coordinator. Every failure is an AppError. */
 export class Connection {
   constructor(
     private readonly options: ConnectionOptions,
@@ -82,7 +76,7 @@ export class Connection {
     if (parsed.success) return parsed.data;
     const field = parsed.error.issues[0]?.path.join('.');
     const fault = field ? `an unexpected "${field}"` : 'something other than the expected JSON';
-    throw new ToolError('upstream', `${this.address} answered ${request.path} with ${fault}.`, {
+    throw new AppError('upstream', `${this.address} answered ${request.path} with ${fault}.`, {
       hint: CHECK_ADDRESS,
       cause: parsed.error,
     });
@@ -99,7 +93,7 @@ export class Connection {
     try {
       return await this.call(schema, request(encodeURIComponent(Buffer.from(id).toString())));
     } catch (error) {
-      if (isToolError(error, 'not_found')) return undefined;
+      if (isAppError(error, 'not_found')) return undefined;
       throw error;
     }
   }

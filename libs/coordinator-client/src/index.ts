@@ -4,12 +4,3 @@ export { Connection, type ConnectionOptions, type CoordinatorRequest } from './c
 export { type Credentials, fixedToken } from './credentials.js';
 export { Refusal } from './refusal.js';
 export { COORDINATOR_SETTINGS, connectionOptions, tenantUrl } from './settings.js';
-export * from './wire/blueprint.js';
-export * from './wire/demands.js';
-export * from './wire/event.js';
-export * from './wire/ids.js';
-export { JsonObject } from './wire/json.js';
-export * from './wire/report.js';
-export * from './wire/run.js';
-export * from './wire/runner.js';
-export * from './wire/session.js';

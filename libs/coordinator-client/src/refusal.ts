@@ -1,8 +1,9 @@
-import { clip, type ErrorCode, ErrorSchema, type HttpResponse, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, clip, ERROR_CODES, type ErrorCode } from '@quarterdeck/base';
+import type { HttpResponse } from '@quarterdeck/http';
 import * as z from 'zod';
 
 /** An answer of the coordinator that is no success. */
-export class Refusal extends ToolError {
+export class Refusal extends AppError {
   constructor(
     readonly status: number,
     code: ErrorCode,
@@ -67,7 +68,7 @@ function classifyReason(detail: z.output<typeof Reason>): [ErrorCode, string] | 
       return ['not_found', 'Call list_agent_blueprints for the names.'];
     default: {
       // Our own coordinator speaks in our error codes.
-      const code = ErrorSchema.shape.code.safeParse(detail.error).data;
+      const code = ERROR_CODES.find((known) => known === detail.error);
       const hint = detail.hint ?? (code && HINTS[code]);
       return code && hint ? [code, hint] : undefined;
     }

@@ -1,11 +1,5 @@
-import {
-  isLoopback,
-  type Network,
-  networkFrom,
-  type ServiceContext,
-  type Settings,
-  type SettingSpec,
-} from '@quarterdeck/mcp-core';
+import type { ServiceContext, Settings, SettingSpec } from '@quarterdeck/base';
+import { isLoopback, type Network, networkFrom } from '@quarterdeck/http';
 import { Auth0Tokens } from './auth0.js';
 import type { ConnectionOptions } from './connection.js';
 import { type Credentials, fixedToken } from './credentials.js';

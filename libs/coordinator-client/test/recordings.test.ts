@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Blueprint, Run, RunRequest, SessionEvent } from '@quarterdeck/coordinator-protocol';
 import { recordingsPath, serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { afterAll, expect, test } from 'vitest';
-import { Blueprint, CoordinatorClient, Run, RunRequest, SessionEvent } from '../src/index.js';
+import { CoordinatorClient } from '../src/index.js';
 
 const folder = recordingsPath('coordinator/recorded');
 const exchanges = folder

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-client';
+import { RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-protocol';
 import { type Kysely, type RawBuilder, sql, type SqlBool } from 'kysely';
 import { HttpRefusal } from './refusal.js';
 import type { Schema, SessionRow } from './store/schema.js';

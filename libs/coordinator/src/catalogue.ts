@@ -1,5 +1,5 @@
-import type { Blueprint, Demands } from '@quarterdeck/coordinator-client';
-import { clip, nearestNames } from '@quarterdeck/mcp-core';
+import { clip, nearestNames } from '@quarterdeck/base';
+import type { Blueprint, Demands } from '@quarterdeck/coordinator-protocol';
 import { builtInBlueprints } from './blueprints/built-in.js';
 import { profileBlueprint, runnerAgentBlueprint } from './blueprints/index.js';
 import type { Engine } from './engine.js';

@@ -1,5 +1,5 @@
-import type { ServiceContext } from '@quarterdeck/mcp-core';
-import { listen } from '@quarterdeck/mcp-core/http';
+import type { ServiceContext } from '@quarterdeck/base';
+import { listen } from '@quarterdeck/http/server';
 import { type Engine, limitsFrom } from './engine.js';
 import { createApp } from './http/app.js';
 import { blueprintLibraryOf, checkAgentsFolder } from './inspect.js';

@@ -1,4 +1,4 @@
-import type { Environment, Settings } from '@quarterdeck/mcp-core';
+import type { Environment, Settings } from '@quarterdeck/base';
 import type { BlueprintLibrary } from './blueprints/index.js';
 import type { Store } from './store/store.js';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Check, Settings } from '@quarterdeck/base';
 import { checkDatabase } from '@quarterdeck/database';
-import type { Check, Settings } from '@quarterdeck/mcp-core';
 import { BlueprintLibrary } from './blueprints/index.js';
 import { migrations } from './store/migrations.js';
 

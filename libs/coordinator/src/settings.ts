@@ -1,5 +1,5 @@
+import type { SettingSpec } from '@quarterdeck/base';
 import { databaseSettings } from '@quarterdeck/database';
-import type { SettingSpec } from '@quarterdeck/mcp-core';
 import { COORDINATOR_AUTH_SETTINGS } from './auth/settings.js';
 
 export const COORDINATOR_SERVER_SETTINGS: readonly SettingSpec[] = [

@@ -1,4 +1,4 @@
-import type { Logger } from '@quarterdeck/mcp-core';
+import type { Logger } from '@quarterdeck/base';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import type { Engine, Limits } from './engine.js';
 import { canTake, type KnownRunner, loadRunners } from './runners/known-runners.js';

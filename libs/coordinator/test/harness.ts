@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import type { ClaimedRun, PollAnswer, Run, RunAccepted, Session } from '@quarterdeck/coordinator-client';
-import { createContext, type ServiceContext, Settings } from '@quarterdeck/mcp-core';
+import { createContext, type ServiceContext, Settings } from '@quarterdeck/base';
+import type { ClaimedRun, PollAnswer, Run, RunAccepted, Session } from '@quarterdeck/coordinator-protocol';
 import { startPostgres, temporaryFolder, type TestPostgres } from '@quarterdeck/testing';
 import { afterAll, describe, onTestFinished } from 'vitest';
 import {
   type Coordinator,
-  type CoordinatorOptions,
   COORDINATOR_SERVER_SETTINGS,
+  type CoordinatorOptions,
   startCoordinator,
 } from '../src/index.js';
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { isRecord } from '@quarterdeck/mcp-core';
+import { isRecord } from '@quarterdeck/base';
 import { expect, onTestFinished } from 'vitest';
 import type { Api } from './harness.js';
 

@@ -1,4 +1,4 @@
-import { isRecord } from '@quarterdeck/mcp-core';
+import { isRecord } from '@quarterdeck/base';
 import { recordingsPath } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { agentFile, type Files, writeBlueprints } from './blueprint-files.js';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { COORDINATOR_HEADER, type SessionEvent } from '@quarterdeck/coordinator-client';
+import { COORDINATOR_HEADER, type SessionEvent } from '@quarterdeck/coordinator-protocol';
 import { expect, it } from 'vitest';
 import { agentFile, writeBlueprints } from './blueprint-files.js';
 import { describeOnBothEngines } from './harness.js';

@@ -1,4 +1,4 @@
-import type { Session, SessionEvent } from '@quarterdeck/coordinator-client';
+import type { Session, SessionEvent } from '@quarterdeck/coordinator-protocol';
 import { expect, it } from 'vitest';
 import { HttpRefusal } from '../src/refusal.js';
 import { describeOnBothEngines } from './harness.js';

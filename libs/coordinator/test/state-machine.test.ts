@@ -1,4 +1,4 @@
-import type { ClaimedRun, PollAnswer, Run, Session } from '@quarterdeck/coordinator-client';
+import type { ClaimedRun, PollAnswer, Run, Session } from '@quarterdeck/coordinator-protocol';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { type Api, describeOnBothEngines, type FakeRunner } from './harness.js';

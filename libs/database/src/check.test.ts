@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { Settings } from '@quarterdeck/mcp-core';
+import { Settings } from '@quarterdeck/base';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, test, vi } from 'vitest';
 import { CREATE } from '../test/notes.js';

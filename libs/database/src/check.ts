@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { checkHomeWritable } from '@quarterdeck/mcp-core';
+import { checkHomeWritable } from '@quarterdeck/base';
 import type { DatabaseOptions } from './database.js';
 import { loadEngine } from './open.js';
 import { postgresTarget } from './settings.js';

@@ -1,4 +1,4 @@
-import { sleep } from '@quarterdeck/mcp-core';
+import { sleep } from '@quarterdeck/base';
 import { Kysely, type Transaction } from 'kysely';
 import type { Database, Listener, Migration } from './database.js';
 import type { Engine, Notification, Receiver, Statement } from './engine.js';

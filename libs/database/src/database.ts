@@ -1,4 +1,4 @@
-import type { Settings } from '@quarterdeck/mcp-core';
+import type { Settings } from '@quarterdeck/base';
 import type { CompiledQuery, Kysely, Transaction } from 'kysely';
 
 export type DatabaseKind = 'sqlite' | 'postgres';

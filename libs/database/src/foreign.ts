@@ -1,4 +1,4 @@
-import { messageOf, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, messageOf } from '@quarterdeck/base';
 import { loadSqlite } from './sqlite/native.js';
 
 type Row = Record<string, unknown>;
@@ -37,11 +37,11 @@ export async function readForeignTable(address: string, table: string): Promise<
   const isPostgres = /^postgres(ql)?:\/\//i.test(url);
   const file = url.replace(/^sqlite:\/\/\//i, '');
   if (!isPostgres && file.includes('://'))
-    throw new ToolError('invalid_input', 'The address is neither PostgreSQL nor SQLite.', { hint });
+    throw new AppError('invalid_input', 'The address is neither PostgreSQL nor SQLite.', { hint });
   try {
     return await (isPostgres ? readPostgres(url, table) : readSqlite(file, table));
   } catch (error) {
-    if (error instanceof ToolError) throw error;
-    throw new ToolError('upstream', `The table "${table}" cannot be read: ${messageOf(error)}.`, { hint });
+    if (error instanceof AppError) throw error;
+    throw new AppError('upstream', `The table "${table}" cannot be read: ${messageOf(error)}.`, { hint });
   }
 }

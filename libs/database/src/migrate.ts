@@ -1,4 +1,4 @@
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 import { type Kysely, sql } from 'kysely';
 import type { Migration } from './database.js';
 import type { Engine } from './engine.js';
@@ -18,7 +18,7 @@ export async function migrate(
   const unknown = applied.find(({ name }, index) => name !== migrations[index]?.name);
   if (unknown) {
     const writer = applied.length > migrations.length ? 'a newer' : 'a different';
-    throw new ToolError(
+    throw new AppError(
       'conflict',
       `${engine.description} was set up by ${writer} Quarterdeck: it has schema version ${applied.length} with the step "${unknown.name}", which this one (schema version ${migrations.length}) does not know. Nothing was changed.`,
       { hint: 'Upgrade Quarterdeck here, or give it another database or QUARTERDECK_HOME.' },

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { ensureHome } from '@quarterdeck/mcp-core';
+import { ensureHome } from '@quarterdeck/base';
 import type { Database, DatabaseOptions } from './database.js';
 import type { Engine } from './engine.js';
 import { postgresTarget } from './settings.js';

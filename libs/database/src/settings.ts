@@ -1,4 +1,4 @@
-import { type Backend, type Settings, type SettingSpec, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, type Backend, type Settings, type SettingSpec } from '@quarterdeck/base';
 import type { DatabaseOptions } from './database.js';
 
 const SHARED_SETTING = 'DATABASE_URL';
@@ -41,7 +41,7 @@ export function postgresTarget(settings: Settings, urlSetting: string): Postgres
   if (/^postgres(ql)?:\/\//i.test(url)) return { url, setting, inheritedHint };
   if (!inheritedHint)
     throw settings.invalid(setting, `an address that starts with postgres://, or ${SQLITE}`);
-  throw new ToolError('not_configured', `${setting} is not a postgres:// address.`, { hint: inheritedHint });
+  throw new AppError('not_configured', `${setting} is not a postgres:// address.`, { hint: inheritedHint });
 }
 
 /** For a manifest: it opens nothing, and holds no password. */

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 import {
   freePort,
   type RunningBin,

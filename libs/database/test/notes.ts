@@ -1,4 +1,4 @@
-import { Settings } from '@quarterdeck/mcp-core';
+import { Settings } from '@quarterdeck/base';
 import { type Generated, sql } from 'kysely';
 import { type Database, databaseSettings, type Migration, openDatabase } from '../src/index.js';
 

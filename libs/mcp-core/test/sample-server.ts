@@ -1,8 +1,20 @@
 import { PassThrough } from 'node:stream';
+import { AppError, sleep } from '@quarterdeck/base';
 import { cleanEnvironment } from '@quarterdeck/testing';
 import * as z from 'zod';
-import { changes, failedRow, fromRows, ok, READS, ResultRow, resultRow, runCli } from '../src/index.js';
-import { type ServerDefinition, sleep, ToolError, toolsFor, warning } from '../src/index.js';
+import {
+  changes,
+  failedRow,
+  fromRows,
+  ok,
+  READS,
+  ResultRow,
+  resultRow,
+  runCli,
+  type ServerDefinition,
+  toolsFor,
+  warning,
+} from '../src/index.js';
 
 const defineTool = toolsFor<{ steps: string[] }>();
 const change = changes({ destructive: true, idempotent: false });
@@ -51,7 +63,7 @@ export const sampleServer: ServerDefinition<{ steps: string[] }> = {
       async handler(_, { deadline, signal, progress }) {
         progress({ message: 'Waiting', done: 0, total: 2 });
         progress({ message: 'Still waiting' });
-        await sleep(deadline - Date.now(), signal);
+        await sleep(deadline.leftMs, signal);
         return warning('Call again.', {});
       },
     }),
@@ -65,7 +77,7 @@ export const sampleServer: ServerDefinition<{ steps: string[] }> = {
           services.steps.push('stopped');
           await sleep(100, signal);
           services.steps.push('started');
-          const stuck = new ToolError('conflict', 'It is stuck.', { hint: 'Free it.' });
+          const stuck = new AppError('conflict', 'It is stuck.', { hint: 'Free it.' });
           const results = names.map((name) =>
             name === 'stuck' ? failedRow(name, stuck) : resultRow(name, 'Up.'),
           );

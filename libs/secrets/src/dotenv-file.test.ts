@@ -1,4 +1,4 @@
-import { parseDotenv } from '@quarterdeck/mcp-core';
+import { parseDotenv } from '@quarterdeck/base';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { valuesOf, withValues } from './dotenv-file.js';

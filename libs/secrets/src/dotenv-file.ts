@@ -1,11 +1,11 @@
 import {
+  AppError,
   type DotenvEntry,
   formatDotenvEntry,
   parseDotenv,
   readTextIfExists,
   systemCode,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
 
 export interface DotenvFile {
   text: string;
@@ -18,7 +18,7 @@ export function readDotenvFile(file: string): DotenvFile | undefined {
   try {
     text = readTextIfExists(file);
   } catch (error) {
-    throw new ToolError('not_configured', `${file} cannot be read (${systemCode(error)}).`, {
+    throw new AppError('not_configured', `${file} cannot be read (${systemCode(error)}).`, {
       hint: 'Check that it is a file that you may read.',
       cause: error,
     });
@@ -27,7 +27,7 @@ export function readDotenvFile(file: string): DotenvFile | undefined {
   // Bytes that did not decode would be written back as something else.
   const damaged = text.split('\n').findIndex((line) => line.includes('\ufffd') || line.includes('\0'));
   if (damaged >= 0) {
-    throw new ToolError('not_configured', `${file}, line ${damaged + 1}: the text is not UTF-8.`, {
+    throw new AppError('not_configured', `${file}, line ${damaged + 1}: the text is not UTF-8.`, {
       hint: 'Save the file as UTF-8.',
     });
   }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { execFile } from 'node:child_process';
-import { clip, type Environment, maskCredentials, type Redactor, systemCode } from '@quarterdeck/mcp-core';
+import { clip, type Environment, maskCredentials, type Redactor, systemCode } from '@quarterdeck/base';
 
 export interface Failure {
   problem: string;
@@ -108,7 +108,7 @@ function explain(error: Error & { killed?: boolean }, stderr: string, options: R
   }
   const known = KNOWN_FAILURES.find(([fragment]) => fragment.test(stderr));
   if (known) return known[1];
-  const said = /^\[ERROR\][\d/: ]*(.+)/m.exec(maskCredentials(options.redactor.clean(stderr)))?.[1];
+  const said = /^\[ERROR\][\d/: ]*(.+)/m.exec(maskCredentials(options.redactor.mask(stderr)))?.[1];
   return {
     problem: said ? `\`op\` failed: ${clip(said, 300)}` : '`op` failed without an error line.',
     repair: 'Run `op whoami`, then `op read` with this reference, to see why.',

@@ -1,4 +1,5 @@
-import { countOf, formatTable } from '@quarterdeck/mcp-core';
+import { countOf } from '@quarterdeck/base';
+import { formatTable } from '@quarterdeck/terminal';
 import type { SyncFailed, SyncSucceeded } from './sync.js';
 
 interface Files {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { Settings } from '@quarterdeck/mcp-core';
+import { Settings } from '@quarterdeck/base';
 import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { standInOp } from '../test/stand-in-op.js';

@@ -1,13 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import {
-  type Environment,
-  mapConcurrently,
-  Redactor,
-  systemCode,
-  ToolError,
-  writeFileAtomically,
-} from '@quarterdeck/mcp-core';
+import { AppError, type Environment, Redactor, systemCode, writeFileAtomically } from '@quarterdeck/base';
+import pLimit from 'p-limit';
 import { type DotenvFile, readDotenvFile, valuesOf, withValues } from './dotenv-file.js';
 import { type Failure, type ReadOptions, readReference } from './one-password.js';
 import { fillReferences, hasStrayReference, referencesIn } from './references.js';
@@ -47,12 +41,12 @@ export type SyncResult = SyncSucceeded | SyncFailed;
 function readTemplate({ template, out, only }: SyncOptions): Map<string, string> {
   const file = readDotenvFile(template);
   if (!file) {
-    throw new ToolError('not_found', `The template ${template} does not exist.`, {
+    throw new AppError('not_found', `The template ${template} does not exist.`, {
       hint: 'Name an existing file with --template.',
     });
   }
   if (fs.existsSync(out) && fs.realpathSync(out) === fs.realpathSync(template)) {
-    throw new ToolError('invalid_input', `${out} is the template itself, whose references would be lost.`, {
+    throw new AppError('invalid_input', `${out} is the template itself, whose references would be lost.`, {
       hint: 'Name another file with --out.',
     });
   }
@@ -70,7 +64,7 @@ async function readAll(references: string[], options: ReadOptions): Promise<Map<
   };
   // The first goes alone, so that a locked 1Password prompts once.
   const first = await Promise.all(references.slice(0, 1).map(read));
-  return new Map([...first, ...(await mapConcurrently(references.slice(1), CONCURRENT_READS, read))]);
+  return new Map([...first, ...(await pLimit(CONCURRENT_READS).map(references.slice(1), read))]);
 }
 
 function save(out: string, text: string): void {
@@ -78,7 +72,7 @@ function save(out: string, text: string): void {
     fs.mkdirSync(path.dirname(out), { recursive: true, mode: 0o700 });
     writeFileAtomically(out, text, 0o600);
   } catch (error) {
-    throw new ToolError('forbidden', `${out} cannot be written (${systemCode(error)}).`, {
+    throw new AppError('forbidden', `${out} cannot be written (${systemCode(error)}).`, {
       hint: "Check its folder's permissions and free space, or name another file with --out.",
       cause: error,
     });
@@ -112,7 +106,7 @@ function merge(
 
 /**
  * Fills a `.env` file from a template's `op://` references: all of them, or nothing is written.
- * A file that cannot be read, parsed or written is a thrown ToolError.
+ * A file that cannot be read, parsed or written is a thrown AppError.
  */
 export async function syncSecrets(options: SyncOptions): Promise<SyncResult> {
   const wanted = readTemplate(options);

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { HttpClient, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { HttpClient } from '@quarterdeck/http';
 import { startSupervisord } from '@quarterdeck/testing';
 import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parseAddress, recentEvents, SupervisordClient } from './index.js';
@@ -60,7 +61,7 @@ describe.each(['socket', 'tcp'])('over %s', async (transport) => {
 it('gives the repair for a socket that it may not open', async () => {
   const spy = vi
     .spyOn(HttpClient.prototype, 'request')
-    .mockRejectedValue(new ToolError('forbidden', 'No.', { hint: '' }));
+    .mockRejectedValue(new AppError('forbidden', 'No.', { hint: '' }));
   onTestFinished(() => spy.mockRestore());
   await expect(
     new SupervisordClient(parseAddress('unix://closed.sock')).listProcesses(),

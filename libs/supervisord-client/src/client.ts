@@ -1,4 +1,5 @@
-import { HttpClient, type HttpResponse, isToolError, type Network, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, isAppError } from '@quarterdeck/base';
+import { HttpClient, type HttpResponse, type Network } from '@quarterdeck/http';
 import type { Endpoint } from './config/address.js';
 import { Fault, FAULTS } from './rpc/fault.js';
 import { asFault, readReply, type RpcValue, unexpectedReply } from './rpc/reply-reader.js';
@@ -97,7 +98,7 @@ export class SupervisordClient {
   async listProcesses(signal?: AbortSignal): Promise<ProcessInfo[]> {
     const rows = await this.call(['getAllProcessInfo'], signal).catch((error: unknown) => {
       if (!(error instanceof Fault) || error.faultCode !== FAULTS.BAD_NAME) throw error;
-      throw new ToolError('upstream', `supervisord cannot list its processes (${error.faultString}).`, {
+      throw new AppError('upstream', `supervisord cannot list its processes (${error.faultString}).`, {
         hint: 'It takes a member called * for the whole group. Rename that program.',
       });
     });
@@ -215,8 +216,8 @@ export class SupervisordClient {
         signal,
       })
       .catch((error: unknown) => {
-        if (!this.endpoint.socketPath || !isToolError(error, 'forbidden')) throw error;
-        throw new ToolError('forbidden', error.message, {
+        if (!this.endpoint.socketPath || !isAppError(error, 'forbidden')) throw error;
+        throw new AppError('forbidden', error.message, {
           hint:
             "Run as the socket's owner, or set chmod=0770 and chown=OWNER:YOUR_GROUP under " +
             '[unix_http_server] in supervisord.conf and restart the daemon.',
@@ -226,12 +227,12 @@ export class SupervisordClient {
     return readReply(response.body.toString());
   }
 
-  private refusal({ status }: HttpResponse): ToolError {
+  private refusal({ status }: HttpResponse): AppError {
     if (status === 401) {
       const problem = this.endpoint.username
         ? 'refused the user name or password'
         : 'wants a user name and password';
-      return new ToolError('authentication', `supervisord at ${this.address} ${problem}.`, {
+      return new AppError('authentication', `supervisord at ${this.address} ${problem}.`, {
         hint:
           'Set SUPERVISORD_USERNAME and SUPERVISORD_PASSWORD (the plain password, not a {SHA} hash), ' +
           'or run `npx nx secrets supervisord-mcp`.',
@@ -239,7 +240,7 @@ export class SupervisordClient {
     }
     const code =
       status === 403 ? 'forbidden' : [429, 502, 503, 504].includes(status) ? 'unavailable' : 'upstream';
-    return new ToolError(code, `${this.address} answered with HTTP ${status}.`, {
+    return new AppError(code, `${this.address} answered with HTTP ${status}.`, {
       hint:
         status === 500
           ? "The daemon's own log has the reason."

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { parseJson, pollUntil } from '@quarterdeck/mcp-core';
+import { Deadline, parseJson, pollUntil } from '@quarterdeck/base';
 import { binPath, cleanEnvironment, temporaryFolder } from './workspace.js';
 
 export interface RunningBin {
@@ -47,7 +47,7 @@ export function startBin(
     async logLine(message) {
       const read = (): Promise<Record<string, unknown> | undefined> => Promise.resolve(find(message));
       const { value } = await pollUntil(read, (line) => Boolean(line) || hasEnded, {
-        deadline: Date.now() + 30_000,
+        deadline: Deadline.in(30_000),
       });
       if (!value) throw new Error(`${bin} never logged "${message}":\n${output.stderr}`);
       return value;

@@ -1,6 +1,6 @@
 import os from 'node:os';
 import path from 'node:path';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 
 type Trait =
   '--load-only' | '--no-resume' | '--no-system-prompt' | '--no-http' | '--no-login' | '--mode-option';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 import { http, HttpResponse } from 'msw';
 import { serveHandlers } from './loopback.js';
 import { temporaryFolder } from './workspace.js';

@@ -1,9 +1,6 @@
 export { type LoopbackServer, serveHandlers } from './loopback.js';
 export { binPath, cleanEnvironment, freePort, recordingsPath, temporaryFolder } from './workspace.js';
 export { isAlive, runBin, type RunningBin, startBin } from './bins.js';
-export { connect, type Connection, connectTo, type Session } from './clients.js';
-export { describeContract } from './contract/index.js';
-export { openServer } from './in-process.js';
 export { startSupervisord, type TestSupervisord } from './supervisord.js';
 export { startPostgres, type TestPostgres } from './postgres.js';
 export { scriptedAgentCommand } from './fake-agent.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { pollUntil, systemCode } from '@quarterdeck/mcp-core';
+import { Deadline, pollUntil, systemCode } from '@quarterdeck/base';
 import { freePort, temporaryFolder } from './workspace.js';
 
 export interface TestPostgres {
@@ -76,7 +76,7 @@ fsync = ${fsync}
   const start = async (): Promise<void> => {
     if (server) return;
     // It refuses to start while a killed backend still holds the shared memory.
-    const { done } = await pollUntil(launch, Boolean, { deadline: Date.now() + 30_000, intervalMs: 100 });
+    const { done } = await pollUntil(launch, Boolean, { deadline: Deadline.in(30_000), intervalMs: 100 });
     if (!done) throw new Error(`PostgreSQL did not start: ${complaint}`);
   };
   await start();

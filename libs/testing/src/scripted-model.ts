@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { isRecord } from '@quarterdeck/mcp-core';
+import { isRecord } from '@quarterdeck/base';
 
 interface Message {
   role: string;

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { pollUntil } from '@quarterdeck/mcp-core';
+import { Deadline, pollUntil } from '@quarterdeck/base';
 import { freePort, temporaryFolder } from './workspace.js';
 
 export interface SupervisordOptions {
@@ -79,7 +79,7 @@ export async function startSupervisord(options: SupervisordOptions = {}): Promis
     const { value: isUp } = await pollUntil(
       () => accepts(address),
       (accepted) => accepted || child.exitCode !== null,
-      { deadline: Date.now() + 45_000 },
+      { deadline: Deadline.in(45_000) },
     );
     if (isUp) return;
     await stop();

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 
 /** A path in the recordings folder beside the checkout, or undefined where there is none: skip the test then. */
 export function recordingsPath(...parts: string[]): string | undefined {

@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
+import { packageInfo, sleep } from '@quarterdeck/base';
 import { startSimulator } from '@quarterdeck/coder-simulator';
-import { mapConcurrently, packageInfo, sleep } from '@quarterdeck/mcp-core';
-import { connect, runBin, startBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
+import { connect } from '@quarterdeck/contract-suite';
+import { runBin, startBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
 import { build } from 'esbuild';
+import pLimit from 'p-limit';
 import {
   type Benchmark,
   type Defer,
@@ -97,7 +99,7 @@ async function underLoad(
   const peakOver = async (calls: number): Promise<number> => {
     let peak = 0;
     for (let done = 0; done < calls; done += 1000) {
-      await mapConcurrently(Array.from({ length: 1000 }), 8, () => timedCall(session, tool));
+      await pLimit(8).map(Array.from({ length: 1000 }), () => timedCall(session, tool));
       session.server.output.stdout = '';
       peak = Math.max(peak, memoryMb(session.server.child.pid));
     }

@@ -1,5 +1,5 @@
 import { type Generation, type Simulator, startSimulator } from '@quarterdeck/coder-simulator';
-import { connect, type Connection } from '@quarterdeck/testing';
+import { connect, type Connection } from '@quarterdeck/contract-suite';
 import {
   type Benchmark,
   type Defer,

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import path from 'node:path';
-import { sleep } from '@quarterdeck/mcp-core';
+import { sleep } from '@quarterdeck/base';
 import { startBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
 import {
   type Benchmark,

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
-import { connect, type Connection, startSupervisord, type TestSupervisord } from '@quarterdeck/testing';
+import { connect, type Connection } from '@quarterdeck/contract-suite';
+import { startSupervisord, type TestSupervisord } from '@quarterdeck/testing';
 import {
   type Benchmark,
   type Defer,

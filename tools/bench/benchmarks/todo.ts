@@ -1,6 +1,7 @@
 import path from 'node:path';
+import { connect, type Connection } from '@quarterdeck/contract-suite';
 import { loadSqlite } from '@quarterdeck/database';
-import { connect, type Connection, runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
+import { runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
 import { type Benchmark, type Defer, type Figure, medians, timedCall } from '../harness.js';
 
 const Sqlite = await loadSqlite();

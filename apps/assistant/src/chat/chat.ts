@@ -1,5 +1,5 @@
 import type { ErrorEvent } from '@quarterdeck/assistant-wire';
-import { isToolError, linkedController, unlessAborted } from '@quarterdeck/mcp-core';
+import { isAppError, linkedController, unlessAborted } from '@quarterdeck/base';
 import { Refusal, TurnError } from '../errors.js';
 import { milliseconds, wholeNumber } from '../settings.js';
 import type { StoredItem } from '../threads/schema.js';
@@ -21,7 +21,7 @@ export interface Admitted {
 const MAX_HISTORY_ITEMS = 2000;
 
 const explain = (error: unknown): string =>
-  isToolError(error) ? `${error.message} ${error.hint}` : "See the assistant's log.";
+  isAppError(error) ? `${error.message} ${error.hint}` : "See the assistant's log.";
 
 /** Lets turns in, within the limits, and sees each to its end. */
 export class Chat {
@@ -117,7 +117,7 @@ export class Chat {
       answerIdOf(userItem),
     );
     const toEvent = (error: unknown): ErrorEvent => {
-      if (error instanceof TurnError) return { ...error.toEvent(), message: redactor.clean(error.message) };
+      if (error instanceof TurnError) return { ...error.toEvent(), message: redactor.mask(error.message) };
       logger.error('turn crashed', { request_id, error });
       return {
         error_type: 'tool_execution_failed',

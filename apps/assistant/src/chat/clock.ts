@@ -1,7 +1,9 @@
+import { Deadline } from '@quarterdeck/base';
+
 /** A turn's time limit, which stands still while a person decides. */
 export class Clock {
   private timer: NodeJS.Timeout | undefined;
-  private endsAt = 0;
+  private endsAt = Deadline.NEVER;
   private pauses = 0;
   private isStopped = false;
 
@@ -12,13 +14,13 @@ export class Clock {
     this.run();
   }
 
-  /** In epoch ms, as things stand. */
-  get deadline(): number {
-    return this.pauses > 0 ? Date.now() + this.leftMs : this.endsAt;
+  /** When the time is up, if no further pause comes. */
+  get deadline(): Deadline {
+    return this.pauses > 0 ? Deadline.in(this.leftMs) : this.endsAt;
   }
 
   async pausedFor<T>(wait: Promise<T>): Promise<T> {
-    this.leftMs = this.deadline - Date.now();
+    this.leftMs = this.deadline.leftMs;
     this.pauses++;
     clearTimeout(this.timer);
     try {
@@ -34,7 +36,7 @@ export class Clock {
   }
 
   private run(): void {
-    this.endsAt = Date.now() + this.leftMs;
+    this.endsAt = Deadline.in(this.leftMs);
     this.timer = setTimeout(this.onExpiry, this.leftMs);
   }
 }

@@ -1,5 +1,6 @@
 import type { Approval, PendingAction } from '@quarterdeck/assistant-wire';
-import { countOf, type Reply, type ResultRow, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, countOf } from '@quarterdeck/base';
+import type { Reply, ResultRow } from '@quarterdeck/mcp-core';
 import { type CallOptions, failure } from '../servers/connection.js';
 import { TODO_SERVER } from '../servers/servers.js';
 import type { Answer } from './approvals.js';
@@ -90,7 +91,7 @@ export class Gate {
       const answer = await answering;
       if (answer === 'approved') return undefined;
       return failure(
-        new ToolError('forbidden', DECLINED[answer], { hint: 'Tell them so, and do not try another way.' }),
+        new AppError('forbidden', DECLINED[answer], { hint: 'Tell them so, and do not try another way.' }),
       );
     });
   }

@@ -1,5 +1,5 @@
 import type { AgentInputItem } from '@openai/agents-core';
-import { clip } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/base';
 import type { Replay, StoredItem } from '../threads/schema.js';
 
 /** An old result has been acted on, and the model can call again for a fresh one. */

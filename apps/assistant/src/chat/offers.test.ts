@@ -1,3 +1,4 @@
+import { Deadline } from '@quarterdeck/base';
 import { expect, test } from 'vitest';
 import { completeArguments } from './offers.js';
 
@@ -10,6 +11,6 @@ test.each([
   ['5', 5],
   [300, 20],
 ])('in a turn with 30 s left, a wait of %j becomes %i s', (timeout_seconds, expected) => {
-  const turn = { timeZone: 'UTC', deadline: Date.now() + 30_900 };
+  const turn = { timeZone: 'UTC', deadline: Deadline.in(30_900) };
   expect(completeArguments(tool, { timeout_seconds }, turn)).toEqual({ timeout_seconds: expected });
 });

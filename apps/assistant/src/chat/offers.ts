@@ -1,4 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { Deadline } from '@quarterdeck/base';
 import type { Connection } from '../servers/connection.js';
 
 /** A tool, and the server that has it. */
@@ -29,9 +30,9 @@ export function offersOf(servers: Connection[]): Map<string, Offer> {
 export function completeArguments(
   tool: Tool,
   given: Record<string, unknown>,
-  turn: { timeZone: string; deadline: number },
+  turn: { timeZone: string; deadline: Deadline },
 ): Record<string, unknown> {
-  const seconds = Math.max(1, Math.floor((turn.deadline - Date.now()) / 1000) - RESERVE_SECONDS);
+  const seconds = Math.max(1, Math.floor(turn.deadline.leftMs / 1000) - RESERVE_SECONDS);
   // 0 asks for a look without a wait.
   const wanted = given.timeout_seconds === 0 ? 0 : Number(given.timeout_seconds) || seconds;
   return {

@@ -1,4 +1,4 @@
-import { countOf } from '@quarterdeck/mcp-core';
+import { countOf } from '@quarterdeck/base';
 
 type Fields = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { timeZoneNamed } from '@quarterdeck/mcp-core';
+import { timeZoneNamed } from '@quarterdeck/base';
 import * as z from 'zod';
 import { Refusal } from '../errors.js';
 

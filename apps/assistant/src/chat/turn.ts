@@ -6,7 +6,8 @@ import {
   tool as defineTool,
 } from '@openai/agents-core';
 import type { Approval } from '@quarterdeck/assistant-wire';
-import { type ErrorCode, isRecord, parseJson, type Reply, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, type ErrorCode, isRecord, parseJson } from '@quarterdeck/base';
+import type { Reply } from '@quarterdeck/mcp-core';
 import type { Parts } from '../assistant.js';
 import { TurnError } from '../errors.js';
 import type { ModelCall } from '../model/reply.js';
@@ -182,5 +183,5 @@ export class Turn {
 }
 
 function unreadable(message: string): Reply {
-  return failure(new ToolError('invalid_input', message, { hint: 'Correct the call.' }));
+  return failure(new AppError('invalid_input', message, { hint: 'Correct the call.' }));
 }

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Status } from '@quarterdeck/assistant-wire';
-import { isToolError, packageInfo } from '@quarterdeck/mcp-core';
-import { bearerToken, metricsResponse } from '@quarterdeck/mcp-core/http';
+import { Deadline, isAppError, packageInfo } from '@quarterdeck/base';
+import { bearerToken } from '@quarterdeck/http';
+import { metricsResponse } from '@quarterdeck/http/server';
 import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import type { Parts } from '../assistant.js';
+import { reportOf } from '../breaker.js';
 import { ApprovalBody, parseBody, RequestId } from '../chat/request.js';
 import { Refusal } from '../errors.js';
 import { answerChatKit } from './chatkit.js';
@@ -39,7 +41,10 @@ function frontDoor({ door }: Parts): MiddlewareHandler<Env> {
 }
 
 function health({ gemini, servers, metrics }: Parts, context: Context<Env>, startedAt: number): Response {
-  const circuit_breakers = { mcp_server: servers.todo.breaker.report(), gemini_api: gemini.breaker.report() };
+  const circuit_breakers = {
+    mcp_server: reportOf(servers.todo.breaker),
+    gemini_api: reportOf(gemini.breaker),
+  };
   const open = Object.values(circuit_breakers).filter(({ state }) => state === 'open').length;
   const status = (['healthy', 'degraded', 'unhealthy'] as const)[open];
   const times = {
@@ -58,14 +63,14 @@ function statusOf({ gemini, servers, chat, timeZone, redactor }: Parts): Status 
     time_zone: timeZone,
     max_input_length: chat.maxLength,
     model: { configured: gemini.isConfigured, name: gemini.usual, escalation: gemini.stronger ?? null },
-    servers: redactor.cleanDeep(servers.statuses()),
+    servers: redactor.maskFields(servers.statuses()),
   };
 }
 
 function toRefusal(error: unknown, { logger, redactor }: Parts, request_id: string): Refusal {
   if (error instanceof Refusal) return error;
-  if (isToolError(error))
-    return new Refusal(503, 'SERVICE_UNAVAILABLE', redactor.clean(`${error.message} ${error.hint}`));
+  if (isAppError(error))
+    return new Refusal(503, 'SERVICE_UNAVAILABLE', redactor.mask(`${error.message} ${error.hint}`));
   logger.error('request failed', { request_id, error });
   return new Refusal(500, 'INTERNAL', "The request failed. See the assistant's log.");
 }
@@ -114,7 +119,7 @@ export function createApp(parts: Parts): Hono<Env> {
       const server = await servers.named(context.req.param('server'), signal);
       if (!server)
         throw new Refusal(404, 'SERVER_NOT_FOUND', 'No such server is attached. GET /api/status lists them.');
-      const options = { signal, deadline: Date.now() + TOOL_CALL_MS, requestId: context.var.requestId };
+      const options = { signal, deadline: Deadline.in(TOOL_CALL_MS), requestId: context.var.requestId };
       return context.json((await server.call(context.req.param('tool'), args, options)).envelope);
     })
     .get('/metrics', () => metricsResponse(metrics.registry))

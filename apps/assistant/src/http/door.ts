@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
-import { isSameToken, loadToken, newToken, type Settings } from '@quarterdeck/mcp-core';
-import { type Authenticate, foreignRequestProblem, type HostRules } from '@quarterdeck/mcp-core/http';
+import { type Authenticate, isSameToken, loadToken, newToken, NO_AUTHENTICATION } from '@quarterdeck/auth';
+import { isAppError, type Settings } from '@quarterdeck/base';
+import { checkHostAndOrigin, type HostRules } from '@quarterdeck/http';
 import { Refusal } from '../errors.js';
 
 const SESSION_MS = 30 * 86_400_000;
@@ -22,7 +23,7 @@ export class Door {
     private readonly authenticate: Authenticate,
   ) {
     this.rules = { host, allowedHosts: settings.list('MCP_ALLOWED_HOSTS') };
-    this.key = authenticate === 'none' ? newToken() : loadToken(settings);
+    this.key = authenticate === NO_AUTHENTICATION ? newToken() : loadToken(settings);
     this.corsOrigins = settings.list('ASSISTANT_CORS_ORIGINS').map((origin) => {
       if (/^https?:\/\/[^*]+$/i.test(origin) && URL.canParse(origin)) return new URL(origin).origin;
       throw settings.invalid('ASSISTANT_CORS_ORIGINS', 'a list of origins such as https://app.example.com');
@@ -31,20 +32,23 @@ export class Door {
 
   /** The code is in the fragment, which a browser sends to no server or proxy. */
   linkTo(origin: string): string {
-    return this.authenticate === 'none' ? `${origin}/` : `${origin}/#code=${this.code}`;
+    return this.authenticate === NO_AUTHENTICATION ? `${origin}/` : `${origin}/#code=${this.code}`;
   }
 
   checkPlace({ host, origin }: { host?: string; origin?: string }): void {
-    const problem = foreignRequestProblem(
-      { host, origin: this.corsOrigins.includes(origin ?? '') ? undefined : origin },
-      this.rules,
-    );
-    if (problem) throw new Refusal(403, 'FORBIDDEN', problem);
+    try {
+      checkHostAndOrigin(
+        { host, origin: this.corsOrigins.includes(origin ?? '') ? undefined : origin },
+        this.rules,
+      );
+    } catch (error) {
+      throw isAppError(error) ? new Refusal(403, 'FORBIDDEN', `${error.message} ${error.hint}`) : error;
+    }
   }
 
   async checkToken(token: string | undefined): Promise<void> {
     if (
-      this.authenticate === 'none' ||
+      this.authenticate === NO_AUTHENTICATION ||
       (token && (this.isSession(token) || (await this.authenticate(token))))
     )
       return;

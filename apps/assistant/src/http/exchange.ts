@@ -1,8 +1,8 @@
 import type { HttpBindings } from '@hono/node-server';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { ErrorReply } from '@quarterdeck/assistant-wire';
-import { parseJson } from '@quarterdeck/mcp-core';
-import { readBody } from '@quarterdeck/mcp-core/http';
+import { isAppError } from '@quarterdeck/base';
+import { readJsonBody } from '@quarterdeck/http';
 import type { Context } from 'hono';
 import { Refusal } from '../errors.js';
 
@@ -25,11 +25,11 @@ export function errorReply({ status, code, message }: Refusal, requestId: string
 }
 
 export async function readJson({ env }: Context<Env>): Promise<unknown> {
-  const text = await readBody(env.incoming);
-  if (text === undefined) throw new Refusal(413, 'TOO_LARGE', 'The body is over 4 MB.');
-  const body = parseJson(text);
-  if (body === undefined) throw new Refusal(422, 'INVALID_REQUEST', 'The body is not JSON.');
-  return body;
+  return readJsonBody(env.incoming).catch((error: unknown) => {
+    if (!isAppError(error)) throw error;
+    const isLarge = error.reason === 'too_large';
+    throw new Refusal(isLarge ? 413 : 422, isLarge ? 'TOO_LARGE' : 'INVALID_REQUEST', error.message);
+  });
 }
 
 /** Aborts when the client goes away. */

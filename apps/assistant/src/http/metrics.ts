@@ -1,4 +1,4 @@
-import { createRegistry } from '@quarterdeck/mcp-core/http';
+import { createRegistry } from '@quarterdeck/http/server';
 import { Counter, Gauge, Histogram } from 'prom-client';
 
 type Outcome = 'succeeded' | 'failed' | 'cancelled';

@@ -1,4 +1,4 @@
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 import { html } from 'hono/html';
 import * as z from 'zod';
 import { ApprovalBody, ChatBody } from '../chat/request.js';

@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 import type { Context } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
 import { Refusal } from '../errors.js';

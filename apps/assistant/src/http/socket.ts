@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { isRecord, parseJson } from '@quarterdeck/mcp-core';
-import { bearerToken } from '@quarterdeck/mcp-core/http';
-import * as z from 'zod';
+import { isRecord, parseJson } from '@quarterdeck/base';
+import { bearerToken } from '@quarterdeck/http';
 import { type WebSocket, WebSocketServer } from 'ws';
+import * as z from 'zod';
 import type { Parts } from '../assistant.js';
 import { ApprovalBody, parseBody } from '../chat/request.js';
 import { Refusal } from '../errors.js';

@@ -1,4 +1,4 @@
-import { clip, isRecord, messageOf, systemCode } from '@quarterdeck/mcp-core';
+import { clip, isRecord, messageOf, systemCode } from '@quarterdeck/base';
 import { APIError } from 'openai';
 import { TurnError } from '../errors.js';
 

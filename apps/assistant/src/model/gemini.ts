@@ -6,10 +6,11 @@ import {
   setTracingDisabled,
 } from '@openai/agents-core';
 import { OpenAIChatCompletionsModel } from '@openai/agents-openai';
-import { networkFrom, type Settings, withRetries } from '@quarterdeck/mcp-core';
-import { createFetch } from '@quarterdeck/mcp-core/fetch';
+import { type Deadline, type Settings, withRetries } from '@quarterdeck/base';
+import { type Breaker, networkFrom, type Verdict } from '@quarterdeck/http';
+import { createFetch } from '@quarterdeck/http/fetch';
 import OpenAI from 'openai';
-import { Breaker, type Verdict } from '../breaker.js';
+import { breakerFrom } from '../breaker.js';
 import { TurnError } from '../errors.js';
 import { milliseconds } from '../settings.js';
 import { toModelFailure } from './failure.js';
@@ -19,7 +20,7 @@ import { type Request, toGeminiRequest } from './request.js';
 /** The turn that a model serves. It hears of text and calls here, in order and before any tool runs. */
 export interface Listener {
   signal: AbortSignal;
-  deadline(): number;
+  deadline(): Deadline;
   onText(delta: string): void;
   onCalls(calls: ModelCall[]): void;
 }
@@ -42,7 +43,7 @@ export class Gemini {
     // The SDK records every message for OpenAI's dashboard unless told not to.
     setTracingDisabled(true);
     setTraceProcessors([]);
-    this.breaker = Breaker.from(settings, 'GEMINI');
+    this.breaker = breakerFrom(settings, 'GEMINI');
     this.usual = settings.require('GEMINI_MODEL');
     this.stronger = settings.get('GEMINI_ESCALATION_MODEL');
     this.effort = settings.require('GEMINI_REASONING_EFFORT').toLowerCase();
@@ -148,9 +149,8 @@ export class Gemini {
       return { reply, first: await reply.next() };
     };
     let oddReplies = 0;
-    const shouldRetry = (result: PromiseSettledResult<unknown>): boolean | number => {
-      if (result.status === 'fulfilled' || signal.aborted) return false;
-      const { retry, waitMs = 0 } = toModelFailure(result.reason).traits;
+    const retryError = (error: unknown): boolean | number => {
+      const { retry, waitMs = 0 } = toModelFailure(error).traits;
       return retry === 'once' ? ++oddReplies === 1 : retry === 'yes' && Math.max(waitMs, retryDelayMs);
     };
     let verdict: Verdict = 'unknown';
@@ -161,7 +161,7 @@ export class Gemini {
         maxDelayMs: 60_000,
         deadline: listener.deadline(),
         signal,
-        shouldRetry,
+        retryError,
       });
       if (!first.done) yield first.value;
       const calls = first.done ? first.value : yield* reply;

@@ -1,4 +1,5 @@
-import { isRecord, type JsonSchema, parseJson } from '@quarterdeck/mcp-core';
+import { isRecord, parseJson } from '@quarterdeck/base';
+import type { JsonSchema } from '@quarterdeck/mcp-core';
 import type OpenAI from 'openai';
 
 export type Request = OpenAI.ChatCompletionCreateParamsStreaming;

@@ -10,29 +10,27 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
 import {
+  AppError,
   clip,
-  type Envelope,
-  failed,
+  type Deadline,
   linkedController,
   messageOf,
   packageInfo,
   type Redactor,
-  type Reply,
-  REQUEST_ID_META,
-  type Restriction,
   type Settings,
   systemCode,
-  ToolError,
   unlessAborted,
   withRetries,
-} from '@quarterdeck/mcp-core';
-import { Breaker } from '../breaker.js';
+} from '@quarterdeck/base';
+import type { Breaker } from '@quarterdeck/http';
+import { type Envelope, failed, type Reply, REQUEST_ID_META, type Restriction } from '@quarterdeck/mcp-core';
+import { breakerFrom } from '../breaker.js';
 import { milliseconds } from '../settings.js';
 
 export interface CallOptions {
   signal: AbortSignal;
   /** Epoch ms. No retry begins after it. */
-  deadline: number;
+  deadline: Deadline;
   requestId: string;
 }
 
@@ -41,7 +39,7 @@ const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** In multiples of MCP_SERVER_TIMEOUT: a busy machine must not be taken for a frozen server. */
 const PING_PATIENCE = 3;
 
-export const failure = (error: ToolError): Reply => ({
+export const failure = (error: AppError): Reply => ({
   envelope: { ...failed<Record<string, unknown>>(error), success: false },
   text: `Error (${error.code}): ${error.message}\nNext: ${error.hint}`,
 });
@@ -77,7 +75,7 @@ export class Connection {
     /** For a server that does not read our settings. */
     private readonly restriction?: Restriction,
   ) {
-    this.breaker = Breaker.from(settings, 'MCP');
+    this.breaker = breakerFrom(settings, 'MCP');
     this.timeoutMs = milliseconds(settings, 'MCP_SERVER_TIMEOUT');
     this.retryDelayMs = milliseconds(settings, 'MCP_RETRY_DELAY');
   }
@@ -129,7 +127,7 @@ export class Connection {
         )
           throw error;
         return failure(
-          new ToolError('invalid_input', error.message, { hint: "Check the tool's name and arguments." }),
+          new AppError('invalid_input', error.message, { hint: "Check the tool's name and arguments." }),
         );
       } finally {
         clearInterval(watch);
@@ -138,7 +136,7 @@ export class Connection {
     };
     return this.guarded(send, isRead, options).catch((error: unknown) => {
       options.signal.throwIfAborted();
-      return failure(error as ToolError);
+      return failure(error as AppError);
     });
   }
 
@@ -170,8 +168,7 @@ export class Connection {
         throw error;
       });
     };
-    const shouldRetry = ({ status }: PromiseSettledResult<T>): boolean | number =>
-      status === 'rejected' && !signal.aborted && !this.isClosed && (isRead || !wasSent) && this.retryDelayMs;
+    const retryError = (): boolean | number => !this.isClosed && (isRead || !wasSent) && this.retryDelayMs;
     try {
       const result = await withRetries(attempt, {
         attempts: 3,
@@ -179,7 +176,7 @@ export class Connection {
         maxDelayMs: 30_000,
         deadline,
         signal,
-        shouldRetry,
+        retryError,
       });
       this.problem = undefined;
       judge('alive');
@@ -188,9 +185,9 @@ export class Connection {
       judge(signal.aborted ? 'unknown' : 'outage');
       signal.throwIfAborted();
       // The model is told of it, and it may quote the server's address.
-      this.problem = clip(this.redactor.clean(messageOf(error)), 200);
+      this.problem = this.redactor.mask(messageOf(error), { byShape: true, maxLength: 200 });
       if (isRead || !wasSent) throw this.unavailable(this.problem);
-      throw new ToolError(
+      throw new AppError(
         'unavailable',
         `The connection to ${this.name} broke. The change may or may not have been made.`,
         {
@@ -231,8 +228,8 @@ export class Connection {
     return (this.client = connecting);
   }
 
-  private unavailable(cause: string): ToolError {
-    return new ToolError('unavailable', `${this.name} cannot be reached: ${cause}.`, {
+  private unavailable(cause: string): AppError {
+    return new AppError('unavailable', `${this.name} cannot be reached: ${cause}.`, {
       hint: `${this.repair} It is tried again at the next call.`,
     });
   }

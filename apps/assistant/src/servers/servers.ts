@@ -1,15 +1,14 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
 import {
-  findBin,
+  Deadline,
   messageOf,
   packageInfo,
-  readManifest,
-  Restriction,
   type ServiceContext,
   type TextSink,
   unlessAborted,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
+import { findBin, readManifest, Restriction } from '@quarterdeck/mcp-core';
 import { type CallOptions, Connection } from './connection.js';
 import { childEnvironment, listedServers, overHttp, overStdio } from './transports.js';
 
@@ -124,7 +123,7 @@ export class Servers {
   }
 
   private discover(connection: Connection): Promise<void> {
-    return connection.discover({ signal: this.stopping.signal, deadline: Date.now() + DISCOVERY_MS });
+    return connection.discover({ signal: this.stopping.signal, deadline: Deadline.in(DISCOVERY_MS) });
   }
 
   private async isConfigured(name: string): Promise<boolean> {

@@ -1,9 +1,10 @@
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import { type Environment, loadToken, type Settings, type TextSink } from '@quarterdeck/mcp-core';
-import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
+import { loadToken } from '@quarterdeck/auth';
+import type { Environment, Settings, TextSink } from '@quarterdeck/base';
 
 /** A child reads the same settings as the assistant. Only the orchestrator's agents may need the model's key. */
 export function childEnvironment(settings: Settings, name: string): Environment {

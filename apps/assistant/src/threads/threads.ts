@@ -1,6 +1,6 @@
 import type { Thread, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
+import { clip, type Settings } from '@quarterdeck/base';
 import { checkDatabase, type Database, type DatabaseOptions, openDatabase } from '@quarterdeck/database';
-import { clip, type Settings } from '@quarterdeck/mcp-core';
 import { Refusal } from '../errors.js';
 import { DATABASE_SETTING } from '../settings.js';
 import { MIGRATIONS, type Schema, type StoredItem } from './schema.js';

@@ -1,6 +1,6 @@
+import { AppError } from '@quarterdeck/base';
 import type { Workspace, Workspaces } from '@quarterdeck/coder-client';
 import { hasStatus, isValidName } from '@quarterdeck/coder-client/rules';
-import { ToolError } from '@quarterdeck/mcp-core';
 import type { AgentRecord, Conversation, ConversationSource, NewAgent } from './conversation.js';
 
 /** How long a probe's answer is trusted. An upgrade or a flag can change it under a running server. */
@@ -104,8 +104,8 @@ export class AgentRepository {
   }
 }
 
-export function noAgentApi(): ToolError {
-  return new ToolError('not_configured', 'This Coder offers neither Chats nor Tasks to this user.', {
+export function noAgentApi(): AppError {
+  return new AppError('not_configured', 'This Coder offers neither Chats nor Tasks to this user.', {
     hint: 'Check CODER_URL. Coder must be 2.27 or later, and an administrator must enable Coder Agents or Tasks for you.',
   });
 }

@@ -1,5 +1,5 @@
+import { AppError, pollUntil, sleep } from '@quarterdeck/base';
 import type { Workspace, Workspaces } from '@quarterdeck/coder-client';
-import { pollUntil, sleep, ToolError } from '@quarterdeck/mcp-core';
 import type { Wait } from './conversation.js';
 
 type Transition = Parameters<Workspaces['startBuild']>[1];
@@ -50,7 +50,7 @@ export class Builds {
       (current?.latest_build.transition !== transition || current.latest_build.status === 'canceling');
     const current = isInTheWay(workspace) ? await this.untilEnded(workspace, wait) : workspace;
     if (!isInTheWay(current)) return current;
-    throw new ToolError(
+    throw new AppError(
       'conflict',
       `"${workspace.name}" is still ${current?.latest_build.status}. Nothing was changed.`,
       {

@@ -1,5 +1,5 @@
+import { maskCredentials } from '@quarterdeck/base';
 import type { ChatMessage } from '@quarterdeck/coder-client';
-import { maskCredentials } from '@quarterdeck/mcp-core';
 import type { LogEntry } from './conversation.js';
 
 const TYPES = new Map<string | undefined, LogEntry['type']>([

@@ -1,3 +1,4 @@
+import { pollUntil } from '@quarterdeck/base';
 import {
   type Chat,
   type Chats,
@@ -6,7 +7,6 @@ import {
   type Workspaces,
 } from '@quarterdeck/coder-client';
 import { unlessStatus } from '@quarterdeck/coder-client/rules';
-import { pollUntil } from '@quarterdeck/mcp-core';
 import { chatActivity } from './activity.js';
 import { toLogEntry } from './chat-log.js';
 import type {

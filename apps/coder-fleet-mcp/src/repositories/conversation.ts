@@ -1,3 +1,4 @@
+import type { Deadline } from '@quarterdeck/base';
 import type { Chat, ChatCost, ChatDiff, Workspace } from '@quarterdeck/coder-client';
 import type { PullRequest } from '../agent.js';
 import type { Project, Role } from './project-repository.js';
@@ -50,7 +51,7 @@ export interface Interruption {
 
 export interface Wait {
   signal: AbortSignal;
-  deadline: number;
+  deadline: Deadline;
 }
 
 /** A chat or a task: what makes a workspace an agent. */

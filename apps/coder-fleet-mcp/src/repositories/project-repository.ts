@@ -1,6 +1,7 @@
+import { AppError, clip, unknownName } from '@quarterdeck/base';
 import type { Parameter, Preset, Template, Templates } from '@quarterdeck/coder-client';
 import { unlessStatus } from '@quarterdeck/coder-client/rules';
-import { clip, mapConcurrently, ToolError, unknownName } from '@quarterdeck/mcp-core';
+import pLimit from 'p-limit';
 
 /** A template. */
 export type Project = Template & { active_version_id: string };
@@ -50,13 +51,13 @@ export class ProjectRepository {
       throw unknownName('project', wanted, names, 'Call list_agent_projects for all of them.');
     }
     if (matches.length > 1) {
-      throw new ToolError('ambiguous', `${matches.length} projects are named "${clip(wanted, 100)}".`, {
+      throw new AppError('ambiguous', `${matches.length} projects are named "${clip(wanted, 100)}".`, {
         hint: `Use one of: ${matches.map(fullName).join(', ')}.`,
       });
     }
     const { active_version_id } = project;
     if (active_version_id) return { ...project, active_version_id };
-    throw new ToolError('upstream', `The project "${project.name}" has no active version.`, {
+    throw new AppError('upstream', `The project "${project.name}" has no active version.`, {
       hint: 'Publish a version of the template in Coder.',
     });
   }
@@ -77,7 +78,7 @@ export class ProjectRepository {
 
   /** Role names by id, for one request per version not seen before. A version that is hidden from us has none. */
   async roleNames(versionIds: string[], signal: AbortSignal): Promise<Map<string, string>> {
-    const roles = await mapConcurrently([...new Set(versionIds)], 8, (id) =>
+    const roles = await pLimit(8).map([...new Set(versionIds)], (id) =>
       unlessStatus(this.roles(id, signal), 403, 404),
     );
     return new Map(roles.flatMap((ofVersion = []) => ofVersion.map(({ id, name }) => [id, name] as const)));

@@ -1,5 +1,5 @@
+import { AppError, pollUntil } from '@quarterdeck/base';
 import type { Task, Tasks, Workspace, Workspaces } from '@quarterdeck/coder-client';
-import { pollUntil, ToolError } from '@quarterdeck/mcp-core';
 import { latestReport, taskActivity } from './activity.js';
 import type {
   AgentRecord,
@@ -52,7 +52,7 @@ export class TaskSource implements ConversationSource {
         ? this.workspaces.get(task.workspace_id, signal)
         : this.workspaces.findOwn(name, signal));
       if (workspace) return { workspace, conversation: this.toConversation(task, workspace) };
-      throw new ToolError('upstream', 'Coder shows no workspace for it.', {
+      throw new AppError('upstream', 'Coder shows no workspace for it.', {
         hint: 'Look at the task in Coder.',
       });
     } catch (error) {
@@ -62,7 +62,7 @@ export class TaskSource implements ConversationSource {
 
   attach({ name }: Workspace): Promise<AgentRecord> {
     return Promise.reject(
-      new ToolError(
+      new AppError(
         'conflict',
         `"${name}" cannot be adopted: this Coder offers only Tasks, and a task always makes its own workspace.`,
         {
@@ -109,7 +109,7 @@ export class TaskSource implements ConversationSource {
     const { isWorking, takesKeys } = await terminal.state(signal);
     if (!isWorking) return { wasWorking: false, hasEnded: true, queue: [] };
     if (!takesKeys) {
-      throw new ToolError('conflict', 'This task runs over ACP, where AgentAPI cannot interrupt it.', {
+      throw new AppError('conflict', 'This task runs over ACP, where AgentAPI cannot interrupt it.', {
         hint: 'Wait for it with wait_for_agents, or end its work with stop_agent.',
       });
     }

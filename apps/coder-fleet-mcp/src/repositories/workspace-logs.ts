@@ -1,5 +1,5 @@
+import { maskCredentials } from '@quarterdeck/base';
 import type { OutputLine, Outputs, Workspace } from '@quarterdeck/coder-client';
-import { maskCredentials } from '@quarterdeck/mcp-core';
 import type { LogEntry } from './conversation.js';
 
 function newestFirst(lines: OutputLine[]): LogEntry[] {

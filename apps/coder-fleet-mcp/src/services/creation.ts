@@ -1,6 +1,6 @@
+import { AppError } from '@quarterdeck/base';
 import type { Workspace } from '@quarterdeck/coder-client';
 import { isValidName } from '@quarterdeck/coder-client/rules';
-import { ToolError } from '@quarterdeck/mcp-core';
 import type { Agent } from '../agent.js';
 import type { AgentCall } from '../bulk.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
@@ -38,7 +38,7 @@ export class Creator {
   ): Promise<Creation> {
     const { name, task } = request;
     if (!isValidName(name)) {
-      throw new ToolError('invalid_input', `Coder does not allow the name "${name}".`, {
+      throw new AppError('invalid_input', `Coder does not allow the name "${name}".`, {
         hint: 'Use up to 32 letters and digits, with single hyphens between them. "new" and "create" are reserved.',
       });
     }
@@ -88,20 +88,16 @@ export class Creator {
   }
 }
 
-function nameTaken({ name }: Workspace, isAgent: boolean): ToolError {
-  return new ToolError(
-    'conflict',
-    `${isAgent ? 'An agent' : 'A workspace'} named "${name}" exists already.`,
-    {
-      hint: isAgent
-        ? 'Choose another name, or give it the task with send_agent_input.'
-        : 'Choose another name. If it is left from a creation that failed halfway, call again with adopt: true.',
-    },
-  );
+function nameTaken({ name }: Workspace, isAgent: boolean): AppError {
+  return new AppError('conflict', `${isAgent ? 'An agent' : 'A workspace'} named "${name}" exists already.`, {
+    hint: isAgent
+      ? 'Choose another name, or give it the task with send_agent_input.'
+      : 'Choose another name. If it is left from a creation that failed halfway, call again with adopt: true.',
+  });
 }
 
-function cannotAdopt({ name }: Workspace, reason: string): ToolError {
-  return new ToolError('conflict', `The workspace "${name}" cannot be adopted: ${reason}.`, {
+function cannotAdopt({ name }: Workspace, reason: string): AppError {
+  return new AppError('conflict', `The workspace "${name}" cannot be adopted: ${reason}.`, {
     hint: 'Choose another name, or give the project and role that it was created with.',
   });
 }

@@ -1,10 +1,10 @@
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 import { expect, test } from 'vitest';
 import { callWithin, recordWith, workspaceWith } from '../../test/fakes.js';
 import { Builds } from '../repositories/builds.js';
 import { Deleter } from './deletion.js';
 
-const outage = () => Promise.reject(new ToolError('unavailable', 'Coder is down.', { hint: '' }));
+const outage = () => Promise.reject(new AppError('unavailable', 'Coder is down.', { hint: '' }));
 const remove = (record, get, ms) =>
   new Deleter({}, new Builds({ get })).delete(
     'fix',

@@ -1,4 +1,4 @@
-import { isToolError, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, isAppError } from '@quarterdeck/base';
 import type { AgentCall } from '../bulk.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
 import { type Builds, isBuilding } from '../repositories/builds.js';
@@ -50,7 +50,7 @@ export class Deleter {
       return uninterrupted((steady) => retire(name, leftovers, { signal: steady, deadline }));
     }
     if (!conversation.ownsWorkspace && !force) {
-      throw new ToolError(
+      throw new AppError(
         'conflict',
         `"${workspace.name}" was not created here under this name and may be someone's everyday workspace. Nothing was deleted.`,
         { hint: 'To delete it with all its files, call again with force: true.' },
@@ -68,24 +68,24 @@ export class Deleter {
   private async finish({ workspace, conversation }: AgentRecord, call: AgentCall): Promise<Deletion> {
     const { name } = workspace;
     const current = await this.builds.untilEnded(workspace, call).catch((error: unknown) => {
-      if (isToolError(error)) return error;
+      if (isAppError(error)) return error;
       throw error;
     });
-    if (isToolError(current))
+    if (isAppError(current))
       return { name, status: 'deleting', unfinished: `Its progress is unknown. ${current.message}` };
     if (!current) return retire(name, [conversation], call);
     const { status, status_reason } = statusOf({ workspace: current, conversation });
     if (status !== 'failed' && status !== 'canceled')
       return { name, status: 'deleting', unfinished: 'The build has not ended yet.' };
-    throw new ToolError('upstream', `"${name}" was not deleted. ${status_reason ?? ''}`, {
+    throw new AppError('upstream', `"${name}" was not deleted. ${status_reason ?? ''}`, {
       hint: 'Read get_agent_logs with source "build" and repair the cause, then call delete_agent again.',
     });
   }
 }
 
 /** A finished deletion looks like a misspelt name, and must not send the caller on to the nearest agent. */
-function nothingToDelete({ code, message, hint }: ToolError): ToolError {
-  return new ToolError(code, `${message} If you deleted it earlier, that has finished.`, {
+function nothingToDelete({ code, message, hint }: AppError): AppError {
+  return new AppError(code, `${message} If you deleted it earlier, that has finished.`, {
     hint: `Then nothing is left to do. Only if the name is misspelt: ${hint}`,
   });
 }
@@ -106,7 +106,7 @@ async function retire(
     }
     return { name, status: 'deleted' };
   } catch (error) {
-    if (!isToolError(error)) throw error;
+    if (!isAppError(error)) throw error;
     return notArchived(error.message);
   }
 }

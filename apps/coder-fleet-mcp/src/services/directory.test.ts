@@ -1,4 +1,4 @@
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 import { expect, test } from 'vitest';
 import { conversationWith, signal, workspaceWith } from '../../test/fakes.js';
 import { Directory } from './directory.js';
@@ -15,7 +15,7 @@ const fleet = [
 const projects = {
   roleNames: async () => new Map(),
   get: async (name) =>
-    name === 'unused' ? { id: 'u' } : Promise.reject(new ToolError('not_found', 'No project.', { hint: '' })),
+    name === 'unused' ? { id: 'u' } : Promise.reject(new AppError('not_found', 'No project.', { hint: '' })),
 };
 const directory = new Directory({ list: async () => fleet }, projects);
 
@@ -34,7 +34,7 @@ test('a misspelt project is an error', async () => {
 test('an unknown name is reported even when suggestions fail', async () => {
   const agents = {
     find: async () => ({}),
-    list: () => Promise.reject(new ToolError('timeout', 'Slow.', { hint: '' })),
+    list: () => Promise.reject(new AppError('timeout', 'Slow.', { hint: '' })),
   };
   await expect(new Directory(agents, projects).require('x', signal)).rejects.toMatchObject({
     code: 'not_found',

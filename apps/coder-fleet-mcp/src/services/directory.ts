@@ -1,10 +1,9 @@
+import { AppError, isAppError, unknownName } from '@quarterdeck/base';
 import { clipWords } from '@quarterdeck/coder-client/rules';
-import { isToolError, ToolError, unknownName } from '@quarterdeck/mcp-core';
 import { type Agent, matchesName, type Status } from '../agent.js';
 import { type AgentRepository, agentsAmong, type Lookup } from '../repositories/agent-repository.js';
 import type { AgentRecord } from '../repositories/conversation.js';
-import type { ProjectRepository } from '../repositories/project-repository.js';
-import { isNamed } from '../repositories/project-repository.js';
+import { isNamed, type ProjectRepository } from '../repositories/project-repository.js';
 import { attentionOf, statusOf } from './status.js';
 
 /** From this many names on, one listing is cheaper than reading each. */
@@ -83,9 +82,9 @@ export class Directory {
     throw await this.notFound(name, { workspace }, signal);
   }
 
-  async notFound(name: string, { workspace }: Lookup, signal: AbortSignal): Promise<ToolError> {
+  async notFound(name: string, { workspace }: Lookup, signal: AbortSignal): Promise<AppError> {
     if (workspace) {
-      return new ToolError(
+      return new AppError(
         'not_found',
         `The workspace "${workspace.name}" is no agent: it has no chat or task.`,
         {
@@ -95,7 +94,7 @@ export class Directory {
     }
     // The suggestions are a courtesy; failing to get them must not hide the answer.
     const all = await this.agents.list(signal).catch((error: unknown) => {
-      if (isToolError(error)) return [];
+      if (isAppError(error)) return [];
       throw error;
     });
     return unknownName(

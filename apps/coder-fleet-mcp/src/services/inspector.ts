@@ -1,5 +1,5 @@
+import { clip, maskCredentials } from '@quarterdeck/base';
 import type { Outputs } from '@quarterdeck/coder-client';
-import { clip, maskCredentials } from '@quarterdeck/mcp-core';
 import type { AgentRecord, LogEntry } from '../repositories/conversation.js';
 import type { WorkspaceLogs } from '../repositories/workspace-logs.js';
 import { isOverQuota, statusOf, workspaceVerdict } from './status.js';

@@ -1,5 +1,5 @@
+import { AppError, isAppError } from '@quarterdeck/base';
 import type { Workspace } from '@quarterdeck/coder-client';
-import { isToolError, ToolError } from '@quarterdeck/mcp-core';
 import type { AgentCall } from '../bulk.js';
 import { type Builds, isBuilding } from '../repositories/builds.js';
 import { workspaceVerdict } from './status.js';
@@ -31,7 +31,7 @@ export class Lifecycle {
       : await call.uninterrupted((signal) => this.builds.begin(transition, free, signal));
     let unwatched: string | undefined;
     const ended = await this.builds.untilEnded(begun, call).catch((error: unknown) => {
-      if (!isToolError(error) || call.signal.aborted) throw error;
+      if (!isAppError(error) || call.signal.aborted) throw error;
       // The build is under way, whether or not it can be watched.
       unwatched = error.message;
       return begun;
@@ -41,7 +41,7 @@ export class Lifecycle {
     if (status === GOALS[transition]) return { result: 'done', workspace: ended };
     if (status !== 'failed' && status !== 'canceled')
       return { result: 'pending', workspace: ended, unwatched };
-    throw new ToolError('upstream', `"${name}" did not ${transition}. ${workspaceVerdict(ended)?.reason}`, {
+    throw new AppError('upstream', `"${name}" did not ${transition}. ${workspaceVerdict(ended)?.reason}`, {
       hint: 'get_agent_details has the cause and the last lines of the build. Repair it, then call again.',
     });
   }
@@ -56,8 +56,8 @@ export class Lifecycle {
         : await this.move('stop', workspace, steady);
       if (stop.result === 'pending') return { ...stop, step: 'stop' };
       const start = await this.move('start', stop.workspace, steady).catch((error: unknown) => {
-        if (!isToolError(error) || isStarting) throw error;
-        throw new ToolError(error.code, `It was stopped. ${error.message}`, {
+        if (!isAppError(error) || isStarting) throw error;
+        throw new AppError(error.code, `It was stopped. ${error.message}`, {
           hint: `${error.hint} start_agent finishes the restart.`,
         });
       });
@@ -66,8 +66,8 @@ export class Lifecycle {
   }
 }
 
-function gone(name: string): ToolError {
-  return new ToolError('conflict', `"${name}" is deleted or being deleted.`, {
+function gone(name: string): AppError {
+  return new AppError('conflict', `"${name}" is deleted or being deleted.`, {
     hint: 'Create another agent with create_agent_task.',
   });
 }

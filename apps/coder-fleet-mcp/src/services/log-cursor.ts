@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 import type { LogEntry } from '../repositories/conversation.js';
 
 interface Position {
@@ -28,7 +28,7 @@ export function cursorAt(logId: string, log: LogEntry[], entry: LogEntry | undef
 export function parseCursor(cursor: string, logId: string): Position {
   const [, log, id, digest, anchor] = /^(\w{8})\.(-?\d+)\.(\w{8})(?:\.(\w{8}))?$/.exec(cursor.trim()) ?? [];
   if (!digest) {
-    throw new ToolError('invalid_input', 'This is no cursor of get_agent_logs.', {
+    throw new AppError('invalid_input', 'This is no cursor of get_agent_logs.', {
       hint: 'Pass the cursor of an earlier reply unchanged, or leave it out.',
     });
   }

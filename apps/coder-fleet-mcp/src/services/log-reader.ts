@@ -1,4 +1,5 @@
-import { PAGE_BYTES, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { PAGE_BYTES } from '@quarterdeck/mcp-core';
 import type { AgentRecord, Log, LogEntry } from '../repositories/conversation.js';
 import type { WorkspaceLogs } from '../repositories/workspace-logs.js';
 import { cursorAt, entriesAfter, parseCursor } from './log-cursor.js';
@@ -51,12 +52,12 @@ export function fitEntries(entries: LogEntry[], offset: number): FittedEntry[] {
 
 function checkRequest({ page, pageSize, entryId, cursor, offset }: LogRequest): void {
   if (cursor !== undefined && (page > 1 || entryId !== undefined || offset > 0)) {
-    throw new ToolError('invalid_input', 'cursor does not go with page, entry_id or offset.', {
+    throw new AppError('invalid_input', 'cursor does not go with page, entry_id or offset.', {
       hint: 'Pass cursor alone for newer entries.',
     });
   }
   if (offset > 0 && entryId === undefined && pageSize > 1) {
-    throw new ToolError('invalid_input', 'offset counts characters within one entry.', {
+    throw new AppError('invalid_input', 'offset counts characters within one entry.', {
       hint: 'Pass entry_id with it, or use page for older entries.',
     });
   }
@@ -104,7 +105,7 @@ export class LogReader {
     const start =
       entryId === undefined ? (page - 1) * pageSize : entries.findIndex(({ id }) => id === entryId);
     if (start === -1) {
-      throw new ToolError('not_found', `The log of "${record.workspace.name}" has no entry ${entryId}.`, {
+      throw new AppError('not_found', `The log of "${record.workspace.name}" has no entry ${entryId}.`, {
         hint: 'Leave entry_id out to see the ids.',
       });
     }

@@ -1,16 +1,17 @@
+import { AppError } from '@quarterdeck/base';
 import { hasStatus } from '@quarterdeck/coder-client/rules';
-import { type Call, ToolError } from '@quarterdeck/mcp-core';
+import type { Call } from '@quarterdeck/mcp-core';
 import type { AgentRecord, Delivery, Interruption, WhenBusy } from '../repositories/conversation.js';
 import { statusOf } from './status.js';
 
 /** The error for an agent whose state rules out what was asked. */
-export function notReady(record: AgentRecord, consequence: string): ToolError {
+export function notReady(record: AgentRecord, consequence: string): AppError {
   const { status, status_reason } = statusOf(record);
   const isComing = status === 'pending' || status === 'starting';
   const message = [`"${record.workspace.name}" is ${status}.`, status_reason, consequence]
     .filter(Boolean)
     .join(' ');
-  return new ToolError('conflict', message, {
+  return new AppError('conflict', message, {
     hint: isComing
       ? 'Call again when wait_for_agents says that it is idle.'
       : 'Call start_agent or restart_agent, or create another agent.',

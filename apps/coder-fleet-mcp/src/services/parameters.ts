@@ -1,5 +1,5 @@
+import { AppError, clip, unknownName } from '@quarterdeck/base';
 import type { Parameter } from '@quarterdeck/coder-client';
-import { clip, ToolError, unknownName } from '@quarterdeck/mcp-core';
 import type { Conversation } from '../repositories/conversation.js';
 import { isNamed, type Role } from '../repositories/project-repository.js';
 
@@ -20,7 +20,7 @@ function checkedValue(parameter: Parameter, given: unknown): string {
   const { name, type, options, validation_min: min = -Infinity, validation_max: max = Infinity } = parameter;
   const text = typeof given === 'string' ? given : JSON.stringify(given);
   const refuse = (expected: string): never => {
-    throw new ToolError(
+    throw new AppError(
       'invalid_input',
       `The parameter "${name}" must be ${expected}, not "${clip(text, 100)}".`,
       { hint: SEE_ROLES },
@@ -52,7 +52,7 @@ export function resolveParameters(
   const entries = Object.entries(given).filter(([, value]) => value !== null);
   const viaRole = 'Choose a role that sets them; list_agent_roles has the roles.';
   if (kind === 'task' && entries.length > 0) {
-    throw new ToolError('invalid_input', 'This Coder offers only Tasks, and a task takes no parameters.', {
+    throw new AppError('invalid_input', 'This Coder offers only Tasks, and a task takes no parameters.', {
       hint: viaRole,
     });
   }
@@ -75,7 +75,7 @@ export function resolveParameters(
     const value = checkedValue(parameter, raw);
     // Coder would let the preset win, and say nothing.
     if ((role?.parameters.get(parameter.name) ?? value) !== value) {
-      throw new ToolError('invalid_input', `The role "${role?.name}" sets "${parameter.name}" itself.`, {
+      throw new AppError('invalid_input', `The role "${role?.name}" sets "${parameter.name}" itself.`, {
         hint: 'Leave the parameter out, or choose another role.',
       });
     }
@@ -88,7 +88,7 @@ export function resolveParameters(
     (parameter) => isRequired(parameter, kind) && valueOf(parameter) === undefined,
   );
   if (missing.length > 0) {
-    throw new ToolError(
+    throw new AppError(
       'invalid_input',
       `The project requires the parameters: ${missing.map(({ name }) => name).join(', ')}.`,
       {

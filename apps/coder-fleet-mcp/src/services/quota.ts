@@ -1,6 +1,6 @@
+import { AppError, isAppError } from '@quarterdeck/base';
 import type { CoderClient } from '@quarterdeck/coder-client';
 import { isUncertain, unlessStatus } from '@quarterdeck/coder-client/rules';
-import { isToolError, ToolError } from '@quarterdeck/mcp-core';
 import type { Project } from '../repositories/project-repository.js';
 
 function once<T>(known: Map<string, T>, key: string, read: () => T): T {
@@ -38,7 +38,7 @@ export class Budget {
     // Another size may cost less, so only the least that it can cost is held against it.
     const cost = isUsualSize ? listed : Math.min(listed, 1);
     if (cost > 0 && quota.used + cost > quota.budget) {
-      throw new ToolError(
+      throw new AppError(
         'limit_exceeded',
         `The quota has no room: ${quota.used} of ${quota.budget} credits are taken, and this needs ${cost}. Nothing was created.`,
         {
@@ -48,7 +48,7 @@ export class Budget {
     }
     quota.used += cost;
     return create().catch((error: unknown) => {
-      if (isToolError(error) && !isUncertain(error)) quota.used -= cost;
+      if (isAppError(error) && !isUncertain(error)) quota.used -= cost;
       throw error;
     });
   }

@@ -1,6 +1,6 @@
+import { maskCredentials } from '@quarterdeck/base';
 import type { Build, Connection, Workspace } from '@quarterdeck/coder-client';
 import { clipWords } from '@quarterdeck/coder-client/rules';
-import { maskCredentials } from '@quarterdeck/mcp-core';
 import type { Status } from '../agent.js';
 import type { Activity, AgentRecord } from '../repositories/conversation.js';
 

@@ -1,4 +1,6 @@
-import { type Call, countOf, isToolError, mapConcurrently, sleep, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, countOf, Deadline, isAppError, sleep, withRetries } from '@quarterdeck/base';
+import type { Call } from '@quarterdeck/mcp-core';
+import pLimit from 'p-limit';
 import { matchesName, type Status } from '../agent.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
 import type { AgentRecord } from '../repositories/conversation.js';
@@ -66,7 +68,7 @@ export class Waiter {
     const all = (await this.agents.list(signal)).map(({ workspace }) => workspace.name);
     const names = all.filter((name) => matchesName(name, pattern));
     if (names.length > 0) return names.sort(byName.compare);
-    throw new ToolError('not_found', `No agent's name matches "${pattern}".`, {
+    throw new AppError('not_found', `No agent's name matches "${pattern}".`, {
       hint: '* stands for any text and ? for one character. Call list_agents for the names.',
     });
   }
@@ -76,7 +78,7 @@ export class Waiter {
     try {
       return names.length > 0 ? (await this.until(names, { goal: 'working' }, call)).agents : [];
     } catch (error) {
-      if (!isToolError(error) || call.signal.aborted) throw error;
+      if (!isAppError(error) || call.signal.aborted) throw error;
       return names.map((name) => ({ name, standing: 'pending', status: 'pending', reason: error.message }));
     }
   }
@@ -91,7 +93,7 @@ export class Waiter {
     let before: Watched[] = [];
 
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
-      const isLast = Date.now() >= deadline;
+      const isLast = deadline.hasPassed;
       const seen = watch(wanted, fleet, goal);
       let agents = seen.map((agent, index) => {
         const { record, standing } = agent;
@@ -108,8 +110,13 @@ export class Waiter {
       const over = agents.filter(isOver).length;
       call.progress({ message: `Waiting for ${countOf(agents.length - over, 'agent')} of ${agents.length}` });
       const requests = Math.max(1, Math.ceil(fleet.length / AGENTS_PER_REQUEST));
-      await sleep(Math.max(0, Math.min(pause * requests, deadline - Date.now())), signal);
-      fleet = await this.readDespiteOutage(wanted, call);
+      await sleep(Math.max(0, Math.min(pause * requests, deadline.leftMs)), signal);
+      fleet = await withRetries(() => this.read(wanted, signal), {
+        initialDelayMs: LONGEST_PAUSE_MS,
+        deadline,
+        signal,
+        retryError: (error) => isAppError(error) && error.retryable,
+      });
     }
   }
 
@@ -118,17 +125,6 @@ export class Waiter {
     if (names.length !== 1) return this.agents.list(signal);
     const { workspace, conversation } = await this.agents.find(names[0]!, signal);
     return workspace && conversation ? [{ workspace, conversation }] : [];
-  }
-
-  private async readDespiteOutage(names: string[], { signal, deadline }: WaitCall): Promise<AgentRecord[]> {
-    for (;;) {
-      try {
-        return await this.read(names, signal);
-      } catch (error) {
-        if (!isToolError(error) || !error.retryable || Date.now() + LONGEST_PAUSE_MS > deadline) throw error;
-        await sleep(LONGEST_PAUSE_MS, signal);
-      }
-    }
   }
 }
 
@@ -152,16 +148,16 @@ function watch(names: string[], fleet: AgentRecord[], goal: Goal): Watched[] {
 
 /** Checks each ending against the agent's log, at a fixed pace, and takes the answer from it. */
 async function confirm(agents: Watched[], outdated: Set<string>, call: WaitCall): Promise<Watched[]> {
-  const start = Date.now();
+  const start = Deadline.in(0);
   let reads = 0;
-  return mapConcurrently(agents, 8, async (agent) => {
+  return pLimit(8).map(agents, async (agent) => {
     const { record } = agent;
     if (!record || !isOver(agent)) return agent;
     const unchecked = (why: string): Watched =>
       restsOnReport(record) ? held(agent, `Its report is not checked against its log. ${why}`) : agent;
-    const turn = start + Math.floor(reads++ / LOGS_PER_SECOND) * 1000;
-    if (Math.max(turn, Date.now()) > call.deadline + CLOSING_MS) return unchecked('Time ran out.');
-    if (turn > Date.now()) await sleep(turn - Date.now(), call.signal);
+    const turn = start.plus(Math.floor(reads++ / LOGS_PER_SECOND) * 1000);
+    if (turn.leftMs >= call.deadline.plus(CLOSING_MS).leftMs) return unchecked('Time ran out.');
+    if (!turn.hasPassed) await sleep(turn.leftMs, call.signal);
     try {
       const { entries } = await record.conversation.readLog(() => true, call.signal);
       if (!restsOnReport(record) || isReportCurrent(record, entries))
@@ -170,7 +166,7 @@ async function confirm(agents: Watched[], outdated: Set<string>, call: WaitCall)
       if (record.conversation.activity.report?.time) outdated.add(reportKey(record));
       return held(agent, OUTDATED);
     } catch (error) {
-      if (!isToolError(error) || call.signal.aborted) throw error;
+      if (!isAppError(error) || call.signal.aborted) throw error;
       return unchecked(error.message);
     }
   });
@@ -185,10 +181,10 @@ async function withCapacity(agents: Watched[], signal: AbortSignal): Promise<Wat
       .sort((a, b) => created(b).localeCompare(created(a)))
       .slice(0, CAPACITY_CHECKS),
   );
-  return mapConcurrently(agents, 8, async (agent) => {
+  return pLimit(8).map(agents, async (agent) => {
     if (!asked.has(agent)) return agent;
     const isQueued = await agent.record?.conversation.isQueued?.(signal).catch((error: unknown) => {
-      if (isToolError(error) && !signal.aborted) return undefined;
+      if (isAppError(error) && !signal.aborted) return undefined;
       throw error;
     });
     return { ...agent, isQueued };

@@ -1,4 +1,5 @@
-import { changes, clip, countOf, ok, warning } from '@quarterdeck/mcp-core';
+import { clip, countOf } from '@quarterdeck/base';
+import { changes, ok, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';

@@ -1,4 +1,5 @@
-import { changes, fromRows, ok, ResultRow, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { changes, fromRows, ok, ResultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { STATUSES } from '../agent.js';
 import { forEachAgent } from '../bulk.js';
@@ -32,7 +33,7 @@ export const createAgentTasks = defineTool({
     );
     const homeless = shared.project === undefined && agents.find(({ project }) => !project)?.name;
     if (repeated || homeless) {
-      throw new ToolError(
+      throw new AppError(
         'invalid_input',
         repeated ? `Two agents are named "${repeated}".` : `"${homeless}" has no project.`,
         {

@@ -1,4 +1,5 @@
-import { ok, pageOfText, READS, ToolError, warning } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { ok, pageOfText, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName, PullRequest } from '../agent.js';
 import { defineTool } from '../define-tool.js';
@@ -43,7 +44,7 @@ export const getAgentChanges = defineTool({
           pull_request: linked,
           diff: null,
         });
-      throw new ToolError('conflict', `"${agent_name}" has reported no pull request. ${NO_DIFF}`, {
+      throw new AppError('conflict', `"${agent_name}" has reported no pull request. ${NO_DIFF}`, {
         hint: 'Ask the agent with send_agent_input.',
       });
     }

@@ -1,4 +1,5 @@
-import { isToolError, ok, READS, warning } from '@quarterdeck/mcp-core';
+import { isAppError } from '@quarterdeck/base';
+import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Agent, AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';
@@ -24,7 +25,7 @@ export const getAgentDetails = defineTool({
     const record = await directory.require(agent_name, signal);
     const gaps: string[] = [];
     const noteGap = (error: unknown): undefined => {
-      if (!isToolError(error) || signal.aborted) throw error;
+      if (!isAppError(error) || signal.aborted) throw error;
       gaps.push(error.message);
     };
     const [agent, cost, failure] = await Promise.all([

@@ -1,5 +1,7 @@
+import { countOf } from '@quarterdeck/base';
 import { clipWords } from '@quarterdeck/coder-client/rules';
-import { countOf, mapConcurrently, ok, pageInput, pageOutput, fitPage, READS } from '@quarterdeck/mcp-core';
+import { fitPage, ok, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
+import pLimit from 'p-limit';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { byName } from '../services/directory.js';
@@ -24,7 +26,7 @@ export const listAgentProjects = defineTool({
   async handler({ limit, offset }, { services: { agents, projects }, signal }) {
     const kind = await agents.kindOfNew(signal);
     const all = (await projects.list(kind, signal)).sort((a, b) => byName.compare(a.name, b.name));
-    const rows = await mapConcurrently(all.slice(offset, offset + limit), 8, async (project) => ({
+    const rows = await pLimit(8).map(all.slice(offset, offset + limit), async (project) => ({
       id: project.id,
       name: project.display_name ?? project.name,
       template_name: project.name,

@@ -1,5 +1,6 @@
+import { countOf } from '@quarterdeck/base';
 import { clipWords } from '@quarterdeck/coder-client/rules';
-import { countOf, ok, READS } from '@quarterdeck/mcp-core';
+import { ok, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { isRequired } from '../services/parameters.js';

@@ -1,4 +1,5 @@
-import { countOf, ok, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { countOf } from '@quarterdeck/base';
+import { ok, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentSummary, NamePattern, STATUSES } from '../agent.js';
 import { defineTool } from '../define-tool.js';

@@ -1,4 +1,5 @@
-import { changes, isToolError, ok, warning } from '@quarterdeck/mcp-core';
+import { isAppError } from '@quarterdeck/base';
+import { changes, ok, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Agent, AgentName, WaitSeconds } from '../agent.js';
 import { defineTool } from '../define-tool.js';
@@ -23,7 +24,7 @@ export const restartAgent = defineTool({
       .require(agent_name, call.signal)
       .then((record) => directory.describeOne(record, call.signal))
       .catch((error: unknown) => {
-        if (!isToolError(error) || call.signal.aborted) throw error;
+        if (!isAppError(error) || call.signal.aborted) throw error;
         // The builds were sent, and an error here would invite a second restart.
         unread = ` Its present state is unknown: ${error.message}`;
         const conversation = { ...before.conversation, activity: { state: 'starting' as const } };

@@ -1,4 +1,5 @@
-import { countOf, jsonBytes, ok, PAGE_BYTES, READS } from '@quarterdeck/mcp-core';
+import { countOf } from '@quarterdeck/base';
+import { jsonBytes, ok, PAGE_BYTES, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';

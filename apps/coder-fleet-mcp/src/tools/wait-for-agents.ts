@@ -1,4 +1,5 @@
-import { clip, countOf, jsonBytes, ok, PAGE_BYTES, READS, ToolError, warning } from '@quarterdeck/mcp-core';
+import { AppError, clip, countOf } from '@quarterdeck/base';
+import { jsonBytes, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName, NamePattern, STATUSES } from '../agent.js';
 import { defineTool } from '../define-tool.js';
@@ -58,7 +59,7 @@ export const waitForAgents = defineTool({
   async handler({ agent_names = [], name_pattern, mode }, { services: { waiter, clean }, ...call }) {
     const names = [...agent_names, ...(name_pattern ? await waiter.matching(name_pattern, call.signal) : [])];
     if (names.length === 0 || names.length > MAX_WATCHED) {
-      throw new ToolError('invalid_input', `A wait takes 1 to ${MAX_WATCHED} agents, not ${names.length}.`, {
+      throw new AppError('invalid_input', `A wait takes 1 to ${MAX_WATCHED} agents, not ${names.length}.`, {
         hint: 'Give agent_names, or a name_pattern that matches no more than that.',
       });
     }

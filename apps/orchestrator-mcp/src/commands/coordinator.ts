@@ -1,6 +1,8 @@
+import { AppError, messageOf, untilAborted } from '@quarterdeck/base';
 import { coordinatorAuthentication, startCoordinator } from '@quarterdeck/coordinator';
-import { type CommandContext, isLoopback, messageOf, ToolError, untilAborted } from '@quarterdeck/mcp-core';
-import { parsePort } from '@quarterdeck/mcp-core/cli';
+import { isLoopback } from '@quarterdeck/http';
+import type { CommandContext } from '@quarterdeck/mcp-core';
+import { parsePort } from '@quarterdeck/terminal/commands';
 
 export interface CoordinatorFlags {
   host: string;
@@ -12,7 +14,7 @@ function portFrom(text: string): number {
   try {
     return parsePort(text);
   } catch (error) {
-    throw new ToolError('invalid_input', `"${text}" is no port.`, { hint: messageOf(error) });
+    throw new AppError('invalid_input', `"${text}" is no port.`, { hint: messageOf(error) });
   }
 }
 
@@ -23,7 +25,7 @@ export async function runCoordinator(
   const { host, auth } = flags;
   const port = portFrom(flags.port);
   if (!auth && !isLoopback(host)) {
-    throw new ToolError('invalid_input', `--no-auth works on loopback only, and ${host} is not.`, {
+    throw new AppError('invalid_input', `--no-auth works on loopback only, and ${host} is not.`, {
       hint: 'Leave out --no-auth, or bind 127.0.0.1.',
     });
   }

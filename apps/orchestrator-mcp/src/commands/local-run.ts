@@ -1,4 +1,5 @@
-import { type CommandContext, isToolError } from '@quarterdeck/mcp-core';
+import { isAppError } from '@quarterdeck/base';
+import type { CommandContext } from '@quarterdeck/mcp-core';
 import { runInBackground } from '../local/background.js';
 
 /** The background process. The client that started it reads stdout to learn why it could not. */
@@ -7,7 +8,7 @@ export async function runLocal({ open, signal, terminal }: CommandContext): Prom
   try {
     await runInBackground(context, signal);
   } catch (error) {
-    if (isToolError(error)) terminal.stdout.write(JSON.stringify(context.redactor.cleanDeep(error.toBody())));
+    if (isAppError(error)) terminal.stdout.write(JSON.stringify(context.redactor.maskFields(error.toBody())));
     throw error;
   }
 }

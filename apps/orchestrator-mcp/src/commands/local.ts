@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { type CommandContext, countOf, type Settings, ToolError, untilAborted } from '@quarterdeck/mcp-core';
+import { AppError, countOf, type Settings, untilAborted } from '@quarterdeck/base';
+import type { CommandContext } from '@quarterdeck/mcp-core';
 import type { Contact, ControlAnswer } from '../local/control.js';
 import { filesIn } from '../local/files.js';
 import { differenceFrom } from '../local/handover.js';
@@ -88,7 +89,7 @@ export async function stop({ json, force }: LocalFlags, context: CommandContext)
     return setExitStatus(isRefused ? 1 : 0);
   }
   if (isRefused) {
-    throw new ToolError('conflict', `The local coordinator still has ${workOf(contact.answer) || 'work'}.`, {
+    throw new AppError('conflict', `The local coordinator still has ${workOf(contact.answer) || 'work'}.`, {
       hint: 'Let it finish, stop the sessions with stop-agent-session, or add --force.',
     });
   }

@@ -1,5 +1,7 @@
+import { untilAborted } from '@quarterdeck/base';
 import { connectionOptions } from '@quarterdeck/coordinator-client';
-import { type CommandContext, isLoopback, untilAborted } from '@quarterdeck/mcp-core';
+import { isLoopback } from '@quarterdeck/http';
+import type { CommandContext } from '@quarterdeck/mcp-core';
 import { coordinatorUrls, homeToken } from '../remote.js';
 import { startRunnerWithFacade } from '../runner.js';
 import { API_URL, COORDINATOR_PORT } from '../settings.js';

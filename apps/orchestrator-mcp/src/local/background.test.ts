@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { connectTo } from '@quarterdeck/testing';
+import { connectTo } from '@quarterdeck/contract-suite';
 import { expect, test } from 'vitest';
 import { newHome, startHeld } from '../../test/home.js';
 import { ask } from './control.js';

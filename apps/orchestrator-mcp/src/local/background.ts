@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import { coordinatorAuthentication, startCoordinator } from '@quarterdeck/coordinator';
-import { fixedToken } from '@quarterdeck/coordinator-client';
-import { tryLock } from '@quarterdeck/database';
+import { isSameToken, newToken } from '@quarterdeck/auth';
 import {
+  Deadline,
   ensureHome,
-  isSameToken,
-  newToken,
   packageInfo,
   pollUntil,
   type ServiceContext,
   sleep,
   untilAborted,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
+import { coordinatorAuthentication, startCoordinator } from '@quarterdeck/coordinator';
+import { fixedToken } from '@quarterdeck/coordinator-client';
+import { tryLock } from '@quarterdeck/database';
 import { startRunnerWithFacade } from '../runner.js';
 import { IDLE_SECONDS } from '../settings.js';
 import { type Respond, serveControl } from './control.js';
@@ -31,7 +31,7 @@ export async function runInBackground(context: ServiceContext, signal: AbortSign
   if (settings.problem) throw settings.problem;
   const files = filesIn(ensureHome(settings.home));
   const { value: lock } = await pollUntil(() => tryLock(files.lifeLock), Boolean, {
-    deadline: Date.now() + LOCK_WAIT_MS,
+    deadline: Deadline.in(LOCK_WAIT_MS),
   });
   if (!lock) return logger.notice('another process serves this home folder');
 

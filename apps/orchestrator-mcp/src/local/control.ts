@@ -1,5 +1,6 @@
 import net, { type AddressInfo, type Socket } from 'node:net';
-import { isSameToken, parseJson } from '@quarterdeck/mcp-core';
+import { isSameToken } from '@quarterdeck/auth';
+import { parseJson } from '@quarterdeck/base';
 import * as z from 'zod';
 import type { Note } from './files.js';
 

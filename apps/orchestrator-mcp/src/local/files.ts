@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { parseJson, readTextIfExists, writeFileAtomically } from '@quarterdeck/mcp-core';
+import { parseJson, readTextIfExists, writeFileAtomically } from '@quarterdeck/base';
 import * as z from 'zod';
 
 /** The local coordinator's files in a home folder. */

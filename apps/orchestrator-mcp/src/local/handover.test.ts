@@ -1,12 +1,13 @@
 import path from 'node:path';
-import { packageInfo, Settings } from '@quarterdeck/mcp-core';
+import { packageInfo, Settings } from '@quarterdeck/base';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { ORCHESTRATOR_SETTINGS } from '../settings.js';
 import { differenceFrom, environmentFor, fingerprintsOf } from './handover.js';
 
 const settingsOn = (env, flags = {}) =>
-  new Settings({ program: 'test', specs: ORCHESTRATOR_SETTINGS, env, flags });
+  new Settings({ program: 'test', specs: withCommonSettings(ORCHESTRATOR_SETTINGS), env, flags });
 const runningOn = (settings, version = packageInfo().version) => ({
   note: { pid: 7, key: 'key' },
   answer: { version, fingerprints: fingerprintsOf(settings, 'key') },

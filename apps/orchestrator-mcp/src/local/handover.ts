@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import os from 'node:os';
 import path from 'node:path';
-import { type Environment, packageInfo, readTextIfExists, type Settings } from '@quarterdeck/mcp-core';
+import { type Environment, packageInfo, readTextIfExists, type Settings } from '@quarterdeck/base';
 import { BACKGROUND_SETTINGS } from '../settings.js';
 import type { Contact } from './control.js';
 

@@ -2,15 +2,15 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import {
-  ErrorSchema,
+  AppError,
   messageOf,
   packageInfo,
   parseJson,
   type Settings,
   sleep,
-  ToolError,
   waitAtMost,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
+import { ErrorSchema } from '@quarterdeck/mcp-core';
 import { filesIn, readNote } from './files.js';
 import { environmentFor } from './handover.js';
 
@@ -27,7 +27,7 @@ function spawnDetached(settings: Settings): ChildProcess {
   // Not argv[1]: that is someone else's program when we are a library.
   const bin = path.join(packageInfo().root, 'dist', 'orchestrator-mcp.mjs');
   if (!fs.existsSync(bin)) {
-    throw new ToolError('not_configured', 'The local coordinator needs the orchestrator-mcp program.', {
+    throw new AppError('not_configured', 'The local coordinator needs the orchestrator-mcp program.', {
       hint: 'Run `npm run build` in the checkout, install the package again, or set AGENT_ORCHESTRATOR_API_URL.',
     });
   }
@@ -72,7 +72,7 @@ export async function launch(settings: Settings, signal: AbortSignal): Promise<v
   }
   if (child.exitCode === 0) return;
   const cause = ErrorSchema.safeParse(parseJson(said)).data;
-  throw new ToolError(
+  throw new AppError(
     cause?.code ?? 'unavailable',
     `The local coordinator did not start: ${cause?.message ?? `it ended with ${ending}.`}`,
     { hint: cause?.hint ?? `Read ${filesIn(settings.home).log}, or run \`orchestrator-mcp doctor\`.` },

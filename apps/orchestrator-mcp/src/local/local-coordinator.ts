@@ -1,14 +1,13 @@
-import { CoordinatorClient, fixedToken } from '@quarterdeck/coordinator-client';
 import {
-  failed,
-  isToolError,
+  isAppError,
   linkedController,
-  networkFrom,
-  type Outcome,
   type ServiceContext,
   untilAborted,
   waitAtMost,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
+import { CoordinatorClient, fixedToken } from '@quarterdeck/coordinator-client';
+import { networkFrom } from '@quarterdeck/http';
+import { failed, type Outcome } from '@quarterdeck/mcp-core';
 import { type Services, servicesOn } from '../services.js';
 import type { Contact } from './control.js';
 import { filesIn, type Note } from './files.js';
@@ -69,7 +68,7 @@ export class LocalCoordinator {
     });
     try {
       const outcome = await work(services).catch((error: unknown) => {
-        if (signal.aborted || !isToolError(error)) throw error;
+        if (signal.aborted || !isAppError(error)) throw error;
         return failed<Data>(error);
       });
       const [last] = contacts;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
+import { AppError, ensureHome, linkedController, type Settings, sleep } from '@quarterdeck/base';
 import { tryLock } from '@quarterdeck/database';
-import { ensureHome, linkedController, type Settings, sleep, ToolError } from '@quarterdeck/mcp-core';
 import { ask, type Contact, type ControlCommand } from './control.js';
 import { filesIn, readNote } from './files.js';
 
@@ -40,7 +40,7 @@ async function patiently<T>(
   const { controller, release } = linkedController(signal);
   const giveUp = (): void =>
     controller.abort(
-      new ToolError('unavailable', `The local coordinator did not answer within ${PATIENCE_SECONDS} s.`, {
+      new AppError('unavailable', `The local coordinator did not answer within ${PATIENCE_SECONDS} s.`, {
         hint: `Read ${filesIn(home).log}. If the process that coordinator.json names is stuck, kill it and call again.`,
       }),
     );

@@ -1,3 +1,4 @@
+import { AppError, clip, countOf } from '@quarterdeck/base';
 import {
   JsonObject,
   type Run,
@@ -6,10 +7,8 @@ import {
   SessionStatus,
   Usage,
   Worktree,
-} from '@quarterdeck/coordinator-client';
+} from '@quarterdeck/coordinator-protocol';
 import {
-  clip,
-  countOf,
   countThatFits,
   failed,
   jsonBytes,
@@ -18,7 +17,6 @@ import {
   PAGE_BYTES,
   pageOfText,
   type ToolContext,
-  ToolError,
   warning,
 } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
@@ -71,10 +69,10 @@ export async function answerOf(
   const whole = await sessions.reportOf(turn, signal);
   const { result, usage, worktree, denied } = whole;
   // Masked before it is cut, since a secret that spans two pages would not be recognised.
-  const report = services.redactor.cleanDeep({ result, usage, worktree, denied });
+  const report = services.redactor.maskFields({ result, usage, worktree, denied });
   const facts = factsOf(report, maxBytes * LIST_SHARE);
   const noResult = (code: 'upstream' | 'conflict', message: string): Outcome<Answer> =>
-    failed(new ToolError(code, message + facts.note, { hint: nextStep({ ...run, ...whole }, status) }), {
+    failed(new AppError(code, message + facts.note, { hint: nextStep({ ...run, ...whole }, status) }), {
       ...state,
       ...facts.fields,
     });

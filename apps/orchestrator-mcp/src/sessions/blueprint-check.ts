@@ -1,5 +1,5 @@
+import { AppError, clip, unknownName } from '@quarterdeck/base';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
-import { clip, ToolError, unknownName } from '@quarterdeck/mcp-core';
 
 /** Throws why a blueprint cannot be started: it is broken, disabled or unknown. */
 export async function checkBlueprint(
@@ -12,13 +12,9 @@ export async function checkBlueprint(
   if (blueprint?.status === 'active') return;
   if (blueprint?.problem) {
     const { path, cause } = blueprint.problem;
-    throw new ToolError(
-      'not_configured',
-      `The blueprint "${name}" is broken: ${path}: ${clip(cause, 1000)}`,
-      {
-        hint: 'Repair that file, or use another blueprint.',
-      },
-    );
+    throw new AppError('not_configured', `The blueprint "${name}" is broken: ${path}: ${clip(cause, 1000)}`, {
+      hint: 'Repair that file, or use another blueprint.',
+    });
   }
   const offered = (await coordinator.listBlueprints(tags, signal)).filter(
     ({ status }) => status === 'active',
@@ -30,6 +26,6 @@ export async function checkBlueprint(
     'Call list_agent_blueprints for all of them.',
   );
   throw blueprint
-    ? new ToolError('not_found', `The blueprint "${name}" is disabled.`, { hint: unknown.hint })
+    ? new AppError('not_found', `The blueprint "${name}" is disabled.`, { hint: unknown.hint })
     : unknown;
 }

@@ -1,19 +1,11 @@
+import { AppError, clip, isAppError, linkedController } from '@quarterdeck/base';
 import {
   ExecutionMode,
   JsonObject,
   type RunAccepted,
   type RunRequest,
-} from '@quarterdeck/coordinator-client';
-import {
-  clip,
-  failed,
-  isToolError,
-  linkedController,
-  ok,
-  type Outcome,
-  type ToolContext,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/coordinator-protocol';
+import { failed, ok, type Outcome, type ToolContext } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import type { Services } from '../services.js';
@@ -44,7 +36,7 @@ export function requestFor(input: TurnInput, context: ToolContext<Services>): Om
   const caller = callerOf(context);
   const demands = caller.demands();
   if (input.mode === 'async_callback' && !caller.sessionId) {
-    throw new ToolError(
+    throw new AppError(
       'invalid_input',
       'Mode async_callback needs the X-Agent-Session-Id header: there is no session to call back.',
       {
@@ -62,19 +54,19 @@ export function requestFor(input: TurnInput, context: ToolContext<Services>): Om
 
 function parametersOf({ prompt, parameters }: TurnInput): JsonObject {
   if (!prompt?.trim() && parameters === undefined) {
-    throw new ToolError('invalid_input', 'The agent was given nothing to do.', {
+    throw new AppError('invalid_input', 'The agent was given nothing to do.', {
       hint: "Pass prompt, or parameters that fit the blueprint's parameters_schema.",
     });
   }
   if (prompt !== undefined && (parameters?.prompt ?? prompt) !== prompt) {
-    throw new ToolError('invalid_input', 'prompt and parameters.prompt differ.', {
+    throw new AppError('invalid_input', 'prompt and parameters.prompt differ.', {
       hint: 'Pass only one of them.',
     });
   }
   const merged = prompt === undefined ? { ...parameters } : { ...parameters, prompt };
   const { length } = JSON.stringify(merged);
   if (length > MAX_PARAMETERS_LENGTH) {
-    throw new ToolError(
+    throw new AppError(
       'limit_exceeded',
       `The input is ${length} characters of JSON; the limit is ${MAX_PARAMETERS_LENGTH}.`,
       {
@@ -91,7 +83,7 @@ async function checkParent(
   signal: AbortSignal,
 ): Promise<void> {
   if (!parent_session_id || (await coordinator.getSession(parent_session_id, signal))) return;
-  throw new ToolError(
+  throw new AppError(
     'not_found',
     `The X-Agent-Session-Id header names no session: "${clip(parent_session_id, 100)}".`,
     {
@@ -119,10 +111,10 @@ export async function delegate(
   try {
     accepted = await sessions.submit(request, check, context);
   } catch (error) {
-    if (!mayExist || !isToolError(error, 'unavailable', 'timeout', 'upstream')) throw error;
+    if (!mayExist || !isAppError(error, 'unavailable', 'timeout', 'upstream')) throw error;
     const { session_id } = request;
     const hint = `${error.hint} The run may have been accepted: call get_agent_session_status for ${session_id} before sending it again.`;
-    return failed(new ToolError(error.code, error.message, { hint, retryable: error.retryable }), {
+    return failed(new AppError(error.code, error.message, { hint, retryable: error.retryable }), {
       session_id,
     });
   }
@@ -149,10 +141,10 @@ export async function delegate(
     context.progress({ message: `Session ${session_id} is ${status}.` });
     return await follow(sessions, accepted, context);
   } catch (error) {
-    if (!isToolError(error)) throw error;
+    if (!isAppError(error)) throw error;
     const hint = `${error.hint} Do not send the work again: call get_agent_session_result for ${session_id}.`;
     const message = `Session ${session_id} was accepted, but following it failed. ${error.message}`;
-    return failed(new ToolError(error.code, message, { hint, retryable: false }), { session_id, run_id });
+    return failed(new AppError(error.code, message, { hint, retryable: false }), { session_id, run_id });
   }
 }
 
@@ -165,11 +157,11 @@ async function follow(
   const { controller, release } = linkedController(context.signal);
   const giveUp = (): void =>
     controller.abort(
-      new ToolError('timeout', 'The coordinator stopped answering.', {
+      new AppError('timeout', 'The coordinator stopped answering.', {
         hint: 'Check it with the doctor command.',
       }),
     );
-  const timer = setTimeout(giveUp, context.deadline + LAST_READING_MS - Date.now());
+  const timer = setTimeout(giveUp, context.deadline.plus(LAST_READING_MS).leftMs);
   const bounded = { ...context, signal: controller.signal };
   try {
     return await throughOutages(first, bounded, async (sessions) =>

@@ -1,5 +1,5 @@
-import type { SessionEvent } from '@quarterdeck/coordinator-client';
-import { withCommandMasked } from '@quarterdeck/mcp-core';
+import { withCommandMasked } from '@quarterdeck/base';
+import type { SessionEvent } from '@quarterdeck/coordinator-protocol';
 
 /** What an event says, whichever of its fields an executor has used. */
 export function textOf(event: SessionEvent): string {

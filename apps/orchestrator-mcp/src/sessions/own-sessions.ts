@@ -1,13 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type {
-  CoordinatorClient,
-  PageQuery,
-  RunAccepted,
-  RunReport,
-  Session,
-  SessionFilter,
-} from '@quarterdeck/coordinator-client';
-import { type Call, isToolError } from '@quarterdeck/mcp-core';
+import { type Deadline, isAppError } from '@quarterdeck/base';
+import type { CoordinatorClient, PageQuery, SessionFilter } from '@quarterdeck/coordinator-client';
+import type { RunAccepted, RunReport, Session } from '@quarterdeck/coordinator-protocol';
+import type { Call } from '@quarterdeck/mcp-core';
 import {
   type EventsPage,
   type Sessions,
@@ -22,8 +17,7 @@ import { watch } from './watch.js';
 const HOLD_SECONDS = 2;
 const LARGEST_PAGE = 500;
 
-const holdUntil = (deadline: number): number =>
-  Math.min(HOLD_SECONDS, Math.max(0, deadline - Date.now()) / 1000);
+const holdUntil = (deadline: Deadline): number => Math.min(HOLD_SECONDS, deadline.leftMs / 1000);
 const newestTurn = (session: Session): SessionTurn => turnOf(session, session.last_run ?? undefined);
 
 /** Sessions on Quarterdeck's coordinator, which checks, filters, pages and waits by itself. */
@@ -41,7 +35,7 @@ export class OwnSessions implements Sessions {
       return await uninterrupted((signal) => this.coordinator.createRun(keyed, signal));
     } catch (error) {
       // Checked only now, so that a good request costs one round trip.
-      if (isToolError(error, 'not_found', 'invalid_input')) await check();
+      if (isAppError(error, 'not_found', 'invalid_input')) await check();
       throw error;
     }
   }
@@ -70,7 +64,7 @@ export class OwnSessions implements Sessions {
     const { sessions, total_count } = await this.coordinator
       .pageSessions({ ...filter, ...page }, signal)
       .catch((error: unknown) => {
-        throw filter.descendants_of && isToolError(error, 'not_found')
+        throw filter.descendants_of && isAppError(error, 'not_found')
           ? unknownSession(filter.descendants_of)
           : error;
       });

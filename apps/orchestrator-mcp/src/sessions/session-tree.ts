@@ -1,4 +1,5 @@
-import { clip, formatTable } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/base';
+import { formatTable } from '@quarterdeck/terminal';
 
 export interface TreeRow {
   session_id: string;

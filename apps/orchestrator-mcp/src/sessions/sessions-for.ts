@@ -1,4 +1,5 @@
-import { isToolError, sleep, type ToolContext } from '@quarterdeck/mcp-core';
+import { isAppError, sleep } from '@quarterdeck/base';
+import type { ToolContext } from '@quarterdeck/mcp-core';
 import type { Services } from '../services.js';
 import { OwnSessions } from './own-sessions.js';
 import type { Sessions } from './sessions.js';
@@ -23,7 +24,7 @@ export async function throughOutages<T>(
     try {
       return await wait(attempt === 0 ? first : await sessionsFor(context));
     } catch (error) {
-      if (!isToolError(error, 'unavailable') || Date.now() + RECONNECT_MS >= context.deadline) throw error;
+      if (!isAppError(error, 'unavailable') || context.deadline.leftMs <= RECONNECT_MS) throw error;
       context.progress({ message: 'The coordinator is unavailable. Waiting for it to come back.' });
       await sleep(RECONNECT_MS, context.signal);
     }

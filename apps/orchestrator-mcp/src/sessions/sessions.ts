@@ -1,14 +1,13 @@
+import { AppError, clip } from '@quarterdeck/base';
+import type { CoordinatorClient, PageQuery, SessionFilter } from '@quarterdeck/coordinator-client';
 import type {
-  CoordinatorClient,
-  PageQuery,
   Run,
   RunAccepted,
   RunReport,
   RunRequest,
   SessionEvent,
-  SessionFilter,
-} from '@quarterdeck/coordinator-client';
-import { type Call, clip, ToolError } from '@quarterdeck/mcp-core';
+} from '@quarterdeck/coordinator-protocol';
+import type { Call } from '@quarterdeck/mcp-core';
 import type { SessionTurn, Turn } from './turn-state.js';
 
 export type Submission = RunRequest & { session_id: string };
@@ -45,8 +44,8 @@ export interface Sessions {
   stop(turn: Turn, descendants: boolean, call: Call): Promise<Turn[]>;
 }
 
-export function unknownSession(sessionId: string): ToolError {
-  return new ToolError('not_found', `No session has the id "${clip(sessionId, 100)}".`, {
+export function unknownSession(sessionId: string): AppError {
+  return new AppError('not_found', `No session has the id "${clip(sessionId, 100)}".`, {
     hint: 'Call list_agent_sessions for the ids.',
   });
 }

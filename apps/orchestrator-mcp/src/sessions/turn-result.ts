@@ -1,9 +1,5 @@
-import {
-  type CoordinatorClient,
-  EVENTS_PAGE_SIZE,
-  type SessionEvent,
-  type SessionResult,
-} from '@quarterdeck/coordinator-client';
+import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
+import { EVENTS_PAGE_SIZE, type SessionEvent, type SessionResult } from '@quarterdeck/coordinator-protocol';
 import type { Turn } from './turn-state.js';
 
 /**

@@ -1,4 +1,4 @@
-import { RunStatus, SessionStatus } from '@quarterdeck/coordinator-client';
+import { RunStatus, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isUnderWay, turnOf } from './turn-state.js';

@@ -1,5 +1,5 @@
-import type { Run, Session, SessionStatus } from '@quarterdeck/coordinator-client';
-import { clip } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/base';
+import type { Run, Session, SessionStatus } from '@quarterdeck/coordinator-protocol';
 
 type SessionState = Pick<Session, 'session_id' | 'status'>;
 /** A whole run, or the summary of it that a session carries. */

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
+import { AppError, isAppError } from '@quarterdeck/base';
+import type { CoordinatorClient, PageQuery, SessionFilter } from '@quarterdeck/coordinator-client';
 import {
-  type CoordinatorClient,
   EVENTS_PAGE_SIZE,
-  type PageQuery,
   type Run,
   type RunAccepted,
   type RunReport,
   type Session,
-  type SessionFilter,
-} from '@quarterdeck/coordinator-client';
-import { type Call, isToolError, mapConcurrently, ToolError } from '@quarterdeck/mcp-core';
+} from '@quarterdeck/coordinator-protocol';
+import type { Call } from '@quarterdeck/mcp-core';
+import pLimit from 'p-limit';
 import { ancestry } from './family.js';
 import {
   type EventsPage,
@@ -37,7 +37,7 @@ export class UpstreamSessions implements Sessions {
     call: Call,
   ): Promise<RunAccepted> {
     if (worktree) {
-      throw new ToolError(
+      throw new AppError(
         'not_configured',
         'This coordinator cannot make worktrees, so nothing was started.',
         {
@@ -52,9 +52,9 @@ export class UpstreamSessions implements Sessions {
         return await this.coordinator.createRun(request, signal);
       } catch (error) {
         // The key gives the session's id, and an id in use is a conflict.
-        if (idempotency_key && isToolError(error, 'conflict')) return this.replay(request, signal);
+        if (idempotency_key && isAppError(error, 'conflict')) return this.replay(request, signal);
         // A start that is refused for its blueprint leaves a session that stays pending for ever.
-        if (request.type === 'start_session' && isToolError(error, 'not_configured')) {
+        if (request.type === 'start_session' && isAppError(error, 'not_configured')) {
           // The refusal is what the caller needs to hear, even if tidying up fails too.
           await this.coordinator.deleteSession(request.session_id, signal).catch(() => false);
         }
@@ -73,7 +73,7 @@ export class UpstreamSessions implements Sessions {
     const runs = await this.coordinator.listRuns({}, signal);
     const newest = new Map(runs.map((run) => [run.session_id, run]));
     const sessions = await this.coordinator.listSessions(signal);
-    const turns = await mapConcurrently(sessions, 8, (session) =>
+    const turns = await pLimit(8).map(sessions, (session) =>
       this.judge(session, newest.get(session.session_id), signal),
     );
     const ancestorsOf = ancestry(turns);
@@ -164,7 +164,7 @@ export class UpstreamSessions implements Sessions {
       first.agent_name === (agent_name ?? null) &&
       isDeepStrictEqual(first.parameters, parameters);
     if (isSame) return { session_id, run_id: first.run_id, status: first.status, replayed: true };
-    throw new ToolError('conflict', `This idempotency_key has already started session ${session_id}.`, {
+    throw new AppError('conflict', `This idempotency_key has already started session ${session_id}.`, {
       hint: 'Call get_agent_session_result for its answer, or use a new key for new work.',
     });
   }
@@ -188,7 +188,7 @@ export class UpstreamSessions implements Sessions {
       // A restarted runner has its old id, but not its old work.
       return !runner || Date.parse(runner.registered_at ?? '') > Date.parse(run.claimed_at ?? '');
     } catch (error) {
-      if (isToolError(error, 'not_found')) return true;
+      if (isAppError(error, 'not_found')) return true;
       throw error;
     }
   }

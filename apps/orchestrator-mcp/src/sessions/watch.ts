@@ -1,4 +1,5 @@
-import { type Call, pollUntil, type Progress } from '@quarterdeck/mcp-core';
+import { pollUntil } from '@quarterdeck/base';
+import type { Call, Progress } from '@quarterdeck/mcp-core';
 import type { WaitMode } from './sessions.js';
 import { isOver, type Turn } from './turn-state.js';
 

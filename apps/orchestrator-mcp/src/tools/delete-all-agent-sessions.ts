@@ -1,14 +1,6 @@
+import { AppError, countOf, isAppError } from '@quarterdeck/base';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
-import {
-  changes,
-  countOf,
-  countThatFits,
-  failedRow,
-  isToolError,
-  ResultRow,
-  resultRow,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+import { changes, countThatFits, failedRow, ResultRow, resultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../services.js';
@@ -36,7 +28,7 @@ export const deleteAllAgentSessions = defineTool({
     const sessions = await sessionsFor(context);
     if (!callerId && !confirm) {
       const { total } = await sessions.page({}, { limit: 1, offset: 0 }, signal);
-      throw new ToolError(
+      throw new AppError(
         'invalid_input',
         `With no calling session this takes everyone's sessions: ${total} at present. Nothing was deleted.`,
         {
@@ -57,7 +49,7 @@ export const deleteAllAgentSessions = defineTool({
       const id = turn.session.session_id;
       let obstacle = isLive(turn.status) ? `it is ${turn.status}` : undefined;
       if (needed.has(id)) obstacle ??= 'a session that it started remains';
-      if (Date.now() >= deadline) obstacle ??= 'time ran out; call again';
+      if (deadline.hasPassed) obstacle ??= 'time ran out; call again';
       const row = obstacle ? skipped(id, obstacle) : await remove(sessions.coordinator, id, signal);
       if (row.status !== 'ok') for (const ancestor of ancestors) needed.add(ancestor);
       if (rows.push(row) % 100 === 0)
@@ -97,7 +89,7 @@ async function remove(coordinator: CoordinatorClient, id: string, signal: AbortS
     await coordinator.deleteSession(id, signal);
     return resultRow(id, 'Deleted.');
   } catch (error) {
-    return isToolError(error, 'conflict')
+    return isAppError(error, 'conflict')
       ? skipped(id, 'the coordinator says that it is live')
       : failedRow(id, error);
   }

@@ -1,6 +1,6 @@
-import { SessionStatus } from '@quarterdeck/coordinator-client';
+import { countOf } from '@quarterdeck/base';
+import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import {
-  countOf,
   countThatFits,
   fitPage,
   ok,
@@ -63,7 +63,7 @@ export const getAgentSessionEvents = defineTool({
 
     const rows = events.map((event, index) => {
       // Masked before it is cut, since half a secret would not be recognised.
-      const whole = textOf(services.redactor.cleanDeep(event));
+      const whole = textOf(services.redactor.maskFields(event));
       const { text, next_offset } = pageOfText(whole, text_offset, limit === 1 ? PAGE_BYTES : PREVIEW_BYTES);
       return {
         offset: offset + index,

@@ -1,4 +1,5 @@
-import { failed, READS, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { failed, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
 import { Answer, answerOf } from '../sessions/answer.js';
@@ -31,7 +32,7 @@ export const getAgentSessionResult = defineTool({
       );
     }
 
-    const tooEarly = new ToolError(
+    const tooEarly = new AppError(
       'conflict',
       `Session ${session_id} has no result yet: it is ${turn.status}. ${turn.reason ?? ''}`.trim(),
       {

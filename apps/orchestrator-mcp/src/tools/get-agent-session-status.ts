@@ -1,4 +1,4 @@
-import { SessionStatus } from '@quarterdeck/coordinator-client';
+import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';

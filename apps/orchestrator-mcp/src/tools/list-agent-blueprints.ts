@@ -1,15 +1,6 @@
-import { BlueprintType, JsonObject } from '@quarterdeck/coordinator-client';
-import {
-  clip,
-  countOf,
-  countThatFits,
-  ok,
-  pageInput,
-  pageOf,
-  pageOutput,
-  READS,
-  warning,
-} from '@quarterdeck/mcp-core';
+import { clip, countOf } from '@quarterdeck/base';
+import { BlueprintType, JsonObject } from '@quarterdeck/coordinator-protocol';
+import { countThatFits, ok, pageInput, pageOf, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../services.js';

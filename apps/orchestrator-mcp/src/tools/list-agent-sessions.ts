@@ -1,5 +1,6 @@
-import { SessionStatus } from '@quarterdeck/coordinator-client';
-import { clip, countOf, fitPage, ok, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { clip, countOf } from '@quarterdeck/base';
+import { SessionStatus } from '@quarterdeck/coordinator-protocol';
+import { fitPage, ok, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
 import { drawTree } from '../sessions/session-tree.js';
@@ -40,7 +41,7 @@ export const listAgentSessions = defineTool({
       await sessionsFor(context)
     ).page(filter, { limit, offset }, context.signal);
     const rows = turns.map(({ session, status, reason }) => {
-      const status_reason = reason && clip(context.services.redactor.clean(reason).replace(/\s+/g, ' '), 200);
+      const status_reason = reason && clip(context.services.redactor.mask(reason).replace(/\s+/g, ' '), 200);
       return Row.parse({ ...session, ...session.usage, status, status_reason });
     });
     const { items, position, note } = fitPage(rows, { offset, total });

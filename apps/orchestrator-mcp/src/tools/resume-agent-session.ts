@@ -1,4 +1,5 @@
-import { changes, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
 import { Answer } from '../sessions/answer.js';
@@ -23,7 +24,7 @@ export const resumeAgentSession = defineTool({
     if (!turn) throw unknownSession(session_id);
     // A runner fails a resume that finds its session busy, and the session with it.
     if (isUnderWay(turn.status)) {
-      throw new ToolError('conflict', `Session ${session_id} is still ${turn.status}, so nothing was sent.`, {
+      throw new AppError('conflict', `Session ${session_id} is still ${turn.status}, so nothing was sent.`, {
         hint: 'Wait with get_agent_session_result and timeout_seconds, then resume it.',
         retryable: true,
       });

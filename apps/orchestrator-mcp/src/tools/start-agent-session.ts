@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import { newId } from '@quarterdeck/coordinator-client';
+import { newId } from '@quarterdeck/coordinator-protocol';
 import { changes, type ToolContext } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { runTokenOf } from '../caller.js';

@@ -1,5 +1,7 @@
-import { type CoordinatorClient, type Session, SessionStatus } from '@quarterdeck/coordinator-client';
-import { changes, countOf, countThatFits, ok, ToolError, warning } from '@quarterdeck/mcp-core';
+import { AppError, countOf } from '@quarterdeck/base';
+import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
+import { type Session, SessionStatus } from '@quarterdeck/coordinator-protocol';
+import { changes, countThatFits, ok, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../services.js';
@@ -29,7 +31,7 @@ export const stopAgentSession = defineTool({
     const before = await sessions.newest(session_id, context.signal);
     if (!before) throw unknownSession(session_id);
     if (callerId && !(await descendsFrom(sessions.coordinator, before.session, callerId, context.signal))) {
-      throw new ToolError(
+      throw new AppError(
         'forbidden',
         `Session ${session_id} is not a descendant of yours, so nothing was stopped.`,
         {

@@ -1,5 +1,7 @@
-import { SessionStatus } from '@quarterdeck/coordinator-client';
-import { clip, countOf, mapConcurrently, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
+import { clip, countOf } from '@quarterdeck/base';
+import { SessionStatus } from '@quarterdeck/coordinator-protocol';
+import { ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
+import pLimit from 'p-limit';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
 import { Answer, answerOf } from '../sessions/answer.js';
@@ -36,24 +38,20 @@ export const waitForAgentSessions = defineTool({
   async handler({ session_ids, mode }, context) {
     const ids = [...new Set(session_ids)];
     const share = Math.floor(PAGE_BYTES / ids.length);
-    const brief = (text: string): string => clip(context.services.redactor.clean(text), share - 200);
+    const brief = (text: string): string => clip(context.services.redactor.mask(text), share - 200);
     const { ended, working } = await throughOutages(await sessionsFor(context), context, async (sessions) => {
       const turns = await sessions.waitForMany(ids, mode, context);
       return {
-        ended: await mapConcurrently(
-          turns.filter(isOver),
-          8,
-          async (turn): Promise<z.output<typeof Ended>> => {
-            const { status, message, data } = await answerOf(sessions, turn, context, {
-              maxBytes: share - ROW_BYTES,
-            });
-            return {
-              ...data!,
-              ...(status === 'error' && { error: brief(message) }),
-              ...(status === 'warning' && { note: message }),
-            };
-          },
-        ),
+        ended: await pLimit(8).map(turns.filter(isOver), async (turn): Promise<z.output<typeof Ended>> => {
+          const { status, message, data } = await answerOf(sessions, turn, context, {
+            maxBytes: share - ROW_BYTES,
+          });
+          return {
+            ...data!,
+            ...(status === 'error' && { error: brief(message) }),
+            ...(status === 'warning' && { note: message }),
+          };
+        }),
         working: turns
           .filter((turn) => !isOver(turn))
           .map(({ session, status, reason }) => ({

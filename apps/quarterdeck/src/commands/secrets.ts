@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expandPath, findBin, packageInfo, readManifest } from '@quarterdeck/mcp-core';
+import { expandPath, packageInfo } from '@quarterdeck/base';
+import { findBin, readManifest } from '@quarterdeck/mcp-core';
 import { describeFailures, describeSuccess, syncSecrets } from '@quarterdeck/secrets';
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Context, openSettings } from '../context.js';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { type Environment, expandPath } from '@quarterdeck/mcp-core';
+import { type Environment, expandPath } from '@quarterdeck/base';
 
 export type Entry = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { expandPath, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, expandPath } from '@quarterdeck/base';
 import { type Context, openSettings } from '../context.js';
 import type { ServerName } from '../servers.js';
 import { type Client, type ClientName, CLIENTS } from './clients.js';
@@ -17,7 +17,7 @@ function fileOf(client: Client, { file, project }: ConfigFlags, { terminal: { en
   if (file !== undefined) return expandPath(file, env);
   if (!project) return client.userFile(env, process.platform);
   if (client.projectFile) return path.resolve(client.projectFile);
-  throw new ToolError('invalid_input', 'This client has no file for a project.', {
+  throw new AppError('invalid_input', 'This client has no file for a project.', {
     hint: 'Leave --project out.',
   });
 }

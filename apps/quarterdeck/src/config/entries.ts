@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import { findBin, readManifest, type Settings, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, type Settings } from '@quarterdeck/base';
+import { findBin, readManifest } from '@quarterdeck/mcp-core';
 import type { Context } from '../context.js';
 import { findOnPath } from '../programs.js';
 import type { ServerName } from '../servers.js';
@@ -16,8 +17,7 @@ export interface Variation {
 /** Clients join a server's name to its tools' and allow about 60 characters. */
 const MAX_NAME_LENGTH = 24;
 
-const refuse = (message: string, hint: string): ToolError =>
-  new ToolError('invalid_input', message, { hint });
+const refuse = (message: string, hint: string): AppError => new AppError('invalid_input', message, { hint });
 
 /** ssh hands its words to the remote shell. */
 const forShell = (word: string): string =>

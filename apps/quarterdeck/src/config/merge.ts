@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import {
+  AppError,
   decodeText,
   isRecord,
   messageOf,
   systemCode,
-  ToolError,
   writeFileAtomically,
   writeTargetOf,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
 import { type Client, type Entry, TRANSPORT_KEYS } from './clients.js';
 import { json } from './json.js';
 import { checkReplacement } from './replacement.js';
@@ -66,8 +66,7 @@ function checkReplacements(text: string, client: Client, entries: Record<string,
 }
 
 function mergeBytes(bytes: Buffer, client: Client, entries: Record<string, Entry>): string | undefined {
-  const text = decodeText(bytes);
-  if (text.includes('\uFFFD') && !bytes.includes('\uFFFD')) throw new Error('it is not UTF-8');
+  const text = decodeText(bytes, 'it');
   const merged = mergeText(text, client, entries);
   if (merged === text) return undefined;
   const mark = bytes.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '';
@@ -95,7 +94,7 @@ export function writeEntries(
     const bytes = stat ? fs.readFileSync(file) : Buffer.alloc(0);
     const merged = mergeBytes(bytes, client, entries);
     if (merged === undefined) return { changed: false, losses: [] };
-    const losses = checkReplacements(decodeText(bytes), client, entries);
+    const losses = checkReplacements(decodeText(bytes, 'it'), client, entries);
     // A rename would replace it all the same.
     if (stat && (stat.mode & 0o222) === 0) throw new Error('it is read-only');
     if (stat) fs.accessSync(file, fs.constants.W_OK);
@@ -108,7 +107,7 @@ export function writeEntries(
     if (stat) restoreRights(target, stat);
     return { changed: true, backup, losses };
   } catch (error) {
-    throw new ToolError('conflict', `${file} was left as it is: ${systemCode(error) ?? messageOf(error)}.`, {
+    throw new AppError('conflict', `${file} was left as it is: ${systemCode(error) ?? messageOf(error)}.`, {
       hint: 'Repair it and run this again, or leave out --write and paste the entry yourself.',
     });
   }

@@ -1,4 +1,4 @@
-import { isRecord } from '@quarterdeck/mcp-core';
+import { isRecord } from '@quarterdeck/base';
 import { SERVERS } from '../servers.js';
 import type { Client, Entry } from './clients.js';
 

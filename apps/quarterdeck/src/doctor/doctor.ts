@@ -1,5 +1,6 @@
-import { type Check, paintFor } from '@quarterdeck/mcp-core';
-import { formatChecks } from '@quarterdeck/mcp-core/cli';
+import type { Check } from '@quarterdeck/base';
+import { paintFor } from '@quarterdeck/terminal';
+import { formatChecks } from '@quarterdeck/terminal/commands';
 import { type Context, openSettings } from '../context.js';
 import { ASSISTANT, type ServerName } from '../servers.js';
 import { checkHome, checkNode, checkOnePassword, checkSettings } from './machine.js';

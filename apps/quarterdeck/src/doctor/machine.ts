@@ -5,11 +5,11 @@ import { promisify } from 'node:util';
 import {
   type Check,
   checkHomeWritable,
+  failedCheck,
   parseDotenv,
   readTextIfExists,
   type Settings,
-} from '@quarterdeck/mcp-core';
-import { failedCheck } from '@quarterdeck/mcp-core/cli';
+} from '@quarterdeck/base';
 import { findOnPath } from '../programs.js';
 
 const OLDEST_NODE = '20.19';

@@ -2,19 +2,18 @@ import { execFile } from 'node:child_process';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import {
+  AppError,
   type Check,
   countOf,
   type Environment,
-  findBin,
+  failedCheck,
   isRecord,
   messageOf,
   packageInfo,
   parseJson,
-  readManifest,
   type Settings,
-  ToolError,
-} from '@quarterdeck/mcp-core';
-import { failedCheck } from '@quarterdeck/mcp-core/cli';
+} from '@quarterdeck/base';
+import { findBin, readManifest } from '@quarterdeck/mcp-core';
 import type { Context } from '../context.js';
 import { ASSISTANT } from '../servers.js';
 
@@ -44,7 +43,7 @@ async function shakeHands(bin: string, env: Environment, signal: AbortSignal): P
   } catch (error) {
     return failedCheck(
       'handshake',
-      new ToolError('upstream', messageOf(error), { hint: `\`node ${bin}\` shows why.` }),
+      new AppError('upstream', messageOf(error), { hint: `\`node ${bin}\` shows why.` }),
     );
   } finally {
     await client.close();

@@ -2,14 +2,14 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import { createInterface } from 'node:readline';
 import {
+  AppError,
   clip,
   type Environment,
   isRecord,
   messageOf,
   parseJson,
   stripTerminalEscapes,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
 
 const START_TIMEOUT_MS = 30_000;
 /** Long enough for a server to finish a change that is under way. */
@@ -69,9 +69,7 @@ export class Child extends EventEmitter<{ line: [string] }> {
     let release = (): void => {};
     const found = new Promise<T>((resolve, reject) => {
       const fail = (what: string): void =>
-        reject(
-          new ToolError('unavailable', clip(`${name} ${what}. ${this.lastWords}`.trim(), 500), { hint }),
-        );
+        reject(new AppError('unavailable', clip(`${name} ${what}. ${this.lastWords}`.trim(), 500), { hint }));
       const listen = (line: string): void => {
         const value = read(line);
         if (value !== undefined) resolve(value);

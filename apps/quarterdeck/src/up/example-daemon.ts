@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, systemCode } from '@quarterdeck/base';
 import { openSettings } from '../context.js';
 import { findOnPath } from '../programs.js';
 import type { Session } from './session.js';
@@ -10,7 +10,7 @@ import type { StandIn } from './stand-in.js';
 function findSupervisord({ root, env }: Session): string {
   const program = findOnPath('supervisord', env, path.join(root, '.tools/bin'));
   if (program) return program;
-  throw new ToolError('not_configured', 'supervisord is not installed.', {
+  throw new AppError('not_configured', 'supervisord is not installed.', {
     hint: 'Install it (`apt install supervisor`, `pipx install supervisor`), or set SUPERVISORD_URL.',
   });
 }
@@ -23,7 +23,7 @@ function copyExamples(session: Session): string {
     fs.cpSync(path.join(session.root, 'examples'), folder, { recursive: true });
     return folder;
   } catch (error) {
-    throw new ToolError(
+    throw new AppError(
       'unavailable',
       `examples/ cannot be copied to a temporary folder (${systemCode(error)}).`,
       {

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { type Environment, findBin } from '@quarterdeck/mcp-core';
+import type { Environment } from '@quarterdeck/base';
+import { findBin } from '@quarterdeck/mcp-core';
 import { fieldsOf } from './child.js';
 import type { Session } from './session.js';
 

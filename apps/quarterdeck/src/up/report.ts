@@ -1,4 +1,5 @@
-import { clip, formatTable, type Paint } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/base';
+import { formatTable, type Paint } from '@quarterdeck/terminal';
 import type { Row } from './serve.js';
 
 const RESULT_WIDTH = 90;

@@ -1,12 +1,5 @@
-import {
-  type Backend,
-  type Environment,
-  type ErrorBody,
-  findBin,
-  isToolError,
-  type Manifest,
-  readManifest,
-} from '@quarterdeck/mcp-core';
+import { type Backend, type Environment, type ErrorBody, isAppError } from '@quarterdeck/base';
+import { findBin, type Manifest, readManifest } from '@quarterdeck/mcp-core';
 import { callProbe } from '../probe.js';
 import type { AppName } from '../servers.js';
 import { type Child, fieldsOf } from './child.js';
@@ -45,7 +38,7 @@ export interface Plan {
 }
 
 export function failedRow({ name, readOnly }: Plan, error: unknown): Row {
-  if (!isToolError(error)) throw error;
+  if (!isAppError(error)) throw error;
   return { name, read_only: readOnly, status: 'error', message: error.message, error: error.toBody() };
 }
 

@@ -1,4 +1,4 @@
-import type { Environment } from '@quarterdeck/mcp-core';
+import type { Environment } from '@quarterdeck/base';
 import { Child, type ChildOptions } from './child.js';
 
 /** What one run of `up` shares, and all that it must undo. */

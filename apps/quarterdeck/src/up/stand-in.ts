@@ -1,4 +1,4 @@
-import type { Environment } from '@quarterdeck/mcp-core';
+import type { Environment } from '@quarterdeck/base';
 
 /** A backend that `up` starts itself. */
 export interface StandIn {

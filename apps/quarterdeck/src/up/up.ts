@@ -1,5 +1,7 @@
 import path from 'node:path';
-import { type Environment, loadToken, paintFor, type Settings, untilAborted } from '@quarterdeck/mcp-core';
+import { loadToken } from '@quarterdeck/auth';
+import { type Environment, type Settings, untilAborted } from '@quarterdeck/base';
+import { paintFor } from '@quarterdeck/terminal';
 import { type Context, openSettings } from '../context.js';
 import { type AppName, ASSISTANT, SERVERS } from '../servers.js';
 import { serveAssistant } from './assistant.js';

@@ -1,11 +1,5 @@
-import {
-  countThatFits,
-  failedRow,
-  fromRows,
-  type Outcome,
-  resultRow,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { countThatFits, failedRow, fromRows, type Outcome, resultRow } from '@quarterdeck/mcp-core';
 import { Fault, FAULTS, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
 import type { ActionRow } from '../schemas.js';
 import type { Failure } from './failures.js';
@@ -71,7 +65,7 @@ export function startRow(
   if (isFinished(after))
     return row(`${verb} and has already EXITED with status ${after.exitStatus}.`, 'warning');
   const outlook = OUTLOOKS[state] ?? `It is ${state}.`;
-  const error = new ToolError('upstream', `Process '${name}' failed to start: ${failure.cause}. ${outlook}`, {
+  const error = new AppError('upstream', `Process '${name}' failed to start: ${failure.cause}. ${outlook}`, {
     hint: `Call get_logs for '${name}' with stderr=true, remove the cause, then start it again.`,
   });
   return { ...failedRow(name, error), ...facts };
@@ -109,11 +103,11 @@ export function actionOutcome(
 export function refusedRow(name: string, verb: string, { code, message, hint }: Fault): ActionRow {
   // The daemon quotes the command, which a stray %s fills with its environment.
   const text = `Process '${name}' could not be ${verb}. ${maskOutput(message)}`;
-  return failedRow(name, new ToolError(code, text, { hint }));
+  return failedRow(name, new AppError(code, text, { hint }));
 }
 
 function interferedRow({ name, state, pid }: ProcessInfo, action: string): ActionRow {
-  const error = new ToolError('conflict', `Process '${name}' is ${state} after the ${action}.`, {
+  const error = new AppError('conflict', `Process '${name}' is ${state} after the ${action}.`, {
     hint: 'Something else is acting on it. Call get_process_status, then try again.',
     retryable: true,
   });

@@ -1,11 +1,5 @@
-import {
-  failedRow,
-  matchesGlob,
-  type ResultRow,
-  resultRow,
-  type ToolContext,
-  unknownName,
-} from '@quarterdeck/mcp-core';
+import { matchesGlob, unknownName } from '@quarterdeck/base';
+import { failedRow, type ResultRow, resultRow, type ToolContext } from '@quarterdeck/mcp-core';
 import type { Services } from '../services.js';
 import { type GroupChange, swapGroup, verifyGroup } from './config-group.js';
 import { groupsIn, reread } from './config.js';
@@ -46,7 +40,7 @@ export async function applyChanges(
     report.pending = groupsIn(changes);
     for (const [index, change] of plan.entries()) {
       report.isHalted = true;
-      if (context.signal.aborted || Date.now() >= deadline || report.results.at(-1)?.success === false) break;
+      if (context.signal.aborted || deadline.hasPassed || report.results.at(-1)?.success === false) break;
       report.isHalted = index < plan.length - 1;
       current = change.group;
       report.pending = report.pending.filter((group) => group !== change.group);

@@ -1,7 +1,7 @@
 // The program files that we write into the daemon's include folder.
 import fs from 'node:fs';
 import path from 'node:path';
-import { decodeText, type Settings, systemCode, ToolError, writeFileAtomically } from '@quarterdeck/mcp-core';
+import { AppError, decodeText, type Settings, systemCode, writeFileAtomically } from '@quarterdeck/base';
 
 export interface Program {
   name: string;
@@ -32,7 +32,7 @@ function isValidName(name: string): boolean {
 /** Writes a value so that the daemon reads it unchanged: no expansion, no comment, no trimming. */
 function literal(field: string, value: string): string {
   if (/(?!\t)[\p{Cc}\p{Cs}]/u.test(value)) {
-    throw new ToolError('invalid_input', `The ${field} holds a line break or a control character.`, {
+    throw new AppError('invalid_input', `The ${field} holds a line break or a control character.`, {
       hint: 'Give it on one line, or put it into a script and run that.',
     });
   }
@@ -50,7 +50,7 @@ export function formatProgram({
   numprocs,
 }: Program): string {
   if (!isValidName(name)) {
-    throw new ToolError('invalid_input', 'supervisord cannot take this name.', {
+    throw new AppError('invalid_input', 'supervisord cannot take this name.', {
       hint: `Use at most ${MAX_NAME_BYTES} bytes, without spaces, colons, slashes or control characters.`,
     });
   }
@@ -78,7 +78,7 @@ export function findOwnFile(folder: string, name: string): { file: string; conte
   for (const file of EXTENSIONS.map((extension) => programPath(folder, name, extension))) {
     if (!inFolder(() => fs.lstatSync(file, { throwIfNoEntry: false }))?.isFile()) continue;
     const content = inFolder(() => fs.readFileSync(file));
-    const lines = decodeText(content)
+    const lines = decodeText(content, file)
       .split('\n')
       .map((line) => line.trim());
     const sections = lines.filter((line) => line.startsWith('['));
@@ -89,7 +89,7 @@ export function findOwnFile(folder: string, name: string): { file: string; conte
 
 export function createFile(file: string, content: string | Buffer): void {
   if (inFolder(() => fs.lstatSync(file, { throwIfNoEntry: false }))) {
-    throw new ToolError('conflict', `${path.basename(file)} already exists, and is left as it is.`, {
+    throw new AppError('conflict', `${path.basename(file)} already exists, and is left as it is.`, {
       hint: 'Choose another name, or move that file out of SUPERVISORD_PROGRAMS_DIR.',
     });
   }
@@ -104,7 +104,7 @@ function inFolder<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw new ToolError('not_configured', `SUPERVISORD_PROGRAMS_DIR cannot be used (${systemCode(error)}).`, {
+    throw new AppError('not_configured', `SUPERVISORD_PROGRAMS_DIR cannot be used (${systemCode(error)}).`, {
       hint: "Set it to an existing folder that this user may write to and that the daemon's [include] covers.",
     });
   }

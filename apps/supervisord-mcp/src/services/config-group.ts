@@ -1,17 +1,11 @@
-import {
-  type Call,
-  failedRow,
-  isToolError,
-  type ResultRow,
-  resultRow,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+import { AppError, Deadline, isAppError } from '@quarterdeck/base';
+import { type Call, failedRow, type ResultRow, resultRow } from '@quarterdeck/mcp-core';
 import { type ConfigChanges, Fault, type ProcessInfo } from '@quarterdeck/supervisord-client';
-import { maskFor } from './secrets.js';
 import type { Daemon } from './daemon.js';
 import { explainFailures } from './failures.js';
 import { isFinished } from './health.js';
 import { listNames } from './names.js';
+import { maskFor } from './secrets.js';
 import { isIn, watchWhile } from './watch.js';
 
 export interface GroupChange {
@@ -45,7 +39,7 @@ export async function swapGroup(
   const { supervisor } = daemon;
   const members = kind === 'added' ? [] : await membersOf(daemon, group, signal);
   await supervisor.request('stop', namesOf(members), signal);
-  await watchWhile(supervisor, namesOf(members), 'STOPPING', { signal, deadline: Date.now() + MAX_STOP_MS });
+  await watchWhile(supervisor, namesOf(members), 'STOPPING', { signal, deadline: Deadline.in(MAX_STOP_MS) });
   // In one request, so that not even our own death can leave the group removed and not added again.
   const replies = await supervisor.batch(
     METHODS[kind].map((method) => [method, group]),
@@ -54,7 +48,7 @@ export async function swapGroup(
   const fault = replies.find((reply) => reply instanceof Fault);
   if (!fault) return members.filter(({ pid }) => pid);
   const stopped = members.length > 0 ? ' Its processes were stopped.' : '';
-  throw new ToolError(fault.code, `Group '${group}' could not be ${kind}. ${fault.message}${stopped}`, {
+  throw new AppError(fault.code, `Group '${group}' could not be ${kind}. ${fault.message}${stopped}`, {
     hint: 'Call reload_config and list_processes to see where it stands, then apply_config again.',
   });
 }
@@ -70,7 +64,7 @@ export async function verifyGroup(
   if (kind === 'removed') return resultRow(group, done);
   const { supervisor } = daemon;
   try {
-    const provenAt = Date.now() + MIN_SURVIVAL_MS;
+    const provenAt = Deadline.in(MIN_SURVIVAL_MS);
     const names = namesOf(await membersOf(daemon, group, signal));
     const first = await watchWhile(supervisor, names, 'STARTING', { signal, deadline });
     const running = names.filter((name) => isIn(first.get(name), 'RUNNING'));
@@ -97,17 +91,17 @@ export async function verifyGroup(
     if (isStarting) states.push('Call get_process_status to see how the start ends.');
     return resultRow(group, [done, ...states].join(' '), isStarting || isLeftDown ? 'warning' : 'ok');
   } catch (error) {
-    if (!isToolError(error)) throw error;
-    return failedRow(group, new ToolError(error.code, `${done} ${error.message}`, { hint: error.hint }));
+    if (!isAppError(error)) throw error;
+    return failedRow(group, new AppError(error.code, `${done} ${error.message}`, { hint: error.hint }));
   }
 }
 
-async function startFailure(daemon: Daemon, down: ProcessInfo[], signal: AbortSignal): Promise<ToolError> {
+async function startFailure(daemon: Daemon, down: ProcessInfo[], signal: AbortSignal): Promise<AppError> {
   const { name } = down[0]!;
   const { cause } = (await explainFailures(daemon.supervisor, down.slice(0, 1), signal)).get(name)!;
   const mask = await maskFor(daemon, { texts: [cause] }, signal);
   const others = down.length > 1 ? ` Also down: ${listed(down.slice(1))}.` : '';
-  return new ToolError('upstream', `But '${name}' failed to start: ${mask(cause)}.${others}`, {
+  return new AppError('upstream', `But '${name}' failed to start: ${mask(cause)}.${others}`, {
     hint: `The new configuration is in force. Call diagnose_process for '${name}' and remove the cause.`,
   });
 }

@@ -1,4 +1,5 @@
-import { type ResultRow, type ToolContext, ToolError, unknownName } from '@quarterdeck/mcp-core';
+import { AppError, unknownName } from '@quarterdeck/base';
+import type { ResultRow, ToolContext } from '@quarterdeck/mcp-core';
 import type { Services } from '../services.js';
 import { unfinishedRow } from './config-apply.js';
 import {
@@ -41,7 +42,7 @@ export async function addProgram(
       }
       return verifyGroup(daemon, change, [], context);
     }
-    const unseen = new ToolError('not_configured', 'supervisord found no new program in the folder.', {
+    const unseen = new AppError('not_configured', 'supervisord found no new program in the folder.', {
       hint: "The daemon's [include] must match *.conf or *.ini in SUPERVISORD_PROGRAMS_DIR, and the daemon must run as root or as this user. If so, try another name.",
     });
     throw await afterRollback(daemon, unseen, 'The new file was deleted again.', signal);
@@ -93,7 +94,7 @@ async function checkNameIsFree(daemon: Daemon, name: string, signal: AbortSignal
     removed.includes(name) ||
     configs.some(({ group, shortName }) => group === name || shortName === name)
   ) {
-    throw new ToolError('conflict', `supervisord already has a program or group '${name}'.`, {
+    throw new AppError('conflict', `supervisord already has a program or group '${name}'.`, {
       hint: 'Choose another name, or call remove_process first.',
     });
   }
@@ -108,7 +109,7 @@ async function checkReadBack(daemon: Daemon, program: Program, signal: AbortSign
       (!program.directory || (options.directory ?? program.directory) === program.directory),
   );
   if (isExact && members.length === program.numprocs) return;
-  throw new ToolError('invalid_input', 'supervisord read the program differently from how it was given.', {
+  throw new AppError('invalid_input', 'supervisord read the program differently from how it was given.', {
     hint: 'Put the command into a script and add that, or run the daemon in a UTF-8 locale.',
   });
 }
@@ -121,12 +122,12 @@ async function afterRollback(
   signal: AbortSignal,
 ): Promise<unknown> {
   await reread(daemon, signal).catch(() => undefined);
-  if (!(error instanceof ToolError)) return error;
-  return new ToolError(error.code, `${error.message} ${note}`, { hint: error.hint });
+  if (!(error instanceof AppError)) return error;
+  return new AppError(error.code, `${error.message} ${note}`, { hint: error.hint });
 }
 
-function notOurs(message: string): ToolError {
-  return new ToolError('forbidden', message, {
+function notOurs(message: string): AppError {
+  return new AppError('forbidden', message, {
     hint: 'Delete its section from the config files yourself, then call apply_config.',
   });
 }

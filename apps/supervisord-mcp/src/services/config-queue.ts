@@ -1,4 +1,5 @@
-import { type Call, linkedController, sleep, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, linkedController, sleep } from '@quarterdeck/base';
+import type { Call } from '@quarterdeck/mcp-core';
 import type { Daemon } from './daemon.js';
 
 /** Lets one configuration change at a time work on each daemon. */
@@ -25,9 +26,9 @@ export class ConfigQueue {
       daemon,
       turn.catch(() => undefined),
     );
-    const timeUp = sleep(Math.max(0, call.deadline - Date.now()), controller.signal).then(() => {
+    const timeUp = sleep(call.deadline.leftMs, controller.signal).then(() => {
       if (hasBegun) return undefined;
-      throw new ToolError('conflict', 'Another configuration change is still under way; nothing was done.', {
+      throw new AppError('conflict', 'Another configuration change is still under way; nothing was done.', {
         hint: 'Call again when it has finished.',
         retryable: true,
       });

@@ -1,9 +1,9 @@
-import { clip, isToolError, mapStrings, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, clip, isAppError, mapStrings } from '@quarterdeck/base';
 import type { ProcessConfig } from '@quarterdeck/supervisord-client';
-import { maskFor } from './secrets.js';
 import { groupsIn, isRejection, listConfigs, reread } from './config.js';
 import type { Daemon } from './daemon.js';
 import { resolveName } from './names.js';
+import { maskFor } from './secrets.js';
 
 interface ConfigView {
   /** The daemon's options, masked. `applied` is absent when the files cannot be compared with what runs. */
@@ -51,13 +51,13 @@ async function choose(
   const exact = all.filter((config) => config.name === name);
   const inFiles = exact.length > 0 ? exact : all.filter(({ group }) => group === name.replace(/:\*?$/, ''));
   const processes = await resolveName(supervisor, name, signal).catch((error: unknown) => {
-    if (inFiles.length > 0 && isToolError(error, 'not_found')) return [];
+    if (inFiles.length > 0 && isAppError(error, 'not_found')) return [];
     throw error;
   });
   const names = new Set(processes.map((process) => process.name));
   const chosen = inFiles.length > 0 ? inFiles : all.filter((config) => names.has(config.name));
   if (chosen.length > 0) return { chosen, pids: processes.flatMap(({ pid }) => pid ?? []) };
-  throw new ToolError('not_found', `"${name}" is no longer in the config files.`, {
+  throw new AppError('not_found', `"${name}" is no longer in the config files.`, {
     hint: 'The daemon reports only what the files say. reload_config previews the removal.',
   });
 }

@@ -1,7 +1,7 @@
-import { isToolError, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, isAppError } from '@quarterdeck/base';
 import { type ConfigChanges, Fault, FAULTS, type ProcessConfig } from '@quarterdeck/supervisord-client';
-import { maskFor } from './secrets.js';
 import type { Daemon } from './daemon.js';
+import { maskFor } from './secrets.js';
 
 /** Has the daemon read its files again, which applies nothing. A rejection names the place, but no secret. */
 export async function reread(daemon: Daemon, signal: AbortSignal): Promise<ConfigChanges> {
@@ -24,8 +24,8 @@ export async function listConfigs({ supervisor }: Daemon, signal: AbortSignal): 
   try {
     return await supervisor.listConfigs(signal);
   } catch (error) {
-    if (!isToolError(error, 'upstream') || !error.message.includes('HTTP 500')) throw error;
-    throw new ToolError('upstream', 'supervisord cannot report its configuration (HTTP 500).', {
+    if (!isAppError(error, 'upstream') || !error.message.includes('HTTP 500')) throw error;
+    throw new AppError('upstream', 'supervisord cannot report its configuration (HTTP 500).', {
       hint: 'One logfile_maxbytes of 2GB or more, in any program, has this effect. Lower it to 2047MB.',
     });
   }

@@ -1,4 +1,5 @@
-import { type Call, linkedController, sleep } from '@quarterdeck/mcp-core';
+import { Deadline, linkedController, sleep } from '@quarterdeck/base';
+import type { Call } from '@quarterdeck/mcp-core';
 import {
   type Fault,
   FAULTS,
@@ -78,7 +79,7 @@ async function launch(
   const refusals = await ask(supervisor, 'stop', toStop, signal);
   const names = toStart.filter((name) => !refusals.has(name));
   // During STOPPING the daemon answers a start with "true" and does nothing.
-  await watchWhile(supervisor, names, 'STOPPING', { signal, deadline: Date.now() + MAX_STOP_MS });
+  await watchWhile(supervisor, names, 'STOPPING', { signal, deadline: Deadline.in(MAX_STOP_MS) });
   return new Map([...refusals, ...(await ask(supervisor, 'start', names, signal))]);
 }
 
@@ -88,7 +89,7 @@ async function verifyStart(
   names: string[],
   call: Call,
 ): Promise<{ readings: Readings; respawned: Set<string> }> {
-  const provenAt = Date.now() + MIN_SURVIVAL_MS;
+  const provenAt = Deadline.in(MIN_SURVIVAL_MS);
   const first = await watchWhile(supervisor, names, 'STARTING', reporting(call, 'Starting'));
   const running = names.filter((name) => isIn(first.get(name), 'RUNNING'));
   const later = await watchWhile(supervisor, running, 'RUNNING', { signal: call.signal, deadline: provenAt });
@@ -124,10 +125,7 @@ async function killedPids(
 async function within<T>(work: Promise<T>, { signal, deadline }: Call): Promise<T | undefined> {
   const { controller, release } = linkedController(signal);
   try {
-    return await Promise.race([
-      work,
-      sleep(Math.max(0, deadline - Date.now()), controller.signal).then(() => undefined),
-    ]);
+    return await Promise.race([work, sleep(deadline.leftMs, controller.signal).then(() => undefined)]);
   } finally {
     controller.abort();
     release();

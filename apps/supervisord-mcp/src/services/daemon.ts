@@ -1,5 +1,5 @@
+import { commandLineOf, sharesMountsWith, startTimeOf, statusOf } from '@quarterdeck/base';
 import type { ProcessInfo, SupervisordClient } from '@quarterdeck/supervisord-client';
-import { commandLineOf, sharesMountsWith, statusOf, startTimeOf } from './proc.js';
 
 /** The daemon counts whole seconds, and so does the kernel's boot time. */
 const CLOCK_SLACK_SECONDS = 3;

@@ -1,5 +1,6 @@
-import { clip, mapConcurrently } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/base';
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { Daemon } from './daemon.js';
 import { mayFlap, restartsOf, retriesOf } from './flapping.js';
@@ -45,7 +46,7 @@ export async function diagnose(
   const facts = await gatherFacts(supervisor, subjects, all, signal);
   const troubled = new Set(facts.filter(isTroubled));
   const chosen = [...troubled, ...(named ? facts.filter((entry) => !troubled.has(entry)) : [])];
-  const diagnoses = await mapConcurrently(chosen.slice(0, count), 4, async (entry) =>
+  const diagnoses = await pLimit(4).map(chosen.slice(0, count), async (entry) =>
     toDiagnosis(daemon.host, entry, await outputOf(supervisor, entry.process, signal)),
   );
   return { diagnoses, total: chosen.length };

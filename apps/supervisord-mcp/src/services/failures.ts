@@ -1,5 +1,5 @@
-import { mapConcurrently } from '@quarterdeck/mcp-core';
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import pLimit from 'p-limit';
 import { lastOutput } from './logs.js';
 import { maskOutput } from './secrets.js';
 
@@ -25,7 +25,7 @@ export async function explainFailures(
     recentEvents(supervisor, signal),
     supervisor.listProcesses(signal),
   ]);
-  const entries = await mapConcurrently(processes, 4, async (process, index): Promise<[string, Failure]> => {
+  const entries = await pLimit(4).map(processes, async (process, index): Promise<[string, Failure]> => {
     const { name, shortName, spawnError, exitStatus } = process;
     if (spawnError && !spawnError.startsWith('Exited too quickly')) {
       return [name, { cause: maskOutput(spawnError), evidence: {} }];

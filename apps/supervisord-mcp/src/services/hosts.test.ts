@@ -1,6 +1,7 @@
-import net from 'node:net';
 import { once } from 'node:events';
-import { openServer, startSupervisord } from '@quarterdeck/testing';
+import net from 'node:net';
+import { openServer } from '@quarterdeck/contract-suite';
+import { startSupervisord } from '@quarterdeck/testing';
 import { afterAll, expect, it, onTestFinished } from 'vitest';
 import { server } from '../server.js';
 

@@ -1,4 +1,4 @@
-import { isToolError, linkedController, ToolError, unknownName } from '@quarterdeck/mcp-core';
+import { AppError, isAppError, linkedController, unknownName } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from './daemon.js';
 import { resolveOne } from './names.js';
@@ -24,7 +24,7 @@ export class Hosts {
   one(host?: string): Daemon {
     const [first, ...others] = this.chosen(host);
     if (others.length === 0) return first!;
-    throw new ToolError('ambiguous', 'There are several hosts, and this call must name one.', {
+    throw new AppError('ambiguous', 'There are several hosts, and this call must name one.', {
       hint: `Pass host: ${namesOf(this.all)}.`,
     });
   }
@@ -38,11 +38,11 @@ export class Hosts {
     const results = await Promise.allSettled(daemons.map((daemon) => whileAlive(daemon, signal, work)));
     signal.throwIfAborted();
     const found: Answers<T> = { answers: [], warnings: [] };
-    const errors: ToolError[] = [];
+    const errors: AppError[] = [];
     for (const [index, result] of results.entries()) {
       const daemon = daemons[index]!;
       if (result.status === 'fulfilled') found.answers.push({ daemon, value: result.value });
-      else if (!isToolError(result.reason)) throw result.reason;
+      else if (!isAppError(result.reason)) throw result.reason;
       else {
         const { code, message } = result.reason;
         if (code === 'invalid_input') throw result.reason;
@@ -53,7 +53,7 @@ export class Hosts {
     if (found.answers.length > 0) return found;
     const missing = errors.find(({ code }) => code === 'not_found');
     const { code, hint } = missing ?? errors[0]!;
-    throw new ToolError(code, [missing?.message ?? 'No host answered.', ...found.warnings].join(' '), {
+    throw new AppError(code, [missing?.message ?? 'No host answered.', ...found.warnings].join(' '), {
       hint,
     });
   }
@@ -68,7 +68,7 @@ export class Hosts {
       resolveOne(supervisor, name, hostSignal),
     );
     if (answers.length === 1) return { daemon: answers[0]!.daemon, process: answers[0]!.value, warnings };
-    throw new ToolError('ambiguous', `Several hosts have "${name}".`, {
+    throw new AppError('ambiguous', `Several hosts have "${name}".`, {
       hint: `Pass host: ${namesOf(answers.map(({ daemon }) => daemon))}.`,
     });
   }
@@ -102,7 +102,7 @@ async function whileAlive<T>(daemon: Daemon, signal: AbortSignal, work: Read<T>)
   const { supervisor } = daemon;
   const giveUp = (): void =>
     controller.abort(
-      new ToolError('unavailable', `supervisord at ${supervisor.address} does not answer.`, {
+      new AppError('unavailable', `supervisord at ${supervisor.address} does not answer.`, {
         hint: 'Start supervisord there, or correct SUPERVISORD_HOSTS.',
       }),
     );

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { MASK, stripTerminalEscapes } from '@quarterdeck/mcp-core';
+import { MASK, stripTerminalEscapes } from '@quarterdeck/base';
 import {
   type Log,
   LogFile,
@@ -7,8 +7,8 @@ import {
   type ProcessInfo,
   type Stream,
 } from '@quarterdeck/supervisord-client';
-import { maskOutput } from './secrets.js';
 import type { Daemon } from './daemon.js';
+import { maskOutput } from './secrets.js';
 
 export type LogAccess = Pick<Daemon, 'supervisor' | 'sharesFiles'>;
 

@@ -1,4 +1,5 @@
-import { clip, countThatFits, isToolError, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, clip, isAppError } from '@quarterdeck/base';
+import { countThatFits } from '@quarterdeck/mcp-core';
 import {
   cursorBeforeLog,
   excerptAfter,
@@ -81,7 +82,7 @@ export async function readLog(
       const cursor = query.cursor ?? cursorBeforeLog();
       return { ...nothing(`${file} does not exist; '${process.name}' may never have run.`), cursor };
     }
-    throw new ToolError('upstream', `supervisord cannot read ${file}.`, {
+    throw new AppError('upstream', `supervisord cannot read ${file}.`, {
       hint: "Check that it is a regular file which the daemon's user may read.",
     });
   }
@@ -111,7 +112,7 @@ export async function lastLinesOf(
       .filter((text) => text.trim())
       .map((text) => clip(text, 300));
   } catch (error) {
-    if (!isToolError(error)) throw error;
+    if (!isAppError(error)) throw error;
     return [];
   }
 }
@@ -128,7 +129,7 @@ async function readSteadily(open: () => Promise<Log>, query: LogQuery): Promise<
       await log.close();
     }
   }
-  throw new ToolError('unavailable', 'The log is rotated faster than it can be read.', {
+  throw new AppError('unavailable', 'The log is rotated faster than it can be read.', {
     hint: 'Try again, or raise its logfile_maxbytes.',
   });
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { linkedController, messageOf, type Redactor, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, linkedController, messageOf, type Redactor } from '@quarterdeck/base';
 
 /** For one batch of lines, which a sound pattern passes in a few milliseconds. */
 const DEADLINE_MS = 2000;
@@ -24,13 +24,13 @@ export class Matcher {
   constructor(
     private readonly pattern: string,
     /** Lines are matched as a reply would show them, or matches would give a secret away bit by bit. */
-    private readonly redactor: Pick<Redactor, 'clean'>,
+    private readonly redactor: Pick<Redactor, 'mask'>,
     { ignoreCase = false } = {},
   ) {
     try {
       this.expression = new RegExp(pattern, ignoreCase ? 'i' : '');
     } catch (error) {
-      throw new ToolError('invalid_input', `${messageOf(error)}.`, {
+      throw new AppError('invalid_input', `${messageOf(error)}.`, {
         hint: 'The pattern is a JavaScript regular expression: put \\ before a literal ( [ * + or ?.',
       });
     }
@@ -38,7 +38,7 @@ export class Matcher {
 
   /** The indexes of the matching lines, ascending. Credential shapes must be masked already. */
   async matching(lines: string[], signal: AbortSignal): Promise<number[]> {
-    const shown = lines.map((line) => this.redactor.clean(line));
+    const shown = lines.map((line) => this.redactor.mask(line));
     if (!SPECIAL.test(this.pattern) || shown.length === 0)
       return shown.flatMap((line, index) => (this.expression.test(line) ? [index] : []));
     const turn = this.queue.then(() => this.askWorker(shown, signal));
@@ -73,7 +73,7 @@ export class Matcher {
       await this.close();
       signal.throwIfAborted();
       if (timer === undefined) throw error;
-      throw new ToolError('invalid_input', 'The pattern takes too long to match, and was stopped.', {
+      throw new AppError('invalid_input', 'The pattern takes too long to match, and was stopped.', {
         hint: 'Avoid a repeat inside a repeat, such as (a+)+, and a leading .*; plain text is fastest.',
       });
     } finally {

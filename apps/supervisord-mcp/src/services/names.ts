@@ -1,4 +1,4 @@
-import { isToolError, matchesGlob, ToolError, unknownName } from '@quarterdeck/mcp-core';
+import { AppError, isAppError, matchesGlob, unknownName } from '@quarterdeck/base';
 import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 
 export type Named = Pick<ProcessInfo, 'name' | 'group' | 'shortName'>;
@@ -45,7 +45,7 @@ export function filterByName<Row extends Named>(rows: Row[], name: string): Row[
   try {
     return selectByName(rows, name);
   } catch (error) {
-    if (!isToolError(error)) throw error;
+    if (!isAppError(error)) throw error;
     return rows.filter((row) => canMean(name, row));
   }
 }
@@ -81,6 +81,6 @@ function withoutMembers(name: string): string {
   return name.replace(/:\*?$/, '');
 }
 
-function ambiguous(message: string, candidates: string[]): ToolError {
-  return new ToolError('ambiguous', message, { hint: `Name one of: ${listNames(candidates)}.` });
+function ambiguous(message: string, candidates: string[]): AppError {
+  return new AppError('ambiguous', message, { hint: `Name one of: ${listNames(candidates)}.` });
 }

@@ -1,4 +1,4 @@
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 import { canMean, listNames, type Named } from './names.js';
 
 /** The processes of SUPERVISORD_PROTECTED, on every host. An entry protects all that it could mean. */
@@ -18,7 +18,7 @@ export class Protection {
   check(processes: Named[], verb: string): void {
     const names = processes.filter((process) => this.isProtected(process)).map(({ name }) => name);
     if (names.length === 0) return;
-    throw new ToolError(
+    throw new AppError(
       'forbidden',
       `Refused to ${verb} ${listNames(names)}: protected by SUPERVISORD_PROTECTED. Nothing was changed.`,
       { hint: 'Name only unprotected processes, or ask the operator to change that setting.' },

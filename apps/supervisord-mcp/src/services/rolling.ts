@@ -1,4 +1,5 @@
-import { type Call, failedRow, resultRow, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { type Call, failedRow, resultRow } from '@quarterdeck/mcp-core';
 import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import type { ActionRow } from '../schemas.js';
 import { start } from './control.js';
@@ -26,7 +27,7 @@ export async function rollRestart(
     try {
       const readings = await supervisor.getProcesses([...rows.map((row) => row.name), name], call.signal);
       rows = rows.map((row, index) => rechecked(row, readings[index]!));
-      if (!rows.every(isUp) || (rows.length > 0 && Date.now() >= call.deadline)) break;
+      if (!rows.every(isUp) || (rows.length > 0 && call.deadline.hasPassed)) break;
       const member = readings.at(-1)!;
       if (member instanceof Fault) throw member;
       // The member's own progress would make the count jump back.
@@ -66,7 +67,7 @@ function rechecked(row: ActionRow, now: ProcessInfo | Fault): ActionRow {
   if (now instanceof Fault) return failedRow(row.name, now);
   const { name, state, pid } = now;
   if (state === 'RUNNING' && pid === row.pid) return row;
-  const error = new ToolError('upstream', `Process '${name}' came up, but went down again. It is ${state}.`, {
+  const error = new AppError('upstream', `Process '${name}' came up, but went down again. It is ${state}.`, {
     hint: `Call diagnose_process for '${name}', remove the cause, then restart again.`,
   });
   return { ...failedRow(name, error), state, pid };

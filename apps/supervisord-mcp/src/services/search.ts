@@ -1,4 +1,4 @@
-import { clip, mapConcurrently, type Redactor } from '@quarterdeck/mcp-core';
+import { clip, type Deadline, type Redactor } from '@quarterdeck/base';
 import {
   Fault,
   FAULTS,
@@ -7,6 +7,7 @@ import {
   type ProcessInfo,
   type Stream,
 } from '@quarterdeck/supervisord-client';
+import pLimit from 'p-limit';
 import type { Daemon } from './daemon.js';
 import { DAEMON_LOG, maskLines, openLog, whyNoLog } from './log-source.js';
 import type { Matcher } from './matcher.js';
@@ -19,7 +20,7 @@ export interface Search {
   /** These two are for each log. */
   maxMatches: number;
   maxBytes: number;
-  deadline: number;
+  deadline: Deadline;
 }
 
 interface Label {
@@ -66,11 +67,11 @@ export function scanLogs(
     const kept = (['stderr', 'stdout'] as const).filter((stream) => process && !whyNoLog(process, stream));
     return (kept.length > 0 ? kept : (['stdout'] as const)).map((stream) => ({ process, stream }));
   });
-  return mapConcurrently(logs, LOGS_AT_ONCE, async ({ process, stream }): Promise<LogScan> => {
+  return pLimit(LOGS_AT_ONCE).map(logs, async ({ process, stream }): Promise<LogScan> => {
     const label = { host: daemon.host, ...(process ? { name: process.name, stream } : DAEMON_LOG) };
     const unread = { ...label, matches: [], scannedBytes: 0, totalBytes: 0, skippedBytes: 0 };
     if (process && whyNoLog(process, stream)) return { ...unread, ending: 'absent' };
-    if (Date.now() >= search.deadline) return { ...unread, ending: 'time' };
+    if (search.deadline.hasPassed) return { ...unread, ending: 'time' };
     let log: Log | undefined;
     try {
       log = await openLog(access, process, stream, signal);
@@ -103,7 +104,7 @@ export function newestFirst(scans: LogScan[]): Match[] {
 /** Holds one page at a time, and stops once it has enough. */
 async function scanLog(log: Log, label: Label, search: Search, signal: AbortSignal): Promise<LogScan> {
   const { matcher, redactor, context, maxMatches, maxBytes, deadline } = search;
-  const show = (line: string, length = MAX_CONTEXT_LENGTH): string => clip(redactor.clean(line), length);
+  const show = (line: string, length = MAX_CONTEXT_LENGTH): string => clip(redactor.mask(line), length);
   const showAll = (lines: string[]): string[] => lines.map((line) => show(line));
   const parts = [log.current, ...(await log.backups())];
   const sizes = await Promise.all(parts.map((part) => part.size()));
@@ -139,7 +140,7 @@ async function scanLog(log: Log, label: Label, search: Search, signal: AbortSign
       newer = onwards.slice(0, context);
       if (scannedBytes === totalBytes) break;
       if (matches.length === maxMatches && matches.at(-1)!.before.length === context) return ended('enough');
-      if (Date.now() >= deadline) return ended('time');
+      if (deadline.hasPassed) return ended('time');
     }
     allowance -= sizes[number]!;
     if (allowance <= 0) break;

@@ -1,6 +1,13 @@
-import { isSecretName, MASK, maskCredentials, Redactor } from '@quarterdeck/mcp-core';
+import {
+  commandLineOf,
+  environmentOf,
+  isSecretName,
+  MASK,
+  maskCredentials,
+  Redactor,
+  statusOf,
+} from '@quarterdeck/base';
 import type { Daemon } from './daemon.js';
-import { commandLineOf, environmentOf, statusOf } from './proc.js';
 
 type Mask = (text: string) => string;
 
@@ -68,5 +75,5 @@ export async function maskFor(
   }
   const redactor = new Redactor();
   for (const [name, value] of variables) if (holdsSecret(name)) redactor.add(value);
-  return (text) => maskCredentials(redactor.clean(splitDumps(text).rest));
+  return (text) => maskCredentials(redactor.mask(splitDumps(text).rest));
 }

@@ -1,4 +1,5 @@
-import { type Call, failedRow, resultRow, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, Deadline } from '@quarterdeck/base';
+import { type Call, failedRow, resultRow } from '@quarterdeck/mcp-core';
 import { Fault, FAULTS, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import type { ActionRow } from '../schemas.js';
 import { refusedRow } from './action-rows.js';
@@ -26,7 +27,7 @@ export async function sendSignal(
     refusals.set(names[index]!, reply);
   }
   const sent = names.filter((name) => !refusals.has(name));
-  const wait = { signal, deadline: Date.now() + AFTERMATH_MS };
+  const wait = { signal, deadline: Deadline.in(AFTERMATH_MS) };
   const readings = await watchWhile(supervisor, sent, 'RUNNING', wait);
   const label = /^(\d|SIG)/.test(signalName) ? signalName.replace(/^\d/, 'signal $&') : `SIG${signalName}`;
 
@@ -38,7 +39,7 @@ export async function sendSignal(
       const row =
         sent.length > 0
           ? resultRow(name, message, 'warning')
-          : failedRow(name, new ToolError('conflict', message, { hint: after.hint }));
+          : failedRow(name, new AppError('conflict', message, { hint: after.hint }));
       return { ...row, state: before.state, pid: null };
     }
     const { state, pid } = after;

@@ -1,4 +1,4 @@
-import { openServer } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
 import { expect, it, onTestFinished } from 'vitest';
 import { serve } from '../../test/serve.js';
 import { server } from '../server.js';

@@ -1,7 +1,7 @@
+import { allStatuses, type ProcessStatus, residentKilobytesOf, startTimeOf } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Usage } from '../schemas.js';
 import type { Daemon } from './daemon.js';
-import { allStatuses, type ProcessStatus, residentKilobytesOf, startTimeOf } from './proc.js';
 
 const rounded = (value: number): number => Math.round(value * 10) / 10;
 

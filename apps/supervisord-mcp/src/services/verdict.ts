@@ -1,4 +1,4 @@
-import { clip, countOf } from '@quarterdeck/mcp-core';
+import { clip, countOf } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import { mayFlap, type Restarts } from './flapping.js';
 import { isFinished } from './health.js';

@@ -1,4 +1,5 @@
-import { type Call, failed, ok, type Outcome, pollUntil, ToolError, warning } from '@quarterdeck/mcp-core';
+import { AppError, pollUntil } from '@quarterdeck/base';
+import { type Call, failed, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import {
   Fault,
   type ProcessInfo,
@@ -81,7 +82,7 @@ export async function waitForLine(
   const read = (lines = PAGE_LINES): Promise<LogPage> =>
     readLog(daemon, process, { stream, lines, offset: 0, cursor }, signal).then((page) => {
       if (page.cursor) return page;
-      throw new ToolError('conflict', `There is no log to wait on. ${page.warnings.join(' ')}`, {
+      throw new AppError('conflict', `There is no log to wait on. ${page.warnings.join(' ')}`, {
         hint: 'Wait for a state instead.',
       });
     });
@@ -109,7 +110,7 @@ export async function waitForLine(
       cursor = (shown.lines.at(-1) === match ? shown : page).cursor;
       if (page.gap || page.lines.length > 0) page.warnings.forEach((note) => notes.add(note));
       if (match !== undefined || !page.hasNewer) return match;
-      if (Date.now() >= deadline) {
+      if (deadline.hasPassed) {
         isOver = false;
         return undefined;
       }
@@ -182,10 +183,10 @@ async function deadEnd(
   process: ProcessInfo,
   goal: string,
   signal: AbortSignal,
-): Promise<ToolError> {
+): Promise<AppError> {
   const { name, state } = process;
   const failure = (await explainFailures(supervisor, state === 'STOPPED' ? [] : [process], signal)).get(name);
-  return new ToolError(
+  return new AppError(
     'conflict',
     `Process '${name}' is ${state} and will not ${goal} by itself${failure ? `: ${failure.cause}` : ''}.`,
     { hint: failure ? `Call diagnose_process for '${name}', then start_process.` : 'Call start_process.' },

@@ -1,4 +1,4 @@
-import { pollUntil } from '@quarterdeck/mcp-core';
+import { type Deadline, pollUntil } from '@quarterdeck/base';
 import {
   Fault,
   type ProcessInfo,
@@ -11,7 +11,7 @@ export type Readings = Map<string, ProcessInfo | Fault>;
 
 export interface Wait {
   signal: AbortSignal;
-  deadline: number;
+  deadline: Deadline;
   onProgress?: (done: number, total: number) => void;
 }
 

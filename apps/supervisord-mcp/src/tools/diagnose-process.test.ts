@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { openServer } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { CRASH, serve, STUBBORN } from '../../test/serve.js';
 import { server } from '../server.js';

@@ -1,4 +1,5 @@
-import { countOf, countThatFits, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { countOf } from '@quarterdeck/base';
+import { countThatFits, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { HostInput, Name, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';

@@ -1,4 +1,5 @@
-import { READS, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { HostInput, Name, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
@@ -31,12 +32,12 @@ export const getLogs = defineTool({
   cli: { aliases: ['logs'], positional: ['name'], follows: true, render: ({ lines }) => lines.join('\n') },
   async handler({ name, stderr, host, daemon: isDaemonLog = false, ...query }, { services, signal }) {
     if (isDaemonLog === (name !== undefined)) {
-      throw new ToolError('invalid_input', 'Exactly one of name and daemon is needed.', {
+      throw new AppError('invalid_input', 'Exactly one of name and daemon is needed.', {
         hint: "Pass name for a process's log, or daemon: true for supervisord's own.",
       });
     }
     if (query.cursor && query.offset > 0) {
-      throw new ToolError('invalid_input', 'cursor reads forwards and offset backwards.', {
+      throw new AppError('invalid_input', 'cursor reads forwards and offset backwards.', {
         hint: 'Pass only one of them.',
       });
     }

@@ -1,4 +1,5 @@
-import { countOf, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { countOf } from '@quarterdeck/base';
+import { pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { HostInput, Name, ProcessRow, STATES, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';

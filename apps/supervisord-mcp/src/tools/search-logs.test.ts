@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { openServer } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
 import { afterAll, describe, expect, it } from 'vitest';
 import { serve } from '../../test/serve.js';
 import { server } from '../server.js';

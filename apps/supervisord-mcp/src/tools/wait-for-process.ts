@@ -1,4 +1,5 @@
-import { countThatFits, type Outcome, READS, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { countThatFits, type Outcome, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { ActionInput, ProcessRow, toProcessRow } from '../schemas.js';
 import { defineTool } from '../services.js';
@@ -32,7 +33,7 @@ export const waitForProcess = defineTool({
   async handler({ name, host, state, pattern, stderr, cursor }, context) {
     const { services, signal } = context;
     if (pattern ? state : cursor || stderr) {
-      throw new ToolError('invalid_input', 'A wait is for either a state or a pattern.', {
+      throw new AppError('invalid_input', 'A wait is for either a state or a pattern.', {
         hint: 'Pass state alone, or pattern with stderr and cursor as needed.',
       });
     }
@@ -49,7 +50,7 @@ export const waitForProcess = defineTool({
       resolveName(supervisor, name, hostSignal),
     );
     if (answers.length > 1) {
-      throw new ToolError('ambiguous', `Several hosts have "${name}".`, {
+      throw new AppError('ambiguous', `Several hosts have "${name}".`, {
         hint: `Pass host: ${answers.map(({ daemon }) => daemon.host).join(', ')}.`,
       });
     }

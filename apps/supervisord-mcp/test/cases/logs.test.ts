@@ -1,4 +1,5 @@
-import { openServer, recordingsPath } from '@quarterdeck/testing';
+import { openServer } from '@quarterdeck/contract-suite';
+import { recordingsPath } from '@quarterdeck/testing';
 import { afterAll, describe, expect, it } from 'vitest';
 import { server } from '../../src/server.js';
 import { followNumbers } from '../follow.js';

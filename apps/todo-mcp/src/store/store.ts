@@ -1,5 +1,5 @@
+import { AppError, type Settings } from '@quarterdeck/base';
 import { type Database, type DatabaseOptions, openDatabase } from '@quarterdeck/database';
-import { type Settings, ToolError } from '@quarterdeck/mcp-core';
 import { type Kysely, sql, type Transaction } from 'kysely';
 import { URL_SETTING } from '../settings.js';
 import { findTodos, type Query } from './finder.js';
@@ -72,7 +72,7 @@ async function select(db: Kysely<Schema>, ids: number[], lock = false): Promise<
   const rows = await (lock ? query.forUpdate() : query).execute();
   const missing = ids.filter((id) => !rows.some((row) => row.id === id));
   if (missing.length === 0) return rows;
-  throw new ToolError('not_found', `No todo has the id ${missing.join(', ')}. Nothing was changed.`, {
+  throw new AppError('not_found', `No todo has the id ${missing.join(', ')}. Nothing was changed.`, {
     hint: 'list_todos and search_todos give the ids.',
   });
 }
@@ -103,7 +103,7 @@ export class Store {
   update(ids: number[], fields: Partial<Fields>): Promise<TodoRow[]> {
     return this.change(ids, ({ id, shelf }) => {
       if (shelf !== 'deleted') return columnsOf(fields);
-      throw new ToolError('not_found', `Todo ${id} is deleted. Nothing was changed.`, {
+      throw new AppError('not_found', `Todo ${id} is deleted. Nothing was changed.`, {
         hint: 'Bring it back with restore_todo first.',
       });
     });

@@ -1,4 +1,5 @@
-import { changes, ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { changes } from '@quarterdeck/mcp-core';
 import { defineTool } from '../define-tool.js';
 import { Description, DueDate, Priority, Status, Tags, TimeZone, Title } from '../todo.js';
 import { Changed, labelOf, reportOn, selectedIds, Selection } from './shared/selection.js';
@@ -7,11 +8,11 @@ export const updateTodo = defineTool({
   name: 'update_todo',
   title: 'Change todos',
   description:
-    'Changes the given fields of one todo or several, all or none. An empty description, due_date or tags clears it.',
+    'Changes the given fields of one todo or several, all or none. "" clears description or due_date, and [] clears tags.',
   input: Selection.extend({
     title: Title.optional(),
-    description: Description.optional(),
-    due_date: DueDate.optional(),
+    description: Description.min(0).optional(),
+    due_date: DueDate.min(0).optional(),
     priority: Priority.optional(),
     tags: Tags.optional(),
     status: Status.optional(),
@@ -23,7 +24,7 @@ export const updateTodo = defineTool({
   async handler({ id, ids, time_zone, due_date, ...fields }, { services, signal }) {
     const selected = selectedIds({ id, ids });
     if (due_date === undefined && Object.keys(fields).length === 0) {
-      throw new ToolError('invalid_input', 'No field to change was given.', {
+      throw new AppError('invalid_input', 'No field to change was given.', {
         hint: 'Pass title, description, due_date, priority, tags or status. null leaves a field as it is; "" or [] clears it.',
       });
     }

@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { Readable } from 'node:stream';
 import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk/unstable';
-import { stripTerminalEscapes, waitAtMost } from '@quarterdeck/mcp-core';
+import { stripTerminalEscapes, waitAtMost } from '@quarterdeck/base';
 
 const KEPT_CHARACTERS = 16_000;
 const EXIT_WAIT_MS = 1000;

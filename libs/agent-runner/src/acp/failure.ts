@@ -1,5 +1,5 @@
 import { type InitializeResponse, RequestError } from '@agentclientprotocol/sdk/unstable';
-import { clip, isRecord, isSecretName, maskCredentials, messageOf, Redactor } from '@quarterdeck/mcp-core';
+import { clip, isRecord, isSecretName, maskCredentials, messageOf, Redactor } from '@quarterdeck/base';
 import type { AgentCommand, Turn } from '../executor.js';
 import { credentialsOf } from '../turn/credentials.js';
 import type { AgentProcess } from './agent-process.js';
@@ -47,7 +47,7 @@ function maskFor(agent: AgentCommand, turn: Turn): Turn['mask'] {
   const redactor = new Redactor();
   for (const [name, value] of Object.entries(agent.env)) if (isSecretName(name)) redactor.add(value);
   for (const secret of credentialsOf(turn.mcpServers)) redactor.add(secret);
-  return (text) => maskCredentials(redactor.clean(turn.mask(text)));
+  return (text) => maskCredentials(redactor.mask(turn.mask(text)));
 }
 
 /** Says what went wrong and what to do, followed by the agent's own last words. */

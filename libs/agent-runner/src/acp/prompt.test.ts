@@ -1,4 +1,4 @@
-import { Blueprint } from '@quarterdeck/coordinator-client';
+import { Blueprint } from '@quarterdeck/coordinator-protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { instructionsFor, promptText, requestFor } from './prompt.js';

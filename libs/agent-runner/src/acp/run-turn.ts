@@ -1,6 +1,6 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk/unstable';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
 import type { AgentCommand, Turn, TurnOutcome } from '../executor.js';
 import { AgentProcess } from './agent-process.js';
 import { explainFailure, type Progress, StartTimeout, TurnFailure } from './failure.js';

@@ -1,4 +1,4 @@
-import { isRecord, messageOf, parseJson } from '@quarterdeck/mcp-core';
+import { isRecord, messageOf, parseJson } from '@quarterdeck/base';
 import { Ajv, type ValidateFunction } from 'ajv';
 import { TurnFailure } from './failure.js';
 

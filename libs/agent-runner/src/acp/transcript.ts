@@ -1,5 +1,5 @@
 import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { clip, mapStrings, maskCredentials, withCommandMasked } from '@quarterdeck/mcp-core';
+import { clip, mapStrings, maskCredentials, withCommandMasked } from '@quarterdeck/base';
 import type { Turn } from '../executor.js';
 
 /** Tools read and write whole files. The transcript is for following along. */

@@ -1,5 +1,4 @@
-import { type Check, isToolError, type Settings } from '@quarterdeck/mcp-core';
-import { findProgram } from '../processes/find-program.js';
+import { type Check, findProgram, isAppError, type Settings } from '@quarterdeck/base';
 import { type ConfiguredAgent, configuredAgents, profilesFile } from './profiles.js';
 
 /** `adapter` is the package that makes a program speak ACP. */
@@ -22,7 +21,7 @@ export function checkAgents(settings: Settings): Promise<Check[]> {
       agents.length > 0 ? agents.map((agent) => checkAgent(agent, settings)) : [suggestAgents(settings)],
     );
   } catch (error) {
-    if (!isToolError(error)) throw error;
+    if (!isAppError(error)) throw error;
     return Promise.resolve([{ name: 'agents', status: 'error', detail: error.message, repair: error.hint }]);
   }
 }

@@ -1,4 +1,4 @@
-import type { Settings } from '@quarterdeck/mcp-core';
+import type { Settings } from '@quarterdeck/base';
 
 /** The settings of all of Quarterdeck's programs, since one environment often serves them all. */
 const WITHHELD =

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import {
+  AppError,
   expandPath,
   messageOf,
   readTextIfExists,
   type Settings,
   systemCode,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
 import * as z from 'zod';
 import type { AgentCommand } from '../executor.js';
 import { type Command, toCommand } from './command-line.js';
@@ -72,8 +72,8 @@ function plainAgent(settings: Settings): ConfiguredAgent | undefined {
 
 function namedAgents(settings: Settings): ConfiguredAgent[] {
   const file = profilesFile(settings);
-  const unusable = (cause: string): ToolError =>
-    new ToolError('not_configured', `The profiles file ${file} cannot be used: ${cause}.`, {
+  const unusable = (cause: string): AppError =>
+    new AppError('not_configured', `The profiles file ${file} cannot be used: ${cause}.`, {
       hint: 'Correct it and start again. An example: {"gemini": {"command": "gemini --acp"}}. A profile may also have description, env, pass_env and mode.',
     });
   let content: unknown;

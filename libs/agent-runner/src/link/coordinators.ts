@@ -1,10 +1,10 @@
+import { AppError, isAppError, type Logger, messageOf, sleep } from '@quarterdeck/base';
 import {
   Connection,
   type ConnectionOptions,
   type CoordinatorRequest,
   Refusal,
 } from '@quarterdeck/coordinator-client';
-import { isToolError, type Logger, messageOf, sleep, ToolError } from '@quarterdeck/mcp-core';
 import type * as z from 'zod';
 
 const FIRST_DELAY_MS = 50;
@@ -13,7 +13,7 @@ const MAX_DELAY_MS = 2000;
 /** Whether another coordinator, or the same one later, may answer differently. */
 export function isOutage(error: unknown): boolean {
   if (error instanceof Refusal) return error.status >= 500 || error.status === 429 || error.status === 408;
-  return isToolError(error, 'unavailable', 'timeout');
+  return isAppError(error, 'unavailable', 'timeout');
 }
 
 /** Repeats the work, ever more slowly, until it succeeds, fails for good or the signal aborts. */
@@ -48,7 +48,7 @@ export class Coordinators {
     const areValid = addresses.every((url) => /^https?:\/\//i.test(url) && URL.canParse(url));
     this.all = areValid ? addresses.map((url) => new Connection({ ...options, url })) : [];
     if (!this.all[0]) {
-      throw new ToolError('not_configured', "A coordinator's address must start with http:// or https://.", {
+      throw new AppError('not_configured', "A coordinator's address must start with http:// or https://.", {
         hint: 'Correct AGENT_ORCHESTRATOR_API_URL. Several addresses are separated by commas.',
       });
     }

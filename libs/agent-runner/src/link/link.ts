@@ -1,12 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type CoordinatorRequest,
-  PollAnswer,
-  Refusal,
-  Registered,
-  type Registration,
-} from '@quarterdeck/coordinator-client';
-import { isToolError, type Logger } from '@quarterdeck/mcp-core';
+import { isAppError, type Logger } from '@quarterdeck/base';
+import { type CoordinatorRequest, Refusal } from '@quarterdeck/coordinator-client';
+import { PollAnswer, Registered, type Registration } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 import { type Coordinators, isOutage, persist } from './coordinators.js';
 import type { Outbox } from './outbox.js';
@@ -92,7 +87,7 @@ export class Link {
     const mayPass = (error: unknown): boolean =>
       hasStatus(error, 500)
         ? ++serverErrors < MAX_SERVER_ERRORS
-        : isOutage(error) || isToolError(error, 'authentication');
+        : isOutage(error) || isAppError(error, 'authentication');
     return persist(() => this.post(path, body, signal), mayPass, signal);
   }
 
@@ -102,7 +97,7 @@ export class Link {
       const { status } = await this.call(RunState, { path: `/runs/${encodeURIComponent(runId)}`, signal });
       return ['completed', 'failed', 'stopped'].includes(status);
     } catch (error) {
-      return isToolError(error, 'not_found');
+      return isAppError(error, 'not_found');
     }
   }
 

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { JsonObject, Refusal } from '@quarterdeck/coordinator-client';
-import { parseJson, readTextIfExists, writeFileAtomically } from '@quarterdeck/mcp-core';
+import { parseJson, readTextIfExists, writeFileAtomically } from '@quarterdeck/base';
+import { Refusal } from '@quarterdeck/coordinator-client';
+import { JsonObject } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 
 const Occupant = z.object({ runner_id: z.string(), hostname: z.string() });

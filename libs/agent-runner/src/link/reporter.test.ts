@@ -1,4 +1,4 @@
-import { ClaimedRun, type JsonObject } from '@quarterdeck/coordinator-client';
+import { ClaimedRun, type JsonObject } from '@quarterdeck/coordinator-protocol';
 import { expect, test } from 'vitest';
 import { contextOf } from '../../test/support.js';
 import type { Link } from './link.js';

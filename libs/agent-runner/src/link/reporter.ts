@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import type { ClaimedRun, RunReport } from '@quarterdeck/coordinator-client';
-import { clip, mapStrings, MASK, messageOf, type ServiceContext, waitAtMost } from '@quarterdeck/mcp-core';
+import { clip, mapStrings, MASK, messageOf, type ServiceContext, waitAtMost } from '@quarterdeck/base';
+import type { ClaimedRun, RunReport } from '@quarterdeck/coordinator-protocol';
 import type { TurnEvent } from '../executor.js';
 import { hasStatus, type Link } from './link.js';
 
@@ -119,7 +119,7 @@ export class Reporter {
 
   /** The run's token is kept out of the redactor, which would compile its pattern anew for every run. */
   mask(text: string): string {
-    const clean = this.context.redactor.clean(text);
+    const clean = this.context.redactor.mask(text);
     return this.run.run_token ? clean.replaceAll(this.run.run_token, MASK) : clean;
   }
 }

@@ -1,4 +1,4 @@
-import { isRecord, parseJson } from '@quarterdeck/mcp-core';
+import { isRecord, parseJson } from '@quarterdeck/base';
 import { toCommand } from '../agents/command-line.js';
 import type { Executor } from '../executor.js';
 import { summarizeProject } from './project-summary.js';

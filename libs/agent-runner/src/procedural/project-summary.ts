@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import type { SessionResult } from '@quarterdeck/coordinator-client';
-import { clip, countOf, decodeText, isRecord, parseJson } from '@quarterdeck/mcp-core';
+import { clip, countOf, decodeText, isRecord, parseJson } from '@quarterdeck/base';
+import type { SessionResult } from '@quarterdeck/coordinator-protocol';
 import type { Turn } from '../executor.js';
 import { runProgram } from './run-program.js';
 
@@ -101,7 +101,7 @@ async function readSmall(folder: string, name = ''): Promise<string> {
   try {
     const file = path.join(folder, name);
     const found = await fs.lstat(file);
-    return found.isFile() && found.size <= MAX_READ_BYTES ? decodeText(await fs.readFile(file)) : '';
+    return found.isFile() && found.size <= MAX_READ_BYTES ? decodeText(await fs.readFile(file), file) : '';
   } catch {
     return '';
   }

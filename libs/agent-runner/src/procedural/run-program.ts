@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { waitAtMost } from '@quarterdeck/mcp-core';
+import { waitAtMost } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
 import type { Turn } from '../executor.js';
 

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { JsonObject } from '@quarterdeck/coordinator-client';
-import { decodeText, systemCode } from '@quarterdeck/mcp-core';
+import { decodeText, isExecutable, systemCode } from '@quarterdeck/base';
+import type { JsonObject } from '@quarterdeck/coordinator-protocol';
 import { type Command, toCommand } from '../agents/command-line.js';
-import { isExecutable } from '../processes/find-program.js';
 
 const INTERPRETERS: Record<string, string> = {
   '.js': process.execPath,
@@ -18,7 +17,8 @@ const SHELL = /(^|\/)(ba|da|k|z)?sh$/;
 /** We read the `#!` line ourselves, so that it works without the execute bit and before a CR. */
 export function scriptCommand(file: string): Command {
   const beginning = beginningOf(file);
-  const text = decodeText(beginning);
+  // The file may be a binary, and its beginning may end inside a character.
+  const text = new TextDecoder().decode(beginning).replace(/\r\n?/g, '\n');
   const shebang = /^#!(.*\S)/.exec(text)?.[1];
   const byExtension = INTERPRETERS[path.extname(file).toLowerCase()];
   const interpreter: Command | undefined = shebang
@@ -32,7 +32,7 @@ export function scriptCommand(file: string): Command {
   }
   // Shells choke on a BOM or CR, so they get such a script's text instead, with its path as $0.
   if (text !== beginning.toString() && interpreter.some((word) => SHELL.test(word)))
-    return [...interpreter, '-c', decodeText(fs.readFileSync(file)), file];
+    return [...interpreter, '-c', decodeText(fs.readFileSync(file), file), file];
   return [...interpreter, file];
 }
 

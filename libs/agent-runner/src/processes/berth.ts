@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { ensureHome, type Logger } from '@quarterdeck/base';
 import { tryLock } from '@quarterdeck/database';
-import { ensureHome, type Logger } from '@quarterdeck/mcp-core';
 import { ProcessGroups } from './process-groups.js';
 
 /**

@@ -3,9 +3,16 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { isRecord, parseJson, pollUntil, systemCode, waitAtMost } from '@quarterdeck/mcp-core';
+import {
+  Deadline,
+  findProgram,
+  isRecord,
+  parseJson,
+  pollUntil,
+  systemCode,
+  waitAtMost,
+} from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
-import { findProgram } from './find-program.js';
 import { processTable } from './process-table.js';
 
 /** Inherited by a group's members, so that they are recognised once their leader is gone. */
@@ -123,11 +130,11 @@ async function endGroups(groups: number[], graceMs: number, leaderExit?: Promise
     left = signalGroups(left, 0);
     return Promise.resolve(left.length === 0 || !processTable.living().some((e) => left.includes(e.group)));
   };
-  const endsBy = async (deadline: number): Promise<boolean> =>
+  const endsBy = async (deadline: Deadline): Promise<boolean> =>
     (await pollUntil(isOver, Boolean, { deadline, intervalMs: 5, maxIntervalMs: 100 })).done;
-  const deadline = Date.now() + graceMs;
+  const deadline = Deadline.in(graceMs);
   if (leaderExit) await waitAtMost(leaderExit, graceMs);
   if (await endsBy(deadline)) return;
   signalGroups(left, 'SIGKILL');
-  await endsBy(Date.now() + KILL_WAIT_MS);
+  await endsBy(Deadline.in(KILL_WAIT_MS));
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
+import { allStatuses, bootId, environmentOf, statusOf } from '@quarterdeck/base';
 
 interface ProcessEntry {
   pid: number;
@@ -16,23 +16,13 @@ export interface ProcessTable {
   environmentOf(pid: number): string;
 }
 
-function orEmpty(read: () => string): string {
+function ps(...args: string[]): string {
   try {
-    return read();
+    return execFileSync('ps', args, { encoding: 'latin1', stdio: ['ignore', 'pipe', 'ignore'] });
   } catch {
     // The process has ended meanwhile, or is someone else's.
     return '';
   }
-}
-
-const proc = (file: string): string => orEmpty(() => fs.readFileSync(`/proc/${file}`, 'latin1'));
-const ps = (...args: string[]): string =>
-  orEmpty(() => execFileSync('ps', args, { encoding: 'latin1', stdio: ['ignore', 'pipe', 'ignore'] }));
-
-/** The fields after the program's name, which may itself hold spaces and brackets. */
-function statusOf(pid: number | string): string[] {
-  const line = proc(`${pid}/stat`);
-  return line.slice(line.lastIndexOf(')') + 2).split(' ');
 }
 
 function toEntries([pid, state, parent, group]: (string | undefined)[]): ProcessEntry[] {
@@ -42,15 +32,15 @@ function toEntries([pid, state, parent, group]: (string | undefined)[]): Process
 
 const procTable: ProcessTable = {
   living: () =>
-    fs
-      .readdirSync('/proc')
-      .filter((name) => /^\d+$/.test(name))
-      .flatMap((pid) => toEntries([pid, ...statusOf(pid)])),
+    allStatuses().flatMap(({ pid, parent, group, isZombie }) => (isZombie ? [] : { pid, parent, group })),
   birthOf(pid) {
-    const ticks = statusOf(pid)[19];
-    return ticks ? `${proc('sys/kernel/random/boot_id').trim()}:${ticks}` : '';
+    const status = statusOf(pid);
+    return status ? `${bootId()}:${status.startTicks}` : '';
   },
-  environmentOf: (pid) => proc(`${pid}/environ`),
+  environmentOf: (pid) =>
+    environmentOf(pid)
+      .map((variable) => `${variable.join('=')}\0`)
+      .join(''),
 };
 
 export const psTable: ProcessTable = {

@@ -1,14 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { ClaimedRun } from '@quarterdeck/coordinator-client';
-import {
-  expandPath,
-  messageOf,
-  newToken,
-  type ServiceContext,
-  untilAborted,
-  waitAtMost,
-} from '@quarterdeck/mcp-core';
+import { newToken } from '@quarterdeck/auth';
+import { expandPath, messageOf, type ServiceContext, untilAborted, waitAtMost } from '@quarterdeck/base';
+import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import type { AgentCommand, Turn, TurnOutcome } from '../executor.js';
 import type { Link } from '../link/link.js';
 import { type Ending, Reporter } from '../link/reporter.js';

@@ -1,4 +1,4 @@
-import { isSecretName } from '@quarterdeck/mcp-core';
+import { isSecretName } from '@quarterdeck/base';
 import type { McpServer } from '../executor.js';
 
 type Named = [name: string, value: string];

@@ -1,4 +1,4 @@
-import type { ClaimedRun } from '@quarterdeck/coordinator-client';
+import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import { DEFAULT_PROFILE } from '../agents/profiles.js';
 import type { AgentCommand, Executor } from '../executor.js';
 import { proceduralExecutor } from '../procedural/procedural-executor.js';

@@ -1,4 +1,4 @@
-import { Blueprint } from '@quarterdeck/coordinator-client';
+import { Blueprint } from '@quarterdeck/coordinator-protocol';
 import { expect, test } from 'vitest';
 import { fillPlaceholders, mcpServersOf } from './mcp-servers.js';
 

@@ -1,5 +1,5 @@
-import type { Blueprint } from '@quarterdeck/coordinator-client';
-import { isRecord, mapStrings } from '@quarterdeck/mcp-core';
+import { isRecord, mapStrings } from '@quarterdeck/base';
+import type { Blueprint } from '@quarterdeck/coordinator-protocol';
 import type { McpServer } from '../executor.js';
 
 /** How one run reaches the runner's facade. */

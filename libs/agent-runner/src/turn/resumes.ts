@@ -1,4 +1,4 @@
-import type { Blueprint, ClaimedRun } from '@quarterdeck/coordinator-client';
+import type { Blueprint, ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import type { Link } from '../link/link.js';
 
 const MAX_REMEMBERED = 1000;

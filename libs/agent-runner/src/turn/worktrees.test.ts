@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { newId } from '@quarterdeck/coordinator-client';
+import { newId } from '@quarterdeck/coordinator-protocol';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { git, repositoryWith } from '../../test/support.js';

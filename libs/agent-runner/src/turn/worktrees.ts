@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import type { Worktree } from '@quarterdeck/coordinator-client';
-import { clip, isRecord, messageOf } from '@quarterdeck/mcp-core';
+import { clip, isRecord, messageOf } from '@quarterdeck/base';
+import type { Worktree } from '@quarterdeck/coordinator-protocol';
 
 export interface OpenWorktree {
   /** The project folder's counterpart, which lies deeper when the project is part of a repository. */

@@ -1,5 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { loadToken, Redactor, Settings } from '@quarterdeck/mcp-core';
+import { loadToken } from '@quarterdeck/auth';
+import { Redactor, Settings } from '@quarterdeck/base';
 import { type LoopbackServer, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { type JWTPayload, SignJWT, UnsecuredJWT } from 'jose';
 import { http, HttpResponse } from 'msw';

@@ -1,11 +1,7 @@
+import { isSameToken, loadToken } from '@quarterdeck/auth';
+import type { ServiceContext, Settings } from '@quarterdeck/base';
 import { tenantUrl } from '@quarterdeck/coordinator-client';
-import {
-  isSameToken,
-  loadToken,
-  networkFrom,
-  type ServiceContext,
-  type Settings,
-} from '@quarterdeck/mcp-core';
+import { networkFrom } from '@quarterdeck/http';
 import { HttpRefusal } from '../refusal.js';
 
 /** Resolves if the token is good. Otherwise it throws an HttpRefusal: 401 for no token, 403 for a bad one. */

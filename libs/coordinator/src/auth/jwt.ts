@@ -1,4 +1,5 @@
-import { HttpClient, messageOf, type Network } from '@quarterdeck/mcp-core';
+import { messageOf } from '@quarterdeck/base';
+import { HttpClient, type Network } from '@quarterdeck/http';
 import { createLocalJWKSet, errors, type JSONWebKeySet, jwtVerify, type JWTVerifyGetKey } from 'jose';
 import { HttpRefusal } from '../refusal.js';
 

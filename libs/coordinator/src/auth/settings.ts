@@ -1,4 +1,4 @@
-import type { SettingSpec } from '@quarterdeck/mcp-core';
+import type { SettingSpec } from '@quarterdeck/base';
 
 /** The token and the Auth0 tenant are shared with the client, which declares them. */
 export const COORDINATOR_AUTH_SETTINGS: readonly SettingSpec[] = [

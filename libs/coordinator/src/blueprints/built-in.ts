@@ -1,4 +1,4 @@
-import type { AgentProfile, Blueprint, RunnerAgent } from '@quarterdeck/coordinator-client';
+import type { AgentProfile, Blueprint, RunnerAgent } from '@quarterdeck/coordinator-protocol';
 
 /** The runner implements this command itself. */
 export const PROJECT_SUMMARY_COMMAND = 'builtin:project-summary';

@@ -1,4 +1,4 @@
-import type { Demands, Registration } from '@quarterdeck/coordinator-client';
+import type { Demands, Registration } from '@quarterdeck/coordinator-protocol';
 import { expect, test } from 'vitest';
 import { runnerMatches, whyNoMatch } from './index.js';
 

@@ -1,4 +1,4 @@
-import type { Demands, Registration } from '@quarterdeck/coordinator-client';
+import type { Demands, Registration } from '@quarterdeck/coordinator-protocol';
 
 const SINGLE_VALUED = ['hostname', 'project_dir', 'executor_profile', 'executor_type'] as const;
 

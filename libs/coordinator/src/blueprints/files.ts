@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { decodeText, messageOf, systemCode } from '@quarterdeck/mcp-core';
+import { decodeText, messageOf, systemCode } from '@quarterdeck/base';
 import type * as z from 'zod';
 
 /** A file that cannot be used. It disables the blueprints that need it, and no others. */
@@ -37,7 +37,7 @@ export function readText(file: string): string | undefined {
   if (!stats) return undefined;
   // Reading a pipe would block the whole coordinator.
   if (!stats.isFile()) throw new BrokenFile(file, 'It is not a regular file.');
-  return reading(file, () => decodeText(fs.readFileSync(file)).trimEnd()) || undefined;
+  return reading(file, () => decodeText(fs.readFileSync(file), file).trimEnd()) || undefined;
 }
 
 /** The file's checked content, or undefined if it is missing or blank. */

@@ -1,4 +1,4 @@
-import { BlueprintType, Demands, JsonObject, Permissions } from '@quarterdeck/coordinator-client';
+import { BlueprintType, Demands, JsonObject, Permissions } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 import { outputSchemaProblem, schemaProblem } from './parameters.js';
 

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Blueprint } from '@quarterdeck/coordinator-client';
-import { packageInfo } from '@quarterdeck/mcp-core';
+import { packageInfo } from '@quarterdeck/base';
+import { Blueprint } from '@quarterdeck/coordinator-protocol';
 import { temporaryFolder } from '@quarterdeck/testing';
 import { describe, expect, test } from 'vitest';
 import { agentFile, type Files, writeBlueprints } from '../../test/blueprint-files.js';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Blueprint } from '@quarterdeck/coordinator-client';
+import type { Blueprint } from '@quarterdeck/coordinator-protocol';
 import { HttpRefusal } from '../refusal.js';
 import { blueprintOf, builtInBlueprints } from './built-in.js';
 import { BrokenFile, namesIn, statOf } from './files.js';

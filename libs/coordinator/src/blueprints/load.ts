@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-client';
+import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-protocol';
 import { blueprintOf, PROJECT_SUMMARY_COMMAND } from './built-in.js';
 import { mergeDemands } from './demands.js';
 import { BrokenFile, namesIn, readJson, readText, requireJson, statOf } from './files.js';

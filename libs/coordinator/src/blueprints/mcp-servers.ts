@@ -1,5 +1,5 @@
-import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-client';
-import { isRecord, mapStrings } from '@quarterdeck/mcp-core';
+import { isRecord, mapStrings } from '@quarterdeck/base';
+import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-protocol';
 import { HttpRefusal } from '../refusal.js';
 import type { ServerEntry } from './formats.js';
 import { asText, FACADE_URL, lacksValue, prepareText, type RunValues } from './placeholders.js';

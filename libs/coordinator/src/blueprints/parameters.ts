@@ -1,5 +1,5 @@
-import type { JsonObject } from '@quarterdeck/coordinator-client';
-import { messageOf } from '@quarterdeck/mcp-core';
+import { messageOf } from '@quarterdeck/base';
+import type { JsonObject } from '@quarterdeck/coordinator-protocol';
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
 import { HttpRefusal } from '../refusal.js';
 

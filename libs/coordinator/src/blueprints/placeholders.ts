@@ -1,5 +1,5 @@
-import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-client';
-import { type Environment, isSecretName, mapStrings } from '@quarterdeck/mcp-core';
+import { type Environment, isSecretName, mapStrings } from '@quarterdeck/base';
+import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-protocol';
 
 /** What is known when a run is created. */
 export interface RunValues {

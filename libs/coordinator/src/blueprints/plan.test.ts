@@ -1,4 +1,4 @@
-import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-client';
+import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-protocol';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { agentFile, writeBlueprints } from '../../test/blueprint-files.js';

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { Blueprint, Demands, JsonObject, RunRequest } from '@quarterdeck/coordinator-client';
-import { mapStrings } from '@quarterdeck/mcp-core';
+import { mapStrings } from '@quarterdeck/base';
+import type { Blueprint, Demands, JsonObject, RunRequest } from '@quarterdeck/coordinator-protocol';
 import { HttpRefusal } from '../refusal.js';
 import { mergeDemands } from './demands.js';
 import { resolveServers } from './mcp-servers.js';

@@ -1,7 +1,7 @@
-import { COORDINATOR_HEADER, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-client';
+import { isAppError, packageInfo, type ServiceContext } from '@quarterdeck/base';
+import { COORDINATOR_HEADER, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-protocol';
 import { isDatabaseUnavailable } from '@quarterdeck/database';
-import { packageInfo, type ServiceContext } from '@quarterdeck/mcp-core';
-import { bearerToken, hostGuard } from '@quarterdeck/mcp-core/http';
+import { ALLOWED_HOSTS_SETTING, bearerToken, checkHostAndOrigin } from '@quarterdeck/http';
 import { Hono } from 'hono';
 import { actorOfToken } from '../access.js';
 import type { Engine } from '../engine.js';
@@ -32,7 +32,11 @@ export function createApp(
     c.env.outgoing.setHeader(COORDINATOR_HEADER, version);
     return next();
   });
-  app.use(hostGuard({ host, allowedHosts: settings.list('MCP_ALLOWED_HOSTS') }, refuse));
+  const rules = { host, allowedHosts: settings.get(ALLOWED_HOSTS_SETTING) };
+  app.use(({ req }, next) => {
+    checkHostAndOrigin({ host: req.header('host'), origin: req.header('origin') }, rules);
+    return next();
+  });
   app.use(async (c, next) => {
     // A browser's EventSource cannot send headers.
     const token = bearerToken(c.req.header('authorization')) ?? c.req.query('api_key');
@@ -54,6 +58,7 @@ export function createApp(
   app.notFound(() => refuse(404, 'Not Found'));
   app.onError((error) => {
     if (error instanceof HttpRefusal) return refuse(error.status, error.detail);
+    if (isAppError(error, 'forbidden')) return refuse(403, `${error.message} ${error.hint}`);
     if (isDatabaseUnavailable(error)) {
       const message = "The coordinator's database is unavailable.";
       return refuse(503, { error: 'unavailable', message, hint: 'Try again shortly.' });

@@ -5,7 +5,7 @@ import {
   RunStatus,
   SessionStatus,
   SessionWait,
-} from '@quarterdeck/coordinator-client';
+} from '@quarterdeck/coordinator-protocol';
 import { Hono } from 'hono';
 import * as z from 'zod';
 import { findSession, maySee, visibleSession } from '../access.js';

@@ -1,6 +1,6 @@
 import type { HttpBindings } from '@hono/node-server';
-import { isRecord, parseJson } from '@quarterdeck/mcp-core';
-import { readBody } from '@quarterdeck/mcp-core/http';
+import { isAppError, isRecord } from '@quarterdeck/base';
+import { readJsonBody } from '@quarterdeck/http';
 import type { Context } from 'hono';
 import * as z from 'zod';
 import type { Actor } from '../access.js';
@@ -55,9 +55,10 @@ export function queryOf<T>({ req }: Context<HttpEnv>, schema: z.ZodType<T>): T {
 
 /** No body counts as an empty object. */
 export async function bodyOf<T>({ env }: Context<HttpEnv>, schema: z.ZodType<T>): Promise<T> {
-  const text = await readBody(env.incoming);
-  if (text === undefined) throw new HttpRefusal(413, 'The request is larger than 4 MB.');
-  const body = text.trim() === '' ? {} : parseJson(text);
+  const body = await readJsonBody(env.incoming, {}).catch((error: unknown) => {
+    if (!isAppError(error)) throw error;
+    if (error.reason === 'too_large') throw new HttpRefusal(413, 'The request is larger than 4 MB.');
+  });
   if (!isRecord(body)) {
     throw new HttpRefusal(422, [
       { type: 'json_invalid', loc: ['body'], msg: 'The body must be a JSON object', input: {} },

@@ -1,4 +1,4 @@
-import { Registration, RunReport, SessionEvent } from '@quarterdeck/coordinator-client';
+import { Registration, RunReport, SessionEvent } from '@quarterdeck/coordinator-protocol';
 import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Engine } from '../engine.js';

@@ -5,7 +5,7 @@ import type {
   PollAnswer,
   RunReport,
   Worktree,
-} from '@quarterdeck/coordinator-client';
+} from '@quarterdeck/coordinator-protocol';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { findSession, newRunToken, sha256 } from '../access.js';
 import { filledSecrets, fillEnvironment } from '../blueprints/index.js';

@@ -1,4 +1,4 @@
-import type { Demands, Registration } from '@quarterdeck/coordinator-client';
+import type { Demands, Registration } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
 import { runnerMatches } from '../blueprints/index.js';
 import { HttpRefusal } from '../refusal.js';

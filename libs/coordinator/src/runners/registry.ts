@@ -1,4 +1,4 @@
-import type { Registered, Registration } from '@quarterdeck/coordinator-client';
+import type { Registered, Registration } from '@quarterdeck/coordinator-protocol';
 import { sha256 } from '../access.js';
 import type { Engine } from '../engine.js';
 import { HttpRefusal } from '../refusal.js';

@@ -1,4 +1,4 @@
-import type { AdditionalDemands, Blueprint, Demands } from '@quarterdeck/coordinator-client';
+import type { AdditionalDemands, Blueprint, Demands } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
 import { fromJson, type Schema, type SessionRow } from '../store/schema.js';
 

@@ -1,4 +1,4 @@
-import type { RunReport } from '@quarterdeck/coordinator-client';
+import type { RunReport } from '@quarterdeck/coordinator-protocol';
 
 /** What a parent is told of one child's run. */
 export interface ChildOutcome {

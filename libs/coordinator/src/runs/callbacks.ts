@@ -1,4 +1,4 @@
-import { newId } from '@quarterdeck/coordinator-client';
+import { newId } from '@quarterdeck/coordinator-protocol';
 import { findSession } from '../access.js';
 import type { Limits } from '../engine.js';
 import { fromJson, type RunRow } from '../store/schema.js';

@@ -1,5 +1,5 @@
-import { type JsonObject, newId, type RunAccepted, type RunRequest } from '@quarterdeck/coordinator-client';
-import { countOf, isToolError } from '@quarterdeck/mcp-core';
+import { countOf, isAppError } from '@quarterdeck/base';
+import { type JsonObject, newId, type RunAccepted, type RunRequest } from '@quarterdeck/coordinator-protocol';
 import type { Insertable, Kysely } from 'kysely';
 import type * as z from 'zod';
 import { type Actor, controlled, findSession, maySee, sha256 } from '../access.js';
@@ -44,7 +44,7 @@ export async function createRun(engine: Engine, actor: Actor, given: Request): P
     // The same request may have come twice at once.
     const winner = await replay(store.db, key);
     if (winner) return winner;
-    throw isToolError(error, 'conflict')
+    throw isAppError(error, 'conflict')
       ? new HttpRefusal(409, `Session '${session_id}' already exists`)
       : error;
   }

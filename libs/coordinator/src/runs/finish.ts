@@ -1,4 +1,4 @@
-import type { RunReport, SessionStatus } from '@quarterdeck/coordinator-client';
+import type { RunReport, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { sql } from 'kysely';
 import type { Limits } from '../engine.js';
 import { insertEvents } from '../sessions/events.js';

@@ -1,4 +1,4 @@
-import type { Run, RunStatus } from '@quarterdeck/coordinator-client';
+import type { Run, RunStatus } from '@quarterdeck/coordinator-protocol';
 import { type Actor, findSession, isBelow, maySee } from '../access.js';
 import type { Engine } from '../engine.js';
 import { HttpRefusal } from '../refusal.js';

@@ -1,4 +1,4 @@
-import type { Demands } from '@quarterdeck/coordinator-client';
+import type { Demands } from '@quarterdeck/coordinator-protocol';
 import { sha256 } from '../access.js';
 import type { Engine } from '../engine.js';
 import { HttpRefusal } from '../refusal.js';

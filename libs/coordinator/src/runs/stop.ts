@@ -1,4 +1,4 @@
-import type { RunStatus, SessionStatus } from '@quarterdeck/coordinator-client';
+import type { RunStatus, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { type Actor, controlled, findSession, isBelow } from '../access.js';
 import type { Engine, Limits } from '../engine.js';
 import { HttpRefusal } from '../refusal.js';

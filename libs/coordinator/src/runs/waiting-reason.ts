@@ -1,5 +1,5 @@
-import type { Demands } from '@quarterdeck/coordinator-client';
-import { countOf } from '@quarterdeck/mcp-core';
+import { countOf } from '@quarterdeck/base';
+import type { Demands } from '@quarterdeck/coordinator-protocol';
 import { whyNoMatch } from '../blueprints/index.js';
 import type { Engine } from '../engine.js';
 import { canTake, type KnownRunner, loadRunners } from '../runners/known-runners.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { SessionEvent } from '@quarterdeck/coordinator-client';
-import { clip } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/base';
+import type { SessionEvent } from '@quarterdeck/coordinator-protocol';
 import type { InsertQueryBuilder, InsertResult, Kysely } from 'kysely';
 import { type Actor, visibleSession } from '../access.js';
 import type { Engine } from '../engine.js';

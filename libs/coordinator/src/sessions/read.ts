@@ -4,7 +4,7 @@ import type {
   SessionResult,
   SessionStatus,
   SessionWait,
-} from '@quarterdeck/coordinator-client';
+} from '@quarterdeck/coordinator-protocol';
 import { type Expression, sql, type SqlBool } from 'kysely';
 import { type Actor, isBelow, maySee, visibleSession } from '../access.js';
 import type { Engine } from '../engine.js';

@@ -1,4 +1,4 @@
-import type { Session } from '@quarterdeck/coordinator-client';
+import type { Session } from '@quarterdeck/coordinator-protocol';
 import type { Updateable } from 'kysely';
 import { type Actor, controlled, findSession } from '../access.js';
 import type { Engine, Limits } from '../engine.js';

@@ -1,4 +1,4 @@
-import type { Run, RunStatus, SessionStatus } from '@quarterdeck/coordinator-client';
+import type { Run, RunStatus, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import type { Generated, Selectable } from 'kysely';
 
 // Times are epoch milliseconds, flags are 0 or 1, and documents are JSON text: the same on both engines.

@@ -1,5 +1,5 @@
+import type { Settings } from '@quarterdeck/base';
 import { type Database, openDatabase } from '@quarterdeck/database';
-import type { Settings } from '@quarterdeck/mcp-core';
 import { type Compilable, type Kysely, type RawBuilder, sql, type Transaction } from 'kysely';
 import { type Change, ChangeFeed } from './changes.js';
 import { migrations } from './migrations.js';

@@ -1,4 +1,4 @@
-import type { Demands, JsonObject, Run, RunReport, Session } from '@quarterdeck/coordinator-client';
+import type { Demands, JsonObject, Run, RunReport, Session } from '@quarterdeck/coordinator-protocol';
 import { fromJson, type RunRow, type SessionRow } from './schema.js';
 
 export const isoTime = (time: number): string => new Date(time).toISOString();

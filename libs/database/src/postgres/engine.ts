@@ -1,4 +1,4 @@
-import { systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, systemCode } from '@quarterdeck/base';
 import { type Kysely, PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler, sql } from 'kysely';
 import pg from 'pg';
 import type { Engine } from '../engine.js';
@@ -40,7 +40,7 @@ export function postgresEngine(target: PostgresTarget, schema: string): Engine {
     async prepare(trx) {
       await sql`select pg_advisory_xact_lock(hashtext(${schema}))`.execute(trx);
       if (target.inheritedHint && (await isAnotherProjects(trx))) {
-        throw new ToolError(
+        throw new AppError(
           'not_configured',
           `${target.setting} names ${place.description}, which holds other tables and none of Quarterdeck's, so it may be another project's. Nothing was changed.`,
           { hint: target.inheritedHint },
@@ -62,13 +62,9 @@ function describe({ url, setting }: PostgresTarget): string {
     return `PostgreSQL database ${database} at ${host}:${port}`;
   } catch (error) {
     // No cause is kept, as it may quote the password.
-    throw new ToolError(
-      'not_configured',
-      `${setting} cannot be used (${systemCode(error) ?? 'malformed'}).`,
-      {
-        hint: 'Write it as postgres://user:password@host:5432/database, percent-encode characters such as # / ? in the password, and check any certificate file that it names.',
-      },
-    );
+    throw new AppError('not_configured', `${setting} cannot be used (${systemCode(error) ?? 'malformed'}).`, {
+      hint: 'Write it as postgres://user:password@host:5432/database, percent-encode characters such as # / ? in the password, and check any certificate file that it names.',
+    });
   }
 }
 
@@ -78,7 +74,7 @@ async function checkEncoding(trx: Kysely<unknown>, description: string): Promise
     select encoding from current_setting('server_encoding') encoding
     where encoding not in ('UTF8', 'SQL_ASCII') and to_regclass('schema_migrations') is null`.execute(trx);
   if (!rows[0]) return;
-  throw new ToolError(
+  throw new AppError(
     'not_configured',
     `${description} has the encoding ${rows[0].encoding}, which cannot hold every character. Nothing was changed.`,
     { hint: USE_UTF8 },

@@ -1,4 +1,4 @@
-import { messageOf, systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, messageOf, systemCode } from '@quarterdeck/base';
 import pg from 'pg';
 import { DatabaseUnavailable, duplicateRow } from '../errors.js';
 
@@ -19,7 +19,7 @@ export const USE_UTF8 =
   'Use a database made with `create database NAME encoding UTF8 locale "C" template template0`. pg_dump and pg_restore move any data there.';
 
 export const isDeadlock = (error: unknown): boolean =>
-  error instanceof ToolError && DEADLOCK.test(systemCode(error.cause) ?? '');
+  error instanceof AppError && DEADLOCK.test(systemCode(error.cause) ?? '');
 
 /** Whether the server answered and the connection is still good. */
 export const isRefusal = (error: unknown): error is pg.DatabaseError =>
@@ -30,8 +30,7 @@ export function explainPostgres(cause: unknown, { description, setting }: Place)
   const reason = messageOf(cause) || systemCode(cause);
   const misconfigured = (
     hint = `Check the user, password, database and sslmode in ${setting}. The database must exist, and the user may create a schema in it.`,
-  ): ToolError =>
-    new ToolError('not_configured', `${description} cannot be used: ${reason}.`, { hint, cause });
+  ): AppError => new AppError('not_configured', `${description} cannot be used: ${reason}.`, { hint, cause });
   if (!isRefusal(cause)) {
     // Unlike psql, the driver verifies under sslmode=require too, so an address that works there can fail here.
     if (reason?.includes('certificate'))

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { isRecord, parseJson, sleep, waitAtMost } from '@quarterdeck/mcp-core';
+import { isRecord, parseJson, sleep, waitAtMost } from '@quarterdeck/base';
 import { sql } from 'kysely';
 import pg from 'pg';
 import type { Engine, Receiver } from '../engine.js';

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { sleep } from '@quarterdeck/mcp-core';
+import { sleep } from '@quarterdeck/base';
 import type Sqlite from 'better-sqlite3';
 import type { QueryResult } from 'kysely';
 import { closedDatabase } from '../errors.js';

@@ -1,17 +1,17 @@
-import { systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, systemCode } from '@quarterdeck/base';
 import { DatabaseUnavailable, duplicateRow } from '../errors.js';
 
 export const isBusy = (error: unknown): boolean => systemCode(error)?.startsWith('SQLITE_BUSY') ?? false;
 
-export function damagedFile(file: string, cause?: unknown): ToolError {
-  return new ToolError('not_configured', `${file} is damaged, or is not a SQLite database.`, {
+export function damagedFile(file: string, cause?: unknown): AppError {
+  return new AppError('not_configured', `${file} is damaged, or is not a SQLite database.`, {
     hint: 'Stop the servers that use it, and move it away with any -wal and -shm files beside it. Then put a backup in its place, or start with an empty one.',
     cause,
   });
 }
 
-export function movedFile(file: string): ToolError {
-  return new ToolError(
+export function movedFile(file: string): AppError {
+  return new AppError(
     'not_configured',
     `${file} was moved, replaced or deleted while in use. Nothing was stored.`,
     {
@@ -34,7 +34,7 @@ export function explainSqlite(cause: unknown, file: string): unknown {
   }
   if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) return damagedFile(file, cause);
   if (/^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS|ENOENT|ENOTDIR)/.test(code)) {
-    return new ToolError('not_configured', `${file} cannot be opened for writing (${code}).`, {
+    return new AppError('not_configured', `${file} cannot be opened for writing (${code}).`, {
       hint: 'Check the permissions of the file and its folder, or set QUARTERDECK_HOME to another folder.',
       cause,
     });

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import { packageInfo, systemCode, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, packageInfo, systemCode } from '@quarterdeck/base';
 import type Sqlite from 'better-sqlite3';
 
 const FLAGS = '--include=optional --ignore-scripts=false';
@@ -32,7 +32,7 @@ export async function loadSqlite(
   const name = sqlitePackageFor();
   const { root, isCheckout } = packageInfo();
   const { default: Connection } = await load(name).catch((cause: unknown) => {
-    throw new ToolError(
+    throw new AppError(
       'not_configured',
       `SQLite on Node ${process.version} needs the package ${name}, which is not installed.`,
       {
@@ -48,7 +48,7 @@ export async function loadSqlite(
     new Connection(':memory:').close();
     return Connection;
   } catch (cause) {
-    throw new ToolError('not_configured', `${name} is not built for Node ${process.version}.`, {
+    throw new AppError('not_configured', `${name} is not built for Node ${process.version}.`, {
       hint: buildHint(name, createRequire(import.meta.url).resolve(name)),
       cause,
     });

@@ -1,10 +1,10 @@
+import { LOCAL_USER } from '@quarterdeck/auth';
+import { clip } from '@quarterdeck/base';
+import { exitStatusOf, formatTable, paintFor, type Terminal } from '@quarterdeck/terminal';
 import type { Runtime } from '../server/runtime.js';
-import { clip } from '../text/wording.js';
 import type { Progress } from '../tools/define-tool.js';
 import type { Envelope } from '../tools/outcome.js';
 import { renderData, renderHeadline } from '../tools/render.js';
-import { exitStatusOf } from './main.js';
-import { formatTable, paintFor, type Terminal } from './terminal.js';
 
 export interface TerminalCall {
   tool: string;
@@ -30,7 +30,7 @@ export async function callInTerminal<Services>(
     if (stderr.isTTY) stderr.write(CLEAR_LINE + clip(line, (stderr.columns || 80) - 1));
     else if (!asJson) stderr.write(`${line}\n`);
   };
-  const { envelope } = await runtime.call(tool, args, { signal, progress });
+  const { envelope } = await runtime.call(tool, args, { principal: LOCAL_USER, signal, progress });
   if (shown && stderr.isTTY) stderr.write(CLEAR_LINE);
   return printEnvelope(terminal, envelope, asJson, runtime.catalogue.find(tool).cli?.render);
 }

@@ -1,7 +1,8 @@
+import { LOCAL_USER } from '@quarterdeck/auth';
+import { sleep } from '@quarterdeck/base';
+import type { Terminal } from '@quarterdeck/terminal';
 import type { Runtime } from '../server/runtime.js';
-import { sleep } from '../waiting.js';
 import { printEnvelope, type TerminalCall } from './call.js';
-import type { Terminal } from './terminal.js';
 
 const QUIET_MS = 250;
 const OUTAGE_MS = 1000;
@@ -16,7 +17,7 @@ export async function followInTerminal<Services>(
   let next = args;
   let lastNotice = '';
   while (!signal.aborted) {
-    const { envelope } = await runtime.call(tool, next, { signal });
+    const { envelope } = await runtime.call(tool, next, { principal: LOCAL_USER, signal });
     const { data, error, status, message } = envelope;
     if (signal.aborted) break;
     const isOutage = next !== args && error?.retryable;

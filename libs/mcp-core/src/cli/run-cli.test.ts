@@ -110,7 +110,7 @@ it('answers what was piped in before stdin closed', async () => {
     2: 'answered',
     3: -32600,
     4: -32600,
-    null: -32700,
+    undefined: -32700,
   });
   expect(status).toBe(0);
 });

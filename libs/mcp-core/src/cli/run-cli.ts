@@ -1,9 +1,9 @@
+import { createContext, Settings } from '@quarterdeck/base';
+import { reportFailure, runProcess, type Terminal } from '@quarterdeck/terminal';
+import { serveOverStdio } from '../protocol/stdio.js';
 import type { ServerDefinition } from '../server/definition.js';
 import { Runtime } from '../server/runtime.js';
-import { serveOverStdio } from '../server/stdio.js';
-import { Settings } from '../settings/settings.js';
-import { reportFailure, runProcess } from './main.js';
-import type { Terminal } from './terminal.js';
+import { withCommonSettings } from '../server/settings.js';
 
 /** A server's whole command line. It resolves with the exit status. */
 export async function runCli<Services>(
@@ -18,10 +18,10 @@ export async function runCli<Services>(
   try {
     const settings = new Settings({
       program: definition.name,
-      specs: definition.settings,
+      specs: withCommonSettings(definition.settings),
       env: terminal.env,
     });
-    await serveOverStdio(new Runtime(definition, settings, terminal.stderr), terminal, signal);
+    await serveOverStdio(new Runtime(definition, createContext(settings, terminal.stderr)), terminal, signal);
     return 0;
   } catch (error) {
     return reportFailure(error, terminal);

@@ -1,17 +1,23 @@
+import { authenticationFor, LOCAL_USER } from '@quarterdeck/auth';
+import {
+  AppError,
+  createContext,
+  type TextSink,
+  toAppError,
+  unknownName,
+  untilAborted,
+} from '@quarterdeck/base';
+import { paintFor, type Terminal } from '@quarterdeck/terminal';
+import { addDoctorCommand, createProgram, parsePort } from '@quarterdeck/terminal/commands';
 import type { Command } from 'commander';
-import { ToolError } from '../errors.js';
-import type { TextSink } from '../logger.js';
+import { serveOverStdio } from '../protocol/stdio.js';
 import type { ServerDefinition } from '../server/definition.js';
 import { manifestOf } from '../server/manifest.js';
 import { Runtime } from '../server/runtime.js';
-import { serveOverStdio } from '../server/stdio.js';
-import { unknownName } from '../text/nearest.js';
-import { untilAborted } from '../waiting.js';
+import { withCommonSettings } from '../server/settings.js';
 import { callInTerminal } from './call.js';
-import { addDoctorCommand, runChecks } from './doctor.js';
+import { runChecks } from './doctor.js';
 import { followInTerminal } from './follow.js';
-import { createProgram, parsePort } from './program.js';
-import { paintFor, type Terminal } from './terminal.js';
 import { addToolCommand } from './tool-command.js';
 
 interface ServeOptions {
@@ -27,7 +33,7 @@ async function serveOverHttp<Services>(
   options: ServeOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const { authenticationFor, startHttpServer } = await import('../http/index.js');
+  const { startHttpServer } = await import('../http/server.js');
   const server = await startHttpServer(runtime, {
     ...options,
     authenticate: authenticationFor(runtime.context, options),
@@ -37,6 +43,17 @@ async function serveOverHttp<Services>(
   await server.close(400);
 }
 
+/** Programs read this output, so a failure is printed as JSON too. */
+async function printManifest<Services>(runtime: () => Runtime<Services>, stdout: TextSink): Promise<void> {
+  const print = (value: unknown): void => void stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  try {
+    print(await manifestOf(runtime()));
+  } catch (error) {
+    print({ error: toAppError(error)?.toBody() });
+    throw error;
+  }
+}
+
 /** `serve` is the default verb, so a mistyped verb or a forgotten --http arrives there. */
 function checkServeUsage(serve: Command, program: Command): void {
   const [verb] = serve.args;
@@ -44,13 +61,13 @@ function checkServeUsage(serve: Command, program: Command): void {
     const verbs = program.commands.flatMap((command) => [command.name(), ...command.aliases()]);
     const known = verbs.filter((name) => !name.includes('_'));
     const { message, hint } = unknownName('command', verb, known, 'Add --help for all of them.');
-    throw new ToolError('invalid_input', message, { hint });
+    throw new AppError('invalid_input', message, { hint });
   }
   if (
     !serve.opts().http &&
     ['host', 'port', 'auth'].some((name) => serve.getOptionValueSource(name) === 'cli')
   ) {
-    throw new ToolError('invalid_input', '--host, --port and --no-auth are for HTTP.', {
+    throw new AppError('invalid_input', '--host, --port and --no-auth are for HTTP.', {
       hint: 'Add --http.',
     });
   }
@@ -62,14 +79,16 @@ export async function runServerProgram<Services>(
   terminal: Terminal,
   signal: AbortSignal,
 ): Promise<number> {
-  const { program, settings, setExitStatus, run } = createProgram(definition, terminal);
+  const { program, settings, setExitStatus, run } = createProgram(
+    { ...definition, settings: withCommonSettings(definition.settings) },
+    terminal,
+  );
   const { stdout, stderr, env } = terminal;
   // At a terminal a log line replaces the progress line, and stays in the background.
   const dimmed: TextSink = { write: (line) => stderr.write(`\r\x1b[K${paintFor(stderr, env)('dim', line)}`) };
   let opened: Runtime<Services> | undefined;
   const runtime = (): Runtime<Services> =>
-    (opened ??= new Runtime(definition, settings(), stderr.isTTY ? dimmed : stderr));
-  const printJson = (value: unknown): void => void stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+    (opened ??= new Runtime(definition, createContext(settings(), stderr.isTTY ? dimmed : stderr)));
 
   program
     .command('serve', { isDefault: true })
@@ -83,7 +102,7 @@ export async function runServerProgram<Services>(
     .allowExcessArguments()
     .action(async (options: ServeOptions, serve: Command) => {
       checkServeUsage(serve, program);
-      if (options.manifest) printJson(await manifestOf(runtime()));
+      if (options.manifest) await printManifest(runtime, stdout);
       else if (options.http) await serveOverHttp(runtime(), options, signal);
       else await serveOverStdio(runtime(), terminal, signal);
     });
@@ -98,7 +117,8 @@ export async function runServerProgram<Services>(
   }
   definition.addCommands?.(program, {
     terminal,
-    runtime,
+    services: () => runtime().services(),
+    refusalOf: (tool) => runtime().catalogue.refusalOf(tool, LOCAL_USER),
     open: () => runtime().context,
     signal,
     setExitStatus,

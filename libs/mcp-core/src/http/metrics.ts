@@ -1,23 +1,5 @@
-import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { CallRecord } from '../server/runtime.js';
-
-/** A registry that starts with the process's memory. It runs no timer. */
-export function createRegistry(): Registry {
-  const registry = new Registry();
-  new Gauge({
-    name: 'process_resident_memory_bytes',
-    help: 'Resident memory.',
-    registers: [registry],
-    collect() {
-      this.set(process.memoryUsage.rss());
-    },
-  });
-  return registry;
-}
-
-export async function metricsResponse(registry: Registry): Promise<Response> {
-  return new Response(await registry.metrics(), { headers: { 'content-type': registry.contentType } });
-}
+import { Counter, Histogram, type Registry } from 'prom-client';
+import type { CallRecord } from '../server/audit.js';
 
 export function toolMetrics(registry: Registry): (record: CallRecord) => void {
   const calls = new Counter({
@@ -33,8 +15,8 @@ export function toolMetrics(registry: Registry): (record: CallRecord) => void {
     buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 45],
     registers: [registry],
   });
-  return ({ tool, status, seconds }) => {
+  return ({ tool, status, duration_ms }) => {
     calls.inc({ tool, status });
-    durations.observe({ tool }, seconds);
+    durations.observe({ tool }, duration_ms / 1000);
   };
 }

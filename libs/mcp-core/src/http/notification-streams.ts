@@ -1,17 +1,20 @@
 import type { ServerResponse } from 'node:http';
+import type { Principal } from '@quarterdeck/auth';
+import { untilAborted } from '@quarterdeck/base';
+import { EventStream } from '@quarterdeck/http/server';
 import { Subscriber, type Subscriptions } from '../server/subscriptions.js';
 
 interface Session {
+  key: string;
   subscriber: Subscriber;
-  stream?: ReadableStreamDefaultController<Uint8Array>;
+  stream?: EventStream;
   /** Changes that came while no stream was open. */
   unsent: Set<string>;
-  timer?: NodeJS.Timeout;
+  expiry?: NodeJS.Timeout;
 }
 
 /** How long subscriptions outlive their stream, for a client that reconnects. */
 const GRACE_MS = 5000;
-const KEEP_ALIVE_MS = 25_000;
 
 /** Clients from before 2026-07-28 subscribe in one request and listen on a GET of the same session. */
 export class NotificationStreams {
@@ -19,53 +22,46 @@ export class NotificationStreams {
 
   constructor(private readonly subscriptions: Subscriptions) {}
 
-  subscriberOf(id: string): Subscriber {
-    return this.sessionOf(id).subscriber;
+  subscriberOf(id: string, principal: Principal): Subscriber {
+    return this.sessionOf(id, principal).subscriber;
   }
 
-  open(id: string, outgoing: ServerResponse): Response {
-    const session = this.sessionOf(id);
-    const body = new ReadableStream<Uint8Array>({
-      start: (stream) => {
-        clearTimeout(session.timer);
-        session.stream?.close();
-        session.stream = stream;
-        const keepAlive = (): void => session.stream?.enqueue(Buffer.from(': open\n\n'));
-        keepAlive();
-        session.timer = setInterval(keepAlive, KEEP_ALIVE_MS).unref();
-        for (const uri of session.unsent) session.subscriber.notify(uri);
-        session.unsent.clear();
-        outgoing.once('close', () => session.stream === stream && this.detach(id, session));
-      },
-    });
-    return new Response(body, {
-      headers: { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' },
-    });
+  open(id: string, principal: Principal, outgoing: ServerResponse): Response {
+    const session = this.sessionOf(id, principal);
+    const stream = new EventStream(outgoing);
+    clearTimeout(session.expiry);
+    session.stream?.end();
+    session.stream = stream;
+    stream.comment('open');
+    for (const uri of session.unsent) session.subscriber.notify(uri);
+    session.unsent.clear();
+    void untilAborted(stream.closed).then(() => session.stream === stream && this.detach(session));
+    return stream.response;
   }
 
-  private sessionOf(id: string): Session {
-    const known = this.sessions.get(id);
+  private sessionOf(id: string, principal: Principal): Session {
+    const key = JSON.stringify([principal.name, id]);
+    const known = this.sessions.get(key);
     if (known) return known;
     const session: Session = {
+      key,
       unsent: new Set(),
-      subscriber: new Subscriber(this.subscriptions, (uri) => {
+      subscriber: new Subscriber(this.subscriptions, principal, (uri) => {
         const message = { jsonrpc: '2.0', method: 'notifications/resources/updated', params: { uri } };
-        if (session.stream)
-          session.stream.enqueue(Buffer.from(`event: message\ndata: ${JSON.stringify(message)}\n\n`));
+        if (session.stream) session.stream.send(message, { event: 'message' });
         else session.unsent.add(uri);
       }),
     };
-    this.sessions.set(id, session);
-    this.detach(id, session);
+    this.sessions.set(key, session);
+    this.detach(session);
     return session;
   }
 
-  private detach(id: string, session: Session): void {
-    clearTimeout(session.timer);
+  private detach(session: Session): void {
     session.stream = undefined;
-    session.timer = setTimeout(() => {
+    session.expiry = setTimeout(() => {
       session.subscriber.close();
-      this.sessions.delete(id);
+      this.sessions.delete(session.key);
     }, GRACE_MS).unref();
   }
 }

@@ -1,12 +1,11 @@
 import fs from 'node:fs';
-import { connectTo } from '@quarterdeck/testing';
+import { Deadline, pollUntil } from '@quarterdeck/base';
+import { connectTo } from '@quarterdeck/contract-suite';
 import { afterAll, expect, it } from 'vitest';
 import { startCli, TOKEN } from '../../test/sample-server.js';
-import { pollUntil } from '../waiting.js';
-import { foreignRequestProblem } from './guards.js';
 
 const server = startCli(['--http', '--port', '0', '-v'], TOKEN);
-await pollUntil(async () => server.output.stderr, Boolean, { deadline: Date.now() + 30_000 });
+await pollUntil(async () => server.output.stderr, Boolean, { deadline: Deadline.in(30_000) });
 const { url } = JSON.parse(server.output.stderr);
 const headers = {
   authorization: `Bearer ${fs.readFileSync(`${server.env.QUARTERDECK_HOME}/token`, 'utf8').trim()}`,
@@ -56,16 +55,38 @@ it('explains a port that is taken', async () => {
   expect(second).toMatchObject({ status: 1, stderr: expect.stringContaining('the port is in use') });
 });
 
+const post = (body, extra = {}) =>
+  fetch(url, {
+    method: 'POST',
+    body,
+    headers: {
+      ...headers,
+      'content-type': 'application/json',
+      accept: 'application/json, text/event-stream',
+      ...extra,
+    },
+  });
+const LIST = '{"jsonrpc":"2.0","id":1,"method":"tools/list"}';
+
 it.each([
-  ['127.0.0.1', { host: '[::1]:80', origin: 'http://localhost:5173' }, true],
-  ['127.0.0.1', { host: 'Deck.example:443' }, true],
-  ['127.0.0.1', { host: 'localhost.other.example' }, false],
-  ['127.0.0.1', { host: '192.0.2.1' }, false],
-  ['127.0.0.1', {}, false],
-  ['0.0.0.0', { host: '192.0.2.1:8000', origin: 'http://192.0.2.1:8000' }, true],
-  ['0.0.0.0', { host: '192.0.2.1', origin: 'http://192.0.2.2' }, false],
-])('bound to %s, judges %j', (host, request, isAllowed) => {
-  expect(foreignRequestProblem(request, { host, allowedHosts: ['deck.example'] }) === undefined).toBe(
-    isAllowed,
-  );
+  ['no token', 401, -32600, () => post(LIST, { authorization: '' })],
+  ['a foreign origin', 403, -32600, () => post(LIST, { origin: 'https://other.example' })],
+  ['5 MB', 413, -32600, () => post(' '.repeat(5 << 20))],
+  ['no JSON', 400, -32700, () => post('{')],
+  ['an id 5,000 deep', 400, -32600, () => post(LIST.replace('1', '['.repeat(5000) + ']'.repeat(5000)))],
+  ['a GET, which the SDK refuses', 405, -32600, () => fetch(url, { headers })],
+])('refuses %s with a body that the 2026-07-28 schema allows', async (_, status, code, send) => {
+  const response = await send();
+  expect([response.status, await response.json()]).toEqual([
+    status,
+    { jsonrpc: '2.0', error: { code, message: expect.any(String) } },
+  ]);
+  expect((await post(LIST)).status).toBe(200);
+});
+
+it('audits a call under its caller', async () => {
+  const { call, close } = await connectTo(url, { headers });
+  await call('restart', { names: ['a'] });
+  await close();
+  await expect.poll(() => server.output.stderr).toMatch(/"caller":"shared-token","tool":"restart"/);
 });

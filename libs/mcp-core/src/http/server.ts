@@ -1,19 +1,23 @@
+// An entry of its own, so that a server on stdio never loads hono or prom-client.
 import type { HttpBindings } from '@hono/node-server';
-import { Hono } from 'hono';
+import { type Authenticate, identify, type Principal } from '@quarterdeck/auth';
+import { AppError, toAppError } from '@quarterdeck/base';
+import { ALLOWED_HOSTS_SETTING, bearerToken, checkHostAndOrigin, errorResponse } from '@quarterdeck/http';
+import { createRegistry, listen, metricsResponse } from '@quarterdeck/http/server';
+import { Hono, type HonoRequest } from 'hono';
+import { refusalMessage } from '../protocol/errors.js';
 import type { Runtime } from '../server/runtime.js';
-import { type Authenticate, hostGuard, tokenGuard } from './guards.js';
-import { listen } from './listen.js';
-import { createMcpRoute, refuseAsRpc } from './mcp-route.js';
-import { createRegistry, metricsResponse, toolMetrics } from './metrics.js';
+import { createMcpRoute } from './mcp-route.js';
+import { toolMetrics } from './metrics.js';
 
-export interface HttpOptions {
+interface HttpOptions {
   host: string;
   /** 0 for any free one. */
   port: number;
   authenticate: Authenticate;
 }
 
-export interface HttpServer {
+interface HttpServer {
   /** The MCP endpoint. */
   url: string;
   port: number;
@@ -30,17 +34,25 @@ export async function startHttpServer<Services>(
   const registry = createRegistry();
   runtime.observers.add(toolMetrics(registry));
   const mcp = createMcpRoute(runtime);
+  const rules = { host, allowedHosts: settings.get(ALLOWED_HOSTS_SETTING) };
+  const callerOf = (request: HonoRequest): Promise<Principal> =>
+    identify(authenticate, bearerToken(request.header('authorization')));
 
   const app = new Hono<{ Bindings: HttpBindings }>({ strict: false })
-    .use(hostGuard({ host, allowedHosts: settings.list('MCP_ALLOWED_HOSTS') }, refuseAsRpc))
+    .use(({ req }, next) => {
+      checkHostAndOrigin({ host: req.header('host'), origin: req.header('origin') }, rules);
+      return next();
+    })
     .get('/health', (context) => context.json({ status: 'ok' }))
-    .use('/mcp', tokenGuard(authenticate, refuseAsRpc))
-    .all('/mcp', mcp.handle)
-    .get('/metrics', tokenGuard(authenticate, refuseAsRpc), () => metricsResponse(registry))
+    .all('/mcp', async (context) => mcp.handle(context, await callerOf(context.req)))
+    .get('/metrics', ({ req }) => callerOf(req).then(() => metricsResponse(registry)))
     .notFound((context) => context.json({ error: 'Not found. MCP is served at /mcp.' }, 404))
-    .onError((error, context) => {
-      logger.warn('request failed', { error });
-      return context.json({ error: "The request failed. See the server's log." }, 500);
+    .onError((thrown) => {
+      const known = toAppError(thrown);
+      if (!known) logger.warn('request failed', { error: thrown });
+      const error =
+        known ?? new AppError('internal', 'The request failed.', { hint: "See the server's log." });
+      return errorResponse(error, refusalMessage(error));
     });
 
   const listener = await listen(app.fetch, { host, port });

@@ -1,6 +1,6 @@
+import { Redactor } from '@quarterdeck/base';
 import { expect, it } from 'vitest';
 import * as z from 'zod';
-import { Redactor } from '../text/redaction.js';
 import { parseArguments } from '../tools/input.js';
 import { auditedArguments } from './audit.js';
 

@@ -1,36 +1,36 @@
-import { ToolError } from '../errors.js';
-import type { Settings } from '../settings/settings.js';
-import { unknownName } from '../text/nearest.js';
+import { missingScope, type Principal } from '@quarterdeck/auth';
+import { AppError, type Settings, unknownName } from '@quarterdeck/base';
 import type { Tool } from '../tools/define-tool.js';
 import { listingOf, type ToolListing } from '../tools/schemas.js';
-import { prebuiltListings } from './prebuilt.js';
 import { Restriction } from './restriction.js';
+import { MCP_SETTINGS } from './settings.js';
 
-/** Which of a server's tools exist under its settings. Listing and calling both ask here. */
+/** Which of a server's tools a caller may use under the settings. Listing and calling both ask here. */
 export class Catalogue<Services> {
   private readonly restriction: Restriction;
-  private listings: ToolListing[] | undefined;
+  private readonly tools: readonly Tool<Services>[];
+  /** The server's name in scopes, such as `todo` in `todo:read`. */
+  private readonly scopeName: string;
 
   constructor(
-    private readonly tools: readonly Tool<Services>[],
+    server: { name: string; tools: readonly Tool<Services>[] },
     private readonly settings: Settings,
   ) {
+    this.tools = server.tools;
+    this.scopeName = server.name.replace(/-mcp$/, '');
     this.restriction = new Restriction(settings);
     // One environment or file serves every server, so only the flag must name this one's tools.
-    if (settings.originOf('MCP_TOOLS') === 'flag') this.restriction.chosen.forEach((name) => this.find(name));
+    if (settings.originOf(MCP_SETTINGS.tools) === 'flag')
+      this.restriction.chosen.forEach((name) => this.find(name));
   }
 
-  list(): ToolListing[] {
-    if (this.listings) return this.listings;
-    const prebuilt = prebuiltListings(this.settings.program);
-    return (this.listings = this.tools
-      .filter((tool) => this.isListed(tool))
-      .map((tool) => prebuilt.find(({ name }) => name === tool.name) ?? listingOf(tool)));
+  list(principal: Principal): ToolListing[] {
+    return this.tools.filter((tool) => this.isListed(tool, principal)).map(listingOf);
   }
 
-  isListed(tool: Tool<Services>): boolean {
+  isListed(tool: Tool<Services>, principal: Principal): boolean {
     return (
-      !this.refusalOf(tool) &&
+      !this.refusalOf(tool, principal) &&
       (this.restriction.chosen.length > 0 || (tool.isListed?.(this.settings) ?? true))
     );
   }
@@ -43,13 +43,19 @@ export class Catalogue<Services> {
     throw unknownName('tool', name, known, 'List the tools for all of them.');
   }
 
-  /** Why the tool may not run; undefined if it may. */
-  refusalOf(tool: Tool<Services>): ToolError | undefined {
-    const refusal = this.restriction.refusalOf(tool);
+  allows(name: string, principal: Principal): boolean {
+    return !this.refusalOf(this.find(name), principal);
+  }
+
+  /** Why the caller may not run the tool; undefined if it may. */
+  refusalOf(tool: Tool<Services>, principal: Principal): AppError | undefined {
+    const access = tool.annotations.readOnlyHint ? 'read' : 'write';
+    const refusal =
+      this.restriction.refusalOf(tool) ?? missingScope(principal, `${this.scopeName}:${access}`);
     if (refusal) return refusal;
     const hint = tool.disabledBecause?.(this.settings);
     return hint === undefined
       ? undefined
-      : new ToolError('not_configured', `${tool.name} is turned off.`, { hint });
+      : new AppError('not_configured', `${tool.name} is turned off.`, { hint });
   }
 }

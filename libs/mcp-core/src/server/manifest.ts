@@ -1,8 +1,14 @@
-import { type ErrorBody, isToolError } from '../errors.js';
-import { packageInfo } from '../package-info.js';
-import type { SettingSpec } from '../settings/specs.js';
+import { LOCAL_USER } from '@quarterdeck/auth';
+import {
+  type Backend,
+  type ErrorBody,
+  isAppError,
+  maskUrlPasswords,
+  packageInfo,
+  type SettingSpec,
+} from '@quarterdeck/base';
 import { listingOf, type ToolListing } from '../tools/schemas.js';
-import type { Backend, ServerDefinition } from './definition.js';
+import type { ServerDefinition } from './definition.js';
 import type { Runtime } from './runtime.js';
 
 /** What `--manifest` prints: how other programs learn about a bin without importing it. It holds no values. */
@@ -29,9 +35,10 @@ export async function manifestOf<Services>({
   let state: Pick<Manifest, 'backend' | 'problem'>;
   try {
     if (settings.problem) throw settings.problem;
-    state = { backend: await definition.describeBackend(settings) };
+    const backend = await definition.describeBackend(settings);
+    state = { backend: { ...backend, address: maskUrlPasswords(backend.address) } };
   } catch (error) {
-    if (!isToolError(error)) throw error;
+    if (!isAppError(error)) throw error;
     state = { problem: error.toBody() };
   }
   return {
@@ -41,8 +48,11 @@ export async function manifestOf<Services>({
     default_port: definition.defaultPort,
     settings: settings.specs,
     probe: definition.probe,
-    ...redactor.cleanDeep(state),
-    tools: definition.tools.map((tool) => ({ ...listingOf(tool), listed: catalogue.isListed(tool) })),
+    ...redactor.maskFields(state),
+    tools: definition.tools.map((tool) => ({
+      ...listingOf(tool),
+      listed: catalogue.isListed(tool, LOCAL_USER),
+    })),
     prompts: definition.prompts?.map(({ name, description, arguments: all }) => ({
       name,
       description,

@@ -1,10 +1,6 @@
-import type { Server } from '@modelcontextprotocol/server';
-import { ToolError } from '../errors.js';
-import { isRecord } from '../json.js';
-import { unknownName } from '../text/nearest.js';
-import { explained } from './resource-handlers.js';
-import { readerOf, type ReadTool } from './resources.js';
-import type { Runtime } from './runtime.js';
+import type { Principal } from '@quarterdeck/auth';
+import { AppError, isRecord, unknownName } from '@quarterdeck/base';
+import { type CallOptions, readerOf, type ReadTool, type ToolRunner } from './tool-runner.js';
 
 type Arguments = Record<string, string | undefined>;
 
@@ -42,23 +38,6 @@ export async function column(
     : [];
 }
 
-function offeredBy<Services>({ definition, catalogue }: Runtime<Services>): Prompt[] {
-  return (definition.prompts ?? []).filter(({ tools }) =>
-    tools.every((tool) => !catalogue.refusalOf(catalogue.find(tool))),
-  );
-}
-
-export async function promptValues<Services>(
-  runtime: Runtime<Services>,
-  { prompt, argument, given }: { prompt: string; argument: string; given: Arguments },
-  signal: AbortSignal,
-): Promise<string[]> {
-  const found = offeredBy(runtime)
-    .find(({ name }) => name === prompt)
-    ?.arguments.find(({ name }) => name === argument);
-  return (await found?.values?.(readerOf(runtime, signal), given)) ?? [];
-}
-
 function write(prompt: Prompt, given: Arguments): string {
   const names = prompt.arguments.map(({ name }) => name);
   const unknown = Object.keys(given).find((name) => !names.includes(name));
@@ -66,7 +45,7 @@ function write(prompt: Prompt, given: Arguments): string {
     throw unknownName('argument', unknown, names, `Accepted: ${names.join(', ') || 'none'}.`);
   const missing = prompt.arguments.find(({ name, required }) => required && !given[name]?.trim());
   if (missing)
-    throw new ToolError('invalid_input', `${prompt.name} needs ${missing.name}.`, {
+    throw new AppError('invalid_input', `${prompt.name} needs ${missing.name}.`, {
       hint: missing.description,
     });
   const quoted = Object.entries(given).flatMap(([name, value]) =>
@@ -75,31 +54,30 @@ function write(prompt: Prompt, given: Arguments): string {
   return prompt.steps(Object.fromEntries(quoted)).filter(Boolean).join('\n');
 }
 
-export function addPromptHandlers<Services>(server: Server, runtime: Runtime<Services>): void {
-  server.setRequestHandler('prompts/list', () => ({
-    prompts: offeredBy(runtime).map(({ name, title, description, arguments: all }) => ({
-      name,
-      title,
-      description,
-      arguments: all.map(({ name, description, required = false }) => ({ name, description, required })),
-    })),
-  }));
-  server.setRequestHandler('prompts/get', ({ params }) =>
-    explained(runtime, () => {
-      const offered = offeredBy(runtime);
-      const prompt = offered.find(({ name }) => name === params.name);
-      if (!prompt)
-        throw unknownName(
-          'prompt',
-          params.name,
-          offered.map(({ name }) => name),
-          'List the prompts for all of them.',
-        );
-      const text = write(prompt, params.arguments ?? {});
-      return {
-        description: prompt.description,
-        messages: [{ role: 'user' as const, content: { type: 'text' as const, text } }],
-      };
-    }),
-  );
+export class Prompts {
+  constructor(
+    private readonly all: readonly Prompt[],
+    private readonly runner: ToolRunner,
+  ) {}
+
+  offeredTo(principal: Principal): Prompt[] {
+    return this.all.filter(({ tools }) => tools.every((tool) => this.runner.allows(tool, principal)));
+  }
+
+  /** A prompt's description, and its text with the arguments filled in. */
+  get(name: string, given: Arguments, principal: Principal): { description: string; text: string } {
+    const offered = this.offeredTo(principal);
+    const prompt = offered.find((each) => each.name === name);
+    if (prompt) return { description: prompt.description, text: write(prompt, given) };
+    const known = offered.map((each) => each.name);
+    throw unknownName('prompt', name, known, 'List the prompts for all of them.');
+  }
+
+  /** The values that an argument can take. */
+  async values(prompt: string, argument: string, given: Arguments, caller: CallOptions): Promise<string[]> {
+    const found = this.offeredTo(caller.principal)
+      .find(({ name }) => name === prompt)
+      ?.arguments.find(({ name }) => name === argument);
+    return (await found?.values?.(readerOf(this.runner, caller), given)) ?? [];
+  }
 }

@@ -1,14 +1,15 @@
 import { PassThrough } from 'node:stream';
-import { connectTo, openServer } from '@quarterdeck/testing';
+import { LOCAL_USER } from '@quarterdeck/auth';
+import { AppError } from '@quarterdeck/base';
+import { connectTo, openServer } from '@quarterdeck/contract-suite';
 import { expect, it, onTestFinished } from 'vitest';
 import * as z from 'zod';
 import { sampleServer } from '../../test/sample-server.js';
 import { followInTerminal } from '../cli/follow.js';
-import { ToolError } from '../errors.js';
 import { startHttpServer } from '../http/server.js';
+import { serveOverStdio } from '../protocol/stdio.js';
 import { READS } from '../tools/define-tool.js';
 import { ok } from '../tools/outcome.js';
-import { serveOverStdio } from './stdio.js';
 
 const uri = 'notes://pads/a%20b';
 
@@ -23,7 +24,7 @@ function open(env = {}) {
     annotations: READS,
     cli: { render: (data) => data.lines.join('\n') },
     async handler({ name, cursor }) {
-      if (name !== 'a b') throw new ToolError('not_found', 'No such pad.', { hint: 'Try a b.' });
+      if (name !== 'a b') throw new AppError('not_found', 'No such pad.', { hint: 'Try a b.' });
       return ok('Read.', { lines: lines.slice(Number(cursor)), cursor: String(lines.length) });
     },
   };
@@ -48,7 +49,11 @@ function open(env = {}) {
 
 it.each(['1.x', '2.x'])('lists, reads, completes and notifies the %s client', async (generation) => {
   const { runtime, lines } = open();
-  const server = await startHttpServer(runtime, { host: '127.0.0.1', port: 0, authenticate: () => true });
+  const server = await startHttpServer(runtime, {
+    host: '127.0.0.1',
+    port: 0,
+    authenticate: () => LOCAL_USER,
+  });
   const { client, close } = await connectTo(server.url, {
     client: generation,
     headers: { authorization: 'Bearer any' },
@@ -100,8 +105,8 @@ it('subscribes and unsubscribes over stdio', async () => {
 
 it('offers no resource whose tool is not chosen', () => {
   const { resources } = open({ MCP_TOOLS: 'another' }).runtime;
-  expect(resources.templates()).toEqual([]);
-  expect(() => resources.read(uri)).toThrow('no resource');
+  expect(resources.templates(LOCAL_USER)).toEqual([]);
+  expect(() => resources.read(uri, { principal: LOCAL_USER })).toThrow('no resource');
 });
 
 it('follows a cursor in a terminal until it is interrupted', async () => {

@@ -1,9 +1,7 @@
-import { ToolError } from '../errors.js';
+import type { Principal } from '@quarterdeck/auth';
+import { AppError, clip } from '@quarterdeck/base';
 import type { Reply } from '../tools/reply.js';
-import type { Runtime } from './runtime.js';
-
-/** A reading tool's `data`; undefined if the call failed. */
-export type ReadTool = (tool: string, args?: Record<string, unknown>) => Promise<unknown>;
+import { type CallOptions, readerOf, type ReadTool, type ToolRunner } from './tool-runner.js';
 
 /** A reading tool under an address. It is masked, bounded and switched off just as its tool is. */
 export interface Resource {
@@ -18,7 +16,7 @@ export interface Resource {
   fingerprint?(data: never): unknown;
 }
 
-export interface ResourceListing {
+interface ResourceListing {
   uri: string;
   name: string;
   description: string;
@@ -37,30 +35,28 @@ function decode(text: string): string {
   }
 }
 
-export function readerOf<Services>(runtime: Runtime<Services>, signal?: AbortSignal): ReadTool {
-  return async (tool, args = {}) => (await runtime.call(tool, args, { signal })).envelope.data;
-}
+export class Resources {
+  constructor(
+    private readonly all: readonly Resource[],
+    private readonly runner: ToolRunner,
+  ) {}
 
-export class Resources<Services> {
-  constructor(private readonly runtime: Runtime<Services>) {}
-
-  private get offered(): Resource[] {
-    const { definition, catalogue } = this.runtime;
-    return (definition.resources ?? []).filter(({ tool }) => !catalogue.refusalOf(catalogue.find(tool)));
+  private offeredTo(principal: Principal): Resource[] {
+    return this.all.filter(({ tool }) => this.runner.allows(tool, principal));
   }
 
-  templates(): { uriTemplate: string; name: string; description: string }[] {
-    return this.offered
+  templates(principal: Principal): { uriTemplate: string; name: string; description: string }[] {
+    return this.offeredTo(principal)
       .filter((resource) => partsOf(resource).argument)
       .map(({ uri, name, description }) => ({ uriTemplate: uri, name, description }));
   }
 
-  async list(signal: AbortSignal): Promise<ResourceListing[]> {
-    const lists = this.offered.map(async (resource): Promise<ResourceListing[]> => {
+  async list(caller: CallOptions): Promise<ResourceListing[]> {
+    const lists = this.offeredTo(caller.principal).map(async (resource): Promise<ResourceListing[]> => {
       const { uri, name, description } = resource;
       const { prefix, argument } = partsOf(resource);
       if (!argument) return [{ uri, name, description }];
-      const instances = (await resource.instances?.(readerOf(this.runtime, signal))) ?? [];
+      const instances = (await resource.instances?.(readerOf(this.runner, caller))) ?? [];
       return instances.map(({ [argument]: value = '', ...rest }) => {
         const query = new URLSearchParams(rest).toString();
         const address = prefix + encodeURIComponent(value) + (query && `?${query}`);
@@ -71,35 +67,36 @@ export class Resources<Services> {
   }
 
   /** The values that a template's argument can take. */
-  async values(uriTemplate: string, argument: string, signal: AbortSignal): Promise<string[]> {
-    const resource = this.offered.find(({ uri }) => uri === uriTemplate);
-    const instances = (await resource?.instances?.(readerOf(this.runtime, signal))) ?? [];
+  async values(uriTemplate: string, argument: string, caller: CallOptions): Promise<string[]> {
+    const resource = this.offeredTo(caller.principal).find(({ uri }) => uri === uriTemplate);
+    const instances = (await resource?.instances?.(readerOf(this.runner, caller))) ?? [];
     return instances.flatMap((instance) => instance[argument] ?? []);
   }
 
-  read(uri: string, signal?: AbortSignal): Promise<Reply> {
-    const { resource, args } = this.resolve(uri);
-    return this.runtime.call(resource.tool, args, { signal });
+  read(uri: string, caller: CallOptions): Promise<Reply> {
+    const { resource, args } = this.resolve(uri, caller.principal);
+    return this.runner.call(resource.tool, args, caller);
   }
 
   /** Differs between two readings when a subscriber should be told. Failing and recovering are changes too. */
-  async fingerprint(uri: string, signal: AbortSignal): Promise<string> {
-    const { resource } = this.resolve(uri);
-    const { data, error } = (await this.read(uri, signal)).envelope;
+  async fingerprint(uri: string, caller: CallOptions): Promise<string> {
+    const { resource } = this.resolve(uri, caller.principal);
+    const { data, error } = (await this.read(uri, caller)).envelope;
     return JSON.stringify([error?.code, data && (resource.fingerprint?.(data as never) ?? data)]);
   }
 
-  resolve(uri: string): { resource: Resource; args: Record<string, string> } {
+  resolve(uri: string, principal: Principal): { resource: Resource; args: Record<string, string> } {
     const [, address = '', query] = /^([^?]*)\??(.*)$/s.exec(uri) ?? [];
     const args = Object.fromEntries(new URLSearchParams(query));
-    for (const resource of this.offered) {
+    const offered = this.offeredTo(principal);
+    for (const resource of offered) {
       const { prefix, argument } = partsOf(resource);
       if (!argument && address === prefix) return { resource, args };
       if (argument && address.startsWith(prefix))
         return { resource, args: { ...args, [argument]: decode(address.slice(prefix.length)) } };
     }
-    throw new ToolError('not_found', `There is no resource at ${uri}.`, {
-      hint: `Addresses have these forms: ${this.offered.map((resource) => resource.uri).join(', ') || 'none'}.`,
+    throw new AppError('not_found', `There is no resource at ${clip(uri, 200)}.`, {
+      hint: `Addresses have these forms: ${offered.map((resource) => resource.uri).join(', ') || 'none'}.`,
     });
   }
 }

@@ -1,5 +1,6 @@
+import type { Principal } from '@quarterdeck/auth';
+import type { Deadline, Settings } from '@quarterdeck/base';
 import type * as z from 'zod';
-import type { Settings } from '../settings/settings.js';
 import type { Outcome } from './outcome.js';
 
 /** All four hints are required, so that none is forgotten. Read-only mode goes by the first. */
@@ -42,8 +43,8 @@ export interface Progress {
 export interface Call {
   /** Aborts on cancellation, disconnect, shutdown or the call's time limit. */
   signal: AbortSignal;
-  /** When a wait should give up and report a warning, in epoch ms. It leaves time to build the reply. */
-  deadline: number;
+  /** When a wait should give up and report a warning. It leaves time to build the reply. */
+  deadline: Deadline;
   progress: (update: Progress) => void;
   /**
    * Runs a change of several steps to its end. The signal handed in ignores cancellation, and the
@@ -54,6 +55,8 @@ export interface Call {
 
 export interface ToolContext<Services> extends Call {
   services: Services;
+  /** Who is calling. The runtime has checked that it may use this tool. */
+  principal: Principal;
   /** A header of the HTTP request that carries this call. There are none on stdio or in a terminal. */
   header: (name: string) => string | undefined;
 }
@@ -66,7 +69,10 @@ export interface Tool<
   name: string;
   title: string;
   description: string;
-  /** An argument named `timeout_seconds` sets the call's deadline. Unknown arguments are refused. */
+  /**
+   * An argument named `timeout_seconds` sets the call's deadline. Unknown arguments are refused. An optional
+   * argument that is sent as "" counts as absent, unless its schema gives "" a meaning with `.min(0)`.
+   */
   input: Input;
   /** The shape of `data`. Fields that it does not name are dropped. */
   output: Output;

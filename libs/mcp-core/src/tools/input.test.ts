@@ -1,7 +1,7 @@
+import { isAppError } from '@quarterdeck/base';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import * as z from 'zod';
-import { isToolError } from '../errors.js';
 import { parseArguments } from './input.js';
 
 const tool = {
@@ -14,6 +14,8 @@ const tool = {
     ids: z.array(z.int()).optional(),
     names: z.union([z.string(), z.array(z.string())]).optional(),
     owner: z.object({ id: z.int() }).optional(),
+    note: z.string().min(0).optional(),
+    tags: z.array(z.string()).optional(),
     free: z.record(z.string(), z.unknown()).optional(),
   }),
 };
@@ -36,6 +38,16 @@ it.each([
   [{ names: '[a-z]*' }, { names: '[a-z]*' }],
   [{ owner: '{"id":"1"}' }, { owner: { id: 1 } }],
   [{ free: '{"n":"5","deep":{"x":null}}' }, { free: { n: '5', deep: { x: null } } }],
+  [
+    { count: '', name: '', level: '', tags: '', note: '', free: { a: '' } },
+    { note: '', free: { a: '' } },
+  ],
+  [
+    { tags: 'money, home', ids: '1,2' },
+    { tags: ['money', 'home'], ids: [1, 2] },
+  ],
+  [{ tags: ['a,b'] }, { tags: ['a,b'] }],
+  [{ tags: '["a,b"]' }, { tags: ['a,b'] }],
   [undefined, {}],
 ])('reads %j', (given, expected) => {
   expect(parseArguments(tool, given)).toEqual(expected);
@@ -45,7 +57,11 @@ it.each([
   [{ cuont: 1 }, /Unknown argument "cuont".*Did you mean count\? Accepted: count, on/],
   [{ owner: { id: 1, di: 2 } }, /"owner.di"/],
   [{ constructor: 1 }, /"constructor"/],
-  [{ count: '' }, /count: .*expected number/],
+  [{ add_tags: 1 }, /"add_tags". Accepted: count/],
+  [{ free: `{"a":${'['.repeat(150)}${']'.repeat(150)}}` }, /more than 100 levels/],
+  [{ tags: '['.repeat(5000) + ']'.repeat(5000) }, /levels deep/],
+  [{ ids: Array(10_001).fill(1) }, /ids has more than 10000 items/],
+  [{ count: 'x' }, /count: .*expected number/],
   [{ on: 'maybe' }, /on: .*expected boolean/],
   [{ owner: {} }, /owner.id: required/],
   [{ level: 'mid' }, /"low"\|"HIGH"/],
@@ -68,7 +84,7 @@ it('either refuses any JSON or reads it to a fixed point', () => {
     try {
       parsed = parseArguments(tool, args);
     } catch (error) {
-      return isToolError(error, 'invalid_input');
+      return isAppError(error, 'invalid_input');
     }
     expect(parseArguments(tool, parsed)).toEqual(parsed);
   });

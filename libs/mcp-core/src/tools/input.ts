@@ -1,9 +1,20 @@
+import {
+  AppError,
+  clip,
+  isAppError,
+  isDeeperThan,
+  isRecord,
+  MAX_VALUE_DEPTH,
+  nearestNames,
+  nestedTooDeeply,
+  readJson,
+  splitAtCommas,
+} from '@quarterdeck/base';
 import type * as z from 'zod';
-import { ToolError } from '../errors.js';
-import { isRecord, parseJson } from '../json.js';
-import { nearestNames } from '../text/nearest.js';
-import { clip } from '../text/wording.js';
 import { branchesOf, inputSchemaOf, type JsonSchema } from './schemas.js';
+
+/** Far above what any tool takes. */
+const MAX_LIST_LENGTH = 10_000;
 
 function typeOf(value: unknown): string {
   return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
@@ -13,13 +24,31 @@ const kindOf = ({ type }: JsonSchema): JsonSchema['type'] => (type === 'integer'
 const accepts = (branch: JsonSchema, value: unknown): boolean =>
   !branch.type || kindOf(branch) === typeOf(value);
 
+/** Arguments sent as JSON text. Text that only looks like JSON stays text. */
+function jsonIn(text: string): unknown {
+  try {
+    return readJson(text, 'An argument');
+  } catch (error) {
+    if (isAppError(error) && error.reason === 'too_deep') throw error;
+    return undefined;
+  }
+}
+
 /** What a value of the wrong type may have meant, likeliest first. */
 function readingsOf(value: unknown): unknown[] {
   if (typeof value === 'number') return [String(value), [value]];
   if (typeof value !== 'string') return value === null ? [] : [[value]];
   const text = value.trim();
   if (/^[+-]?\d+(\.\d+)?$/.test(text)) return [Number(text), [value]];
-  return [parseJson(/^(true|false)$/i.test(text) ? text.toLowerCase() : text), [value]];
+  const json = jsonIn(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
+  const items = isRecord(json) ? [] : splitAtCommas(value);
+  return [json, items.length > 0 ? items : [value]];
+}
+
+/** Models send null or "" for arguments that they do not use. */
+function meansAbsent(value: unknown, schema: JsonSchema): boolean {
+  if (value === null) return !branchesOf(schema).some(({ type }) => type === 'null');
+  return value === '' && !branchesOf(schema).some(({ minLength }) => minLength === 0);
 }
 
 function coerceObject(
@@ -36,8 +65,7 @@ function coerceObject(
       throw unknownArgument(path, key, Object.keys(properties));
     }
     const property = properties[key]!;
-    const meansAbsent = item === null && !branchesOf(property).some((branch) => branch.type === 'null');
-    if (item === undefined || (meansAbsent && !required.includes(key))) return [];
+    if (item === undefined || (meansAbsent(item, property) && !required.includes(key))) return [];
     return [[key, coerce(item, property, `${path}${key}.`)]];
   });
   return Object.fromEntries(entries);
@@ -47,11 +75,10 @@ function coerceObject(
 function coerce(given: unknown, schema: JsonSchema, path: string): unknown {
   const branches = branchesOf(schema);
   const isAccepted = (value: unknown): boolean => branches.some((branch) => accepts(branch, value));
-  const readings = typeof given === 'string' && /^\s*[[{]/.test(given) ? readingsOf(given).slice(0, 1) : [];
   // A list sent as JSON text is a list, also where one string would do.
-  const asList = branches.some((branch) => branch.type === 'array')
-    ? readings.find(Array.isArray)
-    : undefined;
+  const mayBeList =
+    typeof given === 'string' && /^\s*\[/.test(given) && branches.some(({ type }) => type === 'array');
+  const asList = mayBeList ? [jsonIn(given)].find(Array.isArray) : undefined;
   const value: unknown =
     asList ?? (isAccepted(given) ? given : (readingsOf(given).find(isAccepted) ?? given));
 
@@ -60,27 +87,33 @@ function coerce(given: unknown, schema: JsonSchema, path: string): unknown {
     if (choices.includes(value)) return value;
     return choices.find((choice) => String(choice).toLowerCase() === value.trim().toLowerCase()) ?? value;
   }
-  const branch = branches.find((candidate) => accepts(candidate, value)) ?? {};
-  if (Array.isArray(value))
-    return value.map((item, index) => coerce(item, branch.items ?? {}, `${path}${index}.`));
-  return isRecord(value) && branch.type ? coerceObject(value, branch, path) : value;
+  const branch = branches.find((candidate) => accepts(candidate, value));
+  // The walk goes only as deep as the schema does.
+  if (!branch?.type) return value;
+  if (!Array.isArray(value)) return isRecord(value) ? coerceObject(value, branch, path) : value;
+  // Refused here, since checking a million items first would take seconds.
+  if (value.length > MAX_LIST_LENGTH) {
+    throw new AppError('invalid_input', `${path.slice(0, -1)} has more than ${MAX_LIST_LENGTH} items.`, {
+      hint: 'Send fewer at a time.',
+    });
+  }
+  return value.map((item, index) => coerce(item, branch.items ?? {}, `${path}${index}.`));
 }
 
-function unknownArgument(path: string, key: string, accepted: string[]): ToolError {
+function unknownArgument(path: string, key: string, accepted: string[]): AppError {
+  const [nearest] = nearestNames(key, accepted, 1);
   const hint =
     accepted.length === 0
       ? 'Call it without arguments.'
-      : `Did you mean ${nearestNames(key, accepted, 1)[0]}? Accepted: ${accepted.join(', ')}.`;
-  return new ToolError('invalid_input', `Unknown argument "${clip(path + key, 100)}".`, { hint });
+      : `${nearest ? `Did you mean ${nearest}? ` : ''}Accepted: ${accepted.join(', ')}.`;
+  return new AppError('invalid_input', `Unknown argument "${clip(path + key, 100)}".`, { hint });
 }
 
 const MAX_ISSUES = 10;
-/** Far below the depth at which walking a value overflows the stack. */
-const MAX_DEPTH = 100;
 
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isDeeperThan(levels - 1, item));
+function withinDepth(args: unknown): unknown {
+  if (isDeeperThan(MAX_VALUE_DEPTH, args)) throw nestedTooDeeply('An argument', MAX_VALUE_DEPTH);
+  return args;
 }
 
 /** A tool's arguments as its handler takes them, or an `invalid_input` error. */
@@ -88,13 +121,8 @@ export function parseArguments<Input extends z.ZodObject>(
   tool: { input: Input },
   given: unknown,
 ): z.output<Input> {
-  if (isDeeperThan(MAX_DEPTH, given)) {
-    throw new ToolError('invalid_input', `The arguments are nested more than ${MAX_DEPTH} levels deep.`, {
-      hint: 'Send a flatter value.',
-    });
-  }
   const schema = inputSchemaOf(tool);
-  const result = tool.input.safeParse(coerce(given ?? {}, schema, ''), {
+  const result = tool.input.safeParse(withinDepth(coerce(given ?? {}, schema, '')), {
     error: (issue) => (issue.input === undefined && issue.code !== 'custom' ? 'required' : undefined),
   });
   if (result.success) return result.data;
@@ -105,7 +133,7 @@ export function parseArguments<Input extends z.ZodObject>(
   const accepted = Object.keys(schema.properties).map((name) =>
     schema.required?.includes(name) ? `${name} (required)` : name,
   );
-  throw new ToolError('invalid_input', `Invalid arguments. ${problems.join('; ').replace(/\.$/, '')}.`, {
+  throw new AppError('invalid_input', `Invalid arguments. ${problems.join('; ').replace(/\.$/, '')}.`, {
     hint: `Correct them and call again. Accepted: ${accepted.join(', ') || 'none'}.`,
   });
 }

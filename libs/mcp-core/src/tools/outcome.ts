@@ -1,6 +1,5 @@
+import { type AppError, countOf, ERROR_CODES, type ErrorBody, toAppError } from '@quarterdeck/base';
 import * as z from 'zod';
-import { ERROR_CODES, type ErrorBody, isToolError, type ToolError } from '../errors.js';
-import { countOf } from '../text/wording.js';
 
 /** What a handler returns. */
 export interface Outcome<Data> {
@@ -25,7 +24,7 @@ export function warning<Data>(message: string, data: Data): Outcome<Data> {
 }
 
 /** A failure that still has facts to report. Without any, throw the error instead. */
-export function failed<Data>(error: ToolError, data?: Data): Outcome<Data> {
+export function failed<Data>(error: AppError, data?: Data): Outcome<Data> {
   return { status: 'error', message: error.message, data, error: error.toBody() };
 }
 
@@ -51,9 +50,10 @@ export function resultRow(name: string, message: string, status: 'ok' | 'warning
   return { name, success: true, status, message };
 }
 
-/** The row of a target that failed. Anything but a ToolError is our own fault, and is thrown on. */
-export function failedRow(name: string, error: unknown): ResultRow {
-  if (!isToolError(error)) throw error;
+/** The row of a target that failed. Anything but an AppError is our own fault, and is thrown on. */
+export function failedRow(name: string, thrown: unknown): ResultRow {
+  const error = toAppError(thrown);
+  if (!error) throw thrown;
   return { name, success: false, status: 'error', message: error.message, error: error.toBody() };
 }
 

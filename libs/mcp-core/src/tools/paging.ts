@@ -31,7 +31,7 @@ export function pageInput(
 /** Spread into a list tool's output. */
 export const pageOutput = { total_count: z.int(), next_offset: z.int().optional() };
 
-export interface Page<Item> {
+interface Page<Item> {
   items: Item[];
   /** The fields of `pageOutput`. */
   position: { total_count: number; next_offset?: number };

@@ -1,4 +1,4 @@
-import { isRecord } from '../json.js';
+import { isRecord } from '@quarterdeck/base';
 import type { Envelope } from './outcome.js';
 
 type TableFormat = (heading: string[], rows: string[][]) => string;

@@ -1,6 +1,6 @@
+import { Redactor } from '@quarterdeck/base';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { Redactor } from '../text/redaction.js';
 import { ok } from './outcome.js';
 import { jsonBytes, MAX_REPLY_BYTES, pageOf, pageOfText } from './paging.js';
 import { toReply } from './reply.js';

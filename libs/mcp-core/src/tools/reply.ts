@@ -1,6 +1,11 @@
-import { isRecord } from '../json.js';
-import type { Redactor } from '../text/redaction.js';
-import { clip } from '../text/wording.js';
+import {
+  clip,
+  isRecord,
+  mapStrings,
+  maskUrlPasswords,
+  type Redactor,
+  stripTerminalEscapes,
+} from '@quarterdeck/base';
 import type { Envelope, Outcome } from './outcome.js';
 import { jsonBytes, MAX_REPLY_BYTES } from './paging.js';
 import { renderEnvelope } from './render.js';
@@ -37,10 +42,21 @@ function fitting(envelope: Envelope): Reply | undefined {
   return Buffer.byteLength(text) <= MAX_REPLY_BYTES ? { envelope, text } : undefined;
 }
 
+/**
+ * `data` may hold users' own text, so only known secrets are masked in it: a tool that shows a log or a
+ * command masks that by shape itself. An error may quote any address.
+ */
+function masked<Data>(outcome: Outcome<Data>, redactor: Redactor): Outcome<Data> {
+  const shown = mapStrings(redactor.maskFields(outcome), stripTerminalEscapes);
+  if (!shown.error) return shown;
+  const error = { ...shown.error, message: maskUrlPasswords(shown.error.message) };
+  return { ...shown, message: maskUrlPasswords(shown.message), error };
+}
+
 /** Masks an outcome and bounds its size. Tools page by themselves; the cut here is the net beneath them. */
 export function toReply(outcome: Outcome<Record<string, unknown>>, redactor: Redactor): Reply {
   // Masking comes before any cut, which could leave half a secret that no longer matches.
-  const { status, message, data, error } = redactor.cleanDeep(outcome);
+  const { status, message, data, error } = masked(outcome, redactor);
   const envelope: Envelope = {
     success: status !== 'error',
     status,

@@ -1,5 +1,5 @@
+import { ERROR_CODES } from '@quarterdeck/base';
 import * as z from 'zod';
-import { ERROR_CODES } from '../errors.js';
 import type { Annotations, Tool } from './define-tool.js';
 
 /** The part of JSON Schema that tool definitions produce. */
@@ -7,6 +7,7 @@ export interface JsonSchema {
   type?: string | string[];
   description?: string;
   default?: unknown;
+  minLength?: number;
   enum?: unknown[];
   properties?: Record<string, JsonSchema>;
   required?: string[];
@@ -15,7 +16,7 @@ export interface JsonSchema {
   anyOf?: JsonSchema[];
 }
 
-export type ObjectSchema = JsonSchema & { type: 'object'; properties: Record<string, JsonSchema> };
+type ObjectSchema = JsonSchema & { type: 'object'; properties: Record<string, JsonSchema> };
 
 /** A tool as `tools/list` gives it. */
 export interface ToolListing {
@@ -61,7 +62,14 @@ const ERROR: JsonSchema = {
   required: ['code', 'message', 'hint', 'retryable'],
 };
 
+const listings = new WeakMap<object, ToolListing>();
+
 export function listingOf<Services>(tool: Tool<Services>): ToolListing {
+  if (!listings.has(tool)) listings.set(tool, deriveListing(tool));
+  return listings.get(tool)!;
+}
+
+function deriveListing<Services>(tool: Tool<Services>): ToolListing {
   const { name, title, description, annotations } = tool;
   const outputSchema: ObjectSchema = {
     type: 'object',

@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import {
+  AppError,
   type Environment,
   expandPath,
   matchesGlob,
   readTextIfExists,
   systemCode,
-  ToolError,
-} from '@quarterdeck/mcp-core';
+} from '@quarterdeck/base';
 import { type Endpoint, parseAddress } from './address.js';
 import { type Ini, type IniValue, lineError, parseIni } from './ini.js';
 
@@ -105,7 +105,7 @@ function readConfig(file: string): string {
   } catch (error) {
     reason = systemCode(error) ?? 'unknown cause';
   }
-  throw new ToolError(
+  throw new AppError(
     reason === 'EACCES' ? 'forbidden' : 'not_configured',
     `${file} cannot be read: ${reason}.`,
     {

@@ -1,4 +1,4 @@
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 
 export interface IniValue {
   text: string;
@@ -9,8 +9,8 @@ export interface IniValue {
 export type Ini = Map<string, Map<string, IniValue>>;
 
 /** It never quotes the line, which may hold a password. */
-export function lineError(file: string, line: number, problem: string): ToolError {
-  return new ToolError('not_configured', `${file}, line ${line}: ${problem}.`, {
+export function lineError(file: string, line: number, problem: string): AppError {
+  return new AppError('not_configured', `${file}, line ${line}: ${problem}.`, {
     hint: "Correct that line, or set SUPERVISORD_URL to the daemon's address.",
   });
 }

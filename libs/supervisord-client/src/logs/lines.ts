@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 import type { LogFile } from './log-file.js';
 
 /** All that reading lines needs, so that a rotated backup or the daemon's own log can serve too. */
@@ -120,7 +120,7 @@ export async function* pagesBackwards(
 function offsetOf(cursor: string): number {
   const place = PLACE.exec(cursor)?.[1];
   if (place) return Number(place);
-  throw new ToolError('invalid_input', 'That is not a log cursor.', {
+  throw new AppError('invalid_input', 'That is not a log cursor.', {
     hint: 'Pass the cursor of an earlier reply unchanged, or leave it out for the newest lines.',
   });
 }

@@ -1,4 +1,4 @@
-import { type ErrorCode, maskCredentials, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, type ErrorCode, maskCredentials } from '@quarterdeck/base';
 
 export const FAULTS = {
   UNKNOWN_METHOD: 1,
@@ -17,7 +17,7 @@ export const FAULTS = {
 } as const;
 
 /** The daemon's refusal of a call. Callers that expect one go by `faultCode`; the rest is explained here. */
-export class Fault extends ToolError {
+export class Fault extends AppError {
   constructor(
     readonly faultCode: number,
     /** Unmasked: it can quote the configuration. */

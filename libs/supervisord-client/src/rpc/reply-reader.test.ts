@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { isToolError } from '@quarterdeck/mcp-core';
+import { isAppError } from '@quarterdeck/base';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import Deserializer from 'xmlrpc/lib/deserializer.js';
@@ -45,7 +45,7 @@ it('gives a value or a clear error for a damaged reply', () => {
       try {
         expect(readReply(xml.slice(0, cut) + noise + xml.slice(cut + length))).toBeDefined();
       } catch (error) {
-        expect(isToolError(error, 'upstream')).toBe(true);
+        expect(isAppError(error, 'upstream')).toBe(true);
       }
     }),
     { seed: 2, numRuns: 1000 },

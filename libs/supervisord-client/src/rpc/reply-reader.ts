@@ -1,4 +1,4 @@
-import { ToolError } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
 import { Fault } from './fault.js';
 
 export type RpcValue = string | number | boolean | null | RpcValue[] | { [name: string]: RpcValue };
@@ -24,8 +24,8 @@ export function asFault(value: RpcValue): Fault | undefined {
     : undefined;
 }
 
-export function unexpectedReply(): ToolError {
-  return new ToolError('upstream', "The reply is not one of supervisord's.", {
+export function unexpectedReply(): AppError {
+  return new AppError('upstream', "The reply is not one of supervisord's.", {
     hint: "Check that SUPERVISORD_URL is the address of supervisord's XML-RPC interface.",
   });
 }

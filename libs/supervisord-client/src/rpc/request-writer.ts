@@ -1,6 +1,6 @@
 // eslint-disable-next-line @typescript-eslint/triple-slash-reference -- importers need these types too
 /// <reference path="./xmlrpc.d.ts" />
-import { mapStrings } from '@quarterdeck/mcp-core';
+import { mapStrings } from '@quarterdeck/base';
 
 type Writer = (method: string, params: unknown[]) => string;
 let writer: Promise<Writer> | undefined;

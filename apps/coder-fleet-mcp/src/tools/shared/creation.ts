@@ -1,4 +1,5 @@
-import { failed, ok, type Outcome, ToolError, warning } from '@quarterdeck/mcp-core';
+import { AppError } from '@quarterdeck/base';
+import { failed, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { type Agent, AgentName, Prompt, WaitSeconds } from '../../agent.js';
 import type { Creation } from '../../services/creation.js';
@@ -39,7 +40,7 @@ export function creationOutcome(
     const hint =
       'get_agent_details has the cause. Repair it and call restart_agent, or remove it with delete_agent.';
     return failed(
-      new ToolError('upstream', `${done}, but it is ${agent.status}. ${agent.status_reason ?? ''}`, { hint }),
+      new AppError('upstream', `${done}, but it is ${agent.status}. ${agent.status_reason ?? ''}`, { hint }),
       { agent },
     );
   }

@@ -1,12 +1,5 @@
-import {
-  countOf,
-  fitPage,
-  ok,
-  type Outcome,
-  pageInput,
-  pageOutput,
-  type ToolContext,
-} from '@quarterdeck/mcp-core';
+import { countOf } from '@quarterdeck/base';
+import { fitPage, ok, type Outcome, pageInput, pageOutput, type ToolContext } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import type { Services } from '../../services.js';
 import { Priority, STATUSES, Tags, TimeZone, Todo } from '../../todo.js';

@@ -1,4 +1,5 @@
-import { clip, fromRows, ok, type Outcome, ResultRow, resultRow, ToolError } from '@quarterdeck/mcp-core';
+import { AppError, clip } from '@quarterdeck/base';
+import { fromRows, ok, type Outcome, ResultRow, resultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Id, Todo } from '../../todo.js';
 
@@ -12,7 +13,7 @@ export const Changed = z.object({
 
 export function selectedIds({ id, ids = [] }: z.output<typeof Selection>): number[] {
   if (id !== undefined || ids.length > 0) return [...new Set(id === undefined ? ids : [id, ...ids])];
-  throw new ToolError('invalid_input', 'Give id, or ids for several.', {
+  throw new AppError('invalid_input', 'Give id, or ids for several.', {
     hint: 'list_todos and search_todos give the ids.',
   });
 }

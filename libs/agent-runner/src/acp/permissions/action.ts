@@ -1,5 +1,5 @@
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { isRecord } from '@quarterdeck/mcp-core';
+import { isRecord } from '@quarterdeck/base';
 
 /** What a tool call would do, in the policy's terms. */
 export type Action =

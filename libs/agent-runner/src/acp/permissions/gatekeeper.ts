@@ -3,8 +3,8 @@ import type {
   RequestPermissionOutcome,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk/unstable';
-import { Permissions } from '@quarterdeck/coordinator-client';
-import { clip } from '@quarterdeck/mcp-core';
+import { clip } from '@quarterdeck/base';
+import { Permissions } from '@quarterdeck/coordinator-protocol';
 import type { Turn } from '../../executor.js';
 import { actionOf } from './action.js';
 import { objectionTo, type Policy } from './policy.js';

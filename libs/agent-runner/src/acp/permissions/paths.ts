@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { systemCode } from '@quarterdeck/mcp-core';
+import { systemCode } from '@quarterdeck/base';
 
 const MOST_LINKS = 40;
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { Permissions } from '@quarterdeck/coordinator-client';
-import { clip, maskCredentials } from '@quarterdeck/mcp-core';
+import { clip, maskCredentials } from '@quarterdeck/base';
+import type { Permissions } from '@quarterdeck/coordinator-protocol';
 import type { Action } from './action.js';
 import { ruleAllows } from './commands.js';
 import { placesInside } from './paths.js';

@@ -1,0 +1,42 @@
+import type { Manifest } from '@quarterdeck/mcp-core';
+import { runBin } from '@quarterdeck/testing';
+import { describe, expect, it } from 'vitest';
+import { type ContractSubject, nameOf } from './subject.js';
+import { stallingBackend, toolContract } from './tools.js';
+import { httpContract, stdioContract } from './transports.js';
+
+/**
+ * The suite that every server passes, run on its built bundle.
+ *
+ * @example
+ * describeContract({
+ *   bin: 'clock-mcp',
+ *   stalledEnv: (address) => ({ CLOCK_URL: `http://${address}` }),
+ *   async backend() {
+ *     const { url, token, close } = await startClock();
+ *     const scenario = async (call) => expect((await call('get_time')).status).toBe('ok');
+ *     return { env: { CLOCK_URL: url, CLOCK_TOKEN: token }, secrets: [token], scenario, close };
+ *   },
+ * });
+ */
+export function describeContract(subject: ContractSubject): void {
+  describe(`the contract of ${nameOf(subject)}`, () => {
+    it('keeps the definition of each tool', async () => {
+      const env = subject.stalledEnv((await stallingBackend()).address);
+      const { tools } = JSON.parse((await runBin(subject.bin, ['--manifest'], env)).stdout) as Manifest;
+      for (const tool of tools) {
+        await expect(`${JSON.stringify(tool, null, 2)}\n`).toMatchFileSnapshot(
+          `__snapshots__/${tool.name}.snap`,
+        );
+      }
+    });
+    for (const transport of ['stdio', 'http'] as const) {
+      describe(`over ${transport}`, () => {
+        (transport === 'stdio' ? stdioContract : httpContract)(subject);
+        for (const client of ['1.x', '2.x'] as const) {
+          describe(`with the ${client} client`, () => toolContract(subject, { transport, client }));
+        }
+      });
+    }
+  });
+}

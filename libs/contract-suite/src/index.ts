@@ -1,0 +1,3 @@
+export { connect, type Connection, connectTo, type Session } from './clients.js';
+export { describeContract } from './contract/index.js';
+export { openServer } from './in-process.js';

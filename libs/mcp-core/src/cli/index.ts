@@ -1,3 +1,0 @@
-// An entry of its own, so that a server started without arguments never loads commander.
-export { addDoctorCommand, failedCheck, formatChecks, soundSettings } from './doctor.js';
-export { createProgram, parsePort } from './program.js';

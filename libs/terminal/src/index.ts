@@ -1,0 +1,2 @@
+export { exitStatusOf, reportFailure, runProcess } from './main.js';
+export { formatTable, type Paint, paintFor, type Terminal } from './terminal.js';
