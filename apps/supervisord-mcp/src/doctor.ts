@@ -1,7 +1,7 @@
 import { type Check, failedCheck } from '@quarterdeck/base';
+import { countStates, describeCounts, isUnhealthy } from './diagnosis/health.js';
+import type { Daemon } from './hosts/daemon.js';
 import type { Services } from './services.js';
-import type { Daemon } from './services/daemon.js';
-import { countStates, describeCounts, isUnhealthy } from './services/health.js';
 
 export async function doctor({ hosts }: Services, signal: AbortSignal): Promise<Check[]> {
   const all = hosts.all.map(async (daemon) => {

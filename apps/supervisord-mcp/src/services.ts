@@ -2,10 +2,10 @@ import type { Redactor, ServiceContext } from '@quarterdeck/base';
 import { networkFrom } from '@quarterdeck/http';
 import { toolsFor } from '@quarterdeck/mcp-core';
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
-import { ConfigQueue } from './services/config-queue.js';
-import { Daemon } from './services/daemon.js';
-import { Hosts } from './services/hosts.js';
-import { Protection } from './services/protection.js';
+import { ConfigQueue } from './config/queue.js';
+import { Protection } from './control/protection.js';
+import { Daemon } from './hosts/daemon.js';
+import { Hosts } from './hosts/hosts.js';
 import { locateDaemons } from './settings.js';
 
 export interface Services {

@@ -1,8 +1,8 @@
 import { changes, countThatFits, fromRows, ResultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { applyChanges } from '../config/apply.js';
 import { ActionInput, Name } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { applyChanges } from '../services/config-apply.js';
 
 const Names = z.array(z.string());
 /** The lists of names need room too. */

@@ -1,9 +1,9 @@
 import { countOf } from '@quarterdeck/base';
 import { countThatFits, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { diagnose, Diagnosis } from '../diagnosis/diagnose.js';
 import { HostInput, Name, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { diagnose, Diagnosis } from '../services/diagnosis.js';
 
 const Output = Diagnosis.partial().extend({
   diagnoses: z.array(Diagnosis).optional(),

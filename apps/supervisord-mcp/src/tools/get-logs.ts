@@ -1,10 +1,10 @@
 import { AppError } from '@quarterdeck/base';
 import { READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { readLog } from '../logs/read.js';
+import { DAEMON_LOG } from '../logs/source.js';
 import { HostInput, Name, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { DAEMON_LOG } from '../services/log-source.js';
-import { readLog } from '../services/logs.js';
 
 export const getLogs = defineTool({
   name: 'get_logs',

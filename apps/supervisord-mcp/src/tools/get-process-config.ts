@@ -1,9 +1,9 @@
 import { countOf } from '@quarterdeck/base';
 import { pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { viewConfig } from '../config/view.js';
 import { HostInput, Target, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { viewConfig } from '../services/config-view.js';
 
 const Config = z.looseObject({
   host: z.string().optional(),

@@ -1,11 +1,11 @@
 import { countThatFits, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { explainFailures } from '../diagnosis/failures.js';
+import { isUnhealthy } from '../diagnosis/health.js';
+import { describeRows, rowsOf, troubledFirst } from '../diagnosis/process-rows.js';
+import { resolveName } from '../hosts/names.js';
 import { FailureFields, HostInput, ProcessRow, Target, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { explainFailures } from '../services/failures.js';
-import { isUnhealthy } from '../services/health.js';
-import { resolveName } from '../services/names.js';
-import { describeRows, rowsOf, troubledFirst } from '../services/rows.js';
 
 export const getProcessStatus = defineTool({
   name: 'get_process_status',

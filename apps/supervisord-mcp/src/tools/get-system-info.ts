@@ -1,8 +1,8 @@
 import { READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { countStates, describeCounts } from '../diagnosis/health.js';
 import { HostInput, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { countStates, describeCounts } from '../services/health.js';
 
 const DaemonRow = z.object({
   host: z.string().optional(),

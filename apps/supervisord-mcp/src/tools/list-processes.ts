@@ -1,10 +1,10 @@
 import { countOf } from '@quarterdeck/base';
 import { pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { describeRows, rowsOf, troubledFirst } from '../diagnosis/process-rows.js';
+import { filterByName } from '../hosts/names.js';
 import { HostInput, Name, ProcessRow, STATES, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { filterByName } from '../services/names.js';
-import { describeRows, rowsOf, troubledFirst } from '../services/rows.js';
 
 export const listProcesses = defineTool({
   name: 'list_processes',

@@ -1,8 +1,8 @@
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { reread } from '../config/read.js';
 import { HostInput } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { reread } from '../services/config.js';
 
 const Names = z.array(z.string());
 

@@ -1,9 +1,9 @@
 import { changes, fromRows, ResultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { withoutProgramsDir } from '../config/program-files.js';
+import { removeProgram } from '../config/programs.js';
 import { HostInput, Name } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { withoutProgramsDir } from '../services/config-files.js';
-import { removeProgram } from '../services/config-programs.js';
 
 export const removeProcess = defineTool({
   name: 'remove_process',

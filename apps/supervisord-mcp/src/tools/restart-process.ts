@@ -1,11 +1,11 @@
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { actionOutcome } from '../control/action-rows.js';
+import { rollRestart } from '../control/rolling.js';
+import { start } from '../control/start-stop.js';
+import { resolveName } from '../hosts/names.js';
 import { ActionInput, ActionOutput } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { actionOutcome } from '../services/action-rows.js';
-import { start } from '../services/control.js';
-import { resolveName } from '../services/names.js';
-import { rollRestart } from '../services/rolling.js';
 
 export const restartProcess = defineTool({
   name: 'restart_process',

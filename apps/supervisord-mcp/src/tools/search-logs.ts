@@ -1,11 +1,11 @@
 import { countOf } from '@quarterdeck/base';
 import { countThatFits, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { resolveName } from '../hosts/names.js';
+import { Matcher } from '../logs/matcher.js';
+import { type LogScan, newestFirst, scanLogs } from '../logs/search.js';
 import { HostInput, Name, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { Matcher } from '../services/matcher.js';
-import { resolveName } from '../services/names.js';
-import { type LogScan, newestFirst, scanLogs } from '../services/search.js';
 
 const MB = 1024 * 1024;
 const MAX_OFFSET = 2000;

@@ -1,10 +1,10 @@
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { actionOutcome } from '../control/action-rows.js';
+import { sendSignal } from '../control/signals.js';
+import { resolveName } from '../hosts/names.js';
 import { ActionOutput, HostInput, Target } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { actionOutcome } from '../services/action-rows.js';
-import { resolveName } from '../services/names.js';
-import { sendSignal } from '../services/signals.js';
 
 const SignalName = z
   .string()

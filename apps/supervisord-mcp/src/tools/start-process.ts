@@ -1,9 +1,9 @@
 import { changes } from '@quarterdeck/mcp-core';
+import { actionOutcome } from '../control/action-rows.js';
+import { start } from '../control/start-stop.js';
+import { type Named, resolveName } from '../hosts/names.js';
 import { ActionInput, ActionOutput } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { actionOutcome } from '../services/action-rows.js';
-import { start } from '../services/control.js';
-import { type Named, resolveName } from '../services/names.js';
 
 export const startProcess = defineTool({
   name: 'start_process',

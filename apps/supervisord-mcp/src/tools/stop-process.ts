@@ -1,9 +1,9 @@
 import { changes } from '@quarterdeck/mcp-core';
+import { actionOutcome } from '../control/action-rows.js';
+import { stop } from '../control/start-stop.js';
+import { resolveName } from '../hosts/names.js';
 import { ActionInput, ActionOutput } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { actionOutcome } from '../services/action-rows.js';
-import { stop } from '../services/control.js';
-import { resolveName } from '../services/names.js';
 
 export const stopProcess = defineTool({
   name: 'stop_process',

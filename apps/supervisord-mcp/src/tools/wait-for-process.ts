@@ -1,13 +1,13 @@
 import { AppError } from '@quarterdeck/base';
 import { countThatFits, type Outcome, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { type Waited, waitForLine, waitForState } from '../control/waiting.js';
+import { isUnhealthy } from '../diagnosis/health.js';
+import { troubledFirst } from '../diagnosis/process-rows.js';
+import { resolveName } from '../hosts/names.js';
+import { Matcher } from '../logs/matcher.js';
 import { ActionInput, ProcessRow, toProcessRow } from '../schemas.js';
 import { defineTool } from '../services.js';
-import { isUnhealthy } from '../services/health.js';
-import { Matcher } from '../services/matcher.js';
-import { resolveName } from '../services/names.js';
-import { troubledFirst } from '../services/rows.js';
-import { type Waited, waitForLine, waitForState } from '../services/waiting.js';
 
 const Output = z.object({
   reached: z.boolean(),

@@ -1,8 +1,8 @@
 import { AppError, clip, isAppError, mapStrings } from '@quarterdeck/base';
 import type { ProcessConfig } from '@quarterdeck/supervisord-client';
-import { groupsIn, isRejection, listConfigs, reread } from './config.js';
-import type { Daemon } from './daemon.js';
-import { resolveName } from './names.js';
+import type { Daemon } from '../hosts/daemon.js';
+import { resolveName } from '../hosts/names.js';
+import { groupsIn, isRejection, listConfigs, reread } from './read.js';
 import { maskFor } from './secrets.js';
 
 interface ConfigView {

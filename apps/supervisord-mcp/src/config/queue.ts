@@ -1,6 +1,6 @@
 import { AppError, linkedController, sleep } from '@quarterdeck/base';
 import type { Call } from '@quarterdeck/mcp-core';
-import type { Daemon } from './daemon.js';
+import type { Daemon } from '../hosts/daemon.js';
 
 /** Lets one configuration change at a time work on each daemon. */
 export class ConfigQueue {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { maskLines } from './log-source.js';
+import { maskLines } from './source.js';
 
 const body = 'QUJD1abc'.repeat(8);
 const block = (label) => [`-----BEGIN ${label}-----`, body, 'QUJD', `-----END ${label}-----`];

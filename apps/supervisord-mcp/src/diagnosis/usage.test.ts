@@ -1,8 +1,8 @@
 import { openServer } from '@quarterdeck/contract-suite';
 import { expect, it, onTestFinished } from 'vitest';
 import { serve } from '../../test/serve.js';
+import { Daemon } from '../hosts/daemon.js';
 import { server } from '../server.js';
-import { Daemon } from './daemon.js';
 
 const { call, daemon, runtime, status } = await serve({
   programs: '[program:tree]\ncommand=sh -c "sleep 600 & sleep 600"\nstopasgroup=true',

@@ -1,9 +1,9 @@
 import { AppError } from '@quarterdeck/base';
 import { type Call, failedRow, resultRow } from '@quarterdeck/mcp-core';
 import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import { listNames } from '../hosts/names.js';
 import type { ActionRow } from '../schemas.js';
-import { start } from './control.js';
-import { listNames } from './names.js';
+import { start } from './start-stop.js';
 
 interface Roll {
   /** One for each target. */

@@ -1,7 +1,7 @@
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
-import { lastOutput } from './logs.js';
-import { maskOutput } from './secrets.js';
+import { maskOutput } from '../config/secrets.js';
+import { lastOutput } from '../logs/read.js';
 
 export interface Failure {
   /** A clause, such as "it exited with status 3". */

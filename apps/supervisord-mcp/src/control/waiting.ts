@@ -7,11 +7,11 @@ import {
   type Stream,
   type SupervisordClient,
 } from '@quarterdeck/supervisord-client';
-import type { Daemon } from './daemon.js';
-import { explainFailures } from './failures.js';
-import { countStates, describeCounts } from './health.js';
-import { type LogPage, readLog } from './logs.js';
-import type { Matcher } from './matcher.js';
+import { explainFailures } from '../diagnosis/failures.js';
+import { countStates, describeCounts } from '../diagnosis/health.js';
+import type { Daemon } from '../hosts/daemon.js';
+import type { Matcher } from '../logs/matcher.js';
+import { type LogPage, readLog } from '../logs/read.js';
 
 export interface Waited {
   reached: boolean;

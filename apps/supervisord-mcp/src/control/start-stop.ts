@@ -7,9 +7,9 @@ import {
   recentEvents,
   type SupervisordClient,
 } from '@quarterdeck/supervisord-client';
+import { explainFailures } from '../diagnosis/failures.js';
 import type { ActionRow } from '../schemas.js';
 import { pendingRow, startRow, stopRow } from './action-rows.js';
-import { explainFailures } from './failures.js';
 import { isIn, type Readings, type Wait, watchWhile } from './watch.js';
 
 /** With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash. */

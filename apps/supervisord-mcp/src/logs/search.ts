@@ -8,9 +8,9 @@ import {
   type Stream,
 } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
-import type { Daemon } from './daemon.js';
-import { DAEMON_LOG, maskLines, openLog, whyNoLog } from './log-source.js';
+import type { Daemon } from '../hosts/daemon.js';
 import type { Matcher } from './matcher.js';
+import { DAEMON_LOG, maskLines, openLog, whyNoLog } from './source.js';
 
 export interface Search {
   matcher: Matcher;

@@ -1,5 +1,5 @@
 import { AppError } from '@quarterdeck/base';
-import { canMean, listNames, type Named } from './names.js';
+import { canMean, listNames, type Named } from '../hosts/names.js';
 
 /** The processes of SUPERVISORD_PROTECTED, on every host. An entry protects all that it could mean. */
 export class Protection {

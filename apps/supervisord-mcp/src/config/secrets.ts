@@ -7,7 +7,7 @@ import {
   Redactor,
   statusOf,
 } from '@quarterdeck/base';
-import type { Daemon } from './daemon.js';
+import type { Daemon } from '../hosts/daemon.js';
 
 type Mask = (text: string) => string;
 

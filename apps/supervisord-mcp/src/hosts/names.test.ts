@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { Protection } from '../control/protection.js';
 import { selectByName } from './names.js';
-import { Protection } from './protection.js';
 
 const rowsOf = (...names) =>
   names.map((name) => ({ name, group: name.split(':')[0], shortName: name.split(':').at(-1) }));

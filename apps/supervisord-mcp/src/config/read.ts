@@ -1,6 +1,6 @@
 import { AppError, isAppError } from '@quarterdeck/base';
 import { type ConfigChanges, Fault, FAULTS, type ProcessConfig } from '@quarterdeck/supervisord-client';
-import type { Daemon } from './daemon.js';
+import type { Daemon } from '../hosts/daemon.js';
 import { maskFor } from './secrets.js';
 
 /** Has the daemon read its files again, which applies nothing. A rejection names the place, but no secret. */

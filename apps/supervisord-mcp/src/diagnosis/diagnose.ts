@@ -2,13 +2,13 @@ import { clip } from '@quarterdeck/base';
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import type { Daemon } from './daemon.js';
+import { maskOutput } from '../config/secrets.js';
+import type { Daemon } from '../hosts/daemon.js';
+import { resolveName } from '../hosts/names.js';
+import { lastLinesOf } from '../logs/read.js';
 import { mayFlap, restartsOf, retriesOf } from './flapping.js';
 import { isUnhealthy } from './health.js';
 import { historyOf } from './history.js';
-import { lastLinesOf } from './logs.js';
-import { resolveName } from './names.js';
-import { maskOutput } from './secrets.js';
 import { endOf, type Facts, judge, KINDS } from './verdict.js';
 
 export const Diagnosis = z.object({

@@ -1,7 +1,7 @@
 import { allStatuses, type ProcessStatus, residentKilobytesOf, startTimeOf } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import type { Daemon } from '../hosts/daemon.js';
 import type { Usage } from '../schemas.js';
-import type { Daemon } from './daemon.js';
 
 const rounded = (value: number): number => Math.round(value * 10) / 10;
 

@@ -7,8 +7,8 @@ import {
   type ProcessInfo,
   type Stream,
 } from '@quarterdeck/supervisord-client';
-import type { Daemon } from './daemon.js';
-import { maskOutput } from './secrets.js';
+import { maskOutput } from '../config/secrets.js';
+import type { Daemon } from '../hosts/daemon.js';
 
 export type LogAccess = Pick<Daemon, 'supervisor' | 'sharesFiles'>;
 

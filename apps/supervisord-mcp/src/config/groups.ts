@@ -1,12 +1,12 @@
 import { AppError, Deadline, isAppError } from '@quarterdeck/base';
 import { type Call, failedRow, type ResultRow, resultRow } from '@quarterdeck/mcp-core';
 import { type ConfigChanges, Fault, type ProcessInfo } from '@quarterdeck/supervisord-client';
-import type { Daemon } from './daemon.js';
-import { explainFailures } from './failures.js';
-import { isFinished } from './health.js';
-import { listNames } from './names.js';
+import { isIn, watchWhile } from '../control/watch.js';
+import { explainFailures } from '../diagnosis/failures.js';
+import { isFinished } from '../diagnosis/health.js';
+import type { Daemon } from '../hosts/daemon.js';
+import { listNames } from '../hosts/names.js';
 import { maskFor } from './secrets.js';
-import { isIn, watchWhile } from './watch.js';
 
 export interface GroupChange {
   group: string;

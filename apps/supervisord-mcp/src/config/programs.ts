@@ -1,7 +1,9 @@
 import { AppError, unknownName } from '@quarterdeck/base';
 import type { ResultRow, ToolContext } from '@quarterdeck/mcp-core';
+import type { Daemon } from '../hosts/daemon.js';
 import type { Services } from '../services.js';
-import { unfinishedRow } from './config-apply.js';
+import { unfinishedRow } from './apply.js';
+import { swapGroup, verifyGroup } from './groups.js';
 import {
   createFile,
   deleteFile,
@@ -10,10 +12,8 @@ import {
   formatProgram,
   type Program,
   programPath,
-} from './config-files.js';
-import { swapGroup, verifyGroup } from './config-group.js';
-import { listConfigs, reread } from './config.js';
-import type { Daemon } from './daemon.js';
+} from './program-files.js';
+import { listConfigs, reread } from './read.js';
 
 /** Writes the program's file and applies that group alone. Until the daemon has it, a failure leaves no file. */
 export async function addProgram(

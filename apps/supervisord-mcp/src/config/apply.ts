@@ -1,9 +1,9 @@
 import { matchesGlob, unknownName } from '@quarterdeck/base';
 import { failedRow, type ResultRow, resultRow, type ToolContext } from '@quarterdeck/mcp-core';
+import type { Daemon } from '../hosts/daemon.js';
 import type { Services } from '../services.js';
-import { type GroupChange, swapGroup, verifyGroup } from './config-group.js';
-import { groupsIn, reread } from './config.js';
-import type { Daemon } from './daemon.js';
+import { type GroupChange, swapGroup, verifyGroup } from './groups.js';
+import { groupsIn, reread } from './read.js';
 
 /** How far an apply has come. It is filled in step by step, so that a call out of time can still report. */
 interface ApplyReport {

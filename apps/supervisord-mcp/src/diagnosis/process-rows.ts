@@ -1,7 +1,7 @@
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type * as z from 'zod';
+import type { Daemon } from '../hosts/daemon.js';
 import { type ProcessRow, toProcessRow } from '../schemas.js';
-import type { Daemon } from './daemon.js';
 import { flappingNames } from './flapping.js';
 import { countStates, describeCounts, isUnhealthy } from './health.js';
 import { usageOf } from './usage.js';

@@ -1,9 +1,9 @@
 import { clip, countOf } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import { maskOutput } from '../config/secrets.js';
 import { mayFlap, type Restarts } from './flapping.js';
 import { isFinished } from './health.js';
 import type { History } from './history.js';
-import { maskOutput } from './secrets.js';
 
 export const KINDS = [
   'healthy',

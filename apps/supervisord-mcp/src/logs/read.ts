@@ -14,7 +14,7 @@ import {
   type SupervisordClient,
   wasReplaced,
 } from '@quarterdeck/supervisord-client';
-import { type LogAccess, maskLines, maskLinesAfter, openLog, whyNoLog } from './log-source.js';
+import { type LogAccess, maskLines, maskLinesAfter, openLog, whyNoLog } from './source.js';
 
 interface LogQuery {
   stream: Stream;
