@@ -1,19 +1,19 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
-import { type Backend, onBackend, openBackend } from './backend.js';
 import { addCommands } from './commands/index.js';
-import { prompts } from './prompts.js';
-import { coordinatorUrls } from './remote.js';
+import { type Backend, onBackend, openBackend } from './connect/backend.js';
+import { coordinatorUrls } from './connect/configured.js';
+import { prompts } from './facade/prompts.js';
+import { deleteAllAgentSessions } from './facade/tools/delete-all-agent-sessions.js';
+import { getAgentSessionEvents } from './facade/tools/get-agent-session-events.js';
+import { getAgentSessionResult } from './facade/tools/get-agent-session-result.js';
+import { getAgentSessionStatus } from './facade/tools/get-agent-session-status.js';
+import { listAgentBlueprints } from './facade/tools/list-agent-blueprints.js';
+import { listAgentSessions } from './facade/tools/list-agent-sessions.js';
+import { resumeAgentSession } from './facade/tools/resume-agent-session.js';
+import { startAgentSession } from './facade/tools/start-agent-session.js';
+import { stopAgentSession } from './facade/tools/stop-agent-session.js';
+import { waitForAgentSessions } from './facade/tools/wait-for-agent-sessions.js';
 import { ORCHESTRATOR_SETTINGS, usesLocalCoordinator } from './settings.js';
-import { deleteAllAgentSessions } from './tools/delete-all-agent-sessions.js';
-import { getAgentSessionEvents } from './tools/get-agent-session-events.js';
-import { getAgentSessionResult } from './tools/get-agent-session-result.js';
-import { getAgentSessionStatus } from './tools/get-agent-session-status.js';
-import { listAgentBlueprints } from './tools/list-agent-blueprints.js';
-import { listAgentSessions } from './tools/list-agent-sessions.js';
-import { resumeAgentSession } from './tools/resume-agent-session.js';
-import { startAgentSession } from './tools/start-agent-session.js';
-import { stopAgentSession } from './tools/stop-agent-session.js';
-import { waitForAgentSessions } from './tools/wait-for-agent-sessions.js';
 
 export const server: ServerDefinition<Backend> = {
   name: 'orchestrator-mcp',
@@ -48,6 +48,6 @@ export const server: ServerDefinition<Backend> = {
   },
   createServices: openBackend,
   closeServices: (backend) => backend.close(),
-  doctor: async (backend, signal) => (await import('./doctor.js')).doctor(backend, signal),
+  doctor: async (backend, signal) => (await import('./commands/doctor.js')).doctor(backend, signal),
   addCommands,
 };

@@ -7,10 +7,10 @@ import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, scriptedAgentCommand, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
-import { backendOn } from '../src/backend.js';
-import { configuredSource } from '../src/remote.js';
+import { backendOn } from '../src/connect/backend.js';
+import { configuredSource } from '../src/connect/configured.js';
+import { servicesOn } from '../src/facade/services.js';
 import { server } from '../src/server.js';
-import { servicesOn } from '../src/services.js';
 import { newHome } from './home.js';
 
 /** The facade on our real coordinator, through a relay that notes its requests. The test plays the runner. */

@@ -6,7 +6,7 @@ import { runCli } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished } from 'vitest';
 import { filesIn, readNote } from '../src/local/files.js';
-import { reach } from '../src/local/reach.js';
+import { reach } from '../src/local/process.js';
 import { server } from '../src/server.js';
 
 /** A home folder with the scripted agent configured. Whatever runs on it ends with the test. */

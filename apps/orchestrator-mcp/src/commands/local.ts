@@ -4,7 +4,7 @@ import type { CommandContext } from '@quarterdeck/mcp-core';
 import type { Contact, ControlAnswer } from '../local/control.js';
 import { filesIn } from '../local/files.js';
 import { differenceFrom } from '../local/handover.js';
-import { ifVacant, reach } from '../local/reach.js';
+import { ifVacant, reach } from '../local/process.js';
 
 export interface LocalFlags {
   json?: boolean;

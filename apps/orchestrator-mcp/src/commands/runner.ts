@@ -2,8 +2,8 @@ import { untilAborted } from '@quarterdeck/base';
 import { connectionOptions } from '@quarterdeck/coordinator-client';
 import { isLoopback } from '@quarterdeck/http';
 import type { CommandContext } from '@quarterdeck/mcp-core';
-import { coordinatorUrls, homeToken } from '../remote.js';
-import { startRunnerWithFacade } from '../runner.js';
+import { coordinatorUrls, homeToken } from '../connect/configured.js';
+import { startRunnerWithFacade } from '../connect/runner.js';
 import { API_URL, COORDINATOR_PORT } from '../settings.js';
 
 export async function runRunner({ open, signal }: CommandContext): Promise<void> {

@@ -13,7 +13,7 @@ import {
 import { coordinatorAuthentication, startCoordinator } from '@quarterdeck/coordinator';
 import { fixedToken } from '@quarterdeck/coordinator-client';
 import { tryLock } from '@quarterdeck/database';
-import { startRunnerWithFacade } from '../runner.js';
+import { startRunnerWithFacade } from '../connect/runner.js';
 import { IDLE_SECONDS } from '../settings.js';
 import { type Respond, serveControl } from './control.js';
 import { filesIn, type Note, readNote, writeNote } from './files.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 async function openSession(env = {}) {
   const { coordinator, call } = await openFacade(env);

@@ -1,6 +1,6 @@
 import { http, HttpResponse } from 'msw';
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 const TOOL = 'wait_for_agent_sessions';
 

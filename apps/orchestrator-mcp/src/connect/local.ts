@@ -8,11 +8,11 @@ import {
 import { CoordinatorClient, fixedToken } from '@quarterdeck/coordinator-client';
 import { networkFrom } from '@quarterdeck/http';
 import { failed, type Outcome } from '@quarterdeck/mcp-core';
-import { type Services, servicesOn } from '../services.js';
-import type { Contact } from './control.js';
-import { filesIn, type Note } from './files.js';
-import { type Difference, differenceFrom } from './handover.js';
-import { askNoted, ensureRunning } from './reach.js';
+import { type Services, servicesOn } from '../facade/services.js';
+import type { Contact } from '../local/control.js';
+import { filesIn, type Note } from '../local/files.js';
+import { type Difference, differenceFrom } from '../local/handover.js';
+import { askNoted, ensureRunning } from '../local/process.js';
 
 export function clientOf({ settings, redactor }: ServiceContext, { url, key }: Note): CoordinatorClient {
   redactor.addRotating(key);

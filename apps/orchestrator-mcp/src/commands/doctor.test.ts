@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { freePort } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
-import { startCoordinator } from '../test/coordinator.js';
-import { newHome } from '../test/home.js';
+import { startCoordinator } from '../../test/coordinator.js';
+import { newHome } from '../../test/home.js';
 
 async function checksOf(home, extra = {}) {
   const { checks } = JSON.parse((await home.cli(['doctor', '--json'], extra)).stdout);

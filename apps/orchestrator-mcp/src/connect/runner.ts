@@ -4,9 +4,9 @@ import { type ServiceContext, Settings } from '@quarterdeck/base';
 import { connectionOptions, CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { Runtime } from '@quarterdeck/mcp-core';
 import { startHttpServer } from '@quarterdeck/mcp-core/http';
+import { servicesOn } from '../facade/services.js';
+import { server } from '../server.js';
 import { backendOn } from './backend.js';
-import { server } from './server.js';
-import { servicesOn } from './services.js';
 
 export interface RunnerWiring extends Pick<RunnerOptions, 'url' | 'credentials' | 'signal'> {
   /** Whether it serves other clients than the one whose settings it has. That one's narrowing of tools then does not apply. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 async function openFamily() {
   const facade = await openFacade();

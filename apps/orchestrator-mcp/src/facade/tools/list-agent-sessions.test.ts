@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 test('pages newest first, with the status of the newest turn', async () => {
   const { coordinator, call, resume } = await openFacade();

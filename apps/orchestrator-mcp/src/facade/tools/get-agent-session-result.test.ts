@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 async function answered(answer, status = 'finished', env = {}) {
   const facade = await openFacade(env);

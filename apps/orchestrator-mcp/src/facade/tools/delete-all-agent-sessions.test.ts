@@ -1,6 +1,6 @@
 import { http, HttpResponse } from 'msw';
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 test("takes the caller's descendants and nobody else's, even when parent links loop", async () => {
   const { coordinator, call } = await openFacade();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 test('lists the active blueprints, without their prompts', async () => {
   const { data, text } = await (await openFacade()).call('list_agent_blueprints');

@@ -3,11 +3,11 @@ import { type Check, countOf, failedCheck, type ServiceContext, type Settings } 
 import { blueprintLibraryOf, checkAgentsFolder, checkStore } from '@quarterdeck/coordinator';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import type { Blueprint } from '@quarterdeck/coordinator-protocol';
-import type { Backend } from './backend.js';
-import { differenceFrom } from './local/handover.js';
-import { clientOf } from './local/local-coordinator.js';
-import { reach } from './local/reach.js';
-import { IDLE_SECONDS } from './settings.js';
+import type { Backend } from '../connect/backend.js';
+import { clientOf } from '../connect/local.js';
+import { differenceFrom } from '../local/handover.js';
+import { reach } from '../local/process.js';
+import { IDLE_SECONDS } from '../settings.js';
 
 /** It starts no process, and creates or migrates no database. */
 export async function doctor(backend: Backend, signal: AbortSignal): Promise<Check[]> {

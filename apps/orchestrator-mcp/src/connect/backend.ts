@@ -1,9 +1,9 @@
 import type { ServiceContext } from '@quarterdeck/base';
 import type { Tool } from '@quarterdeck/mcp-core';
-import type { LocalCoordinator } from './local/local-coordinator.js';
-import { configuredSource } from './remote.js';
-import { type Services, servicesOn } from './services.js';
-import { usesLocalCoordinator } from './settings.js';
+import { type Services, servicesOn } from '../facade/services.js';
+import { usesLocalCoordinator } from '../settings.js';
+import { configuredSource } from './configured.js';
+import type { LocalCoordinator } from './local.js';
 
 /** What the tools run on: a coordinator that is there already, or the local one. */
 export type Backend = { context: ServiceContext; close(): Promise<void> } & (
@@ -17,7 +17,7 @@ export function backendOn(context: ServiceContext, services: Services): Backend 
 export async function openBackend(context: ServiceContext): Promise<Backend> {
   if (!usesLocalCoordinator(context.settings))
     return backendOn(context, servicesOn(context, configuredSource(context)));
-  const local = new (await import('./local/local-coordinator.js')).LocalCoordinator(context);
+  const local = new (await import('./local.js')).LocalCoordinator(context);
   return { context, local, close: () => local.close() };
 }
 

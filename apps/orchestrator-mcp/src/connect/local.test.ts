@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { newHome, resultOf, startHeld } from '../../test/home.js';
-import { askNoted } from './reach.js';
+import { askNoted } from '../local/process.js';
 
 test('with no settings at all, a procedural blueprint works and an agent is asked for', async () => {
   const { call } = newHome({ AGENT_COMMAND: '' }).open();

@@ -7,8 +7,8 @@ import {
   fixedToken,
 } from '@quarterdeck/coordinator-client';
 import { isLoopback } from '@quarterdeck/http';
-import { type CoordinatorSource, fixedSource } from './services.js';
-import { API_URL } from './settings.js';
+import { type CoordinatorSource, fixedSource } from '../facade/services.js';
+import { API_URL } from '../settings.js';
 
 const HEALTH_TIMEOUT_MS = 2000;
 

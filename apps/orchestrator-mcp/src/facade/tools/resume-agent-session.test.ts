@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 test('sync waits for the new turn, although the session still shows the earlier one', async () => {
   const { coordinator, queue, resume } = await openFacade();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { openFacade } from '../../test/facade.js';
+import { openFacade } from '../../../test/facade.js';
 
 test('an unknown session is not_existent', async () => {
   expect((await (await openFacade()).status('ses_gone')).status).toBe('not_existent');
