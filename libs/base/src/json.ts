@@ -11,7 +11,8 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 export function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isDeeperThan(levels - 1, item));
+  const items: unknown[] = Array.isArray(value) ? value : Object.values(value);
+  return levels === 0 || items.some((item) => isDeeperThan(levels - 1, item));
 }
 
 export function nestedTooDeeply(subject: string, levels: number): AppError {

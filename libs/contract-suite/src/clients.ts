@@ -1,10 +1,13 @@
 import { createInterface } from 'node:readline';
 import * as current from '@modelcontextprotocol/client';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/client/validators/ajv';
 import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as HttpV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { AjvJsonSchemaValidator as ValidatorV1 } from '@modelcontextprotocol/sdk/validation/ajv';
 import { parseJson } from '@quarterdeck/base';
 import type { Envelope, ToolListing } from '@quarterdeck/mcp-core';
 import { type RunningBin, startBin } from '@quarterdeck/testing';
+import { compileOnce } from './compile-once.js';
 import { type Answer, checkReply } from './replies.js';
 
 export interface ConnectOptions {
@@ -40,6 +43,13 @@ export interface Connection extends Session {
 const TOKEN = 'bearer-token-of-the-tests';
 const IDENTITY = { name: 'quarterdeck-tests', version: '1.0.0' };
 
+/** Each SDK's own validator, shared by all clients of that SDK. */
+function shared(validator: current.jsonSchemaValidator): current.jsonSchemaValidator {
+  const getValidator = compileOnce((schema: current.JsonSchemaType) => validator.getValidator(schema));
+  return { getValidator } as current.jsonSchemaValidator;
+}
+const VALIDATORS = { '1.x': shared(new ValidatorV1() as current.jsonSchemaValidator), '2.x': shared(new AjvJsonSchemaValidator()) };
+
 /** The SDKs' own stdio transports hide the process, whose output and exit the tests want to see. */
 function pipeTo({ child, exited }: RunningBin): current.Transport {
   const transport: current.Transport = {
@@ -61,12 +71,13 @@ async function openSession(
   { client: generation = '1.x', headers }: ConnectOptions,
 ): Promise<Session> {
   const requestInit = { headers };
+  const jsonSchemaValidator = VALIDATORS[generation];
   let client: Session['client'];
   if (generation === '1.x') {
-    client = new ClientV1(IDENTITY);
+    client = new ClientV1(IDENTITY, { jsonSchemaValidator: jsonSchemaValidator as ValidatorV1 });
     await client.connect(target instanceof URL ? new HttpV1(target, { requestInit }) : pipeTo(target));
   } else {
-    client = new current.Client(IDENTITY, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
+    client = new current.Client(IDENTITY, { jsonSchemaValidator, versionNegotiation: { mode: { pin: '2026-07-28' } } });
     await client.connect(
       target instanceof URL
         ? new current.StreamableHTTPClientTransport(target, { requestInit })

@@ -1,10 +1,12 @@
 import { type Envelope, MAX_REPLY_BYTES, type ToolListing } from '@quarterdeck/mcp-core';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { compileOnce } from './compile-once.js';
 
 /** An envelope with its text block. */
 export type Answer = Envelope & { text: string };
 
 const ajv = new Ajv2020({ strict: false, validateFormats: false });
+const validatorOf = compileOnce((schema: object) => ajv.compile(schema));
 
 /** Throws unless a reply keeps the rules that hold for every tool. */
 export function checkReply(
@@ -13,7 +15,7 @@ export function checkReply(
   text: string,
 ): Answer {
   const json = JSON.stringify(envelope);
-  const validate = ajv.compile(tool.outputSchema);
+  const validate = validatorOf(tool.outputSchema);
   const isError = envelope.status === 'error';
   const faults = [
     !validate(JSON.parse(json)) && `breaks its output schema (${ajv.errorsText(validate.errors)})`,

@@ -1,7 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import fs from 'node:fs';
 import path from 'node:path';
-import { Deadline, parseJson, pollUntil } from '@quarterdeck/base';
+import { Deadline, parseJson, pollUntil, statusOf } from '@quarterdeck/base';
 import { binPath, cleanEnvironment, temporaryFolder } from './workspace.js';
 
 export interface RunningBin {
@@ -73,8 +72,7 @@ export async function runBin(
 export function isAlive(pid: number): boolean {
   try {
     // A container's first process may leave orphans unreaped, and those have ended too.
-    const stat = `/proc/${pid}/stat`;
-    return process.kill(pid, 0) && !(fs.existsSync(stat) && /\) Z /.test(fs.readFileSync(stat, 'utf8')));
+    return process.kill(pid, 0) && !statusOf(pid)?.isZombie;
   } catch {
     return false;
   }

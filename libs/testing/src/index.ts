@@ -6,3 +6,12 @@ export { startPostgres, type TestPostgres } from './postgres.js';
 export { scriptedAgentCommand } from './fake-agent.js';
 export { type ModelReply, type ModelRequest, type ScriptedGemini, startScriptedGemini } from './gemini.js';
 export { SIGNATURE, startScriptedModel } from './scripted-model.js';
+export {
+  around,
+  badJson,
+  type BadJson,
+  REFUSAL_CAP_MS,
+  sendBody,
+  SMALL_HEAP,
+  unreadableJson,
+} from './bad-json.js';

@@ -1,6 +1,7 @@
 import type { Manifest } from '@quarterdeck/mcp-core';
 import { runBin } from '@quarterdeck/testing';
 import { describe, expect, it } from 'vitest';
+import { badInputContract } from './bad-input.js';
 import { type ContractSubject, nameOf } from './subject.js';
 import { stallingBackend, toolContract } from './tools.js';
 import { httpContract, stdioContract } from './transports.js';
@@ -33,6 +34,7 @@ export function describeContract(subject: ContractSubject): void {
     for (const transport of ['stdio', 'http'] as const) {
       describe(`over ${transport}`, () => {
         (transport === 'stdio' ? stdioContract : httpContract)(subject);
+        badInputContract(subject, transport);
         for (const client of ['1.x', '2.x'] as const) {
           describe(`with the ${client} client`, () => toolContract(subject, { transport, client }));
         }
