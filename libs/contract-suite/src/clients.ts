@@ -48,7 +48,10 @@ function shared(validator: current.jsonSchemaValidator): current.jsonSchemaValid
   const getValidator = compileOnce((schema: current.JsonSchemaType) => validator.getValidator(schema));
   return { getValidator } as current.jsonSchemaValidator;
 }
-const VALIDATORS = { '1.x': shared(new ValidatorV1() as current.jsonSchemaValidator), '2.x': shared(new AjvJsonSchemaValidator()) };
+const VALIDATORS = {
+  '1.x': shared(new ValidatorV1() as current.jsonSchemaValidator),
+  '2.x': shared(new AjvJsonSchemaValidator()),
+};
 
 /** The SDKs' own stdio transports hide the process, whose output and exit the tests want to see. */
 function pipeTo({ child, exited }: RunningBin): current.Transport {
@@ -77,7 +80,10 @@ async function openSession(
     client = new ClientV1(IDENTITY, { jsonSchemaValidator: jsonSchemaValidator as ValidatorV1 });
     await client.connect(target instanceof URL ? new HttpV1(target, { requestInit }) : pipeTo(target));
   } else {
-    client = new current.Client(IDENTITY, { jsonSchemaValidator, versionNegotiation: { mode: { pin: '2026-07-28' } } });
+    client = new current.Client(IDENTITY, {
+      jsonSchemaValidator,
+      versionNegotiation: { mode: { pin: '2026-07-28' } },
+    });
     await client.connect(
       target instanceof URL
         ? new current.StreamableHTTPClientTransport(target, { requestInit })
