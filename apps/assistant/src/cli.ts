@@ -37,23 +37,27 @@ export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSi
     .option('--http', 'Accepted for symmetry with the servers: the assistant always serves HTTP.')
     .option('--no-auth', 'Ask for no token. On loopback only.')
     .option('--manifest', 'Print the settings as JSON, and exit.')
-    .action(async ({ auth, manifest }: { auth: boolean; manifest?: boolean }) => {
-      const { assemble, startAssistant } = await import('./assistant.js');
-      const context = createContext(settings(), terminal.stderr);
-      if (manifest) {
-        const described = manifestOf(settings(), () =>
-          assemble(context, terminal.stderr, () => NO_AUTHENTICATION),
-        );
-        return void terminal.stdout.write(`${JSON.stringify(described, null, 2)}\n`);
-      }
-      const assistant = await startAssistant(context, { auth, childLog: terminal.stderr });
-      context.logger.notice('listening', { url: assistant.url });
-      // The link signs a browser in, so it stays out of the log.
-      terminal.stdout.write(`Open ${assistant.link}\n`);
-      await untilAborted(signal);
-      await assistant.close();
-      await context.logger.flush();
-    });
+    .option('--link-json', 'Print the sign-in link as one line of JSON.')
+    .action(
+      async ({ auth, manifest, linkJson }: { auth: boolean; manifest?: boolean; linkJson?: boolean }) => {
+        const { assemble, startAssistant } = await import('./assistant.js');
+        const context = createContext(settings(), terminal.stderr);
+        if (manifest) {
+          const described = manifestOf(settings(), () =>
+            assemble(context, terminal.stderr, () => NO_AUTHENTICATION),
+          );
+          return void terminal.stdout.write(`${JSON.stringify(described, null, 2)}\n`);
+        }
+        const assistant = await startAssistant(context, { auth, childLog: terminal.stderr });
+        context.logger.notice('listening', { url: assistant.url });
+        // The link signs a browser in, so it stays out of the log.
+        const { link } = assistant;
+        terminal.stdout.write(`${linkJson ? JSON.stringify({ link }) : `Open ${link}`}\n`);
+        await untilAborted(signal);
+        await assistant.close();
+        await context.logger.flush();
+      },
+    );
   addDoctorCommand(program, terminal, setExitStatus, async () => {
     const { examine } = await import('./doctor.js');
     return examine(createContext(settings(), terminal.stderr), terminal.stderr);

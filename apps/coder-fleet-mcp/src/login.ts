@@ -80,10 +80,11 @@ export class StoredLogin {
 
 /** The error of a missing setting, with `coder login` as the first way out. */
 function missing(settings: Settings, name: string, stored: StoredLogin, url?: URL): AppError {
-  const { message, hint } = settings.missing(name);
+  const { message, hint, reason } = settings.missing(name);
   const forWhom = url ? ` for ${addressOf(url)}` : '';
   return new AppError('not_configured', `${message} ${stored.folder} holds no login${forWhom}.`, {
     hint: `Run ${stored.command(url)}. Or: ${hint}`,
+    reason,
   });
 }
 

@@ -26,6 +26,14 @@ it('takes a home folder that is yet to be made, unless a file is in its way', ()
   expect(() => checkHomeWritable(`${folder}/a/home`)).toThrow('cannot be written (ENOTDIR)');
 });
 
+it('refuses a home folder on a full disk', () => {
+  const home = temporaryFolder();
+  const full = { ...fs.statfsSync(home), blocks: 16, bfree: 0, bavail: 0 };
+  const statfs = vi.spyOn(fs, 'statfsSync').mockReturnValue(full);
+  onTestFinished(() => statfs.mockRestore());
+  expect(() => checkHomeWritable(home)).toThrow(`${home} cannot be used: the disk is full`);
+});
+
 it('refuses a file that is not UTF-8, by name', () => {
   const file = `${temporaryFolder()}/prompt.md`;
   fs.writeFileSync(file, Buffer.from('pässword', 'latin1'));

@@ -52,6 +52,10 @@ export function checkHomeWritable(home: string): void {
       cause,
     });
   }
+  const { blocks, bfree, bavail } = fs.statfsSync(nearest);
+  // Root may use the reserved blocks too. A file system without a size reports no blocks at all.
+  if (blocks > 0 && (process.getuid?.() === 0 ? bfree : bavail) === 0)
+    throw toAppError({ code: 'ENOSPC' }, home)!;
 }
 
 /** Refuses a named pipe, a device or a folder: reading one may block, and a rename would destroy it. */

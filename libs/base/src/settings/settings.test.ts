@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
@@ -55,6 +56,33 @@ it.each(['hunter2', 'B="hunter2', 'B=“hunter2”', 'B="a"hunter2'])(
     expect(problem?.message).not.toContain('hunter2');
   },
 );
+
+it('takes variables in a name only in a template', () => {
+  const text = '${APP:-a}_$B = "x\\n" # c';
+  expect(parseDotenv(text, '.env', { isTemplate: true })).toMatchObject([
+    { name: '${APP:-a}_$B', value: 'x\n', written: '"x\\n"' },
+  ]);
+  expect(() => parseDotenv(text, '.env')).toThrow('expected NAME=value');
+});
+
+it('can name a pipe without waiting on it', () => {
+  const file = path.join(temporaryFolder(), '.env');
+  execFileSync('mkfifo', [file]);
+  const settings = new Settings({ program: 'p', env: { QUARTERDECK_DOTENV: file }, readPipe: false });
+  expect([settings.file, settings.problem]).toEqual([file, undefined]);
+});
+
+it('tells a missing setting from an unresolved one by its reason', () => {
+  const settings = settingsFrom('A=op://v/i/f');
+  expect(['A', 'B'].map((name) => settings.missing(named(name)).reason)).toEqual([
+    'unresolved_reference',
+    'not_set',
+  ]);
+});
+
+it('takes a bare scheme for no secret', () => {
+  expect(settingsFrom('A=sqlite://').secrets()).toEqual([]);
+});
 
 it('reads back any value that it wrote', () => {
   const unit = fc.constantFrom(...'\'"`$#\\n \n\r=é');

@@ -18,6 +18,8 @@ export interface SettingsSources {
   env: Environment;
   /** False to read no `.env` unless one is named, as a library or a test wants. */
   findDotenv?: boolean;
+  /** False to leave a `.env` unread that is a named pipe, since a read waits for its writer. */
+  readPipe?: boolean;
 }
 
 type SettingOrigin = 'flag' | 'environment' | 'file' | 'default';
@@ -41,7 +43,7 @@ export class Settings {
   private readonly layers: [SettingOrigin, Environment][];
   private readonly parsed = new WeakMap<SettingSpec, unknown>();
 
-  constructor({ program, specs = [], flags = {}, env, findDotenv = true }: SettingsSources) {
+  constructor({ program, specs = [], flags = {}, env, findDotenv = true, readPipe = true }: SettingsSources) {
     this.program = program;
     this.specs = specs;
     this.env = env;
@@ -51,7 +53,7 @@ export class Settings {
     ];
     this.file = this.get(BASE_SETTINGS.dotenv) ?? (findDotenv ? this.findDotenv() : undefined);
     try {
-      if (this.file) this.layers.push(['file', readDotenv(this.file)]);
+      if (this.file && (readPipe || !isPipe(this.file))) this.layers.push(['file', readDotenv(this.file)]);
     } catch (error) {
       if (!isAppError(error)) throw error;
       this.problem = error;
@@ -121,6 +123,7 @@ export class Settings {
           spec?.secret || isReference
             ? `Run ${fromVault} to fetch it from 1Password, or set ${name} in the environment or in .env. Then restart the server.`
             : `Set ${name} in the environment or in .env, or run ${fromVault}. Then restart the server.`,
+        reason: isReference ? 'unresolved_reference' : 'not_set',
       },
     );
   }
@@ -217,7 +220,9 @@ export class Settings {
 }
 
 function secretsIn(value: string, isSecret = false): string[] {
-  return isSecret ? [value.trim(), ...urlPasswords(value)] : urlPasswords(value);
+  // A bare scheme, such as `sqlite://` for a database's address, is a choice and holds nothing to hide.
+  const isBareScheme = /^[a-z]+:\/\/$/.test(value.trim());
+  return isSecret && !isBareScheme ? [value.trim(), ...urlPasswords(value)] : urlPasswords(value);
 }
 
 function urlPasswords(value: string): string[] {
@@ -229,6 +234,8 @@ function urlPasswords(value: string): string[] {
     }
   });
 }
+
+const isPipe = (file: string): boolean => fs.existsSync(file) && fs.statSync(file).isFIFO();
 
 function readDotenv(file: string): Environment {
   let text: string | undefined;

@@ -20,8 +20,8 @@ export interface Manifest {
   settings: readonly SettingSpec[];
   probe: ServerDefinition<unknown>['probe'];
   backend?: Backend;
-  /** Why there is no backend. */
-  problem?: ErrorBody;
+  /** Why there is no backend. Its reason is `not_set` if a setting is merely missing. */
+  problem?: ErrorBody & { reason?: string };
   tools: (ToolListing & { listed: boolean })[];
   prompts?: { name: string; description: string; arguments: string[] }[];
 }
@@ -39,7 +39,7 @@ export async function manifestOf<Services>({
     state = { backend: { ...backend, address: maskUrlPasswords(backend.address) } };
   } catch (error) {
     if (!isAppError(error)) throw error;
-    state = { problem: error.toBody() };
+    state = { problem: { ...error.toBody(), reason: error.reason } };
   }
   return {
     name: definition.name,
