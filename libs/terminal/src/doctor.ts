@@ -1,14 +1,18 @@
 import { type Check, failedCheck, toAppError } from '@quarterdeck/base';
 import type { Command } from 'commander';
-import { type Paint, paintFor, paintState, type Terminal } from './terminal.js';
+import { type Paint, paintFor, paintState, screenOf, type Terminal } from './terminal.js';
+import { beside } from './text.js';
 
-export function formatChecks(checks: Check[], paint: Paint): string {
+/** Details and repairs are wrapped in their column if the screen's width is given. */
+export function formatChecks(checks: Check[], paint: Paint, screenWidth = Infinity): string {
   const width = Math.max(...checks.map(({ name }) => name.length));
+  const line = (label: string, text: string): string =>
+    screenWidth === Infinity ? label + text : beside(label, text, screenWidth);
   return checks
-    .map(({ name, status, detail, repair }) => {
-      const line = `${paintState(status, paint)}${' '.repeat(9 - status.length)}${name.padEnd(width)}  ${detail}`;
-      return repair ? `${line}\n${' '.repeat(width + 11)}${paint('bold', 'Repair:')} ${repair}` : line;
-    })
+    .flatMap(({ name, status, detail, repair }) => [
+      line(`${paintState(status, paint)}${' '.repeat(9 - status.length)}${name.padEnd(width)}  `, detail),
+      ...(repair ? [line(' '.repeat(width + 11), `${paint('bold', 'Repair:')} ${repair}`)] : []),
+    ])
     .join('\n');
 }
 
@@ -29,7 +33,7 @@ export function addDoctorCommand(
         return [failedCheck('settings', error)];
       });
       stdout.write(
-        `${json ? JSON.stringify({ checks }, null, 2) : formatChecks(checks, paintFor(stdout, env))}\n`,
+        `${json ? JSON.stringify({ checks }, null, 2) : formatChecks(checks, paintFor(stdout, env), screenOf(stdout, env)?.width)}\n`,
       );
       setExitStatus(checks.some((check) => check.status === 'error') ? 1 : 0);
     });

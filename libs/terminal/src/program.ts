@@ -1,7 +1,8 @@
 import { packageInfo, redactorOf, Settings, type SettingSpec } from '@quarterdeck/base';
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { type Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { withValuesJoined } from './argv.js';
 import { reportFailure } from './main.js';
+import { NearSpellingCommand } from './suggestions.js';
 import type { Terminal } from './terminal.js';
 
 interface ProgramShell {
@@ -27,7 +28,7 @@ export function createProgram(
   }: { name: string; description: string; settings: readonly SettingSpec[] },
   terminal: Terminal,
 ): ProgramShell {
-  const program = new Command(name)
+  const program = new NearSpellingCommand(name)
     .description(description)
     .version(packageInfo().version)
     .option('-v, --verbose', 'Log at the debug level.')

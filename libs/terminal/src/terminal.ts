@@ -15,7 +15,7 @@ export interface Terminal {
 }
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
-type Style = keyof typeof CODES;
+export type Style = keyof typeof CODES;
 export type Paint = (style: Style, text: string) => string;
 
 const noPaint: Paint = (_style, text) => text;
@@ -24,6 +24,23 @@ const noPaint: Paint = (_style, text) => text;
 export function paintFor(stream: OutputStream, env: Environment): Paint {
   const isWanted = env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : stream.isTTY && env.TERM !== 'dumb';
   return isWanted && !env.NO_COLOR ? (style, text) => `\x1b[${CODES[style]}m${text}\x1b[0m` : noPaint;
+}
+
+export const CLEAR_LINE = '\r\x1b[K';
+
+/** A stream that a person reads, as the layout sees it. */
+export interface Screen {
+  width: number;
+  paint: Paint;
+  /** The system's unless given. */
+  timeZone?: string;
+}
+
+/** Undefined for a pipe or a file, whose readers are programs. */
+export function screenOf(stream: OutputStream, env: Environment, timeZone?: string): Screen | undefined {
+  if (!stream.isTTY) return undefined;
+  const width = [stream.columns, Number(env.COLUMNS)].find((columns) => columns && columns > 0) ?? 80;
+  return { width, paint: paintFor(stream, env), timeZone };
 }
 
 const STATE_STYLES: [RegExp, Style][] = [
@@ -38,7 +55,7 @@ export function paintState(word: string, paint: Paint): string {
   return style ? paint(style, word) : word;
 }
 
-/** Aligned columns under a bold heading. */
+/** Aligned columns under a bold heading, however wide. Scripts read this shape, so it must not change. */
 export function formatTable(heading: string[], rows: string[][], paint: Paint = noPaint): string {
   const widths = heading.map((title, column) =>
     rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), title.length),

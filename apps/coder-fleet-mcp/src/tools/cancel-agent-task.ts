@@ -20,6 +20,7 @@ export const cancelAgentTask = defineTool({
     dropped: z.array(z.string()),
   }),
   annotations: changes({ destructive: true, idempotent: false }),
+  cli: { several: 'each', view: ({ still_queued, dropped }) => [{ facts: { still_queued, dropped } }] },
   async handler({ agent_name, clear_queue }, { services, ...call }) {
     const record = await services.directory.require(agent_name, call.signal);
     const { name } = record.workspace;

@@ -58,7 +58,7 @@ export const deleteAgent = defineTool({
   }),
   output,
   annotations: changes({ destructive: true, idempotent: true }),
-  cli: { positional: ['agent_name'] },
+  cli: { positional: ['agent_name'], several: { list: 'agent_names' } },
   async handler({ dry_run, force, ...selection }, context) {
     if (dry_run) {
       const outcome = await actOnSelection(selection, context, 'Would delete', (name, call) =>

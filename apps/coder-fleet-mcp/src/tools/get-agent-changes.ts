@@ -26,6 +26,14 @@ export const getAgentChanges = defineTool({
   }),
   annotations: READS,
   timeLimitSeconds: 60,
+  cli: {
+    view: ({ branch, base_branch, pull_request, changed_files, additions, deletions, diff }) => [
+      {
+        facts: { branch, base_branch, pull_request: pull_request?.url, changed_files, additions, deletions },
+      },
+      diff && { verbatim: diff.trimEnd() },
+    ],
+  },
   async handler({ agent_name: wanted, offset }, { services: { directory, inspector, clean }, signal }) {
     const record = await directory.require(wanted, signal);
     const { name: agent_name } = record.workspace;

@@ -21,6 +21,7 @@ export const getAgentDetails = defineTool({
   input: z.object({ agent_name: AgentName }),
   output: z.object({ agent: Details }),
   annotations: READS,
+  cli: { several: 'each' },
   async handler({ agent_name }, { services: { directory, inspector }, signal }) {
     const record = await directory.require(agent_name, signal);
     const gaps: string[] = [];

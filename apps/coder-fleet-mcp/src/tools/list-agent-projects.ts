@@ -1,6 +1,7 @@
 import { countOf } from '@quarterdeck/base';
 import { clipWords } from '@quarterdeck/coder-client/rules';
 import { fitPage, ok, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { table } from '@quarterdeck/terminal';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
@@ -23,6 +24,17 @@ export const listAgentProjects = defineTool({
   input: z.object(pageInput(50)),
   output: z.object({ projects: z.array(Project), ...pageOutput }),
   annotations: READS,
+  cli: {
+    view: ({ projects }) => [
+      table(projects, [
+        'name',
+        { field: 'template_name', heading: 'template', kind: 'plain', minor: true },
+        { field: 'organization', kind: 'plain', minor: true },
+        { field: 'required_parameters', heading: 'requires', kind: 'plain' },
+        'description',
+      ]),
+    ],
+  },
   async handler({ limit, offset }, { services: { agents, projects }, signal }) {
     const kind = await agents.kindOfNew(signal);
     const all = (await projects.list(kind, signal)).sort((a, b) => byName.compare(a.name, b.name));

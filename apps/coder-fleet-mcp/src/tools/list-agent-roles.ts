@@ -1,6 +1,7 @@
 import { countOf } from '@quarterdeck/base';
 import { clipWords } from '@quarterdeck/coder-client/rules';
 import { ok, READS } from '@quarterdeck/mcp-core';
+import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { isRequired } from '../services/parameters.js';
@@ -37,6 +38,23 @@ export const listAgentRoles = defineTool({
     parameters: z.array(Parameter),
   }),
   annotations: READS,
+  cli: {
+    view: ({ roles, parameters }) => [
+      table(roles, [
+        { field: 'name', heading: 'role' },
+        { field: 'default', value: (role) => role.default || null },
+        'description',
+        'sets',
+      ]),
+      table(parameters, [
+        { field: 'name', heading: 'parameter' },
+        'type',
+        'required',
+        'options',
+        'description',
+      ]),
+    ],
+  },
   async handler({ project: wanted }, { services: { agents, projects }, signal }) {
     const project = await projects.get(wanted, signal);
     const [roles, parameters, kind] = await Promise.all([

@@ -3,6 +3,7 @@ import { ok, pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core'
 import * as z from 'zod';
 import { AgentSummary, NamePattern, STATUSES } from '../agent.js';
 import { defineTool } from '../define-tool.js';
+import { agentsView } from './shared/views.js';
 
 const MAX_NAMED = 50;
 
@@ -24,6 +25,7 @@ export const listAgents = defineTool({
     ...pageOutput,
   }),
   annotations: READS,
+  cli: { aliases: ['list'], view: agentsView },
   async handler(
     { status_filter: status, project_filter: project, name_pattern: pattern, ...paging },
     { services, signal },

@@ -13,6 +13,7 @@ export const restartAgent = defineTool({
   input: z.object({ agent_name: AgentName, timeout_seconds: WaitSeconds }),
   output: z.object({ agent: Agent }),
   annotations: changes({ destructive: true, idempotent: false }),
+  cli: { several: 'each' },
   async handler({ agent_name }, { services: { directory, lifecycle }, ...call }) {
     const before = await directory.require(agent_name, call.signal);
     const { result, step, workspace, unwatched } = await lifecycle.restart(before.workspace, {

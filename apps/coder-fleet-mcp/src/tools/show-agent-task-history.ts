@@ -1,5 +1,6 @@
 import { countOf } from '@quarterdeck/base';
 import { jsonBytes, ok, PAGE_BYTES, READS } from '@quarterdeck/mcp-core';
+import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';
@@ -21,6 +22,16 @@ export const showAgentTaskHistory = defineTool({
   output: z.object({ agent_name: z.string(), tasks: z.array(Row), ...numberedPage }),
   annotations: READS,
   timeLimitSeconds: 60,
+  cli: {
+    view: ({ tasks }) => [
+      table(tasks, [
+        { field: 'created_at', heading: 'time' },
+        'state',
+        { field: 'message', minWidth: 30 },
+        'uri',
+      ]),
+    ],
+  },
   async handler({ agent_name, page, page_size }, { services: { directory, inspector }, signal }) {
     const record = await directory.require(agent_name, signal);
     const end = page * page_size;

@@ -55,7 +55,17 @@ export const waitForAgents = defineTool({
     queued_for_capacity: z.array(z.string()),
   }),
   annotations: READS,
-  cli: { positional: ['agent_names'] },
+  cli: {
+    positional: ['agent_names'],
+    view: ({ agents }) =>
+      agents.flatMap(({ name, status, status_reason, pull_request_url, answer }) => [
+        {
+          prose: [`${name} is ${status}.`, status_reason, pull_request_url].filter(Boolean).join(' '),
+          style: 'bold',
+        },
+        answer && { prose: answer, indent: 2 },
+      ]),
+  },
   async handler({ agent_names = [], name_pattern, mode }, { services: { waiter, clean }, ...call }) {
     const names = [...agent_names, ...(name_pattern ? await waiter.matching(name_pattern, call.signal) : [])];
     if (names.length === 0 || names.length > MAX_WATCHED) {

@@ -20,7 +20,7 @@ export const createTodo = defineTool({
   }),
   output: z.object({ todo: Todo }),
   annotations: changes({ destructive: false, idempotent: false }),
-  cli: { aliases: ['add'] },
+  cli: { aliases: ['add'], several: 'words' },
   async handler({ title, description = '', due_date, priority, tags = [], time_zone }, { services, signal }) {
     const { store, calendar, show } = await services.open(time_zone, signal);
     const due = due_date ? calendar.parseDue(due_date) : null;

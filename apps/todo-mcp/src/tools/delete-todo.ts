@@ -10,7 +10,7 @@ export const deleteTodo = defineTool({
   input: Selection.extend({ dry_run: z.boolean().default(false).describe('Only say what would go.') }),
   output: Changed,
   annotations: changes({ destructive: true, idempotent: true }),
-  cli: { aliases: ['delete'], positional: ['id'] },
+  cli: { aliases: ['delete'], positional: ['id'], several: { list: 'ids' } },
   async handler({ dry_run, ...selection }, { services, signal }) {
     const ids = selectedIds(selection);
     const { store, show } = await services.open(undefined, signal);

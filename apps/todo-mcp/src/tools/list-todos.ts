@@ -1,6 +1,7 @@
 import { READS } from '@quarterdeck/mcp-core';
 import { defineTool } from '../define-tool.js';
 import { Filters, Listing, listMatching } from './shared/listing.js';
+import { todosView } from './shared/views.js';
 
 export const listTodos = defineTool({
   name: 'list_todos',
@@ -9,6 +10,6 @@ export const listTodos = defineTool({
   input: Filters,
   output: Listing,
   annotations: READS,
-  cli: { aliases: ['list'] },
+  cli: { aliases: ['list'], view: todosView },
   handler: listMatching,
 });

@@ -9,7 +9,7 @@ export const restoreTodo = defineTool({
   input: Selection,
   output: Changed,
   annotations: changes({ destructive: false, idempotent: true }),
-  cli: { aliases: ['restore'], positional: ['id'] },
+  cli: { aliases: ['restore'], positional: ['id'], several: { list: 'ids' } },
   async handler(selection, { services, signal }) {
     const ids = selectedIds(selection);
     const { store, show } = await services.open(undefined, signal);

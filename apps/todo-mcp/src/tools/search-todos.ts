@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { Keyword } from '../todo.js';
 import { Filters, Listing, listMatching } from './shared/listing.js';
+import { todosView } from './shared/views.js';
 
 const { status, time_zone, limit, offset } = Filters.shape;
 
@@ -13,6 +14,6 @@ export const searchTodos = defineTool({
   input: z.object({ keyword: Keyword, status, time_zone, limit, offset }),
   output: Listing,
   annotations: READS,
-  cli: { aliases: ['search'] },
+  cli: { aliases: ['search'], several: 'words', view: todosView },
   handler: (input, context) => listMatching({ ...input, sort: 'due_date', reverse: false }, context),
 });

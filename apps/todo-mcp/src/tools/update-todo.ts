@@ -20,7 +20,7 @@ export const updateTodo = defineTool({
   }),
   output: Changed,
   annotations: changes({ destructive: true, idempotent: true }),
-  cli: { aliases: ['update'], positional: ['id'] },
+  cli: { aliases: ['update'], positional: ['id'], several: { list: 'ids' } },
   async handler({ id, ids, time_zone, due_date, ...fields }, { services, signal }) {
     const selected = selectedIds({ id, ids });
     if (due_date === undefined && Object.keys(fields).length === 0) {

@@ -1,59 +1,51 @@
 import { LOCAL_USER } from '@quarterdeck/auth';
-import { clip } from '@quarterdeck/base';
-import { exitStatusOf, formatTable, paintFor, type Terminal } from '@quarterdeck/terminal';
+import { AppError } from '@quarterdeck/base';
+import { exitStatusOf, type Terminal } from '@quarterdeck/terminal';
+import { progressLine } from '@quarterdeck/terminal/commands';
 import type { Runtime } from '../server/runtime.js';
 import type { Progress } from '../tools/define-tool.js';
-import type { Envelope } from '../tools/outcome.js';
-import { renderData, renderHeadline } from '../tools/render.js';
+import { type Envelope, failed } from '../tools/outcome.js';
+import { printerFor } from './print.js';
+import { combine } from './rows.js';
+import type { ToolRequest } from './tool-command.js';
 
-export interface TerminalCall {
-  tool: string;
-  args: Record<string, unknown>;
+export interface TerminalCall extends ToolRequest {
   asJson: boolean;
   signal: AbortSignal;
 }
 
-const CLEAR_LINE = '\r\x1b[K';
+function untouched(target: string): Envelope {
+  const message = `"${target}" was left alone, because one before it did not succeed.`;
+  const hint = 'Remove that cause, then run it again for the rest.';
+  return { success: false, ...failed(new AppError('conflict', message, { hint })) };
+}
 
-/** Runs a tool for a person or a script, and gives the exit status. */
+/** Runs a tool for a person or a script, once or for each target in turn, and gives the exit status. */
 export async function callInTerminal<Services>(
   runtime: Runtime<Services>,
   terminal: Terminal,
-  { tool, args, asJson, signal }: TerminalCall,
+  { tool, args, each, asJson, signal }: TerminalCall,
 ): Promise<number> {
-  const { stderr } = terminal;
-  let shown = '';
-  const progress = ({ message, done, total }: Progress): void => {
-    const line = (total === undefined ? message : `[${done ?? 0}/${total}] ${message}`).replaceAll('\n', ' ');
-    if (line === shown) return;
-    shown = line;
-    if (stderr.isTTY) stderr.write(CLEAR_LINE + clip(line, (stderr.columns || 80) - 1));
-    else if (!asJson) stderr.write(`${line}\n`);
+  const printer = printerFor(runtime, terminal, tool);
+  const call = async (given: Record<string, unknown>): Promise<Envelope> => {
+    const line = progressLine(terminal, { onlyOnTerminal: asJson });
+    const progress = ({ message, done, total }: Progress): void =>
+      line.show(total === undefined ? message : `[${done ?? 0}/${total}] ${message}`);
+    const { envelope } = await runtime.call(tool, given, { principal: LOCAL_USER, signal, progress });
+    line.clear();
+    return envelope;
   };
-  const { envelope } = await runtime.call(tool, args, { principal: LOCAL_USER, signal, progress });
-  if (shown && stderr.isTTY) stderr.write(CLEAR_LINE);
-  return printEnvelope(terminal, envelope, asJson, runtime.catalogue.find(tool).cli?.render);
-}
 
-/** Gives the exit status. */
-export function printEnvelope(
-  { stdout, stderr, env }: Terminal,
-  envelope: Envelope,
-  asJson: boolean,
-  render?: (data: Record<string, unknown>) => string,
-): number {
-  if (asJson) stdout.write(`${JSON.stringify(envelope, null, 2)}\n`);
-  else {
-    const { data, status } = envelope;
-    const stream = status === 'error' ? stderr : stdout;
-    const headline = renderHeadline(envelope);
-    stream.write(
-      `${status === 'ok' ? headline : paintFor(stream, env)(status === 'error' ? 'red' : 'yellow', headline)}\n`,
-    );
-    const table = (heading: string[], rows: string[][]): string =>
-      formatTable(heading, rows, paintFor(stdout, env));
-    const body = data && render ? render(data) : renderData(data, table);
-    if (body) stdout.write(`${body}\n`);
+  const halts = args[runtime.catalogue.find(tool).cli?.haltsWith ?? ''] === true;
+  const replies = new Map<string, Envelope>();
+  for (const target of each?.targets ?? ['']) {
+    const given = each ? { ...args, [each.argument]: target } : args;
+    const isHalted = halts && [...replies.values()].some(({ status }) => status !== 'ok');
+    const envelope = isHalted ? untouched(target) : await call(given);
+    if (!asJson) printer.reply(envelope, given);
+    replies.set(target, envelope);
   }
-  return envelope.error ? exitStatusOf(envelope.error) : 0;
+  const whole = each ? combine(replies) : replies.get('')!;
+  if (asJson) printer.json(whole);
+  return whole.error ? exitStatusOf(whole.error) : 0;
 }

@@ -1,8 +1,9 @@
 import { LOCAL_USER } from '@quarterdeck/auth';
 import { sleep } from '@quarterdeck/base';
-import type { Terminal } from '@quarterdeck/terminal';
+import { exitStatusOf, type Terminal } from '@quarterdeck/terminal';
 import type { Runtime } from '../server/runtime.js';
-import { printEnvelope, type TerminalCall } from './call.js';
+import type { TerminalCall } from './call.js';
+import { printerFor } from './print.js';
 
 const QUIET_MS = 250;
 const OUTAGE_MS = 1000;
@@ -14,6 +15,7 @@ export async function followInTerminal<Services>(
   { tool, args, asJson, signal }: TerminalCall,
 ): Promise<number> {
   const { cli } = runtime.catalogue.find(tool);
+  const printer = printerFor(runtime, terminal, tool);
   let next = args;
   let lastNotice = '';
   while (!signal.aborted) {
@@ -21,13 +23,16 @@ export async function followInTerminal<Services>(
     const { data, error, status, message } = envelope;
     if (signal.aborted) break;
     const isOutage = next !== args && error?.retryable;
-    if (!isOutage && typeof data?.cursor !== 'string')
-      return printEnvelope(terminal, envelope, asJson, cli?.render);
+    if (!isOutage && typeof data?.cursor !== 'string') {
+      if (asJson) printer.json(envelope);
+      else printer.reply(envelope, args);
+      return error ? exitStatusOf(error) : 0;
+    }
     const body = data && cli?.render?.(data);
     const notice = status === 'ok' ? '' : message;
     const isNews = notice !== '' && notice !== lastNotice;
     if (asJson && (body || isNews)) terminal.stdout.write(`${JSON.stringify(envelope)}\n`);
-    if (!asJson && isNews) terminal.stderr.write(`${notice}\n`);
+    if (!asJson && isNews) printer.notice(envelope, args);
     if (!asJson && body) terminal.stdout.write(`${body}\n`);
     lastNotice = notice;
     if (data) next = { ...args, offset: undefined, cursor: data.cursor };

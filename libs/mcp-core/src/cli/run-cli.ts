@@ -1,5 +1,5 @@
 import { createContext, Settings } from '@quarterdeck/base';
-import { reportFailure, runProcess, type Terminal } from '@quarterdeck/terminal';
+import { logSinkFor, reportFailure, runProcess, type Terminal } from '@quarterdeck/terminal';
 import { serveOverStdio } from '../protocol/stdio.js';
 import type { ServerDefinition } from '../server/definition.js';
 import { Runtime } from '../server/runtime.js';
@@ -21,7 +21,8 @@ export async function runCli<Services>(
       specs: withCommonSettings(definition.settings),
       env: terminal.env,
     });
-    await serveOverStdio(new Runtime(definition, createContext(settings, terminal.stderr)), terminal, signal);
+    const context = createContext(settings, logSinkFor(terminal, settings.home));
+    await serveOverStdio(new Runtime(definition, context), terminal, signal);
     return 0;
   } catch (error) {
     return reportFailure(error, terminal);

@@ -7,8 +7,8 @@ import {
   unknownName,
   untilAborted,
 } from '@quarterdeck/base';
-import { paintFor, type Terminal } from '@quarterdeck/terminal';
-import { addDoctorCommand, createProgram, parsePort } from '@quarterdeck/terminal/commands';
+import { logSinkFor, type Terminal } from '@quarterdeck/terminal';
+import { addDoctorCommand, createProgram, parsePort, refuseOption } from '@quarterdeck/terminal/commands';
 import type { Command } from 'commander';
 import { serveOverStdio } from '../protocol/stdio.js';
 import type { ServerDefinition } from '../server/definition.js';
@@ -54,9 +54,10 @@ async function printManifest<Services>(runtime: () => Runtime<Services>, stdout:
   }
 }
 
-/** `serve` is the default verb, so a mistyped verb or a forgotten --http arrives there. */
+/** `serve` is the default verb, so a mistyped verb, with its flags, or a forgotten --http arrives there. */
 function checkServeUsage(serve: Command, program: Command): void {
   const [verb] = serve.args;
+  if (verb?.startsWith('-')) refuseOption(serve, verb);
   if (verb !== undefined) {
     const verbs = program.commands.flatMap((command) => [command.name(), ...command.aliases()]);
     const known = verbs.filter((name) => !name.includes('_'));
@@ -83,12 +84,9 @@ export async function runServerProgram<Services>(
     { ...definition, settings: withCommonSettings(definition.settings) },
     terminal,
   );
-  const { stdout, stderr, env } = terminal;
-  // At a terminal a log line replaces the progress line, and stays in the background.
-  const dimmed: TextSink = { write: (line) => stderr.write(`\r\x1b[K${paintFor(stderr, env)('dim', line)}`) };
   let opened: Runtime<Services> | undefined;
   const runtime = (): Runtime<Services> =>
-    (opened ??= new Runtime(definition, createContext(settings(), stderr.isTTY ? dimmed : stderr)));
+    (opened ??= new Runtime(definition, createContext(settings(), logSinkFor(terminal, settings().home))));
 
   program
     .command('serve', { isDefault: true })
@@ -100,9 +98,10 @@ export async function runServerProgram<Services>(
     .option('--no-auth', 'Ask for no token. On loopback only.')
     .option('--manifest', 'Print the tools and settings as JSON, and exit.')
     .allowExcessArguments()
+    .allowUnknownOption()
     .action(async (options: ServeOptions, serve: Command) => {
       checkServeUsage(serve, program);
-      if (options.manifest) await printManifest(runtime, stdout);
+      if (options.manifest) await printManifest(runtime, terminal.stdout);
       else if (options.http) await serveOverHttp(runtime(), options, signal);
       else await serveOverStdio(runtime(), terminal, signal);
     });
@@ -110,9 +109,9 @@ export async function runServerProgram<Services>(
   addDoctorCommand(program, terminal, setExitStatus, async () => runChecks(runtime(), signal));
 
   for (const tool of definition.tools) {
-    addToolCommand(program, tool, async (args, { json: asJson = false, follow }) => {
+    addToolCommand(program, tool, async (request, { json: asJson = false, follow }) => {
       const call = follow ? followInTerminal : callInTerminal;
-      setExitStatus(await call(runtime(), terminal, { tool: tool.name, args, asJson, signal }));
+      setExitStatus(await call(runtime(), terminal, { ...request, asJson, signal }));
     });
   }
   definition.addCommands?.(program, {

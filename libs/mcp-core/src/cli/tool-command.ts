@@ -1,10 +1,22 @@
+import { isRecord, parseJson, splitAtCommas } from '@quarterdeck/base';
 import { type Command, Option } from 'commander';
 import type { Tool } from '../tools/define-tool.js';
 import { branchesOf, inputSchemaOf, type JsonSchema } from '../tools/schemas.js';
 
-const dashed = (name: string): string => name.replaceAll('_', '-');
-const allows = (schema: JsonSchema, type: string): boolean =>
+/** What a command line asks for. */
+export interface ToolRequest {
+  tool: string;
+  args: Record<string, unknown>;
+  /** Set if the tool is to be called once for each of several values of an argument. */
+  each?: { argument: string; targets: string[] };
+}
+
+export const dashed = (name: string): string => name.replaceAll('_', '-');
+export const allows = (schema: JsonSchema, type: string): boolean =>
   branchesOf(schema).some((branch) => branch.type === type);
+
+export const positionalsOf = (tool: Pick<Tool<never>, 'input' | 'cli'>): string[] =>
+  tool.cli?.positional ?? inputSchemaOf(tool).required ?? [];
 
 function helpFor(schema: JsonSchema): string {
   const choices = branchesOf(schema).flatMap((branch) => branch.enum ?? branch.items?.enum ?? []);
@@ -35,14 +47,46 @@ function optionsFor(name: string, schema: JsonSchema): [Option, ...Option[]] {
   ];
 }
 
+/** The items that one value of a list stands for: those of a JSON list as they are, else its parts between commas. */
+function itemsOf(value: string): unknown[] {
+  const json = parseJson(value);
+  return Array.isArray(json) ? json : isRecord(json) ? [value] : splitAtCommas(value);
+}
+
+/** `given` has the values of each argument, from its position and its flag alike. */
+function requestOf<Services>(tool: Tool<Services>, given: Map<string, unknown[]>): ToolRequest {
+  const { several, withoutTarget } = tool.cli ?? {};
+  const { properties } = inputSchemaOf(tool);
+  const [first = '', last = ''] = [positionalsOf(tool)[0], positionalsOf(tool).at(-1)];
+  const words = (given.get(last) ?? []).map(String);
+  let each: ToolRequest['each'];
+  if (typeof several === 'object' && words.flatMap(splitAtCommas).length > 1) {
+    given.set(several.list, [...words, ...(given.get(several.list) ?? [])]);
+    given.delete(last);
+  } else if (words.length > 1 && several === 'words') given.set(last, [words.join(' ')]);
+  else if (words.length > 1 && several === 'each') {
+    each = { argument: last, targets: [...new Set(words)] };
+    given.delete(last);
+  }
+  const args = Object.fromEntries(
+    [...given].map(([name, values]) => [
+      name,
+      values.length > 1 && allows(properties[name]!, 'array')
+        ? values.map(String).flatMap(itemsOf)
+        : values[0],
+    ]),
+  );
+  return { tool: withoutTarget && !each && !given.has(first) ? withoutTarget : tool.name, args, each };
+}
+
 /** Adds a verb made from the tool's definition. Values stay text: the runtime coerces and checks them. */
 export function addToolCommand<Services>(
   program: Command,
   tool: Tool<Services>,
-  run: (args: Record<string, unknown>, flags: { json?: boolean; follow?: boolean }) => Promise<void>,
+  run: (request: ToolRequest, flags: { json?: boolean; follow?: boolean }) => Promise<void>,
 ): void {
-  const { properties, required = [] } = inputSchemaOf(tool);
-  const positional = tool.cli?.positional ?? required;
+  const { properties } = inputSchemaOf(tool);
+  const positional = positionalsOf(tool);
   const command = program
     .command(dashed(tool.name))
     .aliases([...(tool.cli?.aliases ?? []), ...(tool.name.includes('_') ? [tool.name] : [])])
@@ -50,7 +94,7 @@ export function addToolCommand<Services>(
     .description(tool.description)
     .helpGroup('Tools:');
   for (const name of positional) {
-    const isRest = name === positional.at(-1) && allows(properties[name]!, 'array');
+    const isRest = name === positional.at(-1) && (tool.cli?.several ?? allows(properties[name]!, 'array'));
     command.argument(`[${dashed(name)}${isRest ? '...' : ''}]`, helpFor(properties[name]!));
   }
   const attributes = Object.entries(properties).map(([name, schema]) => {
@@ -61,15 +105,15 @@ export function addToolCommand<Services>(
 
   if (tool.cli?.follows) command.option('-f, --follow', 'Keep printing what is new, until Ctrl+C.');
   command.option('--json', 'Print the whole result as JSON.').action(() => {
-    const args: Record<string, unknown> = {};
+    const valuesOf = (value: unknown): unknown[] => (value === undefined ? [] : [value].flat());
+    const given = new Map<string, unknown[]>();
     for (const [name, attribute] of attributes) {
-      const given = [command.processedArgs[positional.indexOf(name)], command.getOptionValue(attribute)]
-        .flat()
-        .filter((value) => value !== undefined);
-      if (given.length > 1 && !allows(properties[name]!, 'array'))
+      const placed = valuesOf(command.processedArgs[positional.indexOf(name)]);
+      const flagged = valuesOf(command.getOptionValue(attribute));
+      if (placed.length > 0 && flagged.length > 0 && !allows(properties[name]!, 'array'))
         command.error(`error: ${dashed(name)} is given twice`);
-      if (given.length > 0) args[name] = given.length === 1 ? given[0] : given;
+      if (placed.length + flagged.length > 0) given.set(name, [...placed, ...flagged]);
     }
-    return run(args, command.opts());
+    return run(requestOf(tool, given), command.opts());
   });
 }

@@ -1,5 +1,6 @@
 import type { Principal } from '@quarterdeck/auth';
 import type { Deadline, Settings } from '@quarterdeck/base';
+import type { View } from '@quarterdeck/terminal';
 import type * as z from 'zod';
 import type { Outcome } from './outcome.js';
 
@@ -88,8 +89,22 @@ export interface Tool<
     aliases?: string[];
     /** Arguments that may be given without their flag, in order. By default the required ones. */
     positional?: string[];
-    /** Replaces the tables in a terminal. */
+    /**
+     * What several values for the last positional argument mean: the `words` of one text, one call for `each`,
+     * or the items of the argument that `list` names. By default they are refused.
+     */
+    several?: 'words' | 'each' | { list: string };
+    /** A boolean argument under which `each` halts at the first failure. */
+    haltsWith?: string;
+    /** The tool that runs instead when the first positional argument is left out. */
+    withoutTarget?: string;
+    /** Replaces the tables in piped output, and on a terminal if there is no `view`. */
     render?(this: void, data: z.output<Output>): string;
+    /**
+     * What a terminal shows under the message. By default that is all the data of a reading tool, and nothing
+     * of a change. `inCommands` rewords advice of ours, about the row that is given, to name commands.
+     */
+    view?(this: void, data: z.output<Output>, inCommands: (advice: string, row?: object) => string): View;
     /** Offers `--follow`, for a tool that has `render` and takes back its `cursor`. */
     follows?: boolean;
   };

@@ -25,7 +25,7 @@ export function transitionTool(
     input: AgentSelection.extend({ timeout_seconds: WaitSeconds }),
     output: oneOrMany({ agent_name: z.string(), status: z.enum(STATUSES) }),
     annotations: changes({ destructive: transition === 'stop', idempotent: true }),
-    cli: { positional: ['agent_name'] },
+    cli: { positional: ['agent_name'], several: { list: 'agent_names' } },
     handler: (selection, context) =>
       actOnSelection(selection, context, verb, async (wanted, call) => {
         const before = await call.directory.require(wanted, call.signal);

@@ -1,0 +1,30 @@
+import { table, type View } from '@quarterdeck/terminal';
+import type * as z from 'zod';
+import type { AgentSummary } from '../../agent.js';
+
+/** How a terminal shows a list of agents. */
+export const agentsView = ({ agents }: { agents: z.output<typeof AgentSummary>[] }): View => [
+  table(agents, [
+    'name',
+    'status',
+    { field: 'project', kind: 'plain', minor: true },
+    { field: 'role', kind: 'plain', minor: true },
+    { field: 'created_at', minor: true },
+    {
+      field: 'pull_request_state',
+      heading: 'pr',
+      value: ({ pull_request_url, pull_request_state, review }) =>
+        review?.replaceAll('_', ' ') ?? pull_request_state ?? (pull_request_url && 'reported'),
+      minWidth: 8,
+    },
+    {
+      field: 'last_task',
+      heading: 'latest',
+      value: ({ attention, status, status_reason, last_task }) =>
+        [attention !== status && attention, status_reason ?? last_task].filter(Boolean).join(': '),
+      style: ({ attention }) => (attention ? 'yellow' : undefined),
+      minWidth: 30,
+    },
+    { field: 'pull_request_url', heading: 'url', minor: true },
+  ]),
+];

@@ -1,0 +1,155 @@
+import { isRecord } from '@quarterdeck/base';
+import type { Tool } from '../tools/define-tool.js';
+import type { Envelope } from '../tools/outcome.js';
+import { branchesOf, inputSchemaOf } from '../tools/schemas.js';
+import { rowsOf } from './rows.js';
+import { allows, dashed, positionalsOf } from './tool-command.js';
+
+/**
+ * Rewords what was written for a model, which calls tools, for a person, who runs commands. `row` is the
+ * target that the text is about, if there are several.
+ */
+export type Reword = (text: string, row?: object) => string;
+
+type AnyTool = Pick<Tool<never>, 'name' | 'input' | 'cli'>;
+type Groups = Record<string, string | undefined>;
+
+/** A name counts only where it stands alone, and not in a path or a longer name. */
+const [START, END] = [String.raw`(?<![\w/.:=-])`, String.raw`(?![\w/-]|\.\w)`];
+/** From the first double quote to the last, since a title may hold quotes itself. Then names and commands. */
+const QUOTED = /"[^]*"|(?<!\w)'[^']*'(?!\w)|`[^`]*`/g;
+/** The fields of `data` that hold our own sentences. Every other text in it is taken for somebody else's. */
+const OWN_FIELDS = ['message', 'hint', 'next_step', 'note'];
+const RUN: Groups = { C: 'Run ', c: 'run ' };
+
+const anyOf = (words: unknown[]): string =>
+  `(?:${words.map((word) => String(word).replace(/\W/g, '\\$&')).join('|') || '(?!)'})`;
+const shellWord = (word: string): string =>
+  /^[\w:.,@%+=/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+function textsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value.trim()];
+  if (typeof value !== 'object' || value === null) return [];
+  return Object.entries(value).flatMap(([field, item]) => (OWN_FIELDS.includes(field) ? [] : textsIn(item)));
+}
+
+/** Replaces each match, unless it begins in quotes or lies within one of the `foreign` texts. */
+function replaceOwn(
+  text: string,
+  pattern: string,
+  foreign: string[],
+  by: (groups: Groups) => string,
+): string {
+  const quotes = [...text.matchAll(QUOTED)];
+  let end = 0;
+  let result = '';
+  for (const { 0: match, index, groups = {} } of text.matchAll(new RegExp(pattern, 'g'))) {
+    const isQuoted = quotes.some((quote) => quote.index < index && index < quote.index + quote[0].length);
+    const isForeign = foreign.some((other) => {
+      const start = text.lastIndexOf(other, index);
+      return start >= 0 && start + other.length >= index + match.length;
+    });
+    if (isQuoted || isForeign) continue;
+    result += text.slice(end, index) + by(groups);
+    end = index + match.length;
+  }
+  return result + text.slice(end);
+}
+
+/** How a tool's arguments appear in a sentence, such as `stderr=true` or `offset 100`, and as flags. */
+function argumentsOf(tool: AnyTool) {
+  const { properties } = inputSchemaOf(tool);
+  const names = Object.keys(properties);
+  const choicesOf = (name: string): unknown[] =>
+    branchesOf(properties[name]!).flatMap((type) => type.enum ?? []);
+  const choice = anyOf(names.flatMap(choicesOf));
+  const item = String.raw`(${anyOf(names)})${END}(?:(?:: |=)true| (\d+|${choice})\b| "(${choice})")?`;
+  const entry = String.raw`${item}(?: \(required\))?`;
+  return {
+    names,
+    choice,
+    list: `${entry}(?:(?:,? (?:or|and)|,) ${entry})*`,
+    nameWithChoice: (word: string) => names.find((name) => choicesOf(name).includes(word)),
+    /** In a command to be copied, a flag that needs a value gets a placeholder. */
+    asFlags: (list: string, isCommand = false): string =>
+      list.replace(new RegExp(item, 'g'), (_, name: string, bare?: string, quoted?: string) => {
+        const placeholder = isCommand && !allows(properties[name]!, 'boolean') && name.split('_').at(-1);
+        return [`--${dashed(name)}`, bare ?? quoted ?? (placeholder && placeholder.toUpperCase())]
+          .filter(Boolean)
+          .join(' ');
+      }),
+  };
+}
+
+/** What the first of `facts` that knows it gives for the tool's first positional argument. */
+function targetsFor(tool: AnyTool, facts: unknown[]): string[] {
+  const [argument] = positionalsOf(tool);
+  if (!argument) return [];
+  const singular = argument.replace(/s$/, '');
+  const fields = [singular, `${singular}s`, singular.split('_').at(-1)!];
+  const found = facts.filter(isRecord).flatMap((record) => fields.flatMap((field) => [record[field] ?? []]));
+  const targets = found.map((value) => [value].flat().map(String)).find(({ length }) => length > 0) ?? [];
+  const takesSeveral = tool.cli?.several ?? singular !== argument;
+  const isTypable = targets.every((target) => /^[^-\s]\S{0,99}$/.test(target));
+  return isTypable && (targets.length === 1 || (takesSeveral && targets.length <= 10)) ? targets : [];
+}
+
+/**
+ * The rewording for one reply. It goes by the tools' definitions, and leaves alone what is in quotes, what also
+ * stands in the call's arguments or data, and the message of an `upstream` error, which quotes a program.
+ */
+export function rewordingFor(
+  server: { name: string; tools: readonly AnyTool[] },
+  called: AnyTool,
+  args: Record<string, unknown>,
+  envelope: Envelope,
+): Reword {
+  const rows = rowsOf(envelope);
+  const quotingPrograms = (rows.length > 0 ? rows : [envelope]).filter(
+    ({ error }) => error?.code === 'upstream',
+  );
+  const foreign = [...textsIn([args, envelope.data]), ...quotingPrograms.map(({ message }) => message)];
+  const own = argumentsOf(called);
+
+  const withCommand = (text: string, tool: AnyTool, facts: unknown[]): string => {
+    const { list, choice, nameWithChoice, asFlags } = argumentsOf(tool);
+    const targets = targetsFor(tool, facts);
+    // After these leads the tool is meant for the target at hand; elsewhere it may be meant for another.
+    const pattern =
+      String.raw`(?:\b(?<call>[Cc])all |(?<lead>^|(?<=[.;] )|\b[Tt]ry |\b(?:it|on|again|Wait|Continue) with )|)` +
+      `${START}${tool.name}${END}(?<again> again)?` +
+      `(?: for (?:'(?<named>[^']+)'|(?<known>${anyOf(targets)})${END}|(?<chosen>${choice})${END}))?` +
+      `(?: with (?<flags>${list}))?`;
+    return replaceOwn(text, pattern, foreign, ({ call, lead, again = '', named, known, chosen, flags }) => {
+      const run = call ? RUN[call] : (lead ?? '');
+      const isForTarget = (call ?? lead ?? known) !== undefined;
+      if (call && again && tool === called) return `${run}it again${flags ? ` with ${asFlags(flags)}` : ''}`;
+      const words = [
+        server.name,
+        dashed(tool.name),
+        ...(named ? [named] : isForTarget ? targets : []).map(shellWord),
+        chosen && `--${dashed(nameWithChoice(chosen)!)} ${chosen}`,
+        flags && asFlags(flags, true).replace(/(,? (or|and)|,) --/g, ' --'),
+      ];
+      return `${run}\`${words.filter(Boolean).join(' ')}\`${again}`;
+    });
+  };
+
+  return (original, row) => {
+    // A name that was not found is of no use in another command.
+    const facts = envelope.error?.code === 'not_found' ? [] : [row, envelope.data, args];
+    let text = original;
+    for (const tool of server.tools)
+      if (tool.name.includes('_') && text.includes(tool.name)) text = withCommand(text, tool, facts);
+    const introduced = String.raw`\b(?<lead>(?:[Pp]ass|Give(?: either)?|Use|again with|Accepted:) )(?<flags>${own.list})`;
+    const unmistakable = `${anyOf(own.names)}(?:: |=)true|${anyOf(own.names.filter((name) => name.includes('_')))}`;
+    for (const pattern of [introduced, `${START}(?<flags>${unmistakable})${END}`])
+      text = replaceOwn(text, pattern, foreign, ({ lead = '', flags = '' }) => lead + own.asFlags(flags));
+    return replaceOwn(
+      text,
+      String.raw`\b(?<call>[Cc])all again\b`,
+      foreign,
+      ({ call = '' }) => `${RUN[call]}it again`,
+    );
+  };
+}
