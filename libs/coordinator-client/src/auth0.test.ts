@@ -2,7 +2,13 @@ import { Redactor, Settings } from '@quarterdeck/base';
 import { serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { Auth0Tokens, connectionOptions, COORDINATOR_SETTINGS, CoordinatorClient } from './index.js';
+import {
+  Auth0Tokens,
+  CLIENT_SETTINGS,
+  connectionOptions,
+  COORDINATOR_SETTINGS,
+  CoordinatorClient,
+} from './index.js';
 
 let grants, seen, refused, now;
 const backend = await serveHandlers(
@@ -40,7 +46,7 @@ function open(env) {
     findDotenv: false,
   });
   const client = new CoordinatorClient(
-    connectionOptions({ settings, redactor }, settings.url('AGENT_ORCHESTRATOR_API_URL')),
+    connectionOptions({ settings, redactor }, settings.require(CLIENT_SETTINGS.urls)[0]),
   );
   onTestFinished(() => client.close());
   return { redactor, start: () => client.createRun({ type: 'start_session', parameters: {} }) };

@@ -2,5 +2,6 @@ export { Auth0Tokens } from './auth0.js';
 export { CoordinatorClient, type PageQuery, type SessionFilter } from './client.js';
 export { Connection, type ConnectionOptions, type CoordinatorRequest } from './connection.js';
 export { type Credentials, fixedToken } from './credentials.js';
+export { Failover } from './failover.js';
 export { Refusal } from './refusal.js';
-export { COORDINATOR_SETTINGS, connectionOptions, tenantUrl } from './settings.js';
+export { CLIENT_SETTINGS, COORDINATOR_SETTINGS, connectionOptions, tenantUrl } from './settings.js';

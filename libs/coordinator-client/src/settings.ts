@@ -1,29 +1,57 @@
-import type { ServiceContext, Settings, SettingSpec } from '@quarterdeck/base';
+import { type ServiceContext, setting, type Settings, type SettingSpec } from '@quarterdeck/base';
 import { isLoopback, type Network, networkFrom } from '@quarterdeck/http';
 import { Auth0Tokens } from './auth0.js';
 import type { ConnectionOptions } from './connection.js';
 import { type Credentials, fixedToken } from './credentials.js';
 
-export const COORDINATOR_SETTINGS: readonly SettingSpec[] = [
-  {
-    name: 'AGENT_ORCHESTRATOR_API_URL',
-    description: "The coordinator's address, such as http://127.0.0.1:8765.",
-  },
-  {
+export const CLIENT_SETTINGS = {
+  /** Coordinators that share a database may be listed together, separated by commas. */
+  urls: setting.custom(
+    {
+      name: 'AGENT_ORCHESTRATOR_API_URL',
+      description: "The coordinator's address, such as http://127.0.0.1:8765.",
+    },
+    (text, { invalid }) =>
+      text.split(/\s*,\s*(?=https?:\/\/)/i).map((address) => {
+        if (/^https?:\/\//i.test(address) && URL.canParse(address)) return new URL(address);
+        throw invalid('an address that starts with http:// or https://');
+      }),
+  ),
+  token: setting.text({
     name: 'AGENT_ORCHESTRATOR_TOKEN',
     secret: true,
     description: 'A bearer token for the coordinator. It outranks the Auth0 settings.',
-  },
-  {
+  }),
+  timeoutMs: setting.seconds({
     name: 'AGENT_ORCHESTRATOR_TIMEOUT_SECONDS',
     default: '30',
     description: 'The deadline of one request to the coordinator or to Auth0.',
-  },
-  { name: 'AUTH0_DOMAIN', description: 'The Auth0 tenant, such as example.eu.auth0.com.' },
-  { name: 'AUTH0_AUDIENCE', description: "The identifier of the coordinator's API in Auth0." },
-  { name: 'AUTH0_RUNNER_CLIENT_ID', description: 'The id of a machine-to-machine application in Auth0.' },
-  { name: 'AUTH0_RUNNER_CLIENT_SECRET', secret: true, description: "That application's secret." },
-];
+  }),
+  tenantUrl: setting.custom(
+    { name: 'AUTH0_DOMAIN', description: 'The Auth0 tenant, such as example.eu.auth0.com.' },
+    (domain, { invalid }) => {
+      const address = domain.includes('://') ? domain : `https://${domain}`;
+      const url = URL.canParse(address) ? new URL(address) : undefined;
+      if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname))) return url;
+      throw invalid('a host name or an https:// address');
+    },
+  ),
+  audience: setting.text({
+    name: 'AUTH0_AUDIENCE',
+    description: "The identifier of the coordinator's API in Auth0.",
+  }),
+  clientId: setting.text({
+    name: 'AUTH0_RUNNER_CLIENT_ID',
+    description: 'The id of a machine-to-machine application in Auth0.',
+  }),
+  clientSecret: setting.text({
+    name: 'AUTH0_RUNNER_CLIENT_SECRET',
+    secret: true,
+    description: "That application's secret.",
+  }),
+};
+
+export const COORDINATOR_SETTINGS: readonly SettingSpec[] = Object.values(CLIENT_SETTINGS);
 
 /** How to reach the coordinator at `url`, with the network, deadline and credentials of the settings. */
 export function connectionOptions(
@@ -33,7 +61,7 @@ export function connectionOptions(
   const { settings } = context;
   const transport = {
     network: networkFrom(settings),
-    timeoutMs: settings.number('AGENT_ORCHESTRATOR_TIMEOUT_SECONDS') * 1000,
+    timeoutMs: settings.get(CLIENT_SETTINGS.timeoutMs),
   };
   return { url, ...transport, credentials: credentialsFrom(context, transport) };
 }
@@ -42,27 +70,23 @@ function credentialsFrom(
   { settings, redactor }: Pick<ServiceContext, 'settings' | 'redactor'>,
   transport: { network: Network; timeoutMs: number },
 ): Credentials | undefined {
-  const token = settings.get('AGENT_ORCHESTRATOR_TOKEN');
+  const token = settings.get(CLIENT_SETTINGS.token);
   if (token && !/^[!-~]+$/.test(token))
-    throw settings.invalid('AGENT_ORCHESTRATOR_TOKEN', 'the token alone, without spaces');
+    throw settings.invalid(CLIENT_SETTINGS.token, 'the token alone, without spaces');
   if (token) return fixedToken(token);
   // A domain and an audience alone may be meant for another program.
-  if (!settings.get('AUTH0_RUNNER_CLIENT_ID') && !settings.get('AUTH0_RUNNER_CLIENT_SECRET'))
+  if (!settings.get(CLIENT_SETTINGS.clientId) && !settings.get(CLIENT_SETTINGS.clientSecret))
     return undefined;
   return new Auth0Tokens({
     url: tenantUrl(settings),
-    clientId: settings.require('AUTH0_RUNNER_CLIENT_ID'),
-    clientSecret: settings.require('AUTH0_RUNNER_CLIENT_SECRET'),
-    audience: settings.require('AUTH0_AUDIENCE'),
+    clientId: settings.require(CLIENT_SETTINGS.clientId),
+    clientSecret: settings.require(CLIENT_SETTINGS.clientSecret),
+    audience: settings.require(CLIENT_SETTINGS.audience),
     onToken: (fresh) => redactor.addRotating(fresh),
     ...transport,
   });
 }
 
 export function tenantUrl(settings: Settings): URL {
-  const domain = settings.require('AUTH0_DOMAIN');
-  const address = domain.includes('://') ? domain : `https://${domain}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname))) return url;
-  throw settings.invalid('AUTH0_DOMAIN', 'a host name or an https:// address');
+  return settings.require(CLIENT_SETTINGS.tenantUrl);
 }
