@@ -65,6 +65,9 @@ export const ProcessRow = z.object({
   ...Usage.partial().shape,
 });
 
+export const describeExit = (status: number): string =>
+  status < 0 ? 'Ended by a signal' : `Exit status ${status}`;
+
 export function toProcessRow({
   name,
   state,
@@ -76,6 +79,6 @@ export function toProcessRow({
   const row: z.output<typeof ProcessRow> = { name, state, pid };
   if (uptimeSeconds !== null) row.uptime_seconds = uptimeSeconds;
   if (spawnError) row.detail = maskOutput(spawnError);
-  if (exitStatus !== null) row.detail = exitStatus < 0 ? 'Ended by a signal' : `Exit status ${exitStatus}`;
+  if (exitStatus !== null) row.detail = describeExit(exitStatus);
   return row;
 }

@@ -26,7 +26,11 @@ export const applyConfig = defineTool({
     results: z.array(ResultRow),
   }),
   annotations: changes({ destructive: true, idempotent: true }),
-  cli: { aliases: ['apply', 'update'], positional: ['groups'] },
+  cli: {
+    aliases: ['apply', 'update'],
+    positional: ['groups'],
+    view: ({ pending }) => [{ facts: { pending } }],
+  },
   async handler({ groups, host }, context) {
     const daemon = context.services.hosts.one(host);
     const { applied, results, pending, isHalted } = await applyChanges(daemon, groups, context);

@@ -23,7 +23,18 @@ export const diagnoseProcess = defineTool({
   }),
   output: Output,
   annotations: READS,
-  cli: { aliases: ['diagnose'], positional: ['name'] },
+  cli: {
+    aliases: ['diagnose'],
+    positional: ['name'],
+    view: ({ diagnoses = [], evidence = [] }, inCommands) => [
+      { verbatim: evidence.join('\n'), indent: 2 },
+      ...diagnoses.flatMap((each) => [
+        { prose: `\n${each.host ? `${each.host}: ` : ''}${each.verdict}`, style: 'bold' as const },
+        { verbatim: each.evidence.join('\n'), indent: 2 },
+        each.next_step && { prose: `Next: ${inCommands(each.next_step, each)}` },
+      ]),
+    ],
+  },
   async handler({ name, host, limit, offset }, { services, signal }) {
     const { answers, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
       diagnose(daemon, { name, count: offset + limit }, hostSignal),

@@ -6,6 +6,7 @@ import { describeRows, rowsOf, troubledFirst } from '../diagnosis/process-rows.j
 import { resolveName } from '../hosts/names.js';
 import { FailureFields, HostInput, ProcessRow, Target, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
+import { processesView } from '../views.js';
 
 export const getProcessStatus = defineTool({
   name: 'get_process_status',
@@ -23,7 +24,21 @@ export const getProcessStatus = defineTool({
     processes: z.array(ProcessRow).optional(),
   }),
   annotations: READS,
-  cli: { aliases: ['status'] },
+  cli: {
+    aliases: ['status'],
+    several: 'each',
+    withoutTarget: 'list_processes',
+    view: ({ process, processes }) => [
+      ...processesView({ processes: process ? [process] : processes }),
+      process && {
+        facts: {
+          stdout_log: process.stdout_logfile,
+          stderr_log: process.stderr_logfile,
+          last_output: process.last_output,
+        },
+      },
+    ],
+  },
   async handler({ name, host }, { services: { hosts }, signal }) {
     const { answers, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
       const found = await resolveName(daemon.supervisor, name, hostSignal);

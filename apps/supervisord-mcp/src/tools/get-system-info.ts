@@ -1,4 +1,5 @@
 import { READS } from '@quarterdeck/mcp-core';
+import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { countStates, describeCounts } from '../diagnosis/health.js';
 import { HostInput, withWarnings } from '../schemas.js';
@@ -26,7 +27,21 @@ export const getSystemInfo = defineTool({
     hosts: z.array(DaemonRow).optional(),
   }),
   annotations: READS,
-  cli: { aliases: ['info'] },
+  cli: {
+    aliases: ['info'],
+    view: ({ hosts, address, api_version, identification, pid }) => [
+      hosts
+        ? table(hosts, [
+            'host',
+            'state',
+            'version',
+            { field: 'total_count', heading: 'processes' },
+            'address',
+            'pid',
+          ])
+        : { facts: { address, api_version, identification, pid } },
+    ],
+  },
   async handler({ host }, { services: { hosts }, signal }) {
     const { answers, warnings } = await hosts.read(host, signal, ({ supervisor }, hostSignal) =>
       Promise.all([supervisor.describe(hostSignal), supervisor.listProcesses(hostSignal)]),

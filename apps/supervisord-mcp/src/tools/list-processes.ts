@@ -5,6 +5,7 @@ import { describeRows, rowsOf, troubledFirst } from '../diagnosis/process-rows.j
 import { filterByName } from '../hosts/names.js';
 import { HostInput, Name, ProcessRow, STATES, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
+import { processesView } from '../views.js';
 
 export const listProcesses = defineTool({
   name: 'list_processes',
@@ -19,6 +20,7 @@ export const listProcesses = defineTool({
   }),
   output: z.object({ processes: z.array(ProcessRow), ...pageOutput }),
   annotations: READS,
+  cli: { aliases: ['list'], view: processesView },
   async handler({ name, state, usage, host, ...page }, { services: { hosts }, signal }) {
     const { answers, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
       const listed = await daemon.supervisor.listProcesses(hostSignal);

@@ -20,7 +20,12 @@ export const restartProcess = defineTool({
   }),
   output: ActionOutput.extend({ not_touched: z.array(z.string()).optional() }),
   annotations: changes({ destructive: true, idempotent: false }),
-  cli: { aliases: ['restart'] },
+  cli: {
+    aliases: ['restart'],
+    several: 'each',
+    haltsWith: 'rolling',
+    view: ({ not_touched }) => [{ facts: { not_touched } }],
+  },
   async handler({ name, host, rolling }, context) {
     const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);

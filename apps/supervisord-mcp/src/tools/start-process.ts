@@ -13,7 +13,7 @@ export const startProcess = defineTool({
   input: ActionInput,
   output: ActionOutput,
   annotations: changes({ destructive: false, idempotent: true }),
-  cli: { aliases: ['start'] },
+  cli: { aliases: ['start'], several: 'each' },
   async handler({ name, host }, context) {
     const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);

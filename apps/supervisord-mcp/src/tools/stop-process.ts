@@ -12,7 +12,7 @@ export const stopProcess = defineTool({
   input: ActionInput,
   output: ActionOutput,
   annotations: changes({ destructive: true, idempotent: true }),
-  cli: { aliases: ['stop'] },
+  cli: { aliases: ['stop'], several: 'each' },
   async handler({ name, host }, context) {
     const { supervisor } = context.services.hosts.one(host);
     const targets = await resolveName(supervisor, name, context.signal);

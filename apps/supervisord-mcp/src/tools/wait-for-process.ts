@@ -8,6 +8,7 @@ import { resolveName } from '../hosts/names.js';
 import { Matcher } from '../logs/matcher.js';
 import { ActionInput, ProcessRow, toProcessRow } from '../schemas.js';
 import { defineTool } from '../services.js';
+import { processesView } from '../views.js';
 
 const Output = z.object({
   reached: z.boolean(),
@@ -29,7 +30,13 @@ export const waitForProcess = defineTool({
   }),
   output: Output,
   annotations: READS,
-  cli: { aliases: ['wait'] },
+  cli: {
+    aliases: ['wait'],
+    view: ({ reached, processes, line, earlier_line }) => [
+      ...(reached ? [] : processesView({ processes })),
+      { facts: { line, earlier_line } },
+    ],
+  },
   async handler({ name, host, state, pattern, stderr, cursor }, context) {
     const { services, signal } = context;
     if (pattern ? state : cursor || stderr) {

@@ -1,5 +1,5 @@
 import { clip } from '@quarterdeck/base';
-import { formatTable } from '@quarterdeck/terminal';
+import { formatTable, table, type View } from '@quarterdeck/terminal';
 
 export interface TreeRow {
   session_id: string;
@@ -12,12 +12,11 @@ export interface TreeRow {
   output_tokens?: number;
 }
 
-/** Draws rows that come newest first. Children are under their parent, in the order in which they started. */
-export function drawTree(rows: readonly TreeRow[]): string {
-  if (rows.length === 0) return '';
-  const lines = new Map<string, string[]>();
-  const draw = (row: TreeRow, branch: string, indent: string): void => {
-    lines.set(row.session_id, [branch + row.session_id, ...cellsOf(row)]);
+/** Orders rows that come newest first. Children are under their parent, in the order in which they started. */
+function inTreeOrder<Row extends TreeRow>(rows: readonly Row[]): (Row & { label: string })[] {
+  const lines = new Map<string, Row & { label: string }>();
+  const draw = (row: Row, branch: string, indent: string): void => {
+    lines.set(row.session_id, { ...row, label: branch + row.session_id });
     const children = rows.filter(
       (other) => other.parent_session_id === row.session_id && !lines.has(other.session_id),
     );
@@ -30,22 +29,40 @@ export function drawTree(rows: readonly TreeRow[]): string {
   // Parent links may loop, and then no row of the loop is a root.
   for (const row of [...rows.filter((each) => !ids.has(each.parent_session_id)), ...rows])
     if (!lines.has(row.session_id)) draw(row, '', '');
-  return formatTable(['SESSION', 'AGENT', 'STATE', 'TIME', 'TOKENS IN/OUT', 'NOTE'], [...lines.values()]);
+  return [...lines.values()];
 }
 
-function cellsOf({
-  agent_name,
-  status,
-  duration_ms,
-  input_tokens,
-  output_tokens = 0,
-  status_reason,
-}: TreeRow): string[] {
+/** The tree for a terminal. */
+export const treeView = ({ sessions }: { sessions: (TreeRow & { created_at: string })[] }): View => [
+  table(inTreeOrder(sessions), [
+    { field: 'label', heading: 'session', kind: 'name' },
+    { field: 'agent_name', heading: 'agent', kind: 'plain' },
+    { field: 'status', heading: 'state' },
+    { field: 'created_at', heading: 'started', minor: true },
+    { field: 'duration_ms', heading: 'time' },
+    { field: 'input_tokens', heading: 'tokens in/out', kind: 'plain', value: tokensOf, minor: true },
+    { field: 'status_reason', heading: 'note', minWidth: 16 },
+  ]),
+];
+
+/** The tree for a pipe. */
+export function drawTree(rows: readonly TreeRow[]): string {
+  if (rows.length === 0) return '';
+  const lines = inTreeOrder(rows).map((row) => [row.label, ...cellsOf(row)]);
+  return formatTable(['SESSION', 'AGENT', 'STATE', 'TIME', 'TOKENS IN/OUT', 'NOTE'], lines);
+}
+
+function tokensOf({ input_tokens, output_tokens = 0 }: TreeRow): string | undefined {
+  return input_tokens === undefined ? undefined : `${compact(input_tokens)}/${compact(output_tokens)}`;
+}
+
+function cellsOf(row: TreeRow): string[] {
+  const { agent_name, status, duration_ms, status_reason } = row;
   return [
     oneLine(agent_name ?? '-'),
     status,
     duration_ms === undefined ? '-' : formatDuration(duration_ms),
-    input_tokens === undefined ? '-' : `${compact(input_tokens)}/${compact(output_tokens)}`,
+    tokensOf(row) ?? '-',
     oneLine(status_reason ?? ''),
   ];
 }

@@ -11,6 +11,7 @@ import {
   READS,
   warning,
 } from '@quarterdeck/mcp-core';
+import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
 import { textOf } from '../sessions/event-text.js';
@@ -50,6 +51,24 @@ export const getAgentSessionEvents = defineTool({
     ...pageOutput,
   }),
   annotations: READS,
+  cli: {
+    view: ({ events }) =>
+      events.length === 1
+        ? [{ facts: events[0]! }]
+        : [
+            table(events, [
+              { field: 'offset', kind: 'name' },
+              { field: 'timestamp', heading: 'time', minor: true },
+              {
+                field: 'type',
+                heading: 'event',
+                kind: 'plain',
+                value: ({ type, role, tool }) => role ?? [type, tool].filter(Boolean).join(' '),
+              },
+              { field: 'text', minWidth: 30 },
+            ]),
+          ],
+  },
   async handler({ session_id, tail, limit, offset: from, text_offset }, context) {
     const { signal, services } = context;
     const sessions = await sessionsFor(context);

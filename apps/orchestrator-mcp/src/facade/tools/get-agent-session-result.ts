@@ -2,6 +2,7 @@ import { AppError } from '@quarterdeck/base';
 import { failed, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
+import { answerView } from '../sessions/answer-view.js';
 import { Answer, answerOf } from '../sessions/answer.js';
 import { WaitSeconds } from '../sessions/delegation.js';
 import { sessionsFor, throughOutages } from '../sessions/sessions-for.js';
@@ -21,6 +22,7 @@ export const getAgentSessionResult = defineTool({
   }),
   output: Answer,
   annotations: READS,
+  cli: { view: answerView },
   async handler({ session_id, timeout_seconds, ...page }, context) {
     const sessions = await sessionsFor(context);
     const turn = await sessions.newest(session_id, context.signal);

@@ -18,6 +18,7 @@ export const getAgentSessionStatus = defineTool({
     run_id: z.string().optional(),
   }),
   annotations: READS,
+  cli: { several: 'each', view: ({ status_reason }) => [status_reason && { prose: status_reason }] },
   async handler({ session_id }, context) {
     const turn = await (await sessionsFor(context)).newest(session_id, context.signal);
     if (!turn) {

@@ -1,6 +1,7 @@
 import { clip, countOf } from '@quarterdeck/base';
 import { BlueprintType, JsonObject } from '@quarterdeck/coordinator-protocol';
 import { countThatFits, ok, pageInput, pageOf, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
+import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../services.js';
@@ -28,6 +29,23 @@ export const listAgentBlueprints = defineTool({
   }),
   output: z.object({ blueprints: z.array(Row), broken: z.array(Broken).optional(), ...pageOutput }),
   annotations: READS,
+  cli: {
+    view: ({ blueprints, broken = [] }) => [
+      table(blueprints, [
+        'name',
+        { field: 'type', kind: 'plain', minor: true },
+        {
+          field: 'parameters_schema',
+          heading: 'parameters',
+          value: ({ parameters_schema }) => Object.keys(parameters_schema?.properties ?? {}),
+          minWidth: 12,
+        },
+        { field: 'tags', minWidth: 10, minor: true },
+        { field: 'description', minWidth: 30 },
+      ]),
+      ...broken.map(({ path, cause }) => ({ prose: `broken: ${path}: ${cause}`, style: 'yellow' as const })),
+    ],
+  },
   async handler({ tags: wanted, ...page }, context) {
     const tags = [...new Set([...callerOf(context).tags, ...wanted.filter(Boolean)])];
     const all = await (await context.services.coordinatorFor(context)).listBlueprints(tags, context.signal);

@@ -3,7 +3,7 @@ import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { fitPage, ok, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
-import { drawTree } from '../sessions/session-tree.js';
+import { drawTree, treeView } from '../sessions/session-tree.js';
 import { sessionsFor } from '../sessions/sessions-for.js';
 
 const Row = z.object({
@@ -34,7 +34,7 @@ export const listAgentSessions = defineTool({
   }),
   output: z.object({ sessions: z.array(Row), ...pageOutput }),
   annotations: READS,
-  cli: { render: ({ sessions }) => drawTree(sessions) },
+  cli: { aliases: ['list'], render: ({ sessions }) => drawTree(sessions), view: treeView },
   async handler({ limit, offset, ...given }, context) {
     const filter = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
     const { turns, total } = await (

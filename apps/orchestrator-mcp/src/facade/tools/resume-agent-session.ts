@@ -2,6 +2,7 @@ import { AppError } from '@quarterdeck/base';
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
+import { answerView } from '../sessions/answer-view.js';
 import { Answer } from '../sessions/answer.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
 import { sessionsFor } from '../sessions/sessions-for.js';
@@ -16,7 +17,7 @@ export const resumeAgentSession = defineTool({
   input: z.object({ session_id: z.string().trim().min(1), ...TurnInput.shape }),
   output: Answer,
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
-  cli: { positional: ['session_id', 'prompt'] },
+  cli: { positional: ['session_id', 'prompt'], view: answerView },
   async handler({ session_id, ...input }, context) {
     const request = requestFor(input, context);
     const sessions = await sessionsFor(context);

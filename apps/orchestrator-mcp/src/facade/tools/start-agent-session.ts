@@ -5,6 +5,7 @@ import { changes, type ToolContext } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { runTokenOf } from '../caller.js';
 import { defineTool, type Services } from '../services.js';
+import { answerView } from '../sessions/answer-view.js';
 import { Answer } from '../sessions/answer.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
 import { sessionsFor } from '../sessions/sessions-for.js';
@@ -25,7 +26,7 @@ export const startAgentSession = defineTool({
   }),
   output: Answer,
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
-  cli: { positional: ['prompt'] },
+  cli: { positional: ['prompt'], view: answerView },
   async handler(input, context) {
     const request = requestFor(input, context);
     const key = input.idempotency_key || undefined;

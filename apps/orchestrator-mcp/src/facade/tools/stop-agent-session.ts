@@ -25,6 +25,7 @@ export const stopAgentSession = defineTool({
   }),
   output: z.object({ ...Row.shape, sessions: z.array(Row).describe('Those that were told to stop.') }),
   annotations: changes({ destructive: true, idempotent: true }),
+  cli: { several: 'each' },
   async handler({ session_id, descendants }, context) {
     const callerId = callerOf(context).sessionId;
     const sessions = await sessionsFor(context);

@@ -1,9 +1,11 @@
 import { clip, countOf } from '@quarterdeck/base';
 import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
+import { table, type View } from '@quarterdeck/terminal';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { defineTool } from '../services.js';
+import { answerView } from '../sessions/answer-view.js';
 import { Answer, answerOf } from '../sessions/answer.js';
 import { WaitSeconds } from '../sessions/delegation.js';
 import { sessionsFor, throughOutages } from '../sessions/sessions-for.js';
@@ -35,6 +37,20 @@ export const waitForAgentSessions = defineTool({
   }),
   output: z.object({ ended: z.array(Ended), working: z.array(Working) }),
   annotations: READS,
+  cli: {
+    view: ({ ended, working }, inCommands) => [
+      ...ended.flatMap((row): View => [
+        row.error ? { prose: row.error, style: 'red' } : { prose: row.session_id, style: 'bold' },
+        ...answerView(row),
+        row.note && { prose: inCommands(row.note, row), style: 'yellow' },
+      ]),
+      table(working, [
+        { field: 'session_id', heading: 'working' },
+        'status',
+        { field: 'status_reason', heading: 'note' },
+      ]),
+    ],
+  },
   async handler({ session_ids, mode }, context) {
     const ids = [...new Set(session_ids)];
     const share = Math.floor(PAGE_BYTES / ids.length);
