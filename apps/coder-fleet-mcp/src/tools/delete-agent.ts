@@ -14,6 +14,8 @@ const output = oneOrMany({
   busy: z.boolean(),
   changes_without_pull_request: z.boolean().nullable(),
   needs_force: z.boolean(),
+  // Of a dry run. A client shows it to the person who approves the deletion.
+  effect: z.string(),
 });
 type Result = Outcome<z.input<typeof output>>;
 
@@ -28,6 +30,7 @@ async function preview(
     return ok(`Would archive the chat of "${name}". Its workspace is gone.`, {
       agent_name: name,
       status: 'deleted',
+      effect: `Archive the chat of "${name}". Its workspace is gone.`,
     });
   if (!workspace || !conversation) throw await directory.notFound(name, { workspace }, signal);
   const record = { workspace, conversation };
@@ -40,10 +43,8 @@ async function preview(
   const data = { agent_name: record.workspace.name, status: statusOf(record).status, ...risks };
   const unknown =
     risks.changes_without_pull_request === null ? ["Coder does not know a task's changes."] : [];
-  return (notes.length > 0 ? warning : ok)(
-    [`Would delete "${data.agent_name}".`, ...notes, ...unknown].join(' '),
-    data,
-  );
+  const target = [`"${data.agent_name}".`, ...notes, ...unknown].join(' ');
+  return (notes.length > 0 ? warning : ok)(`Would delete ${target}`, { ...data, effect: `Delete ${target}` });
 }
 
 export const deleteAgent = defineTool({

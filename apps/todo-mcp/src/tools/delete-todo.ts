@@ -8,7 +8,7 @@ export const deleteTodo = defineTool({
   title: 'Delete todos',
   description: 'Deletes one todo or several, all or none. restore_todo undoes it.',
   input: Selection.extend({ dry_run: z.boolean().default(false).describe('Only say what would go.') }),
-  output: Changed,
+  output: Changed.extend({ effect: z.string().optional() }),
   annotations: changes({ destructive: true, idempotent: true }),
   cli: { aliases: ['delete'], positional: ['id'], several: { list: 'ids' } },
   async handler({ dry_run, ...selection }, { services, signal }) {
@@ -27,6 +27,11 @@ export const deleteTodo = defineTool({
       };
     });
     const outcome = reportOn(selection, verb, done);
-    return dry_run ? outcome : { ...outcome, message: `${outcome.message} restore_todo undoes it.` };
+    if (!dry_run) return { ...outcome, message: `${outcome.message} restore_todo undoes it.` };
+    // A client shows this to the person who approves the deletion.
+    const effect = done
+      .map(({ todo, changed, message }) => (changed ? `Delete todo ${labelOf(todo)}.` : message))
+      .join('\n');
+    return { ...outcome, data: { ...outcome.data, effect } };
   },
 });
