@@ -1,11 +1,12 @@
-import { sleep } from '@quarterdeck/base';
-import { Kysely, type Transaction } from 'kysely';
+import { withRetries, withTimeLimit } from '@quarterdeck/base';
+import { Kysely, sql, type Transaction } from 'kysely';
 import type { Database, Listener, Migration } from './database.js';
 import type { Engine, Notification, Receiver, Statement } from './engine.js';
-import { closedDatabase } from './errors.js';
-import { migrate } from './migrate.js';
+import { closedDatabase, DatabaseUnavailable } from './errors.js';
+import { isUpToDate, migrate } from './migrate.js';
 
-const MAX_ATTEMPTS = 8;
+const DEADLOCK_RETRY = { attempts: 8, initialDelayMs: 2, maxDelayMs: 128 };
+const PING_LIMIT_MS = 3000;
 
 const schemaless = (trx: object): Kysely<unknown> => trx as Kysely<unknown>;
 
@@ -28,28 +29,28 @@ export async function connect<Schema>(
     }
   };
 
-  async function commit<T>(work: (trx: Transaction<Schema>) => Promise<T>, attempt = 1): Promise<T> {
+  async function commitOnce<T>(work: (trx: Transaction<Schema>) => Promise<T>): Promise<T> {
     const outbox: Notification[] = [];
-    let result: T;
-    try {
-      result = await db.transaction().execute(async (trx) => {
-        outboxes.set(trx, outbox);
-        const value = await work(trx).finally(() => outboxes.delete(trx));
-        if (outbox.length > 0) await engine.publish(schemaless(trx), outbox);
-        return value;
-      });
-    } catch (error) {
-      if (attempt === MAX_ATTEMPTS || !engine.isDeadlock(error)) throw error;
-      await sleep(Math.random() * 2 ** attempt);
-      return commit(work, attempt + 1);
-    }
+    const result = await db.transaction().execute(async (trx) => {
+      outboxes.set(trx, outbox);
+      const value = await work(trx).finally(() => outboxes.delete(trx));
+      if (outbox.length > 0) await engine.publish(schemaless(trx), outbox);
+      return value;
+    });
     outbox.forEach(deliver);
     return result;
   }
 
+  const commit = <T>(work: (trx: Transaction<Schema>) => Promise<T>): Promise<T> =>
+    withRetries(() => commitOnce(work), {
+      ...DEADLOCK_RETRY,
+      retryError: (error) => engine.isDeadlock(error),
+    });
+
   let unsubscribe: () => Promise<void>;
   try {
-    await commit((trx) => migrate(schemaless(trx), engine, migrations));
+    if (!(await isUpToDate(schemaless(db), engine, migrations)))
+      await commit((trx) => migrate(schemaless(trx), engine, migrations));
     unsubscribe = await engine.subscribe(deliver);
   } catch (error) {
     await driver.destroy();
@@ -80,6 +81,15 @@ export async function connect<Schema>(
       const subscription = { channel, listener };
       subscriptions.add(subscription);
       return () => void subscriptions.delete(subscription);
+    },
+    async ping() {
+      const onTimeout = (): Error =>
+        new DatabaseUnavailable(`${engine.description} did not answer within ${PING_LIMIT_MS / 1000} s.`, {
+          hint: 'Check that it runs, and is neither suspended nor overloaded.',
+        });
+      await withTimeLimit({ ms: PING_LIMIT_MS, onTimeout }, () =>
+        sql`select version from schema_migrations limit 1`.execute(db),
+      );
     },
     close: () =>
       (closing ??= Promise.allSettled(writes)

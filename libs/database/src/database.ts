@@ -41,6 +41,8 @@ export interface Database<Schema> {
   notify(trx: Transaction<Schema>, channel: string, payload: string): Promise<void>;
   /** Returns the function that ends the listening. */
   listen(channel: string, listener: Listener): () => void;
+  /** One cheap read, for a health check. It fails with the cause unless the database answers within 3 s. */
+  ping(): Promise<void>;
   /** Waits for the writes under way. */
   close(): Promise<void>;
 }

@@ -5,10 +5,11 @@ type Row = Record<string, unknown>;
 
 async function readPostgres(url: string, table: string): Promise<Row[]> {
   const { default: pg } = await import('pg');
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 10_000 }).on(
-    'error',
-    () => undefined,
-  );
+  const client = new pg.Client({
+    connectionString: url,
+    connectionTimeoutMillis: 10_000,
+    query_timeout: 120_000,
+  }).on('error', () => undefined);
   try {
     await client.connect();
     // As JSON, a timestamp without a zone stays text; the driver would read it in this machine's zone.

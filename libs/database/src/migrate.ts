@@ -3,6 +3,29 @@ import { type Kysely, sql } from 'kysely';
 import type { Migration } from './database.js';
 import type { Engine } from './engine.js';
 
+async function appliedSteps(db: Kysely<unknown>): Promise<{ name: string }[]> {
+  return (await sql<{ name: string }>`select name from schema_migrations order by version`.execute(db)).rows;
+}
+
+/**
+ * Whether opening may skip `migrate`. On SQLite its transaction would wait for the one write lock, which
+ * another process may hold for long. On PostgreSQL it waits only for other migrators, so it always runs.
+ */
+export async function isUpToDate(
+  db: Kysely<unknown>,
+  { kind }: Engine,
+  migrations: readonly Migration[],
+): Promise<boolean> {
+  if (kind !== 'sqlite') return false;
+  const { rows: tables } = await sql`
+    select 1 from sqlite_master where name in ('schema_migrations', 'process_notifications')`.execute(db);
+  if (tables.length < 2) return false;
+  const applied = await appliedSteps(db);
+  return (
+    applied.length === migrations.length && applied.every(({ name }, at) => name === migrations[at]?.name)
+  );
+}
+
 /** Applies what is missing inside the caller's one transaction, so a crash leaves the old schema whole. */
 export async function migrate(
   trx: Kysely<unknown>,
@@ -12,8 +35,7 @@ export async function migrate(
   await engine.prepare(trx);
   await sql`create table if not exists schema_migrations (
     version integer primary key, name text not null, applied_at text not null)`.execute(trx);
-  const { rows: applied } = await sql<{ name: string }>`
-    select name from schema_migrations order by version`.execute(trx);
+  const applied = await appliedSteps(trx);
 
   const unknown = applied.find(({ name }, index) => name !== migrations[index]?.name);
   if (unknown) {

@@ -1,7 +1,13 @@
-import { AppError, type Backend, type Settings, type SettingSpec } from '@quarterdeck/base';
+import {
+  AppError,
+  type Backend,
+  setting,
+  type Setting,
+  type Settings,
+  type SettingSpec,
+} from '@quarterdeck/base';
 import type { DatabaseOptions } from './database.js';
 
-const SHARED_SETTING = 'DATABASE_URL';
 const SQLITE = 'sqlite://';
 
 export interface PostgresTarget {
@@ -12,36 +18,40 @@ export interface PostgresTarget {
   inheritedHint?: string;
 }
 
+const SHARED_URL = setting.text({
+  name: 'DATABASE_URL',
+  secret: true,
+  description: "Serves where a server's own address is unset, unless its database is another project's.",
+});
+
+const ownUrl = (name: string): Setting<string | undefined> =>
+  setting.text({
+    name,
+    secret: true,
+    description: 'A `postgres://` address. By default the data is kept in SQLite in the home folder.',
+  });
+
 export function databaseSettings(urlSetting: string): SettingSpec[] {
-  return [
-    {
-      name: urlSetting,
-      secret: true,
-      description: 'A `postgres://` address. By default the data is kept in SQLite in the home folder.',
-    },
-    {
-      name: SHARED_SETTING,
-      secret: true,
-      description: "Serves where a server's own address is unset, unless its database is another project's.",
-    },
-  ];
+  return [ownUrl(urlSetting), SHARED_URL];
 }
 
 /** The PostgreSQL that the settings name, or undefined for SQLite. */
 export function postgresTarget(settings: Settings, urlSetting: string): PostgresTarget | undefined {
   // Falling back to SQLite would put the data where nobody looks for it.
   if (settings.problem) throw settings.problem;
-  const setting = settings.get(urlSetting) === undefined ? SHARED_SETTING : urlSetting;
-  const url = settings.get(setting);
+  const own = ownUrl(urlSetting);
+  const chosen = settings.get(own) === undefined ? SHARED_URL : own;
+  const url = settings.get(chosen);
   if (url === undefined || url === SQLITE) return undefined;
   const inheritedHint =
-    setting === SHARED_SETTING
+    chosen === SHARED_URL
       ? `Unset it, or set ${urlSetting} to a postgres:// address, or to ${SQLITE} for a file in the home folder.`
       : undefined;
-  if (/^postgres(ql)?:\/\//i.test(url)) return { url, setting, inheritedHint };
-  if (!inheritedHint)
-    throw settings.invalid(setting, `an address that starts with postgres://, or ${SQLITE}`);
-  throw new AppError('not_configured', `${setting} is not a postgres:// address.`, { hint: inheritedHint });
+  if (/^postgres(ql)?:\/\//i.test(url)) return { url, setting: chosen.name, inheritedHint };
+  if (!inheritedHint) throw settings.invalid(chosen, `an address that starts with postgres://, or ${SQLITE}`);
+  throw new AppError('not_configured', `${chosen.name} is not a postgres:// address.`, {
+    hint: inheritedHint,
+  });
 }
 
 /** For a manifest: it opens nothing, and holds no password. */

@@ -1,7 +1,8 @@
 import type { DatabaseConnection, QueryResult } from 'kysely';
 import type pg from 'pg';
 import type { Statement } from '../engine.js';
-import { explainPostgres, isRefusal, type Place } from './errors.js';
+import { explainPostgres, isStatementError, type ServerName } from './errors.js';
+import type { Watchdog } from './watchdog.js';
 
 const MAX_PREPARED = 256;
 /** A prepared statement whose table has gained a column since. */
@@ -21,7 +22,8 @@ export class PostgresConnection implements DatabaseConnection {
   constructor(
     private readonly client: pg.PoolClient,
     private readonly prepared: Map<string, string>,
-    private readonly place: Place,
+    private readonly server: ServerName,
+    private readonly watchdog: Watchdog,
   ) {}
 
   async executeQuery<Row>({ sql, parameters, isUnread }: Statement): Promise<QueryResult<Row>> {
@@ -84,10 +86,11 @@ export class PostgresConnection implements DatabaseConnection {
       this.prepared.set(text, `s${this.prepared.size}`);
     }
     try {
-      return await this.client.query({ text, values, name: this.prepared.get(text) });
+      const result = this.client.query({ text, values, name: this.prepared.get(text) });
+      return await this.watchdog.watch(result, () => this.client.connection.stream.destroy());
     } catch (error) {
-      this.isBroken ||= !isRefusal(error) || error.code === STALE_PLAN;
-      throw explainPostgres(error, this.place);
+      this.isBroken ||= !isStatementError(error) || error.code === STALE_PLAN;
+      throw explainPostgres(error, this.server);
     }
   }
 }

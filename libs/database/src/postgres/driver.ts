@@ -1,22 +1,30 @@
+import { waitAtMost } from '@quarterdeck/base';
 import type { Driver } from 'kysely';
 import pg from 'pg';
 import { closedDatabase } from '../errors.js';
 import { PostgresConnection } from './connection.js';
-import { explainPostgres, type Place } from './errors.js';
+import { explainPostgres, type ServerName } from './errors.js';
+import type { Sockets } from './sockets.js';
+import { Watchdog } from './watchdog.js';
+
+const CLOSE_LIMIT_MS = 1000;
 
 const ignore = (): void => undefined;
 
 export class PostgresDriver implements Driver {
   private readonly pool: pg.Pool;
+  private readonly watchdog: Watchdog;
   /** The names of the statements that each configured connection has prepared. */
   private readonly prepared = new WeakMap<pg.PoolClient, Map<string, string>>();
 
   constructor(
     config: pg.PoolConfig,
     private readonly sessionSetup: string,
-    private readonly place: Place,
+    private readonly server: ServerName,
+    private readonly sockets: Sockets,
   ) {
-    // Unheard, the error event of a connection that dies would end the process. Its query fails anyway.
+    this.watchdog = new Watchdog(config);
+    // Without a listener, the error event of a connection that dies would end the process. Its query fails anyway.
     this.pool = new pg.Pool({ ...config, pipeline: true })
       .on('error', ignore)
       .on('connect', (client) => client.on('error', ignore));
@@ -26,11 +34,13 @@ export class PostgresDriver implements Driver {
 
   async acquireConnection(): Promise<PostgresConnection> {
     if (this.pool.ending) throw closedDatabase();
-    const client = await this.pool.connect().catch((error: unknown) => {
-      throw explainPostgres(error, this.place);
+    const connecting = this.pool.connect();
+    const releaseIfLate = (): void => void connecting.then((late) => late.release(), ignore);
+    const client = await this.watchdog.watch(connecting, releaseIfLate).catch((error: unknown) => {
+      throw explainPostgres(error, this.server);
     });
     const names = this.prepared.get(client) ?? new Map<string, string>();
-    const connection = new PostgresConnection(client, names, this.place);
+    const connection = new PostgresConnection(client, names, this.server, this.watchdog);
     if (!this.prepared.has(client)) {
       await connection.send(this.sessionSetup).catch((error: unknown) => {
         client.release(true);
@@ -57,7 +67,8 @@ export class PostgresDriver implements Driver {
     return Promise.resolve(connection.release());
   }
 
-  destroy(): Promise<void> {
-    return this.pool.end();
+  async destroy(): Promise<void> {
+    await waitAtMost(this.pool.end(), CLOSE_LIMIT_MS);
+    this.sockets.destroyAll();
   }
 }

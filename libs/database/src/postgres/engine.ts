@@ -6,16 +6,19 @@ import type { PostgresTarget } from '../settings.js';
 import { PostgresDriver } from './driver.js';
 import { isDeadlock, USE_UTF8 } from './errors.js';
 import { postgresNotifications } from './notifications.js';
+import { Sockets } from './sockets.js';
 
 export function postgresEngine(target: PostgresTarget, schema: string): Engine {
-  const place = { description: describe(target), setting: target.setting };
+  const server = { description: describe(target), setting: target.setting };
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+  const sockets = new Sockets();
   const config: pg.PoolConfig = {
     connectionString: target.url,
     fallback_application_name: schema,
     types,
+    stream: () => sockets.create(),
     max: 10,
     idleTimeoutMillis: 60_000,
     connectionTimeoutMillis: 10_000,
@@ -30,9 +33,9 @@ export function postgresEngine(target: PostgresTarget, schema: string): Engine {
 
   return {
     kind: 'postgres',
-    description: place.description,
+    description: server.description,
     dialect: {
-      createDriver: () => new PostgresDriver(config, sessionSetup, place),
+      createDriver: () => new PostgresDriver(config, sessionSetup, server, sockets),
       createAdapter: () => new PostgresAdapter(),
       createQueryCompiler: () => new PostgresQueryCompiler(),
       createIntrospector: (db) => new PostgresIntrospector(db),
@@ -42,16 +45,16 @@ export function postgresEngine(target: PostgresTarget, schema: string): Engine {
       if (target.inheritedHint && (await isAnotherProjects(trx))) {
         throw new AppError(
           'not_configured',
-          `${target.setting} names ${place.description}, which holds other tables and none of Quarterdeck's, so it may be another project's. Nothing was changed.`,
+          `${target.setting} names ${server.description}, which holds other tables and none of Quarterdeck's, so it may be another project's. Nothing was changed.`,
           { hint: target.inheritedHint },
         );
       }
-      await checkEncoding(trx, place.description);
+      await checkEncoding(trx, server.description);
       // IF NOT EXISTS would demand the right to create even where an administrator has made the schema.
       const { rows } = await sql`select 1 from pg_namespace where nspname = ${schema}`.execute(trx);
       if (rows.length === 0) await sql`create schema ${sql.id(schema)}`.execute(trx);
     },
-    ...postgresNotifications(config, schema, place),
+    ...postgresNotifications(config, schema, server),
     isDeadlock,
   };
 }

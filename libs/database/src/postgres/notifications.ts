@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { isRecord, parseJson, sleep, waitAtMost } from '@quarterdeck/base';
+import { isRecord, parseJson, sleep, waitAtMost, withRetries } from '@quarterdeck/base';
 import { sql } from 'kysely';
 import pg from 'pg';
 import type { Engine, Receiver } from '../engine.js';
-import { explainPostgres, type Place } from './errors.js';
+import { explainPostgres, type ServerName } from './errors.js';
 
 const MAX_MESSAGE_BYTES = 7_999;
 const PING_MS = 10_000;
-const MAX_RECONNECT_MS = 1_000;
+const RECONNECT = { initialDelayMs: 25, maxDelayMs: 1_000, retryError: () => true };
 
 /** Every channel shares one LISTEN, named like the schema, on a connection of its own. */
 export function postgresNotifications(
   config: pg.ClientConfig,
   schema: string,
-  place: Place,
+  server: ServerName,
 ): Pick<Engine, 'publish' | 'subscribe'> {
   const origin = randomUUID();
   const topic = pg.escapeIdentifier(schema);
@@ -31,9 +31,9 @@ export function postgresNotifications(
       await client.query(`listen ${topic}`);
     } catch (error) {
       void client.end();
-      throw explainPostgres(error, place);
+      throw explainPostgres(error, server);
     }
-    // A peer that vanished without closing is noticed only by asking.
+    // Only a query shows that the server has vanished without closing the connection.
     const ping = setInterval(() => void client.query('select 1').catch(() => client.end()), PING_MS);
     return { client, ended: ended.finally(() => clearInterval(ping)) };
   }
@@ -53,19 +53,18 @@ export function postgresNotifications(
       const stopping = new AbortController();
       let current = await listen(receive);
       const keepListening = async (): Promise<void> => {
-        for (let pause = 25; ; pause = Math.min(pause * 2, MAX_RECONNECT_MS)) {
+        const { signal } = stopping;
+        for (;;) {
           await current.ended;
           void current.client.end();
-          await sleep(pause, stopping.signal).catch(() => undefined);
-          if (stopping.signal.aborted) return;
-          const next = await listen(receive).catch(() => undefined);
-          if (!next) continue;
-          if (stopping.signal.aborted) return next.client.end();
-          [current, pause] = [next, 25];
+          await sleep(RECONNECT.initialDelayMs, signal);
+          current = await withRetries(() => listen(receive), { ...RECONNECT, signal });
+          if (signal.aborted) return current.client.end();
           receive(undefined);
         }
       };
-      void keepListening();
+      // It rejects only once it is stopped.
+      keepListening().catch(() => undefined);
       return () => {
         stopping.abort();
         return waitAtMost(current.client.end(), 1_000);

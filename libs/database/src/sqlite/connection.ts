@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { sleep } from '@quarterdeck/base';
+import { Deadline, withRetries } from '@quarterdeck/base';
 import type Sqlite from 'better-sqlite3';
 import type { QueryResult } from 'kysely';
 import { closedDatabase } from '../errors.js';
@@ -62,12 +62,12 @@ export class SqliteConnection {
   }
 
   onlyReads(sql: string): Promise<boolean> {
-    return this.patiently(() => this.prepare(sql).readonly);
+    return this.retryWhileLocked(() => this.prepare(sql).readonly);
   }
 
-  /** `askedAt` is when it began to wait for its turn, by `performance.now`. */
+  /** `askedAt` is when it began to wait in the queue of writes, by `performance.now`. */
   run<Row>(sql: string, parameters: readonly unknown[] = [], askedAt?: number): Promise<QueryResult<Row>> {
-    return this.patiently(() => {
+    return this.retryWhileLocked(() => {
       const statement = this.prepare(sql);
       if (!statement.reader) return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
       return { rows: statement.all(parameters) as Row[] };
@@ -88,19 +88,20 @@ export class SqliteConnection {
     return statement;
   }
 
-  private async patiently<T>(step: () => T, askedAt = performance.now()): Promise<T> {
-    // Time in the queue counts, except behind writes that got through.
-    const deadline = Math.max(askedAt, this.lastSuccessAt) + BUSY_LIMIT_MS;
-    for (;;) {
+  private async retryWhileLocked<T>(execute: () => T, askedAt = performance.now()): Promise<T> {
+    const attempt = (): Promise<T> => {
       if (!this.native.open) throw closedDatabase();
-      try {
-        const result = step();
-        this.lastSuccessAt = performance.now();
-        return result;
-      } catch (error) {
-        if (!isBusy(error) || performance.now() > deadline) throw explainSqlite(error, this.file);
-      }
-      await sleep(1 + Math.random() * 4);
+      const result = execute();
+      this.lastSuccessAt = performance.now();
+      return Promise.resolve(result);
+    };
+    // Time in the queue counts, except behind writes that got through.
+    const waitedMs = performance.now() - Math.max(askedAt, this.lastSuccessAt);
+    const deadline = Deadline.in(BUSY_LIMIT_MS - waitedMs);
+    try {
+      return await withRetries(attempt, { initialDelayMs: 4, deadline, retryError: isBusy });
+    } catch (error) {
+      throw explainSqlite(error, this.file);
     }
   }
 }

@@ -1,11 +1,11 @@
 import type { CompiledQuery, DatabaseConnection, Driver, QueryResult } from 'kysely';
 import type { SqliteConnection } from './connection.js';
 
-/** Writes take turns on one connection. Reads use another, so they never wait and see only what is committed. */
+/** Writes queue for one connection. Reads use another, so they never wait and see only what is committed. */
 export class SqliteDriver implements Driver {
-  private lastTurn = Promise.resolve();
-  /** Whose transaction is open, and how to pass the turn on. */
-  private open: { owner: DatabaseConnection; endTurn: () => void } | undefined;
+  private queue = Promise.resolve();
+  /** The owner of the open transaction, and the function that lets the next write begin. */
+  private open: { owner: DatabaseConnection; releaseWriter: () => void } | undefined;
 
   constructor(
     private readonly reader: SqliteConnection,
@@ -26,7 +26,7 @@ export class SqliteDriver implements Driver {
 
   async beginTransaction(owner: DatabaseConnection): Promise<void> {
     const askedAt = performance.now();
-    this.open = { owner, endTurn: await this.takeTurn() };
+    this.open = { owner, releaseWriter: await this.acquireWriter() };
     // A deferred transaction that reads first cannot wait for the lock: it fails.
     await this.writer.run('begin immediate', [], askedAt);
   }
@@ -42,17 +42,17 @@ export class SqliteDriver implements Driver {
 
   releaseConnection(connection: DatabaseConnection): Promise<void> {
     if (this.open?.owner === connection) {
-      this.open.endTurn();
+      this.open.releaseWriter();
       this.open = undefined;
     }
     return Promise.resolve();
   }
 
   async destroy(): Promise<void> {
-    const endTurn = await this.takeTurn();
+    const releaseWriter = await this.acquireWriter();
     this.reader.close();
     this.writer.close();
-    endTurn();
+    releaseWriter();
   }
 
   private async execute<Row>(
@@ -66,18 +66,18 @@ export class SqliteDriver implements Driver {
     }
     if (await this.reader.onlyReads(sql)) return this.reader.run(sql, parameters);
     const askedAt = performance.now();
-    const endTurn = await this.takeTurn();
+    const releaseWriter = await this.acquireWriter();
     try {
       this.writer.checkInPlace();
       return await this.writer.run<Row>(sql, parameters, askedAt);
     } finally {
-      endTurn();
+      releaseWriter();
     }
   }
 
-  private takeTurn(): Promise<() => void> {
+  private acquireWriter(): Promise<() => void> {
     return new Promise((begin) => {
-      this.lastTurn = this.lastTurn.then(() => new Promise<void>(begin));
+      this.queue = this.queue.then(() => new Promise<void>(begin));
     });
   }
 }

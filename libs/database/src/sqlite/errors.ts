@@ -1,5 +1,5 @@
-import { AppError, systemCode } from '@quarterdeck/base';
-import { DatabaseUnavailable, duplicateRow } from '../errors.js';
+import { AppError, systemCode, toAppError } from '@quarterdeck/base';
+import { DatabaseUnavailable, duplicateRow, unwritableDatabase } from '../errors.js';
 
 export const isBusy = (error: unknown): boolean => systemCode(error)?.startsWith('SQLITE_BUSY') ?? false;
 
@@ -26,18 +26,26 @@ export function explainSqlite(cause: unknown, file: string): unknown {
   if (/^SQLITE_CONSTRAINT_(UNIQUE|PRIMARYKEY)/.test(code)) return duplicateRow(cause);
   if (isBusy(cause)) {
     const hint = 'Try again. If it lasts, end the program that has a transaction open on that file.';
-    return new DatabaseUnavailable(`${file} is locked by another process.`, hint, cause);
+    return new DatabaseUnavailable(`${file} is locked by another process.`, { hint, cause });
   }
-  if (/^(SQLITE_FULL|SQLITE_IOERR|ENOSPC)/.test(code)) {
+  if (/^(SQLITE_FULL|ENOSPC)/.test(code)) {
+    const hint = 'Free some space on that disk, then try again.';
+    return unwritableDatabase(`${file} cannot be written: the disk is full (${code}).`, hint, cause);
+  }
+  if (code.startsWith('SQLITE_IOERR')) {
     const hint = 'Check that its disk is local, working and has free space, then try again.';
-    return new DatabaseUnavailable(`${file} cannot be written (${code}).`, hint, cause);
+    return unwritableDatabase(
+      `${file} cannot be written: the disk is full or failing (${code}).`,
+      hint,
+      cause,
+    );
   }
   if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) return damagedFile(file, cause);
-  if (/^(SQLITE_(CANTOPEN|READONLY|PERM)|EACCES|EPERM|EROFS|ENOENT|ENOTDIR)/.test(code)) {
+  if (/^(SQLITE_(CANTOPEN|READONLY|PERM)|ENOENT|ENOTDIR)/.test(code)) {
     return new AppError('not_configured', `${file} cannot be opened for writing (${code}).`, {
-      hint: 'Check the permissions of the file and its folder, or set QUARTERDECK_HOME to another folder.',
+      hint: 'Check the permissions of the file and its folder, and that their disk is not read-only or full. Or set QUARTERDECK_HOME to another folder.',
       cause,
     });
   }
-  return cause;
+  return toAppError(cause, file) ?? cause;
 }
