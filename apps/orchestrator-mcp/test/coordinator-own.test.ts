@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { NO_AUTHENTICATION } from '@quarterdeck/auth';
 import { createContext, Settings } from '@quarterdeck/base';
 import { openServer } from '@quarterdeck/contract-suite';
 import { COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
@@ -23,7 +24,7 @@ async function open(env = {}, source = {}) {
   const coordinator = await startCoordinator(createContext(settings, { write: () => true }), {
     host: '127.0.0.1',
     port: 0,
-    authenticate: () => Promise.resolve(),
+    authenticate: NO_AUTHENTICATION,
   });
   const forward = async (request) => {
     const { pathname, search } = new URL(request.url);

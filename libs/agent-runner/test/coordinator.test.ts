@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { NO_AUTHENTICATION } from '@quarterdeck/auth';
 import { createContext, Settings } from '@quarterdeck/base';
 import { type Coordinator, COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
 import { type JsonObject, Run, RunAccepted } from '@quarterdeck/coordinator-protocol';
@@ -17,7 +18,7 @@ async function coordinatorIn(home = temporaryFolder(), port = 0, extra = {}): Pr
   const coordinator = await startCoordinator(createContext(settings, { write: () => undefined }), {
     host: '127.0.0.1',
     port,
-    authenticate: () => Promise.resolve(),
+    authenticate: NO_AUTHENTICATION,
   });
   onTestFinished(() => coordinator.close());
   return coordinator;

@@ -15,4 +15,5 @@ export {
   type Principal,
   TOKEN_HOLDER,
 } from './principal.js';
+export { TENANT_SETTINGS } from './tenant.js';
 export { isSameToken, loadToken, newToken, TOKEN_SETTING } from './token.js';

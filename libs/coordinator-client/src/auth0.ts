@@ -13,6 +13,7 @@ export interface Auth0Options {
   network?: Network;
   /** Sees each new token before it is used, so that it can be masked. */
   onToken?: (token: string) => void;
+  /** A monotonic clock, in milliseconds. */
   now?: () => number;
 }
 
@@ -30,7 +31,7 @@ export class Auth0Tokens implements Credentials {
   private renewal: Promise<string> | undefined;
 
   constructor(private readonly options: Auth0Options) {
-    const { url, network, timeoutMs, now = Date.now } = options;
+    const { url, network, timeoutMs, now = () => performance.now() } = options;
     this.now = now;
     this.http = new HttpClient({
       name: 'Auth0',

@@ -13,7 +13,7 @@ import {
 import type { HttpRequest } from '@quarterdeck/http';
 import * as z from 'zod';
 import { Connection, type ConnectionOptions } from './connection.js';
-import { Refusal } from './refusal.js';
+import { replyStatusOf } from './reply-error.js';
 
 export type CoordinatorClientOptions = ConnectionOptions;
 
@@ -34,8 +34,10 @@ const Sessions = z.object({ sessions: z.array(Session) });
 const OneSession = z.object({ session: Session });
 const Runs = z.object({ runs: z.array(Run) });
 const Events = z.object({ events: z.array(SessionEvent) });
-const SessionsPage = Sessions.extend({ total_count: z.int() });
-const EventsPage = Events.extend({ total_count: z.int() });
+/** A page of large rows is shorter than its limit, and `next_offset` says where the next one starts. */
+const PAGE = { total_count: z.int(), next_offset: z.int().optional() };
+const SessionsPage = Sessions.extend(PAGE);
+const EventsPage = Events.extend(PAGE);
 const Stopped = z.object({ stopped_session_ids: z.array(z.string()).default([]) });
 const Runners = z.object({ runners: z.array(Runner) });
 const Done = z.object({ ok: z.literal(true) });
@@ -122,7 +124,7 @@ export class CoordinatorClient {
         signal,
       }));
     } catch (error) {
-      if (error instanceof Refusal && error.status === 400) return undefined;
+      if (replyStatusOf(error) === 400) return undefined;
       throw error;
     }
   }

@@ -3,7 +3,8 @@ import { COORDINATOR_HEADER } from '@quarterdeck/coordinator-protocol';
 import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/http';
 import * as z from 'zod';
 import { type Credentials, runToken } from './credentials.js';
-import { CHECK_ADDRESS, toRefusal } from './refusal.js';
+import { CHECK_ADDRESS } from './guess-error.js';
+import { isLastingFault, replyError } from './reply-error.js';
 
 export interface ConnectionOptions {
   url: string | URL;
@@ -68,10 +69,11 @@ export class Connection {
     return this.pool.isOurs === true;
   }
 
-  /** A status of 300 or more is a `Refusal`. An empty body is `undefined` to the schema. */
+  /** A status of 300 or more is an error, for which `replyStatusOf` gives it. An empty body is `undefined` to the schema. */
   async call<T>(schema: z.ZodType<T>, request: CoordinatorRequest): Promise<T> {
     const response = await this.send(request);
-    if (response.status >= 300) throw toRefusal(response, this.options.credentials?.repair ?? NO_CREDENTIALS);
+    if (response.status >= 300)
+      throw replyError(response, this.options.credentials?.repair ?? NO_CREDENTIALS);
     const parsed = schema.safeParse(response.json());
     if (parsed.success) return parsed.data;
     const field = parsed.error.issues[0]?.path.join('.');
@@ -106,6 +108,7 @@ export class Connection {
     const { credentials } = this.options;
     const token = await credentials?.token();
     const response = await this.pool.http.request({
+      isAnswer: isLastingFault,
       ...request,
       timeoutMs: (request.timeoutMs ?? this.options.timeoutMs) + (request.holdMs ?? 0),
       headers: { ...request.headers, ...(token !== undefined && { authorization: `Bearer ${token}` }) },

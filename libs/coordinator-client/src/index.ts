@@ -3,5 +3,5 @@ export { CoordinatorClient, type PageQuery, type SessionFilter } from './client.
 export { Connection, type ConnectionOptions, type CoordinatorRequest } from './connection.js';
 export { type Credentials, fixedToken } from './credentials.js';
 export { Failover } from './failover.js';
-export { Refusal } from './refusal.js';
-export { CLIENT_SETTINGS, COORDINATOR_SETTINGS, connectionOptions, tenantUrl } from './settings.js';
+export { replyStatusOf } from './reply-error.js';
+export { CLIENT_SETTINGS, COORDINATOR_SETTINGS, connectionOptions } from './settings.js';

@@ -1,5 +1,7 @@
-import { type ServiceContext, setting, type Settings, type SettingSpec } from '@quarterdeck/base';
-import { isLoopback, type Network, networkFrom } from '@quarterdeck/http';
+import { TENANT_SETTINGS } from '@quarterdeck/auth';
+import { type ServiceContext, setting, type SettingSpec } from '@quarterdeck/base';
+import { COORDINATOR_TOKEN_SETTING } from '@quarterdeck/coordinator-protocol';
+import { type Network, networkFrom } from '@quarterdeck/http';
 import { Auth0Tokens } from './auth0.js';
 import type { ConnectionOptions } from './connection.js';
 import { type Credentials, fixedToken } from './credentials.js';
@@ -17,29 +19,14 @@ export const CLIENT_SETTINGS = {
         throw invalid('an address that starts with http:// or https://');
       }),
   ),
-  token: setting.text({
-    name: 'AGENT_ORCHESTRATOR_TOKEN',
-    secret: true,
-    description: 'A bearer token for the coordinator. It outranks the Auth0 settings.',
-  }),
+  token: COORDINATOR_TOKEN_SETTING,
   timeoutMs: setting.seconds({
     name: 'AGENT_ORCHESTRATOR_TIMEOUT_SECONDS',
     default: '30',
     description: 'The deadline of one request to the coordinator or to Auth0.',
   }),
-  tenantUrl: setting.custom(
-    { name: 'AUTH0_DOMAIN', description: 'The Auth0 tenant, such as example.eu.auth0.com.' },
-    (domain, { invalid }) => {
-      const address = domain.includes('://') ? domain : `https://${domain}`;
-      const url = URL.canParse(address) ? new URL(address) : undefined;
-      if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname))) return url;
-      throw invalid('a host name or an https:// address');
-    },
-  ),
-  audience: setting.text({
-    name: 'AUTH0_AUDIENCE',
-    description: "The identifier of the coordinator's API in Auth0.",
-  }),
+  tenantUrl: TENANT_SETTINGS.url,
+  audience: TENANT_SETTINGS.audience,
   clientId: setting.text({
     name: 'AUTH0_RUNNER_CLIENT_ID',
     description: 'The id of a machine-to-machine application in Auth0.',
@@ -78,15 +65,11 @@ function credentialsFrom(
   if (!settings.get(CLIENT_SETTINGS.clientId) && !settings.get(CLIENT_SETTINGS.clientSecret))
     return undefined;
   return new Auth0Tokens({
-    url: tenantUrl(settings),
+    url: settings.require(CLIENT_SETTINGS.tenantUrl),
     clientId: settings.require(CLIENT_SETTINGS.clientId),
     clientSecret: settings.require(CLIENT_SETTINGS.clientSecret),
     audience: settings.require(CLIENT_SETTINGS.audience),
     onToken: (fresh) => redactor.addRotating(fresh),
     ...transport,
   });
-}
-
-export function tenantUrl(settings: Settings): URL {
-  return settings.require(CLIENT_SETTINGS.tenantUrl);
 }

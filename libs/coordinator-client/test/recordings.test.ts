@@ -45,7 +45,7 @@ test.skipIf(!folder)(
       else if (request.method === 'GET') expect(await result, name).toBeUndefined();
       else
         await expect(result, name).rejects.toMatchObject({
-          status: response.status,
+          details: { status: response.status },
           message: expect.stringContaining(response.body.detail?.message ?? ''),
         });
     }

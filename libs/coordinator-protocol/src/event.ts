@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { JsonObject, orNull } from './json.js';
+import { JsonObject, orNull, shallow, ShallowObject } from './json.js';
 import { SessionResult } from './report.js';
 
-/** The most events that `GET /sessions/{id}/events` gives: the oldest ones. */
+/** How many events `GET /sessions/{id}/events` gives by default: the oldest ones. */
 export const EVENTS_PAGE_SIZE = 100;
 
 /** Something that happened in a session. Its type says which of the other fields are set. */
@@ -26,3 +26,12 @@ export const SessionEvent = z.object({
   event_key: z.string().nullish(),
 });
 export type SessionEvent = z.output<typeof SessionEvent>;
+
+/** The body of `POST /sessions/{id}/events`. */
+export const EventRequest = SessionEvent.omit({ id: true }).extend({
+  content: orNull(shallow(z.array(JsonObject))),
+  tool_input: orNull(shallow(z.unknown())),
+  tool_output: orNull(shallow(z.unknown())),
+  result_data: orNull(ShallowObject),
+  event_key: z.string().max(200).nullish(),
+});

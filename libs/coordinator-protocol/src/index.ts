@@ -1,5 +1,6 @@
 export * from './blueprint.js';
 export * from './demands.js';
+export * from './error.js';
 export * from './event.js';
 export * from './ids.js';
 export { JsonObject } from './json.js';
@@ -7,3 +8,4 @@ export * from './report.js';
 export * from './run.js';
 export * from './runner.js';
 export * from './session.js';
+export * from './token.js';

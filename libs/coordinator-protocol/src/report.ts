@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { JsonObject, orNull } from './json.js';
+import { JsonObject, orNull, ShallowObject } from './json.js';
 
 /** An agent's answer. */
 export const SessionResult = z.object({ result_text: orNull(z.string()), result_data: orNull(JsonObject) });
@@ -20,9 +20,9 @@ export const Worktree = z.object({
 });
 export type Worktree = z.output<typeof Worktree>;
 
-/** What a runner tells of a run that has ended, and what a final run then shows. */
+/** What a runner reports about a run that has ended. A final run shows the same fields. */
 export const RunReport = z.object({
-  result: SessionResult.nullish(),
+  result: SessionResult.extend({ result_data: orNull(ShallowObject) }).nullish(),
   usage: Usage.nullish(),
   worktree: Worktree.nullish(),
   /** What the agent asked for and the blueprint's policy refused. */

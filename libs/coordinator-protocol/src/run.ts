@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { Blueprint } from './blueprint.js';
 import { AdditionalDemands, Demands } from './demands.js';
-import { JsonObject, orNull } from './json.js';
-import { RunReport } from './report.js';
+import { JsonObject, orNull, ShallowObject } from './json.js';
+import { RunReport, SessionResult } from './report.js';
 
 const RunType = z.enum(['start_session', 'resume_session']);
 
@@ -45,13 +45,14 @@ export const Run = z.object({
   /** What a running agent last did. */
   activity: z.string().nullish(),
   ...RunReport.shape,
+  result: SessionResult.nullish(),
 });
 export type Run = z.output<typeof Run>;
 
 /** The body of `POST /runs`. */
 export const RunRequest = z.object({
   type: RunType,
-  parameters: JsonObject,
+  parameters: ShallowObject,
   /** Required to resume. A start may choose its own. */
   session_id: z.string().nullish(),
   agent_name: z.string().nullish(),
@@ -59,7 +60,7 @@ export const RunRequest = z.object({
   parent_session_id: z.string().nullish(),
   execution_mode: ExecutionMode.default('sync'),
   additional_demands: AdditionalDemands.nullish(),
-  scope: JsonObject.nullish(),
+  scope: ShallowObject.nullish(),
   idempotency_key: z.string().min(1).max(200).nullish(),
   /** Work in a git worktree of the project. */
   worktree: z.boolean().nullish(),
@@ -91,6 +92,5 @@ export const ClaimedRun = Run.extend({
 });
 export type ClaimedRun = z.output<typeof ClaimedRun>;
 
-export const RUN_TOKEN_PREFIX = 'qdr_';
 /** Our coordinator sends its version in this header, by which a client knows that it may use the additions. */
 export const COORDINATOR_HEADER = 'x-quarterdeck-coordinator';

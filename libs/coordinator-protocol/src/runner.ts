@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { JsonObject, orNull } from './json.js';
+import { orNull, shallow, ShallowObject } from './json.js';
 import { ClaimedRun } from './run.js';
 
 /** A row of `GET /runners`. */
@@ -20,8 +20,8 @@ export const RunnerAgent = z.object({
   name: z.string(),
   command: z.string(),
   description: z.string().nullish(),
-  parameters_schema: JsonObject.nullish(),
-  output_schema: JsonObject.nullish(),
+  parameters_schema: ShallowObject.nullish(),
+  output_schema: ShallowObject.nullish(),
 });
 export type RunnerAgent = z.output<typeof RunnerAgent>;
 
@@ -30,7 +30,7 @@ export const Registration = z.object({
   hostname: z.string(),
   project_dir: z.string(),
   executor_profile: z.string(),
-  executor: z.looseObject({ type: z.string().nullish(), command: z.string().nullish() }).nullish(),
+  executor: shallow(z.looseObject({ type: z.string().nullish(), command: z.string().nullish() })).nullish(),
   tags: z.array(z.string()).nullish(),
   require_matching_tags: z.boolean().nullish(),
   agents: z.array(RunnerAgent).nullish(),

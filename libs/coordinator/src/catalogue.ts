@@ -1,19 +1,18 @@
-import { clip, nearestNames } from '@quarterdeck/base';
+import { AppError, clip, nearestNames } from '@quarterdeck/base';
 import type { Blueprint, Demands } from '@quarterdeck/coordinator-protocol';
 import { builtInBlueprints } from './blueprints/built-in.js';
 import { profileBlueprint, runnerAgentBlueprint } from './blueprints/index.js';
-import type { Engine } from './engine.js';
-import { HttpRefusal } from './refusal.js';
+import type { Dependencies } from './dependencies.js';
 import { type KnownRunner, loadRunners } from './runners/known-runners.js';
-import { fromJson } from './store/schema.js';
+import { fromJson } from './store/documents.js';
 
-export interface Offer {
+export interface KnownAgent {
   blueprint: Blueprint;
   /** Ties the agent to the runner that owns it. */
   ownerDemands?: Demands;
 }
 
-function offersOf({ registration }: KnownRunner): Offer[] {
+function agentsOf({ registration }: KnownRunner): KnownAgent[] {
   const { hostname, project_dir, executor_profile, profiles, agents } = registration;
   return [
     ...(profiles ?? []).map((profile) => ({ blueprint: profileBlueprint(profile) })),
@@ -25,8 +24,8 @@ function offersOf({ registration }: KnownRunner): Offer[] {
 }
 
 /** The files' blueprints, then those that runners offer. The first of a name counts. */
-export async function listBlueprints({ library, store }: Engine): Promise<Blueprint[]> {
-  const offered = (await loadRunners(store.db)).flatMap(offersOf).map((offer) => offer.blueprint);
+export async function listBlueprints({ library, store }: Dependencies): Promise<Blueprint[]> {
+  const offered = (await loadRunners(store.db)).flatMap(agentsOf).map((agent) => agent.blueprint);
   const byName = new Map<string, Blueprint>();
   for (const blueprint of [...(await library.list()), ...offered]) {
     if (!byName.has(blueprint.name)) byName.set(blueprint.name, blueprint);
@@ -34,55 +33,58 @@ export async function listBlueprints({ library, store }: Engine): Promise<Bluepr
   return [...byName.values()];
 }
 
-export async function findOffer(
-  { library, store }: Engine,
+export async function findAgent(
+  { library, store }: Dependencies,
   name: string,
   raw = false,
-): Promise<Offer | undefined> {
+): Promise<KnownAgent | undefined> {
   const blueprint = await library.find(name, { raw });
   if (blueprint) return { blueprint };
-  return (await loadRunners(store.db)).flatMap(offersOf).find((offer) => offer.blueprint.name === name);
+  return (await loadRunners(store.db)).flatMap(agentsOf).find((agent) => agent.blueprint.name === name);
 }
 
 /** A broken blueprint is refused when its run is planned, with the file and the cause. */
-const isUsable = ({ blueprint }: Offer): boolean =>
+const isUsable = ({ blueprint }: KnownAgent): boolean =>
   blueprint.status === 'active' || Boolean(blueprint.problem);
 
 /** The agent of a session whose last run is given. A built-in one serves its sessions after files have replaced it. */
-export async function offerToResume(engine: Engine, name: string, lastRunId: string): Promise<Offer> {
-  const offer = await findOffer(engine, name);
-  if (offer && isUsable(offer)) return offer;
-  const builtIn = offer ? undefined : builtInBlueprints().find((blueprint) => blueprint.name === name);
+export async function agentToResume(
+  deps: Dependencies,
+  name: string,
+  lastRunId: string,
+): Promise<KnownAgent> {
+  const agent = await findAgent(deps, name);
+  if (agent && isUsable(agent)) return agent;
+  const builtIn = agent ? undefined : builtInBlueprints().find((blueprint) => blueprint.name === name);
   if (builtIn) {
-    const runs = engine.store.db.selectFrom('runs').select('blueprint');
+    const runs = deps.store.db.selectFrom('runs').select('blueprint');
     const last = await runs.where('run_id', '=', lastRunId).executeTakeFirst();
     // Only files have dates. The built-in one may permit more than a deleted namesake did.
     if (fromJson<Blueprint>(last?.blueprint ?? null)?.created_at === '') return { blueprint: builtIn };
   }
-  throw new HttpRefusal(400, {
-    error: 'unknown_agent',
-    message: `This session's agent "${name}" is ${offer ? 'disabled' : 'no longer offered'}.`,
-    hint: `${offer ? 'Remove its .disabled file' : 'Restore its files or start the runner that has its profile'}, or start a new session.`,
-    agent_name: name,
-  });
+  throw new AppError(
+    'not_found',
+    `This session's agent "${name}" is ${agent ? 'disabled' : 'no longer offered'}.`,
+    {
+      hint: `${agent ? 'Remove its .disabled file' : 'Restore its files or start the runner that has its profile'}, or start a new session.`,
+      reason: 'unknown_agent',
+      details: { agent_name: name },
+    },
+  );
 }
 
-/** The agent of that name, or a refusal that names those that can be started. */
-export async function usableOffer(engine: Engine, name: string): Promise<Offer> {
-  const offer = await findOffer(engine, name);
-  if (offer && isUsable(offer)) return offer;
-  const active = (await listBlueprints(engine)).filter(({ status }) => status === 'active');
-  const valid = nearestNames(
-    name,
-    active.map((blueprint) => blueprint.name),
-    20,
-  );
-  const fault = offer ? `The agent "${name}" is disabled.` : `No agent is named "${clip(name, 100)}".`;
-  throw new HttpRefusal(400, {
-    error: 'unknown_agent',
-    message: `${fault} Available: ${valid.join(', ') || 'none'}.`,
+/** The agent of that name, or an error that names those that can be started, nearest first. */
+export async function agentToStart(deps: Dependencies, name: string): Promise<KnownAgent> {
+  const agent = await findAgent(deps, name);
+  if (agent && isUsable(agent)) return agent;
+  const active = (await listBlueprints(deps)).filter(({ status }) => status === 'active');
+  const names = active.map((blueprint) => blueprint.name);
+  const valid = [...new Set([...nearestNames(name, names), ...names])].slice(0, 20);
+  const shown = clip(name, 100);
+  const fault = agent ? `The agent "${shown}" is disabled.` : `No agent is named "${shown}".`;
+  throw new AppError('not_found', `${fault} Available: ${valid.join(', ') || 'none'}.`, {
     hint: 'Use one of these. list_agent_blueprints describes them.',
-    agent_name: name,
-    valid_agents: valid,
+    reason: 'unknown_agent',
+    details: { agent_name: shown, valid_agents: valid },
   });
 }

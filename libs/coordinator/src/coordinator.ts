@@ -1,8 +1,10 @@
+import type { Authenticate } from '@quarterdeck/auth';
 import type { ServiceContext } from '@quarterdeck/base';
 import { listen } from '@quarterdeck/http/server';
-import { type Engine, limitsFrom } from './engine.js';
+import type { Dependencies } from './dependencies.js';
 import { createApp } from './http/app.js';
 import { blueprintLibraryOf, checkAgentsFolder } from './inspect.js';
+import { limitsFrom } from './settings.js';
 import { ACTIVE } from './store/schema.js';
 import { Store } from './store/store.js';
 import { startSweeper } from './sweeper.js';
@@ -11,8 +13,8 @@ export interface CoordinatorOptions {
   host: string;
   /** 0 for any free one. */
   port: number;
-  /** Throws an HttpRefusal for a token that it does not accept. Run tokens never reach it. */
-  authenticate: (token: string | undefined) => Promise<void>;
+  /** Identifies the operator. Run tokens never reach it. */
+  authenticate: Authenticate;
   /** No runner will come but the one in this process. */
   isLocal?: boolean;
 }
@@ -38,16 +40,16 @@ export async function startCoordinator(
   const library = blueprintLibraryOf(settings);
   for (const { detail, repair } of checkAgentsFolder(settings)) logger.warn(detail, { repair });
   const store = await Store.open(settings);
-  const engine: Engine = { store, library, limits, env: settings.env, isLocal };
+  const deps: Dependencies = { store, library, limits, env: settings.env, isLocal };
 
   let lastClientRequestAt = Date.now();
   const onClientRequest = (): void => void (lastClientRequestAt = Date.now());
-  const app = createApp(engine, context, { host, authenticate, onClientRequest });
+  const app = createApp(deps, context, { host, authenticate, onClientRequest });
   const listener = await listen(app.fetch, { host, port }).catch(async (error: unknown) => {
     await store.close();
     throw error;
   });
-  const sweeper = startSweeper(engine, logger);
+  const sweeper = startSweeper(deps, logger);
 
   let closing: Promise<void> | undefined;
   const close = async (): Promise<void> => {

@@ -1,4 +1,4 @@
-export { coordinatorAuthentication } from './auth/index.js';
+export { coordinatorAuthentication } from './authentication.js';
 export { type Coordinator, type CoordinatorOptions, startCoordinator } from './coordinator.js';
 export { blueprintLibraryOf, checkAgentsFolder, checkStore } from './inspect.js';
 export { COORDINATOR_SERVER_SETTINGS } from './settings.js';

@@ -3,19 +3,18 @@ import path from 'node:path';
 import type { Check, Settings } from '@quarterdeck/base';
 import { checkDatabase } from '@quarterdeck/database';
 import { BlueprintLibrary } from './blueprints/index.js';
+import { AGENTS_DIR_SETTING, DATABASE_URL_SETTING } from './settings.js';
 import { migrations } from './store/migrations.js';
 
 // What a doctor can look at while no coordinator runs.
 
 export function blueprintLibraryOf(settings: Settings): BlueprintLibrary {
-  return new BlueprintLibrary(
-    settings.path('AGENT_ORCHESTRATOR_AGENTS_DIR') ?? path.join(settings.home, 'agents'),
-  );
+  return new BlueprintLibrary(settings.get(AGENTS_DIR_SETTING) ?? path.join(settings.home, 'agents'));
 }
 
 /** A folder that was named but is missing is probably mistyped, and the built-in blueprints would hide that. */
 export function checkAgentsFolder(settings: Settings): Check[] {
-  const folder = settings.path('AGENT_ORCHESTRATOR_AGENTS_DIR');
+  const folder = settings.get(AGENTS_DIR_SETTING);
   if (!folder || fs.existsSync(folder)) return [];
   return [
     {
@@ -32,7 +31,7 @@ export function checkStore(settings: Settings): Promise<string> {
   return checkDatabase({
     settings,
     name: 'orchestrator',
-    urlSetting: 'ORCHESTRATOR_DATABASE_URL',
+    urlSetting: DATABASE_URL_SETTING,
     migrations,
   });
 }

@@ -1,6 +1,6 @@
 import type { Logger } from '@quarterdeck/base';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
-import type { Engine, Limits } from './engine.js';
+import type { Dependencies } from './dependencies.js';
 import { canTake, type KnownRunner, loadRunners } from './runners/known-runners.js';
 import { releaseRuns } from './runners/registry.js';
 import { abandonRun, requeue, withRun } from './runs/finish.js';
@@ -8,37 +8,29 @@ import { requestStop } from './runs/stop.js';
 import { whyNoRunner } from './runs/waiting-reason.js';
 import { closeSession, lockSession } from './sessions/update.js';
 import { ACTIVE, type Schema } from './store/schema.js';
-import type { Step } from './store/store.js';
-
-interface Clock {
-  now: number;
-  /** Whether that long has passed since then, all of it while some coordinator was watching. */
-  hasPassed(ms: number, then: number | null): boolean;
-}
+import type { Transaction } from './store/store.js';
+import { SweepClock, sweepIntervalOf } from './sweep-clock.js';
 
 const seconds = (ms: number): string => `${ms / 1000} s`;
 
-function intervalOf({ deadMs, claimMs, noMatchMs, stoppingMs, runMs }: Limits): number {
-  return Math.max(50, Math.min(20_000, deadMs, claimMs, noMatchMs, stoppingMs, runMs) / 4);
-}
-
 /** Enforces every deadline. Any number of coordinators may sweep at once. */
-export function startSweeper(engine: Engine, logger: Logger): { stop(): Promise<void> } {
+export function startSweeper(deps: Dependencies, logger: Logger): { stop(): Promise<void> } {
   let sweeping: Promise<void> | undefined;
   let isFailing = false;
+  const clock = new SweepClock(deps.limits);
   const tick = async (): Promise<void> => {
     try {
-      await sweep(engine);
+      await sweep(deps, clock);
       isFailing = false;
     } catch (error) {
       if (!isFailing) logger.warn('the sweep failed and will be tried again', { error });
       isFailing = true;
     }
-    // Repeats unconfirmed stops, and offers again a run that was locked when a poll last looked.
-    engine.store.feed.publish([{ kind: 'unknown' }]);
+    // This makes polls repeat unconfirmed stops, and look again for a run that was locked when a poll last looked.
+    deps.store.feed.publish([{ kind: 'unknown' }]);
     sweeping = undefined;
   };
-  const timer = setInterval(() => void (sweeping ??= tick()), intervalOf(engine.limits)).unref();
+  const timer = setInterval(() => void (sweeping ??= tick()), sweepIntervalOf(deps.limits)).unref();
   return {
     async stop() {
       clearInterval(timer);
@@ -47,46 +39,32 @@ export function startSweeper(engine: Engine, logger: Logger): { stop(): Promise<
   };
 }
 
-export async function sweep(engine: Engine): Promise<void> {
-  const clock = await keepWatch(engine);
-  const runners = await removeDeadRunners(engine, clock);
-  await sweepActiveRuns(engine, clock);
-  await sweepQueue(engine, clock, runners);
-  await sweepSessions(engine, clock);
-}
-
-/** A gap between sweeps means sleep or an outage, in which no runner could be heard. Every deadline then starts anew. */
-function keepWatch({ store, limits }: Engine): Promise<Clock> {
-  return store.step(async (step) => {
-    const { trx, now } = step;
-    const last = await trx
-      .selectFrom('watch')
-      .selectAll()
-      .modifyEnd(step.rowLock('for update'))
-      .executeTakeFirstOrThrow();
-    const since =
-      now - last.swept_at > Math.max(1000, 3 * intervalOf(limits)) ? now : Math.min(now, last.since);
-    await trx.updateTable('watch').set({ since, swept_at: now }).execute();
-    await foldCounts(step);
-    return { now, hasPassed: (ms, then) => then !== null && now - Math.max(then, since) > ms };
+export async function sweep(deps: Dependencies, clock: SweepClock): Promise<void> {
+  await deps.store.transaction(async (tx) => {
+    await clock.begin(tx);
+    await foldCounts(tx);
   });
+  const runners = await removeDeadRunners(deps, clock);
+  await sweepActiveRuns(deps, clock);
+  await sweepQueue(deps, clock, runners);
+  await sweepSessions(deps, clock);
 }
 
 /** Gathers the totals that each connection keeps, so that closed connections leave no rows behind. */
-async function foldCounts(step: Step): Promise<void> {
-  const { trx } = step;
-  const free = trx
+async function foldCounts(tx: Transaction): Promise<void> {
+  const { db } = tx;
+  const free = db
     .selectFrom('session_counts')
     .select(['shard', 'status', 'agent_name'])
     .where('shard', '<>', 0)
-    .modifyEnd(step.rowLock('for update skip locked'));
-  const rows = await trx
+    .modifyEnd(tx.rowLock('for update skip locked'));
+  const rows = await db
     .deleteFrom('session_counts')
     .where(sql<boolean>`(shard, status, agent_name) in ${free}`)
     .returningAll()
     .execute();
   for (const row of rows.filter(({ total }) => total !== 0)) {
-    await trx
+    await db
       .insertInto('session_counts')
       .values({ ...row, shard: 0 })
       .onConflict((conflict) =>
@@ -98,16 +76,16 @@ async function foldCounts(step: Step): Promise<void> {
   }
 }
 
-/** Gives the living. */
-async function removeDeadRunners(engine: Engine, clock: Clock): Promise<KnownRunner[]> {
-  const { store, limits } = engine;
+/** Removes the runners that have been silent too long, and returns the others. */
+async function removeDeadRunners(deps: Dependencies, clock: SweepClock): Promise<KnownRunner[]> {
+  const { store, limits } = deps;
   const living: KnownRunner[] = [];
   for (const runner of await loadRunners(store.db)) {
     const { runner_id, last_seen_at, registration } = runner;
     const isRemoved =
-      clock.hasPassed(limits.deadMs, last_seen_at) &&
-      (await store.step(({ trx }) =>
-        trx
+      clock.hasPassed(runner_id, limits.deadMs, last_seen_at) &&
+      (await store.transaction(({ db }) =>
+        db
           .deleteFrom('runners')
           .where('runner_id', '=', runner_id)
           .where('last_seen_at', '=', last_seen_at)
@@ -117,7 +95,7 @@ async function removeDeadRunners(engine: Engine, clock: Clock): Promise<KnownRun
     if (!isRemoved) living.push(runner);
     else
       await releaseRuns(
-        engine,
+        deps,
         runner_id,
         `Its runner on ${registration.hostname} died: no heartbeat for ${seconds(limits.deadMs)}.`,
       );
@@ -125,8 +103,8 @@ async function removeDeadRunners(engine: Engine, clock: Clock): Promise<KnownRun
   return living;
 }
 
-async function sweepActiveRuns(engine: Engine, clock: Clock): Promise<void> {
-  const { store, limits } = engine;
+async function sweepActiveRuns(deps: Dependencies, clock: SweepClock): Promise<void> {
+  const { store, limits } = deps;
   const runs = await store.db
     .selectFrom('runs')
     .leftJoin('runners', 'runners.runner_id', 'runs.runner_id')
@@ -135,43 +113,47 @@ async function sweepActiveRuns(engine: Engine, clock: Clock): Promise<void> {
     .execute();
   for (const seen of runs) {
     if (seen.runner_id !== null && seen.last_seen_at === null) {
-      await releaseRuns(engine, seen.runner_id, 'Its runner died.', { before: clock.now });
-    } else if (seen.status === 'claimed' && clock.hasPassed(limits.claimMs, seen.claimed_at)) {
-      await withRun(store, seen.run_id, async (step, run) => {
-        if (run.status === 'claimed' && run.claimed_at === seen.claimed_at) await requeue(step, limits, run);
+      await releaseRuns(deps, seen.runner_id, 'Its runner died.', {
+        // The runner may have come back since, and claimed anew.
+        keep: (run) => run.run_id !== seen.run_id || run.claimed_at !== seen.claimed_at,
       });
-    } else if (seen.status === 'running' && clock.hasPassed(seen.timeout_ms, seen.started_at)) {
+    } else if (seen.status === 'claimed' && clock.hasPassed(seen.run_id, limits.claimMs, seen.claimed_at)) {
+      await withRun(store, seen.run_id, async (tx, run) => {
+        if (run.status === 'claimed' && run.claimed_at === seen.claimed_at) await requeue(tx, limits, run);
+      });
+    } else if (seen.status === 'running' && clock.hasPassed(seen.run_id, seen.timeout_ms, seen.started_at)) {
       const fault = `The run exceeded its time limit of ${seconds(seen.timeout_ms)}. Resume the session, or raise ORCHESTRATOR_MAX_RUN_SECONDS or the blueprint's timeout_seconds.`;
-      await withRun(
-        store,
-        seen.run_id,
-        async (step, run) => void (await requestStop(step, limits, run, fault)),
-      );
+      await withRun(store, seen.run_id, async (tx, run) => void (await requestStop(tx, limits, run, fault)));
     }
   }
 }
 
 /** A run may wait for a slot as long as it takes, but not for a runner that does not exist. */
-async function sweepQueue({ store, limits }: Engine, clock: Clock, runners: KnownRunner[]): Promise<void> {
+async function sweepQueue(
+  { store, limits }: Dependencies,
+  clock: SweepClock,
+  runners: KnownRunner[],
+): Promise<void> {
   const ageing = (db: Kysely<Schema>): SelectQueryBuilder<Schema, 'runs', object> =>
     db
       .selectFrom('runs')
       .where('status', '=', 'pending')
       .where('blocked', '=', 0)
-      .where('timeout_at', '<', clock.now + Math.floor(limits.noMatchMs / 2));
+      // A run with half of its time left is skipped. One with too much shows that the clock was set back.
+      .where(sql`abs(timeout_at - ${clock.now + limits.noMatchMs})`, '>', Math.floor(limits.noMatchMs / 2));
   for (const { demands } of await ageing(store.db).select('demands').distinct().execute()) {
     if (runners.some((runner) => canTake(runner, demands))) {
-      await store.step(async (step) => {
-        const free = ageing(step.trx)
+      await store.transaction(async (tx) => {
+        const free = ageing(tx.db)
           .select('run_id')
           .where('demands', '=', demands)
-          .modifyEnd(step.rowLock('for update skip locked'));
-        await step.trx
+          .modifyEnd(tx.rowLock('for update skip locked'));
+        await tx.db
           .updateTable('runs')
-          .set({ timeout_at: step.now + limits.noMatchMs })
+          .set({ timeout_at: tx.now + limits.noMatchMs })
           .where('run_id', 'in', free)
           .execute();
-        step.announceWork(demands);
+        tx.announceWork(demands);
       });
       continue;
     }
@@ -180,17 +162,17 @@ async function sweepQueue({ store, limits }: Engine, clock: Clock, runners: Know
       .select(['run_id', 'timeout_at'])
       .where('demands', '=', demands)
       .execute()) {
-      if (!clock.hasPassed(limits.noMatchMs, seen.timeout_at - limits.noMatchMs)) continue;
-      await withRun(store, seen.run_id, async (step, run) => {
+      if (!clock.hasPassed(seen.run_id, limits.noMatchMs, seen.timeout_at - limits.noMatchMs)) continue;
+      await withRun(store, seen.run_id, async (tx, run) => {
         if (run.status === 'pending' && run.timeout_at === seen.timeout_at)
-          await abandonRun(step, limits, run, reason);
+          await abandonRun(tx, limits, run, reason);
       });
     }
   }
 }
 
 /** Closes stops that nobody confirms, and idle sessions whose runner is gone. */
-async function sweepSessions({ store, limits }: Engine, clock: Clock): Promise<void> {
+async function sweepSessions({ store, limits }: Dependencies, clock: SweepClock): Promise<void> {
   const sessions = await store.db
     .selectFrom('sessions')
     .leftJoin('runners', 'runners.runner_id', 'sessions.runner_id')
@@ -199,14 +181,15 @@ async function sweepSessions({ store, limits }: Engine, clock: Clock): Promise<v
     .execute();
   for (const seen of sessions) {
     const isOverdue =
-      seen.status === 'stopping' && clock.hasPassed(limits.stoppingMs, seen.stop_requested_at);
+      seen.status === 'stopping' &&
+      clock.hasPassed(seen.session_id, limits.stoppingMs, seen.stop_requested_at);
     if (!isOverdue && seen.last_seen_at !== null) continue;
-    await store.step(async (step) => {
-      const { session, run } = (await lockSession(step, seen.session_id)) ?? {};
+    await store.transaction(async (tx) => {
+      const { session, run } = (await lockSession(tx, seen.session_id)) ?? {};
       if (session?.status !== seen.status || run?.run_id !== seen.last_run_id) return;
       if (run.completed_at === null)
-        await abandonRun(step, limits, run, 'Its runner did not confirm the stop.');
-      else await closeSession(step, limits, seen.session_id, seen.status === 'idle' ? 'finished' : 'stopped');
+        await abandonRun(tx, limits, run, 'Its runner did not confirm the stop.');
+      else await closeSession(tx, limits, seen.session_id, seen.status === 'idle' ? 'finished' : 'stopped');
     });
   }
 }

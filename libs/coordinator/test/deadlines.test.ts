@@ -1,7 +1,8 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { BlueprintLibrary } from '../src/blueprints/index.js';
-import { limitsFrom } from '../src/engine.js';
+import { limitsFrom } from '../src/settings.js';
 import { Store } from '../src/store/store.js';
+import { SweepClock } from '../src/sweep-clock.js';
 import { sweep } from '../src/sweeper.js';
 import { type Api, describeOnBothEngines } from './harness.js';
 
@@ -30,9 +31,11 @@ describeOnBothEngines('deadlines', ({ start }) => {
     const store = await Store.open(settings);
     onTestFinished(() => store.close());
     const library = new BlueprintLibrary(settings.home);
+    const limits = limitsFrom(settings);
+    const clock = new SweepClock(limits);
     const sleep = (seconds: number): Promise<void> => {
       vi.setSystemTime(Date.now() + seconds * 1000);
-      return sweep({ store, library, limits: limitsFrom(settings), env: {}, isLocal: false });
+      return sweep({ store, library, limits, env: {}, isLocal: false }, clock);
     };
     await sleep(0);
     const pass = async (seconds: number): Promise<void> => {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { NO_AUTHENTICATION } from '@quarterdeck/auth';
 import { createContext, type ServiceContext, Settings } from '@quarterdeck/base';
 import type { ClaimedRun, PollAnswer, Run, RunAccepted, Session } from '@quarterdeck/coordinator-protocol';
 import { startPostgres, temporaryFolder, type TestPostgres } from '@quarterdeck/testing';
@@ -152,11 +153,10 @@ async function startWith(env: Env, options: Options): Promise<TestCoordinator> {
     findDotenv: false,
   });
   const context = createContext(settings, process.stderr);
-  const authenticate = (): Promise<void> => Promise.resolve();
   const coordinator = await startCoordinator(context, {
     host: '127.0.0.1',
     port: 0,
-    authenticate,
+    authenticate: NO_AUTHENTICATION,
     ...options,
   });
   onTestFinished(() => coordinator.close());

@@ -1,6 +1,6 @@
+import { acceptToken } from '@quarterdeck/auth';
 import type { Session, SessionEvent } from '@quarterdeck/coordinator-protocol';
 import { expect, it } from 'vitest';
-import { HttpRefusal } from '../src/refusal.js';
 import { describeOnBothEngines } from './harness.js';
 
 interface Page {
@@ -138,9 +138,7 @@ describeOnBothEngines('sessions', ({ start, kind, postgres }) => {
   });
 
   it('guards its routes, and explains bad input', async () => {
-    const authenticate = (token: string | undefined): Promise<void> =>
-      token === 'secret' ? Promise.resolve() : Promise.reject(new HttpRefusal(401, 'No token'));
-    const { api, coordinator } = await start({}, { authenticate });
+    const { api, coordinator } = await start({}, { authenticate: acceptToken('secret') });
     const send = async (body: string, headers = {}): Promise<number> =>
       (await fetch(`${api.url}/runs?api_key=secret`, { method: 'POST', body, headers })).status;
     const startedAt = coordinator.lastClientRequestAt();

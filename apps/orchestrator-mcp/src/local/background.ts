@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import { isSameToken, newToken } from '@quarterdeck/auth';
+import { acceptToken, newToken } from '@quarterdeck/auth';
 import {
   Deadline,
   ensureHome,
@@ -62,9 +62,7 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
     host: '127.0.0.1',
     port: 0,
     isLocal: true,
-    async authenticate(token) {
-      if (token === undefined || !isSameToken(token, identity.key)) await authenticateOthers(token);
-    },
+    authenticate: async (token) => (await acceptToken(identity.key)(token)) ?? authenticateOthers(token),
   });
   defer(() => coordinator.close());
   const { url, database } = coordinator;

@@ -3,7 +3,7 @@ import {
   Connection,
   type ConnectionOptions,
   type CoordinatorRequest,
-  Refusal,
+  replyStatusOf,
 } from '@quarterdeck/coordinator-client';
 import type * as z from 'zod';
 
@@ -12,7 +12,8 @@ const MAX_DELAY_MS = 2000;
 
 /** Whether another coordinator, or the same one later, may answer differently. */
 export function isOutage(error: unknown): boolean {
-  if (error instanceof Refusal) return error.status >= 500 || error.status === 429 || error.status === 408;
+  const status = replyStatusOf(error);
+  if (status !== undefined) return status >= 500 || status === 429 || status === 408;
   return isAppError(error, 'unavailable', 'timeout');
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isAppError, type Logger } from '@quarterdeck/base';
-import { type CoordinatorRequest, Refusal } from '@quarterdeck/coordinator-client';
+import { type CoordinatorRequest, replyStatusOf } from '@quarterdeck/coordinator-client';
 import { PollAnswer, Registered, type Registration } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 import { type Coordinators, isOutage, persist } from './coordinators.js';
@@ -14,7 +14,7 @@ const LEAVE_TIMEOUT_MS = 2000;
 const MAX_SERVER_ERRORS = 20;
 
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
-  error instanceof Refusal && statuses.includes(error.status);
+  statuses.includes(replyStatusOf(error) ?? 0);
 
 /** A registered runner's side of the coordinator's routes. */
 export class Link {

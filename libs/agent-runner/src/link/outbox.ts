@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { parseJson, readTextIfExists, writeFileAtomically } from '@quarterdeck/base';
-import { Refusal } from '@quarterdeck/coordinator-client';
+import { isAppError, parseJson, readTextIfExists, writeFileAtomically } from '@quarterdeck/base';
+import { replyStatusOf } from '@quarterdeck/coordinator-client';
 import { JsonObject } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 
@@ -36,7 +36,7 @@ export class Outbox {
       try {
         if (letter) await send(letter);
       } catch (error) {
-        if (!(error instanceof Refusal) || error.retryable) throw error;
+        if (!isAppError(error) || !replyStatusOf(error) || error.retryable) throw error;
         // The fault may be our token's, and the next start may have a better one.
         if (error.code === 'authentication') continue;
       }

@@ -1,14 +1,15 @@
 import fs from 'node:fs';
-import { decodeText, messageOf, systemCode } from '@quarterdeck/base';
+import { AppError, decodeText, isAppError, MAX_VALUE_DEPTH, messageOf, systemCode } from '@quarterdeck/base';
+import { parse as parseJsonc, visit } from 'jsonc-parser';
 import type * as z from 'zod';
 
 /** A file that cannot be used. It disables the blueprints that need it, and no others. */
-export class BrokenFile extends Error {
+export class BrokenFile extends AppError {
   constructor(
     readonly path: string,
-    readonly reason: string,
+    readonly problem: string,
   ) {
-    super(`${path}: ${reason}`);
+    super('not_configured', `${path}: ${problem}`, { hint: 'Correct that file.' });
   }
 }
 
@@ -16,6 +17,8 @@ function reading<T>(path: string, read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
+    if (isAppError(error) && error.reason === 'not_utf8')
+      throw new BrokenFile(path, `It is not UTF-8 text. ${error.hint}`);
     const code = systemCode(error);
     if (code === 'ENOENT' || code === 'ENOTDIR') return undefined;
     throw new BrokenFile(path, `It cannot be read (${code ?? messageOf(error)}).`);
@@ -61,16 +64,26 @@ export function requireJson<Schema extends z.ZodType>(file: string, schema: Sche
   return content;
 }
 
+/** Takes comments and trailing commas. The message quotes nothing of the file, which may hold a secret. */
 function parse(file: string, text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    // The parser's own message quotes the file, which may hold a secret.
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const where = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
+  let depth = 0;
+  const enter = (): void => {
+    if (++depth > MAX_VALUE_DEPTH)
+      throw new BrokenFile(file, `It is nested more than ${MAX_VALUE_DEPTH} levels deep.`);
+  };
+  const leave = (): void => void depth--;
+  const onError = (_code: unknown, _offset: number, _length: number, line: number): never => {
     throw new BrokenFile(
       file,
-      `It is not valid JSON${where}. Look for a comment, a trailing comma, or a missing quote or bracket.`,
+      `It is not valid JSON at line ${line + 1}. Look for a missing comma, quote or bracket.`,
     );
-  }
+  };
+  const options = { allowTrailingComma: true };
+  // The parser recurses and goes on after errors, so a first pass stops it at the limit or the first error.
+  visit(
+    text,
+    { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError },
+    options,
+  );
+  return parseJsonc(text, [], options);
 }

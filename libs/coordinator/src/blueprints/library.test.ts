@@ -104,6 +104,26 @@ test.each([
   expect(await library.find('a')).toMatchObject({ description: 'Café', system_prompt: 'Café\nopen' });
 });
 
+test('every JSON file takes comments and trailing commas', async () => {
+  const loose = (fields: string) => `// A note\n{ /* another */ ${fields}, }\n`;
+  const library = libraryOf({
+    'agents/a/agent.json': loose(
+      '"name": "a", "description": "// kept", "type": "procedural", "script": "s", "capabilities": ["c",]',
+    ),
+    'agents/a/agent.mcp.json': loose('"mcpServers": {"x": {"ref": "r"},}'),
+    'capabilities/c/capability.json': loose('"type": "mcp"'),
+    'capabilities/c/capability.mcp.json': loose('"mcpServers": {"y": {"url": "http://y.test/"}}'),
+    'mcp-servers/r/mcp-server.json': loose('"url": "http://r.test/"'),
+    'scripts/s/script.json': loose('"script_file": "run.sh"'),
+    'scripts/s/run.sh': 'true',
+  });
+  expect(await library.find('a')).toMatchObject({
+    status: 'active',
+    description: '// kept',
+    mcp_servers: { x: { ref: 'r' }, y: { url: 'http://y.test/' } },
+  });
+});
+
 test.each([{ properties: { id: { pattern: '^${params.prefix}' } } }, { title: null }])(
   'an output_schema that a runner can use is accepted: %j',
   async (output_schema) => {
@@ -118,7 +138,21 @@ describe('a broken file is reported with its path and cause, and hides no other'
   const procedural = bad({ type: 'procedural', script: 's' });
 
   test.each<[string, Files, string, RegExp]>([
-    ['a trailing comma', { [own]: '{\n"name": "bad",\n}' }, own, /not valid JSON at line 3/],
+    ['a missing comma', { [own]: '{\n"name": "bad"\n"description": ""}' }, own, /not valid JSON at line 3/],
+    ['deep JSON', { [own]: `{"x": ${'['.repeat(100_000)}` }, own, /nested more than 100 levels/],
+    ['deep JSON beside it', { ...bad(), [mcp]: '{"a":'.repeat(100_000) }, mcp, /nested more than 100 levels/],
+    [
+      'Windows-1252',
+      { [own]: Buffer.from('{"name": "bad", "description": "Café"}', 'latin1') },
+      own,
+      /not UTF-8/,
+    ],
+    [
+      'a prompt in Windows-1252',
+      { ...bad(), 'agents/bad/agent.system-prompt.md': Buffer.from('pässword', 'latin1') },
+      'agents/bad/agent.system-prompt.md',
+      /not UTF-8 text. Save it as UTF-8/,
+    ],
     ['an empty file', { [own]: '' }, own, /missing or empty/],
     ['no agent.json', { 'agents/bad/agent.system-prompt.md': 'x' }, own, /missing or empty/],
     ['a folder for a file', { [`${own}/x`]: '' }, own, /not a regular file/],

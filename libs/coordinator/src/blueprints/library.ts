@@ -1,6 +1,6 @@
 import path from 'node:path';
+import { AppError } from '@quarterdeck/base';
 import type { Blueprint } from '@quarterdeck/coordinator-protocol';
-import { HttpRefusal } from '../refusal.js';
 import { blueprintOf, builtInBlueprints } from './built-in.js';
 import { BrokenFile, namesIn, statOf } from './files.js';
 import { completeAgent, readAgent } from './load.js';
@@ -41,10 +41,9 @@ export class BlueprintLibrary {
     } catch (error) {
       if (!(error instanceof BrokenFile)) throw error;
       return Promise.reject(
-        new HttpRefusal(422, {
-          error: 'not_configured',
-          message: `The agents folder ${error.message}`,
+        new AppError('not_configured', `The agents folder ${error.message}`, {
           hint: 'Check its permissions, or set AGENT_ORCHESTRATOR_AGENTS_DIR.',
+          reason: 'unreadable_agents_folder',
         }),
       );
     }
@@ -59,7 +58,7 @@ export class BlueprintLibrary {
       return completeAgent(agent, folder, raw);
     } catch (error) {
       if (!(error instanceof BrokenFile)) throw error;
-      return { ...agent, status: 'inactive', problem: { path: error.path, cause: error.reason } };
+      return { ...agent, status: 'inactive', problem: { path: error.path, cause: error.problem } };
     }
   }
 }

@@ -1,6 +1,5 @@
-import { isRecord, mapStrings } from '@quarterdeck/base';
+import { AppError, isRecord, mapStrings } from '@quarterdeck/base';
 import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-protocol';
-import { HttpRefusal } from '../refusal.js';
 import type { ServerEntry } from './formats.js';
 import { asText, FACADE_URL, lacksValue, prepareText, type RunValues } from './placeholders.js';
 
@@ -35,13 +34,15 @@ const inUrl = (value: string, offset: number): string =>
 function lookUp(blueprint: LoadedBlueprint, alias: string, ref: string): ServerEntry {
   const entry = blueprint[SERVER_ENTRIES]?.get(ref) ?? (ref === 'orchestrator' ? ORCHESTRATOR : undefined);
   if (entry) return entry;
-  throw new HttpRefusal(400, {
-    error: 'mcp_ref_resolution_failed',
-    message: `The MCP server "${alias}" of "${blueprint.name}" refers to "${ref}", which is not defined.`,
-    hint: `Add mcp-servers/${ref}/mcp-server.json beside the agents folder, or correct the ref.`,
-    server_name: alias,
-    ref,
-  });
+  throw new AppError(
+    'not_configured',
+    `The MCP server "${alias}" of "${blueprint.name}" refers to "${ref}", which is not defined.`,
+    {
+      hint: `Add mcp-servers/${ref}/mcp-server.json beside the agents folder, or correct the ref.`,
+      reason: 'mcp_ref_resolution_failed',
+      details: { server_name: alias, ref },
+    },
+  );
 }
 
 /** Later layers win, and a null removes a key. */
@@ -57,24 +58,25 @@ function requireConfig(alias: string, entry: ServerEntry, config: JsonObject, va
     )
     .map(([key]) => key);
   if (missing.length === 0) return;
-  throw new HttpRefusal(400, {
-    error: 'missing_required_mcp_config',
-    message: `The MCP server "${alias}" has no value for ${missing.join(', ')}.`,
+  throw new AppError('not_configured', `The MCP server "${alias}" has no value for ${missing.join(', ')}.`, {
     hint: "Set it in the blueprint's config, or pass the parameter or scope value that its placeholder names.",
-    server_name: alias,
-    missing_fields: missing,
+    reason: 'missing_required_mcp_config',
+    details: { server_name: alias, missing_fields: missing },
   });
 }
 
 function prepareHeaders(alias: string, config: JsonObject, values: RunValues): JsonObject {
   const inHeader = (value: string): string => {
     if (!/[\r\n\0]/.test(value)) return value;
-    throw new HttpRefusal(400, {
-      error: 'invalid_mcp_config',
-      message: `A value with a line break cannot go into a header of the MCP server "${alias}".`,
-      hint: 'Pass that parameter or scope value on one line.',
-      server_name: alias,
-    });
+    throw new AppError(
+      'invalid_input',
+      `A value with a line break cannot go into a header of the MCP server "${alias}".`,
+      {
+        hint: 'Pass that parameter or scope value on one line.',
+        reason: 'invalid_mcp_config',
+        details: { server_name: alias },
+      },
+    );
   };
   return mapStrings(config, (text) => prepareText(text, values, inHeader));
 }

@@ -1,7 +1,6 @@
-import { messageOf } from '@quarterdeck/base';
+import { AppError, clip, messageOf } from '@quarterdeck/base';
 import type { JsonObject } from '@quarterdeck/coordinator-protocol';
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
-import { HttpRefusal } from '../refusal.js';
 
 /** The parameters of a resume, and of an autonomous agent that has no schema. */
 export const PROMPT_SCHEMA: JsonObject = {
@@ -13,6 +12,9 @@ export const PROMPT_SCHEMA: JsonObject = {
 
 const MAX_COMPILED = 200;
 const MAX_ERRORS = 20;
+/** An error quotes the caller's keys, which may be of any length. */
+const MAX_ERROR_LENGTH = 500;
+const PARAMETERS_MISMATCH = "Parameters do not match agent's parameters_schema";
 const compiled = new Map<string, ValidateFunction>();
 let ajv: Ajv | undefined;
 
@@ -55,29 +57,45 @@ export function outputSchemaProblem(schema: JsonObject): string | undefined {
 export function checkParameters(parameters: JsonObject, schema: JsonObject, agentName: string): void {
   const problem = schemaProblem(schema);
   if (problem) {
-    throw new HttpRefusal(400, {
-      error: 'broken_blueprint',
-      message: `The parameters_schema of "${agentName}" cannot be used: ${problem}`,
-      hint: 'Correct it where the agent is defined.',
-    });
+    throw new AppError(
+      'not_configured',
+      `The parameters_schema of "${agentName}" cannot be used: ${problem}`,
+      {
+        hint: 'Correct it where the agent is defined.',
+        reason: 'broken_blueprint',
+      },
+    );
   }
   const validate = validatorOf(schema);
   if (validate(parameters)) return;
-  throw new HttpRefusal(400, {
-    error: 'parameter_validation_failed',
-    message: "Parameters do not match agent's parameters_schema",
-    agent_name: agentName,
-    validation_errors: (validate.errors ?? []).slice(0, MAX_ERRORS).map(describe),
-    parameters_schema: schema,
+  const errors = (validate.errors ?? []).slice(0, MAX_ERRORS).map(describe);
+  const faults = errors.map(({ path, message }) => `${path}: ${message}`);
+  throw new AppError('invalid_input', [PARAMETERS_MISMATCH, ...faults].join('; '), {
+    hint: `Pass parameters that fit ${clip(JSON.stringify(schema), 4000)}`,
+    reason: 'parameter_validation_failed',
+    details: {
+      message: PARAMETERS_MISMATCH,
+      agent_name: agentName,
+      validation_errors: errors,
+      parameters_schema: schema,
+    },
   });
 }
 
-function describe({ instancePath, schemaPath, message = 'is not valid', params }: ErrorObject): JsonObject {
+function describe({
+  instancePath,
+  schemaPath,
+  message = 'is not valid',
+  params,
+}: ErrorObject): Record<'path' | 'message' | 'schema_path', string> {
   const steps = instancePath.split('/').slice(1);
   const detail: unknown = params.additionalProperty ?? params.allowedValues;
   return {
-    path: `$${steps.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join('')}`,
-    message: detail === undefined ? message : `${message}: ${JSON.stringify(detail)}`,
+    path: clip(
+      `$${steps.map((key) => (/^\d+$/.test(key) ? `[${key}]` : `.${key}`)).join('')}`,
+      MAX_ERROR_LENGTH,
+    ),
+    message: detail === undefined ? message : clip(`${message}: ${JSON.stringify(detail)}`, MAX_ERROR_LENGTH),
     schema_path: schemaPath.replace(/^#\//, ''),
   };
 }

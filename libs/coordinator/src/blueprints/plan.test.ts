@@ -1,8 +1,9 @@
+import { isAppError } from '@quarterdeck/base';
 import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-protocol';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { agentFile, writeBlueprints } from '../../test/blueprint-files.js';
-import { HttpRefusal } from '../refusal.js';
+import { renderError } from '../http/error-reply.js';
 import { blueprintOf } from './built-in.js';
 import {
   BlueprintLibrary,
@@ -28,7 +29,8 @@ function refusalOf(work: () => unknown): unknown {
   try {
     work();
   } catch (error) {
-    if (error instanceof HttpRefusal && error.status === 400) return error.detail;
+    const { status, body } = isAppError(error) ? renderError(error) : {};
+    if (status === 400) return body?.detail;
     throw error;
   }
   return undefined;

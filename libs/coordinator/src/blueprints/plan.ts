@@ -1,7 +1,6 @@
 import path from 'node:path';
-import { mapStrings } from '@quarterdeck/base';
+import { AppError, mapStrings } from '@quarterdeck/base';
 import type { Blueprint, Demands, JsonObject, RunRequest } from '@quarterdeck/coordinator-protocol';
-import { HttpRefusal } from '../refusal.js';
 import { mergeDemands } from './demands.js';
 import { resolveServers } from './mcp-servers.js';
 import { checkParameters, PROMPT_SCHEMA } from './parameters.js';
@@ -36,12 +35,15 @@ export function planRun(inputs: RunInputs): RunPlan {
   const isResume = request.type === 'resume_session';
   const isProcedural = blueprint?.type === 'procedural';
   if (isResume && isProcedural) {
-    throw new HttpRefusal(400, {
-      error: 'procedural_agent_no_resume',
-      message: `"${blueprint.name}" is a procedural agent, which keeps no conversation to resume.`,
-      hint: 'Start a new session instead.',
-      agent_name: blueprint.name,
-    });
+    throw new AppError(
+      'invalid_input',
+      `"${blueprint.name}" is a procedural agent, which keeps no conversation to resume.`,
+      {
+        hint: 'Start a new session instead.',
+        reason: 'procedural_agent_no_resume',
+        details: { agent_name: blueprint.name },
+      },
+    );
   }
   const ownSchema = isResume ? undefined : blueprint?.parameters_schema;
   const schema = ownSchema ?? (isProcedural ? undefined : PROMPT_SCHEMA);
@@ -59,14 +61,17 @@ export function planRun(inputs: RunInputs): RunPlan {
   return { demands, scope, resolvedBlueprint: blueprint ? resolve(blueprint, values) : null };
 }
 
-function brokenBlueprint({ name, script }: Blueprint, problem: { path: string; cause: string }): HttpRefusal {
+function brokenBlueprint({ name, script }: Blueprint, problem: { path: string; cause: string }): AppError {
   const isScript = script && problem.path.endsWith(path.join('scripts', script, 'script.json'));
-  return new HttpRefusal(400, {
-    error: isScript ? 'script_not_found' : 'broken_blueprint',
-    message: `The blueprint "${name}" cannot be used. ${problem.path}: ${problem.cause}`,
-    hint: 'Correct that file and try again. No restart is needed.',
-    agent_name: name,
-  });
+  return new AppError(
+    'not_configured',
+    `The blueprint "${name}" cannot be used. ${problem.path}: ${problem.cause}`,
+    {
+      hint: 'Correct that file and try again. No restart is needed.',
+      reason: isScript ? 'script_not_found' : 'broken_blueprint',
+      details: { agent_name: name },
+    },
+  );
 }
 
 /** What is run and what is permitted are never filled, so that a caller cannot change them. */

@@ -1,27 +1,47 @@
-import { isAppError, packageInfo, type ServiceContext } from '@quarterdeck/base';
+import { type Authenticate, missingScope } from '@quarterdeck/auth';
+import { AppError, packageInfo, type ServiceContext, toAppError } from '@quarterdeck/base';
 import { COORDINATOR_HEADER, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-protocol';
-import { isDatabaseUnavailable } from '@quarterdeck/database';
 import { ALLOWED_HOSTS_SETTING, bearerToken, checkHostAndOrigin } from '@quarterdeck/http';
 import { Hono } from 'hono';
-import { actorOfToken } from '../access.js';
-import type { Engine } from '../engine.js';
-import { HttpRefusal } from '../refusal.js';
+import { agentOfToken, type Caller } from '../access.js';
+import type { Dependencies } from '../dependencies.js';
 import { clientRoutes } from './client-routes.js';
+import { errorReply } from './error-reply.js';
 import { streamSessions } from './event-stream.js';
 import type { HttpEnv } from './request.js';
 import { runnerRoutes } from './runner-routes.js';
 
 export interface AppOptions {
   host: string;
-  authenticate: (token: string | undefined) => Promise<void>;
-  /** Told of each request that is neither a runner's upkeep nor a health check. */
+  authenticate: Authenticate;
+  /** Called for each request that is neither a runner's nor a health check. */
   onClientRequest: () => void;
 }
 
-const refuse = (status: number, detail: unknown): Response => Response.json({ detail }, { status });
+const WHICH_TOKEN =
+  'The token is the coordinator\'s AGENT_ORCHESTRATOR_TOKEN, else its MCP_AUTH_TOKEN, else the file "token" in its home folder.';
+
+async function callerOf(
+  { store }: Dependencies,
+  authenticate: Authenticate,
+  token: string | undefined,
+): Promise<Caller> {
+  if (token?.startsWith(RUN_TOKEN_PREFIX)) return agentOfToken(store.db, token);
+  const principal = await authenticate(token);
+  if (principal) {
+    // The rules know the operator and agents, and no narrower rights.
+    const missing = missingScope(principal, 'admin');
+    if (missing) throw missing;
+    return principal;
+  }
+  const [message, reason] = token
+    ? ['This token is not accepted.', 'invalid_token']
+    : ['Send "Authorization: Bearer TOKEN".', 'no_token'];
+  throw new AppError('authentication', message, { hint: WHICH_TOKEN, reason });
+}
 
 export function createApp(
-  engine: Engine,
+  deps: Dependencies,
   { settings, logger }: ServiceContext,
   { host, authenticate, onClientRequest }: AppOptions,
 ): Hono<HttpEnv> {
@@ -40,31 +60,32 @@ export function createApp(
   app.use(async (c, next) => {
     // A browser's EventSource cannot send headers.
     const token = bearerToken(c.req.header('authorization')) ?? c.req.query('api_key');
-    if (token?.startsWith(RUN_TOKEN_PREFIX)) c.set('actor', await actorOfToken(engine.store.db, token));
-    else await authenticate(token);
+    c.set('caller', await callerOf(deps, authenticate, token));
     if (!/^\/(runner\/|health)/.test(c.req.path)) onClientRequest();
     await next();
   });
 
   app.get('/health', async (c) => {
-    await engine.store.db.selectFrom('watch').select('id').execute();
+    await deps.store.ping();
     return c.json({ status: 'healthy' });
   });
-  app.get('/sse/sessions', (c) => streamSessions(engine, c));
-  app.route('/', clientRoutes(engine));
+  app.get('/sse/sessions', (c) => streamSessions(deps, c));
+  app.route('/', clientRoutes(deps));
   // Last, since its guard turns away every run token that gets this far.
-  app.route('/', runnerRoutes(engine));
+  app.route('/', runnerRoutes(deps));
 
-  app.notFound(() => refuse(404, 'Not Found'));
+  app.notFound(() =>
+    errorReply(
+      new AppError('not_found', 'Not Found', { hint: "Check the route, and the coordinator's address." }),
+    ),
+  );
   app.onError((error) => {
-    if (error instanceof HttpRefusal) return refuse(error.status, error.detail);
-    if (isAppError(error, 'forbidden')) return refuse(403, `${error.message} ${error.hint}`);
-    if (isDatabaseUnavailable(error)) {
-      const message = "The coordinator's database is unavailable.";
-      return refuse(503, { error: 'unavailable', message, hint: 'Try again shortly.' });
-    }
+    const explained = toAppError(error);
+    if (explained) return errorReply(explained);
     logger.error('request failed', { error });
-    return refuse(500, "The request failed. The coordinator's log has the cause.");
+    return errorReply(
+      new AppError('internal', 'The request failed.', { hint: "The coordinator's log has the cause." }),
+    );
   });
   return app;
 }

@@ -1,11 +1,12 @@
+import { EventStream } from '@quarterdeck/http/server';
 import type { Context } from 'hono';
-import { streamSSE } from 'hono/streaming';
 import * as z from 'zod';
-import type { Engine } from '../engine.js';
+import type { Caller } from '../access.js';
+import type { Dependencies } from '../dependencies.js';
 import { findEvent } from '../sessions/events.js';
 import { listSessions, sessionsById } from '../sessions/read.js';
 import type { Change } from '../store/changes.js';
-import { hangUpSignal, type HttpEnv, MAX_PAGE, queryOf, requireOperator } from './request.js';
+import { type HttpEnv, MAX_PAGE, queryOf, requireOperator } from './request.js';
 
 const CODES = {
   init: 'ini',
@@ -17,18 +18,17 @@ const CODES = {
 };
 type Message = [event: keyof typeof CODES, data: object];
 
-const KEEP_ALIVE_MS = 30_000;
 const StreamQuery = z.object({
   session_id: z.string().optional(),
   include_init: z.stringbool().default(true),
 });
 
-async function messageFor(engine: Engine, change: Change): Promise<Message | undefined> {
-  const { db } = engine.store;
+async function messageFor(deps: Dependencies, caller: Caller, change: Change): Promise<Message | undefined> {
+  const { db } = deps.store;
   switch (change.kind) {
     case 'session_created':
     case 'session_updated': {
-      const [session] = await sessionsById(engine, undefined, [change.sessionId]);
+      const [session] = await sessionsById(deps, caller, [change.sessionId]);
       return session && [change.kind, { session }];
     }
     case 'session_deleted':
@@ -50,42 +50,50 @@ async function messageFor(engine: Engine, change: Change): Promise<Message | und
   }
 }
 
-/** Changes as they happen, whichever coordinator made them. Nothing is replayed. */
-export function streamSessions(engine: Engine, context: Context<HttpEnv>): Response {
-  requireOperator(context);
-  const { session_id, include_init } = queryOf(context, StreamQuery);
-  const watch = engine.store.feed.watch(
-    (change) => 'sessionId' in change && (session_id === undefined || change.sessionId === session_id),
-    { signal: hangUpSignal(context) },
-  );
-  const current = async (): Promise<object[]> =>
-    session_id === undefined
-      ? (await listSessions(engine, undefined, { limit: MAX_PAGE, offset: 0 })).sessions
-      : sessionsById(engine, undefined, [session_id]);
+async function initMessage(
+  deps: Dependencies,
+  caller: Caller,
+  sessionId: string | undefined,
+): Promise<Message> {
+  if (sessionId !== undefined) return ['init', { sessions: await sessionsById(deps, caller, [sessionId]) }];
+  const { sessions, next_offset } = await listSessions(deps, caller, { limit: MAX_PAGE, offset: 0 });
+  return ['init', { sessions, next_offset }];
+}
 
-  return streamSSE(context, async (stream) => {
-    const keepAlive = setInterval(() => void stream.write(': keep-alive\n\n'), KEEP_ALIVE_MS);
-    let sent = 0;
-    const send = ([event, data]: Message): Promise<void> => {
-      keepAlive.refresh();
-      const id = `${Date.now()}-${CODES[event]}-${String(++sent % 1000).padStart(3, '0')}`;
-      return stream.writeSSE({ id, event, data: JSON.stringify(data) });
-    };
-    try {
-      if (include_init && !context.req.header('last-event-id'))
-        await send(['init', { sessions: await current() }]);
-      else await stream.write(': connected\n\n');
-      for (let changes = await watch.next(); changes.length > 0; changes = await watch.next()) {
-        for (const change of changes) {
-          const message = await messageFor(engine, change);
-          if (message) await send(message);
-        }
+/** Streams changes as they happen, whichever coordinator made them. Nothing is replayed. */
+export function streamSessions(deps: Dependencies, context: Context<HttpEnv>): Response {
+  requireOperator(context);
+  const caller = context.get('caller');
+  const { session_id, include_init } = queryOf(context, StreamQuery);
+  const wantsInit = include_init && !context.req.header('last-event-id');
+  const stream = new EventStream(context.env.outgoing);
+  const watch = deps.store.feed.watch(
+    (change) => 'sessionId' in change && (session_id === undefined || change.sessionId === session_id),
+    { signal: stream.closed },
+  );
+
+  let sent = 0;
+  const send = ([event, data]: Message): Promise<void> => {
+    const id = `${Date.now()}-${CODES[event]}-${String(++sent % 1000).padStart(3, '0')}`;
+    stream.send(data, { event, id });
+    return stream.drained();
+  };
+  const forward = async (): Promise<void> => {
+    if (wantsInit) await send(await initMessage(deps, caller, session_id));
+    else stream.comment('connected');
+    for (let changes = await watch.next(); changes.length > 0; changes = await watch.next()) {
+      for (const change of changes) {
+        const message = await messageFor(deps, caller, change);
+        if (message) await send(message);
       }
-    } catch {
-      // The stream ends, and the client connects again and gets a proper answer.
-    } finally {
-      clearInterval(keepAlive);
-      watch.end();
     }
-  });
+  };
+  // After a failure the stream just ends, and the client connects again.
+  void forward()
+    .catch(() => undefined)
+    .finally(() => {
+      watch.end();
+      stream.end();
+    });
+  return stream.response;
 }

@@ -1,8 +1,9 @@
-import { Registration, RunReport, SessionEvent } from '@quarterdeck/coordinator-protocol';
+import { EventRequest, Registration, RunReport } from '@quarterdeck/coordinator-protocol';
+import { disconnectSignal } from '@quarterdeck/http/server';
 import { Hono } from 'hono';
 import * as z from 'zod';
-import type { Engine } from '../engine.js';
-import { HttpRefusal } from '../refusal.js';
+import type { Dependencies } from '../dependencies.js';
+import { invalidRequest } from '../errors.js';
 import { poll } from '../runners/dispatch.js';
 import {
   askRunnerToLeave,
@@ -14,7 +15,7 @@ import {
 import { reportEnded, reportStarted } from '../runs/reports.js';
 import { addEvent } from '../sessions/events.js';
 import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
-import { bodyOf, hangUpSignal, type HttpEnv, queryOf, requireOperator, Switch } from './request.js';
+import { bodyOf, type HttpEnv, queryOf, requireOperator, Switch } from './request.js';
 
 const Identity = z.object({ runner_id: z.string(), instance_id: z.string().nullish() });
 const Heartbeat = Identity.extend({ run_ids: z.array(z.string()).nullish() });
@@ -23,7 +24,6 @@ const Stopped = Identity.extend({ ...RunReport.shape, error: z.string().nullish(
 const Failed = Stopped.extend({ error: z.string() });
 const Completed = Stopped.extend({ session_status: z.enum(['finished', 'idle']).nullish() });
 const ProcessEnd = Identity.extend({ status: z.string() });
-const Event = SessionEvent.omit({ id: true }).extend({ event_key: z.string().max(200).nullish() });
 const Leave = z.object({ self: Switch });
 
 const unlessNull = <T>(value: T | null | undefined): T | undefined => value ?? undefined;
@@ -51,7 +51,7 @@ const Metadata = z.object({
 const OK = { ok: true };
 
 /** What runners and their executors call. None of it is open to a run token. */
-export function runnerRoutes(engine: Engine): Hono<HttpEnv> {
+export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
   const app = new Hono<HttpEnv>();
   app.use((c, next) => {
     requireOperator(c);
@@ -59,28 +59,28 @@ export function runnerRoutes(engine: Engine): Hono<HttpEnv> {
   });
 
   app.post('/runner/register', async (c) =>
-    c.json(await registerRunner(engine, await bodyOf(c, Registration))),
+    c.json(await registerRunner(deps, await bodyOf(c, Registration))),
   );
   app.post('/runner/heartbeat', async (c) => {
-    await heartbeat(engine, await bodyOf(c, Heartbeat));
+    await heartbeat(deps, await bodyOf(c, Heartbeat));
     return c.json(OK);
   });
   app.get('/runner/runs', async (c) => {
-    const answer = await poll(engine, queryOf(c, Identity), hangUpSignal(c));
-    return answer ? c.json(answer) : c.body(null, 204);
+    const order = await poll(deps, queryOf(c, Identity), disconnectSignal(c.env.outgoing));
+    return order ? c.json(order) : c.body(null, 204);
   });
-  app.get('/runners', async (c) => c.json({ runners: await listRunners(engine) }));
+  app.get('/runners', async (c) => c.json({ runners: await listRunners(deps) }));
   app.delete('/runners/:id', async (c) => {
     if (queryOf(c, Leave).self) {
-      await removeRunner(engine, c.req.param('id'));
+      await removeRunner(deps, c.req.param('id'));
       return c.json({ ...OK, message: 'Runner deregistered', initiated_by: 'self' });
     }
-    await askRunnerToLeave(engine, c.req.param('id'));
+    await askRunnerToLeave(deps, c.req.param('id'));
     return c.json({ ...OK, message: 'Runner marked for deregistration', initiated_by: 'external' });
   });
 
   app.post('/runner/runs/:id/started', async (c) => {
-    await reportStarted(engine, c.req.param('id'), await bodyOf(c, Started));
+    await reportStarted(deps, c.req.param('id'), await bodyOf(c, Started));
     return c.json(OK);
   });
   for (const [status, schema] of [
@@ -93,30 +93,30 @@ export function runnerRoutes(engine: Engine): Hono<HttpEnv> {
         z.output<typeof Completed>
       >(c, schema);
       const ending = { status, error, report, idle: session_status === 'idle' };
-      await reportEnded(engine, c.req.param('id'), { runner_id, instance_id }, ending);
+      await reportEnded(deps, c.req.param('id'), { runner_id, instance_id }, ending);
       return c.json(OK);
     });
   }
   app.post('/runner/sessions/:id/status', async (c) => {
     const { status, ...runner } = await bodyOf(c, ProcessEnd);
     if (status !== 'finished' && status !== 'failed' && status !== 'stopped') {
-      throw new HttpRefusal(400, "Status must be 'finished', 'failed', or 'stopped'");
+      throw invalidRequest("Status must be 'finished', 'failed', or 'stopped'");
     }
-    await reportProcessEnd(engine, c.req.param('id'), runner, status);
+    await reportProcessEnd(deps, c.req.param('id'), runner, status);
     return c.json(OK);
   });
 
   app.post('/sessions/:id/bind', async (c) =>
-    c.json({ ...OK, session: await bindSession(engine, c.req.param('id'), await bodyOf(c, Binding)) }),
+    c.json({ ...OK, session: await bindSession(deps, c.req.param('id'), await bodyOf(c, Binding)) }),
   );
   app.patch('/sessions/:id/metadata', async (c) =>
-    c.json({ ...OK, session: await updateSession(engine, c.req.param('id'), await bodyOf(c, Metadata)) }),
+    c.json({ ...OK, session: await updateSession(deps, c.req.param('id'), await bodyOf(c, Metadata)) }),
   );
   app.post('/sessions/:id/events', async (c) => {
-    const event = await bodyOf(c, Event);
+    const event = await bodyOf(c, EventRequest);
     if (event.session_id !== c.req.param('id'))
-      throw new HttpRefusal(400, "The event's session_id differs from the one in the path");
-    await addEvent(engine, event);
+      throw invalidRequest("The event's session_id differs from the one in the path");
+    await addEvent(deps, event);
     return c.json(OK, 201);
   });
   return app;

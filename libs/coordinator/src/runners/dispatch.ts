@@ -1,3 +1,4 @@
+import { MAX_VALUE_DEPTH } from '@quarterdeck/base';
 import type {
   Blueprint,
   ClaimedRun,
@@ -9,10 +10,11 @@ import type {
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { findSession, newRunToken, sha256 } from '../access.js';
 import { filledSecrets, fillEnvironment } from '../blueprints/index.js';
-import type { Engine } from '../engine.js';
-import { requeue, withRun } from '../runs/finish.js';
+import type { Dependencies } from '../dependencies.js';
+import { finishRun, requeue, withRun } from '../runs/finish.js';
 import type { Change } from '../store/changes.js';
-import { ACTIVE, fromJson, type RunRow, type Schema } from '../store/schema.js';
+import { fromJson, isTooDeep } from '../store/documents.js';
+import { ACTIVE, type RunRow, type Schema } from '../store/schema.js';
 import { runView } from '../store/views.js';
 import {
   canTake,
@@ -28,11 +30,11 @@ const REPEAT_STOP_MS = 5000;
 
 /** A runner's long poll: its next order, or undefined when the time is up. */
 export async function poll(
-  engine: Engine,
+  deps: Dependencies,
   identity: RunnerIdentity,
   signal: AbortSignal,
 ): Promise<PollAnswer | undefined> {
-  const { store, limits } = engine;
+  const { store, limits } = deps;
   const concernsIt = (change: Change): boolean =>
     change.kind === 'work' || ('runnerId' in change && change.runnerId === identity.runner_id);
   const watch = store.feed.watch(concernsIt, { timeoutMs: limits.pollMs, signal });
@@ -42,15 +44,15 @@ export async function poll(
     do {
       if (!runner || changes.some(({ kind }) => kind === 'command' || kind === 'unknown')) {
         // A poll that a dead process left open must not take its successor's work.
-        const state = await readRunner(engine, runner ?? identity);
+        const state = await readRunner(deps, runner ?? identity);
         runner = state.runner;
-        const stops = state.hasStops ? await takeStops(engine, runner.runner_id) : [];
+        const stops = state.hasStops ? await takeStops(deps, runner.runner_id) : [];
         if (stops.length > 0) return { stop_sessions: stops };
         if (runner.leaving) return { deregistered: true };
       }
-      const run = await claimNext(engine, runner, changes);
+      const run = await claimNext(deps, runner, changes);
       if (run && !signal.aborted) return { run };
-      if (run) await giveBack(engine, run);
+      if (run) await giveBack(deps, run);
       changes = await watch.next();
     } while (changes.length > 0);
     return undefined;
@@ -63,19 +65,22 @@ function dueStops(
   db: Kysely<Schema>,
   runnerId: string,
 ): SelectQueryBuilder<Schema, 'sessions', { session_id: string }> {
-  return db
-    .selectFrom('sessions')
-    .select('session_id')
-    .where('status', '=', 'stopping')
-    .where('runner_id', '=', runnerId)
-    .where(sql`coalesce(stop_sent_at, 0)`, '<', Date.now() - REPEAT_STOP_MS);
+  return (
+    db
+      .selectFrom('sessions')
+      .select('session_id')
+      .where('status', '=', 'stopping')
+      .where('runner_id', '=', runnerId)
+      // A time in the future means that the clock was set back.
+      .where(sql`abs(coalesce(stop_sent_at, 0) - ${Date.now()})`, '>', REPEAT_STOP_MS)
+  );
 }
 
 async function readRunner(
-  engine: Engine,
+  deps: Dependencies,
   identity: RunnerIdentity,
 ): Promise<{ runner: KnownRunner; hasStops: boolean }> {
-  const { store, limits } = engine;
+  const { store, limits } = deps;
   const found = await store.db
     .selectFrom('runners')
     .selectAll()
@@ -84,21 +89,17 @@ async function readRunner(
     .executeTakeFirst();
   const row = checkRunner(found, identity);
   // A poll is a sign of life too, but not one that is worth a commit each time.
-  if (Date.now() - row.last_seen_at > Math.min(limits.staleMs, limits.deadMs) / 2)
-    await heartbeat(engine, identity);
+  if (Math.abs(Date.now() - row.last_seen_at) > Math.min(limits.staleMs, limits.deadMs) / 2)
+    await heartbeat(deps, identity);
   return { runner: toKnownRunner(row), hasStops: Boolean(row.has_stops) };
 }
 
-async function takeStops({ store }: Engine, runnerId: string): Promise<string[]> {
-  const sessions = await store.step((step) =>
-    step.trx
+async function takeStops({ store }: Dependencies, runnerId: string): Promise<string[]> {
+  const sessions = await store.transaction((tx) =>
+    tx.db
       .updateTable('sessions')
-      .set({ stop_sent_at: step.now })
-      .where(
-        'session_id',
-        'in',
-        dueStops(step.trx, runnerId).modifyEnd(step.rowLock('for update skip locked')),
-      )
+      .set({ stop_sent_at: tx.now })
+      .where('session_id', 'in', dueStops(tx.db, runnerId).modifyEnd(tx.rowLock('for update skip locked')))
       .returning('session_id')
       .execute(),
   );
@@ -128,59 +129,77 @@ function claimable(
 
 /** Runs with equal demands form one queue, so a runner judges each kind of demand once. */
 async function claimNext(
-  engine: Engine,
+  deps: Dependencies,
   runner: KnownRunner,
   changes: Change[],
 ): Promise<ClaimedRun | undefined> {
   const [only] = changes;
   if (changes.length === 1 && only?.kind === 'work' && only.demands !== undefined) {
     // The runner had nothing to take before this change, so there is no need to search.
-    return canTake(runner, only.demands) ? claim(engine, runner, only.demands) : undefined;
+    return canTake(runner, only.demands) ? claim(deps, runner, only.demands) : undefined;
   }
   for (const passed: string[] = []; ;) {
-    const oldest = await claimable(engine.store.db, runner)
+    const oldest = await claimable(deps.store.db, runner)
       .select('demands')
       .$if(passed.length > 0, (query) => query.where('demands', 'not in', passed))
       .limit(1)
       .executeTakeFirst();
     if (!oldest) return undefined;
-    const run = canTake(runner, oldest.demands) ? await claim(engine, runner, oldest.demands) : undefined;
+    const run = canTake(runner, oldest.demands) ? await claim(deps, runner, oldest.demands) : undefined;
     if (run) return run;
     passed.push(oldest.demands);
   }
 }
 
-function claim(
-  { store, env }: Engine,
+/** Hands over the oldest run with these demands. One whose parameters cannot be sent whole fails instead. */
+async function claim(
+  deps: Dependencies,
   runner: KnownRunner,
   demands: string,
 ): Promise<ClaimedRun | undefined> {
+  const { store, limits } = deps;
+  for (;;) {
+    const claimed = await claimOldest(deps, runner, demands);
+    if (!claimed || !isTooDeep(claimed.storedParameters)) return claimed?.run;
+    const error = `Its parameters are nested more than ${MAX_VALUE_DEPTH} levels deep. Send flatter ones.`;
+    await withRun(store, claimed.run.run_id, async (tx, run) => {
+      if (run.completed_at === null)
+        await finishRun(tx, limits, run, { status: 'failed', error, report: { undelivered: true } });
+    });
+  }
+}
+
+function claimOldest(
+  { store, env }: Dependencies,
+  runner: KnownRunner,
+  demands: string,
+): Promise<{ run: ClaimedRun; storedParameters: string } | undefined> {
   const { runner_id } = runner;
   const token = newRunToken();
-  return store.step(async (step) => {
+  return store.transaction(async (tx) => {
     // The row's lock makes a runner's claims take turns, so that its slots are counted right.
-    const current = await step.trx
+    const current = await tx.db
       .updateTable('runners')
-      .set({ last_seen_at: step.now })
+      .set({ last_seen_at: tx.now })
       .where('runner_id', '=', runner_id)
       .returning('instance_id')
       .executeTakeFirst();
     checkRunner(current, runner);
-    const oldest = claimable(step.trx, runner)
+    const oldest = claimable(tx.db, runner)
       .select('run_id')
       .where('demands', '=', demands)
       .limit(1)
-      .modifyEnd(step.rowLock('for update skip locked'));
-    const row = await step.trx
+      .modifyEnd(tx.rowLock('for update skip locked'));
+    const row = await tx.db
       .updateTable('runs')
-      .set({ status: 'claimed', runner_id, claimed_at: step.now, token_hash: sha256(token) })
+      .set({ status: 'claimed', runner_id, claimed_at: tx.now, token_hash: sha256(token) })
       .where('run_id', '=', oldest)
       .returningAll()
       .executeTakeFirst();
     if (!row) return undefined;
-    const session = row.type === 'resume_session' ? await findSession(step.trx, row.session_id) : undefined;
+    const session = row.type === 'resume_session' ? await findSession(tx.db, row.session_id) : undefined;
     const blueprint = fromJson<Blueprint>(row.blueprint);
-    return {
+    const run = {
       ...runView(row),
       scope: fromJson<JsonObject>(row.scope),
       resolved_agent_blueprint: blueprint && fillEnvironment(blueprint, env),
@@ -190,10 +209,11 @@ function claim(
       executor_session_id: session?.executor_session_id,
       undelivered_parameters:
         session &&
-        (await (session.executor_session_id === null ? earlierParameters : missedCallbacks)(step.trx, row)),
+        (await (session.executor_session_id === null ? earlierParameters : missedCallbacks)(tx.db, row)),
       wants_worktree: row.wants_worktree === 1,
       worktree: fromJson<Worktree>(session?.worktree ?? null),
     };
+    return { run, storedParameters: row.parameters };
   });
 }
 
@@ -233,9 +253,12 @@ async function missedCallbacks(db: Kysely<Schema>, { session_id, seq }: RunRow):
   }
 }
 
-/** For a runner that hung up while its run was being claimed. */
-async function giveBack({ store, limits }: Engine, { run_id, run_token = '' }: ClaimedRun): Promise<void> {
-  await withRun(store, run_id, async (step, run) => {
-    if (run.status === 'claimed' && run.token_hash === sha256(run_token)) await requeue(step, limits, run);
+/** Queues a run again whose runner hung up while it was being claimed. */
+async function giveBack(
+  { store, limits }: Dependencies,
+  { run_id, run_token = '' }: ClaimedRun,
+): Promise<void> {
+  await withRun(store, run_id, async (tx, run) => {
+    if (run.status === 'claimed' && run.token_hash === sha256(run_token)) await requeue(tx, limits, run);
   });
 }

@@ -1,8 +1,9 @@
+import { AppError } from '@quarterdeck/base';
 import type { Demands, Registration } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
 import { runnerMatches } from '../blueprints/index.js';
-import { HttpRefusal } from '../refusal.js';
-import { fromJson, type RunnerRow, type Schema } from '../store/schema.js';
+import { fromJson } from '../store/documents.js';
+import type { RunnerRow, Schema } from '../store/schema.js';
 
 export type KnownRunner = Omit<RunnerRow, 'registration'> & { registration: Registration };
 
@@ -23,7 +24,11 @@ export async function loadRunners(db: Kysely<Schema>): Promise<KnownRunner[]> {
 export const canTake = (runner: KnownRunner, demands: string): boolean =>
   !runner.leaving && runnerMatches(runner.registration, fromJson<Demands>(demands));
 
-const unknownRunner = (): HttpRefusal => new HttpRefusal(401, 'Runner not registered');
+const unknownRunner = (): AppError =>
+  new AppError('authentication', 'Runner not registered', {
+    hint: 'Register again.',
+    reason: 'unknown_runner',
+  });
 
 /** Refuses a caller that is not registered, or whose place a newer process has taken. */
 export function checkRunner<Row extends Pick<RunnerRow, 'instance_id'>>(
@@ -32,10 +37,9 @@ export function checkRunner<Row extends Pick<RunnerRow, 'instance_id'>>(
 ): Row {
   if (!row) throw unknownRunner();
   if (!instance_id || instance_id === row.instance_id) return row;
-  throw new HttpRefusal(409, {
-    error: 'duplicate_runner',
-    message: 'Another process has registered as this runner and taken its place.',
+  throw new AppError('conflict', 'Another process has registered as this runner and taken its place.', {
     hint: 'Give each runner on a machine its own project folder or profile.',
+    reason: 'duplicate_runner',
   });
 }
 

@@ -1,6 +1,7 @@
 import type { AdditionalDemands, Blueprint, Demands } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
-import { fromJson, type Schema, type SessionRow } from '../store/schema.js';
+import { fromJson } from '../store/documents.js';
+import type { Schema, SessionRow } from '../store/schema.js';
 
 /** A run's demands, tied to where its session's conversation is kept. */
 export function withAffinity(

@@ -1,15 +1,17 @@
-import { countOf, isAppError } from '@quarterdeck/base';
+import { AppError, countOf, isAppError } from '@quarterdeck/base';
 import { type JsonObject, newId, type RunAccepted, type RunRequest } from '@quarterdeck/coordinator-protocol';
 import type { Insertable, Kysely } from 'kysely';
 import type * as z from 'zod';
-import { type Actor, controlled, findSession, maySee, sha256 } from '../access.js';
+import { type Caller, findSession, maySee, requireControl, sha256 } from '../access.js';
 import { planRun } from '../blueprints/index.js';
-import { offerToResume, usableOffer } from '../catalogue.js';
-import type { Engine, Limits } from '../engine.js';
-import { HttpRefusal } from '../refusal.js';
+import { agentToResume, agentToStart } from '../catalogue.js';
+import type { Dependencies } from '../dependencies.js';
+import { invalidRequest, parentNotFound, sessionNotFound } from '../errors.js';
 import { loadRunners } from '../runners/known-runners.js';
-import { fromJson, type Schema, type SessionRow, toJson } from '../store/schema.js';
-import type { Step } from '../store/store.js';
+import type { Limits } from '../settings.js';
+import { fromJson, toJson } from '../store/documents.js';
+import type { Schema, SessionRow } from '../store/schema.js';
+import type { Transaction } from '../store/store.js';
 import { demandsOfUnplaced, withAffinity } from './affinity.js';
 
 type Request = z.output<typeof RunRequest>;
@@ -18,34 +20,39 @@ type NewRun = Insertable<Schema['runs']>;
 interface Draft {
   run: NewRun;
   parent: SessionRow | undefined;
-  /** The session's scope from now on. */
-  scope: string | null;
+  /** The session's scope from now on. Undefined keeps the stored one. */
+  scope: string | null | undefined;
   agentType: SessionRow['agent_type'];
 }
 
 const SESSION_ID = /^\w[\w.-]{0,99}$/;
 
 /** Accepts a start or a resume: all of it is stored, or nothing. */
-export async function createRun(engine: Engine, actor: Actor, given: Request): Promise<RunAccepted> {
-  const { store, limits } = engine;
-  const request = { ...given, parent_session_id: actor?.session_id ?? given.parent_session_id ?? null };
+export async function createRun(deps: Dependencies, caller: Caller, given: Request): Promise<RunAccepted> {
+  const { store, limits } = deps;
+  const request = {
+    ...given,
+    parent_session_id: caller.session?.session_id ?? given.parent_session_id ?? null,
+  };
   const key = idempotencyOf(request);
   const earlier = await replay(store.db, key);
   if (earlier) return earlier;
 
-  const draft = await draftRun(engine, actor, request);
+  const draft = await draftRun(deps, caller, request);
   const { run_id, session_id } = Object.assign(draft.run, key);
   try {
-    await store.step(async (step) => {
-      if (request.type === 'start_session') await startSession(step, limits, actor, draft);
-      else await resumeSession(step, actor, draft);
+    await store.transaction(async (tx) => {
+      if (request.type === 'start_session') await startSession(tx, limits, caller, draft);
+      else await resumeSession(tx, caller, draft);
     });
   } catch (error) {
     // The same request may have come twice at once.
     const winner = await replay(store.db, key);
     if (winner) return winner;
-    throw isAppError(error, 'conflict')
-      ? new HttpRefusal(409, `Session '${session_id}' already exists`)
+    throw isAppError(error) && error.reason === 'duplicate_row'
+      ? new AppError('conflict', `Session '${session_id}' already exists`, {
+          hint: 'Resume it, or choose another id.',
+        })
       : error;
   }
   return { run_id, session_id, status: 'pending' };
@@ -77,17 +84,20 @@ async function replay(db: Kysely<Schema>, key: Idempotency): Promise<RunAccepted
   if (!run) return undefined;
   const { request_hash, ...accepted } = run;
   if (request_hash === key.request_hash) return { ...accepted, replayed: true };
-  throw new HttpRefusal(409, {
-    error: 'idempotency_conflict',
-    message: `This idempotency_key was used for a different request, in session ${run.session_id}.`,
-    hint: 'Use a new key for new work.',
-  });
+  throw new AppError(
+    'conflict',
+    `This idempotency_key was used for a different request, in session ${run.session_id}.`,
+    {
+      hint: 'Use a new key for new work.',
+      reason: 'idempotency_conflict',
+    },
+  );
 }
 
-/** Everything that needs no lock. */
-async function draftRun(engine: Engine, actor: Actor, request: Request): Promise<Draft> {
-  const { store, limits } = engine;
-  const session = await sessionToResume(store.db, actor, request);
+/** Does all the checking and planning that needs no lock. */
+async function draftRun(deps: Dependencies, caller: Caller, request: Request): Promise<Draft> {
+  const { store, limits } = deps;
+  const session = await sessionToResume(store.db, caller, request);
   const session_id = request.session_id ?? newId('ses');
   const parent = await parentOf(store.db, request);
   const agent_name = (session ? session.agent_name : request.agent_name) || null;
@@ -95,8 +105,8 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
     agent_name === null
       ? {}
       : await (session
-          ? offerToResume(engine, agent_name, session.last_run_id)
-          : usableOffer(engine, agent_name));
+          ? agentToResume(deps, agent_name, session.last_run_id)
+          : agentToStart(deps, agent_name));
   const run_id = newId('run');
   const additional_demands =
     session?.hostname === null
@@ -113,7 +123,7 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
     ownerDemands,
   });
   const agentType = blueprint?.type ?? 'autonomous';
-  if (engine.isLocal && agentType === 'autonomous') await requireAgent(store.db);
+  if (deps.isLocal && agentType === 'autonomous') await requireAgent(store.db);
 
   const now = Date.now();
   const scope = toJson(plan.scope);
@@ -123,11 +133,11 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
     root_id: session?.root_id ?? parent?.root_id ?? session_id,
     type: request.type,
     status: 'pending',
-    // Deeper than whoever may wait for it, so the two never compete for a slot.
+    // A run is deeper than the parent that may wait for it, so the two never compete for a slot.
     depth: Math.max(session?.depth ?? 0, parent ? parent.depth + 1 : 0),
     agent_name,
     parameters: JSON.stringify(request.parameters),
-    project_dir: session?.project_dir ?? request.project_dir ?? (actor && parent?.project_dir),
+    project_dir: session?.project_dir ?? request.project_dir ?? (caller.session && parent?.project_dir),
     parent_session_id: parent?.session_id,
     execution_mode: request.execution_mode,
     callback_root_id: request.execution_mode === 'async_callback' ? parent?.root_id : null,
@@ -139,7 +149,7 @@ async function draftRun(engine: Engine, actor: Actor, request: Request): Promise
     created_at: now,
     timeout_at: now + limits.noMatchMs,
   };
-  return { run, parent, scope, agentType };
+  return { run, parent, scope: session && !request.scope ? undefined : scope, agentType };
 }
 
 async function startParametersOf(
@@ -153,40 +163,38 @@ async function startParametersOf(
 
 async function sessionToResume(
   db: Kysely<Schema>,
-  actor: Actor,
+  caller: Caller,
   request: Request,
 ): Promise<SessionRow | undefined> {
   const { type, session_id } = request;
   if (type === 'start_session') {
     if (SESSION_ID.test(session_id ?? 'none')) return undefined;
-    throw new HttpRefusal(400, 'session_id must be 1 to 100 letters, digits, "_", "." or "-"');
+    throw invalidRequest('session_id must be 1 to 100 letters, digits, "_", "." or "-"');
   }
-  if (!session_id) throw new HttpRefusal(400, 'session_id is required for resume_session');
+  if (!session_id) throw invalidRequest('session_id is required for resume_session');
   const session = await findSession(db, session_id);
-  if (!session || !maySee(actor, session)) throw new HttpRefusal(404, `Session '${session_id}' not found`);
+  if (!session || !maySee(caller, session)) throw sessionNotFound(session_id);
   if (session.agent_type === 'procedural') throw cannotResume(session, 'cannot be resumed');
-  return controlled(actor, session);
+  return requireControl(caller, session);
 }
 
 async function parentOf(db: Kysely<Schema>, request: Request): Promise<SessionRow | undefined> {
   const { parent_session_id, session_id, execution_mode } = request;
   if (!parent_session_id) return undefined;
   const parent = await findSession(db, parent_session_id);
-  if (!parent) throw unknownParent(parent_session_id);
-  if (parent_session_id === session_id) throw new HttpRefusal(400, 'A session cannot be its own parent');
+  if (!parent) throw parentNotFound(parent_session_id);
+  if (parent_session_id === session_id) throw invalidRequest('A session cannot be its own parent');
   if (execution_mode === 'async_callback' && parent.agent_type === 'procedural') {
     throw cannotResume(parent, 'cannot be called back');
   }
   return parent;
 }
 
-const unknownParent = (id: string): HttpRefusal => new HttpRefusal(404, `Parent session '${id}' not found`);
-
-const cannotResume = ({ agent_name }: SessionRow, consequence: string): HttpRefusal =>
-  new HttpRefusal(400, {
-    error: 'procedural_agent_no_resume',
-    message: `A procedural agent keeps no conversation, so it ${consequence}.`,
-    agent_name,
+const cannotResume = ({ agent_name }: SessionRow, consequence: string): AppError =>
+  new AppError('invalid_input', `A procedural agent keeps no conversation, so it ${consequence}.`, {
+    hint: 'Start a new session instead.',
+    reason: 'procedural_session',
+    details: { agent_name },
   });
 
 async function requireAgent(db: Kysely<Schema>): Promise<void> {
@@ -195,38 +203,40 @@ async function requireAgent(db: Kysely<Schema>): Promise<void> {
     ...(registration.executor_types ?? []),
   ]);
   if (types.includes('autonomous')) return;
-  throw new HttpRefusal(400, {
-    error: 'not_configured',
-    message: 'This blueprint needs a coding agent, and none is configured.',
+  throw new AppError('not_configured', 'This blueprint needs a coding agent, and none is configured.', {
+    reason: 'no_coding_agent',
     hint: 'Set AGENT_COMMAND to an ACP agent, such as "gemini --acp". `orchestrator-mcp doctor` shows which are on PATH.',
   });
 }
 
 /** With the tree locked: the parent must still be there, and an agent that is being stopped starts nothing more. */
-async function recheckParent({ trx }: Step, actor: Actor, parent: SessionRow, run: NewRun): Promise<void> {
-  const current = await findSession(trx, parent.session_id);
-  if (current?.path !== parent.path) throw unknownParent(parent.session_id);
-  if (actor && current.halted)
-    throw new HttpRefusal(409, 'Your session is being stopped, so it can start no more work');
+async function recheckParent(
+  { db }: Transaction,
+  caller: Caller,
+  parent: SessionRow,
+  run: NewRun,
+): Promise<void> {
+  const current = await findSession(db, parent.session_id);
+  if (current?.path !== parent.path) throw parentNotFound(parent.session_id);
+  if (caller.session && current.halted)
+    throw new AppError('conflict', 'Your session is being stopped, so it can start no more work', {
+      hint: 'End your turn.',
+    });
   // Asking for a callback lifts an earlier stop of the tree.
   if (current.halted && current.status === 'finished' && run.callback_root_id)
-    await trx
-      .updateTable('sessions')
-      .set({ halted: 0 })
-      .where('session_id', '=', parent.session_id)
-      .execute();
+    await db.updateTable('sessions').set({ halted: 0 }).where('session_id', '=', parent.session_id).execute();
 }
 
-async function startSession(step: Step, limits: Limits, actor: Actor, draft: Draft): Promise<void> {
+async function startSession(tx: Transaction, limits: Limits, caller: Caller, draft: Draft): Promise<void> {
   const { run, parent } = draft;
   const { session_id, root_id } = run;
   if (parent) {
-    await step.lock(root_id);
-    await recheckParent(step, actor, parent, run);
-    await checkRoom(step, limits, parent);
+    await tx.lock(root_id);
+    await recheckParent(tx, caller, parent, run);
+    await checkTreeLimits(tx, limits, parent);
   }
-  await step.writeTogether(
-    step.trx.insertInto('sessions').values({
+  await tx.writeTogether(
+    tx.db.insertInto('sessions').values({
       session_id,
       status: 'pending',
       parent_session_id: run.parent_session_id,
@@ -242,26 +252,26 @@ async function startSession(step: Step, limits: Limits, actor: Actor, draft: Dra
       last_run_id: run.run_id,
       created_at: run.created_at,
     }),
-    step.trx.insertInto('runs').values(run),
+    tx.db.insertInto('runs').values(run),
   );
-  step.announce({ kind: 'session_created', sessionId: session_id });
-  step.announceWork(run.demands);
+  tx.announce({ kind: 'session_created', sessionId: session_id });
+  tx.announceWork(run.demands);
 }
 
-async function checkRoom(
-  { trx }: Step,
+async function checkTreeLimits(
+  { db }: Transaction,
   { maxDepth, maxDescendants }: Limits,
   parent: SessionRow,
 ): Promise<void> {
-  const refuse = (message: string, hint: string): HttpRefusal =>
-    new HttpRefusal(409, { error: 'limit_exceeded', message, hint });
+  const refuse = (message: string, hint: string): AppError =>
+    new AppError('limit_exceeded', message, { hint, reason: 'tree_limit' });
   if (parent.depth >= maxDepth) {
     throw refuse(
       `Sessions may be nested ${countOf(maxDepth, 'level')} deep, and this one would be deeper.`,
       'Do the work in this session, or raise ORCHESTRATOR_MAX_DEPTH.',
     );
   }
-  const { descendants } = await trx
+  const { descendants } = await db
     .selectFrom('sessions')
     .select(({ fn }) => fn.countAll<number>().as('descendants'))
     .where('root_id', '=', parent.root_id)
@@ -275,24 +285,24 @@ async function checkRoom(
   }
 }
 
-async function resumeSession(step: Step, actor: Actor, { run, parent, scope }: Draft): Promise<void> {
-  const { trx, now } = step;
+async function resumeSession(tx: Transaction, caller: Caller, { run, parent, scope }: Draft): Promise<void> {
+  const { db, now } = tx;
   const { session_id, run_id } = run;
-  await step.lock(run.root_id);
-  if (parent) await recheckParent(step, actor, parent, run);
-  const session = await trx
+  await tx.lock(run.root_id);
+  if (parent) await recheckParent(tx, caller, parent, run);
+  const session = await db
     .selectFrom('sessions')
     .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
     .select(['runs.completed_at', 'hostname', 'executor_profile'])
     .where('sessions.session_id', '=', session_id)
     .where('sessions.root_id', '=', run.root_id)
     .executeTakeFirst();
-  if (!session) throw new HttpRefusal(404, `Session '${session_id}' not found`);
+  if (!session) throw sessionNotFound(session_id);
   const isBusy = session.completed_at === null;
   const demands = withAffinity(run.demands, session);
-  await step.writeTogether(
-    trx.insertInto('runs').values({ ...run, demands, blocked: Number(isBusy) }),
-    trx
+  await tx.writeTogether(
+    db.insertInto('runs').values({ ...run, demands, blocked: Number(isBusy) }),
+    db
       .updateTable('sessions')
       .set({
         scope,
@@ -302,6 +312,6 @@ async function resumeSession(step: Step, actor: Actor, { run, parent, scope }: D
       })
       .where('session_id', '=', session_id),
   );
-  step.announce({ kind: 'session_updated', sessionId: session_id });
-  if (!isBusy) step.announceWork(demands);
+  tx.announce({ kind: 'session_updated', sessionId: session_id });
+  if (!isBusy) tx.announceWork(demands);
 }

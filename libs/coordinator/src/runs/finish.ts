@@ -1,9 +1,10 @@
 import type { RunReport, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { sql } from 'kysely';
-import type { Limits } from '../engine.js';
 import { insertEvents } from '../sessions/events.js';
-import { fromJson, type RunRow, toJson } from '../store/schema.js';
-import type { Step, Store } from '../store/store.js';
+import type { Limits } from '../settings.js';
+import { fromJson, toJson } from '../store/documents.js';
+import type { RunRow } from '../store/schema.js';
+import type { Store, Transaction } from '../store/store.js';
 import { withAffinity } from './affinity.js';
 import { callBack, deliverCallbacks } from './callbacks.js';
 
@@ -27,8 +28,8 @@ export interface Ending {
 }
 
 /** Call it with the run's tree locked. The row's own lock keeps a claim away. */
-export function lockRun(step: Step, runId: string): Promise<LockedRun | undefined> {
-  return step.trx
+export function lockRun(tx: Transaction, runId: string): Promise<LockedRun | undefined> {
+  return tx.db
     .selectFrom('runs')
     .selectAll()
     .select([
@@ -47,20 +48,20 @@ export function lockRun(step: Step, runId: string): Promise<LockedRun | undefine
       ),
     ])
     .where('run_id', '=', runId)
-    .modifyEnd(step.rowLock('for update'))
+    .modifyEnd(tx.rowLock('for update'))
     .executeTakeFirst();
 }
 
-/** One step on a run, unless it has been deleted. */
+/** Runs a transaction on a locked run, unless the run has been deleted. */
 export function withRun(
   store: Store,
   runId: string,
-  work: (step: Step, run: LockedRun) => Promise<void>,
+  work: (tx: Transaction, run: LockedRun) => Promise<void>,
 ): Promise<void> {
-  return store.step(async (step) => {
-    await step.lockTreeOfRun(runId);
-    const run = await lockRun(step, runId);
-    if (run) await work(step, run);
+  return store.transaction(async (tx) => {
+    await tx.lockTreeOfRun(runId);
+    const run = await lockRun(tx, runId);
+    if (run) await work(tx, run);
   });
 }
 
@@ -68,20 +69,25 @@ export function withRun(
 export const hasNotExecuted = ({ status, runner_instance }: LockedRun): boolean =>
   status === 'pending' || (status === 'claimed' && runner_instance !== null);
 
-/** The only way in which a run becomes final: its result, its session's next turn and its callback in one step. */
-export async function finishRun(step: Step, limits: Limits, run: LockedRun, ending: Ending): Promise<void> {
-  const { trx, now } = step;
+/** The only way in which a run becomes final: its result, its session's next turn and its callback in one transaction. */
+export async function finishRun(
+  tx: Transaction,
+  limits: Limits,
+  run: LockedRun,
+  ending: Ending,
+): Promise<void> {
+  const { db, now } = tx;
   const { run_id, session_id, next_run_id } = run;
   const { status, error = null, reported = null } = ending;
   const sentEarlier = fromJson<RunReport>(run.report)?.result;
   const report = { ...ending.report, result: ending.report?.result ?? sentEarlier };
   if (status !== 'completed' && hasNotExecuted(run)) report.undelivered = true;
   const wasHead = run.blocked === 0;
-  const rest: SessionStatus = status !== 'completed' ? status : ending.idle ? 'idle' : 'finished';
+  const restingStatus: SessionStatus = status !== 'completed' ? status : ending.idle ? 'idle' : 'finished';
 
-  if (wasHead) step.announce({ kind: 'session_updated', sessionId: session_id });
-  await step.writeTogether(
-    trx
+  if (wasHead) tx.announce({ kind: 'session_updated', sessionId: session_id });
+  await tx.writeTogether(
+    db
       .updateTable('runs')
       .set({
         status,
@@ -94,10 +100,10 @@ export async function finishRun(step: Step, limits: Limits, run: LockedRun, endi
       })
       .where('run_id', '=', run_id),
     wasHead &&
-      trx
+      db
         .updateTable('sessions')
         .set((column) => ({
-          status: next_run_id ? 'pending' : rest,
+          status: next_run_id ? 'pending' : restingStatus,
           last_run_id: next_run_id ?? run_id,
           runner_id: run.runner_id,
           worktree: toJson(report.worktree) ?? undefined,
@@ -106,7 +112,7 @@ export async function finishRun(step: Step, limits: Limits, run: LockedRun, endi
           output_tokens: column('output_tokens', '+', report.usage?.output_tokens ?? 0),
         }))
         .where('session_id', '=', session_id),
-    insertEvents(step, session_id, [
+    insertEvents(tx, session_id, [
       ...(report.result && !sentEarlier ? [{ event_type: 'result', run_id, ...report.result }] : []),
       {
         event_type: 'run_completed',
@@ -118,7 +124,7 @@ export async function finishRun(step: Step, limits: Limits, run: LockedRun, endi
     ]),
   );
   const abandoned = status === 'failed' && reported === null;
-  step.announce({
+  tx.announce({
     kind: 'run_ended',
     runId: run_id,
     sessionId: session_id,
@@ -127,47 +133,47 @@ export async function finishRun(step: Step, limits: Limits, run: LockedRun, endi
   });
 
   if (wasHead && next_run_id) {
-    await unblock(step, limits, next_run_id);
+    await unblock(tx, limits, next_run_id);
   } else if (wasHead && run.held_callback) {
-    await deliverCallbacks(step, limits, session_id);
+    await deliverCallbacks(tx, limits, session_id);
   }
-  await callBack(step, limits, run, { status, error, report });
+  await callBack(tx, limits, run, { status, error, report });
 }
 
 /** The run may have been accepted before its session was bound to a machine. */
-async function unblock(step: Step, limits: Limits, runId: string): Promise<void> {
-  const next = await step.trx
+async function unblock(tx: Transaction, limits: Limits, runId: string): Promise<void> {
+  const next = await tx.db
     .selectFrom('runs')
     .innerJoin('sessions', 'sessions.session_id', 'runs.session_id')
     .select(['demands', 'hostname', 'executor_profile'])
     .where('run_id', '=', runId)
     .executeTakeFirstOrThrow();
   const demands = withAffinity(next.demands, next);
-  await step.trx
+  await tx.db
     .updateTable('runs')
-    .set({ blocked: 0, demands, timeout_at: step.now + limits.noMatchMs })
+    .set({ blocked: 0, demands, timeout_at: tx.now + limits.noMatchMs })
     .where('run_id', '=', runId)
     .execute();
-  step.announceWork(demands);
+  tx.announceWork(demands);
 }
 
 /** Ends a run whose runner will not: as stopped if that was asked for, and otherwise as failed. */
-export function abandonRun(step: Step, limits: Limits, run: LockedRun, reason: string): Promise<void> {
+export function abandonRun(tx: Transaction, limits: Limits, run: LockedRun, reason: string): Promise<void> {
   const wasAskedToStop = run.status === 'stopping' && run.error === null;
-  return finishRun(step, limits, run, {
+  return finishRun(tx, limits, run, {
     status: wasAskedToStop ? 'stopped' : 'failed',
     error: run.error ?? reason,
   });
 }
 
-/** For a claim that never started. The run keeps its place in the queue. */
-export async function requeue(step: Step, limits: Limits, run: RunRow): Promise<void> {
-  await step.trx
+/** Undoes a claim that never started. The run keeps its place in the queue. */
+export async function requeue(tx: Transaction, limits: Limits, run: RunRow): Promise<void> {
+  await tx.db
     .updateTable('runs')
     .set({ status: 'pending', runner_id: null, claimed_at: null, token_hash: null, report: null })
-    .set({ timeout_at: step.now + limits.noMatchMs })
+    .set({ timeout_at: tx.now + limits.noMatchMs })
     .where('run_id', '=', run.run_id)
     .execute();
   // This frees a slot as well, so runners look at the whole queue.
-  step.announce({ kind: 'work' });
+  tx.announce({ kind: 'work' });
 }

@@ -1,9 +1,10 @@
 import { countOf } from '@quarterdeck/base';
 import type { Demands } from '@quarterdeck/coordinator-protocol';
 import { whyNoMatch } from '../blueprints/index.js';
-import type { Engine } from '../engine.js';
+import type { Dependencies } from '../dependencies.js';
 import { canTake, type KnownRunner, loadRunners } from '../runners/known-runners.js';
-import { ACTIVE, fromJson, type RunRow } from '../store/schema.js';
+import { fromJson } from '../store/documents.js';
+import { ACTIVE, type RunRow } from '../store/schema.js';
 
 type Waiting = Pick<RunRow, 'status' | 'blocked' | 'demands' | 'depth'>;
 
@@ -21,7 +22,7 @@ export function whyNoRunner(runners: KnownRunner[], demands: string): string {
 
 /** A function that says why a run is pending. It costs nothing unless one of these runs is. */
 export async function waitingReasons(
-  { store: { db }, limits }: Engine,
+  { store: { db }, limits }: Dependencies,
   runs: readonly Pick<RunRow, 'status'>[],
 ): Promise<(run: Waiting) => string | undefined> {
   if (!runs.some(({ status }) => status === 'pending')) return () => undefined;

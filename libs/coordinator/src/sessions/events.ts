@@ -2,11 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { clip } from '@quarterdeck/base';
 import type { SessionEvent } from '@quarterdeck/coordinator-protocol';
 import type { InsertQueryBuilder, InsertResult, Kysely } from 'kysely';
-import { type Actor, visibleSession } from '../access.js';
-import type { Engine } from '../engine.js';
-import { HttpRefusal } from '../refusal.js';
-import { fromJson, type Schema, toJson } from '../store/schema.js';
-import type { Step } from '../store/store.js';
+import { type Caller, visibleSession } from '../access.js';
+import type { Dependencies } from '../dependencies.js';
+import { sessionNotFound } from '../errors.js';
+import { fromJson, toJson } from '../store/documents.js';
+import { bytesIn, fitPage, type PageEnd, type PageRequest } from '../store/paging.js';
+import type { Schema } from '../store/schema.js';
+import type { Transaction } from '../store/store.js';
 import { isoTime } from '../store/views.js';
 
 type NewEvent = Partial<SessionEvent> & Pick<SessionEvent, 'event_type'>;
@@ -26,19 +28,19 @@ const UNSET = {
 
 /** The write that adds events to a session whose tree is locked. */
 export function insertEvents(
-  step: Step,
+  tx: Transaction,
   sessionId: string,
   events: NewEvent[],
 ): InsertQueryBuilder<Schema, 'events', InsertResult> {
   const rows = events.map((event) => {
-    const set = Object.entries({ timestamp: isoTime(step.now), ...event }).filter(
+    const set = Object.entries({ timestamp: isoTime(tx.now), ...event }).filter(
       ([, value]) => value !== null,
     );
     const event_key = event.event_key ?? randomUUID();
-    step.announce({ kind: 'event', sessionId, key: event_key });
+    tx.announce({ kind: 'event', sessionId, key: event_key });
     return { session_id: sessionId, event_key, body: JSON.stringify(Object.fromEntries(set)) };
   });
-  return step.trx.insertInto('events').values(rows);
+  return tx.db.insertInto('events').values(rows);
 }
 
 const eventView = ({
@@ -71,30 +73,30 @@ export async function findEvent(
 }
 
 /** Stores an executor's event once. It also gives the active run its activity or its result. */
-export function addEvent({ store }: Engine, event: SessionEvent): Promise<void> {
+export function addEvent({ store }: Dependencies, event: SessionEvent): Promise<void> {
   const { session_id, event_key, result_text, result_data } = event;
-  return store.step(async (step) => {
-    await step.lockTreeOfSession(session_id);
-    const run = await step.trx
+  return store.transaction(async (tx) => {
+    await tx.lockTreeOfSession(session_id);
+    const run = await tx.db
       .selectFrom('sessions')
       .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
       .select(['runs.run_id', 'runs.claimed_at', 'runs.completed_at'])
       .where('sessions.session_id', '=', session_id)
       .executeTakeFirst();
-    if (!run) throw new HttpRefusal(404, 'Session not found');
-    if (event_key && (await findEvent(step.trx, session_id, event_key))) return;
+    if (!run) throw sessionNotFound();
+    if (event_key && (await findEvent(tx.db, session_id, event_key))) return;
     const isActive = run.claimed_at !== null && run.completed_at === null;
     const run_id = event.run_id ?? (isActive ? run.run_id : null);
     const progress =
       event.event_type === 'result'
         ? { report: toJson({ result: { result_text, result_data } }) }
         : { activity: activityOf(event) };
-    await step.writeTogether(
-      insertEvents(step, session_id, [{ ...event, run_id }]),
+    await tx.writeTogether(
+      insertEvents(tx, session_id, [{ ...event, run_id }]),
       isActive &&
         run_id === run.run_id &&
         Object.values(progress).some(Boolean) &&
-        step.trx.updateTable('runs').set(progress).where('run_id', '=', run_id),
+        tx.db.updateTable('runs').set(progress).where('run_id', '=', run_id),
     );
   });
 }
@@ -107,14 +109,17 @@ function activityOf({ tool_name, role, content }: SessionEvent): string | undefi
 
 /** Oldest first. */
 export async function listEvents(
-  { store: { db } }: Engine,
-  actor: Actor,
+  { store: { db } }: Dependencies,
+  caller: Caller,
   sessionId: string,
-  { limit, offset }: { limit: number; offset: number },
-): Promise<{ events: SessionEvent[]; total_count: number }> {
-  await visibleSession(db, actor, sessionId);
+  request: PageRequest,
+): Promise<{ events: SessionEvent[]; total_count: number } & PageEnd> {
+  await visibleSession(db, caller, sessionId);
   const all = db.selectFrom('events').where('session_id', '=', sessionId);
+  const { limit, offset, next_offset } = await fitPage(request, (page) =>
+    all.select(bytesIn('body')).orderBy('id').limit(page.limit).offset(page.offset).execute(),
+  );
   const rows = await all.selectAll().orderBy('id').limit(limit).offset(offset).execute();
   const { total } = await all.select(({ fn }) => fn.countAll<number>().as('total')).executeTakeFirstOrThrow();
-  return { events: rows.map(eventView), total_count: total };
+  return { events: rows.map(eventView), total_count: total, next_offset };
 }

@@ -1,3 +1,4 @@
+import { AppError } from '@quarterdeck/base';
 import type {
   RunReport,
   Session,
@@ -5,54 +6,79 @@ import type {
   SessionStatus,
   SessionWait,
 } from '@quarterdeck/coordinator-protocol';
-import { type Expression, sql, type SqlBool } from 'kysely';
-import { type Actor, isBelow, maySee, visibleSession } from '../access.js';
-import type { Engine } from '../engine.js';
-import { HttpRefusal } from '../refusal.js';
+import { type Expression, type Kysely, type SelectQueryBuilder, sql, type SqlBool } from 'kysely';
+import { type Caller, isBelow, listableBy, maySee, visibleSession } from '../access.js';
+import type { Dependencies } from '../dependencies.js';
+import { sessionNotFound } from '../errors.js';
 import { waitingReasons } from '../runs/waiting-reason.js';
-import { fromJson } from '../store/schema.js';
-import { sessionView } from '../store/views.js';
+import { fromJson } from '../store/documents.js';
+import { bytesIn, fitPage, MAX_PAGE_BYTES, type PageEnd, type PageRequest } from '../store/paging.js';
+import type { Schema, SessionRow } from '../store/schema.js';
+import { SESSION_VIEW_COLUMNS, sessionView } from '../store/views.js';
 
-export interface SessionFilter {
+export interface SessionFilter extends PageRequest {
   status?: SessionStatus[];
   agent_name?: string;
   parent_session_id?: string;
   descendants_of?: string;
-  limit: number;
-  offset: number;
 }
 
 type Condition = Expression<SqlBool>;
 
-/** Newest first, each with its last run. */
-async function readSessions(
-  engine: Engine,
-  actor: Actor,
+type SessionPage = Pick<SessionRow, (typeof PAGE_COLUMNS)[number]>;
+
+const PAGE_COLUMNS = [...SESSION_VIEW_COLUMNS, 'seq', 'root_id', 'path', 'last_run_id'] as const;
+const LONG_COLUMNS = [
+  'page.project_dir',
+  'page.executor_session_id',
+  'page.executor_profile',
+  'page.hostname',
+  'runs.error',
+  'runs.demands',
+];
+
+/** A page of sessions, newest first, joined to their last runs. */
+function withLastRuns(
+  db: Kysely<Schema>,
   conditions: Condition[],
-  { limit, offset }: { limit: number; offset: number },
-): Promise<Session[]> {
-  const { db } = engine.store;
+  { limit, offset }: PageRequest,
+): SelectQueryBuilder<Schema & { page: SessionPage }, 'page' | 'runs', object> {
   const page = db
     .selectFrom('sessions')
-    .selectAll()
+    .select(PAGE_COLUMNS)
     .where((query) => query.and(conditions))
     .orderBy('seq', 'desc')
     .limit(limit)
     .offset(offset);
-  const rows = await db
+  return db
     .selectFrom(page.as('page'))
     .innerJoin('runs', 'runs.run_id', 'page.last_run_id')
+    .orderBy('page.seq', 'desc');
+}
+
+async function readSessions(
+  deps: Dependencies,
+  caller: Caller,
+  conditions: Condition[],
+  page: PageRequest,
+  maxErrorLength = MAX_PAGE_BYTES,
+): Promise<Session[]> {
+  const rows = await withLastRuns(deps.store.db, conditions, page)
     .selectAll('page')
     .select(['runs.status as run_status', 'runs.depth as run_depth', 'runs.demands'])
-    .select(['runs.error', 'runs.activity', 'runs.started_at', 'runs.completed_at'])
-    .orderBy('page.seq', 'desc')
+    .select(['runs.activity', 'runs.started_at', 'runs.completed_at'])
+    .select(
+      sql<string | null>`case when length(runs.error) > ${maxErrorLength}
+        then substr(runs.error, 1, cast(${maxErrorLength} as integer)) || ' (Cut here. The run has the whole error.)'
+        else runs.error end`.as('error'),
+    )
     .execute();
   const reasonOf = await waitingReasons(
-    engine,
+    deps,
     rows.map((row) => ({ status: row.run_status })),
   );
   return rows
-    .filter((row) => maySee(actor, row))
+    .filter((row) => maySee(caller, row))
     .map((row) => {
       const { last_run_id: run_id, run_status: status, error, activity, demands } = row;
       const waiting_reason = reasonOf({ status, demands, depth: row.run_depth, blocked: 0 });
@@ -66,45 +92,48 @@ async function readSessions(
     });
 }
 
-/** Those of the sessions that exist and that the actor may see. */
-export function sessionsById(engine: Engine, actor: Actor, ids: readonly string[]): Promise<Session[]> {
-  return readSessions(engine, actor, [sql`session_id in (${sql.join(ids)})`], {
-    limit: ids.length,
-    offset: 0,
-  });
+/** Those of the sessions that exist and that the caller may see. They cannot be paged, so huge errors are cut. */
+export function sessionsById(deps: Dependencies, caller: Caller, ids: readonly string[]): Promise<Session[]> {
+  const conditions: Condition[] = [sql`session_id in (${sql.join(ids)})`];
+  const share = Math.floor(MAX_PAGE_BYTES / ids.length);
+  return readSessions(deps, caller, conditions, { limit: ids.length, offset: 0 }, share);
 }
 
-export async function getSession(engine: Engine, actor: Actor, sessionId: string): Promise<Session> {
-  const [session] = await sessionsById(engine, actor, [sessionId]);
-  if (!session) throw new HttpRefusal(404, 'Session not found');
+export async function getSession(deps: Dependencies, caller: Caller, sessionId: string): Promise<Session> {
+  const [session] = await sessionsById(deps, caller, [sessionId]);
+  if (!session) throw sessionNotFound();
   return session;
 }
 
 export async function listSessions(
-  engine: Engine,
-  actor: Actor,
+  deps: Dependencies,
+  caller: Caller,
   filter: SessionFilter,
-): Promise<{ sessions: Session[]; total_count: number }> {
-  const { db } = engine.store;
+): Promise<{ sessions: Session[]; total_count: number } & PageEnd> {
+  const { db } = deps.store;
   const { status, agent_name, parent_session_id, descendants_of } = filter;
   const byKind: Condition[] = [];
   if (status) byKind.push(sql`status in (${sql.join(status)})`);
   if (agent_name) byKind.push(sql`agent_name = ${agent_name}`);
-  const byTree: Condition[] = [];
-  if (actor) byTree.push(isBelow(actor));
+  const byTree: Condition[] = listableBy(caller);
   if (parent_session_id) byTree.push(sql`parent_session_id = ${parent_session_id}`);
-  if (descendants_of) byTree.push(isBelow(await visibleSession(db, actor, descendants_of)));
+  if (descendants_of) byTree.push(isBelow(await visibleSession(db, caller, descendants_of)));
   const conditions = [...byKind, ...byTree];
 
   // A tree is small enough to count. Anything wider is read from the running totals.
   const source =
     byTree.length > 0 ? sql`count(*) as total from sessions` : sql`sum(total) as total from session_counts`;
   const where = sql.join([sql`1 = 1`, ...conditions], sql` and `);
-  const [sessions, { rows }] = await Promise.all([
-    readSessions(engine, actor, conditions, filter),
+  const [page, { rows }] = await Promise.all([
+    fitPage(filter, (each) =>
+      withLastRuns(db, conditions, each)
+        .select(bytesIn(...LONG_COLUMNS))
+        .execute(),
+    ),
     sql<{ total: number | string | null }>`select ${source} where ${where}`.execute(db),
   ]);
-  return { sessions, total_count: Number(rows[0]?.total ?? 0) };
+  const sessions = await readSessions(deps, caller, conditions, page);
+  return { sessions, total_count: Number(rows[0]?.total ?? 0), next_offset: page.next_offset };
 }
 
 const isAtRest = ({ status }: Session): boolean =>
@@ -112,14 +141,14 @@ const isAtRest = ({ status }: Session): boolean =>
 
 /** The sessions in the order asked for, once any or all are at rest. One that does not exist is left out. */
 export async function waitForSessions(
-  engine: Engine,
-  actor: Actor,
+  deps: Dependencies,
+  caller: Caller,
   { session_ids, mode, timeout_seconds }: SessionWait,
   signal: AbortSignal,
 ): Promise<Session[]> {
   const ids = [...new Set(session_ids)];
-  const sessions = await engine.store.feed.readUntil(
-    () => sessionsById(engine, actor, ids),
+  const sessions = await deps.store.feed.readUntil(
+    () => sessionsById(deps, caller, ids),
     (found) => found.every(isAtRest) || (mode === 'any' && found.some(isAtRest)),
     {
       timeoutMs: timeout_seconds * 1000,
@@ -134,18 +163,23 @@ export async function waitForSessions(
 
 /** The answer of the session's last turn, never of an earlier one. */
 export async function getResult(
-  { store: { db } }: Engine,
-  actor: Actor,
+  { store: { db } }: Dependencies,
+  caller: Caller,
   sessionId: string,
 ): Promise<SessionResult> {
-  const { status, last_run_id } = await visibleSession(db, actor, sessionId);
-  if (status !== 'finished' && status !== 'idle') throw new HttpRefusal(400, 'Session not finished or idle');
+  const { status, last_run_id } = await visibleSession(db, caller, sessionId);
+  if (status !== 'finished' && status !== 'idle')
+    throw new AppError('conflict', 'Session not finished or idle', {
+      hint: "Check the session's status.",
+      reason: 'not_finished',
+    });
   const run = await db
     .selectFrom('runs')
     .select('report')
     .where('run_id', '=', last_run_id)
     .executeTakeFirst();
   const result = fromJson<RunReport>(run?.report ?? null)?.result;
-  if (!result) throw new HttpRefusal(404, 'No result found');
+  if (!result)
+    throw new AppError('not_found', 'No result found', { hint: "Read the session's events instead." });
   return result;
 }

@@ -68,7 +68,7 @@ interface Runs {
   activity: string | null;
   error: string | null;
   report: Json | null;
-  /** The runner's last word on it, by which a repetition is known. */
+  /** The status that the runner reported, by which a repeated report is recognised. */
   reported: string | null;
   created_at: number;
   /** When it fails if no runner matches it. */
@@ -122,14 +122,3 @@ export type RunnerRow = Selectable<Runners>;
 
 /** A run in one of these states belongs to a runner. */
 export const ACTIVE: readonly RunStatus[] = ['claimed', 'running', 'stopping'];
-
-export function toJson(value: unknown): string | null {
-  return value === null || value === undefined ? null : JSON.stringify(value);
-}
-
-/** For documents that we validated before we stored them. */
-export function fromJson<T>(text: string): T;
-export function fromJson<T>(text: string | null): T | null;
-export function fromJson<T>(text: string | null): T | null {
-  return text === null ? null : (JSON.parse(text) as T);
-}

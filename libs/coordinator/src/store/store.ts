@@ -1,28 +1,36 @@
 import type { Settings } from '@quarterdeck/base';
 import { type Database, openDatabase } from '@quarterdeck/database';
-import { type Compilable, type Kysely, type RawBuilder, sql, type Transaction } from 'kysely';
+import {
+  type Compilable,
+  type Kysely,
+  type RawBuilder,
+  sql,
+  type Transaction as KyselyTransaction,
+} from 'kysely';
+import { DATABASE_URL_SETTING } from '../settings.js';
 import { type Change, ChangeFeed } from './changes.js';
+import { fromJson } from './documents.js';
 import { migrations } from './migrations.js';
-import { fromJson, type Schema } from './schema.js';
+import type { Schema } from './schema.js';
 
 const CHANNEL = 'orchestrator_changes';
 // PostgreSQL takes 8,000 bytes in a notification, and a change stays under 1,500.
 const CHANGES_PER_NOTIFICATION = 5;
 
 /**
- * One transaction.
+ * One write transaction, with the changes that it announces when it commits.
  *
  * Whatever changes a session or its runs first locks the session's whole tree, so a parent and its
  * children never act at once and there is no order among them to get wrong. Only a claim goes
  * without: it locks its runner's row, then takes a pending run that nobody has locked. On SQLite,
  * where writers take turns, locks cost nothing.
  */
-export class Step {
+export class Transaction {
   readonly now = Date.now();
   readonly changes: Change[] = [];
 
   constructor(
-    readonly trx: Transaction<Schema>,
+    readonly db: KyselyTransaction<Schema>,
     private readonly database: Database<Schema>,
   ) {}
 
@@ -34,7 +42,7 @@ export class Step {
   async lock(name: string | RawBuilder<unknown>): Promise<void> {
     if (!this.isPostgres) return;
     const lock = sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`;
-    await this.database.sendAhead(this.trx, lock.compile(this.trx));
+    await this.database.sendAhead(this.db, lock.compile(this.db));
   }
 
   lockTreeOfSession(sessionId: string): Promise<void> {
@@ -52,7 +60,7 @@ export class Step {
 
   /** Writes whose results are not needed. PostgreSQL gets them with the next read, or with the commit. */
   async writeTogether(...writes: (Compilable | false)[]): Promise<void> {
-    for (const write of writes) if (write) await this.database.sendAhead(this.trx, write.compile());
+    for (const write of writes) if (write) await this.database.sendAhead(this.db, write.compile());
   }
 
   announce(...changes: Change[]): void {
@@ -75,7 +83,7 @@ export class Store {
   }
 
   static async open(settings: Settings): Promise<Store> {
-    const urlSetting = 'ORCHESTRATOR_DATABASE_URL';
+    const urlSetting = DATABASE_URL_SETTING;
     return new Store(await openDatabase<Schema>({ settings, name: 'orchestrator', urlSetting, migrations }));
   }
 
@@ -88,20 +96,24 @@ export class Store {
     return this.database.description;
   }
 
-  /** The work may be run again after a deadlock, so it must have no effect outside the step. */
-  step<T>(work: (step: Step) => Promise<T>): Promise<T> {
-    return this.database.write(async (trx) => {
-      const step = new Step(trx, this.database);
-      const result = await work(step);
-      while (step.changes.length > 0) {
+  /** The work may be run again after a deadlock, so it must have no effect outside the transaction. */
+  transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.database.write(async (db) => {
+      const tx = new Transaction(db, this.database);
+      const result = await work(tx);
+      while (tx.changes.length > 0) {
         await this.database.notify(
-          trx,
+          db,
           CHANNEL,
-          JSON.stringify(step.changes.splice(0, CHANGES_PER_NOTIFICATION)),
+          JSON.stringify(tx.changes.splice(0, CHANGES_PER_NOTIFICATION)),
         );
       }
       return result;
     });
+  }
+
+  ping(): Promise<void> {
+    return this.database.ping();
   }
 
   async close(): Promise<void> {

@@ -1,10 +1,34 @@
 import type { Demands, JsonObject, Run, RunReport, Session } from '@quarterdeck/coordinator-protocol';
-import { fromJson, type RunRow, type SessionRow } from './schema.js';
+import { fromJson } from './documents.js';
+import type { RunRow, SessionRow } from './schema.js';
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 const isoTimeOrNull = (time: number | null): string | null => (time === null ? null : isoTime(time));
 
-export function runView(row: RunRow): Run {
+/** A list reads only these, and not each run's copy of its blueprint. */
+export const RUN_VIEW_COLUMNS = [
+  'run_id',
+  'type',
+  'session_id',
+  'agent_name',
+  'parameters',
+  'project_dir',
+  'parent_session_id',
+  'execution_mode',
+  'demands',
+  'status',
+  'runner_id',
+  'error',
+  'created_at',
+  'claimed_at',
+  'started_at',
+  'completed_at',
+  'timeout_at',
+  'activity',
+  'report',
+] as const;
+
+export function runView(row: Pick<RunRow, (typeof RUN_VIEW_COLUMNS)[number]>): Run {
   return {
     run_id: row.run_id,
     type: row.type,
@@ -28,7 +52,24 @@ export function runView(row: RunRow): Run {
   };
 }
 
-export function sessionView(row: SessionRow): Session {
+export const SESSION_VIEW_COLUMNS = [
+  'session_id',
+  'status',
+  'created_at',
+  'project_dir',
+  'agent_name',
+  'last_resumed_at',
+  'parent_session_id',
+  'executor_session_id',
+  'executor_profile',
+  'hostname',
+  'depth',
+  'duration_ms',
+  'input_tokens',
+  'output_tokens',
+] as const;
+
+export function sessionView(row: Pick<SessionRow, (typeof SESSION_VIEW_COLUMNS)[number]>): Session {
   const { input_tokens, output_tokens } = row;
   return {
     session_id: row.session_id,

@@ -1,18 +1,7 @@
-import { AppError, clip, ERROR_CODES, type ErrorCode } from '@quarterdeck/base';
-import type { HttpResponse } from '@quarterdeck/http';
+// Upstream's coordinator, and older versions of ours, send only a status and a `detail`.
+import { clip, ERROR_CODES, type ErrorCode } from '@quarterdeck/base';
+import type { CoordinatorError } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
-
-/** An answer of the coordinator that is no success. */
-export class Refusal extends AppError {
-  constructor(
-    readonly status: number,
-    code: ErrorCode,
-    message: string,
-    hint: string,
-  ) {
-    super(code, message, { hint });
-  }
-}
 
 export const CHECK_ADDRESS = 'Check that AGENT_ORCHESTRATOR_API_URL is the address of a running coordinator.';
 const FIX_BLUEPRINT = "Repair the blueprint in the coordinator's agents folder, or use another one.";
@@ -33,14 +22,13 @@ const Malformed = z.array(z.object({ loc: z.array(z.union([z.string(), z.number(
 const ErrorReply = z.object({ detail: z.union([z.string(), Malformed, Reason]) });
 type Detail = z.output<typeof ErrorReply>['detail'];
 
-export function toRefusal(response: HttpResponse, credentialsRepair: string): Refusal {
-  const { status } = response;
-  const detail = ErrorReply.safeParse(response.json()).data?.detail;
-  const reason = typeof detail === 'object' && !Array.isArray(detail) ? detail : undefined;
-  const [code, hint] =
-    (reason && classifyReason(reason)) ?? classifyStatus(status, detail, credentialsRepair);
-  const said = detail === undefined ? '.' : `: ${clip(describe(detail), 2000)}`;
-  return new Refusal(status, code, `The coordinator answered HTTP ${status}${said}`, reason?.hint ?? hint);
+/** The error that such a reply most likely means. Its message is empty if the reply has no `detail`. */
+export function guessError(status: number, body: unknown): CoordinatorError {
+  const detail = ErrorReply.safeParse(body).data?.detail;
+  const named = typeof detail === 'object' && !Array.isArray(detail) ? detail : undefined;
+  const [code, hint] = (named && classifyReason(named)) ?? classifyStatus(status, detail);
+  const message = detail === undefined ? '' : describe(detail);
+  return { code, message, hint: named?.hint ?? hint, reason: named?.error };
 }
 
 function describe(detail: Detail): string {
@@ -67,7 +55,7 @@ function classifyReason(detail: z.output<typeof Reason>): [ErrorCode, string] | 
     case 'unknown_agent':
       return ['not_found', 'Call list_agent_blueprints for the names.'];
     default: {
-      // Our own coordinator speaks in our error codes.
+      // Older versions of our coordinator put some of our error codes here.
       const code = ERROR_CODES.find((known) => known === detail.error);
       const hint = detail.hint ?? (code && HINTS[code]);
       return code && hint ? [code, hint] : undefined;
@@ -75,13 +63,9 @@ function classifyReason(detail: z.output<typeof Reason>): [ErrorCode, string] | 
   }
 }
 
-function classifyStatus(
-  status: number,
-  detail: Detail | undefined,
-  credentialsRepair: string,
-): [ErrorCode, string] {
+function classifyStatus(status: number, detail: Detail | undefined): [ErrorCode, string] {
   // An invalid or expired token is a 403 here; no route checks permissions.
-  if (status === 401 || status === 403) return ['authentication', credentialsRepair];
+  if (status === 401 || status === 403) return ['authentication', 'Check the token.'];
   if ([429, 502, 503, 504].includes(status)) return ['unavailable', 'Try again shortly.'];
   if (status >= 500) return ['upstream', "The coordinator's log has the cause."];
   if (detail === undefined) return ['upstream', CHECK_ADDRESS];
