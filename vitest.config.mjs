@@ -6,6 +6,7 @@ import { countReporter } from './tools/setup/count-reporter.mjs';
 
 const workspace = import.meta.dirname;
 const project = path.basename(process.cwd());
+const report = process.env.QUARTERDECK_TEST_REPORT ?? path.join(workspace, 'reports', `${project}.json`);
 const { paths } = JSON.parse(
   readFileSync(path.join(workspace, 'tsconfig.base.json'), 'utf8'),
 ).compilerOptions;
@@ -15,7 +16,7 @@ const nestedProjects = readdirSync('.')
 
 // These only run as processes of their own, which coverage cannot see.
 const entryScripts = [
-  'setup/{start,test,suite,prepare,secrets}.mjs',
+  'setup/{start,test,suite,install,preinstall,prepare,secrets,cleaner}.mjs',
   'build/{build,serve,page}.mjs',
   'docs/refresh.mjs',
 ];
@@ -36,15 +37,16 @@ export default defineConfig({
   test: {
     include: [`**/*.${process.env.QUARTERDECK_SUITE ?? 'test'}.{ts,mjs}`],
     exclude: [...defaultExclude, ...nestedProjects],
-    env: { PATH: [process.env.PATH, path.join(workspace, '.tools/bin')].join(path.delimiter) },
-    globalSetup: path.join(workspace, 'tools/setup/test-folder.mjs'),
+    globalSetup: path.join(workspace, 'tools/setup/test-run.mjs'),
     // Loading the SDKs and msw afresh for each file took longer than the tests. So a helper must
     // register its hooks and start its servers inside a function, never on import.
     isolate: false,
+    // Tests wait for about half of their time. Nx runs three projects at once, and each worker loads the SDKs anew.
+    maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000 } },
-    reporters: ['default', countReporter(path.join(workspace, 'reports', `${project}.json`))],
+    reporters: ['default', countReporter(report)],
     coverage: {
       ...(project === 'tools'
         ? { include: ['{setup,build,docs}/*.mjs'], exclude: [...entryScripts, ...nestedProjects, 'test/**'] }

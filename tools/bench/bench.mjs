@@ -7,7 +7,7 @@ import { script, SetupError, workspace } from '../setup/commands.mjs';
 import { ensureProgram, searchPath, thisMachine } from '../setup/ensure-program.mjs';
 import { ensurePackages } from '../setup/packages.mjs';
 import { programsFor } from '../setup/programs.mjs';
-import makeTemporaryFolder from '../setup/test-folder.mjs';
+import startTestRun from '../setup/test-run.mjs';
 
 await script(async () => {
   const folder = path.join(import.meta.dirname, 'benchmarks');
@@ -23,7 +23,7 @@ await script(async () => {
   await buildBins();
 
   const load = await bundleScripts();
-  process.once('exit', makeTemporaryFolder());
+  process.once('exit', startTestRun());
   process.once('SIGINT', () => process.exit(130));
   const { runBenchmark } = await load('harness');
   for (const name of names) {

@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { buildBins } from './bins.mjs';
 import { run, script, SetupError, workspace } from './commands.mjs';
-import { markUncompiled, readJsonIfValid } from './packages.mjs';
+import { markUncompiled } from './packages.mjs';
+import { readJsonIfValid } from './read-json.mjs';
 
 const { env } = process;
 

@@ -11,24 +11,30 @@
  * @property {boolean} [pinned] Only a private copy of the version that its packages name will do, whatever is on PATH.
  */
 
+/** @type {Program} */
+export const SUPERVISORD = {
+  name: 'supervisord',
+  commands: ['supervisord', 'supervisorctl'],
+  neededBy: ['test', 'start'],
+  debian: 'supervisor',
+  conda: 'supervisor',
+  pypi: 'supervisor',
+};
+
+/** @type {Program} */
+export const POSTGRESQL = {
+  name: 'postgresql',
+  commands: ['initdb', 'postgres'],
+  neededBy: ['test'],
+  folders: ['/usr/lib/postgresql/*/bin'],
+  debian: 'postgresql',
+  conda: 'postgresql',
+};
+
 /** @type {Program[]} */
 const PROGRAMS = [
-  {
-    name: 'supervisord',
-    commands: ['supervisord', 'supervisorctl'],
-    neededBy: ['test', 'start'],
-    debian: 'supervisor',
-    conda: 'supervisor',
-    pypi: 'supervisor',
-  },
-  {
-    name: 'postgresql',
-    commands: ['initdb', 'postgres'],
-    neededBy: ['test'],
-    folders: ['/usr/lib/postgresql/*/bin'],
-    debian: 'postgresql',
-    conda: 'postgresql',
-  },
+  SUPERVISORD,
+  POSTGRESQL,
   { name: 'OpenSSL', commands: ['openssl'], neededBy: ['test'], debian: 'openssl', conda: 'openssl' },
   { name: 'Chromium', commands: ['chromium'], neededBy: ['test'], debian: 'chromium' },
   {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { run, SetupError } from './commands.mjs';
-import { readJsonIfValid } from './packages.mjs';
+import { readJsonIfValid } from './read-json.mjs';
 
 /**
  * @typedef {{passed: number, failed: number, skipped: number}} Counts
@@ -40,10 +40,12 @@ export const formatTotal = ({ passed, failed, skipped, problems }) =>
   [...problems, `${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ''}`].join('\n');
 
 /**
+ * Runs every project's tests.
  * @param {string} root
  * @param {string[]} flags for `nx run-many`
+ * @returns {Promise<{reports: [project: string, report: Report | undefined][], ok: boolean}>}
  */
-export async function runTests(root, flags) {
+export async function runProjects(root, flags) {
   const nx = path.join(root, 'node_modules/.bin/nx');
   const folder = path.join(root, 'reports');
   // Nx restores the report of a cached run, so any report found afterwards is of today's code.
@@ -58,8 +60,8 @@ export async function runTests(root, flags) {
   const projects = JSON.parse(listing.stdout);
 
   const { ok } = await run(nx, ['run-many', '-t', 'test', '--output-style=static', ...flags], { cwd: root });
-  return addUp(
-    projects.map((project) => [project, readJsonIfValid(path.join(folder, `${project}.json`))]),
+  return {
+    reports: projects.map((project) => [project, readJsonIfValid(path.join(folder, `${project}.json`))]),
     ok,
-  );
+  };
 }

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { expect, test } from 'vitest';
 import { sandbox } from '../test/sandbox.mjs';
 import { countReporter } from './count-reporter.mjs';
-import { addUp, formatTotal, runTests } from './test-total.mjs';
+import { addUp, formatTotal, runProjects } from './test-total.mjs';
 
 const report = (changes) => ({ passed: 3, failed: 0, skipped: 0, exitCode: 0, ...changes });
 
@@ -29,7 +29,8 @@ test('a report from an earlier run does not count', async () => {
     'node_modules/.bin/nx',
     `if [ "$1" = show ]; then echo '["old","new"]'; else mkdir reports; echo '${JSON.stringify(report())}' > reports/new.json; fi`,
   );
-  expect(await runTests(box.root, [])).toMatchObject({
+  const { reports, ok } = await runProjects(box.root, []);
+  expect(addUp(reports, ok)).toMatchObject({
     passed: 3,
     failed: 1,
     problems: [expect.stringMatching(/^old:/)],
@@ -39,7 +40,7 @@ test('a report from an earlier run does not count', async () => {
 test('says so when Nx cannot list the projects', async () => {
   const box = sandbox();
   box.program('node_modules/.bin/nx', 'echo bad project.json; exit 1');
-  await expect(runTests(box.root, [])).rejects.toThrow('bad project.json');
+  await expect(runProjects(box.root, [])).rejects.toThrow('bad project.json');
 });
 
 test('the report holds the exit status, and counts a file that did not load', () => {

@@ -12,32 +12,35 @@ import {
   startSupervisord,
   temporaryFolder,
 } from '@quarterdeck/testing';
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, beforeAll, test, vi } from 'vitest';
 
-/** better-sqlite3 compiles for minutes where it cannot download a binary. */
-const SLOW = { timeout: 1_500_000 };
+const SLOW = { timeout: 600_000, concurrent: true };
+vi.setConfig({ maxConcurrency: 2 });
 const NOT_IN_A_CLONE = /^(node_modules|dist|reports|\.nx|\.tools|\.git|\.env)$/;
 const { root } = packageInfo();
 
-const run = async (command, args, options) =>
-  (await promisify(execFile)(command, args, { maxBuffer: 2 ** 26, ...options })).stdout;
+const execute = (command, args, options) =>
+  promisify(execFile)(command, args, { maxBuffer: 2 ** 26, ...options });
+const run = async (command, args, options) => (await execute(command, args, options)).stdout;
 
-/** npm as a user calls it: with their registry, and without what `npm run` adds about this checkout. */
-function npm(cwd, ...args) {
+/**
+ * npm as a user calls it: with their registry, and without what `npm run` adds about this checkout.
+ * SQLite's install script takes the addon that set-up kept, as it would take a download. Nothing may compile.
+ */
+function npm({ cwd, PATH = process.env.PATH }, ...args) {
   const isThisRuns =
     /^(npm_(package|lifecycle|config_(local_prefix|prefix|global_prefix|save_exact))|NODE_ENV)/;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isThisRuns.test(name)));
-  return run('npm', args, { cwd, env: { ...env, JOBS: 'max' } });
+  return execute('npm', args, {
+    cwd,
+    env: { ...env, PATH, CC: 'false', CXX: 'false', npm_config_prefer_offline: 'true' },
+  });
 }
 
 let daemon;
 const sources = {};
 beforeAll(async () => {
   daemon = await startSupervisord({ programs: '[program:web]\ncommand=sleep 3600' });
-  const folder = temporaryFolder();
-  const [{ filename }] = JSON.parse(await npm(root, 'pack', '--json', '--pack-destination', folder));
-  sources.tarball = path.join(folder, filename);
-
   const repository = temporaryFolder();
   fs.cpSync(root, repository, {
     recursive: true,
@@ -58,10 +61,15 @@ beforeAll(async () => {
   ])
     await run('git', args, { cwd: repository });
   sources.git = `git+file://${repository}`;
+
+  // Packing builds. In the checkout, that would replace the bins under the other suites.
+  fs.symlinkSync(`${root}/node_modules`, `${repository}/node_modules`);
+  const [{ filename }] = JSON.parse((await npm({ cwd: repository }, 'pack', '--json')).stdout);
+  sources.tarball = path.join(repository, filename);
 }, SLOW.timeout);
 afterAll(() => daemon.stop());
 
-async function install(source, place, ...flags) {
+async function install(source, place, { flags = [], PATH = process.env.PATH } = {}) {
   const folder = temporaryFolder();
   const isGlobal = place === 'global';
   if (!isGlobal)
@@ -69,8 +77,8 @@ async function install(source, place, ...flags) {
       `${folder}/package.json`,
       '{"type": "module", "allowScripts": {"better-sqlite3": true}}',
     );
-  await npm(
-    folder,
+  const { stderr: log } = await npm(
+    { cwd: folder, PATH },
     'install',
     sources[source],
     ...(isGlobal ? ['--global', '--prefix', folder] : []),
@@ -79,20 +87,21 @@ async function install(source, place, ...flags) {
   const bins = path.join(folder, isGlobal ? 'bin' : 'node_modules/.bin');
   const env = cleanEnvironment({
     ...daemon.env,
-    PATH: `${bins}:${process.env.PATH}`,
+    PATH: `${bins}:${PATH}`,
     AGENT_COMMAND: scriptedAgentCommand().join(' '),
     TMPDIR: temporaryFolder(),
   });
   const options = { cwd: temporaryFolder(), env };
   return {
     folder,
+    log,
     options,
     installed: path.join(folder, isGlobal ? 'lib' : '', 'node_modules/quarterdeck'),
     call: (bin, ...args) => run(bin, args, options),
   };
 }
 
-async function checkUp(options) {
+async function checkUp(options, { expect, onTestFinished }) {
   const up = spawn('quarterdeck', ['up', '--demo', '--port', '0', '--json'], {
     ...options,
     stdio: ['ignore', 'pipe', 'ignore'],
@@ -108,7 +117,7 @@ async function checkUp(options) {
   await exited;
 }
 
-async function checkLibrary(folder, options) {
+async function checkLibrary(folder, options, { expect }) {
   const program = `import { OrchestratorServer } from 'quarterdeck/orchestrator';
     const facade = new OrchestratorServer();
     const port: number = await facade.start();
@@ -125,12 +134,13 @@ async function checkLibrary(folder, options) {
   expect(await run(process.execPath, [`${folder}/main.js`], options)).toMatch(/^true http:.*\/mcp/);
 }
 
-test.each([
-  ['tarball', 'project'],
-  ['tarball', 'global'],
+test.for([
   ['git', 'project'],
   ['git', 'global'],
-])('from the %s, in a %s install, every bin does its job', SLOW, async (source, place) => {
+  ['tarball', 'project'],
+  ['tarball', 'global'],
+])('from the %s, in a %s install, every bin does its job', SLOW, async ([source, place], context) => {
+  const { expect, onTestFinished } = context;
   const { folder, installed, options, call } = await install(source, place);
   onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
   expect(await call('supervisord-mcp', 'list-processes')).toMatch(/web +RUNNING/);
@@ -145,37 +155,61 @@ test.each([
     /## zod[^#]*Permission is hereby granted/,
   );
   expect(fs.readFileSync(`${installed}/dist/assistant-web/LICENSES.md`, 'utf8')).toContain('react-dom');
-  await checkUp(options);
-  if (place === 'project') await checkLibrary(folder, options);
+  await checkUp(options, context);
+  if (place === 'project') await checkLibrary(folder, options, context);
 });
 
 test.runIf(sqlitePackageFor() === 'better-sqlite3')(
   'with install scripts off, what needs no SQLite works, and the rest names a command that repairs it',
   SLOW,
-  async () => {
-    const { call } = await install('tarball', 'project', '--ignore-scripts');
+  async ({ expect }) => {
+    const { call } = await install('tarball', 'project', { flags: ['--ignore-scripts'] });
     expect(await call('supervisord-mcp', 'list-processes')).toContain('web');
     const complaintOf = (...args) => call(...args).catch(({ stdout, stderr }) => stdout + stderr);
     expect(await complaintOf('orchestrator-mcp', 'list-agent-sessions')).toContain(
       'npm rebuild better-sqlite3',
     );
     const [, command, folder] = /Run `npm ([^`]+)` in (\S+)/.exec(await complaintOf('todo-mcp', 'list'));
-    await npm(folder, ...command.split(' '));
+    await npm({ cwd: folder }, ...command.split(' '));
     expect(await call('todo-mcp', 'list')).toContain('0 active todos');
   },
 );
 
-test('on Node 24, SQLite needs no install script, and shares its files with this Node', SLOW, async () => {
-  vi.stubEnv('PATH', `${process.env.NODE_24_BIN}:${process.env.PATH}`);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const { options, call } = await install('tarball', 'global', '--ignore-scripts');
-  onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
-  expect(await call('node', '--version')).toMatch(/^v24\./);
+const NODE_24_FIRST = `${process.env.NODE_24_BIN}:${process.env.PATH}`;
 
-  const onThisNode = (...args) => run(process.execPath, [`${root}/dist/todo-mcp.mjs`, ...args], options);
-  await onThisNode('add', 'First');
-  expect(await call('todo-mcp', 'add', 'Second')).toContain('Added todo 2');
-  expect(await onThisNode('list')).toContain('Second');
-  expect(await call('orchestrator-mcp', 'start-agent-session', 'Echo this')).toContain('Echo this');
-  await checkUp(options);
-});
+test(
+  'on Node 24, a global install compiles nothing and holds only the SQLite that it loads',
+  SLOW,
+  async ({ expect }) => {
+    const { installed, call, log } = await install('tarball', 'global', {
+      flags: ['--foreground-scripts'],
+      PATH: NODE_24_FIRST,
+    });
+    expect(log).not.toMatch(/gyp info|prebuild-install (warn|info)/);
+    expect(fs.readdirSync(`${installed}/node_modules`).filter((name) => name.includes('sqlite'))).toEqual([
+      'better-sqlite3-13',
+    ]);
+    expect(await call('todo-mcp', 'add', 'Installed')).toContain('Added todo 1');
+  },
+);
+
+test(
+  'on Node 24, SQLite needs no install script, and shares its files with this Node',
+  SLOW,
+  async (context) => {
+    const { expect, onTestFinished } = context;
+    const { options, call } = await install('tarball', 'global', {
+      flags: ['--ignore-scripts'],
+      PATH: NODE_24_FIRST,
+    });
+    onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
+    expect(await call('node', '--version')).toMatch(/^v24\./);
+
+    const onThisNode = (...args) => run(process.execPath, [`${root}/dist/todo-mcp.mjs`, ...args], options);
+    await onThisNode('add', 'First');
+    expect(await call('todo-mcp', 'add', 'Second')).toContain('Added todo 2');
+    expect(await onThisNode('list')).toContain('Second');
+    expect(await call('orchestrator-mcp', 'start-agent-session', 'Echo this')).toContain('Echo this');
+    await checkUp(options, context);
+  },
+);

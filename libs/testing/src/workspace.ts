@@ -39,6 +39,8 @@ export function cleanEnvironment(extra: Record<string, string> = {}): Record<str
     HOME: home,
     QUARTERDECK_HOME: path.join(home, 'quarterdeck'),
     QUARTERDECK_DOTENV: dotenv,
+    // The clean-up after a test run knows its processes by this.
+    TEST_RUN_ID: process.env.TEST_RUN_ID ?? '',
     ...extra,
   };
 }
