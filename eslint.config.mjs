@@ -1,7 +1,11 @@
 import js from '@eslint/js';
+import { createProjectGraphAsync } from '@nx/devkit';
 import nx from '@nx/eslint-plugin';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
+
+// The boundary rule reads Nx's stored project graph, and silently passes where there is none.
+await createProjectGraphAsync();
 
 const tests = ['**/*.test.{ts,tsx,mjs}', '**/test/**'];
 
@@ -80,7 +84,13 @@ export default defineConfig(
     files: ['**/src/**/*.{ts,tsx}'],
     ignores: tests,
     extends: [tseslint.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    languageOptions: {
+      parserOptions: {
+        // Two programs, where each project's own tsconfig would check the libraries again.
+        project: ['tsconfig.json', 'apps/assistant-web/tsconfig.json'],
+        tsconfigRootDir: import.meta.dirname,
+      },
+    },
     rules: {
       'no-console': 'error', // stdout carries the protocol
       '@typescript-eslint/explicit-module-boundary-types': 'error',
