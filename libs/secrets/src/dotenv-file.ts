@@ -1,7 +1,10 @@
+import fs from 'node:fs';
 import {
   AppError,
+  checkRegularFile,
   type DotenvEntry,
   formatDotenvEntry,
+  isAppError,
   parseDotenv,
   readTextIfExists,
   systemCode,
@@ -13,24 +16,35 @@ export interface DotenvFile {
 }
 
 /** Undefined if there is no such file. */
-export function readDotenvFile(file: string): DotenvFile | undefined {
+export function readDotenvText(file: string): string | undefined {
   let text: string | undefined;
   try {
     text = readTextIfExists(file);
   } catch (error) {
+    if (isAppError(error)) throw error;
     throw new AppError('not_configured', `${file} cannot be read (${systemCode(error)}).`, {
       hint: 'Check that it is a file that you may read.',
       cause: error,
     });
   }
-  if (text === undefined) return undefined;
-  // Bytes that did not decode would be written back as something else.
-  const damaged = text.split('\n').findIndex((line) => line.includes('\ufffd') || line.includes('\0'));
-  if (damaged >= 0) {
-    throw new AppError('not_configured', `${file}, line ${damaged + 1}: the text is not UTF-8.`, {
-      hint: 'Save the file as UTF-8.',
+  // UTF-16 without its byte order mark decodes as UTF-8, with a NUL beside each letter.
+  if (text?.includes('\0'))
+    throw new AppError('not_configured', `${file} is not UTF-8 text.`, { hint: 'Save it as UTF-8.' });
+  return text;
+}
+
+/** The file that is to be replaced, empty if there is none yet. A named pipe is refused before it is read. */
+export function readOutputFile(file: string): DotenvFile {
+  try {
+    if (fs.existsSync(file)) checkRegularFile(file);
+  } catch (error) {
+    if (!isAppError(error)) throw error;
+    throw new AppError(error.code, error.message, {
+      hint: 'Name a regular file with --out. A .env that 1Password Environments mounts needs no filling: set its values in 1Password.',
+      reason: error.reason,
     });
   }
+  const text = readDotenvText(file) ?? '';
   return { text, entries: parseDotenv(text, file) };
 }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { execFile } from 'node:child_process';
-import { clip, type Environment, maskCredentials, type Redactor, systemCode } from '@quarterdeck/base';
+import { type Environment, type Redactor, systemCode } from '@quarterdeck/base';
 
 export interface Failure {
   problem: string;
@@ -76,15 +76,18 @@ const KNOWN_FAILURES: [RegExp, Failure][] = [
     {
       problem: 'The reference is malformed.',
       repair:
-        'Write op://vault/item/[section/]field, with IDs for names that hold other punctuation than - _ .',
+        'Write op://vault/item/[section/]field, with IDs for names that hold other punctuation than - _ . Single quotes leave a $VARIABLE unfilled.',
     },
   ],
 ];
 
-function explain(error: Error & { killed?: boolean }, stderr: string, options: ReadOptions): Failure {
+function explain(
+  error: Error & { killed?: boolean },
+  stderr: string,
+  { signal, timeoutSeconds, redactor }: ReadOptions,
+): Failure {
   const code = systemCode(error);
-  if (options.signal?.aborted)
-    return { problem: 'Interrupted.', repair: 'Run this again.', affectsAll: true };
+  if (signal?.aborted) return { problem: 'Interrupted.', repair: 'Run this again.', affectsAll: true };
   if (code === 'ENOENT' || code === 'EACCES') {
     return {
       problem: `The 1Password CLI, \`op\`, ${code === 'ENOENT' ? 'is not on PATH' : 'may not be run'}.`,
@@ -101,16 +104,18 @@ function explain(error: Error & { killed?: boolean }, stderr: string, options: R
   }
   if (error.killed) {
     return {
-      problem: `\`op\` gave no answer in ${options.timeoutSeconds} s; a prompt may be waiting.`,
+      problem: `\`op\` gave no answer in ${timeoutSeconds} s; a prompt may be waiting.`,
       repair: 'Approve the prompt in the 1Password app, raise --timeout, or set OP_SERVICE_ACCOUNT_TOKEN.',
       affectsAll: true,
     };
   }
   const known = KNOWN_FAILURES.find(([fragment]) => fragment.test(stderr));
   if (known) return known[1];
-  const said = /^\[ERROR\][\d/: ]*(.+)/m.exec(maskCredentials(options.redactor.mask(stderr)))?.[1];
+  const said = /^\[ERROR\][\d/: ]*(.+)/m.exec(redactor.mask(stderr, { byShape: true }))?.[1];
   return {
-    problem: said ? `\`op\` failed: ${clip(said, 300)}` : '`op` failed without an error line.',
+    problem: said
+      ? `\`op\` failed: ${redactor.mask(said, { maxLength: 300 })}`
+      : '`op` failed without an error line.',
     repair: 'Run `op whoami`, then `op read` with this reference, to see why.',
   };
 }

@@ -11,11 +11,13 @@ const OUTCOMES = {
   fetched: 'read from 1Password',
   empty: 'empty in 1Password, so it counts as not set',
   copied: 'copied from the template',
+  expanded: 'copied from the template, with its variables filled in',
   kept: 'kept as the file has it',
+  outdated: "kept as the file has it, though the template's variables give another value",
 };
 
 export function describeSuccess(
-  { variables, unresolved, stray }: SyncSucceeded,
+  { variables, unresolved, stray, unexpanded }: SyncSucceeded,
   { template, out }: Files,
 ): string {
   const rows = variables.map(({ name, outcome }) => [name, OUTCOMES[outcome]]);
@@ -33,6 +35,11 @@ export function describeSuccess(
   if (stray.length > 0) {
     lines.push(
       `Not read from 1Password: the op:// in ${stray.join(', ')}. In the template, make it the whole value, in lower case, or write {{ op://vault/item/field }}.`,
+    );
+  }
+  if (unexpanded.length > 0) {
+    lines.push(
+      `Copied as written: a $ in ${unexpanded.join(', ')} names no variable that is set. In the template, write \\$ for a plain $.`,
     );
   }
   return lines.join('\n');

@@ -1,8 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Settings } from '@quarterdeck/base';
 import { temporaryFolder } from '@quarterdeck/testing';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { standInOp } from '../test/stand-in-op.js';
 import { describeFailures, describeSuccess, syncSecrets } from './index.js';
 
@@ -27,7 +28,7 @@ test('writes values that a server reads back exactly, privately, and prints none
   const value = ' it\'s "pa$word" `x` #1 $& \\n\r\nsecond line\n';
   const job = prepare('A=op://v/i/a\n', { 'op://v/i/a': value }, '# mine\nOTHER=1\n');
   const report = await job.run();
-  expect(new Settings({ program: 'x', env: { QUARTERDECK_DOTENV: job.out } }).get('A')).toBe(value);
+  expect(new Settings({ program: 'x', env: { QUARTERDECK_DOTENV: job.out } }).text('A')).toBe(value);
   expect(job.written()).toMatch(/^# mine\nOTHER=1\nA=/);
   expect(fs.statSync(job.out).mode & 0o777).toBe(0o600);
   expect(report).toMatch(/A +read from 1Password/);
@@ -36,7 +37,8 @@ test('writes values that a server reads back exactly, privately, and prints none
 
 test('reads each distinct reference once, as one argument', async () => {
   const reference = 'op://My Vault/a;b $HOME/f';
-  const job = prepare(`A=${reference}\nB="${reference}"\nC=x://u:{{ ${reference} }}@h\n`, {
+  const escaped = reference.replace('$', '\\$');
+  const job = prepare(`A=${escaped}\nB='${reference}'\nC=x://u:{{ ${escaped} }}@h\n`, {
     [reference]: 's',
   });
   await job.run();
@@ -133,9 +135,12 @@ test('refuses unusable files before it asks 1Password', async () => {
   const job = prepare('A=op://v/i/a\n', {}, 'B=1\nnot an assignment\n');
   await expect(job.run()).rejects.toThrow('line 2: expected NAME=value');
   fs.writeFileSync(job.out, Buffer.from('B=café\n', 'latin1'));
-  await expect(job.run()).rejects.toThrow('line 1: the text is not UTF-8');
+  await expect(job.run()).rejects.toThrow(`${job.out} is not UTF-8 text`);
+  fs.writeFileSync(job.out, Buffer.from('B=1\n', 'utf16le'));
+  await expect(job.run()).rejects.toThrow(`${job.out} is not UTF-8 text`);
   await expect(job.run({ out: job.template })).rejects.toThrow('is the template itself');
-  await expect(job.run({ out: temporaryFolder() })).rejects.toThrow('cannot be read (EISDIR)');
+  await expect(job.run({ out: temporaryFolder() })).rejects.toThrow('is a folder');
+  await expect(job.run({ template: temporaryFolder() })).rejects.toThrow('cannot be read (EISDIR)');
   await expect(job.run({ template: `${job.template}.gone` })).rejects.toThrow('does not exist');
   expect(job.op.calls()).toEqual([]);
 });
@@ -155,4 +160,51 @@ test('names an op:// that it left as text', async () => {
   );
   expect(await job.run()).toContain('Not read from 1Password: the op:// in A, B, C, D. ');
   expect(job.written()).toContain("A='Bearer op://v/i/a'\n");
+});
+
+test('fills in variables before it reads, and says what became of plain values', async () => {
+  const job = prepare(
+    'STAGE=${STAGE:-dev}\nA=op://v/app_${STAGE}/user\nURL=x://$A@$STAGE\nHOST=$STAGE.test\nP=pa$word\n',
+    { 'op://v/app_prod/user': '$STAGE' },
+    'HOST=dev.test\n',
+  );
+  const report = await job.run({ env: { ...job.op.env, STAGE: 'prod' } });
+  expect(job.op.calls()).toEqual([['read', '--no-newline', 'op://v/app_prod/user']]);
+  expect(job.written()).toBe("HOST=dev.test\nSTAGE=prod\nA='$STAGE'\nURL='x://$STAGE@prod'\nP='pa$word'\n");
+  expect(report).toMatch(
+    /STAGE +copied.*variables filled in[^]*HOST +kept.*another value[^]*a \$ in P names no/,
+  );
+  expect(report).not.toContain('$word');
+});
+
+test('an unset variable stops it before 1Password is asked', async () => {
+  const job = prepare('A=op://v/i/a\nB=op://v/app_${STAGE}/user\n', { 'op://v/i/a': 'a' }, 'A=old\n');
+  await expect(job.run()).rejects.toThrow(`${job.template}, line 2: STAGE is not set.`);
+  expect([job.op.calls(), job.written()]).toEqual([[], 'A=old\n']);
+});
+
+test('refuses a named pipe, also behind a link, without reading it', async () => {
+  const job = prepare('A=op://v/i/a\n', { 'op://v/i/a': 'a' });
+  // It has no writer, so a read would never return.
+  execFileSync('mkfifo', [job.out]);
+  fs.symlinkSync(job.out, `${job.out}.link`);
+  for (const out of [job.out, `${job.out}.link`])
+    await expect(job.run({ out })).rejects.toThrow(`${out} is a named pipe`);
+  expect([fs.statSync(job.out).isFIFO(), job.op.calls()]).toEqual([true, []]);
+});
+
+test.each([
+  ['ENOSPC', 'the disk is full', 'Free some space'],
+  ['EROFS', 'read-only', 'Mount it writable'],
+])('gives the cause and the repair of %s', async (code, cause, repair) => {
+  const job = prepare('A=1\n', {}, 'B=old\n');
+  const write = vi.spyOn(fs, 'writeFileSync').mockImplementation(() => {
+    throw Object.assign(new Error(code), { code, syscall: 'write' });
+  });
+  onTestFinished(() => write.mockRestore());
+  await expect(job.run()).rejects.toMatchObject({
+    message: expect.stringMatching(`^${job.out} .*${cause}`),
+    hint: expect.stringContaining(repair),
+  });
+  expect(job.written()).toBe('B=old\n');
 });
