@@ -1,4 +1,4 @@
-import { AppError, clip, countOf, parseJson } from '@quarterdeck/base';
+import { AppError, clip, countOf, MAX_VALUE_DEPTH, parseJson } from '@quarterdeck/base';
 import { readForeignTable } from '@quarterdeck/database';
 import * as z from 'zod';
 import { type Calendar, instantOf } from './calendar.js';
@@ -24,7 +24,8 @@ const OldTodo = z.object({
   due_date: z.union([z.iso.date(), Time], 'is no time').nullish(),
   priority: word.pipe(Priority).nullish(),
   tags: z.preprocess(
-    (tags) => (typeof tags === 'string' ? (parseJson(tags) ?? (tags === 'null' ? null : tags)) : tags),
+    (tags) =>
+      typeof tags === 'string' ? (parseJson(tags, MAX_VALUE_DEPTH) ?? (tags === 'null' ? null : tags)) : tags,
     Tags.nullish(),
   ),
   status: word.pipe(Status).nullish(),
@@ -39,8 +40,11 @@ export async function importTodos(url: string, store: Store, calendar: Calendar)
   for (const old of await readForeignTable(url, 'todos')) {
     const { data, error } = OldTodo.safeParse(old);
     if (error) {
+      // A JSON column's value may be nested too deeply to print.
+      const id =
+        typeof old.id === 'object' && old.id !== null ? 'without a numeric id' : JSON.stringify(old.id);
       problems.push(
-        `Row ${JSON.stringify(old.id)}: ${clip(error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '), 200)}`,
+        `Row ${id}: ${clip(error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '), 200)}`,
       );
       continue;
     }

@@ -1,10 +1,17 @@
-import { type ServiceContext, type Settings, TIME_ZONE_SETTING, unlessAborted } from '@quarterdeck/base';
+import {
+  type Redactor,
+  type ServiceContext,
+  type Settings,
+  TIME_ZONE_SETTING,
+  unlessAborted,
+} from '@quarterdeck/base';
 import type { Calendar, Store } from './store/index.js';
 import type { TodoRow } from './store/schema.js';
 import type { Todo } from './todo.js';
 
 export interface Services {
   settings: Settings;
+  redactor: Redactor;
   /** The store, with the calendar of a call. It opens at first use, and again after a failure. */
   open(
     zone: string | undefined,
@@ -13,13 +20,14 @@ export interface Services {
   close(): Promise<void>;
 }
 
-export async function createServices({ settings }: ServiceContext): Promise<Services> {
-  const usualZone = settings.get(TIME_ZONE_SETTING);
+export async function createServices({ settings, redactor }: ServiceContext): Promise<Services> {
+  const defaultZone = settings.get(TIME_ZONE_SETTING);
   const { Calendar, Store, toTodo } = await import('./store/index.js');
   let opening: Promise<Store> | undefined;
   let opened: Store | undefined;
   return {
     settings,
+    redactor,
     async open(zone, signal) {
       opening ??= Store.open(settings).then(
         (store) => (opened = store),
@@ -29,7 +37,7 @@ export async function createServices({ settings }: ServiceContext): Promise<Serv
         },
       );
       const store = opened ?? (await unlessAborted(opening, signal));
-      const calendar = new Calendar(zone ?? usualZone);
+      const calendar = new Calendar(zone ?? defaultZone);
       return { store, calendar, show: (row) => toTodo(row, calendar) };
     },
     // A database that is still being reached has nothing to finish.

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { openServer } from '@quarterdeck/contract-suite';
 import { loadSqlite } from '@quarterdeck/database';
 import { runCli } from '@quarterdeck/mcp-core';
@@ -50,14 +51,7 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
       expect(data.total_count).toBe(data.todos.length);
       return data.todos.map(({ title }) => title);
     };
-    const run = async (...argv) => {
-      let output = '';
-      const sink = { write: (text) => (output += text) };
-      return {
-        status: await runCli(server, argv, { stdout: sink, stderr: sink, env }, new AbortController().signal),
-        output,
-      };
-    };
+    const run = (...argv) => runInProcess(env, ...argv);
     return {
       call,
       titles,
@@ -118,6 +112,79 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
     const { call, titles } = await open();
     expect((await call(tool, args)).error.code).toBe('invalid_input');
     expect(await titles()).toEqual([]);
+  });
+
+  test('"" is absent wherever it clears nothing, and tags may come with commas', async () => {
+    const { call, add, titles } = await open();
+    const unused = { priority: '', tags: '', time_zone: '' };
+    expect(await add('a', { ...unused, description: '', due_date: '' })).toMatchObject({
+      priority: 'medium',
+      tags: null,
+    });
+    await call('update_todo', { id: 1, priority: 'low', tags: 'a,b' });
+    const { data } = await call('update_todo', {
+      ...unused,
+      id: 1,
+      ids: '',
+      title: '',
+      status: '',
+      description: 'd',
+    });
+    expect(data.todo).toMatchObject({ title: 'a', priority: 'low', tags: ['a', 'b'], status: 'active' });
+    expect(
+      await titles({ ...unused, status: '', due_date_filter: '', sort: '', reverse: '', limit: '' }),
+    ).toEqual(['a']);
+    expect((await call('update_todo', { id: 1, tags: '' })).error.hint).toContain('[] clears tags');
+    expect((await add('b', { tags: ['a,b'] })).tags).toEqual(['a,b']);
+  });
+
+  test('text that only looks like a secret is shown as written', async () => {
+    // It is only a secret here: the list's own address outranks it.
+    const { call, add, run } = await open({
+      DATABASE_URL: 'postgres://postgres:postgres@127.0.0.1:1/unused',
+      ...(engine === 'SQLite' && { TODO_DATABASE_URL: 'sqlite://' }),
+    });
+    for (const text of [
+      'ftp://me:hunter2@files.test/',
+      'Move sqlite:///a.db to postgres: apt install postgresql',
+    ]) {
+      const { id, description } = await add(text, { description: text });
+      const { data, message } = await call('update_todo', { id, description: `${description} Soon.` });
+      expect(data.todo).toMatchObject({ title: text, description: `${text} Soon.` });
+      expect(message).toContain(text);
+      expect((await run('list')).output).toContain(`${text} Soon.`);
+    }
+  });
+
+  test('saving a masked todo back keeps its secret', async () => {
+    const { call, add, titles } = await open({ MCP_AUTH_TOKEN: 'k3y-42' });
+    const shown = await add('Use k3y-42', { description: 'It is k3y-42', tags: ['k3y-42'] });
+    expect(shown).toMatchObject({
+      title: 'Use [redacted]',
+      description: 'It is [redacted]',
+      tags: ['[redacted]'],
+    });
+    const update = (args) => call('update_todo', { id: 1, ...args });
+    await update({
+      title: shown.title,
+      description: `Now: ${shown.description} $&`,
+      tags: [...shown.tags, 'x'],
+    });
+    for (const args of [
+      { description: 'It was [redacted]' },
+      { title: 'Use [redacted]x' },
+      { tags: ['old [redacted]'] },
+    ])
+      expect((await update(args)).error).toMatchObject({
+        code: 'conflict',
+        message: expect.stringContaining('secret'),
+      });
+    for (const keyword of ['Use k3y-42', 'Now: It is k3y-42 $&'])
+      expect(await titles({ keyword }, 'search_todos')).toEqual([shown.title]);
+    expect(await titles({ tags: ['k3y-42', 'x'] })).toEqual([shown.title]);
+
+    await update({ title: 'Use the key' });
+    expect((await update({ title: 'Write [redacted]' })).data.todo.title).toBe('Write [redacted]');
   });
 
   test('lists filter, sort and page', async () => {
@@ -330,6 +397,61 @@ test('a database that was down at the first call is reached at the next', async 
   expect((await call('list_todos')).error.code).toBe('unavailable');
   await postgres.start();
   expect((await call('list_todos')).status).toBe('ok');
+});
+
+test('a title is masked before it is cut', async () => {
+  const { call, close } = openServer(server, cleanEnvironment({ MCP_AUTH_TOKEN: 'token-0123456789abcdef' }));
+  onTestFinished(close);
+  const { message } = await call('create_todo', { title: `${'x'.repeat(45)} token-0123456789abcdef` });
+  expect(message).toContain('x [redacted]"');
+});
+
+async function runInProcess(env, ...argv) {
+  let output = '';
+  const sink = { write: (text) => (output += text) };
+  const status = await runCli(
+    server,
+    argv,
+    { stdout: sink, stderr: sink, env },
+    new AbortController().signal,
+  );
+  return { status, output };
+}
+
+test.each(['password', 'postgres', 'user', 'host'])(
+  'the hint of an import is readable with the password %s',
+  async (password) => {
+    const env = cleanEnvironment({
+      TODO_DATABASE_URL: 'sqlite://',
+      DATABASE_URL: `postgres://u:${password}@127.0.0.1:1/unused`,
+    });
+    const { status, output } = await runInProcess(env, 'import', `${temporaryFolder()}/x.json`);
+    expect([status, output]).toEqual([1, expect.stringMatching(/Next: .*postgres:\/\/user.*SQLite file/)]);
+    expect(output).not.toContain('[redacted]');
+  },
+);
+
+test.each([oldPostgres, oldSqlite])('deeply nested tags in %o are refused by their row', async (source) => {
+  const url = await source(OLD_ROWS.replace('["Home"]', '['.repeat(8000) + ']'.repeat(8000)));
+  expect(await runInProcess(cleanEnvironment(), 'import', url)).toEqual({
+    status: 1,
+    output: expect.stringMatching(/1 row does not fit.\nRow 7: tags/),
+  });
+});
+
+test.each([
+  ['ENOSPC', /Free some space/],
+  ['EROFS', /QUARTERDECK_HOME/],
+])('a home folder that cannot be made (%s) is named with its repair', async (code, repair) => {
+  const env = cleanEnvironment();
+  const mkdir = vi.spyOn(fs, 'mkdirSync').mockImplementation(() => {
+    throw Object.assign(new Error(code), { code, syscall: 'mkdir' });
+  });
+  onTestFinished(() => mkdir.mockRestore());
+  const { status, output } = await runInProcess(env, 'add', 'a');
+  expect([status, output]).toEqual([1, expect.stringMatching(repair)]);
+  expect(output).toContain(env.QUARTERDECK_HOME);
+  expect(output).toContain(code);
 });
 
 test("importing the list's own file adds nothing", async () => {

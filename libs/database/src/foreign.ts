@@ -34,7 +34,7 @@ async function readSqlite(file: string, table: string): Promise<Row[]> {
 /** All rows of a table in another program's database, which is only read. SQLAlchemy's addresses work too. */
 export async function readForeignTable(address: string, table: string): Promise<Row[]> {
   const url = address.trim().replace(/^(\w+)\+\w+:/, '$1:');
-  const hint = 'Give postgres://user:password@host/database, or the path of a SQLite file.';
+  const hint = 'Give an address such as postgres://user@host/database, or the path of a SQLite file.';
   const isPostgres = /^postgres(ql)?:\/\//i.test(url);
   const file = url.replace(/^sqlite:\/\/\//i, '');
   if (!isPostgres && file.includes('://'))

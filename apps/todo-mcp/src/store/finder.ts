@@ -18,7 +18,7 @@ export interface Query {
   offset: number;
 }
 
-/** Each follows an index, and ends in the id, so that pages neither overlap nor skip. */
+/** Each order follows an index, and ends in the id, so that pages neither overlap nor skip. */
 const ORDERS = {
   due_date: { columns: ['due_order', 'id'], descending: false },
   priority: { columns: ['priority_order', 'due_order', 'id'], descending: false },
@@ -48,13 +48,13 @@ export async function findTodos(
   query: Query,
 ): Promise<{ rows: TodoRow[]; total: number }> {
   const { status, priority, tags = [], due, keyword } = query;
-  const onShelf =
+  const hasStatus =
     status === 'all' ? (['shelf', '!=', 'deleted'] as const) : (['shelf', '=', status] as const);
-  // Unlike LIKE, these know no wildcards.
+  // Unlike LIKE, these functions know no wildcards.
   const position = sql.raw(kind === 'sqlite' ? 'instr' : 'strpos');
   const matching = db
     .selectFrom('todos')
-    .where(onShelf[0], onShelf[1], onShelf[2])
+    .where(hasStatus[0], hasStatus[1], hasStatus[2])
     .where((eb) =>
       eb.and([
         ...(priority ? [eb('priority_order', '=', priorityOrder(priority))] : []),
@@ -78,7 +78,7 @@ export async function findTodos(
       ? matching.select((eb) => eb.fn.countAll<number>().as('total'))
       : db
           .selectFrom('todo_counts')
-          .where(onShelf[0], onShelf[1], onShelf[2])
+          .where(hasStatus[0], hasStatus[1], hasStatus[2])
           .$if(priority !== undefined, (counts) => counts.where('priority', '=', priority!))
           .select((eb) => eb.fn.sum<number | null>('count').as('total'));
   const [rows, { total }] = await Promise.all([page.execute(), count.executeTakeFirstOrThrow()]);

@@ -44,7 +44,7 @@ async function reindex(trx: Trx, before: TodoRow[], after: TodoRow[]): Promise<v
         count: (changes.get(shelf + priority)?.count ?? 0) + step,
       });
   }
-  // In one order, so that two writers do not deadlock.
+  // The counts are written in one order, so that two writers do not deadlock.
   const counts = [...changes].sort().flatMap(([, change]) => (change.count === 0 ? [] : change));
   if (counts.length === 0) return;
   await trx
@@ -100,16 +100,17 @@ export class Store {
     return select(this.database.db, ids);
   }
 
-  update(ids: number[], fields: Partial<Fields>): Promise<TodoRow[]> {
-    return this.change(ids, ({ id, shelf }) => {
-      if (shelf !== 'deleted') return columnsOf(fields);
-      throw new AppError('not_found', `Todo ${id} is deleted. Nothing was changed.`, {
+  /** `fieldsFor` sees each todo as it is inside the transaction. */
+  update(ids: number[], fieldsFor: (row: TodoRow) => Partial<Fields>): Promise<TodoRow[]> {
+    return this.change(ids, (row) => {
+      if (row.shelf !== 'deleted') return columnsOf(fieldsFor(row));
+      throw new AppError('not_found', `Todo ${row.id} is deleted. Nothing was changed.`, {
         hint: 'Bring it back with restore_todo first.',
       });
     });
   }
 
-  /** `changed` is false for a todo that was there already. */
+  /** Deletes or restores todos. `changed` is false for one that was in that state already. */
   async move(ids: number[], to: 'deleted' | 'restored'): Promise<{ row: TodoRow; changed: boolean }[]> {
     const changed = new Map<number, boolean>();
     const rows = await this.change(ids, ({ id, shelf, status }) => {
@@ -120,7 +121,7 @@ export class Store {
     return rows.map((row) => ({ row, changed: changed.get(row.id)! }));
   }
 
-  /** All or none. Ids are kept if there are no todos yet. */
+  /** Adds all rows or none. Ids are kept if there are no todos yet. */
   import(rows: NewRow[]): Promise<{ added: number; keptIds: boolean }> {
     const isPostgres = this.database.kind === 'postgres';
     return this.database.write(async (trx) => {
@@ -129,7 +130,7 @@ export class Store {
       let added = 0;
       for (let start = 0; start < rows.length; start += BATCH) {
         const batch = rows.slice(start, start + BATCH);
-        // A copy of this very list has no origin to be known by.
+        // Rows from a copy of this very list have no origin, so their id and creation time identify them.
         const here = await trx
           .selectFrom('todos')
           .select(['id', 'created_at'])

@@ -25,7 +25,7 @@ export const createTodo = defineTool({
     const { store, calendar, show } = await services.open(time_zone, signal);
     const due = due_date ? calendar.parseDue(due_date) : null;
     const todo = show(await store.create({ title, description, due, priority, tags, status: 'active' }));
-    const done = `Added todo ${labelOf(todo)}.`;
+    const done = `Added todo ${labelOf(todo, services.redactor)}.`;
     return todo.overdue
       ? warning(`${done} It is overdue already: today is ${calendar.today.toString()}.`, { todo })
       : ok(done, { todo });

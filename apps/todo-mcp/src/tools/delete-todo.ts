@@ -23,7 +23,9 @@ export const deleteTodo = defineTool({
       return {
         todo,
         changed,
-        message: changed ? `${verb} todo ${labelOf(todo)}.` : `Todo ${labelOf(todo)} was deleted already.`,
+        message: changed
+          ? `${verb} todo ${labelOf(todo, services.redactor)}.`
+          : `Todo ${labelOf(todo, services.redactor)} was deleted already.`,
       };
     });
     const outcome = reportOn(selection, verb, done);

@@ -18,7 +18,9 @@ export const restoreTodo = defineTool({
       return {
         todo,
         changed,
-        message: changed ? `Restored todo ${labelOf(todo)}.` : `Todo ${labelOf(todo)} was not deleted.`,
+        message: changed
+          ? `Restored todo ${labelOf(todo, services.redactor)}.`
+          : `Todo ${labelOf(todo, services.redactor)} was not deleted.`,
       };
     });
     return reportOn(selection, 'Restored', done);

@@ -1,6 +1,7 @@
 import { AppError } from '@quarterdeck/base';
 import { changes } from '@quarterdeck/mcp-core';
 import { defineTool } from '../define-tool.js';
+import { keepHiddenSecrets } from '../hidden-secrets.js';
 import { Description, DueDate, Priority, Status, Tags, TimeZone, Title } from '../todo.js';
 import { Changed, labelOf, reportOn, selectedIds, Selection } from './shared/selection.js';
 
@@ -25,16 +26,19 @@ export const updateTodo = defineTool({
     const selected = selectedIds({ id, ids });
     if (due_date === undefined && Object.keys(fields).length === 0) {
       throw new AppError('invalid_input', 'No field to change was given.', {
-        hint: 'Pass title, description, due_date, priority, tags or status. null leaves a field as it is; "" or [] clears it.',
+        hint: 'Pass title, description, due_date, priority, tags or status. null leaves a field as it is; "" clears description or due_date, and [] clears tags.',
       });
     }
     const { store, calendar, show } = await services.open(time_zone, signal);
     const due = due_date ? calendar.parseDue(due_date) : due_date === '' ? null : undefined;
-    const todos = (await store.update(selected, { ...fields, due })).map(show);
+    const rows = await store.update(selected, (row) =>
+      keepHiddenSecrets({ ...fields, due }, row, services.redactor),
+    );
+    const todos = rows.map(show);
     return reportOn(
       { ids },
       'Updated',
-      todos.map((todo) => ({ todo, message: `Updated todo ${labelOf(todo)}.` })),
+      todos.map((todo) => ({ todo, message: `Updated todo ${labelOf(todo, services.redactor)}.` })),
     );
   },
 });

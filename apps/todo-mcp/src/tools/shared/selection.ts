@@ -1,4 +1,4 @@
-import { AppError, clip } from '@quarterdeck/base';
+import { AppError, type Redactor } from '@quarterdeck/base';
 import { fromRows, ok, type Outcome, ResultRow, resultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Id, Todo } from '../../todo.js';
@@ -18,7 +18,8 @@ export function selectedIds({ id, ids = [] }: z.output<typeof Selection>): numbe
   });
 }
 
-export const labelOf = ({ id, title }: Todo): string => `${id} "${clip(title, 60)}"`;
+export const labelOf = ({ id, title }: Todo, redactor: Redactor): string =>
+  `${id} "${redactor.mask(title, { maxLength: 60 })}"`;
 
 export function reportOn(
   { ids }: z.output<typeof Selection>,
