@@ -1,4 +1,4 @@
-import { packageInfo } from '@quarterdeck/base';
+import { packageInfo, redactorOf, type Settings } from '@quarterdeck/base';
 import { reportFailure } from '@quarterdeck/terminal';
 import { Command, CommanderError } from 'commander';
 import { addConfig } from './commands/config.js';
@@ -6,10 +6,13 @@ import { addDoctor } from './commands/doctor.js';
 import { addSecrets } from './commands/secrets.js';
 import { addUp } from './commands/up.js';
 import type { Context } from './context.js';
+import { readSettings } from './settings.js';
 
 /** Runs one verb and returns the exit status: 0, 1 (failed) or 2 (usage). */
-export async function runQuarterdeck(args: string[], context: Context): Promise<number> {
-  const { stdout, stderr } = context.terminal;
+export async function runQuarterdeck(args: string[], host: Omit<Context, 'openSettings'>): Promise<number> {
+  const { stdout, stderr, env } = host.terminal;
+  let settings: Settings | undefined;
+  const context: Context = { ...host, openSettings: (options) => (settings = readSettings(env, options)) };
   let status = 0;
   const program = new Command('quarterdeck')
     .description('The command for all Quarterdeck servers at once.')
@@ -25,6 +28,10 @@ export async function runQuarterdeck(args: string[], context: Context): Promise<
     return status;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    return reportFailure(error, context.terminal);
+    return reportFailure(
+      error,
+      host.terminal,
+      redactorOf(settings ?? readSettings(env, { readPipe: false })),
+    );
   }
 }

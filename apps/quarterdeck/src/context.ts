@@ -1,6 +1,6 @@
-import { type Environment, Settings } from '@quarterdeck/base';
-import { withCommonSettings } from '@quarterdeck/mcp-core';
+import type { Settings } from '@quarterdeck/base';
 import type { Terminal } from '@quarterdeck/terminal';
+import type { SettingsOptions } from './settings.js';
 
 /** What every verb is given. */
 export interface Context {
@@ -9,8 +9,6 @@ export interface Context {
   signal: AbortSignal;
   /** The folder that holds dist/ and examples/. */
   root: string;
-}
-
-export function openSettings(env: Environment, flags: Environment = {}): Settings {
-  return new Settings({ program: 'quarterdeck', specs: withCommonSettings(), env, flags });
+  /** Reads the settings. Their secrets are then masked in the error that ends the command, if there is one. */
+  openSettings: (options: SettingsOptions) => Settings;
 }

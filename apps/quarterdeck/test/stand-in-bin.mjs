@@ -60,12 +60,16 @@ if (argv.includes('--manifest')) {
   if (name === 'coder-simulator') {
     console.log(JSON.stringify({ url: 'http://simulator.invalid', token: 'simulated-token' }));
   } else if (name === 'quarterdeck-assistant') {
-    console.log('Open http://127.0.0.1:1/#code=stand-in');
+    if (argv.includes('--link-json'))
+      console.log(JSON.stringify({ link: 'http://127.0.0.1:1/#code=stand-in' }));
   } else if (!script.hangs) {
     const server = http.createServer(answer).listen(Number(argv[argv.indexOf('--port') + 1]), '127.0.0.1');
     server.on('listening', () =>
       log({ msg: 'listening', url: `http://127.0.0.1:${server.address().port}/mcp` }),
     );
-    server.on('error', () => console.error('Error: the port is in use.\nNext: more words') & process.exit(1));
+    server.on(
+      'error',
+      () => console.error('Error: the port is in use.\nNext: Free it.\nmore words') & process.exit(1),
+    );
   }
 }

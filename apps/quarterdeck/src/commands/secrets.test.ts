@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { temporaryFolder } from '@quarterdeck/testing';
@@ -36,6 +37,19 @@ test('takes --template and --out', async () => {
   const out = path.join(deck.root, 'out.env');
   await deck.run('secrets', '--template', path.join(deck.root, 'other'), '--out', out, '--timeout', '50');
   expect([deck.written(out), deck.written()]).toEqual(['C=value-c\n', '']);
+});
+
+test.each([[[]], [['coder-fleet']]])('with %j it refuses a .env that is a named pipe', async (args) => {
+  const deck = prepare({ '.env.tpl': 'A=op://v/i/a' });
+  const pipe = deck.env.QUARTERDECK_DOTENV;
+  fs.rmSync(pipe);
+  // It has no writer, so a read would never return.
+  execFileSync('mkfifo', [pipe]);
+  expect(await deck.run('secrets', ...args)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(`${pipe} is a named pipe`),
+  });
+  expect(fs.statSync(pipe).isFIFO()).toBe(true);
 });
 
 test.each([

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expandPath, packageInfo } from '@quarterdeck/base';
-import { findBin, readManifest } from '@quarterdeck/mcp-core';
 import { describeFailures, describeSuccess, syncSecrets } from '@quarterdeck/secrets';
 import { type Command, InvalidArgumentError } from 'commander';
-import { type Context, openSettings } from '../context.js';
+import type { Context } from '../context.js';
+import { describeApp } from '../manifest.js';
 import { APPS, named } from '../servers.js';
 
 interface Flags {
@@ -19,8 +19,11 @@ function parseSeconds(text: string): number {
   throw new InvalidArgumentError('Give a number of seconds above 0 and up to 3600.');
 }
 
-function chooseFiles(flags: Flags, { root, terminal: { env } }: Context): { template: string; out: string } {
-  const settings = openSettings(env);
+function chooseFiles(
+  flags: Flags,
+  { root, terminal: { env }, openSettings }: Context,
+): { template: string; out: string } {
+  const settings = openSettings({ readPipe: false });
   const inUse = settings.file ?? path.join(packageInfo().isCheckout ? root : settings.home, '.env');
   const ownTemplate = [path.dirname(inUse), root]
     .map((folder) => path.join(folder, '.env.tpl'))
@@ -32,12 +35,11 @@ function chooseFiles(flags: Flags, { root, terminal: { env } }: Context): { temp
 }
 
 async function secrets(app: string | undefined, flags: Flags, context: Context): Promise<number> {
-  const { root, signal, terminal } = context;
+  const { signal, terminal } = context;
   const { env } = terminal;
-  const manifest =
-    app === undefined ? undefined : await readManifest(findBin(root, named(app, APPS)), env, signal);
-  const only = manifest?.settings.map(({ name }) => name);
   const files = chooseFiles(flags, context);
+  const manifest = app === undefined ? undefined : await describeApp(named(app, APPS), context);
+  const only = manifest?.settings.map(({ name }) => name);
   const result = await syncSecrets({ ...files, only, env, signal, timeoutSeconds: flags.timeout });
   if (result.ok) terminal.stdout.write(`${describeSuccess(result, files)}\n`);
   else terminal.stderr.write(`${describeFailures(result, files)}\n`);

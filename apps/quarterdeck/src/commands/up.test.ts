@@ -40,7 +40,7 @@ test('a server that lacks its port or its bundle does not stop the others', asyn
   const deck = installation();
   fs.rmSync(deck.bin('orchestrator-mcp'));
   const report = await deck.start('up', '--port', `coder-fleet-mcp=${new URL(other.url).port}`).report();
-  expect(report).toMatch(/coder-fleet-mcp +not running .*Error: the port is in use.\n/);
+  expect(report).toMatch(/coder-fleet-mcp +not running .*Error: the port is in use. Next: Free it.\n/);
   expect(report).toContain('--port coder-fleet-mcp=PORT');
   expect(report).toMatch(/orchestrator-mcp +not running .*is not built/);
   expect(report).toMatch(/supervisord-mcp .* ok /);

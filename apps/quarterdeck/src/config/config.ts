@@ -1,12 +1,14 @@
 import path from 'node:path';
-import { AppError, expandPath } from '@quarterdeck/base';
-import { type Context, openSettings } from '../context.js';
+import { TOKEN_SETTING } from '@quarterdeck/auth';
+import { AppError, expandPath, tokenFileIn } from '@quarterdeck/base';
+import type { Context } from '../context.js';
 import type { ServerName } from '../servers.js';
+import { checkUsable } from '../settings.js';
 import { type Client, type ClientName, CLIENTS } from './clients.js';
-import { checkVariation, entriesFor, type Variation } from './entries.js';
+import { checkEntryOptions, entriesFor, type EntryOptions } from './entries.js';
 import { FORMATS, writeEntries } from './merge.js';
 
-export interface ConfigFlags extends Variation {
+export interface ConfigFlags extends EntryOptions {
   write?: boolean;
   project?: boolean;
   file?: string;
@@ -29,12 +31,12 @@ export async function config(
   flags: ConfigFlags,
   context: Context,
 ): Promise<void> {
-  const { stdout, stderr, env } = context.terminal;
+  const { stdout, stderr } = context.terminal;
   const client: Client = CLIENTS[name];
-  checkVariation(flags, client);
+  checkEntryOptions(flags, client);
   const file = fileOf(client, flags, context);
-  const settings = openSettings(env, { QUARTERDECK_DOTENV: flags.dotenv });
-  if (settings.problem) throw settings.problem;
+  const settings = context.openSettings({ dotenv: flags.dotenv });
+  checkUsable(settings);
   const { entries, onlyInShell } = await entriesFor(client, servers, flags, settings, context);
 
   if (flags.write) {
@@ -49,9 +51,9 @@ export async function config(
     stdout.write(FORMATS[client.format].print({ [client.section]: entries }));
     stderr.write(`Add --write to merge this into ${file}.\n`);
   }
-  const tokenPlace = settings.get('MCP_AUTH_TOKEN')
+  const tokenPlace = settings.get(TOKEN_SETTING)
     ? "the servers' own"
-    : `the content of ${path.join(settings.home, 'token')}`;
+    : `the content of ${tokenFileIn(settings.home)}`;
   if (flags.http)
     stderr.write(`Run \`quarterdeck up\`, and start the client with MCP_AUTH_TOKEN set to ${tokenPlace}.\n`);
   if (flags.ssh)

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import { AppError, type Settings } from '@quarterdeck/base';
-import { findBin, readManifest } from '@quarterdeck/mcp-core';
+import { AppError, BASE_SETTINGS, findProgram, type Settings } from '@quarterdeck/base';
+import { findBin } from '@quarterdeck/mcp-core';
 import type { Context } from '../context.js';
-import { findOnPath } from '../programs.js';
+import { describeApp } from '../manifest.js';
 import type { ServerName } from '../servers.js';
 import type { Client, Entry } from './clients.js';
 
-export interface Variation {
+export interface EntryOptions {
   http?: boolean;
   readOnly?: boolean;
   ssh?: string;
@@ -19,11 +19,11 @@ const MAX_NAME_LENGTH = 24;
 
 const refuse = (message: string, hint: string): AppError => new AppError('invalid_input', message, { hint });
 
-/** ssh hands its words to the remote shell. */
+/** Quotes a word, since ssh hands its arguments to the remote shell. */
 const forShell = (word: string): string =>
   /^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
-export function checkVariation({ http, readOnly, ssh, remoteDir }: Variation, client: Client): void {
+export function checkEntryOptions({ http, readOnly, ssh, remoteDir }: EntryOptions, client: Client): void {
   if (http && ssh !== undefined)
     throw refuse('--http and --ssh are two ways to reach a server.', 'Choose one.');
   if (http && readOnly)
@@ -53,7 +53,7 @@ function entryName(server: ServerName, ssh: string | undefined): string {
 
 function commandFor(
   server: ServerName,
-  { readOnly, ssh, remoteDir }: Variation,
+  { readOnly, ssh, remoteDir }: EntryOptions,
   settings: Settings,
   { root }: Context,
 ): string[] {
@@ -61,7 +61,7 @@ function commandFor(
   if (ssh !== undefined) {
     // A password prompt would hang the client, and a terminal would garble the protocol.
     return [
-      findOnPath('ssh', settings.env) ?? 'ssh',
+      findProgram('ssh', settings.env.PATH) ?? 'ssh',
       '-T',
       '-o',
       'BatchMode=yes',
@@ -71,7 +71,7 @@ function commandFor(
     ];
   }
   // Clients pass few variables on, so what those say about our files goes into flags.
-  const hasOwnHome = settings.originOf('QUARTERDECK_HOME') === 'environment' || settings.env.XDG_DATA_HOME;
+  const hasOwnHome = settings.originOf(BASE_SETTINGS.home) === 'environment' || settings.env.XDG_DATA_HOME;
   return [
     process.execPath,
     findBin(root, server),
@@ -85,30 +85,28 @@ function commandFor(
 export async function entriesFor(
   client: Client,
   servers: readonly ServerName[],
-  variation: Variation,
+  options: EntryOptions,
   settings: Settings,
   context: Context,
 ): Promise<{ entries: Record<string, Entry>; onlyInShell: string[] }> {
   const entries: Record<string, Entry> = {};
   const onlyInShell = new Set<string>();
-  const manifests = await Promise.all(
-    servers.map((server) => readManifest(findBin(context.root, server), settings.env, context.signal)),
-  );
+  const manifests = await Promise.all(servers.map((server) => describeApp(server, context)));
   for (const [index, server] of servers.entries()) {
     const { default_port, settings: specs } = manifests[index]!;
-    const [command, ...args] = commandFor(server, variation, settings, context);
+    const [command, ...args] = commandFor(server, options, settings, context);
     const unsafe = [command, ...args].find((word) => client.expands?.test(word ?? ''));
-    if (unsafe && !variation.http)
+    if (unsafe && !options.http)
       throw refuse(
         `This client would take the $ in ${unsafe} for a variable.`,
         'Move it to a path without one.',
       );
-    entries[entryName(server, variation.ssh)] = variation.http
+    entries[entryName(server, options.ssh)] = options.http
       ? client.http!(`http://127.0.0.1:${default_port}/mcp`)
       : { ...client.stdio, command, args };
-    if (variation.http || variation.ssh) continue;
+    if (options.http || options.ssh) continue;
     for (const spec of specs)
-      if (settings.originOf(spec.name) === 'environment' && !/^QUARTERDECK_(HOME|DOTENV)$/.test(spec.name))
+      if (settings.originOf(spec) === 'environment' && !/^QUARTERDECK_(HOME|DOTENV)$/.test(spec.name))
         onlyInShell.add(spec.name);
   }
   return { entries, onlyInShell: [...onlyInShell] };

@@ -8,7 +8,7 @@ import {
   type ParseError,
   printParseErrorCode,
 } from 'jsonc-parser';
-import type { Format } from './format.js';
+import { cannotEdit, type Format } from './format.js';
 
 /** Cuts out one key and a comma. The library's own removal takes the comments around it too. */
 function remove(text: string, place: string[]): string {
@@ -37,7 +37,7 @@ export const json: Format = {
     const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
     const [first] = errors;
     if (first)
-      throw new Error(
+      throw cannotEdit(
         `line ${text.slice(0, first.offset).split('\n').length}: ${printParseErrorCode(first.error)}`,
       );
     return value === undefined ? {} : value;

@@ -6,17 +6,19 @@ import {
   isRecord,
   messageOf,
   systemCode,
+  toAppError,
   writeFileAtomically,
   writeTargetOf,
 } from '@quarterdeck/base';
 import { type Client, type Entry, TRANSPORT_KEYS } from './clients.js';
+import { cannotEdit } from './format.js';
 import { json } from './json.js';
 import { checkReplacement } from './replacement.js';
 import { toml } from './toml.js';
 
 export const FORMATS = { json, toml };
 
-/** The same for equal values, whatever the order of their keys. */
+/** A text that is the same for equal values, whatever the order of their keys. */
 const canonical = (value: unknown): string | undefined =>
   JSON.stringify(value, (_, item: unknown) =>
     isRecord(item)
@@ -28,7 +30,7 @@ const canonical = (value: unknown): string | undefined =>
 
 function recordAt(value: unknown, place: string): Record<string, unknown> {
   if (isRecord(value)) return value;
-  throw new Error(`${place} is no object`);
+  throw cannotEdit(`${place} is no object`);
 }
 
 /** The text with the entries in it. It is read back, and must hold what it held before and nothing else new. */
@@ -52,9 +54,9 @@ export function mergeText(
   try {
     if (canonical(format.parse(merged)) === canonical({ ...before, [section]: servers })) return merged;
   } catch {
-    // It has the same cause as a wrong reading.
+    // A result that does not parse has the same cause as one that reads wrongly.
   }
-  throw new Error(`${section} is written in a form that cannot be edited safely, such as inline or twice`);
+  throw cannotEdit(`${section} is written in a form that cannot be edited safely, such as inline or twice`);
 }
 
 function checkReplacements(text: string, client: Client, entries: Record<string, Entry>): string[] {
@@ -65,12 +67,10 @@ function checkReplacements(text: string, client: Client, entries: Record<string,
   });
 }
 
-function mergeBytes(bytes: Buffer, client: Client, entries: Record<string, Entry>): string | undefined {
-  const text = decodeText(bytes, 'it');
-  const merged = mergeText(text, client, entries);
-  if (merged === text) return undefined;
+/** The text with the byte order mark and the line ends that the file had. */
+function inStyleOf(bytes: Buffer, text: string): string {
   const mark = bytes.toString('utf8', 0, 3) === '\uFEFF' ? '\uFEFF' : '';
-  return mark + (bytes.includes('\r\n') ? merged.replaceAll('\n', '\r\n') : merged);
+  return mark + (bytes.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text);
 }
 
 /** A new file gets the umask and its writer as owner, which after `sudo` would lock the client out. */
@@ -83,6 +83,42 @@ function restoreRights(file: string, { mode, uid, gid }: fs.Stats): void {
   }
 }
 
+/** Replaces the file and gives its backup's path. After a failure the file is whole, and no backup is left. */
+function replaceFile(file: string, before: { stat: fs.Stats; bytes: Buffer }, text: string): string {
+  const { stat, bytes } = before;
+  // A rename would replace a read-only file all the same.
+  if ((stat.mode & 0o222) === 0) throw cannotEdit('it is read-only');
+  fs.accessSync(file, fs.constants.W_OK);
+  const backup = `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak`;
+  // The backup is private, since other servers' entries may hold secrets.
+  writeFileAtomically(backup, bytes, 0o600);
+  try {
+    writeFileAtomically(file, inStyleOf(bytes, text), stat.mode & 0o777);
+  } catch (error) {
+    fs.rmSync(backup, { force: true });
+    throw error;
+  }
+  restoreRights(file, stat);
+  return backup;
+}
+
+function createFile(file: string, text: string): undefined {
+  fs.mkdirSync(path.dirname(writeTargetOf(file)), { recursive: true });
+  writeFileAtomically(file, text, 0o600);
+}
+
+function explainFailure(file: string, error: unknown): AppError {
+  const known = toAppError(error, file) ?? cannotEdit(systemCode(error) ?? messageOf(error));
+  const message =
+    known.reason === 'cannot_edit'
+      ? `${file} was left as it is: ${known.message}.`
+      : `${known.message} The client's file was left as it is.`;
+  return new AppError(known.code, message, {
+    hint: `${known.hint} Or leave out --write and paste the entry yourself.`,
+    cause: error,
+  });
+}
+
 /** Merges into the file, keeping a copy of what it held. */
 export function writeEntries(
   file: string,
@@ -91,24 +127,15 @@ export function writeEntries(
 ): { changed: boolean; backup?: string; losses: string[] } {
   try {
     const stat = fs.statSync(file, { throwIfNoEntry: false });
+    if (stat && !stat.isFile()) throw cannotEdit('it is no regular file');
     const bytes = stat ? fs.readFileSync(file) : Buffer.alloc(0);
-    const merged = mergeBytes(bytes, client, entries);
-    if (merged === undefined) return { changed: false, losses: [] };
-    const losses = checkReplacements(decodeText(bytes, 'it'), client, entries);
-    // A rename would replace it all the same.
-    if (stat && (stat.mode & 0o222) === 0) throw new Error('it is read-only');
-    if (stat) fs.accessSync(file, fs.constants.W_OK);
-    const target = writeTargetOf(file);
-    fs.mkdirSync(path.dirname(target), { recursive: true });
-    const backup = stat && `${file}.${new Date().toISOString().replace(/\D/g, '')}.bak`;
-    // Other servers' entries may hold secrets.
-    if (backup) fs.writeFileSync(backup, bytes, { mode: 0o600, flag: 'wx', flush: true });
-    writeFileAtomically(target, merged, stat ? stat.mode & 0o777 : 0o600);
-    if (stat) restoreRights(target, stat);
+    const text = decodeText(bytes, file);
+    const merged = mergeText(text, client, entries);
+    if (merged === text) return { changed: false, losses: [] };
+    const losses = checkReplacements(text, client, entries);
+    const backup = stat ? replaceFile(file, { stat, bytes }, merged) : createFile(file, merged);
     return { changed: true, backup, losses };
   } catch (error) {
-    throw new AppError('conflict', `${file} was left as it is: ${systemCode(error) ?? messageOf(error)}.`, {
-      hint: 'Repair it and run this again, or leave out --write and paste the entry yourself.',
-    });
+    throw explainFailure(file, error);
   }
 }

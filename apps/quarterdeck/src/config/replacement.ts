@@ -1,15 +1,16 @@
 import { isRecord } from '@quarterdeck/base';
 import { SERVERS } from '../servers.js';
 import type { Client, Entry } from './clients.js';
+import { cannotEdit } from './format.js';
 
 const wordsOf = (value: unknown): string[] => [value].flat().filter((word) => typeof word === 'string');
 const keysOf = (value: unknown): string[] => (isRecord(value) ? Object.keys(value) : []);
 const addressOf = ({ url, httpUrl }: Entry): unknown => url ?? httpUrl;
 
-/** Without its folder, or the quote that closes it for a remote shell. */
+/** A program's name without its folder, or the quote that closes it for a remote shell. */
 const fileName = (word: string): string => word.replace(/^.*[\\/]|'$/g, '');
 
-/** Ours run one of our bins, or send our token. A package that npx or uvx fetches under a like name is not ours. */
+/** Our entries run one of our bins, or send our token. A package that npx or uvx fetches under a like name is not ours. */
 function isOurs({ command, args, headers, bearer_token_env_var }: Entry): boolean {
   const [program = '', ...rest] = [...wordsOf(command), ...wordsOf(args)].map(fileName);
   const programs = ['ssh', 'node'].includes(program) ? rest : [program];
@@ -49,11 +50,11 @@ function lossesOf(old: Entry, entry: Entry): string[] {
 /** Throws if `entry` must not take the place of `old`. Otherwise it gives what to tell the user about the change. */
 export function checkReplacement(name: string, old: Entry, entry: Entry, client: Client): string[] {
   if ((old.command ?? addressOf(old)) !== undefined && !isOurs(old))
-    throw new Error(`its entry "${name}" is another server, which must be renamed or removed first`);
+    throw cannotEdit(`its entry "${name}" is another server, which must be renamed or removed first`);
   const kind = addressOf(entry) === undefined ? 'stdio' : 'http';
   const rejected = client.rejects?.[kind].filter((key) => key in old) ?? [];
   if (rejected.length > 0)
-    throw new Error(
+    throw cannotEdit(
       `its entry "${name}" has ${rejected.join(', ')}, which this client rejects for a server over ${kind}`,
     );
   const lost = lossesOf(old, entry);

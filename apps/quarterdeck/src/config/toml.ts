@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify, TomlError } from 'smol-toml';
-import type { Format } from './format.js';
+import { cannotEdit, type Format } from './format.js';
 
 const read = (text: string): Record<string, unknown> => parse(text, { integersAsBigInt: 'asNeeded' });
 
@@ -50,7 +50,7 @@ export const toml: Format = {
       return read(text);
     } catch (error) {
       throw error instanceof TomlError
-        ? new Error(`line ${error.line}: ${error.message.split('\n')[0]}`)
+        ? cannotEdit(`line ${error.line}: ${error.message.split('\n')[0]}`)
         : error;
     }
   },

@@ -1,8 +1,9 @@
 import type { Check } from '@quarterdeck/base';
 import { paintFor } from '@quarterdeck/terminal';
 import { formatChecks } from '@quarterdeck/terminal/commands';
-import { type Context, openSettings } from '../context.js';
+import type { Context } from '../context.js';
 import { ASSISTANT, type ServerName } from '../servers.js';
+import { serverEnvironment } from '../settings.js';
 import { checkHome, checkNode, checkOnePassword, checkSettings } from './machine.js';
 import { checkAssistant, checkServer } from './server.js';
 
@@ -18,7 +19,7 @@ export async function doctor(
   context: Context,
 ): Promise<number> {
   const { stdout, env } = context.terminal;
-  const settings = openSettings(env, { QUARTERDECK_DOTENV: flags.dotenv });
+  const settings = context.openSettings({ dotenv: flags.dotenv });
   const parts: [string, Check[]][] = [
     [
       'quarterdeck',
@@ -32,7 +33,7 @@ export async function doctor(
   ];
   // Every server would only repeat that the file cannot be read.
   if (!settings.problem) {
-    const serverEnv = { ...env, ...(settings.file && { QUARTERDECK_DOTENV: settings.file }) };
+    const serverEnv = serverEnvironment(settings);
     const checked = await Promise.all(
       servers.map((name) => checkServer(name, settings, serverEnv, flags.mustBeSetUp, context)),
     );

@@ -3,14 +3,15 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import {
+  BASE_SETTINGS,
   type Check,
   checkHomeWritable,
   failedCheck,
+  findProgram,
   parseDotenv,
   readTextIfExists,
   type Settings,
 } from '@quarterdeck/base';
-import { findOnPath } from '../programs.js';
 
 const OLDEST_NODE = '20.19';
 const OP_TIMEOUT_MS = 10_000;
@@ -43,13 +44,15 @@ export function checkHome({ home }: Settings): Check {
   }
 }
 
-/** It only asks for the version: reading an item would raise a prompt and spend the account's quota. */
+/** This only asks `op` for its version: reading an item would raise a prompt and spend the account's quota. */
 export async function checkOnePassword(settings: Settings): Promise<Check> {
   const { file, problem, env } = settings;
   const name = 'op';
-  const entries = file && !problem ? parseDotenv(readTextIfExists(file) ?? '', file) : [];
+  // A named pipe is not read again: each read may raise a prompt.
+  const isReadable = file && !problem && fs.statSync(file).isFile();
+  const entries = isReadable ? parseDotenv(readTextIfExists(file) ?? '', file) : [];
   const references = entries.filter(({ value }) => value.startsWith('op://')).map((entry) => entry.name);
-  const op = findOnPath('op', env);
+  const op = findProgram('op', env.PATH);
   const version =
     op &&
     (await promisify(execFile)(op, ['--version'], { env, timeout: OP_TIMEOUT_MS }).then(
@@ -64,7 +67,7 @@ export async function checkOnePassword(settings: Settings): Promise<Check> {
   // `secrets` reads references from a template alone, and knows nothing of our --dotenv.
   const template = path.join(path.dirname(file), '.env.tpl');
   const flags =
-    settings.originOf('QUARTERDECK_DOTENV') === 'flag' ? ` --template ${template} --out ${file}` : '';
+    settings.originOf(BASE_SETTINGS.dotenv) === 'flag' ? ` --template ${template} --out ${file}` : '';
   return {
     name,
     status: 'warning',

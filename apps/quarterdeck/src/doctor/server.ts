@@ -22,7 +22,7 @@ const HANDSHAKE_MS = 30_000;
 const DOCTOR_MS = 60_000;
 
 /** Starts the server as an MCP client does, and lists its tools. */
-async function shakeHands(bin: string, env: Environment, signal: AbortSignal): Promise<Check> {
+async function checkHandshake(bin: string, env: Environment, signal: AbortSignal): Promise<Check> {
   const client = new Client({ name: 'quarterdeck', version: packageInfo().version });
   const options = { timeout: HANDSHAKE_MS, signal };
   try {
@@ -81,17 +81,17 @@ export async function checkServer(
     const bin = findBin(root, name);
     const [{ backend, problem, settings: specs = [] }, handshake, checks] = await Promise.all([
       readManifest(bin, env, signal),
-      shakeHands(bin, env, signal),
+      checkHandshake(bin, env, signal),
       ownChecks(bin, env, signal),
     ]);
     const isCommon = (setting: string): boolean => settings.specs.some((spec) => spec.name === setting);
     // Few people use all four servers, so the backend of one that nobody has set up is no failure.
     // Whoever gave a server a secret of its own means to use it.
     const lacksBackend = problem
-      ? / is not set\./.test(problem.message)
+      ? problem.reason === 'not_set'
       : name === 'supervisord-mcp' && backend?.origin !== 'configured';
     const isUnused =
-      lacksBackend && !specs.some((spec) => spec.secret && !isCommon(spec.name) && settings.get(spec.name));
+      lacksBackend && !specs.some((spec) => spec.secret && !isCommon(spec.name) && settings.originOf(spec));
     const judged = checks.map((check): Check =>
       isUnused && !mustBeSetUp && check.status === 'error' ? { ...check, status: 'warning' } : check,
     );

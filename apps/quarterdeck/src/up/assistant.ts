@@ -1,40 +1,39 @@
 import { findBin } from '@quarterdeck/mcp-core';
 import { ASSISTANT } from '../servers.js';
-import { fieldsOf } from './child.js';
-import { failedRow, holdLog, type Plan, type Row, type Served } from './serve.js';
-import type { Session } from './session.js';
+import { SERVER_SETTINGS } from '../settings.js';
+import type { Launcher } from './launcher.js';
+import { bufferLog, failedRow, type ReportRow, type ServerPlan, type StartedServer } from './serve.js';
 
 /** Starts the assistant on the servers that are running and set up. It keeps a todo server of its own. */
 export async function serveAssistant(
-  session: Session,
-  plan: Plan & { hasModelKey: boolean },
-  servers: Row[],
-): Promise<Served & { link?: string }> {
+  launcher: Launcher,
+  plan: ServerPlan,
+  servers: ReportRow[],
+): Promise<StartedServer & { link?: string }> {
   const attached = servers.filter(
     ({ name, url, error }) => url && name !== 'todo-mcp' && error?.code !== 'not_configured',
   );
   const flags = [
+    '--link-json',
     ...(plan.port === undefined ? [] : ['--port', String(plan.port)]),
     ...(plan.readOnly ? ['--read-only'] : []),
   ];
   try {
-    const child = session.spawn({
+    const child = launcher.spawn({
       name: ASSISTANT,
-      command: [process.execPath, findBin(session.root, ASSISTANT), ...flags],
+      command: [process.execPath, findBin(launcher.root, ASSISTANT), ...flags],
       env: {
-        ...session.env,
+        ...launcher.env,
         ASSISTANT_MCP_SERVERS: attached.map(({ name, url }) => `${name}=${url}`).join(),
       },
-      tether: 'ipc',
+      watchParentBy: 'ipc',
       hint: 'If its port is taken, stop what holds it or add `--port assistant=PORT`.',
     });
-    const linkIn = (line: string): string | undefined => /^Open (http\S+)$/.exec(line)?.[1];
-    const followLog = holdLog(
-      child,
-      (line) => linkIn(line) !== undefined || fieldsOf(line).msg === 'listening',
-    );
-    const link = await child.waitFor(linkIn);
-    const message = plan.hasModelKey ? 'Chat and boards.' : 'Boards only: set GEMINI_API_KEY for chat.';
+    const followLog = bufferLog(child);
+    const link = await child.waitForLine(({ link }) => (typeof link === 'string' ? link : undefined));
+    const message = launcher.settings.get(SERVER_SETTINGS.modelKey)
+      ? 'Chat and boards.'
+      : 'Boards only: set GEMINI_API_KEY for chat.';
     return {
       child,
       followLog,

@@ -1,44 +1,59 @@
 import type { Manifest } from '@quarterdeck/mcp-core';
 import type { AppName } from '../servers.js';
+import type { DemoBackend } from './demo-backend.js';
 import { startExampleDaemon } from './example-daemon.js';
-import { lookAfterLocalCoordinator } from './local-coordinator.js';
-import { failedRow, manifestOf, type Plan, type Row, serve, type Served } from './serve.js';
-import type { Session } from './session.js';
+import type { Launcher } from './launcher.js';
+import { trackLocalCoordinator } from './local-coordinator.js';
+import {
+  failedRow,
+  manifestOf,
+  type ReportRow,
+  serve,
+  type ServerPlan,
+  type StartedServer,
+} from './serve.js';
 import { startSimulatedCoder } from './simulated-coder.js';
-import type { StandIn } from './stand-in.js';
 
-const DEMO_BACKENDS: Partial<Record<AppName, (session: Session) => Promise<StandIn>>> = {
+const DEMO_BACKENDS: Partial<Record<AppName, (launcher: Launcher) => Promise<DemoBackend>>> = {
   'coder-fleet-mcp': startSimulatedCoder,
   'supervisord-mcp': startExampleDaemon,
 };
 
 /** A config file may name a daemon that is not running, and anything at all may own the default port. */
-function showsNoDaemon({ backend, error }: Row): boolean {
+function showsNoDaemon({ backend, error }: ReportRow): boolean {
   if (!backend || !error) return false;
   if (backend.origin === 'found') return error.code === 'unavailable';
   return error.code !== 'authentication';
 }
 
 /** Nobody pointed us at this daemon, so we may look at it but not touch it. */
-async function serveFoundDaemon(session: Session, manifest: Manifest, plan: Plan): Promise<Served> {
-  const found = await serve(session, manifest, { ...plan, readOnly: true });
+async function serveFoundDaemon(
+  launcher: Launcher,
+  manifest: Manifest,
+  plan: ServerPlan,
+): Promise<StartedServer> {
+  const found = await serve(launcher, manifest, { ...plan, readOnly: true });
   if (!showsNoDaemon(found.row)) return found;
   await found.child?.stop();
-  return serve(session, manifest, { ...plan, standIn: await startExampleDaemon(session) });
+  return serve(launcher, manifest, { ...plan, demoBackend: await startExampleDaemon(launcher) });
 }
 
 /** Chooses a server's backend and starts it. A failure becomes its row, and so stops no other server. */
-export async function bringUp(session: Session, plan: Plan, isDemo: boolean): Promise<Served> {
+export async function serveWithBackend(
+  launcher: Launcher,
+  plan: ServerPlan,
+  isDemo: boolean,
+): Promise<StartedServer> {
   try {
-    const manifest = await manifestOf(session, plan.name);
-    const standIn = isDemo ? await DEMO_BACKENDS[plan.name]?.(session) : undefined;
-    if (plan.name === 'supervisord-mcp' && !standIn && manifest.backend?.origin !== 'configured') {
-      return await serveFoundDaemon(session, manifest, plan);
+    const manifest = await manifestOf(launcher, plan.name);
+    const demoBackend = isDemo ? await DEMO_BACKENDS[plan.name]?.(launcher) : undefined;
+    if (plan.name === 'supervisord-mcp' && !demoBackend && manifest.backend?.origin !== 'configured') {
+      return await serveFoundDaemon(launcher, manifest, plan);
     }
     if (plan.name === 'orchestrator-mcp' && manifest.backend?.origin === 'default') {
-      return await serve(session, manifest, { ...plan, env: lookAfterLocalCoordinator(session) });
+      return await serve(launcher, manifest, { ...plan, env: trackLocalCoordinator(launcher) });
     }
-    return await serve(session, manifest, { ...plan, standIn });
+    return await serve(launcher, manifest, { ...plan, demoBackend });
   } catch (error) {
     return { row: failedRow(plan, error) };
   }

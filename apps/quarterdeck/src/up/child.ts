@@ -3,17 +3,20 @@ import { EventEmitter } from 'node:events';
 import { createInterface } from 'node:readline';
 import {
   AppError,
-  clip,
   type Environment,
   isRecord,
   messageOf,
   parseJson,
+  type Redactor,
   stripTerminalEscapes,
+  withinTime,
+  withTimeLimit,
 } from '@quarterdeck/base';
 
 const START_TIMEOUT_MS = 30_000;
 /** Long enough for a server to finish a change that is under way. */
 const STOP_GRACE_MS = 60_000;
+const WAKE_INTERVAL_MS = 20;
 const ERROR_LINE = /^\w*Error\b/;
 
 // A background shell waits for our end of stdin to close, then ends the program, which has taken over `$$`.
@@ -24,9 +27,11 @@ export interface ChildOptions {
   command: string[];
   env: Environment;
   /** How it ends even if we are killed: by watching its IPC channel, or through a shell that watches for it. */
-  tether: 'ipc' | 'shell';
+  watchParentBy: 'ipc' | 'shell';
   /** What to do if it does not start. */
   hint: string;
+  /** Called again and again while it stops, for a program that would sleep between the steps. */
+  wake?: () => void;
 }
 
 /** A process that never outlives this one. It emits each line of its output. */
@@ -35,19 +40,22 @@ export class Child extends EventEmitter<{ line: [string] }> {
   readonly ended: Promise<string>;
   isStopping = false;
   private readonly process: ChildProcess;
-  /** The line that best explains a failure to start. */
-  private lastWords = '';
+  /** The lines that best explain a failure to start. */
+  private lastLines: string[] = [];
 
-  constructor(readonly options: ChildOptions) {
+  constructor(
+    readonly options: ChildOptions,
+    private readonly redactor: Redactor,
+  ) {
     super();
-    const { command, env, tether } = options;
+    const { command, env, watchParentBy } = options;
     const [program, ...args] =
-      tether === 'shell' ? ['/bin/sh', '-c', END_WITH_PARENT, 'sh', ...command] : command;
+      watchParentBy === 'shell' ? ['/bin/sh', '-c', END_WITH_PARENT, 'sh', ...command] : command;
     // In a process group of its own it misses the terminal's Ctrl+C, so that we choose the order of stopping.
     this.process = spawn(program!, args, {
       env,
       detached: true,
-      stdio: tether === 'ipc' ? ['ignore', 'pipe', 'pipe', 'ipc'] : 'pipe',
+      stdio: watchParentBy === 'ipc' ? ['ignore', 'pipe', 'pipe', 'ipc'] : 'pipe',
     });
     for (const input of [this.process.stdout!, this.process.stderr!]) {
       createInterface({ input }).on('line', (line) => {
@@ -63,41 +71,60 @@ export class Child extends EventEmitter<{ line: [string] }> {
     });
   }
 
-  /** The first thing that `read` finds in a line. Call it before any `await`, or lines go unseen. If none comes, the process is stopped. */
-  async waitFor<T>(read: (line: string) => T | undefined): Promise<T> {
-    const { name, hint } = this.options;
-    let release = (): void => {};
-    const found = new Promise<T>((resolve, reject) => {
-      const fail = (what: string): void =>
-        reject(new AppError('unavailable', clip(`${name} ${what}. ${this.lastWords}`.trim(), 500), { hint }));
-      const listen = (line: string): void => {
-        const value = read(line);
-        if (value !== undefined) resolve(value);
-      };
-      const timer = setTimeout(fail, START_TIMEOUT_MS, `did not start in ${START_TIMEOUT_MS / 1000} s`);
-      this.on('line', listen);
-      void this.ended.then((how) => fail(`ended with ${how}`));
-      release = () => {
-        clearTimeout(timer);
-        this.off('line', listen);
-      };
-    });
-    return found.finally(release).catch(async (error: unknown) => {
+  /** The first thing that `read` finds in a JSON line. Call it before any `await`, or lines go unseen. */
+  waitForLine<T>(read: (fields: Record<string, unknown>) => T | undefined): Promise<T> {
+    return this.waitForStart(
+      (signal) =>
+        new Promise((resolve) => {
+          const stopListening = (): void => void this.off('line', listen);
+          const listen = (line: string): void => {
+            const value = read(fieldsOf(line));
+            if (value === undefined) return;
+            stopListening();
+            resolve(value);
+          };
+          this.on('line', listen);
+          signal.addEventListener('abort', stopListening);
+        }),
+    );
+  }
+
+  /** Waits for `untilReady`. If the process ends first or takes too long, it is stopped and this throws. */
+  async waitForStart<T>(untilReady: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const exit = new AbortController();
+    void this.ended.then((how) => exit.abort(this.startFailure(`ended with ${how}`)));
+    const onTimeout = (): AppError => this.startFailure(`did not start in ${START_TIMEOUT_MS / 1000} s`);
+    try {
+      return await withTimeLimit({ ms: START_TIMEOUT_MS, signal: exit.signal, onTimeout }, untilReady);
+    } catch (error) {
       await this.stop();
       throw error;
-    });
+    }
   }
 
   async stop(): Promise<void> {
     if (!this.isStopping) this.process.kill('SIGTERM');
     this.isStopping = true;
-    const timer = setTimeout(() => this.process.kill('SIGKILL'), STOP_GRACE_MS);
+    const waking = this.options.wake && setInterval(this.options.wake, WAKE_INTERVAL_MS);
+    const how = await withinTime({ ms: STOP_GRACE_MS }, () => this.ended);
+    clearInterval(waking);
+    if (how === undefined) this.process.kill('SIGKILL');
     await this.ended;
-    clearTimeout(timer);
   }
 
+  private startFailure(what: string): AppError {
+    const { name, hint } = this.options;
+    const message = `${name} ${what}. ${this.lastLines.join(' ')}`.trim();
+    return new AppError('unavailable', this.redactor.mask(message, { byShape: true, maxLength: 500 }), {
+      hint,
+    });
+  }
+
+  /** Keeps the last error with the line after it, which is its repair, or else the last line. It is only shown. */
   private remember(line: string): void {
-    if (line && (ERROR_LINE.test(line) || !ERROR_LINE.test(this.lastWords))) this.lastWords = line;
+    if (!line) return;
+    const hasError = ERROR_LINE.test(this.lastLines[0] ?? '');
+    this.lastLines = hasError && !ERROR_LINE.test(line) ? [...this.lastLines, line].slice(0, 2) : [line];
   }
 
   private closePipes(): void {

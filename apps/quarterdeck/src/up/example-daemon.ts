@@ -1,14 +1,16 @@
 import fs from 'node:fs';
+import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import { AppError, systemCode } from '@quarterdeck/base';
-import { openSettings } from '../context.js';
-import { findOnPath } from '../programs.js';
-import type { Session } from './session.js';
-import type { StandIn } from './stand-in.js';
+import { AppError, Deadline, findProgram, pollUntil, systemCode } from '@quarterdeck/base';
+import { parseAddress, type ProcessInfo, SupervisordClient } from '@quarterdeck/supervisord-client';
+import { SERVER_SETTINGS } from '../settings.js';
+import type { DemoBackend } from './demo-backend.js';
+import type { Launcher } from './launcher.js';
 
-function findSupervisord({ root, env }: Session): string {
-  const program = findOnPath('supervisord', env, path.join(root, '.tools/bin'));
+function findSupervisord({ root, env }: Launcher): string {
+  const program =
+    findProgram('supervisord', env.PATH) ?? findProgram(path.join(root, '.tools/bin/supervisord'));
   if (program) return program;
   throw new AppError('not_configured', 'supervisord is not installed.', {
     hint: 'Install it (`apt install supervisor`, `pipx install supervisor`), or set SUPERVISORD_URL.',
@@ -16,54 +18,64 @@ function findSupervisord({ root, env }: Session): string {
 }
 
 /** The daemon writes its socket and logs beside its config, and tools may change that config. */
-function copyExamples(session: Session): string {
+function copyExamples(launcher: Launcher): string {
   try {
-    const folder = fs.mkdtempSync(path.join(session.env.TMPDIR || os.tmpdir(), 'quarterdeck-'));
-    session.onClose(() => fs.rmSync(folder, { recursive: true, force: true }));
-    fs.cpSync(path.join(session.root, 'examples'), folder, { recursive: true });
+    const folder = fs.mkdtempSync(path.join(launcher.env.TMPDIR || os.tmpdir(), 'quarterdeck-'));
+    launcher.onClose(() => fs.rmSync(folder, { recursive: true, force: true }));
+    fs.cpSync(path.join(launcher.root, 'examples'), folder, { recursive: true });
     return folder;
   } catch (error) {
     throw new AppError(
       'unavailable',
       `examples/ cannot be copied to a temporary folder (${systemCode(error)}).`,
       {
-        hint: 'Set TMPDIR to a folder that you may write.',
+        hint: 'Set TMPDIR to a folder that you may write, on a disk with free space.',
         cause: error,
       },
     );
   }
 }
 
-/** Reads the daemon's log, and gives true once each program that it spawned is running or has failed. */
-function settling(): (line: string) => true | undefined {
-  const starting = new Set<string>();
-  return (line) => {
-    const [, event, name = ''] = / (spawned|success|exited): '?([^\s']+)/.exec(line) ?? [];
-    if (event === 'spawned') starting.add(name);
-    else if (starting.delete(name) && starting.size === 0) return true;
-    return undefined;
-  };
+/** Resolves once the daemon answers and each of its programs is running or has failed. */
+async function untilSettled(address: string, signal: AbortSignal): Promise<void> {
+  const client = new SupervisordClient(parseAddress(address)!);
+  const isSettled = (processes?: ProcessInfo[]): boolean =>
+    processes?.every(({ state }) => ['RUNNING', 'FATAL', 'EXITED'].includes(state)) ?? false;
+  const read = (): Promise<ProcessInfo[] | undefined> => client.listProcesses(signal).catch(() => undefined);
+  try {
+    await pollUntil(read, isSettled, { deadline: Deadline.NEVER, signal, intervalMs: 100 });
+  } finally {
+    await client.close();
+  }
+}
+
+/** supervisord sleeps for a second after each group that it stops, unless a connection wakes it. */
+function wakeDaemon(socket: string): void {
+  const connection = net.connect(socket, () => connection.destroy());
+  connection.on('error', () => undefined);
 }
 
 /** Starts a private, real supervisord that runs the programs in examples/. */
-export async function startExampleDaemon(session: Session): Promise<StandIn> {
-  session.signal.throwIfAborted();
-  const program = findSupervisord(session);
-  const folder = copyExamples(session);
+export async function startExampleDaemon(launcher: Launcher): Promise<DemoBackend> {
+  launcher.signal.throwIfAborted();
+  const program = findSupervisord(launcher);
+  const folder = copyExamples(launcher);
   const config = path.join(folder, 'supervisord.conf');
+  const socket = path.join(folder, 'supervisor.sock');
   // Its programs inherit its environment, so it gets none of the user's secrets.
-  const { PATH, HOME, LANG, TZ, PYTHONPATH } = session.env;
-  const daemon = session.spawn({
+  const { PATH, HOME, LANG, TZ, PYTHONPATH } = launcher.env;
+  const daemon = launcher.spawn({
     name: 'supervisord',
     command: [program, '--nodaemon', '--configuration', config],
     env: { PATH, HOME, LANG, TZ, PYTHONPATH },
-    tether: 'shell',
+    watchParentBy: 'shell',
+    wake: () => wakeDaemon(socket),
     hint: 'Check that `supervisord --version` works and that TMPDIR is a short path, or set SUPERVISORD_URL.',
   });
-  await daemon.waitFor(settling());
-  const address = `unix://${path.join(folder, 'supervisor.sock')}`;
+  const address = `unix://${socket}`;
+  await daemon.waitForStart((signal) => untilSettled(address, signal));
   // The user's folder belongs to their real daemon. Without one, adding programs stays switched off.
-  const programs = openSettings(session.env).get('SUPERVISORD_PROGRAMS_DIR') && {
+  const programs = launcher.settings.get(SERVER_SETTINGS.programsFolder) && {
     SUPERVISORD_PROGRAMS_DIR: path.join(folder, 'conf.d'),
   };
   return {

@@ -3,23 +3,23 @@ import { randomUUID } from 'node:crypto';
 import type { Environment } from '@quarterdeck/base';
 import { findBin } from '@quarterdeck/mcp-core';
 import { fieldsOf } from './child.js';
-import type { Session } from './session.js';
+import type { Launcher } from './launcher.js';
 
 const TIMEOUT_MS = 60_000;
 
-/** The state that the verb prints, whatever its exit status. It has no fields if the verb broke. */
-function local({ root, env }: Session, verb: 'status' | 'stop'): Promise<Record<string, unknown>> {
+/** Runs `orchestrator-mcp local VERB` and gives the state that it prints, whatever its exit status. It has no fields if the verb broke. */
+function runLocalVerb({ root, env }: Launcher, verb: 'status' | 'stop'): Promise<Record<string, unknown>> {
   const args = [findBin(root, 'orchestrator-mcp'), 'local', verb, '--json'];
   return new Promise((resolve) =>
     execFile(process.execPath, args, { env, timeout: TIMEOUT_MS }, (_, stdout) => resolve(fieldsOf(stdout))),
   );
 }
 
-/** What to say about a local coordinator that stays. */
-async function stopIfOurs(session: Session, mark: string): Promise<string | undefined> {
-  const found = await local(session, 'status');
+/** Stops the local coordinator if this run started it. For one that stays, it gives what to tell the user. */
+async function stopIfOurs(launcher: Launcher, mark: string): Promise<string | undefined> {
+  const found = await runLocalVerb(launcher, 'status');
   const isOurs = found.started_by === mark;
-  const { running, pid } = found.running && isOurs ? await local(session, 'stop') : found;
+  const { running, pid } = found.running && isOurs ? await runLocalVerb(launcher, 'stop') : found;
   if (running === false) return undefined;
   if (running !== true)
     return 'The local coordinator may still be running: see `orchestrator-mcp local status`.';
@@ -31,13 +31,13 @@ async function stopIfOurs(session: Session, mark: string): Promise<string | unde
 
 /**
  * Gives the orchestrator's server a mark, which a local coordinator that it starts inherits.
- * When the session closes, one that bears the mark is stopped.
+ * When the launcher closes, one that bears the mark is stopped.
  */
-export function lookAfterLocalCoordinator(session: Session): Environment {
+export function trackLocalCoordinator(launcher: Launcher): Environment {
   const mark = `quarterdeck up ${randomUUID()}`;
-  session.onClose(async () => {
-    const words = await stopIfOurs(session, mark);
-    if (words) session.partingWords.push(words);
+  launcher.onClose(async () => {
+    const note = await stopIfOurs(launcher, mark);
+    if (note) launcher.closingNotes.push(note);
   });
   return { QUARTERDECK_STARTED_BY: mark };
 }

@@ -1,21 +1,21 @@
 import { clip } from '@quarterdeck/base';
 import { formatTable, type Paint } from '@quarterdeck/terminal';
-import type { Row } from './serve.js';
+import type { ReportRow } from './serve.js';
 
 const RESULT_WIDTH = 90;
 
-function backendCell({ backend, read_only, url }: Row): string {
+function backendCell({ backend, read_only, url }: ReportRow): string {
   if (!backend) return url && read_only ? '(read-only)' : '-';
   const labels: Record<string, string> = { example: 'private supervisord', simulated: 'simulated Coder' };
   const remarks = [backend.origin === 'found' && 'found', read_only && 'read-only'].filter(Boolean);
   return (labels[backend.origin] ?? backend.address) + (remarks.length > 0 ? ` (${remarks.join(', ')})` : '');
 }
 
-function resultOf({ tool, message }: Row): string {
+function resultOf({ tool, message }: ReportRow): string {
   return `${tool ? `${tool}: ` : ''}${message}`.replace(/\s+/g, ' ');
 }
 
-function notesOn(row: Row): string[] {
+function notesOn(row: ReportRow): string[] {
   const { backend, error, name } = row;
   const notes = [resultOf(row).length > RESULT_WIDTH && row.message, error?.hint];
   if (backend?.origin === 'example') {
@@ -33,7 +33,7 @@ function notesOn(row: Row): string[] {
 }
 
 /** The table, then what to know or do about each server. */
-export function formatReport(rows: Row[], paint: Paint): string {
+export function formatReport(rows: ReportRow[], paint: Paint): string {
   const table = formatTable(
     ['SERVER', 'ADDRESS', 'BACKEND', 'STATUS', 'RESULT'],
     rows.map((row) => [

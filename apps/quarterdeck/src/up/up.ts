@@ -1,14 +1,15 @@
-import path from 'node:path';
-import { loadToken } from '@quarterdeck/auth';
-import { type Environment, type Settings, untilAborted } from '@quarterdeck/base';
+import { loadToken, TOKEN_SETTING } from '@quarterdeck/auth';
+import { BASE_SETTINGS, type Settings, tokenFileIn, untilAborted } from '@quarterdeck/base';
+import { MCP_SETTINGS } from '@quarterdeck/mcp-core';
 import { paintFor } from '@quarterdeck/terminal';
-import { type Context, openSettings } from '../context.js';
+import type { Context } from '../context.js';
 import { type AppName, ASSISTANT, SERVERS } from '../servers.js';
+import { checkUsable, serverEnvironment } from '../settings.js';
 import { serveAssistant } from './assistant.js';
-import { bringUp } from './backends.js';
+import { serveWithBackend } from './backends.js';
+import { Launcher } from './launcher.js';
 import { formatReport } from './report.js';
-import type { Served } from './serve.js';
-import { Session } from './session.js';
+import type { StartedServer } from './serve.js';
 
 export type Ports = Partial<Record<AppName, number>>;
 
@@ -20,33 +21,25 @@ export interface UpFlags {
   json?: boolean;
 }
 
-const isSilent = (settings: Settings): boolean => settings.get('LOG_LEVEL')?.toLowerCase() === 'silent';
-
-function serverEnvironment(settings: Settings): Environment {
-  return {
-    ...settings.env,
-    ...(settings.file && { QUARTERDECK_DOTENV: settings.file }),
-    // A silent server would never tell us its address, so the silence is kept here instead.
-    ...(isSilent(settings) && { LOG_LEVEL: 'error' }),
-  };
-}
+const isSilent = (settings: Settings): boolean =>
+  settings.get(BASE_SETTINGS.logLevel).toLowerCase() === 'silent';
 
 function announce(
-  served: Served[],
+  started: StartedServer[],
   link: string | undefined,
   settings: Settings,
   flags: UpFlags,
   { terminal }: Context,
 ): void {
-  const servers = served.map(({ row }) => row);
-  const tokenFile = settings.get('MCP_AUTH_TOKEN') ? undefined : path.join(settings.home, 'token');
+  const servers = started.map(({ row }) => row);
+  const tokenFile = settings.get(TOKEN_SETTING) ? undefined : tokenFileIn(settings.home);
   if (flags.json) {
     terminal.stdout.write(
       `${JSON.stringify({ servers: servers.slice(0, -1), assistant: { ...servers.at(-1), link }, token_file: tokenFile })}\n`,
     );
     return;
   }
-  const closing = served.some(({ child }) => child)
+  const closing = started.some(({ child }) => child)
     ? `${link ? `Open ${link}\n\n` : ''}Clients send "Authorization: Bearer TOKEN"; the token is in ${tokenFile ?? 'MCP_AUTH_TOKEN'}.\nCtrl+C stops everything.`
     : 'No server started.';
   terminal.stdout.write(`${formatReport(servers, paintFor(terminal.stdout, terminal.env))}\n\n${closing}\n`);
@@ -54,16 +47,16 @@ function announce(
 
 /** Passes the servers' logs on and reports any process that ends, until every server has. */
 async function watch(
-  served: Served[],
-  session: Session,
+  started: StartedServer[],
+  launcher: Launcher,
   settings: Settings,
   { terminal }: Context,
 ): Promise<void> {
-  const servers = served.flatMap(({ child }) => child ?? []);
+  const servers = started.flatMap(({ child }) => child ?? []);
   if (!isSilent(settings)) {
-    for (const { followLog } of served) followLog?.((line) => terminal.stderr.write(`${line}\n`));
+    for (const { followLog } of started) followLog?.((line) => terminal.stderr.write(`${line}\n`));
   }
-  for (const child of session.children) {
+  for (const child of launcher.children) {
     if (child.isStopping) continue;
     void child.ended.then((how) => {
       if (!child.isStopping)
@@ -76,36 +69,36 @@ async function watch(
 /** Serves until the signal aborts (status 0) or no server is left (status 1). */
 export async function up(flags: UpFlags, context: Context): Promise<number> {
   const { root, signal, terminal } = context;
-  const settings = openSettings(terminal.env, { QUARTERDECK_DOTENV: flags.dotenv });
-  // The file may hold the token or MCP_READ_ONLY, so nothing starts without it.
-  if (settings.problem) throw settings.problem;
-  const readOnly = flags.readOnly ?? settings.boolean('MCP_READ_ONLY');
-  const session = new Session(root, serverEnvironment(settings), loadToken(settings), signal);
+  const settings = context.openSettings({ dotenv: flags.dotenv });
+  checkUsable(settings);
+  const readOnly = flags.readOnly ?? settings.get(MCP_SETTINGS.readOnly);
+  // A silent server would never tell us its address, so the silence is kept here instead.
+  const env = { ...serverEnvironment(settings), ...(isSilent(settings) && { LOG_LEVEL: 'error' }) };
+  const launcher = new Launcher(root, settings, env, loadToken(settings), signal);
 
   const run = async (): Promise<void> => {
-    const served = await Promise.all(
+    const started = await Promise.all(
       SERVERS.map((name) =>
-        bringUp(session, { name, port: flags.port?.[name], readOnly }, flags.demo ?? false),
+        serveWithBackend(launcher, { name, port: flags.port?.[name], readOnly }, flags.demo ?? false),
       ),
     );
     if (signal.aborted) return;
-    const hasModelKey = settings.get('GEMINI_API_KEY') !== undefined;
-    const plan = { name: ASSISTANT, port: flags.port?.[ASSISTANT], readOnly, hasModelKey } as const;
+    const plan = { name: ASSISTANT, port: flags.port?.[ASSISTANT], readOnly } as const;
     const assistant = await serveAssistant(
-      session,
+      launcher,
       plan,
-      served.map(({ row }) => row),
+      started.map(({ row }) => row),
     );
     if (signal.aborted) return;
-    served.push(assistant);
-    announce(served, assistant.link, settings, flags, context);
-    await watch(served, session, settings, context);
+    started.push(assistant);
+    announce(started, assistant.link, settings, flags, context);
+    await watch(started, launcher, settings, context);
   };
   try {
     await Promise.race([untilAborted(signal), run()]);
     return signal.aborted ? 0 : 1;
   } finally {
-    await session.close();
-    for (const words of session.partingWords) terminal.stderr.write(`${words}\n`);
+    await launcher.close();
+    for (const note of launcher.closingNotes) terminal.stderr.write(`${note}\n`);
   }
 }

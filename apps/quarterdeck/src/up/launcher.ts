@@ -1,25 +1,29 @@
-import type { Environment } from '@quarterdeck/base';
+import { type Environment, type Redactor, redactorOf, type Settings } from '@quarterdeck/base';
 import { Child, type ChildOptions } from './child.js';
 
-/** What one run of `up` shares, and all that it must undo. */
-export class Session {
+/** Starts the processes of one run of `up`, and undoes all that they needed. */
+export class Launcher {
   /** The processes that have started, failed ones included. */
   readonly children: Child[] = [];
   /** What to tell the user after closing. */
-  readonly partingWords: string[] = [];
+  readonly closingNotes: string[] = [];
+  private readonly redactor: Redactor;
   private readonly cleanUps: (() => void | Promise<void>)[] = [];
 
   constructor(
     readonly root: string,
+    readonly settings: Settings,
     /** The environment for servers. */
     readonly env: Environment,
     readonly token: string,
     readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.redactor = redactorOf(settings);
+  }
 
   spawn(options: ChildOptions): Child {
     this.signal.throwIfAborted();
-    const child = new Child(options);
+    const child = new Child(options, this.redactor);
     this.children.push(child);
     return child;
   }

@@ -1,7 +1,7 @@
 import type { Environment } from '@quarterdeck/base';
 
 /** A backend that `up` starts itself. */
-export interface StandIn {
+export interface DemoBackend {
   /** The settings that point a server at it. */
   env: Environment;
   kind: 'example' | 'simulated';
