@@ -454,6 +454,19 @@ test.each([
   expect(output).toContain(code);
 });
 
+test('doctor notices a list whose folder has become read-only', async () => {
+  const env = cleanEnvironment();
+  await runInProcess(env, 'add', 'a');
+  const access = vi.spyOn(fs, 'accessSync').mockImplementation(() => {
+    throw Object.assign(new Error('EROFS'), { code: 'EROFS' });
+  });
+  onTestFinished(() => access.mockRestore());
+  expect(await runInProcess(env, 'doctor')).toEqual({
+    status: 1,
+    output: expect.stringMatching(/EROFS[^]*QUARTERDECK_HOME/),
+  });
+});
+
 test("importing the list's own file adds nothing", async () => {
   const env = cleanEnvironment();
   await runBin('todo-mcp', ['add', 'Mine'], env);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { temporaryFolder } from '../test/folder.js';
-import { checkHomeWritable, readTextIfExists, writeFileAtomically } from './files.js';
+import { checkHomeWritable, makeFolder, readTextIfExists, writeFileAtomically } from './files.js';
 
 it('writes through a link, also before its target exists', () => {
   const folder = temporaryFolder();
@@ -24,6 +24,17 @@ it('takes a home folder that is yet to be made, unless a file is in its way', ()
   checkHomeWritable(`${folder}/a/home`);
   fs.writeFileSync(`${folder}/a`, '', { mode: 0o700 });
   expect(() => checkHomeWritable(`${folder}/a/home`)).toThrow('cannot be written (ENOTDIR)');
+});
+
+it('makes the folders above a folder too, takes one that is there, and refuses a file', () => {
+  const root = temporaryFolder();
+  for (const folder of ['a/b/c', 'a/b']) makeFolder(`${root}/${folder}`, 0o700);
+  expect(['a', 'a/b/c'].map((folder) => fs.statSync(`${root}/${folder}`).mode & 0o777)).toEqual([
+    0o700, 0o700,
+  ]);
+  fs.writeFileSync(`${root}/file`, '');
+  expect(() => makeFolder(`${root}/file`)).toThrow('EEXIST');
+  expect(() => makeFolder(`${root}/file/below`)).toThrow('ENOTDIR');
 });
 
 it('refuses a home folder on a full disk', () => {

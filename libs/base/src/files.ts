@@ -39,6 +39,17 @@ export function writeTargetOf(file: string): string {
   return writeTargetOf(path.resolve(fs.realpathSync(path.dirname(file)), fs.readlinkSync(file)));
 }
 
+/** Makes a folder and those above it. Node's own `recursive` reports a full or read-only disk as ENOENT. */
+export function makeFolder(folder: string, mode?: number): void {
+  const parent = path.dirname(folder);
+  if (parent !== folder && !fs.existsSync(parent)) makeFolder(parent, mode);
+  try {
+    fs.mkdirSync(folder, { mode });
+  } catch (error) {
+    if (!fs.existsSync(folder) || !fs.statSync(folder).isDirectory()) throw error;
+  }
+}
+
 /** The home folder is made at first use, so until then the nearest folder above it must be writable. */
 export function checkHomeWritable(home: string): void {
   let nearest = home;

@@ -15,6 +15,7 @@ export {
   checkHomeWritable,
   checkRegularFile,
   decodeText,
+  makeFolder,
   readTextIfExists,
   writeFileAtomically,
   writeTargetOf,

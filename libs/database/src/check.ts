@@ -25,6 +25,8 @@ export async function checkDatabase(options: DatabaseOptions): Promise<string> {
       // It reads every page, so it stays outside the transaction, which holds up writers.
       const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db);
       if (rows[0]?.quick_check !== 'ok') throw damagedFile(file);
+      // The rehearsal below writes nothing when no migration is due.
+      checkHomeWritable(settings.home);
     }
     await db.transaction().execute(async (trx) => {
       await migrate(

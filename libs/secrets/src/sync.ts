@@ -3,6 +3,7 @@ import path from 'node:path';
 import {
   AppError,
   type Environment,
+  makeFolder,
   Redactor,
   systemCode,
   toAppError,
@@ -84,7 +85,7 @@ async function readAll(references: string[], options: ReadOptions): Promise<Map<
 
 function save(out: string, text: string): void {
   try {
-    fs.mkdirSync(path.dirname(out), { recursive: true, mode: 0o700 });
+    makeFolder(path.dirname(out), 0o700);
     writeFileAtomically(out, text, 0o600);
   } catch (error) {
     const { message, hint } = toAppError(error, out) ?? {

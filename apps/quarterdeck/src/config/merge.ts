@@ -4,6 +4,7 @@ import {
   AppError,
   decodeText,
   isRecord,
+  makeFolder,
   messageOf,
   systemCode,
   toAppError,
@@ -103,7 +104,7 @@ function replaceFile(file: string, before: { stat: fs.Stats; bytes: Buffer }, te
 }
 
 function createFile(file: string, text: string): undefined {
-  fs.mkdirSync(path.dirname(writeTargetOf(file)), { recursive: true });
+  makeFolder(path.dirname(writeTargetOf(file)));
   writeFileAtomically(file, text, 0o600);
 }
 

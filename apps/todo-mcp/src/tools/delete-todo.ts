@@ -32,7 +32,9 @@ export const deleteTodo = defineTool({
     if (!dry_run) return { ...outcome, message: `${outcome.message} restore_todo undoes it.` };
     // A client shows this to the person who approves the deletion.
     const effect = done
-      .map(({ todo, changed, message }) => (changed ? `Delete todo ${labelOf(todo)}.` : message))
+      .map(({ todo, changed, message }) =>
+        changed ? `Delete todo ${labelOf(todo, services.redactor)}.` : message,
+      )
       .join('\n');
     return { ...outcome, data: { ...outcome.data, effect } };
   },

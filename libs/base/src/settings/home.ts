@@ -1,7 +1,7 @@
-import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { AppError, systemCode, toAppError } from '../errors.js';
+import { makeFolder } from '../files.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -23,16 +23,15 @@ export const tokenFileIn = (home: string): string => path.join(home, 'token');
 /** Creates the home folder, readable by its owner alone. */
 export function ensureHome(home: string): string {
   try {
-    fs.mkdirSync(home, { recursive: true, mode: 0o700 });
+    makeFolder(home, 0o700);
     return home;
   } catch (error) {
-    throw new AppError(
-      'not_configured',
-      `The home folder ${home} cannot be created (${systemCode(error)}).`,
-      {
-        hint: toAppError(error)?.hint ?? 'Set QUARTERDECK_HOME to a folder that you may write.',
+    throw (
+      toAppError(error, `The home folder ${home}`) ??
+      new AppError('not_configured', `The home folder ${home} cannot be created (${systemCode(error)}).`, {
+        hint: 'Set QUARTERDECK_HOME to a folder that you may write.',
         cause: error,
-      },
+      })
     );
   }
 }
