@@ -2,7 +2,7 @@ import { COORDINATOR_HEADER, newId } from '@quarterdeck/coordinator-protocol';
 import { serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { CoordinatorClient, fixedToken } from './index.js';
+import { CoordinatorClient, fixedToken, replyStatusOf } from './index.js';
 
 const backend = await serveHandlers();
 const client = new CoordinatorClient({ url: backend.url, timeoutMs: 20_000, credentials: fixedToken('t') });
@@ -59,6 +59,32 @@ test.each([
     hint: expect.stringContaining(hint),
   });
   expect(backend.requests).toHaveLength(1);
+});
+
+test.each([
+  [400, { code: 'not_found', reason: 'novel' }, { code: 'not_found', hint: 'Do this', reason: 'novel' }],
+  [500, { code: 'internal' }, { code: 'upstream', hint: 'Do this' }],
+  [403, { code: 'authentication' }, { hint: expect.stringContaining('AGENT_ORCHESTRATOR_TOKEN') }],
+  [401, { code: 'authentication', reason: 'unknown_runner' }, { hint: 'Do this' }],
+])("takes the error of a %i from our own coordinator's words", async (status, stated, expected) => {
+  const body = { detail: 'Other words', error: { message: 'The cause', hint: 'Do this', ...stated } };
+  backend.use(http.all('*', () => HttpResponse.json(body, { status })));
+  const error = await start().catch((thrown) => thrown);
+  expect(error).toMatchObject({ message: expect.stringContaining('The cause'), ...expected });
+  expect(replyStatusOf(error)).toBe(status);
+});
+
+test("a coordinator's full disk keeps its repair, however often it is met", async () => {
+  const error = {
+    code: 'unavailable',
+    reason: 'database_unwritable',
+    message: 'Full',
+    hint: 'Free some space',
+  };
+  backend.use(http.all('*', () => HttpResponse.json({ detail: 'Full', error }, { status: 503 })));
+  for (let call = 0; call < 7; call++)
+    await expect(client.listSessions()).rejects.toMatchObject({ hint: 'Free some space', retryable: true });
+  expect(backend.requests).toHaveLength(7);
 });
 
 test('what does not exist is undefined, but a 404 from another kind of server is an error', async () => {

@@ -1,4 +1,4 @@
-import { expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BlueprintLibrary } from '../src/blueprints/index.js';
 import { limitsFrom } from '../src/settings.js';
 import { Store } from '../src/store/store.js';
@@ -14,6 +14,8 @@ interface Timed {
   sleep: (seconds: number) => Promise<void>;
 }
 
+const setClockBy = (seconds: number): void => void vi.setSystemTime(Date.now() + seconds * 1000);
+
 const TIMERS = {
   RUN_CLAIM_TIMEOUT: '20',
   RUN_NO_MATCH_TIMEOUT: '40',
@@ -24,7 +26,7 @@ const TIMERS = {
 
 describeOnBothEngines('deadlines', ({ start }) => {
   async function startTimed(env = {}): Promise<Timed> {
-    vi.useFakeTimers({ toFake: ['Date'] });
+    vi.useFakeTimers({ toFake: ['Date', 'performance'] });
     onTestFinished(() => void vi.useRealTimers());
     const { api, context } = await start({ ...TIMERS, ...env });
     const { settings } = context;
@@ -34,7 +36,7 @@ describeOnBothEngines('deadlines', ({ start }) => {
     const limits = limitsFrom(settings);
     const clock = new SweepClock(limits);
     const sleep = (seconds: number): Promise<void> => {
-      vi.setSystemTime(Date.now() + seconds * 1000);
+      vi.advanceTimersByTime(seconds * 1000);
       return sweep({ store, library, limits, env: {}, isLocal: false }, clock);
     };
     await sleep(0);
@@ -90,6 +92,53 @@ describeOnBothEngines('deadlines', ({ start }) => {
     expect((await api.run(unmatched.run_id)).status).toBe('pending');
     await pass(71);
     expect((await api.run(run.run_id)).status).toBe('failed');
+  });
+
+  describe.each([
+    ['back an hour', -3600],
+    ['forward two hours', 7200],
+  ])('when the clock is set %s', (_, seconds) => {
+    it('fails nothing that is healthy', async () => {
+      const { api, pass } = await startTimed();
+      const runner = await api.runner();
+      await Promise.all([api.start(), api.start()]);
+      await pass(30);
+      const [listed, justBegun] = [await runner.begin(), await runner.begin()];
+      const queued = await api.start({ additional_demands: { tags: ['gpu'] } });
+      const waiting = api.run(listed.run_id, 600);
+      const beat = (...run_ids: string[]) =>
+        api.ok('POST', '/runner/heartbeat', { runner_id: runner.id, run_ids });
+      setClockBy(seconds);
+      await beat(listed.run_id);
+      await pass(30);
+      await beat(listed.run_id, justBegun.run_id);
+      expect((await api.runs()).map(({ status }) => status)).toEqual(['running', 'running', 'pending']);
+      expect(await api.ok('GET', '/runners')).toMatchObject({ runners: [{ status: 'online' }] });
+      await api.ok('POST', `/runs/${queued.run_id}/stop`);
+      await runner.complete(listed);
+      expect((await waiting).status).toBe('completed');
+    });
+
+    it('still enforces every deadline', async () => {
+      const { api, pass } = await startTimed();
+      const runner = await api.runner();
+      await Promise.all([api.start(), api.start(), api.start()]);
+      const [running, stopping, claimed] = [await runner.begin(), await runner.begin(), await runner.claim()];
+      const unmatched = await api.start({ additional_demands: { tags: ['gpu'] } });
+      await api.ok('POST', `/runs/${stopping.run_id}/stop`);
+      const order = { stop_sessions: [stopping.session_id] };
+      expect(await runner.poll()).toEqual(order);
+      setClockBy(seconds);
+      expect(await runner.poll()).toEqual(order);
+      const statuses = () =>
+        Promise.all(
+          [running, stopping, claimed, unmatched].map(async ({ run_id }) => (await api.run(run_id)).status),
+        );
+      await pass(60);
+      expect(await statuses()).toEqual(['running', 'stopped', 'pending', 'failed']);
+      await pass(60);
+      expect((await api.run(running.run_id)).error).toMatch(/died/);
+    });
   });
 
   it('fails a run that no runner matches, but not one that waits for a slot', async () => {

@@ -157,6 +157,20 @@ describeOnBothEngines('sessions', ({ start, kind, postgres }) => {
   });
 
   if (kind === 'postgres') {
+    it('says in its health that the database is suspended', async () => {
+      const { api } = await start();
+      const resume = (await postgres()).suspend();
+      const reply = await api.call('GET', '/health').finally(resume);
+      expect(reply).toMatchObject({
+        status: 503,
+        body: {
+          detail: { error: 'unavailable' },
+          error: { message: expect.stringContaining('did not answer') },
+        },
+      });
+      expect(await api.ok('GET', '/health')).toEqual({ status: 'healthy' });
+    });
+
     it('answers 503 while the database is down, and goes on when it is back', async () => {
       const { api } = await start();
       const { run_id } = await api.start();

@@ -228,6 +228,17 @@ describe('SQLite', () => {
     expect(await idsIn(first)).toEqual(['a']);
   });
 
+  it('opens and reads while another connection holds the write lock', async () => {
+    const place = onSqlite();
+    const holder = await open(place);
+    await add(holder, 'a');
+    await holder.write(async () => {
+      const late = await open(place);
+      await late.ping();
+      expect(await idsIn(late)).toEqual(['a']);
+    });
+  });
+
   it('tells a listener that fell far behind to look again', async () => {
     const place = onSqlite();
     const [here, there] = [await open(place), await open(place)];
@@ -246,7 +257,13 @@ describe('SQLite', () => {
   it('reports a full disk as unavailable, and works on', async () => {
     const database = await open(onSqlite());
     await database.write((trx) => sql`pragma max_page_count = 20`.execute(trx));
-    await expect(add(database, 'big', 'x'.repeat(500_000))).rejects.toSatisfy(isDatabaseUnavailable);
+    const write = add(database, 'big', 'x'.repeat(500_000));
+    await expect(write).rejects.toSatisfy(isDatabaseUnavailable);
+    await expect(write).rejects.toMatchObject({
+      reason: 'database_unwritable',
+      message: expect.stringContaining('notes.db cannot be written: the disk is full'),
+      hint: expect.stringContaining('Free some space'),
+    });
     await add(database, 'small');
     expect(await idsIn(database)).toEqual(['small']);
   });
@@ -299,6 +316,63 @@ describe('PostgreSQL', () => {
     await here.write((trx) => here.notify(trx, 'after', 'back'));
     await expect.poll(() => heard).toEqual([undefined, 'back']);
     expect(await idsIn(there)).toEqual(['before']);
+  });
+
+  it('fails all that waits for a suspended server, closes without it, and works on once it is back', async () => {
+    const place = await onPostgres();
+    const [here, closing, there] = [await open(place), await open(place), await open(place)];
+    const heard = heardBy(there);
+    const [leaver] = await race(1, ['close'], place);
+    await expect.poll(() => leaver!.output.stdout).toContain('opened');
+    let resume = (): void => undefined;
+    onTestFinished(() => resume());
+    const interrupted = closing.write(async (trx) => {
+      await trx.insertInto('notes').values({ id: 'undone', text: '' }).execute();
+      resume = postgres.suspend();
+      leaver!.child.kill('SIGUSR2');
+      const waiting = [
+        idsIn(here),
+        add(here, 'never'),
+        here.ping(),
+        open(place),
+        trx.selectFrom('notes').selectAll().execute(),
+      ];
+      void closing.close();
+      for (const outcome of await Promise.allSettled(waiting)) {
+        expect(outcome).toMatchObject({
+          reason: { code: 'unavailable', message: expect.stringMatching(/not answer/) },
+        });
+      }
+    });
+    await expect(interrupted).rejects.toSatisfy(isDatabaseUnavailable);
+    await closing.close();
+    expect(await leaver!.exited).toBe(0);
+
+    resume();
+    await add(here, 'after');
+    await expect.poll(() => heard).not.toEqual([]);
+    expect(await idsIn(there)).toEqual(['after']);
+  });
+
+  it('lets a slow query finish while the server answers others', async () => {
+    const { db } = await open(await onPostgres());
+    expect((await sql`select 1 as one from pg_sleep(2.5)`.execute(db)).rows).toEqual([{ one: 1 }]);
+  });
+
+  it.each([
+    [
+      "do $$ begin raise 'No space left on device' using errcode = '53100'; end $$",
+      'No space left',
+      'Free some space',
+    ],
+    ['set transaction read only; delete from notes', 'read-only', 'primary'],
+  ])('names the cause and the repair of %s', async (statement, cause, repair) => {
+    const database = await open(await onPostgres());
+    await expect(database.write((trx) => sql.raw(statement).execute(trx))).rejects.toMatchObject({
+      reason: 'database_unwritable',
+      message: expect.stringContaining(cause),
+      hint: expect.stringContaining(repair),
+    });
   });
 
   it('runs the loser of a deadlock again, and notifies once', async () => {

@@ -14,6 +14,11 @@ if (action === 'lock') {
   await stayAlive();
 } else if (action === 'stall') {
   await openNotes(process.env, [CREATE, { name: 'stall', up: () => (console.log('stalled'), stayAlive()) }]);
+} else if (action === 'close') {
+  // It must end by itself, although the server never closes its side of the connections.
+  const database = await openNotes(process.env);
+  process.once('SIGUSR2', () => void database.close());
+  console.log('opened');
 } else if (action === 'count') {
   const database = await openNotes(process.env, [CREATE, COUNT]);
   for (let round = 0; round < 20; round++) {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { Deadline, pollUntil, systemCode } from '@quarterdeck/base';
+import { allStatuses, Deadline, pollUntil, systemCode } from '@quarterdeck/base';
 import { freePort, temporaryFolder } from './workspace.js';
 
 export interface TestPostgres {
@@ -11,6 +11,8 @@ export interface TestPostgres {
   createDatabase(): Promise<string>;
   /** `kill -9` of the server and its backends. */
   kill(): Promise<void>;
+  /** SIGSTOP of the server and its backends: connections stay open and silent. Returns the way back. */
+  suspend(): () => void;
   /** Starts it again after `kill`, at the same address and with its data. */
   start(): Promise<void>;
   /** Ends it for good and removes its data. */
@@ -95,9 +97,17 @@ fsync = ${fsync}
       if (!server) return;
       // Each backend leads a process group of its own. Without /proc, they end on noticing the death.
       server.kill('SIGSTOP');
-      killChildrenOf(server.pid);
+      signalChildrenOf(server.pid, 'SIGKILL');
       server.kill('SIGKILL');
       await once(server, 'exit');
+    },
+    suspend() {
+      const signalAll = (signal: NodeJS.Signals): void => {
+        server?.kill(signal);
+        signalChildrenOf(server?.pid, signal);
+      };
+      signalAll('SIGSTOP');
+      return () => signalAll('SIGCONT');
     },
     start,
     async stop() {
@@ -110,12 +120,11 @@ fsync = ${fsync}
   };
 }
 
-function killChildrenOf(parent: number | undefined): void {
-  const pids = fs.existsSync('/proc') ? fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name)) : [];
-  for (const pid of pids) {
+function signalChildrenOf(parent: number | undefined, signal: NodeJS.Signals): void {
+  const processes = fs.existsSync('/proc') ? allStatuses() : [];
+  for (const { pid } of processes.filter((each) => each.parent === parent)) {
     try {
-      const status = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
-      if (status.includes(`\nPPid:\t${parent}\n`)) process.kill(Number(pid), 'SIGKILL');
+      process.kill(pid, signal);
     } catch {
       // It has ended meanwhile.
     }
