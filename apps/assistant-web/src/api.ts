@@ -1,5 +1,6 @@
 import type { ChatEvent, ChatRequest, ErrorReply } from '@quarterdeck/assistant-wire';
 import { readEvents } from './model/events.js';
+import { nextStepAfter, type ToolError } from './model/hints.js';
 
 const SESSION_KEY = 'quarterdeck.session';
 
@@ -9,6 +10,8 @@ export class ApiError extends Error {
   constructor(
     message: string,
     readonly status?: number,
+    /** The person's next step, after a tool's failure. */
+    readonly hint?: string,
   ) {
     super(message);
   }
@@ -56,10 +59,10 @@ export interface ToolReply<Data> {
   status: 'ok' | 'warning' | 'error';
   message: string;
   data: Data;
-  error?: { hint: string };
+  error?: ToolError;
 }
 
-/** A failed call is thrown, with the server's next step in its message. */
+/** A failed call is thrown, with the next step as its hint. */
 export async function callTool<Data>(
   server: string,
   tool: string,
@@ -68,7 +71,7 @@ export async function callTool<Data>(
 ): Promise<ToolReply<Data>> {
   const reply = await request<ToolReply<Data>>(`/api/tools/${server}/${tool}`, { body, signal });
   if (reply.status === 'error')
-    throw new ApiError([reply.message, reply.error?.hint].filter(Boolean).join(' '));
+    throw new ApiError(reply.message, undefined, reply.error && nextStepAfter(reply.error, server));
   return reply;
 }
 

@@ -4,12 +4,12 @@ import { request, signIn } from './api.js';
 import { Boards, type View, VIEWS } from './boards/boards.js';
 import { Chat } from './chat/chat.js';
 import { useAction, usePolled } from './hooks.js';
-import { Empty, Loading, Problem } from './parts.js';
+import { Empty, Loading, Problem } from './components.js';
 import wheel from './wheel.svg';
 
 const THEME_KEY = 'quarterdeck.theme';
 
-/** A later reading must wait for it too, or it would be refused. */
+/** Every reading of the status waits for the sign-in, or it would be refused. */
 let signingIn: Promise<void> | undefined;
 
 /** The link's code is taken out of the address at once, so that it reaches no bookmark. */

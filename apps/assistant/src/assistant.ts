@@ -1,78 +1,81 @@
 import { type Authenticate, authenticationFor } from '@quarterdeck/auth';
-import { type ServiceContext, type TextSink, TIME_ZONE_SETTING } from '@quarterdeck/base';
+import type { ServiceContext, TextSink } from '@quarterdeck/base';
 import { listen } from '@quarterdeck/http/server';
 import { Approvals } from './chat/approvals.js';
 import { Chat } from './chat/chat.js';
 import { createApp } from './http/app.js';
-import { Door } from './http/door.js';
-import { Metrics } from './http/metrics.js';
+import type { Dependencies } from './http/dependencies.js';
+import { RequestGuard } from './http/request-guard.js';
 import { serveSockets } from './http/socket.js';
+import { Metrics } from './metrics.js';
 import { Gemini } from './model/gemini.js';
 import { Servers } from './servers/servers.js';
-import { milliseconds } from './settings.js';
+import { SETTINGS } from './settings.js';
 import { Threads } from './threads/threads.js';
 
-/** What the routes work with. */
-export interface Parts extends ServiceContext {
-  timeZone: string;
-  door: Door;
-  chat: Chat;
-  approvals: Approvals;
-  gemini: Gemini;
-  servers: Servers;
-  threads: Threads;
-  metrics: Metrics;
-}
+type WiredAssistant = Dependencies & { host: string; port: number };
 
-interface Assistant {
+interface RunningAssistant {
   url: string;
   /** Opens the page and signs the browser in. */
   link: string;
   close(): Promise<void>;
 }
 
-/** Reads every setting, and starts nothing. */
-export function assemble(
+/** Reads every setting and wires the services. It starts nothing. */
+export function wireAssistant(
   context: ServiceContext,
   childLog: TextSink,
-  authenticate: (host: string) => Authenticate,
-): Parts & { host: string; port: number } {
+  authenticationOn: (host: string) => Authenticate,
+): WiredAssistant {
   const { settings } = context;
   if (settings.problem) throw settings.problem;
-  const host = settings.require('APP_HOST');
-  const port = settings.number('APP_PORT', { min: 0, max: 65_535, integer: true });
+  const host = settings.get(SETTINGS.host);
+  const port = settings.get(SETTINGS.port);
   const shared = {
     ...context,
-    timeZone: settings.get(TIME_ZONE_SETTING),
-    gemini: new Gemini(settings),
+    timeZone: settings.get(SETTINGS.timeZone),
+    gemini: new Gemini(context),
     servers: new Servers(context, childLog),
     threads: new Threads(settings),
-    approvals: new Approvals(milliseconds(settings, 'ASSISTANT_APPROVAL_TIMEOUT')),
+    approvals: new Approvals(settings.get(SETTINGS.approvalTimeoutMs)),
     metrics: new Metrics(),
   };
   return {
     ...shared,
     host,
     port,
-    door: new Door(settings, host, authenticate(host)),
+    guard: new RequestGuard(settings, host, authenticationOn(host)),
     chat: new Chat(shared),
   };
 }
 
 export async function startAssistant(
   context: ServiceContext,
-  { auth, childLog }: { auth: boolean; childLog: TextSink },
-): Promise<Assistant> {
-  const parts = assemble(context, childLog, (host) => authenticationFor(context, { host, auth }));
-  const { host, port, door, servers, threads, gemini } = parts;
-  const listener = await listen(createApp(parts).fetch, { host, port });
-  const closeSockets = serveSockets(listener.server, parts);
+  {
+    auth,
+    childLog,
+    authenticate,
+  }: {
+    auth: boolean;
+    childLog: TextSink;
+    /** Replaces the deployment's one token. */ authenticate?: Authenticate;
+  },
+): Promise<RunningAssistant> {
+  const wired = wireAssistant(
+    context,
+    childLog,
+    (host) => authenticate ?? authenticationFor(context, { host, auth }),
+  );
+  const { host, port, guard, chat, servers, threads, gemini } = wired;
+  const listener = await listen(createApp(wired).fetch, { host, port });
+  const closeSockets = serveSockets(listener.server, wired);
   servers.start();
   return {
     url: listener.origin,
-    link: door.linkTo(listener.origin),
+    link: guard.linkTo(listener.origin),
     async close() {
-      await listener.close(parts.chat.close().then(closeSockets));
+      await listener.close(chat.close().then(closeSockets));
       await Promise.all([servers.close(), threads.close(), gemini.close()]);
     },
   };

@@ -3,7 +3,7 @@ import { createContext, isAppError, packageInfo, type Settings, untilAborted } f
 import { type Manifest, withCommonSettings } from '@quarterdeck/mcp-core';
 import type { Terminal } from '@quarterdeck/terminal';
 import { addDoctorCommand, createProgram } from '@quarterdeck/terminal/commands';
-import { DEFAULT_PORT, SETTINGS } from './settings.js';
+import { DEFAULT_PORT, SETTING_SPECS } from './settings.js';
 
 const IDENTITY = {
   name: 'quarterdeck-assistant',
@@ -30,7 +30,7 @@ function manifestOf({ specs }: Settings, check: () => unknown): Omit<Manifest, '
 
 export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSignal): Promise<number> {
   const { program, settings, setExitStatus, run } = createProgram(
-    { ...IDENTITY, settings: withCommonSettings(SETTINGS) },
+    { ...IDENTITY, settings: withCommonSettings(SETTING_SPECS) },
     terminal,
   );
   program
@@ -40,11 +40,11 @@ export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSi
     .option('--link-json', 'Print the sign-in link as one line of JSON.')
     .action(
       async ({ auth, manifest, linkJson }: { auth: boolean; manifest?: boolean; linkJson?: boolean }) => {
-        const { assemble, startAssistant } = await import('./assistant.js');
+        const { wireAssistant, startAssistant } = await import('./assistant.js');
         const context = createContext(settings(), terminal.stderr);
         if (manifest) {
           const described = manifestOf(settings(), () =>
-            assemble(context, terminal.stderr, () => NO_AUTHENTICATION),
+            wireAssistant(context, terminal.stderr, () => NO_AUTHENTICATION),
           );
           return void terminal.stdout.write(`${JSON.stringify(described, null, 2)}\n`);
         }

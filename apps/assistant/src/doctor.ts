@@ -8,15 +8,16 @@ import {
   type TextSink,
 } from '@quarterdeck/base';
 import { REBUILD } from '@quarterdeck/mcp-core';
-import { assemble } from './assistant.js';
+import { wireAssistant } from './assistant.js';
 import { pageFile } from './http/page.js';
+import { SETTINGS } from './settings.js';
 
-/** It starts no server, and spends none of the model's quota. */
+/** The doctor's checks. They start no server, and spend none of the model's quota. */
 export async function examine(context: ServiceContext, childLog: TextSink): Promise<Check[]> {
   const { settings, redactor } = context;
   const checks: Check[] = [];
   try {
-    const { threads } = assemble(context, childLog, () => NO_AUTHENTICATION);
+    const { threads } = wireAssistant(context, childLog, () => NO_AUTHENTICATION);
     checks.push(passedSettingsCheck(settings));
     checks.push({ name: 'database', status: 'ok', detail: await threads.check() });
   } catch (error) {
@@ -26,7 +27,7 @@ export async function examine(context: ServiceContext, childLog: TextSink): Prom
     fs.existsSync(pageFile('index.html'))
       ? { name: 'page', status: 'ok', detail: 'Built.' }
       : { name: 'page', status: 'error', detail: 'It is not built.', repair: REBUILD },
-    settings.get('GEMINI_API_KEY')
+    settings.get(SETTINGS.apiKey)
       ? { name: 'model', status: 'ok', detail: 'GEMINI_API_KEY is set; it is not tried here.' }
       : {
           name: 'model',
@@ -35,5 +36,5 @@ export async function examine(context: ServiceContext, childLog: TextSink): Prom
           repair: 'Put it in .env.',
         },
   );
-  return redactor.maskFields(checks);
+  return redactor.maskFields(checks, { byShape: true });
 }

@@ -1,28 +1,20 @@
-import type { ErrorEvent, ErrorType } from '@quarterdeck/assistant-wire';
-import type { ContentfulStatusCode } from 'hono/utils/http-status';
+import { AppError, maskUrlPasswords, type Redactor, toAppError } from '@quarterdeck/base';
 
-/** Ends a turn, as an `error` event inside its stream. */
-export class TurnError extends Error {
-  constructor(
-    readonly type: ErrorType,
-    message: string,
-    readonly recoverable: boolean,
-  ) {
-    super(message);
-  }
-
-  toEvent(): ErrorEvent {
-    return { error_type: this.type, message: this.message, recoverable: this.recoverable };
-  }
+/** An error's message and hint as one text, which is how replies and events carry them. */
+export function errorText({ message, hint }: AppError, redactor: Redactor): string {
+  return maskUrlPasswords(redactor.mask(`${message} ${hint}`));
 }
 
-/** Turns a request away before any stream. */
-export class Refusal extends Error {
-  constructor(
-    readonly status: ContentfulStatusCode,
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
+/** Says what failed, followed by the cause and its repair where they are known. */
+export function failureBecause(
+  cause: unknown,
+  what: string,
+  options: { reason?: string; retryable?: boolean },
+): AppError {
+  const known = toAppError(cause);
+  return new AppError(known?.code ?? 'internal', known ? `${what} ${known.message}` : what, {
+    ...options,
+    hint: known?.hint ?? "See the assistant's log.",
+    cause,
+  });
 }

@@ -1,67 +1,146 @@
-import { type Settings, type SettingSpec, TIME_ZONE_SETTING } from '@quarterdeck/base';
+import { setting, type Setting, type SettingSpec, TIME_ZONE_SETTING } from '@quarterdeck/base';
 import { databaseSettings } from '@quarterdeck/database';
 
 export const DEFAULT_PORT = 8000;
 export const DATABASE_SETTING = 'ASSISTANT_DATABASE_URL';
 
-const setting = (name: string, fallback: string | number | undefined, description: string): SettingSpec => ({
-  name,
-  default: fallback?.toString(),
-  description,
-});
+const count = (spec: SettingSpec & { default: string }): Setting<number> =>
+  setting.number(spec, { min: 1, integer: true });
 
-export const SETTINGS: SettingSpec[] = [
-  { name: 'GEMINI_API_KEY', secret: true, description: 'The key for chat. The boards work without it.' },
-  setting(
-    'GEMINI_BASE_URL',
-    'https://generativelanguage.googleapis.com/v1beta/openai/',
-    "Gemini's OpenAI-compatible address.",
+export const SETTINGS = {
+  apiKey: setting.text({
+    name: 'GEMINI_API_KEY',
+    secret: true,
+    description: 'The key for chat. The boards work without it.',
+  }),
+  baseUrl: setting.url({
+    name: 'GEMINI_BASE_URL',
+    default: 'https://generativelanguage.googleapis.com/v1beta/openai/',
+    description: "Gemini's OpenAI-compatible address.",
+  }),
+  model: setting.text({
+    name: 'GEMINI_MODEL',
+    default: 'gemini-3.8-flash',
+    description: 'The model that answers.',
+  }),
+  escalationModel: setting.text({
+    name: 'GEMINI_ESCALATION_MODEL',
+    description: 'A stronger model, for turns in which the person asks for it.',
+  }),
+  reasoningEffort: setting.text({
+    name: 'GEMINI_REASONING_EFFORT',
+    default: 'low',
+    description: "The usual model's `reasoning_effort`, or `default` to send none.",
+  }),
+  modelRetryDelayMs: setting.seconds({
+    name: 'GEMINI_RETRY_DELAY',
+    default: '2',
+    description: 'Seconds before the model is tried again. It grows to at most 60.',
+  }),
+  host: setting.text({
+    name: 'APP_HOST',
+    default: '127.0.0.1',
+    description: 'The address to bind.',
+    flag: '--host <host>',
+  }),
+  port: setting.number(
+    {
+      name: 'APP_PORT',
+      default: String(DEFAULT_PORT),
+      description: 'The port to bind; 0 for any free one.',
+      flag: '--port <port>',
+    },
+    { min: 0, max: 65_535, integer: true },
   ),
-  setting('GEMINI_MODEL', 'gemini-3.8-flash', 'The model that answers.'),
-  setting(
-    'GEMINI_ESCALATION_MODEL',
-    undefined,
-    'A stronger model, for turns in which the person asks for it.',
+  corsOrigins: setting.list(
+    {
+      name: 'ASSISTANT_CORS_ORIGINS',
+      description: 'Origins whose pages may call the API, separated by commas.',
+    },
+    (origin, { invalid }) => {
+      if (/^https?:\/\/[^*]+$/i.test(origin) && URL.canParse(origin)) return new URL(origin).origin;
+      throw invalid('a list of origins such as https://app.example.com');
+    },
   ),
-  setting(
-    'GEMINI_REASONING_EFFORT',
-    'low',
-    "The usual model's `reasoning_effort`, or `default` to send none.",
+  listedServers: setting.list(
+    {
+      name: 'ASSISTANT_MCP_SERVERS',
+      description:
+        'Running servers to attach, as `name=url,name=url`. By default it starts those that are configured.',
+    },
+    (entry, { invalid }) => {
+      const [, name, url = ''] = /^([\w-]+)\s*=\s*(https?:\/\/.+)$/i.exec(entry) ?? [];
+      if (name && URL.canParse(url)) return { name, url: new URL(url) };
+      throw invalid('a list such as supervisord-mcp=http://127.0.0.1:8002/mcp');
+    },
   ),
-  setting('GEMINI_RETRY_DELAY', 2, 'Seconds before the model is tried again. It grows to at most 60.'),
-  { ...setting('APP_HOST', '127.0.0.1', 'The address to bind.'), flag: '--host <host>' },
-  { ...setting('APP_PORT', DEFAULT_PORT, 'The port to bind; 0 for any free one.'), flag: '--port <port>' },
-  setting('ASSISTANT_CORS_ORIGINS', undefined, 'Origins whose pages may call the API, separated by commas.'),
-  setting(
-    'ASSISTANT_MCP_SERVERS',
-    undefined,
-    'Running servers to attach, as `name=url,name=url`. By default it starts those that are configured.',
-  ),
-  setting('ASSISTANT_HISTORY_CHARS', 200_000, 'How much of a thread the model sees.'),
-  setting('ASSISTANT_APPROVAL_TIMEOUT', 600, 'Seconds after which an unanswered approval counts as a no.'),
-  setting('MCP_SERVER_COMMAND', undefined, 'Another todo server to start over stdio. By default todo-mcp.'),
-  setting('MCP_SERVER_ARGS', undefined, 'Its arguments, separated by commas.'),
-  setting('MCP_SERVER_TIMEOUT', 5, 'Seconds for a server to connect, and to list its tools.'),
-  setting('MCP_RETRY_DELAY', 1, 'Seconds before a server is tried again. It grows to at most 30.'),
-  setting(
-    'CIRCUIT_BREAKER_MCP_FAILURE_THRESHOLD',
-    5,
-    'Failures in a row after which a server is left alone.',
-  ),
-  setting('CIRCUIT_BREAKER_MCP_RECOVERY_TIMEOUT', 30, 'Seconds for which it is left alone.'),
-  setting(
-    'CIRCUIT_BREAKER_GEMINI_FAILURE_THRESHOLD',
-    3,
-    'Failures in a row after which the model is left alone.',
-  ),
-  setting('CIRCUIT_BREAKER_GEMINI_RECOVERY_TIMEOUT', 60, 'Seconds for which it is left alone.'),
-  setting('MAX_INPUT_LENGTH', 5000, 'The longest message, in characters.'),
-  setting('REQUEST_TIMEOUT', 30, 'Seconds for a turn, not counting the wait for an approval.'),
-  setting('MAX_CONCURRENT_CONNECTIONS', 100, 'Turns at once, and also open WebSockets.'),
-  TIME_ZONE_SETTING,
+  historyChars: count({
+    name: 'ASSISTANT_HISTORY_CHARS',
+    default: '200000',
+    description: 'How much of a thread the model sees.',
+  }),
+  approvalTimeoutMs: setting.seconds({
+    name: 'ASSISTANT_APPROVAL_TIMEOUT',
+    default: '600',
+    description: 'Seconds after which an unanswered approval counts as a no.',
+  }),
+  todoCommand: setting.text({
+    name: 'MCP_SERVER_COMMAND',
+    description: 'Another todo server to start over stdio. By default todo-mcp.',
+  }),
+  todoArguments: setting.list({
+    name: 'MCP_SERVER_ARGS',
+    description: 'Its arguments, separated by commas.',
+  }),
+  serverTimeoutMs: setting.seconds({
+    name: 'MCP_SERVER_TIMEOUT',
+    default: '5',
+    description: 'Seconds for a server to connect, and to list its tools.',
+  }),
+  serverRetryDelayMs: setting.seconds({
+    name: 'MCP_RETRY_DELAY',
+    default: '1',
+    description: 'Seconds before a server is tried again. It grows to at most 30.',
+  }),
+  serverFailureThreshold: count({
+    name: 'CIRCUIT_BREAKER_MCP_FAILURE_THRESHOLD',
+    default: '5',
+    description: 'Failures in a row after which a server is left alone.',
+  }),
+  serverRecoveryMs: setting.seconds({
+    name: 'CIRCUIT_BREAKER_MCP_RECOVERY_TIMEOUT',
+    default: '30',
+    description: 'Seconds for which it is left alone.',
+  }),
+  modelFailureThreshold: count({
+    name: 'CIRCUIT_BREAKER_GEMINI_FAILURE_THRESHOLD',
+    default: '3',
+    description: 'Failures in a row after which the model is left alone.',
+  }),
+  modelRecoveryMs: setting.seconds({
+    name: 'CIRCUIT_BREAKER_GEMINI_RECOVERY_TIMEOUT',
+    default: '60',
+    description: 'Seconds for which it is left alone.',
+  }),
+  maxInputLength: count({
+    name: 'MAX_INPUT_LENGTH',
+    default: '5000',
+    description: 'The longest message, in characters.',
+  }),
+  turnTimeoutMs: setting.seconds({
+    name: 'REQUEST_TIMEOUT',
+    default: '30',
+    description: 'Seconds for a turn, not counting the wait for an approval.',
+  }),
+  maxConnections: count({
+    name: 'MAX_CONCURRENT_CONNECTIONS',
+    default: '100',
+    description: 'Turns at once, and also open WebSockets.',
+  }),
+  timeZone: TIME_ZONE_SETTING,
+};
+
+export const SETTING_SPECS: SettingSpec[] = [
+  ...Object.values(SETTINGS),
   ...databaseSettings(DATABASE_SETTING),
 ];
-
-export const milliseconds = (settings: Settings, name: string): number => settings.number(name) * 1000;
-export const wholeNumber = (settings: Settings, name: string): number =>
-  settings.number(name, { min: 1, integer: true });

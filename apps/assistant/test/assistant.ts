@@ -3,7 +3,7 @@ import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, startScriptedModel } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import { startAssistant } from '../src/assistant.js';
-import { SETTINGS } from '../src/settings.js';
+import { SETTING_SPECS } from '../src/settings.js';
 
 export const TOKEN = 'token-of-the-tests';
 
@@ -56,7 +56,7 @@ export function clientOf(url) {
 }
 
 /** The assistant in this process, with the built servers and a scripted model. */
-export async function openAssistant(script = () => 'Hello there.', more = {}) {
+export async function openAssistant(script = () => 'Hello there.', more = {}, authenticate?) {
   const model = await startScriptedModel(script);
   onTestFinished(model.close);
   const quick = { GEMINI_RETRY_DELAY: '0.01', MCP_RETRY_DELAY: '0.01', MCP_SERVER_TIMEOUT: '30' };
@@ -72,10 +72,14 @@ export async function openAssistant(script = () => 'Hello there.', more = {}) {
   const log = { write: (line) => logs.push(line) };
   const settings = new Settings({
     program: 'quarterdeck-assistant',
-    specs: withCommonSettings(SETTINGS),
+    specs: withCommonSettings(SETTING_SPECS),
     env,
   });
-  const assistant = await startAssistant(createContext(settings, log), { auth: true, childLog: log });
+  const assistant = await startAssistant(createContext(settings, log), {
+    auth: true,
+    childLog: log,
+    authenticate,
+  });
   let closing;
   const close = () => (closing ??= assistant.close());
   onTestFinished(close);

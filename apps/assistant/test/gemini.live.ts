@@ -3,17 +3,17 @@ import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { startAssistant } from '../src/assistant.js';
-import { SETTINGS } from '../src/settings.js';
+import { SETTING_SPECS, SETTINGS } from '../src/settings.js';
 import { clientOf, TOKEN } from './assistant.js';
 
 test('Gemini adds a todo and completes it in the next turn', { timeout: 300_000 }, async () => {
-  const sources = { program: 'quarterdeck-assistant', specs: withCommonSettings(SETTINGS) };
+  const sources = { program: 'quarterdeck-assistant', specs: withCommonSettings(SETTING_SPECS) };
   const yours = new Settings({ ...sources, env: process.env });
-  expect(yours.get('GEMINI_API_KEY'), 'Set GEMINI_API_KEY').toBeDefined();
+  expect(yours.get(SETTINGS.apiKey), 'Set GEMINI_API_KEY').toBeDefined();
   // Only the model's and the network's settings are taken, so that your own todos and servers stay out of it.
   const taken = yours.specs
     .filter(({ name }) => /^GEMINI_|_PROXY$|_CA_FILE$/.test(name))
-    .map(({ name }) => [name, yours.get(name)]);
+    .map(({ name }) => [name, yours.text(name)]);
   const env = {
     ...Object.fromEntries(taken),
     HOME: temporaryFolder(),

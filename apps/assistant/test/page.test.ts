@@ -154,6 +154,24 @@ test('a crashed process shows its diagnosis and its log as text, and a restart a
   await expect.poll(textOf('Processes')).toContain('may be out of date');
 });
 
+test('a flapping process is never green, and its next step names no tool', async () => {
+  const daemon = await startSupervisord({
+    programs: '[program:api]\ncommand=sh -c "sleep 1.5; exit 1"\nstartsecs=0\nautorestart=true',
+  });
+  onTestFinished(daemon.stop);
+  const { page, press } = await openPage(await openAssistant(undefined, daemon.env));
+  await press('Processes');
+  const badges = () =>
+    page
+      .locator('.rows .badge')
+      .evaluateAll((all) => all.map((badge) => `${badge.textContent}: ${badge.className}`.trim()));
+  await expect.poll(badges, { timeout: 40_000 }).toEqual(['flapping: badge bad', 'running: badge']);
+  await press(/api/);
+  await expect
+    .poll(() => page.locator('.details > p:has(strong)').innerText())
+    .toMatch(/“Stop[^”]*” ends the loop/);
+});
+
 test('an approval is given by keyboard, and Stop ends a reply', async () => {
   const script = (request) =>
     request.last.content === 'Ramble'

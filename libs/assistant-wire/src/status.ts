@@ -1,15 +1,11 @@
-export interface BreakerReport {
-  state: 'closed' | 'open' | 'half_open';
-  failure_count: number;
-  last_failure: string | null;
-}
-
 export interface ServerStatus {
   /** The bin's name, such as todo-mcp. */
   name: string;
   state: 'connecting' | 'connected' | 'not_configured' | 'unavailable';
-  /** Those on offer; a read-only server lacks the ones that change anything. */
+  /** The names of its tools. A read-only server lacks those that change anything. */
   tools: string[];
+  /** What a person calls each tool, by its name. */
+  tool_titles?: Record<string, string>;
   problem?: { message: string; hint: string };
 }
 

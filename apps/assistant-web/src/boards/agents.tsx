@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { webAddress } from '../model/format.js';
-import { Badge, Empty, OutsideLink } from '../parts.js';
+import { Badge, Empty, OutsideLink } from '../components.js';
 import { type BoardProps, ListView, useList } from './list.js';
 
 interface Agent {

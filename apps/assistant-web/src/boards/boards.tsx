@@ -1,6 +1,6 @@
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
 import type { ReactNode } from 'react';
-import { Empty, Loading } from '../parts.js';
+import { AttachedServers, Empty, Hint, Loading } from '../components.js';
 import { Agents } from './agents.js';
 import { Processes } from './processes.js';
 import { Sessions } from './sessions.js';
@@ -34,13 +34,13 @@ export function Boards({
       ) : server.state === 'not_configured' ? (
         <Empty title={`${name} is not set up`}>
           <p>
-            {server.problem?.hint
-              .split('`')
-              .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+            <Hint text={server.problem?.hint} />
           </p>
         </Empty>
       ) : (
-        <Board server={server} changes={changes} />
+        <AttachedServers value={servers}>
+          <Board server={server} changes={changes} />
+        </AttachedServers>
       )}
     </section>
   );

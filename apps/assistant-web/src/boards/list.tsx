@@ -2,7 +2,7 @@ import type { ServerStatus } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useCallback, useState } from 'react';
 import { listRows, type Rows } from '../api.js';
 import { type Polled, usePolled } from '../hooks.js';
-import { Loading, Problem } from '../parts.js';
+import { Loading, Problem } from '../components.js';
 
 export interface BoardProps {
   server: ServerStatus;
@@ -53,7 +53,8 @@ export function ListView<Row>({
   return (
     <>
       <Problem
-        text={error ? `${error.message}${value ? ' What is shown may be out of date.' : ''}` : value?.warning}
+        text={error && `${error.message}${value ? ' What is shown may be out of date.' : ''}`}
+        hint={error ? error.hint : value?.warning}
         retry={reload}
       />
       {!value && !error && <Loading />}

@@ -2,7 +2,7 @@ import { type ReactNode, useCallback, useEffect, useRef, useState } from 'react'
 import { callTool } from '../api.js';
 import { useAction, usePolled } from '../hooks.js';
 import { formatDuration } from '../model/format.js';
-import { Badge, Empty, Loading, Problem } from '../parts.js';
+import { Badge, Empty, Hint, Loading, Problem } from '../components.js';
 import { type BoardProps, ListView, useList } from './list.js';
 
 interface Process {
@@ -38,7 +38,7 @@ function LogTail({ server, name, host, stderr }: Target & { stderr: boolean }): 
   const box = useRef<HTMLPreElement>(null);
   useEffect(() => void box.current?.scrollTo({ top: box.current.scrollHeight }), [text]);
   return error ? (
-    <Problem text={error.message} />
+    <Problem text={error.message} hint={error.hint} />
   ) : (
     <pre aria-label="Log" tabIndex={0} ref={box}>
       {text || (value?.message ?? 'Loading…')}
@@ -79,11 +79,11 @@ function Details({
   const { verdict = diagnosis.value?.message, evidence = [], next_step } = diagnosis.value?.data ?? {};
   return (
     <div className="details">
-      <Problem text={diagnosis.error?.message} retry={diagnosis.reload} />
+      <Problem text={diagnosis.error?.message} hint={diagnosis.error?.hint} retry={diagnosis.reload} />
       {!verdict && !diagnosis.error && <Loading />}
       {verdict && (
         <p>
-          <strong>{verdict}</strong> {next_step}
+          <strong>{verdict}</strong> <Hint text={next_step} />
         </p>
       )}
       {evidence.length > 0 && (
@@ -112,8 +112,12 @@ function Details({
         )}
         {isAsking && <button onClick={() => setAsking(false)}>Cancel</button>}
       </div>
-      <Problem text={action.error?.message} />
-      {outcome && <p role="status">{outcome}</p>}
+      <Problem text={action.error?.message} hint={action.error?.hint} />
+      {outcome && (
+        <p role="status">
+          <Hint text={outcome} />
+        </p>
+      )}
       <LogTail key={String(stderr)} {...target} stderr={stderr} />
     </div>
   );
@@ -146,7 +150,7 @@ export function Processes(props: BoardProps): ReactNode {
                   <small>{facts.filter(Boolean).join(' · ')}</small>
                 </span>
                 {flapping && <Badge word="flapping" />}
-                <Badge word={state} />
+                <Badge word={state} isPlain={flapping} />
               </button>
               {key === opened && (
                 <Details

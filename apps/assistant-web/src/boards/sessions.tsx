@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { formatDuration, formatWhen } from '../model/format.js';
-import { type Branch, type Session, treeOf } from '../model/tree.js';
-import { Badge, Empty } from '../parts.js';
+import { type SessionNode, type AgentSession, treeOf } from '../model/tree.js';
+import { Badge, Empty } from '../components.js';
 import { type BoardProps, ListView, useList } from './list.js';
 
-function rowOf({ session, children }: Branch): ReactNode {
+function rowOf({ session, children }: SessionNode): ReactNode {
   const { session_id, agent_name, status, status_reason, created_at, duration_ms } = session;
   return (
     <li key={session_id}>
@@ -24,7 +24,7 @@ function rowOf({ session, children }: Branch): ReactNode {
 export function Sessions(props: BoardProps): ReactNode {
   return (
     <ListView
-      list={useList<Session>(props, 'list_agent_sessions', 'sessions', 3000)}
+      list={useList<AgentSession>(props, 'list_agent_sessions', 'sessions', 3000)}
       empty={
         <Empty title="No sessions">
           <p>Work that is handed to an agent shows here.</p>

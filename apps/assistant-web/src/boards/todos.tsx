@@ -2,7 +2,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { callTool, TIME_ZONE } from '../api.js';
 import { useAction } from '../hooks.js';
 import { formatWhen } from '../model/format.js';
-import { Badge, Empty, Problem } from '../parts.js';
+import { Badge, Empty, Problem } from '../components.js';
 import { type BoardProps, ListView, useList } from './list.js';
 import { type Todo, TodoEditor } from './todo-editor.js';
 
@@ -101,7 +101,7 @@ export function Todos(props: BoardProps): ReactNode {
           ))}
         </select>
       </form>
-      <Problem text={action.error?.message} />
+      <Problem text={action.error?.message} hint={action.error?.hint} />
       <ListView list={list} empty={<Empty title={`No ${status} todos`} />}>
         {(todos) =>
           todos.map((todo) =>

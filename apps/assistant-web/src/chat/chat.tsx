@@ -1,7 +1,7 @@
 import type { Status } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { callsAskedAbout } from '../model/entries.js';
-import { Empty, Loading } from '../parts.js';
+import { Empty, Loading } from '../components.js';
 import { EntryView } from './entry.js';
 import { Threads } from './threads.js';
 import { useChat } from './use-chat.js';
@@ -11,7 +11,7 @@ const EXAMPLES = [
   'What is due this week?',
   'Why is the mailer down?',
 ];
-/** Further from the end than this, the person is reading and is left in place. */
+/** A person who has scrolled further than this from the end is reading, so the log does not follow. */
 const FOLLOW_PX = 120;
 
 function Welcome({ hasKey, onPick }: { hasKey: boolean; onPick: (text: string) => void }): ReactNode {

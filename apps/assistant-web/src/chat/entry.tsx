@@ -4,7 +4,7 @@ import Markdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import type { Entry } from '../model/entries.js';
 import { webAddress } from '../model/format.js';
-import { Badge, OutsideLink, Problem } from '../parts.js';
+import { Badge, OutsideLink, Problem } from '../components.js';
 
 /** An image would be fetched unasked, and its address can carry data away. So it becomes a link. */
 const SAFE: Components = {

@@ -3,7 +3,7 @@ import { type ReactNode, useCallback, useState } from 'react';
 import { request } from '../api.js';
 import { useAction, usePolled } from '../hooks.js';
 import { formatWhen } from '../model/format.js';
-import { Empty, Loading, Problem } from '../parts.js';
+import { Empty, Loading, Problem } from '../components.js';
 
 async function readThreads(
   pages: number,

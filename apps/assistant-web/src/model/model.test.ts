@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { entriesOf, settled, withAnswer, withEvent } from './entries.js';
 import { readEvents } from './events.js';
 import { formatDuration, formatWhen, webAddress } from './format.js';
+import { nextStepAfter, withToolTitles } from './hints.js';
 import { treeOf } from './tree.js';
 
 test('events come whole wherever the stream is cut', async () => {
@@ -90,4 +91,23 @@ test.each([
     { type: 'approval', approval: { actions: [{ call_id: 'a' }] }, state },
   ]);
   expect(call.result).toContain(words);
+});
+
+test.each([
+  ['invalid_input', false, 'Correct it and try again.'],
+  ['timeout', true, 'Try again. If it lasts, run `todo-mcp doctor`.'],
+  ['limit_exceeded', true, 'Try again in a moment.'],
+  ['authentication', false, '`todo-mcp doctor` shows the repair.'],
+  ['timeout', false, 'The hint.'],
+  ['unavailable', true, 'The hint.'],
+  ['not_configured', false, 'The hint.'],
+])('after %s (retryable: %s) a person is told: %s', (code, retryable, step) => {
+  expect(nextStepAfter({ code, retryable, hint: 'The hint.' }, 'todo-mcp')).toBe(step);
+});
+
+test("only a known tool's whole name becomes its title", () => {
+  const servers = [{ tool_titles: { get_logs: 'Read logs', list: 'List' } }, {}];
+  expect(withToolTitles('See the list in /srv/get_logs.py, not get_logs_now, with get_logs.', servers)).toBe(
+    'See the list in /srv/get_logs.py, not get_logs_now, with “Read logs”.',
+  );
 });

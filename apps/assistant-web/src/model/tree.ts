@@ -1,4 +1,4 @@
-export interface Session {
+export interface AgentSession {
   session_id: string;
   parent_session_id: string | null;
   agent_name: string | null;
@@ -8,21 +8,21 @@ export interface Session {
   duration_ms?: number;
 }
 
-export interface Branch {
-  session: Session;
-  children: Branch[];
+export interface SessionNode {
+  session: AgentSession;
+  children: SessionNode[];
 }
 
 /** Takes sessions newest first. Children come oldest first; one whose parent is not listed becomes a root. */
-export function treeOf(sessions: Session[]): Branch[] {
-  const branches = new Map(
-    sessions.map((session): [string, Branch] => [session.session_id, { session, children: [] }]),
+export function treeOf(sessions: AgentSession[]): SessionNode[] {
+  const nodes = new Map(
+    sessions.map((session): [string, SessionNode] => [session.session_id, { session, children: [] }]),
   );
-  const roots: Branch[] = [];
-  for (const branch of branches.values()) {
-    const parent = branches.get(branch.session.parent_session_id ?? '');
-    if (parent) parent.children.unshift(branch);
-    else roots.push(branch);
+  const roots: SessionNode[] = [];
+  for (const node of nodes.values()) {
+    const parent = nodes.get(node.session.parent_session_id ?? '');
+    if (parent) parent.children.unshift(node);
+    else roots.push(node);
   }
   return roots;
 }

@@ -1,39 +1,34 @@
 import { randomUUID } from 'node:crypto';
-import { Refusal } from '../errors.js';
+import { AppError, withinTime } from '@quarterdeck/base';
 
-export type Answer = 'approved' | 'declined' | 'unanswered';
+export type Decision = 'approved' | 'declined' | 'unanswered';
 
-/** The questions that wait for a person. Each takes one answer, and ends with its turn. */
+/** The approvals that wait for a person. Each takes one answer, and ends with its turn. */
 export class Approvals {
-  private readonly open = new Map<string, (answer: Answer) => void>();
+  private readonly open = new Map<string, (decision: Decision) => void>();
 
   constructor(private readonly timeoutMs: number) {}
 
-  ask(signal: AbortSignal): { id: string; answer: Promise<Answer> } {
+  ask(signal: AbortSignal): { id: string; decision: Promise<Decision> } {
     const id = randomUUID();
-    const answer = new Promise<Answer>((resolve) => {
-      const lapse = (): void => settle('unanswered');
-      const timer = setTimeout(lapse, signal.aborted ? 0 : this.timeoutMs);
-      const settle = (given: Answer): void => {
+    const answered = (): Promise<Decision> => new Promise((resolve) => this.open.set(id, resolve));
+    const decision = withinTime({ ms: this.timeoutMs, signal }, answered)
+      .catch(() => undefined)
+      .then((given) => {
         this.open.delete(id);
-        clearTimeout(timer);
-        signal.removeEventListener('abort', lapse);
-        resolve(given);
-      };
-      signal.addEventListener('abort', lapse);
-      this.open.set(id, settle);
-    });
-    return { id, answer };
+        return given ?? 'unanswered';
+      });
+    return { id, decision };
   }
 
   answer(id: string, approved: boolean): void {
-    const settle = this.open.get(id);
-    if (!settle)
-      throw new Refusal(
-        404,
-        'APPROVAL_NOT_FOUND',
-        'This approval is not open: it was answered, or its turn has ended. Ask again.',
-      );
-    settle(approved ? 'approved' : 'declined');
+    const decide = this.open.get(id);
+    if (!decide)
+      throw new AppError('not_found', 'This approval is not open: it was answered, or its turn has ended.', {
+        hint: 'Ask again.',
+        reason: 'approval_not_found',
+      });
+    this.open.delete(id);
+    decide(approved ? 'approved' : 'declined');
   }
 }

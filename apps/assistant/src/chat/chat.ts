@@ -1,162 +1,193 @@
-import type { ErrorEvent } from '@quarterdeck/assistant-wire';
-import { isAppError, linkedController, unlessAborted } from '@quarterdeck/base';
-import { Refusal, TurnError } from '../errors.js';
-import { milliseconds, wholeNumber } from '../settings.js';
+import {
+  AppError,
+  Deadline,
+  isAppError,
+  linkedController,
+  toAppError,
+  unlessAborted,
+  withTimeLimit,
+} from '@quarterdeck/base';
+import { failureBecause } from '../errors.js';
+import { SETTINGS } from '../settings.js';
 import type { StoredItem } from '../threads/schema.js';
-import { Clock } from './clock.js';
-import { trimmed } from './history.js';
-import { toTurnRequest, type TurnRequest } from './request.js';
+import type { ChatDependencies } from './dependencies.js';
+import { toErrorEvent } from './error-event.js';
+import { newestTurns } from './history.js';
+import { type Caller, type ChatBody, toTurnRequest, type TurnRequest } from './request.js';
+import { ToolLoop } from './tool-loop.js';
 import { answerIdOf, type Emit, stamp, Transcript } from './transcript.js';
-import { Turn, type TurnParts } from './turn.js';
+import { TurnTimer } from './turn-timer.js';
 
-/** A turn that has been let in. It holds its place until `run` has ended, so `run` must be called. */
-export interface Admitted {
+/** A turn is one message and the work on it. An accepted turn holds its thread, so `run` must be called. */
+interface AcceptedTurn {
   request: TurnRequest;
   userItem: StoredItem;
   /** Ends with a `done` event, and never rejects. */
   run(emit: Emit): Promise<void>;
 }
 
+/** A turn's hold on its thread, which lasts until all that the turn did is stored. */
+interface ThreadHold {
+  /** Aborts when the turn is stopped or over. */
+  controller: AbortController;
+  released: Promise<void>;
+  release: () => void;
+}
+
 /** More items than this never fit the model, so a long thread is not read whole. */
 const MAX_HISTORY_ITEMS = 2000;
+/** A turn that has used up its time may still wait this long for its last write. */
+const LAST_WRITE_MS = 1000;
 
-const explain = (error: unknown): string =>
-  isAppError(error) ? `${error.message} ${error.hint}` : "See the assistant's log.";
+const databaseTooSlow = (): AppError =>
+  new AppError('timeout', 'The database did not answer within REQUEST_TIMEOUT.', {
+    hint: '`quarterdeck-assistant doctor` checks it.',
+  });
 
-/** Lets turns in, within the limits, and sees each to its end. */
+/** Accepts turns within the limits, and runs each to its `done` event. */
 export class Chat {
   readonly maxLength: number;
   readonly capacity: number;
   private readonly timeoutMs: number;
   private readonly historyChars: number;
-  /** By thread. */
-  private readonly running = new Map<string, { controller: AbortController; ended: Promise<void> }>();
+  /** By thread id. */
+  private readonly holds = new Map<string, ThreadHold>();
 
-  constructor(private readonly parts: TurnParts) {
-    const { settings } = parts;
-    this.maxLength = wholeNumber(settings, 'MAX_INPUT_LENGTH');
-    this.capacity = wholeNumber(settings, 'MAX_CONCURRENT_CONNECTIONS');
-    this.historyChars = wholeNumber(settings, 'ASSISTANT_HISTORY_CHARS');
-    this.timeoutMs = milliseconds(settings, 'REQUEST_TIMEOUT');
+  constructor(private readonly dependencies: ChatDependencies) {
+    const { settings } = dependencies;
+    this.maxLength = settings.get(SETTINGS.maxInputLength);
+    this.capacity = settings.get(SETTINGS.maxConnections);
+    this.historyChars = settings.get(SETTINGS.historyChars);
+    this.timeoutMs = settings.get(SETTINGS.turnTimeoutMs);
   }
 
   /** `cancelled` aborts when the client stops the turn or goes away. */
-  async admit(body: unknown, requestId: string, cancelled: AbortSignal): Promise<Admitted> {
-    const { gemini, threads, timeZone, metrics, logger } = this.parts;
-    const request = toTurnRequest(body, { requestId, timeZone, maxLength: this.maxLength, models: gemini });
+  async accept(body: ChatBody, caller: Caller, cancelled: AbortSignal): Promise<AcceptedTurn> {
+    const { gemini, threads, timeZone, logger } = this.dependencies;
+    const request = toTurnRequest(body, caller, { timeZone, maxLength: this.maxLength, models: gemini });
     const { threadId } = request;
-    const earlier = this.running.get(threadId);
-    // A stopped turn is still storing what it did.
-    if (earlier?.controller.signal.aborted) await earlier.ended;
-    if (this.running.has(threadId))
-      throw new Refusal(409, 'THREAD_BUSY', 'This thread has a turn under way. Wait for it, or stop it.');
-    if (this.running.size >= this.capacity)
-      throw new Refusal(
-        503,
-        'TOO_MANY_CONNECTIONS',
-        `${this.capacity} turns are under way, which is the limit (MAX_CONCURRENT_CONNECTIONS). Try again shortly.`,
+    const deadline = Deadline.in(this.timeoutMs);
+    const fromDatabase = <T>(work: Promise<T>): Promise<T> =>
+      withTimeLimit({ ms: deadline.leftMs, onTimeout: databaseTooSlow }, () => work).catch(
+        (error: unknown) => {
+          logger.error('thread not read', { request_id: request.requestId, error });
+          throw failureBecause(error, 'The thread cannot be read.', { reason: 'thread_unreadable' });
+        },
       );
 
-    const { controller, release } = linkedController(cancelled);
-    let leave = (): void => {};
-    const ended = new Promise<void>((resolve) => {
-      leave = () => {
-        release();
-        this.running.delete(threadId);
-        metrics.active.set(this.running.size);
-        resolve();
-      };
-    });
-    this.running.set(threadId, { controller, ended });
-    metrics.active.set(this.running.size);
-    const stored = await threads.items(threadId, MAX_HISTORY_ITEMS).catch((error: unknown) => {
-      leave();
-      logger.error('thread not read', { request_id: request.requestId, error });
-      throw new Refusal(500, 'STREAM_INITIALIZATION_FAILED', `The thread cannot be read. ${explain(error)}`);
+    const earlier = this.holds.get(threadId);
+    // A turn that is over may still be storing what it did.
+    if (earlier?.controller.signal.aborted) await fromDatabase(earlier.released);
+    const hold = this.holdThread(threadId, cancelled);
+    const stored = await fromDatabase(threads.items(threadId, MAX_HISTORY_ITEMS)).catch((error: unknown) => {
+      hold.release();
+      throw error;
     });
     const userItem: StoredItem = { ...stamp(), type: 'user', text: request.message };
-    const history = [...trimmed(stored, this.historyChars), userItem];
-    return { request, userItem, run: (emit) => this.run(request, history, controller, emit).finally(leave) };
+    const history = [...newestTurns(stored, this.historyChars), userItem];
+    const run = async (emit: Emit): Promise<void> => {
+      const transcript = new Transcript(
+        emit,
+        (items) => threads.append(threadId, items),
+        answerIdOf(userItem),
+      );
+      try {
+        await this.run({ request, history, transcript, emit }, hold.controller, deadline);
+      } finally {
+        void transcript.saved().then(hold.release, hold.release);
+      }
+    };
+    return { request, userItem, run };
   }
 
   /** Ends the turn under way in a thread, if there is one. */
-  async stop(threadId: string, reason?: TurnError): Promise<void> {
-    const turn = this.running.get(threadId);
-    turn?.controller.abort(reason);
-    await turn?.ended;
+  async stop(threadId: string, reason?: AppError): Promise<void> {
+    const hold = this.holds.get(threadId);
+    hold?.controller.abort(reason);
+    await hold?.released;
   }
 
   async close(): Promise<void> {
-    const reason = new TurnError('timeout', 'The assistant is shutting down.', true);
-    await Promise.all([...this.running.keys()].map((threadId) => this.stop(threadId, reason)));
+    const reason = new AppError('unavailable', 'The assistant is shutting down.', {
+      hint: 'Ask again once it is back.',
+      reason: 'timeout',
+    });
+    await Promise.all([...this.holds.keys()].map((threadId) => this.stop(threadId, reason)));
+  }
+
+  private holdThread(threadId: string, cancelled: AbortSignal): ThreadHold {
+    const { holds, capacity } = this;
+    const { active } = this.dependencies.metrics;
+    if (holds.has(threadId))
+      throw new AppError('conflict', 'This thread has a turn under way.', {
+        hint: 'Wait for it, or stop it.',
+        reason: 'thread_busy',
+      });
+    if (holds.size >= capacity)
+      throw new AppError(
+        'unavailable',
+        `${capacity} turns are under way, which is the limit (MAX_CONCURRENT_CONNECTIONS).`,
+        { hint: 'Try again shortly.', reason: 'too_many_connections' },
+      );
+    const { controller, release: unlink } = linkedController(cancelled);
+    let release = (): void => {};
+    const released = new Promise<void>((resolve) => {
+      release = () => {
+        unlink();
+        holds.delete(threadId);
+        active.set(holds.size);
+        resolve();
+      };
+    });
+    const hold = { controller, released, release };
+    active.set(holds.set(threadId, hold).size);
+    return hold;
   }
 
   private async run(
-    request: TurnRequest,
-    history: StoredItem[],
+    turn: { request: TurnRequest; history: StoredItem[]; transcript: Transcript; emit: Emit },
     controller: AbortController,
-    emit: Emit,
+    deadline: Deadline,
   ): Promise<void> {
-    const { threads, metrics, logger, redactor } = this.parts;
-    const { threadId: thread_id, requestId: request_id, model } = request;
+    const { metrics, logger, redactor } = this.dependencies;
+    const { request, history, transcript, emit } = turn;
+    const { threadId: thread_id, requestId: request_id, model, principal } = request;
     const { signal } = controller;
     const started = performance.now();
-    const clock = new Clock(this.timeoutMs, () =>
-      controller.abort(
-        new TurnError(
-          'timeout',
-          `The turn took longer than ${this.timeoutMs / 1000} s. Ask for less, or raise REQUEST_TIMEOUT.`,
-          true,
-        ),
-      ),
-    );
-    const userItem = history.at(-1)!;
-    const transcript = new Transcript(
-      emit,
-      (items) => threads.append(thread_id, items),
-      answerIdOf(userItem),
-    );
-    const toEvent = (error: unknown): ErrorEvent => {
-      if (error instanceof TurnError) return { ...error.toEvent(), message: redactor.mask(error.message) };
-      logger.error('turn crashed', { request_id, error });
-      return {
-        error_type: 'tool_execution_failed',
-        message: `The turn failed unexpectedly. See the log for request ${request_id}.`,
-        recoverable: false,
-      };
-    };
+    const timer = new TurnTimer(deadline.leftMs, () => controller.abort(this.turnTooSlow()));
 
     emit({ event: 'thinking', data: { content: 'Thinking…', thread_id } });
-    transcript.save(userItem);
-    let error: ErrorEvent | undefined;
+    transcript.save(history.at(-1)!);
+    let failure: AppError | undefined;
     try {
-      await unlessAborted(
-        new Turn(this.parts, { request, history, signal, clock, transcript, emit }).run(),
-        signal,
-      );
+      await unlessAborted(new ToolLoop(this.dependencies, { ...turn, signal, timer }).run(), signal);
     } catch (thrown) {
-      const cause: unknown = signal.aborted ? signal.reason : thrown;
-      if (!signal.aborted || cause instanceof TurnError) error = toEvent(cause);
+      // A client's own cancellation is no failure, and its reason is no AppError.
+      if (!signal.aborted) failure = toAppError(thrown) ?? this.crash(thrown, request_id);
+      else if (isAppError(signal.reason)) failure = signal.reason;
     }
-    clock.stop();
-    const isCancelled = signal.aborted && !error;
-    // Lets go of any call or question that is still open, and has the next turn wait for this one.
+    const writeMs = Math.max(timer.deadline.leftMs, LAST_WRITE_MS);
+    timer.stop();
+    const isCancelled = signal.aborted && !failure;
+    // This ends any call or approval that is still open, and has the thread's next turn wait for the writes.
     controller.abort();
-    const unsaved = await transcript.close(error);
-    if (unsaved) {
-      logger.error('turn not stored', { request_id, error: unsaved });
-      error ??= {
-        error_type: 'tool_execution_failed',
-        message: `This turn was not stored. ${explain(unsaved)}`,
-        recoverable: true,
-      };
+    transcript.close(failure && toErrorEvent(failure, redactor));
+    try {
+      await withTimeLimit({ ms: writeMs, onTimeout: databaseTooSlow }, () => transcript.saved());
+    } catch (error) {
+      logger.error('turn not stored', { request_id, error });
+      // A write that got no answer may still be carried out.
+      const what = `This turn ${isAppError(error, 'timeout', 'unavailable') ? 'may not have been' : 'was not'} stored.`;
+      failure ??= failureBecause(error, what, { retryable: true });
     }
 
+    const error = failure && toErrorEvent(failure, redactor);
     const outcome = error ? 'failed' : isCancelled ? 'cancelled' : 'succeeded';
     const duration_ms = Math.round(performance.now() - started);
     metrics.countTurn(outcome, duration_ms / 1000);
     logger.info('turn', {
       request_id,
+      caller: principal.name,
       thread_id,
       model,
       outcome,
@@ -170,5 +201,19 @@ export class Chat {
       success: outcome === 'succeeded',
     };
     emit({ event: 'done', data: { ...done, thread_id, request_id, model } });
+  }
+
+  private turnTooSlow(): AppError {
+    return new AppError('timeout', `The turn took longer than ${this.timeoutMs / 1000} s.`, {
+      hint: 'Ask for less, or raise REQUEST_TIMEOUT.',
+      reason: 'timeout',
+    });
+  }
+
+  private crash(error: unknown, request_id: string): AppError {
+    this.dependencies.logger.error('turn crashed', { request_id, error });
+    return new AppError('internal', 'The turn failed unexpectedly.', {
+      hint: `See the log for request ${request_id}.`,
+    });
   }
 }

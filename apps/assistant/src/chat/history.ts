@@ -5,7 +5,7 @@ import type { Replay, StoredItem } from '../threads/schema.js';
 /** An old result has been acted on, and the model can call again for a fresh one. */
 const OLD_OUTPUT_CHARS = 4000;
 
-/** Without it a model takes a stopped request for an open one, and carries it out with the next. */
+/** Without this line a model takes a stopped request for an open one, and carries it out with the next. */
 const UNANSWERED = '(That turn ended before I had answered. I will leave it unless I am asked again.)';
 
 function sizeOf(item: StoredItem): number {
@@ -15,7 +15,7 @@ function sizeOf(item: StoredItem): number {
 }
 
 /** The newest whole turns that fit, so that no call is parted from its result. */
-export function trimmed(items: StoredItem[], maxChars: number): StoredItem[] {
+export function newestTurns(items: StoredItem[], maxChars: number): StoredItem[] {
   let start = items.length;
   for (
     let index = items.length - 1, size = 0;

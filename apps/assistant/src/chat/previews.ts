@@ -12,7 +12,7 @@ interface Preview {
 const listed = (label: string, names: unknown): string[] =>
   Array.isArray(names) && names.length > 0 ? [`${label}: ${names.join(', ')}.`] : [];
 
-/** For the changes that have no dry run, and whose arguments do not say what they touch. */
+/** How to describe the changes that have no dry run, and whose arguments do not say what they touch. */
 export const PREVIEWS: Record<string, Preview> = {
   apply_config: {
     tool: 'reload_config',

@@ -28,31 +28,39 @@ export class Transcript {
   /** All text of the turn. */
   text = '';
   readonly toolsCalled = new Set<string>();
-  private unsaved = '';
+  private unsavedText = '';
   private step: OpenCall[] = [];
   private savedCalls = 0;
+  private readonly queued: StoredItem[] = [];
   private saving: Promise<void> = Promise.resolve();
-  private saveFailure: unknown;
+  private failedSave: Promise<void> | undefined;
 
   constructor(
     private readonly emit: Emit,
     private readonly append: (items: StoredItem[]) => Promise<void>,
-    /** For the first text that is stored, so that a stream can name its answer beforehand. */
+    /** The id of the first text that is stored. A stream names its answer beforehand. */
     private answerId?: string,
   ) {}
 
-  /** Writes are queued, so the model never waits for the disk. */
+  /** Writes are queued, so the model never waits for the disk. Items that wait together share one write. */
   save(...items: StoredItem[]): void {
-    if (items.length === 0) return;
-    this.saving = this.saving
-      .then(() => this.append(items))
-      .catch((error: unknown) => void (this.saveFailure ??= error));
+    const hasWriteWaiting = this.queued.length > 0;
+    this.queued.push(...items);
+    if (hasWriteWaiting || items.length === 0) return;
+    const write = this.saving.then(() => this.append(this.queued.splice(0)));
+    this.saving = write.catch(() => void (this.failedSave ??= write));
+  }
+
+  /** Waits for the writes so far, and rejects if any of them failed. */
+  async saved(): Promise<void> {
+    await this.saving;
+    await this.failedSave;
   }
 
   addText(piece: string): void {
-    const delta = this.text && !this.unsaved ? `\n\n${piece}` : piece;
+    const delta = this.text && !this.unsavedText ? `\n\n${piece}` : piece;
     this.text += delta;
-    this.unsaved += piece;
+    this.unsavedText += piece;
     this.emit({ event: 'response_delta', data: { delta, accumulated: this.text } });
   }
 
@@ -76,6 +84,11 @@ export class Transcript {
       .arguments;
   }
 
+  /** What the model is told of a call that has ended. */
+  outputOf(callId: string): string | undefined {
+    return this.step.find(({ model }) => model.id === callId)?.output;
+  }
+
   /** From here on the call may take effect, whatever becomes of the turn. */
   markSent(callId: string): void {
     for (const call of this.step) if (call.model.id === callId) call.isSent = true;
@@ -94,7 +107,8 @@ export class Transcript {
       result: envelope.message,
     };
     this.emit({ event: 'tool_call', data: call.shown });
-    // In the model's order, since its signature is on the first; and early, since a later one may wait for minutes.
+    // Calls are stored in the model's order, since the first bears its signature. They are stored early, since
+    // a later call may wait minutes for its approval.
     const open = this.step.findIndex(({ output }) => output === undefined);
     const ended = this.step.slice(this.savedCalls, open === -1 ? undefined : open);
     this.savedCalls += ended.length;
@@ -109,23 +123,21 @@ export class Transcript {
     );
   }
 
-  /** Stores what is left, and gives the cause if anything could not be stored. */
-  async close(error: ErrorEvent | undefined): Promise<unknown> {
+  /** Fails the calls that are still open, and queues what is left to store. */
+  close(error: ErrorEvent | undefined): void {
     for (const { model, isSent } of this.step) {
       const text = isSent ? CUT_SHORT : NOT_SENT;
       this.endCall(model.id, { envelope: { success: false, message: text }, text });
     }
     this.saveText();
     if (error) this.save({ ...stamp(), type: 'error', error });
-    await this.saving;
-    return this.saveFailure;
   }
 
   private saveText(): void {
-    if (!this.unsaved) return;
+    if (!this.unsavedText) return;
     const { id, created_at } = stamp();
-    this.save({ id: this.answerId ?? id, created_at, type: 'assistant', text: this.unsaved });
+    this.save({ id: this.answerId ?? id, created_at, type: 'assistant', text: this.unsavedText });
     this.answerId = undefined;
-    this.unsaved = '';
+    this.unsavedText = '';
   }
 }

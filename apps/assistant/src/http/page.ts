@@ -1,10 +1,9 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { packageInfo } from '@quarterdeck/base';
+import { AppError, packageInfo } from '@quarterdeck/base';
 import type { Context } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
-import { Refusal } from '../errors.js';
-import type { Env } from './exchange.js';
+import type { Env } from './routing.js';
 
 /** The browser itself refuses outside requests and inline scripts, whatever a model or a log says. */
 const POLICY =
@@ -17,11 +16,9 @@ export async function servePage(context: Context<Env>): Promise<Response> {
   const asset = context.req.param('file');
   const file = asset === undefined ? 'index.html' : path.join('assets', path.basename(asset));
   const content = await fs.readFile(pageFile(file)).catch(() => {
-    throw new Refusal(
-      404,
-      'NOT_FOUND',
-      asset ? 'There is no such file. Reload the page.' : 'The page is not built. Run `npm run build`.',
-    );
+    throw asset
+      ? new AppError('not_found', 'There is no such file.', { hint: 'Reload the page.' })
+      : new AppError('not_found', 'The page is not built.', { hint: 'Run `npm run build`.' });
   });
   return context.body(content, 200, {
     'content-type': getMimeType(file) ?? 'application/octet-stream',

@@ -1,14 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { isRecord, parseJson } from '@quarterdeck/base';
-import { bearerToken } from '@quarterdeck/http';
+import type { Principal } from '@quarterdeck/auth';
+import { AppError, isAppError, isRecord, readJson } from '@quarterdeck/base';
+import { bearerToken, decodeMessage, MAX_REQUEST_BYTES } from '@quarterdeck/http';
+import { MAX_UNREAD_BYTES } from '@quarterdeck/http/server';
 import { type WebSocket, WebSocketServer } from 'ws';
 import * as z from 'zod';
-import type { Parts } from '../assistant.js';
-import { ApprovalBody, parseBody } from '../chat/request.js';
-import { Refusal } from '../errors.js';
-import { errorReply, MAX_UNREAD_BYTES } from './exchange.js';
+import { ApprovalBody, ChatBody } from '../chat/request.js';
+import { validate } from '../validation.js';
+import type { Dependencies } from './dependencies.js';
+import { renderError } from './errors.js';
+import { requireScope } from './routing.js';
 
 const SocketApproval = ApprovalBody.extend({ approval_id: z.string() });
 
@@ -22,32 +25,44 @@ function tokenOf({ headers }: IncomingMessage): string | undefined {
   );
 }
 
-/** One turn at a time. Plain text goes on in the thread of the turn before. */
-function converse(socket: WebSocket, { chat, approvals, logger }: Parts): void {
+/** A frame is a JSON object, or else a message in plain text. */
+function readFrame(bytes: Buffer): Record<string, unknown> {
+  const text = decodeMessage(bytes, 'The message');
+  try {
+    const json = text.trimStart().startsWith('{') && readJson(text, 'The message');
+    if (isRecord(json)) return json;
+  } catch (error) {
+    if (!isAppError(error) || error.reason !== 'not_json') throw error;
+  }
+  return { message: text };
+}
+
+/** A socket runs one turn at a time. A message that names no thread continues the one before. */
+function serveSocket(socket: WebSocket, principal: Principal, dependencies: Dependencies): void {
+  const { chat, approvals } = dependencies;
   let turn: AbortController | undefined;
   let thread_id: string | undefined;
   const send = (frame: object): void =>
     socket.bufferedAmount > MAX_UNREAD_BYTES ? socket.terminate() : socket.send(JSON.stringify(frame));
 
-  const receive = async (text: string, requestId: string): Promise<void> => {
-    const json = parseJson(text);
-    const frame = isRecord(json) ? json : { message: text };
+  const receive = async (bytes: Buffer, requestId: string): Promise<void> => {
+    const frame = readFrame(bytes);
     if (frame.type === 'cancel') return turn?.abort();
     if (frame.type === 'approval') {
-      const { approval_id, approved } = parseBody(SocketApproval, frame);
+      const { approval_id, approved } = validate(SocketApproval, frame);
       return approvals.answer(approval_id, approved);
     }
     if (turn)
-      throw new Refusal(
-        409,
-        'THREAD_BUSY',
-        'This socket has a turn under way. Wait for `done`, or send {"type":"cancel"}.',
-      );
+      throw new AppError('conflict', 'This socket has a turn under way.', {
+        hint: 'Wait for `done`, or send {"type":"cancel"}.',
+        reason: 'thread_busy',
+      });
+    const body = validate(ChatBody, { thread_id, ...frame });
     turn = new AbortController();
     try {
-      const admitted = await chat.admit({ thread_id, ...frame }, requestId, turn.signal);
-      thread_id = admitted.request.threadId;
-      await admitted.run(send);
+      const accepted = await chat.accept(body, { principal, requestId }, turn.signal);
+      thread_id = accepted.request.threadId;
+      await accepted.run(send);
     } finally {
       turn = undefined;
     }
@@ -69,17 +84,11 @@ function converse(socket: WebSocket, { chat, approvals, logger }: Parts): void {
     })
     .on('message', (data: Buffer) => {
       const request_id = randomUUID();
-      receive(data.toString(), request_id).catch((error: unknown) => {
-        if (!(error instanceof Refusal)) return logger.error('request failed', { request_id, error });
+      receive(data, request_id).catch((thrown: unknown) => {
+        const { error: message, error_code } = renderError(thrown, request_id, dependencies).body;
         send({
           event: 'error',
-          data: {
-            error_type: 'refused',
-            message: error.message,
-            recoverable: true,
-            error_code: error.code,
-            request_id,
-          },
+          data: { error_type: 'refused', message, recoverable: true, error_code, request_id },
         });
       });
     });
@@ -96,35 +105,42 @@ function declineUpgrade(server: Server, request: IncomingMessage, connection: Du
 }
 
 /** Serves /ws/chat, and gives the function that closes every socket. */
-export function serveSockets(server: Server, parts: Parts): () => void {
-  const { door, chat } = parts;
+export function serveSockets(server: Server, dependencies: Dependencies): () => void {
+  const { guard, chat } = dependencies;
   const sockets = new WebSocketServer({
     noServer: true,
-    maxPayload: 4 * 1024 * 1024,
+    maxPayload: MAX_REQUEST_BYTES,
     handleProtocols: (offered) => offered.has('bearer') && 'bearer',
   });
   server.on('upgrade', (request, connection, head) => {
     if (request.headers.upgrade?.toLowerCase() !== 'websocket')
       return declineUpgrade(server, request, connection, head);
     const accept = async (): Promise<void> => {
-      door.checkPlace(request.headers);
-      await door.checkToken(tokenOf(request));
+      guard.checkHostAndOrigin(request.headers);
+      const principal = await guard.identify(tokenOf(request));
       if (!/^\/ws\/chat\/?(\?|$)/.test(request.url ?? ''))
-        throw new Refusal(404, 'NOT_FOUND', 'The WebSocket is at /ws/chat.');
+        throw new AppError('not_found', 'There is no WebSocket here.', {
+          hint: 'The WebSocket is at /ws/chat.',
+        });
+      requireScope(principal, 'write');
       if (sockets.clients.size >= chat.capacity)
-        throw new Refusal(
-          503,
-          'TOO_MANY_CONNECTIONS',
+        throw new AppError(
+          'unavailable',
           `${chat.capacity} sockets are open, which is the limit (MAX_CONCURRENT_CONNECTIONS).`,
+          {
+            hint: 'Close one, or try again shortly.',
+            reason: 'too_many_connections',
+          },
         );
-      sockets.handleUpgrade(request, connection, head, (socket) => converse(socket, parts));
+      sockets.handleUpgrade(request, connection, head, (socket) =>
+        serveSocket(socket, principal, dependencies),
+      );
     };
     connection.on('error', () => connection.destroy());
     accept().catch((error: unknown) => {
-      if (!(error instanceof Refusal)) return connection.destroy();
-      const statusLine = `HTTP/1.1 ${error.status} ${STATUS_CODES[error.status]}`;
-      return connection.end(
-        `${statusLine}\r\ncontent-type: application/json\r\nconnection: close\r\n\r\n${JSON.stringify(errorReply(error, randomUUID()))}`,
+      const { status, body } = renderError(error, randomUUID(), dependencies);
+      connection.end(
+        `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\ncontent-type: application/json\r\nconnection: close\r\n\r\n${JSON.stringify(body)}`,
       );
     });
   });

@@ -6,19 +6,24 @@ import {
   setTracingDisabled,
 } from '@openai/agents-core';
 import { OpenAIChatCompletionsModel } from '@openai/agents-openai';
-import { type Deadline, type Settings, withRetries } from '@quarterdeck/base';
-import { type Breaker, networkFrom, type Verdict } from '@quarterdeck/http';
-import { createFetch } from '@quarterdeck/http/fetch';
-import OpenAI from 'openai';
-import { breakerFrom } from '../breaker.js';
-import { TurnError } from '../errors.js';
-import { milliseconds } from '../settings.js';
-import { toModelFailure } from './failure.js';
+import {
+  type Deadline,
+  isAppError,
+  type Redactor,
+  type ServiceContext,
+  withRetries,
+} from '@quarterdeck/base';
+import { Breaker, networkFrom, type Verdict } from '@quarterdeck/http';
+import type OpenAI from 'openai';
+import { SETTINGS } from '../settings.js';
+import { CompletionsClient } from './client.js';
+import { modelError, toModelError } from './errors.js';
 import { type ModelCall, readReply } from './reply.js';
-import { type Request, toGeminiRequest } from './request.js';
+import { type CompletionRequest, toGeminiRequest } from './request.js';
+import { usableArguments } from './tool-arguments.js';
 
 /** The turn that a model serves. It hears of text and calls here, in order and before any tool runs. */
-export interface Listener {
+interface ReplyListener {
   signal: AbortSignal;
   deadline(): Deadline;
   onText(delta: string): void;
@@ -34,46 +39,50 @@ export class Gemini {
   readonly breaker: Breaker;
   readonly usual: string;
   readonly stronger: string | undefined;
-  readonly close: () => Promise<void>;
-  private readonly client: OpenAI | undefined;
+  readonly isConfigured: boolean;
+  private readonly client: CompletionsClient;
+  private readonly redactor: Redactor;
   private readonly retryDelayMs: number;
   private readonly effort: string;
 
-  constructor(settings: Settings) {
+  constructor({ settings, redactor }: ServiceContext) {
     // The SDK records every message for OpenAI's dashboard unless told not to.
     setTracingDisabled(true);
     setTraceProcessors([]);
-    this.breaker = breakerFrom(settings, 'GEMINI');
-    this.usual = settings.require('GEMINI_MODEL');
-    this.stronger = settings.get('GEMINI_ESCALATION_MODEL');
-    this.effort = settings.require('GEMINI_REASONING_EFFORT').toLowerCase();
-    this.retryDelayMs = milliseconds(settings, 'GEMINI_RETRY_DELAY');
-    const url = settings.url('GEMINI_BASE_URL');
-    const apiKey = settings.get('GEMINI_API_KEY');
-    const { fetch, close } = createFetch(url, networkFrom(settings));
-    this.close = close;
-    // The client adds headers from OPENAI_* variables, which are not Google's to see.
-    const headers = { authorization: `Bearer ${apiKey}`, 'content-type': 'application/json' };
-    const plainFetch: typeof fetch = (address, init) => fetch(address, { ...init, headers });
-    this.client = apiKey
-      ? new OpenAI({ apiKey, baseURL: url.href, maxRetries: 0, logLevel: 'off', fetch: plainFetch })
-      : undefined;
+    this.redactor = redactor;
+    this.breaker = new Breaker({
+      threshold: settings.get(SETTINGS.modelFailureThreshold),
+      recoveryMs: settings.get(SETTINGS.modelRecoveryMs),
+      trials: 2,
+    });
+    this.usual = settings.get(SETTINGS.model);
+    this.stronger = settings.get(SETTINGS.escalationModel);
+    this.effort = settings.get(SETTINGS.reasoningEffort).toLowerCase();
+    this.retryDelayMs = settings.get(SETTINGS.modelRetryDelayMs);
+    const apiKey = settings.get(SETTINGS.apiKey);
+    this.isConfigured = apiKey !== undefined;
+    this.client = new CompletionsClient(
+      settings.get(SETTINGS.baseUrl),
+      apiKey,
+      networkFrom(settings),
+      redactor,
+    );
   }
 
-  get isConfigured(): boolean {
-    return this.client !== undefined;
+  close(): Promise<void> {
+    return this.client.close();
   }
 
   /** The SDK's own model does the translating. Its client is ours, and hands it a stream that is already repaired. */
-  model(name: string, listener: Listener): Model {
+  model(name: string, listener: ReplyListener): Model {
     let calls: ModelCall[] = [];
     const reasoning_effort =
       name === this.usual && this.effort !== 'default'
-        ? (this.effort as Request['reasoning_effort'])
+        ? (this.effort as CompletionRequest['reasoning_effort'])
         : undefined;
-    const read = (request: Request): AsyncGenerator<string, ModelCall[]> =>
+    const read = (request: CompletionRequest): AsyncGenerator<string, ModelCall[]> =>
       this.read(toGeminiRequest({ ...request, reasoning_effort }), listener);
-    async function* create(request: Request): AsyncGenerator<object> {
+    async function* create(request: CompletionRequest): AsyncGenerator<object> {
       const reply = read(request);
       try {
         let part = await reply.next();
@@ -87,7 +96,7 @@ export class Gemini {
             tool_calls: calls.map(({ id, name, arguments: text }, index) => ({
               id,
               index,
-              function: { name, arguments: text },
+              function: { name, arguments: usableArguments(text) },
             })),
           },
           'stop',
@@ -115,28 +124,27 @@ export class Gemini {
     };
   }
 
-  private async *read(request: Request, listener: Listener): AsyncGenerator<string, ModelCall[]> {
-    const { client, breaker, retryDelayMs } = this;
+  private async *read(
+    request: CompletionRequest,
+    listener: ReplyListener,
+  ): AsyncGenerator<string, ModelCall[]> {
+    const { client, breaker, retryDelayMs, redactor } = this;
     const { signal } = listener;
-    if (!client)
-      throw new TurnError(
-        'gemini_api_error',
-        'GEMINI_API_KEY is not set. Put it in .env, then start again.',
-        false,
-      );
+    if (!this.isConfigured)
+      throw modelError('not_configured', 'GEMINI_API_KEY is not set.', {
+        hint: 'Put it in .env, then start again.',
+      });
     const judge = breaker.enter();
     if (!judge)
-      throw new TurnError(
-        'gemini_api_error',
-        `Gemini has failed several times in a row. Try again in ${breaker.waitSeconds} s.`,
-        true,
-      );
+      throw modelError('unavailable', 'Gemini has failed several times in a row.', {
+        hint: `Try again in ${breaker.waitSeconds} s.`,
+      });
 
-    const startedAt = Date.now();
+    const startedAt = performance.now();
     let heardAt = startedAt;
     async function* heard<T>(chunks: AsyncIterable<T>): AsyncGenerator<T> {
       for await (const chunk of chunks) {
-        heardAt = Date.now();
+        heardAt = performance.now();
         yield chunk;
       }
     }
@@ -145,13 +153,14 @@ export class Gemini {
       reply: AsyncGenerator<string, ModelCall[]>;
       first: IteratorResult<string, ModelCall[]>;
     }> => {
-      const reply = readReply(heard(await client.chat.completions.create(request, { signal })));
+      const reply = readReply(heard(client.stream(request, signal)));
       return { reply, first: await reply.next() };
     };
     let oddReplies = 0;
     const retryError = (error: unknown): boolean | number => {
-      const { retry, waitMs = 0 } = toModelFailure(error).traits;
-      return retry === 'once' ? ++oddReplies === 1 : retry === 'yes' && Math.max(waitMs, retryDelayMs);
+      const { code, retryable, details } = toModelError(error, redactor);
+      if (!retryable) return false;
+      return code === 'upstream' ? ++oddReplies === 1 : Math.max(Number(details?.waitMs ?? 0), retryDelayMs);
     };
     let verdict: Verdict = 'unknown';
     try {
@@ -168,11 +177,11 @@ export class Gemini {
       verdict = 'alive';
       return calls;
     } catch (error) {
-      const failure = toModelFailure(error);
-      const hasTimedOut = signal.reason instanceof TurnError && signal.reason.type === 'timeout';
-      // A long answer that the clock cuts off is no outage. One that was silent for most of its time is.
-      if (hasTimedOut) verdict = Date.now() - heardAt >= heardAt - startedAt ? 'outage' : 'alive';
-      else if (!signal.aborted) verdict = failure.traits.isOutage ? 'outage' : 'alive';
+      const failure = toModelError(error, redactor);
+      const hasTimedOut = isAppError(signal.reason, 'timeout');
+      // A long answer that the time limit cuts off is no outage, but a model that was mostly silent is.
+      if (hasTimedOut) verdict = performance.now() - heardAt >= heardAt - startedAt ? 'outage' : 'alive';
+      else if (!signal.aborted) verdict = failure.code === 'unavailable' ? 'outage' : 'alive';
       throw failure;
     } finally {
       judge(verdict);

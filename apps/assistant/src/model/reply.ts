@@ -1,21 +1,42 @@
 import { randomUUID } from 'node:crypto';
-import type OpenAI from 'openai';
-import { ModelFailure } from './failure.js';
+import * as z from 'zod';
+import { modelError } from './errors.js';
 
 export interface ModelCall {
   id: string;
   name: string;
-  /** As the model wrote them, which need not be JSON. */
+  /** The text that the model wrote, which need not be JSON. */
   arguments: string;
   /** Gemini's signature, which must come back on the same call. */
   extra_content?: unknown;
 }
 
-type CallDelta = Partial<OpenAI.ChatCompletionChunk.Choice.Delta.ToolCall> & { extra_content?: unknown };
+const CallDelta = z.object({
+  id: z.string().nullish(),
+  index: z.number().nullish(),
+  function: z.object({ name: z.string().nullish(), arguments: z.string().nullish() }).nullish(),
+  extra_content: z.unknown().optional(),
+});
+type CallDelta = z.output<typeof CallDelta>;
+
+/** The fields that are read from one event of the model's stream. */
+export const Chunk = z.object({
+  choices: z
+    .array(
+      z.object({
+        delta: z
+          .object({ content: z.string().nullish(), tool_calls: z.array(CallDelta).nullish() })
+          .nullish(),
+        finish_reason: z.string().nullish(),
+      }),
+    )
+    .nullish(),
+});
+export type Chunk = z.output<typeof Chunk>;
 
 /** Puts calls together from deltas whose `index` and `id` cannot be trusted. */
 export function assembleCalls(deltas: CallDelta[]): ModelCall[] {
-  const calls: (ModelCall & { index?: number })[] = [];
+  const calls: (ModelCall & Pick<CallDelta, 'index'>)[] = [];
   let early: unknown;
   for (const { id, index, function: part, extra_content } of deltas) {
     const sameId = id ? calls.findLast((call) => call.id === id) : undefined;
@@ -46,32 +67,28 @@ export function assembleCalls(deltas: CallDelta[]): ModelCall[] {
 }
 
 /** Yields a reply's text as it comes, and returns its calls. A reply that is cut or empty is a failure. */
-export async function* readReply(
-  chunks: AsyncIterable<OpenAI.ChatCompletionChunk>,
-): AsyncGenerator<string, ModelCall[]> {
+export async function* readReply(chunks: AsyncIterable<Chunk>): AsyncGenerator<string, ModelCall[]> {
   const deltas: CallDelta[] = [];
   let hasText = false;
   let reason: string | undefined;
   for await (const chunk of chunks) {
     const choice = chunk.choices?.[0];
     reason = choice?.finish_reason ?? reason;
-    deltas.push(...(choice?.delta?.tool_calls ?? []));
+    for (const delta of choice?.delta?.tool_calls ?? []) deltas.push(delta);
     if (!choice?.delta?.content) continue;
     hasText = true;
     yield choice.delta.content;
   }
-  if (!reason)
-    throw new ModelFailure("Gemini's reply broke off. Try again.", { retry: 'yes', isOutage: true });
+  if (!reason) throw modelError('unavailable', "Gemini's reply broke off.", { hint: 'Try again.' });
   const isMalformed = reason.includes('MALFORMED');
   if (!isMalformed && /length|filter|safety/i.test(reason))
-    throw new ModelFailure(`Gemini cut its reply short (${reason}). Ask for less, or in other words.`, {
-      retry: 'no',
-      isOutage: false,
+    throw modelError('upstream', `Gemini cut its reply short (${reason}).`, {
+      hint: 'Ask for less, or in other words.',
     });
   // The reason may be "stop" although there are calls, so their presence decides.
   if (deltas.length > 0 || (hasText && !isMalformed)) return assembleCalls(deltas);
-  throw new ModelFailure(`Gemini gave no usable reply (${reason}). Try other words.`, {
-    retry: 'once',
-    isOutage: false,
+  throw modelError('upstream', `Gemini gave no usable reply (${reason}).`, {
+    hint: 'Try other words.',
+    retryable: true,
   });
 }

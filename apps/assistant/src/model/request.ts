@@ -1,8 +1,9 @@
-import { isRecord, parseJson } from '@quarterdeck/base';
+import { isRecord } from '@quarterdeck/base';
 import type { JsonSchema } from '@quarterdeck/mcp-core';
 import type OpenAI from 'openai';
+import { usableArguments } from './tool-arguments.js';
 
-export type Request = OpenAI.ChatCompletionCreateParamsStreaming;
+export type CompletionRequest = OpenAI.ChatCompletionCreateParamsStreaming;
 
 type Schema = JsonSchema & { $ref?: string; oneOf?: Schema[]; const?: unknown };
 
@@ -51,15 +52,20 @@ function plainMessage(message: OpenAI.ChatCompletionMessageParam): OpenAI.ChatCo
     role: 'assistant',
     content: text,
     tool_calls: tool_calls?.map((call) =>
-      call.type === 'function' && !isRecord(parseJson(call.function.arguments))
-        ? { ...call, function: { ...call.function, arguments: '{}' } }
+      call.type === 'function'
+        ? { ...call, function: { ...call.function, arguments: usableArguments(call.function.arguments) } }
         : call,
     ),
   };
 }
 
 /** Gemini refuses a field that it does not know, so only these are sent. */
-export function toGeminiRequest({ model, messages, tools, reasoning_effort }: Request): Request {
+export function toGeminiRequest({
+  model,
+  messages,
+  tools,
+  reasoning_effort,
+}: CompletionRequest): CompletionRequest {
   return {
     model,
     stream: true,

@@ -9,13 +9,14 @@ import {
   unlessAborted,
 } from '@quarterdeck/base';
 import { findBin, readManifest, Restriction } from '@quarterdeck/mcp-core';
-import { type CallOptions, Connection } from './connection.js';
-import { childEnvironment, listedServers, overHttp, overStdio } from './transports.js';
+import { SETTINGS } from '../settings.js';
+import { type Limits, ToolServer } from './tool-server.js';
+import { childEnvironment, overHttp, overStdio } from './transports.js';
 
 export const TODO_SERVER = 'todo-mcp';
 
 /** A daemon that merely happens to run on this machine is not attached, so each server needs a setting or a login. */
-const OTHERS: Record<string, { settings: string[]; hint: string }> = {
+const OPTIONAL_SERVERS: Record<string, { settings: string[]; hint: string }> = {
   'supervisord-mcp': {
     settings: ['SUPERVISORD_URL', 'SUPERVISORD_CONFIG', 'SUPERVISORD_HOSTS'],
     hint: 'Set SUPERVISORD_URL or SUPERVISORD_CONFIG in .env, then start again.',
@@ -34,8 +35,8 @@ const DISCOVERY_MS = 60_000;
 
 /** The MCP servers whose tools the model and the page use. */
 export class Servers {
-  readonly todo: Connection;
-  private readonly connections = new Map<string, Connection>();
+  readonly todo: ToolServer;
+  private readonly attached = new Map<string, ToolServer>();
   private readonly stopping = new AbortController();
   private readonly isListed: boolean;
   private starting: Promise<unknown> | undefined;
@@ -45,31 +46,31 @@ export class Servers {
     private readonly childLog: TextSink,
   ) {
     const { settings } = context;
-    const listed = listedServers(settings);
-    this.isListed = listed.size > 0;
+    const listed = settings.get(SETTINGS.listedServers);
+    this.isListed = listed.length > 0;
     const restriction = new Restriction(settings);
-    const command = settings.get('MCP_SERVER_COMMAND');
+    const command = settings.get(SETTINGS.todoCommand);
     if (command)
       this.add(
         TODO_SERVER,
         'Check MCP_SERVER_COMMAND and MCP_SERVER_ARGS.',
         () =>
           overStdio(
-            [command, ...settings.list('MCP_SERVER_ARGS')],
+            [command, ...settings.get(SETTINGS.todoArguments)],
             childEnvironment(settings, TODO_SERVER),
             childLog,
           ),
         restriction,
       );
     else this.addBin(TODO_SERVER);
-    for (const [name, url] of listed)
+    for (const { name, url } of listed)
       this.add(
         name,
         'Check that it runs, at its address in ASSISTANT_MCP_SERVERS and with the same token.',
         () => overHttp(url, settings),
         restriction,
       );
-    this.todo = this.connections.get(TODO_SERVER)!;
+    this.todo = this.attached.get(TODO_SERVER)!;
   }
 
   start(): void {
@@ -78,57 +79,59 @@ export class Servers {
       await this.discover(this.addBin(name));
     };
     const work = [
-      ...[...this.connections.values()].map((connection) => this.discover(connection)),
-      ...(this.isListed ? [] : Object.keys(OTHERS).map(attach)),
+      ...[...this.attached.values()].map((server) => this.discover(server)),
+      ...(this.isListed ? [] : Object.keys(OPTIONAL_SERVERS).map(attach)),
     ];
     this.starting = Promise.all(work).then(() => (this.starting = undefined));
   }
 
-  /** Those that can serve a turn. One that is down is tried in the background, unless none is up. */
-  async usable(options: Omit<CallOptions, 'requestId'>): Promise<Connection[]> {
+  /** The servers that can serve a turn. A server that is down is tried in the background, unless none is up. */
+  async usable(options: Limits): Promise<ToolServer[]> {
     await this.started(options.signal);
-    const all = [...this.connections.values()];
+    const all = [...this.attached.values()];
     const down = all.filter(({ isUsable }) => !isUsable);
-    if (down.length === all.length) await Promise.all(down.map((connection) => connection.discover(options)));
-    else for (const connection of down) void this.discover(connection);
+    if (down.length === all.length) await Promise.all(down.map((server) => server.discover(options)));
+    else for (const server of down) void this.discover(server);
     return all.filter(({ isUsable }) => isUsable);
   }
 
-  async named(name: string, signal: AbortSignal): Promise<Connection | undefined> {
-    if (!this.connections.has(name)) await this.started(signal);
-    return this.connections.get(name);
+  async named(name: string, signal: AbortSignal): Promise<ToolServer | undefined> {
+    if (!this.attached.has(name)) await this.started(signal);
+    return this.attached.get(name);
   }
 
   statuses(): ServerStatus[] {
-    return [...new Set([TODO_SERVER, ...Object.keys(OTHERS), ...this.connections.keys()])].map((name) => {
-      const status = this.connections.get(name)?.status();
-      if (status || this.starting) return status ?? { name, state: 'connecting', tools: [] };
-      return {
-        name,
-        state: 'not_configured',
-        tools: [],
-        problem: { message: `${name} is not set up.`, hint: OTHERS[name]!.hint },
-      };
-    });
+    return [...new Set([TODO_SERVER, ...Object.keys(OPTIONAL_SERVERS), ...this.attached.keys()])].map(
+      (name) => {
+        const status = this.attached.get(name)?.status();
+        if (status || this.starting) return status ?? { name, state: 'connecting', tools: [] };
+        return {
+          name,
+          state: 'not_configured',
+          tools: [],
+          problem: { message: `${name} is not set up.`, hint: OPTIONAL_SERVERS[name]!.hint },
+        };
+      },
+    );
   }
 
   async close(): Promise<void> {
     this.stopping.abort();
     await this.starting;
-    await Promise.all([...this.connections.values()].map((connection) => connection.close()));
+    await Promise.all([...this.attached.values()].map((server) => server.close()));
   }
 
   private async started(signal: AbortSignal): Promise<void> {
     if (this.starting) await unlessAborted(this.starting, signal);
   }
 
-  private discover(connection: Connection): Promise<void> {
-    return connection.discover({ signal: this.stopping.signal, deadline: Deadline.in(DISCOVERY_MS) });
+  private discover(server: ToolServer): Promise<void> {
+    return server.discover({ signal: this.stopping.signal, deadline: Deadline.in(DISCOVERY_MS) });
   }
 
   private async isConfigured(name: string): Promise<boolean> {
     const { settings, logger } = this.context;
-    if (OTHERS[name]!.settings.some((setting) => settings.get(setting))) return true;
+    if (OPTIONAL_SERVERS[name]!.settings.some((variable) => settings.text(variable))) return true;
     if (name !== 'coder-fleet-mcp') return false;
     try {
       const { backend } = await readManifest(
@@ -143,7 +146,7 @@ export class Servers {
     }
   }
 
-  private addBin(name: string): Connection {
+  private addBin(name: string): ToolServer {
     return this.add(name, `\`${name} doctor\` shows the repair.`, () =>
       overStdio(
         [process.execPath, findBin(packageInfo().root, name)],
@@ -158,10 +161,10 @@ export class Servers {
     repair: string,
     openTransport: () => Transport,
     restriction?: Restriction,
-  ): Connection {
+  ): ToolServer {
     const { settings, redactor } = this.context;
-    const connection = new Connection(name, openTransport, repair, settings, redactor, restriction);
-    this.connections.set(name, connection);
-    return connection;
+    const server = new ToolServer(name, openTransport, repair, settings, redactor, restriction);
+    this.attached.set(name, server);
+    return server;
   }
 }

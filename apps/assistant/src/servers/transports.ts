@@ -5,6 +5,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { loadToken } from '@quarterdeck/auth';
 import type { Environment, Settings, TextSink } from '@quarterdeck/base';
+import { MCP_SETTINGS } from '@quarterdeck/mcp-core';
 
 /** A child reads the same settings as the assistant. Only the orchestrator's agents may need the model's key. */
 export function childEnvironment(settings: Settings, name: string): Environment {
@@ -12,8 +13,8 @@ export function childEnvironment(settings: Settings, name: string): Environment 
     ...settings.env,
     QUARTERDECK_DOTENV: settings.file,
     QUARTERDECK_HOME: settings.home,
-    MCP_READ_ONLY: settings.get('MCP_READ_ONLY'),
-    MCP_TOOLS: settings.get('MCP_TOOLS'),
+    MCP_READ_ONLY: settings.text(MCP_SETTINGS.readOnly.name),
+    MCP_TOOLS: settings.text(MCP_SETTINGS.tools.name),
     ...(name !== 'orchestrator-mcp' && { GEMINI_API_KEY: undefined }),
   };
 }
@@ -31,22 +32,26 @@ export function overStdio(
   return transport;
 }
 
-export function overHttp(url: URL, settings: Settings): Transport {
-  return new StreamableHTTPClientTransport(url, {
-    requestInit: { headers: { authorization: `Bearer ${loadToken(settings)}` }, redirect: 'error' },
-  });
+/** The same response, but `onBroken` is called if its stream of events breaks off. */
+function watched(response: Response, onBroken: () => void): Response {
+  const { body, headers } = response;
+  if (!body || !headers.get('content-type')?.startsWith('text/event-stream')) return response;
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    try {
+      yield* body as AsyncIterable<Uint8Array>;
+    } catch (error) {
+      onBroken();
+      throw error;
+    }
+  }
+  return new Response(chunks(), response);
 }
 
-/** The servers that ASSISTANT_MCP_SERVERS names. */
-export function listedServers(settings: Settings): Map<string, URL> {
-  return new Map(
-    settings.list('ASSISTANT_MCP_SERVERS').map((entry) => {
-      const [, name, url = ''] = /^([\w-]+)\s*=\s*(https?:\/\/.+)$/i.exec(entry) ?? [];
-      if (name && URL.canParse(url)) return [name, new URL(url)];
-      throw settings.invalid(
-        'ASSISTANT_MCP_SERVERS',
-        'a list such as supervisord-mcp=http://127.0.0.1:8002/mcp',
-      );
-    }),
-  );
+export function overHttp(url: URL, settings: Settings): Transport {
+  const transport: Transport = new StreamableHTTPClientTransport(url, {
+    requestInit: { headers: { authorization: `Bearer ${loadToken(settings)}` }, redirect: 'error' },
+    // The SDK would leave a call waiting for good after its reply broke off. Closing fails the call.
+    fetch: async (address, init) => watched(await fetch(address, init), () => void transport.close()),
+  });
+  return transport;
 }

@@ -1,12 +1,15 @@
 import type { Thread, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
-import { clip, type Settings } from '@quarterdeck/base';
+import { AppError, clip, type Settings } from '@quarterdeck/base';
 import { checkDatabase, type Database, type DatabaseOptions, openDatabase } from '@quarterdeck/database';
-import { Refusal } from '../errors.js';
 import { DATABASE_SETTING } from '../settings.js';
 import { MIGRATIONS, type Schema, type StoredItem } from './schema.js';
+import { readStoredItem } from './stored-item.js';
 
-const noSuchThread = (): Refusal =>
-  new Refusal(404, 'THREAD_NOT_FOUND', 'There is no such thread. GET /threads lists them.');
+const noSuchThread = (): AppError =>
+  new AppError('not_found', 'There is no such thread.', {
+    hint: 'GET /threads lists them.',
+    reason: 'thread_not_found',
+  });
 
 /** The stored conversations. The database opens at first use, so the boards work without it. */
 export class Threads {
@@ -24,7 +27,7 @@ export class Threads {
       .orderBy('position', 'desc')
       .limit(limit)
       .execute();
-    return rows.reverse().map(({ item }) => JSON.parse(item) as StoredItem);
+    return rows.reverse().map(({ item }) => readStoredItem(item));
   }
 
   /** A thread begins with its first item, which gives it its title. */
@@ -97,6 +100,11 @@ export class Threads {
 
   async close(): Promise<void> {
     await this.opening?.then((database) => database.close()).catch(() => undefined);
+  }
+
+  /** Rejects unless the database answers a question soon. */
+  async ping(): Promise<void> {
+    await this.list({ limit: 1 });
   }
 
   /** Fails as the first use would, or describes the database. */

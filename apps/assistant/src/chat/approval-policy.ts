@@ -1,13 +1,14 @@
 import type { Approval, PendingAction } from '@quarterdeck/assistant-wire';
 import { AppError, countOf } from '@quarterdeck/base';
-import type { Reply, ResultRow } from '@quarterdeck/mcp-core';
-import { type CallOptions, failure } from '../servers/connection.js';
+import type { Reply } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { type CallOptions, failedReply } from '../servers/tool-server.js';
 import { TODO_SERVER } from '../servers/servers.js';
-import type { Answer } from './approvals.js';
-import { type Offer, takes } from './offers.js';
+import type { Decision } from './approvals.js';
+import { type OfferedTool, takesArgument } from './offered-tools.js';
 import { PREVIEWS } from './previews.js';
 
-export interface Intent extends Offer {
+interface PlannedCall extends OfferedTool {
   callId: string;
   args: Record<string, unknown>;
 }
@@ -21,9 +22,16 @@ interface Assessment {
   refusal?: Reply;
 }
 
-type Verdict = Promise<Reply | undefined>;
+/** Resolves to undefined once the call may be made. */
+type PendingRefusal = Promise<Reply | undefined>;
 
-/** So many todos may go in one turn unasked. */
+const Effect = z.object({ effect: z.string().optional().catch(undefined) });
+/** A dry run's `data`. Its `effect` says what the real call would do, for the whole call or in each row. */
+const DryRun = Effect.extend({ results: z.array(Effect.extend({ message: z.string() })).optional() }).catch(
+  {},
+);
+
+/** A turn may delete this many todos without an approval. */
 const FREE_DELETIONS = 2;
 
 const DECLINED = {
@@ -32,34 +40,34 @@ const DECLINED = {
 };
 
 /** Decides, in code, which calls of a turn wait for a person. Calls made together are asked about together. */
-export class Gate {
+export class ApprovalPolicy {
   private deletions = 0;
-  private batch: { intents: Intent[]; verdicts: Promise<Verdict[]> } | undefined;
+  private batch: { calls: PlannedCall[]; refusals: Promise<PendingRefusal[]> } | undefined;
 
   constructor(
     private readonly options: () => CallOptions,
-    private readonly ask: (question: Omit<Approval, 'approval_id'>) => Promise<Answer>,
+    private readonly ask: (question: Omit<Approval, 'approval_id'>) => Promise<Decision>,
   ) {}
 
-  /** Undefined if the call may be made; else the reply that the model gets in its place. */
-  async check(intent: Intent): Promise<Reply | undefined> {
-    const { server, tool } = intent;
+  /** Returns undefined if the call may be made, else the reply that the model gets in its place. */
+  async check(call: PlannedCall): Promise<Reply | undefined> {
+    const { server, tool } = call;
     const isFree = server.name === TODO_SERVER ? tool.name !== 'delete_todo' : tool.annotations?.readOnlyHint;
     if (isFree) return undefined;
-    const intents: Intent[] = [];
+    const calls: PlannedCall[] = [];
     const batch = (this.batch ??= {
-      intents,
-      verdicts: new Promise(setImmediate).then(() => {
+      calls,
+      refusals: new Promise(setImmediate).then(() => {
         this.batch = undefined;
-        return this.decide(intents);
+        return this.decide(calls);
       }),
     });
-    const place = batch.intents.push(intent) - 1;
-    return (await batch.verdicts)[place];
+    const place = batch.calls.push(call) - 1;
+    return (await batch.refusals)[place];
   }
 
-  private async decide(intents: Intent[]): Promise<Verdict[]> {
-    const assessments = await Promise.all(intents.map((intent) => this.assess(intent)));
+  private async decide(calls: PlannedCall[]): Promise<PendingRefusal[]> {
+    const assessments = await Promise.all(calls.map((call) => this.assess(call)));
     const actions = new Map<number, PendingAction>();
     assessments.forEach(({ description, deletions }, index) => {
       // Declined deletions count too, or they could be repeated two at a time.
@@ -68,7 +76,7 @@ export class Gate {
         (deletions !== undefined && (this.deletions += deletions) <= FREE_DELETIONS)
       )
         return;
-      const { callId, server, tool, args } = intents[index]!;
+      const { callId, server, tool, args } = calls[index]!;
       actions.set(index, {
         call_id: callId,
         server: server.name,
@@ -83,20 +91,20 @@ export class Gate {
       todos > 0 && `Delete ${countOf(todos, this.deletions > todos ? 'more todo' : 'todo')}?`,
       changes > 0 && `Make ${changes === 1 ? 'this change' : `these ${changes} changes`}?`,
     ];
-    let answering: Promise<Answer> | undefined;
+    let deciding: Promise<Decision> | undefined;
     return assessments.map(async ({ refusal }, index) => {
       // A call that the question leaves out does not wait for it, or a no would seem to set it off.
       if (!actions.has(index)) return refusal;
-      answering ??= this.ask({ summary: summary.filter(Boolean).join(' '), actions: [...actions.values()] });
-      const answer = await answering;
-      if (answer === 'approved') return undefined;
-      return failure(
-        new AppError('forbidden', DECLINED[answer], { hint: 'Tell them so, and do not try another way.' }),
+      deciding ??= this.ask({ summary: summary.filter(Boolean).join(' '), actions: [...actions.values()] });
+      const decision = await deciding;
+      if (decision === 'approved') return undefined;
+      return failedReply(
+        new AppError('forbidden', DECLINED[decision], { hint: 'Tell them so, and do not try another way.' }),
       );
     });
   }
 
-  private async assess({ server, tool, args }: Intent): Promise<Assessment> {
+  private async assess({ server, tool, args }: PlannedCall): Promise<Assessment> {
     const isTodo = server.name === TODO_SERVER;
     const title = `${tool.title ?? tool.name}, on ${server.name}.`;
     const reading = PREVIEWS[tool.name];
@@ -108,7 +116,7 @@ export class Gate {
       const { success, data = {} } = reply.envelope;
       return success ? { description: `${title}\n${reading.describe(data, args)}` } : { refusal: reply };
     }
-    if (!takes(tool, 'dry_run'))
+    if (!takesArgument(tool, 'dry_run'))
       return isTodo
         ? { description: 'Delete for good.', deletions: Array.isArray(args.ids) ? args.ids.length : 1 }
         : { description: title };
@@ -116,10 +124,11 @@ export class Gate {
     // The server reads its arguments in many spellings, so it is the one to say what they mean.
     const preview = await server.call(tool.name, { ...args, dry_run: true }, this.options());
     const { success, message, data } = preview.envelope;
-    const rows = data?.results as ResultRow[] | undefined;
-    if (!success && !rows) return { refusal: preview };
-    const lines = rows?.map((row) => row.message) ?? [message.replace(/^Nothing was deleted\. /, '')];
-    const description = lines.join('\n').replace(/^Would delete/gm, 'Delete');
-    return isTodo ? { description, deletions: lines.length } : { description: `${title}\n${description}` };
+    const { effect, results } = DryRun.parse(data);
+    if (!success && !results) return { refusal: preview };
+    const description = effect ?? results?.map((row) => row.effect ?? row.message).join('\n') ?? message;
+    return isTodo
+      ? { description, deletions: results?.length ?? 1 }
+      : { description: `${title}\n${description}` };
   }
 }

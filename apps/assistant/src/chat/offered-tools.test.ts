@@ -1,6 +1,6 @@
 import { Deadline } from '@quarterdeck/base';
 import { expect, test } from 'vitest';
-import { completeArguments } from './offers.js';
+import { completeArguments } from './offered-tools.js';
 
 const tool = { inputSchema: { properties: { timeout_seconds: {} } } };
 

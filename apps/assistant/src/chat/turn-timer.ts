@@ -1,7 +1,7 @@
 import { Deadline } from '@quarterdeck/base';
 
 /** A turn's time limit, which stands still while a person decides. */
-export class Clock {
+export class TurnTimer {
   private timer: NodeJS.Timeout | undefined;
   private endsAt = Deadline.NEVER;
   private pauses = 0;
@@ -14,7 +14,7 @@ export class Clock {
     this.run();
   }
 
-  /** When the time is up, if no further pause comes. */
+  /** The moment at which the time is up, unless another pause comes. */
   get deadline(): Deadline {
     return this.pauses > 0 ? Deadline.in(this.leftMs) : this.endsAt;
   }

@@ -6,61 +6,59 @@ import {
   tool as defineTool,
 } from '@openai/agents-core';
 import type { Approval } from '@quarterdeck/assistant-wire';
-import { AppError, type ErrorCode, isRecord, parseJson } from '@quarterdeck/base';
+import { AppError, type ErrorCode, isAppError } from '@quarterdeck/base';
 import type { Reply } from '@quarterdeck/mcp-core';
-import type { Parts } from '../assistant.js';
-import { TurnError } from '../errors.js';
 import type { ModelCall } from '../model/reply.js';
-import { type CallOptions, failure } from '../servers/connection.js';
+import { readArguments } from '../model/tool-arguments.js';
+import { type CallOptions, failedReply } from '../servers/tool-server.js';
 import type { StoredItem } from '../threads/schema.js';
-import type { Answer } from './approvals.js';
-import type { Clock } from './clock.js';
-import { Gate } from './gate.js';
+import { ApprovalPolicy } from './approval-policy.js';
+import type { Decision } from './approvals.js';
+import type { ChatDependencies } from './dependencies.js';
 import { toModelInput } from './history.js';
 import { instructionsFor } from './instructions.js';
-import { completeArguments, type Offer, offersOf } from './offers.js';
+import { completeArguments, type OfferedTool, offeredTools } from './offered-tools.js';
 import type { TurnRequest } from './request.js';
 import type { Emit, Transcript } from './transcript.js';
-
-export type TurnParts = Omit<Parts, 'door' | 'chat'>;
+import type { TurnTimer } from './turn-timer.js';
 
 interface TurnScope {
   request: TurnRequest;
-  /** Ends with the new message. */
+  /** The thread so far, ending with the new message. */
   history: StoredItem[];
   signal: AbortSignal;
-  clock: Clock;
+  timer: TurnTimer;
   transcript: Transcript;
   emit: Emit;
 }
 
-/** Replies of the model in one turn. */
+/** The model may reply this often in one turn. */
 const MAX_STEPS = 12;
 
 /** The model's work on one message: it answers and calls tools until it is done. */
-export class Turn {
-  private offers = new Map<string, Offer>();
+export class ToolLoop {
+  private offers = new Map<string, OfferedTool>();
   private lastFailure: ErrorCode | undefined;
-  private readonly gate = new Gate(
+  private readonly policy = new ApprovalPolicy(
     () => this.callOptions(),
     (question) => this.ask(question),
   );
 
   constructor(
-    private readonly parts: TurnParts,
+    private readonly dependencies: ChatDependencies,
     private readonly scope: TurnScope,
   ) {}
 
   async run(): Promise<void> {
-    const { gemini, servers } = this.parts;
-    const { request, history, signal, clock, transcript } = this.scope;
+    const { gemini, servers } = this.dependencies;
+    const { request, history, signal, timer, transcript } = this.scope;
     const usable = await servers.usable(this.callOptions());
-    this.offers = offersOf(usable);
+    this.offers = offeredTools(usable);
     signal.throwIfAborted();
     if (this.offers.size === 0) {
       const { message = 'No tool server answers.', hint = 'Try again shortly.' } =
         servers.todo.status().problem ?? {};
-      throw new TurnError('mcp_connection_error', `${message} ${hint}`, true);
+      throw new AppError('unavailable', message, { hint, reason: 'mcp_connection_error' });
     }
     // A usable server keeps its last problem until it is called again, so the model must not be put off.
     const absent = servers.statuses().filter(({ name }) => !usable.some((server) => server.name === name));
@@ -70,7 +68,7 @@ export class Turn {
       tools: [...this.offers].map(([name, offer]) => this.toolFor(name, offer)),
       model: gemini.model(request.model, {
         signal,
-        deadline: () => clock.deadline,
+        deadline: () => timer.deadline,
         onText: (delta) => transcript.addText(delta),
         onCalls: (calls) => this.announce(calls),
       }),
@@ -87,48 +85,37 @@ export class Turn {
       await result.completed;
     } catch (error) {
       if (!(error instanceof MaxTurnsExceededError)) throw error;
-      const type = this.lastFailure === 'invalid_input' ? 'invalid_tool_arguments' : 'tool_execution_failed';
-      throw new TurnError(
-        type,
-        `The model did not finish within ${MAX_STEPS} steps. Ask for less at a time.`,
-        true,
-      );
+      throw new AppError('limit_exceeded', `The model did not finish within ${MAX_STEPS} steps.`, {
+        hint: 'Ask for less at a time.',
+        retryable: true,
+        reason: this.lastFailure === 'invalid_input' ? 'invalid_tool_arguments' : 'tool_execution_failed',
+      });
     }
     signal.throwIfAborted();
   }
 
-  /** Shows the calls of a reply, and fails those that the SDK will never hand to a tool. */
+  /** Shows the calls of a reply, and fails those whose tool is unknown or whose arguments are unusable. */
   private announce(calls: ModelCall[]): void {
-    const { request, clock, transcript } = this.scope;
+    const { request, timer, transcript } = this.scope;
     const read = calls.map((model) => {
       const offer = this.offers.get(model.name);
-      const given = parseJson(model.arguments);
-      const args =
-        offer && isRecord(given)
-          ? completeArguments(offer.tool, given, { ...request, deadline: clock.deadline })
-          : undefined;
-      return {
-        model,
-        offer,
-        args,
-        shown: {
-          server: offer?.server.name ?? '',
-          tool_name: offer?.tool.name ?? model.name,
-          arguments: args ?? {},
-        },
+      const given = offer ? readArguments(model.arguments) : noSuchTool(model.name);
+      const isUsable = offer && !isAppError(given);
+      const shown = {
+        server: offer?.server.name ?? '',
+        tool_name: offer?.tool.name ?? model.name,
+        arguments: isUsable
+          ? completeArguments(offer.tool, given, { ...request, deadline: timer.deadline })
+          : {},
       };
+      return { model, offer, given, shown };
     });
     transcript.beginStep(read);
-    for (const { model, offer } of read.filter(({ args }) => !args))
-      this.record(
-        model.id,
-        model.name,
-        offer,
-        unreadable(offer ? 'The arguments are no JSON object.' : `No tool is named ${model.name}.`),
-      );
+    for (const { model, offer, given } of read)
+      if (isAppError(given)) this.record(model.id, model.name, offer, failedReply(given));
   }
 
-  private toolFor(name: string, offer: Offer): FunctionTool {
+  private toolFor(name: string, offer: OfferedTool): FunctionTool {
     const { server, tool } = offer;
     return defineTool({
       name,
@@ -137,10 +124,10 @@ export class Turn {
       strict: false,
       execute: async (_input, _context, details) => {
         const callId = details?.toolCall?.callId ?? '';
-        // The very arguments that were shown, and perhaps approved.
+        // The call is made with the very arguments that were shown, and perhaps approved.
         const args = this.scope.transcript.argumentsOf(callId);
-        if (!args) return unreadable('The arguments are no JSON object.').text;
-        const refusal = await this.gate.check({ ...offer, callId, args });
+        if (!args) return this.scope.transcript.outputOf(callId);
+        const refusal = await this.policy.check({ ...offer, callId, args });
         this.scope.signal.throwIfAborted();
         if (!refusal) this.scope.transcript.markSent(callId);
         const reply = refusal ?? (await server.call(tool.name, args, this.callOptions()));
@@ -150,12 +137,12 @@ export class Turn {
     });
   }
 
-  private record(callId: string, tool: string, offer: Offer | undefined, reply: Reply): void {
+  private record(callId: string, tool: string, offer: OfferedTool | undefined, reply: Reply): void {
     const { status, error } = reply.envelope;
     this.lastFailure = error?.code;
     this.scope.transcript.endCall(callId, reply);
-    if (offer) this.parts.metrics.toolCalls.inc({ tool, status });
-    this.parts.logger.info('tool call', {
+    if (offer) this.dependencies.metrics.toolCalls.inc({ tool, status });
+    this.dependencies.logger.info('tool call', {
       request_id: this.scope.request.requestId,
       server: offer?.server.name,
       tool,
@@ -163,13 +150,14 @@ export class Turn {
     });
   }
 
-  private async ask(question: Omit<Approval, 'approval_id'>): Promise<Answer> {
-    const { request, signal, clock, emit } = this.scope;
-    const { id, answer } = this.parts.approvals.ask(signal);
+  private async ask(question: Omit<Approval, 'approval_id'>): Promise<Decision> {
+    const { request, signal, timer, emit } = this.scope;
+    const { id, decision } = this.dependencies.approvals.ask(signal);
     if (!signal.aborted) emit({ event: 'approval_required', data: { approval_id: id, ...question } });
-    const given = await clock.pausedFor(answer);
-    this.parts.logger.notice('approval', {
+    const given = await timer.pausedFor(decision);
+    this.dependencies.logger.notice('approval', {
       request_id: request.requestId,
+      caller: request.principal.name,
       answer: given,
       tools: question.actions.map(({ tool_name }) => tool_name),
     });
@@ -177,11 +165,11 @@ export class Turn {
   }
 
   private callOptions(): CallOptions {
-    const { request, signal, clock } = this.scope;
-    return { signal, deadline: clock.deadline, requestId: request.requestId };
+    const { request, signal, timer } = this.scope;
+    return { signal, deadline: timer.deadline, requestId: request.requestId, principal: request.principal };
   }
 }
 
-function unreadable(message: string): Reply {
-  return failure(new AppError('invalid_input', message, { hint: 'Correct the call.' }));
+function noSuchTool(name: string): AppError {
+  return new AppError('invalid_input', `No tool is named ${name}.`, { hint: 'Correct the call.' });
 }

@@ -1,4 +1,5 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import {
   type CallToolResult,
@@ -9,12 +10,17 @@ import {
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
+import { missingScope, type Principal } from '@quarterdeck/auth';
 import {
   AppError,
   clip,
   type Deadline,
+  isDeeperThan,
   linkedController,
+  MAX_MESSAGE_DEPTH,
+  MAX_VALUE_DEPTH,
   messageOf,
+  nestedTooDeeply,
   packageInfo,
   type Redactor,
   type Settings,
@@ -22,29 +28,57 @@ import {
   unlessAborted,
   withRetries,
 } from '@quarterdeck/base';
-import type { Breaker } from '@quarterdeck/http';
+import { Breaker, MAX_REQUEST_BYTES, tooLarge } from '@quarterdeck/http';
 import { type Envelope, failed, type Reply, REQUEST_ID_META, type Restriction } from '@quarterdeck/mcp-core';
-import { breakerFrom } from '../breaker.js';
-import { milliseconds } from '../settings.js';
+import { SETTINGS } from '../settings.js';
 
-export interface CallOptions {
+export interface Limits {
   signal: AbortSignal;
-  /** Epoch ms. No retry begins after it. */
+  /** No retry begins after this. */
   deadline: Deadline;
+}
+
+export interface CallOptions extends Limits {
+  principal: Principal;
   requestId: string;
 }
 
+/** The message that carries a call's arguments needs this much besides. */
+const ENVELOPE_BYTES = 1024;
 /** The caller's signal ends a call, not the SDK's timer. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
-/** In multiples of MCP_SERVER_TIMEOUT: a busy machine must not be taken for a frozen server. */
+/** A ping may take this many times MCP_SERVER_TIMEOUT, so that a busy machine is not taken for a frozen server. */
 const PING_PATIENCE = 3;
 
-export const failure = (error: AppError): Reply => ({
+export const failedReply = (error: AppError): Reply => ({
   envelope: { ...failed<Record<string, unknown>>(error), success: false },
   text: `Error (${error.code}): ${error.message}\nNext: ${error.hint}`,
 });
 
+/** Arguments that no server would take are refused here, where they cannot look like a broken connection. */
+function problemWith(args: Record<string, unknown>): AppError | undefined {
+  if (isDeeperThan(MAX_VALUE_DEPTH, args)) return nestedTooDeeply('An argument', MAX_VALUE_DEPTH);
+  const size = Buffer.byteLength(JSON.stringify(args));
+  return size + ENVELOPE_BYTES > MAX_REQUEST_BYTES ? tooLarge('The call') : undefined;
+}
+
+/** The error with which a working server refused a call. Undefined if the connection failed. */
+function refusalIn(error: unknown): AppError | undefined {
+  if (error instanceof StreamableHTTPError && error.code === 413)
+    return new AppError('limit_exceeded', 'The server refused the call as too large.', {
+      hint: 'Send less at a time.',
+    });
+  if (!(error instanceof McpError) || error.code === Number(ErrorCode.ConnectionClosed)) return undefined;
+  return new AppError('invalid_input', error.message, { hint: "Check the tool's name and arguments." });
+}
+
 function toReply({ content, structuredContent, isError }: CallToolResult): Reply {
+  if (isDeeperThan(MAX_MESSAGE_DEPTH, structuredContent))
+    return failedReply(
+      new AppError('upstream', `The tool's reply is nested more than ${MAX_MESSAGE_DEPTH} levels deep.`, {
+        hint: 'The call was made. Read the current state before you send it again.',
+      }),
+    );
   const text = content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n');
   if (typeof structuredContent?.success === 'boolean')
     return { envelope: structuredContent as unknown as Envelope, text };
@@ -56,9 +90,9 @@ function toReply({ content, structuredContent, isError }: CallToolResult): Reply
 }
 
 /** One MCP server. It connects when needed, so the next call after a death starts it again. */
-export class Connection {
+export class ToolServer {
   readonly breaker: Breaker;
-  /** As of the latest connection. */
+  /** The tools that the server listed at the latest connection. */
   tools: Tool[] = [];
   private client: Promise<Client> | undefined;
   private problem: string | undefined;
@@ -72,12 +106,16 @@ export class Connection {
     private readonly repair: string,
     settings: Settings,
     private readonly redactor: Redactor,
-    /** For a server that does not read our settings. */
+    /** Read-only mode and MCP_TOOLS, for a server that does not read our settings. */
     private readonly restriction?: Restriction,
   ) {
-    this.breaker = breakerFrom(settings, 'MCP');
-    this.timeoutMs = milliseconds(settings, 'MCP_SERVER_TIMEOUT');
-    this.retryDelayMs = milliseconds(settings, 'MCP_RETRY_DELAY');
+    this.breaker = new Breaker({
+      threshold: settings.get(SETTINGS.serverFailureThreshold),
+      recoveryMs: settings.get(SETTINGS.serverRecoveryMs),
+      trials: 3,
+    });
+    this.timeoutMs = settings.get(SETTINGS.serverTimeoutMs);
+    this.retryDelayMs = settings.get(SETTINGS.serverRetryDelayMs);
   }
 
   get isUsable(): boolean {
@@ -87,13 +125,15 @@ export class Connection {
   status(): ServerStatus {
     const { name, problem } = this;
     const tools = this.tools.map((tool) => tool.name);
-    if (problem === undefined) return { name, state: tools.length > 0 ? 'connected' : 'connecting', tools };
+    const tool_titles = Object.fromEntries(this.tools.map((tool) => [tool.name, tool.title ?? tool.name]));
+    const listed = { name, tools, tool_titles };
+    if (problem === undefined) return { ...listed, state: tools.length > 0 ? 'connected' : 'connecting' };
     const { message, hint } = this.unavailable(problem);
-    return { name, state: 'unavailable', tools, problem: { message, hint } };
+    return { ...listed, state: 'unavailable', problem: { message, hint } };
   }
 
   /** Learns the server's tools, unless they are known. A failure shows in `status`. */
-  async discover(options: Omit<CallOptions, 'requestId'>): Promise<void> {
+  async discover(options: Limits): Promise<void> {
     if (this.tools.length > 0 && this.problem === undefined) return;
     await this.guarded(() => Promise.resolve(), true, options).catch(() => undefined);
   }
@@ -102,12 +142,14 @@ export class Connection {
   async call(
     name: string,
     args: Record<string, unknown>,
-    { requestId, ...options }: CallOptions,
+    { principal, requestId, ...options }: CallOptions,
   ): Promise<Reply> {
+    const problem = problemWith(args);
+    if (problem) return failedReply(problem);
     const isRead = this.tools.find((tool) => tool.name === name)?.annotations?.readOnlyHint === true;
     const send = async (client: Client): Promise<Reply> => {
-      const refusal = this.restriction?.refusalOf(this.tools.find((tool) => tool.name === name) ?? { name });
-      if (refusal) return failure(refusal);
+      const refusal = this.refusalOf(name, principal);
+      if (refusal) return failedReply(refusal);
       const params = { name, arguments: args, _meta: { [REQUEST_ID_META]: requestId } };
       // The SDK never takes its listener off a signal, and would later cancel a call that has ended.
       const { controller, release } = linkedController(options.signal);
@@ -120,15 +162,9 @@ export class Connection {
           }),
         );
       } catch (error) {
-        if (
-          !(error instanceof McpError) ||
-          error.code === Number(ErrorCode.ConnectionClosed) ||
-          options.signal.aborted
-        )
-          throw error;
-        return failure(
-          new AppError('invalid_input', error.message, { hint: "Check the tool's name and arguments." }),
-        );
+        const refused = refusalIn(error);
+        if (!refused || options.signal.aborted) throw error;
+        return failedReply(refused);
       } finally {
         clearInterval(watch);
         release();
@@ -136,7 +172,7 @@ export class Connection {
     };
     return this.guarded(send, isRead, options).catch((error: unknown) => {
       options.signal.throwIfAborted();
-      return failure(error as AppError);
+      return failedReply(error as AppError);
     });
   }
 
@@ -145,11 +181,23 @@ export class Connection {
     await this.client?.then((client) => client.close()).catch(() => undefined);
   }
 
+  /** The server sees only the assistant's own token, so the caller's scopes are checked here. */
+  private refusalOf(name: string, principal: Principal): AppError | undefined {
+    const tool: Pick<Tool, 'name' | 'annotations'> = this.tools.find((each) => each.name === name) ?? {
+      name,
+    };
+    const access = tool.annotations?.readOnlyHint ? 'read' : 'write';
+    return (
+      this.restriction?.refusalOf(tool) ??
+      missingScope(principal, `${this.name.replace(/-mcp$/, '')}:${access}`)
+    );
+  }
+
   /** A change is tried again only if it was never sent. */
   private async guarded<T>(
     work: (client: Client) => Promise<T>,
     isRead: boolean,
-    { signal, deadline }: Omit<CallOptions, 'requestId'>,
+    { signal, deadline }: Limits,
   ): Promise<T> {
     const judge = this.breaker.enter();
     if (!judge)
@@ -184,7 +232,7 @@ export class Connection {
     } catch (error) {
       judge(signal.aborted ? 'unknown' : 'outage');
       signal.throwIfAborted();
-      // The model is told of it, and it may quote the server's address.
+      // The model is told of this problem, whose text may quote the server's address.
       this.problem = this.redactor.mask(messageOf(error), { byShape: true, maxLength: 200 });
       if (isRead || !wasSent) throw this.unavailable(this.problem);
       throw new AppError(
@@ -214,6 +262,7 @@ export class Connection {
       const options = { timeout: this.timeoutMs };
       await client.connect(this.openTransport(), options);
       const { tools } = await client.request({ method: 'tools/list' }, ListToolsResultSchema, options);
+      if (isDeeperThan(MAX_MESSAGE_DEPTH, tools)) throw new Error('its list of tools is nested too deeply');
       this.tools = tools.filter((tool) => !this.restriction?.refusalOf(tool));
       return client;
     };
@@ -223,8 +272,6 @@ export class Connection {
       throw error;
     });
     client.onclose = forget;
-    // The SDK reports a reply that broke off, but would leave its call waiting.
-    client.onerror = ({ message }) => void (message.startsWith('SSE stream disconnected') && client.close());
     return (this.client = connecting);
   }
 

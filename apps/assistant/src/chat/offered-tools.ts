@@ -1,22 +1,22 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Deadline } from '@quarterdeck/base';
-import type { Connection } from '../servers/connection.js';
+import type { ToolServer } from '../servers/tool-server.js';
 
 /** A tool, and the server that has it. */
-export interface Offer {
-  server: Connection;
+export interface OfferedTool {
+  server: ToolServer;
   tool: Tool;
 }
 
-/** What a tool's wait leaves of the turn, for its reply and the model's answer. */
+/** A tool's wait ends this long before the turn does, to leave time for its reply and the model's answer. */
 const RESERVE_SECONDS = 10;
 
-export const takes = ({ inputSchema }: Tool, argument: string): boolean =>
+export const takesArgument = ({ inputSchema }: Tool, argument: string): boolean =>
   Object.hasOwn(inputSchema.properties ?? {}, argument);
 
-/** By the name that the model sees: the tool's own, unless an earlier server has taken it. */
-export function offersOf(servers: Connection[]): Map<string, Offer> {
-  const offers = new Map<string, Offer>();
+/** The servers' tools by the name that the model sees: the tool's own, unless an earlier server has taken it. */
+export function offeredTools(servers: ToolServer[]): Map<string, OfferedTool> {
+  const offers = new Map<string, OfferedTool>();
   for (const server of servers) {
     for (const tool of server.tools) {
       const name = offers.has(tool.name) ? `${server.name}_${tool.name}` : tool.name;
@@ -37,8 +37,8 @@ export function completeArguments(
   const wanted = given.timeout_seconds === 0 ? 0 : Number(given.timeout_seconds) || seconds;
   return {
     ...given,
-    ...(takes(tool, 'time_zone') && { time_zone: given.time_zone ?? turn.timeZone }),
-    ...(takes(tool, 'timeout_seconds') && {
+    ...(takesArgument(tool, 'time_zone') && { time_zone: given.time_zone || turn.timeZone }),
+    ...(takesArgument(tool, 'timeout_seconds') && {
       timeout_seconds: Math.min(wanted, seconds, 600),
     }),
   };

@@ -1,0 +1,77 @@
+import type { ServerStatus } from '@quarterdeck/assistant-wire';
+import { createContext, type ReactNode, use } from 'react';
+import { withToolTitles } from './model/hints.js';
+
+export const AttachedServers = createContext<ServerStatus[]>([]);
+
+const TONES: [RegExp, string][] = [
+  [/^(running|idle|finished|completed|approved|open|merged)$/i, 'good'],
+  [/^(starting|stopping|pending|busy|deleting|working|changes requested)$/i, 'busy'],
+  [/^(fatal|backoff|flapping|failed|disconnected|unknown|overdue|high)$/i, 'bad'],
+];
+
+/** `isPlain` leaves out the word's colour, where that would mislead. */
+export function Badge({ word, isPlain = false }: { word: string; isPlain?: boolean }): ReactNode {
+  const tone = isPlain ? undefined : TONES.find(([pattern]) => pattern.test(word))?.[1];
+  return <span className={`badge ${tone ?? ''}`}>{word.toLowerCase()}</span>;
+}
+
+/** A server's advice, with tools called by their titles and commands set as code. */
+export function Hint({ text = '' }: { text: string | undefined }): ReactNode {
+  const servers = use(AttachedServers);
+  return text
+    .split('`')
+    .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : withToolTitles(part, servers)));
+}
+
+interface ProblemProps {
+  text?: string;
+  hint?: string;
+  retry?: () => void;
+}
+
+export function Problem({ text, hint, retry }: ProblemProps): ReactNode {
+  return (
+    (text || hint) && (
+      <p className="problem" role="alert">
+        <span>
+          {text} <Hint text={hint} />
+        </span>
+        {retry && <button onClick={retry}>Try again</button>}
+      </p>
+    )
+  );
+}
+
+export function Empty({ title, children }: { title: string; children?: ReactNode }): ReactNode {
+  return (
+    <div className="empty">
+      <h3>{title}</h3>
+      {children}
+    </div>
+  );
+}
+
+export function Loading(): ReactNode {
+  return (
+    <p className="loading" role="status">
+      Loading…
+    </p>
+  );
+}
+
+export function OutsideLink({
+  href,
+  children,
+}: {
+  href: string | undefined;
+  children?: ReactNode;
+}): ReactNode {
+  return href ? (
+    <a href={href} target="_blank" rel="noreferrer">
+      {children}
+    </a>
+  ) : (
+    <span>{children}</span>
+  );
+}

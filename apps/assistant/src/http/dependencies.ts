@@ -1,0 +1,9 @@
+import type { Chat } from '../chat/chat.js';
+import type { ChatDependencies } from '../chat/dependencies.js';
+import type { RequestGuard } from './request-guard.js';
+
+/** What the routes and the WebSocket work with. */
+export interface Dependencies extends ChatDependencies {
+  guard: RequestGuard;
+  chat: Chat;
+}

@@ -1,0 +1,84 @@
+import { createRoute } from '@hono/zod-openapi';
+import { disconnectSignal } from '@quarterdeck/http/server';
+import * as z from 'zod';
+import { ApprovalBody, ChatBody } from '../../chat/request.js';
+import type { Dependencies } from '../dependencies.js';
+import {
+  type App,
+  BODY_ERRORS,
+  errorReply,
+  GUARD_ERRORS,
+  jsonBody,
+  jsonReply,
+  respondWithEvents,
+  withCheckedBody,
+  withScope,
+} from '../routing.js';
+
+export const TURN_ERRORS = {
+  ...GUARD_ERRORS,
+  ...BODY_ERRORS,
+  409: errorReply('The thread has a turn under way.'),
+  500: errorReply('The thread cannot be read.'),
+  503: errorReply('Too many turns at once.'),
+};
+
+const streamChat = createRoute({
+  method: 'post',
+  path: '/chat/stream',
+  summary: 'Answers a message. Closing the connection cancels the turn.',
+  middleware: [withScope('write'), withCheckedBody],
+  request: { body: jsonBody(ChatBody) },
+  responses: {
+    200: {
+      description:
+        'The events thinking {content, thread_id}; tool_call {call_id, server, tool_name, arguments, status, result}; response_delta {delta, accumulated}; approval_required {approval_id, summary, actions}; error {error_type, message, recoverable}; and last, done {final_output, tools_called, success, thread_id, request_id, model}.',
+      content: { 'text/event-stream': {} },
+    },
+    ...TURN_ERRORS,
+  },
+});
+
+const answerApproval = createRoute({
+  method: 'post',
+  path: '/chat/approvals/{id}',
+  summary: 'Answers an approval_required event, once.',
+  middleware: [withScope('write'), withCheckedBody],
+  request: { params: z.object({ id: z.string() }), body: jsonBody(ApprovalBody) },
+  responses: {
+    200: jsonReply('The answer was taken.', ApprovalBody),
+    404: errorReply('The approval is not open.'),
+    ...GUARD_ERRORS,
+    ...BODY_ERRORS,
+  },
+});
+
+const openSocket = createRoute({
+  method: 'get',
+  path: '/ws/chat',
+  summary:
+    'A WebSocket. It takes plain text, the body of /chat/stream, {type: "cancel"} and {type: "approval", approval_id, approved}.',
+  responses: {
+    101: { description: 'Frames of {event, data}, with the events of /chat/stream.' },
+    503: errorReply('Too many sockets.'),
+    ...GUARD_ERRORS,
+  },
+});
+
+export function addChatRoutes(app: App, { chat, approvals }: Dependencies): void {
+  app.openapi(streamChat, async (context) => {
+    const { outgoing } = context.env;
+    const turn = await chat.accept(context.req.valid('json'), context.var, disconnectSignal(outgoing));
+    outgoing.setHeader('x-request-id', turn.request.requestId);
+    return respondWithEvents(context, (stream) =>
+      turn.run(({ event, data }) => stream.send(data, { event })),
+    );
+  });
+  app.openapi(answerApproval, (context) => {
+    const { approved } = context.req.valid('json');
+    approvals.answer(context.req.valid('param').id, approved);
+    return context.json({ approved }, 200);
+  });
+  // Node hands an upgrade to socket.ts before any route sees it, so this one is only documented here.
+  app.openAPIRegistry.registerPath(openSocket);
+}

@@ -1,0 +1,132 @@
+import { createRoute } from '@hono/zod-openapi';
+import { disconnectSignal } from '@quarterdeck/http/server';
+import type { Context } from 'hono';
+import * as z from 'zod';
+import { answerIdOf } from '../../chat/transcript.js';
+import { titleOf } from '../../threads/threads.js';
+import { pageOf, toItems, toThread, translator } from '../chatkit-format.js';
+import type { Dependencies } from '../dependencies.js';
+import {
+  type App,
+  type Env,
+  jsonBody,
+  requireScope,
+  respondWithEvents,
+  withCheckedBody,
+  withScope,
+} from '../routing.js';
+import { TURN_ERRORS } from './chat.js';
+import { THREAD_ERRORS } from './threads.js';
+
+const Input = z.object({
+  content: z.array(z.object({ text: z.string().optional() })),
+  quoted_text: z.string().nullish(),
+  inference_options: z.object({ model: z.string().nullish() }).nullish(),
+});
+const OfThread = z.object({ thread_id: z.string() });
+const Paging = z.object({
+  limit: z.int().min(1).max(10_000).nullish(),
+  after: z.string().nullish(),
+  order: z.enum(['asc', 'desc']).default('desc'),
+});
+
+const ChatKitRequest = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('threads.create'), params: z.object({ input: Input }) }),
+  z.object({ type: z.literal('threads.add_user_message'), params: OfThread.extend({ input: Input }) }),
+  z.object({ type: z.literal('threads.get_by_id'), params: OfThread }),
+  z.object({ type: z.literal('threads.delete'), params: OfThread }),
+  z.object({ type: z.literal('threads.list'), params: Paging.prefault({}) }),
+  z.object({ type: z.literal('items.list'), params: OfThread.extend(Paging.shape) }),
+]);
+
+const DEFAULT_LIMIT = 20;
+
+const chatKit = createRoute({
+  method: 'post',
+  path: '/chatkit',
+  summary: "ChatKit's server protocol.",
+  middleware: [withScope('read'), withCheckedBody],
+  request: { body: jsonBody(ChatKitRequest) },
+  responses: {
+    200: {
+      description: 'Events for a new message, else JSON.',
+      content: { 'application/json': {}, 'text/event-stream': {} },
+    },
+    ...THREAD_ERRORS,
+    ...TURN_ERRORS,
+  },
+});
+
+async function streamTurn(
+  { chat, gemini }: Dependencies,
+  context: Context<Env>,
+  input: z.output<typeof Input>,
+  thread_id?: string,
+): Promise<Response> {
+  requireScope(context.var.principal, 'write');
+  const message = [input.quoted_text && `"${input.quoted_text}"`, ...input.content.map(({ text }) => text)]
+    .filter(Boolean)
+    .join(' ');
+  const escalate =
+    (gemini.stronger !== undefined && input.inference_options?.model === gemini.stronger) || undefined;
+  const { request, userItem, ...turn } = await chat.accept(
+    { message, thread_id, escalate },
+    context.var,
+    disconnectSignal(context.env.outgoing),
+  );
+  return respondWithEvents(context, (stream) => {
+    const id = request.threadId;
+    if (!thread_id)
+      stream.send({
+        type: 'thread.created',
+        thread: toThread({ id, title: titleOf(request.message), created_at: userItem.created_at }),
+      });
+    stream.send({ type: 'thread.item.done', item: toItems([userItem], id)[0] });
+    const translate = translator(id, answerIdOf(userItem));
+    return turn.run((event) => translate(event).forEach((each) => stream.send(each)));
+  });
+}
+
+async function answer(
+  dependencies: Dependencies,
+  context: Context<Env>,
+  { type, params }: z.output<typeof ChatKitRequest>,
+): Promise<Response> {
+  const { threads, chat } = dependencies;
+  switch (type) {
+    case 'threads.create':
+      return streamTurn(dependencies, context, params.input);
+    case 'threads.add_user_message':
+      return streamTurn(dependencies, context, params.input, (await threads.summary(params.thread_id)).id);
+    case 'threads.get_by_id': {
+      const thread = await threads.get(params.thread_id);
+      return context.json(toThread(thread, toItems(thread.items, thread.id)));
+    }
+    case 'threads.delete':
+      requireScope(context.var.principal, 'write');
+      await chat.stop(params.thread_id);
+      await threads.delete(params.thread_id);
+      return context.json({});
+    case 'threads.list': {
+      const { data, has_more } = await threads.list({ ...params, limit: params.limit ?? DEFAULT_LIMIT });
+      return context.json(
+        pageOf(
+          data.map((thread) => toThread(thread)),
+          has_more,
+        ),
+      );
+    }
+    case 'items.list': {
+      const oldestFirst = toItems((await threads.get(params.thread_id)).items, params.thread_id);
+      const items = params.order === 'asc' ? oldestFirst : oldestFirst.reverse();
+      const start = items.findIndex(({ id }) => id === params.after) + 1;
+      const end = start + (params.limit ?? DEFAULT_LIMIT);
+      return context.json(pageOf(items.slice(start, end), end < items.length));
+    }
+  }
+}
+
+/** ChatKit's server protocol, over the same threads. */
+export function addChatKitRoute(app: App, dependencies: Dependencies): void {
+  app.openapi(chatKit, (context) => answer(dependencies, context, context.req.valid('json')));
+}
