@@ -10,7 +10,8 @@ export function linkedController(...parents: (AbortSignal | undefined)[]): {
 } {
   const controller = new AbortController();
   // A call on 200 agents has as many waits, and Node would warn of a leak at the eleventh.
-  setMaxListeners(0, controller.signal);
+  // The usual 0 for no limit makes Node 20's getMaxListeners throw, and with it undici's fetch.
+  setMaxListeners(Infinity, controller.signal);
   const follow = (event: Event): void => controller.abort((event.target as AbortSignal).reason);
   for (const parent of parents) {
     if (parent?.aborted) controller.abort(parent.reason);

@@ -1,7 +1,8 @@
-import { getEventListeners } from 'node:events';
+import { getEventListeners, getMaxListeners } from 'node:events';
 import { afterEach, expect, it, vi } from 'vitest';
 import {
   Deadline,
+  linkedController,
   pollUntil,
   sleep,
   untilAborted,
@@ -84,4 +85,8 @@ it('retries a result, and ends with the last', async () => {
   let count = 0;
   const options = { attempts: 3, initialDelayMs: 1, retryError: () => false, retryResult: () => true };
   expect(await withRetries(async () => ++count, options)).toBe(3);
+});
+
+it("lets a linked signal's limit on listeners be read, as undici's fetch does", () => {
+  expect(getMaxListeners(linkedController().controller.signal)).toBe(Infinity);
 });
