@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { createContext, Settings } from '@quarterdeck/base';
 import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, startScriptedModel } from '@quarterdeck/testing';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import WebSocket from 'ws';
 import { startAssistant } from '../src/assistant.js';
 import { SETTING_SPECS } from '../src/settings.js';
 
@@ -23,6 +25,23 @@ export async function* eventsOf(response) {
     for (const frame of frames)
       yield { event: /^event: (.*)/.exec(frame)?.[1], data: JSON.parse(/^data: (.*)/m.exec(frame)[1]) };
   }
+}
+
+export async function socketTo(
+  url,
+  options = { headers: { authorization: `Bearer ${TOKEN}` } },
+  protocols = [],
+) {
+  const socket = new WebSocket(`${url.replace('http', 'ws')}/ws/chat`, protocols, options);
+  const frames = [];
+  socket.on('message', (data) => frames.push(JSON.parse(data)));
+  await once(socket, 'open');
+  onTestFinished(() => socket.close());
+  const next = async (name) => {
+    await expect.poll(() => frames.some(({ event }) => event === name)).toBe(true);
+    return frames.splice(0, frames.findIndex(({ event }) => event === name) + 1).at(-1).data;
+  };
+  return { next, send: (frame) => socket.send(typeof frame === 'string' ? frame : JSON.stringify(frame)) };
 }
 
 export function clientOf(url) {

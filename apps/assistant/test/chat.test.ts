@@ -1,6 +1,6 @@
 import { SIGNATURE, startPostgres } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { calling, eventsOf, never, openAssistant } from './assistant.js';
+import { calling, eventsOf, never, openAssistant, TOKEN } from './assistant.js';
 
 test('a sentence becomes a todo, with the events in order and one request id throughout', async () => {
   const { chat, tool, model, logged } = await openAssistant(
@@ -133,6 +133,19 @@ test.each(['SQLite', 'PostgreSQL'])(
     expect((await request('/threads/mine')).status).toBe(404);
   },
 );
+
+test('what a person and the model wrote is passed on and stored as written, secrets or not', async () => {
+  const message = `apt install postgresql; use postgres://me:hunter2@db/x, password=abc123 and ${TOKEN}`;
+  const { chat, json, model } = await openAssistant(({ last }) => last.content, {
+    GEMINI_API_KEY: 'postgres',
+  });
+  const { done } = await chat({ message, thread_id: 't' });
+  const { title, items } = await json('/threads/t');
+  expect([model.requests[0].last.content, done.final_output, ...items.map(({ text }) => text)]).toEqual(
+    Array(4).fill(message),
+  );
+  expect(title).toContain(message.slice(0, 70));
+});
 
 test('a long thread is trimmed for the model, and stays whole for the person', async () => {
   const { chat, json, model } = await openAssistant(() => 'x'.repeat(40), { ASSISTANT_HISTORY_CHARS: '100' });

@@ -1,23 +1,9 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import { expect, onTestFinished, test } from 'vitest';
-import WebSocket from 'ws';
-import { calling, eventsOf, never, openAssistant, TOKEN } from './assistant.js';
+import { expect, test } from 'vitest';
+import { calling, eventsOf, never, openAssistant, socketTo, TOKEN } from './assistant.js';
 
 const authorization = `Bearer ${TOKEN}`;
-
-async function socketTo(url, options = { headers: { authorization } }, protocols = []) {
-  const socket = new WebSocket(`${url.replace('http', 'ws')}/ws/chat`, protocols, options);
-  const frames = [];
-  socket.on('message', (data) => frames.push(JSON.parse(data)));
-  await once(socket, 'open');
-  onTestFinished(() => socket.close());
-  const next = async (name) => {
-    await expect.poll(() => frames.some(({ event }) => event === name)).toBe(true);
-    return frames.splice(0, frames.findIndex(({ event }) => event === name) + 1).at(-1).data;
-  };
-  return { next, send: (frame) => socket.send(typeof frame === 'string' ? frame : JSON.stringify(frame)) };
-}
 
 test('token, Host and Origin rules hold on HTTP and on the socket', async () => {
   const { url } = await openAssistant(undefined, { MAX_CONCURRENT_CONNECTIONS: '1' });
@@ -60,6 +46,76 @@ test("the link's code buys a session, which is not the token and cannot be exten
   ]);
   expect(link + token).not.toContain(TOKEN);
   expect((await request('/auth/session', { code: 'guess' })).status).toBe(401);
+});
+
+test("a turn's log line names its caller, who may be a browser", async () => {
+  const { url, chat, json, logged } = await openAssistant();
+  await chat('Hi');
+  const { token } = await json('/auth/session', { code: TOKEN });
+  const { send, next } = await socketTo(url, {}, ['bearer', token]);
+  send('Hi');
+  await next('done');
+  await expect.poll(() => logged('turn').map(({ caller }) => caller)).toEqual(['shared-token', 'browser']);
+});
+
+test("a principal's scopes bind it on every route, on the socket and in each tool call", async () => {
+  const authenticate = (scope) => ({ name: 'narrow', scopes: [scope] });
+  const { url, request } = await openAssistant(undefined, {}, authenticate);
+  const as = (scope) => ({ headers: { authorization: `Bearer ${scope}` } });
+  const statusOf = async (scope, path, body?, method?) =>
+    (await request(path, body, { ...as(scope), ...(method && { method }) })).status;
+  const chatKit = (type, params) => statusOf('read', '/chatkit', { type, params });
+  expect([await statusOf('read', '/threads'), await chatKit('threads.list', {})]).toEqual([200, 200]);
+  expect(
+    await Promise.all([
+      ...['/threads', '/threads/t', '/metrics', '/api/status'].map((path) => statusOf('todo:write', path)),
+      statusOf('read', '/chat/stream', { message: 'Hi' }),
+      statusOf('read', '/chat/approvals/x', { approved: true }),
+      statusOf('read', '/threads/t', undefined, 'DELETE'),
+      chatKit('threads.create', { input: { content: [{ text: 'Hi' }] } }),
+      chatKit('threads.delete', { thread_id: 't' }),
+    ]),
+  ).toEqual(Array(9).fill(403));
+  await expect(socketTo(url, as('read'))).rejects.toThrow('403');
+  const call = async (scope, tool, args) =>
+    (await (await request(`/api/tools/todo-mcp/${tool}`, args, as(scope))).json()).error?.code;
+  expect([
+    await call('todo:read', 'list_todos', {}),
+    await call('todo:read', 'create_todo', { title: 'a' }),
+    await call('supervisord:write', 'list_todos', {}),
+    await call('todo:write', 'create_todo', { title: 'a' }),
+  ]).toEqual([undefined, 'forbidden', 'forbidden', undefined]);
+});
+
+test('a body is JSON whatever its Content-Type, and refusals keep their statuses and codes', async () => {
+  const { request } = await openAssistant();
+  for (const type of ['application/x-www-form-urlencoded', 'text/plain', 'application/json; charset=utf-8'])
+    expect(
+      (await request('/auth/session', { code: TOKEN }, { headers: { 'content-type': type } })).status,
+    ).toBe(200);
+  for (const [args, status, error_code] of [
+    [['/threads', undefined, { headers: { authorization: '' } }], 401, 'UNAUTHORIZED'],
+    [['/threads', undefined, { headers: { origin: 'https://other.example' } }], 403, 'FORBIDDEN'],
+    [['/nowhere'], 404, 'NOT_FOUND'],
+    [['/assets/none.js'], 404, 'NOT_FOUND'],
+    [['/threads/none'], 404, 'THREAD_NOT_FOUND'],
+    [['/chat/approvals/none', { approved: true }], 404, 'APPROVAL_NOT_FOUND'],
+    [['/api/tools/none/none', {}], 404, 'SERVER_NOT_FOUND'],
+    [['/threads?limit=0'], 422, 'INVALID_REQUEST'],
+    [['/chat/stream', { message: 'Hi', escalate: true }], 422, 'NO_ESCALATION_MODEL'],
+  ]) {
+    const response = await request(...args);
+    expect([response.status, await response.json(), response.headers.has('www-authenticate')]).toEqual([
+      status,
+      {
+        error: expect.any(String),
+        status: 'error',
+        error_code,
+        request_id: response.headers.get('x-request-id'),
+      },
+      status === 401,
+    ]);
+  }
 });
 
 test('a socket chats in one thread, approves and cancels', async () => {

@@ -1,9 +1,11 @@
 import type { Thread, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
-import { AppError, clip, type Settings } from '@quarterdeck/base';
+import { AppError, clip, type Settings, withTimeLimit } from '@quarterdeck/base';
 import { checkDatabase, type Database, type DatabaseOptions, openDatabase } from '@quarterdeck/database';
 import { DATABASE_SETTING } from '../settings.js';
 import { MIGRATIONS, type Schema, type StoredItem } from './schema.js';
 import { readStoredItem } from './stored-item.js';
+
+const PING_MS = 5000;
 
 const noSuchThread = (): AppError =>
   new AppError('not_found', 'There is no such thread.', {
@@ -104,7 +106,12 @@ export class Threads {
 
   /** Rejects unless the database answers a question soon. */
   async ping(): Promise<void> {
-    await this.list({ limit: 1 });
+    const onTimeout = (): AppError =>
+      new AppError('timeout', `The database did not answer within ${PING_MS / 1000} s.`, {
+        hint: '`quarterdeck-assistant doctor` checks it.',
+      });
+    // The database's own limit on a ping does not cover opening it.
+    await withTimeLimit({ ms: PING_MS, onTimeout }, async () => (await this.open()).ping());
   }
 
   /** Fails as the first use would, or describes the database. */
