@@ -96,7 +96,12 @@ export const sampleServer: ServerDefinition<{ steps: string[] }> = {
 export const TOKEN = { SAMPLE_TOKEN: 'sample-secret' };
 
 /** The sample's command line, in this process. */
-export function startCli(argv: string[], env: Record<string, string> = TOKEN, isTTY = false) {
+export function startCli(
+  argv: string[],
+  env: Record<string, string> = TOKEN,
+  isTTY = false,
+  server = sampleServer,
+) {
   const output = { stdout: '', stderr: '' };
   const stream = (name: keyof typeof output) => ({ isTTY, write: (text: string) => (output[name] += text) });
   const terminal = {
@@ -106,7 +111,7 @@ export function startCli(argv: string[], env: Record<string, string> = TOKEN, is
     env: cleanEnvironment(env),
   };
   const controller = new AbortController();
-  const ended = runCli(sampleServer, argv, terminal, controller.signal).then((status) => ({
+  const ended = runCli(server, argv, terminal, controller.signal).then((status) => ({
     status,
     ...output,
   }));

@@ -15,7 +15,7 @@ function drawFacts(facts: object, screen: Screen): string {
   const drawn = Object.entries(facts).map(([field, value]: [string, unknown]) => {
     const label = labelOf(field);
     if (isRecord(value)) return { label, block: drawFacts(value, inner) };
-    if (isListOfLines(value)) return { label, block: value.join('\n') };
+    if (isListOfLines(value)) return { label, block: wrap(value.join('\n'), inner.width) };
     if (Array.isArray(value) && value.every(isRecord)) {
       const fields = [...new Set(value.flatMap((row) => Object.keys(row)))];
       return { label, block: drawTable(table(value, fields).table, inner) };
@@ -33,18 +33,21 @@ function drawFacts(facts: object, screen: Screen): string {
     .join('\n');
 }
 
-/** A view as lines that fit the screen, without a closing line break. */
+function drawBlock(block: View[number], screen: Screen): string {
+  if (!block) return '';
+  if ('table' in block) return drawTable(block.table, screen);
+  if ('facts' in block) return drawFacts(block.facts, screen);
+  if ('verbatim' in block) return block.verbatim;
+  const { prose, style, indent = 0 } = block;
+  const text = indented(wrap(prose.trimEnd(), screen.width - indent), indent);
+  return style && text ? screen.paint(style, text) : text;
+}
+
+/** A view as lines that fit the screen, without a closing line break. An empty line sets off what follows a table. */
 export function draw(view: View, screen: Screen): string {
   return view
-    .map((block) => {
-      if (!block) return '';
-      if ('table' in block) return drawTable(block.table, screen);
-      if ('facts' in block) return drawFacts(block.facts, screen);
-      const { indent = 0 } = block;
-      if ('verbatim' in block) return indented(block.verbatim, indent);
-      const text = indented(wrap(block.prose.trimEnd(), screen.width - indent), indent);
-      return block.style && text ? screen.paint(block.style, text) : text;
-    })
-    .filter(Boolean)
+    .map((block) => ({ text: drawBlock(block, screen), isTable: isRecord(block) && 'table' in block }))
+    .filter(({ text }) => text)
+    .map(({ text, isTable }, index, { length }) => (isTable && index < length - 1 ? `${text}\n` : text))
     .join('\n');
 }

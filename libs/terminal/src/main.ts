@@ -16,13 +16,18 @@ type Program = (argv: string[], terminal: Terminal, signal: AbortSignal) => Prom
 /** 2 for a mistake in the command line, 1 for any other failure. */
 export const exitStatusOf = ({ code }: Pick<ErrorBody, 'code'>): number => (code === 'invalid_input' ? 2 : 1);
 
-/** Prints what stopped a command, with its next step, and gives the exit status. */
-export function reportFailure(error: unknown, { stderr, env }: Terminal, redactor = new Redactor()): number {
+/** Prints what stopped a command, with its next step, and gives the exit status. `fit` may wrap the lines. */
+export function reportFailure(
+  error: unknown,
+  { stderr, env }: Terminal,
+  redactor = new Redactor(),
+  fit = (text: string): string => text,
+): number {
   const explained = toAppError(error);
   const text = explained
     ? `${maskUrlPasswords(redactor.mask(explained.message))}\nNext: ${redactor.mask(explained.hint)}`
     : redactor.mask(messageOf(error), { byShape: true });
-  stderr.write(`${paintFor(stderr, env)('red', 'Error:')} ${stripTerminalEscapes(text)}\n`);
+  stderr.write(`${fit(`${paintFor(stderr, env)('red', 'Error:')} ${stripTerminalEscapes(text)}`)}\n`);
   return explained ? exitStatusOf(explained) : 1;
 }
 

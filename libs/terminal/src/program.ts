@@ -3,7 +3,8 @@ import { type Command, CommanderError, InvalidArgumentError, Option } from 'comm
 import { withValuesJoined } from './argv.js';
 import { reportFailure } from './main.js';
 import { NearSpellingCommand } from './suggestions.js';
-import type { Terminal } from './terminal.js';
+import { screenOf, type Terminal } from './terminal.js';
+import { wrap } from './text.js';
 
 interface ProgramShell {
   program: Command;
@@ -63,7 +64,13 @@ export function createProgram(
       return exitStatus;
     } catch (error) {
       if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-      return reportFailure(error, terminal, read && redactorOf(read));
+      const screen = screenOf(terminal.stderr, terminal.env);
+      return reportFailure(
+        error,
+        terminal,
+        read && redactorOf(read),
+        screen && ((text) => wrap(text, screen.width)),
+      );
     }
   };
   return { program, settings, setExitStatus: (status) => (exitStatus = status), run };

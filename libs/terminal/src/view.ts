@@ -35,7 +35,7 @@ type Block =
   /** Sentences, wrapped between words. */
   | { prose: string; style?: Style; indent?: number }
   /** A log, a diff or JSON, printed as it is. */
-  | { verbatim: string; indent?: number };
+  | { verbatim: string };
 
 /** What to show on a terminal, whatever its width. Falsy entries are skipped. */
 export type View = (Block | false | '' | null | undefined)[];

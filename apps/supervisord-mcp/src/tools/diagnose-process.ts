@@ -27,10 +27,10 @@ export const diagnoseProcess = defineTool({
     aliases: ['diagnose'],
     positional: ['name'],
     view: ({ diagnoses = [], evidence = [] }, inCommands) => [
-      { verbatim: evidence.join('\n'), indent: 2 },
+      { prose: evidence.join('\n'), indent: 2 },
       ...diagnoses.flatMap((each) => [
         { prose: `\n${each.host ? `${each.host}: ` : ''}${each.verdict}`, style: 'bold' as const },
-        { verbatim: each.evidence.join('\n'), indent: 2 },
+        { prose: each.evidence.join('\n'), indent: 2 },
         each.next_step && { prose: `Next: ${inCommands(each.next_step, each)}` },
       ]),
     ],

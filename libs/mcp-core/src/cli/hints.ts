@@ -1,6 +1,6 @@
 import { isRecord } from '@quarterdeck/base';
 import type { Tool } from '../tools/define-tool.js';
-import type { Envelope } from '../tools/outcome.js';
+import type { Envelope, ResultRow } from '../tools/outcome.js';
 import { branchesOf, inputSchemaOf } from '../tools/schemas.js';
 import { rowsOf } from './rows.js';
 import { allows, dashed, positionalsOf } from './tool-command.js';
@@ -20,6 +20,8 @@ const [START, END] = [String.raw`(?<![\w/.:=-])`, String.raw`(?![\w/-]|\.\w)`];
 const QUOTED = /"[^]*"|(?<!\w)'[^']*'(?!\w)|`[^`]*`/g;
 /** The fields of `data` that hold our own sentences. Every other text in it is taken for somebody else's. */
 const OWN_FIELDS = ['message', 'hint', 'next_step', 'note'];
+/** The message of such an error may go on in a program's or an agent's words, with nothing to mark them. */
+const QUOTING_CODES: unknown[] = ['upstream', 'conflict'];
 const RUN: Groups = { C: 'Run ', c: 'run ' };
 
 const anyOf = (words: unknown[]): string =>
@@ -84,7 +86,8 @@ function argumentsOf(tool: AnyTool) {
 /** What the first of `facts` that knows it gives for the tool's first positional argument. */
 function targetsFor(tool: AnyTool, facts: unknown[]): string[] {
   const [argument] = positionalsOf(tool);
-  if (!argument) return [];
+  // A command that needs more than its target cannot be written out anyway.
+  if (!argument || inputSchemaOf(tool).required?.some((name) => name !== argument)) return [];
   const singular = argument.replace(/s$/, '');
   const fields = [singular, `${singular}s`, singular.split('_').at(-1)!];
   const found = facts.filter(isRecord).flatMap((record) => fields.flatMap((field) => [record[field] ?? []]));
@@ -96,7 +99,7 @@ function targetsFor(tool: AnyTool, facts: unknown[]): string[] {
 
 /**
  * The rewording for one reply. It goes by the tools' definitions, and leaves alone what is in quotes, what also
- * stands in the call's arguments or data, and the message of an `upstream` error, which quotes a program.
+ * stands in the call's arguments or data, and the message of an error that may quote a program.
  */
 export function rewordingFor(
   server: { name: string; tools: readonly AnyTool[] },
@@ -105,8 +108,8 @@ export function rewordingFor(
   envelope: Envelope,
 ): Reword {
   const rows = rowsOf(envelope);
-  const quotingPrograms = (rows.length > 0 ? rows : [envelope]).filter(
-    ({ error }) => error?.code === 'upstream',
+  const quotingPrograms = (rows.length > 0 ? rows : [envelope]).filter(({ error }) =>
+    QUOTING_CODES.includes(error?.code),
   );
   const foreign = [...textsIn([args, envelope.data]), ...quotingPrograms.map(({ message }) => message)];
   const own = argumentsOf(called);
@@ -114,20 +117,19 @@ export function rewordingFor(
   const withCommand = (text: string, tool: AnyTool, facts: unknown[]): string => {
     const { list, choice, nameWithChoice, asFlags } = argumentsOf(tool);
     const targets = targetsFor(tool, facts);
-    // After these leads the tool is meant for the target at hand; elsewhere it may be meant for another.
+    // In "read the daemon's log with get_logs" the tool is meant for something else than the target at hand.
     const pattern =
-      String.raw`(?:\b(?<call>[Cc])all |(?<lead>^|(?<=[.;] )|\b[Tt]ry |\b(?:it|on|again|Wait|Continue) with )|)` +
+      String.raw`(?:\b(?<call>[Cc])all |(?<aside>(?<!\b(?:it|on|again|Wait|Continue)) with ))?` +
       `${START}${tool.name}${END}(?<again> again)?` +
-      `(?: for (?:'(?<named>[^']+)'|(?<known>${anyOf(targets)})${END}|(?<chosen>${choice})${END}))?` +
+      `(?: for (?:'(?<named>[^']+)'|${anyOf(targets)}${END}|(?<chosen>${choice})${END}))?` +
       `(?: with (?<flags>${list}))?`;
-    return replaceOwn(text, pattern, foreign, ({ call, lead, again = '', named, known, chosen, flags }) => {
-      const run = call ? RUN[call] : (lead ?? '');
-      const isForTarget = (call ?? lead ?? known) !== undefined;
+    return replaceOwn(text, pattern, foreign, ({ call, aside = '', again = '', named, chosen, flags }) => {
+      const run = call ? RUN[call] : aside;
       if (call && again && tool === called) return `${run}it again${flags ? ` with ${asFlags(flags)}` : ''}`;
       const words = [
         server.name,
         dashed(tool.name),
-        ...(named ? [named] : isForTarget ? targets : []).map(shellWord),
+        ...(named ? [named] : aside ? [] : targets).map(shellWord),
         chosen && `--${dashed(nameWithChoice(chosen)!)} ${chosen}`,
         flags && asFlags(flags, true).replace(/(,? (or|and)|,) --/g, ' --'),
       ];
@@ -137,7 +139,8 @@ export function rewordingFor(
 
   return (original, row) => {
     // A name that was not found is of no use in another command.
-    const facts = envelope.error?.code === 'not_found' ? [] : [row, envelope.data, args];
+    const { error } = rows.length > 0 && row ? (row as Partial<ResultRow>) : envelope;
+    const facts = error?.code === 'not_found' ? [] : [row, envelope.data, args];
     let text = original;
     for (const tool of server.tools)
       if (tool.name.includes('_') && text.includes(tool.name)) text = withCommand(text, tool, facts);
@@ -145,11 +148,7 @@ export function rewordingFor(
     const unmistakable = `${anyOf(own.names)}(?:: |=)true|${anyOf(own.names.filter((name) => name.includes('_')))}`;
     for (const pattern of [introduced, `${START}(?<flags>${unmistakable})${END}`])
       text = replaceOwn(text, pattern, foreign, ({ lead = '', flags = '' }) => lead + own.asFlags(flags));
-    return replaceOwn(
-      text,
-      String.raw`\b(?<call>[Cc])all again\b`,
-      foreign,
-      ({ call = '' }) => `${RUN[call]}it again`,
-    );
+    const again = String.raw`\b(?<call>[Cc])all again\b`;
+    return replaceOwn(text, again, foreign, ({ call = '' }) => `${RUN[call]}it again`);
   };
 }

@@ -22,7 +22,7 @@ const headline = ({ status }: Outcome<unknown>, text: string): View => [
 /** The lines of output that a row of trouble carries, such as a log's tail. */
 const evidenceOf = (row: Record<string, unknown>): View =>
   Object.values(row).map(
-    (value) => row.status !== 'ok' && Array.isArray(value) && { verbatim: value.join('\n'), indent: 2 },
+    (value) => row.status !== 'ok' && Array.isArray(value) && { prose: value.join('\n'), indent: 2 },
   );
 
 function bodyOf<Services>({ cli, annotations }: Tool<Services>, { data }: Envelope, reword: Reword): View {

@@ -20,11 +20,12 @@ it.each(['-Verify it', '-v is broken', '-v', '--home is wrong', '--'])(
   },
 );
 
-it('prints tables, and colours them on a terminal', async () => {
+it('prints tables in a pipe, and colours them if asked or on a terminal', async () => {
   expect((await run('restart a long-name')).stdout).toContain(
     'name       success  status  message\na          true     ok      Up.',
   );
-  expect((await run('restart a', TOKEN, true)).stdout).toContain('\x1b[32mok\x1b[0m');
+  expect((await run('restart a', { ...TOKEN, FORCE_COLOR: '1' })).stdout).toContain('\x1b[32mok\x1b[0m');
+  expect((await run('restart stuck', TOKEN, true)).stderr).toContain('\x1b[31mError: It is stuck.\x1b[0m');
 });
 
 it('shows progress on stderr', async () => {

@@ -25,6 +25,7 @@ function helpFor(schema: JsonSchema): string {
     choices.length > 0 && `One of: ${choices.join(', ')}.`,
     allows(schema, 'object') && 'As JSON.',
     allows(schema, 'array') && 'May be repeated.',
+    branchesOf(schema).some(({ items }) => items && !allows(items, 'object')) && 'Commas separate items.',
     schema.default !== undefined && `Default: ${JSON.stringify(schema.default)}.`,
   ]
     .filter(Boolean)
@@ -114,6 +115,16 @@ export function addToolCommand<Services>(
         command.error(`error: ${dashed(name)} is given twice`);
       if (placed.length + flagged.length > 0) given.set(name, [...placed, ...flagged]);
     }
+    // Taken for one more target, the word in `--force false` would leave the flag on.
+    const words = valuesOf(command.processedArgs[positional.length - 1]);
+    const hasSwitch = [...given.values()].some(([value]) => typeof value === 'boolean');
+    if (
+      hasSwitch &&
+      tool.cli?.several &&
+      words.length > 1 &&
+      words.some((word) => /^(true|false)$/i.test(String(word)))
+    )
+      command.error('error: a flag such as --x takes no true or false. Write --x or --no-x.');
     return run(requestOf(tool, given), command.opts());
   });
 }

@@ -23,7 +23,7 @@ export const agentsView = ({ agents }: { agents: z.output<typeof AgentSummary>[]
       value: ({ attention, status, status_reason, last_task }) =>
         [attention !== status && attention, status_reason ?? last_task].filter(Boolean).join(': '),
       style: ({ attention }) => (attention ? 'yellow' : undefined),
-      minWidth: 30,
+      minWidth: 24,
     },
     { field: 'pull_request_url', heading: 'url', minor: true },
   ]),

@@ -1,3 +1,4 @@
+import { parseJson } from '@quarterdeck/base';
 import type { View } from '@quarterdeck/terminal';
 
 interface Shown {
@@ -7,10 +8,22 @@ interface Shown {
   denied?: string[];
 }
 
+/** Beside a text, longer data would push the text off the screen. */
+const MAX_DATA_LINES = 12;
+
+function resultView(text: string, data: Shown['result_data']): View {
+  const isJson = typeof parseJson(text) === 'object';
+  const answer = isJson ? { verbatim: text.trimEnd() } : { prose: text };
+  if (!data) return [answer];
+  const json = JSON.stringify(data, null, 2);
+  if (text === '' || JSON.stringify(parseJson(text)) === JSON.stringify(data)) return [{ verbatim: json }];
+  const isLong = json.split('\n').length > MAX_DATA_LINES;
+  return [answer, isLong ? { prose: '--json has its result_data too.', style: 'dim' } : { verbatim: json }];
+}
+
 /** How a terminal shows an agent's answer: its text and data, where its work is, and what it was denied. */
-export const answerView = ({ result_text, result_data, worktree, denied }: Shown): View => [
-  result_text && { prose: result_text },
-  result_data && { verbatim: JSON.stringify(result_data, null, 2) },
+export const answerView = ({ result_text = '', result_data, worktree, denied }: Shown): View => [
+  ...resultView(result_text, result_data),
   worktree?.removed === false && {
     facts: { worktree: worktree.path, branch: worktree.branch, changed: worktree.changed_files },
   },
