@@ -15,7 +15,7 @@ function wallClock(instant: number, timeZone: string | undefined): string {
  * An ISO 8601 time as `Mar 1 17:00`, with its year unless that is the present one. An instant is shown in the
  * zone; a date, or a time without an offset, stays as it is. Any other text is returned unchanged.
  */
-export function formatTime(text: string, timeZone: string | undefined): string {
+function formatTime(text: string, timeZone: string | undefined): string {
   const isInstant = ISO_TIME.exec(text)?.[5] !== undefined && !Number.isNaN(Date.parse(text));
   const [, year, month, day, time] =
     ISO_TIME.exec(isInstant ? wallClock(Date.parse(text), timeZone) : text) ?? [];
@@ -26,7 +26,7 @@ export function formatTime(text: string, timeZone: string | undefined): string {
 }
 
 /** @example formatDuration(3725) // "1h02m" */
-export function formatDuration(seconds: number): string {
+function formatDuration(seconds: number): string {
   if (seconds < 60) return `${Math.floor(seconds * 10) / 10}s`;
   const pair = (large: number, small: number, [first, second]: string): string =>
     `${Math.floor(seconds / large)}${first}${String(Math.floor((seconds % large) / small)).padStart(2, '0')}${second}`;

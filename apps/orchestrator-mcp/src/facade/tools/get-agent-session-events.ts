@@ -67,6 +67,7 @@ export const getAgentSessionEvents = defineTool({
               },
               { field: 'text', minWidth: 30 },
             ]),
+            events.length > 0 && { prose: '--offset N --limit 1 shows one event whole.', style: 'dim' },
           ],
   },
   async handler({ session_id, tail, limit, offset: from, text_offset }, context) {
