@@ -59,7 +59,7 @@ export class CoordinatorClient {
     return new CoordinatorClient(this.connection.withRunToken(token));
   }
 
-  /** Whether it has the additions of Quarterdeck's coordinator. */
+  /** Whether the coordinator is Quarterdeck's, and so has our additions to the API. */
   isOurs(signal?: AbortSignal): Promise<boolean> {
     return this.connection.isOurs(signal);
   }
@@ -68,7 +68,7 @@ export class CoordinatorClient {
     return this.connection.health(signal);
   }
 
-  /** Those that have all the tags, inactive ones included. */
+  /** Lists the blueprints that have all the tags, inactive ones included. */
   listBlueprints(tags: readonly string[], signal?: AbortSignal): Promise<Blueprint[]> {
     return this.connection.call(Blueprints, {
       path: '/agents',
@@ -81,7 +81,7 @@ export class CoordinatorClient {
     return this.connection.find(Blueprint, name, (id) => ({ path: `/agents/${id}`, signal }));
   }
 
-  /** With an idempotency key it is sent again after a lost reply, so give one only to our own coordinator. */
+  /** A request with an idempotency key is sent again after a lost reply, so give a key only to our own coordinator. */
   createRun(request: RunRequest, signal?: AbortSignal): Promise<RunAccepted> {
     const idempotent = Boolean(request.idempotency_key);
     return this.connection.call(RunAccepted, {
@@ -97,7 +97,7 @@ export class CoordinatorClient {
     return this.connection.find(Run, runId, (id) => ({ path: `/runs/${id}`, signal }));
   }
 
-  /** Oldest first. A coordinator may leave out runs that ended before its last start, and ignore the filter. */
+  /** Lists runs, oldest first. A coordinator may leave out runs that ended before its last start, and ignore the filter. */
   async listRuns({ sessionId }: { sessionId?: string }, signal?: AbortSignal): Promise<Run[]> {
     const query = { session_id: sessionId };
     const { runs } = await this.connection.call(Runs, { path: '/runs', query, signal });
@@ -106,7 +106,7 @@ export class CoordinatorClient {
       .sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
   }
 
-  /** Newest first. */
+  /** Lists sessions, newest first. */
   async listSessions(signal?: AbortSignal): Promise<Session[]> {
     return (await this.connection.call(Sessions, { path: '/sessions', signal })).sessions;
   }
@@ -151,7 +151,7 @@ export class CoordinatorClient {
     return (await this.connection.find(Stopped, sessionId, request))?.stopped_session_ids;
   }
 
-  /** False if it was gone already. A `running` or `idle` session is a `conflict`. */
+  /** Returns false if the session was gone already. A `running` or `idle` session is a `conflict`. */
   async deleteSession(sessionId: string, signal?: AbortSignal): Promise<boolean> {
     const request = (id: string): HttpRequest => ({
       method: 'DELETE',
@@ -184,7 +184,7 @@ export class CoordinatorClient {
     return (await this.connection.call(Sessions, { ...request, method: 'POST', idempotent: true })).sessions;
   }
 
-  /** Newest first. */
+  /** Reads a page of sessions, newest first. */
   pageSessions(
     query: SessionFilter & PageQuery,
     signal?: AbortSignal,
@@ -192,7 +192,7 @@ export class CoordinatorClient {
     return this.connection.call(SessionsPage, { path: '/sessions', query: { ...query }, signal });
   }
 
-  /** Oldest first. */
+  /** Reads a page of events, oldest first. */
   pageEvents(
     sessionId: string,
     { limit, offset }: PageQuery,

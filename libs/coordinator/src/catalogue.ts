@@ -47,7 +47,7 @@ export async function findAgent(
 const isUsable = ({ blueprint }: KnownAgent): boolean =>
   blueprint.status === 'active' || Boolean(blueprint.problem);
 
-/** The agent of a session whose last run is given. A built-in one serves its sessions after files have replaced it. */
+/** Finds the agent of a session. A built-in blueprint still serves its sessions after files have replaced it. */
 export async function agentToResume(
   deps: Dependencies,
   name: string,
@@ -59,7 +59,7 @@ export async function agentToResume(
   if (builtIn) {
     const runs = deps.store.db.selectFrom('runs').select('blueprint');
     const last = await runs.where('run_id', '=', lastRunId).executeTakeFirst();
-    // Only files have dates. The built-in one may permit more than a deleted namesake did.
+    // An empty date shows that the session ran the built-in blueprint. That may permit more than a deleted file did.
     if (fromJson<Blueprint>(last?.blueprint ?? null)?.created_at === '') return { blueprint: builtIn };
   }
   throw new AppError(

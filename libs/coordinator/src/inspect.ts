@@ -6,7 +6,7 @@ import { BlueprintLibrary } from './blueprints/index.js';
 import { AGENTS_DIR_SETTING, DATABASE_URL_SETTING } from './settings.js';
 import { migrations } from './store/migrations.js';
 
-// What a doctor can look at while no coordinator runs.
+// These checks serve `doctor`, and need no running coordinator.
 
 export function blueprintLibraryOf(settings: Settings): BlueprintLibrary {
   return new BlueprintLibrary(settings.get(AGENTS_DIR_SETTING) ?? path.join(settings.home, 'agents'));

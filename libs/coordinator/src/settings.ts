@@ -15,7 +15,7 @@ export const AUTH_ENABLED_SETTING = setting.boolean({
 
 const COUNT = { min: 0, integer: true };
 
-export const LIMIT_SETTINGS = {
+const LIMIT_SETTINGS = {
   maxDepth: setting.number(
     {
       name: 'ORCHESTRATOR_MAX_DEPTH',

@@ -19,7 +19,7 @@ export function blueprintOf(fields: Pick<Blueprint, 'name' | 'description'> & Pa
 
 const delegating = (): Partial<Blueprint> => ({ mcp_servers: { orchestrator: { ref: 'orchestrator' } } });
 
-/** What serves until the agents folder holds a blueprint. */
+/** These blueprints serve until the agents folder holds a blueprint. */
 export function builtInBlueprints(): Blueprint[] {
   return [
     blueprintOf({

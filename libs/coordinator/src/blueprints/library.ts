@@ -16,7 +16,7 @@ export class BlueprintLibrary {
     this.folder = path.resolve(agentsDir);
   }
 
-  /** By name. A broken blueprint is inactive and has a `problem`. */
+  /** Lists the blueprints, sorted by name. A broken blueprint is inactive and has a `problem`. */
   list(): Promise<Blueprint[]> {
     return this.withNames((names) => {
       const found = names.flatMap((name) => this.load(name, false) ?? []);

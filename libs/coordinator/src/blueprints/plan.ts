@@ -8,7 +8,7 @@ import { fillValues, prepareText, type RunValues } from './placeholders.js';
 
 export interface RunInputs {
   request: Pick<RunRequest, 'type' | 'parameters' | 'scope' | 'additional_demands'>;
-  /** As the library gave it: a copy made through JSON has lost the entries that its refs name. */
+  /** Pass the library's own object: a copy made through JSON has lost the entries that its refs name. */
   blueprint?: Blueprint | null;
   ids: { session_id: string; run_id: string };
   /** The session that is resumed. */
@@ -17,14 +17,14 @@ export interface RunInputs {
   startParameters?: JsonObject;
   /** The scope that the run inherits. */
   parentScope?: JsonObject | null;
-  /** Those of the runner that owns the agent. */
+  /** The demands that tie the agent to the runner that owns it. */
   ownerDemands?: Demands | null;
 }
 
 export interface RunPlan {
   demands: Demands;
   scope: JsonObject | null;
-  /** For storing. It must pass through `fillEnvironment` on its way to the runner. */
+  /** The copy to store. It must pass through `fillEnvironment` on its way to the runner. */
   resolvedBlueprint: Blueprint | null;
 }
 

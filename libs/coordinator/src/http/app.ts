@@ -71,7 +71,7 @@ export function createApp(
   });
   app.get('/sse/sessions', (c) => streamSessions(deps, c));
   app.route('/', clientRoutes(deps));
-  // Last, since its guard turns away every run token that gets this far.
+  // These come last, since their guard refuses every run token that gets this far.
   app.route('/', runnerRoutes(deps));
 
   app.notFound(() =>

@@ -209,7 +209,7 @@ async function requireAgent(db: Kysely<Schema>): Promise<void> {
   });
 }
 
-/** With the tree locked: the parent must still be there, and an agent that is being stopped starts nothing more. */
+/** Checks, with the tree locked, that the parent still exists, and that a calling agent is not being stopped. */
 async function recheckParent(
   { db }: Transaction,
   caller: Caller,

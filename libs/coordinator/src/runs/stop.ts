@@ -56,7 +56,7 @@ const hasProcessOrWork = ({ status }: SessionRow): boolean =>
 async function stopOne(tx: Transaction, limits: Limits, session: SessionRow): Promise<StopResult> {
   const { session_id, status, runner_id } = session;
   if (!hasProcessOrWork(session)) return { session_id, status, message: `Session already ${status}` };
-  // Newest first, so that none moves up to take the place of the active one.
+  // The newest run is stopped first, so that none moves up to take the place of the active one.
   const open = await tx.db
     .selectFrom('runs')
     .select('run_id')

@@ -107,7 +107,7 @@ function activityOf({ tool_name, role, content }: SessionEvent): string | undefi
   return activity && clip(activity.replace(/[\s\p{Cc}]+/gu, ' ').trim(), 200);
 }
 
-/** Oldest first. */
+/** Lists a session's events, oldest first. */
 export async function listEvents(
   { store: { db } }: Dependencies,
   caller: Caller,

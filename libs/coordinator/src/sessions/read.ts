@@ -92,7 +92,7 @@ async function readSessions(
     });
 }
 
-/** Those of the sessions that exist and that the caller may see. They cannot be paged, so huge errors are cut. */
+/** Reads the sessions that exist and that the caller may see. This list has no pages, so huge errors are cut. */
 export function sessionsById(deps: Dependencies, caller: Caller, ids: readonly string[]): Promise<Session[]> {
   const conditions: Condition[] = [sql`session_id in (${sql.join(ids)})`];
   const share = Math.floor(MAX_PAGE_BYTES / ids.length);

@@ -87,7 +87,7 @@ export class Store {
     return new Store(await openDatabase<Schema>({ settings, name: 'orchestrator', urlSetting, migrations }));
   }
 
-  /** For reading. */
+  /** Only for reads. Changes go through `transaction`. */
   get db(): Kysely<Schema> {
     return this.database.db;
   }
