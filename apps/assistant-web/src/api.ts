@@ -1,6 +1,6 @@
 import type { ChatEvent, ChatRequest, ErrorReply } from '@quarterdeck/assistant-wire';
 import { readEvents } from './model/events.js';
-import { nextStepAfter, type ToolError } from './model/hints.js';
+import { nextStepAfter, type ToolFailure } from './model/hints.js';
 
 const SESSION_KEY = 'quarterdeck.session';
 
@@ -59,7 +59,7 @@ export interface ToolReply<Data> {
   status: 'ok' | 'warning' | 'error';
   message: string;
   data: Data;
-  error?: ToolError;
+  error?: ToolFailure;
 }
 
 /** A failed call is thrown, with the next step as its hint. */

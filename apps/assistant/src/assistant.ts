@@ -15,6 +15,14 @@ import { Threads } from './threads/threads.js';
 
 type WiredAssistant = Dependencies & { host: string; port: number };
 
+interface StartOptions {
+  auth: boolean;
+  /** Receives what the servers that it starts write to stderr. */
+  childLog: TextSink;
+  /** Replaces the check for the deployment's one token. */
+  authenticate?: Authenticate;
+}
+
 interface RunningAssistant {
   url: string;
   /** Opens the page and signs the browser in. */
@@ -52,15 +60,7 @@ export function wireAssistant(
 
 export async function startAssistant(
   context: ServiceContext,
-  {
-    auth,
-    childLog,
-    authenticate,
-  }: {
-    auth: boolean;
-    childLog: TextSink;
-    /** Replaces the deployment's one token. */ authenticate?: Authenticate;
-  },
+  { auth, childLog, authenticate }: StartOptions,
 ): Promise<RunningAssistant> {
   const wired = wireAssistant(
     context,

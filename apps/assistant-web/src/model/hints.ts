@@ -1,13 +1,13 @@
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
 
-export interface ToolError {
+export interface ToolFailure {
   code: string;
   hint: string;
   retryable: boolean;
 }
 
 /** A tool's hint is written for a model. Where the code says what a person should do, that replaces the hint. */
-export function nextStepAfter({ code, hint, retryable }: ToolError, server: string): string {
+export function nextStepAfter({ code, hint, retryable }: ToolFailure, server: string): string {
   if (code === 'invalid_input') return 'Correct it and try again.';
   if (code === 'authentication') return `\`${server} doctor\` shows the repair.`;
   if (!retryable || code === 'unavailable') return hint;

@@ -18,12 +18,16 @@ export interface TurnRequest extends Caller {
 
 export const RequestId = z.string().regex(/^[!-~]{1,128}$/, 'must be 1 to 128 visible ASCII characters');
 
+const THREAD_ID = /^\P{Cc}{1,128}$/u;
+
 export const ChatBody = z.object({
   message: z.string().describe('Control characters are dropped, and white space is collapsed.'),
   request_id: RequestId.nullish(),
   thread_id: z
     .string()
-    .regex(/^\P{Cc}{1,128}$/u, 'must be 1 to 128 characters')
+    .regex(THREAD_ID, 'must be 1 to 128 characters')
+    // The OpenAPI generator would leave the flag in the pattern.
+    .meta({ pattern: THREAD_ID.source })
     .nullish()
     .describe('Continues that thread, or begins it.'),
   escalate: z.boolean().nullish().describe('Has the stronger model answer this turn.'),
