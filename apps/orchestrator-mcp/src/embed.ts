@@ -1,7 +1,7 @@
 import { acceptToken } from '@quarterdeck/auth';
 import { createContext, type Environment, Settings, type TextSink } from '@quarterdeck/base';
 import { Runtime, withCommonSettings } from '@quarterdeck/mcp-core';
-import { server } from './server.js';
+import { facadeServer } from './wiring.js';
 
 export interface EmbedOptions {
   coordinatorUrl: string | undefined;
@@ -34,13 +34,13 @@ export async function embed({
     MCP_AUTH_TOKEN: isTokenChosen ? token : undefined,
   };
   const settings = new Settings({
-    program: server.name,
-    specs: withCommonSettings(server.settings),
+    program: facadeServer.name,
+    specs: withCommonSettings(facadeServer.settings),
     flags,
     env,
     findDotenv: false,
   });
-  const runtime = new Runtime(server, createContext(settings, log));
+  const runtime = new Runtime(facadeServer, createContext(settings, log));
   runtime.context.redactor.add(token);
   return startHttpServer(runtime, {
     host: '127.0.0.1',

@@ -1,4 +1,5 @@
 import { newToken } from '@quarterdeck/auth';
+import pLimit from 'p-limit';
 import { embed, type Embedded } from './embed.js';
 
 // The published types are emitted from this file alone: no export may mention an imported type.
@@ -30,7 +31,7 @@ export class OrchestratorServer {
   readonly token: string;
   readonly #options: OrchestratorOptions;
   #running: Embedded | undefined;
-  #lastChange: Promise<unknown> = Promise.resolve();
+  readonly #oneAtATime = pLimit(1);
 
   constructor(options: OrchestratorOptions = {}) {
     this.#options = options;
@@ -46,7 +47,7 @@ export class OrchestratorServer {
 
   /** Listens, unless it does already, and gives the port. */
   start(): Promise<number> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const { coordinatorUrl, port = 0, env = process.env, log = process.stderr } = this.#options;
       this.#running ??= await embed({
         coordinatorUrl,
@@ -62,16 +63,10 @@ export class OrchestratorServer {
 
   /** Takes no new calls, gives those under way `graceMs` to finish, and frees the port. Sessions go on. */
   stop({ graceMs = 45_000 }: { graceMs?: number } = {}): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const running = this.#running;
       this.#running = undefined;
       await running?.close(graceMs);
     });
-  }
-
-  #inTurn<T>(change: () => Promise<T>): Promise<T> {
-    const result = this.#lastChange.then(change, change);
-    this.#lastChange = result;
-    return result;
   }
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { NO_AUTHENTICATION } from '@quarterdeck/auth';
+import { agentPrincipal, NO_AUTHENTICATION } from '@quarterdeck/auth';
 import { createContext, Settings } from '@quarterdeck/base';
 import { openServer } from '@quarterdeck/contract-suite';
 import { COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
@@ -8,14 +8,11 @@ import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, scriptedAgentCommand, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
-import { backendOn } from '../src/connect/backend.js';
-import { configuredSource } from '../src/connect/configured.js';
-import { servicesOn } from '../src/facade/services.js';
 import { server } from '../src/server.js';
 import { newHome } from './home.js';
 
 /** The facade on our real coordinator, through a relay that notes its requests. The test plays the runner. */
-async function open(env = {}, source = {}) {
+async function open(env = {}, services = {}) {
   const settings = new Settings({
     program: 'test',
     specs: withCommonSettings(COORDINATOR_SERVER_SETTINGS),
@@ -36,8 +33,7 @@ async function open(env = {}, source = {}) {
     });
   };
   const relay = await serveHandlers(http.all('*', ({ request }) => forward(request)));
-  const createServices = (context) =>
-    backendOn(context, servicesOn(context, { ...configuredSource(context), ...source }));
+  const createServices = async (context) => ({ ...(await server.createServices(context)), ...services });
   const facade = openServer({ ...server, createServices }, { AGENT_ORCHESTRATOR_API_URL: relay.url });
   onTestFinished(async () => {
     await facade.close();
@@ -268,15 +264,16 @@ test('a stop returns once the agent has ended, and no callback wakes the parent'
 });
 
 test('with its run token an agent acts as itself, whatever its header says', async () => {
-  const tokens = new Map();
   const { call, start, queue, begin } = await open(
     { ORCHESTRATOR_MAX_DESCENDANTS: '1' },
-    { sessionOfToken: (token) => tokens.get(token), defaultProjectDir: '/srv/project' },
+    { defaultProjectDir: () => '/srv/project' },
   );
   const [agent, stranger] = [await queue({ project_dir: 'app' }), await queue()];
   const [run] = [await begin(), await begin()];
-  tokens.set(run.run_token, agent);
-  const asAgent = { headers: { authorization: `Bearer ${run.run_token}`, 'x-agent-session-id': stranger } };
+  const asAgent = {
+    principal: agentPrincipal(agent, run.run_token),
+    headers: { 'x-agent-session-id': stranger },
+  };
   const child = await queue({}, asAgent);
   expect((await start({}, asAgent)).error).toMatchObject({
     code: 'limit_exceeded',

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -5,8 +6,8 @@ import { connect, openServer } from '@quarterdeck/contract-suite';
 import { runCli } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished } from 'vitest';
-import { filesIn, readNote } from '../src/local/files.js';
-import { reach } from '../src/local/process.js';
+import { filesIn, readPidFile } from '../src/local/files.js';
+import { connectIfRunning } from '../src/local/process.js';
 import { server } from '../src/server.js';
 
 /** A home folder with the scripted agent configured. Whatever runs on it ends with the test. */
@@ -15,9 +16,9 @@ export function newHome(settings = {}) {
   const folder = env.QUARTERDECK_HOME;
   const files = filesIn(folder);
   onTestFinished(async () => {
-    const contact = await reach(folder, 'force-stop', new AbortController().signal);
-    if (contact?.note.pid !== process.pid) await contact?.ended;
-    contact?.hangUp();
+    const control = await connectIfRunning(folder, 'force-stop', new AbortController().signal);
+    if (control?.pidFile.pid !== process.pid) await control?.ended;
+    control?.close();
   });
 
   /** The command line, in this process. */
@@ -46,7 +47,7 @@ export function newHome(settings = {}) {
     folder,
     files,
     begin,
-    note: () => readNote(folder),
+    pidFile: () => readPidFile(folder),
     /** How many background processes have been started, those that yielded to another included. */
     starts: () => fs.readFileSync(files.log, 'utf8').match(/"listening"|another process/g).length,
     write(file, text) {
@@ -84,4 +85,15 @@ export async function startHeld({ call }) {
 export async function resultOf({ call }, session_id) {
   await call('wait_for_agent_sessions', { session_ids: [session_id] });
   return (await call('get_agent_session_result', { session_id })).data?.result_text;
+}
+
+/** A git repository with one commit. */
+export function newRepository() {
+  const folder = temporaryFolder();
+  fs.mkdirSync(path.join(folder, 'app'));
+  fs.writeFileSync(path.join(folder, 'app/a.txt'), 'a');
+  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First commit']])
+    execFileSync('git', [...identity, ...args], { cwd: folder, stdio: 'ignore' });
+  return folder;
 }

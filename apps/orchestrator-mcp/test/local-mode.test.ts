@@ -14,13 +14,13 @@ test('delegated work outlives its client, and the process exits once it is done'
   const first = await home.connect();
   expect(fs.existsSync(home.folder)).toBe(false);
   const { session_id, finish } = await startHeld(first);
-  const { pid } = home.note();
+  const { pid } = home.pidFile();
   await first.close();
   expect([await first.server.exited, isAlive(pid)]).toEqual([0, true]);
 
   finish();
   await expect.poll(() => isAlive(pid)).toBe(false);
-  expect(home.note()).toBeUndefined();
+  expect(home.pidFile()).toBeUndefined();
   expect(await resultOf(await home.connect(), session_id)).toContain('all done');
 });
 
@@ -43,7 +43,7 @@ test('a wait outlasts the death of the process, and says why the run failed', as
   const home = newHome();
   const client = await home.connect();
   const { session_id } = await startHeld(client);
-  const { pid } = home.note();
+  const { pid } = home.pidFile();
   // Progress shows that the wait is under way.
   let onprogress;
   const isWaiting = new Promise((resolve) => (onprogress = resolve));
@@ -55,7 +55,7 @@ test('a wait outlasts the death of the process, and says why the run failed', as
     ended: [{ session_id, status: 'failed', error: expect.stringMatching(/runner/i) }],
     working: [],
   });
-  expect(home.note().pid).not.toBe(pid);
+  expect(home.pidFile().pid).not.toBe(pid);
   const resumed = await client.call('resume_agent_session', { session_id, prompt: 'history' });
   expect(JSON.parse(resumed.data.result_text)).toEqual([expect.stringContaining('all done'), 'history']);
 });

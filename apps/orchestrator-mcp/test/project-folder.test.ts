@@ -1,19 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
-import { newHome, resultOf, startHeld } from './home.js';
-
-function newRepository() {
-  const folder = temporaryFolder();
-  fs.mkdirSync(path.join(folder, 'app'));
-  fs.writeFileSync(path.join(folder, 'app/a.txt'), 'a');
-  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First commit']])
-    execFileSync('git', [...identity, ...args], { cwd: folder, stdio: 'ignore' });
-  return folder;
-}
+import { newHome, newRepository, resultOf, startHeld } from './home.js';
 
 const delegation = (args) =>
   `call orchestrator start_agent_session ${JSON.stringify({ agent_name: 'general', ...args })}`;
@@ -57,7 +45,7 @@ test('an untouched worktree stays for a child that is still queued, which only t
   const prompt = delegation({ prompt: 'pwd', mode: 'async_poll' });
   const parent = await start(client, { prompt, project_dir, worktree: true });
   const { session_id, run_id } = childOf(parent);
-  const { url, key } = home.note();
+  const { url, key } = home.pidFile();
   const run = await fetch(`${url}/runs/${run_id}`, { headers: { authorization: `Bearer ${key}` } });
   expect(await run.json()).toMatchObject({ status: 'pending', demands: { hostname: 'here' } });
   blocker.finish();

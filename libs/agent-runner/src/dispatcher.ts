@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { expandPath, messageOf, sleep } from '@quarterdeck/base';
 import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
-import { isOutage, persist } from './link/coordinators.js';
-import type { Ending } from './link/reporter.js';
-import { ActiveRun, type Workshop } from './turn/active-run.js';
+import type { FinalReport } from './coordinator/reporter.js';
+import { isOutage, retryRequest } from './coordinator/retry.js';
+import { ActiveRun, type RunDependencies } from './turn/active-run.js';
 import { Resumes } from './turn/resumes.js';
 
 /** Keeps a coordinator that answers at once, with nothing new, from making the loop spin. */
@@ -19,17 +19,17 @@ export interface ChildPlace {
 /** Takes work from the coordinator, and keeps it informed of the runs that are here. */
 export class Dispatcher {
   private readonly runs = new Map<string, ActiveRun>();
-  private readonly shop: Workshop;
+  private readonly deps: RunDependencies;
 
   constructor(
-    shop: Omit<Workshop, 'isInUse' | 'resumes'>,
-    private readonly leaving: AbortSignal,
+    deps: Omit<RunDependencies, 'isInUse' | 'resumes'>,
+    private readonly stopping: AbortSignal,
   ) {
-    const isInUse: Workshop['isInUse'] = (folder, besides) =>
+    const isInUse: RunDependencies['isInUse'] = (folder, besides) =>
       this.active.some(
         (other) => other !== besides && `${other.cwd}${path.sep}`.startsWith(folder + path.sep),
       );
-    this.shop = { ...shop, isInUse, resumes: new Resumes(shop.link) };
+    this.deps = { ...deps, isInUse, resumes: new Resumes(deps.api) };
   }
 
   get active(): ActiveRun[] {
@@ -41,29 +41,30 @@ export class Dispatcher {
   }
 
   placeChild(token: string, given: string | undefined): ChildPlace {
-    const { context, link, worktrees } = this.shop;
+    const { context, api, worktrees } = this.deps;
     const cwd = this.runOfToken(token)?.cwd;
     if (!cwd) return { folder: given };
     const folder = expandPath(given ?? '.', context.settings.env, cwd);
-    if (worktrees.lend(folder)) return { folder, hostname: link.registration.hostname };
+    if (worktrees.keepForChild(folder)) return { folder, hostname: api.registration.hostname };
     // The child's runner, which may be another user's, expands a `~`.
     return { folder: given === undefined || /^~($|\/)/.test(given) ? given : folder };
   }
 
-  /** Until the runner leaves, or the coordinator tells it to. */
+  /** Takes runs until the runner stops, or the coordinator tells it to. */
   async poll(): Promise<void> {
-    const { link, context } = this.shop;
-    let complaint: string | undefined;
-    const complain = (error: unknown): true => {
-      if (!isOutage(error) && complaint !== (complaint = messageOf(error)))
-        context.logger.error(`The runner gets no work, and keeps asking. ${complaint}`);
+    const { api, context } = this.deps;
+    let lastProblem: string | undefined;
+    const logOnce = (error: unknown): true => {
+      if (!isOutage(error) && lastProblem !== (lastProblem = messageOf(error)))
+        context.logger.error(`The runner gets no work, and keeps asking. ${lastProblem}`);
       return true;
     };
-    while (!this.leaving.aborted) {
+    while (!this.stopping.aborted) {
       const asked = performance.now();
-      const answer = await persist(() => link.poll(this.leaving), complain, this.leaving).catch(
-        () => undefined,
-      );
+      const answer = await retryRequest(() => api.poll(this.stopping), {
+        retryError: logOnce,
+        signal: this.stopping,
+      }).catch(() => undefined);
       if (!answer || answer.deregistered) return;
       const stopped = this.active
         .filter(({ run }) => answer.stop_sessions?.includes(run.session_id))
@@ -73,24 +74,24 @@ export class Dispatcher {
     }
   }
 
-  /** Until the signal aborts, which is after the last report. */
-  async beat(signal: AbortSignal): Promise<void> {
-    const { link } = this.shop;
-    const beatOnce = async (): Promise<void> => {
-      await link.post('/runner/heartbeat', { run_ids: [...this.runs.keys()] }, signal);
+  /** Sends heartbeats until the signal aborts, which is after the last report. */
+  async sendHeartbeats(signal: AbortSignal): Promise<void> {
+    const { api } = this.deps;
+    const sendOne = async (): Promise<void> => {
+      await api.post('/runner/heartbeat', { run_ids: [...this.runs.keys()] }, signal);
       await Promise.all(this.active.map((active) => this.dropIfEnded(active, signal)));
     };
     try {
       for (;;) {
-        await sleep(link.heartbeatMs, signal);
-        await persist(beatOnce, () => true, signal);
+        await sleep(api.heartbeatMs, signal);
+        await retryRequest(sendOne, { retryError: () => true, signal });
       }
     } catch {
       // Only the signal ends the loop.
     }
   }
 
-  async interruptAll(ending: Ending): Promise<void> {
+  async interruptAll(ending: FinalReport): Promise<void> {
     for (const active of this.active) active.interrupt(ending);
     await Promise.all(this.active.map((active) => active.finished));
   }
@@ -101,26 +102,26 @@ export class Dispatcher {
 
   private take(run: ClaimedRun): void {
     const earlier = this.runs.get(run.run_id);
-    // A claim whose `started` was slow comes again. The same run must never be under way twice.
+    // The coordinator hands a run out again if our `started` was slow. The same run must never be under way twice.
     if (earlier) return void earlier.finished.then(() => earlier.hasBegun || this.take(run));
-    if (this.leaving.aborted) return;
+    if (this.stopping.aborted) return;
     for (const active of this.active) {
-      if (active.run.session_id === run.session_id && this.shop.link.isOurs) active.interrupt(GIVEN_UP);
+      if (active.run.session_id === run.session_id && this.deps.api.isOurs) active.interrupt(GIVEN_UP);
     }
-    const active = new ActiveRun(run, this.shop);
+    const active = new ActiveRun(run, this.deps);
     this.runs.set(run.run_id, active);
     void active.finished.then(() => this.runs.delete(run.run_id));
   }
 
   /** The coordinator fails the runs of a runner that it has not heard from, and their agents must not work on. */
   private async dropIfEnded(active: ActiveRun, signal: AbortSignal): Promise<void> {
-    if (active.isWorking && (await this.shop.link.hasEnded(active.run.run_id, signal)))
+    if (active.isWorking && (await this.deps.api.hasEnded(active.run.run_id, signal)))
       active.interrupt(GIVEN_UP);
   }
 
   private async pause(ms: number): Promise<void> {
-    if (ms > 0) await sleep(ms, this.leaving).catch(() => undefined);
+    if (ms > 0) await sleep(ms, this.stopping).catch(() => undefined);
   }
 }
 
-const GIVEN_UP: Ending = { status: 'failed', error: 'The coordinator had given the run up.' };
+const GIVEN_UP: FinalReport = { status: 'failed', error: 'The coordinator had given the run up.' };

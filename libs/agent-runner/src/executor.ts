@@ -1,5 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { Blueprint, ClaimedRun, RunReport, SessionEvent } from '@quarterdeck/coordinator-protocol';
+import type { RunRedactor } from './turn/run-redactor.js';
 
 /** An ACP agent that the user configured. */
 export interface AgentCommand {
@@ -22,7 +23,7 @@ export type McpServer = { name: string } & (
 export type TurnEvent = Pick<SessionEvent, 'event_type'> & Partial<SessionEvent>;
 
 /** One run, as the runner hands it to an executor. */
-export interface Turn {
+export interface TurnContext {
   run: ClaimedRun;
   /** With its placeholders filled. */
   blueprint: Blueprint | undefined;
@@ -43,12 +44,12 @@ export interface Turn {
   bind: (executorSessionId: string) => Promise<void>;
   /** Adds to the transcript, in order, without waiting. */
   emit: (event: TurnEvent) => void;
-  /** Events and outcomes are masked anyway. Use this before cutting a text: half a secret is not recognised. */
-  mask: (text: string) => string;
+  /** Known secrets are masked in events and outcomes anyway. Use this to cut a text, or to mask it by shape. */
+  redactor: RunRedactor;
 }
 
 /** With `error` the run has failed, and the rest is still reported. */
 export type TurnOutcome = Omit<RunReport, 'worktree'> & { error?: string };
 
-/** Runs a turn. What it throws fails the run with that message. */
-export type Executor = (turn: Turn) => Promise<TurnOutcome>;
+/** Runs a turn. What it throws fails the run, with the error's message and hint. */
+export type Executor = (turn: TurnContext) => Promise<TurnOutcome>;

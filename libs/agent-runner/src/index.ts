@@ -1,5 +1,6 @@
 export { checkAgents } from './agents/check-agents.js';
 export type { Executor, TurnOutcome } from './executor.js';
-export { endLeftovers } from './processes/berth.js';
+export { endLeftovers } from './processes/slot.js';
 export { type FacadeOptions, type RunnerOptions, type RunningRunner, startRunner } from './runner.js';
-export { RUNNER_SETTINGS, stopGraceMs } from './settings.js';
+export { RUNNER_SETTINGS } from './settings.js';
+export { repairWorktreeRecord } from './worktrees/masked-records.js';

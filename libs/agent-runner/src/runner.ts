@@ -1,23 +1,24 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import os from 'node:os';
-import path from 'node:path';
-import { isSecretName, type ServiceContext, type Settings, waitAtMost } from '@quarterdeck/base';
+import { Deadline, isSecretName, type ServiceContext, type Settings, waitAtMost } from '@quarterdeck/base';
 import type { Credentials } from '@quarterdeck/coordinator-client';
 import type { Registration } from '@quarterdeck/coordinator-protocol';
 import { networkFrom } from '@quarterdeck/http';
 import { inheritedEnvironment } from './agents/environment.js';
 import { configuredAgents, DEFAULT_PROFILE } from './agents/profiles.js';
+import { CoordinatorApi } from './coordinator/api.js';
+import { CoordinatorConnections } from './coordinator/connections.js';
+import { Outbox } from './coordinator/outbox.js';
+import { isOutage, retryRequest } from './coordinator/retry.js';
 import { type ChildPlace, Dispatcher } from './dispatcher.js';
 import type { AgentCommand } from './executor.js';
-import { Coordinators, isOutage, persist } from './link/coordinators.js';
-import { Link } from './link/link.js';
-import { Outbox } from './link/outbox.js';
-import { takeBerth } from './processes/berth.js';
-import { stopGraceMs } from './settings.js';
+import { takeSlot } from './processes/slot.js';
+import { RUNNER_SETTINGS } from './settings.js';
 import { CANCEL_MS } from './turn/active-run.js';
 import type { Executors } from './turn/executors.js';
-import { Worktrees } from './turn/worktrees.js';
+import { worktreesIn } from './worktrees/names.js';
+import { Worktrees } from './worktrees/worktrees.js';
 
 interface Facade {
   /** With `/mcp`. */
@@ -35,8 +36,8 @@ export interface FacadeOptions {
 }
 
 export interface RunnerOptions {
-  /** One coordinator, or several that share a database, separated by commas. */
-  url: string;
+  /** One coordinator, or several that share a database. */
+  urls: URL[];
   /** Closed with the runner. */
   credentials?: Credentials;
   startFacade(options: FacadeOptions): Promise<Facade>;
@@ -47,9 +48,9 @@ export interface RunnerOptions {
 
 export interface RunningRunner {
   runnerId: string;
-  /** Those whose report is still on its way count too. */
+  /** Runs whose report is still on its way count too. */
   activeRuns(): number;
-  /** Resolves once it has shut down, after `close` or at the coordinator's word. */
+  /** Resolves once it has shut down, after `close` or when the coordinator tells it to. */
   done: Promise<void>;
   close(): Promise<void>;
 }
@@ -69,28 +70,27 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
     for (const [name, value] of Object.entries(variables))
       if (isSecretName(name) && value.length >= 16) redactor.add(value);
   }
-  const graceMs = stopGraceMs(settings);
-  const connectBy = Date.now() + settings.number('RUNNER_CONNECT_SECONDS', { min: 0 }) * 1000;
+  const graceMs = settings.get(RUNNER_SETTINGS.stopGraceMs);
+  const connectBy = Deadline.in(settings.get(RUNNER_SETTINGS.connectMs));
   const transport = { credentials, network: networkFrom(settings), timeoutMs: REQUEST_TIMEOUT_MS };
-  const coordinators = new Coordinators(options.url, transport, logger);
+  const coordinators = new CoordinatorConnections(options.urls, transport, logger);
 
-  const berth = await takeBerth(settings.home, graceMs, logger);
-  const undo: (() => unknown)[] = [() => berth.release(), () => coordinators.close()];
-  const unwind = async (): Promise<void> => {
-    for (const step of undo.reverse()) {
+  const slot = await takeSlot(settings.home, graceMs, logger);
+  const cleanUps: (() => unknown)[] = [() => slot.release(), () => coordinators.close()];
+  const shutDown = async (): Promise<void> => {
+    for (const step of cleanUps.reverse()) {
       await Promise.resolve()
         .then(step)
         .catch((error: unknown) => logger.warn('A step of the shutdown failed', { error }));
     }
   };
-  const [leaving, abandoned] = [new AbortController(), new AbortController()];
+  const [stopping, abandoned] = [new AbortController(), new AbortController()];
   setMaxListeners(0, abandoned.signal);
   try {
-    const registration = describeRunner(settings, berth.folder, agents, executors);
-    const link = new Link(coordinators, registration, new Outbox(berth.folder), logger);
-    const mayWait = (error: unknown): boolean => isOutage(error) && Date.now() < connectBy;
-    await persist(() => link.arrive(signal), mayWait, signal);
-    undo.push(() => link.leave());
+    const registration = describeRunner(settings, slot.folder, agents, executors);
+    const api = new CoordinatorApi(coordinators, registration, new Outbox(slot.folder), logger);
+    await retryRequest(() => api.start(signal), { retryError: isOutage, deadline: connectBy, signal });
+    cleanUps.push(() => api.stop());
 
     let runs: Dispatcher | undefined = undefined;
     const facade = await options.startFacade({
@@ -98,68 +98,68 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
       placeChild: (token, folder) => runs?.placeChild(token, folder) ?? { folder },
       coordinatorUrl: () => coordinators.address,
     });
-    undo.push(() => facade.close(FACADE_GRACE_MS));
+    cleanUps.push(() => facade.close(FACADE_GRACE_MS));
 
     const dispatcher = new Dispatcher(
       {
         context,
-        link,
+        api,
         agents,
         executors,
         environment,
-        groups: berth.groups,
-        worktrees: new Worktrees(path.join(settings.home, 'worktrees'), environment),
+        groups: slot.groups,
+        worktrees: new Worktrees(worktreesIn(settings.home), environment),
         facadeUrl: facade.url,
         abandoned: abandoned.signal,
       },
-      leaving.signal,
+      stopping.signal,
     );
     runs = dispatcher;
-    const beating = dispatcher.beat(abandoned.signal);
-    undo.push(async () => {
-      leaving.abort();
+    const heartbeats = dispatcher.sendHeartbeats(abandoned.signal);
+    cleanUps.push(async () => {
+      stopping.abort();
       const reported = dispatcher.interruptAll({ status: 'failed', error: SHUT_DOWN });
       await waitAtMost(reported, CANCEL_MS + graceMs + LAST_REPORTS_MS);
       abandoned.abort(new Error('The runner shut down before a coordinator answered.'));
-      await Promise.all([reported, beating]);
+      await Promise.all([reported, heartbeats]);
     });
-    logger.info('The runner is ready', { runner_id: link.runnerId, agents: agents.map(({ name }) => name) });
-    const done = dispatcher.poll().finally(unwind);
+    logger.info('The runner is ready', { runner_id: api.runnerId, agents: agents.map(({ name }) => name) });
+    const done = dispatcher.poll().finally(shutDown);
     return {
-      runnerId: link.runnerId,
+      runnerId: api.runnerId,
       activeRuns: () => dispatcher.active.length,
       done,
       close() {
-        leaving.abort();
+        stopping.abort();
         return done;
       },
     };
   } catch (error) {
-    await unwind();
+    await shutDown();
     throw error;
   }
 }
 
 function describeRunner(
   settings: Settings,
-  berth: string,
+  slotFolder: string,
   agents: AgentCommand[],
   executors: Executors,
 ): Registration {
   const types = [...(agents.length > 0 || executors.autonomous ? ['autonomous'] : []), 'procedural'];
   // The coordinator derives the runner's id from this. The agent's own command could hold a secret.
-  const command = `quarterdeck-${createHash('sha256').update(berth).digest('hex').slice(0, 12)}`;
+  const command = `quarterdeck-${createHash('sha256').update(slotFolder).digest('hex').slice(0, 12)}`;
   return {
-    hostname: settings.get('RUNNER_HOSTNAME') ?? os.hostname(),
-    project_dir: settings.path('RUNNER_PROJECT_DIR') ?? process.cwd(),
+    hostname: settings.get(RUNNER_SETTINGS.hostname) ?? os.hostname(),
+    project_dir: settings.get(RUNNER_SETTINGS.projectDir) ?? process.cwd(),
     executor_profile: DEFAULT_PROFILE,
     executor: { type: types[0], command },
     executor_types: types,
     profiles: agents
       .filter(({ name }) => name !== DEFAULT_PROFILE)
       .map(({ name, description }) => ({ name, description })),
-    tags: settings.list('RUNNER_TAGS'),
-    require_matching_tags: settings.boolean('RUNNER_REQUIRE_TAGS'),
-    max_runs: settings.number('RUNNER_MAX_RUNS', { min: 1, max: 10_000, integer: true }),
+    tags: settings.get(RUNNER_SETTINGS.tags),
+    require_matching_tags: settings.get(RUNNER_SETTINGS.requireTags),
+    max_runs: settings.get(RUNNER_SETTINGS.maxRuns),
   };
 }

@@ -1,41 +1,53 @@
-import type { Settings, SettingSpec } from '@quarterdeck/base';
+import { setting } from '@quarterdeck/base';
 
-export const RUNNER_SETTINGS: readonly SettingSpec[] = [
-  {
+export const RUNNER_SETTINGS = {
+  agentCommand: setting.text({
     name: 'AGENT_COMMAND',
     description:
       'The ACP agent to start, such as `gemini --acp`. Quotes are honoured, but no shell reads it.',
-  },
-  {
+  }),
+  passEnv: setting.list({
     name: 'AGENT_PASS_ENV',
     description: 'Withheld variables that the agent of AGENT_COMMAND gets all the same, separated by commas.',
-  },
-  {
+  }),
+  profilesFile: setting.path({
     name: 'AGENT_PROFILES_FILE',
     description: 'The file of named agents. By default `profiles.json` in the home folder.',
-  },
-  {
+  }),
+  projectDir: setting.path({
     name: 'RUNNER_PROJECT_DIR',
     description: "Where a run works that names no folder. By default the runner's working directory.",
-  },
-  { name: 'RUNNER_TAGS', description: 'What this runner offers to `demands.tags`, separated by commas.' },
-  { name: 'RUNNER_REQUIRE_TAGS', description: 'Take only runs that demand one of these tags.' },
-  {
+  }),
+  tags: setting.list({
+    name: 'RUNNER_TAGS',
+    description: 'What this runner offers to `demands.tags`, separated by commas.',
+  }),
+  requireTags: setting.boolean({
+    name: 'RUNNER_REQUIRE_TAGS',
+    description: 'Take only runs that demand one of these tags.',
+  }),
+  hostname: setting.text({
     name: 'RUNNER_HOSTNAME',
     description: "The machine's name for demands and resumes. By default the system's.",
-  },
-  { name: 'RUNNER_MAX_RUNS', default: '4', description: 'Runs at once, for each nesting depth.' },
-  {
-    name: 'RUNNER_CONNECT_SECONDS',
-    default: '60',
-    description: 'How long a starting runner waits for a coordinator. A running one never gives up.',
-  },
-  {
-    name: 'RUNNER_STOP_GRACE_SECONDS',
-    default: '5',
-    description: "How long an agent's processes get between SIGTERM and SIGKILL.",
-  },
-];
-
-export const stopGraceMs = (settings: Settings): number =>
-  settings.number('RUNNER_STOP_GRACE_SECONDS', { min: 0 }) * 1000;
+  }),
+  maxRuns: setting.number(
+    { name: 'RUNNER_MAX_RUNS', default: '4', description: 'Runs at once, for each nesting depth.' },
+    { min: 1, max: 10_000, integer: true },
+  ),
+  connectMs: setting.seconds(
+    {
+      name: 'RUNNER_CONNECT_SECONDS',
+      default: '60',
+      description: 'How long a starting runner waits for a coordinator. A running one never gives up.',
+    },
+    { min: 0 },
+  ),
+  stopGraceMs: setting.seconds(
+    {
+      name: 'RUNNER_STOP_GRACE_SECONDS',
+      default: '5',
+      description: "How long an agent's processes get between SIGTERM and SIGKILL.",
+    },
+    { min: 0 },
+  ),
+};

@@ -1,11 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { Redactor } from '@quarterdeck/base';
 import { Blueprint, ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import { scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import type * as z from 'zod';
 import { acpExecutor } from '../src/acp/index.js';
 import type { AgentCommand, McpServer, TurnEvent, TurnOutcome } from '../src/executor.js';
+import { RunRedactor } from '../src/turn/run-redactor.js';
 
 export interface TurnOptions {
   agent?: Partial<AgentCommand>;
@@ -47,6 +49,8 @@ export async function acpTurn(
   let child: ChildProcess | undefined;
   let boundId: string | undefined;
   onTestFinished(() => endGroup(child));
+  const redactor = new Redactor();
+  redactor.add(CONFIGURED_SECRET);
   const execute = acpExecutor(agent, options.startLimitMs);
   const outcome = await execute({
     run: ClaimedRun.parse({
@@ -70,7 +74,7 @@ export async function acpTurn(
     },
     bind: (id) => Promise.resolve(void (boundId = id)),
     emit: (event) => void events.push(event),
-    mask: (text) => text.replaceAll(CONFIGURED_SECRET, '[redacted]'),
+    redactor: new RunRedactor(redactor, 'qdr_token'),
   });
   endGroup(child);
   child = undefined;

@@ -146,6 +146,41 @@ test('a session keeps its worktree across resumes', async () => {
   expect(fs.existsSync(path.join(project_dir, 'b.txt'))).toBe(false);
 });
 
+test('deep tool input, output and permission requests are cut in the transcript, and the turn goes on', async () => {
+  const coordinator = await coordinatorIn();
+  await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  const deep = `${'['.repeat(2500)}${']'.repeat(2500)}`;
+  const call = `"sessionUpdate":"tool_call","toolCallId":"1","title":"Read","status":"completed"`;
+  const run = await turn(
+    coordinator,
+    `update {${call},"rawInput":{"a":${deep}},"rawOutput":${deep},"_meta":{"a":${deep}}}\nask {"kind":"read","rawInput":{"path":"a","b":${deep}}}`,
+  );
+  expect([run.status, textOf(run)]).toEqual(['completed', 'allow_once']);
+  const { events } = (await ask(coordinator, `/sessions/${run.session_id}/events`)) as {
+    events: JsonObject[];
+  };
+  const cut = events.filter((event) => JSON.stringify(event).includes('nested more than 100 levels deep'));
+  expect(cut.map((event) => event.event_type)).toEqual(['pre_tool', 'post_tool', 'pre_tool']);
+});
+
+test('a structured answer that is too deep is sent back with the limit', async () => {
+  const home = folderWith({
+    'agents/sizer/agent.json': JSON.stringify({
+      name: 'sizer',
+      description: 'Sizes',
+      output_schema: { type: 'object' },
+    }),
+  });
+  const coordinator = await coordinatorIn(home);
+  await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  const run = await turn(coordinator, `say ${'{"a":'.repeat(2500)}1${'}'.repeat(2500)}`, {
+    agent_name: 'sizer',
+  });
+  const events = await ask(coordinator, `/sessions/${run.session_id}/events`);
+  expect(JSON.stringify(events)).toContain('cannot be used: it is nested more than 100 levels deep');
+  expect(run.status).toBe('completed');
+});
+
 test('a stop ends an agent that will not listen, and its child', async () => {
   const coordinator = await coordinatorIn();
   await runnerOn(coordinator.url, {}, { AGENT_COMMAND, RUNNER_STOP_GRACE_SECONDS: '0.05' });

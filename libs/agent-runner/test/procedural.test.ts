@@ -88,6 +88,39 @@ test.each<[() => JsonObject, string]>([
   expect([route, body.error]).toEqual(['failed', expect.stringContaining(error)]);
 });
 
+const printing = (text: string): JsonObject => ({
+  command: `cat ${path.join(folderWith({ out: text }), 'out')}`,
+});
+const nested = (depth: number): string => `${'{"a":'.repeat(depth)}1${'}'.repeat(depth)}`;
+
+test.each([101, 2500, 50_000])(
+  'JSON that is %i levels deep fails the run, naming the limit',
+  async (depth) => {
+    const report = await run(printing(nested(depth)));
+    expect([report.route, report.body.error]).toEqual([
+      'failed',
+      expect.stringContaining('more than 100 levels'),
+    ]);
+    expect(textOf(report)).toBe(nested(depth));
+  },
+);
+
+test('JSON at the limit, and a log full of brackets, are results', async () => {
+  expect((await run(printing(nested(100)))).body.result).toMatchObject({
+    result_data: JSON.parse(nested(100)),
+  });
+  expect((await run(printing('\x1b[32mok\n'.repeat(500)))).route).toBe('completed');
+});
+
+test("a password is masked in a script's error, while its answer stays as written", async () => {
+  const text = 'echo ftp://me:hunter2@files.test/; echo "no postgres://u:pw@h" >&2; exit 1';
+  const report = await run(script('job.sh', text));
+  expect([report.body.error, textOf(report)]).toEqual([
+    'The script exited with status 1: no postgres://u:[redacted]@h',
+    'ftp://me:hunter2@files.test/\n',
+  ]);
+});
+
 const summary = { command: 'builtin:project-summary' };
 
 test('project-summary describes a repository', async () => {
@@ -125,4 +158,20 @@ test('project-summary needs no git, and follows no link', async () => {
   fs.symlinkSync(path.join(folderWith({ other: 'Private' }), 'other'), path.join(project_dir, 'README.md'));
   const { body } = await run(summary, { project_dir }, { PATH: project_dir });
   expect(body.result).toMatchObject({ result_data: { file_count: 2, description: '', git: null } });
+});
+
+test('project-summary reads files that are not UTF-8, and names them', async () => {
+  const project_dir = folderWith({
+    'README.md': Buffer.from('# Caf\xe9\r\n\r\nSells caf\xe9.\r\n', 'latin1'),
+    Makefile: Buffer.from('# \xa9 us\nbuild: a\n', 'latin1'),
+  });
+  const report = await run(summary, { project_dir });
+  expect(report.body.result).toMatchObject({
+    result_data: {
+      description: 'Sells caf\ufffd.',
+      commands: ['make build'],
+      not_utf8_files: ['README.md', 'Makefile'],
+    },
+  });
+  expect(textOf(report)).toMatch(/Not UTF-8.*README.md, Makefile/);
 });

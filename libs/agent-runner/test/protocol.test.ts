@@ -1,12 +1,13 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { untilAborted } from '@quarterdeck/base';
 import { fixedToken } from '@quarterdeck/coordinator-client';
 import { freePort, isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse, type RequestHandler } from 'msw';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Executor, FacadeOptions, RunnerOptions, TurnOutcome } from '../src/index.js';
 import { stubCoordinator } from './stub-coordinator.js';
-import { FACADE_URL, folderWith, runnerOn } from './support.js';
+import { FACADE_URL, folderWith, repositoryWith, runnerOn } from './support.js';
 
 const answer = (text: string): TurnOutcome => ({ result: { result_text: text, result_data: null } });
 const instant: Executor = () => Promise.resolve(answer('done'));
@@ -76,11 +77,18 @@ describe('starting', () => {
   ])("after a %i a predecessor's report is offered %i time(s) in two starts", async (code, times) => {
     const coordinator = await stubCoordinator();
     coordinator.use(http.post('*/completed', () => status(code)));
-    const letter = JSON.stringify({ path: '/runner/runs/r/completed', json: {} });
-    const env = { QUARTERDECK_HOME: folderWith({ 'runners/1/report-r.json': letter }) };
+    const report = JSON.stringify({ path: '/runner/runs/r/completed', json: {} });
+    const env = { QUARTERDECK_HOME: folderWith({ 'runners/1/report-r.json': report }) };
     await (await runnerOn(coordinator.url, {}, env)).close();
     await runnerOn(coordinator.url, {}, env);
     expect(coordinator.requests.filter((line) => line.endsWith('/completed'))).toHaveLength(times);
+  });
+
+  test('a step of the clock does not end the wait for a coordinator', async () => {
+    const coordinator = await stubCoordinator();
+    onTestFinished(() => void vi.useRealTimers());
+    coordinator.use(failing('*/register', 5, () => (vi.setSystemTime(Date.now() + 7_200_000), status(500))));
+    expect((await runnerOn(coordinator.url)).runnerId).toBe('lnch_1');
   });
 
   test('waits for a coordinator, but not for ever', async () => {
@@ -91,7 +99,7 @@ describe('starting', () => {
     await expect(runnerOn(closed, {}, { RUNNER_CONNECT_SECONDS: '0' })).rejects.toMatchObject({
       code: 'unavailable',
     });
-    await expect(runnerOn(`${closed}, localhost:1`)).rejects.toMatchObject({ code: 'not_configured' });
+    await expect(runnerOn(`localhost:1, ${closed}`)).rejects.toMatchObject({ code: 'not_configured' });
   });
 });
 
@@ -200,11 +208,74 @@ describe('a run', () => {
     expect(sent.slice(-200)).toMatch(/cut from 2000000 characters.*result_data was too large/);
   });
 
-  test('fails if its report is refused as malformed', async () => {
+  test.each([400, 413, 415, 422])('fails with the cause if its report is refused with %i', async (code) => {
     const coordinator = await stubCoordinator();
-    coordinator.use(http.post('*/completed', () => status(422)));
+    coordinator.use(http.post('*/completed', () => status(code)));
     await runnerOn(coordinator.url, using(instant));
-    expect((await coordinator.reportOf(coordinator.offer())).body.error).toContain('report was refused');
+    expect((await coordinator.reportOf(coordinator.offer())).body.error).toMatch(
+      new RegExp(`report was refused.*${code}`),
+    );
+  });
+
+  test.each([
+    [1, { worktree: { branch: expect.stringContaining('quarterdeck/') } }],
+    [2, {}],
+  ])('whose report is refused %i time(s) still ends, with its worktree if possible', async (times, kept) => {
+    const coordinator = await stubCoordinator();
+    coordinator.use(
+      failing('*/completed', 1, () => status(422)),
+      failing('*/failed', times - 1, () => status(422)),
+    );
+    await runnerOn(coordinator.url, using(instant));
+    const run = coordinator.offer({ wants_worktree: true, project_dir: repositoryWith({ a: '' }) });
+    const { route, body } = await coordinator.reportOf(run);
+    expect([route, body]).toMatchObject(['failed', { error: expect.stringContaining('refused'), ...kept }]);
+  });
+
+  test('whose saved report is refused is failed with the cause by the next runner', async () => {
+    const coordinator = await stubCoordinator();
+    coordinator.use(http.post('*/completed', () => status(400)));
+    const saved = JSON.stringify({ path: '/runner/runs/r/completed', json: { runner_id: 'lnch_0' } });
+    await runnerOn(
+      coordinator.url,
+      {},
+      { QUARTERDECK_HOME: folderWith({ 'runners/1/report-r.json': saved }) },
+    );
+    expect(coordinator.posts[0]).toMatchObject({
+      path: '/runner/runs/r/failed',
+      body: { runner_id: 'lnch_0', error: expect.stringContaining('report was refused') },
+    });
+  });
+});
+
+describe('a full disk', () => {
+  function fillDisk(): void {
+    const write = vi.spyOn(fs, 'writeFileSync').mockImplementation(() => {
+      throw Object.assign(new Error('ENOSPC'), { code: 'ENOSPC', syscall: 'write' });
+    });
+    onTestFinished(() => write.mockRestore());
+  }
+
+  test('fails a run that must record a process, with the file and the repair', async () => {
+    const coordinator = await stubCoordinator();
+    await runnerOn(
+      coordinator.url,
+      using(({ spawn }) => spawn(['sleep', '60']).then(() => answer('done'))),
+    );
+    fillDisk();
+    expect((await coordinator.reportOf(coordinator.offer())).body.error).toMatch(
+      /group-\d+.json .* disk is full.* Free some space/,
+    );
+  });
+
+  test('costs no report that a coordinator takes later, and the log has the repair', async () => {
+    const coordinator = await stubCoordinator();
+    const runner = await runnerOn(coordinator.url, using(instant));
+    const hasWarned = (): boolean =>
+      /could not be saved.* disk is full.* Free some space/.test(runner.log.join());
+    coordinator.use(http.post('*/completed', () => (hasWarned() ? undefined : status(503))));
+    fillDisk();
+    expect((await coordinator.reportOf(coordinator.offer())).body).toMatchObject(answer('done'));
   });
 });
 

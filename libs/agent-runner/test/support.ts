@@ -2,6 +2,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { createContext, type ServiceContext, Settings } from '@quarterdeck/base';
+import { CLIENT_SETTINGS } from '@quarterdeck/coordinator-client';
+import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import { RUNNER_SETTINGS, type RunnerOptions, type RunningRunner, startRunner } from '../src/index.js';
@@ -9,7 +11,11 @@ import { RUNNER_SETTINGS, type RunnerOptions, type RunningRunner, startRunner } 
 export const FACADE_URL = 'http://127.0.0.1:9/mcp';
 
 export function settingsOf(env: Record<string, string> = {}): Settings {
-  return new Settings({ program: 'test', specs: RUNNER_SETTINGS, env: cleanEnvironment(env) });
+  return new Settings({
+    program: 'test',
+    specs: withCommonSettings(Object.values(RUNNER_SETTINGS)),
+    env: cleanEnvironment(env),
+  });
 }
 
 export function contextOf(env: Record<string, string> = {}): ServiceContext & { log: string[] } {
@@ -25,7 +31,7 @@ export async function runnerOn(
 ): Promise<RunningRunner & { log: string[] }> {
   const context = contextOf({ RUNNER_PROJECT_DIR: temporaryFolder(), ...env });
   const runner = await startRunner(context, {
-    url,
+    urls: settingsOf({ AGENT_ORCHESTRATOR_API_URL: url }).require(CLIENT_SETTINGS.urls),
     startFacade: () => Promise.resolve({ url: FACADE_URL, close: () => Promise.resolve() }),
     ...options,
   });

@@ -18,7 +18,7 @@ test("coordinator, runner and client on one machine work with the home folder's 
   await runner.logLine('The runner is ready');
   const { data } = await home.open(env).call('start_agent_session', { prompt: 'say hello' });
   expect(data.result_text).toBe('hello');
-  expect(home.note()).toBeUndefined();
+  expect(home.pidFile()).toBeUndefined();
   expect([await runner.stop(), await coordinator.stop()]).toEqual([0, 0]);
 });
 

@@ -1,7 +1,7 @@
 import { AppError, messageOf, untilAborted } from '@quarterdeck/base';
 import { coordinatorAuthentication, startCoordinator } from '@quarterdeck/coordinator';
 import { isLoopback } from '@quarterdeck/http';
-import type { CommandContext } from '@quarterdeck/mcp-core';
+import { type CommandContext, MCP_SETTINGS } from '@quarterdeck/mcp-core';
 import { parsePort } from '@quarterdeck/terminal/commands';
 
 export interface CoordinatorFlags {
@@ -32,7 +32,7 @@ export async function runCoordinator(
   const context = open();
   if (context.settings.problem) throw context.settings.problem;
   // A warning only, since one .env may serve a read-only facade and its coordinator.
-  if (context.settings.boolean('MCP_READ_ONLY'))
+  if (context.settings.get(MCP_SETTINGS.readOnly))
     context.logger.warn('read-only mode does not apply to a coordinator', {
       hint: 'Whoever has its token can start runs. Give it an AGENT_ORCHESTRATOR_TOKEN of its own.',
     });

@@ -71,7 +71,7 @@ test('asks a local coordinator that runs, and says if its settings differ', asyn
   await home.begin(['local', 'run']).logLine('listening');
   expect(await checksOf(home)).toMatchObject([
     { name: 'database', status: 'ok' },
-    { status: 'ok', detail: expect.stringContaining(home.note().url) },
+    { status: 'ok', detail: expect.stringContaining(home.pidFile().url) },
     { name: 'blueprints', status: 'ok' },
     { detail: '1 live runner' },
     { name: 'agent default', status: 'ok' },

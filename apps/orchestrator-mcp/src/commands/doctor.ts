@@ -1,32 +1,33 @@
-import { checkAgents } from '@quarterdeck/agent-runner';
+import { checkAgents, RUNNER_SETTINGS } from '@quarterdeck/agent-runner';
 import { type Check, countOf, failedCheck, type ServiceContext, type Settings } from '@quarterdeck/base';
 import { blueprintLibraryOf, checkAgentsFolder, checkStore } from '@quarterdeck/coordinator';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import type { Blueprint } from '@quarterdeck/coordinator-protocol';
-import type { Backend } from '../connect/backend.js';
+import { ConfiguredCoordinator } from '../connect/configured.js';
 import { clientOf } from '../connect/local.js';
+import type { Services } from '../facade/services.js';
 import { differenceFrom } from '../local/handover.js';
-import { reach } from '../local/process.js';
-import { IDLE_SECONDS } from '../settings.js';
+import { connectIfRunning } from '../local/process.js';
+import { IDLE_TIME_SETTING } from '../settings.js';
 
-/** It starts no process, and creates or migrates no database. */
-export async function doctor(backend: Backend, signal: AbortSignal): Promise<Check[]> {
-  const { settings } = backend.context;
-  if ('local' in backend) {
+/** The doctor starts no process, and creates or migrates no database. */
+export async function doctor(services: Services, signal: AbortSignal): Promise<Check[]> {
+  const { settings, source } = services;
+  if (!(source instanceof ConfiguredCoordinator)) {
     return [
       ...(await checkDatabase(settings)),
-      ...(await attempt('coordinator', () => checkLocal(backend.context, signal))),
+      ...(await attempt('coordinator', () => checkLocal(services, signal))),
       ...checkAgentsFolder(settings),
       ...(await checkAgents(settings)),
     ];
   }
   // These settings belong to a coordinator or a runner, which this machine may be running as well.
-  const hasDatabase = settings.get('ORCHESTRATOR_DATABASE_URL');
-  const hasAgents = settings.get('AGENT_COMMAND') ?? settings.get('AGENT_PROFILES_FILE');
+  const hasDatabase = settings.text('ORCHESTRATOR_DATABASE_URL');
+  const hasAgents = settings.get(RUNNER_SETTINGS.agentCommand) ?? settings.get(RUNNER_SETTINGS.profilesFile);
   return [
     ...(hasDatabase ? await checkDatabase(settings) : []),
     ...(await attempt('coordinator', async () => {
-      const coordinator = await backend.services.coordinator(signal);
+      const coordinator = await source.connect(signal);
       const detail = `${coordinator.address} is ${await coordinator.health(signal)}`;
       return [{ name: 'coordinator', status: 'ok', detail }, ...(await checkThrough(coordinator, signal))];
     })),
@@ -47,9 +48,9 @@ function checkDatabase(settings: Settings): Promise<Check[]> {
 
 async function checkLocal(context: ServiceContext, signal: AbortSignal): Promise<Check[]> {
   const { settings } = context;
-  const idleSeconds = settings.number(IDLE_SECONDS);
-  const contact = await reach(settings.home, 'hold', signal);
-  if (!contact) {
+  const idleSeconds = settings.get(IDLE_TIME_SETTING) / 1000;
+  const control = await connectIfRunning(settings.home, 'hold', signal);
+  if (!control) {
     const detail = `local; the first call starts it, and it exits after ${idleSeconds} s of idleness`;
     return [
       { name: 'coordinator', status: 'ok', detail },
@@ -57,16 +58,16 @@ async function checkLocal(context: ServiceContext, signal: AbortSignal): Promise
       { name: 'runners', status: 'ok', detail: 'one starts with the local coordinator' },
     ];
   }
-  const coordinator = clientOf(context, contact.note);
+  const coordinator = clientOf(context, control.pidFile);
   try {
-    const difference = differenceFrom(contact, settings);
-    const running = { detail: `local, pid ${contact.note.pid} at ${contact.note.url}` };
+    const difference = differenceFrom(control, settings);
+    const running = { detail: `local, pid ${control.pidFile.pid} at ${control.pidFile.url}` };
     return [
       { name: 'coordinator', status: difference ? 'warning' : 'ok', ...(difference ?? running) },
       ...(await checkThrough(coordinator, signal)),
     ];
   } finally {
-    contact.hangUp();
+    control.close();
     await coordinator.close();
   }
 }

@@ -1,4 +1,4 @@
-import { isAppError } from '@quarterdeck/base';
+import { toAppError } from '@quarterdeck/base';
 import type { CommandContext } from '@quarterdeck/mcp-core';
 import { runInBackground } from '../local/background.js';
 
@@ -8,7 +8,8 @@ export async function runLocal({ open, signal, terminal }: CommandContext): Prom
   try {
     await runInBackground(context, signal);
   } catch (error) {
-    if (isAppError(error)) terminal.stdout.write(JSON.stringify(context.redactor.maskFields(error.toBody())));
+    const body = toAppError(error)?.toBody();
+    if (body) terminal.stdout.write(JSON.stringify(context.redactor.maskFields(body)));
     throw error;
   }
 }

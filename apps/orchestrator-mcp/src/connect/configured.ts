@@ -1,75 +1,86 @@
 import { loadToken } from '@quarterdeck/auth';
-import { isAppError, linkedController, type ServiceContext, type Settings } from '@quarterdeck/base';
+import { AppError, isAppError, type ServiceContext, withTimeLimit } from '@quarterdeck/base';
 import {
+  CLIENT_SETTINGS,
   connectionOptions,
+  type ConnectionOptions,
   CoordinatorClient,
   type Credentials,
+  Failover,
   fixedToken,
 } from '@quarterdeck/coordinator-client';
 import { isLoopback } from '@quarterdeck/http';
-import { type CoordinatorSource, fixedSource } from '../facade/services.js';
-import { API_URL } from '../settings.js';
+import type { Outcome } from '@quarterdeck/mcp-core';
+import type { Connect, CoordinatorSource } from '../facade/services.js';
 
 const HEALTH_TIMEOUT_MS = 2000;
 
-/** Coordinators that share a database may be listed together. */
-export function coordinatorUrls(settings: Settings): URL[] {
-  const addresses = settings.require(API_URL).split(/\s*,\s*(?=https?:\/\/)/i);
-  if (addresses.every((address) => /^https?:\/\//i.test(address) && URL.canParse(address)))
-    return addresses.map((address) => new URL(address));
-  throw settings.invalid(API_URL, 'an address that starts with http:// or https://');
-}
-
-/** What `orchestrator-mcp coordinator` on this machine asks for when no token is configured. */
+/** The token that `orchestrator-mcp coordinator` on this machine asks for when none is configured. */
 export function homeToken({ settings, redactor }: ServiceContext): Credentials {
   const token = loadToken(settings);
   redactor.add(token);
   return fixedToken(token);
 }
 
-/** Each call gets the coordinator that last worked, or else the next that does. */
-function firstAnswering(clients: CoordinatorClient[]): CoordinatorSource {
-  let preferred = clients[0]!;
-  if (clients.length === 1) return fixedSource(preferred);
-  return {
-    async coordinator(signal) {
-      for (const client of new Set([preferred, ...clients])) {
-        const { controller, release } = linkedController(signal, AbortSignal.timeout(HEALTH_TIMEOUT_MS));
-        const answers = await client.health(controller.signal).then(
-          () => true,
-          (error: unknown) => isAppError(error, 'authentication'),
-        );
-        release();
-        signal.throwIfAborted();
-        if (answers) return (preferred = client);
-      }
-      return preferred;
-    },
-    close: async () => void (await Promise.all(clients.map((client) => client.close()))),
+/** The coordinator that last worked, or else the next that does. If none does, the call's own request says why. */
+async function firstAnswering(
+  clients: Failover<CoordinatorClient>,
+  signal: AbortSignal,
+): Promise<CoordinatorClient> {
+  if (clients.all.length === 1) return clients.current;
+  const onTimeout = (): AppError =>
+    new AppError('timeout', 'The coordinator is slow to answer.', { hint: 'Use another.' });
+  const probe = async (client: CoordinatorClient): Promise<CoordinatorClient> => {
+    await withTimeLimit({ ms: HEALTH_TIMEOUT_MS, signal, onTimeout }, (limited) =>
+      client.health(limited),
+    ).catch((error: unknown) => {
+      // A coordinator that refuses our token is up.
+      if (!isAppError(error, 'authentication')) throw error;
+    });
+    return client;
   };
+  const chosen = await clients.run(probe, { tryNext: () => true, signal }).catch(() => clients.current);
+  signal.throwIfAborted();
+  return chosen;
 }
 
-/** The coordinators that the settings name. */
-export function configuredSource(context: ServiceContext): CoordinatorSource {
-  const urls = coordinatorUrls(context.settings);
-  const options = urls.map((url) => connectionOptions(context, url));
-  const source = firstAnswering(options.map((each) => new CoordinatorClient(each)));
-  if (options[0]?.credentials || !urls.every(({ hostname }) => isLoopback(hostname))) return source;
+/** The coordinators that AGENT_ORCHESTRATOR_API_URL names. */
+export class ConfiguredCoordinator implements CoordinatorSource {
+  private readonly options: ConnectionOptions[];
+  private readonly clients: Failover<CoordinatorClient>;
+  private readonly mayUseHomeToken: boolean;
+  private clientsWithHomeToken: Failover<CoordinatorClient> | undefined;
 
-  let withToken: CoordinatorSource | undefined;
-  return {
-    async coordinator(signal) {
-      if (withToken) return withToken.coordinator(signal);
-      const anonymous = await source.coordinator(signal);
-      // That token also opens our MCP servers, so no other kind of coordinator is shown it.
-      const isOurs = await anonymous.isOurs(signal).catch((error: unknown) => {
-        if (!isAppError(error, 'upstream', 'not_found', 'authentication')) throw error;
-      });
-      if (!isOurs) return anonymous;
-      const credentials = homeToken(context);
-      withToken ??= firstAnswering(options.map((each) => new CoordinatorClient({ ...each, credentials })));
-      return withToken.coordinator(signal);
-    },
-    close: async () => void (await Promise.all([source.close(), withToken?.close()])),
-  };
+  constructor(private readonly context: ServiceContext) {
+    const urls = context.settings.require(CLIENT_SETTINGS.urls);
+    this.options = urls.map((url) => connectionOptions(context, url));
+    this.clients = new Failover(this.options.map((each) => new CoordinatorClient(each)));
+    this.mayUseHomeToken =
+      !this.options[0]?.credentials && urls.every(({ hostname }) => isLoopback(hostname));
+  }
+
+  use<Data>(work: (connect: Connect) => Promise<Outcome<Data>>): Promise<Outcome<Data>> {
+    return work((signal) => this.connect(signal));
+  }
+
+  async connect(signal: AbortSignal): Promise<CoordinatorClient> {
+    if (this.clientsWithHomeToken) return firstAnswering(this.clientsWithHomeToken, signal);
+    const client = await firstAnswering(this.clients, signal);
+    if (!this.mayUseHomeToken) return client;
+    // The home folder's token also opens our MCP servers, so no other kind of coordinator is shown it.
+    const isOurs = await client.isOurs(signal).catch((error: unknown) => {
+      if (!isAppError(error, 'upstream', 'not_found', 'authentication')) throw error;
+    });
+    if (!isOurs) return client;
+    const credentials = homeToken(this.context);
+    this.clientsWithHomeToken ??= new Failover(
+      this.options.map((each) => new CoordinatorClient({ ...each, credentials })),
+    );
+    return firstAnswering(this.clientsWithHomeToken, signal);
+  }
+
+  async close(): Promise<void> {
+    const all = [...this.clients.all, ...(this.clientsWithHomeToken?.all ?? [])];
+    await Promise.all(all.map((client) => client.close()));
+  }
 }

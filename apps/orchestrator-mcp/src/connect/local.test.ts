@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { newHome, resultOf, startHeld } from '../../test/home.js';
-import { askNoted } from '../local/process.js';
+import { sendToRunning } from '../local/process.js';
 
 test('with no settings at all, a procedural blueprint works and an agent is asked for', async () => {
   const { call } = newHome({ AGENT_COMMAND: '' }).open();
@@ -26,25 +26,29 @@ test('after a kill -9 a wait carries on with a new process, and the lost run can
   await expect
     .poll(async () => JSON.parse((await home.cli(['local', 'status', '--json'])).stdout).calls)
     .toBe(1);
-  const { pid } = home.note();
+  const { pid } = home.pidFile();
   process.kill(pid, 'SIGKILL');
 
   expect((await waiting).data.ended).toMatchObject([{ session_id, status: 'failed' }]);
-  expect(home.note().pid).not.toBe(pid);
+  expect(home.pidFile().pid).not.toBe(pid);
   const resumed = await facade.call('resume_agent_session', { session_id, prompt: 'say back' });
   expect(resumed.data.result_text).toBe('back');
 });
 
 test('a read that the process dies under is repeated, and a change is reported', async () => {
   const home = newHome();
-  const { local } = await home.open().runtime.services();
+  const { source } = await home.open().runtime.services();
   const dyingOnce = (isRepeatable) => {
     let hasKilled = false;
-    return local.use({ signal: new AbortController().signal, isRepeatable }, async (services) => {
-      const coordinator = await services.coordinator(new AbortController().signal);
-      if (!hasKilled) hasKilled = process.kill(home.note().pid, 'SIGKILL');
-      return { status: 'ok', message: await coordinator.health() };
-    });
+    const { signal } = new AbortController();
+    return source.use(
+      async (connect) => {
+        const coordinator = await connect(signal);
+        if (!hasKilled) hasKilled = process.kill(home.pidFile().pid, 'SIGKILL');
+        return { status: 'ok', message: await coordinator.health() };
+      },
+      { signal, isRepeatable },
+    );
   };
   expect((await dyingOnce(true)).message).toBe('healthy');
   expect((await dyingOnce(false)).error.hint).toContain('the next call starts it again');
@@ -58,7 +62,7 @@ test('no call is lost in the race with an idle exit', { timeout: 120_000 }, asyn
     ids.push((await facade.call('start_agent_session', { prompt: `say ${pause}` })).data.session_id);
     await delay(pause);
   }
-  await expect.poll(home.note).toBeUndefined();
+  await expect.poll(home.pidFile).toBeUndefined();
   expect((await facade.call('list_agent_sessions')).data.total_count).toBe(5);
   expect(await resultOf(facade, ids[3])).toBe('25');
   expect(home.starts()).toBeGreaterThan(1);
@@ -78,7 +82,7 @@ test.each([
         instance: 'old',
       }),
   ],
-])('a note %s is harmless', async (_, noteOn) => {
+])('a pid file %s is harmless', async (_, contentFor) => {
   let heard = '';
   const stranger = net.createServer((socket) =>
     socket.on('data', (data) => (heard += data) && socket.end('Hello\n')),
@@ -86,9 +90,9 @@ test.each([
   await new Promise((resolve) => stranger.listen(0, '127.0.0.1', resolve));
   onTestFinished(() => void stranger.close());
   const home = newHome();
-  home.write('coordinator.json', noteOn(stranger.address().port));
+  home.write('coordinator.json', contentFor(stranger.address().port));
   expect((await home.open().call('list_agent_blueprints')).status).toBe('ok');
-  expect(home.note().pid).not.toBe(process.pid);
+  expect(home.pidFile().pid).not.toBe(process.pid);
   expect(heard).not.toContain('HTTP');
 });
 
@@ -104,10 +108,10 @@ test('a client with other settings is served and warned, and no secret shows', a
     'local stop',
   );
 
-  const contact = await askNoted(home.folder, 'status');
-  contact.hangUp();
-  const files = [home.files.note, home.files.log];
-  expect(JSON.stringify([text, contact, files.map((file) => fs.readFileSync(file, 'utf8'))])).not.toContain(
+  const control = await sendToRunning(home.folder, 'status');
+  control.close();
+  const files = [home.files.pidFile, home.files.log];
+  expect(JSON.stringify([text, control, files.map((file) => fs.readFileSync(file, 'utf8'))])).not.toContain(
     '-token-0123',
   );
   expect(files.map((file) => fs.statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
@@ -149,7 +153,7 @@ test('stop refuses while there is work, unless forced', async () => {
   expect(fs.existsSync(home.folder)).toBe(false);
   const facade = home.open();
   const { session_id } = await startHeld(facade);
-  const { pid, url } = home.note();
+  const { pid, url } = home.pidFile();
   expect((await home.cli(['local'])).stdout).toMatch(new RegExp(`1 active run[^]*${pid}\n.*${url}`));
   expect(await home.cli(['local', 'stop'])).toMatchObject({
     status: 1,
@@ -178,7 +182,7 @@ test('stop ends the agents that a killed process left behind', async () => {
   await expect.poll(() => fs.existsSync(file)).toBe(true);
   const pids = JSON.parse(fs.readFileSync(file, 'utf8'));
   onTestFinished(() => pids.filter(isAlive).forEach((pid) => process.kill(pid, 'SIGKILL')));
-  process.kill(home.note().pid, 'SIGKILL');
+  process.kill(home.pidFile().pid, 'SIGKILL');
 
   const { status, stdout } = await home.cli(['local', 'stop']);
   expect([status, stdout]).toEqual([0, expect.stringContaining('Ended 1 agent or script')]);

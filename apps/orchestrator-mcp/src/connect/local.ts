@@ -1,30 +1,24 @@
-import {
-  isAppError,
-  linkedController,
-  type ServiceContext,
-  untilAborted,
-  waitAtMost,
-} from '@quarterdeck/base';
-import { CoordinatorClient, fixedToken } from '@quarterdeck/coordinator-client';
+import { type ServiceContext, toAppError, unlessAborted, waitAtMost } from '@quarterdeck/base';
+import { CLIENT_SETTINGS, CoordinatorClient, fixedToken } from '@quarterdeck/coordinator-client';
 import { networkFrom } from '@quarterdeck/http';
 import { failed, type Outcome } from '@quarterdeck/mcp-core';
-import { type Services, servicesOn } from '../facade/services.js';
-import type { Contact } from '../local/control.js';
-import { filesIn, type Note } from '../local/files.js';
+import type { Connect, CoordinatorSource } from '../facade/services.js';
+import type { ControlConnection } from '../local/control.js';
+import { filesIn, type PidFile } from '../local/files.js';
 import { type Difference, differenceFrom } from '../local/handover.js';
-import { askNoted, ensureRunning } from '../local/process.js';
+import { ensureRunning, sendToRunning } from '../local/process.js';
 
-export function clientOf({ settings, redactor }: ServiceContext, { url, key }: Note): CoordinatorClient {
+export function clientOf({ settings, redactor }: ServiceContext, { url, key }: PidFile): CoordinatorClient {
   redactor.addRotating(key);
   return new CoordinatorClient({
     url,
     credentials: fixedToken(key),
     network: networkFrom(settings),
-    timeoutMs: settings.number('AGENT_ORCHESTRATOR_TIMEOUT_SECONDS') * 1000,
+    timeoutMs: settings.get(CLIENT_SETTINGS.timeoutMs),
   });
 }
 
-function noting<Data>(outcome: Outcome<Data>, difference: Difference | undefined): Outcome<Data> {
+function withDifference<Data>(outcome: Outcome<Data>, difference: Difference | undefined): Outcome<Data> {
   if (!difference) return outcome;
   const notice = `${difference.detail} ${difference.repair}`;
   const { error, message } = outcome;
@@ -32,58 +26,45 @@ function noting<Data>(outcome: Outcome<Data>, difference: Difference | undefined
   return { ...outcome, status: 'warning', message: `${message} ${notice}` };
 }
 
-function workingDirectory(): string | undefined {
-  try {
-    return process.cwd();
-  } catch {
-    // It has been deleted, which must not keep a client from reading its results.
-    return undefined;
-  }
-}
-
-/** A client's side of the background process. */
-export class LocalCoordinator {
+/** The coordinator in this home folder's background process, which the first call starts. */
+export class LocalCoordinator implements CoordinatorSource {
   private readonly closing = new AbortController();
   private starting: Promise<void> | undefined;
   private current: { instance: string; client: CoordinatorClient } | undefined;
 
-  constructor(readonly context: ServiceContext) {}
+  constructor(private readonly context: ServiceContext) {}
 
-  /** Does a call's work, and holds the process for it from its first need to its end. */
+  /** Keeps the process alive for the call, from the call's first need of it to the call's end. */
   async use<Data>(
+    work: (connect: Connect) => Promise<Outcome<Data>>,
     { signal, isRepeatable }: { signal: AbortSignal; isRepeatable: boolean },
-    work: (services: Services) => Promise<Outcome<Data>>,
   ): Promise<Outcome<Data>> {
-    const contacts: Contact[] = [];
-    const hangUp = (): Promise<void> => Promise.resolve(contacts.forEach((contact) => contact.hangUp()));
-    const services = servicesOn(this.context, {
-      // A wait asks again after an outage, and so carries on with the next process.
-      coordinator: async (until) => {
-        const contact = contacts.find((held) => held.isOpen()) ?? (await this.hold(until));
-        contacts.unshift(contact);
-        return this.clientFor(contact.note);
-      },
-      close: hangUp,
-      defaultProjectDir: workingDirectory(),
-    });
+    const controls: ControlConnection[] = [];
+    // A wait connects again after an outage, and so carries on with the next process.
+    const connect: Connect = async (until) => {
+      const control = controls.find((held) => held.isOpen()) ?? (await this.hold(until));
+      controls.unshift(control);
+      return this.clientFor(control.pidFile);
+    };
     try {
-      const outcome = await work(services).catch((error: unknown) => {
-        if (signal.aborted || !isAppError(error)) throw error;
-        return failed<Data>(error);
+      const outcome = await work(connect).catch((error: unknown) => {
+        const explained = toAppError(error);
+        if (signal.aborted || !explained) throw error;
+        return failed<Data>(explained);
       });
-      const [last] = contacts;
+      const [last] = controls;
       if (!last) return outcome;
-      // A process that is shutting down closes its HTTP port a moment before it lets go of its holders.
+      // A process that is shutting down closes its HTTP port a moment before its control connections.
       if (outcome.error?.code === 'unavailable') await waitAtMost(last.ended, 1000);
       if (outcome.error?.code !== 'unavailable' || last.isOpen())
-        return noting(outcome, differenceFrom(last, this.context.settings));
-      if (isRepeatable) return await this.use({ signal, isRepeatable: false }, work);
+        return withDifference(outcome, differenceFrom(last, this.context.settings));
+      if (isRepeatable) return await this.use(work, { signal, isRepeatable: false });
       const hint =
         `The local coordinator ended during this call (see ${filesIn(this.context.settings.home).log}), ` +
         'and the next call starts it again. Read the state with list_agent_sessions before you repeat a change.';
       return { ...outcome, error: { ...outcome.error, hint } };
     } finally {
-      await services.close();
+      for (const control of controls) control.close();
     }
   }
 
@@ -93,25 +74,24 @@ export class LocalCoordinator {
     await this.current?.client.close();
   }
 
-  private async hold(signal: AbortSignal): Promise<Contact> {
+  private async hold(signal: AbortSignal): Promise<ControlConnection> {
     const { settings } = this.context;
     for (;;) {
       signal.throwIfAborted();
-      const contact = await askNoted(settings.home, 'hold');
-      if (contact) return contact;
+      const control = await sendToRunning(settings.home, 'hold');
+      if (control) return control;
       // One start serves all calls, so the cancellation of one does not end it.
       this.starting ??= ensureRunning(settings, this.closing.signal).finally(
         () => (this.starting = undefined),
       );
-      const { controller, release } = linkedController(signal);
-      await Promise.race([this.starting, untilAborted(controller.signal)]).finally(release);
+      await unlessAborted(this.starting, signal);
     }
   }
 
-  private clientFor(note: Note): CoordinatorClient {
-    if (this.current?.instance !== note.instance) {
+  private clientFor(pidFile: PidFile): CoordinatorClient {
+    if (this.current?.instance !== pidFile.instance) {
       void this.current?.client.close();
-      this.current = { instance: note.instance, client: clientOf(this.context, note) };
+      this.current = { instance: pidFile.instance, client: clientOf(this.context, pidFile) };
     }
     return this.current.client;
   }

@@ -1,18 +1,26 @@
+import { agentPrincipal, ANONYMOUS, TOKEN_HOLDER } from '@quarterdeck/auth';
 import { expect, test } from 'vitest';
-import { callerOf } from './caller.js';
+import { callerOf, runTokenOf } from './caller.js';
 
-const runners = { sessionOfToken: (token) => ({ qdr_a: 'ses_a', unprefixed: 'ses_b' })[token] };
-const sessionOf = (token, services) => {
+function requestOf(principal, token) {
   const headers = { authorization: `Bearer ${token}`, 'x-agent-session-id': 'ses_claimed' };
-  return callerOf({ header: (name) => headers[name], services }).sessionId;
-};
+  return { principal, header: (name) => headers[name] };
+}
+const sessionOf = (principal, token) => callerOf(requestOf(principal, token)).sessionId;
 
 test("a run's token outranks the session header", () => {
-  expect([sessionOf('qdr_a', runners), sessionOf('unprefixed', runners)]).toEqual(['ses_a', 'ses_b']);
-  expect(sessionOf('facade-token', {})).toBe('ses_claimed');
+  expect(sessionOf(agentPrincipal('ses_a', 'qdr_a'), 'qdr_a')).toBe('ses_a');
+  expect(sessionOf(agentPrincipal('ses_b', 'unprefixed'), 'unprefixed')).toBe('ses_b');
+  expect(sessionOf(TOKEN_HOLDER, 'facade-token')).toBe('ses_claimed');
+  expect(sessionOf(ANONYMOUS, 'facade-token')).toBe('ses_claimed');
 });
 
 test("a run's token that is not known never falls back to the header", () => {
-  expect(() => sessionOf('expired', runners)).toThrow('no run that is active');
-  expect(() => sessionOf('qdr_a', {})).toThrow('no run that is active');
+  expect(() => sessionOf(ANONYMOUS, 'qdr_a')).toThrow('no run that is active');
+  expect(runTokenOf(requestOf(ANONYMOUS, 'qdr_a'))).toBe('qdr_a');
+});
+
+test('the principal decides whose token goes to the coordinator, whatever the header says', () => {
+  expect(runTokenOf(requestOf(agentPrincipal('ses_a', 'qdr_a'), 'qdr_b'))).toBe('qdr_a');
+  expect(runTokenOf(requestOf(TOKEN_HOLDER, 'qdr_b'))).toBeUndefined();
 });

@@ -1,5 +1,8 @@
-import { AppError, isRecord, parseJson } from '@quarterdeck/base';
+import { ANONYMOUS } from '@quarterdeck/auth';
+import { AppError, isRecord, parseJson, splitAtCommas } from '@quarterdeck/base';
 import { AdditionalDemands, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-protocol';
+import { bearerToken } from '@quarterdeck/http';
+import type { ToolContext } from '@quarterdeck/mcp-core';
 
 /** Who is calling. It is read from each call's own request and never stored, so calls cannot mix. */
 export interface Caller {
@@ -9,31 +12,28 @@ export interface Caller {
   demands(): AdditionalDemands | undefined;
 }
 
-interface CallerRequest {
-  header: (name: string) => string | undefined;
-  services: { sessionOfToken?: (token: string) => string | undefined };
+type CallerRequest = Pick<ToolContext<unknown>, 'principal' | 'header'>;
+
+/**
+ * The token with which an agent acts on the coordinator. A server started with --no-auth knows no callers,
+ * so it passes a run's token on for the coordinator to judge, rather than let that agent act as everyone.
+ */
+export function runTokenOf({ principal, header }: CallerRequest): string | undefined {
+  if (principal !== ANONYMOUS) return principal.run?.token;
+  const unchecked = bearerToken(header('authorization'));
+  return unchecked?.startsWith(RUN_TOKEN_PREFIX) ? unchecked : undefined;
 }
 
-/** At a runner's facade every token is a run's, also one that the runner made for an upstream coordinator's run. */
-export function runTokenOf({ header, services }: CallerRequest): string | undefined {
-  const token = /^bearer +(\S+)/i.exec(header('authorization') ?? '')?.[1];
-  return services.sessionOfToken || token?.startsWith(RUN_TOKEN_PREFIX) ? token : undefined;
-}
-
-export function callerOf({ header, services }: CallerRequest): Caller {
-  const token = runTokenOf({ header, services });
-  const sessionId = token ? services.sessionOfToken?.(token) : header('x-agent-session-id')?.trim();
-  if (token && !sessionId) {
+export function callerOf({ principal, header }: CallerRequest): Caller {
+  if (!principal.run && runTokenOf({ principal, header })) {
     throw new AppError('authentication', 'The run token belongs to no run that is active here.', {
       hint: "A run's token works only while that run is active, and only at its own runner's facade.",
     });
   }
+  const sessionId = principal.run?.sessionId ?? header('x-agent-session-id')?.trim();
   return {
     sessionId: sessionId || undefined,
-    tags: (header('x-agent-tags') ?? '')
-      .split(',')
-      .map((tag) => tag.trim())
-      .filter(Boolean),
+    tags: splitAtCommas(header('x-agent-tags') ?? ''),
     demands: () => parseDemands(header('x-additional-demands')),
   };
 }

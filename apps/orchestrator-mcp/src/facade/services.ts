@@ -1,50 +1,25 @@
 import type { FacadeOptions } from '@quarterdeck/agent-runner';
-import type { Redactor, ServiceContext } from '@quarterdeck/base';
+import type { ServiceContext } from '@quarterdeck/base';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
-import { type ToolContext, toolsFor } from '@quarterdeck/mcp-core';
-import { runTokenOf } from './caller.js';
+import type { Outcome } from '@quarterdeck/mcp-core';
 
-/** Where a facade gets its coordinator. */
+/** Gives a client of the coordinator. It may start the coordinator first, and may give another after an outage. */
+export type Connect = (signal: AbortSignal) => Promise<CoordinatorClient>;
+
+/** Where a facade's coordinator is. connect/ has one kind for each answer. */
 export interface CoordinatorSource {
-  /** Asked once for each call, so it may start the coordinator, and its address may change. */
-  coordinator(signal: AbortSignal): Promise<CoordinatorClient>;
+  /** Runs one tool call. A call that only reads may be run a second time. */
+  use<Data>(
+    work: (connect: Connect) => Promise<Outcome<Data>>,
+    call: { signal: AbortSignal; isRepeatable: boolean },
+  ): Promise<Outcome<Data>>;
   close(): Promise<void>;
-  /** The session of an active run's token. Only a runner's facade knows any. */
-  sessionOfToken?: (token: string) => string | undefined;
+}
+
+export interface Services extends ServiceContext {
+  source: CoordinatorSource;
+  /** Only a runner's facade has it. */
   placeChild?: FacadeOptions['placeChild'];
   /** Where a session works when neither the call nor a parent says. Only for a coordinator on this machine. */
-  defaultProjectDir?: string;
-}
-
-export interface Services extends CoordinatorSource {
-  /** The coordinator as this call may use it: with the caller's run token, if it bears one. */
-  coordinatorFor(call: Pick<ToolContext<unknown>, 'header' | 'signal'>): Promise<CoordinatorClient>;
-  redactor: Redactor;
-}
-
-export const defineTool = toolsFor<Services>();
-
-export function servicesOn(
-  { redactor }: Pick<ServiceContext, 'redactor'>,
-  source: CoordinatorSource,
-): Services {
-  return {
-    coordinator: (signal) => source.coordinator(signal),
-    close: () => source.close(),
-    sessionOfToken: source.sessionOfToken,
-    placeChild: source.placeChild,
-    defaultProjectDir: source.defaultProjectDir,
-    async coordinatorFor(call) {
-      const coordinator = await source.coordinator(call.signal);
-      const token = runTokenOf({ header: call.header, services: source });
-      // No other coordinator knows run tokens.
-      return token && (await coordinator.isOurs(call.signal)) ? coordinator.withRunToken(token) : coordinator;
-    },
-    redactor,
-  };
-}
-
-/** A source that is always the same coordinator. */
-export function fixedSource(client: CoordinatorClient): CoordinatorSource {
-  return { coordinator: () => Promise.resolve(client), close: () => client.close() };
+  defaultProjectDir?: () => string | undefined;
 }

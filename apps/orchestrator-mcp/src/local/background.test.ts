@@ -3,7 +3,7 @@ import path from 'node:path';
 import { connectTo } from '@quarterdeck/contract-suite';
 import { expect, test } from 'vitest';
 import { newHome, startHeld } from '../../test/home.js';
-import { ask } from './control.js';
+import { sendCommand } from './control.js';
 
 async function inThisProcess(settings = {}) {
   const home = newHome(settings);
@@ -14,26 +14,26 @@ async function inThisProcess(settings = {}) {
 
 test("its address takes the home folder's token, and a second process yields", async () => {
   const { home, process } = await inThisProcess();
-  const note = home.note();
+  const pidFile = home.pidFile();
   const token = fs.readFileSync(path.join(home.folder, 'token'), 'utf8').trim();
-  const statusWith = async (headers) => (await fetch(`${note.url}/sessions`, { headers })).status;
+  const statusWith = async (headers) => (await fetch(`${pidFile.url}/sessions`, { headers })).status;
   expect([await statusWith({}), await statusWith({ authorization: `Bearer ${token}` })]).toEqual([401, 200]);
-  expect(await ask({ ...note, key: 'wrong' }, 'force-stop')).toBeUndefined();
+  expect(await sendCommand({ ...pidFile, key: 'wrong' }, 'force-stop')).toBeUndefined();
 
   expect(await home.cli(['local', 'run'])).toMatchObject({
     status: 0,
     stderr: expect.stringContaining('another process'),
   });
-  expect(home.note()).toEqual(note);
+  expect(home.pidFile()).toEqual(pidFile);
   expect(await process.stop()).toBe(0);
-  expect(home.note()).toBeUndefined();
+  expect(home.pidFile()).toBeUndefined();
 });
 
-test('it replaces a deleted note, and ends when its home folder is deleted', async () => {
+test('it replaces a deleted pid file, and ends when its home folder is deleted', async () => {
   const { home, process } = await inThisProcess();
-  const note = home.note();
-  fs.rmSync(home.files.note);
-  await expect.poll(home.note).toEqual(note);
+  const pidFile = home.pidFile();
+  fs.rmSync(home.files.pidFile);
+  await expect.poll(home.pidFile).toEqual(pidFile);
   fs.rmSync(home.folder, { recursive: true });
   expect(await process.status).toBe(0);
 });
@@ -44,7 +44,9 @@ test("an agent's token opens the facade as its own session, even if a read-only 
   const outsider = await startHeld(facade);
   const { data } = await facade.call('start_agent_session', { agent_name: 'general', prompt: 'inspect' });
   const [{ url }] = JSON.parse(data.result_text).mcpServers;
-  await expect(connectTo(url, { headers: { authorization: `Bearer ${home.note().key}` } })).rejects.toThrow();
+  await expect(
+    connectTo(url, { headers: { authorization: `Bearer ${home.pidFile().key}` } }),
+  ).rejects.toThrow();
 
   const prompt = [
     'call orchestrator start_agent_session {"prompt":"say from the child"}',

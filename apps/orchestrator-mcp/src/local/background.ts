@@ -13,10 +13,10 @@ import {
 import { coordinatorAuthentication, startCoordinator } from '@quarterdeck/coordinator';
 import { fixedToken } from '@quarterdeck/coordinator-client';
 import { tryLock } from '@quarterdeck/database';
-import { startRunnerWithFacade } from '../connect/runner.js';
-import { IDLE_SECONDS } from '../settings.js';
+import { startRunnerWithFacade } from '../runner.js';
+import { IDLE_TIME_SETTING } from '../settings.js';
 import { type Respond, serveControl } from './control.js';
-import { filesIn, type Note, readNote, writeNote } from './files.js';
+import { filesIn, type PidFile, readPidFile, writePidFile } from './files.js';
 import { fingerprintsOf } from './handover.js';
 import { Lifetime } from './lifetime.js';
 
@@ -52,10 +52,10 @@ export async function runInBackground(context: ServiceContext, signal: AbortSign
 async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer): Promise<void> {
   const { settings, logger, redactor } = context;
   const { home } = settings;
-  const idleMs = settings.number(IDLE_SECONDS) * 1000;
+  const idleMs = settings.get(IDLE_TIME_SETTING);
   const identity = { key: newToken(), instance: randomUUID() };
   redactor.add(identity.key);
-  defer(() => readNote(home)?.instance === identity.instance && fs.rmSync(filesIn(home).note));
+  defer(() => readPidFile(home)?.instance === identity.instance && fs.rmSync(filesIn(home).pidFile));
 
   const authenticateOthers = coordinatorAuthentication(context, { noAuth: false });
   const coordinator = await startCoordinator(context, {
@@ -67,17 +67,17 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
   defer(() => coordinator.close());
   const { url, database } = coordinator;
   const runner = await startRunnerWithFacade(context, {
-    url,
+    urls: [new URL(url)],
     signal,
     credentials: fixedToken(identity.key),
     isShared: true,
   });
   defer(() => runner.close());
 
-  // With its database down it can do nothing about queued runs, so they are no reason to stay.
+  // With its database down the process can do nothing about queued runs, so they are no reason to stay.
   const hasWork = async (): Promise<boolean> =>
     runner.activeRuns() > 0 || !(await coordinator.isIdle().catch(() => true));
-  const lifetime = new Lifetime({ hasWork, lastRequestAt: () => coordinator.lastClientRequestAt() }, idleMs);
+  const lifetime = new Lifetime({ hasWork, lastRequest: () => coordinator.lastClientRequestAt() }, idleMs);
   void untilAborted(signal).then(() => lifetime.end('signal'));
   void runner.done.catch(() => undefined).then(() => lifetime.end('the runner ended'));
   const onAbandoned = (): void => void lifetime.endIfUnused('its client left');
@@ -104,21 +104,21 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
   const control = await serveControl(identity.key, respond);
   defer(() => control.close());
 
-  const note = { pid: process.pid, url, control_port: control.port, ...identity };
-  writeNote(home, note);
+  const pidFile = { pid: process.pid, url, control_port: control.port, ...identity };
+  writePidFile(home, pidFile);
   logger.notice('listening', { url, database });
-  await watch(home, note, lifetime, Math.min(idleMs / 4, 1000));
+  await watch(home, pidFile, lifetime, Math.min(idleMs / 4, 1000));
   logger.notice('stopping', { reason: lifetime.signal.reason });
 }
 
-async function watch(home: string, note: Note, lifetime: Lifetime, intervalMs: number): Promise<void> {
+async function watch(home: string, pidFile: PidFile, lifetime: Lifetime, intervalMs: number): Promise<void> {
   const lockId = (): number | undefined =>
     fs.statSync(filesIn(home).lifeLock, { throwIfNoEntry: false })?.ino;
   const ourLock = lockId();
   while (!lifetime.signal.aborted) {
     // With the lock's file gone, nothing keeps a second process from starting.
     if (lockId() !== ourLock) return lifetime.end('its lock file was removed');
-    if (readNote(home)?.instance !== note.instance) writeNote(home, note);
+    if (readPidFile(home)?.instance !== pidFile.instance) writePidFile(home, pidFile);
     await lifetime.endIfIdle();
     await sleep(intervalMs, lifetime.signal).catch(() => undefined);
   }

@@ -1,8 +1,8 @@
 import net, { type AddressInfo, type Socket } from 'node:net';
 import { isSameToken } from '@quarterdeck/auth';
-import { parseJson } from '@quarterdeck/base';
+import { parseJson, waitAtMost } from '@quarterdeck/base';
 import * as z from 'zod';
-import type { Note } from './files.js';
+import type { PidFile } from './files.js';
 
 // One line of JSON each way on a loopback port. The connection then stays open and means something:
 // the process does not exit as idle during a `hold`, and the kernel ends it when either side dies.
@@ -11,7 +11,7 @@ const Request = z.object({ key: z.string(), command: z.enum(['hold', 'status', '
 export type ControlCommand = z.output<typeof Request>['command'];
 
 // Clients of other versions read this too: add only optional fields.
-const Answer = z.object({
+const ProcessState = z.object({
   instance: z.string(),
   version: z.string(),
   fingerprints: z.record(z.string(), z.string()),
@@ -19,74 +19,72 @@ const Answer = z.object({
   started_by: z.string().optional(),
   database: z.string(),
   active_runs: z.number(),
-  /** Tool calls that hold it. */
+  /** Tool calls that are keeping the process alive. */
   calls: z.number(),
   /** Whether any run is queued or active. A `hold` is not told. */
   has_work: z.boolean().optional(),
   stopping: z.boolean().optional(),
 });
-export type ControlAnswer = z.output<typeof Answer>;
+export type ProcessState = z.output<typeof ProcessState>;
 
-export interface Contact {
-  note: Note;
-  answer: ControlAnswer;
+export interface ControlConnection {
+  pidFile: PidFile;
+  state: ProcessState;
   /** Resolves when the connection ends, from either side. */
   ended: Promise<unknown>;
   isOpen(): boolean;
-  hangUp(): void;
+  close(): void;
 }
 
 const MAX_LINE_LENGTH = 100_000;
 const LINE_TIMEOUT_MS = 2000;
 
-/** Undefined if the connection ends, stalls or babbles first. */
-function readMessage<T>(socket: Socket, schema: z.ZodType<T>): Promise<T | undefined> {
-  return new Promise((resolve) => {
-    let text = '';
-    const settle = (): void => {
-      clearTimeout(timer);
-      socket.off('data', collect);
-      resolve(schema.safeParse(parseJson(text)).data);
-    };
+/** Returns undefined if the connection closes, times out or sends invalid JSON. */
+async function readMessage<T>(socket: Socket, schema: z.ZodType<T>): Promise<T | undefined> {
+  let text = '';
+  const line = new Promise<void>((resolve) => {
     const collect = (chunk: string): void => {
       text += chunk;
-      if (chunk.includes('\n') || text.length > MAX_LINE_LENGTH) settle();
+      if (!chunk.includes('\n') && text.length <= MAX_LINE_LENGTH) return;
+      socket.off('data', collect);
+      resolve();
     };
-    const timer = setTimeout(settle, LINE_TIMEOUT_MS);
     socket.setNoDelay().setEncoding('utf8');
-    socket.on('data', collect).once('close', settle);
+    socket.on('data', collect).once('close', () => resolve());
     socket.on('error', () => undefined);
   });
+  await waitAtMost(line, LINE_TIMEOUT_MS);
+  return schema.safeParse(parseJson(text)).data;
 }
 
-/** Undefined unless the very process that wrote the note answers. */
-export async function ask(note: Note, command: ControlCommand): Promise<Contact | undefined> {
-  const socket = net.connect(note.control_port, '127.0.0.1');
+/** Returns undefined unless the very process that wrote the pid file answers. */
+export async function sendCommand(
+  pidFile: PidFile,
+  command: ControlCommand,
+): Promise<ControlConnection | undefined> {
+  const socket = net.connect(pidFile.control_port, '127.0.0.1');
   const ended = new Promise((resolve) => socket.once('close', resolve));
-  socket.write(`${JSON.stringify({ key: note.key, command })}\n`);
-  const answer = await readMessage(socket, Answer);
-  const hangUp = (): void => void socket.destroy();
-  if (answer?.instance === note.instance)
-    return { note, answer, ended, isOpen: () => !socket.destroyed, hangUp };
-  hangUp();
+  socket.write(`${JSON.stringify({ key: pidFile.key, command })}\n`);
+  const state = await readMessage(socket, ProcessState);
+  const close = (): void => void socket.destroy();
+  if (state?.instance === pidFile.instance)
+    return { pidFile, state, ended, isOpen: () => !socket.destroyed, close };
+  close();
   return undefined;
 }
 
-/** With no answer the connection is dropped. `ended` resolves when the client has gone. */
-export type Respond = (
-  command: ControlCommand,
-  ended: Promise<unknown>,
-) => Promise<ControlAnswer | undefined>;
+/** Returning undefined drops the connection. `ended` resolves when the client has gone. */
+export type Respond = (command: ControlCommand, ended: Promise<unknown>) => Promise<ProcessState | undefined>;
 
 export async function serveControl(key: string, respond: Respond): Promise<{ port: number; close(): void }> {
-  const converse = async (socket: Socket): Promise<void> => {
+  const serve = async (socket: Socket): Promise<void> => {
     const ended = new Promise((resolve) => socket.once('close', resolve));
     const request = await readMessage(socket.unref(), Request);
-    const answer = request && isSameToken(request.key, key) && (await respond(request.command, ended));
-    if (answer) socket.write(`${JSON.stringify(answer)}\n`);
+    const state = request && isSameToken(request.key, key) && (await respond(request.command, ended));
+    if (state) socket.write(`${JSON.stringify(state)}\n`);
     else socket.destroy();
   };
-  const server = net.createServer((socket) => void converse(socket));
+  const server = net.createServer((socket) => void serve(socket));
   await new Promise<void>((resolve, reject) => server.once('error', reject).listen(0, '127.0.0.1', resolve));
   // Open connections are left to end with the process, which is how `stop` learns that it has gone.
   return { port: (server.address() as AddressInfo).port, close: () => void server.close() };

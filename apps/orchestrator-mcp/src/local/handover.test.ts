@@ -9,8 +9,8 @@ import { differenceFrom, environmentFor, fingerprintsOf } from './handover.js';
 const settingsOn = (env, flags = {}) =>
   new Settings({ program: 'test', specs: withCommonSettings(ORCHESTRATOR_SETTINGS), env, flags });
 const runningOn = (settings, version = packageInfo().version) => ({
-  note: { pid: 7, key: 'key' },
-  answer: { version, fingerprints: fingerprintsOf(settings, 'key') },
+  pidFile: { pid: 7, key: 'key' },
+  state: { version, fingerprints: fingerprintsOf(settings, 'key') },
 });
 
 test('relative paths mean the same to a process in another folder', () => {

@@ -1,25 +1,31 @@
 import { createHmac } from 'node:crypto';
 import os from 'node:os';
 import path from 'node:path';
-import { type Environment, packageInfo, readTextIfExists, type Settings } from '@quarterdeck/base';
+import { RUNNER_SETTINGS } from '@quarterdeck/agent-runner/settings';
+import {
+  BASE_SETTINGS,
+  type Environment,
+  packageInfo,
+  readTextIfExists,
+  setting,
+  type Settings,
+  type SettingSpec,
+} from '@quarterdeck/base';
+import { NETWORK_SETTINGS } from '@quarterdeck/http';
 import { BACKGROUND_SETTINGS } from '../settings.js';
-import type { Contact } from './control.js';
-
-const NAMES = BACKGROUND_SETTINGS.map(({ name }) => name);
+import type { ControlConnection } from './control.js';
 
 const STARTS_WITH_RELATIVE_PATH = /^[^\s'"~/=][^\s/=]*\//;
 
-/** A path is made absolute, as the background process has a working directory of its own. */
-function valueOf(settings: Settings, name: string): string | undefined {
-  if (/_(DIR|FILE)$/.test(name)) return settings.path(name);
-  const value = settings.get(name);
-  if (
-    name !== 'AGENT_COMMAND' ||
-    settings.originOf(name) === 'file' ||
-    !STARTS_WITH_RELATIVE_PATH.test(value ?? '')
-  )
-    return value;
-  return `"${process.cwd().replace(/["\\]/g, '\\$&')}"/${value}`;
+/** A setting's text with any path made absolute, as the background process has a working directory of its own. */
+function valueOf(settings: Settings, spec: SettingSpec): string | undefined {
+  if (/_(DIR|FILE)$/.test(spec.name)) return settings.get(setting.path(spec));
+  const value = settings.text(spec.name);
+  const isRelativeCommand =
+    spec === RUNNER_SETTINGS.agentCommand &&
+    settings.originOf(spec) !== 'file' &&
+    STARTS_WITH_RELATIVE_PATH.test(value ?? '');
+  return isRelativeCommand ? `"${process.cwd().replace(/["\\]/g, '\\$&')}"/${value}` : value;
 }
 
 function contentOf(file: string): string | undefined {
@@ -33,12 +39,12 @@ function contentOf(file: string): string | undefined {
 
 /** The environment in which another process, started anywhere, reads the same settings. */
 export function environmentFor(settings: Settings): Environment {
-  const given = [...NAMES, 'LOG_LEVEL', 'QUARTERDECK_CA_FILE'].filter((name) =>
-    ['flag', 'environment'].includes(settings.originOf(name) ?? ''),
+  const given = [...BACKGROUND_SETTINGS, BASE_SETTINGS.logLevel, NETWORK_SETTINGS.authorities].filter(
+    (spec) => ['flag', 'environment'].includes(settings.originOf(spec) ?? ''),
   );
   return {
     ...settings.env,
-    ...Object.fromEntries(given.map((name) => [name, valueOf(settings, name)])),
+    ...Object.fromEntries(given.map((spec) => [spec.name, valueOf(settings, spec)])),
     QUARTERDECK_HOME: settings.home,
     QUARTERDECK_DOTENV: settings.file ?? os.devNull,
   };
@@ -46,12 +52,12 @@ export function environmentFor(settings: Settings): Environment {
 
 /** A keyed hash of each setting that has a value, so that two processes compare them and show none. */
 export function fingerprintsOf(settings: Settings, key: string): Record<string, string> {
-  const profiles = settings.path('AGENT_PROFILES_FILE') ?? path.join(settings.home, 'profiles.json');
+  const profiles = settings.get(RUNNER_SETTINGS.profilesFile) ?? path.join(settings.home, 'profiles.json');
   const values: [string, string | undefined][] = [
-    ...NAMES.map((name): [string, string | undefined] => [name, valueOf(settings, name)]),
+    ...BACKGROUND_SETTINGS.map((spec): [string, string | undefined] => [spec.name, valueOf(settings, spec)]),
     ...settings
-      .list('AGENT_PASS_ENV')
-      .map((name): [string, string | undefined] => [name, settings.get(name)]),
+      .get(RUNNER_SETTINGS.passEnv)
+      .map((name): [string, string | undefined] => [name, settings.text(name)]),
     ['the profiles file', contentOf(profiles)],
   ];
   return Object.fromEntries(
@@ -67,20 +73,23 @@ export interface Difference {
 }
 
 /** How the running process differs from the one that these settings would start. */
-export function differenceFrom({ note, answer }: Contact, settings: Settings): Difference | undefined {
+export function differenceFrom(
+  { pidFile, state }: ControlConnection,
+  settings: Settings,
+): Difference | undefined {
   const { version } = packageInfo();
-  const ours = fingerprintsOf(settings, note.key);
-  const names = Object.keys({ ...ours, ...answer.fingerprints }).filter(
-    (name) => ours[name] !== answer.fingerprints[name],
+  const ours = fingerprintsOf(settings, pidFile.key);
+  const names = Object.keys({ ...ours, ...state.fingerprints }).filter(
+    (name) => ours[name] !== state.fingerprints[name],
   );
   const faults = [
-    answer.version !== version && `is version ${answer.version}, not ${version}`,
+    state.version !== version && `is version ${state.version}, not ${version}`,
     names.length > 0 &&
       `keeps the settings that it was started with, and yours differ in ${names.join(', ')}`,
   ].filter(Boolean);
   if (faults.length === 0) return undefined;
   return {
-    detail: `The local coordinator (pid ${note.pid}) ${faults.join(', and ')}.`,
+    detail: `The local coordinator (pid ${pidFile.pid}) ${faults.join(', and ')}.`,
     repair:
       'To replace it, run `orchestrator-mcp local stop` once its work is done, then call again. ' +
       'To keep both, give this client its own QUARTERDECK_HOME.',

@@ -11,7 +11,7 @@ import {
   waitAtMost,
 } from '@quarterdeck/base';
 import { ErrorSchema } from '@quarterdeck/mcp-core';
-import { filesIn, readNote } from './files.js';
+import { filesIn, readPidFile } from './files.js';
 import { environmentFor } from './handover.js';
 
 const MAX_LOG_BYTES = 5 * 1024 * 1024;
@@ -38,7 +38,7 @@ function spawnDetached(settings: Settings): ChildProcess {
       cwd: files.work,
       env: { ...environmentFor(settings), PWD: files.work },
       detached: true,
-      // It writes to stdout only to say why it cannot start.
+      // The process writes to stdout only to say why it cannot start.
       stdio: ['ignore', 'pipe', log],
     });
   } finally {
@@ -46,8 +46,9 @@ function spawnDetached(settings: Settings): ChildProcess {
   }
 }
 
-/** Starts the background process, and resolves once it has written its note or has yielded to another. */
+/** Starts the background process, and resolves once it has written its pid file or has yielded to another. */
 export async function launch(settings: Settings, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
   const child = spawnDetached(settings);
   let said = '';
   let ending: string | undefined;
@@ -58,11 +59,11 @@ export async function launch(settings: Settings, signal: AbortSignal): Promise<v
   }).then((how) => (ending = how));
   try {
     while (ending === undefined) {
-      if (child.pid !== undefined && readNote(settings.home)?.pid === child.pid) return;
+      if (child.pid !== undefined && readPidFile(settings.home)?.pid === child.pid) return;
       await sleep(10, signal);
     }
   } catch (error) {
-    // This ends it while it is still starting, and later only if nobody has found a use for it.
+    // SIGUSR2 kills a process that is still starting. One that has started ends only if it is unused.
     child.kill('SIGUSR2');
     await waitAtMost(ended, 300);
     throw error;

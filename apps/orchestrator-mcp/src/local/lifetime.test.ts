@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Lifetime } from './lifetime.js';
 
 test('in any order of events, it never ends under a held call or with work queued', async () => {
@@ -10,7 +10,7 @@ test('in any order of events, it never ends under a held call or with work queue
       // The answer is as old as the question, as a database's is.
       const activity = {
         hasWork: () => scheduler.schedule(Promise.resolve(hasWork)),
-        lastRequestAt: () => 0,
+        lastRequest: () => 0,
       };
       const lifetime = new Lifetime(activity, 0);
       let atEnd;
@@ -33,13 +33,29 @@ test('in any order of events, it never ends under a held call or with work queue
 
 test('it waits for its first call, and for direct requests to cease', async () => {
   let requestAt = 0;
-  const lifetime = new Lifetime({ hasWork: async () => false, lastRequestAt: () => requestAt }, 0);
+  const lifetime = new Lifetime({ hasWork: async () => false, lastRequest: () => requestAt }, 0);
   await lifetime.endIfIdle();
   expect(lifetime.hold(Promise.resolve())).toBe(true);
-  requestAt = Date.now() + 60_000;
+  requestAt++;
   await lifetime.endIfIdle();
   expect(lifetime.signal.aborted).toBe(false);
-  requestAt = 0;
   await lifetime.endIfIdle();
   expect(lifetime.signal.reason).toBe('idle');
 });
+
+test.each([-3_600_000, 7_200_000])(
+  'a clock step of %i ms neither shortens nor extends the idle time',
+  async (ms) => {
+    onTestFinished(() => void vi.useRealTimers());
+    vi.useFakeTimers({ toFake: ['Date', 'performance'] });
+    const startedAt = Date.now();
+    const lifetime = new Lifetime({ hasWork: async () => false, lastRequest: () => startedAt }, 300_000);
+    vi.setSystemTime(startedAt + ms);
+    vi.advanceTimersByTime(299_000);
+    await lifetime.endIfIdle();
+    expect(lifetime.signal.aborted).toBe(false);
+    vi.advanceTimersByTime(1000);
+    await lifetime.endIfIdle();
+    expect(lifetime.signal.reason).toBe('idle');
+  },
+);

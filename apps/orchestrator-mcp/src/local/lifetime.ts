@@ -1,9 +1,9 @@
-/** What keeps the process alive besides its holders. */
+/** What keeps the process alive besides the tool calls that hold it. */
 export interface Activity {
   /** Whether any run is queued or active. */
   hasWork(): Promise<boolean>;
-  /** Of the last request by any HTTP client, in epoch milliseconds. */
-  lastRequestAt(): number;
+  /** A number that changes with each request of an HTTP client. It is only compared, so its clock does not matter. */
+  lastRequest(): number;
 }
 
 /** However short the idle time, the client that started the process gets this long to make its call. */
@@ -14,26 +14,29 @@ export class Lifetime {
   calls = 0;
   private readonly ending = new AbortController();
   private holdsEver = 0;
-  private lastUsedAt = Date.now();
+  private seenRequest: number;
+  private lastUsedAt = performance.now();
 
   constructor(
     private readonly activity: Activity,
     private readonly idleMs: number,
-  ) {}
+  ) {
+    this.seenRequest = activity.lastRequest();
+  }
 
   /** Aborts with the reason, in words. */
   get signal(): AbortSignal {
     return this.ending.signal;
   }
 
-  /** False if it is too late. */
+  /** Keeps the process alive until the promise resolves. Returns false if the process is already ending. */
   hold(until: Promise<unknown>): boolean {
     if (this.signal.aborted) return false;
     this.calls++;
     this.holdsEver++;
     void until.then(() => {
       this.calls--;
-      this.lastUsedAt = Date.now();
+      this.lastUsedAt = performance.now();
     });
     return true;
   }
@@ -44,16 +47,21 @@ export class Lifetime {
 
   async endIfUnused(reason: string): Promise<void> {
     const holds = this.holdsEver;
-    const requestAt = this.activity.lastRequestAt();
+    const request = this.activity.lastRequest();
     if (this.calls > 0 || (await this.activity.hasWork())) return;
     // A call that came while we looked may have queued a run that the look missed.
-    if (holds === this.holdsEver && requestAt === this.activity.lastRequestAt()) this.end(reason);
+    if (holds === this.holdsEver && request === this.activity.lastRequest()) this.end(reason);
   }
 
   /** Call it regularly. */
   async endIfIdle(): Promise<void> {
-    if (await this.activity.hasWork()) this.lastUsedAt = Date.now();
-    const quietMs = Date.now() - Math.max(this.lastUsedAt, this.activity.lastRequestAt());
+    const hasWork = await this.activity.hasWork();
+    const request = this.activity.lastRequest();
+    if (hasWork || request !== this.seenRequest) {
+      [this.lastUsedAt, this.seenRequest] = [performance.now(), request];
+      return;
+    }
+    const quietMs = performance.now() - this.lastUsedAt;
     if (quietMs >= Math.max(this.idleMs, this.holdsEver === 0 ? FIRST_CALL_MS : 0))
       await this.endIfUnused('idle');
   }

@@ -1,19 +1,23 @@
 import fs from 'node:fs';
-import { AppError, ensureHome, linkedController, type Settings, sleep } from '@quarterdeck/base';
+import { AppError, ensureHome, type Settings, sleep, withTimeLimit } from '@quarterdeck/base';
 import { tryLock } from '@quarterdeck/database';
-import { ask, type Contact, type ControlCommand } from './control.js';
-import { filesIn, readNote } from './files.js';
+import { type ControlCommand, type ControlConnection, sendCommand } from './control.js';
+import { filesIn, readPidFile } from './files.js';
 
-/** Longer than a start, or the orderly end of the process before, takes on a busy machine. */
-const PATIENCE_SECONDS = 40;
+/** A start, or the previous process's shutdown, takes less than this even on a busy machine. */
+const ANSWER_LIMIT_SECONDS = 40;
 
-export async function askNoted(home: string, command: ControlCommand): Promise<Contact | undefined> {
-  const note = readNote(home);
-  return note && ask(note, command);
+/** Sends a command to the process that the pid file names. Returns undefined unless that process answers. */
+export async function sendToRunning(
+  home: string,
+  command: ControlCommand,
+): Promise<ControlConnection | undefined> {
+  const pidFile = readPidFile(home);
+  return pidFile && sendCommand(pidFile, command);
 }
 
 /** Runs `work` if no process lives and none is being started, and keeps others from starting one meanwhile. */
-export async function ifVacant(home: string, work?: () => Promise<void>): Promise<boolean> {
+export async function ifNotRunning(home: string, work?: () => Promise<void>): Promise<boolean> {
   const files = filesIn(ensureHome(home));
   const starting = await tryLock(files.startLock);
   if (!starting) return false;
@@ -21,7 +25,7 @@ export async function ifVacant(home: string, work?: () => Promise<void>): Promis
     const life = await tryLock(files.lifeLock);
     if (!life) return false;
     try {
-      fs.rmSync(files.note, { force: true });
+      fs.rmSync(files.pidFile, { force: true });
     } finally {
       life.release();
     }
@@ -32,37 +36,28 @@ export async function ifVacant(home: string, work?: () => Promise<void>): Promis
   }
 }
 
-async function patiently<T>(
+function withAnswerLimit<T>(
   home: string,
   signal: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const { controller, release } = linkedController(signal);
-  const giveUp = (): void =>
-    controller.abort(
-      new AppError('unavailable', `The local coordinator did not answer within ${PATIENCE_SECONDS} s.`, {
-        hint: `Read ${filesIn(home).log}. If the process that coordinator.json names is stuck, kill it and call again.`,
-      }),
-    );
-  const timer = setTimeout(giveUp, PATIENCE_SECONDS * 1000);
-  try {
-    return await work(controller.signal);
-  } finally {
-    clearTimeout(timer);
-    release();
-  }
+  const onTimeout = (): AppError =>
+    new AppError('unavailable', `The local coordinator did not answer within ${ANSWER_LIMIT_SECONDS} s.`, {
+      hint: `Read ${filesIn(home).log}. If the process that coordinator.json names is stuck, kill it and call again.`,
+    });
+  return withTimeLimit({ ms: ANSWER_LIMIT_SECONDS * 1000, signal, onTimeout }, work);
 }
 
-/** Gives the process a command, waiting out a start or an exit under way. Undefined if there is none. */
-export function reach(
+/** Sends the process a command, after any start or exit that is under way. Returns undefined if none runs. */
+export function connectIfRunning(
   home: string,
   command: ControlCommand,
   outer: AbortSignal,
-): Promise<Contact | undefined> {
-  return patiently(home, outer, async (signal) => {
+): Promise<ControlConnection | undefined> {
+  return withAnswerLimit(home, outer, async (signal) => {
     while (fs.existsSync(filesIn(home).lifeLock)) {
-      const contact = await askNoted(home, command);
-      if (contact || (await ifVacant(home))) return contact;
+      const control = await sendToRunning(home, command);
+      if (control || (await ifNotRunning(home))) return control;
       await sleep(25, signal);
     }
     return undefined;
@@ -72,12 +67,12 @@ export function reach(
 /** Resolves once a process answers, which it starts if it must. */
 export function ensureRunning(settings: Settings, outer: AbortSignal): Promise<void> {
   const { home } = settings;
-  return patiently(home, outer, async (signal) => {
+  return withAnswerLimit(home, outer, async (signal) => {
     const { launch } = await import('./launch.js');
     for (;;) {
-      const hasLaunched = await ifVacant(home, () => launch(settings, signal));
-      const contact = await askNoted(home, 'status');
-      if (contact) return contact.hangUp();
+      const hasLaunched = await ifNotRunning(home, () => launch(settings, signal));
+      const control = await sendToRunning(home, 'status');
+      if (control) return control.close();
       await sleep(hasLaunched ? 0 : 25, signal);
     }
   });

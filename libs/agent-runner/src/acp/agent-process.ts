@@ -2,6 +2,7 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { Readable } from 'node:stream';
 import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk/unstable';
 import { stripTerminalEscapes, waitAtMost } from '@quarterdeck/base';
+import { limitNesting } from './limit-nesting.js';
 
 const KEPT_CHARACTERS = 16_000;
 const EXIT_WAIT_MS = 1000;
@@ -26,7 +27,8 @@ export class AgentProcess {
     const input = new WritableStream<Uint8Array>({
       write: (bytes) => new Promise((resolve) => child.stdin.write(bytes, () => resolve())),
     });
-    this.stream = ndJsonStream(input, Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>);
+    const output = Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>;
+    this.stream = ndJsonStream(input, output.pipeThrough(limitNesting()));
     child.stderr.setEncoding('utf8').on('data', this.keep);
     child.stdout.on('data', this.keep);
   }

@@ -1,20 +1,16 @@
 import { type InitializeResponse, RequestError } from '@agentclientprotocol/sdk/unstable';
-import { clip, isRecord, isSecretName, maskCredentials, messageOf, Redactor } from '@quarterdeck/base';
-import type { AgentCommand, Turn } from '../executor.js';
+import { isAppError, isRecord, isSecretName, messageOf, Redactor } from '@quarterdeck/base';
+import type { AgentCommand, TurnContext } from '../executor.js';
 import { credentialsOf } from '../turn/credentials.js';
+import { failureText } from '../turn/failure-text.js';
 import type { AgentProcess } from './agent-process.js';
 
 const AUTHENTICATION_REQUIRED = -32000;
 const SHOWN_LINES = 12;
 
-/** Its message is complete as it is. */
-export class TurnFailure extends Error {}
-
-export class StartTimeout extends Error {}
-
-export interface Progress {
-  /** Its answer to `initialize`, once there is one. */
-  greeting?: InitializeResponse;
+export interface AgentProgress {
+  /** The agent's answer to `initialize`, once there is one. */
+  initialized?: InitializeResponse;
   /** Completes "The agent failed …". */
   step: string;
 }
@@ -25,29 +21,34 @@ function detailsOf(error: unknown): string {
   return typeof details === 'string' ? `${messageOf(error)}: ${details}` : messageOf(error);
 }
 
-function causeOf(error: unknown, agent: AgentCommand, exit: string | undefined, progress: Progress): string {
-  const { greeting, step } = progress;
+function causeOf(
+  error: unknown,
+  agent: AgentCommand,
+  exit: string | undefined,
+  progress: AgentProgress,
+): string {
+  const { initialized, step } = progress;
   const who = `The agent "${agent.name}"`;
   const program = agent.command[0];
-  if (!greeting) {
-    const what = error instanceof StartTimeout ? error.message : (exit ?? `failed (${detailsOf(error)})`);
+  if (!initialized) {
+    const what = isAppError(error, 'timeout') ? error.message : (exit ?? `failed (${detailsOf(error)})`);
     return `${who} ${what} before it had spoken the Agent Client Protocol. Check that its command (${program}) starts an ACP agent, as \`gemini --acp\`, \`claude-agent-acp\` and \`codex-acp\` do.`;
   }
   const logIn = `Log in with the agent's own command on the runner's machine, or pass it its API key through its profile`;
-  if (error instanceof StartTimeout)
+  if (isAppError(error, 'timeout'))
     return `${who} ${error.message} ${step}. It may be waiting for a login. ${logIn}.`;
   if (!(error instanceof RequestError)) return `${who} ${exit ?? `broke off (${detailsOf(error)})`} ${step}.`;
   if (error.code !== AUTHENTICATION_REQUIRED) return `${who} failed ${step}: ${detailsOf(error)}`;
-  const methods = greeting.authMethods?.map(({ name }) => name).join(', ');
+  const methods = initialized.authMethods?.map(({ name }) => name).join(', ');
   return `${who} is not logged in (${detailsOf(error)}). ${logIn}.${methods ? ` It accepts: ${methods}.` : ''}`;
 }
 
 /** An agent may print the keys that we gave it, which are not the runner's own secrets. */
-function maskFor(agent: AgentCommand, turn: Turn): Turn['mask'] {
+function redactorOfKeys(agent: AgentCommand, turn: TurnContext): Redactor {
   const redactor = new Redactor();
   for (const [name, value] of Object.entries(agent.env)) if (isSecretName(name)) redactor.add(value);
   for (const secret of credentialsOf(turn.mcpServers)) redactor.add(secret);
-  return (text) => maskCredentials(redactor.mask(turn.mask(text)));
+  return redactor;
 }
 
 /** Says what went wrong and what to do, followed by the agent's own last words. */
@@ -55,12 +56,15 @@ export function explainFailure(
   error: unknown,
   agent: AgentCommand,
   { exit, lastLines }: AgentProcess,
-  progress: Progress,
-  turn: Turn,
+  progress: AgentProgress,
+  turn: TurnContext,
 ): string {
-  if (error instanceof TurnFailure) return error.message;
-  const mask = maskFor(agent, turn);
-  const lines = lastLines.slice(-SHOWN_LINES).map((line) => clip(mask(line), 300));
-  const cause = clip(mask(causeOf(error, agent, exit, progress)), 1500);
+  // Our own errors are complete as they are, except that a silent agent's output may say why it is silent.
+  if (isAppError(error) && error.code !== 'timeout') return failureText(error);
+  const keys = redactorOfKeys(agent, turn);
+  const quote = (text: string, maxLength: number): string =>
+    keys.mask(turn.redactor.mask(text), { byShape: true, maxLength });
+  const lines = lastLines.slice(-SHOWN_LINES).map((line) => quote(line, 300));
+  const cause = quote(causeOf(error, agent, exit, progress), 1500);
   return lines.length === 0 ? cause : [cause, 'Its last output:', ...lines].join('\n');
 }

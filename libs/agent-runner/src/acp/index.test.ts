@@ -143,6 +143,17 @@ describe('a failure is explained', () => {
     expect((await acpTurn(prompt, options)).error).toMatch(explanation);
   });
 
+  test.each([
+    ['a deep id', '{"jsonrpc":"2.0","method":"x","id":%s}'],
+    ['a deep batch', '%s'],
+    ['a deep error', '{"jsonrpc":"2.0","id":0,"error":{"code":1,"message":"No","data":%s}}'],
+  ])('after %s', async (_, frame) => {
+    const file = path.join(temporaryFolder(), 'line');
+    fs.writeFileSync(file, `${frame.replace('%s', '['.repeat(1_000_000) + ']'.repeat(1_000_000))}\n`);
+    const { error } = await acpTurn('hi', shell(`read line; cat ${file}; exit 4`));
+    expect(error).toContain('before it had spoken the Agent Client Protocol');
+  });
+
   test("without the agent's secrets, colours or stack frames", async () => {
     const script = String.raw`printf '\033[31mbad key %s\n    at main (/a.js:1:1)\n' "$MODEL_KEY" >&2; exit 1`;
     const agent = { ...shell(script).agent, env: { MODEL_KEY: 'correct-horse-battery' } };

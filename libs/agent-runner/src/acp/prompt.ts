@@ -1,7 +1,7 @@
-import type { Turn } from '../executor.js';
+import type { TurnContext } from '../executor.js';
 
 /** The blueprint's system prompt, and the form that the answer must have. */
-export function instructionsFor({ blueprint }: Pick<Turn, 'blueprint'>): string {
+export function instructionsFor({ blueprint }: Pick<TurnContext, 'blueprint'>): string {
   const schema = blueprint?.output_schema;
   const format =
     schema &&
@@ -23,7 +23,7 @@ export function requestFor(parameters: Record<string, unknown>): string {
 }
 
 /** The turn's request, after those of earlier turns that never reached the agent. */
-export function requestWithBacklog({ parameters, undelivered_parameters = [] }: Turn['run']): string {
+export function requestWithBacklog({ parameters, undelivered_parameters = [] }: TurnContext['run']): string {
   const earlier = undelivered_parameters.map(
     (unsent) => `An earlier message, which did not reach you:\n${requestFor(unsent)}`,
   );

@@ -1,30 +1,30 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk/unstable';
-import { packageInfo } from '@quarterdeck/base';
-import type { AgentCommand, Turn, TurnOutcome } from '../executor.js';
+import { AppError, packageInfo, withTimeLimit } from '@quarterdeck/base';
+import type { AgentCommand, TurnContext, TurnOutcome } from '../executor.js';
 import { AgentProcess } from './agent-process.js';
-import { explainFailure, type Progress, StartTimeout, TurnFailure } from './failure.js';
-import { Gatekeeper } from './permissions/gatekeeper.js';
+import { type AgentProgress, explainFailure } from './failure.js';
+import { PermissionHandler } from './permissions/handler.js';
 import { promptText, requestWithBacklog } from './prompt.js';
-import { type OpenSession, openSession } from './session.js';
+import { type OpenConversation, openConversation } from './session.js';
 import { Transcript } from './transcript.js';
 
 /** Less than the runner waits for us, so that what the agent had said is still reported. */
 const CANCEL_WAIT_MS = 800;
 
-const EARLY_ENDS: Partial<Record<acp.StopReason, string>> = {
-  max_tokens: "reached its model's token limit. Resume it to go on, or split the task.",
-  max_turn_requests: 'reached its limit of steps for one turn. Resume it to go on.',
-  refusal: 'refused the task. Rephrase it in a new session.',
-  cancelled: 'cancelled its turn. Resume it to go on.',
+const EARLY_ENDS: Partial<Record<acp.StopReason, { what: string; hint: string }>> = {
+  max_tokens: { what: "reached its model's token limit", hint: 'Resume it to go on, or split the task.' },
+  max_turn_requests: { what: 'reached its limit of steps for one turn', hint: 'Resume it to go on.' },
+  refusal: { what: 'refused the task', hint: 'Rephrase it in a new session.' },
+  cancelled: { what: 'cancelled its turn', hint: 'Resume it to go on.' },
 };
 
 /** One turn with one agent process. */
-class Conversation {
+class AcpTurn {
   private readonly connection: acp.ClientConnection;
   private readonly transcript: Transcript;
-  private readonly gatekeeper: Gatekeeper;
-  private readonly progress: Progress = { step: 'while starting' };
+  private readonly permissions: PermissionHandler;
+  private readonly progress: AgentProgress = { step: 'while starting' };
   private sessionId?: string;
   private hasAsked = false;
   private usage: TurnOutcome['usage'];
@@ -33,11 +33,11 @@ class Conversation {
 
   constructor(
     private readonly agent: AgentCommand,
-    private readonly turn: Turn,
+    private readonly turn: TurnContext,
     private readonly process: AgentProcess,
   ) {
     this.transcript = new Transcript(turn);
-    this.gatekeeper = new Gatekeeper(turn);
+    this.permissions = new PermissionHandler(turn);
     this.connection = acp
       .client({ name: 'quarterdeck' })
       .onNotification('session/update', ({ params }) => {
@@ -49,7 +49,7 @@ class Conversation {
         await nextTick();
         const call = this.transcript.track(params.toolCall);
         this.transcript.announce(call);
-        return { outcome: await this.gatekeeper.answer(call, params.options) };
+        return { outcome: await this.permissions.answer(call, params.options) };
       })
       .connect(process.stream);
     void process.ended.then(() => this.connection.close());
@@ -61,7 +61,11 @@ class Conversation {
     signal.addEventListener('abort', this.cancel);
     try {
       signal.throwIfAborted();
-      await this.converse(await this.open(startLimitMs));
+      const onTimeout = (): AppError =>
+        new AppError('timeout', `was silent for ${startLimitMs / 1000} s`, {
+          hint: 'Check its command and its login.',
+        });
+      await this.converse(await withTimeLimit({ ms: startLimitMs, onTimeout }, () => this.open()));
     } catch (thrown) {
       if (!signal.aborted && this.connection.signal.aborted) await this.process.awaitEnd();
       error = signal.aborted
@@ -73,10 +77,10 @@ class Conversation {
     this.transcript.endMessage();
     if (!signal.aborted && this.sessionId) await this.process.finish();
     this.connection.close();
-    this.noteUnconnectedServers();
+    this.reportUnconnectedServers();
 
     const text = this.transcript.messages.join('\n\n');
-    const denied = [...this.gatekeeper.denied];
+    const denied = [...this.permissions.denied];
     return {
       ...((text || !error) && { result: { result_text: text, result_data: this.data } }),
       ...(this.usage && { usage: this.usage }),
@@ -92,33 +96,29 @@ class Conversation {
     this.cancelTimer = setTimeout(() => connection.close(), sessionId ? CANCEL_WAIT_MS : 0);
   };
 
-  private async open(limitMs: number): Promise<OpenSession> {
+  private async open(): Promise<OpenConversation> {
     const { agent, turn, connection, progress } = this;
-    const giveUp = (): void => connection.close(new StartTimeout(`was silent for ${limitMs / 1000} s`));
-    const timer = setTimeout(giveUp, limitMs);
-    try {
-      const greeting = await connection.agent.request('initialize', {
-        protocolVersion: acp.PROTOCOL_VERSION,
-        clientInfo: { name: 'quarterdeck', version: packageInfo().version },
-      });
-      if (greeting.protocolVersion !== acp.PROTOCOL_VERSION) {
-        throw new TurnFailure(
-          `The agent "${agent.name}" does not speak version ${acp.PROTOCOL_VERSION} of the Agent Client Protocol. Use a release that does.`,
-        );
-      }
-      this.process.markAsSpeakingAcp();
-      progress.greeting = greeting;
-      if (turn.run.executor_session_id) {
-        progress.step = "while loading the conversation, which it keeps in its runner's home folder";
-      }
-      const capabilities = greeting.agentCapabilities ?? {};
-      return await openSession({ agent, turn, capabilities, peer: connection.agent });
-    } finally {
-      clearTimeout(timer);
+    const initialized = await connection.agent.request('initialize', {
+      protocolVersion: acp.PROTOCOL_VERSION,
+      clientInfo: { name: 'quarterdeck', version: packageInfo().version },
+    });
+    if (initialized.protocolVersion !== acp.PROTOCOL_VERSION) {
+      throw new AppError(
+        'not_configured',
+        `The agent "${agent.name}" does not speak version ${acp.PROTOCOL_VERSION} of the Agent Client Protocol.`,
+        { hint: 'Use a release that does.' },
+      );
     }
+    this.process.markAsSpeakingAcp();
+    progress.initialized = initialized;
+    if (turn.run.executor_session_id) {
+      progress.step = "while loading the conversation, which it keeps in its runner's home folder";
+    }
+    const capabilities = initialized.agentCapabilities ?? {};
+    return openConversation({ agent, turn, capabilities, peer: connection.agent });
   }
 
-  private async converse({ sessionId, unsentInstructions }: OpenSession): Promise<void> {
+  private async converse({ sessionId, unsentInstructions }: OpenConversation): Promise<void> {
     const { turn, transcript } = this;
     const schema = turn.blueprint?.output_schema;
     const read = schema && (await import('./structured-answer.js')).answerReader(schema);
@@ -136,19 +136,21 @@ class Conversation {
       reading = read(transcript.messages.at(-1) ?? '');
     }
     if ('problem' in reading) {
-      throw new TurnFailure(
-        `The answer does not satisfy the blueprint's output_schema, even after a correction: ${reading.problem}. Resume the session to ask again.`,
+      throw new AppError(
+        'upstream',
+        `The answer does not satisfy the blueprint's output_schema, even after a correction: ${reading.problem}.`,
+        { hint: 'Resume the session to ask again.' },
       );
     }
     this.data = reading.data;
   }
 
   /** Gemini leaves out MCP servers in a folder that it does not trust, and hints at it only on exit. */
-  private noteUnconnectedServers(): void {
-    if (this.progress.greeting?.agentInfo?.name !== 'gemini-cli') return;
+  private reportUnconnectedServers(): void {
+    if (this.progress.initialized?.agentInfo?.name !== 'gemini-cli') return;
     if (!this.process.lastLines.some((line) => /folder is not trusted|untrusted folder/.test(line))) return;
     for (const { name } of this.turn.mcpServers) {
-      this.gatekeeper.note(
+      this.permissions.recordDenial(
         `connect to ${name}: Gemini does not trust this folder. Trust it in Gemini, or add --skip-trust to the agent's command`,
       );
     }
@@ -173,11 +175,18 @@ class Conversation {
       };
     }
     const earlyEnd = EARLY_ENDS[stopReason];
-    if (earlyEnd) throw new TurnFailure(`The agent "${this.agent.name}" ${earlyEnd}`);
+    if (earlyEnd)
+      throw new AppError('upstream', `The agent "${this.agent.name}" ${earlyEnd.what}.`, {
+        hint: earlyEnd.hint,
+      });
   }
 }
 
-export async function runTurn(agent: AgentCommand, turn: Turn, startLimitMs: number): Promise<TurnOutcome> {
+export async function runTurn(
+  agent: AgentCommand,
+  turn: TurnContext,
+  startLimitMs: number,
+): Promise<TurnOutcome> {
   const process = new AgentProcess(await turn.spawn(agent.command, agent.env));
-  return new Conversation(agent, turn, process).run(startLimitMs);
+  return new AcpTurn(agent, turn, process).run(startLimitMs);
 }

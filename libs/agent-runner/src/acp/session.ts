@@ -1,13 +1,13 @@
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import type { AgentCommand, McpServer, Turn } from '../executor.js';
-import { TurnFailure } from './failure.js';
+import { AppError } from '@quarterdeck/base';
+import type { AgentCommand, McpServer, TurnContext } from '../executor.js';
 import { instructionsFor } from './prompt.js';
 
 /** Modes in which agents ask their client. Left alone, some have a model review their requests. */
 const ASKING_MODES = ['default', 'workspace-write', 'read-only'];
 const ASKING_MODES_WITHOUT_EDITS = ['read-only', 'default'];
 
-export interface OpenSession {
+export interface OpenConversation {
   sessionId: string;
   /** What the first prompt must carry, since the agent takes no system prompt. */
   unsentInstructions: string;
@@ -17,7 +17,7 @@ interface Opening {
   agent: AgentCommand;
   peer: acp.ClientContext;
   capabilities: acp.AgentCapabilities;
-  turn: Turn;
+  turn: TurnContext;
 }
 
 const asList = (values: Record<string, string>): { name: string; value: string }[] =>
@@ -28,8 +28,10 @@ function toAcpServer(server: McpServer, { agent, capabilities }: Opening): acp.M
   if (!('url' in server))
     return { name, command: server.command, args: server.args, env: asList(server.env) };
   if (!capabilities.mcpCapabilities?.http) {
-    throw new TurnFailure(
-      `The agent "${agent.name}" cannot reach MCP servers over HTTP, and the blueprint has one: "${name}". Use another agent, or a blueprint without that server.`,
+    throw new AppError(
+      'not_configured',
+      `The agent "${agent.name}" cannot reach MCP servers over HTTP, and the blueprint has one: "${name}".`,
+      { hint: 'Use another agent, or a blueprint without that server.' },
     );
   }
   return { type: 'http', name, url: server.url, headers: asList(server.headers) };
@@ -38,7 +40,9 @@ function toAcpServer(server: McpServer, { agent, capabilities }: Opening): acp.M
 function resumeMethod({ agent, capabilities }: Opening): 'session/resume' | 'session/load' {
   if (capabilities.sessionCapabilities?.resume) return 'session/resume';
   if (capabilities.loadSession) return 'session/load';
-  throw new TurnFailure(`The agent "${agent.name}" cannot resume a conversation. Start a new session.`);
+  throw new AppError('not_configured', `The agent "${agent.name}" cannot resume a conversation.`, {
+    hint: 'Start a new session.',
+  });
 }
 
 function chooseMode(offered: string[], { agent, turn }: Opening): string | undefined {
@@ -47,8 +51,10 @@ function chooseMode(offered: string[], { agent, turn }: Opening): string | undef
     return wanted.find((mode) => offered.includes(mode));
   }
   if (offered.includes(agent.mode)) return agent.mode;
-  throw new TurnFailure(
-    `The agent "${agent.name}" has no mode "${agent.mode}". It offers: ${offered.join(', ') || 'none'}. Correct its profile.`,
+  throw new AppError(
+    'not_configured',
+    `The agent "${agent.name}" has no mode "${agent.mode}". It offers: ${offered.join(', ') || 'none'}.`,
+    { hint: 'Correct its profile.' },
   );
 }
 
@@ -68,7 +74,7 @@ async function setMode(sessionId: string, offer: acp.LoadSessionResponse, openin
 }
 
 /** Begins or resumes the conversation. Servers, system prompt and mode go out each time: the process is new. */
-export async function openSession(opening: Opening): Promise<OpenSession> {
+export async function openConversation(opening: Opening): Promise<OpenConversation> {
   const { peer, capabilities, turn } = opening;
   const instructions = instructionsFor(turn);
   const takesSystemPrompt = Boolean(capabilities.sessionCapabilities?.systemPrompt);

@@ -21,3 +21,14 @@ test.each([
 ])('says what is wrong with %j', (text, problem) => {
   expect(read(text)).toEqual({ problem });
 });
+
+test.each(['%s', 'Here: %s.', '```json\n%s\n```'])(
+  'takes 100 levels and names the limit for more, in %j',
+  (frame) => {
+    const nested = (depth: number): string =>
+      frame.replace('%s', `${'{"ok":'.repeat(depth)}1${'}'.repeat(depth)}`);
+    expect(read(nested(100))).toHaveProperty('data');
+    for (const depth of [101, 100_000])
+      expect(read(nested(depth))).toEqual({ problem: 'it is nested more than 100 levels deep' });
+  },
+);

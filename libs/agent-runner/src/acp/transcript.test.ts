@@ -1,7 +1,9 @@
 import type { ContentChunk, SessionUpdate } from '@agentclientprotocol/sdk/unstable';
+import { Redactor } from '@quarterdeck/base';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { TurnEvent } from '../executor.js';
+import { RunRedactor } from '../turn/run-redactor.js';
 import { Transcript } from './transcript.js';
 
 const chunk = (text: string, more: Partial<ContentChunk> = {}): SessionUpdate => ({
@@ -16,7 +18,7 @@ function record(...updates: SessionUpdate[]): { messages: string[]; events: Turn
   const events: TurnEvent[] = [];
   const transcript = new Transcript({
     emit: (event) => events.push(event),
-    mask: (text) => text.replaceAll('correct-horse-battery', '[redacted]'),
+    redactor: new RunRedactor(new Redactor(), 'correct-horse-battery'),
   });
   transcript.add(chunk('replayed'));
   transcript.prompted('Go');

@@ -1,6 +1,7 @@
 import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { clip, mapStrings, maskCredentials, withCommandMasked } from '@quarterdeck/base';
-import type { Turn } from '../executor.js';
+import { clip, withCommandMasked } from '@quarterdeck/base';
+import type { TurnContext } from '../executor.js';
+import type { RunRedactor } from '../turn/run-redactor.js';
 
 /** Tools read and write whole files. The transcript is for following along. */
 const TOOL_TEXT_LIMIT = 4000;
@@ -13,8 +14,8 @@ function outputOf({ content, rawOutput }: ToolCallUpdate): unknown {
   return parts.length > 0 ? parts.join('\n') : rawOutput;
 }
 
-function bounded(value: unknown, mask: Turn['mask']): unknown {
-  const clipped = mapStrings(value ?? null, (text) => clip(mask(text), TOOL_TEXT_LIMIT));
+function bounded(value: unknown, redactor: RunRedactor): unknown {
+  const clipped = redactor.maskFields(value ?? null, { maxLength: TOOL_TEXT_LIMIT });
   const json = JSON.stringify(clipped);
   return json.length > 4 * TOOL_TEXT_LIMIT ? clip(json, TOOL_TEXT_LIMIT) : clipped;
 }
@@ -28,7 +29,7 @@ export class Transcript {
   private readonly announced = new Set<string>();
   private isRecording = false;
 
-  constructor(private readonly turn: Pick<Turn, 'emit' | 'mask'>) {}
+  constructor(private readonly turn: Pick<TurnContext, 'emit' | 'redactor'>) {}
 
   /** What comes before the first prompt is replayed history or a notice, and is dropped. */
   prompted(text: string): void {
@@ -59,7 +60,7 @@ export class Transcript {
     this.openCalls.set(toolCallId, call);
     // The input of a pending call may still be arriving.
     if (call.status && call.status !== 'pending') this.announce(call);
-    if (call.status === 'completed' || call.status === 'failed') this.conclude(call);
+    if (call.status === 'completed' || call.status === 'failed') this.recordEnd(call);
     return call;
   }
 
@@ -71,8 +72,8 @@ export class Transcript {
     const input = call.rawInput ?? (paths.length > 0 ? { paths } : null);
     this.turn.emit({
       event_type: 'pre_tool',
-      tool_name: nameOf(call, this.turn.mask),
-      tool_input: bounded(withCommandMasked(input), this.turn.mask),
+      tool_name: nameOf(call, this.turn.redactor),
+      tool_input: bounded(withCommandMasked(input), this.turn.redactor),
     });
   }
 
@@ -92,14 +93,14 @@ export class Transcript {
     this.unfinished = { id: messageId ?? this.unfinished.id, text: this.unfinished.text + content.text };
   }
 
-  private conclude(call: ToolCallUpdate): void {
+  private recordEnd(call: ToolCallUpdate): void {
     this.openCalls.delete(call.toolCallId);
     this.announced.delete(call.toolCallId);
-    const output = bounded(outputOf(call), this.turn.mask);
+    const output = bounded(outputOf(call), this.turn.redactor);
     const reason = typeof output === 'string' ? output : 'The tool failed.';
     this.turn.emit({
       event_type: 'post_tool',
-      tool_name: nameOf(call, this.turn.mask),
+      tool_name: nameOf(call, this.turn.redactor),
       ...(call.status === 'failed' ? { error: reason } : { tool_output: output }),
     });
   }
@@ -110,6 +111,6 @@ export class Transcript {
 }
 
 /** A command's title is the command itself. */
-function nameOf({ title, name, kind }: ToolCallUpdate, mask: Turn['mask']): string {
-  return clip(maskCredentials(mask(title || name || kind || 'tool')), 200);
+function nameOf({ title, name, kind }: ToolCallUpdate, redactor: RunRedactor): string {
+  return redactor.mask(title || name || kind || 'tool', { byShape: true, maxLength: 200 });
 }

@@ -77,3 +77,11 @@ test('refuses a named file that is missing, and an unusable AGENT_COMMAND', () =
   expect(() => agentsOf('', { AGENT_PROFILES_FILE: '~/absent.json' })).toThrow('does not exist');
   expect(() => agentsOf('', { AGENT_COMMAND: 'a "b' })).toThrow(/AGENT_COMMAND must be .* never closed/);
 });
+
+test('refuses a file that is not UTF-8 by its name, and one that is nested too deeply', () => {
+  const latin1 = Buffer.from('{"a": {"command": "a", "env": {"PASSWORD": "pässword"}}}', 'latin1');
+  expect(() => agentsOf(latin1)).toThrow(/profiles\.json is not UTF-8 text/);
+  expect(() => agentsOf('['.repeat(20_000))).toThrow(
+    /profiles\.json cannot be used: it is nested more than 100/,
+  );
+});

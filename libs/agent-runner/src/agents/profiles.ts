@@ -2,13 +2,17 @@ import path from 'node:path';
 import {
   AppError,
   expandPath,
+  isAppError,
+  MAX_VALUE_DEPTH,
   messageOf,
   readTextIfExists,
   type Settings,
   systemCode,
 } from '@quarterdeck/base';
+import { createScanner, parse, visit } from 'jsonc-parser';
 import * as z from 'zod';
 import type { AgentCommand } from '../executor.js';
+import { RUNNER_SETTINGS } from '../settings.js';
 import { type Command, toCommand } from './command-line.js';
 
 /** The name of the agent that AGENT_COMMAND gives, and every runner's own `executor_profile`. */
@@ -36,7 +40,7 @@ const Profile = z.strictObject({
 const Profiles = z.record(z.string(), Profile, 'must be an object with a key for each profile');
 
 export function profilesFile(settings: Settings): string {
-  return settings.path('AGENT_PROFILES_FILE') ?? path.join(settings.home, 'profiles.json');
+  return settings.get(RUNNER_SETTINGS.profilesFile) ?? path.join(settings.home, 'profiles.json');
 }
 
 /** Every configured agent, the default one first. Anything unusable is a `not_configured` error. */
@@ -48,15 +52,15 @@ export function configuredAgents(settings: Settings): ConfiguredAgent[] {
 }
 
 function plainAgent(settings: Settings): ConfiguredAgent | undefined {
-  const line = settings.get('AGENT_COMMAND');
+  const line = settings.get(RUNNER_SETTINGS.agentCommand);
   if (line === undefined) return undefined;
-  const file = settings.originOf('AGENT_COMMAND') === 'file' ? settings.file : undefined;
-  const listed = settings.list('AGENT_PASS_ENV');
+  const file = settings.originOf(RUNNER_SETTINGS.agentCommand) === 'file' ? settings.file : undefined;
+  const listed = settings.get(RUNNER_SETTINGS.passEnv);
   try {
-    const command = anchored(toCommand(line), settings, file);
+    const command = withAbsolutePaths(toCommand(line), settings, file);
     const ownKeys = Object.entries(MODEL_KEYS)
       .filter(
-        ([name, agent]) => settings.get(name) && command.some((word) => agent.test(path.basename(word))),
+        ([name, agent]) => settings.text(name) && command.some((word) => agent.test(path.basename(word))),
       )
       .map(([name]) => name);
     return {
@@ -66,7 +70,10 @@ function plainAgent(settings: Settings): ConfiguredAgent | undefined {
       ...passed(listed.length > 0 ? listed : ownKeys, settings),
     };
   } catch (error) {
-    throw settings.invalid('AGENT_COMMAND', `a program and its arguments, but ${messageOf(error)}`);
+    throw settings.invalid(
+      RUNNER_SETTINGS.agentCommand,
+      `a program and its arguments, but ${messageOf(error)}`,
+    );
   }
 }
 
@@ -79,10 +86,11 @@ function namedAgents(settings: Settings): ConfiguredAgent[] {
   let content: unknown;
   try {
     const text = readTextIfExists(file);
-    if (text === undefined && settings.get('AGENT_PROFILES_FILE')) throw new Error('it does not exist');
-    content = parseLeniently(text ?? '');
+    if (text === undefined && settings.get(RUNNER_SETTINGS.profilesFile))
+      throw new Error('it does not exist');
+    content = parseJsonc(text ?? '');
   } catch (error) {
-    throw unusable(systemCode(error) ?? messageOf(error));
+    throw isAppError(error) ? error : unusable(systemCode(error) ?? messageOf(error));
   }
   const parsed = Profiles.safeParse(content);
   if (!parsed.success) {
@@ -98,7 +106,7 @@ function namedAgents(settings: Settings): ConfiguredAgent[] {
       return {
         name,
         description: profile.description || `A general agent, run by the profile "${name}".`,
-        command: anchored(toCommand(profile.command), settings, file),
+        command: withAbsolutePaths(toCommand(profile.command), settings, file),
         env: { ...env, ...profile.env },
         mode: profile.mode || undefined,
         unset,
@@ -110,31 +118,49 @@ function namedAgents(settings: Settings): ConfiguredAgent[] {
 }
 
 /** JSON with comments and trailing commas. The error never quotes the text, which may hold a key. */
-function parseLeniently(text: string): unknown {
-  const blank = (match: string): string => (match.startsWith('"') ? match : match.replace(/./g, ' '));
-  const json = text
-    .replace(/"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[^]*?\*\/|[^\S\n]/g, blank)
-    .replace(/"(?:[^"\\\n]|\\.)*"|,(?=\s*[}\]])/g, blank);
-  try {
-    return json.trim() ? JSON.parse(json) : {};
-  } catch (error) {
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const place = position ? ` (line ${json.slice(0, Number(position)).split('\n').length})` : '';
-    throw new Error(`it is not valid JSON${place}`, { cause: error });
+function parseJsonc(written: string): unknown {
+  // Text that is pasted from a web page is often indented with no-break spaces, which the parser refuses.
+  const scanner = createScanner(written);
+  let text = '';
+  while (text.length < written.length) {
+    scanner.scan();
+    const token = written.slice(text.length, scanner.getPosition());
+    text += token.startsWith('"') ? token : token.replace(/[^\S\n]/g, ' ');
   }
+  let depth = 0;
+  const enter = (): void => {
+    if (++depth > MAX_VALUE_DEPTH) throw new Error(`it is nested more than ${MAX_VALUE_DEPTH} levels deep`);
+  };
+  const leave = (): void => void depth--;
+  const onError = (_code: unknown, _offset: number, _length: number, line: number): never => {
+    throw new Error(`it is not valid JSON (line ${line + 1})`);
+  };
+  const options = { allowTrailingComma: true, allowEmptyContent: true };
+  // The parser recurses and goes on after errors, so a first pass stops at the limit or at the first error.
+  visit(
+    text,
+    { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError },
+    options,
+  );
+  const content: unknown = parse(text, [], options);
+  return content === undefined ? {} : content;
 }
 
 function passed(names: string[], settings: Settings): Pick<ConfiguredAgent, 'env' | 'unset'> {
   const env: Record<string, string> = {};
   for (const name of names) {
-    const value = settings.get(name);
+    const value = settings.text(name);
     if (value !== undefined) env[name] = value;
   }
   return { env, unset: names.filter((name) => !(name in env)) };
 }
 
 /** A relative program starts at the file that names it, so that a project cannot supply its own. */
-function anchored([program, ...args]: Command, settings: Settings, file: string | undefined): Command {
+function withAbsolutePaths(
+  [program, ...args]: Command,
+  settings: Settings,
+  file: string | undefined,
+): Command {
   const expand = (word: string): string => expandPath(word, settings.env, file && path.dirname(file));
   return [
     program.includes('/') ? expand(program) : program,

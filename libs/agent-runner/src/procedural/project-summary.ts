@@ -1,8 +1,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { clip, countOf, decodeText, isRecord, parseJson } from '@quarterdeck/base';
+import { countOf, decodeText, isRecord, parseJson } from '@quarterdeck/base';
 import type { SessionResult } from '@quarterdeck/coordinator-protocol';
-import type { Turn } from '../executor.js';
+import type { TurnContext } from '../executor.js';
 import { runProgram } from './run-program.js';
 
 const MAX_FILES = 50_000;
@@ -13,7 +13,7 @@ const MANIFEST =
   /^(package\.json|pyproject\.toml|requirements\.txt|Cargo\.toml|go\.mod|pom\.xml|build\.gradle(\.kts)?|Gemfile|composer\.json|CMakeLists\.txt|Makefile|Dockerfile)$/;
 
 /** What one wants to know on entering a project: its purpose, shape, commands and state in git. */
-export async function summarizeProject(turn: Turn): Promise<SessionResult> {
+export async function summarizeProject(turn: TurnContext): Promise<SessionResult> {
   const git = async (...args: string[]): Promise<string | undefined> => {
     // A repository's own configuration could otherwise name a program for git to start.
     const safely = ['--no-optional-locks', '-c', 'core.fsmonitor=false', '-c', 'log.showSignature=false'];
@@ -31,7 +31,17 @@ export async function summarizeProject(turn: Turn): Promise<SessionResult> {
   ]);
   const files = listed ? split(listed, '\0') : await walk(turn.cwd, turn.signal);
   const changes = split(status, '\0').map((line) => line.slice(3));
-  const read = (name: string | undefined): Promise<string> => readSmall(turn.cwd, name);
+  const notUtf8: string[] = [];
+  const read = async (name = ''): Promise<string> => {
+    const bytes = await readSmall(path.join(turn.cwd, name));
+    try {
+      return decodeText(bytes, name);
+    } catch {
+      // Names and commands are nearly always ASCII, so the file is still worth reading.
+      notUtf8.push(name);
+      return bytes.toString().replace(/\r\n?/g, '\n');
+    }
+  };
   const manifest = parseJson(await read('package.json'));
   const { name, description, scripts } = isRecord(manifest) ? manifest : {};
   const readme = await read(entries.find((entry) => /^readme(\.(md|rst|txt))?$/i.test(entry)));
@@ -39,7 +49,9 @@ export async function summarizeProject(turn: Turn): Promise<SessionResult> {
   const data = {
     name: typeof name === 'string' ? name : path.basename(turn.cwd),
     path: turn.cwd,
-    description: clip(typeof description === 'string' ? description : firstParagraph(readme), 500),
+    description: turn.redactor.mask(typeof description === 'string' ? description : firstParagraph(readme), {
+      maxLength: 500,
+    }),
     file_count: files.length,
     file_count_is_partial: !listed && files.length >= MAX_FILES,
     file_types: commonest(files.map((file) => path.extname(file).toLowerCase())),
@@ -49,6 +61,7 @@ export async function summarizeProject(turn: Turn): Promise<SessionResult> {
       ...Object.keys(isRecord(scripts) ? scripts : {}).map((script) => `npm run ${script}`),
       ...[...(await read('Makefile')).matchAll(/^(\w[\w-]*):(?!=)/gm)].map(([, target]) => `make ${target}`),
     ],
+    ...(notUtf8.length > 0 && { not_utf8_files: notUtf8 }),
     git:
       branch === undefined
         ? null
@@ -56,7 +69,7 @@ export async function summarizeProject(turn: Turn): Promise<SessionResult> {
             branch: branch.trim() || null,
             changed_count: changes.length,
             changed_files: changes.slice(0, MAX_LISTED),
-            recent_commits: split(log, '\n').map((line) => clip(line, 200)),
+            recent_commits: split(log, '\n').map((line) => turn.redactor.mask(line, { maxLength: 200 })),
           },
   };
   const line = (label: string, items: string[]): string =>
@@ -70,6 +83,7 @@ export async function summarizeProject(turn: Turn): Promise<SessionResult> {
     line('Largest folders', counted(data.folders)),
     line('Manifests', data.manifests),
     line('Commands', data.commands),
+    line('Not UTF-8, so some characters show as \ufffd', notUtf8),
     data.git
       ? `Git: ${data.git.branch ?? 'detached HEAD'}, ${countOf(changes.length, 'uncommitted change')}`
       : 'Git: no repository was found',
@@ -96,14 +110,13 @@ async function walk(root: string, signal: AbortSignal): Promise<string[]> {
   return files;
 }
 
-/** Empty for a link, which may lead out of the project, and for what is missing or large. */
-async function readSmall(folder: string, name = ''): Promise<string> {
+/** Returns no bytes for a link, which may lead out of the project, and for a file that is missing or large. */
+async function readSmall(file: string): Promise<Buffer> {
   try {
-    const file = path.join(folder, name);
     const found = await fs.lstat(file);
-    return found.isFile() && found.size <= MAX_READ_BYTES ? decodeText(await fs.readFile(file), file) : '';
+    return found.isFile() && found.size <= MAX_READ_BYTES ? await fs.readFile(file) : Buffer.alloc(0);
   } catch {
-    return '';
+    return Buffer.alloc(0);
   }
 }
 

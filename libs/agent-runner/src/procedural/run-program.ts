@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { waitAtMost } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
-import type { Turn } from '../executor.js';
+import type { TurnContext } from '../executor.js';
 
 export interface Finished {
   /** The exit status, or the signal that ended it. */
@@ -15,7 +15,7 @@ const DRAIN_MS = 1000;
 const LONGEST_WORD_BYTES = 4096;
 
 /** Runs a program to its end, and keeps at most `maxBytes` of each stream. */
-export async function runProgram(turn: Turn, command: Command, maxBytes: number): Promise<Finished> {
+export async function runProgram(turn: TurnContext, command: Command, maxBytes: number): Promise<Finished> {
   const child = await turn.spawn(command);
   child.stdin.end();
   const [stdout, stderr] = [collect(child.stdout, maxBytes), collect(child.stderr, maxBytes)];

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { decodeText, isExecutable, systemCode } from '@quarterdeck/base';
+import { AppError, decodeText, isExecutable, systemCode } from '@quarterdeck/base';
 import type { JsonObject } from '@quarterdeck/coordinator-protocol';
 import { type Command, toCommand } from '../agents/command-line.js';
 
@@ -28,7 +28,9 @@ export function scriptCommand(file: string): Command {
       : undefined;
   if (!interpreter) {
     if (isExecutable(file)) return [file];
-    throw new Error(`It is unclear how to run ${file}. Give it a #! line, or make it executable.`);
+    throw new AppError('not_configured', `It is unclear how to run ${file}.`, {
+      hint: 'Give it a #! line, or make it executable.',
+    });
   }
   // Shells choke on a BOM or CR, so they get such a script's text instead, with its path as $0.
   if (text !== beginning.toString() && interpreter.some((word) => SHELL.test(word)))
@@ -43,9 +45,13 @@ function beginningOf(file: string): Buffer {
     const bytes = Buffer.alloc(512);
     return bytes.subarray(0, fs.readSync(descriptor, bytes));
   } catch (error) {
-    throw new Error(
-      `The script ${file} cannot be read on this runner (${systemCode(error)}). Scripts are not downloaded: put it at that path, or demand a runner that has it.`,
-      { cause: error },
+    throw new AppError(
+      'not_configured',
+      `The script ${file} cannot be read on this runner (${systemCode(error)}).`,
+      {
+        hint: 'Scripts are not downloaded: put it at that path, or demand a runner that has it.',
+        cause: error,
+      },
     );
   } finally {
     if (descriptor !== undefined) fs.closeSync(descriptor);

@@ -4,9 +4,9 @@ import path from 'node:path';
 import { isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { contextOf, folderWith } from '../../test/support.js';
-import { takeBerth } from './berth.js';
 import { type ProcessGroup, ProcessGroups } from './process-groups.js';
 import { psTable } from './process-table.js';
+import { takeSlot } from './slot.js';
 
 const env = { PATH: process.env.PATH ?? '' };
 
@@ -55,7 +55,7 @@ test('explains why a program does not start, and takes none from the project', a
 
 test("the next start reaps a dead runner's groups, with or without their leader, and no living runner's", async () => {
   const { settings, logger } = contextOf();
-  const take = (): ReturnType<typeof takeBerth> => takeBerth(settings.home, 50, logger);
+  const take = (): ReturnType<typeof takeSlot> => takeSlot(settings.home, 50, logger);
   const [first, living, third] = [await take(), await take(), await take()];
   const led = await start(first.groups, 'sleep 60 & echo $!; exec env -i sleep 60');
   const orphaned = await start(third.groups, 'sleep 60 & echo $!');
@@ -80,7 +80,7 @@ test('leaves alone an id that now belongs to another process', async () => {
     '{"mark": "old", "birth": "earlier"}',
   );
   fs.writeFileSync(path.join(folder, `group-${stranger.pids[1]}.json`), '');
-  expect(await new ProcessGroups(folder, 50).reap()).toBe(0);
+  expect(await new ProcessGroups(folder, 50).endLeftovers()).toBe(0);
   expect(stranger.pids.map(isAlive)).toEqual([true, true]);
   expect(fs.readdirSync(folder)).toEqual([]);
 });
@@ -88,6 +88,6 @@ test('leaves alone an id that now belongs to another process', async () => {
 test('ps tells the same where there is no /proc', async () => {
   const { pids } = await start(new ProcessGroups(temporaryFolder(), 50), 'sleep 60 & echo $!; wait');
   expect(psTable.living()).toContainEqual({ pid: pids[1], parent: pids[0], group: pids[0] });
-  expect(psTable.birthOf(pids[0])).toMatch(/\d\d:\d\d/);
+  expect(psTable.startTimeOf(pids[0])).toMatch(/\d\d:\d\d/);
   expect(psTable.environmentOf(pids[0])).toContain('QUARTERDECK_PROCESS_MARK=');
 });

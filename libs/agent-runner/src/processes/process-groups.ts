@@ -4,12 +4,14 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import {
+  AppError,
   Deadline,
   findProgram,
   isRecord,
   parseJson,
   pollUntil,
   systemCode,
+  toAppError,
   waitAtMost,
 } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
@@ -17,18 +19,18 @@ import { processTable } from './process-table.js';
 
 /** Inherited by a group's members, so that they are recognised once their leader is gone. */
 const MARK = 'QUARTERDECK_PROCESS_MARK';
-const NOTE = /^group-([1-9]\d+|[2-9])\.json$/;
+const RECORD_FILE = /^group-([1-9]\d+|[2-9])\.json$/;
 const KILL_WAIT_MS = 2000;
 
 export interface ProcessGroup {
   child: ChildProcessWithoutNullStreams;
-  /** Also ends, when the time comes, the groups that its members have started by now. */
+  /** Makes `end` also end the groups that this group's members have started by now. */
   adoptDescendants(): void;
   /** SIGTERM, and SIGKILL for what outlasts the grace. */
   end(): Promise<void>;
 }
 
-/** Starts programs in groups of their own, and notes each in a folder until it has ended. */
+/** Starts programs in groups of their own, and records each in a folder until it has ended. */
 export class ProcessGroups {
   constructor(
     private readonly folder: string,
@@ -39,7 +41,9 @@ export class ProcessGroups {
     const file = findProgram(program.includes('/') ? path.resolve(cwd, program) : program, env.PATH);
     if (!file) {
       const fault = program.includes('/') ? 'is not an executable file' : "is not on the runner's PATH";
-      throw new Error(`${program} ${fault}. Install it or give its full path, then try again.`);
+      throw new AppError('not_configured', `${program} ${fault}.`, {
+        hint: 'Install it or give its full path, then try again.',
+      });
     }
     const mark = randomUUID();
     let child: ChildProcessWithoutNullStreams;
@@ -47,43 +51,46 @@ export class ProcessGroups {
       child = spawn(file, args, { cwd, env: { ...env, [MARK]: mark }, detached: true });
       if (child.pid === undefined) await once(child, 'spawn');
     } catch (error) {
-      throw new Error(`${program} could not be started: ${explain(error)}.`, { cause: error });
+      throw new AppError('not_configured', `${program} could not be started: ${explain(error)}.`, {
+        hint: 'Correct that, then try again.',
+        cause: error,
+      });
     }
     const pid = Number(child.pid);
     const exited = new Promise((resolve) => child.once('exit', resolve));
     // A program that exits without reading its input is no reason for the runner to crash.
     child.stdin.on('error', () => undefined);
-    const note = path.join(this.folder, `group-${pid}.json`);
+    const record = path.join(this.folder, `group-${pid}.json`);
     const groups = new Set([pid]);
     const end = async (): Promise<void> => {
       await endGroups([...groups], this.graceMs, exited);
       for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
-      fs.rmSync(note, { force: true });
+      if (fs.existsSync(record)) fs.rmSync(record, { force: true });
     };
     try {
-      fs.writeFileSync(note, JSON.stringify({ mark, birth: processTable.birthOf(pid) }));
+      fs.writeFileSync(record, JSON.stringify({ mark, birth: processTable.startTimeOf(pid) }));
     } catch (error) {
       await end();
-      throw error;
+      throw toAppError(error, record) ?? error;
     }
     return { child, end, adoptDescendants: () => groupsUnder(pid).forEach((group) => groups.add(group)) };
   }
 
-  /** The files in which groups are noted. */
-  notes(): string[] {
-    return fs.readdirSync(this.folder).filter((name) => NOTE.test(name));
+  /** The files in which groups are recorded. */
+  recordFiles(): string[] {
+    return fs.readdirSync(this.folder).filter((name) => RECORD_FILE.test(name));
   }
 
-  /** Ends the groups that a killed runner noted, and counts them. An id that now means another is left alone. */
-  async reap(): Promise<number> {
-    const notes = this.notes();
-    const leftovers = notes.flatMap((name) => {
-      const group = Number(NOTE.exec(name)?.[1]);
-      const note = parseJson(fs.readFileSync(path.join(this.folder, name), 'utf8'));
-      return isRecord(note) && isStillOurs(group, note) ? [group] : [];
+  /** Ends the groups that a killed runner recorded, and counts them. A process id that was reused is left alone. */
+  async endLeftovers(): Promise<number> {
+    const files = this.recordFiles();
+    const leftovers = files.flatMap((name) => {
+      const group = Number(RECORD_FILE.exec(name)?.[1]);
+      const record = parseJson(fs.readFileSync(path.join(this.folder, name), 'utf8'));
+      return isRecord(record) && isStillOurs(group, record) ? [group] : [];
     });
     await endGroups(leftovers.flatMap(groupsUnder), this.graceMs);
-    for (const name of notes) fs.rmSync(path.join(this.folder, name), { force: true });
+    for (const name of files) fs.rmSync(path.join(this.folder, name), { force: true });
     return leftovers.length;
   }
 }
@@ -99,7 +106,7 @@ function explain(error: unknown): string {
 }
 
 function isStillOurs(group: number, { mark, birth }: Record<string, unknown>): boolean {
-  if (birth && processTable.birthOf(group) === birth) return true;
+  if (birth && processTable.startTimeOf(group) === birth) return true;
   return processTable
     .living()
     .filter((entry) => entry.group === group)

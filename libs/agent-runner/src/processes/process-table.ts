@@ -12,7 +12,7 @@ export interface ProcessTable {
   /** Without zombies, which in a container may never be collected. */
   living(): ProcessEntry[];
   /** Differs between any two processes that have had this id. Empty if there is none. */
-  birthOf(pid: number): string;
+  startTimeOf(pid: number): string;
   environmentOf(pid: number): string;
 }
 
@@ -33,7 +33,7 @@ function toEntries([pid, state, parent, group]: (string | undefined)[]): Process
 const procTable: ProcessTable = {
   living: () =>
     allStatuses().flatMap(({ pid, parent, group, isZombie }) => (isZombie ? [] : { pid, parent, group })),
-  birthOf(pid) {
+  startTimeOf(pid) {
     const status = statusOf(pid);
     return status ? `${bootId()}:${status.startTicks}` : '';
   },
@@ -48,7 +48,7 @@ export const psTable: ProcessTable = {
     ps('-A', '-o', 'pid=', '-o', 'stat=', '-o', 'ppid=', '-o', 'pgid=')
       .split('\n')
       .flatMap((line) => toEntries(line.trim().split(/\s+/))),
-  birthOf: (pid) => ps('-o', 'lstart=', '-p', String(pid)).trim(),
+  startTimeOf: (pid) => ps('-o', 'lstart=', '-p', String(pid)).trim(),
   environmentOf: (pid) => ps('eww', '-o', 'command=', '-p', String(pid)),
 };
 

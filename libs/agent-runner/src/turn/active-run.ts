@@ -1,22 +1,32 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { newToken } from '@quarterdeck/auth';
-import { expandPath, messageOf, type ServiceContext, untilAborted, waitAtMost } from '@quarterdeck/base';
+import {
+  AppError,
+  expandPath,
+  messageOf,
+  type ServiceContext,
+  untilAborted,
+  waitAtMost,
+  withinTime,
+} from '@quarterdeck/base';
 import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
-import type { AgentCommand, Turn, TurnOutcome } from '../executor.js';
-import type { Link } from '../link/link.js';
-import { type Ending, Reporter } from '../link/reporter.js';
+import type { CoordinatorApi } from '../coordinator/api.js';
+import { type FinalReport, Reporter } from '../coordinator/reporter.js';
+import type { AgentCommand, TurnContext, TurnOutcome } from '../executor.js';
 import type { ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
+import type { OpenWorktree, Worktrees } from '../worktrees/worktrees.js';
 import { credentialsOf, isLong } from './credentials.js';
 import { chooseExecutor, type Executors } from './executors.js';
+import { failureText } from './failure-text.js';
 import { fillPlaceholders, mcpServersOf } from './mcp-servers.js';
 import type { Resumes } from './resumes.js';
-import type { OpenWorktree, Worktrees } from './worktrees.js';
+import { RunRedactor } from './run-redactor.js';
 
 /** What all runs of one runner share. */
-export interface Workshop {
+export interface RunDependencies {
   context: ServiceContext;
-  link: Link;
+  api: CoordinatorApi;
   agents: AgentCommand[];
   executors: Executors;
   groups: ProcessGroups;
@@ -32,11 +42,11 @@ export interface Workshop {
 
 /** How long an interrupted executor gets to cancel politely, before its processes are signalled. */
 export const CANCEL_MS = 1000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_ERROR_LENGTH = 3000;
 
 /** One run, from its claim to its acknowledged report. */
 export class ActiveRun {
-  /** Another coordinator gives no token, yet the facade wants one. */
+  /** Opens the runner's facade. The runner makes one itself if the coordinator gives none. */
   readonly token: string;
   /** Never rejects. */
   readonly finished: Promise<void>;
@@ -46,25 +56,33 @@ export class ActiveRun {
   cwd: string | undefined;
   private readonly controller = new AbortController();
   private readonly groups: ProcessGroup[] = [];
+  private readonly redactor: RunRedactor;
   private readonly reporter: Reporter;
-  private interruption: Ending | undefined;
+  private interruption: FinalReport | undefined;
   /** True once an executor has the turn, unless its first program could not be started. */
   private mayHaveWorked = false;
 
   constructor(
     readonly run: ClaimedRun,
-    private readonly shop: Workshop,
+    private readonly deps: RunDependencies,
   ) {
     this.token = run.run_token ?? newToken();
-    this.reporter = new Reporter({ ...run, run_token: this.token }, shop.link, shop.context, shop.abandoned);
+    this.redactor = new RunRedactor(deps.context.redactor, this.token);
+    this.reporter = new Reporter(
+      { ...run, run_token: this.token },
+      deps.api,
+      this.redactor,
+      deps.context.logger,
+      deps.abandoned,
+    );
     this.finished = this.carryOut().catch((error: unknown) => {
       const what = this.hasBegun ? "A run's report was not taken" : 'A run was not started';
-      shop.context.logger.warn(`${what}. ${messageOf(error)}`, { run_id: run.run_id });
+      deps.context.logger.warn(`${what}. ${messageOf(error)}`, { run_id: run.run_id });
     });
   }
 
-  /** Ends the run early. The first cause stands; false if there was one already. */
-  interrupt(ending: Ending): boolean {
+  /** Ends the run early. Returns false if it was interrupted before: the first cause stands. */
+  interrupt(ending: FinalReport): boolean {
     if (this.interruption) return false;
     this.interruption = ending;
     if (this.isWorking) for (const group of this.groups) group.adoptDescendants();
@@ -81,70 +99,75 @@ export class ActiveRun {
       ? 'timeout_seconds in its blueprint'
       : 'ORCHESTRATOR_MAX_RUN_SECONDS on the coordinator';
     const error = `The run was ended at its time limit of ${seconds} s. For more time, raise ${setting}.`;
-    const timer = seconds
-      ? setTimeout(
-          () => this.interrupt({ status: 'failed', error }),
-          Math.min(seconds * 1000, LONGEST_TIMER_MS),
-        )
-      : undefined;
-    const ending = await this.work();
-    clearTimeout(timer);
+    const working = this.work();
+    if (seconds && !(await withinTime({ ms: seconds * 1000 }, () => working)))
+      this.interrupt({ status: 'failed', error });
+    const ending = await working;
     await this.reporter.end(ending);
-    this.shop.context.logger.debug('A run has ended', { run_id, session_id, status: ending.status });
+    this.deps.context.logger.debug('A run has ended', { run_id, session_id, status: ending.status });
   }
 
-  private async work(): Promise<Ending> {
-    const { run, shop } = this;
+  private async work(): Promise<FinalReport> {
+    const { run, deps } = this;
     let worktree: OpenWorktree | undefined;
     let outcome: TurnOutcome;
     try {
       this.controller.signal.throwIfAborted();
       const project = this.projectFolder();
       if (run.wants_worktree || run.worktree)
-        worktree = await shop.worktrees.open(project, run.session_id, run.worktree);
+        worktree = await deps.worktrees.open(project, run.session_id, run.worktree);
+      if (worktree?.notice) this.addNotice(worktree.notice);
       this.cwd = worktree?.cwd ?? project;
       outcome = await this.execute(project, this.cwd);
     } catch (error) {
-      outcome = { error: messageOf(error), ...(!this.mayHaveWorked && { undelivered: true }) };
+      const text = this.redactor.mask(failureText(error), { byShape: true, maxLength: MAX_ERROR_LENGTH });
+      outcome = { error: text, ...(!this.mayHaveWorked && { undelivered: true }) };
     }
     this.isWorking = false;
-    // What comes during the clean-up does not spoil a finished turn.
+    // A stop or timeout that arrives during the clean-up must not fail a finished turn.
     const status = outcome.error === undefined ? 'completed' : 'failed';
-    const ending: Ending = this.interruption
+    const ending: FinalReport = this.interruption
       ? { ...outcome, error: undefined, ...this.interruption }
       : { ...outcome, status };
     await Promise.allSettled(this.groups.map((group) => group.end()));
-    return { ...ending, worktree: await worktree?.close((folder) => shop.isInUse(folder, this)) };
+    return { ...ending, worktree: await worktree?.close((folder) => deps.isInUse(folder, this)) };
+  }
+
+  private addNotice(text: string): void {
+    this.deps.context.logger.warn(text, { session_id: this.run.session_id });
+    this.reporter.emit({ event_type: 'message', role: 'system', content: [{ type: 'text', text }] });
   }
 
   private projectFolder(): string {
-    const { link, context } = this.shop;
+    const { api, context } = this.deps;
     const folder = expandPath(
       this.run.project_dir ?? '.',
       context.settings.env,
-      link.registration.project_dir,
+      api.registration.project_dir,
     );
     if (fs.existsSync(path.join(folder, path.sep))) return folder;
-    throw new Error(
-      `The project folder ${folder} is no folder on ${link.registration.hostname}. Pass a project_dir that exists there.`,
+    throw new AppError(
+      'not_found',
+      `The project folder ${folder} is no folder on ${api.registration.hostname}.`,
+      { hint: 'Pass a project_dir that exists there.' },
     );
   }
 
   private async execute(project: string, cwd: string): Promise<TurnOutcome> {
-    const { shop, reporter } = this;
+    const { deps, reporter } = this;
     const { signal } = this.controller;
-    const run = await shop.resumes.complete(this.run, signal);
+    const run = await deps.resumes.complete(this.run, signal);
     signal.throwIfAborted();
-    const { executor, profile } = chooseExecutor(run, shop.agents, shop.executors);
-    const facade = { url: shop.facadeUrl, sessionId: run.session_id, token: this.token };
+    const { executor, profile } = chooseExecutor(run, deps.agents, deps.executors);
+    const facade = { url: deps.facadeUrl, sessionId: run.session_id, token: this.token };
     const blueprint = run.resolved_agent_blueprint
       ? fillPlaceholders(run.resolved_agent_blueprint, facade)
       : undefined;
     const mcpServers = mcpServersOf(blueprint, facade);
-    // They may come from the coordinator's environment, which this runner does not know.
+    // These secrets may come from the coordinator's environment, which this runner does not know.
     for (const secret of [...credentialsOf(mcpServers), ...(run.secret_values ?? [])].filter(isLong))
-      if (secret !== this.token) shop.context.redactor.addRotating(secret);
-    const turn: Turn = {
+      if (secret !== this.token) deps.context.redactor.addRotating(secret);
+    const turn: TurnContext = {
       run,
       blueprint,
       cwd,
@@ -154,7 +177,7 @@ export class ActiveRun {
         signal.throwIfAborted();
         if (!this.isWorking) throw new Error('The turn is over.');
         this.mayHaveWorked = this.groups.length > 0;
-        const group = await shop.groups.start(command, cwd, { ...shop.environment, PWD: cwd, ...env });
+        const group = await deps.groups.start(command, cwd, { ...deps.environment, PWD: cwd, ...env });
         this.mayHaveWorked = true;
         this.groups.push(group);
         return group.child;
@@ -162,14 +185,14 @@ export class ActiveRun {
       bind: (id) =>
         reporter.bind({ executor_session_id: id, executor_profile: profile, project_dir: project }),
       emit: (event) => reporter.emit(event),
-      mask: (text) => reporter.mask(text),
+      redactor: this.redactor,
     };
     this.mayHaveWorked = true;
     const working = executor(turn);
-    const outstayed = untilAborted(signal).then(async () => {
+    const abandonedAfterCancel = untilAborted(signal).then(async () => {
       await waitAtMost(working, CANCEL_MS);
       return {};
     });
-    return Promise.race([working, outstayed]);
+    return Promise.race([working, abandonedAfterCancel]);
   }
 }

@@ -1,3 +1,4 @@
+import { AppError } from '@quarterdeck/base';
 import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import { DEFAULT_PROFILE } from '../agents/profiles.js';
 import type { AgentCommand, Executor } from '../executor.js';
@@ -11,7 +12,7 @@ export interface Executors {
 
 export interface Choice {
   executor: Executor;
-  /** A resume demands it again. */
+  /** A resume demands the same profile. */
   profile: string;
 }
 
@@ -25,7 +26,9 @@ export function chooseExecutor(run: ClaimedRun, agents: AgentCommand[], own: Exe
   const agent = named(run.demands?.executor_profile) ?? named(run.agent_name) ?? agents[0];
   if (own.autonomous) return { executor: own.autonomous, profile: agent?.name ?? DEFAULT_PROFILE };
   if (!agent)
-    throw new Error('This runner has no agent. Set AGENT_COMMAND or add a profile, and restart it.');
+    throw new AppError('not_configured', 'This runner has no agent.', {
+      hint: 'Set AGENT_COMMAND or add a profile, and restart it.',
+    });
   return {
     executor: async (turn) => (await import('../acp/index.js')).acpExecutor(agent)(turn),
     profile: agent.name,

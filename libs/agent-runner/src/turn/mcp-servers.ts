@@ -1,4 +1,4 @@
-import { isRecord, mapStrings } from '@quarterdeck/base';
+import { AppError, isRecord, mapStrings } from '@quarterdeck/base';
 import type { Blueprint } from '@quarterdeck/coordinator-protocol';
 import type { McpServer } from '../executor.js';
 
@@ -24,7 +24,9 @@ export function mcpServersOf(blueprint: Blueprint | undefined, facade: FacadeAcc
     if (typeof command === 'string')
       return { name, command, args: Array.isArray(args) ? args.map(toText) : [], env: toTexts(env) };
     if (typeof url !== 'string' || !URL.canParse(url))
-      throw new Error(`The MCP server "${name}" has no usable url or command. Correct the blueprint.`);
+      throw new AppError('not_configured', `The MCP server "${name}" has no usable url or command.`, {
+        hint: 'Correct the blueprint.',
+      });
     const headers = { ...toTexts(entry.headers), ...toTexts(entry.config) };
     if (endpointOf(url) !== endpointOf(facade.url)) return { name, url, headers };
     const others = Object.entries(headers).filter(

@@ -1,5 +1,5 @@
 import type { Blueprint, ClaimedRun } from '@quarterdeck/coordinator-protocol';
-import type { Link } from '../link/link.js';
+import type { CoordinatorApi } from '../coordinator/api.js';
 
 const MAX_REMEMBERED = 1000;
 
@@ -8,10 +8,10 @@ export class Resumes {
   /** In memory only, since a resolved blueprint can hold secrets. */
   private readonly blueprints = new Map<string, Blueprint>();
 
-  constructor(private readonly link: Link) {}
+  constructor(private readonly api: CoordinatorApi) {}
 
   async complete(run: ClaimedRun, signal: AbortSignal): Promise<ClaimedRun> {
-    if (this.link.isOurs) return run;
+    if (this.api.isOurs) return run;
     const { session_id } = run;
     const isResume = run.type === 'resume_session';
     const blueprint =
@@ -19,7 +19,7 @@ export class Resumes {
     this.remember(session_id, blueprint);
     if (!isResume) return run;
     const executor_session_id =
-      run.executor_session_id ?? (await this.link.conversationOf(session_id, signal));
+      run.executor_session_id ?? (await this.api.conversationOf(session_id, signal));
     return { ...run, resolved_agent_blueprint: blueprint, executor_session_id };
   }
 

@@ -1,18 +1,18 @@
-import { AppError, clip, isAppError, linkedController } from '@quarterdeck/base';
+import { AppError, clip, isAppError, withTimeLimit } from '@quarterdeck/base';
 import {
   ExecutionMode,
   JsonObject,
   type RunAccepted,
   type RunRequest,
 } from '@quarterdeck/coordinator-protocol';
-import { failed, ok, type Outcome, type ToolContext } from '@quarterdeck/mcp-core';
+import { failed, ok, type Outcome } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
-import type { Services } from '../services.js';
-import { type Answer, answerOf } from './answer.js';
+import type { FacadeCall } from '../define-tool.js';
 import { checkBlueprint } from './blueprint-check.js';
-import { throughOutages } from './sessions-for.js';
+import { retryWhileUnavailable } from './retry.js';
 import type { Sessions, Submission } from './sessions.js';
+import { replyFor, type TurnReply } from './turn-reply.js';
 import { turnOf } from './turn-state.js';
 
 const MAX_PARAMETERS_LENGTH = 100_000;
@@ -31,7 +31,7 @@ export const TurnInput = z.object({
 type TurnInput = z.output<typeof TurnInput>;
 
 /** The part of a run's request that comes from those arguments and from the caller. */
-export function requestFor(input: TurnInput, context: ToolContext<Services>): Omit<RunRequest, 'type'> {
+export function requestFor(input: TurnInput, context: FacadeCall): Omit<RunRequest, 'type'> {
   const parameters = parametersOf(input);
   const caller = callerOf(context);
   const demands = caller.demands();
@@ -96,15 +96,14 @@ async function checkParent(
 export async function delegate(
   sessions: Sessions,
   request: Submission,
-  context: ToolContext<Services>,
-): Promise<Outcome<Answer>> {
+  context: FacadeCall,
+): Promise<Outcome<TurnReply>> {
   // A check runs before the request is sent, or after it was refused.
   let mayExist = true;
   const check = async (): Promise<void> => {
     mayExist = false;
     await checkParent(sessions, request, context.signal);
-    if (request.agent_name)
-      await checkBlueprint(sessions.coordinator, request.agent_name, callerOf(context).tags, context.signal);
+    if (request.agent_name) await checkBlueprint(sessions.coordinator, request.agent_name, context);
     mayExist = true;
   };
   let accepted: RunAccepted;
@@ -120,7 +119,11 @@ export async function delegate(
   }
 
   const { session_id, run_id } = accepted;
-  const { status } = turnOf({ session_id, status: 'finished' }, { ...accepted, error: null });
+  const { status } = turnOf(
+    { session_id, status: 'finished' },
+    { ...accepted, error: null },
+    context.services.redactor,
+  );
   const queued = { session_id, run_id, status };
   if (request.execution_mode !== 'sync' && request.idempotency_key && accepted.replayed) {
     return ok(
@@ -149,26 +152,20 @@ export async function delegate(
 }
 
 /** Gives up on a silent coordinator by itself, since the error of the call's time limit names no session. */
-async function follow(
+function follow(
   first: Sessions,
   { session_id, run_id }: RunAccepted,
-  context: ToolContext<Services>,
-): Promise<Outcome<Answer>> {
-  const { controller, release } = linkedController(context.signal);
-  const giveUp = (): void =>
-    controller.abort(
-      new AppError('timeout', 'The coordinator stopped answering.', {
-        hint: 'Check it with the doctor command.',
-      }),
+  context: FacadeCall,
+): Promise<Outcome<TurnReply>> {
+  const onTimeout = (): AppError =>
+    new AppError('timeout', 'The coordinator stopped answering.', {
+      hint: 'Check it with the doctor command.',
+    });
+  const ms = context.deadline.plus(LAST_READING_MS).leftMs;
+  return withTimeLimit({ ms, signal: context.signal, onTimeout }, (signal) => {
+    const bounded = { ...context, signal };
+    return retryWhileUnavailable(first, bounded, async (sessions) =>
+      replyFor(sessions, await sessions.wait(session_id, run_id, bounded), bounded),
     );
-  const timer = setTimeout(giveUp, context.deadline.plus(LAST_READING_MS).leftMs);
-  const bounded = { ...context, signal: controller.signal };
-  try {
-    return await throughOutages(first, bounded, async (sessions) =>
-      answerOf(sessions, await sessions.wait(session_id, run_id, bounded), bounded),
-    );
-  } finally {
-    clearTimeout(timer);
-    release();
-  }
+  });
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Deadline, isAppError } from '@quarterdeck/base';
+import { type Deadline, isAppError, type Redactor } from '@quarterdeck/base';
 import type { CoordinatorClient, PageQuery, SessionFilter } from '@quarterdeck/coordinator-client';
 import type { RunAccepted, RunReport, Session } from '@quarterdeck/coordinator-protocol';
 import type { Call } from '@quarterdeck/mcp-core';
@@ -10,7 +10,7 @@ import {
   unknownSession,
   type WaitMode,
 } from './sessions.js';
-import { isLive, type SessionTurn, type Turn, turnOf } from './turn-state.js';
+import { isLive, type SessionTurn, turnOf, type TurnState } from './turn-state.js';
 import { watch } from './watch.js';
 
 /** A long poll ends the moment the work does. It is renewed this often, for news of the agent's progress. */
@@ -18,11 +18,13 @@ const HOLD_SECONDS = 2;
 const LARGEST_PAGE = 500;
 
 const holdUntil = (deadline: Deadline): number => Math.min(HOLD_SECONDS, deadline.leftMs / 1000);
-const newestTurn = (session: Session): SessionTurn => turnOf(session, session.last_run ?? undefined);
 
 /** Sessions on Quarterdeck's coordinator, which checks, filters, pages and waits by itself. */
 export class OwnSessions implements Sessions {
-  constructor(readonly coordinator: CoordinatorClient) {}
+  constructor(
+    readonly coordinator: CoordinatorClient,
+    private readonly redactor: Redactor,
+  ) {}
 
   async submit(
     request: Submission,
@@ -42,7 +44,7 @@ export class OwnSessions implements Sessions {
 
   async newest(sessionId: string, signal: AbortSignal): Promise<SessionTurn | undefined> {
     const session = await this.coordinator.getSession(sessionId, signal);
-    return session && newestTurn(session);
+    return session && this.newestTurn(session);
   }
 
   async all(filter: SessionFilter, signal: AbortSignal): Promise<SessionTurn[]> {
@@ -68,34 +70,34 @@ export class OwnSessions implements Sessions {
           ? unknownSession(filter.descendants_of)
           : error;
       });
-    return { turns: sessions.map(newestTurn), total: total_count };
+    return { turns: sessions.map((session) => this.newestTurn(session)), total: total_count };
   }
 
-  async wait(sessionId: string, runId: string | undefined, call: Call): Promise<Turn> {
+  async wait(sessionId: string, runId: string | undefined, call: Call): Promise<TurnState> {
     if (runId === undefined) return (await this.waitForMany([sessionId], 'all', call))[0]!;
-    const read = async (): Promise<Turn[]> => {
+    const read = async (): Promise<TurnState[]> => {
       const run = await this.coordinator.waitForRun(runId, holdUntil(call.deadline), call.signal);
       if (!run) throw unknownSession(sessionId);
       // The run says everything, so the session is not read.
-      return [turnOf({ session_id: sessionId, status: 'finished' }, run)];
+      return [turnOf({ session_id: sessionId, status: 'finished' }, run, this.redactor)];
     };
     return (await watch(read, { mode: 'all' }, call))[0]!;
   }
 
-  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<Turn[]> {
-    const read = async (): Promise<Turn[]> => {
+  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<TurnState[]> {
+    const read = async (): Promise<TurnState[]> => {
       const wait = { session_ids: sessionIds, mode, timeout_seconds: holdUntil(call.deadline) };
       const sessions = await this.coordinator.waitForSessions(wait, call.signal);
       return sessionIds.map((id) => {
         const session = sessions.find(({ session_id }) => session_id === id);
         if (!session) throw unknownSession(id);
-        return newestTurn(session);
+        return this.newestTurn(session);
       });
     };
     return watch(read, { mode }, call);
   }
 
-  async reportOf({ run }: Turn, signal: AbortSignal): Promise<RunReport> {
+  async reportOf({ run }: TurnState, signal: AbortSignal): Promise<RunReport> {
     // A session shows only a summary of its newest run.
     const whole = run && !run.created_at ? await this.coordinator.getRun(run.run_id, signal) : run;
     return whole ?? {};
@@ -107,13 +109,21 @@ export class OwnSessions implements Sessions {
     return { events: found.events, total: found.total_count };
   }
 
-  async stop({ session: { session_id }, status }: Turn, descendants: boolean, call: Call): Promise<Turn[]> {
+  async stop(
+    { session: { session_id }, status }: TurnState,
+    descendants: boolean,
+    call: Call,
+  ): Promise<TurnState[]> {
     const named = await this.coordinator.stopSession(session_id, { descendants }, call.signal);
     if (!named) throw unknownSession(session_id);
     const ids = !descendants && isLive(status) ? [session_id] : named;
-    const turns: Turn[] = [];
+    const turns: TurnState[] = [];
     for (let from = 0; from < ids.length; from += LARGEST_PAGE)
       turns.push(...(await this.waitForMany(ids.slice(from, from + LARGEST_PAGE), 'all', call)));
     return turns;
+  }
+
+  private newestTurn(session: Session): SessionTurn {
+    return turnOf(session, session.last_run ?? undefined, this.redactor);
   }
 }

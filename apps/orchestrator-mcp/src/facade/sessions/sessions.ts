@@ -8,7 +8,7 @@ import type {
   SessionEvent,
 } from '@quarterdeck/coordinator-protocol';
 import type { Call } from '@quarterdeck/mcp-core';
-import type { SessionTurn, Turn } from './turn-state.js';
+import type { SessionTurn, TurnState } from './turn-state.js';
 
 export type Submission = RunRequest & { session_id: string };
 export type WaitMode = 'any' | 'all';
@@ -34,14 +34,14 @@ export interface Sessions {
     signal: AbortSignal,
   ): Promise<{ turns: SessionTurn[]; total: number }>;
   /** Follows one run to its end or to the call's deadline. */
-  wait(sessionId: string, runId: string | undefined, call: Call): Promise<Turn>;
+  wait(sessionId: string, runId: string | undefined, call: Call): Promise<TurnState>;
   /** The newest turns, in the order of the ids, once any or all are over or at the call's deadline. */
-  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<Turn[]>;
+  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<TurnState[]>;
   /** What a turn that is over has left. */
-  reportOf(turn: Turn, signal: AbortSignal): Promise<RunReport & Partial<Pick<Run, 'demands' | 'type'>>>;
+  reportOf(turn: TurnState, signal: AbortSignal): Promise<RunReport & Partial<Pick<Run, 'demands' | 'type'>>>;
   events(sessionId: string, page: PageQuery, signal: AbortSignal): Promise<EventsPage>;
   /** Gives those that were told to stop, once they have or at the call's deadline. */
-  stop(turn: Turn, descendants: boolean, call: Call): Promise<Turn[]>;
+  stop(turn: TurnState, descendants: boolean, call: Call): Promise<TurnState[]>;
 }
 
 export function unknownSession(sessionId: string): AppError {

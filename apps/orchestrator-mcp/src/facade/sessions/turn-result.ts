@@ -1,6 +1,6 @@
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { EVENTS_PAGE_SIZE, type SessionEvent, type SessionResult } from '@quarterdeck/coordinator-protocol';
-import type { Turn } from './turn-state.js';
+import type { TurnState } from './turn-state.js';
 
 /**
  * The answer that this very turn gave. The result route knows only the newest of the whole session,
@@ -8,7 +8,7 @@ import type { Turn } from './turn-state.js';
  */
 export async function resultOf(
   coordinator: CoordinatorClient,
-  { session, run }: Turn,
+  { session, run }: TurnState,
   signal: AbortSignal,
 ): Promise<SessionResult | undefined> {
   const newest = await coordinator.getResult(session.session_id, signal);

@@ -1,3 +1,4 @@
+import { Redactor } from '@quarterdeck/base';
 import { RunStatus, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -11,7 +12,7 @@ test('whatever the session says, only a completed run without an error is a succ
   );
   fc.assert(
     fc.property(states, ([sessionStatus, runStatus, error]) => {
-      const { status } = turnOf({ status: sessionStatus }, { status: runStatus, error });
+      const { status } = turnOf({ status: sessionStatus }, { status: runStatus, error }, new Redactor());
       if (status === 'finished' || status === 'idle') expect([runStatus, error]).toEqual(['completed', null]);
       if (runStatus !== 'completed')
         expect(isUnderWay(status)).toBe(!['failed', 'stopped'].includes(runStatus));

@@ -1,4 +1,4 @@
-import { clip } from '@quarterdeck/base';
+import type { Redactor } from '@quarterdeck/base';
 import type { Run, Session, SessionStatus } from '@quarterdeck/coordinator-protocol';
 
 type SessionState = Pick<Session, 'session_id' | 'status'>;
@@ -6,7 +6,7 @@ type SessionState = Pick<Session, 'session_id' | 'status'>;
 type RunState = Pick<Run, 'run_id' | 'status' | 'error'> & Partial<Run>;
 
 /** A session as one of its runs shows it. */
-export interface Turn<Known extends SessionState = SessionState> {
+export interface TurnState<Known extends SessionState = SessionState> {
   session: Known;
   /** Absent when the coordinator no longer lists it. */
   run: RunState | undefined;
@@ -15,7 +15,7 @@ export interface Turn<Known extends SessionState = SessionState> {
   reason?: string;
 }
 
-export type SessionTurn = Turn<Session>;
+export type SessionTurn = TurnState<Session>;
 
 export const isUnderWay = (status: SessionStatus): boolean =>
   status === 'pending' || status === 'running' || status === 'stopping';
@@ -24,41 +24,58 @@ export const isUnderWay = (status: SessionStatus): boolean =>
 export const isLive = (status: SessionStatus): boolean => isUnderWay(status) || status === 'idle';
 
 /** A process that is stopped or dies after its turn has still answered. */
-export const hasCompleted = ({ run, status }: Turn): boolean =>
+export const hasCompleted = ({ run, status }: TurnState): boolean =>
   run ? run.status === 'completed' && !run.error : status === 'finished' || status === 'idle';
 
-export const isOver = (turn: Turn): boolean => hasCompleted(turn) || !isUnderWay(turn.status);
+export const isOver = (turn: TurnState): boolean => hasCompleted(turn) || !isUnderWay(turn.status);
 
 /**
  * A session's own status lags: it shows the earlier turn after a resume, `stopped` while a resumed
  * turn goes on, and `pending` after its run has expired. So the run decides.
  */
-export function turnOf<Known extends SessionState>(session: Known, run: RunState | undefined): Turn<Known> {
-  const turn = (status: SessionStatus, reason?: string): Turn<Known> => ({ session, run, status, reason });
+export function turnOf<Known extends SessionState>(
+  session: Known,
+  run: RunState | undefined,
+  redactor: Redactor,
+): TurnState<Known> {
+  const turn = (status: SessionStatus, reason?: string): TurnState<Known> => ({
+    session,
+    run,
+    status,
+    reason,
+  });
+  // A runner's error or activity may quote a command or a program's output.
+  const quote = (text: string, maxLength: number): string =>
+    redactor.mask(text, { byShape: true, maxLength });
   switch (run?.status) {
     case undefined:
       return turn(session.status);
     case 'pending':
-      return turn('pending', run.waiting_reason ?? `No runner has claimed it yet${describeDemands(run)}.`);
+      return turn(
+        'pending',
+        run.waiting_reason ?? `No runner has claimed it yet${describeDemands(run, redactor)}.`,
+      );
     case 'claimed':
       return turn('pending', 'A runner is starting it.');
     case 'running':
-      return turn('running', run.activity ? clip(run.activity, 500) : undefined);
+      return turn('running', run.activity ? quote(run.activity, 500) : undefined);
     case 'stopping':
     case 'stopped':
       return turn(run.status);
     case 'failed':
-      return turn('failed', clip(run.error ?? 'The runner gave no reason.', 2000));
+      return turn('failed', quote(run.error ?? 'The runner gave no reason.', 2000));
     case 'completed':
       // A late `completed` overwrites `failed`, but the error stays.
-      if (run.error) return turn('failed', clip(run.error, 2000));
+      if (run.error) return turn('failed', quote(run.error, 2000));
       return turn(session.status === 'pending' || session.status === 'running' ? 'finished' : session.status);
   }
 }
 
-function describeDemands({ demands }: RunState): string {
+function describeDemands({ demands }: RunState, redactor: Redactor): string {
   const stated = Object.entries(demands ?? {})
     .filter(([, value]) => value?.length)
     .map(([name, value]) => `${name}=${String(value)}`);
-  return stated.length > 0 ? `; it needs one with ${clip(stated.join(' '), 500)}` : '';
+  return stated.length > 0
+    ? `; it needs one with ${redactor.mask(stated.join(' '), { maxLength: 500 })}`
+    : '';
 }

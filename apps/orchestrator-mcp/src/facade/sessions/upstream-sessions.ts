@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { AppError, isAppError } from '@quarterdeck/base';
+import { AppError, isAppError, type Redactor } from '@quarterdeck/base';
 import type { CoordinatorClient, PageQuery, SessionFilter } from '@quarterdeck/coordinator-client';
 import {
   EVENTS_PAGE_SIZE,
@@ -10,7 +10,7 @@ import {
 } from '@quarterdeck/coordinator-protocol';
 import type { Call } from '@quarterdeck/mcp-core';
 import pLimit from 'p-limit';
-import { ancestry } from './family.js';
+import { ancestry } from './ancestry.js';
 import {
   type EventsPage,
   type Sessions,
@@ -19,7 +19,7 @@ import {
   type WaitMode,
 } from './sessions.js';
 import { resultOf } from './turn-result.js';
-import { hasCompleted, isLive, type SessionTurn, type Turn, turnOf } from './turn-state.js';
+import { hasCompleted, isLive, type SessionTurn, turnOf, type TurnState } from './turn-state.js';
 import { watch } from './watch.js';
 
 const MAX_POLL_INTERVAL_MS = 500;
@@ -29,7 +29,10 @@ const isWithRunner = (run: Run | undefined): run is Run =>
 
 /** Sessions on the Agent Orchestrator's coordinator, for which the facade does the checking, paging and polling. */
 export class UpstreamSessions implements Sessions {
-  constructor(readonly coordinator: CoordinatorClient) {}
+  constructor(
+    readonly coordinator: CoordinatorClient,
+    private readonly redactor: Redactor,
+  ) {}
 
   async submit(
     { idempotency_key, worktree, ...request }: Submission,
@@ -66,7 +69,7 @@ export class UpstreamSessions implements Sessions {
   async newest(sessionId: string, signal: AbortSignal): Promise<SessionTurn | undefined> {
     const runs = await this.coordinator.listRuns({ sessionId }, signal);
     const session = await this.coordinator.getSession(sessionId, signal);
-    return session && this.judge(session, runs.at(-1), signal);
+    return session && this.stateOf(session, runs.at(-1), signal);
   }
 
   async all(filter: SessionFilter, signal: AbortSignal): Promise<SessionTurn[]> {
@@ -74,7 +77,7 @@ export class UpstreamSessions implements Sessions {
     const newest = new Map(runs.map((run) => [run.session_id, run]));
     const sessions = await this.coordinator.listSessions(signal);
     const turns = await pLimit(8).map(sessions, (session) =>
-      this.judge(session, newest.get(session.session_id), signal),
+      this.stateOf(session, newest.get(session.session_id), signal),
     );
     const ancestorsOf = ancestry(turns);
     const fits = (wanted: string | undefined, value: string | null): boolean => !wanted || wanted === value;
@@ -96,19 +99,19 @@ export class UpstreamSessions implements Sessions {
     return { turns: turns.slice(offset, offset + limit), total: turns.length };
   }
 
-  async wait(sessionId: string, runId: string | undefined, call: Call): Promise<Turn> {
+  async wait(sessionId: string, runId: string | undefined, call: Call): Promise<TurnState> {
     const { signal } = call;
-    const read = async (): Promise<Turn[]> => {
+    const read = async (): Promise<TurnState[]> => {
       const run = runId === undefined ? undefined : await this.coordinator.getRun(runId, signal);
       const session = await this.coordinator.getSession(sessionId, signal);
       if (!session || (runId !== undefined && !run)) throw unknownSession(sessionId);
-      return [await this.judge(session, run, signal)];
+      return [await this.stateOf(session, run, signal)];
     };
     return (await watch(read, { mode: 'all', maxIntervalMs: MAX_POLL_INTERVAL_MS }, call))[0]!;
   }
 
-  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<Turn[]> {
-    const read = async (): Promise<Turn[]> => {
+  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<TurnState[]> {
+    const read = async (): Promise<TurnState[]> => {
       const turns = await this.all({}, call.signal);
       return sessionIds.map((id) => {
         const turn = turns.find(({ session }) => session.session_id === id);
@@ -119,7 +122,7 @@ export class UpstreamSessions implements Sessions {
     return watch(read, { mode, maxIntervalMs: MAX_POLL_INTERVAL_MS }, call);
   }
 
-  async reportOf(turn: Turn, signal: AbortSignal): Promise<RunReport> {
+  async reportOf(turn: TurnState, signal: AbortSignal): Promise<RunReport> {
     return hasCompleted(turn) ? { result: await resultOf(this.coordinator, turn, signal) } : {};
   }
 
@@ -134,9 +137,13 @@ export class UpstreamSessions implements Sessions {
   }
 
   /** Looks again after each round, since a stopped child's callback resumes its parent. */
-  stop({ session: { session_id: sessionId } }: Turn, descendants: boolean, call: Call): Promise<Turn[]> {
+  stop(
+    { session: { session_id: sessionId } }: TurnState,
+    descendants: boolean,
+    call: Call,
+  ): Promise<TurnState[]> {
     const toldRuns = new Map<string, string | undefined>();
-    const round = async (): Promise<Turn[]> => {
+    const round = async (): Promise<TurnState[]> => {
       for (;;) {
         const turns = await this.all({}, call.signal);
         const ancestorsOf = ancestry(turns);
@@ -170,11 +177,16 @@ export class UpstreamSessions implements Sessions {
   }
 
   /** Pass a run that was read before its session. */
-  private async judge(session: Session, earlier: Run | undefined, signal: AbortSignal): Promise<SessionTurn> {
-    if (session.status !== 'failed' || !isWithRunner(earlier)) return turnOf(session, earlier);
+  private async stateOf(
+    session: Session,
+    earlier: Run | undefined,
+    signal: AbortSignal,
+  ): Promise<SessionTurn> {
+    if (session.status !== 'failed' || !isWithRunner(earlier)) return turnOf(session, earlier, this.redactor);
     // Either the run failed between the two reads, or its runner is lost and it will never change.
     const run = await this.coordinator.getRun(earlier.run_id, signal);
-    if (!isWithRunner(run) || !(await this.hasLostRunner(run, signal))) return turnOf(session, run);
+    if (!isWithRunner(run) || !(await this.hasLostRunner(run, signal)))
+      return turnOf(session, run, this.redactor);
     return { session, run, status: 'failed', reason: 'Its runner was lost.' };
   }
 

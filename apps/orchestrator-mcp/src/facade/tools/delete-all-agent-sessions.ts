@@ -3,9 +3,8 @@ import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { changes, countThatFits, failedRow, ResultRow, resultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
-import { defineTool } from '../services.js';
-import { ancestry } from '../sessions/family.js';
-import { sessionsFor } from '../sessions/sessions-for.js';
+import { defineTool } from '../define-tool.js';
+import { ancestry } from '../sessions/ancestry.js';
 import { isLive } from '../sessions/turn-state.js';
 
 export const deleteAllAgentSessions = defineTool({
@@ -25,7 +24,7 @@ export const deleteAllAgentSessions = defineTool({
   async handler({ confirm }, context) {
     const { signal, deadline, progress } = context;
     const callerId = callerOf(context).sessionId;
-    const sessions = await sessionsFor(context);
+    const sessions = await context.sessions();
     if (!callerId && !confirm) {
       const { total } = await sessions.page({}, { limit: 1, offset: 0 }, signal);
       throw new AppError(

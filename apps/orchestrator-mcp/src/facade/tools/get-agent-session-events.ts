@@ -13,9 +13,8 @@ import {
 } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
-import { defineTool } from '../services.js';
+import { defineTool } from '../define-tool.js';
 import { textOf } from '../sessions/event-text.js';
-import { sessionsFor } from '../sessions/sessions-for.js';
 import { unknownSession } from '../sessions/sessions.js';
 
 const Row = z.object({
@@ -72,7 +71,7 @@ export const getAgentSessionEvents = defineTool({
   },
   async handler({ session_id, tail, limit, offset: from, text_offset }, context) {
     const { signal, services } = context;
-    const sessions = await sessionsFor(context);
+    const sessions = await context.sessions();
     // Read first, so that a status that says "over" comes with all of the turn's events.
     const turn = await sessions.newest(session_id, signal);
     if (!turn) throw unknownSession(session_id);
@@ -90,7 +89,8 @@ export const getAgentSessionEvents = defineTool({
         timestamp: event.timestamp,
         type: event.event_type,
         role: event.role ?? undefined,
-        tool: event.tool_name ?? undefined,
+        // A command's tool is named by the command itself.
+        tool: event.tool_name ? services.redactor.mask(event.tool_name, { byShape: true }) : undefined,
         text: text || undefined,
         next_text_offset: next_offset,
       };

@@ -1,12 +1,12 @@
 import { AppError } from '@quarterdeck/base';
 import { failed, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { defineTool } from '../services.js';
+import { defineTool } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
-import { Answer, answerOf } from '../sessions/answer.js';
 import { WaitSeconds } from '../sessions/delegation.js';
-import { sessionsFor, throughOutages } from '../sessions/sessions-for.js';
+import { retryWhileUnavailable } from '../sessions/retry.js';
 import { unknownSession } from '../sessions/sessions.js';
+import { replyFor, TurnReply } from '../sessions/turn-reply.js';
 import { isOver } from '../sessions/turn-state.js';
 
 export const getAgentSessionResult = defineTool({
@@ -20,17 +20,17 @@ export const getAgentSessionResult = defineTool({
     offset: z.int().min(0).default(0),
     part: z.enum(['text', 'data']).default('text').describe('data gives result_data as JSON in result_text.'),
   }),
-  output: Answer,
+  output: TurnReply,
   annotations: READS,
   cli: { view: answerView },
   async handler({ session_id, timeout_seconds, ...page }, context) {
-    const sessions = await sessionsFor(context);
+    const sessions = await context.sessions();
     const turn = await sessions.newest(session_id, context.signal);
     if (!turn) throw unknownSession(session_id);
-    if (isOver(turn)) return answerOf(sessions, turn, context, page);
+    if (isOver(turn)) return replyFor(sessions, turn, context, page);
     if (timeout_seconds) {
-      return throughOutages(sessions, context, async (current) =>
-        answerOf(current, await current.wait(session_id, turn.run?.run_id, context), context, page),
+      return retryWhileUnavailable(sessions, context, async (current) =>
+        replyFor(current, await current.wait(session_id, turn.run?.run_id, context), context, page),
       );
     }
 

@@ -1,8 +1,7 @@
 import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { defineTool } from '../services.js';
-import { sessionsFor } from '../sessions/sessions-for.js';
+import { defineTool } from '../define-tool.js';
 import { unknownSession } from '../sessions/sessions.js';
 
 export const getAgentSessionStatus = defineTool({
@@ -20,7 +19,7 @@ export const getAgentSessionStatus = defineTool({
   annotations: READS,
   cli: { several: 'each', view: ({ status_reason }) => [status_reason && { prose: status_reason }] },
   async handler({ session_id }, context) {
-    const turn = await (await sessionsFor(context)).newest(session_id, context.signal);
+    const turn = await (await context.sessions()).newest(session_id, context.signal);
     if (!turn) {
       const { message, hint } = unknownSession(session_id);
       return warning(`${message} ${hint}`, { session_id, status: 'not_existent' as const });

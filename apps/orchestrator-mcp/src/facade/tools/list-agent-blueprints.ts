@@ -1,10 +1,10 @@
-import { clip, countOf } from '@quarterdeck/base';
+import { countOf, mapStrings, maskUrlPasswords } from '@quarterdeck/base';
 import { BlueprintType, JsonObject } from '@quarterdeck/coordinator-protocol';
 import { countThatFits, ok, pageInput, pageOf, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
-import { defineTool } from '../services.js';
+import { defineTool } from '../define-tool.js';
 
 const Row = z.object({
   name: z.string(),
@@ -47,15 +47,27 @@ export const listAgentBlueprints = defineTool({
     ],
   },
   async handler({ tags: wanted, ...page }, context) {
+    const { redactor } = context.services;
     const tags = [...new Set([...callerOf(context).tags, ...wanted.filter(Boolean)])];
-    const all = await (await context.services.coordinatorFor(context)).listBlueprints(tags, context.signal);
-    const rows = all.filter(({ status }) => status === 'active').map((blueprint) => Row.parse(blueprint));
+    const all = await (await context.coordinator()).listBlueprints(tags, context.signal);
+    // A blueprint is configuration, and a parameter's default may be an address with its password.
+    const rows = all
+      .filter(({ status }) => status === 'active')
+      .map((blueprint) => mapStrings(Row.parse(blueprint), maskUrlPasswords));
     const { items, position, note } = pageOf(rows, page);
     const scope = tags.length > 0 ? ` tagged ${tags.join(', ')}` : '';
     const message = `${countOf(rows.length, 'blueprint')}${scope}.${note}`;
     const data = { blueprints: items, ...position };
     const broken = all.flatMap(({ name, problem }) =>
-      problem ? [{ name, path: problem.path, cause: clip(problem.cause, 1000) }] : [],
+      problem
+        ? [
+            {
+              name,
+              path: problem.path,
+              cause: redactor.mask(problem.cause, { byShape: true, maxLength: 1000 }),
+            },
+          ]
+        : [],
     );
     if (broken.length === 0) return ok(message, data);
     const shown = broken.slice(0, countThatFits(broken, MAX_BROKEN_BYTES));

@@ -1,10 +1,9 @@
-import { clip, countOf } from '@quarterdeck/base';
+import { countOf } from '@quarterdeck/base';
 import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { fitPage, ok, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { defineTool } from '../services.js';
+import { defineTool } from '../define-tool.js';
 import { drawTree, treeView } from '../sessions/session-tree.js';
-import { sessionsFor } from '../sessions/sessions-for.js';
 
 const Row = z.object({
   session_id: z.string(),
@@ -37,11 +36,10 @@ export const listAgentSessions = defineTool({
   cli: { aliases: ['list'], render: ({ sessions }) => drawTree(sessions), view: treeView },
   async handler({ limit, offset, ...given }, context) {
     const filter = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
-    const { turns, total } = await (
-      await sessionsFor(context)
-    ).page(filter, { limit, offset }, context.signal);
+    const { turns, total } = await (await context.sessions()).page(filter, { limit, offset }, context.signal);
     const rows = turns.map(({ session, status, reason }) => {
-      const status_reason = reason && clip(context.services.redactor.mask(reason).replace(/\s+/g, ' '), 200);
+      const status_reason =
+        reason && context.services.redactor.mask(reason.replace(/\s+/g, ' '), { maxLength: 200 });
       return Row.parse({ ...session, ...session.usage, status, status_reason });
     });
     const { items, position, note } = fitPage(rows, { offset, total });

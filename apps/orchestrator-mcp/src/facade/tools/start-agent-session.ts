@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { newId } from '@quarterdeck/coordinator-protocol';
-import { changes, type ToolContext } from '@quarterdeck/mcp-core';
+import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { runTokenOf } from '../caller.js';
-import { defineTool, type Services } from '../services.js';
+import { defineTool, type FacadeCall } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
-import { Answer } from '../sessions/answer.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
-import { sessionsFor } from '../sessions/sessions-for.js';
+import { TurnReply } from '../sessions/turn-reply.js';
 
 export const startAgentSession = defineTool({
   name: 'start_agent_session',
@@ -24,7 +23,7 @@ export const startAgentSession = defineTool({
     worktree: z.boolean().optional(),
     idempotency_key: z.string().trim().max(200).optional(),
   }),
-  output: Answer,
+  output: TurnReply,
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['prompt'], view: answerView },
   async handler(input, context) {
@@ -33,7 +32,7 @@ export const startAgentSession = defineTool({
     const demands = request.additional_demands;
     const { folder, hostname } = placeOf(input.project_dir || demands?.project_dir || undefined, context);
     return delegate(
-      await sessionsFor(context),
+      await context.sessions(),
       {
         ...request,
         type: 'start_session',
@@ -51,13 +50,11 @@ export const startAgentSession = defineTool({
 });
 
 /** A folder is relative to where the caller works, which the runner that takes the run cannot know. */
-function placeOf(
-  folder: string | undefined,
-  context: ToolContext<Services>,
-): { folder?: string; hostname?: string } {
-  const { placeChild, defaultProjectDir } = context.services;
+function placeOf(folder: string | undefined, context: FacadeCall): { folder?: string; hostname?: string } {
+  const { placeChild } = context.services;
   const token = runTokenOf(context);
   if (token) return placeChild?.(token, folder) ?? { folder };
+  const defaultProjectDir = context.services.defaultProjectDir?.();
   // The runner expands a `~`.
   if (!defaultProjectDir || /^~($|\/)/.test(folder ?? '')) return { folder };
   return { folder: path.resolve(defaultProjectDir, folder ?? '.') };

@@ -4,9 +4,8 @@ import { type Session, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { changes, countThatFits, ok, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
-import { defineTool } from '../services.js';
+import { defineTool } from '../define-tool.js';
 import { WaitSeconds } from '../sessions/delegation.js';
-import { sessionsFor } from '../sessions/sessions-for.js';
 import { unknownSession } from '../sessions/sessions.js';
 import { isLive } from '../sessions/turn-state.js';
 
@@ -28,7 +27,7 @@ export const stopAgentSession = defineTool({
   cli: { several: 'each' },
   async handler({ session_id, descendants }, context) {
     const callerId = callerOf(context).sessionId;
-    const sessions = await sessionsFor(context);
+    const sessions = await context.sessions();
     const before = await sessions.newest(session_id, context.signal);
     if (!before) throw unknownSession(session_id);
     if (callerId && !(await descendsFrom(sessions.coordinator, before.session, callerId, context.signal))) {

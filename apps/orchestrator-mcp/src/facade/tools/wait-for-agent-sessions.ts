@@ -1,17 +1,17 @@
-import { clip, countOf } from '@quarterdeck/base';
+import { countOf } from '@quarterdeck/base';
 import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
 import { table, type View } from '@quarterdeck/terminal';
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import { defineTool } from '../services.js';
+import { defineTool } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
-import { Answer, answerOf } from '../sessions/answer.js';
 import { WaitSeconds } from '../sessions/delegation.js';
-import { sessionsFor, throughOutages } from '../sessions/sessions-for.js';
+import { retryWhileUnavailable } from '../sessions/retry.js';
+import { replyFor, TurnReply } from '../sessions/turn-reply.js';
 import { isOver } from '../sessions/turn-state.js';
 
-const Ended = Answer.omit({ status_reason: true }).extend({
+const Ended = TurnReply.omit({ status_reason: true }).extend({
   error: z.string().optional(),
   note: z.string().optional(),
 });
@@ -54,29 +54,33 @@ export const waitForAgentSessions = defineTool({
   async handler({ session_ids, mode }, context) {
     const ids = [...new Set(session_ids)];
     const share = Math.floor(PAGE_BYTES / ids.length);
-    const brief = (text: string): string => clip(context.services.redactor.mask(text), share - 200);
-    const { ended, working } = await throughOutages(await sessionsFor(context), context, async (sessions) => {
-      const turns = await sessions.waitForMany(ids, mode, context);
-      return {
-        ended: await pLimit(8).map(turns.filter(isOver), async (turn): Promise<z.output<typeof Ended>> => {
-          const { status, message, data } = await answerOf(sessions, turn, context, {
-            maxBytes: share - ROW_BYTES,
-          });
-          return {
-            ...data!,
-            ...(status === 'error' && { error: brief(message) }),
-            ...(status === 'warning' && { note: message }),
-          };
-        }),
-        working: turns
-          .filter((turn) => !isOver(turn))
-          .map(({ session, status, reason }) => ({
-            session_id: session.session_id,
-            status,
-            status_reason: reason && brief(reason),
-          })),
-      };
-    });
+    const brief = (text: string): string => context.services.redactor.mask(text, { maxLength: share - 200 });
+    const { ended, working } = await retryWhileUnavailable(
+      await context.sessions(),
+      context,
+      async (sessions) => {
+        const turns = await sessions.waitForMany(ids, mode, context);
+        return {
+          ended: await pLimit(8).map(turns.filter(isOver), async (turn): Promise<z.output<typeof Ended>> => {
+            const { status, message, data } = await replyFor(sessions, turn, context, {
+              maxBytes: share - ROW_BYTES,
+            });
+            return {
+              ...data!,
+              ...(status === 'error' && { error: brief(message) }),
+              ...(status === 'warning' && { note: message }),
+            };
+          }),
+          working: turns
+            .filter((turn) => !isOver(turn))
+            .map(({ session, status, reason }) => ({
+              session_id: session.session_id,
+              status,
+              status_reason: reason && brief(reason),
+            })),
+        };
+      },
+    );
 
     const unanswered = ended.filter((row) => row.error).length;
     const hasNotes = ended.some((row) => row.note);

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
+import { Redactor } from '@quarterdeck/base';
 import { temporaryFolder } from '@quarterdeck/testing';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -10,7 +11,15 @@ import { objectionTo, type Policy } from './policy.js';
 type Call = Omit<ToolCallUpdate, 'toolCallId'>;
 
 function judge(call: Call, changes: Partial<Policy> = {}): Promise<string | undefined> {
-  const policy = { read: true, edit: true, mcp: true, commands: ['npm test'], servers: ['team'], ...changes };
+  const policy = {
+    read: true,
+    edit: true,
+    mcp: true,
+    commands: ['npm test'],
+    servers: ['team'],
+    redactor: new Redactor(),
+    ...changes,
+  };
   return objectionTo(actionOf({ toolCallId: '1', ...call }), {
     ...policy,
     folder: changes.folder ?? temporaryFolder(),
@@ -100,7 +109,8 @@ test('a policy that grants nothing allows nothing, whatever is sent', async () =
 });
 
 test('a long command is masked before it is cut', async () => {
-  const mask = (text: string): string => text.replace('correct-horse-battery', '[redacted]');
+  const redactor = new Redactor();
+  redactor.add('correct-horse-battery');
   const command = `${'x'.repeat(284)} correct-horse-battery`;
-  expect(await judge(run({ command }), { mask })).toContain('x [redacted]`');
+  expect(await judge(run({ command }), { redactor })).toContain('x [redacted]`');
 });

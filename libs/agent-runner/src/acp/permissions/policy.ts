@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { clip, maskCredentials } from '@quarterdeck/base';
+import type { Redactor } from '@quarterdeck/base';
 import type { Permissions } from '@quarterdeck/coordinator-protocol';
 import type { Action } from './action.js';
 import { ruleAllows } from './commands.js';
@@ -9,8 +9,8 @@ export interface Policy extends Permissions {
   folder: string;
   /** The names of the blueprint's MCP servers. */
   servers: string[];
-  /** Hides configured secrets in what an objection quotes. */
-  mask?: (text: string) => string;
+  /** Masks what an objection quotes. */
+  redactor: Pick<Redactor, 'mask'>;
 }
 
 /** Git and the agents run what these say without asking, so an edit there would undo the policy. */
@@ -31,7 +31,7 @@ async function objectionToFile(
 
 /** What is refused and why, or undefined if the action is allowed. */
 export async function objectionTo(action: Action, policy: Policy): Promise<string | undefined> {
-  const quoted = (text: string): string => clip(maskCredentials(policy.mask?.(text) ?? text), 300);
+  const quoted = (text: string): string => policy.redactor.mask(text, { byShape: true, maxLength: 300 });
   switch (action.kind) {
     case 'read':
     case 'edit':

@@ -1,13 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { clip, mapStrings, MASK, messageOf, type ServiceContext, waitAtMost } from '@quarterdeck/base';
-import type { ClaimedRun, RunReport } from '@quarterdeck/coordinator-protocol';
+import { clip, type Logger, mapStrings, messageOf, withinTime } from '@quarterdeck/base';
+import type { ClaimedRun, JsonObject, RunReport } from '@quarterdeck/coordinator-protocol';
 import type { TurnEvent } from '../executor.js';
-import { hasStatus, type Link } from './link.js';
+import { failureText } from '../turn/failure-text.js';
+import type { RunRedactor } from '../turn/run-redactor.js';
+import type { CoordinatorApi } from './api.js';
+import { sendFinalReport } from './final-report.js';
 
-export type Ending = RunReport & { status: 'completed' | 'failed' | 'stopped'; error?: string };
+export type FinalReport = RunReport & { status: 'completed' | 'failed' | 'stopped'; error?: string };
 
 /** A report that takes longer is written to disk. */
-const KEEP_AFTER_MS = 500;
+const SAVE_AFTER_MS = 500;
 const MAX_EVENT_TEXT = 50_000;
 const MAX_QUEUED_EVENTS = 5000;
 /** Leaves room under the coordinator's limit of 4 MB for a request. */
@@ -25,8 +28,9 @@ export class Reporter {
 
   constructor(
     private readonly run: ClaimedRun,
-    private readonly link: Link,
-    private readonly context: ServiceContext,
+    private readonly api: CoordinatorApi,
+    private readonly redactor: RunRedactor,
+    private readonly logger: Logger,
     /** Aborts when the runner can wait no longer. */
     private readonly signal: AbortSignal,
   ) {
@@ -35,7 +39,7 @@ export class Reporter {
   }
 
   started(): Promise<void> {
-    return this.link.deliver(`${this.runPath}/started`, { run_token: this.run.run_token }, this.signal);
+    return this.api.deliver(`${this.runPath}/started`, { run_token: this.run.run_token }, this.signal);
   }
 
   bind(binding: {
@@ -43,54 +47,45 @@ export class Reporter {
     executor_profile: string;
     project_dir: string;
   }): Promise<void> {
-    const { hostname } = this.link.registration;
+    const { hostname } = this.api.registration;
     return this.enqueue(`${this.sessionPath}/bind`, { ...binding, hostname, run_id: this.run.run_id });
   }
 
   emit(event: TurnEvent): void {
     if (this.queued >= MAX_QUEUED_EVENTS) return void this.dropped++;
-    this.noteDropped();
-    this.send(mapStrings(event, (text) => shorten(this.mask(text), MAX_EVENT_TEXT)));
+    this.reportDroppedEvents();
+    this.send(mapStrings(this.redactor.maskFields(event), (text) => shorten(text, MAX_EVENT_TEXT)));
   }
 
-  async end({ status, ...rest }: Ending): Promise<void> {
-    const report = fitted(mapStrings(rest, (text) => this.mask(text)));
-    this.noteDropped();
-    if (report.result && !this.link.isOurs) this.send({ event_type: 'result', ...report.result });
+  async end({ status, worktree, ...written }: FinalReport): Promise<void> {
+    // The worktree's record is the runner's own, and a resume acts on it, so it is never masked.
+    const report = fitted({ ...this.redactor.maskFields(written), worktree });
+    this.reportDroppedEvents();
+    if (report.result && !this.api.isOurs) this.send({ event_type: 'result', ...report.result });
     const path = `${this.runPath}/${status}`;
-    const delivery = this.queue.then(() => this.deliverReport(path, report));
-    let isSettled = false;
-    await waitAtMost(
-      delivery.finally(() => (isSettled = true)),
-      KEEP_AFTER_MS,
+    const delivery = this.queue.then(() =>
+      sendFinalReport({ path, json: report }, (route, json) => this.api.deliver(route, json, this.signal)),
     );
-    const forget = isSettled ? undefined : this.keep(path, report);
-    await delivery.finally(() => this.signal.aborted || forget?.());
+    const wasQuick = await withinTime({ ms: SAVE_AFTER_MS }, () => Promise.allSettled([delivery]));
+    const deleteSaved = wasQuick ? undefined : this.save(path, report);
+    await delivery.finally(() => this.signal.aborted || deleteSaved?.());
   }
 
-  private keep(path: string, report: object): (() => void) | undefined {
+  private save(path: string, report: JsonObject): (() => void) | undefined {
     try {
-      return this.link.outbox.keep(this.run.run_id, {
+      return this.api.outbox.save(this.run.run_id, {
         path,
-        json: { runner_id: this.link.runnerId, ...report },
+        json: { runner_id: this.api.runnerId, ...report },
       });
     } catch (error) {
-      this.context.logger.warn('A waiting report could not be saved to disk', { error });
+      this.logger.warn(
+        `A waiting report could not be saved, so it is lost if the runner ends before a coordinator answers. ${failureText(error)}`,
+      );
       return undefined;
     }
   }
 
-  private async deliverReport(path: string, report: object): Promise<void> {
-    try {
-      await this.link.deliver(path, report, this.signal);
-    } catch (error) {
-      if (!hasStatus(error, 400, 413, 422, 500)) throw error;
-      const reason = `The run ended, but its report was refused. ${messageOf(error)}`;
-      await this.link.deliver(`${this.runPath}/failed`, { error: reason }, this.signal);
-    }
-  }
-
-  private noteDropped(): void {
+  private reportDroppedEvents(): void {
     if (this.dropped === 0) return;
     const text = `[${this.dropped} events were left out, as the coordinator could not take them in time]`;
     this.dropped = 0;
@@ -110,17 +105,11 @@ export class Reporter {
   private enqueue(path: string, body: object): Promise<void> {
     this.queued++;
     return (this.queue = this.queue
-      .then(() => this.link.deliver(path, body, this.signal))
+      .then(() => this.api.deliver(path, body, this.signal))
       .catch((error: unknown) => {
-        if (!this.signal.aborted) this.context.logger.warn(`${path} was refused. ${messageOf(error)}`);
+        if (!this.signal.aborted) this.logger.warn(`${path} was refused. ${messageOf(error)}`);
       })
       .finally(() => this.queued--));
-  }
-
-  /** The run's token is kept out of the redactor, which would compile its pattern anew for every run. */
-  mask(text: string): string {
-    const clean = this.context.redactor.mask(text);
-    return this.run.run_token ? clean.replaceAll(this.run.run_token, MASK) : clean;
   }
 }
 

@@ -1,4 +1,4 @@
-import { AppError, clip, countOf } from '@quarterdeck/base';
+import { AppError, countOf, MASK } from '@quarterdeck/base';
 import {
   JsonObject,
   type Run,
@@ -16,15 +16,15 @@ import {
   type Outcome,
   PAGE_BYTES,
   pageOfText,
-  type ToolContext,
   warning,
 } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import type { Services } from '../services.js';
+import type { FacadeCall } from '../define-tool.js';
+import { withScriptErrorsMasked } from './event-text.js';
 import type { Sessions } from './sessions.js';
-import { hasCompleted, isOver, type Turn } from './turn-state.js';
+import { hasCompleted, isOver, type TurnState } from './turn-state.js';
 
-export const Answer = z.object({
+export const TurnReply = z.object({
   session_id: z.string(),
   run_id: z.string().optional(),
   status: SessionStatus.optional(),
@@ -36,9 +36,9 @@ export const Answer = z.object({
   worktree: Worktree.optional(),
   denied: z.array(z.string()).optional(),
 });
-export type Answer = z.output<typeof Answer>;
+export type TurnReply = z.output<typeof TurnReply>;
 
-export interface AnswerPage {
+export interface ResultPage {
   part?: 'text' | 'data';
   offset?: number;
   /** How much of a reply this answer may take. */
@@ -50,12 +50,12 @@ const INLINE_DATA_SHARE = 3 / 4;
 const LIST_SHARE = 1 / 6;
 
 /** A turn's result, or why there is none. */
-export async function answerOf(
+export async function replyFor(
   sessions: Sessions,
-  turn: Turn,
-  { services, signal }: ToolContext<Services>,
-  { part = 'text', offset = 0, maxBytes = PAGE_BYTES }: AnswerPage = {},
-): Promise<Outcome<Answer>> {
+  turn: TurnState,
+  { services, signal }: FacadeCall,
+  { part = 'text', offset = 0, maxBytes = PAGE_BYTES }: ResultPage = {},
+): Promise<Outcome<TurnReply>> {
   const { session, run, status, reason } = turn;
   const subject = `Session ${session.session_id}`;
   const state = { session_id: session.session_id, run_id: run?.run_id, status };
@@ -67,11 +67,18 @@ export async function answerOf(
   }
 
   const whole = await sessions.reportOf(turn, signal);
-  const { result, usage, worktree, denied } = whole;
-  // Masked before it is cut, since a secret that spans two pages would not be recognised.
-  const report = services.redactor.maskFields({ result, usage, worktree, denied });
+  const { redactor } = services;
+  const report = {
+    // Masked before it is paged, since a secret that spans two pages would not be recognised.
+    result:
+      whole.result &&
+      redactor.maskFields({ ...whole.result, result_data: withScriptErrorsMasked(whole.result.result_data) }),
+    usage: whole.usage,
+    worktree: whole.worktree && (await trueWorktree(whole.worktree, session.session_id, services)),
+    denied: whole.denied?.map((request) => redactor.mask(request, { maxLength: 300 })),
+  };
   const facts = factsOf(report, maxBytes * LIST_SHARE);
-  const noResult = (code: 'upstream' | 'conflict', message: string): Outcome<Answer> =>
+  const noResult = (code: 'upstream' | 'conflict', message: string): Outcome<TurnReply> =>
     failed(new AppError(code, message + facts.note, { hint: nextStep({ ...run, ...whole }, status) }), {
       ...state,
       ...facts.fields,
@@ -87,6 +94,16 @@ export async function answerOf(
   const page = pageOfResult(report.result, { part, offset, maxBytes: Math.floor(room) });
   const note = facts.note + page.note;
   return (note ? warning : ok)(`${subject} answered.${note}`, { ...state, ...facts.fields, ...page.fields });
+}
+
+/** Earlier versions stored a worktree's path, branch and files with secrets masked in them. */
+async function trueWorktree(
+  stored: Worktree,
+  sessionId: string,
+  { settings }: FacadeCall['services'],
+): Promise<Worktree> {
+  if (!JSON.stringify(stored).includes(MASK)) return stored;
+  return (await import('@quarterdeck/agent-runner')).repairWorktreeRecord(stored, sessionId, settings);
 }
 
 /** What to do about a turn that gave no answer. */
@@ -109,13 +126,13 @@ function nextStep({ result, undelivered, demands, type }: Partial<Run>, status: 
 }
 
 interface Part {
-  fields: Partial<Answer>;
+  fields: Partial<TurnReply>;
   note: string;
 }
 
 function factsOf({ usage, worktree, denied }: RunReport, maxListBytes: number): Part {
   const leading = (list: string[]): string[] => list.slice(0, countThatFits(list, maxListBytes));
-  const refused = (denied ?? []).map((request) => clip(request, 300));
+  const refused = denied ?? [];
   const changed = worktree?.changed_files ?? [];
   const [shownRefused, shownChanged] = [leading(refused), leading(changed)];
   const notes = [
@@ -137,7 +154,7 @@ function factsOf({ usage, worktree, denied }: RunReport, maxListBytes: number): 
 
 function pageOfResult(
   { result_text, result_data }: SessionResult,
-  { part, offset, maxBytes }: Required<AnswerPage>,
+  { part, offset, maxBytes }: Required<ResultPage>,
 ): Part {
   const isOversized = jsonBytes(result_data) > maxBytes * INLINE_DATA_SHARE;
   const inline = part === 'text' && !isOversized ? result_data : null;

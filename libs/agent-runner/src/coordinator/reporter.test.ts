@@ -1,12 +1,13 @@
 import { ClaimedRun, type JsonObject } from '@quarterdeck/coordinator-protocol';
 import { expect, test } from 'vitest';
 import { contextOf } from '../../test/support.js';
-import type { Link } from './link.js';
+import { RunRedactor } from '../turn/run-redactor.js';
+import type { CoordinatorApi } from './api.js';
 import { Reporter } from './reporter.js';
 
 test('a flood of events is bounded in number and size, and the transcript says so', async () => {
   const sent: JsonObject[] = [];
-  const link = {
+  const api = {
     isOurs: true,
     deliver: (_: string, body: JsonObject) => Promise.resolve(void sent.push(body)),
   };
@@ -17,7 +18,14 @@ test('a flood of events is bounded in number and size, and the transcript says s
     status: 'claimed',
     created_at: '',
   });
-  const reporter = new Reporter(run, link as unknown as Link, contextOf(), new AbortController().signal);
+  const { redactor, logger } = contextOf();
+  const reporter = new Reporter(
+    run,
+    api as unknown as CoordinatorApi,
+    new RunRedactor(redactor, 'qdr_token'),
+    logger,
+    new AbortController().signal,
+  );
   reporter.emit({ event_type: 'post_tool', tool_output: 'x'.repeat(60_000) });
   for (let count = 1; count < 5003; count++) reporter.emit({ event_type: 'message' });
   await reporter.end({ status: 'completed' });

@@ -3,25 +3,24 @@ import type {
   RequestPermissionOutcome,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk/unstable';
-import { clip } from '@quarterdeck/base';
 import { Permissions } from '@quarterdeck/coordinator-protocol';
-import type { Turn } from '../../executor.js';
+import type { TurnContext } from '../../executor.js';
 import { actionOf } from './action.js';
 import { objectionTo, type Policy } from './policy.js';
 
 const MOST_DENIALS = 50;
 
 /** Answers an agent's permission requests during one turn. */
-export class Gatekeeper {
+export class PermissionHandler {
   readonly denied = new Set<string>();
   private readonly policy: Policy;
 
-  constructor(private readonly turn: Turn) {
+  constructor(private readonly turn: TurnContext) {
     this.policy = {
       ...(turn.blueprint?.permissions ?? Permissions.parse({})),
       folder: turn.cwd,
       servers: turn.mcpServers.map(({ name }) => name),
-      mask: turn.mask,
+      redactor: turn.redactor,
     };
   }
 
@@ -32,13 +31,15 @@ export class Gatekeeper {
     const allow = options.find(({ kind }) => kind === 'allow_once');
     if (allow && !objection) return { outcome: 'selected', optionId: allow.optionId };
 
-    this.note(objection ?? `${call.title ?? 'a tool'}: the agent offered no way to allow it only once`);
+    this.recordDenial(
+      objection ?? `${call.title ?? 'a tool'}: the agent offered no way to allow it only once`,
+    );
     const reject = options.find(({ kind }) => kind === 'reject_once');
     return reject ? { outcome: 'selected', optionId: reject.optionId } : { outcome: 'cancelled' };
   }
 
-  note(objection: string): void {
-    const reason = clip(this.turn.mask(objection), 500);
+  recordDenial(objection: string): void {
+    const reason = this.turn.redactor.mask(objection, { maxLength: 500 });
     this.turn.emit({ event_type: 'permission_denied', reason });
     this.denied.add(this.denied.size < MOST_DENIALS ? reason : "and more: see the session's events");
   }

@@ -1,39 +1,38 @@
 import { randomUUID } from 'node:crypto';
 import { isAppError, type Logger } from '@quarterdeck/base';
-import { type CoordinatorRequest, replyStatusOf } from '@quarterdeck/coordinator-client';
+import type { CoordinatorRequest } from '@quarterdeck/coordinator-client';
 import { PollAnswer, Registered, type Registration } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
-import { type Coordinators, isOutage, persist } from './coordinators.js';
+import type { CoordinatorConnections } from './connections.js';
+import { sendFinalReport } from './final-report.js';
 import type { Outbox } from './outbox.js';
+import { hasStatus, isOutage, retryRequest } from './retry.js';
 
 const Anything = z.unknown();
 const Binding = z.object({ session: z.object({ executor_session_id: z.string().nullish() }) });
 const RunState = z.object({ status: z.string() });
-const LEAVE_TIMEOUT_MS = 2000;
+const DEREGISTER_TIMEOUT_MS = 2000;
 /** A request that always meets a 500 would otherwise hold its run for ever. */
 const MAX_SERVER_ERRORS = 20;
 
-export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>
-  statuses.includes(replyStatusOf(error) ?? 0);
-
 /** A registered runner's side of the coordinator's routes. */
-export class Link {
+export class CoordinatorApi {
   private readonly instanceId = randomUUID();
   private renewal: Promise<void> | undefined;
   private isReplaced = false;
-  private terms!: Registered;
+  private registered!: Registered;
   /** Whether the coordinator is Quarterdeck's, which takes a result with its report. */
   isOurs = false;
 
   constructor(
-    private readonly coordinators: Coordinators,
+    private readonly coordinators: CoordinatorConnections,
     readonly registration: Registration,
     readonly outbox: Outbox,
     private readonly logger: Logger,
   ) {}
 
   get runnerId(): string {
-    return this.terms.runner_id;
+    return this.registered.runner_id;
   }
 
   private get identity(): { runner_id: string; instance_id: string } {
@@ -41,29 +40,32 @@ export class Link {
   }
 
   get heartbeatMs(): number {
-    return this.terms.heartbeat_interval_seconds * 1000;
+    return this.registered.heartbeat_interval_seconds * 1000;
   }
 
-  /** A predecessor's reports go first, since registering fails whatever runs it still has. */
-  async arrive(signal: AbortSignal | undefined): Promise<void> {
-    await this.outbox.flush((letter) =>
-      this.coordinators.call(Anything, { ...letter, method: 'POST', signal }),
+  /** Registers. The previous runner's reports go first, since registering fails whatever runs it still has. */
+  async start(signal: AbortSignal | undefined): Promise<void> {
+    await this.outbox.flush((report) =>
+      sendFinalReport(report, (path, json) =>
+        this.coordinators.call(Anything, { method: 'POST', path, json, signal }),
+      ),
     );
     await this.register(signal);
-    // One that was started in another folder had another id, and its runs would seem alive for minutes.
-    const predecessor = this.outbox.succeed(this.runnerId, this.registration.hostname);
-    if (predecessor) await this.signOff(predecessor);
+    // Deregister the previous runner: its id depended on its folder, and the coordinator
+    // would keep its runs open for minutes.
+    const previousId = this.outbox.recordRunner(this.runnerId, this.registration.hostname);
+    if (previousId) await this.deregister(previousId);
   }
 
   private async register(signal: AbortSignal | undefined): Promise<void> {
     const json = { ...this.registration, instance_id: this.instanceId };
     const request = { method: 'POST', path: '/runner/register', json, signal } as const;
-    this.terms = await this.coordinators.call(Registered, request);
+    this.registered = await this.coordinators.call(Registered, request);
     this.isOurs = await this.coordinators.isOurs();
   }
 
   async poll(signal: AbortSignal): Promise<PollAnswer> {
-    const holdMs = this.terms.poll_timeout_seconds * 1000;
+    const holdMs = this.registered.poll_timeout_seconds * 1000;
     try {
       const request = { path: '/runner/runs', query: this.identity, holdMs, signal };
       return (await this.call(PollAnswer.optional(), request)) ?? {};
@@ -84,11 +86,11 @@ export class Link {
   /** Posts until the coordinator has taken it or refused it, through any outage. */
   deliver(path: string, body: object, signal: AbortSignal): Promise<void> {
     let serverErrors = 0;
-    const mayPass = (error: unknown): boolean =>
+    const retryError = (error: unknown): boolean =>
       hasStatus(error, 500)
         ? ++serverErrors < MAX_SERVER_ERRORS
         : isOutage(error) || isAppError(error, 'authentication');
-    return persist(() => this.post(path, body, signal), mayPass, signal);
+    return retryRequest(() => this.post(path, body, signal), { retryError, signal });
   }
 
   /** Whether the coordinator has closed or deleted the run. */
@@ -104,19 +106,23 @@ export class Link {
   /** The agent's own id of the session's conversation, if it has been bound. */
   async conversationOf(sessionId: string, signal: AbortSignal): Promise<string | null | undefined> {
     const request = { path: `/sessions/${encodeURIComponent(sessionId)}`, signal };
-    const { session } = await persist(() => this.call(Binding, request), isOutage, signal);
+    const { session } = await retryRequest(() => this.call(Binding, request), {
+      retryError: isOutage,
+      signal,
+    });
     return session.executor_session_id;
   }
 
-  async leave(): Promise<void> {
-    if (!this.isReplaced) await this.signOff(this.runnerId);
+  /** Deregisters, unless another process has taken this runner's id. */
+  async stop(): Promise<void> {
+    if (!this.isReplaced) await this.deregister(this.runnerId);
   }
 
-  private async signOff(runnerId: string): Promise<void> {
+  private async deregister(runnerId: string): Promise<void> {
     const path = `/runners/${encodeURIComponent(runnerId)}`;
     await this.coordinators
-      .call(Anything, { method: 'DELETE', path, query: { self: true }, timeoutMs: LEAVE_TIMEOUT_MS })
-      .catch((error: unknown) => this.logger.debug('The runner could not sign off', { error }));
+      .call(Anything, { method: 'DELETE', path, query: { self: true }, timeoutMs: DEREGISTER_TIMEOUT_MS })
+      .catch((error: unknown) => this.logger.debug('The runner could not deregister', { error }));
   }
 
   /** A 401 means that the coordinator has forgotten this runner. If it is the token, registering fails too. */

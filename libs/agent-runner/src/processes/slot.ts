@@ -8,41 +8,41 @@ import { ProcessGroups } from './process-groups.js';
  * A numbered folder that one runner holds under a lock. Runners that share a home folder thus
  * differ, and one that replaces a killed runner takes its identity.
  */
-export interface Berth {
+export interface RunnerSlot {
   folder: string;
   groups: ProcessGroups;
   release(): void;
 }
 
-/** Takes the first free berth, and ends what killed runners left in any. */
-export async function takeBerth(home: string, graceMs: number, logger: Logger): Promise<Berth> {
+/** Takes the first free slot, and ends what killed runners left in any. */
+export async function takeSlot(home: string, graceMs: number, logger: Logger): Promise<RunnerSlot> {
   const root = path.join(ensureHome(home), 'runners');
-  const open = async (number: number): Promise<Berth | undefined> => {
+  const open = async (number: number): Promise<RunnerSlot | undefined> => {
     const folder = path.join(root, String(number));
     fs.mkdirSync(folder, { recursive: true });
     const lock = await tryLock(path.join(folder, 'lock'));
     if (!lock) return undefined;
     const groups = new ProcessGroups(folder, graceMs);
-    const count = await groups.reap();
+    const count = await groups.endLeftovers();
     if (count > 0) logger.warn('Ended the processes that a killed runner left behind', { groups: count });
     return { folder, groups, release: () => lock.release() };
   };
-  let berth: Berth | undefined;
+  let slot: RunnerSlot | undefined;
   let next = 1;
-  while (!berth) berth = await open(next++);
+  while (!slot) slot = await open(next++);
   while (fs.existsSync(path.join(root, String(next)))) (await open(next++))?.release();
-  return berth;
+  return slot;
 }
 
-/** Ends what killed runners left, without becoming a runner. Gives the number of process groups. */
+/** Ends what killed runners left, without becoming a runner. Returns the number of process groups. */
 export async function endLeftovers(home: string, graceMs: number): Promise<number> {
   let count = 0;
   for (let number = 1; ; number++) {
     const folder = path.join(home, 'runners', String(number));
     if (!fs.existsSync(folder)) return count;
     const groups = new ProcessGroups(folder, graceMs);
-    // A runner that starts meanwhile would pass a locked berth by, so it is locked only at need.
-    const lock = groups.notes().length > 0 && (await tryLock(path.join(folder, 'lock')));
-    if (lock) count += await groups.reap().finally(() => lock.release());
+    // A runner that starts meanwhile would skip a locked slot, so only a slot with leftovers is locked.
+    const lock = groups.recordFiles().length > 0 && (await tryLock(path.join(folder, 'lock')));
+    if (lock) count += await groups.endLeftovers().finally(() => lock.release());
   }
 }

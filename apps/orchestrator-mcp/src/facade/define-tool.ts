@@ -1,0 +1,52 @@
+import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
+import type { Outcome, Tool, ToolContext } from '@quarterdeck/mcp-core';
+import type * as z from 'zod';
+import { runTokenOf } from './caller.js';
+import type { Services } from './services.js';
+import { OwnSessions } from './sessions/own-sessions.js';
+import type { Sessions } from './sessions/sessions.js';
+import { UpstreamSessions } from './sessions/upstream-sessions.js';
+
+/** What a tool's handler is given. Nothing is connected or started until the handler asks. */
+export interface FacadeCall extends ToolContext<Services> {
+  /** The coordinator as this caller may use it: an agent acts with its run's token. */
+  coordinator: (signal?: AbortSignal) => Promise<CoordinatorClient>;
+  sessions: (signal?: AbortSignal) => Promise<Sessions>;
+}
+
+type FacadeTool<Input extends z.ZodObject, Output extends z.ZodObject> = Omit<
+  Tool<Services, Input, Output>,
+  'handler'
+> & {
+  handler(input: z.output<Input>, call: FacadeCall): Promise<Outcome<z.input<Output>>>;
+};
+
+/** Defines a tool that works on any coordinator, unaware of where that is. */
+export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>(
+  tool: FacadeTool<Input, Output>,
+): Tool<Services, Input, Output> {
+  const isRepeatable = tool.annotations.readOnlyHint;
+  return {
+    ...tool,
+    handler: (input, context) =>
+      context.services.source.use(
+        (connect) => {
+          const coordinator = async (signal = context.signal): Promise<CoordinatorClient> => {
+            const client = await connect(signal);
+            const token = runTokenOf(context);
+            // No other coordinator knows run tokens.
+            return token && (await client.isOurs(signal)) ? client.withRunToken(token) : client;
+          };
+          const sessions = async (signal = context.signal): Promise<Sessions> => {
+            const client = await coordinator(signal);
+            const { redactor } = context.services;
+            return (await client.isOurs(signal))
+              ? new OwnSessions(client, redactor)
+              : new UpstreamSessions(client, redactor);
+          };
+          return tool.handler(input, { ...context, coordinator, sessions });
+        },
+        { signal: context.signal, isRepeatable },
+      ),
+  };
+}

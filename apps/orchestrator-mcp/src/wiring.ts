@@ -1,0 +1,81 @@
+import type { FacadeOptions } from '@quarterdeck/agent-runner';
+import type { ServiceContext } from '@quarterdeck/base';
+import { CLIENT_SETTINGS, type Credentials } from '@quarterdeck/coordinator-client';
+import type { ServerDefinition } from '@quarterdeck/mcp-core';
+import { ConfiguredCoordinator } from './connect/configured.js';
+import { RunnersCoordinator } from './connect/runners.js';
+import { prompts } from './facade/prompts.js';
+import type { Services } from './facade/services.js';
+import { deleteAllAgentSessions } from './facade/tools/delete-all-agent-sessions.js';
+import { getAgentSessionEvents } from './facade/tools/get-agent-session-events.js';
+import { getAgentSessionResult } from './facade/tools/get-agent-session-result.js';
+import { getAgentSessionStatus } from './facade/tools/get-agent-session-status.js';
+import { listAgentBlueprints } from './facade/tools/list-agent-blueprints.js';
+import { listAgentSessions } from './facade/tools/list-agent-sessions.js';
+import { resumeAgentSession } from './facade/tools/resume-agent-session.js';
+import { startAgentSession } from './facade/tools/start-agent-session.js';
+import { stopAgentSession } from './facade/tools/stop-agent-session.js';
+import { waitForAgentSessions } from './facade/tools/wait-for-agent-sessions.js';
+import { ORCHESTRATOR_SETTINGS, usesLocalCoordinator } from './settings.js';
+
+function workingDirectory(): string | undefined {
+  try {
+    return process.cwd();
+  } catch {
+    // The folder has been deleted, so the runner's default applies.
+    return undefined;
+  }
+}
+
+async function createServices(context: ServiceContext): Promise<Services> {
+  if (!usesLocalCoordinator(context.settings))
+    return { ...context, source: new ConfiguredCoordinator(context) };
+  const { LocalCoordinator } = await import('./connect/local.js');
+  return { ...context, source: new LocalCoordinator(context), defaultProjectDir: workingDirectory };
+}
+
+/** The services of the facade that a runner's agents call. */
+export function createRunnerServices(
+  context: ServiceContext,
+  { coordinatorUrl, placeChild }: FacadeOptions,
+  credentials: Credentials | undefined,
+): Services {
+  return { ...context, source: new RunnersCoordinator(context, coordinatorUrl, credentials), placeChild };
+}
+
+/** The tools without the program's own commands, as the library and a runner serve them. */
+export const facadeServer: ServerDefinition<Services> = {
+  name: 'orchestrator-mcp',
+  description: 'Delegate work to agent sessions behind a coordinator.',
+  instructions:
+    'Delegates work to other agents. Pick one with list_agent_blueprints and give it a self-contained prompt with ' +
+    'start_agent_session. When a wait runs out the work goes on: keep the session_id and call get_agent_session_result. ' +
+    'For parallel work, start each session with mode async_poll, and with worktree if it edits files; then call ' +
+    'wait_for_agent_sessions.',
+  defaultPort: 8003,
+  settings: ORCHESTRATOR_SETTINGS,
+  tools: [
+    listAgentBlueprints,
+    listAgentSessions,
+    startAgentSession,
+    resumeAgentSession,
+    getAgentSessionStatus,
+    getAgentSessionResult,
+    getAgentSessionEvents,
+    waitForAgentSessions,
+    stopAgentSession,
+    deleteAllAgentSessions,
+  ],
+  prompts,
+  probe: { tool: 'list_agent_blueprints' },
+  describeBackend(settings) {
+    if (usesLocalCoordinator(settings)) return { address: 'local coordinator', origin: 'default' };
+    const addresses = settings
+      .require(CLIENT_SETTINGS.urls)
+      .map(({ origin, pathname }) => origin + pathname.replace(/\/+$/, ''));
+    return { address: addresses.join(','), origin: 'configured' };
+  },
+  createServices,
+  closeServices: ({ source }) => source.close(),
+  doctor: async (services, signal) => (await import('./commands/doctor.js')).doctor(services, signal),
+};

@@ -1,0 +1,12 @@
+import { createHash } from 'node:crypto';
+import path from 'node:path';
+
+export const worktreesIn = (home: string): string => path.join(home, 'worktrees');
+
+/** The name of a session's worktree folder. A caller may choose the id, so it need not suit a folder or a branch. */
+export function folderNameOf(sessionId: string): string {
+  if (/^ses_[0-9a-f]{12}$/.test(sessionId)) return sessionId;
+  return createHash('sha256').update(sessionId).digest('hex').slice(0, 16);
+}
+
+export const branchOf = (sessionId: string): string => `quarterdeck/${folderNameOf(sessionId)}`;
