@@ -1,6 +1,7 @@
 import { packageInfo, redactorOf, type Settings } from '@quarterdeck/base';
 import { reportFailure } from '@quarterdeck/terminal';
-import { Command, CommanderError } from 'commander';
+import { NearSpellingCommand } from '@quarterdeck/terminal/commands';
+import { CommanderError } from 'commander';
 import { addConfig } from './commands/config.js';
 import { addDoctor } from './commands/doctor.js';
 import { addSecrets } from './commands/secrets.js';
@@ -14,7 +15,7 @@ export async function runQuarterdeck(args: string[], host: Omit<Context, 'openSe
   let settings: Settings | undefined;
   const context: Context = { ...host, openSettings: (options) => (settings = readSettings(env, options)) };
   let status = 0;
-  const program = new Command('quarterdeck')
+  const program = new NearSpellingCommand('quarterdeck')
     .description('The command for all Quarterdeck servers at once.')
     .version(packageInfo().version)
     .exitOverride()

@@ -3,4 +3,4 @@ export { addDoctorCommand, formatChecks } from './doctor.js';
 export { draw } from './draw.js';
 export { createProgram, parsePort } from './program.js';
 export { progressLine } from './progress.js';
-export { refuseOption } from './suggestions.js';
+export { NearSpellingCommand, refuseOption } from './suggestions.js';

@@ -1,5 +1,5 @@
 import type { Check } from '@quarterdeck/base';
-import { paintFor } from '@quarterdeck/terminal';
+import { paintFor, screenOf } from '@quarterdeck/terminal';
 import { formatChecks } from '@quarterdeck/terminal/commands';
 import type { Context } from '../context.js';
 import { ASSISTANT, type ServerName } from '../servers.js';
@@ -45,7 +45,12 @@ export async function doctor(
   const paint = paintFor(stdout, env);
   const text = flags.json
     ? JSON.stringify({ checks: all }, null, 2)
-    : parts.map(([part, checks]) => `${paint('bold', part)}\n${formatChecks(checks, paint)}`).join('\n\n');
+    : parts
+        .map(
+          ([part, checks]) =>
+            `${paint('bold', part)}\n${formatChecks(checks, paint, screenOf(stdout, env)?.width)}`,
+        )
+        .join('\n\n');
   stdout.write(`${text}\n`);
   return all.some(({ status }) => status === 'error') ? 1 : 0;
 }

@@ -1,7 +1,7 @@
 import { loadToken, TOKEN_SETTING } from '@quarterdeck/auth';
 import { BASE_SETTINGS, type Settings, tokenFileIn, untilAborted } from '@quarterdeck/base';
 import { MCP_SETTINGS } from '@quarterdeck/mcp-core';
-import { paintFor } from '@quarterdeck/terminal';
+import { logSinkFor, paintFor } from '@quarterdeck/terminal';
 import type { Context } from '../context.js';
 import { type AppName, ASSISTANT, SERVERS } from '../servers.js';
 import { checkUsable, serverEnvironment } from '../settings.js';
@@ -54,7 +54,8 @@ async function watch(
 ): Promise<void> {
   const servers = started.flatMap(({ child }) => child ?? []);
   if (!isSilent(settings)) {
-    for (const { followLog } of started) followLog?.((line) => terminal.stderr.write(`${line}\n`));
+    const log = logSinkFor(terminal, settings.home);
+    for (const { followLog } of started) followLog?.((line) => log.write(`${line}\n`));
   }
   for (const child of launcher.children) {
     if (child.isStopping) continue;
