@@ -24,6 +24,8 @@ export interface Coordinator {
   port: number;
   /** Where the data is kept, without any password. */
   database: string;
+  /** What it serves, such as `POST` and `/runs/:id/stop`. */
+  routes: { method: string; path: string }[];
   /** No run is queued or under way. */
   isIdle(): Promise<boolean>;
   /** Epoch milliseconds. */
@@ -62,6 +64,7 @@ export async function startCoordinator(
     url: listener.origin,
     port: listener.port,
     database: store.description,
+    routes: app.routes.filter(({ method }) => method !== 'ALL'),
     async isIdle() {
       const open = store.db
         .selectFrom('runs')

@@ -2,7 +2,7 @@ import { readJson } from '@quarterdeck/base';
 import fc from 'fast-check';
 import { http, HttpResponse } from 'msw';
 import { expect, it, onTestFinished } from 'vitest';
-import { around, badJson, sendBody } from './bad-json.js';
+import { around, badJson, firstBadReply } from './bad-json.js';
 import { serveHandlers } from './loopback.js';
 
 it.each([
@@ -16,10 +16,17 @@ it.each([
   for (const bad of fc.sample(badJson[kind], { seed: 1, numRuns: 8 })) check(around(bad, (a) => ({ a })));
 });
 
-it('sends a body as it is', async () => {
+it.each([
+  ['a short refusal', 400, 'No.', undefined],
+  ['a success', 200, 'Stored.', expect.stringContaining('200 Stored.')],
+  ['a failure', 500, 'Oops.', expect.stringContaining('500 Oops.')],
+  ['an echo', 422, 'x'.repeat(20_000), expect.stringContaining('422 xxx')],
+])('judges %s', async (_, status, text, verdict) => {
   const server = await serveHandlers(
-    http.post('*', async ({ request }) => new HttpResponse(await request.text(), { status: 400 })),
+    http.post('*', ({ request }) => request.text().then(() => new HttpResponse(text, { status }))),
   );
   onTestFinished(server.close);
-  expect(await sendBody(server.url, '{,')).toEqual({ status: 400, text: '{,' });
+  expect(
+    await firstBadReply({ method: 'POST', url: server.url, body: { a: 1 } }, { seed: 1, headers: {} }),
+  ).toEqual(verdict);
 });

@@ -1,3 +1,4 @@
+import { isRecord } from '@quarterdeck/base';
 import fc from 'fast-check';
 
 /** Text to send in place of a JSON value. It is made on demand, so that a failure prints only its name. */
@@ -10,6 +11,7 @@ export interface BadJson {
 export const SMALL_HEAP = { NODE_OPTIONS: '--max-old-space-size=192' };
 /** A refusal takes milliseconds. This only ends the wait for one that never comes. */
 export const REFUSAL_CAP_MS = 20_000;
+export const MAX_REFUSAL_BYTES = 10_000;
 
 const bad = (name: string, text: () => string): BadJson => ({ name, text });
 
@@ -76,4 +78,46 @@ export async function sendBody(
     signal: AbortSignal.timeout(REFUSAL_CAP_MS),
   });
   return { status: response.status, text: await response.text() };
+}
+
+interface Route {
+  method: string;
+  url: string;
+  /** A body that the route would take. Each of its fields is replaced in turn. */
+  body?: object;
+}
+
+function leavesOf(value: object): string[][] {
+  return Object.entries(value).flatMap(([key, item]) => {
+    const below = isRecord(item) ? leavesOf(item) : [];
+    return below.length > 0 ? below.map((path) => [key, ...path]) : [[key]];
+  });
+}
+
+function replaced(value: unknown, [key, ...rest]: string[], hole: string): unknown {
+  return key !== undefined && isRecord(value) ? { ...value, [key]: replaced(value[key], rest, hole) } : hole;
+}
+
+/**
+ * Sends bad JSON to a route, as the whole body and in each field, and gives the first reply that is not a
+ * short refusal. A route without a `body` may ignore what it is sent, but must not fail on it.
+ */
+export async function firstBadReply(
+  { method, url, body }: Route,
+  { seed, headers }: { seed: number; headers: Record<string, string> },
+): Promise<string | undefined> {
+  const { veryDeep, deep, malformed, huge, wide } = badJson;
+  const cases = [[], ...leavesOf(body ?? {})].flatMap((field, index) =>
+    (field.length === 0 ? [veryDeep, malformed, huge, wide] : [unreadableJson, deep, wide]).map((kind) => ({
+      field,
+      bad: fc.sample(kind, { seed: seed * 100 + index, numRuns: 1 })[0]!,
+    })),
+  );
+  for (const { field, bad } of cases) {
+    const sent = around(bad, (hole) => replaced(body, field, hole));
+    const { status, text } = await sendBody(url, sent, { method, headers });
+    if (status >= 500 || (body && status < 400) || text.length > MAX_REFUSAL_BYTES)
+      return `${method} ${url} with ${bad.name} as ${field.join('.') || 'the body'}: ${status} ${text.slice(0, 200)}`;
+  }
+  return undefined;
 }

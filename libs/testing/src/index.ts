@@ -10,6 +10,8 @@ export {
   around,
   badJson,
   type BadJson,
+  firstBadReply,
+  MAX_REFUSAL_BYTES,
   REFUSAL_CAP_MS,
   sendBody,
   SMALL_HEAP,

@@ -5,6 +5,7 @@ import {
   around,
   badJson,
   type BadJson,
+  MAX_REFUSAL_BYTES,
   REFUSAL_CAP_MS,
   runBin,
   sendBody,
@@ -22,7 +23,6 @@ interface RpcReply {
   result?: { structuredContent?: Envelope };
 }
 
-const MAX_REFUSAL_BYTES = 10_000;
 const METHODS = [
   'initialize',
   'tools/list',
