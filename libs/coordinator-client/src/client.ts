@@ -12,7 +12,7 @@ import {
 } from '@quarterdeck/coordinator-protocol';
 import type { HttpRequest } from '@quarterdeck/http';
 import * as z from 'zod';
-import { Connection, type ConnectionOptions } from './connection.js';
+import { CoordinatorConnection, type ConnectionOptions } from './connection.js';
 import { replyStatusOf } from './reply-error.js';
 
 export type CoordinatorClientOptions = ConnectionOptions;
@@ -44,10 +44,10 @@ const Done = z.object({ ok: z.literal(true) });
 
 /** The coordinator's client routes. What does not exist is `undefined`; any other failure is an AppError. */
 export class CoordinatorClient {
-  readonly connection: Connection;
+  readonly connection: CoordinatorConnection;
 
-  constructor(target: CoordinatorClientOptions | Connection) {
-    this.connection = target instanceof Connection ? target : new Connection(target);
+  constructor(target: CoordinatorClientOptions | CoordinatorConnection) {
+    this.connection = target instanceof CoordinatorConnection ? target : new CoordinatorConnection(target);
   }
 
   get address(): string {

@@ -31,7 +31,7 @@ const NO_CREDENTIALS =
   'Set AGENT_ORCHESTRATOR_TOKEN or the four AUTH0_ variables, or run `npx nx secrets orchestrator-mcp`.';
 
 /** Authenticated, schema-checked requests to a coordinator. Every failure is an AppError. */
-export class Connection {
+export class CoordinatorConnection {
   constructor(
     private readonly options: ConnectionOptions,
     private readonly pool: Pool = {
@@ -50,8 +50,8 @@ export class Connection {
   }
 
   /** Acts as a run's session, over the same sockets. Close only the original. */
-  withRunToken(token: string): Connection {
-    return new Connection({ ...this.options, credentials: runToken(token) }, this.pool);
+  withRunToken(token: string): CoordinatorConnection {
+    return new CoordinatorConnection({ ...this.options, credentials: runToken(token) }, this.pool);
   }
 
   async health(signal?: AbortSignal): Promise<string> {

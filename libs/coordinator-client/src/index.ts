@@ -1,6 +1,6 @@
 export { Auth0Tokens } from './auth0.js';
 export { CoordinatorClient, type PageQuery, type SessionFilter } from './client.js';
-export { Connection, type ConnectionOptions, type CoordinatorRequest } from './connection.js';
+export { CoordinatorConnection, type ConnectionOptions, type CoordinatorRequest } from './connection.js';
 export { type Credentials, fixedToken } from './credentials.js';
 export { Failover } from './failover.js';
 export { replyStatusOf } from './reply-error.js';

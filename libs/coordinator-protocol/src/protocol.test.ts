@@ -6,7 +6,7 @@ import {
   CoordinatorError,
   EventRequest,
   newId,
-  PollAnswer,
+  PollReply,
   Registration,
   Run,
   RunReport,
@@ -60,7 +60,7 @@ test('a reply may hold a deeper value than a request', () => {
 });
 
 test('what a coordinator leaves out gets its default', () => {
-  expect(PollAnswer.parse({ run }).run).toMatchObject({ error: null, execution_mode: 'sync' });
+  expect(PollReply.parse({ run }).run).toMatchObject({ error: null, execution_mode: 'sync' });
   expect(EventRequest.parse(event)).toMatchObject({ tool_input: null, content: null, result_data: null });
   expect(Blueprint.parse({ name: 'a', permissions: {} })).toMatchObject({
     type: 'autonomous',

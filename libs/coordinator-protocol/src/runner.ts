@@ -54,9 +54,9 @@ export const Registered = z.object({
 export type Registered = z.output<typeof Registered>;
 
 /** What `GET /runner/runs` answers, unless it is a 204. One field is set. */
-export const PollAnswer = z.object({
+export const PollReply = z.object({
   run: ClaimedRun.optional(),
   stop_sessions: z.array(z.string()).optional(),
   deregistered: z.boolean().optional(),
 });
-export type PollAnswer = z.output<typeof PollAnswer>;
+export type PollReply = z.output<typeof PollReply>;

@@ -28,8 +28,8 @@ export interface Coordinator {
   routes: { method: string; path: string }[];
   /** No run is queued or under way. */
   isIdle(): Promise<boolean>;
-  /** Epoch milliseconds. */
-  lastClientRequestAt(): number;
+  /** Counts the requests that are neither a runner's nor a health check, so that a caller can tell when none come. */
+  clientRequestCount(): number;
   close(): Promise<void>;
 }
 
@@ -44,8 +44,8 @@ export async function startCoordinator(
   const store = await Store.open(settings);
   const deps: Dependencies = { store, library, limits, env: settings.env, isLocal };
 
-  let lastClientRequestAt = Date.now();
-  const onClientRequest = (): void => void (lastClientRequestAt = Date.now());
+  let clientRequestCount = 0;
+  const onClientRequest = (): void => void clientRequestCount++;
   const app = createApp(deps, context, { host, authenticate, onClientRequest });
   const listener = await listen(app.fetch, { host, port }).catch(async (error: unknown) => {
     await store.close();
@@ -72,7 +72,7 @@ export async function startCoordinator(
         .where('status', 'in', ['pending', ...ACTIVE]);
       return (await open.limit(1).executeTakeFirst()) === undefined;
     },
-    lastClientRequestAt: () => lastClientRequestAt,
+    clientRequestCount: () => clientRequestCount,
     close: () => (closing ??= close()),
   };
 }

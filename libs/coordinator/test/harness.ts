@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { NO_AUTHENTICATION } from '@quarterdeck/auth';
 import { createContext, type ServiceContext, Settings } from '@quarterdeck/base';
-import type { ClaimedRun, PollAnswer, Run, RunAccepted, Session } from '@quarterdeck/coordinator-protocol';
+import type { ClaimedRun, PollReply, Run, RunAccepted, Session } from '@quarterdeck/coordinator-protocol';
 import { startPostgres, temporaryFolder, type TestPostgres } from '@quarterdeck/testing';
 import { afterAll, describe, onTestFinished } from 'vitest';
 import {
@@ -102,7 +102,7 @@ export class FakeRunner {
   ) {}
 
   /** Null when the poll's time runs out. */
-  poll(): Promise<PollAnswer | null> {
+  poll(): Promise<PollReply | null> {
     return this.api.ok('GET', `/runner/runs?runner_id=${this.id}`);
   }
 

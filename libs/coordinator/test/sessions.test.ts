@@ -141,10 +141,10 @@ describeOnBothEngines('sessions', ({ start, kind, postgres }) => {
     const { api, coordinator } = await start({}, { authenticate: acceptToken('secret') });
     const send = async (body: string, headers = {}): Promise<number> =>
       (await fetch(`${api.url}/runs?api_key=secret`, { method: 'POST', body, headers })).status;
-    const startedAt = coordinator.lastClientRequestAt();
+    const countAtStart = coordinator.clientRequestCount();
     expect((await api.call('GET', '/sessions')).status).toBe(401);
     await api.as('secret').runner();
-    expect(coordinator.lastClientRequestAt()).toBe(startedAt);
+    expect(coordinator.clientRequestCount()).toBe(countAtStart);
     expect(await send('{}', { origin: 'https://elsewhere.example' })).toBe(403);
     expect(await send('{"type":')).toBe(422);
     expect(await send(' '.repeat(5_000_000))).toBe(413);
@@ -153,7 +153,7 @@ describeOnBothEngines('sessions', ({ start, kind, postgres }) => {
     expect((await api.as('secret').call('GET', '/sessions?limit=-1')).body).toMatchObject({
       detail: [{ loc: ['query', 'limit'] }],
     });
-    expect(coordinator.lastClientRequestAt()).toBeGreaterThan(startedAt);
+    expect(coordinator.clientRequestCount()).toBeGreaterThan(countAtStart);
   });
 
   if (kind === 'postgres') {

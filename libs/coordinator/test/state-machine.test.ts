@@ -1,4 +1,4 @@
-import type { ClaimedRun, PollAnswer, Run, Session } from '@quarterdeck/coordinator-protocol';
+import type { ClaimedRun, PollReply, Run, Session } from '@quarterdeck/coordinator-protocol';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { type Api, describeOnBothEngines, type FakeRunner } from './harness.js';
@@ -57,7 +57,7 @@ class World {
   private async take(side: number): Promise<void> {
     const runner = this.runners[side]!;
     const { run } =
-      (await this.apis[side]!.call<PollAnswer | null>('GET', `/runner/runs?runner_id=${runner.id}`)).body ??
+      (await this.apis[side]!.call<PollReply | null>('GET', `/runner/runs?runner_id=${runner.id}`)).body ??
       {};
     if (!run || (await runner.report(run, 'started', { run_token: run.run_token })).status !== 200) return;
     this.executions.push(run.run_id);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isAppError, type Logger } from '@quarterdeck/base';
 import type { CoordinatorRequest } from '@quarterdeck/coordinator-client';
-import { PollAnswer, Registered, type Registration } from '@quarterdeck/coordinator-protocol';
+import { PollReply, Registered, type Registration } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 import type { CoordinatorConnections } from './connections.js';
 import { sendFinalReport } from './final-report.js';
@@ -64,11 +64,11 @@ export class CoordinatorApi {
     this.isOurs = await this.coordinators.isOurs();
   }
 
-  async poll(signal: AbortSignal): Promise<PollAnswer> {
+  async poll(signal: AbortSignal): Promise<PollReply> {
     const holdMs = this.registered.poll_timeout_seconds * 1000;
     try {
       const request = { path: '/runner/runs', query: this.identity, holdMs, signal };
-      return (await this.call(PollAnswer.optional(), request)) ?? {};
+      return (await this.call(PollReply.optional(), request)) ?? {};
     } catch (error) {
       if (!this.isOurs || !hasStatus(error, 409)) throw error;
       this.isReplaced = true;

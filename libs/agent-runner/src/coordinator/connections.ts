@@ -1,6 +1,6 @@
 import { type Logger, messageOf } from '@quarterdeck/base';
 import {
-  Connection,
+  CoordinatorConnection,
   type ConnectionOptions,
   type CoordinatorRequest,
   Failover,
@@ -10,7 +10,7 @@ import { isOutage } from './retry.js';
 
 /** Sends a runner's requests to whichever coordinator answers, and logs each outage once. */
 export class CoordinatorConnections {
-  private readonly failover: Failover<Connection>;
+  private readonly failover: Failover<CoordinatorConnection>;
   private isDown = false;
 
   constructor(
@@ -18,7 +18,7 @@ export class CoordinatorConnections {
     options: Omit<ConnectionOptions, 'url'>,
     private readonly logger: Logger,
   ) {
-    this.failover = new Failover(urls.map((url) => new Connection({ ...options, url })));
+    this.failover = new Failover(urls.map((url) => new CoordinatorConnection({ ...options, url })));
   }
 
   get address(): string {

@@ -3,7 +3,7 @@ import type {
   Blueprint,
   ClaimedRun,
   JsonObject,
-  PollAnswer,
+  PollReply,
   RunReport,
   Worktree,
 } from '@quarterdeck/coordinator-protocol';
@@ -33,7 +33,7 @@ export async function poll(
   deps: Dependencies,
   identity: RunnerIdentity,
   signal: AbortSignal,
-): Promise<PollAnswer | undefined> {
+): Promise<PollReply | undefined> {
   const { store, limits } = deps;
   const concernsIt = (change: Change): boolean =>
     change.kind === 'work' || ('runnerId' in change && change.runnerId === identity.runner_id);
