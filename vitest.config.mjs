@@ -1,5 +1,6 @@
 // One config for every project: Vitest finds it from the project's folder, which becomes the root.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { defaultExclude, defineConfig } from 'vitest/config';
 import { countReporter } from './tools/setup/count-reporter.mjs';
@@ -24,6 +25,10 @@ const entryScripts = [
 // The page's components run in Chromium, in the assistant's tests.
 const measured = project === 'assistant-web' ? 'src/model/*.ts' : 'src/**/*.ts';
 
+// Nx runs three projects at once and the libraries first. What comes last mostly waits for its bins and
+// daemons, and would leave a core idle. For a library, a second worker would only load the SDKs again.
+const fewestWorkers = path.basename(path.dirname(process.cwd())) === 'libs' ? 1 : 2;
+
 export default defineConfig({
   root: process.cwd(),
   cacheDir: path.join(workspace, '.nx/vite', project),
@@ -41,8 +46,7 @@ export default defineConfig({
     // Loading the SDKs and msw afresh for each file took longer than the tests. So a helper must
     // register its hooks and start its servers inside a function, never on import.
     isolate: false,
-    // Tests wait for about half of their time. Nx runs three projects at once, and each worker loads the SDKs anew.
-    maxWorkers: 2,
+    maxWorkers: Math.max(fewestWorkers, Math.floor(os.availableParallelism() / 2)),
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000 } },

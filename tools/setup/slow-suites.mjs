@@ -23,5 +23,10 @@ export async function runSlowSuites(root, machine, { skipCache, suites = SUITES 
       jobs.push({ name: file, hash, runTests: () => runSuiteFile(root, name, file, env), skipCache });
     }
   }
-  return Promise.all(jobs.map(async (job) => [job.name, await runUnlessPassed(job, machine.env)]));
+  try {
+    return await Promise.all(jobs.map(async (job) => [job.name, await runUnlessPassed(job, machine.env)]));
+  } finally {
+    // Hashing starts esbuild's service process, which would otherwise count as left over.
+    await (await import('esbuild')).stop();
+  }
 }

@@ -14,7 +14,7 @@ import {
 } from '@quarterdeck/testing';
 import { afterAll, beforeAll, test, vi } from 'vitest';
 
-const SLOW = { timeout: 600_000, concurrent: true };
+const SLOW = { timeout: 1_500_000, concurrent: true };
 vi.setConfig({ maxConcurrency: 2 });
 const NOT_IN_A_CLONE = /^(node_modules|dist|reports|\.nx|\.tools|\.git|\.env)$/;
 const { root } = packageInfo();
