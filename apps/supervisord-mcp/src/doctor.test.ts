@@ -17,7 +17,7 @@ it('signs in by supervisord.conf, and points at a failed process', async () => {
   const env = cleanEnvironment({ SUPERVISORD_CONFIG: daemon.configFile });
   const redactor = new Redactor();
   const services = createServices({
-    settings: new Settings({ program: 'x', specs: withCommonSettings(SETTINGS), env }),
+    settings: new Settings({ program: 'x', specs: withCommonSettings(Object.values(SETTINGS)), env }),
     redactor,
   });
   const checks = await doctor(services, new AbortController().signal);

@@ -1,7 +1,7 @@
 import { ok, type Outcome, ResultRow, warning } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
-import { maskOutput } from './config/secrets.js';
+import { maskOutput } from './logs/masking.js';
 
 export const Name = z.string().trim().min(1).max(500);
 export const Target = Name.describe('A process (web, shop:web), group (shop), glob (web*) or all.');

@@ -1,4 +1,4 @@
-import type { Redactor, ServiceContext } from '@quarterdeck/base';
+import type { ServiceContext } from '@quarterdeck/base';
 import { networkFrom } from '@quarterdeck/http';
 import { toolsFor } from '@quarterdeck/mcp-core';
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
@@ -6,7 +6,8 @@ import { ConfigQueue } from './config/queue.js';
 import { Protection } from './control/protection.js';
 import { Daemon } from './hosts/daemon.js';
 import { Hosts } from './hosts/hosts.js';
-import { locateDaemons } from './settings.js';
+import { locateDaemons } from './hosts/locate.js';
+import { SETTINGS } from './settings.js';
 
 export interface Services {
   hosts: Hosts;
@@ -14,7 +15,6 @@ export interface Services {
   /** Empty when unset, and then the tools that use it do not exist. */
   programsDir: string;
   protection: Protection;
-  redactor: Redactor;
 }
 
 export const defineTool = toolsFor<Services>();
@@ -24,19 +24,18 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     redactor.add(endpoint.password);
     const supervisor = new SupervisordClient(endpoint, {
       network: networkFrom(settings),
-      timeoutMs: settings.number('SUPERVISORD_TIMEOUT_SECONDS') * 1000,
+      timeoutMs: settings.get(SETTINGS.timeoutMs),
       unavailableHint:
         origin === 'default'
           ? 'No supervisord.conf names a daemon. Start supervisord, and set SUPERVISORD_URL or SUPERVISORD_CONFIG.'
           : `Start supervisord, or correct the address, which comes from ${source}.`,
     });
-    return new Daemon(host, supervisor, source, settings.boolean('SUPERVISORD_API_ONLY'));
+    return new Daemon(host, supervisor, source, settings.get(SETTINGS.apiOnly), redactor);
   });
   return {
     hosts: new Hosts(daemons),
     configQueue: new ConfigQueue(),
-    programsDir: settings.path('SUPERVISORD_PROGRAMS_DIR') ?? '',
-    protection: new Protection(settings.list('SUPERVISORD_PROTECTED')),
-    redactor,
+    programsDir: settings.get(SETTINGS.programsDir) ?? '',
+    protection: new Protection(settings.get(SETTINGS.protected)),
   };
 }

@@ -25,6 +25,8 @@ export interface ProcessInfo {
   hasCrashed: boolean;
   /** Why the last start failed; empty unless BACKOFF or FATAL. */
   spawnError: string;
+  /** Whether the last start failed before the program ran, as opposed to the program ending too soon. */
+  couldNotSpawn: boolean;
   /** Empty where no log is kept. */
   logFiles: { stdout: string; stderr: string };
 }
@@ -209,7 +211,7 @@ export class SupervisordClient {
         headers: this.headers,
         body: await writeRequest(method, params),
         idempotent,
-        // A 500 is the daemon stumbling over one request, not an outage.
+        // A 500 means that the daemon failed on this one request. It is no outage.
         isAnswer: ({ status }) => status === 500,
         // On a reused TCP connection, every reply above 4 KB stalls for 40 ms.
         reset: !this.endpoint.socketPath,
@@ -223,11 +225,11 @@ export class SupervisordClient {
             '[unix_http_server] in supervisord.conf and restart the daemon.',
         });
       });
-    if (response.status !== 200) throw this.refusal(response);
+    if (response.status !== 200) throw this.errorFor(response);
     return readReply(response.body.toString());
   }
 
-  private refusal({ status }: HttpResponse): AppError {
+  private errorFor({ status }: HttpResponse): AppError {
     if (status === 401) {
       const problem = this.endpoint.username
         ? 'refused the user name or password'
@@ -241,6 +243,7 @@ export class SupervisordClient {
     const code =
       status === 403 ? 'forbidden' : [429, 502, 503, 504].includes(status) ? 'unavailable' : 'upstream';
     return new AppError(code, `${this.address} answered with HTTP ${status}.`, {
+      reason: `http_${status}`,
       hint:
         status === 500
           ? "The daemon's own log has the reason."
@@ -257,6 +260,7 @@ function toProcess(value: RpcValue): ProcessInfo {
   const raw = value as unknown as RawProcess | null;
   if (typeof raw?.name !== 'string' || typeof raw.statename !== 'string') throw unexpectedReply();
   const { name, group, statename: state } = raw;
+  const spawnError = state === 'BACKOFF' || state === 'FATAL' ? raw.spawnerr : '';
   return {
     name: fullName(group, name),
     group,
@@ -268,7 +272,8 @@ function toProcess(value: RpcValue): ProcessInfo {
     exitStatus: state === 'EXITED' ? raw.exitstatus : null,
     // The daemon puts "Bad exit code N" there, and clears it at each start.
     hasCrashed: state === 'EXITED' && Boolean(raw.spawnerr),
-    spawnError: state === 'BACKOFF' || state === 'FATAL' ? raw.spawnerr : '',
+    spawnError,
+    couldNotSpawn: Boolean(spawnError) && !spawnError.startsWith('Exited too quickly'),
     logFiles: { stdout: raw.stdout_logfile, stderr: raw.stderr_logfile },
   };
 }

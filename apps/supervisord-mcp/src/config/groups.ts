@@ -40,7 +40,7 @@ export async function swapGroup(
   const members = kind === 'added' ? [] : await membersOf(daemon, group, signal);
   await supervisor.request('stop', namesOf(members), signal);
   await watchWhile(supervisor, namesOf(members), 'STOPPING', { signal, deadline: Deadline.in(MAX_STOP_MS) });
-  // In one request, so that not even our own death can leave the group removed and not added again.
+  // Both calls go in one request, so that a crash of this server cannot leave the group removed.
   const replies = await supervisor.batch(
     METHODS[kind].map((method) => [method, group]),
     signal,
@@ -98,7 +98,7 @@ export async function verifyGroup(
 
 async function startFailure(daemon: Daemon, down: ProcessInfo[], signal: AbortSignal): Promise<AppError> {
   const { name } = down[0]!;
-  const { cause } = (await explainFailures(daemon.supervisor, down.slice(0, 1), signal)).get(name)!;
+  const { cause } = (await explainFailures(daemon, down.slice(0, 1), signal)).get(name)!;
   const mask = await maskFor(daemon, { texts: [cause] }, signal);
   const others = down.length > 1 ? ` Also down: ${listed(down.slice(1))}.` : '';
   return new AppError('upstream', `But '${name}' failed to start: ${mask(cause)}.${others}`, {

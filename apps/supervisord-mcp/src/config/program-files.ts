@@ -1,7 +1,16 @@
 // The program files that we write into the daemon's include folder.
 import fs from 'node:fs';
 import path from 'node:path';
-import { AppError, decodeText, type Settings, systemCode, writeFileAtomically } from '@quarterdeck/base';
+import {
+  AppError,
+  decodeText,
+  isAppError,
+  type Settings,
+  systemCode,
+  toAppError,
+  writeFileAtomically,
+} from '@quarterdeck/base';
+import { SETTINGS } from '../settings.js';
 
 export interface Program {
   name: string;
@@ -15,13 +24,13 @@ export interface Program {
 /** The API does not reveal the include pattern. These are Debian's and Red Hat's. */
 export const EXTENSIONS = ['conf', 'ini'];
 const MARK = '; Written by supervisord-mcp. remove_process deletes this file.';
-/** Expands to nothing. It parts characters that the daemon's parser would act on together. */
+/** Expands to nothing. It separates characters that the daemon's parser would act on together. */
 const NOTHING = '%(here).0s';
 /** Log files are named after the program too, and a file name holds 255 bytes. */
 const MAX_NAME_BYTES = 150;
 
 export function withoutProgramsDir(settings: Settings): string | undefined {
-  if (settings.get('SUPERVISORD_PROGRAMS_DIR')) return undefined;
+  if (settings.get(SETTINGS.programsDir)) return undefined;
   return "Set SUPERVISORD_PROGRAMS_DIR to a folder in the daemon's [include]. It lets callers run any command.";
 }
 
@@ -73,7 +82,7 @@ export function programPath(folder: string, name: string, extension: string): st
 }
 
 /** Our file for this program. One that is a link, lacks our mark or has gained sections is not ours. */
-export function findOwnFile(folder: string, name: string): { file: string; content: Buffer } | undefined {
+export function findOwnFile(folder: string, name: string): string | undefined {
   if (!isValidName(name)) return undefined;
   for (const file of EXTENSIONS.map((extension) => programPath(folder, name, extension))) {
     if (!inFolder(() => fs.lstatSync(file, { throwIfNoEntry: false }))?.isFile()) continue;
@@ -82,12 +91,12 @@ export function findOwnFile(folder: string, name: string): { file: string; conte
       .split('\n')
       .map((line) => line.trim());
     const sections = lines.filter((line) => line.startsWith('['));
-    if (lines[0] === MARK && sections.join() === `[program:${name}]`) return { file, content };
+    if (lines[0] === MARK && sections.join() === `[program:${name}]`) return file;
   }
   return undefined;
 }
 
-export function createFile(file: string, content: string | Buffer): void {
+export function createFile(file: string, content: string): void {
   if (inFolder(() => fs.lstatSync(file, { throwIfNoEntry: false }))) {
     throw new AppError('conflict', `${path.basename(file)} already exists, and is left as it is.`, {
       hint: 'Choose another name, or move that file out of SUPERVISORD_PROGRAMS_DIR.',
@@ -100,12 +109,37 @@ export function deleteFile(file: string): void {
   inFolder(() => fs.rmSync(file, { force: true }));
 }
 
+/** Hides a file from the daemon's include. Unlike writing it anew, putting it back needs no room on the disk. */
+export function setAside(file: string): { putBack: () => void; discard: () => void } {
+  const hidden = path.join(path.dirname(file), `.${path.basename(file)}.removed`);
+  inFolder(() => fs.renameSync(file, hidden));
+  return { putBack: () => inFolder(() => fs.renameSync(hidden, file)), discard: () => deleteFile(hidden) };
+}
+
+const FOLDER_HINT =
+  "Set it to an existing folder that this user may write to and that the daemon's [include] covers.";
+/** The usual repairs for these faults speak of the home folder. */
+const DISK_HINTS: Record<string, string> = {
+  EROFS: `Mount it writable, or set SUPERVISORD_PROGRAMS_DIR to another folder in the daemon's [include].`,
+  EACCES: FOLDER_HINT,
+  EPERM: FOLDER_HINT,
+};
+
 function inFolder<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw new AppError('not_configured', `SUPERVISORD_PROGRAMS_DIR cannot be used (${systemCode(error)}).`, {
-      hint: "Set it to an existing folder that this user may write to and that the daemon's [include] covers.",
-    });
+    const cause = isAppError(error) ? error.cause : error;
+    const reason = systemCode(cause) ?? 'unknown cause';
+    const fault = toAppError(cause, 'SUPERVISORD_PROGRAMS_DIR');
+    throw new AppError(
+      'not_configured',
+      fault?.message ?? `SUPERVISORD_PROGRAMS_DIR cannot be used (${reason}).`,
+      {
+        hint: DISK_HINTS[reason] ?? fault?.hint ?? FOLDER_HINT,
+        reason,
+        cause,
+      },
+    );
   }
 }

@@ -12,6 +12,7 @@ import {
   formatProgram,
   type Program,
   programPath,
+  setAside,
 } from './program-files.js';
 import { listConfigs, reread } from './read.js';
 
@@ -71,16 +72,17 @@ export async function removeProgram(
     protection.check(members, 'remove');
     const own = findOwnFile(programsDir, group);
     if (!own) throw notOurs(`'${group}' is not in a file as add_process wrote it, so it is left alone.`);
-    deleteFile(own.file);
+    const { putBack, discard } = setAside(own);
     try {
       const { added, removed } = await reread(daemon, signal);
       if (isActive ? !removed.includes(group) : added.includes(group))
         throw notOurs(`Another file also defines '${group}'.`);
       if (isActive) await swapGroup(daemon, change, signal);
     } catch (error) {
-      createFile(own.file, own.content);
+      putBack();
       throw await afterRollback(daemon, error, 'Its file was put back.', signal);
     }
+    discard();
     return verifyGroup(daemon, change, [], context);
   });
   return row ?? unfinishedRow(group);

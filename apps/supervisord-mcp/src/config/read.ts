@@ -10,7 +10,8 @@ export async function reread(daemon: Daemon, signal: AbortSignal): Promise<Confi
   } catch (error) {
     if (!isRejection(error)) throw error;
     const mask = await maskFor(daemon, { texts: [error.faultString] }, signal);
-    const [, problem = error.message, place = ''] = /^(.*)( in section '.*)$/s.exec(error.message) ?? [];
+    const { message, place } = error;
+    const problem = message.slice(0, message.length - place.length);
     throw Object.assign(error, { message: mask(problem) + place });
   }
 }
@@ -24,7 +25,7 @@ export async function listConfigs({ supervisor }: Daemon, signal: AbortSignal): 
   try {
     return await supervisor.listConfigs(signal);
   } catch (error) {
-    if (!isAppError(error, 'upstream') || !error.message.includes('HTTP 500')) throw error;
+    if (!isAppError(error) || error.reason !== 'http_500') throw error;
     throw new AppError('upstream', 'supervisord cannot report its configuration (HTTP 500).', {
       hint: 'One logfile_maxbytes of 2GB or more, in any program, has this effect. Lower it to 2047MB.',
     });

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { serve } from '../../test/serve.js';
-import { maskOutput } from './secrets.js';
+import { maskOutput } from '../logs/masking.js';
 
 const commands = {
   unquoted: `sh -c "echo at $0 $@ && exit 4" %s`,

@@ -1,24 +1,16 @@
-import {
-  commandLineOf,
-  environmentOf,
-  isSecretName,
-  MASK,
-  maskCredentials,
-  Redactor,
-  statusOf,
-} from '@quarterdeck/base';
+import { commandLineOf, environmentOf, isSecretName, MASK, Redactor, statusOf } from '@quarterdeck/base';
 import type { Daemon } from '../hosts/daemon.js';
+import { DUMP_NOTE } from '../logs/masking.js';
 
-type Mask = (text: string) => string;
+type Mask = (text: string, maxLength?: number) => string;
+
+/** A shorter value is masked only as a whole word. */
+const MIN_EMBEDDED_LENGTH = 8;
 
 // A stray %s in a value expands to Python's rendering of every variable that the daemon knows.
 const DUMP_START =
   /\{\\?'(?:ENV_[^']*|here|program_name|host_node_name|group_name|process_num|numprocs)\\?': /;
 const DUMP_ENTRY = /(?:^\{|, )'([^']*)': (?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|\d+)/gy;
-const LOGGED_DUMP_START =
-  /\{\\?'?(?:ENV_\w*|here|program_name|host_node_name|group_name|process_num|numprocs)\\?'?: /;
-const LOGGED_VARIABLE = /[{ ]\\?'?ENV_\w*\\?'?: /;
-const DUMP_NOTE = `${MASK} (the daemon's environment, from a %s that should be %%s)`;
 
 /** The text without its dumps, and the variables in them. A dump with no clear end takes the rest with it. */
 function splitDumps(text: string): { rest: string; variables: [string, string][] } {
@@ -37,17 +29,6 @@ function splitDumps(text: string): { rest: string; variables: [string, string][]
   };
 }
 
-/**
- * Masks a line that a program or the daemon wrote. On its way through a command line a dump loses its
- * quotes, and so its end: it takes the rest of the line with it. Programs log dictionaries of their own,
- * so only one with an `ENV_` key counts.
- */
-export function maskOutput(line: string): string {
-  const start = line.includes('ENV_') ? line.search(LOGGED_DUMP_START) : -1;
-  const isDump = start >= 0 && LOGGED_VARIABLE.test(line.slice(start));
-  return isDump ? maskCredentials(line.slice(0, start)) + DUMP_NOTE : maskCredentials(line);
-}
-
 /** Also TOKEN_GITHUB and DB_PASSWORD_2, where the telling word is not the last. */
 function holdsSecret(name: string): boolean {
   const words = name.split('_');
@@ -57,7 +38,7 @@ function holdsSecret(name: string): boolean {
 /**
  * A mask for configuration values, in which `%(ENV_X)s` arrives expanded. It learns the values of secret
  * variables from dumps in `texts`, and from the daemon and those of `pids` that are its children here.
- * They are kept out of the server's own redactor: a password such as "postgres" would hide a process name.
+ * They are kept out of the server's own redactor, which would then mask them on every host.
  */
 export async function maskFor(
   daemon: Daemon,
@@ -73,7 +54,23 @@ export async function maskFor(
       variables.push(...[pid, ...children].flatMap(environmentOf));
     }
   }
-  const redactor = new Redactor();
-  for (const [name, value] of variables) if (holdsSecret(name)) redactor.add(value);
-  return (text) => maskCredentials(redactor.mask(splitDumps(text).rest));
+  const values = variables.flatMap(([name, value]) => (holdsSecret(name) && value.trim() ? [value] : []));
+  const expanded = new Redactor();
+  for (const value of values) expanded.add(value);
+  return (text, maxLength) => {
+    const rest = maskWords(expanded.mask(splitDumps(text).rest), values);
+    return daemon.redactor.mask(rest, { byShape: true, maxLength });
+  };
+}
+
+/**
+ * A redactor spares an ordinary word, but here the word may be a variable's expansion, as in
+ * `mysql -p%(ENV_PASSWORD)s`. Only an absolute path keeps it.
+ */
+function maskWords(text: string, values: string[]): string {
+  const isSecret = (word: string): boolean =>
+    values.some((value) => (value.length >= MIN_EMBEDDED_LENGTH ? word.includes(value) : word === value));
+  return text.replace(/\[redacted\]|(?<![^\s'"=])\/[^\s'"?]*|\w+/g, (word) =>
+    /^\w/.test(word) && isSecret(word) ? MASK : word,
+  );
 }

@@ -1,4 +1,4 @@
-import { AppError, clip, isAppError, mapStrings } from '@quarterdeck/base';
+import { AppError, isAppError, mapStrings } from '@quarterdeck/base';
 import type { ProcessConfig } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import { resolveName } from '../hosts/names.js';
@@ -35,7 +35,7 @@ export async function viewConfig(daemon: Daemon, name: string, signal: AbortSign
     applied: differing && !differing.includes(group),
     // `inuse` stays true after an edit, so it would contradict `applied`.
     ...mapStrings(Object.fromEntries(Object.entries(options).filter(([key]) => key !== 'inuse')), (text) =>
-      clip(mask(text), MAX_VALUE_LENGTH),
+      mask(text, MAX_VALUE_LENGTH),
     ),
   }));
   return { configs, warnings };

@@ -1,9 +1,9 @@
 import { AppError } from '@quarterdeck/base';
 import { countThatFits, failedRow, fromRows, type Outcome, resultRow } from '@quarterdeck/mcp-core';
 import { Fault, FAULTS, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
-import { maskOutput } from '../config/secrets.js';
 import type { Failure } from '../diagnosis/failures.js';
 import { isFinished } from '../diagnosis/health.js';
+import { maskOutput } from '../logs/masking.js';
 import type { ActionRow } from '../schemas.js';
 
 const CHECK_LATER = 'Call get_process_status to see how it ends.';

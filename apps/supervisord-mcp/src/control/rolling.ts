@@ -1,11 +1,12 @@
 import { AppError } from '@quarterdeck/base';
 import { type Call, failedRow, resultRow } from '@quarterdeck/mcp-core';
-import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import { Fault, type ProcessInfo } from '@quarterdeck/supervisord-client';
+import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
 import type { ActionRow } from '../schemas.js';
 import { start } from './start-stop.js';
 
-interface Roll {
+interface RollingRestart {
   /** One for each target. */
   rows: ActionRow[];
   notTouched: string[];
@@ -17,10 +18,11 @@ const isUp = ({ success, state }: ActionRow): boolean => success && state === 'R
 
 /** Restarts one member at a time, and goes on only while all that it has restarted are still up. */
 export async function rollRestart(
-  supervisor: SupervisordClient,
+  daemon: Daemon,
   targets: ProcessInfo[],
   call: Call,
-): Promise<Roll> {
+): Promise<RollingRestart> {
+  const { supervisor } = daemon;
   let rows: ActionRow[] = [];
   for (const { name } of targets) {
     call.progress({ message: `Restarting ${name}`, done: rows.length, total: targets.length });
@@ -31,7 +33,7 @@ export async function rollRestart(
       const member = readings.at(-1)!;
       if (member instanceof Fault) throw member;
       // The member's own progress would make the count jump back.
-      rows.push(...(await start(supervisor, [member], 'restarted', { ...call, progress: () => undefined })));
+      rows.push(...(await start(daemon, [member], 'restarted', { ...call, progress: () => undefined })));
     } catch (error) {
       call.signal.throwIfAborted();
       rows.push(failedRow(name, error));
@@ -39,7 +41,7 @@ export async function rollRestart(
     if (!rows.every(isUp)) break;
   }
 
-  // Each turn checks those before it, which leaves the time that the last one took.
+  // Each round checks the earlier members. One may also have gone down while the last member started.
   if (rows.length > 1 && rows.length === targets.length && rows.every(isUp)) {
     const readings = await supervisor.getProcesses(
       rows.map((row) => row.name),

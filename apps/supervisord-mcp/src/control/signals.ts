@@ -5,8 +5,8 @@ import type { ActionRow } from '../schemas.js';
 import { refusedRow } from './action-rows.js';
 import { watchWhile } from './watch.js';
 
-/** A program without a handler dies of most signals, which the sender needs to hear. */
-const AFTERMATH_MS = 250;
+/** A program without a handler dies of most signals, and the reply must say so. */
+const WATCH_AFTER_SIGNAL_MS = 250;
 
 /** Sends a signal, by name or number, to each target that runs, and reports what became of it. */
 export async function sendSignal(
@@ -27,7 +27,7 @@ export async function sendSignal(
     refusals.set(names[index]!, reply);
   }
   const sent = names.filter((name) => !refusals.has(name));
-  const wait = { signal, deadline: Deadline.in(AFTERMATH_MS) };
+  const wait = { signal, deadline: Deadline.in(WATCH_AFTER_SIGNAL_MS) };
   const readings = await watchWhile(supervisor, sent, 'RUNNING', wait);
   const label = /^(\d|SIG)/.test(signalName) ? signalName.replace(/^\d/, 'signal $&') : `SIG${signalName}`;
 

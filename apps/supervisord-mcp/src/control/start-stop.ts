@@ -1,4 +1,4 @@
-import { Deadline, linkedController, sleep } from '@quarterdeck/base';
+import { Deadline, withinTime } from '@quarterdeck/base';
 import type { Call } from '@quarterdeck/mcp-core';
 import {
   type Fault,
@@ -8,6 +8,7 @@ import {
   type SupervisordClient,
 } from '@quarterdeck/supervisord-client';
 import { explainFailures } from '../diagnosis/failures.js';
+import type { Daemon } from '../hosts/daemon.js';
 import type { ActionRow } from '../schemas.js';
 import { pendingRow, startRow, stopRow } from './action-rows.js';
 import { isIn, type Readings, type Wait, watchWhile } from './watch.js';
@@ -24,8 +25,13 @@ export async function stop(
   targets: ProcessInfo[],
   call: Call,
 ): Promise<ActionRow[]> {
-  const refusals = await ask(supervisor, 'stop', namesOf(targets), call.signal);
-  const readings = await watchWhile(supervisor, namesOf(targets), 'STOPPING', reporting(call, 'Stopping'));
+  const refusals = await requestEach(supervisor, 'stop', namesOf(targets), call.signal);
+  const readings = await watchWhile(
+    supervisor,
+    namesOf(targets),
+    'STOPPING',
+    waitWithProgress(call, 'Stopping'),
+  );
   const killed = await killedPids(supervisor, targets, call.signal);
   return targets.map((before) =>
     stopRow(before, refusals.get(before.name) ?? readings.get(before.name)!, killed.has(before.pid)),
@@ -34,12 +40,13 @@ export async function stop(
 
 /** Starts the targets; a restart stops them first. */
 export async function start(
-  supervisor: SupervisordClient,
+  daemon: Daemon,
   targets: ProcessInfo[],
   verb: 'started' | 'restarted',
   call: Call,
   mayStop: (process: ProcessInfo) => boolean = () => true,
 ): Promise<ActionRow[]> {
+  const { supervisor } = daemon;
   // In BACKOFF nothing runs, but the daemon refuses a start until the process has been stopped.
   const toStop =
     verb === 'restarted'
@@ -49,7 +56,8 @@ export async function start(
   const launching = call.uninterrupted((signal) =>
     launch(supervisor, namesOf(toStop), namesOf(targets), signal),
   );
-  const refusals = await within(launching, call);
+  // The launch goes on when the call's time runs out.
+  const refusals = await withinTime({ ms: call.deadline.leftMs, signal: call.signal }, () => launching);
   if (!refusals) return targets.map(({ name }) => pendingRow(name));
 
   const launched = namesOf(targets).filter((name) => !refusals.has(name));
@@ -59,7 +67,7 @@ export async function start(
     (reading): reading is ProcessInfo =>
       isIn(reading, 'BACKOFF', 'FATAL', 'EXITED') || respawned.has(reading.name),
   );
-  const failures = await explainFailures(supervisor, down, call.signal);
+  const failures = await explainFailures(daemon, down, call.signal);
   const killed = await killedPids(supervisor, toStop, call.signal);
   return targets.map((before) =>
     startRow(before, readings.get(before.name)!, {
@@ -76,11 +84,11 @@ async function launch(
   toStart: string[],
   signal: AbortSignal,
 ): Promise<Map<string, Fault>> {
-  const refusals = await ask(supervisor, 'stop', toStop, signal);
+  const refusals = await requestEach(supervisor, 'stop', toStop, signal);
   const names = toStart.filter((name) => !refusals.has(name));
   // During STOPPING the daemon answers a start with "true" and does nothing.
   await watchWhile(supervisor, names, 'STOPPING', { signal, deadline: Deadline.in(MAX_STOP_MS) });
-  return new Map([...refusals, ...(await ask(supervisor, 'start', names, signal))]);
+  return new Map([...refusals, ...(await requestEach(supervisor, 'start', names, signal))]);
 }
 
 /** `respawned` names those that came up, died and were started again by the daemon within moments. */
@@ -90,7 +98,7 @@ async function verifyStart(
   call: Call,
 ): Promise<{ readings: Readings; respawned: Set<string> }> {
   const provenAt = Deadline.in(MIN_SURVIVAL_MS);
-  const first = await watchWhile(supervisor, names, 'STARTING', reporting(call, 'Starting'));
+  const first = await watchWhile(supervisor, names, 'STARTING', waitWithProgress(call, 'Starting'));
   const running = names.filter((name) => isIn(first.get(name), 'RUNNING'));
   const later = await watchWhile(supervisor, running, 'RUNNING', { signal: call.signal, deadline: provenAt });
   const pidIn = (readings: Readings, name: string): number | null => (readings.get(name) as ProcessInfo).pid;
@@ -100,8 +108,8 @@ async function verifyStart(
   return { readings: new Map([...first, ...later]), respawned: new Set(respawned) };
 }
 
-/** The refusals that matter. For the others, the state that follows tells more than the fault. */
-async function ask(
+/** Returns the refusals that matter. For the others, the state that follows tells more than the fault. */
+async function requestEach(
   supervisor: SupervisordClient,
   action: 'start' | 'stop',
   names: string[],
@@ -121,18 +129,7 @@ async function killedPids(
   return new Set(events.flatMap((event) => (event.kind === 'killed' && event.pid ? [event.pid] : [])));
 }
 
-/** The work's result, or undefined if the call's time runs out first. The work goes on either way. */
-async function within<T>(work: Promise<T>, { signal, deadline }: Call): Promise<T | undefined> {
-  const { controller, release } = linkedController(signal);
-  try {
-    return await Promise.race([work, sleep(deadline.leftMs, controller.signal).then(() => undefined)]);
-  } finally {
-    controller.abort();
-    release();
-  }
-}
-
-function reporting({ signal, deadline, progress }: Call, message: string): Wait {
+function waitWithProgress({ signal, deadline, progress }: Call, message: string): Wait {
   progress({ message });
   return { signal, deadline, onProgress: (done, total) => progress({ message, done, total }) };
 }

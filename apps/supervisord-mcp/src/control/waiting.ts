@@ -1,4 +1,4 @@
-import { AppError, pollUntil } from '@quarterdeck/base';
+import { AppError, Deadline, pollUntil } from '@quarterdeck/base';
 import { type Call, failed, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import {
   Fault,
@@ -13,7 +13,7 @@ import type { Daemon } from '../hosts/daemon.js';
 import type { Matcher } from '../logs/matcher.js';
 import { type LogPage, readLog } from '../logs/read.js';
 
-export interface Waited {
+export interface WaitResult {
   reached: boolean;
   processes: ProcessInfo[];
   line?: string;
@@ -26,39 +26,39 @@ const SETTLE_MS = 1500;
 const PAGE_LINES = 1000;
 const PACE = { intervalMs: 20, maxIntervalMs: 200 };
 
-/** Waits until all targets are in the state, or one of them has come to rest in another. */
+/** Waits until all targets are in the state, or one of them has settled in another. */
 export async function waitForState(
-  { supervisor }: Daemon,
+  daemon: Daemon,
   targets: ProcessInfo[],
   wanted: ProcessState,
   call: Call,
-): Promise<Outcome<Waited>> {
-  const isAtRest = restDetector(targets);
+): Promise<Outcome<WaitResult>> {
+  const hasSettled = settleDetector(targets);
   let stuck: ProcessInfo | undefined;
   let lastCount = -1;
   const { done, value: processes } = await pollUntil(
-    () => reread(supervisor, targets, call.signal),
+    () => readAgain(daemon.supervisor, targets, call.signal),
     (latest) => {
       const count = latest.filter(({ state }) => state === wanted).length;
       if (count > lastCount)
         call.progress({ message: `Waiting for ${wanted}`, done: count, total: latest.length });
       lastCount = Math.max(count, lastCount);
-      stuck = latest.filter(isAtRest).find(({ state }) => state !== wanted);
+      stuck = latest.filter(hasSettled).find(({ state }) => state !== wanted);
       return count === latest.length || stuck !== undefined;
     },
     { ...PACE, deadline: call.deadline, signal: call.signal },
   );
   const data = { reached: done && !stuck, processes };
-  if (stuck) return failed(await deadEnd(supervisor, stuck, `become ${wanted}`, call.signal), data);
-  const standing =
+  if (stuck) return failed(await unreachableGoal(daemon, stuck, `become ${wanted}`, call.signal), data);
+  const summary =
     processes.length === 1
       ? `Process '${processes[0]!.name}' is ${processes[0]!.state}.`
       : `Found ${describeCounts(countStates(processes))}.`;
-  if (done) return ok(standing, data);
+  if (done) return ok(summary, data);
   const next = processes.some(({ state }) => state === 'STOPPED')
     ? 'What is STOPPED stays so until start_process is called.'
     : 'Call again to wait longer.';
-  return warning(`The time ran out while waiting for ${wanted}. ${standing} ${next}`, data);
+  return warning(`The time ran out while waiting for ${wanted}. ${summary} ${next}`, data);
 }
 
 /**
@@ -70,11 +70,11 @@ export async function waitForLine(
   target: ProcessInfo,
   query: { matcher: Matcher; stream: Stream; cursor?: string },
   call: Call,
-): Promise<Outcome<Waited>> {
+): Promise<Outcome<WaitResult>> {
   const { supervisor } = daemon;
   const { matcher, stream } = query;
   const { signal, deadline } = call;
-  const isAtRest = restDetector([target]);
+  const hasSettled = settleDetector([target]);
   const notes = new Set<string>();
   let { cursor } = query;
   let process = target;
@@ -98,9 +98,9 @@ export async function waitForLine(
   call.progress({ message: `Waiting for a line from ${target.name}` });
   let isOver = false;
   const poll = async (): Promise<string | undefined> => {
-    // The state comes first, so that the last words of a process are read before giving up on it.
-    process = (await reread(supervisor, [target], signal))[0]!;
-    isOver = isAtRest(process);
+    // The state comes first, so that a process's last lines are read before the wait gives up.
+    process = (await readAgain(supervisor, [target], signal))[0]!;
+    isOver = hasSettled(process);
     for (;;) {
       const page = await read();
       const [index] = await matcher.matching(page.lines, signal);
@@ -129,17 +129,17 @@ export async function waitForLine(
   );
 
   const data = { reached: line !== undefined, processes: [process], cursor };
-  const said = (text: string): string => [text, ...notes].join(' ');
+  const withNotes = (text: string): string => [text, ...notes].join(' ');
   if (line !== undefined)
-    return ok(said(`Process '${target.name}' logged a matching line.`), { ...data, line });
+    return ok(withNotes(`Process '${target.name}' logged a matching line.`), { ...data, line });
   if (isOver)
-    return failed(await deadEnd(supervisor, process, 'log a match', signal), { ...data, earlierLine });
+    return failed(await unreachableGoal(daemon, process, 'log a match', signal), { ...data, earlierLine });
   const finding =
     earlierLine === undefined
       ? 'The time ran out without a matching line.'
       : 'A matching line was in the log before this wait began, and may be from an earlier run.';
   return warning(
-    said(
+    withNotes(
       `${finding} Process '${target.name}' is ${process.state}. Call again with the cursor to wait for a new line.`,
     ),
     { ...data, earlierLine },
@@ -147,10 +147,10 @@ export async function waitForLine(
 }
 
 /** Tells, reading by reading, whether the daemon will leave a process as it is. */
-function restDetector(initial: ProcessInfo[]): (process: ProcessInfo) => boolean {
-  // To wait on what is already stopped is to expect that someone starts it.
+function settleDetector(initial: ProcessInfo[]): (process: ProcessInfo) => boolean {
+  // A caller who waits on a stopped process expects someone else to start it.
   const awaitingStart = new Set(initial.filter(({ state }) => state === 'STOPPED').map(({ name }) => name));
-  const resting = new Map<string, { start: number; since: number }>();
+  const resting = new Map<string, { start: number; settled: Deadline }>();
   return ({ name, state, times }) => {
     if (state !== 'STOPPED') awaitingStart.delete(name);
     if ((state !== 'STOPPED' && state !== 'EXITED') || awaitingStart.has(name)) {
@@ -158,12 +158,12 @@ function restDetector(initial: ProcessInfo[]): (process: ProcessInfo) => boolean
       return state === 'FATAL';
     }
     if (resting.get(name)?.start !== times.start)
-      resting.set(name, { start: times.start, since: Date.now() });
-    return Date.now() - resting.get(name)!.since >= SETTLE_MS;
+      resting.set(name, { start: times.start, settled: Deadline.in(SETTLE_MS) });
+    return resting.get(name)!.settled.hasPassed;
   };
 }
 
-async function reread(
+async function readAgain(
   supervisor: SupervisordClient,
   targets: ProcessInfo[],
   signal: AbortSignal,
@@ -178,14 +178,14 @@ async function reread(
   });
 }
 
-async function deadEnd(
-  supervisor: SupervisordClient,
+async function unreachableGoal(
+  daemon: Daemon,
   process: ProcessInfo,
   goal: string,
   signal: AbortSignal,
 ): Promise<AppError> {
   const { name, state } = process;
-  const failure = (await explainFailures(supervisor, state === 'STOPPED' ? [] : [process], signal)).get(name);
+  const failure = (await explainFailures(daemon, state === 'STOPPED' ? [] : [process], signal)).get(name);
   return new AppError(
     'conflict',
     `Process '${name}' is ${state} and will not ${goal} by itself${failure ? `: ${failure.cause}` : ''}.`,

@@ -1,10 +1,10 @@
-import { clip } from '@quarterdeck/base';
+import type { Redactor } from '@quarterdeck/base';
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import { maskOutput } from '../config/secrets.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { resolveName } from '../hosts/names.js';
+import { maskOutput } from '../logs/masking.js';
 import { lastLinesOf } from '../logs/read.js';
 import { mayFlap, restartsOf, retriesOf } from './flapping.js';
 import { isUnhealthy } from './health.js';
@@ -44,22 +44,18 @@ export async function diagnose(
   const subjects =
     named ?? all.filter((process) => isUnhealthy(process) || mayFlap(process) || isRetrying(process));
   const facts = await gatherFacts(supervisor, subjects, all, signal);
-  const troubled = new Set(facts.filter(isTroubled));
+  const troubled = new Set(facts.filter((entry) => isTroubled(entry, daemon.redactor)));
   const chosen = [...troubled, ...(named ? facts.filter((entry) => !troubled.has(entry)) : [])];
   const diagnoses = await pLimit(4).map(chosen.slice(0, count), async (entry) =>
-    toDiagnosis(daemon.host, entry, await outputOf(supervisor, entry.process, signal)),
+    toDiagnosis(daemon, entry, await outputOf(daemon, entry.process, signal)),
   );
   return { diagnoses, total: chosen.length };
 }
 
 /** Both streams, as a warning on stderr must not hide a cause on stdout. The last lines are stderr's. */
-async function outputOf(
-  supervisor: SupervisordClient,
-  process: ProcessInfo,
-  signal: AbortSignal,
-): Promise<string[]> {
+async function outputOf(daemon: Daemon, process: ProcessInfo, signal: AbortSignal): Promise<string[]> {
   const streams = (['stdout', 'stderr'] as const).map((stream) =>
-    lastLinesOf(supervisor, process, stream, signal),
+    lastLinesOf(daemon, process, stream, signal),
   );
   return (await Promise.all(streams)).flat();
 }
@@ -68,10 +64,13 @@ function isRetrying({ state, times }: ProcessInfo): boolean {
   return state === 'STARTING' && times.stop > 0;
 }
 
-function isTroubled(facts: Facts): boolean {
+function isTroubled(facts: Facts, redactor: Redactor): boolean {
   const { process, history, restarts } = facts;
   if (isUnhealthy(process) || restarts.isFlapping) return true;
-  return (isRetrying(process) && history.lastEnd?.kind === 'exited') || judge(facts, []).kind === 'uncertain';
+  return (
+    (isRetrying(process) && history.lastEnd?.kind === 'exited') ||
+    judge(facts, [], redactor).kind === 'uncertain'
+  );
 }
 
 async function gatherFacts(
@@ -93,10 +92,10 @@ async function gatherFacts(
   return isComplete ? facts : read(DEEP_WINDOW_BYTES);
 }
 
-function toDiagnosis(host: string | undefined, facts: Facts, output: string[]): Diagnosis {
+function toDiagnosis({ host, redactor }: Daemon, facts: Facts, output: string[]): Diagnosis {
   const { process, history, restarts } = facts;
   const { name, state, pid, spawnError, times } = process;
-  const { kind, finding, nextStep } = judge(facts, output);
+  const { kind, finding, nextStep } = judge(facts, output, redactor);
   const { status, signal } = endOf(facts);
   const events = history.events.length > 0 ? history.events.slice(-EVENTS_SHOWN) : [history.lastEnd];
   const isCounted = times.stop === 0 || history.events.some((event) => event.kind === 'spawned');
@@ -114,7 +113,7 @@ function toDiagnosis(host: string | undefined, facts: Facts, output: string[]): 
     restart_interval_seconds: restarts.everySeconds,
     evidence: [
       ...[spawnError, ...events.map((event) => event?.line)].flatMap((line) =>
-        line ? `supervisord: ${clip(maskOutput(line), 300)}` : [],
+        line ? `supervisord: ${maskOutput(line, redactor, 300)}` : [],
       ),
       // A crash loop writes the same lines again and again.
       ...output.filter((line, index) => output.lastIndexOf(line) === index).map((line) => `output: ${line}`),

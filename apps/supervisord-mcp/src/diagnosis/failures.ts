@@ -1,7 +1,8 @@
-import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import { type ProcessInfo, recentEvents } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
-import { maskOutput } from '../config/secrets.js';
+import { maskOutput } from '../logs/masking.js';
 import { lastOutput } from '../logs/read.js';
+import type { LogAccess } from '../logs/source.js';
 
 export interface Failure {
   /** A clause, such as "it exited with status 3". */
@@ -11,25 +12,24 @@ export interface Failure {
 
 /** The daemon adds this to a program's log, after the line that has the cause. */
 const NOT_SPAWNED = 'supervisor: child process was not spawned';
-/** When a large group fails, the first few logs tell the story. */
+/** When a large group fails, the first few logs are enough to show why. */
 const MAX_LOGS_READ = 10;
 
 /** Why each process went down, by name. An exit status that cannot be established is left out. */
 export async function explainFailures(
-  supervisor: SupervisordClient,
+  daemon: LogAccess,
   processes: ProcessInfo[],
   signal: AbortSignal,
 ): Promise<Map<string, Failure>> {
   if (processes.length === 0) return new Map();
+  const { supervisor, redactor } = daemon;
   const [events, all] = await Promise.all([
     recentEvents(supervisor, signal),
     supervisor.listProcesses(signal),
   ]);
   const entries = await pLimit(4).map(processes, async (process, index): Promise<[string, Failure]> => {
-    const { name, shortName, spawnError, exitStatus } = process;
-    if (spawnError && !spawnError.startsWith('Exited too quickly')) {
-      return [name, { cause: maskOutput(spawnError), evidence: {} }];
-    }
+    const { name, shortName, spawnError, couldNotSpawn, exitStatus } = process;
+    if (couldNotSpawn) return [name, { cause: maskOutput(spawnError, redactor), evidence: {} }];
     // The daemon's log omits the group, so it proves nothing about a process that has a namesake.
     const isUnique = all.filter((other) => other.shortName === shortName).length === 1;
     const exit = events
@@ -37,14 +37,14 @@ export async function explainFailures(
       .findLast((event) => isUnique && event.shortName === shortName);
     const status = exitStatus !== null && exitStatus >= 0 ? exitStatus : (exit?.exitStatus ?? undefined);
     const fatalSignal = status === undefined ? (exit?.signal ?? undefined) : undefined;
-    const output = index < MAX_LOGS_READ ? await lastOutput(supervisor, process, signal) : [];
+    const output = index < MAX_LOGS_READ ? await lastOutput(daemon, process, signal) : [];
 
     let cause = 'it exited, with a status that the daemon does not reveal';
     if (status !== undefined) cause = `it exited with status ${status}`;
     if (fatalSignal) cause = `it was ended by ${fatalSignal}`;
     if (status === 0 && spawnError) cause += ' sooner than its startsecs allow';
-    const telling = output.findLast((line) => line !== NOT_SPAWNED);
-    if (telling) cause += `; its last output was "${telling}"`;
+    const lastLine = output.findLast((line) => line !== NOT_SPAWNED);
+    if (lastLine) cause += `; its last output was "${lastLine}"`;
     return [name, { cause, evidence: { exit_status: status, signal: fatalSignal, last_output: output } }];
   });
   return new Map(entries);

@@ -12,7 +12,7 @@ export async function usageOf(
   signal: AbortSignal,
 ): Promise<Map<string, Usage>> {
   const usage = new Map<string, Usage>();
-  const daemonPid = processes.some(({ pid }) => pid) ? await daemon.isOnThisHost(signal) : undefined;
+  const daemonPid = processes.some(({ pid }) => pid) ? await daemon.localPid(signal) : undefined;
   if (!daemonPid) return usage;
   const children = new Map<number, ProcessStatus[]>();
   for (const status of allStatuses()) {

@@ -1,6 +1,6 @@
-import { clip, countOf } from '@quarterdeck/base';
+import { countOf, type Redactor } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
-import { maskOutput } from '../config/secrets.js';
+import { maskOutput } from '../logs/masking.js';
 import { mayFlap, type Restarts } from './flapping.js';
 import { isFinished } from './health.js';
 import type { History } from './history.js';
@@ -67,32 +67,32 @@ const SPAWN_FAILURES: [RegExp, Verdict['kind'], string, string][] = [
 
 /** How its last run ended. Neither is set where that is unknown. */
 export function endOf({ process, history: { lastEnd } }: Facts): { status?: number; signal?: string } {
-  if (daemonComplaint(process)) return {};
+  if (daemonSpawnError(process)) return {};
   if (process.exitStatus !== null && process.exitStatus >= 0) return { status: process.exitStatus };
   return { status: lastEnd?.exitStatus, signal: lastEnd?.signal };
 }
 
 /** `output` is the end of its own log. */
-export function judge(facts: Facts, output: string[]): Verdict {
+export function judge(facts: Facts, output: string[], redactor: Redactor): Verdict {
   const verdict = judgeState(facts, output.length > 0);
   if (!['crash_at_start', 'crashed', 'flapping'].includes(verdict.kind)) return verdict;
-  const complaint = daemonComplaint(facts.process) ?? childComplaint(facts, output);
-  if (!complaint) return verdict;
-  const known = SPAWN_FAILURES.find(([shape]) => shape.test(complaint));
+  const spawnError = daemonSpawnError(facts.process) ?? childSpawnError(facts, output);
+  if (!spawnError) return verdict;
+  const known = SPAWN_FAILURES.find(([shape]) => shape.test(spawnError));
   const [, kind = 'cannot_spawn', cause = 'it cannot be spawned', repair = 'Remove that cause'] = known ?? [];
   return {
     kind,
-    finding: `${cause} (${clip(maskOutput(complaint), 300)})`,
+    finding: `${cause} (${maskOutput(spawnError, redactor, 300)})`,
     nextStep: `${repair}, ${APPLY}`,
   };
 }
 
-function daemonComplaint({ spawnError }: ProcessInfo): string | undefined {
-  return spawnError && !spawnError.startsWith('Exited too quickly') ? spawnError : undefined;
+function daemonSpawnError({ spawnError, couldNotSpawn }: ProcessInfo): string | undefined {
+  return couldNotSpawn ? spawnError : undefined;
 }
 
 /** What fails between fork and exec is told only in the program's log, and ends with status 127. */
-function childComplaint(facts: Facts, output: string[]): string | undefined {
+function childSpawnError(facts: Facts, output: string[]): string | undefined {
   const { status = 127, signal } = endOf(facts);
   if (status !== 127 || signal || output.at(-1) !== 'supervisor: child process was not spawned') return;
   return /supervisor: (.*)$/.exec(output.at(-2) ?? '')?.[1];

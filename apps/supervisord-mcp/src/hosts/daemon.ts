@@ -1,4 +1,4 @@
-import { commandLineOf, sharesMountsWith, startTimeOf, statusOf } from '@quarterdeck/base';
+import { commandLineOf, type Redactor, sharesMountsWith, startTimeOf, statusOf } from '@quarterdeck/base';
 import type { ProcessInfo, SupervisordClient } from '@quarterdeck/supervisord-client';
 
 /** The daemon counts whole seconds, and so does the kernel's boot time. */
@@ -15,13 +15,15 @@ export class Daemon {
     /** The setting or file that gave its address. */
     readonly addressSource: string,
     readonly isApiOnly: boolean,
+    /** The server's, for masking this daemon's output. */
+    readonly redactor: Redactor,
   ) {}
 
   /**
    * The daemon's pid, if it provably runs here. An address proves nothing, as a port can be forwarded and a
    * socket mounted. So a process here must have the pid, parent and start time that the daemon reports.
    */
-  async isOnThisHost(signal: AbortSignal): Promise<number | undefined> {
+  async localPid(signal: AbortSignal): Promise<number | undefined> {
     if (this.isApiOnly) return undefined;
     if (this.proof && statusOf(this.proof.pid)?.startTicks === this.proof.startTicks) return this.proof.pid;
     const pid = Number(await this.supervisor.call(['getPID'], signal));
@@ -40,7 +42,7 @@ export class Daemon {
 
   /** Whether its paths mean the same files to us, which in a container they do not. */
   async sharesFiles(signal: AbortSignal): Promise<boolean> {
-    const pid = await this.isOnThisHost(signal);
+    const pid = await this.localPid(signal);
     return pid !== undefined && sharesMountsWith(pid);
   }
 }

@@ -1,22 +1,30 @@
-import { AppError, isAppError, linkedController, unknownName } from '@quarterdeck/base';
+import {
+  AppError,
+  isAppError,
+  linkedController,
+  sleep,
+  unknownName,
+  untilAborted,
+  withTimeLimit,
+} from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from './daemon.js';
 import { resolveOne } from './names.js';
 
-interface Answers<T> {
+interface HostReplies<T> {
   /** At least one. */
-  answers: { daemon: Daemon; value: T }[];
+  replies: { daemon: Daemon; value: T }[];
   /** A sentence for each host that could not be read. */
   warnings: string[];
 }
 
 type Read<T> = (daemon: Daemon, signal: AbortSignal) => Promise<T>;
 
-/** Work may take long on a live host. So a slow host is pinged, and given up when the two have passed. */
-const PATIENCE_MS = 800;
-const PING_MS = 1900;
+/** Work may take long on a live host. So a slow host is pinged, and left out only if the ping is slow too. */
+const PING_AFTER_MS = 800;
+const PING_LIMIT_MS = 1900;
 
-/** The daemons that this server speaks for. None of them is ever "the current one". */
+/** The daemons that this server controls. None of them is ever "the current one". */
 export class Hosts {
   constructor(readonly all: Daemon[]) {}
 
@@ -30,18 +38,18 @@ export class Hosts {
   }
 
   /** Reads from the named host, else from all at once. A host without the process in question is left out. */
-  async read<T>(host: string | undefined, signal: AbortSignal, work: Read<T>): Promise<Answers<T>> {
+  async read<T>(host: string | undefined, signal: AbortSignal, work: Read<T>): Promise<HostReplies<T>> {
     const daemons = this.chosen(host);
     if (daemons.length === 1) {
-      return { answers: [{ daemon: daemons[0]!, value: await work(daemons[0]!, signal) }], warnings: [] };
+      return { replies: [{ daemon: daemons[0]!, value: await work(daemons[0]!, signal) }], warnings: [] };
     }
     const results = await Promise.allSettled(daemons.map((daemon) => whileAlive(daemon, signal, work)));
     signal.throwIfAborted();
-    const found: Answers<T> = { answers: [], warnings: [] };
+    const found: HostReplies<T> = { replies: [], warnings: [] };
     const errors: AppError[] = [];
     for (const [index, result] of results.entries()) {
       const daemon = daemons[index]!;
-      if (result.status === 'fulfilled') found.answers.push({ daemon, value: result.value });
+      if (result.status === 'fulfilled') found.replies.push({ daemon, value: result.value });
       else if (!isAppError(result.reason)) throw result.reason;
       else {
         const { code, message } = result.reason;
@@ -50,7 +58,7 @@ export class Hosts {
         if (code !== 'not_found') found.warnings.push(`Host ${daemon.host} is left out: ${message}`);
       }
     }
-    if (found.answers.length > 0) return found;
+    if (found.replies.length > 0) return found;
     const missing = errors.find(({ code }) => code === 'not_found');
     const { code, hint } = missing ?? errors[0]!;
     throw new AppError(code, [missing?.message ?? 'No host answered.', ...found.warnings].join(' '), {
@@ -59,17 +67,17 @@ export class Hosts {
   }
 
   /** The one host that has this process. */
-  async holding(
+  async findProcess(
     name: string,
     host: string | undefined,
     signal: AbortSignal,
   ): Promise<{ daemon: Daemon; process: ProcessInfo; warnings: string[] }> {
-    const { answers, warnings } = await this.read(host, signal, ({ supervisor }, hostSignal) =>
+    const { replies, warnings } = await this.read(host, signal, ({ supervisor }, hostSignal) =>
       resolveOne(supervisor, name, hostSignal),
     );
-    if (answers.length === 1) return { daemon: answers[0]!.daemon, process: answers[0]!.value, warnings };
+    if (replies.length === 1) return { daemon: replies[0]!.daemon, process: replies[0]!.value, warnings };
     throw new AppError('ambiguous', `Several hosts have "${name}".`, {
-      hint: `Pass host: ${namesOf(answers.map(({ daemon }) => daemon))}.`,
+      hint: `Pass host: ${namesOf(replies.map(({ daemon }) => daemon))}.`,
     });
   }
 
@@ -97,29 +105,28 @@ function namesOf(daemons: Daemon[]): string {
   return daemons.map(({ host }) => host).join(', ');
 }
 
+/** Runs the work, and aborts it if the daemon turns out not to answer. */
 async function whileAlive<T>(daemon: Daemon, signal: AbortSignal, work: Read<T>): Promise<T> {
   const { controller, release } = linkedController(signal);
-  const { supervisor } = daemon;
-  const giveUp = (): void =>
-    controller.abort(
-      new AppError('unavailable', `supervisord at ${supervisor.address} does not answer.`, {
-        hint: 'Start supervisord there, or correct SUPERVISORD_HOSTS.',
-      }),
-    );
-  let timer = setTimeout(() => {
-    timer = setTimeout(giveUp, PING_MS);
-    supervisor.call(['getPID'], controller.signal).then(
-      () => clearTimeout(timer),
-      () => undefined,
-    );
-  }, PATIENCE_MS);
+  pingLater(daemon, controller.signal).catch((error: unknown) => controller.abort(error));
   try {
     return await work(daemon, controller.signal);
   } catch (error) {
     throw controller.signal.aborted ? controller.signal.reason : error;
   } finally {
-    clearTimeout(timer);
     controller.abort();
     release();
   }
+}
+
+async function pingLater({ supervisor }: Daemon, signal: AbortSignal): Promise<void> {
+  const onTimeout = (): AppError =>
+    new AppError('unavailable', `supervisord at ${supervisor.address} does not answer.`, {
+      hint: 'Start supervisord there, or correct SUPERVISORD_HOSTS.',
+    });
+  await sleep(PING_AFTER_MS, signal);
+  await withTimeLimit<unknown>({ ms: PING_LIMIT_MS, signal, onTimeout }, (limited) =>
+    // After a failed ping the work has the rest of the time to fail with its own, more exact error.
+    supervisor.call(['getPID'], limited).catch(() => untilAborted(limited)),
+  );
 }

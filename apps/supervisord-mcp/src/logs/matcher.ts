@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { AppError, linkedController, messageOf, type Redactor } from '@quarterdeck/base';
+import { AppError, messageOf, withTimeLimit } from '@quarterdeck/base';
+import pLimit from 'p-limit';
 
 /** For one batch of lines, which a sound pattern passes in a few milliseconds. */
-const DEADLINE_MS = 2000;
+const TIME_LIMIT_MS = 2000;
 const SPECIAL = /[\\^$.*+?()[\]{}|]/;
 /** Source text, so that the bundle needs no second file. The pattern reaches it as data. */
 const WORKER_SOURCE = `
@@ -19,12 +20,12 @@ parentPort.postMessage('ready');`;
 export class Matcher {
   private readonly expression: RegExp;
   private worker: Worker | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
+  /** A pattern that was too slow for one log is not tried on the next. */
+  private wasTooSlow = false;
 
   constructor(
     private readonly pattern: string,
-    /** Lines are matched as a reply would show them, or matches would give a secret away bit by bit. */
-    private readonly redactor: Pick<Redactor, 'mask'>,
     { ignoreCase = false } = {},
   ) {
     try {
@@ -36,18 +37,11 @@ export class Matcher {
     }
   }
 
-  /** The indexes of the matching lines, ascending. Credential shapes must be masked already. */
+  /** The indexes of the matching lines, ascending. The lines must be masked, or matches would give a secret away. */
   async matching(lines: string[], signal: AbortSignal): Promise<number[]> {
-    const shown = lines.map((line) => this.redactor.mask(line));
-    if (!SPECIAL.test(this.pattern) || shown.length === 0)
-      return shown.flatMap((line, index) => (this.expression.test(line) ? [index] : []));
-    const turn = this.queue.then(() => this.askWorker(shown, signal));
-    // One host's abort is no concern of the next, but a pattern that was too slow once is refused for good.
-    this.queue = turn.catch((error: unknown) =>
-      signal.aborted ? undefined : Promise.reject(error as Error),
-    );
-    this.queue.catch(() => undefined);
-    return turn;
+    if (!SPECIAL.test(this.pattern) || lines.length === 0)
+      return lines.flatMap((line, index) => (this.expression.test(line) ? [index] : []));
+    return this.oneAtATime(() => this.askWorker(lines, signal));
   }
 
   async close(): Promise<void> {
@@ -58,27 +52,34 @@ export class Matcher {
 
   private async askWorker(lines: string[], signal: AbortSignal): Promise<number[]> {
     signal.throwIfAborted();
-    const { controller, release } = linkedController(signal);
-    let timer: NodeJS.Timeout | undefined;
+    if (this.wasTooSlow) throw tooSlow();
+    const onTimeout = (): AppError => {
+      this.wasTooSlow = true;
+      return tooSlow();
+    };
     try {
-      if (!this.worker) {
-        this.worker = new Worker(WORKER_SOURCE, { eval: true, workerData: this.expression, execArgv: [] });
-        await once(this.worker, 'message', { signal });
-      }
-      timer = setTimeout(() => controller.abort(), DEADLINE_MS);
-      this.worker.postMessage(lines);
-      const [indexes] = (await once(this.worker, 'message', { signal: controller.signal })) as [number[]];
-      return indexes;
+      const worker = this.worker ?? (await this.startWorker(signal));
+      return await withTimeLimit({ ms: TIME_LIMIT_MS, signal, onTimeout }, async (limited) => {
+        worker.postMessage(lines);
+        return (await once(worker, 'message', { signal: limited }))[0] as number[];
+      });
     } catch (error) {
       await this.close();
       signal.throwIfAborted();
-      if (timer === undefined) throw error;
-      throw new AppError('invalid_input', 'The pattern takes too long to match, and was stopped.', {
-        hint: 'Avoid a repeat inside a repeat, such as (a+)+, and a leading .*; plain text is fastest.',
-      });
-    } finally {
-      clearTimeout(timer);
-      release();
+      throw error;
     }
   }
+
+  private async startWorker(signal: AbortSignal): Promise<Worker> {
+    const worker = new Worker(WORKER_SOURCE, { eval: true, workerData: this.expression, execArgv: [] });
+    this.worker = worker;
+    await once(worker, 'message', { signal });
+    return worker;
+  }
+}
+
+function tooSlow(): AppError {
+  return new AppError('invalid_input', 'The pattern takes too long to match, and was stopped.', {
+    hint: 'Avoid a repeat inside a repeat, such as (a+)+, and a leading .*; plain text is fastest.',
+  });
 }

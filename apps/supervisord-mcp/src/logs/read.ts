@@ -1,4 +1,4 @@
-import { AppError, clip, isAppError } from '@quarterdeck/base';
+import { AppError, clip, isAppError, type Redactor, withRetries } from '@quarterdeck/base';
 import { countThatFits } from '@quarterdeck/mcp-core';
 import {
   cursorBeforeLog,
@@ -6,15 +6,13 @@ import {
   Fault,
   FAULTS,
   lastExcerpt,
-  lastLines,
   type Log,
-  LogFile,
   type ProcessInfo,
   type Stream,
-  type SupervisordClient,
   wasReplaced,
 } from '@quarterdeck/supervisord-client';
-import { type LogAccess, maskLines, maskLinesAfter, openLog, whyNoLog } from './source.js';
+import { maskPassage } from './masking.js';
+import { type LogAccess, openLog, whyNoLog } from './source.js';
 
 interface LogQuery {
   stream: Stream;
@@ -58,7 +56,11 @@ export async function readLog(
   const absence = process && whyNoLog(process, stream);
   if (absence) return nothing(absence);
   try {
-    const page = await readSteadily(() => openLog(daemon, process, stream, signal), { ...query, stream });
+    const page = await readUnmixed(
+      () => openLog(daemon, process, stream, signal),
+      { ...query, stream },
+      daemon.redactor,
+    );
     if (isJoined) {
       page.warnings.unshift(
         'This is stdout, as stderr has no log of its own: the streams are joined (redirect_stderr), or stderr is discarded.',
@@ -90,56 +92,67 @@ export async function readLog(
 
 /** The last few lines of stderr, else of stdout. */
 export async function lastOutput(
-  supervisor: SupervisordClient,
+  daemon: LogAccess,
   process: ProcessInfo,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const errors = await lastLinesOf(supervisor, process, 'stderr', signal);
-  return errors.length > 0 ? errors : lastLinesOf(supervisor, process, 'stdout', signal);
+  const errors = await lastLinesOf(daemon, process, 'stderr', signal);
+  return errors.length > 0 ? errors : lastLinesOf(daemon, process, 'stdout', signal);
 }
 
 /** The last few lines of one stream. They are evidence, so an unreadable log is no failure. */
 export async function lastLinesOf(
-  supervisor: SupervisordClient,
+  daemon: LogAccess,
   process: ProcessInfo,
   stream: Stream,
   signal: AbortSignal,
 ): Promise<string[]> {
   if (whyNoLog(process, stream)) return [];
+  let log: Log | undefined;
   try {
-    const { lines } = await lastLines(new LogFile(supervisor, process.name, stream, signal), 5);
-    return maskLines(lines.map(({ text }) => text))
+    log = await openLog(daemon, process, stream, signal);
+    return maskPassage(await lastExcerpt(log, 5), daemon.redactor)
       .filter((text) => text.trim())
       .map((text) => clip(text, 300));
   } catch (error) {
     if (!isAppError(error)) throw error;
     return [];
+  } finally {
+    await log?.close();
   }
 }
 
 /** A page takes the API several requests. A rotation between two of them would mix two files. */
-async function readSteadily(open: () => Promise<Log>, query: LogQuery): Promise<LogPage> {
-  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+async function readUnmixed(open: () => Promise<Log>, query: LogQuery, redactor: Redactor): Promise<LogPage> {
+  const attempt = async (): Promise<LogPage | undefined> => {
     const log = await open();
     try {
-      const page = await readPage(log, query);
+      const page = await readPage(log, query, redactor);
       const anchor = page.gap === 'certain' || page.lines.length === 0 ? undefined : query.cursor;
-      if (!(await wasReplaced(log, anchor))) return page;
+      return (await wasReplaced(log, anchor)) ? undefined : page;
     } finally {
       await log.close();
     }
-  }
+  };
+  const page = await withRetries(attempt, {
+    attempts: MAX_ATTEMPTS,
+    initialDelayMs: 0,
+    retryError: () => false,
+    retryResult: (result) => !result,
+  });
+  if (page) return page;
   throw new AppError('unavailable', 'The log is rotated faster than it can be read.', {
     hint: 'Try again, or raise its logfile_maxbytes.',
   });
 }
 
-async function readPage(log: Log, { stream, lines: count, offset, cursor }: LogQuery): Promise<LogPage> {
+async function readPage(
+  log: Log,
+  { stream, lines: count, offset, cursor }: LogQuery,
+  redactor: Redactor,
+): Promise<LogPage> {
   const found = cursor ? await excerptAfter(log, cursor, count) : await lastExcerpt(log, count + offset);
-  const masked = maskLinesAfter(found.preceding ?? '', found.lines).slice(
-    0,
-    Math.max(0, found.lines.length - offset),
-  );
+  const masked = maskPassage(found, redactor).slice(0, Math.max(0, found.lines.length - offset));
   const wanted = masked.map((text) => clip(text, MAX_LINE_LENGTH));
   const fitting = countThatFits(cursor ? wanted : wanted.toReversed());
   const isCut = fitting < wanted.length;

@@ -6,18 +6,19 @@ import {
   pagesBackwards,
   type ProcessInfo,
   type Stream,
+  wholeLog,
 } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
 import type { Daemon } from '../hosts/daemon.js';
+import { maskPassage } from './masking.js';
 import type { Matcher } from './matcher.js';
-import { DAEMON_LOG, maskLines, openLog, whyNoLog } from './source.js';
+import { DAEMON_LOG, openLog, whyNoLog } from './source.js';
 
 export interface Search {
   matcher: Matcher;
-  redactor: Redactor;
   /** Lines on each side of a match. */
   context: number;
-  /** These two are for each log. */
+  /** `maxMatches` and `maxBytes` apply to each log. */
   maxMatches: number;
   maxBytes: number;
   deadline: Deadline;
@@ -61,6 +62,7 @@ export function scanLogs(
   let sharing: Promise<boolean> | undefined;
   const access = {
     supervisor: daemon.supervisor,
+    redactor: daemon.redactor,
     sharesFiles: () => (sharing ??= daemon.sharesFiles(signal)),
   };
   const logs = processes.flatMap((process) => {
@@ -75,7 +77,7 @@ export function scanLogs(
     let log: Log | undefined;
     try {
       log = await openLog(access, process, stream, signal);
-      return await scanLog(log, label, search, signal);
+      return await scanLog(log, label, search, daemon.redactor, signal);
     } catch (error) {
       if (!(error instanceof Fault) || error.faultCode === FAULTS.SHUTDOWN_STATE) throw error;
       return { ...unread, ending: error.faultCode === FAULTS.NO_FILE ? 'absent' : 'unreadable' };
@@ -85,7 +87,7 @@ export function scanLogs(
   });
 }
 
-/** Logs share no clock unless their lines are dated. Otherwise they take turns, so that none drowns the rest. */
+/** Logs share no clock unless their lines are dated. Otherwise they alternate, so that each is represented. */
 export function newestFirst(scans: LogScan[]): Match[] {
   const ranked = scans.flatMap(({ matches }) =>
     matches.map((match, rank) => ({
@@ -102,13 +104,17 @@ export function newestFirst(scans: LogScan[]): Match[] {
 }
 
 /** Holds one page at a time, and stops once it has enough. */
-async function scanLog(log: Log, label: Label, search: Search, signal: AbortSignal): Promise<LogScan> {
-  const { matcher, redactor, context, maxMatches, maxBytes, deadline } = search;
-  const show = (line: string, length = MAX_CONTEXT_LENGTH): string => clip(redactor.mask(line), length);
-  const showAll = (lines: string[]): string[] => lines.map((line) => show(line));
-  const parts = [log.current, ...(await log.backups())];
-  const sizes = await Promise.all(parts.map((part) => part.size()));
-  const totalBytes = sizes.reduce((sum, size) => sum + size, 0);
+async function scanLog(
+  log: Log,
+  label: Label,
+  search: Search,
+  redactor: Redactor,
+  signal: AbortSignal,
+): Promise<LogScan> {
+  const { matcher, context, maxMatches, maxBytes, deadline } = search;
+  const clipAll = (lines: string[]): string[] => lines.map((line) => clip(line, MAX_CONTEXT_LENGTH));
+  const source = await wholeLog(log);
+  const totalBytes = await source.size();
   const matches: Match[] = [];
   let scannedBytes = 0;
   let newer: string[] = [];
@@ -117,33 +123,28 @@ async function scanLog(log: Log, label: Label, search: Search, signal: AbortSign
     return { ...label, matches, scannedBytes, totalBytes, skippedBytes, ending };
   };
 
-  let allowance = maxBytes;
-  for (const [number, part] of parts.entries()) {
-    for await (const page of pagesBackwards(part, sizes[number]!, allowance)) {
-      signal.throwIfAborted();
-      // Rotated under us: what follows would be another file's bytes.
-      if (part.wasCut) return ended('unreadable');
-      const lines = maskLines(page.lines);
-      scannedBytes += page.bytes;
-      for (const { before } of matches)
-        if (before.length < context) before.unshift(...showAll(lines.slice(before.length - context)));
-      const indexes = await matcher.matching(lines, signal);
-      const onwards = [...lines, ...newer];
-      for (const index of indexes.reverse().slice(0, maxMatches - matches.length)) {
-        matches.push({
-          ...label,
-          line: show(lines[index]!, MAX_MATCH_LENGTH),
-          before: showAll(lines.slice(Math.max(0, index - context), index)),
-          after: showAll(onwards.slice(index + 1, index + 1 + context)),
-        });
-      }
-      newer = onwards.slice(0, context);
-      if (scannedBytes === totalBytes) break;
-      if (matches.length === maxMatches && matches.at(-1)!.before.length === context) return ended('enough');
-      if (deadline.hasPassed) return ended('time');
+  for await (const page of pagesBackwards(source, totalBytes, maxBytes)) {
+    signal.throwIfAborted();
+    // The file was rotated during the scan, so further pages would be another file's.
+    if (log.current.wasCut) return ended('unreadable');
+    const lines = maskPassage(page, redactor);
+    scannedBytes += page.bytes;
+    for (const { before } of matches)
+      if (before.length < context) before.unshift(...clipAll(lines.slice(before.length - context)));
+    const indexes = await matcher.matching(lines, signal);
+    const onwards = [...lines, ...newer];
+    for (const index of indexes.reverse().slice(0, maxMatches - matches.length)) {
+      matches.push({
+        ...label,
+        line: clip(lines[index]!, MAX_MATCH_LENGTH),
+        before: clipAll(lines.slice(Math.max(0, index - context), index)),
+        after: clipAll(onwards.slice(index + 1, index + 1 + context)),
+      });
     }
-    allowance -= sizes[number]!;
-    if (allowance <= 0) break;
+    newer = onwards.slice(0, context);
+    if (scannedBytes === totalBytes) break;
+    if (matches.length === maxMatches && matches.at(-1)!.before.length === context) return ended('enough');
+    if (deadline.hasPassed) return ended('time');
   }
   return ended(scannedBytes < totalBytes ? 'bytes' : 'top');
 }

@@ -36,11 +36,11 @@ export const diagnoseProcess = defineTool({
     ],
   },
   async handler({ name, host, limit, offset }, { services, signal }) {
-    const { answers, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
+    const { replies, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
       diagnose(daemon, { name, count: offset + limit }, hostSignal),
     );
-    const all = answers.flatMap(({ value }) => value.diagnoses);
-    const total = answers.reduce((sum, { value }) => sum + value.total, 0);
+    const all = replies.flatMap(({ value }) => value.diagnoses);
+    const total = replies.reduce((sum, { value }) => sum + value.total, 0);
     if (name !== undefined && total === 1) {
       const only = all[0]!;
       return withWarnings<Output>([only.verdict, only.next_step ?? ''].join(' ').trim(), warnings, only);

@@ -42,7 +42,7 @@ export const getLogs = defineTool({
       });
     }
     const { daemon, process, warnings } = name
-      ? await services.hosts.holding(name, host, signal)
+      ? await services.hosts.findProcess(name, host, signal)
       : { daemon: services.hosts.one(host), process: undefined, warnings: [] };
     const page = await readLog(daemon, process, { ...query, stream: stderr ? 'stderr' : 'stdout' }, signal);
     const { stream, lines, cursor, gap, nextOffset } = page;

@@ -36,16 +36,16 @@ export const getProcessConfig = defineTool({
         .join('\n\n'),
   },
   async handler({ name, host, ...paging }, { services, signal }) {
-    const { answers, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
+    const { replies, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
       viewConfig(daemon, name, hostSignal),
     );
-    const all = answers.flatMap(({ daemon, value }) =>
+    const all = replies.flatMap(({ daemon, value }) =>
       value.configs.map((config) => ({ host: daemon.host, ...config })),
     );
     const { items, position, note } = pageOf(all, paging);
     return withWarnings(
       `Configuration of ${countOf(all.length, 'process', 'processes')}. supervisord does not report environment.${note}`,
-      [...new Set(answers.flatMap(({ value }) => value.warnings)), ...warnings],
+      [...new Set(replies.flatMap(({ value }) => value.warnings)), ...warnings],
       { configs: items, ...position },
     );
   },

@@ -40,11 +40,11 @@ export const getProcessStatus = defineTool({
     ],
   },
   async handler({ name, host }, { services: { hosts }, signal }) {
-    const { answers, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
+    const { replies, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
       const found = await resolveName(daemon.supervisor, name, hostSignal);
       return { found, rows: await rowsOf(daemon, found, { usage: true }, hostSignal) };
     });
-    const rows = troubledFirst(answers.flatMap(({ value }) => value.rows));
+    const rows = troubledFirst(replies.flatMap(({ value }) => value.rows));
     if (rows.length > 1) {
       const processes = rows.slice(0, countThatFits(rows));
       const note =
@@ -58,11 +58,9 @@ export const getProcessStatus = defineTool({
     const {
       daemon,
       value: { found },
-    } = answers[0]!;
+    } = replies[0]!;
     const [process, row] = [found[0]!, rows[0]!];
-    const failure = (await explainFailures(daemon.supervisor, found.filter(isUnhealthy), signal)).get(
-      process.name,
-    );
+    const failure = (await explainFailures(daemon, found.filter(isUnhealthy), signal)).get(process.name);
     const flapping = row.flapping ? ' It keeps restarting: call diagnose_process.' : '';
     return withWarnings(
       `Process: ${process.name} is ${process.state}${failure ? `: ${failure.cause}` : ''}.${flapping}`,

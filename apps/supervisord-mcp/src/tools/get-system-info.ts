@@ -43,17 +43,17 @@ export const getSystemInfo = defineTool({
     ],
   },
   async handler({ host }, { services: { hosts }, signal }) {
-    const { answers, warnings } = await hosts.read(host, signal, ({ supervisor }, hostSignal) =>
+    const { replies, warnings } = await hosts.read(host, signal, ({ supervisor }, hostSignal) =>
       Promise.all([supervisor.describe(hostSignal), supervisor.listProcesses(hostSignal)]),
     );
-    const rows = answers.map(({ daemon, value: [{ apiVersion, ...info }, { length }] }) => ({
+    const rows = replies.map(({ daemon, value: [{ apiVersion, ...info }, { length }] }) => ({
       ...info,
       host: daemon.host,
       address: daemon.supervisor.address,
       api_version: apiVersion,
       total_count: length,
     }));
-    const processes = answers.flatMap(({ value }) => value[1]);
+    const processes = replies.flatMap(({ value }) => value[1]);
     const counts = countStates(processes);
     const daemons = rows.map((row) => `${row.version}${row.host ? ` on ${row.host}` : ''} is ${row.state}`);
     return withWarnings(

@@ -22,13 +22,13 @@ export const listProcesses = defineTool({
   annotations: READS,
   cli: { aliases: ['list'], view: processesView },
   async handler({ name, state, usage, host, ...page }, { services: { hosts }, signal }) {
-    const { answers, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
+    const { replies, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
       const listed = await daemon.supervisor.listProcesses(hostSignal);
       const named = name ? filterByName(listed, name) : listed;
       const chosen = named.filter((process) => !state || process.state === state);
       return rowsOf(daemon, chosen, { usage, listed }, hostSignal);
     });
-    const all = troubledFirst(answers.flatMap(({ value }) => value));
+    const all = troubledFirst(replies.flatMap(({ value }) => value));
     const { items, position, note } = pageOf(all, page);
     if (usage && all.some(({ pid, memory_mb }) => pid && memory_mb === undefined))
       warnings.push('CPU and memory are given only where the daemon is provably on this host.');

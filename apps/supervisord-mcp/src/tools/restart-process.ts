@@ -27,11 +27,11 @@ export const restartProcess = defineTool({
     view: ({ not_touched }) => [{ facts: { not_touched } }],
   },
   async handler({ name, host, rolling }, context) {
-    const { supervisor } = context.services.hosts.one(host);
-    const targets = await resolveName(supervisor, name, context.signal);
+    const daemon = context.services.hosts.one(host);
+    const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'restart');
-    if (!rolling) return actionOutcome('Restarted', await start(supervisor, targets, 'restarted', context));
-    const { rows, notTouched, halt } = await rollRestart(supervisor, targets, context);
+    if (!rolling) return actionOutcome('Restarted', await start(daemon, targets, 'restarted', context));
+    const { rows, notTouched, halt } = await rollRestart(daemon, targets, context);
     const outcome = actionOutcome('Restarted', rows, halt);
     return { ...outcome, data: { ...outcome.data!, not_touched: notTouched } };
   },

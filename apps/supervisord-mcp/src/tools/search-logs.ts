@@ -54,13 +54,13 @@ export const searchLogs = defineTool({
         })
         .join(matches.some(({ before, after }) => before.length + after.length > 0) ? '\n--\n' : '\n'),
   },
-  async handler(input, { services: { hosts, redactor }, signal, deadline }) {
+  async handler(input, { services: { hosts }, signal, deadline }) {
     const { pattern, name, context, limit, offset } = input;
-    const matcher = new Matcher(pattern, redactor, { ignoreCase: input.ignore_case });
+    const matcher = new Matcher(pattern, { ignoreCase: input.ignore_case });
     const maxBytes = input.scan_mb * MB;
     // One more than is shown tells whether there are more.
-    const search = { matcher, redactor, context, maxMatches: offset + limit + 1, maxBytes, deadline };
-    const { answers, warnings } = await hosts
+    const search = { matcher, context, maxMatches: offset + limit + 1, maxBytes, deadline };
+    const { replies, warnings } = await hosts
       .read(input.host, signal, async (daemon, hostSignal) => {
         const own = input.daemon ? [undefined] : [];
         const processes = name
@@ -72,7 +72,7 @@ export const searchLogs = defineTool({
       })
       .finally(() => matcher.close());
 
-    const scans = answers.flatMap(({ value }) => value);
+    const scans = replies.flatMap(({ value }) => value);
     const found = newestFirst(scans).slice(offset);
     const matches = found.slice(0, countThatFits(found.slice(0, limit)));
     const hasMore = matches.length < found.length;

@@ -15,9 +15,9 @@ export const startProcess = defineTool({
   annotations: changes({ destructive: false, idempotent: true }),
   cli: { aliases: ['start'], several: 'each' },
   async handler({ name, host }, context) {
-    const { supervisor } = context.services.hosts.one(host);
-    const targets = await resolveName(supervisor, name, context.signal);
+    const daemon = context.services.hosts.one(host);
+    const targets = await resolveName(daemon.supervisor, name, context.signal);
     const mayStop = (process: Named): boolean => !context.services.protection.isProtected(process);
-    return actionOutcome('Started', await start(supervisor, targets, 'started', context, mayStop));
+    return actionOutcome('Started', await start(daemon, targets, 'started', context, mayStop));
   },
 });

@@ -1,7 +1,7 @@
 import { AppError } from '@quarterdeck/base';
 import { countThatFits, type Outcome, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { type Waited, waitForLine, waitForState } from '../control/waiting.js';
+import { waitForLine, waitForState, type WaitResult } from '../control/waiting.js';
 import { isUnhealthy } from '../diagnosis/health.js';
 import { troubledFirst } from '../diagnosis/process-rows.js';
 import { resolveName } from '../hosts/names.js';
@@ -45,29 +45,29 @@ export const waitForProcess = defineTool({
       });
     }
     if (pattern) {
-      const matcher = new Matcher(pattern, services.redactor);
+      const matcher = new Matcher(pattern);
       // A cursor belongs to one host's file.
       const named = cursor ? services.hosts.one(host).host : host;
-      const { daemon, process, warnings } = await services.hosts.holding(name, named, signal);
+      const { daemon, process, warnings } = await services.hosts.findProcess(name, named, signal);
       const query = { matcher, stream: stderr ? 'stderr' : 'stdout', cursor } as const;
       const outcome = await waitForLine(daemon, process, query, context).finally(() => matcher.close());
       return present(outcome, daemon.host, warnings);
     }
-    const { answers, warnings } = await services.hosts.read(host, signal, ({ supervisor }, hostSignal) =>
+    const { replies, warnings } = await services.hosts.read(host, signal, ({ supervisor }, hostSignal) =>
       resolveName(supervisor, name, hostSignal),
     );
-    if (answers.length > 1) {
+    if (replies.length > 1) {
       throw new AppError('ambiguous', `Several hosts have "${name}".`, {
-        hint: `Pass host: ${answers.map(({ daemon }) => daemon.host).join(', ')}.`,
+        hint: `Pass host: ${replies.map(({ daemon }) => daemon.host).join(', ')}.`,
       });
     }
-    const { daemon, value: targets } = answers[0]!;
+    const { daemon, value: targets } = replies[0]!;
     return present(await waitForState(daemon, targets, state ?? 'RUNNING', context), daemon.host, warnings);
   },
 });
 
 function present(
-  outcome: Outcome<Waited>,
+  outcome: Outcome<WaitResult>,
   host: string | undefined,
   warnings: string[],
 ): Outcome<z.input<typeof Output>> {

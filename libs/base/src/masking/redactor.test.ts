@@ -120,3 +120,15 @@ it('shows no part of a secret, wherever the cut falls', () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+it.each([
+  ['se-battery is set to correct-', 10, 8],
+  ['ect-horse', 9, 9],
+  ['ery well, cor', 0, 0],
+  ['gres is not post', 0, 0],
+])('measures the pieces of a secret at the ends of %j', (text, atStart, atEnd) => {
+  const redactor = new Redactor();
+  redactor.add('correct-horse-battery');
+  redactor.add('postgres');
+  expect(redactor.fragmentsIn(text)).toEqual({ atStart, atEnd });
+});

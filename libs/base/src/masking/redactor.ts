@@ -16,6 +16,8 @@ export interface MaskOptions {
 /** A shorter secret is masked only as a whole word: it would otherwise hit parts of ordinary ones. */
 const DISTINCTIVE_LENGTH = 8;
 const MAX_ROTATING_SECRETS = 1000;
+/** A shorter piece of a secret would match ordinary text, and each match would give its letters away. */
+const MIN_FRAGMENT_LENGTH = 4;
 
 /** Fields whose values callers pass back or act on, so that a masked one would name something else. */
 const IDENTIFIER_FIELD =
@@ -76,6 +78,21 @@ export class Redactor {
     return mapStrings(value, (text, field) =>
       IDENTIFIER_FIELD.test(field) ? text : this.mask(text, options),
     );
+  }
+
+  /** For a text that was cut out of a longer one: how many characters at each end may be a piece of a secret. */
+  fragmentsIn(text: string): { atStart: number; atEnd: number } {
+    const found = { atStart: 0, atEnd: 0 };
+    for (const secret of [...this.configured, ...this.rotating]) {
+      if (isOrdinaryWord(secret)) continue;
+      if (text.length >= MIN_FRAGMENT_LENGTH && secret.includes(text))
+        return { atStart: text.length, atEnd: text.length };
+      for (let length = MIN_FRAGMENT_LENGTH; length < secret.length; length++) {
+        if (text.startsWith(secret.slice(-length))) found.atStart = Math.max(found.atStart, length);
+        if (text.endsWith(secret.slice(0, length))) found.atEnd = Math.max(found.atEnd, length);
+      }
+    }
+    return found;
   }
 
   private remember(store: Set<string>, secret: string | undefined): void {

@@ -75,7 +75,7 @@ it('says why a file cannot be read', () => {
 
 it('looks beside the program first, and never in the working directory', () => {
   fs.mkdirSync(`${folder}/bin`);
-  fs.writeFileSync(`${folder}/bin/supervisord`, '');
+  fs.writeFileSync(`${folder}/bin/supervisord`, '', { mode: 0o755 });
   read('');
   const candidates = systemConfigPaths({ PATH: `${path.relative('.', `${folder}/bin`)}:${folder}/bin` });
   expect(findConfig(candidates)).toBe(file);
@@ -101,4 +101,19 @@ it('finds a listener in an included file, past a broken one', () => {
     socketPath: path.join(folder, 'conf.d/s.sock'),
     username: 'ops',
   });
+});
+
+it('reads a Windows-1252 file unless a value that it needs is affected', () => {
+  const saved = (text) => Buffer.from(text, 'latin1');
+  const login = (password) =>
+    `; für Zoë\r\n[inet_http_server]\r\nport=9\r\nusername=ops\r\npassword=${password}`;
+  expect(read(saved(`[program:a]\ncommand=echo é\n${login('plain')}`)).password).toBe('plain');
+  expect(() => read(saved(login('pässword')))).toThrow(`${file}, line 5: the value is not UTF-8`);
+  expect(() => read(saved('[include]\nfiles=zoë/*.conf'))).toThrow(`${file}, line 2: the value is not UTF-8`);
+
+  const included = path.join(folder, 'listener.ini');
+  fs.writeFileSync(included, saved(login('plain')));
+  expect(read('[include]\nfiles=listener.ini').password).toBe('plain');
+  fs.writeFileSync(included, saved(login('pässword')));
+  expect(() => read('[include]\nfiles=listener.ini')).toThrow(`${included}, line 5`);
 });

@@ -5,6 +5,8 @@ import {
   AppError,
   type Environment,
   expandPath,
+  findProgram,
+  isAppError,
   matchesGlob,
   readTextIfExists,
   systemCode,
@@ -20,11 +22,9 @@ type Located = IniValue & { file: string };
 
 /** Where supervisorctl looks, less the working directory: a client starts us inside other people's projects. */
 export function systemConfigPaths(env: Environment): string[] {
-  const bin = (env.PATH ?? '')
-    .split(path.delimiter)
-    .find((folder) => path.isAbsolute(folder) && fs.existsSync(path.join(folder, 'supervisord')));
-  const besideProgram = bin
-    ? ['../etc/supervisord.conf', '../supervisord.conf'].map((file) => path.join(bin, file))
+  const program = findProgram('supervisord', env.PATH ?? '');
+  const besideProgram = program
+    ? ['../etc/supervisord.conf', '../supervisord.conf'].map((file) => path.join(path.dirname(program), file))
     : [];
   return [...besideProgram, '/etc/supervisord.conf', '/etc/supervisor/supervisord.conf'];
 }
@@ -44,7 +44,9 @@ export function endpointFromConfig(file: string, env: Environment): Endpoint | u
   const get = (section: string, key: string): Located | undefined => {
     const source = sources.find(({ ini }) => ini.get(section)?.get(key)?.text);
     const value = source?.ini.get(section)?.get(key);
-    return source && value && { file: source.file, line: value.line, text: expand(value, source.file, env) };
+    if (!source || !value) return undefined;
+    checkDecoded(value, source.file);
+    return { file: source.file, line: value.line, text: expand(value, source.file, env) };
   };
   const rewritten = (value: Located | undefined, toUrl: (text: string) => string): Located | undefined =>
     value && { ...value, text: toUrl(value.text) };
@@ -85,6 +87,7 @@ function includedBy({ file, ini }: Source, env: Environment): Source[] {
     }
   };
   const patterns = ini.get('include')?.get('files');
+  if (patterns) checkDecoded(patterns, file);
   return attempt(() => (patterns ? expand(patterns, file, env).split(/\s+/) : []))
     .map((pattern) => path.resolve(path.dirname(file), pattern))
     .flatMap((pattern) =>
@@ -103,6 +106,9 @@ function readConfig(file: string): string {
     const text = readTextIfExists(file);
     if (text !== undefined) return text;
   } catch (error) {
+    // A daemon in another locale accepts such a file. `checkDecoded` refuses the values that this garbles.
+    if (isAppError(error) && error.reason === 'not_utf8')
+      return fs.readFileSync(file, 'utf8').replace(/\r\n?/g, '\n');
     reason = systemCode(error) ?? 'unknown cause';
   }
   throw new AppError(
@@ -112,6 +118,14 @@ function readConfig(file: string): string {
       hint: "Set SUPERVISORD_CONFIG to a supervisord.conf that you may read, or SUPERVISORD_URL to the daemon's address.",
     },
   );
+}
+
+function checkDecoded({ text, line }: IniValue, file: string): void {
+  if (!text.includes('\ufffd')) return;
+  throw new AppError('not_configured', `${file}, line ${line}: the value is not UTF-8 text.`, {
+    hint: 'Save the file as UTF-8, or set SUPERVISORD_URL and the credentials in place of SUPERVISORD_CONFIG.',
+    reason: 'not_utf8',
+  });
 }
 
 function expand({ text, line }: IniValue, file: string, env: Environment): string {

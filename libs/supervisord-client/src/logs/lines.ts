@@ -7,6 +7,9 @@ export type ByteSource = Pick<LogFile, 'size' | 'read'>;
 
 interface LogLine {
   text: string;
+  start: number;
+  /** False for a line that has no line end, or whose end was not read. */
+  isComplete: boolean;
   /** The offset just after the line and its line end. */
   end: number;
 }
@@ -23,12 +26,23 @@ interface LogLines {
   rotated: boolean;
 }
 
+/** Lines with the text around them, which tells whether a secret reaches beyond the lines. */
+export interface Passage {
+  /** Unless it ends with a line end, the first line continues it. Without any, that line's start is unknown. */
+  before: string;
+  lines: string[];
+  /** The rest of the last line. Without a line end in it, that line's end is unknown. */
+  after: string;
+}
+
 const PLACE = /^(\d{1,15})-[\da-f]{12}$/;
 const NEWLINE = 0x0a;
 /** Larger reads cost the daemon more than proportionally. */
 const MAX_PAGE = 256 * 1024;
-export const MAX_SCAN = 8 * 1024 * 1024;
+const MAX_SCAN = 8 * 1024 * 1024;
 const FINGERPRINT_BYTES = 256;
+/** How far a cut line is read on, in each direction. It is longer than a token or a one-line private key. */
+export const CONTEXT_BYTES = 8 * 1024;
 /** The top of any file. */
 export const TOP_CURSOR = formatCursor(0, Buffer.alloc(0));
 
@@ -45,7 +59,7 @@ export async function lastLines(file: ByteSource, count: number): Promise<LogLin
     breaks += countBreaks(page);
   }
   const all = split(Buffer.concat(pages), start);
-  // The first is the end of a line that began earlier; it is shown only if there is nothing else.
+  // The first entry is the end of a line that began earlier. It is shown only if there is no other.
   const whole = start > 0 && all.length > 1 ? all.slice(1) : all;
   const hitLimit = start > 0 && (whole.length < count || all.length === 1);
   return {
@@ -58,11 +72,7 @@ export async function lastLines(file: ByteSource, count: number): Promise<LogLin
 }
 
 /** Up to `count` lines that follow a cursor. A line still being written comes in two parts, none twice. */
-export async function linesAfter(
-  file: ByteSource,
-  cursor: string,
-  count: number,
-): Promise<LogLines & { preceding: string }> {
+export async function linesAfter(file: ByteSource, cursor: string, count: number): Promise<LogLines> {
   const place = offsetOf(cursor);
   const size = await file.size();
   const before = place <= size ? await bytesBefore(file, place) : undefined;
@@ -80,14 +90,21 @@ export async function linesAfter(
   const all = split(Buffer.concat(pages), start);
   if (end < size && all.length > 1) all.pop();
   const beganMidLine = !rotated && start > 0 && before.at(-1) !== NEWLINE;
-  let preceding = rotated ? '' : before.toString();
-  if (beganMidLine && all[0]?.text === '') {
-    all.shift();
-    preceding += '\n';
-  }
+  if (beganMidLine && all[0]?.text === '') all.shift();
   const lines = all.slice(0, count);
   const reached = lines.at(-1)?.end ?? end;
-  return { lines, end: reached, hasMore: reached < size, hitLimit: false, rotated, preceding };
+  return { lines, end: reached, hasMore: reached < size, hitLimit: false, rotated };
+}
+
+/** These lines of the file, which has `size` bytes, with the text around them. */
+export async function passageOf(file: ByteSource, lines: LogLine[], size: number): Promise<Passage> {
+  const [first, last] = [lines[0], lines.at(-1)];
+  if (!first || !last) return { before: '', lines: [], after: '' };
+  let before = await bytesBefore(file, first.start);
+  if (!before.includes(NEWLINE) && before.length < first.start)
+    before = await file.read(Math.max(0, first.start - CONTEXT_BYTES), first.start);
+  const after = last.isComplete ? '\n' : await file.read(last.end, Math.min(size, last.end + CONTEXT_BYTES));
+  return { before: before.toString(), lines: lines.map(({ text }) => text), after: after.toString() };
 }
 
 /** An offset with a fingerprint of what precedes it, since a rotated file can regrow past the offset. */
@@ -105,14 +122,14 @@ export async function* pagesBackwards(
   file: ByteSource,
   size: number,
   maxBytes: number,
-): AsyncGenerator<{ lines: string[]; bytes: number }> {
+): AsyncGenerator<Passage & { bytes: number }> {
   const floor = Math.max(0, size - maxBytes);
   for (let end = size; end > floor;) {
     const start = Math.max(floor, end - MAX_PAGE);
     const all = split(await file.read(start, end), start);
     const isPartial = start > 0 && all.length > 1;
     const reached = isPartial ? all.shift()!.end : start;
-    yield { lines: all.map(({ text }) => text), bytes: end - reached };
+    yield { ...(await passageOf(file, all, size)), bytes: end - reached };
     end = start === floor ? floor : reached;
   }
 }
@@ -149,7 +166,12 @@ function split(bytes: Buffer, origin: number): LogLine[] {
   const lines: LogLine[] = [];
   for (let start = 0; start < bytes.length;) {
     const end = bytes.indexOf(NEWLINE, start) + 1 || bytes.length;
-    lines.push({ text: bytes.toString('utf8', start, end).replace(/\r?\n$/, ''), end: origin + end });
+    lines.push({
+      text: bytes.toString('utf8', start, end).replace(/\r?\n$/, ''),
+      start: origin + start,
+      end: origin + end,
+      isComplete: bytes[end - 1] === NEWLINE,
+    });
     start = end;
   }
   return lines;

@@ -18,22 +18,20 @@ export async function openLocalLog(file: string): Promise<Log | undefined> {
   };
   const current = await open(file);
   if (!current) return void (await close());
-  return {
-    current,
-    close,
-    async backups() {
-      const parts = new Map<string | undefined, LogPart>();
-      // A rotation under way leaves one number unused for a moment.
-      for (let number = 1, missing = 0; number <= MAX_BACKUPS && missing < 2; number++) {
-        const part = await open(`${file}.${number}`);
-        missing = part ? 0 : missing + 1;
-        // Our current file has itself been rotated by now, so those before it are newer.
-        if (part?.identity?.id === current.identity?.id) parts.clear();
-        else if (part) parts.set(part.identity?.id, part);
-      }
-      return [...parts.values()];
-    },
+  const openBackups = async (): Promise<LogPart[]> => {
+    const parts = new Map<string | undefined, LogPart>();
+    // A rotation under way leaves one number unused for a moment.
+    for (let number = 1, missing = 0; number <= MAX_BACKUPS && missing < 2; number++) {
+      const part = await open(`${file}.${number}`);
+      missing = part ? 0 : missing + 1;
+      // Our current file has itself been rotated by now, so the files before it are newer.
+      if (part?.identity?.id === current.identity?.id) parts.clear();
+      else if (part) parts.set(part.identity?.id, part);
+    }
+    return [...parts.values()];
   };
+  let backups: Promise<LogPart[]> | undefined;
+  return { current, close, backups: () => (backups ??= openBackups()) };
 }
 
 async function partOf(handle: FileHandle): Promise<LogPart | undefined> {

@@ -1,10 +1,13 @@
+import { JoinedFiles } from './joined-files.js';
 import {
   type ByteSource,
+  CONTEXT_BYTES,
   cursorAt,
   holdsCursor,
   lastLines,
   linesAfter,
-  MAX_SCAN,
+  type Passage,
+  passageOf,
   TOP_CURSOR,
 } from './lines.js';
 
@@ -18,15 +21,12 @@ export interface LogPart extends ByteSource {
 /** A log's current file, and whichever rotated ones can be reached. */
 export interface Log {
   current: LogPart;
-  /** Newest first. */
+  /** Newest first. Every call gives the same ones. */
   backups(): Promise<LogPart[]>;
   close(): Promise<void>;
 }
 
-interface Excerpt {
-  lines: string[];
-  /** A little of the text before a cursor. Unless it ends a line, the first of `lines` continues it. */
-  preceding?: string;
+interface Excerpt extends Passage {
   /** The cursor that follows the first `count` of these lines. */
   cursorAfter(count: number): Promise<string>;
   hasMore: boolean;
@@ -47,23 +47,19 @@ export function cursorBeforeLog(): string {
   return `${TOP_CURSOR}..${Date.now().toString(36)}`;
 }
 
+/** The backups and the current file as one. */
+export async function wholeLog(log: Log): Promise<ByteSource> {
+  return new JoinedFiles([log.current, ...(await log.backups())].reverse());
+}
+
 /** The last `count` lines, from the backups too if the current file has fewer. */
 export async function lastExcerpt(log: Log, count: number): Promise<Excerpt> {
   const newest = await lastLines(log.current, count);
-  let { lines, hasMore, hitLimit } = newest;
-  let bytes = newest.end;
-  for (const backup of hasMore ? [] : await log.backups()) {
-    hitLimit = lines.length < count && bytes >= MAX_SCAN;
-    hasMore = hitLimit || lines.length === count;
-    if (hasMore) break;
-    const older = await lastLines(backup, count - lines.length);
-    lines = [...older.lines, ...lines];
-    bytes += older.end;
-    ({ hasMore, hitLimit } = older);
-    if (hasMore) break;
-  }
+  const needsBackups = (newest.lines[0]?.start ?? 0) < CONTEXT_BYTES && (await log.backups()).length > 0;
+  const source = needsBackups ? await wholeLog(log) : log.current;
+  const { lines, end, hasMore, hitLimit } = needsBackups ? await lastLines(source, count) : newest;
   return {
-    lines: lines.map(({ text }) => text),
+    ...(await passageOf(source, lines, end)),
     cursorAfter: () => cursorIn(log.current, newest.end),
     hasMore,
     hitLimit,
@@ -80,30 +76,29 @@ export async function wasReplaced({ current }: Log, cursor: string | undefined):
 export async function excerptAfter(log: Log, cursor: string, count: number): Promise<Excerpt> {
   const [place = '', id, modifiedAt] = cursor.split('.');
   const { parts, isFound } = await partsFrom(log, place, id, Number.parseInt(modifiedAt ?? '', 36));
-  const lines: { text: string; end: number; part: LogPart }[] = [];
-  let reached = { part: log.current, end: 0 };
-  let [hasMore, isLost] = [false, !isFound];
-  let preceding: string | undefined;
-  for (const part of parts) {
-    const from = isFound && part === parts[0] ? place : await cursorAt(part, 0);
-    const found = await linesAfter(part, from, count - lines.length);
-    lines.push(...found.lines.map((line) => ({ ...line, part })));
-    reached = { part, end: found.end };
-    preceding ??= found.preceding;
-    isLost ||= found.rotated;
-    hasMore = found.hasMore || (lines.length === count && part !== log.current);
-    if (hasMore) break;
-  }
+  const source = new JoinedFiles(parts);
+  const { lines, end, hasMore, rotated } = await linesAfter(source, isFound ? place : TOP_CURSOR, count);
+  const isLost = !isFound || rotated;
+
+  // After a gap, no backup holds the text before the first line.
+  const needsBackups = !isLost && (lines[0]?.start ?? Infinity) < CONTEXT_BYTES;
+  const backups = needsBackups ? await log.backups() : [];
+  const older = backups.slice(backups.indexOf(parts[0]!) + 1).reverse();
+  const shift = older.length > 0 ? await new JoinedFiles(older).size() : 0;
+  const passage = await passageOf(
+    new JoinedFiles([...older, source]),
+    lines.map((line) => ({ ...line, start: shift + line.start, end: shift + line.end })),
+    shift + (await source.size()),
+  );
   // The top of a file has no fingerprint: without an identity, it looks the same after every rotation.
-  const isBlind = !id || !log.current.identity;
+  const mayHideRotation = (!id || !log.current.identity) && place.startsWith('0-') && lines.length > 0;
   return {
-    lines: lines.map(({ text }) => text),
-    preceding,
+    ...passage,
     hasMore,
-    gap: isLost ? 'certain' : isBlind && place.startsWith('0-') && lines.length > 0 ? 'possible' : undefined,
+    gap: isLost ? 'certain' : mayHideRotation ? 'possible' : undefined,
     async cursorAfter(shown) {
-      const { part, end } = shown < lines.length ? lines[shown - 1]! : reached;
-      return end === 0 && !part.identity ? cursor : cursorIn(part, end);
+      const { file, offset } = await source.locate(shown < lines.length ? lines[shown - 1]!.end : end);
+      return offset === 0 && !file.identity ? cursor : cursorIn(file, offset);
     },
   };
 }
@@ -118,7 +113,7 @@ async function partsFrom(
   const { current } = log;
   const holds = async (part: LogPart): Promise<boolean> =>
     (await holdsCursor(part, place)) && (id === undefined || id === part.identity?.id);
-  // Reading notices a lost place too, and refuses what is no cursor.
+  // `linesAfter` notices a lost place too, and refuses a malformed cursor.
   if (!current.identity || (await holds(current))) return { parts: [current], isFound: true };
   const backups = await log.backups();
   for (const [index, backup] of backups.entries()) {

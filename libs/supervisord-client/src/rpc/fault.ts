@@ -18,6 +18,9 @@ export const FAULTS = {
 
 /** The daemon's refusal of a call. Callers that expect one go by `faultCode`; the rest is explained here. */
 export class Fault extends AppError {
+  /** The end of the message that names a rejected section and its file, or ''. It quotes no value. */
+  readonly place: string;
+
   constructor(
     readonly faultCode: number,
     /** Unmasked: it can quote the configuration. */
@@ -25,6 +28,7 @@ export class Fault extends AppError {
   ) {
     const [code, message, hint] = explain(faultCode, faultString);
     super(code, message, { hint });
+    this.place = faultCode === FAULTS.CANT_REREAD ? splitPlace(faultString).place : '';
   }
 }
 
@@ -59,7 +63,7 @@ function explain(faultCode: number, text: string): [code: ErrorCode, message: st
       return [
         'upstream',
         `supervisord rejects its configuration: ${withoutValues(detail)}`,
-        `${/\\ufeff/.test(detail) ? 'Save the file without a byte order mark (BOM)' : 'Correct the file'}, then call reload_config again. Running processes are untouched.`,
+        `${repairFor(detail)}, then call reload_config again. Running processes are untouched.`,
       ];
     default:
       return [
@@ -70,9 +74,21 @@ function explain(faultCode: number, text: string): [code: ErrorCode, message: st
   }
 }
 
+function repairFor(rejection: string): string {
+  if (rejection.includes('\\ufeff')) return 'Save the file without a byte order mark (BOM)';
+  return rejection.includes("codec can't decode")
+    ? 'The daemon does not name the file: save the one that you last edited as UTF-8'
+    : 'Correct the file';
+}
+
+function splitPlace(text: string): { problem: string; place: string } {
+  const [, problem = text, place = ''] = /^(.*)( in section '.*)$/s.exec(text) ?? [];
+  return { problem, place };
+}
+
 /** The daemon quotes whole values and lines, and lists its environment, when it rejects a file. */
 function withoutValues(text: string): string {
-  const [, problem = text, place = ''] = /^(.*)( in section '.*)$/s.exec(text) ?? [];
+  const { problem, place } = splitPlace(text);
   const masked = problem
     .replace(/ Available names: .*/s, '')
     .replace(/^(Format string ).*( for '[^']*' (?:contains|is badly))/s, '$1[redacted]$2')

@@ -59,6 +59,11 @@ it('keeps control bytes, and unescapes once', () => {
 it('refuses a web page and endless nesting', () => {
   expect(() => readReply('<html><title>Hi</title></html>')).toThrow(/not one of supervisord's/);
   expect(() => readReply(wrap('<array><data><value>'.repeat(50_000)))).toThrow(/not one of supervisord's/);
+  for (const level of ['<array><data><value>', '<struct><member><name>a</name><value>']) {
+    expect(() => readReply(wrap(level.repeat(50_000)))).toThrow(
+      expect.objectContaining({ code: 'upstream', message: expect.stringContaining('more than 64 levels') }),
+    );
+  }
 });
 
 it.each([

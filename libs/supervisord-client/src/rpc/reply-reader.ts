@@ -24,8 +24,8 @@ export function asFault(value: RpcValue): Fault | undefined {
     : undefined;
 }
 
-export function unexpectedReply(): AppError {
-  return new AppError('upstream', "The reply is not one of supervisord's.", {
+export function unexpectedReply(cause?: string): AppError {
+  return new AppError('upstream', `The reply is not one of supervisord's${cause ? `: ${cause}` : ''}.`, {
     hint: "Check that SUPERVISORD_URL is the address of supervisord's XML-RPC interface.",
   });
 }
@@ -58,7 +58,8 @@ class Reader {
 
   private value(opening: string, depth: number): RpcValue {
     if (opening === 'value/') return '';
-    if (opening !== 'value' || depth > MAX_DEPTH) throw unexpectedReply();
+    if (opening !== 'value') throw unexpectedReply();
+    if (depth > MAX_DEPTH) throw unexpectedReply(`it is nested more than ${MAX_DEPTH} levels deep`);
     const untyped = this.text();
     const type = this.tag();
     if (type === '/value') return untyped;

@@ -1,6 +1,8 @@
+import { Redactor } from '@quarterdeck/base';
 import { expect, it } from 'vitest';
-import { maskLines } from './source.js';
+import { maskPassage } from './masking.js';
 
+const maskLines = (lines) => maskPassage({ before: '\n', lines, after: '\n' }, new Redactor());
 const body = 'QUJD1abc'.repeat(8);
 const block = (label) => [`-----BEGIN ${label}-----`, body, 'QUJD', `-----END ${label}-----`];
 

@@ -3,15 +3,15 @@ import { Settings } from '@quarterdeck/base';
 import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, it } from 'vitest';
-import { server } from './server.js';
-import { locateDaemon, SETTINGS } from './settings.js';
+import { server } from '../server.js';
+import { locateDaemon } from './locate.js';
 
 const file = `${temporaryFolder()}/supervisord.conf`;
 fs.writeFileSync(file, '[supervisorctl]\nserverurl=http://a.test:1\nusername=ops\npassword=from-file');
 const settings = (env = {}, flags = {}) =>
   new Settings({
     program: 'supervisord-mcp',
-    specs: withCommonSettings(SETTINGS),
+    specs: withCommonSettings(server.settings),
     env: cleanEnvironment(env),
     flags,
   });
