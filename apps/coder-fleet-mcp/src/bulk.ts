@@ -8,6 +8,7 @@ import {
   PAGE_BYTES,
   type ResultRow,
 } from '@quarterdeck/mcp-core';
+import pLimit, { type LimitFunction } from 'p-limit';
 import * as z from 'zod';
 import { AgentName } from './agent.js';
 import type { Directory } from './services/directory.js';
@@ -18,8 +19,8 @@ const CONCURRENCY = 8;
 /** The call as the work on one agent sees it. */
 export interface AgentCall extends Call {
   directory: Pick<Directory, 'find' | 'require' | 'notFound'>;
-  /** Lets the next agent have this one's turn during a long wait. */
-  aside?: <T>(wait: Promise<T>) => Promise<T>;
+  /** Lets the next agent begin during this one's long wait. */
+  outsideLimit?: <T>(wait: Promise<T>) => Promise<T>;
 }
 
 type Context = Call & { services: { directory: Directory } };
@@ -46,20 +47,9 @@ export function selectedNames({ agent_name, agent_names }: AgentSelection): stri
   return names.filter((name, index) => keys.indexOf(name.toLowerCase()) === index);
 }
 
-class Turns {
-  private free = CONCURRENCY;
-  private readonly waiting: (() => void)[] = [];
-
-  async take(): Promise<void> {
-    if (this.free > 0) this.free--;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
-  }
-
-  give(): void {
-    const next = this.waiting.shift();
-    if (next) next();
-    else this.free++;
-  }
+/** Waits for a place in the limit, and returns the function that frees it. */
+function takePlace(limit: LimitFunction): Promise<() => void> {
+  return new Promise((taken) => void limit(() => new Promise<void>((free) => taken(free))));
 }
 
 /**
@@ -71,20 +61,21 @@ export async function forEachAgent<Data extends object>(
   { services, ...call }: Context,
   work: Work<Data>,
 ): Promise<AgentRow<Data>[]> {
-  const turns = new Turns();
-  const each: AgentCall = {
-    ...call,
-    directory: await services.directory.readFor(names, call.signal),
-    // Progress counts agents; their own steps would make it jump about.
-    progress: () => {},
-    aside(wait) {
-      turns.give();
-      return wait.finally(() => turns.take());
-    },
-  };
+  const limit = pLimit(CONCURRENCY);
+  const directory = await services.directory.readFor(names, call.signal);
   let done = 0;
   const rowOf = async (name: string): Promise<ResultRow> => {
-    await turns.take();
+    let freePlace = await takePlace(limit);
+    const each: AgentCall = {
+      ...call,
+      directory,
+      // Progress counts agents; their own steps would make it jump about.
+      progress: () => {},
+      outsideLimit(wait) {
+        freePlace();
+        return wait.finally(async () => (freePlace = await takePlace(limit)));
+      },
+    };
     try {
       call.signal.throwIfAborted();
       if (call.deadline.hasPassed) throw notBegun();
@@ -93,7 +84,7 @@ export async function forEachAgent<Data extends object>(
     } catch (error) {
       return failedRow(name, error);
     } finally {
-      turns.give();
+      freePlace();
     }
   };
   return Promise.all(
@@ -120,7 +111,7 @@ export async function actOnSelection<Data extends object>(
   if (selection.agent_name !== undefined)
     return work(selection.agent_name, { ...context, directory: context.services.directory });
   const results = await forEachAgent(names, context, work);
-  // A reply that is too large loses its last rows, which must then be the dull ones.
+  // A reply that is too large loses its last rows, so the successful ones go last.
   if (jsonBytes(results) > PAGE_BYTES)
     results.sort((a, b) => Number(a.status === 'ok') - Number(b.status === 'ok'));
   return fromRows({ results }, { verb, noun: 'agent' });

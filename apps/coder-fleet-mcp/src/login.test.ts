@@ -70,6 +70,9 @@ test('a token from before a login into the keyring is not used', () => {
 test('names the file that cannot be used', () => {
   expect(() => loginWith(store({ url: 'coder.invalid', session: 'a' }))).toThrow(/url cannot be used/);
   expect(() => loginWith(store({ url, session: 'a\nb' }))).toThrow(/session cannot be used/);
+  expect(() => loginWith(store({ url: Buffer.from('https://zoë.invalid', 'latin1'), session: 'a' }))).toThrow(
+    /url cannot be used: it is not UTF-8/,
+  );
   const env = store({ url });
   fs.mkdirSync(path.join(env.CODER_CONFIG_DIR, 'session'));
   expect(() => loginWith(env)).toThrow('EISDIR');

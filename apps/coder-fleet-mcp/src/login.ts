@@ -4,12 +4,15 @@ import {
   AppError,
   type Backend,
   expandPath,
+  isAppError,
   readTextIfExists,
   type Redactor,
   type Settings,
+  type SettingSpec,
   systemCode,
 } from '@quarterdeck/base';
 import type { CoderOptions } from '@quarterdeck/coder-client';
+import { SETTINGS } from './settings.js';
 
 /** Where requests go and with which token. `source` is for `doctor`. */
 export type Login = Pick<CoderOptions, 'token' | 'renewal'> & { url: URL; source: string };
@@ -31,7 +34,7 @@ export class StoredLogin {
       win32: env.APPDATA || '~/AppData/Roaming',
     };
     const parent = parents[platform] ?? (env.XDG_CONFIG_HOME || '~/.config');
-    this.folder = settings.path('CODER_CONFIG_DIR') ?? path.join(expandPath(parent, env), 'coderv2');
+    this.folder = settings.get(SETTINGS.configDir) ?? path.join(expandPath(parent, env), 'coderv2');
     this.hasKeyring = platform === 'darwin' || platform === 'win32';
   }
 
@@ -67,6 +70,7 @@ export class StoredLogin {
     try {
       return readTextIfExists(path.join(this.folder, name))?.trim() || undefined;
     } catch (error) {
+      if (isAppError(error) && error.reason === 'not_utf8') throw this.unusable(name, 'it is not UTF-8 text');
       throw this.unusable(name, systemCode(error) ?? 'unknown cause');
     }
   }
@@ -79,8 +83,8 @@ export class StoredLogin {
 }
 
 /** The error of a missing setting, with `coder login` as the first way out. */
-function missing(settings: Settings, name: string, stored: StoredLogin, url?: URL): AppError {
-  const { message, hint, reason } = settings.missing(name);
+function missing(settings: Settings, spec: SettingSpec, stored: StoredLogin, url?: URL): AppError {
+  const { message, hint, reason } = settings.missing(spec);
   const forWhom = url ? ` for ${addressOf(url)}` : '';
   return new AppError('not_configured', `${message} ${stored.folder} holds no login${forWhom}.`, {
     hint: `Run ${stored.command(url)}. Or: ${hint}`,
@@ -90,15 +94,15 @@ function missing(settings: Settings, name: string, stored: StoredLogin, url?: UR
 
 /** A configured token is never sent to the stored address: it may be another deployment's. */
 function findUrl(settings: Settings, stored: StoredLogin): URL | undefined {
-  const isConfigured = (settings.get('CODER_URL') ?? settings.get('CODER_SESSION_TOKEN')) !== undefined;
-  return isConfigured ? settings.url('CODER_URL') : stored.url();
+  const isConfigured = (settings.get(SETTINGS.url) ?? settings.get(SETTINGS.token)) !== undefined;
+  return isConfigured ? settings.require(SETTINGS.url) : stored.url();
 }
 
 export function describeBackend(settings: Settings): Backend {
   const stored = new StoredLogin(settings);
   const url = findUrl(settings, stored);
-  if (!url) throw missing(settings, 'CODER_URL', stored);
-  return { address: addressOf(url), origin: settings.get('CODER_URL') ? 'configured' : 'found' };
+  if (!url) throw missing(settings, SETTINGS.url, stored);
+  return { address: addressOf(url), origin: settings.get(SETTINGS.url) ? 'configured' : 'found' };
 }
 
 export function findLogin(
@@ -107,7 +111,7 @@ export function findLogin(
   stored = new StoredLogin(settings),
 ): Login {
   const url = findUrl(settings, stored);
-  const configured = settings.get('CODER_SESSION_TOKEN');
+  const configured = settings.get(SETTINGS.token);
   if (url && configured) return { url, token: configured, source: 'CODER_SESSION_TOKEN' };
 
   const readToken = (): string | undefined => {
@@ -116,7 +120,7 @@ export function findLogin(
     return token;
   };
   const token = readToken();
-  if (!url || !token) throw missing(settings, 'CODER_SESSION_TOKEN', stored, url);
+  if (!url || !token) throw missing(settings, SETTINGS.token, stored, url);
   return {
     url,
     token,

@@ -1,4 +1,4 @@
-import type { ServiceContext } from '@quarterdeck/base';
+import type { Redactor, ServiceContext } from '@quarterdeck/base';
 import { CoderClient } from '@quarterdeck/coder-client';
 import { networkFrom } from '@quarterdeck/http';
 import { findLogin } from './login.js';
@@ -15,12 +15,12 @@ import { Inspector } from './services/inspector.js';
 import { Lifecycle } from './services/lifecycle.js';
 import { LogReader } from './services/log-reader.js';
 import { Waiter } from './services/waiter.js';
+import { SETTINGS } from './settings.js';
 
 export interface Services {
   coder: CoderClient;
   tokenSource: string;
-  /** Masks secrets. Call it before cutting a text, since half a secret would not be recognised. */
-  clean: (text: string) => string;
+  redactor: Redactor;
   agents: AgentRepository;
   projects: ProjectRepository;
   directory: Directory;
@@ -36,12 +36,12 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   const { source: tokenSource, ...login } = findLogin(settings, redactor);
   const coder = new CoderClient({
     ...login,
+    redactor,
     network: networkFrom(settings),
-    timeoutMs: settings.number('CODER_TIMEOUT_SECONDS') * 1000,
-    logTimeoutMs: settings.number('CODER_LOG_TIMEOUT_SECONDS') * 1000,
+    timeoutMs: settings.get(SETTINGS.timeoutMs),
+    logTimeoutMs: settings.get(SETTINGS.logTimeoutMs),
   });
   const { workspaces, templates, outputs } = coder;
-  const clean = (text: string): string => redactor.mask(text);
   const projects = new ProjectRepository(templates);
   const builds = new Builds(workspaces);
   const workspaceLogs = new WorkspaceLogs(outputs);
@@ -54,7 +54,7 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   return {
     coder,
     tokenSource,
-    clean,
+    redactor,
     agents,
     projects,
     directory: new Directory(agents, projects),
@@ -62,7 +62,7 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     creator: new Creator(agents, projects),
     lifecycle: new Lifecycle(builds),
     deleter: new Deleter(agents, builds),
-    inspector: new Inspector(workspaceLogs, outputs, clean),
-    logs: new LogReader(workspaceLogs, clean),
+    inspector: new Inspector(workspaceLogs, outputs, redactor),
+    logs: new LogReader(workspaceLogs, redactor),
   };
 }

@@ -16,7 +16,7 @@ export const workspaceWith = (build = {}, more = {}) => ({
   name: 'Fix',
   template_id: 't',
   template_name: 'web',
-  latest_build: { status: 'running', transition: 'start', connections: [], ...build },
+  latest_build: { status: 'running', transition: 'start', daemons: [], ...build },
   ...more,
 });
 
@@ -28,7 +28,7 @@ export const conversationWith = (more = {}) => ({
   runsOnServer: true,
   send: vi.fn(async () => ({ queued: false, warnings: [] })),
   deleteWorkspace: vi.fn(async () => {}),
-  retire: vi.fn(async () => true),
+  archive: vi.fn(async () => true),
   ...more,
 });
 

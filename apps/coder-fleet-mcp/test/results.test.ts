@@ -135,7 +135,7 @@ test('a cut through the token leaves no part of it', async () => {
   Object.assign(chat, { summary: across(470), error: across(455) });
   coder.inject({ kind: 'status', status: 500, path: '/cost', message: across(570) });
   const { text, data } = await call('get_agent_details', fix);
-  expect(data.agent.last_task).toMatch(/word …$/);
+  expect(data.agent.last_task).toMatch(/word \[redacted\]$/);
   expect(text).not.toContain(coder.token.slice(0, 14));
 });
 

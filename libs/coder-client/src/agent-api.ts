@@ -20,9 +20,9 @@ export class AgentApi {
     { owner_name: owner = 'me', name, latest_build: build }: Workspace,
     appId: string | undefined,
   ) {
-    const connection = build.connections.find(({ apps }) => apps.some(({ id }) => appId && id === appId));
-    const slug = connection?.apps.find(({ id }) => id === appId)?.slug;
-    if (!connection?.name || !slug) {
+    const daemon = build.daemons.find(({ apps }) => apps.some(({ id }) => appId && id === appId));
+    const slug = daemon?.apps.find(({ id }) => id === appId)?.slug;
+    if (!daemon?.name || !slug) {
       throw new CoderError(
         409,
         'conflict',
@@ -32,7 +32,7 @@ export class AgentApi {
         },
       );
     }
-    this.path = route`/@${owner}/${name}.${connection.name}/apps/${slug}`;
+    this.path = route`/@${owner}/${name}.${daemon.name}/apps/${slug}`;
   }
 
   async state(signal?: AbortSignal): Promise<{ isWorking: boolean; takesKeys: boolean }> {

@@ -107,7 +107,7 @@ export class Chats {
 
   get(id: string, signal?: AbortSignal): Promise<Chat | undefined> {
     const path = this.path + route`/${id}`;
-    const request = { action: 'read the chat', path, refusal: foreignNotFound, signal };
+    const request = { action: 'read the chat', path, specialError: foreignNotFound, signal };
     return unlessStatus(this.transport.parse(Chat, request), 404);
   }
 
@@ -153,7 +153,7 @@ export class Chats {
       method: 'POST',
       path: this.path + route`/${id}/messages`,
       json: { content: [{ type: 'text', text: input }], busy_behavior: whenBusy },
-      refusal: fullQueue,
+      specialError: fullQueue,
       signal,
     });
   }

@@ -1,7 +1,6 @@
-import { AppError, type ErrorCode } from '@quarterdeck/base';
+import { AppError, type ErrorCode, type Redactor } from '@quarterdeck/base';
 import { type HttpResponse, requestedWaitMs, type TransportError } from '@quarterdeck/http';
 import * as z from 'zod';
-import { clipWords } from './clip-words.js';
 import { listOf, maybe, text } from './fields.js';
 
 const ErrorBody = z.object({
@@ -10,7 +9,7 @@ const ErrorBody = z.object({
   validations: maybe(listOf(z.object({ field: text, detail: text }))),
 });
 
-/** Coder answered, and the answer was no. */
+/** An error that keeps the HTTP status of Coder's answer. */
 export class CoderError extends AppError {
   constructor(
     readonly status: number,
@@ -43,11 +42,11 @@ export function isUncertain(error: AppError | TransportError): boolean {
   return 'mayHaveArrived' in error ? error.mayHaveArrived : true;
 }
 
-/** Coder's own words. An HTML page, as proxies send, has none worth passing on. */
+/** Coder's own words, unmasked. An HTML page, as proxies send, has none worth passing on. */
 export function explanationOf(response: HttpResponse): string {
   const { message, detail, validations = [] } = ErrorBody.safeParse(response.json()).data ?? {};
   const faults = validations.map((fault) => [fault.field, fault.detail].filter(Boolean).join(': '));
-  return clipWords([...new Set([message, detail, ...faults])].filter(Boolean).join(' '), 600);
+  return [...new Set([message, detail, ...faults])].filter(Boolean).join(' ');
 }
 
 export const CHECK_ADDRESS =
@@ -64,7 +63,7 @@ export function foreignNotFound(response: HttpResponse): CoderError | undefined 
   });
 }
 
-const REFUSALS: Record<number, [ErrorCode, string]> = {
+const ERRORS_BY_STATUS: Record<number, [ErrorCode, string]> = {
   400: ['invalid_input', 'Correct what Coder names, then call again.'],
   401: [
     'authentication',
@@ -77,18 +76,23 @@ const REFUSALS: Record<number, [ErrorCode, string]> = {
   413: ['limit_exceeded', 'Send a shorter text.'],
 };
 
-export function toCoderError(response: HttpResponse, action: string, isRead: boolean): CoderError {
+export function toCoderError(
+  response: HttpResponse,
+  action: string,
+  isRead: boolean,
+  redactor: Redactor,
+): CoderError {
   const { status } = response;
-  const words = explanationOf(response);
+  const words = redactor.mask(explanationOf(response), { byShape: true, maxLength: 600 });
   const message = `Could not ${action}: Coder answered ${status}${words ? `: ${words}` : '.'}`;
   const error = (code: ErrorCode, hint: string, retryable = false): CoderError =>
     new CoderError(status, code, message, { hint, retryable });
 
-  const refusal = REFUSALS[status];
-  if (refusal) return error(...refusal);
+  const known = ERRORS_BY_STATUS[status];
+  if (known) return error(...known);
   if (status < 400) {
     return /\/login\b/.test(response.header('location') ?? '')
-      ? error(...REFUSALS[401]!)
+      ? error(...ERRORS_BY_STATUS[401]!)
       : error('not_configured', `Redirects are not followed. ${CHECK_ADDRESS}`);
   }
   if (status === 429) {

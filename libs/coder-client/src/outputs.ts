@@ -34,9 +34,9 @@ export class Outputs {
     return lines.filter(({ log_level }) => log_level !== 'debug' && log_level !== 'trace');
   }
 
-  /** What one connection's scripts printed, oldest first. */
-  startupLog(connectionId: string, signal?: AbortSignal): Promise<OutputLine[]> {
-    const path = route`/api/v2/workspaceagents/${connectionId}/logs`;
+  /** What one workspace daemon's scripts printed, oldest first. */
+  startupLog(daemonId: string, signal?: AbortSignal): Promise<OutputLine[]> {
+    const path = route`/api/v2/workspaceagents/${daemonId}/logs`;
     const request = { action: 'read the startup log', path, isLog: true, signal };
     return this.transport.parse(listOf(OutputLine), request);
   }

@@ -1,5 +1,5 @@
 import { http, HttpResponse } from 'msw';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { coderWith } from '../test/loopback.js';
 import { isUncertain } from './errors.js';
 
@@ -27,12 +27,15 @@ test('sends no more than a path has left, and says when to come back', async () 
   expect(await coder.templates.list()).toEqual([]);
 });
 
-test('waits for a window that ends soon', async () => {
+test.each([0, -1, 2])('waits for a window that ends soon, though the clock steps by %i h', async (hours) => {
+  onTestFinished(() => vi.restoreAllMocks());
   const times = [];
   const { coder } = await coderWith([
-    http.get('*', () => (times.push(Date.now()), HttpResponse.json(me, { headers: allowing(0, 1) }))),
+    http.get('*', () => (times.push(performance.now()), HttpResponse.json(me, { headers: allowing(0, 1) }))),
   ]);
   await coder.me();
+  const now = Date.now;
+  vi.spyOn(Date, 'now').mockImplementation(() => now() + hours * 3_600_000);
   await coder.me();
   expect(times[1] - times[0]).toBeGreaterThanOrEqual(1000);
 });

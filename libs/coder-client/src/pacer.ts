@@ -1,4 +1,4 @@
-import { sleep } from '@quarterdeck/base';
+import { Deadline, sleep } from '@quarterdeck/base';
 import type { HttpResponse } from '@quarterdeck/http';
 
 const WINDOW_MS = 60_000;
@@ -9,8 +9,8 @@ interface Allowance {
   remaining: number;
   /** Coder's own name for the window: its end in Unix seconds. */
   reset: number;
-  /** The same by our clock, in epoch ms. */
-  endsAt: number;
+  /** The same moment on our monotonic clock. */
+  end: Deadline;
 }
 
 /** Whether the rate limiter turned the request away, in which case no handler saw it. */
@@ -22,17 +22,17 @@ export function wasRateLimited(response: HttpResponse): boolean {
 export class Pacer {
   private readonly allowances = new Map<string, Allowance>();
   private readonly underWay = new Map<string, number>();
-  private nextSweep = 0;
+  private nextSweep = Deadline.in(0);
 
-  /** Sends when the path has room. If that is further off than `patienceMs`, it throws `refuse`'s error. */
+  /** Sends when the path has room. If that is further off than `maxWaitMs`, it throws the error of `tooLong`. */
   async pace(
     path: string,
     send: () => Promise<HttpResponse>,
-    options: { patienceMs: number; signal?: AbortSignal; refuse: (waitMs: number) => Error },
+    options: { maxWaitMs: number; signal?: AbortSignal; tooLong: (waitMs: number) => Error },
   ): Promise<HttpResponse> {
-    const giveUpAt = Date.now() + options.patienceMs;
+    const deadline = Deadline.in(options.maxWaitMs);
     for (let waitMs = this.waitMs(path); waitMs > 0; waitMs = this.waitMs(path)) {
-      if (Date.now() + waitMs > giveUpAt) throw options.refuse(waitMs);
+      if (waitMs > deadline.leftMs) throw options.tooLong(waitMs);
       await sleep(waitMs, options.signal);
     }
     this.count(path, 1);
@@ -48,7 +48,7 @@ export class Pacer {
   private waitMs(path: string): number {
     const allowance = this.allowances.get(path);
     if (!allowance || allowance.remaining > (this.underWay.get(path) ?? 0)) return 0;
-    const left = allowance.endsAt - Date.now();
+    const left = allowance.end.leftMs;
     return allowance.remaining > 0 ? Math.min(left, RECHECK_MS) : left;
   }
 
@@ -62,18 +62,17 @@ export class Pacer {
     const remaining = Number.parseInt(response.header('x-ratelimit-remaining') ?? '');
     const reset = Number.parseInt(response.header('x-ratelimit-reset') ?? '');
     if (Number.isNaN(remaining + reset)) return;
-    const now = Date.now();
     const known = this.allowances.get(path);
     // Answers overtake each other, so within a window the lowest count is the latest.
     if (known?.reset === reset) known.remaining = Math.min(known.remaining, remaining);
     else {
       // Coder's clock need not agree with ours.
-      const theirNow = Date.parse(response.header('date') ?? '') || now;
-      const endsAt = now + Math.min(reset * 1000 - theirNow, WINDOW_MS);
-      this.allowances.set(path, { remaining, reset, endsAt });
+      const theirNow = Date.parse(response.header('date') ?? '') || Date.now();
+      const end = Deadline.in(Math.min(reset * 1000 - theirNow, WINDOW_MS));
+      this.allowances.set(path, { remaining, reset, end });
     }
-    if (now < this.nextSweep) return;
-    this.nextSweep = now + WINDOW_MS;
-    for (const [key, { endsAt }] of this.allowances) if (endsAt <= now) this.allowances.delete(key);
+    if (!this.nextSweep.hasPassed) return;
+    this.nextSweep = Deadline.in(WINDOW_MS);
+    for (const [key, { end }] of this.allowances) if (end.hasPassed) this.allowances.delete(key);
   }
 }

@@ -1,5 +1,4 @@
 // An entry of its own, so that a server can list its tools without building the client's schemas.
-export { clipWords } from './clip-words.js';
 export { CoderError, hasStatus, isUncertain, unlessStatus } from './errors.js';
 
 /** Coder's rule for the names of workspaces and tasks. */

@@ -57,7 +57,7 @@ export class Tasks {
 
   get(idOrName: string, signal?: AbortSignal): Promise<Task | undefined> {
     const path = this.path + route`/me/${idOrName}`;
-    const request = { action: 'read the task', path, refusal: foreignNotFound, signal };
+    const request = { action: 'read the task', path, specialError: foreignNotFound, signal };
     return unlessStatus(this.transport.parse(Task, request), 404);
   }
 
@@ -90,7 +90,7 @@ export class Tasks {
       method: 'POST',
       path,
       json: { input },
-      refusal: busyTask,
+      specialError: busyTask,
       signal,
     });
   }

@@ -15,22 +15,21 @@ const Template = z.object({
 export type Template = z.output<typeof Template>;
 
 /** The one object whose keys Coder capitalises. */
-const Preset = z
-  .object({
-    ID: required,
-    Name: required,
-    Default: flag,
-    Description: text,
-    Parameters: listOf(z.object({ Name: required, Value: text })),
-  })
-  .transform(({ ID, Name, Default, Description, Parameters }) => ({
-    id: ID,
-    name: Name,
-    is_default: Default ?? false,
-    description: Description,
-    parameters: new Map(Parameters.map((parameter) => [parameter.Name, parameter.Value ?? ''])),
-  }));
-export type Preset = z.output<typeof Preset>;
+const RawPreset = z.object({
+  ID: required,
+  Name: required,
+  Default: flag,
+  Description: text,
+  Parameters: listOf(z.object({ Name: required, Value: text })),
+});
+
+export interface Preset {
+  id: string;
+  name: string;
+  is_default: boolean;
+  description: string | undefined;
+  parameters: Map<string, string>;
+}
 
 const Parameter = z.object({
   name: required,
@@ -82,9 +81,16 @@ export class Templates {
     return costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : undefined;
   }
 
-  presets(versionId: string, signal?: AbortSignal): Promise<Preset[]> {
+  async presets(versionId: string, signal?: AbortSignal): Promise<Preset[]> {
     const path = route`/api/v2/templateversions/${versionId}/presets`;
-    return this.transport.parse(listOf(Preset), { action: 'list presets', path, signal });
+    const presets = await this.transport.parse(listOf(RawPreset), { action: 'list presets', path, signal });
+    return presets.map(({ ID, Name, Default, Description, Parameters }) => ({
+      id: ID,
+      name: Name,
+      is_default: Default ?? false,
+      description: Description,
+      parameters: new Map(Parameters.map((parameter) => [parameter.Name, parameter.Value ?? ''])),
+    }));
   }
 
   parameters(versionId: string, signal?: AbortSignal): Promise<Parameter[]> {

@@ -70,3 +70,19 @@ test('logs have a deadline of their own', async () => {
   await expect(coder.me()).rejects.toMatchObject({ code: 'timeout' });
   expect(await tasks.logs('t')).toEqual({ logs: [], snapshot: false });
 });
+
+test('refuses an answer that is nested too deeply, and carries on', async () => {
+  const deep = `${'['.repeat(100_000)}${']'.repeat(100_000)}`;
+  const messages = `{"messages":[{"id":1,"content":[{"type":"tool-call","args":${deep}}]}]}`;
+  const { coder, chats } = await coderWith([
+    http.get('*/messages', () => HttpResponse.text(messages)),
+    http.get('*/templates', () => HttpResponse.text(`{"message":${deep}}`, { status: 500 })),
+    http.get('*', () => json(me)),
+  ]);
+  await expect(chats.messages('c', { limit: 1 })).rejects.toMatchObject({
+    code: 'upstream',
+    message: 'Could not read the conversation: the answer is nested more than 200 levels deep.',
+  });
+  await expect(coder.templates.list()).rejects.toMatchObject({ code: 'upstream', status: 500 });
+  expect(await coder.me()).toMatchObject(me);
+});

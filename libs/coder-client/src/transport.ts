@@ -1,6 +1,8 @@
+import { isAppError, readJson, Redactor } from '@quarterdeck/base';
 import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/http';
 import type * as z from 'zod';
 import { CHECK_ADDRESS, CoderError, READ_BEFORE_RESENDING, toCoderError } from './errors.js';
+import { maskShownFields } from './masking.js';
 import { Pacer, wasRateLimited } from './pacer.js';
 
 export interface CoderOptions {
@@ -9,6 +11,8 @@ export interface CoderOptions {
   /** For a token that can be renewed while the client runs: `hint` says how, and `readToken` fetches the new one. */
   renewal?: { hint: string; readToken: () => string | undefined };
   network?: Network;
+  /** Knows the secrets to mask in Coder's errors, logs and reports. */
+  redactor?: Redactor;
   /** The deadline of one request: 30 s unless given. */
   timeoutMs?: number;
   /** The deadline of a request for logs: 60 s unless given. */
@@ -20,12 +24,13 @@ export interface CoderRequest extends Pick<HttpRequest, 'method' | 'path' | 'que
   action: string;
   isLog?: boolean;
   /** Recognises an answer that means more on this route than its status says. It is never retried. */
-  refusal?: (response: HttpResponse) => CoderError | undefined;
+  specialError?: (response: HttpResponse) => CoderError | undefined;
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+const NOT_CODERS = 'the answer is not what Coder sends';
 
-function heldBack(action: string, waitMs: number): CoderError {
+function rateLimited(action: string, waitMs: number): CoderError {
   return new CoderError(429, 'limit_exceeded', `Could not ${action}: Coder's rate limit is reached.`, {
     hint: `The request was not sent. Call again in ${Math.ceil(waitMs / 1000)} s.`,
     retryable: true,
@@ -43,10 +48,12 @@ export class Transport {
   version: string | undefined;
   private readonly http: HttpClient;
   private readonly pacer = new Pacer();
+  private readonly redactor: Redactor;
   private token: string;
 
   constructor(private readonly options: CoderOptions) {
     this.token = options.token;
+    this.redactor = options.redactor ?? new Redactor();
     this.http = new HttpClient({
       name: 'Coder',
       baseUrl: options.url,
@@ -66,28 +73,29 @@ export class Transport {
     } catch (error) {
       if (!renewal || !(error instanceof CoderError) || error.code !== 'authentication') throw error;
       this.token = renewal.readToken() ?? token;
-      // A request that was not let in did nothing, so even a write may go again.
+      // A request that failed authentication did nothing, so even a write may go again.
       if (this.token !== token) return this.send(request);
       throw new CoderError(error.status, error.code, error.message, { hint: renewal.hint });
     }
   }
 
-  private async sendOnce({ action, isLog, refusal, ...request }: CoderRequest): Promise<HttpResponse> {
+  private async sendOnce({ action, isLog, specialError, ...request }: CoderRequest): Promise<HttpResponse> {
     const send = (): Promise<HttpResponse> =>
       this.http.request({
         ...request,
         headers: { 'coder-session-token': this.token, accept: 'application/json' },
         timeoutMs: isLog ? (this.options.logTimeoutMs ?? 60_000) : undefined,
-        isAnswer: (answer) => refusal?.(answer) !== undefined,
+        isAnswer: (answer) => specialError?.(answer) !== undefined,
         wasNotProcessed: wasRateLimited,
       });
     const response = await this.pacer.pace(request.path, send, {
-      patienceMs: this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+      maxWaitMs: this.options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
       signal: request.signal,
-      refuse: (waitMs) => heldBack(action, waitMs),
+      tooLong: (waitMs) => rateLimited(action, waitMs),
     });
     this.version = response.header('x-coder-build-version') ?? this.version;
-    if (response.status >= 300) throw refusal?.(response) ?? toCoderError(response, action, !request.method);
+    if (response.status >= 300)
+      throw specialError?.(response) ?? toCoderError(response, action, !request.method, this.redactor);
     // A sign-in page in front of Coder answers 200 to anything.
     if (response.header('content-type')?.includes('text/html')) {
       throw new CoderError(response.status, 'upstream', `Could not ${action}: the answer is a web page.`, {
@@ -99,14 +107,21 @@ export class Transport {
 
   async parse<Shape extends z.ZodType>(shape: Shape, request: CoderRequest): Promise<z.output<Shape>> {
     const response = await this.send(request);
-    const body = response.json();
-    const result = body === undefined ? undefined : shape.safeParse(body);
-    if (result?.success) return result.data;
-    const place = result?.error.issues[0]?.path.join('.');
-    const message = `Could not ${request.action}: the answer is not what Coder sends${place ? ` (at ${place})` : ''}.`;
-    throw new CoderError(response.status, 'upstream', message, {
-      hint: request.method ? READ_BEFORE_RESENDING : CHECK_ADDRESS,
-    });
+    const unusable = (problem: string, hint = CHECK_ADDRESS): CoderError =>
+      new CoderError(response.status, 'upstream', `Could not ${request.action}: ${problem}`, {
+        hint: request.method ? READ_BEFORE_RESENDING : hint,
+      });
+    let body: unknown;
+    try {
+      body = readJson(response.body.toString(), 'the answer');
+    } catch (error) {
+      if (!isAppError(error) || error.reason !== 'too_deep') throw unusable(`${NOT_CODERS}.`);
+      throw unusable(error.message, `Look at it in Coder's dashboard instead. ${CHECK_ADDRESS}`);
+    }
+    const result = shape.safeParse(body);
+    if (result.success) return maskShownFields(result.data, this.redactor);
+    const place = result.error.issues[0]?.path.join('.');
+    throw unusable(`${NOT_CODERS}${place ? ` (at ${place})` : ''}.`);
   }
 
   close(): Promise<void> {

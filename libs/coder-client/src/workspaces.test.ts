@@ -30,7 +30,7 @@ test('drops secrets and scripts, and keeps unknown states', async () => {
   expect(await coder.workspaces.get('w')).toEqual({
     id: 'w',
     name: 'a',
-    latest_build: { connections: [{ status: 'novel', apps: [] }] },
+    latest_build: { daemons: [{ status: 'novel', apps: [] }] },
   });
 });
 

@@ -5,8 +5,8 @@ import { count, flag, listOf, maybe, reference, required, text, time } from './f
 import { isValidName } from './rules.js';
 import { route, type Transport } from './transport.js';
 
-/** Coder calls this a workspace agent: the daemon that connects one machine or container. */
-const Connection = z.object({
+/** Connects one machine or container to Coder. Coder calls it a workspace agent, but it is no coding agent. */
+const WorkspaceDaemon = z.object({
   id: reference,
   parent_id: reference,
   name: text,
@@ -14,7 +14,7 @@ const Connection = z.object({
   lifecycle_state: text,
   apps: listOf(z.object({ id: reference, slug: text, health: text })),
 });
-export type Connection = z.output<typeof Connection>;
+export type WorkspaceDaemon = z.output<typeof WorkspaceDaemon>;
 
 export const Build = z
   .object({
@@ -27,11 +27,11 @@ export const Build = z
     template_version_preset_id: reference,
     has_ai_task: flag,
     job: maybe(z.object({ error: text, error_code: text, queue_position: count })),
-    resources: listOf(z.object({ agents: listOf(Connection) })),
+    resources: listOf(z.object({ agents: listOf(WorkspaceDaemon) })),
   })
   .transform(({ resources, ...build }) => ({
     ...build,
-    connections: resources.flatMap(({ agents }) => agents),
+    daemons: resources.flatMap(({ agents }) => agents),
   }));
 export type Build = z.output<typeof Build>;
 
@@ -101,7 +101,7 @@ export class Workspaces {
   /** Undefined once it is deleted. */
   get(id: string, signal?: AbortSignal): Promise<Workspace | undefined> {
     const path = route`/api/v2/workspaces/${id}`;
-    const request = { action: 'read the workspace', path, refusal: foreignNotFound, signal };
+    const request = { action: 'read the workspace', path, specialError: foreignNotFound, signal };
     return unlessStatus(this.transport.parse(Workspace, request), 404, 410);
   }
 

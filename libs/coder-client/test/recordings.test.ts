@@ -16,8 +16,7 @@ const task = ({ tasks }) => tasks.get('id');
 const resources = async (...args: [any, any]) => Build.parse({ resources: await raw(...args) });
 const error = (code, words) => ({ thrown: { code, message: expect.stringContaining(words) } });
 const built = (status, more = {}) => ({ latest_build: { status, ...more } });
-const connected = (status, lifecycle_state) =>
-  built('running', { connections: [{ status, lifecycle_state }] });
+const connected = (status, lifecycle_state) => built('running', { daemons: [{ status, lifecycle_state }] });
 
 // The client has no use for organizations or a single template, so those are only read as JSON.
 const CASES = {
@@ -29,7 +28,7 @@ const CASES = {
   'build-delete-201': [remove, { transition: 'delete', status: 'pending' }],
   'build-delete-409-already-active': [remove, error('conflict', '409: A workspace build is already active.')],
   'build-resources-400-job-running': [raw, error('invalid_input', "Job hasn't completed!")],
-  'build-resources': [resources, { connections: [{ name: expect.any(String) }] }],
+  'build-resources': [resources, { daemons: [{ name: expect.any(String) }] }],
   'organizations-list': [raw, [{ is_default: true }]],
   'task-create-404-no-template-version': [
     ({ tasks }) => tasks.create({}),
@@ -68,7 +67,7 @@ const CASES = {
   'workspace-get-400-not-a-uuid': [workspace, error('invalid_input', 'Invalid UUID')],
   'workspace-get-agent-connecting': [workspace, connected('connecting', 'created')],
   'workspace-get-agent-starting': [workspace, connected('connected', 'starting')],
-  'workspace-get-build-starting': [workspace, built('starting', { connections: [] })],
+  'workspace-get-build-starting': [workspace, built('starting', { daemons: [] })],
   'workspace-get-deleting': [workspace, built('deleting')],
   'workspace-get-idle': [
     workspace,

@@ -28,10 +28,10 @@ test("Escape reaches a task's terminal", async () => {
 
 test('reports come newest first and once each, and logs oldest first', async () => {
   const { coder, workspace } = await open({ kind: 'task', turns: 1 });
-  const { id, connections } = workspace.latest_build;
+  const { id, daemons } = workspace.latest_build;
   expect((await coder.outputs.reports(workspace.id)).map(({ state }) => state)).toEqual(['idle', 'working']);
   expect((await coder.outputs.buildLog(id)).at(-1).output).toBe('Apply complete!');
-  expect((await coder.outputs.startupLog(connections[0].id))[0].output).toBe('Cloning the repository');
+  expect((await coder.outputs.startupLog(daemons[0].id))[0].output).toBe('Cloning the repository');
 });
 
 test.each([

@@ -18,7 +18,7 @@ test.each([
 
 const report = (state, timestamp = '2026-02') => ({ current_state: { state, timestamp } });
 const app = (health) => ({
-  connections: [
+  daemons: [
     {
       apps: [
         { id: 'other', health: 'unhealthy' },

@@ -1,3 +1,4 @@
+import { maskCredentials } from '@quarterdeck/base';
 import type { Chat, Task, Workspace } from '@quarterdeck/coder-client';
 import type { Activity } from './conversation.js';
 
@@ -42,9 +43,7 @@ export function latestReport(task: Task, { latest_app_status: status }: Workspac
 export function taskActivity(task: Task, workspace: Workspace): Activity {
   const build = workspace.latest_build;
   const appId = task.workspace_app_id ?? workspace.latest_app_status?.app_id;
-  const health = build.connections
-    .flatMap(({ apps }) => apps)
-    .find(({ id }) => appId && id === appId)?.health;
+  const health = build.daemons.flatMap(({ apps }) => apps).find(({ id }) => appId && id === appId)?.health;
   if (health === 'unhealthy')
     return { state: 'disconnected', reason: "The task's app fails its health check." };
   if (task.status === 'error') return { state: 'failed', reason: 'Coder reports that the task is in error.' };
@@ -73,7 +72,7 @@ export function taskActivity(task: Task, workspace: Workspace): Activity {
     case 'failure':
       return {
         state: 'failed',
-        reason: `The agent reported a failure: ${report.message ?? 'it gave no cause.'}`,
+        reason: `The agent reported a failure: ${maskCredentials(report.message ?? 'it gave no cause.')}`,
         report: { time: report.timestamp },
       };
     default:

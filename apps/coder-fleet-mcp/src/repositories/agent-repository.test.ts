@@ -1,5 +1,5 @@
 import { CoderError } from '@quarterdeck/coder-client/rules';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { signal } from '../../test/fakes.js';
 import { AgentRepository } from './agent-repository.js';
 
@@ -17,6 +17,21 @@ test('lists each agent once, by the preferred API, and probes once', async () =>
   await agents.list(signal);
   expect((await agents.list(signal)).map(({ conversation }) => conversation.kind)).toEqual(['chat', 'task']);
   expect(probe).toHaveBeenCalledOnce();
+});
+
+test('probes again after five minutes, whatever the wall clock does', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const probe = vi.fn(async () => [source('chat', 'a')]);
+  const agents = new AgentRepository(workspaces, probe);
+  await agents.list(signal);
+  vi.setSystemTime(Date.now() + 2 * 3_600_000);
+  await agents.list(signal);
+  expect(probe).toHaveBeenCalledTimes(1);
+  vi.setSystemTime(Date.now() - 3 * 3_600_000);
+  vi.advanceTimersByTime(5 * 60_000);
+  await agents.list(signal);
+  expect(probe).toHaveBeenCalledTimes(2);
 });
 
 test('follows an upgrade that removes a route', async () => {

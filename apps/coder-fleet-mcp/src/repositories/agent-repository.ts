@@ -1,4 +1,4 @@
-import { AppError } from '@quarterdeck/base';
+import { AppError, Deadline } from '@quarterdeck/base';
 import type { Workspace, Workspaces } from '@quarterdeck/coder-client';
 import { hasStatus, isValidName } from '@quarterdeck/coder-client/rules';
 import type { AgentRecord, Conversation, ConversationSource, NewAgent } from './conversation.js';
@@ -22,7 +22,7 @@ export function agentsAmong(lookups: Lookup[]): AgentRecord[] {
 
 /** Joins the caller's workspaces with their chats or tasks. It remembers only which APIs are on offer. */
 export class AgentRepository {
-  private probed: { sources: Sources; expires: number } | undefined;
+  private probed: { sources: Sources; expires: Deadline } | undefined;
 
   constructor(
     private readonly workspaces: Pick<Workspaces, 'listOwn' | 'findOwn'>,
@@ -74,7 +74,7 @@ export class AgentRepository {
     }
   }
 
-  async leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'retire'>[]> {
+  async leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'archive'>[]> {
     if (!isValidName(name)) return [];
     const found = await this.read(
       (sources) => Promise.all(sources.map((source) => source.leftovers(name, signal))),
@@ -96,10 +96,10 @@ export class AgentRepository {
   }
 
   private async sources(signal: AbortSignal): Promise<Sources> {
-    if (this.probed && Date.now() < this.probed.expires) return this.probed.sources;
+    if (this.probed && !this.probed.expires.hasPassed) return this.probed.sources;
     const [preferred, ...others] = await this.probe(signal);
     if (!preferred) throw noAgentApi();
-    this.probed = { sources: [preferred, ...others], expires: Date.now() + PROBE_LIFETIME_MS };
+    this.probed = { sources: [preferred, ...others], expires: Deadline.in(PROBE_LIFETIME_MS) };
     return this.probed.sources;
   }
 }

@@ -3,7 +3,7 @@ import type { Workspace, Workspaces } from '@quarterdeck/coder-client';
 import type { Wait } from './conversation.js';
 
 type Transition = Parameters<Workspaces['startBuild']>[1];
-type BuildWait = Wait & { aside?: <T>(wait: Promise<T>) => Promise<T> };
+type BuildWait = Wait & { outsideLimit?: <T>(wait: Promise<T>) => Promise<T> };
 
 const ACTIVE = new Set<string | undefined>(['pending', 'starting', 'stopping', 'canceling', 'deleting']);
 /** With more waits than this, they share one listing in place of a request each. */
@@ -27,7 +27,7 @@ export class Builds {
   /** The last reading, which is still building if time ran out. */
   async untilEnded(
     workspace: Workspace,
-    { signal, deadline, aside = (wait) => wait }: BuildWait,
+    { signal, deadline, outsideLimit = (wait) => wait }: BuildWait,
   ): Promise<Workspace | undefined> {
     this.waits++;
     const options = { signal, deadline, intervalMs: 100, maxIntervalMs: 2000 };
@@ -36,7 +36,7 @@ export class Builds {
       (current) => !isBuilding(current),
       options,
     );
-    return (await aside(polling.finally(() => this.waits--))).value;
+    return (await outsideLimit(polling.finally(() => this.waits--))).value;
   }
 
   /** Coder runs one build of a workspace at a time, so this sits out any that goes another way. */

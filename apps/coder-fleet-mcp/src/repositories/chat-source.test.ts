@@ -47,6 +47,6 @@ test('a chat that will not stop is not archived', async () => {
     messages: async () => ({ queued_messages: [] }),
     interrupt: async () => {},
   });
-  expect(await (await source.find(workspaceWith(), signal)).retire(callWithin(0))).toBe(false);
+  expect(await (await source.find(workspaceWith(), signal)).archive(callWithin(0))).toBe(false);
   expect(archive).not.toHaveBeenCalled();
 });

@@ -95,13 +95,13 @@ export class ChatSource implements ConversationSource {
     return { workspace, conversation: this.toConversation(chat, workspace) };
   }
 
-  async leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'retire'>[]> {
+  async leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'archive'>[]> {
     const orphans: Chat[] = [];
     for (const chat of await this.labelled(name, signal)) {
       // The workspace may live on under another name.
       if (!chat.workspace_id || !(await this.workspaces.get(chat.workspace_id, signal))) orphans.push(chat);
     }
-    return orphans.map(({ id }) => ({ retire: (wait) => this.retire(id, wait) }));
+    return orphans.map(({ id }) => ({ archive: (wait) => this.archive(id, wait) }));
   }
 
   private async labelled(name: string, signal: AbortSignal): Promise<Chat[]> {
@@ -133,7 +133,7 @@ export class ChatSource implements ConversationSource {
       readCost: (signal) => this.chats.cost(chat.id, signal),
       deleteWorkspace: async (signal) =>
         void (await this.workspaces.startBuild(workspace.id, 'delete', signal)),
-      retire: (wait) => this.retire(chat.id, wait),
+      archive: (wait) => this.archive(chat.id, wait),
     };
   }
 
@@ -183,7 +183,7 @@ export class ChatSource implements ConversationSource {
     return { wasWorking, hasEnded: done, queue };
   }
 
-  private async retire(id: string, wait: Wait): Promise<boolean> {
+  private async archive(id: string, wait: Wait): Promise<boolean> {
     const chat = await this.chats.get(id, wait.signal);
     if (!isQuiet(chat) && !(await this.interrupt(id, true, wait)).hasEnded) return false;
     if (chat && !chat.archived) await this.chats.archive(id, wait.signal);

@@ -79,7 +79,7 @@ export interface Conversation {
   readCost?(signal: AbortSignal): Promise<ChatCost | undefined>;
   deleteWorkspace(signal: AbortSignal): Promise<void>;
   /** Clears away what outlives the workspace. False if time ran out first. */
-  retire(wait: Wait): Promise<boolean>;
+  archive(wait: Wait): Promise<boolean>;
 }
 
 export interface AgentRecord {
@@ -107,5 +107,5 @@ export interface ConversationSource {
   /** Makes an agent of a workspace that exists. */
   attach(workspace: Workspace, task: string, signal: AbortSignal): Promise<AgentRecord>;
   /** What is left of an agent of this name whose workspace is gone. */
-  leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'retire'>[]>;
+  leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'archive'>[]>;
 }

@@ -68,12 +68,9 @@ export class ProjectRepository {
     if (wanted === undefined) return roles.find((role) => role.is_default) ?? roles[0];
     const role = roles.find(({ name }) => isNamed(wanted, name));
     if (role) return role;
-    throw unknownName(
-      `role of ${project.name}`,
-      wanted,
-      roles.map(({ name }) => name),
-      'Leave role out for the default.',
-    );
+    const names = roles.map(({ name }) => name);
+    const choices = names.length > 0 ? `Its roles are ${clip(names.join(', '), 500)}. ` : '';
+    throw unknownName(`role of ${project.name}`, wanted, names, `${choices}Leave role out for the default.`);
   }
 
   /** Role names by id, for one request per version not seen before. A version that is hidden from us has none. */

@@ -95,7 +95,7 @@ export class TaskSource implements ConversationSource {
       interrupt: (_, wait) => this.interrupt(task, workspace, wait),
       readLog: (_, signal) => this.readLog(task.id, signal),
       deleteWorkspace: (signal) => this.tasks.delete(task.id, signal),
-      retire: () => Promise.resolve(true),
+      archive: () => Promise.resolve(true),
     };
   }
 

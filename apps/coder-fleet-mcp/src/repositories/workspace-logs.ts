@@ -1,4 +1,3 @@
-import { maskCredentials } from '@quarterdeck/base';
 import type { OutputLine, Outputs, Workspace } from '@quarterdeck/coder-client';
 import type { LogEntry } from './conversation.js';
 
@@ -9,7 +8,7 @@ function newestFirst(lines: OutputLine[]): LogEntry[] {
       id,
       type: 'system',
       time: created_at ?? null,
-      content: maskCredentials(output),
+      content: output,
     }));
 }
 
@@ -21,8 +20,8 @@ export class WorkspaceLogs {
     return id ? newestFirst(await this.outputs.buildLog(id, signal)) : [];
   }
 
-  async startup({ latest_build: { connections } }: Workspace, signal: AbortSignal): Promise<LogEntry[]> {
-    const logs = connections.flatMap(({ id }) => (id ? [this.outputs.startupLog(id, signal)] : []));
+  async startup({ latest_build: { daemons } }: Workspace, signal: AbortSignal): Promise<LogEntry[]> {
+    const logs = daemons.flatMap(({ id }) => (id ? [this.outputs.startupLog(id, signal)] : []));
     return newestFirst((await Promise.all(logs)).flat());
   }
 }

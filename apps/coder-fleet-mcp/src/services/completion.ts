@@ -5,10 +5,10 @@ import { statusOf, workspaceVerdict } from './status.js';
 export type Goal = 'working' | 'finished';
 
 /** `stuck`: it cannot reach the goal until someone acts. */
-export type Standing = 'reached' | 'failed' | 'gone' | 'stuck' | 'pending';
+export type WaitState = 'reached' | 'failed' | 'gone' | 'stuck' | 'pending';
 
-/** What one reading suggests. Where it rests on a report, `isReportCurrent` has the last word. */
-export function standingOf(record: AgentRecord | undefined, goal: Goal): Standing {
+/** What one reading suggests. Where it rests on a report, `isReportCurrent` decides. */
+export function waitStateOf(record: AgentRecord | undefined, goal: Goal): WaitState {
   if (!record) return 'gone';
   const { activity, runsOnServer } = record.conversation;
   switch (statusOf(record).status) {

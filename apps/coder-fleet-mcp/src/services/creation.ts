@@ -7,7 +7,7 @@ import type { AgentRepository } from '../repositories/agent-repository.js';
 import { isNamed, type ProjectRepository } from '../repositories/project-repository.js';
 import { toAgent } from './directory.js';
 import { resolveParameters } from './parameters.js';
-import type { Budget } from './quota.js';
+import type { QuotaTracker } from './quota.js';
 
 export interface CreationRequest {
   name: string;
@@ -33,7 +33,7 @@ export class Creator {
   /** Checks all that it can before it makes anything. */
   async create(
     request: CreationRequest,
-    budget: Pick<Budget, 'spend'>,
+    budget: Pick<QuotaTracker, 'spend'>,
     { directory, signal, uninterrupted }: AgentCall,
   ): Promise<Creation> {
     const { name, task } = request;
@@ -59,8 +59,8 @@ export class Creator {
         kind,
       });
       const record = await budget.spend(project, isUsualSize, () =>
-        uninterrupted((steady) =>
-          this.agents.create({ name, task, project, role, parameters }, undefined, steady),
+        uninterrupted((uncancellable) =>
+          this.agents.create({ name, task, project, role, parameters }, undefined, uncancellable),
         ),
       );
       return { agent: toAgent(record, role?.name), result: 'created' };
@@ -81,8 +81,8 @@ export class Creator {
       throw cannotAdopt(workspace, `its role is ${roleName ?? 'not set'}`);
 
     if (conversation) return { agent: toAgent({ workspace, conversation }, roleName), result: 'existed' };
-    const record = await uninterrupted((steady) =>
-      this.agents.create({ name, task, project, role }, workspace, steady),
+    const record = await uninterrupted((uncancellable) =>
+      this.agents.create({ name, task, project, role }, workspace, uncancellable),
     );
     return { agent: toAgent(record, roleName), result: 'adopted' };
   }

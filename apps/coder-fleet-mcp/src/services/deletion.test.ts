@@ -29,13 +29,13 @@ test('starts no second deletion, and keeps the chat until the first has ended', 
   const record = recordWith({ status: 'pending', transition: 'delete' });
   expect((await remove(record, async () => record.workspace, 0)).status).toBe('deleting');
   expect(record.conversation.deleteWorkspace).not.toHaveBeenCalled();
-  expect(record.conversation.retire).not.toHaveBeenCalled();
+  expect(record.conversation.archive).not.toHaveBeenCalled();
 });
 
 test('says how far it got when Coder goes down', async () => {
   const unfinished = expect.stringContaining('Coder is down.');
   expect(await remove(recordWith(), outage)).toMatchObject({ status: 'deleting', unfinished });
-  expect(await remove(recordWith({}, { retire: outage }), async () => undefined)).toMatchObject({
+  expect(await remove(recordWith({}, { archive: outage }), async () => undefined)).toMatchObject({
     status: 'deleted',
     unfinished,
   });

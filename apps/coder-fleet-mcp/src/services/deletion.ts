@@ -47,7 +47,7 @@ export class Deleter {
       if (workspace) throw await directory.notFound(name, { workspace }, signal);
       const leftovers = await this.agents.leftovers(name, signal);
       if (leftovers.length === 0) throw nothingToDelete(await directory.notFound(name, {}, signal));
-      return uninterrupted((steady) => retire(name, leftovers, { signal: steady, deadline }));
+      return uninterrupted((uncancellable) => archive(name, leftovers, { signal: uncancellable, deadline }));
     }
     if (!conversation.ownsWorkspace && !force) {
       throw new AppError(
@@ -59,9 +59,9 @@ export class Deleter {
 
     const current = await this.builds.untilFreeFor('delete', workspace, call);
     call.progress({ message: `Deleting the workspace of ${workspace.name}` });
-    return uninterrupted(async (steady) => {
-      if (current && !isBuilding(current)) await conversation.deleteWorkspace(steady);
-      return this.finish({ workspace, conversation }, { ...call, signal: steady });
+    return uninterrupted(async (uncancellable) => {
+      if (current && !isBuilding(current)) await conversation.deleteWorkspace(uncancellable);
+      return this.finish({ workspace, conversation }, { ...call, signal: uncancellable });
     });
   }
 
@@ -73,7 +73,7 @@ export class Deleter {
     });
     if (isAppError(current))
       return { name, status: 'deleting', unfinished: `Its progress is unknown. ${current.message}` };
-    if (!current) return retire(name, [conversation], call);
+    if (!current) return archive(name, [conversation], call);
     const { status, status_reason } = statusOf({ workspace: current, conversation });
     if (status !== 'failed' && status !== 'canceled')
       return { name, status: 'deleting', unfinished: 'The build has not ended yet.' };
@@ -90,9 +90,9 @@ function nothingToDelete({ code, message, hint }: AppError): AppError {
   });
 }
 
-async function retire(
+async function archive(
   name: string,
-  conversations: Pick<Conversation, 'retire'>[],
+  conversations: Pick<Conversation, 'archive'>[],
   wait: Wait,
 ): Promise<Deletion> {
   const notArchived = (cause: string): Deletion => ({
@@ -102,7 +102,7 @@ async function retire(
   });
   try {
     for (const conversation of conversations) {
-      if (!(await conversation.retire(wait))) return notArchived('It is still working.');
+      if (!(await conversation.archive(wait))) return notArchived('It is still working.');
     }
     return { name, status: 'deleted' };
   } catch (error) {

@@ -1,5 +1,4 @@
-import { AppError, isAppError, unknownName } from '@quarterdeck/base';
-import { clipWords } from '@quarterdeck/coder-client/rules';
+import { AppError, clip, isAppError, unknownName } from '@quarterdeck/base';
 import { type Agent, matchesName, type Status } from '../agent.js';
 import { type AgentRepository, agentsAmong, type Lookup } from '../repositories/agent-repository.js';
 import type { AgentRecord } from '../repositories/conversation.js';
@@ -19,7 +18,7 @@ export function toAgent(record: AgentRecord, role: string | undefined): Agent {
     ...statusOf(record),
     project: workspace.template_display_name ?? workspace.template_name ?? null,
     role: role ?? null,
-    last_task: conversation.lastReport ? clipWords(conversation.lastReport, 500) : null,
+    last_task: conversation.lastReport ? clip(conversation.lastReport, 500) : null,
     created_at: workspace.created_at ?? null,
     pull_request_url: pullRequest?.url ?? undefined,
     pull_request_state: pullRequest?.state ?? undefined,

@@ -1,4 +1,4 @@
-import { clip, maskCredentials } from '@quarterdeck/base';
+import { clip, type Redactor } from '@quarterdeck/base';
 import type { Outputs } from '@quarterdeck/coder-client';
 import type { AgentRecord, LogEntry } from '../repositories/conversation.js';
 import type { WorkspaceLogs } from '../repositories/workspace-logs.js';
@@ -21,12 +21,12 @@ interface HistoryRow {
 
 const LAST_LINES = 20;
 
-/** Reads what a listing does not hold. `clean` runs before any cut, which could leave half a secret. */
+/** Reads what a listing does not hold. The client has masked errors, logs and reports. */
 export class Inspector {
   constructor(
     private readonly workspaceLogs: Pick<WorkspaceLogs, 'build' | 'startup'>,
     private readonly outputs: Pick<Outputs, 'reports'>,
-    private readonly clean: (text: string) => string,
+    private readonly redactor: Redactor,
   ) {}
 
   async failure(record: AgentRecord, signal: AbortSignal): Promise<Failure | undefined> {
@@ -34,7 +34,7 @@ export class Inspector {
     const { status, status_reason } = statusOf(record);
     if (status !== 'failed') return undefined;
     const { job, status: buildStatus } = workspace.latest_build;
-    const message = clip(maskCredentials(this.clean(job?.error ?? status_reason ?? '')), 3000);
+    const message = clip(job?.error ?? status_reason ?? '', 3000);
     if (!workspaceVerdict(workspace))
       return { cause: conversation.kind === 'chat' ? 'model' : 'agent', message, log_lines: [] };
     const source = buildStatus === 'failed' ? 'build' : 'startup';
@@ -47,7 +47,7 @@ export class Inspector {
       log_lines: lines
         .slice(0, LAST_LINES)
         .reverse()
-        .map(({ content }) => clip(this.clean(content), 500)),
+        .map(({ content }) => clip(content, 500)),
     };
   }
 
@@ -62,7 +62,7 @@ export class Inspector {
         ({ created_at = null, state = 'unknown', message = '', uri }) => ({
           created_at,
           state,
-          message: this.clean(message),
+          message,
           uri,
         }),
       );
@@ -76,7 +76,7 @@ export class Inspector {
     const rows = promptsIn(entries).map(({ time, content }) => ({
       created_at: time,
       state: 'prompt',
-      message: this.clean(content),
+      message: this.redactor.mask(content),
     }));
     return { rows, isComplete };
   }

@@ -49,13 +49,13 @@ export class Lifecycle {
   /** A start under way, a stop under way and a stopped workspace all count as a restart that has begun. */
   restart(workspace: Workspace, call: AgentCall): Promise<Change & { step: 'start' | 'stop' }> {
     return call.uninterrupted(async (signal) => {
-      const steady: AgentCall = { ...call, signal, uninterrupted: (work) => work(signal) };
+      const uncancellable: AgentCall = { ...call, signal, uninterrupted: (work) => work(signal) };
       const isStarting = isBuilding(workspace) && workspace.latest_build.transition === 'start';
       const stop = isStarting
         ? { result: 'done' as const, workspace }
-        : await this.move('stop', workspace, steady);
+        : await this.move('stop', workspace, uncancellable);
       if (stop.result === 'pending') return { ...stop, step: 'stop' };
-      const start = await this.move('start', stop.workspace, steady).catch((error: unknown) => {
+      const start = await this.move('start', stop.workspace, uncancellable).catch((error: unknown) => {
         if (!isAppError(error) || isStarting) throw error;
         throw new AppError(error.code, `It was stopped. ${error.message}`, {
           hint: `${error.hint} start_agent finishes the restart.`,

@@ -1,3 +1,4 @@
+import { Redactor } from '@quarterdeck/base';
 import { CoderError } from '@quarterdeck/coder-client/rules';
 import { jsonBytes } from '@quarterdeck/mcp-core';
 import fc from 'fast-check';
@@ -7,7 +8,7 @@ import { fitEntries, LogReader } from './log-reader.js';
 
 const entries = [5, 4, 3, 2, 1].map((id) => ({ id, content: 'text' }));
 const read = (request, record = recordWith({}, { readLog: async () => ({ entries, isComplete: true }) })) =>
-  new LogReader({}, (text) => text).read(
+  new LogReader({}, new Redactor()).read(
     record,
     { source: 'conversation', page: 1, pageSize: 2, offset: 0, ...request },
     signal,

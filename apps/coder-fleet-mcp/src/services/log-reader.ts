@@ -1,4 +1,4 @@
-import { AppError } from '@quarterdeck/base';
+import { AppError, type Redactor } from '@quarterdeck/base';
 import { PAGE_BYTES } from '@quarterdeck/mcp-core';
 import type { AgentRecord, Log, LogEntry } from '../repositories/conversation.js';
 import type { WorkspaceLogs } from '../repositories/workspace-logs.js';
@@ -66,8 +66,7 @@ function checkRequest({ page, pageSize, entryId, cursor, offset }: LogRequest): 
 export class LogReader {
   constructor(
     private readonly workspaceLogs: Pick<WorkspaceLogs, 'build' | 'startup'>,
-    /** Runs before a text is cut, since half a secret would not be recognised afterwards. */
-    private readonly clean: (text: string) => string,
+    private readonly redactor: Redactor,
   ) {}
 
   async read(record: AgentRecord, request: LogRequest, signal: AbortSignal): Promise<LogPage> {
@@ -82,9 +81,10 @@ export class LogReader {
         ? entries.length > page * pageSize
         : entries.some(({ id }) => id <= oldestWanted);
     const { entries, isComplete, isSnapshot } = await this.open(record, source, isEnough, signal);
+    // Entries are masked before they are paged, since half a secret would not be recognised.
     const fit = (selected: LogEntry[]): FittedEntry[] =>
       fitEntries(
-        selected.map((entry) => ({ ...entry, content: this.clean(entry.content) })),
+        selected.map((entry) => ({ ...entry, content: this.redactor.mask(entry.content) })),
         offset,
       );
     const log = { total: isComplete ? entries.length : null, isSnapshot };

@@ -1,9 +1,9 @@
-import { AppError, clip, unknownName } from '@quarterdeck/base';
+import { AppError, maskUrlPasswords, unknownName } from '@quarterdeck/base';
 import type { Parameter } from '@quarterdeck/coder-client';
 import type { Conversation } from '../repositories/conversation.js';
 import { isNamed, type Role } from '../repositories/project-repository.js';
 
-interface Blueprint {
+interface ParameterRules {
   declared: Parameter[];
   role: Role | undefined;
   kind: Conversation['kind'];
@@ -20,11 +20,9 @@ function checkedValue(parameter: Parameter, given: unknown): string {
   const { name, type, options, validation_min: min = -Infinity, validation_max: max = Infinity } = parameter;
   const text = typeof given === 'string' ? given : JSON.stringify(given);
   const refuse = (expected: string): never => {
-    throw new AppError(
-      'invalid_input',
-      `The parameter "${name}" must be ${expected}, not "${clip(text, 100)}".`,
-      { hint: SEE_ROLES },
-    );
+    // A long value is left out, since a cut could leave half a secret that no longer matches.
+    const message = `The parameter "${name}" must be ${expected}${text.length <= 100 ? `, not "${text}"` : ''}.`;
+    throw new AppError('invalid_input', maskUrlPasswords(message), { hint: SEE_ROLES });
   };
   if (options.length > 0 && type !== 'list(string)') {
     const option =
@@ -47,7 +45,7 @@ function checkedValue(parameter: Parameter, given: unknown): string {
  */
 export function resolveParameters(
   given: Record<string, unknown>,
-  { declared, role, kind }: Blueprint,
+  { declared, role, kind }: ParameterRules,
 ): { parameters: { name: string; value: string }[]; isUsualSize: boolean } {
   const entries = Object.entries(given).filter(([, value]) => value !== null);
   const viaRole = 'Choose a role that sets them; list_agent_roles has the roles.';

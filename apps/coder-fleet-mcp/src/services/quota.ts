@@ -12,7 +12,7 @@ function once<T>(known: Map<string, T>, key: string, read: () => T): T {
  * The quota, as one call spends it. Coder accepts a workspace over quota and fails its build later,
  * and counts credits only as builds run, so a batch has to keep its own count.
  */
-export class Budget {
+export class QuotaTracker {
   private readonly quotas = new Map<string, ReturnType<CoderClient['quota']>>();
   private readonly costs = new Map<string, Promise<number | undefined>>();
 

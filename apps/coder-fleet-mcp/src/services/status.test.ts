@@ -8,14 +8,14 @@ import { statusOf } from './status.js';
 test.each([
   [{ status: 'pending', job: { queue_position: 4 } }, 'pending', 'place 4'],
   [{ status: 'failed', job: { error_code: 'INSUFFICIENT_QUOTA' } }, 'failed', 'quota'],
-  [{ connections: [{ status: 'connecting' }, { status: 'timeout' }] }, 'disconnected', 'in time'],
-  [{ connections: [{ lifecycle_state: 'start_error' }] }, 'failed', 'startup script'],
+  [{ daemons: [{ status: 'connecting' }, { status: 'timeout' }] }, 'disconnected', 'in time'],
+  [{ daemons: [{ lifecycle_state: 'start_error' }] }, 'failed', 'startup script'],
 ])('the build %j is %s', (build, status, words) => {
   expect(statusOf(recordWith(build))).toEqual({ status, status_reason: expect.stringContaining(words) });
 });
 
 test('a dev container that is down does not count', () => {
-  expect(statusOf(recordWith({ connections: [{ parent_id: 'main', status: 'disconnected' }] }))).toEqual({
+  expect(statusOf(recordWith({ daemons: [{ parent_id: 'main', status: 'disconnected' }] }))).toEqual({
     status: 'idle',
     status_reason: null,
   });
@@ -29,7 +29,7 @@ test('tells of a chat that works while its workspace is stopped', () => {
 
 test('any state has a known word, a reason unless idle or busy, and is idle only when all is well', () => {
   const oneOf = (words) => fc.constantFrom(...words.split(' '), 'novel', undefined);
-  const connection = fc.record({
+  const daemon = fc.record({
     status: oneOf('connected connecting disconnected timeout'),
     lifecycle_state: oneOf(
       'created starting ready start_error start_timeout shutting_down shutdown_error off',
@@ -41,12 +41,12 @@ test('any state has a known word, a reason unless idle or busy, and is idle only
   );
   const property = fc.property(
     builds,
-    fc.array(connection, { maxLength: 2 }),
+    fc.array(daemon, { maxLength: 2 }),
     oneOf('waiting running error paused'),
-    (build, connections, chat) => {
+    (build, daemons, chat) => {
       const conversation = { activity: chatActivity({ status: chat }), runsOnServer: true };
       const { status, status_reason } = statusOf({
-        workspace: workspaceWith({ status: build, connections }),
+        workspace: workspaceWith({ status: build, daemons }),
         conversation,
       });
       expect(STATUSES).toContain(status);

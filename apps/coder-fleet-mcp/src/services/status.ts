@@ -1,6 +1,5 @@
-import { maskCredentials } from '@quarterdeck/base';
-import type { Build, Connection, Workspace } from '@quarterdeck/coder-client';
-import { clipWords } from '@quarterdeck/coder-client/rules';
+import { clip } from '@quarterdeck/base';
+import type { Build, Workspace, WorkspaceDaemon } from '@quarterdeck/coder-client';
 import type { Status } from '../agent.js';
 import type { Activity, AgentRecord } from '../repositories/conversation.js';
 
@@ -52,11 +51,11 @@ function buildVerdict({
   }
 }
 
-function connectionVerdict({
+function daemonVerdict({
   name = 'main',
   status,
   lifecycle_state: lifecycle,
-}: Connection): Verdict | undefined {
+}: WorkspaceDaemon): Verdict | undefined {
   const because = (state: Status, what: string): Verdict => ({
     state,
     reason: `The workspace's "${name}" ${what}.`,
@@ -85,27 +84,27 @@ function connectionVerdict({
 
 export function workspaceVerdict(workspace: Workspace): Verdict | undefined {
   // A dev container inside the workspace comes and goes without harm to the agent.
-  const verdicts = workspace.latest_build.connections
+  const verdicts = workspace.latest_build.daemons
     .filter(({ parent_id }) => !parent_id)
-    .flatMap((connection) => connectionVerdict(connection) ?? []);
+    .flatMap((daemon) => daemonVerdict(daemon) ?? []);
   return buildVerdict(workspace) ?? verdicts.find(({ state }) => state !== 'starting') ?? verdicts[0];
 }
 
 /** A chat lives on the server, so it can work or fail while its workspace is down. */
-function aside({ state, reason }: Activity): string | undefined {
+function chatNote({ state, reason }: Activity): string | undefined {
   if (state === 'busy') return reason ?? 'Its chat is working.';
   return state === 'failed' ? reason : undefined;
 }
 
-/** The build speaks first, then the connection, then the chat or task. */
+/** The build decides first, then the workspace's daemons, then the chat or task. The client has masked their texts. */
 export function statusOf({ workspace, conversation }: AgentRecord): {
   status: Status;
   status_reason: string | null;
 } {
   const { activity, runsOnServer } = conversation;
   const verdict = workspaceVerdict(workspace);
-  const reasons = verdict ? [verdict.reason, runsOnServer && aside(activity)] : [activity.reason];
-  const reason = reasons.flatMap((text) => (text ? clipWords(maskCredentials(text), 500) : [])).join(' ');
+  const reasons = verdict ? [verdict.reason, runsOnServer && chatNote(activity)] : [activity.reason];
+  const reason = reasons.flatMap((text) => (text ? clip(text, 500) : [])).join(' ');
   return { status: (verdict ?? activity).state, status_reason: reason || null };
 }
 

@@ -9,8 +9,8 @@ import {
   type Goal,
   isReportCurrent,
   restsOnReport,
-  type Standing,
-  standingOf,
+  type WaitState,
+  waitStateOf,
 } from './completion.js';
 import { byName } from './directory.js';
 import { statusOf } from './status.js';
@@ -21,9 +21,9 @@ interface Condition {
   mode?: 'any' | 'all';
 }
 
-export interface Watched {
+export interface WatchedAgent {
   name: string;
-  standing: Standing;
+  waitState: WaitState;
   status: Status;
   reason: string | null;
   /** The latest reading. Absent when the agent is gone. */
@@ -37,7 +37,7 @@ export interface Watched {
 interface WaitResult {
   /** False when time ran out. */
   done: boolean;
-  agents: Watched[];
+  agents: WatchedAgent[];
 }
 
 type WaitCall = Pick<Call, 'signal' | 'deadline' | 'progress'>;
@@ -53,10 +53,14 @@ const CAPACITY_CHECKS = 20;
 /** How far past the deadline the closing reads may begin. */
 const CLOSING_MS = 3000;
 
-const isOver = ({ standing }: Watched): boolean => standing !== 'pending';
+const isOver = ({ waitState }: WatchedAgent): boolean => waitState !== 'pending';
 const reportKey = ({ conversation: { id, activity } }: AgentRecord): string =>
   `${id} ${activity.report?.time}`;
-const held = (agent: Watched, reason: string): Watched => ({ ...agent, standing: 'pending', reason });
+const stillPending = (agent: WatchedAgent, reason: string): WatchedAgent => ({
+  ...agent,
+  waitState: 'pending',
+  reason,
+});
 const OUTDATED = 'It has not reported since its latest input.';
 
 /** Watches many agents through the fleet's list, and reads an agent's own log only when the wait looks over. */
@@ -74,36 +78,39 @@ export class Waiter {
   }
 
   /** For agents just created: a failure to watch them must not hide that they exist. */
-  async untilWorking(names: string[], call: WaitCall): Promise<Watched[]> {
+  async untilWorking(names: string[], call: WaitCall): Promise<WatchedAgent[]> {
     try {
       return names.length > 0 ? (await this.until(names, { goal: 'working' }, call)).agents : [];
     } catch (error) {
       if (!isAppError(error) || call.signal.aborted) throw error;
-      return names.map((name) => ({ name, standing: 'pending', status: 'pending', reason: error.message }));
+      return names.map((name) => ({ name, waitState: 'pending', status: 'pending', reason: error.message }));
     }
   }
 
   async until(names: string[], { goal, mode = 'all' }: Condition, call: WaitCall): Promise<WaitResult> {
     const { signal, deadline } = call;
     const wanted = [...new Map(names.map((name) => [name.toLowerCase(), name])).values()];
-    const isMet = (agents: Watched[]): boolean =>
+    const isMet = (agents: WatchedAgent[]): boolean =>
       mode === 'any' ? agents.some(isOver) : agents.every(isOver);
     const outdated = new Set<string>();
     let fleet = await this.read(wanted, signal);
-    let before: Watched[] = [];
+    let before: WatchedAgent[] = [];
 
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
       const isLast = deadline.hasPassed;
       const seen = watch(wanted, fleet, goal);
       let agents = seen.map((agent, index) => {
-        const { record, standing } = agent;
-        if (record && restsOnReport(record) && outdated.has(reportKey(record))) return held(agent, OUTDATED);
+        const { record, waitState } = agent;
+        if (record && restsOnReport(record) && outdated.has(reportKey(record)))
+          return stillPending(agent, OUTDATED);
         // A restart passes through `stopped`, and a row can slip between two pages of a list.
-        const mayPass = (standing === 'stuck' || standing === 'gone') && before[index]?.standing !== standing;
-        return mayPass && !isLast ? { ...agent, standing: 'pending' as const } : agent;
+        const mayPass =
+          (waitState === 'stuck' || waitState === 'gone') && before[index]?.waitState !== waitState;
+        return mayPass && !isLast ? { ...agent, waitState: 'pending' as const } : agent;
       });
       before = seen;
-      if (goal === 'finished' && (isLast || isMet(agents))) agents = await confirm(agents, outdated, call);
+      if (goal === 'finished' && (isLast || isMet(agents)))
+        agents = await checkAgainstLogs(agents, outdated, call);
       const done = isMet(agents);
       if (done || isLast) return { done, agents: await withCapacity(agents, signal) };
 
@@ -128,18 +135,18 @@ export class Waiter {
   }
 }
 
-function watch(names: string[], fleet: AgentRecord[], goal: Goal): Watched[] {
+function watch(names: string[], fleet: AgentRecord[], goal: Goal): WatchedAgent[] {
   const named = new Map(fleet.map((record) => [record.workspace.name.toLowerCase(), record]));
   return names.map((name) => {
     const record = named.get(name.toLowerCase());
-    const standing = standingOf(record, goal);
+    const waitState = waitStateOf(record, goal);
     if (record) {
       const { status, status_reason: reason } = statusOf(record);
-      return { name: record.workspace.name, standing, status, reason, record };
+      return { name: record.workspace.name, waitState, status, reason, record };
     }
     return {
       name,
-      standing,
+      waitState,
       status: 'deleted',
       reason: 'No agent has this name: it is deleted, misspelt, or a workspace without a chat or task.',
     };
@@ -147,24 +154,30 @@ function watch(names: string[], fleet: AgentRecord[], goal: Goal): Watched[] {
 }
 
 /** Checks each ending against the agent's log, at a fixed pace, and takes the answer from it. */
-async function confirm(agents: Watched[], outdated: Set<string>, call: WaitCall): Promise<Watched[]> {
+async function checkAgainstLogs(
+  agents: WatchedAgent[],
+  outdated: Set<string>,
+  call: WaitCall,
+): Promise<WatchedAgent[]> {
   const start = Deadline.in(0);
   let reads = 0;
   return pLimit(8).map(agents, async (agent) => {
     const { record } = agent;
     if (!record || !isOver(agent)) return agent;
-    const unchecked = (why: string): Watched =>
-      restsOnReport(record) ? held(agent, `Its report is not checked against its log. ${why}`) : agent;
-    const turn = start.plus(Math.floor(reads++ / LOGS_PER_SECOND) * 1000);
-    if (turn.leftMs >= call.deadline.plus(CLOSING_MS).leftMs) return unchecked('Time ran out.');
-    if (!turn.hasPassed) await sleep(turn.leftMs, call.signal);
+    const unchecked = (why: string): WatchedAgent =>
+      restsOnReport(record)
+        ? stillPending(agent, `Its report is not checked against its log. ${why}`)
+        : agent;
+    const readAt = start.plus(Math.floor(reads++ / LOGS_PER_SECOND) * 1000);
+    if (readAt.leftMs >= call.deadline.plus(CLOSING_MS).leftMs) return unchecked('Time ran out.');
+    if (!readAt.hasPassed) await sleep(readAt.leftMs, call.signal);
     try {
       const { entries } = await record.conversation.readLog(() => true, call.signal);
       if (!restsOnReport(record) || isReportCurrent(record, entries))
         return { ...agent, answer: answerIn(entries) };
       // An outdated report stays so, and its log need not be read again.
       if (record.conversation.activity.report?.time) outdated.add(reportKey(record));
-      return held(agent, OUTDATED);
+      return stillPending(agent, OUTDATED);
     } catch (error) {
       if (!isAppError(error) || call.signal.aborted) throw error;
       return unchecked(error.message);
@@ -173,8 +186,8 @@ async function confirm(agents: Watched[], outdated: Set<string>, call: WaitCall)
 }
 
 /** Coder tells this of one chat at a time, so only the newest are asked: they are the likeliest to be queued. */
-async function withCapacity(agents: Watched[], signal: AbortSignal): Promise<Watched[]> {
-  const created = ({ record }: Watched): string => record?.workspace.created_at ?? '';
+async function withCapacity(agents: WatchedAgent[], signal: AbortSignal): Promise<WatchedAgent[]> {
+  const created = ({ record }: WatchedAgent): string => record?.workspace.created_at ?? '';
   const asked = new Set(
     agents
       .filter(({ record }) => record?.conversation.isQueued && record.conversation.activity.state === 'busy')

@@ -1,4 +1,4 @@
-import { clip, countOf } from '@quarterdeck/base';
+import { countOf } from '@quarterdeck/base';
 import { changes, ok, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName } from '../agent.js';
@@ -25,7 +25,7 @@ export const cancelAgentTask = defineTool({
     const record = await services.directory.require(agent_name, call.signal);
     const { name } = record.workspace;
     const { wasWorking, hasEnded, queue } = await cancelWork(record, clear_queue, call);
-    const texts = queue.map((text) => clip(services.clean(text), 500));
+    const texts = queue.map((text) => services.redactor.mask(text, { maxLength: 500 }));
     const data = {
       agent_name: name,
       interrupted: wasWorking && hasEnded,

@@ -2,7 +2,7 @@ import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Agent } from '../agent.js';
 import { defineTool } from '../define-tool.js';
-import { Budget } from '../services/quota.js';
+import { QuotaTracker } from '../services/quota.js';
 import { creationOptions, creationOutcome, newAgent, ProjectName } from './shared/creation.js';
 
 export const createAgentTask = defineTool({
@@ -15,7 +15,10 @@ export const createAgentTask = defineTool({
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['name', 'project', 'task'] },
   async handler(request, { services: { creator, coder, directory, waiter }, ...call }) {
-    const creation = await creator.create(request, new Budget(coder, call.signal), { ...call, directory });
+    const creation = await creator.create(request, new QuotaTracker(coder, call.signal), {
+      ...call,
+      directory,
+    });
     const [watched] = request.wait ? await waiter.untilWorking([creation.agent.name], call) : [];
     return creationOutcome(creation, watched);
   },

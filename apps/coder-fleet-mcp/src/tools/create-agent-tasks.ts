@@ -5,7 +5,7 @@ import { STATUSES } from '../agent.js';
 import { forEachAgent } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
 import type { Creation } from '../services/creation.js';
-import { Budget } from '../services/quota.js';
+import { QuotaTracker } from '../services/quota.js';
 import { creationOptions, creationOutcome, newAgent, ProjectName } from './shared/creation.js';
 
 export const createAgentTasks = defineTool({
@@ -31,18 +31,18 @@ export const createAgentTasks = defineTool({
     const repeated = names.find(
       (name, index) => names.findIndex((other) => other.toLowerCase() === name.toLowerCase()) < index,
     );
-    const homeless = shared.project === undefined && agents.find(({ project }) => !project)?.name;
-    if (repeated || homeless) {
+    const withoutProject = shared.project === undefined && agents.find(({ project }) => !project)?.name;
+    if (repeated || withoutProject) {
       throw new AppError(
         'invalid_input',
-        repeated ? `Two agents are named "${repeated}".` : `"${homeless}" has no project.`,
+        repeated ? `Two agents are named "${repeated}".` : `"${withoutProject}" has no project.`,
         {
           hint: 'Nothing was created. Give each agent a name of its own, and a project for it or for all.',
         },
       );
     }
 
-    const budget = new Budget(coder, context.signal);
+    const budget = new QuotaTracker(coder, context.signal);
     const created = new Map<string, Creation>();
     const rows = await forEachAgent(names, context, async (name, call) => {
       const own = agents[names.indexOf(name)]!;

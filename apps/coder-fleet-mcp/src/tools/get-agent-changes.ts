@@ -34,7 +34,7 @@ export const getAgentChanges = defineTool({
       diff && { verbatim: diff.trimEnd() },
     ],
   },
-  async handler({ agent_name: wanted, offset }, { services: { directory, inspector, clean }, signal }) {
+  async handler({ agent_name: wanted, offset }, { services: { directory, inspector, redactor }, signal }) {
     const record = await directory.require(wanted, signal);
     const { name: agent_name } = record.workspace;
     const { pullRequest, diffStatus } = record.conversation;
@@ -59,7 +59,7 @@ export const getAgentChanges = defineTool({
     const { head_branch, base_branch, changed_files, additions, deletions } = diffStatus ?? {};
     const branch = changes.branch ?? head_branch ?? null;
     const pull_request = pullRequest ?? linkedPullRequest(changes.pull_request_url) ?? null;
-    const { text, next_offset, note } = pageOfText(clean(changes.diff ?? ''), offset);
+    const { text, next_offset, note } = pageOfText(redactor.mask(changes.diff ?? ''), offset);
     let state = branch ? `has the branch ${branch} and no pull request` : 'has pushed no changes';
     if (pull_request)
       state = `has a pull request (${[pull_request.state ?? 'state unknown', pull_request.review].filter(Boolean).join(', ')})`;

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { AgentName, Prompt } from '../agent.js';
 import { defineTool } from '../define-tool.js';
 import type { Services } from '../services.js';
+import { SETTINGS } from '../settings.js';
 import { createAgentTask } from './create-agent-task.js';
 import { getAgentDetails } from './get-agent-details.js';
 import { getAgentLogs } from './get-agent-logs.js';
@@ -13,7 +14,7 @@ function alias(name: string, tool: Tool<Services>): Tool<Services> {
     ...tool,
     name,
     description: `Another name for ${tool.name}.`,
-    isListed: (settings) => settings.boolean('CODER_LEGACY_NAMES'),
+    isListed: (settings) => settings.get(SETTINGS.legacyNames),
   };
 }
 

@@ -1,5 +1,4 @@
-import { countOf } from '@quarterdeck/base';
-import { clipWords } from '@quarterdeck/coder-client/rules';
+import { clip, countOf } from '@quarterdeck/base';
 import { fitPage, ok, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import pLimit from 'p-limit';
@@ -43,7 +42,7 @@ export const listAgentProjects = defineTool({
       name: project.display_name ?? project.name,
       template_name: project.name,
       organization: project.organization_name ?? null,
-      description: clipWords(project.description ?? '', 300),
+      description: clip(project.description ?? '', 300),
       required_parameters: (await projects.parameters(project, signal))
         .filter((parameter) => isRequired(parameter, kind))
         .map(({ name }) => name),

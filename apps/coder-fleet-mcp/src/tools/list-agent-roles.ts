@@ -1,5 +1,4 @@
-import { countOf } from '@quarterdeck/base';
-import { clipWords } from '@quarterdeck/coder-client/rules';
+import { clip, countOf, maskUrlPasswords } from '@quarterdeck/base';
 import { ok, READS } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
@@ -80,8 +79,8 @@ export const listAgentRoles = defineTool({
         name: parameter.name,
         type: parameter.type ?? 'string',
         required: isRequired(parameter, kind),
-        options: parameter.options.map(({ value }) => value),
-        description: parameter.description && clipWords(parameter.description, 200),
+        options: parameter.options.map(({ value }) => maskUrlPasswords(value)),
+        description: parameter.description && clip(parameter.description, 200),
       })),
     });
   },

@@ -1,10 +1,10 @@
-import { AppError, clip, countOf } from '@quarterdeck/base';
+import { AppError, clip, countOf, type Redactor } from '@quarterdeck/base';
 import { jsonBytes, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName, NamePattern, STATUSES } from '../agent.js';
 import { defineTool } from '../define-tool.js';
 import { shareRoom } from '../services/share-room.js';
-import { MAX_WATCHED, type Watched } from '../services/waiter.js';
+import { MAX_WATCHED, type WatchedAgent } from '../services/waiter.js';
 
 const Ended = z.object({
   name: z.string(),
@@ -15,10 +15,10 @@ const Ended = z.object({
   answer_is_cut: z.boolean().optional(),
 });
 
-const namesOf = (agents: Watched[]): string[] => agents.map(({ name }) => name);
-const listed = (agents: Watched[]): string => clip(namesOf(agents).join(', '), 300);
+const namesOf = (agents: WatchedAgent[]): string[] => agents.map(({ name }) => name);
+const listed = (agents: WatchedAgent[]): string => clip(namesOf(agents).join(', '), 300);
 
-function rowsOf(ended: Watched[], room: number, clean: (text: string) => string): z.input<typeof Ended>[] {
+function rowsOf(ended: WatchedAgent[], room: number, redactor: Redactor): z.input<typeof Ended>[] {
   const rows = ended.map(({ name, status, reason, record }) => ({
     name,
     status,
@@ -28,7 +28,7 @@ function rowsOf(ended: Watched[], room: number, clean: (text: string) => string)
     answer_is_cut: true,
   }));
   return shareRoom(
-    ended.map(({ answer = '' }) => clean(answer)),
+    ended.map(({ answer = '' }) => redactor.mask(answer)),
     room - jsonBytes(rows),
   ).map(({ text, next_offset }, index) => ({
     ...rows[index]!,
@@ -66,7 +66,7 @@ export const waitForAgents = defineTool({
         answer && { prose: answer, indent: 2 },
       ]),
   },
-  async handler({ agent_names = [], name_pattern, mode }, { services: { waiter, clean }, ...call }) {
+  async handler({ agent_names = [], name_pattern, mode }, { services: { waiter, redactor }, ...call }) {
     const names = [...agent_names, ...(name_pattern ? await waiter.matching(name_pattern, call.signal) : [])];
     if (names.length === 0 || names.length > MAX_WATCHED) {
       throw new AppError('invalid_input', `A wait takes 1 to ${MAX_WATCHED} agents, not ${names.length}.`, {
@@ -74,12 +74,12 @@ export const waitForAgents = defineTool({
       });
     }
     const { done, agents } = await waiter.until(names, { goal: 'finished', mode }, call);
-    const working = agents.filter(({ standing }) => standing === 'pending');
-    const ended = agents.filter(({ standing }) => standing !== 'pending');
-    const troubled = ended.filter(({ standing }) => standing !== 'reached');
+    const working = agents.filter(({ waitState }) => waitState === 'pending');
+    const ended = agents.filter(({ waitState }) => waitState !== 'pending');
+    const troubled = ended.filter(({ waitState }) => waitState !== 'reached');
     const queued = working.filter(({ isQueued }) => isQueued);
     const lists = { still_working: namesOf(working), queued_for_capacity: namesOf(queued) };
-    const rows = rowsOf(ended, PAGE_BYTES - jsonBytes(lists), clean);
+    const rows = rowsOf(ended, PAGE_BYTES - jsonBytes(lists), redactor);
     const sentences = [
       `${ended.length - troubled.length} of ${countOf(agents.length, 'agent')} finished.`,
       troubled.length > 0 && `Failed, gone or unable to go on: ${listed(troubled)}.`,

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { type Agent, AgentName, Prompt, WaitSeconds } from '../../agent.js';
 import type { Creation } from '../../services/creation.js';
 import { toAgent } from '../../services/directory.js';
-import type { Watched } from '../../services/waiter.js';
+import type { WatchedAgent } from '../../services/waiter.js';
 
 export const ProjectName = z.string().trim().min(1);
 
@@ -24,7 +24,7 @@ export const creationOptions = {
 /** `watched` is the last reading of a wait, if there was one. */
 export function creationOutcome(
   { agent: created, result }: Creation,
-  watched?: Watched,
+  watched?: WatchedAgent,
 ): Outcome<{ agent: Agent }> {
   const latest = watched?.record ? toAgent(watched.record, created.role ?? undefined) : created;
   const agent = watched ? { ...latest, status: watched.status, status_reason: watched.reason } : created;
@@ -36,7 +36,7 @@ export function creationOutcome(
     );
   }
   const done = `${result === 'created' ? 'Created' : 'Adopted'} "${agent.name}"`;
-  if (agent.status === 'failed' || watched?.standing === 'gone' || watched?.standing === 'stuck') {
+  if (agent.status === 'failed' || watched?.waitState === 'gone' || watched?.waitState === 'stuck') {
     const hint =
       'get_agent_details has the cause. Repair it and call restart_agent, or remove it with delete_agent.';
     return failed(
@@ -44,7 +44,7 @@ export function creationOutcome(
       { agent },
     );
   }
-  const isWaiting = watched?.standing === 'pending' || watched?.isQueued;
+  const isWaiting = watched?.waitState === 'pending' || watched?.isQueued;
   const queued = watched?.isQueued ? " It is queued for the licence's capacity." : '';
   return (isWaiting ? warning : ok)(`${done}. ${state}${queued} Follow it with wait_for_agents.`, { agent });
 }
