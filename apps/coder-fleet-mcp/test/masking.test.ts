@@ -15,8 +15,8 @@ function expectMasked(reply) {
 }
 
 /** A fleet whose Coder has these fields in every answer, as the simulator's own hold no credentials. */
-async function fleetWith(generation, fields, options) {
-  const { coder } = await fleetOn(generation, options);
+async function fleetWith(generation, fields) {
+  const { coder } = await fleetOn(generation);
   const front = await serveHandlers(
     http.get('*', async ({ request }) => {
       const { pathname, search } = new URL(request.url);
@@ -99,8 +99,8 @@ test("a chat's diff, history and queue are shown as written, and its tool calls 
 });
 
 test("a parameter's options are masked where shown, and sent whole", async () => {
-  const templates = [{ name: 'app', parameters: [{ name: 'db', options: [ADDRESS] }] }];
-  const { call, writes } = await fleetOn('chats', { templates });
+  const { coder, call, writes } = await fleetOn('chats');
+  coder.seedTemplate({ name: 'app', parameters: [{ name: 'db', options: [ADDRESS] }] });
   const create = (db) =>
     call('create_agent_tasks', { project: 'app', agents: [{ name: 'fix', task: 'Go', parameters: { db } }] });
   expectMasked(await call('list_agent_roles', { project: 'app' }));

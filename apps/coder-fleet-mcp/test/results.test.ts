@@ -1,3 +1,4 @@
+import { LOCAL_USER } from '@quarterdeck/auth';
 import { describe, expect, test } from 'vitest';
 import { fleetOn } from './fleet.js';
 
@@ -84,7 +85,7 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
       if (tool === 'create_agent') await call('wait_for_agents', { agent_names: ['fix'] });
     }
     const unlistedIn = ({ catalogue }) =>
-      Object.keys(calls).filter((tool) => !catalogue.list().some(({ name }) => name === tool));
+      Object.keys(calls).filter((tool) => !catalogue.list(LOCAL_USER).some(({ name }) => name === tool));
     expect(unlistedIn(runtime)).toEqual(['create_agent', 'show_agent', 'start_agent_task', 'show_agent_log']);
     expect(unlistedIn((await fleetOn(generation, {}, { CODER_LEGACY_NAMES: 'true' })).runtime)).toEqual([]);
   });

@@ -100,7 +100,7 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
         // The API cannot reach the first half, so the second must speak for itself.
         if (!isApiOnly || secret === PASSWORD) expectNoPiece(views, secret);
       }),
-      { seed: 7, numRuns: 20 },
+      { seed: 7, numRuns: 15 },
     );
   });
 

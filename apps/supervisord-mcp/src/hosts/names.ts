@@ -1,4 +1,4 @@
-import { AppError, isAppError, matchesGlob, unknownName } from '@quarterdeck/base';
+import { AppError, isAppError, matchesGlob, nearestNames, unknownName } from '@quarterdeck/base';
 import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 
 export type Named = Pick<ProcessInfo, 'name' | 'group' | 'shortName'>;
@@ -31,13 +31,19 @@ export function selectByName<Row extends Named>(rows: Row[], name: string): Row[
   if (readings.length === 1) return members.length > 0 ? members : outsiders;
   const matches = rows.filter((row) => canMean(name, row));
   if (matches.length > 0) return matches;
-  const known = rows.flatMap((row) => [row.name, row.group]);
-  throw unknownName(
-    'process or group',
-    name,
-    known,
-    'Call list_processes for all of them, or reload_config for those not yet applied.',
-  );
+  throw unknownProcess(rows, name);
+}
+
+/** A misspelt member is near its short name only, but the hint gives the full name. */
+function unknownProcess(rows: Named[], name: string): AppError {
+  const known = rows.flatMap((row) => [row.name, row.group, row.shortName]);
+  const fullNames = nearestNames(name, known).flatMap((near) => {
+    const members = rows.filter(({ shortName }) => shortName === near);
+    return members.length > 0 ? members.map((row) => row.name) : [near];
+  });
+  const nearest = fullNames.length > 0 ? `Nearest: ${[...new Set(fullNames)].slice(0, 5).join(', ')}. ` : '';
+  const nextStep = 'Call list_processes for all of them, or reload_config for those not yet applied.';
+  return unknownName('process or group', name, [], nearest + nextStep);
 }
 
 /** For a filter, which refuses nothing: an unknown name leaves no row, and an ambiguous one all its meanings. */

@@ -47,7 +47,7 @@ export const CONTEXT_BYTES = 8 * 1024;
 export const TOP_CURSOR = formatCursor(0, Buffer.alloc(0));
 
 /** The last `count` lines, oldest first. The cost depends on those lines, not on the file's size. */
-export async function lastLines(file: ByteSource, count: number): Promise<LogLines> {
+export async function lastLines(file: ByteSource, count: number): Promise<LogLines & { before?: Buffer }> {
   const end = await file.size();
   const pages: Buffer[] = [];
   let start = end;
@@ -58,12 +58,16 @@ export async function lastLines(file: ByteSource, count: number): Promise<LogLin
     start -= page.length;
     breaks += countBreaks(page);
   }
-  const all = split(Buffer.concat(pages), start);
+  const bytes = Buffer.concat(pages);
+  const all = split(bytes, start);
   // The first entry is the end of a line that began earlier. It is shown only if there is no other.
   const whole = start > 0 && all.length > 1 ? all.slice(1) : all;
   const hitLimit = start > 0 && (whole.length < count || all.length === 1);
+  const lines = whole.slice(-count);
+  const skipped = (lines[0]?.start ?? start) - start;
   return {
-    lines: whole.slice(-count),
+    lines,
+    before: skipped > 0 ? bytes.subarray(0, skipped).subarray(-FINGERPRINT_BYTES) : undefined,
     end,
     hasMore: start > 0 || whole.length > count,
     hitLimit,
@@ -96,11 +100,16 @@ export async function linesAfter(file: ByteSource, cursor: string, count: number
   return { lines, end: reached, hasMore: reached < size, hitLimit: false, rotated };
 }
 
-/** These lines of the file, which has `size` bytes, with the text around them. */
-export async function passageOf(file: ByteSource, lines: LogLine[], size: number): Promise<Passage> {
+/** These lines of the file, which has `size` bytes, with the text around them. `known` spares a read of what precedes them. */
+export async function passageOf(
+  file: ByteSource,
+  lines: LogLine[],
+  size: number,
+  known?: Buffer,
+): Promise<Passage> {
   const [first, last] = [lines[0], lines.at(-1)];
   if (!first || !last) return { before: '', lines: [], after: '' };
-  let before = await bytesBefore(file, first.start);
+  let before = known ?? (await bytesBefore(file, first.start));
   if (!before.includes(NEWLINE) && before.length < first.start)
     before = await file.read(Math.max(0, first.start - CONTEXT_BYTES), first.start);
   const after = last.isComplete ? '\n' : await file.read(last.end, Math.min(size, last.end + CONTEXT_BYTES));

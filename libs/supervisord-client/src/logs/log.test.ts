@@ -85,3 +85,15 @@ it('pages backwards through whole lines', async () => {
 it('opens only regular files', async () => {
   expect(await openLocalLog(temporaryFolder())).toBeUndefined();
 });
+
+it('keeps its place when the file is replaced just after a read that found nothing new', async () => {
+  let content = Buffer.from('old\n');
+  const current = { size: async () => content.length, read: async (from, to) => content.subarray(from, to) };
+  const log = { current, backups: async () => [] };
+  const quiet = await excerptAfter(log, await (await lastExcerpt(log, 1)).cursorAfter(1), 5);
+  content = Buffer.from('new\n');
+  expect(await excerptAfter(log, await quiet.cursorAfter(0), 5)).toMatchObject({
+    gap: 'certain',
+    lines: ['new'],
+  });
+});

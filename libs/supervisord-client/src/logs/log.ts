@@ -57,9 +57,9 @@ export async function lastExcerpt(log: Log, count: number): Promise<Excerpt> {
   const newest = await lastLines(log.current, count);
   const needsBackups = (newest.lines[0]?.start ?? 0) < CONTEXT_BYTES && (await log.backups()).length > 0;
   const source = needsBackups ? await wholeLog(log) : log.current;
-  const { lines, end, hasMore, hitLimit } = needsBackups ? await lastLines(source, count) : newest;
+  const { lines, end, before, hasMore, hitLimit } = needsBackups ? await lastLines(source, count) : newest;
   return {
-    ...(await passageOf(source, lines, end)),
+    ...(await passageOf(source, lines, end, before)),
     cursorAfter: () => cursorIn(log.current, newest.end),
     hasMore,
     hitLimit,
@@ -98,7 +98,8 @@ export async function excerptAfter(log: Log, cursor: string, count: number): Pro
     gap: isLost ? 'certain' : mayHideRotation ? 'possible' : undefined,
     async cursorAfter(shown) {
       const { file, offset } = await source.locate(shown < lines.length ? lines[shown - 1]!.end : end);
-      return offset === 0 && !file.identity ? cursor : cursorIn(file, offset);
+      // A fingerprint taken anew could be of a file that has just replaced this one, and would skip its lines.
+      return lines.length === 0 && !file.identity ? cursor : cursorIn(file, offset);
     },
   };
 }
