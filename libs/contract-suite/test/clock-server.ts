@@ -1,3 +1,4 @@
+import { setting } from '@quarterdeck/base';
 // The smallest server with a backend, a secret, a read and a change: the contract suite's own subject.
 import { HttpClient } from '@quarterdeck/http';
 import { changes, ok, READS, runMain, type ServerDefinition, toolsFor } from '@quarterdeck/mcp-core';
@@ -6,15 +7,15 @@ import * as z from 'zod';
 const defineTool = toolsFor<HttpClient>();
 const common = { title: 'Clock', description: 'A clock.', output: z.object({ time: z.string() }) };
 
+const address = setting.text({ name: 'CLOCK_URL', description: 'The clock.' });
+const token = setting.text({ name: 'CLOCK_TOKEN', description: 'Its token.', secret: true });
+
 export const clockServer: ServerDefinition<HttpClient> = {
   name: 'clock-mcp',
   description: 'A clock.',
   instructions: 'Ask for the time.',
   defaultPort: 0,
-  settings: [
-    { name: 'CLOCK_URL', description: 'The clock.' },
-    { name: 'CLOCK_TOKEN', description: 'Its token.', secret: true },
-  ],
+  settings: [address, token],
   tools: [
     defineTool({
       ...common,
@@ -33,11 +34,11 @@ export const clockServer: ServerDefinition<HttpClient> = {
     }),
   ],
   probe: { tool: 'get_time' },
-  describeBackend: (settings) => ({ address: settings.require('CLOCK_URL'), origin: 'configured' }),
+  describeBackend: (settings) => ({ address: settings.require(address), origin: 'configured' }),
   createServices: ({ settings }) =>
     new HttpClient({
       name: 'Clock',
-      baseUrl: settings.require('CLOCK_URL'),
+      baseUrl: settings.require(address),
       timeoutMs: 40_000,
       unavailableHint: 'Start it.',
     }),

@@ -1,5 +1,5 @@
 import { PassThrough } from 'node:stream';
-import { AppError, sleep } from '@quarterdeck/base';
+import { AppError, setting, sleep } from '@quarterdeck/base';
 import { cleanEnvironment } from '@quarterdeck/testing';
 import * as z from 'zod';
 import {
@@ -18,6 +18,7 @@ import {
 
 const defineTool = toolsFor<{ steps: string[] }>();
 const change = changes({ destructive: true, idempotent: false });
+const secret = setting.text({ name: 'SAMPLE_TOKEN', description: 'A secret.', secret: true });
 const loose = z.looseObject({});
 const named = (name: string) => ({ name, title: name, description: name, output: loose, annotations: READS });
 
@@ -26,13 +27,13 @@ export const sampleServer: ServerDefinition<{ steps: string[] }> = {
   description: 'A sample.',
   instructions: 'Try it.',
   defaultPort: 0,
-  settings: [{ name: 'SAMPLE_TOKEN', description: 'A secret.', secret: true }],
+  settings: [secret],
   probe: { tool: 'echo' },
   describeBackend: (settings) => ({
-    address: `http://u:${settings.require('SAMPLE_TOKEN')}@x`,
+    address: `http://u:${settings.require(secret)}@x`,
     origin: 'configured',
   }),
-  createServices: ({ settings }) => (settings.require('SAMPLE_TOKEN'), { steps: [] }),
+  createServices: ({ settings }) => (settings.require(secret), { steps: [] }),
   doctor: async () => [{ name: 'backend', status: 'warning', detail: 'Old.', repair: 'Update it.' }],
   tools: [
     defineTool({

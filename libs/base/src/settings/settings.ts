@@ -22,10 +22,8 @@ export interface SettingsSources {
   readPipe?: boolean;
 }
 
+type Named = Pick<SettingSpec, 'name'>;
 type SettingOrigin = 'flag' | 'environment' | 'file' | 'default';
-
-const nameOf = (setting: SettingSpec | string): string =>
-  typeof setting === 'string' ? setting : setting.name;
 
 const isUsable = (value: string | undefined): value is string =>
   value !== undefined && value.trim() !== '' && !value.trim().startsWith('op://');
@@ -69,15 +67,12 @@ export class Settings {
   }
 
   /** The setting's typed value, or its default. It is parsed once; an unusable one is `not_configured`. */
-  get<T>(setting: Setting<T>): T;
-  get(name: string): string | undefined;
-  get<T>(setting: Setting<T> | string): T | string | undefined {
-    if (typeof setting === 'string') return this.text(setting);
+  get<T>(setting: Setting<T>): T {
     if (!this.parsed.has(setting)) {
       const { name } = setting;
       const value = setting.read(this.text(name) ?? setting.default, {
         resolve: (file) => this.resolve(name, file),
-        invalid: (expected) => this.invalid(name, expected),
+        invalid: (expected) => this.invalid(setting, expected),
       });
       this.parsed.set(setting, value);
     }
@@ -85,11 +80,9 @@ export class Settings {
   }
 
   /** The value, or a `not_configured` error that says how to supply it. */
-  require<T>(setting: Setting<T>): NonNullable<T>;
-  require(name: string): string;
-  require<T>(setting: Setting<T> | string): NonNullable<T> | string {
-    const value = typeof setting === 'string' ? this.text(setting) : this.get(setting);
-    if (value === undefined || value === null) throw this.missing(nameOf(setting));
+  require<T>(setting: Setting<T>): NonNullable<T> {
+    const value = this.get(setting);
+    if (value === undefined || value === null) throw this.missing(setting);
     return value;
   }
 
@@ -100,18 +93,17 @@ export class Settings {
     return origin === 'file' ? values?.[name] : values?.[name]?.trim();
   }
 
-  originOf(setting: SettingSpec | string): SettingOrigin | undefined {
-    return this.layerOf(nameOf(setting))?.[0];
+  originOf({ name }: Named): SettingOrigin | undefined {
+    return this.layerOf(name)?.[0];
   }
 
   /** Whether its flag was given with nothing in it, as by `--tools "$UNSET"`. */
-  hasBlankFlag({ name }: SettingSpec): boolean {
+  hasBlankFlag({ name }: Named): boolean {
     return this.layers[0]?.[1][name]?.trim() === '';
   }
 
   /** The error for a setting that has no value. */
-  missing(setting: SettingSpec | string): AppError {
-    const name = nameOf(setting);
+  missing({ name }: Named): AppError {
     const spec = this.specs.find((candidate) => candidate.name === name);
     const isReference = this.layers.some(([, values]) => values[name]?.trim().startsWith('op://'));
     const fromVault = `\`npx nx secrets ${this.program}\` (installed: \`quarterdeck secrets ${this.program}\`)`;
@@ -128,53 +120,14 @@ export class Settings {
     );
   }
 
-  /** False when unset. */
-  boolean(name: string): boolean {
-    const value = this.get(name) ?? 'false';
-    if (/^(1|true|yes|on)$/i.test(value)) return true;
-    if (/^(0|false|no|off)$/i.test(value)) return false;
-    throw this.invalid(name, 'true or false');
-  }
-
-  /** For a setting that has a default. Unless `min` says otherwise it must be above zero. */
-  number(name: string, { min = Number.MIN_VALUE, max = 2_000_000, integer = false } = {}): number {
-    const value = Number(this.require(name));
-    if (value >= min && value <= max && (!integer || Number.isInteger(value))) return value;
-    const lower = min === Number.MIN_VALUE ? 'above 0 and up' : `from ${min}`;
-    throw this.invalid(name, `a ${integer ? 'whole ' : ''}number ${lower} to ${max}`);
-  }
-
-  list(name: string): string[] {
-    return (this.get(name) ?? '')
-      .split(',')
-      .map((item) => item.trim())
-      .filter(Boolean);
-  }
-
-  /** An absolute path. A relative one in the `.env` file starts at that file's folder. */
-  path(name: string): string | undefined {
-    const value = this.get(name);
-    return value === undefined ? undefined : this.resolve(name, value);
-  }
-
-  /** An http or https address. */
-  url(name: string): URL {
-    const value = this.require(name);
-    if (!/^https?:\/\//i.test(value) || !URL.canParse(value)) {
-      throw this.invalid(name, 'an address that starts with http:// or https://');
-    }
-    return new URL(value);
-  }
-
   /** The error for a value that is set but unusable. It does not quote the value, which may be secret. */
-  invalid(setting: SettingSpec | string, expected: string): AppError {
-    const name = nameOf(setting);
+  invalid({ name }: Named, expected: string): AppError {
     const places = {
       flag: 'on the command line',
       environment: 'in the environment',
       file: `in ${this.file}`,
     };
-    const origin = this.originOf(name);
+    const origin = this.originOf({ name });
     return new AppError('not_configured', `${name} must be ${expected}.`, {
       hint: `Correct it ${places[origin && origin !== 'default' ? origin : 'environment']}, then start again.`,
     });
@@ -203,7 +156,7 @@ export class Settings {
 
   /** A relative path in the `.env` file starts at that file's folder. */
   private resolve(name: string, file: string): string {
-    const base = this.originOf(name) === 'file' && this.file ? path.dirname(this.file) : undefined;
+    const base = this.originOf({ name }) === 'file' && this.file ? path.dirname(this.file) : undefined;
     return expandPath(file, this.env, base);
   }
 
