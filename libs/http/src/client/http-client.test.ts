@@ -47,6 +47,11 @@ it('returns a 429 whose wait would pass the deadline, and follows no redirect', 
   expect(backend.requests).toHaveLength(2);
 });
 
+it("counts a wait until a named moment by the server's clock, not by ours", () => {
+  const headers = { date: 'Mon, 01 Jan 2001 00:00:00 GMT', 'retry-after': 'Mon, 01 Jan 2001 00:00:07 GMT' };
+  expect(requestedWaitMs({ status: 503, header: (name) => headers[name] })).toBe(7000);
+});
+
 it('opens its breaker on outages and not on 4xx', async () => {
   const client = clientWith({ breaker: { threshold: 2, recoveryMs: 60_000 } });
   answerOnce(...[404, 404, 404, 500, 500].map((code) => status(code)));

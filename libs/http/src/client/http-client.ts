@@ -183,9 +183,11 @@ function queryString(query: HttpRequest['query'] = {}): string {
 export function requestedWaitMs(response: HttpResponse): number | undefined {
   const after = response.header('retry-after') ?? '';
   const reset = response.status === 429 ? response.header('x-ratelimit-reset') : undefined;
+  // Both name a moment on the server's clock, which ours may not match.
+  const theirNow = Date.parse(response.header('date') ?? '') || Date.now();
   const candidates = [
-    /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now(),
-    Number(reset) * 1000 - Date.now(),
+    /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - theirNow,
+    Number(reset) * 1000 - theirNow,
   ];
   const wait = candidates.find((ms) => !Number.isNaN(ms));
   return wait === undefined ? undefined : Math.max(0, wait);
