@@ -1,4 +1,11 @@
-import { type AppError, countOf, ERROR_CODES, type ErrorBody, toAppError } from '@quarterdeck/base';
+import {
+  type AppError,
+  countOf,
+  ERROR_CODES,
+  type ErrorBody,
+  maskUrlPasswords,
+  toAppError,
+} from '@quarterdeck/base';
 import * as z from 'zod';
 
 /** What a handler returns. */
@@ -54,7 +61,9 @@ export function resultRow(name: string, message: string, status: 'ok' | 'warning
 export function failedRow(name: string, thrown: unknown): ResultRow {
   const error = toAppError(thrown);
   if (!error) throw thrown;
-  return { name, success: false, status: 'error', message: error.message, error: error.toBody() };
+  // An error may quote any address, and a reply's data is not masked by shape.
+  const message = maskUrlPasswords(error.message);
+  return { name, success: false, status: 'error', message, error: { ...error.toBody(), message } };
 }
 
 /**

@@ -1,7 +1,7 @@
-import { Redactor } from '@quarterdeck/base';
+import { AppError, Redactor } from '@quarterdeck/base';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { ok } from './outcome.js';
+import { failed, failedRow, ok } from './outcome.js';
 import { jsonBytes, MAX_REPLY_BYTES, pageOf, pageOfText } from './paging.js';
 import { toReply } from './reply.js';
 
@@ -59,4 +59,11 @@ it('pages any text without splitting a character', () => {
     expect(seen).toBe(text);
   });
   fc.assert(property, { seed: 1 });
+});
+
+it("masks an address's password in an error, also in one target's row", () => {
+  const error = new AppError('upstream', 'ftp://me:hunter2@host refused.', { hint: 'Check it.' });
+  const { text } = toReply(failed(error, { results: [failedRow('a', error)] }), new Redactor());
+  expect(text).toContain('ftp://me:[redacted]@host');
+  expect(text).not.toContain('hunter2');
 });
