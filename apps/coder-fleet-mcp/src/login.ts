@@ -126,7 +126,7 @@ export function findLogin(
     token,
     source: `the login in ${stored.folder}`,
     renewal: {
-      hint: `The stored login has expired or was revoked. Run ${stored.command(url)}, then call again: no restart is needed.`,
+      hint: `The stored login has expired or was revoked. Run ${stored.command(url)}, then try again: no restart is needed.`,
       readToken,
     },
   };

@@ -91,7 +91,7 @@ export function differenceFrom(
   return {
     detail: `The local coordinator (pid ${pidFile.pid}) ${faults.join(', and ')}.`,
     repair:
-      'To replace it, run `orchestrator-mcp local stop` once its work is done, then call again. ' +
+      'To replace it, run `orchestrator-mcp local stop` once its work is done, then try again. ' +
       'To keep both, give this client its own QUARTERDECK_HOME.',
   };
 }

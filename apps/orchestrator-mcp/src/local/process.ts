@@ -43,7 +43,7 @@ function withAnswerLimit<T>(
 ): Promise<T> {
   const onTimeout = (): AppError =>
     new AppError('unavailable', `The local coordinator did not answer within ${ANSWER_LIMIT_SECONDS} s.`, {
-      hint: `Read ${filesIn(home).log}. If the process that coordinator.json names is stuck, kill it and call again.`,
+      hint: `Read ${filesIn(home).log}. If the process that coordinator.json names is stuck, kill it and try again.`,
     });
   return withTimeLimit({ ms: ANSWER_LIMIT_SECONDS * 1000, signal, onTimeout }, work);
 }

@@ -187,6 +187,6 @@ function requestIdOf({ requestId, header }: CallOptions): string {
 
 function shuttingDown(): AppError {
   return new AppError('unavailable', 'The server is shutting down.', {
-    hint: 'Call again once it is back.',
+    hint: 'Try again once it is back.',
   });
 }

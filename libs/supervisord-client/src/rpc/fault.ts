@@ -51,7 +51,7 @@ function explain(faultCode: number, text: string): [code: ErrorCode, message: st
     case FAULTS.NOT_RUNNING:
       return ['conflict', 'It is not running.', 'Call start_process first.'];
     case FAULTS.STILL_RUNNING:
-      return ['conflict', `Something has started "${detail}" again.`, 'Call again.'];
+      return ['conflict', `Something has started "${detail}" again.`, 'Try again.'];
     case FAULTS.NO_FILE:
     case FAULTS.NOT_EXECUTABLE:
       return [
