@@ -26,7 +26,7 @@ const LIBRARY_IMPORTS = {
   'coordinator-protocol': ['base'],
   'coordinator-client': [...FOUNDATION, 'coordinator-protocol'],
   coordinator: [...FOUNDATION, 'database', 'coordinator-protocol'],
-  'agent-runner': [...FOUNDATION, 'coordinator-protocol', 'coordinator-client'],
+  'agent-runner': [...FOUNDATION, 'database', 'coordinator-protocol', 'coordinator-client'],
 };
 
 /** @param {string[]} names */

@@ -3,6 +3,7 @@ import { type Check, countOf, failedCheck, type ServiceContext, type Settings } 
 import { blueprintLibraryOf, checkAgentsFolder, checkStore } from '@quarterdeck/coordinator';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import type { Blueprint } from '@quarterdeck/coordinator-protocol';
+import { DATABASE_URL_SETTING } from '@quarterdeck/coordinator/settings';
 import { ConfiguredCoordinator } from '../connect/configured.js';
 import { clientOf } from '../connect/local.js';
 import type { Services } from '../facade/services.js';
@@ -22,7 +23,9 @@ export async function doctor(services: Services, signal: AbortSignal): Promise<C
     ];
   }
   // These settings belong to a coordinator or a runner, which this machine may be running as well.
-  const hasDatabase = settings.text('ORCHESTRATOR_DATABASE_URL');
+  const hasDatabase = settings.specs.some(
+    (spec) => spec.name === DATABASE_URL_SETTING && settings.originOf(spec),
+  );
   const hasAgents = settings.get(RUNNER_SETTINGS.agentCommand) ?? settings.get(RUNNER_SETTINGS.profilesFile);
   return [
     ...(hasDatabase ? await checkDatabase(settings) : []),

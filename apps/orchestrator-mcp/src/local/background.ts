@@ -77,7 +77,7 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
   // With its database down the process can do nothing about queued runs, so they are no reason to stay.
   const hasWork = async (): Promise<boolean> =>
     runner.activeRuns() > 0 || !(await coordinator.isIdle().catch(() => true));
-  const lifetime = new Lifetime({ hasWork, lastRequest: () => coordinator.clientRequestCount() }, idleMs);
+  const lifetime = new Lifetime({ hasWork, requestCount: () => coordinator.clientRequestCount() }, idleMs);
   void untilAborted(signal).then(() => lifetime.end('signal'));
   void runner.done.catch(() => undefined).then(() => lifetime.end('the runner ended'));
   const onAbandoned = (): void => void lifetime.endIfUnused('its client left');

@@ -10,7 +10,7 @@ test('in any order of events, it never ends under a held call or with work queue
       // The answer is as old as the question, as a database's is.
       const activity = {
         hasWork: () => scheduler.schedule(Promise.resolve(hasWork)),
-        lastRequest: () => 0,
+        requestCount: () => 0,
       };
       const lifetime = new Lifetime(activity, 0);
       let atEnd;
@@ -32,11 +32,11 @@ test('in any order of events, it never ends under a held call or with work queue
 });
 
 test('it waits for its first call, and for direct requests to cease', async () => {
-  let requestAt = 0;
-  const lifetime = new Lifetime({ hasWork: async () => false, lastRequest: () => requestAt }, 0);
+  let requests = 0;
+  const lifetime = new Lifetime({ hasWork: async () => false, requestCount: () => requests }, 0);
   await lifetime.endIfIdle();
   expect(lifetime.hold(Promise.resolve())).toBe(true);
-  requestAt++;
+  requests++;
   await lifetime.endIfIdle();
   expect(lifetime.signal.aborted).toBe(false);
   await lifetime.endIfIdle();
@@ -49,7 +49,7 @@ test.each([-3_600_000, 7_200_000])(
     onTestFinished(() => void vi.useRealTimers());
     vi.useFakeTimers({ toFake: ['Date', 'performance'] });
     const startedAt = Date.now();
-    const lifetime = new Lifetime({ hasWork: async () => false, lastRequest: () => startedAt }, 300_000);
+    const lifetime = new Lifetime({ hasWork: async () => false, requestCount: () => 0 }, 300_000);
     vi.setSystemTime(startedAt + ms);
     vi.advanceTimersByTime(299_000);
     await lifetime.endIfIdle();

@@ -2,8 +2,8 @@
 export interface Activity {
   /** Whether any run is queued or active. */
   hasWork(): Promise<boolean>;
-  /** A number that changes with each request of an HTTP client. It is only compared, so its clock does not matter. */
-  lastRequest(): number;
+  /** How many requests HTTP clients have made so far. */
+  requestCount(): number;
 }
 
 /** However short the idle time, the client that started the process gets this long to make its call. */
@@ -14,14 +14,14 @@ export class Lifetime {
   calls = 0;
   private readonly ending = new AbortController();
   private holdsEver = 0;
-  private seenRequest: number;
+  private seenRequests: number;
   private lastUsedAt = performance.now();
 
   constructor(
     private readonly activity: Activity,
     private readonly idleMs: number,
   ) {
-    this.seenRequest = activity.lastRequest();
+    this.seenRequests = activity.requestCount();
   }
 
   /** Aborts with the reason, in words. */
@@ -47,18 +47,18 @@ export class Lifetime {
 
   async endIfUnused(reason: string): Promise<void> {
     const holds = this.holdsEver;
-    const request = this.activity.lastRequest();
+    const requests = this.activity.requestCount();
     if (this.calls > 0 || (await this.activity.hasWork())) return;
     // A call that came while we looked may have queued a run that the look missed.
-    if (holds === this.holdsEver && request === this.activity.lastRequest()) this.end(reason);
+    if (holds === this.holdsEver && requests === this.activity.requestCount()) this.end(reason);
   }
 
   /** Call it regularly. */
   async endIfIdle(): Promise<void> {
     const hasWork = await this.activity.hasWork();
-    const request = this.activity.lastRequest();
-    if (hasWork || request !== this.seenRequest) {
-      [this.lastUsedAt, this.seenRequest] = [performance.now(), request];
+    const requests = this.activity.requestCount();
+    if (hasWork || requests !== this.seenRequests) {
+      [this.lastUsedAt, this.seenRequests] = [performance.now(), requests];
       return;
     }
     const quietMs = performance.now() - this.lastUsedAt;

@@ -154,6 +154,11 @@ describe('a failure is explained', () => {
     expect(error).toContain('before it had spoken the Agent Client Protocol');
   });
 
+  test('after a message that never ends', async () => {
+    const { error } = await acpTurn('hi', shell('yes | tr -d "\\n"'));
+    expect(error).toContain('before it had spoken the Agent Client Protocol');
+  });
+
   test("without the agent's secrets, colours or stack frames", async () => {
     const script = String.raw`printf '\033[31mbad key %s\n    at main (/a.js:1:1)\n' "$MODEL_KEY" >&2; exit 1`;
     const agent = { ...shell(script).agent, env: { MODEL_KEY: 'correct-horse-battery' } };

@@ -1,7 +1,7 @@
 import { type Logger, messageOf } from '@quarterdeck/base';
 import {
-  CoordinatorConnection,
   type ConnectionOptions,
+  CoordinatorConnection,
   type CoordinatorRequest,
   Failover,
 } from '@quarterdeck/coordinator-client';
