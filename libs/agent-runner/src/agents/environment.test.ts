@@ -16,6 +16,12 @@ test("withholds every program's secrets, under whatever name, and keeps the rest
         .map((name) => [name, 'value']),
     ),
   };
-  const kept = { PATH: '/usr/lib/postgresql/bin', HOME: '/h', USER: 'postgres', ANTHROPIC_API_KEY: 'mine' };
+  const kept = {
+    PATH: '/usr/lib/postgresql/bin',
+    HOME: '/h',
+    USER: 'postgres',
+    ANTHROPIC_API_KEY: 'mine',
+    TEST_RUN_ID: 'any',
+  };
   expect(inheritedEnvironment(settingsOf({ ...withheld, ...kept }))).toEqual(kept);
 });
