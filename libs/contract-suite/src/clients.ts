@@ -49,7 +49,7 @@ function shared(validator: current.jsonSchemaValidator): current.jsonSchemaValid
   return { getValidator } as current.jsonSchemaValidator;
 }
 const VALIDATORS = {
-  '1.x': shared(new ValidatorV1() as current.jsonSchemaValidator),
+  '1.x': shared(new ValidatorV1()),
   '2.x': shared(new AjvJsonSchemaValidator()),
 };
 
@@ -77,7 +77,7 @@ async function openSession(
   const jsonSchemaValidator = VALIDATORS[generation];
   let client: Session['client'];
   if (generation === '1.x') {
-    client = new ClientV1(IDENTITY, { jsonSchemaValidator: jsonSchemaValidator as ValidatorV1 });
+    client = new ClientV1(IDENTITY, { jsonSchemaValidator: jsonSchemaValidator });
     await client.connect(target instanceof URL ? new HttpV1(target, { requestInit }) : pipeTo(target));
   } else {
     client = new current.Client(IDENTITY, {

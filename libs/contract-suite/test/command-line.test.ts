@@ -17,7 +17,13 @@ const ring = toolsFor()({
 });
 
 it('runs a command on a terminal and in a pipe', async () => {
-  const bell = { name: 'bell', description: 'A bell.', settings: [], tools: [ring], createServices: () => ({}) };
+  const bell = {
+    name: 'bell',
+    description: 'A bell.',
+    settings: [],
+    tools: [ring],
+    createServices: () => ({}),
+  };
   const { onTerminal, piped } = openCommandLine(bell, { LOG_LEVEL: 'silent' });
   expect(await onTerminal('ring')).toMatchObject({ status: 0, lines: ['Rang.'] });
   expect(await piped(['ring'])).toMatchObject({ stdout: 'Rang.\ntimes: 1\n', stderr: 'Ringing\n' });
