@@ -95,9 +95,38 @@ it.each([
   expect(knowing('postgres').mask(text.replace('#', 'postgres'))).toBe(text.replace('#', '[redacted]'));
 });
 
-it.each(['hunter2', 'xkqzvbnmtr', 'correct horse', 'S3cretPassword'])('masks %s anywhere', (secret) => {
-  expect(knowing(secret).mask(`with ${secret}.`)).toBe('with [redacted].');
+it.each([
+  'mysql -p# shop',
+  'sshpass -p # ssh web',
+  "redis-cli -a '#' ping",
+  'redis-server --requirepass #',
+  'auth=#',
+  '{"user":"admin","pw":"#"}',
+  "['login', '--password', '#']",
+  'machine web login admin password #',
+  'creds admin:#',
+  'admin:#@tcp(db:3306)/shop',
+])('masks an ordinary word in a log or a command, and only there, as in %s', (text) => {
+  const [redactor, written] = [knowing('sunshine'), text.replace('#', 'sunshine')];
+  expect(redactor.mask(written, { byShape: true })).toBe(text.replace('#', '[redacted]'));
+  expect(redactor.mask(written)).toBe(written);
 });
+
+it.each([
+  'password authentication failed for user "postgres"',
+  'mkdir -p postgres/data',
+  "spawned: 'postgres' as db:postgres",
+  'psql -U postgres --app postgres',
+])('leaves an ordinary word in the log line %s', (text) => {
+  expect(knowing('postgres').mask(text, { byShape: true })).toBe(text);
+});
+
+it.each(['hunter2', 'xkqzvbnmtr', 'aqzeumwtoklibsyd', 'correct horse', 'S3cretPassword'])(
+  'masks %s anywhere',
+  (secret) => {
+    expect(knowing(secret).mask(`with ${secret}.`)).toBe('with [redacted].');
+  },
+);
 
 it('never masks a path, a branch or an id', () => {
   const kept = {

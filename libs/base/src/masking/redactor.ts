@@ -1,7 +1,7 @@
 import { mapStrings } from '../json.js';
 import { stripTerminalEscapes } from '../text/escapes.js';
 import { clip } from '../text/wording.js';
-import { BEFORE_CREDENTIAL, MASK, maskCredentials } from './shapes.js';
+import { BEFORE_CREDENTIAL, BEFORE_LIKELY_CREDENTIAL, MASK, maskCredentials } from './shapes.js';
 
 export interface MaskOptions {
   /**
@@ -27,7 +27,8 @@ const IDENTIFIER_FIELD =
 function isOrdinaryWord(secret: string): boolean {
   if (/^(?:\d{1,6}|[A-Za-z]{1,3})$/.test(secret)) return true;
   const isPronounceable = !/[^aeiouy]{5}/i.test(secret);
-  return /^(?:[A-Z]?[a-z]{1,16}|[A-Z]{1,16})$/.test(secret) && isPronounceable;
+  // Sixteen small letters are a common form of generated password, and often happen to be pronounceable.
+  return /^(?:[A-Za-z][a-z]{0,13}|[A-Z]{1,14})$/.test(secret) && isPronounceable;
 }
 
 function patternOf(secret: string): string {
@@ -42,11 +43,17 @@ function credentialPatternOf(word: string): string {
   return `${word}(?:${inUrl}|${assigned})`;
 }
 
+/** The further places that count in logs and commands, such as `-p word` and `user:word@host`. */
+function likelyCredentialPatternOf(word: string): string {
+  const assigned = String.raw`(?<=(?:${BEFORE_LIKELY_CREDENTIAL})${word})(?![\w(/-]|\.\w)`;
+  return String.raw`${word}(?:(?<=\w:${word})(?=@)|${assigned})`;
+}
+
 /** Knows the configured secrets. Every reply and log line passes through it. */
 export class Redactor {
   private readonly configured = new Set<string>();
   private readonly rotating = new Set<string>();
-  private patterns: RegExp[] | undefined;
+  private patterns: Record<'always' | 'byShape', RegExp[]> | undefined;
 
   /** Masks this value from now on, also when percent-encoded or escaped for JSON. */
   add(secret: string | undefined): void {
@@ -69,7 +76,8 @@ export class Redactor {
   mask(text: string, { byShape = false, maxLength = Infinity }: MaskOptions = {}): string {
     // A terminal escape in the middle of a secret would hide it.
     const plain = stripTerminalEscapes(text);
-    const masked = (this.patterns ??= this.compile()).reduce((rest, each) => rest.replace(each, MASK), plain);
+    const patterns = (this.patterns ??= this.compile())[byShape ? 'byShape' : 'always'];
+    const masked = patterns.reduce((rest, each) => rest.replace(each, MASK), plain);
     return clip(byShape ? maskCredentials(masked) : masked === plain ? text : masked, maxLength);
   }
 
@@ -103,13 +111,13 @@ export class Redactor {
     this.patterns = undefined;
   }
 
-  private compile(): RegExp[] {
+  private compile(): Record<'always' | 'byShape', RegExp[]> {
     const secrets = [...this.configured, ...this.rotating].sort((a, b) => b.length - a.length);
     const words = secrets.filter(isOrdinaryWord);
     const others = secrets.filter((secret) => !isOrdinaryWord(secret));
-    return [
-      ...(others.length > 0 ? [new RegExp(others.map(patternOf).join('|'), 'g')] : []),
-      ...(words.length > 0 ? [new RegExp(words.map(credentialPatternOf).join('|'), 'gi')] : []),
-    ];
+    const anyOf = (sources: string[], flags: string): RegExp[] =>
+      sources.length > 0 ? [new RegExp(sources.join('|'), flags)] : [];
+    const always = [...anyOf(others.map(patternOf), 'g'), ...anyOf(words.map(credentialPatternOf), 'gi')];
+    return { always, byShape: [...always, ...anyOf(words.map(likelyCredentialPatternOf), 'gi')] };
   }
 }

@@ -39,6 +39,13 @@ export const BEFORE_CREDENTIAL = [
   String.raw`\s(?:-u ?|--user )["']?[^\s:]{1,128}:`,
 ].join('|');
 
+/** The same where the value may as well be something else, as after `mkdir -p`. It is not for users' text. */
+export const BEFORE_LIKELY_CREDENTIAL = [
+  String.raw`(?<![\w-])-[apw] ?["']?`,
+  String.raw`(?:${SECRET_WORD}|pass|(?<![a-z])(?:pwd?|auth))\\?["']?(?: ?[=:,] ?| )\\?["']?`,
+  String.raw`(?:auth|login|creds|credentials)["']?[ =:]{1,3}["']?[^\s:]{1,64}:`,
+].join('|');
+
 /** `${PASSWORD}`, `$PASSWORD`, `<password>`, `{password}` or `%(password)s`. */
 const PLACEHOLDER = /^(?:\$?\{[\w.]+\}|\$[A-Z_]+|<[\w-]+>|%\(\w+\)s)$/;
 
