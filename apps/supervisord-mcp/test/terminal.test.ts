@@ -77,6 +77,11 @@ it.each([
   expect(lines.filter(({ length }) => length > 80)).toEqual([]);
 });
 
+it('does not take an empty group, as from an unset variable, for all groups', async () => {
+  const { status, stderr } = await piped('apply --groups=');
+  expect([status, stderr]).toEqual([2, expect.stringContaining('groups.0')]);
+});
+
 it('keeps the released shape in a pipe', async () => {
   await untilJobHasExited();
   expect((await piped('list-processes --name job')).stdout).toBe(`Found 1 process: 1 EXITED.

@@ -69,6 +69,8 @@ function requestOf<Services>(tool: Tool<Services>, given: Map<string, unknown[]>
     each = { argument: last, targets: [...new Set(words)] };
     given.delete(last);
   }
+  // As from `apply "$UNSET"`. Taken as absent it would mean all targets, so it stays an item, which is refused.
+  if (words.length === 1 && words[0] === '' && allows(properties[last]!, 'array')) given.set(last, [['']]);
   const args = Object.fromEntries(
     [...given].map(([name, values]) => [
       name,
