@@ -1,5 +1,14 @@
 import { clip } from '@quarterdeck/base';
-import { formatTable, type Paint } from '@quarterdeck/terminal';
+import {
+  formatTable,
+  type Paint,
+  paintFor,
+  screenOf,
+  table,
+  type Terminal,
+  type View,
+} from '@quarterdeck/terminal';
+import { draw } from '@quarterdeck/terminal/commands';
 import type { ReportRow } from './serve.js';
 
 const RESULT_WIDTH = 90;
@@ -15,9 +24,8 @@ function resultOf({ tool, message }: ReportRow): string {
   return `${tool ? `${tool}: ` : ''}${message}`.replace(/\s+/g, ' ');
 }
 
-function notesOn(row: ReportRow): string[] {
-  const { backend, error, name } = row;
-  const notes = [resultOf(row).length > RESULT_WIDTH && row.message, error?.hint];
+function notesOn({ backend, error, name }: ReportRow): string[] {
+  const notes = [error?.hint];
   if (backend?.origin === 'example') {
     notes.push(`A real supervisord runs examples/ at ${backend.address}; mailer crashes on purpose.`);
   } else if (backend?.origin === 'simulated') {
@@ -32,9 +40,9 @@ function notesOn(row: ReportRow): string[] {
   return notes.filter((note) => typeof note === 'string');
 }
 
-/** The table, then what to know or do about each server. */
-export function formatReport(rows: ReportRow[], paint: Paint): string {
-  const table = formatTable(
+/** The fixed form, which scripts may read. A result that its cell cuts is repeated in the notes. */
+function pipedReport(rows: ReportRow[], paint: Paint): string {
+  const cells = formatTable(
     ['SERVER', 'ADDRESS', 'BACKEND', 'STATUS', 'RESULT'],
     rows.map((row) => [
       row.name,
@@ -45,8 +53,37 @@ export function formatReport(rows: ReportRow[], paint: Paint): string {
     ]),
     paint,
   );
-  const notes = rows
-    .filter((row) => notesOn(row).length > 0)
-    .map((row) => [paint('bold', row.name), ...notesOn(row)].join('\n  '));
-  return [table, ...(notes.length > 0 ? [notes.join('\n')] : [])].join('\n\n');
+  const notes = rows.flatMap((row) => {
+    const lines = [...(resultOf(row).length > RESULT_WIDTH ? [row.message] : []), ...notesOn(row)];
+    return lines.length > 0 ? [paint('bold', row.name), ...lines].join('\n  ') : [];
+  });
+  return [cells, ...(notes.length > 0 ? [notes.join('\n')] : [])].join('\n\n');
+}
+
+/** A screen has no room for the results beside the addresses, so they lead each server's notes. */
+function viewOf(rows: ReportRow[]): View {
+  return [
+    table(rows, [
+      { field: 'name', heading: 'server' },
+      { field: 'url', heading: 'address', kind: 'name', value: ({ url }) => url ?? 'not running' },
+      'status',
+      { field: 'backend', minWidth: 12, value: backendCell },
+    ]),
+    ...rows.flatMap((row): View => [
+      { prose: row.name, style: 'bold' },
+      { prose: [resultOf(row), ...notesOn(row)].join('\n'), indent: 2 },
+    ]),
+  ];
+}
+
+/** The table, what to know or do about each server, and the closing words. */
+export function formatReport(
+  rows: ReportRow[],
+  closing: string,
+  { stdout, env }: Pick<Terminal, 'stdout' | 'env'>,
+): string {
+  const screen = screenOf(stdout, env);
+  return screen
+    ? `${draw(viewOf(rows), screen)}\n\n${draw([{ prose: closing }], screen)}`
+    : `${pipedReport(rows, paintFor(stdout, env))}\n\n${closing}`;
 }

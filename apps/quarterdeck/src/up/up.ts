@@ -1,7 +1,7 @@
 import { loadToken, TOKEN_SETTING } from '@quarterdeck/auth';
 import { BASE_SETTINGS, type Settings, tokenFileIn, untilAborted } from '@quarterdeck/base';
 import { MCP_SETTINGS } from '@quarterdeck/mcp-core';
-import { logSinkFor, paintFor } from '@quarterdeck/terminal';
+import { logSinkFor } from '@quarterdeck/terminal';
 import type { Context } from '../context.js';
 import { type AppName, ASSISTANT, SERVERS } from '../servers.js';
 import { checkUsable, serverEnvironment } from '../settings.js';
@@ -42,7 +42,7 @@ function announce(
   const closing = started.some(({ child }) => child)
     ? `${link ? `Open ${link}\n\n` : ''}Clients send "Authorization: Bearer TOKEN"; the token is in ${tokenFile ?? 'MCP_AUTH_TOKEN'}.\nCtrl+C stops everything.`
     : 'No server started.';
-  terminal.stdout.write(`${formatReport(servers, paintFor(terminal.stdout, terminal.env))}\n\n${closing}\n`);
+  terminal.stdout.write(`${formatReport(servers, closing, terminal)}\n`);
 }
 
 /** Passes the servers' logs on and reports any process that ends, until every server has. */
