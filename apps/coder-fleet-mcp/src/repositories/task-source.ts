@@ -110,7 +110,7 @@ export class TaskSource implements ConversationSource {
     if (!isWorking) return { wasWorking: false, hasEnded: true, queue: [] };
     if (!takesKeys) {
       throw new AppError('conflict', 'This task runs over ACP, where AgentAPI cannot interrupt it.', {
-        hint: 'Wait for it with wait_for_agents, or end its work with stop_agent.',
+        hint: 'Wait for it with wait_for_agents, or call stop_agent to end its work.',
       });
     }
     await terminal.pressEscape(signal);

@@ -103,7 +103,7 @@ function judgeState(facts: Facts, hasOutput: boolean): Verdict {
   const ended = describeEnd(facts);
   const fix = hasOutput
     ? 'Fix the cause (the evidence has its last output, get_logs has more)'
-    : 'No output of it is on record: check its command, directory and log files with get_process_config';
+    : 'No output of it is on record: get_process_config shows its command, directory and log files';
   const repair = `${fix}, ${APPLY}`;
   if (restarts.isFlapping) {
     return {
@@ -144,7 +144,7 @@ function judgeState(facts: Facts, hasOutput: boolean): Verdict {
       return {
         kind: 'uncertain',
         finding: 'the cause is uncertain, as supervisord has lost track of it',
-        nextStep: "Read the daemon's own log with get_logs.",
+        nextStep: "Read the daemon's own log with get_logs (daemon: true).",
       };
   }
 }

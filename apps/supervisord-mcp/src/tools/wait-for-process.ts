@@ -32,9 +32,9 @@ export const waitForProcess = defineTool({
   annotations: READS,
   cli: {
     aliases: ['wait'],
-    view: ({ reached, processes, line, earlier_line }) => [
+    view: ({ reached, processes, line, earlier_line, cursor }) => [
       ...(reached ? [] : processesView({ processes })),
-      { facts: { line, earlier_line } },
+      { facts: { line, earlier_line, cursor: reached ? undefined : cursor } },
     ],
   },
   async handler({ name, host, state, pattern, stderr, cursor }, context) {

@@ -105,7 +105,7 @@ export class Store {
     return this.change(ids, (row) => {
       if (row.shelf !== 'deleted') return columnsOf(fieldsFor(row));
       throw new AppError('not_found', `Todo ${row.id} is deleted. Nothing was changed.`, {
-        hint: 'Bring it back with restore_todo first.',
+        hint: `Call restore_todo for '${row.id}' first, to bring it back.`,
       });
     });
   }

@@ -26,7 +26,7 @@ export const updateTodo = defineTool({
     const selected = selectedIds({ id, ids });
     if (due_date === undefined && Object.keys(fields).length === 0) {
       throw new AppError('invalid_input', 'No field to change was given.', {
-        hint: 'Pass title, description, due_date, priority, tags or status. null leaves a field as it is; "" clears description or due_date, and [] clears tags.',
+        hint: 'Pass title, description, due_date, priority, tags or status. null leaves a field as it is; "" clears the description or due date, and [] clears tags.',
       });
     }
     const { store, calendar, show } = await services.open(time_zone, signal);

@@ -14,6 +14,7 @@ const start = tool('start_job', {
 const tools = [
   start,
   tool('get_logs', { name: optional, stderr: z.boolean().optional() }, { positional: ['name'] }),
+  tool('stop_job', { name: z.string(), host: optional }),
   tool('list_jobs', { name: optional }),
   tool('add_job', { name: z.string(), command: z.string() }),
   tool('wait_for_jobs', {
@@ -35,6 +36,7 @@ it.each([
   ['Call wait_for_jobs for DOWN.', 'Run `jobs wait-for-jobs web --state DOWN`.'],
   ['Call wait_for_jobs with timeout_seconds.', 'Run `jobs wait-for-jobs web --timeout-seconds SECONDS`.'],
   ["Read the daemon's log with get_logs.", "Read the daemon's log with `jobs get-logs`."],
+  ['Read the errors with get_logs (stderr: true).', 'Read the errors with `jobs get-logs --stderr`.'],
   ['Call add_job first.', 'Run `jobs add-job` first.'],
   ['Call start_job again to wait.', 'Run it again to wait.'],
   ['Or call again with force: true.', 'Or run it again with --force.'],
@@ -71,4 +73,13 @@ it("names a row's own target, and none that is unknown or would be read as a fla
   expect(reword('Call get_logs.', { row: { name: 'db:*' } })).toBe("Run `jobs get-logs 'db:*'`.");
   expect(reword('Call get_logs.', failure('not_found'))).toBe('Run `jobs get-logs`.');
   expect(reword('Call get_logs.', { args: { name: '-x' } })).toBe('Run `jobs get-logs`.');
+});
+
+it('keeps the host of the call or the row, for a tool that takes one', () => {
+  const args = { name: 'web', host: 'a' };
+  expect(reword('Call stop_job.', { args })).toBe('Run `jobs stop-job web --host a`.');
+  expect(reword('Call stop_job.', { args, row: { name: 'db', host: 'b' } })).toBe(
+    'Run `jobs stop-job db --host b`.',
+  );
+  expect(reword('Call get_logs.', { args })).toBe('Run `jobs get-logs web`.');
 });

@@ -97,6 +97,14 @@ function targetsFor(tool: AnyTool, facts: unknown[]): string[] {
   return isTypable && (targets.length === 1 || (takesSeveral && targets.length <= 10)) ? targets : [];
 }
 
+/** A command without the `host` of the call or row at hand would be refused, or be about other machines. */
+function hostFor(tool: AnyTool, facts: unknown[]): string | undefined {
+  if (!inputSchemaOf(tool).properties.host) return undefined;
+  return facts
+    .map((fact) => isRecord(fact) && fact.host)
+    .find((host): host is string => typeof host === 'string' && host !== '');
+}
+
 /**
  * The rewording for one reply. It goes by the tools' definitions, and leaves alone what is in quotes, what also
  * stands in the call's arguments or data, and the message of an error that may quote a program.
@@ -117,13 +125,16 @@ export function rewordingFor(
   const withCommand = (text: string, tool: AnyTool, facts: unknown[]): string => {
     const { list, choice, nameWithChoice, asFlags } = argumentsOf(tool);
     const targets = targetsFor(tool, facts);
+    const host = hostFor(tool, facts);
     // In "read the daemon's log with get_logs" the tool is meant for something else than the target at hand.
     const pattern =
       String.raw`(?:\b(?<call>[Cc])all |(?<aside>(?<!\b(?:it|on|again|Wait|Continue)) with ))?` +
       `${START}${tool.name}${END}(?<again> again)?` +
       `(?: for (?:'(?<named>[^']+)'|${anyOf(targets)}${END}|(?<chosen>${choice})${END}))?` +
-      `(?: with (?<flags>${list}))?`;
-    return replaceOwn(text, pattern, foreign, ({ call, aside = '', again = '', named, chosen, flags }) => {
+      String.raw`(?: with (?<after>${list})| \((?<inBrackets>${list})\))?`;
+    return replaceOwn(text, pattern, foreign, (groups) => {
+      const { call, aside = '', again = '', named, chosen, after, inBrackets } = groups;
+      const flags = after ?? inBrackets;
       const run = call ? RUN[call] : aside;
       if (call && again && tool === called) return `${run}it again${flags ? ` with ${asFlags(flags)}` : ''}`;
       const words = [
@@ -132,6 +143,7 @@ export function rewordingFor(
         ...(named ? [named] : aside ? [] : targets).map(shellWord),
         chosen && `--${dashed(nameWithChoice(chosen)!)} ${chosen}`,
         flags && asFlags(flags, true).replace(/(,? (or|and)|,) --/g, ' --'),
+        host && !flags?.includes('host') && `--host ${shellWord(host)}`,
       ];
       return `${run}\`${words.filter(Boolean).join(' ')}\`${again}`;
     });
