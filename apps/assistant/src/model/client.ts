@@ -20,7 +20,9 @@ export class CompletionsClient {
     private readonly redactor: Redactor,
   ) {
     ({ fetch: this.fetch, close: this.close } = createFetch(baseUrl, network));
-    this.url = `${baseUrl.href.replace(/\/$/, '')}/chat/completions`;
+    const url = new URL(baseUrl);
+    url.pathname = `${url.pathname.replace(/\/$/, '')}/chat/completions`;
+    this.url = url.href;
     this.maxBytes = network.maxResponseBytes ?? Infinity;
   }
 
