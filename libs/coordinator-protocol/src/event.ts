@@ -1,3 +1,4 @@
+import { mapStrings, maskUrlPasswords } from '@quarterdeck/base';
 import * as z from 'zod';
 import { JsonObject, orNull, shallow, ShallowObject } from './json.js';
 import { SessionResult } from './report.js';
@@ -35,3 +36,20 @@ export const EventRequest = SessionEvent.omit({ id: true }).extend({
   result_data: orNull(ShallowObject),
   event_key: z.string().max(200).nullish(),
 });
+
+const STARTS_WITH_ADDRESS = /^[\w+.:-]{1,64}:\/\//;
+
+/**
+ * An event as it is shown. A tool's output may be source code, so of all shapes only an address's password
+ * is masked in it. A tool's input may be an edit, so there only a value that is an address is.
+ */
+export function withToolPasswordsMasked(event: SessionEvent): SessionEvent {
+  return {
+    ...event,
+    tool_input: mapStrings(event.tool_input, (text) =>
+      STARTS_WITH_ADDRESS.test(text) ? maskUrlPasswords(text) : text,
+    ),
+    tool_output: mapStrings(event.tool_output, maskUrlPasswords),
+    error: event.error && maskUrlPasswords(event.error),
+  };
+}

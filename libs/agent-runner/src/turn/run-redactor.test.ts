@@ -27,6 +27,8 @@ test.each([
   [{ client_id: 'xK7-tangerine' }, { client_id: '[redacted]' }],
   [{ file: 'A=xK7-tangerine\nB=1' }, { file: 'A=[redacted]\nB=1' }],
   [{ path: 'db://me:postgres@host' }, { path: 'db://me:[redacted]@host' }],
+  [{ path: '/v1/models?key=xK7-tangerine&page=2' }, { path: '/v1/models?key=[redacted]&page=2' }],
+  [{ key_id: 'Bearer xK7-tangerine' }, { key_id: 'Bearer [redacted]' }],
   [{ path: '/tmp/qdr_token' }, { path: '/tmp/[redacted]' }],
   [{ 'xK7-tangerine': 1 }, { '[redacted]': 1 }],
 ])('keeps the secret in %j out', (value, masked) => {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { clip } from '@quarterdeck/base';
-import type { SessionEvent } from '@quarterdeck/coordinator-protocol';
+import { type SessionEvent, withToolPasswordsMasked } from '@quarterdeck/coordinator-protocol';
 import type { InsertQueryBuilder, InsertResult, Kysely } from 'kysely';
 import { type Caller, visibleSession } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
@@ -51,12 +51,13 @@ const eventView = ({
   id: number;
   session_id: string;
   body: string;
-}): SessionEvent => ({
-  ...UNSET,
-  ...fromJson<NewEvent & { timestamp: string }>(body),
-  id,
-  session_id,
-});
+}): SessionEvent =>
+  withToolPasswordsMasked({
+    ...UNSET,
+    ...fromJson<NewEvent & { timestamp: string }>(body),
+    id,
+    session_id,
+  });
 
 export async function findEvent(
   db: Kysely<Schema>,

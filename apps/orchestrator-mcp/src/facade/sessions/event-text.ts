@@ -1,5 +1,9 @@
-import { mapStrings, maskCredentials, maskUrlPasswords, withCommandMasked } from '@quarterdeck/base';
-import type { JsonObject, SessionEvent } from '@quarterdeck/coordinator-protocol';
+import { maskCredentials, maskUrlPasswords, withCommandMasked } from '@quarterdeck/base';
+import {
+  type JsonObject,
+  type SessionEvent,
+  withToolPasswordsMasked,
+} from '@quarterdeck/coordinator-protocol';
 
 /** A script's stdout is its answer and stays as written, but its stderr is a program's errors. */
 export function withScriptErrorsMasked(data: JsonObject | null): JsonObject | null {
@@ -9,15 +13,14 @@ export function withScriptErrorsMasked(data: JsonObject | null): JsonObject | nu
 
 /** What an event says, whichever of its fields an executor has used. Messages and answers stay as written. */
 export function textOf(event: SessionEvent): string {
-  const { content, tool_input, tool_output, result_text, result_data, reason, error, exit_code } = event;
+  const { content, tool_input, tool_output, result_text, result_data, reason, error, exit_code } =
+    withToolPasswordsMasked(event);
   // Other runners store a command as it was run.
   const input = withCommandMasked(tool_input);
-  // A tool's output may be source code, so of all shapes only an address's password is masked in it.
-  const output = mapStrings(tool_output, maskUrlPasswords);
   return [
     content?.map((block) => (typeof block.text === 'string' ? block.text : JSON.stringify(block))).join('\n'),
     // The event that ends a tool call repeats its input.
-    output ?? input,
+    tool_output ?? input,
     result_text,
     withScriptErrorsMasked(result_data),
     reason && maskUrlPasswords(reason),
