@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { loadSqlite } from '@quarterdeck/database';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { newHome, startHeld } from './home.js';
 
@@ -70,4 +71,43 @@ test('a background process that cannot write tells its starter the repair', asyn
     1,
     { code: 'not_configured', hint: expect.stringContaining('Free some space') },
   ]);
+});
+
+test("a new process reads under another program's write lock, and works once that is gone", async () => {
+  const home = newHome();
+  const first = home.begin(['local', 'run']);
+  await first.logLine('listening');
+  await first.stop();
+  const other = new (await loadSqlite())(path.join(home.folder, 'orchestrator.db'));
+  onTestFinished(() => void other.close());
+  other.exec('begin immediate');
+
+  await home.begin(['local', 'run']).logLine('listening');
+  const { call } = home.open();
+  expect(await call('list_agent_sessions')).toMatchObject({ status: 'ok', data: { total_count: 0 } });
+  const starting = call('start_agent_session', { prompt: 'say done' });
+  other.exec('rollback');
+  expect((await starting).data.result_text).toBe('done');
+});
+
+test('a new process reads a database that takes no writes, and a change names the repair', async () => {
+  const home = newHome();
+  const first = home.begin(['local', 'run']);
+  await first.logLine('listening');
+  await first.stop();
+  const { prototype } = await loadSqlite();
+  const { prepare } = prototype;
+  const spy = vi.spyOn(prototype, 'prepare').mockImplementation(function (sql) {
+    if (sql === 'begin immediate') prepare.call(this, 'pragma query_only = on').run();
+    return prepare.call(this, sql);
+  });
+  onTestFinished(() => spy.mockRestore());
+
+  await home.begin(['local', 'run']).logLine('listening');
+  const { call } = home.open();
+  expect((await call('list_agent_sessions')).status).toBe('ok');
+  expect((await call('start_agent_session', { prompt: 'say done' })).error).toMatchObject({
+    code: 'not_configured',
+    hint: expect.stringContaining('permissions'),
+  });
 });

@@ -40,7 +40,7 @@ export const Run = z.object({
   completed_at: orNull(z.string()),
   timeout_at: orNull(z.string()),
   // Only our own coordinator sends the rest.
-  /** Why a pending run has not begun. */
+  /** Why a pending run has not begun, or why an active one cannot end. */
   waiting_reason: z.string().nullish(),
   /** What a running agent last did. */
   activity: z.string().nullish(),

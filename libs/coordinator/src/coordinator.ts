@@ -1,5 +1,5 @@
 import type { Authenticate } from '@quarterdeck/auth';
-import type { ServiceContext } from '@quarterdeck/base';
+import { type ServiceContext, withinTime } from '@quarterdeck/base';
 import { listen } from '@quarterdeck/http/server';
 import type { Dependencies } from './dependencies.js';
 import { createApp } from './http/app.js';
@@ -7,6 +7,7 @@ import { blueprintLibraryOf, checkAgentsFolder } from './inspect.js';
 import { limitsFrom } from './settings.js';
 import { ACTIVE } from './store/schema.js';
 import { Store } from './store/store.js';
+import { SweepClock } from './sweep-clock.js';
 import { startSweeper } from './sweeper.js';
 
 export interface CoordinatorOptions {
@@ -28,6 +29,8 @@ export interface Coordinator {
   routes: { method: string; path: string }[];
   /** No run is queued or under way. */
   isIdle(): Promise<boolean>;
+  /** False if the database is locked for that long, full or read-only. */
+  canWriteWithin(ms: number): Promise<boolean>;
   /** Counts the requests that are neither a runner's nor a health check, so that a caller can tell when none come. */
   clientRequestCount(): number;
   close(): Promise<void>;
@@ -71,6 +74,11 @@ export async function startCoordinator(
         .select('run_id')
         .where('status', 'in', ['pending', ...ACTIVE]);
       return (await open.limit(1).executeTakeFirst()) === undefined;
+    },
+    async canWriteWithin(ms) {
+      // The record of a sweep is a real write that harms nothing.
+      const write = store.transaction((tx) => new SweepClock(limits).begin(tx));
+      return (await withinTime({ ms }, () => Promise.allSettled([write]))) !== undefined && !store.writeFault;
     },
     clientRequestCount: () => clientRequestCount,
     close: () => (closing ??= close()),

@@ -180,6 +180,33 @@ describeOnBothEngines('limits', ({ start, kind }) => {
     expect((await next()).data).toMatchObject({ sessions: [{ session_id: 'newer' }], next_offset: 1 });
   });
 
+  it('sends the first of the prompts that never reached an agent, and a note for those that do not fit', async () => {
+    const { api } = await start();
+    const runner = await api.runner();
+    await api.start({ session_id: 's', parameters: { prompt: 'The task' } });
+    for (const prompt of [LARGE, LARGE, 'Go on']) {
+      await runner.report(await runner.begin(), 'failed', { error: 'Not logged in', undelivered: true });
+      await api.resume('s', { parameters: { prompt } });
+    }
+    const prompts = (await runner.begin()).undelivered_parameters?.map(({ prompt }) =>
+      prompt === LARGE ? 'large' : prompt,
+    );
+    expect(prompts).toEqual(['The task', 'large', expect.stringContaining('1 further message.')]);
+  });
+
+  it("shows no address's password in a tool's event, but an edit and a message as written", async () => {
+    const { api } = await start();
+    await api.start({ session_id: 's' });
+    const [url, masked] = ['postgres://u:pw@h', 'postgres://u:[redacted]@h'];
+    const written = { content: [{ text: url }], event_type: 'post_tool', session_id: 's', timestamp: 'now' };
+    const edit = `connect("${url}")`;
+    const event = { ...written, tool_input: { url, edit }, tool_output: [`at ${url}`], error: url };
+    await api.ok('POST', '/sessions/s/events', event);
+    expect((await api.ok('GET', '/sessions/s/events')).events).toMatchObject([
+      { ...written, tool_input: { url: masked, edit }, tool_output: [`at ${masked}`], error: masked },
+    ]);
+  });
+
   it('stores text as it came, whatever the secrets are', async () => {
     const { api, context } = await start();
     context.redactor.add('quarterdeck');
@@ -227,6 +254,29 @@ describeOnBothEngines('limits', ({ start, kind }) => {
         hint: expect.stringContaining('Free some space'),
       };
       expect(await api.tryStart()).toMatchObject({ status: 503, body: { detail: words, error: words } });
+    });
+
+    it('tells health checks and waits that it cannot write, until it can', async () => {
+      const { api, context } = await start();
+      const { db } = await storeOf(context);
+      const runner = await api.runner();
+      const { run_id, session_id } = await api.start();
+      const run = await runner.begin();
+      await sql`create function full_disk() returns trigger language plpgsql as
+        $$ begin raise 'No space left on device' using errcode = '53100'; end $$;
+        create trigger full_runs before update on runs execute function full_disk();
+        create trigger full_watch before update on watch execute function full_disk()`.execute(db);
+      await api.call('POST', `/runner/runs/${run_id}/completed`, { runner_id: runner.id });
+      expect(await api.call('GET', '/health')).toMatchObject({
+        status: 503,
+        body: { error: { reason: 'database_unwritable' } },
+      });
+      expect((await api.run(run_id)).waiting_reason).toMatch(/No space left.*Free some space/);
+      expect((await api.session(session_id)).last_run?.waiting_reason).toMatch(/No space left/);
+
+      await sql`drop function full_disk cascade`.execute(db);
+      await runner.complete(run, 'Done');
+      expect((await api.call('GET', '/health')).status).toBe(200);
     });
   }
 });

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
+import type { RunningRunner } from '@quarterdeck/agent-runner';
 import { acceptToken, newToken } from '@quarterdeck/auth';
 import {
   Deadline,
@@ -17,11 +18,13 @@ import { startRunnerWithFacade } from '../runner.js';
 import { IDLE_TIME_SETTING } from '../settings.js';
 import { type Respond, serveControl } from './control.js';
 import { filesIn, type PidFile, readPidFile, writePidFile } from './files.js';
-import { fingerprintsOf } from './handover.js';
+import { fingerprintsOf, REVISION } from './handover.js';
 import { Lifetime } from './lifetime.js';
 
 /** A client that looks whether the lock is free takes it for a moment. */
 const LOCK_WAIT_MS = 1000;
+/** A write that waits longer than this meets another program's lock on the database. */
+const WRITE_WAIT_MS = 1000;
 
 type Defer = (cleanUp: () => unknown) => void;
 
@@ -66,20 +69,33 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
   });
   defer(() => coordinator.close());
   const { url, database } = coordinator;
-  const runner = await startRunnerWithFacade(context, {
+  const canWrite = await coordinator.canWriteWithin(WRITE_WAIT_MS);
+  const closing = new AbortController();
+  let runner: RunningRunner | undefined;
+  const runnerStart = startRunnerWithFacade(context, {
     urls: [new URL(url)],
-    signal,
+    signal: AbortSignal.any([signal, closing.signal]),
     credentials: fixedToken(identity.key),
     isShared: true,
+  }).then((started) => (runner = started));
+  defer(async () => {
+    closing.abort();
+    await Promise.allSettled([runnerStart]);
+    await runner?.close();
   });
-  defer(() => runner.close());
+  // The runner needs a write to register. Until that works, reads are served and changes fail with the cause.
+  if (canWrite) await runnerStart;
+  const activeRuns = (): number => runner?.activeRuns() ?? 0;
 
   // With its database down the process can do nothing about queued runs, so they are no reason to stay.
   const hasWork = async (): Promise<boolean> =>
-    runner.activeRuns() > 0 || !(await coordinator.isIdle().catch(() => true));
+    activeRuns() > 0 || !(await coordinator.isIdle().catch(() => true));
   const lifetime = new Lifetime({ hasWork, requestCount: () => coordinator.clientRequestCount() }, idleMs);
   void untilAborted(signal).then(() => lifetime.end('signal'));
-  void runner.done.catch(() => undefined).then(() => lifetime.end('the runner ended'));
+  void runnerStart
+    .then(({ done }) => done)
+    .catch((error: unknown) => closing.signal.aborted || logger.warn('the runner failed', { error }))
+    .then(() => lifetime.end('the runner ended'));
   const onAbandoned = (): void => void lifetime.endIfUnused('its client left');
   process.on('SIGUSR2', onAbandoned);
   defer(() => process.off('SIGUSR2', onAbandoned));
@@ -87,6 +103,7 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
   const facts = {
     instance: identity.instance,
     version: packageInfo().version,
+    revision: REVISION,
     fingerprints: fingerprintsOf(settings, identity.key),
     started_at: new Date().toISOString(),
     started_by: settings.env.QUARTERDECK_STARTED_BY,
@@ -94,7 +111,7 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
   };
   const respond: Respond = async (command, ended) => {
     if (lifetime.signal.aborted) return undefined;
-    const state = { ...facts, active_runs: runner.activeRuns(), calls: lifetime.calls };
+    const state = { ...facts, active_runs: activeRuns(), calls: lifetime.calls };
     if (command === 'hold') return lifetime.hold(ended) ? state : undefined;
     const has_work = await hasWork();
     if (command === 'stop') await lifetime.endIfUnused('asked to stop');

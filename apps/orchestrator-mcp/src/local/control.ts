@@ -14,6 +14,7 @@ export type ControlCommand = z.output<typeof Request>['command'];
 const ProcessState = z.object({
   instance: z.string(),
   version: z.string(),
+  revision: z.number().optional(),
   fingerprints: z.record(z.string(), z.string()),
   started_at: z.string(),
   started_by: z.string().optional(),

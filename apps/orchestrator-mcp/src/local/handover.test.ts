@@ -4,13 +4,13 @@ import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { ORCHESTRATOR_SETTINGS } from '../settings.js';
-import { differenceFrom, environmentFor, fingerprintsOf } from './handover.js';
+import { differenceFrom, environmentFor, fingerprintsOf, REVISION } from './handover.js';
 
 const settingsOn = (env, flags = {}) =>
   new Settings({ program: 'test', specs: withCommonSettings(ORCHESTRATOR_SETTINGS), env, flags });
 const runningOn = (settings, version = packageInfo().version) => ({
   pidFile: { pid: 7, key: 'key' },
-  state: { version, fingerprints: fingerprintsOf(settings, 'key') },
+  state: { version, revision: REVISION, fingerprints: fingerprintsOf(settings, 'key') },
 });
 
 test('relative paths mean the same to a process in another folder', () => {
@@ -43,4 +43,14 @@ test('another version and a changed key are differences; a default written out i
   expect(differenceOf({}, '0.0.1')).toContain(`is version 0.0.1, not ${packageInfo().version}`);
   expect(differenceOf({ OPENAI_API_KEY: 'two' })).toContain('differ in OPENAI_API_KEY.');
   expect(differenceOf({ AGENT_ORCHESTRATOR_IDLE_SECONDS: '300', MCP_READ_ONLY: 'true' })).toBeUndefined();
+});
+
+test('a process of an earlier build is a difference, although its version is the same', () => {
+  const settings = settingsOn(cleanEnvironment());
+  const running = runningOn(settings);
+  delete running.state.revision;
+  expect(differenceFrom(running, settings)).toEqual({
+    detail: expect.stringContaining('before the last upgrade'),
+    repair: expect.stringContaining('orchestrator-mcp local stop'),
+  });
 });

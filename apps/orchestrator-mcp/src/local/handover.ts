@@ -15,6 +15,9 @@ import { NETWORK_SETTINGS } from '@quarterdeck/http';
 import { BACKGROUND_SETTINGS } from '../settings.js';
 import type { ControlConnection } from './control.js';
 
+/** Tells builds of one version apart. Raise it with a fix that users miss while an older process runs on. */
+export const REVISION = 1;
+
 const STARTS_WITH_RELATIVE_PATH = /^[^\s'"~/=][^\s/=]*\//;
 
 /** A setting's text with any path made absolute, as the background process has a working directory of its own. */
@@ -84,6 +87,9 @@ export function differenceFrom(
   );
   const faults = [
     state.version !== version && `is version ${state.version}, not ${version}`,
+    state.version === version &&
+      (state.revision ?? 0) < REVISION &&
+      'was started before the last upgrade, and lacks its fixes',
     names.length > 0 &&
       `keeps the settings that it was started with, and yours differ in ${names.join(', ')}`,
   ].filter(Boolean);

@@ -61,7 +61,7 @@ const FORMATS: Record<string, [status: number, detail: Detail]> = {
       hint: 'Try again shortly.',
     }),
   ],
-  database_unwritable: [503, object('unavailable')],
+  database_unwritable: [503, (error) => object(error.code)(error)],
 };
 
 /** A fault of the machine or the settings, such as a read-only folder, must show its repair to every client. */

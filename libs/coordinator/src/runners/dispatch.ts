@@ -1,4 +1,4 @@
-import { MAX_VALUE_DEPTH } from '@quarterdeck/base';
+import { countOf, MAX_VALUE_DEPTH } from '@quarterdeck/base';
 import type {
   Blueprint,
   ClaimedRun,
@@ -14,6 +14,7 @@ import type { Dependencies } from '../dependencies.js';
 import { finishRun, requeue, withRun } from '../runs/finish.js';
 import type { Change } from '../store/changes.js';
 import { fromJson, isTooDeep } from '../store/documents.js';
+import { bytesIn } from '../store/paging.js';
 import { ACTIVE, type RunRow, type Schema } from '../store/schema.js';
 import { runView } from '../store/views.js';
 import {
@@ -27,6 +28,8 @@ import { heartbeat } from './registry.js';
 
 /** A stop is repeated until it is confirmed, since the reply that carried it may have been lost. */
 const REPEAT_STOP_MS = 5000;
+/** The earlier prompts that go along with a resume. A claim that outgrows a reply would never be read. */
+const MAX_EARLIER_BYTES = 4 * 1024 * 1024;
 
 /** A runner's long poll: its next order, or undefined when the time is up. */
 export async function poll(
@@ -217,15 +220,21 @@ function claimOldest(
   });
 }
 
+/** The oldest that fit, since the first holds the task, and a note in place of the rest. */
 async function earlierParameters(db: Kysely<Schema>, { session_id, seq }: RunRow): Promise<JsonObject[]> {
-  const runs = await db
+  const earlier = db
     .selectFrom('runs')
-    .select('parameters')
     .where('session_id', '=', session_id)
     .where('seq', '<', seq)
-    .orderBy('seq')
-    .execute();
-  return runs.map(({ parameters }) => fromJson<JsonObject>(parameters));
+    .orderBy('seq');
+  const sizes = await earlier.select(bytesIn('parameters')).execute();
+  let total = 0;
+  const fitting = sizes.filter(({ bytes }, index) => (total += bytes) <= MAX_EARLIER_BYTES || index === 0);
+  const runs = await earlier.select('parameters').limit(fitting.length).execute();
+  const sent = runs.map(({ parameters }) => fromJson<JsonObject>(parameters));
+  if (fitting.length === sizes.length) return sent;
+  const omitted = countOf(sizes.length - fitting.length, 'further message');
+  return [...sent, { prompt: `[Left out for their size: ${omitted}. Say so in your answer.]` }];
 }
 
 /** Outcomes whose resume ended before it reached the agent. Unlike a caller's prompt, nobody would send them again. */

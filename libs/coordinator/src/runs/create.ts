@@ -202,7 +202,8 @@ async function requireAgent(db: Kysely<Schema>): Promise<void> {
     registration.executor?.type,
     ...(registration.executor_types ?? []),
   ]);
-  if (types.includes('autonomous')) return;
+  // Without any type, the local runner has yet to register.
+  if (types.length === 0 || types.includes('autonomous')) return;
   throw new AppError('not_configured', 'This blueprint needs a coding agent, and none is configured.', {
     reason: 'no_coding_agent',
     hint: 'Set AGENT_COMMAND to an ACP agent, such as "gemini --acp". `orchestrator-mcp doctor` shows which are on PATH.',

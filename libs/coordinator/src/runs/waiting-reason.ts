@@ -20,11 +20,15 @@ export function whyNoRunner(runners: KnownRunner[], demands: string): string {
   return `No runner matches its demands (${reasons.join('; ')}).`;
 }
 
-/** A function that says why a run is pending. It costs nothing unless one of these runs is. */
+/** A function that says why a run cannot move on. It costs nothing unless one of these runs is pending. */
 export async function waitingReasons(
-  { store: { db }, limits }: Dependencies,
+  { store: { db, writeFault }, limits }: Dependencies,
   runs: readonly Pick<RunRow, 'status'>[],
 ): Promise<(run: Waiting) => string | undefined> {
+  if (writeFault) {
+    const reason = `Its progress and its result cannot be stored. ${writeFault.message} ${writeFault.hint}`;
+    return ({ status }) => (['pending', ...ACTIVE].includes(status) ? reason : undefined);
+  }
   if (!runs.some(({ status }) => status === 'pending')) return () => undefined;
   const runners = await loadRunners(db);
   const loads = await db

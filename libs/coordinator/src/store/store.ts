@@ -1,4 +1,4 @@
-import type { Settings } from '@quarterdeck/base';
+import { type AppError, isAppError, type Settings } from '@quarterdeck/base';
 import { type Database, openDatabase } from '@quarterdeck/database';
 import {
   type Compilable,
@@ -74,6 +74,8 @@ export class Transaction {
 
 export class Store {
   readonly feed = new ChangeFeed();
+  /** Why the latest write failed, if someone must repair that. Each sweep writes, so this stays current. */
+  writeFault: AppError | undefined;
   private readonly stopListening: () => void;
 
   private constructor(private readonly database: Database<Schema>) {
@@ -97,7 +99,18 @@ export class Store {
   }
 
   /** The work may be run again after a deadlock, so it must have no effect outside the transaction. */
-  transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+  async transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    try {
+      const result = await this.commit(work);
+      this.writeFault = undefined;
+      return result;
+    } catch (error) {
+      if (isAppError(error) && error.reason === 'database_unwritable') this.writeFault = error;
+      throw error;
+    }
+  }
+
+  private commit<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
     return this.database.write(async (db) => {
       const tx = new Transaction(db, this.database);
       const result = await work(tx);
@@ -112,8 +125,10 @@ export class Store {
     });
   }
 
-  ping(): Promise<void> {
-    return this.database.ping();
+  /** Fails with the cause unless the database answers and takes writes. */
+  async ping(): Promise<void> {
+    await this.database.ping();
+    if (this.writeFault) throw this.writeFault;
   }
 
   async close(): Promise<void> {

@@ -16,6 +16,7 @@ export function movedFile(file: string): AppError {
     `${file} was moved, replaced or deleted while in use. Nothing was stored.`,
     {
       hint: 'Restart every server that uses it. To keep its data, first put the same file back.',
+      reason: 'database_unwritable',
     },
   );
 }
@@ -44,6 +45,7 @@ export function explainSqlite(cause: unknown, file: string): unknown {
   if (/^(SQLITE_(CANTOPEN|READONLY|PERM)|ENOENT|ENOTDIR)/.test(code)) {
     return new AppError('not_configured', `${file} cannot be opened for writing (${code}).`, {
       hint: 'Check the permissions of the file and its folder, and that their disk is not read-only or full. Or set QUARTERDECK_HOME to another folder.',
+      reason: 'database_unwritable',
       cause,
     });
   }

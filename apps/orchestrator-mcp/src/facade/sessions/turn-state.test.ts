@@ -20,3 +20,8 @@ test('whatever the session says, only a completed run without an error is a succ
     { seed: 1, numRuns: 500 },
   );
 });
+
+test.each(['pending', 'claimed', 'running', 'stopping'])('a %s run says what holds it up', (status) => {
+  const run = { status, activity: 'Using grep', waiting_reason: 'The disk is full.' };
+  expect(turnOf({ status: 'running' }, run, new Redactor()).reason).toBe('The disk is full.');
+});

@@ -56,12 +56,12 @@ export function turnOf<Known extends SessionState>(
         run.waiting_reason ?? `No runner has claimed it yet${describeDemands(run, redactor)}.`,
       );
     case 'claimed':
-      return turn('pending', 'A runner is starting it.');
+      return turn('pending', run.waiting_reason ?? 'A runner is starting it.');
     case 'running':
-      return turn('running', run.activity ? quote(run.activity, 500) : undefined);
+      return turn('running', run.waiting_reason ?? (run.activity ? quote(run.activity, 500) : undefined));
     case 'stopping':
     case 'stopped':
-      return turn(run.status);
+      return turn(run.status, run.waiting_reason ?? undefined);
     case 'failed':
       return turn('failed', quote(run.error ?? 'The runner gave no reason.', 2000));
     case 'completed':
