@@ -1,18 +1,20 @@
-// `npm run refresh [-- --check] [--docs-only]`
+// `npm run refresh [-- --check] [--docs-only] [--no-build]`
 import { buildBins } from '../setup/bins.mjs';
 import { say, script, SetupError, workspace } from '../setup/commands.mjs';
 import { ensurePackages } from '../setup/packages.mjs';
 import { refreshExamples } from './examples.mjs';
 import { refreshReference, refreshSnapshots } from './generated.mjs';
 
+const FLAGS = ['--check', '--docs-only', '--no-build'];
+
 await script(async () => {
   const flags = process.argv.slice(2);
-  const unknown = flags.find((flag) => flag !== '--check' && flag !== '--docs-only');
-  if (unknown) throw new SetupError(`Unknown argument ${unknown}. Accepted: --check, --docs-only.`);
+  const unknown = flags.find((flag) => !FLAGS.includes(flag));
+  if (unknown) throw new SetupError(`Unknown argument ${unknown}. Accepted: ${FLAGS.join(', ')}.`);
   const check = flags.includes('--check');
 
   await ensurePackages(workspace);
-  await buildBins();
+  if (!flags.includes('--no-build')) await buildBins();
   const failedSuites = flags.includes('--docs-only') ? [] : await refreshSnapshots(workspace, { check });
   const pages = [
     ...(await refreshReference(workspace, { check })),

@@ -7,7 +7,6 @@ import {
   type BadJson,
   MAX_REFUSAL_BYTES,
   REFUSAL_CAP_MS,
-  runBin,
   sendBody,
   SMALL_HEAP,
   unreadableJson,
@@ -15,7 +14,7 @@ import {
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import type { Connection } from '../clients.js';
-import { connectForTest, type ContractSubject } from './subject.js';
+import { connectForTest, type ContractSubject, manifestOf } from './subject.js';
 import { stallingBackend } from './tools.js';
 
 interface RpcReply {
@@ -62,11 +61,13 @@ function badArguments({ inputSchema }: Manifest['tools'][number]): fc.Arbitrary<
   });
 }
 
-export function badInputContract({ bin, stalledEnv }: ContractSubject, transport: 'stdio' | 'http'): void {
+export function badInputContract(subject: ContractSubject, transport: 'stdio' | 'http'): void {
+  const { bin, stalledEnv } = subject;
+
   it('refuses deep, huge and malformed JSON in every part of a message and every tool, and lives', async () => {
     const backend = await stallingBackend();
     const env = { ...stalledEnv(backend.address), ...SMALL_HEAP };
-    const { tools } = JSON.parse((await runBin(bin, ['--manifest'], env)).stdout) as Manifest;
+    const { tools } = await manifestOf(subject);
     const connection = await connectForTest(bin, { env, transport });
     const send = rawSender(connection);
     const expectRefusal = async (bad: BadJson, build: (hole: string) => object): Promise<void> => {

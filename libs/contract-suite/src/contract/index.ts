@@ -1,9 +1,7 @@
-import type { Manifest } from '@quarterdeck/mcp-core';
-import { runBin } from '@quarterdeck/testing';
 import { describe, expect, it } from 'vitest';
 import { badInputContract } from './bad-input.js';
-import { type ContractSubject, nameOf } from './subject.js';
-import { stallingBackend, toolContract } from './tools.js';
+import { type ContractSubject, manifestOf, nameOf } from './subject.js';
+import { toolContract } from './tools.js';
 import { httpContract, stdioContract } from './transports.js';
 
 /**
@@ -23,8 +21,7 @@ import { httpContract, stdioContract } from './transports.js';
 export function describeContract(subject: ContractSubject): void {
   describe(`the contract of ${nameOf(subject)}`, () => {
     it('keeps the definition of each tool', async () => {
-      const env = subject.stalledEnv((await stallingBackend()).address);
-      const { tools } = JSON.parse((await runBin(subject.bin, ['--manifest'], env)).stdout) as Manifest;
+      const { tools } = await manifestOf(subject);
       for (const tool of tools) {
         await expect(`${JSON.stringify(tool, null, 2)}\n`).toMatchFileSnapshot(
           `__snapshots__/${tool.name}.snap`,

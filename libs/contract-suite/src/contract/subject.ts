@@ -1,4 +1,6 @@
 import path from 'node:path';
+import type { Manifest } from '@quarterdeck/mcp-core';
+import { runBin } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import { connect, type Connection, type ConnectOptions, type Session } from '../clients.js';
 
@@ -28,4 +30,16 @@ export async function connectForTest(bin: string, options: ConnectOptions): Prom
   const connection = await connect(bin, options);
   onTestFinished(connection.close);
   return connection;
+}
+
+const manifests = new WeakMap<ContractSubject, Promise<Manifest>>();
+
+/** Asked once for the whole suite. The address is never used: `--manifest` contacts nothing. */
+export function manifestOf(subject: ContractSubject): Promise<Manifest> {
+  const ask = async (): Promise<Manifest> =>
+    JSON.parse(
+      (await runBin(subject.bin, ['--manifest'], subject.stalledEnv('127.0.0.1:0'))).stdout,
+    ) as Manifest;
+  if (!manifests.has(subject)) manifests.set(subject, ask());
+  return manifests.get(subject)!;
 }

@@ -1,12 +1,11 @@
 import net from 'node:net';
 import { isRecord, parseJson } from '@quarterdeck/base';
-import { jsonBytes, type Manifest } from '@quarterdeck/mcp-core';
-import { runBin } from '@quarterdeck/testing';
+import { jsonBytes } from '@quarterdeck/mcp-core';
 import { expect, it, onTestFinished } from 'vitest';
 import type { ConnectOptions } from '../clients.js';
 import { portabilityProblems } from './portability.js';
 import { checkPrompts } from './prompts.js';
-import { connectForTest, type ContractBackend, type ContractSubject, nameOf } from './subject.js';
+import { connectForTest, type ContractBackend, type ContractSubject, manifestOf, nameOf } from './subject.js';
 
 /** Every definition takes room in the model's context, in every conversation. */
 const MAX_LISTED_TOOLS = 20;
@@ -28,10 +27,6 @@ export async function stallingBackend(): Promise<{ address: string; sockets: net
     sockets.forEach((socket) => socket.destroy());
   });
   return { address: `127.0.0.1:${(server.address() as net.AddressInfo).port}`, sockets };
-}
-
-export async function probeOf(bin: string, env: Record<string, string>): Promise<Manifest['probe']> {
-  return (JSON.parse((await runBin(bin, ['--manifest'], env)).stdout) as Manifest).probe;
 }
 
 /** What must hold for each transport and each generation of client. */
@@ -96,8 +91,8 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
   it('ends a cancelled call', async () => {
     const { address, sockets } = await stallingBackend();
     const env = { ...subject.stalledEnv(address), LOG_LEVEL: 'debug' };
-    const [probe, { call, server }] = await Promise.all([
-      probeOf(bin, env),
+    const [{ probe }, { call, server }] = await Promise.all([
+      manifestOf(subject),
       connectForTest(bin, { ...route, env }),
     ]);
     const controller = new AbortController();
@@ -110,7 +105,7 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
 
   it('neither lists nor runs a change in read-only mode', async () => {
     const env = subject.stalledEnv((await stallingBackend()).address);
-    const manifest = JSON.parse((await runBin(bin, ['--manifest'], env)).stdout) as Manifest;
+    const manifest = await manifestOf(subject);
     const { tools, call } = await connectForTest(bin, { ...route, env, args: ['--read-only'] });
     const reads = manifest.tools.filter((tool) => tool.listed && tool.annotations.readOnlyHint);
     expect(tools).toEqual(reads.map(({ listed: _, ...listing }) => listing));

@@ -2,8 +2,8 @@ import http from 'node:http';
 import { parseJson } from '@quarterdeck/base';
 import { expect, it } from 'vitest';
 import { connectTo } from '../clients.js';
-import { connectForTest, type ContractSubject } from './subject.js';
-import { openBackend, probeOf, stallingBackend } from './tools.js';
+import { connectForTest, type ContractSubject, manifestOf } from './subject.js';
+import { openBackend, stallingBackend } from './tools.js';
 
 const OVERSIZED = JSON.stringify({
   jsonrpc: '2.0',
@@ -33,7 +33,9 @@ function send(
   });
 }
 
-export function stdioContract({ bin, stalledEnv }: ContractSubject): void {
+export function stdioContract(subject: ContractSubject): void {
+  const { bin, stalledEnv } = subject;
+
   it('answers malformed and oversized messages, and carries on', async () => {
     const { server, client } = await connectForTest(bin, {
       env: stalledEnv((await stallingBackend()).address),
@@ -50,7 +52,10 @@ export function stdioContract({ bin, stalledEnv }: ContractSubject): void {
   it('exits when stdin closes, without waiting for a stalled backend', async () => {
     const { address, sockets } = await stallingBackend();
     const env = stalledEnv(address);
-    const [probe, { server, call }] = await Promise.all([probeOf(bin, env), connectForTest(bin, { env })]);
+    const [{ probe }, { server, call }] = await Promise.all([
+      manifestOf(subject),
+      connectForTest(bin, { env }),
+    ]);
     const pending = call(probe.tool, probe.arguments);
     await expect.poll(() => sockets.length).toBeGreaterThan(0);
     server.child.stdin.end();
@@ -64,8 +69,8 @@ export function httpContract(subject: ContractSubject): void {
 
   it('serves 100 clients at once without an error', async () => {
     const { env } = await openBackend(subject);
-    const [probe, { url = '', token }] = await Promise.all([
-      probeOf(bin, env),
+    const [{ probe }, { url = '', token }] = await Promise.all([
+      manifestOf(subject),
       connectForTest(bin, { env, transport: 'http' }),
     ]);
     const headers = { authorization: `Bearer ${token}` };
