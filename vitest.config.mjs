@@ -25,7 +25,7 @@ const entryScripts = [
 // The page's components run in Chromium, in the assistant's tests.
 const measured = project === 'assistant-web' ? 'src/model/*.ts' : 'src/**/*.ts';
 
-// Nx runs four projects at once and the libraries first. What comes last mostly waits for its bins and
+// Nx runs three projects at once and the libraries first. What comes last mostly waits for its bins and
 // daemons, and would leave a core idle. For a library, a second worker would only load the SDKs again.
 const fewestWorkers = path.basename(path.dirname(process.cwd())) === 'libs' ? 1 : 2;
 
