@@ -33,7 +33,8 @@ test('a frozen or dead PostgreSQL gives an error in time, shows in health, and i
   });
   const refused = {
     error_code: 'STREAM_INITIALIZATION_FAILED',
-    error: expect.stringContaining('REQUEST_TIMEOUT'),
+    // Six seconds after the freeze, the request's limit and the database's own run out at about the same time.
+    error: expect.stringMatching(/REQUEST_TIMEOUT|is unavailable: it does not answer/),
   };
   expect(
     await Promise.all([
