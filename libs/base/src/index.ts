@@ -21,6 +21,7 @@ export {
   writeTargetOf,
 } from './files.js';
 export {
+  cutBelow,
   isDeeperThan,
   isRecord,
   mapStrings,

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { isDeeperThan, parseJson, readJson } from './json.js';
+import { cutBelow, isDeeperThan, parseJson, readJson } from './json.js';
 
 it('refuses exactly the values that are too deep, whatever their strings hold', () => {
   const text = fc.string({ unit: fc.constantFrom(...'[]{}"\\a') });
@@ -26,4 +26,11 @@ it.each([
   expect(() => readJson(text, 'The body')).toThrow(
     expect.objectContaining({ code: 'invalid_input', reason, message }),
   );
+});
+
+it('cuts only the lists and objects that lie too deep', () => {
+  expect(cutBelow(2, { a: [1, null, { b: 2 }, []], c: 'd' }, 'cut')).toEqual({
+    a: [1, null, 'cut', 'cut'],
+    c: 'd',
+  });
 });

@@ -15,6 +15,15 @@ export function isDeeperThan(levels: number, value: unknown): boolean {
   return levels === 0 || items.some((item) => isDeeperThan(levels - 1, item));
 }
 
+/** A copy of a JSON value in which `note` stands for each list or object below this many levels. */
+export function cutBelow(levels: number, value: unknown, note: string): unknown {
+  if (!Array.isArray(value) && !isRecord(value)) return value;
+  if (levels === 0) return note;
+  const cut = (item: unknown): unknown => cutBelow(levels - 1, item, note);
+  if (Array.isArray(value)) return value.map(cut);
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, cut(item)]));
+}
+
 export function nestedTooDeeply(subject: string, levels: number): AppError {
   return new AppError('invalid_input', `${subject} is nested more than ${levels} levels deep.`, {
     hint: 'Send a flatter value.',

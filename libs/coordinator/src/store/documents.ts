@@ -1,4 +1,4 @@
-import { isDeeperThan, isRecord, MAX_VALUE_DEPTH } from '@quarterdeck/base';
+import { cutBelow, isDeeperThan, MAX_VALUE_DEPTH } from '@quarterdeck/base';
 
 /** A document holds a user's values a few levels down, as a report holds `result.result_data`. */
 const MAX_DOCUMENT_DEPTH = MAX_VALUE_DEPTH + 5;
@@ -18,15 +18,10 @@ export function fromJson<T>(text: string | null): T | null;
 export function fromJson<T>(text: string | null): T | null {
   if (text === null) return null;
   const value: unknown = JSON.parse(text);
-  return (isDeeperThan(MAX_DOCUMENT_DEPTH, value) ? cutAt(MAX_DOCUMENT_DEPTH, value) : value) as T;
+  return (
+    isDeeperThan(MAX_DOCUMENT_DEPTH, value) ? cutBelow(MAX_DOCUMENT_DEPTH, value, LEFT_OUT) : value
+  ) as T;
 }
 
 /** Whether `fromJson` would leave a part out. */
 export const isTooDeep = (text: string): boolean => isDeeperThan(MAX_DOCUMENT_DEPTH, JSON.parse(text));
-
-function cutAt(levels: number, value: unknown): unknown {
-  if (!Array.isArray(value) && !isRecord(value)) return value;
-  if (levels === 0) return LEFT_OUT;
-  if (Array.isArray(value)) return value.map((item) => cutAt(levels - 1, item));
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, cutAt(levels - 1, item)]));
-}
