@@ -37,6 +37,11 @@ export const EventRequest = SessionEvent.omit({ id: true }).extend({
   event_key: z.string().max(200).nullish(),
 });
 
+export const MAX_EVENT_BATCH = 1000;
+
+/** The body of `POST /sessions/{id}/events/batch`, which stores them in order, all or none. */
+export const EventBatch = z.object({ events: z.array(EventRequest).min(1).max(MAX_EVENT_BATCH) });
+
 const STARTS_WITH_ADDRESS = /^[\w+.:-]{1,64}:\/\//;
 
 /**

@@ -1,3 +1,4 @@
+export * from './api-level.js';
 export * from './blueprint.js';
 export * from './demands.js';
 export * from './error.js';
@@ -5,6 +6,7 @@ export * from './event.js';
 export * from './ids.js';
 export { JsonObject } from './json.js';
 export * from './report.js';
+export * from './request.js';
 export * from './run.js';
 export * from './runner.js';
 export * from './session.js';

@@ -5,8 +5,23 @@ import { JsonObject, orNull, ShallowObject } from './json.js';
 export const SessionResult = z.object({ result_text: orNull(z.string()), result_data: orNull(JsonObject) });
 export type SessionResult = z.output<typeof SessionResult>;
 
-export const Usage = z.object({ input_tokens: z.int().min(0), output_tokens: z.int().min(0) });
+/** What an agent reported. What it did not report is null. */
+export const Usage = z.object({
+  /** All of them, cached ones included. */
+  input_tokens: z.int().min(0),
+  output_tokens: z.int().min(0),
+  /** The part of `input_tokens` that was read from the model's cache. */
+  cached_input_tokens: z.int().min(0).nullish(),
+  cost_usd: z.number().min(0).nullish(),
+});
 export type Usage = z.output<typeof Usage>;
+
+/** What a session may spend, together with its descendants. Tokens are input and output together. */
+export const Limits = z.object({
+  max_cost_usd: z.number().positive().nullish(),
+  max_tokens: z.int().positive().nullish(),
+});
+export type Limits = z.output<typeof Limits>;
 
 /** The git worktree that a session works in. */
 export const Worktree = z.object({
@@ -29,5 +44,11 @@ export const RunReport = z.object({
   denied: z.array(z.string()).nullish(),
   /** True if the run is known to have ended before its agent or script was given the task. */
   undelivered: z.boolean().nullish(),
+  /** What the caller would be surprised to learn later, such as a limit that the agent cannot be held to. */
+  warnings: z.array(z.string()).nullish(),
 });
 export type RunReport = z.output<typeof RunReport>;
+
+/** The body of `POST /runner/runs/{id}/progress`: the run's totals so far, which replace those sent before. */
+export const RunProgress = RunReport.pick({ usage: true, warnings: true });
+export type RunProgress = z.output<typeof RunProgress>;

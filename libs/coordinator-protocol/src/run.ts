@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { Blueprint } from './blueprint.js';
+import { Blueprint, Permissions } from './blueprint.js';
 import { AdditionalDemands, Demands } from './demands.js';
 import { JsonObject, orNull, ShallowObject } from './json.js';
-import { RunReport, SessionResult } from './report.js';
+import { Limits, RunReport, SessionResult, Usage } from './report.js';
+import { AgentRequest } from './request.js';
 
 const RunType = z.enum(['start_session', 'resume_session']);
 
@@ -19,6 +20,9 @@ export type RunStatus = z.output<typeof RunStatus>;
 
 export const ExecutionMode = z.enum(['sync', 'async_poll', 'async_callback']);
 export type ExecutionMode = z.output<typeof ExecutionMode>;
+
+export const IfBusy = z.enum(['refuse', 'queue', 'interrupt']);
+export type IfBusy = z.output<typeof IfBusy>;
 
 /** One turn of a session. */
 export const Run = z.object({
@@ -44,6 +48,8 @@ export const Run = z.object({
   waiting_reason: z.string().nullish(),
   /** What a running agent last did. */
   activity: z.string().nullish(),
+  /** The open requests of its session and of that session's descendants, oldest first. */
+  requests: z.array(AgentRequest).optional(),
   ...RunReport.shape,
   result: SessionResult.nullish(),
 });
@@ -64,6 +70,17 @@ export const RunRequest = z.object({
   idempotency_key: z.string().min(1).max(200).nullish(),
   /** Work in a git worktree of the project. */
   worktree: z.boolean().nullish(),
+  /** For a resume of a session that is at work. The default is `queue`. */
+  if_busy: IfBusy.nullish(),
+  // The session keeps the rest, until a resume gives another value.
+  title: z.string().min(1).max(200).nullish(),
+  /** What the work is for, such as `todo:5` or a URL. */
+  reference: z.string().min(1).max(2000).nullish(),
+  model: z.string().min(1).max(200).nullish(),
+  effort: z.string().min(1).max(200).nullish(),
+  /** Store what the policy does not settle as a request, where it would be denied. */
+  ask: z.boolean().nullish(),
+  ...Limits.shape,
 });
 export type RunRequest = z.input<typeof RunRequest>;
 
@@ -73,8 +90,21 @@ export const RunAccepted = z.object({
   status: RunStatus,
   /** True when the idempotency key had been used before. */
   replayed: z.boolean().optional(),
+  /** The run that a resume found at work, and queued behind or interrupted. */
+  busy_run_id: z.string().optional(),
 });
 export type RunAccepted = z.output<typeof RunAccepted>;
+
+/** What an ancestor of a session may do itself, and so may allow that session. */
+export const AncestorRights = z.object({
+  session_id: z.string(),
+  permissions: Permissions,
+  /** Its project folder or worktree. Null if it is on another machine. */
+  folder: z.string().nullable(),
+  /** The names of its MCP servers. */
+  servers: z.array(z.string()),
+});
+export type AncestorRights = z.output<typeof AncestorRights>;
 
 /** A run as a runner's poll hands it over. Its `worktree` is the one that the session already has. */
 export const ClaimedRun = Run.extend({
@@ -89,6 +119,15 @@ export const ClaimedRun = Run.extend({
   /** For a resume, oldest first: all earlier turns if there is no conversation to load, else missed callbacks. */
   undelivered_parameters: z.array(JsonObject).optional(),
   wants_worktree: z.boolean().optional(),
+  model: z.string().nullish(),
+  effort: z.string().nullish(),
+  ask: z.boolean().optional(),
+  /** Sent with `ask`. */
+  ancestors: z.array(AncestorRights).optional(),
+  /** The tightest limits of the session and its ancestors. The coordinator enforces them. */
+  limits: Limits.optional(),
+  /** Of the session's earlier runs. Agents report cost as a total for the conversation. */
+  usage_before: Usage.nullish(),
 });
 export type ClaimedRun = z.output<typeof ClaimedRun>;
 

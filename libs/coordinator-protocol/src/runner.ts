@@ -42,6 +42,8 @@ export const Registration = z.object({
   profiles: z.array(AgentProfile).nullish(),
   /** For each nesting depth, so that waiting parents never hold their children's slots. */
   max_runs: z.int().positive().nullish(),
+  /** It gets no run that needs a higher level. */
+  api_level: z.int().positive().nullish(),
 });
 export type Registration = z.output<typeof Registration>;
 
@@ -50,6 +52,7 @@ export const Registered = z.object({
   poll_endpoint: z.string(),
   poll_timeout_seconds: z.number(),
   heartbeat_interval_seconds: z.number(),
+  api_level: z.int().optional(),
 });
 export type Registered = z.output<typeof Registered>;
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { orNull } from './json.js';
-import { Usage } from './report.js';
+import { Limits, Usage } from './report.js';
+import { AgentRequest } from './request.js';
 import { Run } from './run.js';
 
 /** `idle` is a finished turn whose process is still alive. */
@@ -36,10 +37,23 @@ export const Session = z.object({
     error: true,
     waiting_reason: true,
     activity: true,
+    warnings: true,
   }).nullish(),
   /** Summed over its runs, as is `usage`. */
   duration_ms: z.number().optional(),
   usage: Usage.nullish(),
+  /** With its descendants. Its cost is null unless the cost of every turn in the tree is known. */
+  tree_usage: Usage.nullish(),
+  title: z.string().nullish(),
+  reference: z.string().nullish(),
+  model: z.string().nullish(),
+  effort: z.string().nullish(),
+  ask: z.boolean().optional(),
+  ...Limits.shape,
+  /** Its open requests and those of its descendants, oldest first. */
+  requests: z.array(AgentRequest).optional(),
+  /** Children whose callback will give it another turn, so that its last answer is an interim one. */
+  awaited_session_ids: z.array(z.string()).optional(),
 });
 export type Session = z.output<typeof Session>;
 
@@ -48,5 +62,7 @@ export const SessionWait = z.object({
   session_ids: z.array(z.string()).min(1).max(500),
   mode: z.enum(['any', 'all']).default('all'),
   timeout_seconds: z.number().min(0).max(600),
+  /** Wait on although a request is open, as for one that somebody else will answer. */
+  ignore_requests: z.boolean().default(false),
 });
 export type SessionWait = z.input<typeof SessionWait>;
