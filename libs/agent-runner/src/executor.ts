@@ -1,5 +1,13 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
-import type { Blueprint, ClaimedRun, RunReport, SessionEvent } from '@quarterdeck/coordinator-protocol';
+import type {
+  AgentRequest,
+  Blueprint,
+  ClaimedRun,
+  NewRequest,
+  RunProgress,
+  RunReport,
+  SessionEvent,
+} from '@quarterdeck/coordinator-protocol';
 import type { RunRedactor } from './turn/run-redactor.js';
 
 /** An ACP agent that the user configured. */
@@ -12,6 +20,8 @@ export interface AgentCommand {
   env: Record<string, string>;
   /** The ACP session mode. By default one that leaves approvals to us. */
   mode?: string;
+  /** The preset that knows this program. By default it is recognised by its command. */
+  preset?: string;
 }
 
 /** An MCP server with every placeholder filled. */
@@ -30,6 +40,8 @@ export interface TurnContext {
   /** The project folder, or the session's worktree. */
   cwd: string;
   mcpServers: McpServer[];
+  /** What `spawn` gives every program. */
+  environment?: Readonly<Record<string, string>>;
   /** Aborts on stop, timeout and shutdown. The executor should then settle soon. */
   signal: AbortSignal;
   /**
@@ -44,6 +56,16 @@ export interface TurnContext {
   bind: (executorSessionId: string) => Promise<void>;
   /** Adds to the transcript, in order, without waiting. */
   emit: (event: TurnEvent) => void;
+  /**
+   * Stores a request and waits until it is answered, has expired or `signal` aborts, when it is `cancelled`.
+   * It outlasts a restart of the coordinator. Undefined unless the session was started with `ask`.
+   */
+  ask?: (
+    request: Omit<NewRequest, 'request_id'>,
+    signal?: AbortSignal,
+  ) => Promise<Pick<AgentRequest, 'status' | 'answer'>>;
+  /** Tells the coordinator the turn's totals so far, without waiting. It stops a run that is past a limit. */
+  progress?: (totals: RunProgress) => void;
   /** Known secrets are masked in events and outcomes anyway. Use this to cut a text, or to mask it by shape. */
   redactor: RunRedactor;
 }

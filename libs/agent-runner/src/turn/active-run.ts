@@ -172,6 +172,7 @@ export class ActiveRun {
       blueprint,
       cwd,
       mcpServers,
+      environment: deps.environment,
       signal,
       spawn: async (command, env) => {
         signal.throwIfAborted();
