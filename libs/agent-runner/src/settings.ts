@@ -4,11 +4,11 @@ export const RUNNER_SETTINGS = {
   agentCommand: setting.text({
     name: 'AGENT_COMMAND',
     description:
-      'The ACP agent to start, such as `gemini --acp`. Quotes are honoured, but no shell reads it.',
+      'The agents to start: names of presets, separated by commas, or the command line of any ACP agent. Quotes are honoured, but no shell reads it.',
   }),
   passEnv: setting.list({
     name: 'AGENT_PASS_ENV',
-    description: 'Withheld variables that the agent of AGENT_COMMAND gets all the same, separated by commas.',
+    description: 'Withheld variables that the agents of AGENT_COMMAND get all the same, separated by commas.',
   }),
   profilesFile: setting.path({
     name: 'AGENT_PROFILES_FILE',

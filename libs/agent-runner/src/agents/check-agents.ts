@@ -1,5 +1,7 @@
 import { type Check, findProgram, isAppError, type Settings } from '@quarterdeck/base';
-import { type ConfiguredAgent, configuredAgents, profilesFile } from './profiles.js';
+import { adviceOnMissingProgram } from './preset-names.js';
+import { profilesFile } from './profiles-file.js';
+import { type ConfiguredAgent, configuredAgents } from './profiles.js';
 
 /** `adapter` is the package that makes a program speak ACP. */
 const KNOWN_AGENTS = [
@@ -16,7 +18,7 @@ const GEMINI_TRUST =
 /** Whether the configured agents can be started, or else which ones could be configured. It starts none. */
 export function checkAgents(settings: Settings): Promise<Check[]> {
   try {
-    const agents = configuredAgents(settings);
+    const agents = configuredAgents(settings).filter(({ isAlias }) => !isAlias);
     return Promise.resolve(
       agents.length > 0 ? agents.map((agent) => checkAgent(agent, settings)) : [suggestAgents(settings)],
     );
@@ -42,7 +44,7 @@ function checkAgent(agent: ConfiguredAgent, settings: Settings): Check {
       ...check,
       status: 'error',
       detail: `${program} is not ${program.includes('/') ? 'an executable file' : 'on PATH'}.`,
-      repair: 'Install it, or give its full path.',
+      repair: adviceOnMissingProgram(agent),
     };
   }
   const detail = dependsOnFolderTrust(agent, settings) ? `${found}. ${GEMINI_TRUST}` : found;

@@ -1,0 +1,102 @@
+import path from 'node:path';
+import {
+  AppError,
+  isAppError,
+  MAX_VALUE_DEPTH,
+  messageOf,
+  readTextIfExists,
+  type Settings,
+  systemCode,
+} from '@quarterdeck/base';
+import { createScanner, parse, visit } from 'jsonc-parser';
+import * as z from 'zod';
+import { PRESETS } from '../presets/index.js';
+import { RUNNER_SETTINGS } from '../settings.js';
+
+const NAME = /^[A-Za-z0-9][\w-]{0,59}$/;
+const VariableName = z
+  .string()
+  .trim()
+  .regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable');
+const Profile = z.strictObject({
+  preset: z.string().trim().nullish(),
+  command: z.union([z.string(), z.array(z.string())], 'must be a command line or a list of words').nullish(),
+  description: z.string().trim().nullish(),
+  env: z.record(VariableName, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
+  pass_env: z.array(VariableName).default([]),
+  mode: z.string().trim().nullish(),
+});
+export type Profile = z.output<typeof Profile>;
+
+const Profiles = z.record(
+  z.string(),
+  z.preprocess((profile) => (typeof profile === 'string' ? { command: profile } : profile), Profile),
+  'must be an object with a key for each profile',
+);
+
+export function profilesFile(settings: Settings): string {
+  return settings.get(RUNNER_SETTINGS.profilesFile) ?? path.join(settings.home, 'profiles.json');
+}
+
+export function unusableProfiles(settings: Settings, cause: string): AppError {
+  const example = `{"${PRESETS[0]?.name}": {}, "mine": {"command": "my-agent --acp"}}`;
+  return new AppError(
+    'not_configured',
+    `The profiles file ${profilesFile(settings)} cannot be used: ${cause}.`,
+    {
+      hint: `Correct it and start again. An example: ${example}. A profile may also have preset, description, env, pass_env and mode.`,
+    },
+  );
+}
+
+/** The file's profiles with their names, in its order. */
+export function readProfiles(settings: Settings): [string, Profile][] {
+  let content: unknown;
+  try {
+    const text = readTextIfExists(profilesFile(settings));
+    if (text === undefined && settings.get(RUNNER_SETTINGS.profilesFile))
+      throw new Error('it does not exist');
+    content = parseJsonc(text ?? '');
+  } catch (error) {
+    throw isAppError(error) ? error : unusableProfiles(settings, systemCode(error) ?? messageOf(error));
+  }
+  const parsed = Profiles.safeParse(content);
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map((issue) => `${issue.path.join('.') || 'it'}: ${issue.message}`);
+    throw unusableProfiles(settings, faults.join('; '));
+  }
+  return Object.entries(parsed.data).map(([key, profile]) => {
+    const name = key.trim();
+    if (NAME.test(name)) return [name, profile];
+    throw unusableProfiles(settings, `the name "${name}" must be up to 60 letters, digits, - and _`);
+  });
+}
+
+/** JSON with comments and trailing commas. The error never quotes the text, which may hold a key. */
+function parseJsonc(written: string): unknown {
+  // Text that is pasted from a web page is often indented with no-break spaces, which the parser refuses.
+  const scanner = createScanner(written);
+  let text = '';
+  while (text.length < written.length) {
+    scanner.scan();
+    const token = written.slice(text.length, scanner.getPosition());
+    text += token.startsWith('"') ? token : token.replace(/[^\S\n]/g, ' ');
+  }
+  let depth = 0;
+  const enter = (): void => {
+    if (++depth > MAX_VALUE_DEPTH) throw new Error(`it is nested more than ${MAX_VALUE_DEPTH} levels deep`);
+  };
+  const leave = (): void => void depth--;
+  const onError = (_code: unknown, _offset: number, _length: number, line: number): never => {
+    throw new Error(`it is not valid JSON (line ${line + 1})`);
+  };
+  const options = { allowTrailingComma: true, allowEmptyContent: true };
+  // The parser recurses and goes on after errors, so a first pass stops at the limit or at the first error.
+  visit(
+    text,
+    { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError },
+    options,
+  );
+  const content: unknown = parse(text, [], options);
+  return content === undefined ? {} : content;
+}
