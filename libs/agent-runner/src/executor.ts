@@ -57,8 +57,14 @@ export interface TurnContext {
   /** Adds to the transcript, in order, without waiting. */
   emit: (event: TurnEvent) => void;
   /**
+   * Settles when few events wait to be sent, and at once while the coordinator is away or once `signal` has
+   * aborted. An executor that awaits it before reading on keeps the runner's memory flat.
+   */
+  drained?: () => Promise<void>;
+  /**
    * Stores a request and waits until it is answered, has expired or `signal` aborts, when it is `cancelled`.
-   * It outlasts a restart of the coordinator. Undefined unless the session was started with `ask`.
+   * It outlasts a restart of the coordinator, and never rejects: a request that cannot be stored is `denied`, with
+   * the cause as its answer. Undefined unless the session was started with `ask`.
    */
   ask?: (
     request: Omit<NewRequest, 'request_id'>,

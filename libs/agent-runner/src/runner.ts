@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import os from 'node:os';
 import { Deadline, isSecretName, type ServiceContext, type Settings, waitAtMost } from '@quarterdeck/base';
 import type { Credentials } from '@quarterdeck/coordinator-client';
-import type { Registration } from '@quarterdeck/coordinator-protocol';
+import { API_LEVEL, type Registration } from '@quarterdeck/coordinator-protocol';
 import { networkFrom } from '@quarterdeck/http';
 import { inheritedEnvironment } from './agents/environment.js';
 import { configuredAgents, DEFAULT_PROFILE } from './agents/profiles.js';
@@ -161,5 +161,6 @@ function describeRunner(
     tags: settings.get(RUNNER_SETTINGS.tags),
     require_matching_tags: settings.get(RUNNER_SETTINGS.requireTags),
     max_runs: settings.get(RUNNER_SETTINGS.maxRuns),
+    api_level: API_LEVEL,
   };
 }

@@ -175,3 +175,8 @@ test('project-summary reads files that are not UTF-8, and names them', async () 
   });
   expect(textOf(report)).toMatch(/Not UTF-8.*README.md, Makefile/);
 });
+
+test('a script that reaches its time limit still gives what it had printed', async () => {
+  const { route, body } = await run(script('slow.sh', 'echo begun; sleep 60'), { timeout_seconds: 1 });
+  expect([route, body.result]).toEqual(['failed', { result_text: 'begun\n', result_data: null }]);
+});

@@ -22,7 +22,11 @@ export interface StubCoordinator extends LoopbackServer {
 }
 
 /** Accepts everything. Tests put failing handlers in front of it. */
-export async function stubCoordinator({ isOurs = true, heartbeat = 60 } = {}): Promise<StubCoordinator> {
+export async function stubCoordinator({
+  isOurs = true,
+  heartbeat = 60,
+  level = 1,
+} = {}): Promise<StubCoordinator> {
   const posts: Post[] = [];
   const answers: JsonObject[] = [];
   let wake = (): void => undefined;
@@ -43,6 +47,7 @@ export async function stubCoordinator({ isOurs = true, heartbeat = 60 } = {}): P
         poll_endpoint: '/runner/runs',
         poll_timeout_seconds: 30,
         heartbeat_interval_seconds: heartbeat,
+        ...(level > 1 && { api_level: level }),
       });
     }),
   );
@@ -64,7 +69,9 @@ export async function stubCoordinator({ isOurs = true, heartbeat = 60 } = {}): P
     },
     async reportOf({ run_id }) {
       const find = (): Post | undefined =>
-        posts.find(({ path, route }) => path.includes(run_id) && route !== 'started');
+        posts.find(
+          ({ path, route }) => path.includes(run_id) && ['completed', 'failed', 'stopped'].includes(route),
+        );
       await expect.poll(find, { interval: 10 }).toBeDefined();
       return find() as Post;
     },

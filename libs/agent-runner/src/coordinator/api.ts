@@ -1,19 +1,24 @@
 import { randomUUID } from 'node:crypto';
-import { isAppError, type Logger } from '@quarterdeck/base';
+import { isAppError, type Logger, unlessAborted } from '@quarterdeck/base';
 import type { CoordinatorRequest } from '@quarterdeck/coordinator-client';
-import { PollReply, Registered, type Registration } from '@quarterdeck/coordinator-protocol';
+import {
+  AgentRequest,
+  type NewRequest,
+  PollReply,
+  Registered,
+  type Registration,
+} from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 import type { CoordinatorConnections } from './connections.js';
 import { sendFinalReport } from './final-report.js';
 import type { Outbox } from './outbox.js';
-import { hasStatus, isOutage, retryRequest } from './retry.js';
+import { hasStatus, isOutage, retryRequest, untilAnswered } from './retry.js';
 
 const Anything = z.unknown();
 const Binding = z.object({ session: z.object({ executor_session_id: z.string().nullish() }) });
 const RunState = z.object({ status: z.string() });
+const RequestReply = z.object({ request: AgentRequest });
 const DEREGISTER_TIMEOUT_MS = 2000;
-/** A request that always meets a 500 would otherwise hold its run for ever. */
-const MAX_SERVER_ERRORS = 20;
 
 /** A registered runner's side of the coordinator's routes. */
 export class CoordinatorApi {
@@ -37,6 +42,11 @@ export class CoordinatorApi {
 
   private get identity(): { runner_id: string; instance_id: string } {
     return { runner_id: this.runnerId, instance_id: this.instanceId };
+  }
+
+  /** It decides which routes the coordinator has. See `API_LEVEL`. */
+  get level(): number {
+    return this.registered.api_level ?? 1;
   }
 
   get heartbeatMs(): number {
@@ -83,14 +93,27 @@ export class CoordinatorApi {
     await this.call(Anything, { method: 'POST', path, json: { ...this.identity, ...body }, signal });
   }
 
+  /** The same for a body that is JSON already and needs no identity. */
+  async postText(path: string, body: string, signal: AbortSignal): Promise<void> {
+    const headers = { 'content-type': 'application/json' };
+    await this.call(Anything, { method: 'POST', path, headers, body, signal });
+  }
+
   /** Posts until the coordinator has taken it or refused it, through any outage. */
   deliver(path: string, body: object, signal: AbortSignal): Promise<void> {
-    let serverErrors = 0;
-    const retryError = (error: unknown): boolean =>
-      hasStatus(error, 500)
-        ? ++serverErrors < MAX_SERVER_ERRORS
-        : isOutage(error) || isAppError(error, 'authentication');
-    return retryRequest(() => this.post(path, body, signal), { retryError, signal });
+    return untilAnswered(() => this.post(path, body, signal), { signal });
+  }
+
+  async storeRequest(runId: string, request: NewRequest, signal: AbortSignal): Promise<AgentRequest> {
+    const path = `/runner/runs/${encodeURIComponent(runId)}/requests`;
+    const json = { ...this.identity, ...request };
+    return (await this.call(RequestReply, { method: 'POST', path, json, signal })).request;
+  }
+
+  /** The coordinator holds its reply for up to `wait` seconds while the request is open. */
+  async readRequest(requestId: string, wait: number, signal: AbortSignal): Promise<AgentRequest> {
+    const read = { path: `/requests/${requestId}`, query: { wait }, holdMs: wait * 1000, signal };
+    return (await this.call(RequestReply, read)).request;
   }
 
   /** Whether the coordinator has closed or deleted the run. */
@@ -132,9 +155,11 @@ export class CoordinatorApi {
     } catch (error) {
       if (!hasStatus(error, 401)) throw error;
     }
-    await (this.renewal ??= this.register(request.signal)
+    // Other requests share the renewal, so this one's signal must not end it.
+    this.renewal ??= this.register(undefined)
       .then(() => this.logger.warn('Registered again, as the coordinator had forgotten this runner'))
-      .finally(() => (this.renewal = undefined)));
+      .finally(() => (this.renewal = undefined));
+    await (request.signal ? unlessAborted(this.renewal, request.signal) : this.renewal);
     return this.coordinators.call(schema, request);
   }
 }

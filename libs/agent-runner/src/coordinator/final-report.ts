@@ -20,13 +20,13 @@ export async function sendFinalReport(
   } catch (rejection) {
     if (!isRejected(rejection)) throw rejection;
     const failedPath = path.replace(/[^/]+$/, 'failed');
-    const { runner_id, worktree, usage } = json;
+    const { runner_id, worktree, usage, warnings } = json;
     const bare = {
       ...(runner_id !== undefined && { runner_id }),
       error: `The run ended, but its report was refused. ${messageOf(rejection)}`,
     };
     // The worktree tells the caller where the work is, so it is left out only if it is what was rejected.
-    await post(failedPath, { ...bare, worktree, usage }).catch((error: unknown) => {
+    await post(failedPath, { ...bare, worktree, usage, warnings }).catch((error: unknown) => {
       if (!isRejected(error)) throw error;
       return post(failedPath, bare);
     });

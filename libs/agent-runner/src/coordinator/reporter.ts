@@ -1,30 +1,38 @@
-import { randomBytes } from 'node:crypto';
-import { clip, type Logger, mapStrings, messageOf, withinTime } from '@quarterdeck/base';
-import type { ClaimedRun, JsonObject, RunReport } from '@quarterdeck/coordinator-protocol';
+import { type Logger, messageOf, withinTime } from '@quarterdeck/base';
+import type {
+  ClaimedRun,
+  JsonObject,
+  NewRequest,
+  RunReport,
+  SessionResult,
+} from '@quarterdeck/coordinator-protocol';
 import type { TurnEvent } from '../executor.js';
 import { failureText } from '../turn/failure-text.js';
 import type { RunRedactor } from '../turn/run-redactor.js';
 import type { CoordinatorApi } from './api.js';
+import { ask, type Decision } from './ask.js';
+import { EventQueue } from './event-queue.js';
+import { assistantText, notice, shorten, storable } from './events.js';
 import { sendFinalReport } from './final-report.js';
+import { Totals } from './totals.js';
 
 export type FinalReport = RunReport & { status: 'completed' | 'failed' | 'stopped'; error?: string };
 
 /** A report that takes longer is written to disk. */
 const SAVE_AFTER_MS = 500;
-const MAX_EVENT_TEXT = 50_000;
-const MAX_QUEUED_EVENTS = 5000;
+/** With more single posts than this before it, the report goes first and the transcript is completed afterwards. */
+const MAX_SINGLES_AHEAD = 50;
 /** Leaves room under the coordinator's limit of 4 MB for a request. */
 const MAX_REPORT_BYTES = 3_500_000;
+const MAX_SAID_LENGTH = 100_000;
 
 /** Tells the coordinator of one run: in order, once each, and without secrets. */
 export class Reporter {
-  private readonly keyPrefix = randomBytes(6).toString('hex');
-  private readonly sessionPath: string;
+  readonly totals: Totals;
+  private readonly events: EventQueue;
   private readonly runPath: string;
-  private queue = Promise.resolve();
-  private queued = 0;
-  private dropped = 0;
-  private count = 0;
+  private binding = Promise.resolve();
+  private readonly said = { messages: [] as string[], length: 0, isCut: false };
 
   constructor(
     private readonly run: ClaimedRun,
@@ -34,8 +42,22 @@ export class Reporter {
     /** Aborts when the runner can wait no longer. */
     private readonly signal: AbortSignal,
   ) {
-    this.sessionPath = `/sessions/${encodeURIComponent(run.session_id)}`;
     this.runPath = `/runner/runs/${encodeURIComponent(run.run_id)}`;
+    this.events = new EventQueue(run, api, logger, signal);
+    const path = `${this.runPath}/progress`;
+    this.totals = new Totals(
+      redactor,
+      api.level >= 2 ? (totals, untilEnd) => api.post(path, totals, untilEnd) : undefined,
+      (error) => this.logRefusal(path, error),
+    );
+  }
+
+  /** The agent's newest messages, for an interrupted executor that gives no result. */
+  get saidSoFar(): SessionResult | undefined {
+    const { messages, isCut } = this.said;
+    if (messages.length === 0) return undefined;
+    const parts = isCut ? ['[earlier messages were left out]', ...messages] : messages;
+    return { result_text: parts.join('\n\n'), result_data: null };
   }
 
   started(): Promise<void> {
@@ -47,28 +69,66 @@ export class Reporter {
     executor_profile: string;
     project_dir: string;
   }): Promise<void> {
-    const { hostname } = this.api.registration;
-    return this.enqueue(`${this.sessionPath}/bind`, { ...binding, hostname, run_id: this.run.run_id });
+    const path = `/sessions/${encodeURIComponent(this.run.session_id)}/bind`;
+    const body = { ...binding, hostname: this.api.registration.hostname, run_id: this.run.run_id };
+    return (this.binding = this.binding
+      .then(() => this.api.deliver(path, body, this.signal))
+      .catch((error: unknown) => this.logRefusal(path, error)));
   }
 
   emit(event: TurnEvent): void {
-    if (this.queued >= MAX_QUEUED_EVENTS) return void this.dropped++;
-    this.reportDroppedEvents();
-    this.send(mapStrings(this.redactor.maskFields(event), (text) => shorten(text, MAX_EVENT_TEXT)));
+    try {
+      const stored = storable(event, this.redactor);
+      this.events.add(stored);
+      this.remember(assistantText(stored));
+    } catch (error) {
+      this.logger.warn(`An event is no JSON, and was left out. ${messageOf(error)}`);
+    }
   }
 
-  async end({ status, worktree, ...written }: FinalReport): Promise<void> {
-    // The worktree's record is the runner's own, and a resume acts on it, so it is never masked.
-    const report = fitted({ ...this.redactor.maskFields(written), worktree });
-    this.reportDroppedEvents();
-    if (report.result && !this.api.isOurs) this.send({ event_type: 'result', ...report.result });
-    const path = `${this.runPath}/${status}`;
-    const delivery = this.queue.then(() =>
-      sendFinalReport({ path, json: report }, (route, json) => this.api.deliver(route, json, this.signal)),
+  drained(signal: AbortSignal): Promise<void> {
+    return this.events.drained(signal);
+  }
+
+  ask(request: Omit<NewRequest, 'request_id'>, signals: (AbortSignal | undefined)[]): Promise<Decision> {
+    return ask(
+      { ...request, summary: this.redactor.mask(request.summary) },
+      { api: this.api, runId: this.run.run_id, after: this.events.sent(), signals, abandoned: this.signal },
     );
+  }
+
+  async end({ status, worktree, usage, warnings, ...written }: FinalReport): Promise<void> {
+    const totals = this.totals.close({ usage, warnings });
+    // The worktree's record is the runner's own, and a resume acts on it, so it is never masked.
+    const report = fitted({ ...this.redactor.maskFields(written), ...totals, worktree });
+    // Such a coordinator drops a report's warnings.
+    if (this.api.level < 2) for (const warning of totals.warnings ?? []) this.events.add(notice(warning));
+    const path = `${this.runPath}/${status}`;
+    const delivery = this.deliver(path, report);
     const wasQuick = await withinTime({ ms: SAVE_AFTER_MS }, () => Promise.allSettled([delivery]));
     const deleteSaved = wasQuick ? undefined : this.save(path, report);
     await delivery.finally(() => this.signal.aborted || deleteSaved?.());
+    await this.events.sent();
+  }
+
+  private async deliver(path: string, report: RunReport): Promise<void> {
+    await this.binding;
+    if (this.events.waitingSingles <= MAX_SINGLES_AHEAD) await this.events.sent();
+    if (report.result && !this.api.isOurs) await this.events.postResult(report.result);
+    await sendFinalReport({ path, json: report }, (route, json) =>
+      this.api.deliver(route, json, this.signal),
+    );
+  }
+
+  private remember(message: string): void {
+    const { said } = this;
+    if (!message) return;
+    said.messages.push(message);
+    said.length += message.length;
+    while (said.length > MAX_SAID_LENGTH && said.messages.length > 1) {
+      said.length -= said.messages.shift()!.length;
+      said.isCut = true;
+    }
   }
 
   private save(path: string, report: JsonObject): (() => void) | undefined {
@@ -85,36 +145,9 @@ export class Reporter {
     }
   }
 
-  private reportDroppedEvents(): void {
-    if (this.dropped === 0) return;
-    const text = `[${this.dropped} events were left out, as the coordinator could not take them in time]`;
-    this.dropped = 0;
-    this.send({ event_type: 'message', role: 'system', content: [{ type: 'text', text }] });
+  private logRefusal(path: string, error: unknown): void {
+    if (!this.signal.aborted) this.logger.warn(`${path} was refused. ${messageOf(error)}`);
   }
-
-  private send(event: TurnEvent): void {
-    void this.enqueue(`${this.sessionPath}/events`, {
-      timestamp: new Date().toISOString(),
-      ...event,
-      session_id: this.run.session_id,
-      run_id: this.run.run_id,
-      event_key: `${this.keyPrefix}-${++this.count}`,
-    });
-  }
-
-  private enqueue(path: string, body: object): Promise<void> {
-    this.queued++;
-    return (this.queue = this.queue
-      .then(() => this.api.deliver(path, body, this.signal))
-      .catch((error: unknown) => {
-        if (!this.signal.aborted) this.logger.warn(`${path} was refused. ${messageOf(error)}`);
-      })
-      .finally(() => this.queued--));
-  }
-}
-
-function shorten(text: string, length: number): string {
-  return text.length <= length ? text : `${clip(text, length)}\n[cut from ${text.length} characters]`;
 }
 
 function fitted<Report extends RunReport>(report: Report): Report {

@@ -25,6 +25,11 @@ export const proceduralExecutor: Executor = async (turn) => {
     [...program, ...toArguments(turn.run.parameters)],
     MAX_OUTPUT_BYTES,
   );
+  if (status === undefined)
+    return {
+      ...(stdout && { result: { result_text: stdout, result_data: null } }),
+      error: 'The script was interrupted.',
+    };
   // Parsed before its depth is judged: plain output, such as a coloured log, may be full of opening brackets.
   const printed = parseJson(stdout.trim(), Infinity);
   const isTooDeep = isRecord(printed) && isDeeperThan(MAX_VALUE_DEPTH, printed);

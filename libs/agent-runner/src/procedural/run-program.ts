@@ -1,11 +1,11 @@
 import type { Readable } from 'node:stream';
-import { waitAtMost } from '@quarterdeck/base';
+import { untilAborted, waitAtMost } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
 import type { TurnContext } from '../executor.js';
 
 export interface Finished {
-  /** The exit status, or the signal that ended it. */
-  status: number | string;
+  /** The exit status, or the signal that ended it. Undefined if the turn was interrupted first. */
+  status: number | string | undefined;
   stdout: string;
   stderr: string;
 }
@@ -14,18 +14,17 @@ export interface Finished {
 const DRAIN_MS = 1000;
 const LONGEST_WORD_BYTES = 4096;
 
-/** Runs a program to its end, and keeps at most `maxBytes` of each stream. */
+/** Runs a program until it ends or the turn is interrupted, and keeps at most `maxBytes` of each stream. */
 export async function runProgram(turn: TurnContext, command: Command, maxBytes: number): Promise<Finished> {
   const child = await turn.spawn(command);
   child.stdin.end();
   const [stdout, stderr] = [collect(child.stdout, maxBytes), collect(child.stderr, maxBytes)];
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const status = await new Promise<number | string>((resolve, reject) => {
-    child.once('exit', (code, signal) => resolve(code ?? String(signal)));
-    turn.signal.throwIfAborted();
-    turn.signal.addEventListener('abort', () => reject(turn.signal.reason as Error));
-  });
-  await waitAtMost(closed, DRAIN_MS);
+  const exited = new Promise<number | string>((resolve) =>
+    child.once('exit', (code, signal) => resolve(code ?? String(signal))),
+  );
+  const status = await Promise.race([exited, untilAborted(turn.signal).then(() => undefined)]);
+  if (status !== undefined) await waitAtMost(closed, DRAIN_MS);
   return { status, stdout: stdout(), stderr: stderr() };
 }
 

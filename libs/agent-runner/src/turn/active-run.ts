@@ -4,6 +4,7 @@ import { newToken } from '@quarterdeck/auth';
 import {
   AppError,
   expandPath,
+  linkedController,
   messageOf,
   type ServiceContext,
   untilAborted,
@@ -12,6 +13,7 @@ import {
 } from '@quarterdeck/base';
 import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import type { CoordinatorApi } from '../coordinator/api.js';
+import { notice } from '../coordinator/events.js';
 import { type FinalReport, Reporter } from '../coordinator/reporter.js';
 import type { AgentCommand, TurnContext, TurnOutcome } from '../executor.js';
 import type { ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
@@ -127,7 +129,12 @@ export class ActiveRun {
     // A stop or timeout that arrives during the clean-up must not fail a finished turn.
     const status = outcome.error === undefined ? 'completed' : 'failed';
     const ending: FinalReport = this.interruption
-      ? { ...outcome, error: undefined, ...this.interruption }
+      ? {
+          ...outcome,
+          result: outcome.result ?? this.reporter.saidSoFar,
+          error: undefined,
+          ...this.interruption,
+        }
       : { ...outcome, status };
     await Promise.allSettled(this.groups.map((group) => group.end()));
     return { ...ending, worktree: await worktree?.close((folder) => deps.isInUse(folder, this)) };
@@ -135,7 +142,7 @@ export class ActiveRun {
 
   private addNotice(text: string): void {
     this.deps.context.logger.warn(text, { session_id: this.run.session_id });
-    this.reporter.emit({ event_type: 'message', role: 'system', content: [{ type: 'text', text }] });
+    this.reporter.emit(notice(text));
   }
 
   private projectFolder(): string {
@@ -158,7 +165,8 @@ export class ActiveRun {
     const { signal } = this.controller;
     const run = await deps.resumes.complete(this.run, signal);
     signal.throwIfAborted();
-    const { executor, profile } = chooseExecutor(run, deps.agents, deps.executors);
+    const { executor, profile, warnings } = chooseExecutor(run, deps.agents, deps.executors);
+    reporter.totals.warn(warnings);
     const facade = { url: deps.facadeUrl, sessionId: run.session_id, token: this.token };
     const blueprint = run.resolved_agent_blueprint
       ? fillPlaceholders(run.resolved_agent_blueprint, facade)
@@ -167,6 +175,8 @@ export class ActiveRun {
     // These secrets may come from the coordinator's environment, which this runner does not know.
     for (const secret of [...credentialsOf(mcpServers), ...(run.secret_values ?? [])].filter(isLong))
       if (secret !== this.token) deps.context.redactor.addRotating(secret);
+    // It also aborts when the executor returns, so that no request outlives the turn.
+    const { controller: untilOver, release } = linkedController(signal);
     const turn: TurnContext = {
       run,
       blueprint,
@@ -186,6 +196,10 @@ export class ActiveRun {
       bind: (id) =>
         reporter.bind({ executor_session_id: id, executor_profile: profile, project_dir: project }),
       emit: (event) => reporter.emit(event),
+      drained: () => reporter.drained(untilOver.signal),
+      progress: (totals) => reporter.totals.update(totals),
+      ...(run.ask &&
+        deps.api.level >= 2 && { ask: (request, given) => reporter.ask(request, [untilOver.signal, given]) }),
       redactor: this.redactor,
     };
     this.mayHaveWorked = true;
@@ -194,6 +208,9 @@ export class ActiveRun {
       await waitAtMost(working, CANCEL_MS);
       return {};
     });
-    return Promise.race([working, abandonedAfterCancel]);
+    return Promise.race([working, abandonedAfterCancel]).finally(() => {
+      untilOver.abort();
+      release();
+    });
   }
 }
