@@ -197,6 +197,7 @@ test.each([
   [['cursor', '--ssh', 'ops@web1:2222'], 'ssh config'],
   [['cursor', '--remote-dir', '/opt'], 'Add --ssh'],
   [['gemini', 'todo', '--ssh', 'a', '--remote-dir', '/opt/$x'], 'for a variable'],
+  [['opencode', 'todo', '--ssh', 'a', '--remote-dir', '/opt/{env:X}'], 'for a variable'],
   [['claude-desktop', '--http'], 'no HTTP server'],
   [['claude-desktop', '--project'], 'no file for a project'],
 ])('refuses %j', async (args, words) => {
@@ -268,4 +269,38 @@ test('over HTTP it finds the token in its environment', { timeout: 240_000 }, as
   const file = `${model.env.HOME}/.gemini/settings.json`;
   fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace('http://127.0.0.1:8004/mcp', server.url));
   expect(await runGemini(model, { MCP_AUTH_TOKEN: server.token })).toContain('Added todo 1');
+});
+
+test("opencode's entry has one list for a command, and goes into the file that opencode prefers", async () => {
+  const env = cleanEnvironment({ XDG_CONFIG_HOME: temporaryFolder() });
+  const file = path.join(env.XDG_CONFIG_HOME, 'opencode/opencode.json');
+  const write = (...flags) => quarterdeck(env, 'config', 'opencode', 'todo', '--write', ...flags);
+  await write('--read-only');
+  const written = fs.readFileSync(file, 'utf8');
+  const { todo } = JSON.parse(written).mcp;
+  expect(todo).toEqual({ type: 'local', command: expect.arrayContaining([process.execPath, '--read-only']) });
+  const client = await clientOf(
+    { command: todo.command[0], args: todo.command.slice(1) },
+    { HOME: env.HOME },
+  );
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['list_todos', 'search_todos']);
+
+  const own = JSON.stringify({ ...todo, enabled: true, environment: { TZ: 'UTC' } });
+  fs.writeFileSync(`${file}c`, `{\n  // mine\n  "model": "a/b",\n  "mcp": { "todo": ${own} }\n}\n`);
+  expect((await write()).stdout).toContain('todo no longer has --read-only.');
+  expect((await write('--http')).stdout).toContain('no effect over HTTP: TZ');
+  expect(JSON.parse(fs.readFileSync(`${file}c`, 'utf8').replace('// mine', '"note": "kept",'))).toEqual({
+    note: 'kept',
+    model: 'a/b',
+    mcp: {
+      todo: {
+        type: 'remote',
+        url: 'http://127.0.0.1:8004/mcp',
+        headers: { Authorization: 'Bearer {env:MCP_AUTH_TOKEN}' },
+        enabled: true,
+        environment: { TZ: 'UTC' },
+      },
+    },
+  });
+  expect(fs.readFileSync(file, 'utf8')).toBe(written);
 });

@@ -9,8 +9,12 @@ export interface Client {
   section: string;
   userFile(env: Environment, platform: NodeJS.Platform): string;
   projectFile?: string;
+  /** True if it also reads `NAME.jsonc`, which then counts for more than `NAME.json`. */
+  readsJsonc?: boolean;
   /** What a stdio entry has besides its command. */
   stdio?: Entry;
+  /** True if `command` is a list that holds the arguments too. */
+  hasCommandList?: boolean;
   /** The token is named, never written. Absent where the file takes no HTTP server. */
   http?(url: string): Entry;
   /** What the client would replace in a path. */
@@ -80,6 +84,17 @@ export const CLIENTS = {
     projectFile: '.gemini/settings.json',
     http: (url) => ({ httpUrl: url, ...bearer('${MCP_AUTH_TOKEN}') }),
     expands: /\$[{\w]/,
+  },
+  opencode: {
+    format: 'json',
+    section: 'mcp',
+    userFile: (env) => expandPath(`${env.XDG_CONFIG_HOME || '~/.config'}/opencode/opencode.json`, env),
+    projectFile: 'opencode.json',
+    readsJsonc: true,
+    stdio: { type: 'local' },
+    hasCommandList: true,
+    http: (url) => ({ type: 'remote', url, ...bearer('{env:MCP_AUTH_TOKEN}') }),
+    expands: /\{(?:env|file):/,
   },
 } satisfies Record<string, Client>;
 

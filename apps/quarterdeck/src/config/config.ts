@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { TOKEN_SETTING } from '@quarterdeck/auth';
 import { AppError, expandPath, tokenFileIn } from '@quarterdeck/base';
@@ -17,8 +18,8 @@ export interface ConfigFlags extends EntryOptions {
 
 function fileOf(client: Client, { file, project }: ConfigFlags, { terminal: { env } }: Context): string {
   if (file !== undefined) return expandPath(file, env);
-  if (!project) return client.userFile(env, process.platform);
-  if (client.projectFile) return path.resolve(client.projectFile);
+  const usual = project ? client.projectFile : client.userFile(env, process.platform);
+  if (usual) return path.resolve(client.readsJsonc && fs.existsSync(`${usual}c`) ? `${usual}c` : usual);
   throw new AppError('invalid_input', 'This client has no file for a project.', {
     hint: 'Leave --project out.',
   });

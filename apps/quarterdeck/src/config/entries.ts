@@ -98,12 +98,12 @@ export async function entriesFor(
     const unsafe = [command, ...args].find((word) => client.expands?.test(word ?? ''));
     if (unsafe && !options.http)
       throw refuse(
-        `This client would take the $ in ${unsafe} for a variable.`,
-        'Move it to a path without one.',
+        `This client would take the ${client.expands?.exec(unsafe)?.[0]} in ${unsafe} for a variable.`,
+        'Move it to a path without that.',
       );
     entries[entryName(server, options.ssh)] = options.http
       ? client.http!(`http://127.0.0.1:${default_port}/mcp`)
-      : { ...client.stdio, command, args };
+      : { ...client.stdio, ...(client.hasCommandList ? { command: [command, ...args] } : { command, args }) };
     if (options.http || options.ssh) continue;
     for (const spec of specs)
       if (settings.originOf(spec) === 'environment' && !/^QUARTERDECK_(HOME|DOTENV)$/.test(spec.name))

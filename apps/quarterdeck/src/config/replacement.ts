@@ -21,8 +21,8 @@ function isOurs({ command, args, headers, bearer_token_env_var }: Entry): boolea
 }
 
 /** Each flag with its value, which may be a secret and so is only compared. */
-function flagsOf({ args }: Entry): Map<string, string | undefined> {
-  const words = wordsOf(args);
+function flagsOf({ command, args }: Entry): Map<string, string | undefined> {
+  const words = [...wordsOf(command), ...wordsOf(args)];
   const flags = new Map<string, string | undefined>();
   for (const [index, word] of words.entries()) {
     const [, flag, attached] = /^(--[\w-]+|-\w)=?(.*)/s.exec(word) ?? [];
@@ -58,7 +58,7 @@ export function checkReplacement(name: string, old: Entry, entry: Entry, client:
       `its entry "${name}" has ${rejected.join(', ')}, which this client rejects for a server over ${kind}`,
     );
   const lost = lossesOf(old, entry);
-  const idle = kind === 'http' ? keysOf(old.env) : [];
+  const idle = kind === 'http' ? keysOf(old.env ?? old.environment) : [];
   return [
     ...(lost.length > 0 ? [`${name} no longer has ${lost.join(', ')}.`] : []),
     ...(idle.length > 0 ? [`The env of ${name} has no effect over HTTP: ${idle.join(', ')}.`] : []),
