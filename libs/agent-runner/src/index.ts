@@ -1,4 +1,5 @@
 export { checkAgents } from './agents/check-agents.js';
+export { accountVariables } from './agents/credentials.js';
 export type { Executor, TurnOutcome } from './executor.js';
 export { endLeftovers } from './processes/slot.js';
 export { type FacadeOptions, type RunnerOptions, type RunningRunner, startRunner } from './runner.js';

@@ -7,7 +7,7 @@ import { DATABASE_URL_SETTING } from '@quarterdeck/coordinator/settings';
 import { ConfiguredCoordinator } from '../connect/configured.js';
 import { clientOf } from '../connect/local.js';
 import type { Services } from '../facade/services.js';
-import { differenceFrom } from '../local/handover.js';
+import { anyDifferenceFrom } from '../local/handover.js';
 import { connectIfRunning } from '../local/process.js';
 import { IDLE_TIME_SETTING } from '../settings.js';
 
@@ -63,7 +63,7 @@ async function checkLocal(context: ServiceContext, signal: AbortSignal): Promise
   }
   const coordinator = clientOf(context, control.pidFile);
   try {
-    const difference = differenceFrom(control, settings);
+    const difference = anyDifferenceFrom(control, settings);
     const running = { detail: `local, pid ${control.pidFile.pid} at ${control.pidFile.url}` };
     return [
       { name: 'coordinator', status: difference ? 'warning' : 'ok', ...(difference ?? running) },

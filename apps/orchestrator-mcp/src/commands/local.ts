@@ -3,7 +3,7 @@ import { AppError, countOf, type Settings, untilAborted } from '@quarterdeck/bas
 import type { CommandContext } from '@quarterdeck/mcp-core';
 import type { ControlConnection, ProcessState } from '../local/control.js';
 import { filesIn } from '../local/files.js';
-import { differenceFrom } from '../local/handover.js';
+import { anyDifferenceFrom } from '../local/handover.js';
 import { connectIfRunning, ifNotRunning } from '../local/process.js';
 
 export interface LocalFlags {
@@ -31,13 +31,13 @@ function workOf({ active_runs, has_work, calls }: ProcessState): string {
 function stateOf(control: ControlConnection, settings: Settings): Record<string, unknown> {
   const { version, started_at, started_by, database, active_runs, calls, has_work } = control.state;
   const { pid, url } = control.pidFile;
-  const warning = differenceFrom(control, settings)?.detail;
+  const warning = anyDifferenceFrom(control, settings)?.detail;
   return { pid, url, version, started_at, started_by, database, active_runs, calls, has_work, warning };
 }
 
 function describe(control: ControlConnection, settings: Settings): string {
   const { pidFile, state } = control;
-  const difference = differenceFrom(control, settings);
+  const difference = anyDifferenceFrom(control, settings);
   return [
     `The local coordinator is running, with ${workOf(state) || 'no work'}.`,
     `pid       ${pidFile.pid}`,

@@ -189,3 +189,32 @@ test('stop ends the agents that a killed process left behind', async () => {
   await expect.poll(() => pids.filter(isAlive)).toEqual([]);
   expect(home.starts()).toBe(1);
 });
+
+test("a client's agent gets its own key while the process is unused, and otherwise it is told whose", async () => {
+  const home = newHome();
+  const [first, second] = ['sk-one', 'sk-two'].map((ANTHROPIC_API_KEY) => home.open({ ANTHROPIC_API_KEY }));
+  const start = ({ call }) => call('start_agent_session', { prompt: 'env ANTHROPIC_API_KEY' });
+  const warning = {
+    status: 'warning',
+    message: expect.stringMatching(/keys of the client that started.*ANTHROPIC_API_KEY.*local stop/),
+    data: { result_text: 'sk-one' },
+  };
+
+  const held = await startHeld(first);
+  expect(await start(second)).toMatchObject(warning);
+  held.finish();
+  expect(await resultOf(first, held.session_id)).toBe('all done');
+  // Neither a client without a key nor a read is a reason to replace the process.
+  expect(await start(home.open())).toMatchObject(warning);
+  expect((await second.call('list_agent_sessions')).status).toBe('ok');
+  expect(home.starts()).toBe(1);
+
+  await expect.poll(async () => (await home.cli(['local', 'status'])).stdout).toContain('no work');
+  expect(await start(second)).toMatchObject({ status: 'ok', data: { result_text: 'sk-two' } });
+  expect(home.starts()).toBe(2);
+  const control = await sendToRunning(home.folder, 'status');
+  control.close();
+  const stored = [home.files.pidFile, home.files.log].map((file) => fs.readFileSync(file, 'utf8')).join();
+  for (const secret of ['sk-one', 'sk-two', control.state.account_fingerprints.ANTHROPIC_API_KEY])
+    expect(stored).not.toContain(secret);
+});

@@ -5,8 +5,8 @@ import { failed, type Outcome } from '@quarterdeck/mcp-core';
 import type { Connect, CoordinatorSource } from '../facade/services.js';
 import type { ControlConnection } from '../local/control.js';
 import { filesIn, type PidFile } from '../local/files.js';
-import { type Difference, differenceFrom } from '../local/handover.js';
-import { ensureRunning, sendToRunning } from '../local/process.js';
+import { anyDifferenceFrom, type Difference, differenceFrom, wantsOwnProcess } from '../local/handover.js';
+import { ensureRunning, sendToRunning, stopIfUnused } from '../local/process.js';
 
 export function clientOf({ settings, redactor }: ServiceContext, { url, key }: PidFile): CoordinatorClient {
   redactor.addRotating(key);
@@ -38,11 +38,15 @@ export class LocalCoordinator implements CoordinatorSource {
   async use<Data>(
     work: (connect: Connect) => Promise<Outcome<Data>>,
     { signal, isRepeatable }: { signal: AbortSignal; isRepeatable: boolean },
+    // A call that only reads starts no agent, so whose keys the process has is nothing to it.
+    mayStartAgent = !isRepeatable,
   ): Promise<Outcome<Data>> {
     const controls: ControlConnection[] = [];
     // A wait connects again after an outage, and so carries on with the next process.
     const connect: Connect = async (until) => {
-      const control = controls.find((held) => held.isOpen()) ?? (await this.hold(until));
+      const control =
+        controls.find((held) => held.isOpen()) ??
+        (await (mayStartAgent && controls.length === 0 ? this.holdWithOwnKeys(until) : this.hold(until)));
       controls.unshift(control);
       return this.clientFor(control.pidFile);
     };
@@ -56,9 +60,10 @@ export class LocalCoordinator implements CoordinatorSource {
       if (!last) return outcome;
       // A process that is shutting down closes its HTTP port a moment before its control connections.
       if (outcome.error?.code === 'unavailable') await waitAtMost(last.ended, 1000);
+      const compare = mayStartAgent ? anyDifferenceFrom : differenceFrom;
       if (outcome.error?.code !== 'unavailable' || last.isOpen())
-        return withDifference(outcome, differenceFrom(last, this.context.settings));
-      if (isRepeatable) return await this.use(work, { signal, isRepeatable: false });
+        return withDifference(outcome, compare(last, this.context.settings));
+      if (isRepeatable) return await this.use(work, { signal, isRepeatable: false }, mayStartAgent);
       const hint =
         `The local coordinator ended during this call (see ${filesIn(this.context.settings.home).log}), ` +
         'and the next call starts it again. Read the state with list_agent_sessions before you repeat a change.';
@@ -72,6 +77,15 @@ export class LocalCoordinator implements CoordinatorSource {
     this.closing.abort();
     await this.starting?.catch(() => undefined);
     await this.current?.client.close();
+  }
+
+  /** Replaces a process that has other keys if it is unused. It tries once, so that two clients cannot fight. */
+  private async holdWithOwnKeys(signal: AbortSignal): Promise<ControlConnection> {
+    const control = await this.hold(signal);
+    if (control.state.active_runs > 0 || !wantsOwnProcess(control, this.context.settings)) return control;
+    control.close();
+    await stopIfUnused(control.pidFile);
+    return this.hold(signal);
   }
 
   private async hold(signal: AbortSignal): Promise<ControlConnection> {

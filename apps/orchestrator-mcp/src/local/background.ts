@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import type { RunningRunner } from '@quarterdeck/agent-runner';
+import { accountVariables, type RunningRunner } from '@quarterdeck/agent-runner';
 import { acceptToken, newToken } from '@quarterdeck/auth';
 import {
   Deadline,
@@ -18,7 +18,7 @@ import { startRunnerWithFacade } from '../runner.js';
 import { IDLE_TIME_SETTING } from '../settings.js';
 import { type Respond, serveControl } from './control.js';
 import { filesIn, type PidFile, readPidFile, writePidFile } from './files.js';
-import { fingerprintsOf, REVISION } from './handover.js';
+import { accountFingerprintsOf, fingerprintsOf, REVISION } from './handover.js';
 import { Lifetime } from './lifetime.js';
 
 /** A client that looks whether the lock is free takes it for a moment. */
@@ -105,6 +105,7 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
     version: packageInfo().version,
     revision: REVISION,
     fingerprints: fingerprintsOf(settings, identity.key),
+    account_fingerprints: accountFingerprintsOf(accountVariables(settings), settings, identity.key),
     started_at: new Date().toISOString(),
     started_by: settings.env.QUARTERDECK_STARTED_BY,
     database,

@@ -16,6 +16,8 @@ const ProcessState = z.object({
   version: z.string(),
   revision: z.number().optional(),
   fingerprints: z.record(z.string(), z.string()),
+  /** Of the variables that sign its agents in. They are apart, since an older client would take them for settings. */
+  account_fingerprints: z.record(z.string(), z.string()).optional(),
   started_at: z.string(),
   started_by: z.string().optional(),
   database: z.string(),

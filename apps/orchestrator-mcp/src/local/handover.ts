@@ -5,6 +5,7 @@ import { RUNNER_SETTINGS } from '@quarterdeck/agent-runner/settings';
 import {
   BASE_SETTINGS,
   type Environment,
+  isSecretName,
   packageInfo,
   readTextIfExists,
   setting,
@@ -16,7 +17,7 @@ import { BACKGROUND_SETTINGS } from '../settings.js';
 import type { ControlConnection } from './control.js';
 
 /** Tells builds of one version apart. Raise it with a fix that users miss while an older process runs on. */
-export const REVISION = 1;
+export const REVISION = 2;
 
 const STARTS_WITH_RELATIVE_PATH = /^[^\s'"~/=][^\s/=]*\//;
 
@@ -53,6 +54,9 @@ export function environmentFor(settings: Settings): Environment {
   };
 }
 
+const fingerprintOf = (value: string, key: string): string =>
+  createHmac('sha256', key).update(value).digest('base64url');
+
 /** A keyed hash of each setting that has a value, so that two processes compare them and show none. */
 export function fingerprintsOf(settings: Settings, key: string): Record<string, string> {
   const profiles = settings.get(RUNNER_SETTINGS.profilesFile) ?? path.join(settings.home, 'profiles.json');
@@ -64,9 +68,21 @@ export function fingerprintsOf(settings: Settings, key: string): Record<string, 
     ['the profiles file', contentOf(profiles)],
   ];
   return Object.fromEntries(
-    values.flatMap(([name, value]) =>
-      value === undefined ? [] : [[name, createHmac('sha256', key).update(value).digest('base64url')]],
-    ),
+    values.flatMap(([name, value]) => (value === undefined ? [] : [[name, fingerprintOf(value, key)]])),
+  );
+}
+
+/** The same for the variables that sign agents in. One without a value has an empty fingerprint. */
+export function accountFingerprintsOf(
+  names: string[],
+  settings: Settings,
+  key: string,
+): Record<string, string> {
+  return Object.fromEntries(
+    names.map((name) => {
+      const value = settings.text(name);
+      return [name, value === undefined ? '' : fingerprintOf(value, key)];
+    }),
   );
 }
 
@@ -100,4 +116,44 @@ export function differenceFrom(
       'To replace it, run `orchestrator-mcp local stop` once its work is done, then try again. ' +
       'To keep both, give this client its own QUARTERDECK_HOME.',
   };
+}
+
+/** The variables in which an agent of the running process would not be signed in as these settings say. */
+function differingAccountVariables({ pidFile, state }: ControlConnection, settings: Settings): string[] {
+  const theirs = state.account_fingerprints ?? {};
+  const ours = accountFingerprintsOf(Object.keys(theirs), settings, pidFile.key);
+  return Object.keys(theirs).filter((name) => ours[name] !== theirs[name]);
+}
+
+/**
+ * Whether a new process would give agents this client's keys and change no setting. A client that
+ * brings no key leaves the process alone: its agents might not start at all.
+ */
+export function wantsOwnProcess(control: ControlConnection, settings: Settings): boolean {
+  const bringsKey = differingAccountVariables(control, settings).some(
+    (name) => isSecretName(name) && settings.text(name) !== undefined,
+  );
+  return bringsKey && !differenceFrom(control, settings);
+}
+
+/** Whose keys the running process gives its agents, unless they are this client's. */
+function accountDifferenceFrom(control: ControlConnection, settings: Settings): Difference | undefined {
+  const names = differingAccountVariables(control, settings).join(', ');
+  if (!names) return undefined;
+  const { pidFile, state } = control;
+  return {
+    detail:
+      `Agents work with the keys of the client that started the local coordinator (pid ${pidFile.pid}) ` +
+      `at ${state.started_at}, and yours differ in ${names}.`,
+    repair:
+      'To use yours, run `orchestrator-mcp local stop` once its work is done, then try again. ' +
+      'To keep both, give this client its own QUARTERDECK_HOME. To share one key, keep it in .env only.',
+  };
+}
+
+/** A difference in the settings, in the keys, or in both. */
+export function anyDifferenceFrom(control: ControlConnection, settings: Settings): Difference | undefined {
+  const [inSettings, inKeys] = [differenceFrom(control, settings), accountDifferenceFrom(control, settings)];
+  if (!inSettings || !inKeys) return inSettings ?? inKeys;
+  return { detail: `${inSettings.detail} ${inKeys.detail}`, repair: inSettings.repair };
 }

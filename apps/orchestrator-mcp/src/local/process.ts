@@ -1,11 +1,21 @@
 import fs from 'node:fs';
-import { AppError, ensureHome, type Settings, sleep, withTimeLimit } from '@quarterdeck/base';
+import {
+  AppError,
+  Deadline,
+  ensureHome,
+  pollUntil,
+  type Settings,
+  sleep,
+  withTimeLimit,
+} from '@quarterdeck/base';
 import { tryLock } from '@quarterdeck/database';
 import { type ControlCommand, type ControlConnection, sendCommand } from './control.js';
-import { filesIn, readPidFile } from './files.js';
+import { filesIn, type PidFile, readPidFile } from './files.js';
 
 /** A start, or the previous process's shutdown, takes less than this even on a busy machine. */
 const ANSWER_LIMIT_SECONDS = 40;
+/** The process learns only a moment later that a client has released its hold. */
+const RELEASE_WAIT_MS = 300;
 
 /** Sends a command to the process that the pid file names. Returns undefined unless that process answers. */
 export async function sendToRunning(
@@ -14,6 +24,16 @@ export async function sendToRunning(
 ): Promise<ControlConnection | undefined> {
   const pidFile = readPidFile(home);
   return pidFile && sendCommand(pidFile, command);
+}
+
+/** Asks this very process to stop, which it does only with no run and no call under way. */
+export async function stopIfUnused(pidFile: PidFile): Promise<void> {
+  const isSettled = async (): Promise<boolean> => {
+    const control = await sendCommand(pidFile, 'stop');
+    control?.close();
+    return !control || Boolean(control.state.stopping || control.state.has_work);
+  };
+  await pollUntil(isSettled, Boolean, { deadline: Deadline.in(RELEASE_WAIT_MS), intervalMs: 20 });
 }
 
 /** Runs `work` if no process lives and none is being started, and keeps others from starting one meanwhile. */
