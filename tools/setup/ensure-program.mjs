@@ -66,7 +66,7 @@ function linkCommands(commands, folders, { toolsFolder }) {
  * @param {Machine} machine
  */
 export async function ensureProgram(program, machine) {
-  const { name, commands, folders = [], pinned } = program;
+  const { name, commands, folders = [], binFolder = 'bin', pinned } = program;
   const version = (program.conda ?? program.npm)?.split(/[=@]/).at(-1);
   const prefix = path.join(machine.toolsFolder, 'programs', pinned ? `${name}-${version}` : name);
   const onPath = (/** @type {string} */ command) =>
@@ -75,7 +75,7 @@ export async function ensureProgram(program, machine) {
       .some((folder) => isExecutable(path.join(folder, command)));
   const found = () =>
     pinned
-      ? linkCommands(commands, [path.join(prefix, 'bin')], machine)
+      ? linkCommands(commands, [path.join(prefix, binFolder)], machine)
       : commands.every(onPath) || linkCommands(commands, folders.flatMap(expandVersions), machine);
   if (found()) return;
 
@@ -90,8 +90,8 @@ export async function ensureProgram(program, machine) {
     else {
       say(`Installing ${name} with ${tool}`);
       clearPrefix();
-      if (await install(packageName, prefix, machine)) {
-        if (linkCommands(commands, [path.join(prefix, 'bin')], machine) || found()) return;
+      if (await install(packageName, prefix, machine, program)) {
+        if (linkCommands(commands, [path.join(prefix, binFolder)], machine) || found()) return;
         outcome = `ran, but did not provide ${commands.join(', ')}`;
       }
       clearPrefix();

@@ -79,6 +79,18 @@ test('a pinned program is never taken from PATH, and is installed again for a ne
   expect(fs.readlinkSync(box.at('.tools/bin/demod'))).toBe(box.at('.tools/programs/demo-2.0.0/bin/demod'));
 });
 
+test("pinned dependencies share the package's tree, and a command may lie outside `bin`", async () => {
+  const box = machine();
+  box.program('bin/npm', 'provide "$4/node_modules/.bin/demod"');
+  const demo = { ...DEMO, npmDependencies: ['core@2.0.0'], binFolder: 'node_modules/.bin', pinned: true };
+  await box.ensure(demo);
+  await box.ensure(demo);
+  expect(box.calls()).toEqual([
+    expect.stringMatching(/install --no-save --prefix .* --ignore-scripts tar@1.0.0 core@2.0.0$/),
+  ]);
+  expect(fs.readlinkSync(box.at('.tools/bin/demod'))).toMatch(/node_modules\/.bin\/demod$/);
+});
+
 test('Node 24 comes from conda-forge, though npm has a copy', async () => {
   const box = machine();
   box.program('bin/micromamba', 'provide "$5/bin/node"');

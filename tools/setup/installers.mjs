@@ -2,6 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { run } from './commands.mjs';
 
+/** @import { Program } from './programs.mjs' */
+
 /**
  * @typedef {object} Machine
  * @property {NodeJS.ProcessEnv} env
@@ -13,7 +15,7 @@ import { run } from './commands.mjs';
  * @property {string} tool
  * @property {'debian' | 'conda' | 'pypi' | 'npm'} source
  * @property {boolean} [needsRoot]
- * @property {(name: string, prefix: string, machine: Machine) => Promise<boolean>} install
+ * @property {(name: string, prefix: string, machine: Machine, program: Program) => Promise<boolean>} install
  *   Whatever it puts outside the system's folders goes under `prefix`.
  */
 
@@ -125,7 +127,11 @@ export const INSTALLERS = [
   {
     tool: 'npm',
     source: 'npm',
-    install: (name, prefix, { env }) =>
-      succeeds(env, 'npm', 'install', '--global', '--prefix', prefix, '--ignore-scripts', name),
+    install(name, prefix, { env }, { npmDependencies = [] }) {
+      // Globally, each package gets its own dependencies, whatever is installed beside it.
+      const layout = npmDependencies.length > 0 ? '--no-save' : '--global';
+      const packages = [name, ...npmDependencies];
+      return succeeds(env, 'npm', 'install', layout, '--prefix', prefix, '--ignore-scripts', ...packages);
+    },
   },
 ];

@@ -8,6 +8,8 @@
  * @property {string} [conda] Its package in conda-forge.
  * @property {string} [pypi] Its package in PyPI.
  * @property {string} [npm] Its package in npm, with an exact version.
+ * @property {string[]} [npmDependencies] Exact versions for what that package asks for by a range.
+ * @property {string} [binFolder] Where a private copy has its commands, if not in `bin`.
  * @property {boolean} [pinned] Only a private copy of the version that its packages name will do, whatever is on PATH.
  */
 
@@ -31,19 +33,55 @@ export const POSTGRESQL = {
   conda: 'postgresql',
 };
 
+/** @type {Program} */
+const GEMINI_CLI = {
+  name: 'gemini-cli',
+  commands: ['gemini'],
+  neededBy: ['test'],
+  npm: '@google/gemini-cli@0.72.0',
+  pinned: true,
+};
+
+const OPENCODE_BUILD = `opencode-${process.platform}-${process.arch === 'x64' ? 'x64-baseline' : process.arch}`;
+
+/** The real coding agents. @type {Program[]} */
+export const AGENTS = [
+  GEMINI_CLI,
+  {
+    // It names an exact version of Claude Code.
+    name: 'claude-agent-acp',
+    commands: ['claude-agent-acp'],
+    neededBy: [],
+    npm: '@agentclientprotocol/claude-agent-acp@0.101.0',
+    pinned: true,
+  },
+  {
+    name: 'codex-acp',
+    commands: ['codex-acp'],
+    neededBy: [],
+    npm: '@agentclientprotocol/codex-acp@2.13.0',
+    npmDependencies: ['@openai/codex@0.172.0'],
+    binFolder: 'node_modules/.bin',
+    pinned: true,
+  },
+  {
+    name: 'opencode',
+    commands: ['opencode'],
+    neededBy: [],
+    npm: 'opencode-ai@1.19.5',
+    // Its own command is a stub, until an install script copies this build over it.
+    binFolder: `lib/node_modules/opencode-ai/node_modules/${OPENCODE_BUILD}/bin`,
+    pinned: true,
+  },
+];
+
 /** @type {Program[]} */
 const PROGRAMS = [
   SUPERVISORD,
   POSTGRESQL,
   { name: 'OpenSSL', commands: ['openssl'], neededBy: ['test'], debian: 'openssl', conda: 'openssl' },
   { name: 'Chromium', commands: ['chromium'], neededBy: ['test'], debian: 'chromium' },
-  {
-    name: 'gemini-cli',
-    commands: ['gemini'],
-    neededBy: ['test'],
-    npm: '@google/gemini-cli@0.72.0',
-    pinned: true,
-  },
+  ...AGENTS,
 ];
 
 /** @type {Program} */
