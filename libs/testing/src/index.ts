@@ -4,7 +4,10 @@ export { isAlive, runBin, type RunningBin, startBin } from './bins.js';
 export { startSupervisord, type TestSupervisord } from './supervisord.js';
 export { startPostgres, type TestPostgres } from './postgres.js';
 export { scriptedAgentCommand } from './fake-agent.js';
-export { type ModelReply, type ModelRequest, type ScriptedGemini, startScriptedGemini } from './gemini.js';
+export { type ScriptedGemini, startScriptedGemini } from './gemini.js';
+export type { ModelReply, ModelRequest } from './agents/model.js';
+export { type RealAgent, realAgent, TOKENS_PER_ANSWER } from './agents/real-agent.js';
+export type { Step } from './agents/script.js';
 export { SIGNATURE, startScriptedModel } from './scripted-model.js';
 export {
   around,
