@@ -64,5 +64,7 @@ export const SessionWait = z.object({
   timeout_seconds: z.number().min(0).max(600),
   /** Wait on although a request is open, as for one that somebody else will answer. */
   ignore_requests: z.boolean().default(false),
+  /** A session that awaits a child's callback is not yet at rest. */
+  through_callbacks: z.boolean().default(false),
 });
 export type SessionWait = z.input<typeof SessionWait>;
