@@ -59,6 +59,12 @@ export function isBelow({ root_id, path }: TreePosition): RawBuilder<SqlBool> {
     and substr(sessions.path, 1, ${sql.lit(path.length)}) = ${path})`;
 }
 
+/** A condition on `sessions`. */
+export function isAbove({ root_id, path }: TreePosition): RawBuilder<SqlBool> {
+  return sql`(sessions.root_id = ${root_id} and sessions.path <> ${path}
+    and substr(cast(${path} as text), 1, length(sessions.path)) = sessions.path)`;
+}
+
 export function findSession(db: Kysely<Schema>, sessionId: string): Promise<SessionRow | undefined> {
   return db.selectFrom('sessions').selectAll().where('session_id', '=', sessionId).executeTakeFirst();
 }

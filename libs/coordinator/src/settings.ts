@@ -37,6 +37,11 @@ const LIMIT_SETTINGS = {
     default: '3600',
     description: 'How long a run may take, unless its blueprint sets `timeout_seconds`.',
   }),
+  requestMs: setting.seconds({
+    name: 'ORCHESTRATOR_REQUEST_SECONDS',
+    default: '3600',
+    description: "How long an agent's request waits for an answer before it counts as denied.",
+  }),
   pollMs: setting.seconds({
     name: 'RUNNER_POLL_TIMEOUT',
     default: '30',

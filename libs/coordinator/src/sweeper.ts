@@ -1,13 +1,14 @@
 import type { Logger } from '@quarterdeck/base';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import type { Dependencies } from './dependencies.js';
+import { expireRequest } from './requests/close.js';
 import { canTake, type KnownRunner, loadRunners } from './runners/known-runners.js';
 import { releaseRuns } from './runners/registry.js';
 import { abandonRun, requeue, withRun } from './runs/finish.js';
 import { requestStop } from './runs/stop.js';
 import { whyNoRunner } from './runs/waiting-reason.js';
 import { closeSession, lockSession } from './sessions/update.js';
-import { ACTIVE, type Schema } from './store/schema.js';
+import { ACTIVE, IS_OPEN, type Schema } from './store/schema.js';
 import type { Transaction } from './store/store.js';
 import { SweepClock, sweepIntervalOf } from './sweep-clock.js';
 
@@ -45,6 +46,7 @@ export async function sweep(deps: Dependencies, clock: SweepClock): Promise<void
     await foldCounts(tx);
   });
   const runners = await removeDeadRunners(deps, clock);
+  await sweepRequests(deps, clock);
   await sweepActiveRuns(deps, clock);
   await sweepQueue(deps, clock, runners);
   await sweepSessions(deps, clock);
@@ -103,6 +105,18 @@ async function removeDeadRunners(deps: Dependencies, clock: SweepClock): Promise
   return living;
 }
 
+/** A request shows when it expires, so unlike other deadlines this one does not start anew after a gap. */
+async function sweepRequests({ store }: Dependencies, clock: SweepClock): Promise<void> {
+  const open = store.db
+    .selectFrom('requests')
+    .select(['request_id', 'created_at', 'expires_at'])
+    .where(IS_OPEN);
+  for (const { request_id, created_at, expires_at } of await open.execute()) {
+    if (expires_at <= clock.now || clock.hasPassed(request_id, expires_at - created_at, created_at))
+      await expireRequest(store, request_id);
+  }
+}
+
 async function sweepActiveRuns(deps: Dependencies, clock: SweepClock): Promise<void> {
   const { store, limits } = deps;
   const runs = await store.db
@@ -123,7 +137,11 @@ async function sweepActiveRuns(deps: Dependencies, clock: SweepClock): Promise<v
       });
     } else if (seen.status === 'running' && clock.hasPassed(seen.run_id, seen.timeout_ms, seen.started_at)) {
       const fault = `The run exceeded its time limit of ${seconds(seen.timeout_ms)}. Resume the session, or raise ORCHESTRATOR_MAX_RUN_SECONDS or the blueprint's timeout_seconds.`;
-      await withRun(store, seen.run_id, async (tx, run) => void (await requestStop(tx, limits, run, fault)));
+      await withRun(
+        store,
+        seen.run_id,
+        async (tx, run) => void (await requestStop(tx, limits, run, { fault })),
+      );
     }
   }
 }

@@ -111,7 +111,11 @@ describeOnBothEngines('runs', ({ start }) => {
     expect((await other.report(run, 'completed')).status).toBe(409);
     const fields = { usage: { input_tokens: 1, output_tokens: 1 } };
     await Promise.all([runner.complete(run, 'A', fields), runner.complete(run, 'A', fields)]);
-    expect((await api.session(session_id)).usage).toEqual(fields.usage);
+    expect((await api.session(session_id)).usage).toEqual({
+      ...fields.usage,
+      cached_input_tokens: null,
+      cost_usd: null,
+    });
     expect((await runner.report(run, 'failed', { error: 'Late' })).status).toBe(409);
     expect((await runner.report(run, 'started')).status).toBe(409);
   });

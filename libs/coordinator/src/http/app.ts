@@ -1,6 +1,11 @@
 import { type Authenticate, missingScope } from '@quarterdeck/auth';
 import { AppError, packageInfo, type ServiceContext, toAppError } from '@quarterdeck/base';
-import { COORDINATOR_HEADER, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-protocol';
+import {
+  API_LEVEL,
+  API_LEVEL_HEADER,
+  COORDINATOR_HEADER,
+  RUN_TOKEN_PREFIX,
+} from '@quarterdeck/coordinator-protocol';
 import { ALLOWED_HOSTS_SETTING, bearerToken, checkHostAndOrigin } from '@quarterdeck/http';
 import { Hono } from 'hono';
 import { agentOfToken, type Caller } from '../access.js';
@@ -50,6 +55,7 @@ export function createApp(
 
   app.use((c, next) => {
     c.env.outgoing.setHeader(COORDINATOR_HEADER, version);
+    c.env.outgoing.setHeader(API_LEVEL_HEADER, API_LEVEL);
     return next();
   });
   const rules = { host, allowedHosts: settings.get(ALLOWED_HOSTS_SETTING) };

@@ -2,6 +2,7 @@ import { AppError, clip, splitAtCommas } from '@quarterdeck/base';
 import {
   type Blueprint,
   EVENTS_PAGE_SIZE,
+  RequestAnswer,
   RunRequest,
   RunStatus,
   SessionStatus,
@@ -13,24 +14,28 @@ import * as z from 'zod';
 import { findSession, maySee, visibleSession } from '../access.js';
 import { findAgent, listBlueprints } from '../catalogue.js';
 import type { Dependencies } from '../dependencies.js';
+import { answerRequest } from '../requests/answer.js';
+import { getRequest } from '../requests/read.js';
 import { createRun } from '../runs/create.js';
 import { getRun, listRuns } from '../runs/read.js';
 import { stopRun, stopSession } from '../runs/stop.js';
 import { listEvents } from '../sessions/events.js';
-import { getResult, getSession, listSessions, waitForSessions } from '../sessions/read.js';
+import { getResult, getSession, listSessions } from '../sessions/read.js';
 import { deleteSession } from '../sessions/update.js';
+import { waitForSessions } from '../sessions/wait.js';
 import { bodyOf, type HttpEnv, MAX_PAGE, paging, queryOf, Switch } from './request.js';
 
 const CommaList = z.string().transform(splitAtCommas);
 const AgentsQuery = z.object({ tags: CommaList.default([]) });
 const AgentQuery = z.object({ raw: Switch });
-const RunQuery = z.object({
+const WaitQuery = z.object({
   wait: z.coerce
     .number()
     .min(0)
     .default(0)
     .transform((wait) => Math.min(wait, 600)),
 });
+const RunQuery = WaitQuery.extend({ ignore_requests: Switch });
 const RunsQuery = z.object({
   status: RunStatus.optional(),
   session_id: z.string().optional(),
@@ -75,12 +80,26 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
   );
   app.get('/runs', async (c) => c.json(await listRuns(deps, c.get('caller'), queryOf(c, RunsQuery))));
   app.get('/runs/:id', async (c) => {
-    const wait = { timeoutMs: queryOf(c, RunQuery).wait * 1000, signal: disconnectSignal(c.env.outgoing) };
+    const query = queryOf(c, RunQuery);
+    const wait = {
+      timeoutMs: query.wait * 1000,
+      signal: disconnectSignal(c.env.outgoing),
+      ignoreRequests: query.ignore_requests,
+    };
     return c.json(await getRun(deps, c.get('caller'), c.req.param('id'), wait));
   });
   app.post('/runs/:id/stop', async (c) =>
     c.json({ ok: true, ...(await stopRun(deps, c.get('caller'), c.req.param('id'))) }),
   );
+
+  app.get('/requests/:id', async (c) => {
+    const wait = { timeoutMs: queryOf(c, WaitQuery).wait * 1000, signal: disconnectSignal(c.env.outgoing) };
+    return c.json({ request: await getRequest(deps, c.get('caller'), c.req.param('id'), wait) });
+  });
+  app.post('/requests/:id/answer', async (c) => {
+    const answer = await bodyOf(c, RequestAnswer);
+    return c.json({ request: await answerRequest(deps, c.get('caller'), c.req.param('id'), answer) });
+  });
 
   app.get('/sessions', async (c) =>
     c.json(await listSessions(deps, c.get('caller'), queryOf(c, SessionsQuery))),

@@ -3,7 +3,7 @@ import type { Context } from 'hono';
 import * as z from 'zod';
 import type { Caller } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
-import { findEvent } from '../sessions/events.js';
+import { eventsBetween, findEvent } from '../sessions/events.js';
 import { listSessions, sessionsById } from '../sessions/read.js';
 import type { Change } from '../store/changes.js';
 import { type HttpEnv, MAX_PAGE, queryOf, requireOperator } from './request.js';
@@ -23,30 +23,32 @@ const StreamQuery = z.object({
   include_init: z.stringbool().default(true),
 });
 
-async function messageFor(deps: Dependencies, caller: Caller, change: Change): Promise<Message | undefined> {
+async function messagesFor(deps: Dependencies, caller: Caller, change: Change): Promise<Message[]> {
   const { db } = deps.store;
   switch (change.kind) {
     case 'session_created':
-    case 'session_updated': {
-      const [session] = await sessionsById(deps, caller, [change.sessionId]);
-      return session && [change.kind, { session }];
-    }
+    case 'session_updated':
+      return (await sessionsById(deps, caller, [change.sessionId])).map((session) => [
+        change.kind,
+        { session },
+      ]);
     case 'session_deleted':
-      return ['session_deleted', { session_id: change.sessionId, runs_deleted: change.runs }];
+      return [['session_deleted', { session_id: change.sessionId, runs_deleted: change.runs }]];
     case 'event': {
       const event = await findEvent(db, change.sessionId, change.key);
-      return event && ['event', { data: event }];
+      return event ? [['event', { data: event }]] : [];
     }
+    case 'events':
+      return (await eventsBetween(db, change)).map((event) => ['event', { data: event }]);
     case 'run_ended': {
       const run = db
         .selectFrom('runs')
         .select(['run_id', 'session_id', 'error'])
         .where('run_id', '=', change.runId);
-      const failure = change.abandoned ? await run.executeTakeFirst() : undefined;
-      return failure && ['run_failed', failure];
+      return change.abandoned ? (await run.execute()).map((failure) => ['run_failed', failure]) : [];
     }
     default:
-      return undefined;
+      return [];
   }
 }
 
@@ -83,8 +85,7 @@ export function streamSessions(deps: Dependencies, context: Context<HttpEnv>): R
     else stream.comment('connected');
     for (let changes = await watch.next(); changes.length > 0; changes = await watch.next()) {
       for (const change of changes) {
-        const message = await messageFor(deps, caller, change);
-        if (message) await send(message);
+        for (const message of await messagesFor(deps, caller, change)) await send(message);
       }
     }
   };

@@ -1,9 +1,18 @@
-import { EventRequest, Registration, RunReport } from '@quarterdeck/coordinator-protocol';
+import {
+  EventBatch,
+  EventRequest,
+  NewRequest,
+  Registration,
+  RunProgress,
+  RunReport,
+  type SessionEvent,
+} from '@quarterdeck/coordinator-protocol';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
 import { invalidRequest } from '../errors.js';
+import { openRequest, withdrawRequest } from '../requests/ask.js';
 import { poll } from '../runners/dispatch.js';
 import {
   askRunnerToLeave,
@@ -12,14 +21,16 @@ import {
   registerRunner,
   removeRunner,
 } from '../runners/registry.js';
-import { reportEnded, reportStarted } from '../runs/reports.js';
-import { addEvent } from '../sessions/events.js';
+import { reportEnded, reportProgress, reportStarted } from '../runs/reports.js';
+import { addEvents } from '../sessions/events.js';
 import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
 import { bodyOf, type HttpEnv, queryOf, requireOperator, Switch } from './request.js';
 
 const Identity = z.object({ runner_id: z.string(), instance_id: z.string().nullish() });
 const Heartbeat = Identity.extend({ run_ids: z.array(z.string()).nullish() });
 const Started = Identity.extend({ run_token: z.string().nullish() });
+const Progress = Identity.extend(RunProgress.shape);
+const Asking = Identity.extend(NewRequest.shape);
 const Stopped = Identity.extend({ ...RunReport.shape, error: z.string().nullish() });
 const Failed = Stopped.extend({ error: z.string() });
 const Completed = Stopped.extend({ session_status: z.enum(['finished', 'idle']).nullish() });
@@ -83,6 +94,18 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
     await reportStarted(deps, c.req.param('id'), await bodyOf(c, Started));
     return c.json(OK);
   });
+  app.post('/runner/runs/:id/progress', async (c) => {
+    const { runner_id, instance_id, ...progress } = await bodyOf(c, Progress);
+    await reportProgress(deps, c.req.param('id'), { runner_id, instance_id }, progress);
+    return c.json(OK);
+  });
+  app.post('/runner/runs/:id/requests', async (c) => {
+    const { runner_id, instance_id, ...asked } = await bodyOf(c, Asking);
+    return c.json({ request: await openRequest(deps, c.req.param('id'), { runner_id, instance_id }, asked) });
+  });
+  app.post('/runner/requests/:id/cancel', async (c) =>
+    c.json({ request: await withdrawRequest(deps, c.req.param('id'), await bodyOf(c, Identity)) }),
+  );
   for (const [status, schema] of [
     ['completed', Completed],
     ['failed', Failed],
@@ -112,11 +135,17 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
   app.patch('/sessions/:id/metadata', async (c) =>
     c.json({ ...OK, session: await updateSession(deps, c.req.param('id'), await bodyOf(c, Metadata)) }),
   );
-  app.post('/sessions/:id/events', async (c) => {
-    const event = await bodyOf(c, EventRequest);
-    if (event.session_id !== c.req.param('id'))
+  const storeEvents = (sessionId: string, events: SessionEvent[]): Promise<void> => {
+    if (events.some(({ session_id }) => session_id !== sessionId))
       throw invalidRequest("The event's session_id differs from the one in the path");
-    await addEvent(deps, event);
+    return addEvents(deps, sessionId, events);
+  };
+  app.post('/sessions/:id/events', async (c) => {
+    await storeEvents(c.req.param('id'), [await bodyOf(c, EventRequest)]);
+    return c.json(OK, 201);
+  });
+  app.post('/sessions/:id/events/batch', async (c) => {
+    await storeEvents(c.req.param('id'), (await bodyOf(c, EventBatch)).events);
     return c.json(OK, 201);
   });
   return app;

@@ -1,22 +1,13 @@
-import { countOf, MAX_VALUE_DEPTH } from '@quarterdeck/base';
-import type {
-  Blueprint,
-  ClaimedRun,
-  JsonObject,
-  PollReply,
-  RunReport,
-  Worktree,
-} from '@quarterdeck/coordinator-protocol';
+import { MAX_VALUE_DEPTH } from '@quarterdeck/base';
+import type { ClaimedRun, PollReply } from '@quarterdeck/coordinator-protocol';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
-import { findSession, newRunToken, sha256 } from '../access.js';
-import { filledSecrets, fillEnvironment } from '../blueprints/index.js';
+import { newRunToken, sha256 } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { finishRun, requeue, withRun } from '../runs/finish.js';
 import type { Change } from '../store/changes.js';
-import { fromJson, isTooDeep } from '../store/documents.js';
-import { bytesIn } from '../store/paging.js';
-import { ACTIVE, type RunRow, type Schema } from '../store/schema.js';
-import { runView } from '../store/views.js';
+import { isTooDeep } from '../store/documents.js';
+import { ACTIVE, type Schema } from '../store/schema.js';
+import { claimedRun } from './claimed-run.js';
 import {
   canTake,
   checkRunner,
@@ -28,8 +19,6 @@ import { heartbeat } from './registry.js';
 
 /** A stop is repeated until it is confirmed, since the reply that carried it may have been lost. */
 const REPEAT_STOP_MS = 5000;
-/** The earlier prompts that go along with a resume. A claim that outgrows a reply would never be read. */
-const MAX_EARLIER_BYTES = 4 * 1024 * 1024;
 
 /** A runner's long poll: its next order, or undefined when the time is up. */
 export async function poll(
@@ -200,66 +189,9 @@ function claimOldest(
       .returningAll()
       .executeTakeFirst();
     if (!row) return undefined;
-    const session = row.type === 'resume_session' ? await findSession(tx.db, row.session_id) : undefined;
-    const blueprint = fromJson<Blueprint>(row.blueprint);
-    const run = {
-      ...runView(row),
-      scope: fromJson<JsonObject>(row.scope),
-      resolved_agent_blueprint: blueprint && fillEnvironment(blueprint, env),
-      run_token: token,
-      secret_values: blueprint ? filledSecrets(blueprint, env) : undefined,
-      timeout_seconds: row.timeout_ms / 1000,
-      executor_session_id: session?.executor_session_id,
-      undelivered_parameters:
-        session &&
-        (await (session.executor_session_id === null ? earlierParameters : missedCallbacks)(tx.db, row)),
-      wants_worktree: row.wants_worktree === 1,
-      worktree: fromJson<Worktree>(session?.worktree ?? null),
-    };
+    const run = { ...(await claimedRun(tx.db, env, runner, row)), run_token: token };
     return { run, storedParameters: row.parameters };
   });
-}
-
-/** The oldest that fit, since the first holds the task, and a note in place of the rest. */
-async function earlierParameters(db: Kysely<Schema>, { session_id, seq }: RunRow): Promise<JsonObject[]> {
-  const earlier = db
-    .selectFrom('runs')
-    .where('session_id', '=', session_id)
-    .where('seq', '<', seq)
-    .orderBy('seq');
-  const sizes = await earlier.select(bytesIn('parameters')).execute();
-  let total = 0;
-  const fitting = sizes.filter(({ bytes }, index) => (total += bytes) <= MAX_EARLIER_BYTES || index === 0);
-  const runs = await earlier.select('parameters').limit(fitting.length).execute();
-  const sent = runs.map(({ parameters }) => fromJson<JsonObject>(parameters));
-  if (fitting.length === sizes.length) return sent;
-  const omitted = countOf(sizes.length - fitting.length, 'further message');
-  return [...sent, { prompt: `[Left out for their size: ${omitted}. Say so in your answer.]` }];
-}
-
-/** Outcomes whose resume ended before it reached the agent. Unlike a caller's prompt, nobody would send them again. */
-async function missedCallbacks(db: Kysely<Schema>, { session_id, seq }: RunRow): Promise<JsonObject[]> {
-  const missed: JsonObject[] = [];
-  const callbackResumes = db
-    .selectFrom('callbacks')
-    .select('resume_run_id')
-    .where('parent_session_id', '=', session_id);
-  for (let before = seq; ;) {
-    const run = await db
-      .selectFrom('runs')
-      .select(['run_id', 'seq', 'parameters'])
-      // A completed run was delivered, and its report may be large.
-      .select(sql<string | null>`case when status <> 'completed' then report end`.as('report'))
-      .where('session_id', '=', session_id)
-      .where('seq', '<', before)
-      .orderBy('seq', 'desc')
-      .limit(1)
-      .executeTakeFirst();
-    if (!run || !fromJson<RunReport>(run.report)?.undelivered) return missed;
-    if (await callbackResumes.where('resume_run_id', '=', run.run_id).executeTakeFirst())
-      missed.unshift(fromJson<JsonObject>(run.parameters));
-    before = run.seq;
-  }
 }
 
 /** Queues a run again whose runner hung up while it was being claimed. */

@@ -2,6 +2,7 @@ import { AppError } from '@quarterdeck/base';
 import type { Demands, Registration } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
 import { runnerMatches } from '../blueprints/index.js';
+import { whyTooOld } from '../runs/api-level.js';
 import { fromJson } from '../store/documents.js';
 import type { RunnerRow, Schema } from '../store/schema.js';
 
@@ -22,7 +23,9 @@ export async function loadRunners(db: Kysely<Schema>): Promise<KnownRunner[]> {
 }
 
 export const canTake = (runner: KnownRunner, demands: string): boolean =>
-  !runner.leaving && runnerMatches(runner.registration, fromJson<Demands>(demands));
+  !runner.leaving &&
+  runnerMatches(runner.registration, fromJson<Demands>(demands)) &&
+  !whyTooOld(runner.registration, demands);
 
 const unknownRunner = (): AppError =>
   new AppError('authentication', 'Runner not registered', {

@@ -1,5 +1,5 @@
 import { AppError } from '@quarterdeck/base';
-import type { Registered, Registration } from '@quarterdeck/coordinator-protocol';
+import { API_LEVEL, type Registered, type Registration } from '@quarterdeck/coordinator-protocol';
 import { sha256 } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runnerNotFound } from '../errors.js';
@@ -53,6 +53,7 @@ export async function registerRunner(deps: Dependencies, registration: Registrat
     poll_timeout_seconds: limits.pollMs / 1000,
     // However the timers are set, one late heartbeat must not be a runner's death.
     heartbeat_interval_seconds: Math.min(limits.heartbeatMs, limits.deadMs / 3) / 1000,
+    api_level: API_LEVEL,
   };
 }
 
@@ -181,6 +182,7 @@ export async function listRunners(deps: Dependencies): Promise<object[]> {
       seconds_since_heartbeat: Math.max(0, Date.now() - runner.last_seen_at) / 1000,
       profiles: rest.profiles,
       max_runs: rest.max_runs,
+      api_level: rest.api_level ?? 1,
     };
   });
 }

@@ -1,28 +1,87 @@
 import { newId } from '@quarterdeck/coordinator-protocol';
+import type { Compilable, Insertable } from 'kysely';
 import { findSession } from '../access.js';
+import { insertEvents } from '../sessions/events.js';
 import type { Limits } from '../settings.js';
-import { fromJson } from '../store/documents.js';
-import type { RunRow } from '../store/schema.js';
+import { budgetOf, explain } from '../spending/limits.js';
+import { fromJson, toJson } from '../store/documents.js';
+import type { RunRow, Schema } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
 import { withAffinity } from './affinity.js';
+import { isLimited, needsLevel2, withApiLevel } from './api-level.js';
 import { callbackPrompt, type ChildOutcome, childOutcome, type RunEnd } from './callback-prompt.js';
 
-/** Stores a child's outcome for the parent that asked for it, and resumes the parent if it is at rest. */
-export async function callBack(tx: Transaction, limits: Limits, run: RunRow, end: RunEnd): Promise<void> {
-  const { parent_session_id, callback_root_id } = run;
-  if (parent_session_id === null || callback_root_id === null) return;
-  // An operator can have one tree resume a session of another. Should two do so at once, one transaction is repeated.
-  if (callback_root_id !== run.root_id) await tx.lock(callback_root_id);
-  if ((await findSession(tx.db, parent_session_id))?.root_id !== callback_root_id) return;
-  const outcome = JSON.stringify(childOutcome(run.session_id, end));
-  await tx.db
-    .insertInto('callbacks')
-    .values({ child_run_id: run.run_id, parent_session_id, outcome })
-    .execute();
-  await deliverCallbacks(tx, limits, parent_session_id);
+/** The write that notes a parent's wish for a callback, if a new run has one. */
+export function promiseCallback({ db }: Transaction, run: Insertable<Schema['runs']>): Compilable | false {
+  const { run_id, session_id, parent_session_id, callback_root_id } = run;
+  if (!parent_session_id || !callback_root_id) return false;
+  return db.insertInto('promised_callbacks').values({
+    child_run_id: run_id,
+    ending_run_id: run_id,
+    session_id,
+    parent_session_id,
+    parent_root_id: callback_root_id,
+  });
 }
 
-/** Puts all held outcomes into one resume. A session that is busy, failed or stopped keeps them for later. */
+/** Stores a child's outcome for each parent that was promised it, and resumes one that is at rest. */
+export async function callBack(tx: Transaction, limits: Limits, run: RunRow, end: RunEnd): Promise<void> {
+  const { db } = tx;
+  // Only an interruption can owe a callback that it did not ask for.
+  if (run.callback_root_id === null && run.place === null) return;
+  if (end.status === 'stopped' && (await passPromisesOn(tx, run))) return;
+  const promises = await db
+    .updateTable('promised_callbacks')
+    .set({ ending_run_id: null })
+    .where('ending_run_id', '=', run.run_id)
+    .returningAll()
+    .execute();
+  const outcome = JSON.stringify(childOutcome(run.session_id, end));
+  for (const { child_run_id, parent_session_id, parent_root_id } of promises) {
+    // An operator can have one tree resume a session of another. Should two do so at once, one transaction is repeated.
+    if (parent_root_id !== run.root_id) await tx.lock(parent_root_id);
+    if ((await findSession(db, parent_session_id))?.root_id !== parent_root_id) {
+      await tx.writeTogether(db.deleteFrom('promised_callbacks').where('child_run_id', '=', child_run_id));
+      continue;
+    }
+    await tx.writeTogether(db.insertInto('callbacks').values({ child_run_id, parent_session_id, outcome }));
+    await deliverCallbacks(tx, limits, parent_session_id);
+  }
+}
+
+/** An interrupted child is still at work, so its parent hears of the run that took over. False if none does. */
+async function passPromisesOn(tx: Transaction, { run_id, interrupted_by }: RunRow): Promise<boolean> {
+  const { db } = tx;
+  if (interrupted_by === null) return false;
+  const heir = await db
+    .selectFrom('runs')
+    .select(['parent_session_id', 'execution_mode'])
+    .where('run_id', '=', interrupted_by)
+    .where('completed_at', 'is', null)
+    .executeTakeFirst();
+  if (!heir) return false;
+  const owed = db.deleteFrom('promised_callbacks').where('ending_run_id', '=', run_id);
+  const toldAnyway = db
+    .selectFrom('promised_callbacks')
+    .select('parent_session_id')
+    .where('ending_run_id', '=', interrupted_by);
+  await tx.writeTogether(
+    owed.where('parent_session_id', 'in', toldAnyway),
+    // A parent that waits for the new run gets its answer directly.
+    heir.execution_mode === 'sync' && owed.where('parent_session_id', '=', heir.parent_session_id),
+    db
+      .updateTable('promised_callbacks')
+      .set({ ending_run_id: interrupted_by })
+      .where('ending_run_id', '=', run_id),
+  );
+  return true;
+}
+
+/**
+ * Puts all held outcomes into one resume. A session that is busy, failed or stopped keeps them for later.
+ * Under a used-up limit the resume is stopped from the start, so that the session shows why it does not go on.
+ * Its prompt is then sent along with the next turn.
+ */
 export async function deliverCallbacks(tx: Transaction, limits: Limits, sessionId: string): Promise<void> {
   const { db, now } = tx;
   const session = await findSession(db, sessionId);
@@ -42,14 +101,20 @@ export async function deliverCallbacks(tx: Transaction, limits: Limits, sessionI
     .select(['blueprint', 'demands', 'timeout_ms', 'depth'])
     .where('run_id', '=', session.last_run_id)
     .executeTakeFirstOrThrow();
-  const demands = withAffinity(last.demands, session);
+  const budget = await budgetOf(db, session);
+  const demands = withApiLevel(
+    withAffinity(last.demands, session),
+    needsLevel2({}, session, isLimited(budget)),
+  );
+  const error = budget.reached && explain(budget.reached);
+  const status = error ? 'stopped' : 'pending';
   await tx.writeTogether(
     db.insertInto('runs').values({
       run_id,
       session_id: sessionId,
       root_id: session.root_id,
       type: 'resume_session',
-      status: 'pending',
+      status,
       depth: last.depth,
       agent_name: session.agent_name,
       parameters: JSON.stringify({ prompt: callbackPrompt(outcomes) }),
@@ -63,12 +128,21 @@ export async function deliverCallbacks(tx: Transaction, limits: Limits, sessionI
       timeout_ms: last.timeout_ms,
       created_at: now,
       timeout_at: now + limits.noMatchMs,
+      ...(error && { error, completed_at: now, report: toJson({ undelivered: true }) }),
     }),
     db
       .updateTable('sessions')
-      .set({ status: 'pending', last_run_id: run_id, last_resumed_at: now })
+      .set({ status, last_run_id: run_id, last_resumed_at: now })
       .where('session_id', '=', sessionId),
+    db
+      .deleteFrom('promised_callbacks')
+      .where('parent_session_id', '=', sessionId)
+      .where('ending_run_id', 'is', null),
+    error !== undefined &&
+      insertEvents(tx, sessionId, [
+        { event_type: 'run_completed', run_id, exit_code: 1, reason: status, error },
+      ]),
   );
   tx.announce({ kind: 'session_updated', sessionId });
-  tx.announceWork(demands);
+  if (!error) tx.announceWork(demands);
 }

@@ -1,11 +1,16 @@
-import type { RunReport, SessionStatus } from '@quarterdeck/coordinator-protocol';
-import { sql } from 'kysely';
+import type { RunReport, SessionStatus, Usage } from '@quarterdeck/coordinator-protocol';
+import { sql, type SqlBool } from 'kysely';
+import { cancelRequestsOf } from '../requests/close.js';
+import { treeHasRequests } from '../requests/read.js';
 import { insertEvents } from '../sessions/events.js';
 import type { Limits } from '../settings.js';
+import { budgetOf } from '../spending/limits.js';
+import { unpricedCount } from '../spending/record.js';
 import { fromJson, toJson } from '../store/documents.js';
-import type { RunRow } from '../store/schema.js';
+import { type RunRow, TURN_PLACE } from '../store/schema.js';
 import type { Store, Transaction } from '../store/store.js';
 import { withAffinity } from './affinity.js';
+import { isLimited, needsLevel2, withApiLevel } from './api-level.js';
 import { callBack, deliverCallbacks } from './callbacks.js';
 
 /** A run that nobody else can change, with what its next transition needs to know. */
@@ -15,12 +20,15 @@ export type LockedRun = RunRow & {
   /** Null once its runner has been removed. */
   runner_seen_at: number | null;
   runner_instance: string | null;
+  tree_has_limits: SqlBool;
+  tree_has_requests: SqlBool;
 };
 
 export interface Ending {
   status: 'completed' | 'failed' | 'stopped';
   error?: string | null;
-  report?: RunReport;
+  /** Its usage and warnings go through `recordTotals` first. */
+  report?: Omit<RunReport, 'usage' | 'warnings'>;
   /** What the runner said, if it was the runner that ended the run. */
   reported?: string;
   /** The agent's process lives on. */
@@ -35,7 +43,7 @@ export function lockRun(tx: Transaction, runId: string): Promise<LockedRun | und
     .select([
       sql<string | null>`(select run_id from runs later
         where later.session_id = runs.session_id and later.blocked = 1 and later.completed_at is null
-        order by later.seq limit 1)`.as('next_run_id'),
+        order by ${TURN_PLACE}, later.seq limit 1)`.as('next_run_id'),
       sql<number | null>`(select 1 from callbacks
         where callbacks.parent_session_id = runs.session_id and resume_run_id is null limit 1)`.as(
         'held_callback',
@@ -46,6 +54,10 @@ export function lockRun(tx: Transaction, runId: string): Promise<LockedRun | und
       sql<string | null>`(select instance_id from runners where runner_id = runs.runner_id)`.as(
         'runner_instance',
       ),
+      sql<SqlBool>`exists (select 1 from sessions where root_id = runs.root_id and limits is not null)`.as(
+        'tree_has_limits',
+      ),
+      treeHasRequests('runs.root_id').as('tree_has_requests'),
     ])
     .where('run_id', '=', runId)
     .modifyEnd(tx.rowLock('for update'))
@@ -78,13 +90,19 @@ export async function finishRun(
 ): Promise<void> {
   const { db, now } = tx;
   const { run_id, session_id, next_run_id } = run;
-  const { status, error = null, reported = null } = ending;
+  const { status, reported = null } = ending;
+  const causes = [status === 'stopped' ? run.stop_reason : null, ending.error].filter(Boolean);
+  const error = causes.length > 0 ? causes.join(' ') : (ending.error ?? null);
   const sentEarlier = fromJson<RunReport>(run.report)?.result;
   const report = { ...ending.report, result: ending.report?.result ?? sentEarlier };
   if (status !== 'completed' && hasNotExecuted(run)) report.undelivered = true;
   const wasHead = run.blocked === 0;
   const restingStatus: SessionStatus = status !== 'completed' ? status : ending.idle ? 'idle' : 'finished';
+  const isUnpriced = !report.undelivered && typeof fromJson<Usage>(run.usage)?.cost_usd !== 'number';
+  // A model or effort that never reached the agent may be one that it refuses.
+  const accepted = report.undelivered ? undefined : run;
 
+  if (run.tree_has_requests) await cancelRequestsOf(tx, run);
   if (wasHead) tx.announce({ kind: 'session_updated', sessionId: session_id });
   await tx.writeTogether(
     db
@@ -108,8 +126,9 @@ export async function finishRun(
           runner_id: run.runner_id,
           worktree: toJson(report.worktree) ?? undefined,
           duration_ms: column('duration_ms', '+', Math.max(0, now - (run.started_at ?? now))),
-          input_tokens: column('input_tokens', '+', report.usage?.input_tokens ?? 0),
-          output_tokens: column('output_tokens', '+', report.usage?.output_tokens ?? 0),
+          unpriced_runs: column('unpriced_runs', '+', Number(isUnpriced) - unpricedCount(run)),
+          model: accepted?.model ?? undefined,
+          effort: accepted?.effort ?? undefined,
         }))
         .where('session_id', '=', session_id),
     insertEvents(tx, session_id, [
@@ -132,23 +151,39 @@ export async function finishRun(
     abandoned,
   });
 
+  if (run.interrupted_by !== null && !accepted) await passChoicesOn(tx, run, run.interrupted_by);
   if (wasHead && next_run_id) {
-    await unblock(tx, limits, next_run_id);
+    await unblock(tx, limits, run, next_run_id);
   } else if (wasHead && run.held_callback) {
     await deliverCallbacks(tx, limits, session_id);
   }
   await callBack(tx, limits, run, { status, error, report });
 }
 
-/** The run may have been accepted before its session was bound to a machine. */
-async function unblock(tx: Transaction, limits: Limits, runId: string): Promise<void> {
-  const next = await tx.db
+/** The run that carries an interrupted one's message also takes its model and effort, unless it has its own. */
+function passChoicesOn(tx: Transaction, { model, effort }: RunRow, heirId: string): Promise<void> {
+  return tx.writeTogether(
+    tx.db
+      .updateTable('runs')
+      .set({ model: sql`coalesce(model, ${model})`, effort: sql`coalesce(effort, ${effort})` })
+      .where('run_id', '=', heirId),
+  );
+}
+
+/** The run may have been accepted before its session was bound to a machine, or got its present options. */
+async function unblock(tx: Transaction, limits: Limits, ended: LockedRun, runId: string): Promise<void> {
+  const { run_model, run_effort, ...next } = await tx.db
     .selectFrom('runs')
     .innerJoin('sessions', 'sessions.session_id', 'runs.session_id')
-    .select(['demands', 'hostname', 'executor_profile'])
+    .select(['demands', 'hostname', 'executor_profile', 'ask', 'sessions.model', 'sessions.effort'])
+    .select(['runs.model as run_model', 'runs.effort as run_effort'])
     .where('run_id', '=', runId)
     .executeTakeFirstOrThrow();
-  const demands = withAffinity(next.demands, next);
+  const budget = ended.tree_has_limits ? await budgetOf(tx.db, ended) : undefined;
+  const demands = withApiLevel(
+    withAffinity(next.demands, next),
+    needsLevel2({ model: run_model, effort: run_effort }, next, isLimited(budget)),
+  );
   await tx.db
     .updateTable('runs')
     .set({ blocked: 0, demands, timeout_at: tx.now + limits.noMatchMs })

@@ -1,7 +1,9 @@
-import type { Run, RunStatus } from '@quarterdeck/coordinator-protocol';
-import { type Caller, findSession, isOperator, listableBy, maySee } from '../access.js';
+import type { AgentRequest, Run, RunStatus } from '@quarterdeck/coordinator-protocol';
+import { sql } from 'kysely';
+import { type Caller, listableBy, maySee } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runNotFound } from '../errors.js';
+import { awaitedAnswer, openRequestsFor, treeHasRequests } from '../requests/read.js';
 import type { WatchOptions } from '../store/changes.js';
 import { bytesIn, fitPage, type PageEnd, type PageRequest } from '../store/paging.js';
 import type { RunRow } from '../store/schema.js';
@@ -13,26 +15,45 @@ export interface RunFilter extends PageRequest {
   session_id?: string;
 }
 
-/** Returns as soon as the run is final, or else when the wait is over. */
+const TREE_COLUMNS = [
+  'root_id',
+  sql<string | null>`(select path from sessions where session_id = runs.session_id)`.as('path'),
+  treeHasRequests('runs.root_id').as('has_requests'),
+] as const;
+
+/** Returns as soon as the run is final or has a request to answer, or else when the wait is over. */
 export async function getRun(
   deps: Dependencies,
   caller: Caller,
   runId: string,
-  wait: WatchOptions,
+  { ignoreRequests, ...wait }: WatchOptions & { ignoreRequests: boolean },
 ): Promise<Run> {
   const { db, feed } = deps.store;
-  const read = async (): Promise<RunRow> => {
-    const run = await db.selectFrom('runs').selectAll().where('run_id', '=', runId).executeTakeFirst();
-    if (run && isOperator(caller)) return run;
-    const session = run && (await findSession(db, run.session_id));
-    if (!run || !session || !maySee(caller, session)) throw runNotFound();
-    return run;
+  const read = async (): Promise<{ run: RunRow; requests: AgentRequest[] }> => {
+    const query = db.selectFrom('runs').selectAll().select(TREE_COLUMNS).where('run_id', '=', runId);
+    const run = await query.executeTakeFirst();
+    if (!run || !maySee(caller, { ...run, path: run.path ?? '' })) throw runNotFound();
+    return { run, requests: (await openRequestsFor(db, [run]))(run) };
   };
-  const run = await feed.readUntil(read, ({ completed_at }) => completed_at !== null, {
-    ...wait,
-    wakeOn: (change) => change.kind === 'run_ended' && change.runId === runId,
-  });
-  return { ...runView(run), waiting_reason: (await waitingReasons(deps, [run]))(run) };
+  const { run, requests } = await feed.readUntil(
+    read,
+    (found) => found.run.completed_at !== null || (!ignoreRequests && found.requests.length > 0),
+    {
+      ...wait,
+      wakeOn: (change) =>
+        change.kind === 'request' ? !ignoreRequests : change.kind === 'run_ended' && change.runId === runId,
+    },
+  );
+  return withWaiting(runView(run), requests, (await waitingReasons(deps, [run]))(run));
+}
+
+function withWaiting(run: Run, requests: AgentRequest[], reason: string | undefined): Run {
+  return {
+    ...run,
+    requests,
+    ...awaitedAnswer(run.run_id, requests),
+    ...(reason && { waiting_reason: reason }),
+  };
 }
 
 /** The newest that fit the filter, oldest first. */
@@ -47,18 +68,19 @@ export async function listRuns(
   if (filter.session_id) query = query.where('session_id', '=', filter.session_id);
   for (const condition of listableBy(caller))
     query = query.where('session_id', 'in', db.selectFrom('sessions').select('session_id').where(condition));
-  const size = bytesIn('parameters', 'report', 'error', 'project_dir', 'demands');
+  const size = bytesIn('parameters', 'report', 'error', 'project_dir', 'demands', 'warnings');
   const { limit, offset, next_offset } = await fitPage(filter, (page) =>
     query.select(size).limit(page.limit).offset(page.offset).execute(),
   );
   const rows = await query
-    .select([...RUN_VIEW_COLUMNS, 'blocked', 'depth'])
+    .select([...RUN_VIEW_COLUMNS, 'blocked', 'depth', ...TREE_COLUMNS])
     .limit(limit)
     .offset(offset)
     .execute();
   const reasonOf = await waitingReasons(deps, rows);
+  const requestsOf = await openRequestsFor(db, rows);
   return {
-    runs: rows.reverse().map((run) => ({ ...runView(run), waiting_reason: reasonOf(run) })),
+    runs: rows.reverse().map((run) => withWaiting(runView(run), requestsOf(run), reasonOf(run))),
     next_offset,
   };
 }

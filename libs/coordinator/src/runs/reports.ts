@@ -1,24 +1,18 @@
-import { AppError } from '@quarterdeck/base';
-import type { Demands } from '@quarterdeck/coordinator-protocol';
+import type { Demands, RunProgress, RunReport } from '@quarterdeck/coordinator-protocol';
 import { sha256 } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
-import { runNotFound } from '../errors.js';
+import { runConflict, runNotFound } from '../errors.js';
 import { checkRunner, requireRunner, type RunnerIdentity } from '../runners/known-runners.js';
 import { insertEvents } from '../sessions/events.js';
-import { fromJson } from '../store/documents.js';
+import { budgetOf, explain, type ReachedLimit } from '../spending/limits.js';
+import { recordTotals } from '../spending/record.js';
+import { fromJson, toJson } from '../store/documents.js';
 import type { Transaction } from '../store/store.js';
 import { type Ending, finishRun, type LockedRun, lockRun } from './finish.js';
-
-function conflict({ run_id, status }: LockedRun, message: string): AppError {
-  return new AppError('conflict', message, {
-    hint: 'Leave the run as it is.',
-    reason: 'run_conflict',
-    details: { run_id, status },
-  });
-}
+import { stopForLimit } from './stop.js';
 
 /** Only the runner that claimed a run may report on it. */
-async function lockOwnRun(tx: Transaction, runId: string, runner: RunnerIdentity): Promise<LockedRun> {
+export async function lockOwnRun(tx: Transaction, runId: string, runner: RunnerIdentity): Promise<LockedRun> {
   await tx.lockTreeOfRun(runId);
   const run = await lockRun(tx, runId);
   if (run?.runner_id === runner.runner_id && run.runner_seen_at !== null) {
@@ -26,7 +20,7 @@ async function lockOwnRun(tx: Transaction, runId: string, runner: RunnerIdentity
     return run;
   }
   await requireRunner(tx.db, runner);
-  throw run ? conflict(run, 'This runner does not hold the run.') : runNotFound();
+  throw run ? runConflict(run, 'This runner does not hold the run.') : runNotFound();
 }
 
 /** Success is the runner's permission to execute. */
@@ -38,14 +32,14 @@ export async function reportStarted(
   const failure = await store.transaction(async (tx) => {
     const { db, now } = tx;
     const run = await lockOwnRun(tx, runId, runner);
-    if (run.completed_at !== null) return conflict(run, `The run is ${run.status} already.`);
+    if (run.completed_at !== null) return runConflict(run, `The run is ${run.status} already.`);
     if (runner.run_token && sha256(runner.run_token) !== run.token_hash) {
-      return conflict(run, 'This claim has lapsed, and the run was handed out again.');
+      return runConflict(run, 'This claim has lapsed, and the run was handed out again.');
     }
     if (run.started_at !== null) return undefined;
     if (run.status === 'stopping') {
       await finishRun(tx, limits, run, { status: 'stopped', reported: 'stopped' });
-      return conflict({ ...run, status: 'stopped' }, 'The run was stopped before it started.');
+      return runConflict({ ...run, status: 'stopped' }, 'The run was stopped before it started.');
     }
     // For other runners than ours, a new agent is running only once it is bound.
     const awaitsBind =
@@ -54,8 +48,13 @@ export async function reportStarted(
       fromJson<Demands>(run.demands).executor_type === 'autonomous';
     await tx.writeTogether(
       db.updateTable('runs').set({ status: 'running', started_at: now }).where('run_id', '=', runId),
-      !awaitsBind &&
-        db.updateTable('sessions').set({ status: 'running' }).where('session_id', '=', run.session_id),
+      db
+        .updateTable('sessions')
+        .set((column) => ({
+          status: awaitsBind ? undefined : 'running',
+          unpriced_runs: column('unpriced_runs', '+', 1),
+        }))
+        .where('session_id', '=', run.session_id),
       insertEvents(tx, run.session_id, [{ event_type: 'run_start', run_id: runId }]),
     );
     if (!awaitsBind) tx.announce({ kind: 'session_updated', sessionId: run.session_id });
@@ -64,21 +63,50 @@ export async function reportStarted(
   if (failure) throw failure;
 }
 
+const reachedLimit = async ({ db }: Transaction, run: LockedRun): Promise<ReachedLimit | undefined> =>
+  run.tree_has_limits ? (await budgetOf(db, run)).reached : undefined;
+
+/** Takes an active run's totals so far, and stops what they put past a limit. */
+export function reportProgress(
+  { store, limits }: Dependencies,
+  runId: string,
+  runner: RunnerIdentity,
+  progress: RunProgress,
+): Promise<void> {
+  return store.transaction(async (tx) => {
+    const run = await lockOwnRun(tx, runId, runner);
+    if (run.completed_at !== null || run.started_at === null)
+      throw runConflict(run, `The run is ${run.status}, so it makes no progress.`);
+    await recordTotals(tx, run, progress);
+    tx.announce({ kind: 'session_updated', sessionId: run.session_id });
+    const reached = await reachedLimit(tx, run);
+    if (reached) await stopForLimit(tx, limits, reached);
+  });
+}
+
 export function reportEnded(
   { store, limits }: Dependencies,
   runId: string,
   runner: RunnerIdentity,
-  ending: Ending,
+  ending: Ending & { report: RunReport },
 ): Promise<void> {
   return store.transaction(async (tx) => {
     const run = await lockOwnRun(tx, runId, runner);
     if (run.completed_at !== null) {
       if (run.reported === ending.status || (run.status === 'stopped' && ending.status === 'stopped')) return;
-      throw conflict(run, `The run is ${run.status} already.`);
+      throw runConflict(run, `The run is ${run.status} already.`);
     }
     // A run that we stopped for a fault, such as taking too long, has failed.
     const fault = ending.status === 'stopped' &&
       run.error !== null && { status: 'failed' as const, error: run.error };
-    await finishRun(tx, limits, run, { ...ending, reported: ending.status, ...fault });
+    const { usage, warnings, ...report } = ending.report;
+    const counted = await recordTotals(tx, run, { usage, warnings });
+    const reached = await reachedLimit(tx, run);
+    if (reached && ending.status === 'completed') {
+      const all = toJson([...(fromJson<string[]>(counted.warnings) ?? []), explain(reached)]);
+      await tx.writeTogether(tx.db.updateTable('runs').set({ warnings: all }).where('run_id', '=', runId));
+    }
+    await finishRun(tx, limits, counted, { ...ending, report, reported: ending.status, ...fault });
+    if (reached) await stopForLimit(tx, limits, reached);
   });
 }

@@ -5,6 +5,7 @@ import type { Dependencies } from '../dependencies.js';
 import { canTake, type KnownRunner, loadRunners } from '../runners/known-runners.js';
 import { fromJson } from '../store/documents.js';
 import { ACTIVE, type RunRow } from '../store/schema.js';
+import { whyTooOld } from './api-level.js';
 
 type Waiting = Pick<RunRow, 'status' | 'blocked' | 'demands' | 'depth'>;
 
@@ -15,7 +16,7 @@ export function whyNoRunner(runners: KnownRunner[], demands: string): string {
     .slice(0, 3)
     .map(
       ({ runner_id, registration }) =>
-        `${runner_id}: ${whyNoMatch(registration, fromJson<Demands>(demands))}`,
+        `${runner_id}: ${whyNoMatch(registration, fromJson<Demands>(demands)) ?? whyTooOld(registration, demands)}`,
     );
   return `No runner matches its demands (${reasons.join('; ')}).`;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { clip } from '@quarterdeck/base';
 import { type SessionEvent, withToolPasswordsMasked } from '@quarterdeck/coordinator-protocol';
-import type { InsertQueryBuilder, InsertResult, Kysely } from 'kysely';
+import { type InsertQueryBuilder, type InsertResult, type Kysely, sql } from 'kysely';
 import { type Caller, visibleSession } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { sessionNotFound } from '../errors.js';
@@ -26,20 +26,22 @@ const UNSET = {
   result_data: null,
 };
 
-/** The write that adds events to a session whose tree is locked. */
+function eventRow(tx: Transaction, sessionId: string, event: NewEvent): Omit<Schema['events'], 'id'> {
+  const fields = { ...event, timestamp: event.timestamp ?? isoTime(tx.now) };
+  const body = JSON.stringify(
+    Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null)),
+  );
+  return { session_id: sessionId, event_key: event.event_key || randomUUID(), body };
+}
+
+/** The write that adds our own events to a session whose tree is locked. */
 export function insertEvents(
   tx: Transaction,
   sessionId: string,
   events: NewEvent[],
 ): InsertQueryBuilder<Schema, 'events', InsertResult> {
-  const rows = events.map((event) => {
-    const set = Object.entries({ timestamp: isoTime(tx.now), ...event }).filter(
-      ([, value]) => value !== null,
-    );
-    const event_key = event.event_key ?? randomUUID();
-    tx.announce({ kind: 'event', sessionId, key: event_key });
-    return { session_id: sessionId, event_key, body: JSON.stringify(Object.fromEntries(set)) };
-  });
+  const rows = events.map((event) => eventRow(tx, sessionId, event));
+  for (const { event_key } of rows) tx.announce({ kind: 'event', sessionId, key: event_key });
   return tx.db.insertInto('events').values(rows);
 }
 
@@ -73,32 +75,57 @@ export async function findEvent(
   return row && eventView(row);
 }
 
-/** Stores an executor's event once. It also gives the active run its activity or its result. */
-export function addEvent({ store }: Dependencies, event: SessionEvent): Promise<void> {
-  const { session_id, event_key, result_text, result_data } = event;
+export async function eventsBetween(
+  db: Kysely<Schema>,
+  { sessionId, firstId, lastId }: { sessionId: string; firstId: number; lastId: number },
+): Promise<SessionEvent[]> {
+  const all = db.selectFrom('events').selectAll().where('session_id', '=', sessionId);
+  const rows = await all.where('id', '>=', firstId).where('id', '<=', lastId).orderBy('id').execute();
+  return rows.map(eventView);
+}
+
+/** Stores an executor's events in order, each once. They also give the active run its activity and its result. */
+export function addEvents({ store }: Dependencies, sessionId: string, given: SessionEvent[]): Promise<void> {
   return store.transaction(async (tx) => {
-    await tx.lockTreeOfSession(session_id);
-    const run = await tx.db
+    const { db } = tx;
+    await tx.lockTreeOfSession(sessionId);
+    const run = await db
       .selectFrom('sessions')
       .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
       .select(['runs.run_id', 'runs.claimed_at', 'runs.completed_at'])
-      .where('sessions.session_id', '=', session_id)
+      .where('sessions.session_id', '=', sessionId)
       .executeTakeFirst();
     if (!run) throw sessionNotFound();
-    if (event_key && (await findEvent(tx.db, session_id, event_key))) return;
-    const isActive = run.claimed_at !== null && run.completed_at === null;
-    const run_id = event.run_id ?? (isActive ? run.run_id : null);
-    const progress =
-      event.event_type === 'result'
-        ? { report: toJson({ result: { result_text, result_data } }) }
-        : { activity: activityOf(event) };
-    await tx.writeTogether(
-      insertEvents(tx, session_id, [{ ...event, run_id }]),
-      isActive &&
-        run_id === run.run_id &&
-        Object.values(progress).some(Boolean) &&
-        tx.db.updateTable('runs').set(progress).where('run_id', '=', run_id),
-    );
+    const activeId = run.claimed_at !== null && run.completed_at === null ? run.run_id : null;
+    const events = given.map((event) => ({ ...event, run_id: event.run_id ?? activeId }));
+    const rows = events.map((event) => eventRow(tx, sessionId, event));
+    const pairs = tx.pairs(rows.map(({ event_key, body }) => [event_key, body]));
+    const stored = await db
+      .insertInto('events')
+      .columns(['session_id', 'event_key', 'body'])
+      // Without a `where`, SQLite would read `on conflict` as part of a join.
+      .expression(sql`select cast(${sessionId} as text), first, second from (${pairs}) as given where true`)
+      .onConflict((conflict) => conflict.columns(['session_id', 'event_key']).doNothing())
+      .returning(['id', 'event_key'])
+      .execute();
+    if (stored.length === 0) return;
+    const ids = stored.map(({ id }) => id);
+    tx.announce({ kind: 'events', sessionId, firstId: Math.min(...ids), lastId: Math.max(...ids) });
+    if (activeId === null) return;
+
+    // Of several events with one key, the first was stored.
+    const newKeys = new Set(stored.map(({ event_key }) => event_key));
+    const isNew = rows.map(({ event_key }) => newKeys.delete(event_key));
+    const ofRun = events.filter(({ run_id }, index) => isNew[index] && run_id === activeId);
+    const result = ofRun.findLast(({ event_type }) => event_type === 'result');
+    const latest = ofRun.findLast((event) => event.event_type !== 'result' && activityOf(event));
+    const progress = {
+      report:
+        result && toJson({ result: { result_text: result.result_text, result_data: result.result_data } }),
+      activity: latest && activityOf(latest),
+    };
+    if (result || latest)
+      await tx.writeTogether(db.updateTable('runs').set(progress).where('run_id', '=', activeId));
   });
 }
 

@@ -1,16 +1,12 @@
 import { AppError } from '@quarterdeck/base';
-import type {
-  RunReport,
-  Session,
-  SessionResult,
-  SessionStatus,
-  SessionWait,
-} from '@quarterdeck/coordinator-protocol';
+import type { RunReport, Session, SessionResult, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { type Expression, type Kysely, type SelectQueryBuilder, sql, type SqlBool } from 'kysely';
 import { type Caller, isBelow, listableBy, maySee, visibleSession } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { sessionNotFound } from '../errors.js';
+import { awaitedAnswer, openRequestsFor, treeHasRequests } from '../requests/read.js';
 import { waitingReasons } from '../runs/waiting-reason.js';
+import { SPEND_COLUMNS, type SpendRow, treeSpend, usageOf } from '../spending/spend.js';
 import { fromJson } from '../store/documents.js';
 import { bytesIn, fitPage, MAX_PAGE_BYTES, type PageEnd, type PageRequest } from '../store/paging.js';
 import type { Schema, SessionRow } from '../store/schema.js';
@@ -27,13 +23,16 @@ type Condition = Expression<SqlBool>;
 
 type SessionPage = Pick<SessionRow, (typeof PAGE_COLUMNS)[number]>;
 
-const PAGE_COLUMNS = [...SESSION_VIEW_COLUMNS, 'seq', 'root_id', 'path', 'last_run_id'] as const;
+const PAGE_COLUMNS = [...SESSION_VIEW_COLUMNS, 'seq', 'root_id', 'last_run_id', 'halted'] as const;
 const LONG_COLUMNS = [
   'page.project_dir',
   'page.executor_session_id',
   'page.executor_profile',
   'page.hostname',
+  'page.title',
+  'page.reference',
   'runs.error',
+  'runs.warnings',
   'runs.demands',
 ];
 
@@ -66,7 +65,19 @@ async function readSessions(
   const rows = await withLastRuns(deps.store.db, conditions, page)
     .selectAll('page')
     .select(['runs.status as run_status', 'runs.depth as run_depth', 'runs.demands'])
-    .select(['runs.activity', 'runs.started_at', 'runs.completed_at'])
+    .select(['runs.activity', 'runs.started_at', 'runs.completed_at', 'runs.warnings'])
+    .select(['runs.model as run_model', 'runs.effort as run_effort'])
+    .select(treeHasRequests('page.root_id').as('has_requests'))
+    .select(
+      sql<SqlBool>`exists (select 1 from sessions where root_id = page.root_id and seq > page.seq)`.as(
+        'may_have_descendants',
+      ),
+    )
+    // Read in the same statement as the status, so that no reader falls between a child's end and its parent's turn.
+    .select(
+      sql<string | null>`(select string_agg(session_id, ',') from promised_callbacks
+        where parent_session_id = page.session_id and parent_root_id = page.root_id)`.as('promised_by'),
+    )
     .select(
       sql<string | null>`case when length(runs.error) > ${maxErrorLength}
         then substr(runs.error, 1, cast(${maxErrorLength} as integer)) || ' (Cut here. The run has the whole error.)'
@@ -77,19 +88,56 @@ async function readSessions(
     deps,
     rows.map((row) => ({ status: row.run_status })),
   );
+  const requestsOf = await openRequestsFor(deps.store.db, rows);
+  const trees = await spendOfTrees(
+    deps.store.db,
+    rows.filter((row) => row.may_have_descendants).map((row) => row.root_id),
+  );
   return rows
     .filter((row) => maySee(caller, row))
     .map((row) => {
       const { last_run_id: run_id, run_status: status, error, activity, demands } = row;
       const waiting_reason = reasonOf({ status, demands, depth: row.run_depth, blocked: 0 });
+      const requests = requestsOf(row);
       const underWayMs =
         row.started_at !== null && row.completed_at === null ? Date.now() - row.started_at : 0;
       return {
         ...sessionView(row),
         duration_ms: row.duration_ms + Math.max(0, underWayMs),
-        last_run: { run_id, status, error, activity, waiting_reason },
+        ...(row.completed_at === null && {
+          model: row.run_model ?? row.model,
+          effort: row.run_effort ?? row.effort,
+        }),
+        tree_usage: usageOf(treeSpend(row, trees.get(row.root_id) ?? [])),
+        requests,
+        awaited_session_ids: awaitedIds(row),
+        last_run: {
+          run_id,
+          status,
+          error,
+          activity,
+          warnings: fromJson<string[]>(row.warnings) ?? undefined,
+          ...awaitedAnswer(run_id, requests),
+          ...(waiting_reason && { waiting_reason }),
+        },
       };
     });
+}
+
+/** A callback gives no turn to a session that has failed or was stopped. */
+function awaitedIds({ status, halted, promised_by }: SessionPage & { promised_by: string | null }): string[] {
+  if (halted || status === 'failed' || status === 'stopped') return [];
+  return [...new Set(promised_by?.split(','))].sort();
+}
+
+/** The sessions of these trees by root, in one query. */
+async function spendOfTrees(db: Kysely<Schema>, roots: string[]): Promise<Map<string, SpendRow[]>> {
+  const trees = new Map<string, SpendRow[]>(roots.map((root) => [root, []]));
+  if (trees.size === 0) return trees;
+  const members = db.selectFrom('sessions').select([...SPEND_COLUMNS, 'root_id']);
+  for (const member of await members.where('root_id', 'in', [...trees.keys()]).execute())
+    trees.get(member.root_id)?.push(member);
+  return trees;
 }
 
 /** Reads the sessions that exist and that the caller may see. This list has no pages, so huge errors are cut. */
@@ -134,31 +182,6 @@ export async function listSessions(
   ]);
   const sessions = await readSessions(deps, caller, conditions, page);
   return { sessions, total_count: Number(rows[0]?.total ?? 0), next_offset: page.next_offset };
-}
-
-const isAtRest = ({ status }: Session): boolean =>
-  status !== 'pending' && status !== 'running' && status !== 'stopping';
-
-/** The sessions in the order asked for, once any or all are at rest. One that does not exist is left out. */
-export async function waitForSessions(
-  deps: Dependencies,
-  caller: Caller,
-  { session_ids, mode, timeout_seconds }: SessionWait,
-  signal: AbortSignal,
-): Promise<Session[]> {
-  const ids = [...new Set(session_ids)];
-  const sessions = await deps.store.feed.readUntil(
-    () => sessionsById(deps, caller, ids),
-    (found) => found.every(isAtRest) || (mode === 'any' && found.some(isAtRest)),
-    {
-      timeoutMs: timeout_seconds * 1000,
-      signal,
-      wakeOn: (change) =>
-        (change.kind === 'session_updated' || change.kind === 'session_deleted') &&
-        ids.includes(change.sessionId),
-    },
-  );
-  return sessions.sort((a, b) => ids.indexOf(a.session_id) - ids.indexOf(b.session_id));
 }
 
 /** The answer of the session's last turn, never of an earlier one. */

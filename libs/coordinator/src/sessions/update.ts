@@ -1,13 +1,16 @@
 import { AppError } from '@quarterdeck/base';
 import type { Session } from '@quarterdeck/coordinator-protocol';
 import type { Updateable } from 'kysely';
-import { type Caller, findSession, requireControl } from '../access.js';
+import { type Caller, findSession, isBelow, requireControl } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { sessionNotFound } from '../errors.js';
 import { requireRunner, type RunnerIdentity } from '../runners/known-runners.js';
 import { deliverCallbacks } from '../runs/callbacks.js';
 import { finishRun, type LockedRun, lockRun } from '../runs/finish.js';
 import type { Limits } from '../settings.js';
+import { hasLimitFromAbove } from '../spending/limits.js';
+import { addSpend, type Spend, treeSpend } from '../spending/spend.js';
+import { fromJson, toJson } from '../store/documents.js';
 import type { Schema, SessionRow } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
 import { sessionView } from '../store/views.js';
@@ -103,10 +106,12 @@ export function deleteSession(
     const session = requireControl(caller, await findSession(db, sessionId));
     const busy = new AppError('conflict', 'Stop session first', { hint: 'Delete it once it has stopped.' });
     if (session.status === 'idle' || session.status === 'stopping') throw busy;
+    await refuseLiftingLimit(tx, caller, session);
     const runs = await db
       .selectFrom('runs')
       .select(['run_id', 'completed_at'])
       .where('session_id', '=', sessionId)
+      .orderBy('blocked', 'desc')
       .orderBy('seq', 'desc')
       .execute();
     const events = await db
@@ -121,7 +126,10 @@ export function deleteSession(
         error: 'The session was deleted before this run began.',
       });
     }
+    await chargeToParent(tx, session);
     await tx.writeTogether(
+      db.deleteFrom('requests').where('session_id', '=', sessionId),
+      db.deleteFrom('promised_callbacks').where('parent_session_id', '=', sessionId),
       db.deleteFrom('events').where('session_id', '=', sessionId),
       db.deleteFrom('runs').where('session_id', '=', sessionId),
       db.deleteFrom('callbacks').where('parent_session_id', '=', sessionId),
@@ -134,4 +142,25 @@ export function deleteSession(
     tx.announce({ kind: 'session_deleted', sessionId, runs: runs.length });
     return { events_count: Number(events.numDeletedRows), runs_count: runs.length };
   });
+}
+
+/** A deleted session's limit no longer covers its descendants. */
+async function refuseLiftingLimit({ db }: Transaction, caller: Caller, session: SessionRow): Promise<void> {
+  if (!hasLimitFromAbove(caller, session)) return;
+  if (!(await db.selectFrom('sessions').select('seq').where(isBelow(session)).limit(1).executeTakeFirst()))
+    return;
+  throw new AppError('forbidden', 'Somebody above you set a limit on this session and its descendants.', {
+    hint: 'Delete its descendants first.',
+    reason: 'limit_from_above',
+  });
+}
+
+/** What a deleted session spent still counts against the limits above it. */
+async function chargeToParent(tx: Transaction, session: SessionRow): Promise<void> {
+  const parent = session.parent_session_id && (await findSession(tx.db, session.parent_session_id));
+  if (!parent) return;
+  const deleted_spend = toJson(addSpend(treeSpend(session, []), fromJson<Spend>(parent.deleted_spend)));
+  await tx.writeTogether(
+    tx.db.updateTable('sessions').set({ deleted_spend }).where('session_id', '=', parent.session_id),
+  );
 }

@@ -8,6 +8,10 @@ export type Change =
   | { kind: 'session_created' | 'session_updated'; sessionId: string }
   | { kind: 'session_deleted'; sessionId: string; runs: number }
   | { kind: 'event'; sessionId: string; key: string }
+  /** The session has new events with ids in this range. */
+  | { kind: 'events'; sessionId: string; firstId: number; lastId: number }
+  /** A request has opened or closed. */
+  | { kind: 'request'; requestId: string }
   /** Anything may have changed. */
   | { kind: 'unknown' };
 

@@ -1,4 +1,5 @@
 import { type Kysely, sql } from 'kysely';
+import { requestsAndSpending } from './migration-002.js';
 
 type Kind = 'sqlite' | 'postgres';
 
@@ -104,4 +105,5 @@ export const migrations = [
         await sql.raw(statement).execute(db);
     },
   },
+  requestsAndSpending,
 ];

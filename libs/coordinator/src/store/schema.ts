@@ -1,5 +1,11 @@
-import type { Run, RunStatus, SessionStatus } from '@quarterdeck/coordinator-protocol';
-import type { Generated, Selectable } from 'kysely';
+import type {
+  RequestKind,
+  RequestStatus,
+  Run,
+  RunStatus,
+  SessionStatus,
+} from '@quarterdeck/coordinator-protocol';
+import { type Generated, type Selectable, sql, type SqlBool } from 'kysely';
 
 // Times are epoch milliseconds, flags are 0 or 1, and documents are JSON text: the same on both engines.
 type Flag = Generated<number>;
@@ -35,8 +41,23 @@ interface Sessions {
   created_at: number;
   last_resumed_at: number | null;
   duration_ms: Generated<number>;
+  title: string | null;
+  reference: string | null;
+  model: string | null;
+  effort: string | null;
+  ask: Flag;
+  /** On spending, each with the rank of its setter. */
+  limits: Json | null;
+  // Totals of its own runs, the active one included.
   input_tokens: Generated<number>;
   output_tokens: Generated<number>;
+  cached_input_tokens: number | null;
+  /** The known cost, in billionths of a dollar. */
+  cost_nanos: number | null;
+  /** How many runs began to work and have no known cost. */
+  unpriced_runs: Generated<number>;
+  /** What its deleted descendants spent. */
+  deleted_spend: Json | null;
 }
 
 interface Runs {
@@ -76,6 +97,48 @@ interface Runs {
   claimed_at: number | null;
   started_at: number | null;
   completed_at: number | null;
+  // As a resume gave them. The session takes them over once the run has reached its agent.
+  model: string | null;
+  effort: string | null;
+  /** Set on an interruption: it goes ahead of the queue by sharing the place of the run that it interrupts. */
+  place: number | null;
+  busy_run_id: string | null;
+  interrupted_by: string | null;
+  /** Why we stop it, although it has not failed. */
+  stop_reason: string | null;
+  usage: Json | null;
+  warnings: Json | null;
+}
+
+interface Requests {
+  seq: Generated<number>;
+  request_id: string;
+  session_id: string;
+  run_id: string;
+  root_id: string;
+  /** That of its session. */
+  path: string;
+  kind: RequestKind;
+  status: RequestStatus;
+  subject: string;
+  /** Its outcome settles the session's later requests with the same subject. */
+  remembered: Flag;
+  created_at: number;
+  expires_at: number;
+  answered_by: string | null;
+  grantable_by: Json;
+  summary: string;
+  answer: string | null;
+}
+
+/** A callback, from the moment it is asked for until it enters a turn of the parent. */
+interface PromisedCallbacks {
+  child_run_id: string;
+  /** The run whose end brings it: the child's, or the one that interrupted that. Null once it is held. */
+  ending_run_id: string | null;
+  session_id: string;
+  parent_session_id: string;
+  parent_root_id: string;
 }
 
 interface Events {
@@ -109,6 +172,8 @@ export interface Schema {
   runs: Runs;
   events: Events;
   callbacks: Callbacks;
+  promised_callbacks: PromisedCallbacks;
+  requests: Requests;
   runners: Runners;
   /** Kept by triggers, so that a total costs the same however many sessions there are. */
   session_counts: { shard: number; status: SessionStatus; agent_name: string; total: number };
@@ -118,7 +183,14 @@ export interface Schema {
 
 export type SessionRow = Selectable<Sessions>;
 export type RunRow = Selectable<Runs>;
+export type RequestRow = Selectable<Requests>;
 export type RunnerRow = Selectable<Runners>;
 
 /** A run in one of these states belongs to a runner. */
 export const ACTIVE: readonly RunStatus[] = ['claimed', 'running', 'stopping'];
+
+/** A session's runs take their turns in the order of this, and then of `seq`. */
+export const TURN_PLACE = sql<number>`coalesce(place, seq)`;
+
+/** A literal, since only that lets the database use the index of open requests. */
+export const IS_OPEN = sql<SqlBool>`requests.status = 'open'`;

@@ -53,9 +53,27 @@ export class Transaction {
     return this.lock(sql`(select root_id from runs where run_id = ${runId})`);
   }
 
+  lockTreeOfRequest(requestId: string): Promise<void> {
+    return this.lock(sql`(select root_id from requests where request_id = ${requestId})`);
+  }
+
   /** A row-locking clause for `modifyEnd`. */
   rowLock(clause: 'for update' | 'for update skip locked'): RawBuilder<unknown> {
     return sql.raw(this.isPostgres ? clause : '');
+  }
+
+  /**
+   * A query that gives these pairs in order, as the columns `first` and `second`. Its text is the same for
+   * any number of them, so it is prepared once.
+   */
+  pairs(pairs: [string, string][]): RawBuilder<unknown> {
+    if (!this.isPostgres) {
+      return sql`select value ->> 0 as first, value ->> 1 as second from json_each(${JSON.stringify(pairs)}) order by key`;
+    }
+    // PostgreSQL cannot store NUL, and the driver replaces it only in single values.
+    const column = (index: 0 | 1): string[] => pairs.map((pair) => pair[index].replaceAll('\0', '\ufffd'));
+    return sql`select first, second from unnest(${column(0)}::text[], ${column(1)}::text[])
+      with ordinality as pairs (first, second, position) order by position`;
   }
 
   /** Writes whose results are not needed. PostgreSQL gets them with the next read, or with the commit. */

@@ -1,6 +1,16 @@
-import type { Demands, JsonObject, Run, RunReport, Session } from '@quarterdeck/coordinator-protocol';
+import type {
+  AgentRequest,
+  JsonObject,
+  Run,
+  RunReport,
+  Session,
+  Usage,
+} from '@quarterdeck/coordinator-protocol';
+import { shownDemands } from '../runs/api-level.js';
+import { tightestLimits } from '../spending/limits.js';
+import { ownSpend, SPEND_COLUMNS, usageOf } from '../spending/spend.js';
 import { fromJson } from './documents.js';
-import type { RunRow, SessionRow } from './schema.js';
+import type { RequestRow, RunRow, SessionRow } from './schema.js';
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 const isoTimeOrNull = (time: number | null): string | null => (time === null ? null : isoTime(time));
@@ -26,9 +36,14 @@ export const RUN_VIEW_COLUMNS = [
   'timeout_at',
   'activity',
   'report',
+  'usage',
+  'warnings',
 ] as const;
 
 export function runView(row: Pick<RunRow, (typeof RUN_VIEW_COLUMNS)[number]>): Run {
+  const report = row.completed_at === null ? undefined : fromJson<RunReport>(row.report);
+  // An older version kept the usage in the report.
+  const usage = fromJson<Usage>(row.usage) ?? report?.usage;
   return {
     run_id: row.run_id,
     type: row.type,
@@ -38,7 +53,7 @@ export function runView(row: Pick<RunRow, (typeof RUN_VIEW_COLUMNS)[number]>): R
     project_dir: row.project_dir,
     parent_session_id: row.parent_session_id,
     execution_mode: row.execution_mode,
-    demands: fromJson<Demands>(row.demands),
+    demands: shownDemands(row.demands),
     status: row.status,
     runner_id: row.runner_id,
     error: row.error,
@@ -48,7 +63,9 @@ export function runView(row: Pick<RunRow, (typeof RUN_VIEW_COLUMNS)[number]>): R
     completed_at: isoTimeOrNull(row.completed_at),
     timeout_at: isoTime(row.timeout_at),
     activity: row.activity ?? undefined,
-    ...(row.completed_at === null ? undefined : fromJson<RunReport>(row.report)),
+    ...report,
+    usage: usage && { cached_input_tokens: null, cost_usd: null, ...usage },
+    warnings: fromJson<string[]>(row.warnings) ?? undefined,
   };
 }
 
@@ -65,12 +82,16 @@ export const SESSION_VIEW_COLUMNS = [
   'hostname',
   'depth',
   'duration_ms',
-  'input_tokens',
-  'output_tokens',
+  'title',
+  'reference',
+  'model',
+  'effort',
+  'ask',
+  'limits',
+  ...SPEND_COLUMNS,
 ] as const;
 
 export function sessionView(row: Pick<SessionRow, (typeof SESSION_VIEW_COLUMNS)[number]>): Session {
-  const { input_tokens, output_tokens } = row;
   return {
     session_id: row.session_id,
     status: row.status,
@@ -84,6 +105,27 @@ export function sessionView(row: Pick<SessionRow, (typeof SESSION_VIEW_COLUMNS)[
     hostname: row.hostname,
     depth: row.depth,
     duration_ms: row.duration_ms,
-    usage: input_tokens + output_tokens > 0 ? { input_tokens, output_tokens } : null,
+    usage: usageOf(ownSpend(row)),
+    title: row.title,
+    reference: row.reference,
+    model: row.model,
+    effort: row.effort,
+    ask: row.ask === 1,
+    ...tightestLimits(row),
+  };
+}
+
+export function requestView(row: RequestRow): AgentRequest {
+  return {
+    request_id: row.request_id,
+    session_id: row.session_id,
+    run_id: row.run_id,
+    kind: row.kind,
+    summary: row.summary,
+    status: row.status,
+    created_at: isoTime(row.created_at),
+    expires_at: isoTime(row.expires_at),
+    answer: row.answer,
+    answered_by: row.answered_by,
   };
 }

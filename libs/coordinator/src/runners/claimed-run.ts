@@ -1,0 +1,154 @@
+import path from 'node:path';
+import { countOf, type Environment } from '@quarterdeck/base';
+import {
+  type AncestorRights,
+  type Blueprint,
+  type ClaimedRun,
+  type JsonObject,
+  Permissions,
+  type RunReport,
+  type Worktree,
+} from '@quarterdeck/coordinator-protocol';
+import { type Kysely, type SelectQueryBuilder, sql, type SqlBool } from 'kysely';
+import { findSession, isAbove } from '../access.js';
+import { filledSecrets, fillEnvironment } from '../blueprints/index.js';
+import { needsOptions } from '../runs/api-level.js';
+import { budgetOf, tightestLimits } from '../spending/limits.js';
+import { ownSpend, usageOf } from '../spending/spend.js';
+import { fromJson } from '../store/documents.js';
+import { bytesIn } from '../store/paging.js';
+import { type RunRow, type Schema, type SessionRow, TURN_PLACE } from '../store/schema.js';
+import { runView } from '../store/views.js';
+import type { KnownRunner } from './known-runners.js';
+
+/** The earlier prompts that go along with a resume. A claim that outgrows a reply would never be read. */
+const MAX_EARLIER_BYTES = 4 * 1024 * 1024;
+
+/** All that a runner needs to carry out a run, but for its token. */
+export async function claimedRun(
+  db: Kysely<Schema>,
+  env: Environment,
+  runner: KnownRunner,
+  row: RunRow,
+): Promise<ClaimedRun> {
+  const isResume = row.type === 'resume_session';
+  const hasOptions = needsOptions(row.demands);
+  // A plain start is the most common claim, and has nothing to learn from its session.
+  const session = isResume || hasOptions ? await findSession(db, row.session_id) : undefined;
+  const resumed = isResume ? session : undefined;
+  const { limited } = session && hasOptions ? await budgetOf(db, session) : { limited: [] };
+  const blueprint = fromJson<Blueprint>(row.blueprint);
+  return {
+    ...runView(row),
+    scope: fromJson<JsonObject>(row.scope),
+    resolved_agent_blueprint: blueprint && fillEnvironment(blueprint, env),
+    secret_values: blueprint ? filledSecrets(blueprint, env) : undefined,
+    timeout_seconds: row.timeout_ms / 1000,
+    executor_session_id: resumed?.executor_session_id,
+    undelivered_parameters:
+      resumed && (await (resumed.executor_session_id === null ? earlierParameters : missedMessages)(db, row)),
+    wants_worktree: row.wants_worktree === 1,
+    worktree: fromJson<Worktree>(resumed?.worktree ?? null),
+    model: row.model ?? session?.model,
+    effort: row.effort ?? session?.effort,
+    ask: session?.ask === 1,
+    ancestors: session?.ask ? await ancestorsOf(db, session, runner) : undefined,
+    limits: limited.length > 0 ? tightestLimits(...limited) : undefined,
+    // The known part of the cost counts, or a runner that subtracts it from a running total would charge it again.
+    usage_before: resumed && usageOf({ ...ownSpend(resumed), unpriced_runs: 0 }),
+  };
+}
+
+/** The parent comes first. */
+async function ancestorsOf(
+  db: Kysely<Schema>,
+  session: SessionRow,
+  { runner_id, registration }: KnownRunner,
+): Promise<AncestorRights[]> {
+  const ancestors = await db
+    .selectFrom('sessions')
+    .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
+    .select(['sessions.session_id', 'sessions.project_dir', 'sessions.wants_worktree', 'worktree'])
+    .select(['hostname', 'runs.runner_id', 'blueprint'])
+    .where(isAbove(session))
+    .orderBy('sessions.depth', 'desc')
+    .execute();
+  return ancestors.map((ancestor) => {
+    const blueprint = fromJson<Blueprint>(ancestor.blueprint);
+    const isHere =
+      ancestor.hostname === null
+        ? ancestor.runner_id === runner_id
+        : ancestor.hostname === registration.hostname;
+    // A session that works in a worktree has no right to the project itself, even before it has reported one.
+    const folder = ancestor.wants_worktree
+      ? fromJson<Worktree>(ancestor.worktree)?.path
+      : ancestor.project_dir;
+    return {
+      session_id: ancestor.session_id,
+      permissions: Permissions.parse(blueprint?.permissions ?? {}),
+      folder: isHere && folder && path.isAbsolute(folder) ? folder : null,
+      servers: Object.keys(blueprint?.mcp_servers ?? {}),
+    };
+  });
+}
+
+function turnsBefore(
+  db: Kysely<Schema>,
+  { session_id, place, seq }: Pick<RunRow, 'session_id' | 'place' | 'seq'>,
+): SelectQueryBuilder<Schema, 'runs', object> {
+  return db
+    .selectFrom('runs')
+    .where('session_id', '=', session_id)
+    .where(sql<SqlBool>`(${TURN_PLACE}, seq) < (${place ?? seq}, ${seq})`);
+}
+
+/** The oldest that fit, since the first holds the task, and a note in place of the rest. */
+async function earlierParameters(db: Kysely<Schema>, run: RunRow): Promise<JsonObject[]> {
+  const earlier = turnsBefore(db, run).orderBy(TURN_PLACE).orderBy('seq');
+  const sizes = await earlier.select(bytesIn('parameters')).execute();
+  let total = 0;
+  const fitting = sizes.filter(({ bytes }, index) => (total += bytes) <= MAX_EARLIER_BYTES || index === 0);
+  const runs = await earlier.select('parameters').limit(fitting.length).execute();
+  const sent = runs.map(({ parameters }) => fromJson<JsonObject>(parameters));
+  return withNoteOn(sizes.length - fitting.length, sent);
+}
+
+function withNoteOn(omitted: number, sent: JsonObject[]): JsonObject[] {
+  if (omitted === 0) return sent;
+  const prompt = `[Left out for their size: ${countOf(omitted, 'further message')}. Say so in your answer.]`;
+  return [...sent, { prompt }];
+}
+
+/**
+ * Callbacks and interrupted messages whose run ended before it reached the agent. Unlike the prompt of a run
+ * that failed or was stopped, nobody would send them again.
+ */
+async function missedMessages(db: Kysely<Schema>, current: RunRow): Promise<JsonObject[]> {
+  const missed: { parameters: string; isCallback: boolean }[] = [];
+  const callbackResumes = db
+    .selectFrom('callbacks')
+    .select('resume_run_id')
+    .where('parent_session_id', '=', current.session_id);
+  for (let later: Parameters<typeof turnsBefore>[1] = current; ;) {
+    const run = await turnsBefore(db, later)
+      .select(['run_id', 'session_id', 'seq', 'place', 'parameters', 'interrupted_by'])
+      // A completed run was delivered, and its report may be large.
+      .select(sql<string | null>`case when status <> 'completed' then report end`.as('report'))
+      .orderBy(TURN_PLACE, 'desc')
+      .orderBy('seq', 'desc')
+      .limit(1)
+      .executeTakeFirst();
+    if (!run || !fromJson<RunReport>(run.report)?.undelivered) break;
+    const isCallback = !!(await callbackResumes.where('resume_run_id', '=', run.run_id).executeTakeFirst());
+    if (isCallback || run.interrupted_by !== null) missed.unshift({ parameters: run.parameters, isCallback });
+    later = run;
+  }
+  // An outcome has a bounded size, and is never left out.
+  let total = 0;
+  const fitting = missed.filter(
+    ({ parameters, isCallback }) =>
+      isCallback || (total += Buffer.byteLength(parameters)) <= MAX_EARLIER_BYTES,
+  );
+  const sent = fitting.map(({ parameters }) => fromJson<JsonObject>(parameters));
+  return withNoteOn(missed.length - fitting.length, sent);
+}
