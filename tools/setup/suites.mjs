@@ -4,7 +4,7 @@ import path from 'node:path';
 import { run, SetupError } from './commands.mjs';
 import { ensureProgram } from './ensure-program.mjs';
 import { filesUnder } from './files-under.mjs';
-import { NODE_24, POSTGRESQL, SUPERVISORD } from './programs.mjs';
+import { AGENTS, NODE_24, POSTGRESQL, SUPERVISORD } from './programs.mjs';
 import { readJsonIfValid } from './read-json.mjs';
 import { keepAddon, withKeptAddon } from './sqlite-addon.mjs';
 
@@ -36,6 +36,20 @@ export const SUITES = {
       paths: ['dist/orchestrator-mcp.mjs', 'dist/orchestrator-mcp'],
       versionsOf: ['postgres'],
       variables: ['CHAOS_RUNS', 'CHAOS_SEED'],
+    },
+  },
+  agents: {
+    programs: AGENTS,
+    inputs: {
+      paths: [
+        ...['orchestrator-mcp', 'quarterdeck', 'todo-mcp'].flatMap((bin) => [
+          `dist/${bin}.mjs`,
+          `dist/${bin}`,
+        ]),
+        // It names each agent's version.
+        'tools/setup/programs.mjs',
+      ],
+      versionsOf: ['git'],
     },
   },
   conformance: { programs: [SUPERVISORD], needsNode24: true },

@@ -1,0 +1,9 @@
+import { describeRealAgent } from './real-agent-suite.js';
+
+describeRealAgent({
+  name: 'claude',
+  key: 'ANTHROPIC_API_KEY',
+  model: { offered: 'haiku', requested: /haiku/ },
+  reportsCost: true,
+  asksQuestions: true,
+});

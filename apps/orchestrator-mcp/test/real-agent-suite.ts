@@ -1,0 +1,323 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import {
+  isAlive,
+  type ModelRequest,
+  realAgent,
+  runBin,
+  type Step,
+  TOKENS_PER_ANSWER,
+} from '@quarterdeck/testing';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import {
+  type AgentName,
+  newProject,
+  openRealAgentHome,
+  PATIENCE_MS,
+  RULES,
+  writeFile,
+} from './real-agent-home.js';
+
+interface Subject {
+  name: AgentName;
+  /** The variable that holds its key. */
+  key: string;
+  /** A model that it offers besides its default, and what it then asks its API for. */
+  model: { offered: string; requested: RegExp };
+  reportsCost: boolean;
+  asksQuestions: boolean;
+  /** It reports only the tokens of a turn's last request. */
+  countsLastRequestOnly?: boolean;
+  /** Gives its home folder the user's own `orchestrator` and `todo` servers. */
+  addOwnServers?: (env: Record<string, string>) => Promise<void>;
+}
+
+const POLL = { timeout: PATIENCE_MS, interval: 100 };
+
+/** All that the model was told by the agent, as opposed to what it said itself. */
+const toldIn = (requests: ModelRequest[]): string =>
+  (requests.at(-1)?.messages ?? [])
+    .filter(({ kind }) => kind === 'user' || kind === 'result')
+    .map(({ text }) => text)
+    .join('\n');
+
+const tokensOf = (answers: number) => ({
+  input_tokens: answers * TOKENS_PER_ANSWER.input,
+  cached_input_tokens: answers * TOKENS_PER_ANSWER.cached,
+  output_tokens: answers * TOKENS_PER_ANSWER.output,
+});
+
+/** What every agent is held to, through its preset. The tests share a coordinator, and each can run alone. */
+export function describeRealAgent(subject: Subject): void {
+  const { name, key, model, reportsCost, addOwnServers } = subject;
+  const tokensOfTurn = (requests: ModelRequest[]) =>
+    tokensOf(subject.countsLastRequestOnly ? 1 : requests.length);
+
+  describe(name, { timeout: 3 * PATIENCE_MS }, () => {
+    let home: Awaited<ReturnType<typeof openRealAgentHome>>;
+    beforeAll(async () => void (home = await openRealAgentHome(name)), PATIENCE_MS);
+    afterAll(() => home?.close(), PATIENCE_MS);
+
+    test('doctor names a missing key, and is content with one in .env', async () => {
+      // Its own home folder, so that the other tests find the agent not signed in.
+      const agent = await realAgent(name);
+      onTestFinished(() => agent.close());
+      const { [key]: value, ...env } = agent.env;
+      writeFile(path.join(env.QUARTERDECK_HOME, 'profiles.json'), JSON.stringify({ [name]: {} }));
+      const doctor = async () => {
+        const { checks } = JSON.parse((await runBin('orchestrator-mcp', ['doctor', '--json'], env)).stdout);
+        return checks.find((check) => check.name === `agent ${name}`);
+      };
+
+      expect(await doctor()).toMatchObject({
+        status: expect.stringMatching(/^(warning|error)$/),
+        repair: expect.stringContaining(key),
+      });
+      fs.writeFileSync(env.QUARTERDECK_DOTENV, `${key}=${value}\n`);
+      const check = await doctor();
+      expect(check.status, JSON.stringify(check)).toBe('ok');
+      expect(agent.requests).toEqual([]);
+    });
+
+    test('it edits and runs a command; a resume remembers, and has only its own text and cost', async () => {
+      const { folder, at, has } = newProject();
+      fs.writeFileSync(at('harbour.txt'), 'Port Stanley\n');
+      const harbourIn = (text: string) => /Port (\w+)/.exec(text)?.[1];
+      const first = await home.start(
+        { agent_name: 'worker', project_dir: folder },
+        { read: at('harbour.txt') },
+        ({ results }) => ({ write: at('log.txt'), content: `Bound for ${harbourIn(results[0])}\n` }),
+        { run: 'touch allowed.txt', escalate: true },
+        { say: 'The log is written.' },
+      );
+      expect(first.reply, first.reply.message).toMatchObject({
+        status: 'ok',
+        data: { result_text: 'The log is written.', usage: tokensOfTurn(first.asked()) },
+      });
+      expect([fs.readFileSync(at('log.txt'), 'utf8'), has('allowed.txt')]).toEqual([
+        'Bound for Stanley\n',
+        true,
+      ]);
+      const answersOfFirst = first.asked().length;
+
+      const second = await home.resume({ session_id: first.session_id }, ({ messages }) => ({
+        say: `It was ${harbourIn(messages.map(({ text }) => text).join('\n'))}.`,
+      }));
+      expect(second.reply, second.reply.message).toMatchObject({
+        status: 'ok',
+        data: { result_text: 'It was Stanley.', usage: tokensOf(1) },
+      });
+
+      const [one, two] = [first, second].map(({ reply }) => reply.data.usage.cost_usd);
+      const total = second.reply.data.session_usage.cost_usd;
+      if (!reportsCost) return expect([one, two, total]).toEqual([null, null, null]);
+      // Every answer costs the same.
+      expect(two).toBeGreaterThan(0);
+      expect(one).toBeCloseTo(answersOfFirst * two, 5);
+      expect(total).toBeCloseTo(one + two, 5);
+    });
+
+    test('after a denial it hears why and what is allowed, and goes on to an answer', async () => {
+      const { folder, has } = newProject();
+      const { reply, asked } = await home.start(
+        { agent_name: 'worker', project_dir: folder },
+        { run: 'touch denied.txt', escalate: true },
+        { run: 'touch allowed.txt', escalate: true },
+        { say: 'I took the other way.' },
+      );
+      expect(reply, reply.message).toMatchObject({
+        status: 'warning',
+        data: { result_text: 'I took the other way.', denied: [expect.stringContaining('touch denied.txt')] },
+      });
+      expect([has('denied.txt'), has('allowed.txt')]).toEqual([false, true]);
+      for (const words of ['permissions.commands', ...RULES]) expect(toldIn(asked())).toContain(words);
+      expect(reply.data.usage).toMatchObject(tokensOfTurn(asked()));
+    });
+
+    test('with `edit: false` it reads, and changes nothing', async () => {
+      const { folder, at, has } = newProject();
+      fs.writeFileSync(at('harbour.txt'), 'Port Stanley\n');
+      const { reply } = await home.start(
+        { agent_name: 'reader', project_dir: folder },
+        { write: at('edited.txt'), content: 'No\n' },
+        { run: 'touch touched.txt' },
+        { read: at('harbour.txt') },
+        ({ results }) => ({ say: `I read ${/Port \w+/.exec(results.at(-1))?.[0]}.` }),
+      );
+      expect([has('edited.txt'), has('touched.txt')]).toEqual([false, false]);
+      expect(reply, reply.message).toMatchObject({
+        status: 'warning',
+        data: {
+          result_text: 'I read Port Stanley.',
+          denied: expect.arrayContaining([expect.stringContaining('edited.txt')]),
+        },
+      });
+    });
+
+    test('with `ask` it waits for each permission, and does only what is allowed', async () => {
+      const { folder, has } = newProject();
+      const { reply, session_id, asked } = await home.start(
+        { agent_name: 'worker', project_dir: folder, ask: true },
+        { run: 'touch granted.txt', escalate: true },
+        { run: 'touch refused.txt', escalate: true },
+        { say: 'One of two.' },
+      );
+      const answer = async ({ data, message }, file: string, given: object) => {
+        expect(data.requests, message).toMatchObject([
+          { kind: 'permission', summary: expect.stringContaining(file) },
+        ]);
+        expect(has(file)).toBe(false);
+        const { request_id } = data.requests[0];
+        expect((await home.call('answer_agent_request', { request_id, ...given })).status).toBe('ok');
+        return home.result(session_id);
+      };
+
+      const next = await answer(reply, 'granted.txt', { allow: true });
+      const last = await answer(next, 'refused.txt', { allow: false, answer: 'Not on a Friday' });
+      expect(last.data, last.message).toMatchObject({
+        result_text: 'One of two.',
+        denied: [expect.stringContaining('refused.txt')],
+      });
+      expect([has('granted.txt'), has('refused.txt')]).toEqual([true, false]);
+      expect(toldIn(asked())).toContain('Not on a Friday');
+    });
+
+    if (subject.asksQuestions) {
+      test('with `ask` its question gets our answer', async () => {
+        const { reply, session_id } = await home.start(
+          { agent_name: 'worker', project_dir: newProject().folder, ask: true },
+          { ask: 'Which harbour?', options: ['Leith', 'Bergen'] },
+          ({ messages }) => {
+            const since = messages.slice(messages.findLastIndex(({ kind }) => kind === 'call') + 1);
+            return { say: `We sail to ${/Leith|Bergen/.exec(JSON.stringify(since))?.[0]}.` };
+          },
+        );
+        expect(reply.data.requests, reply.message).toMatchObject([
+          { kind: 'question', summary: expect.stringMatching(/Which harbour\?.*Leith.*Bergen/s) },
+        ]);
+        await home.call('answer_agent_request', {
+          request_id: reply.data.requests[0].request_id,
+          answer: 'Bergen',
+        });
+        const last = await home.result(session_id);
+        expect(last, last.message).toMatchObject({
+          status: 'ok',
+          data: { result_text: 'We sail to Bergen.' },
+        });
+      });
+    }
+
+    test('it delegates through its own facade, and is called back', async () => {
+      await addOwnServers?.(home.agent.env);
+      const { folder } = newProject();
+      const prompt = home.agent.script({ say: 'The harbour is Leith.' });
+      const useOwnTodos: Step = { server: 'todo', tool: 'create_todo', args: { title: 'Not for agents' } };
+      const { session_id, asked } = await home.start(
+        { agent_name: 'lead', project_dir: folder, mode: 'async_poll' },
+        ...(addOwnServers ? [useOwnTodos] : []),
+        {
+          server: 'orchestrator',
+          tool: 'start_agent_session',
+          args: { agent_name: 'worker', prompt, mode: 'async_callback' },
+        },
+        { server: 'orchestrator', tool: 'list_agent_sessions' },
+        { say: 'I have asked a helper.' },
+        ({ messages }) => ({
+          say: `We sail to ${/The harbour is (\w+)/.exec(JSON.stringify(messages))?.[1]}.`,
+        }),
+      );
+      const reply = await home.result(session_id);
+      expect(reply, reply.message).toMatchObject({
+        status: 'ok',
+        data: { result_text: 'We sail to Leith.' },
+      });
+
+      const { sessions } = (await home.call('list_agent_sessions', { descendants_of: session_id })).data;
+      expect(sessions).toMatchObject([{ parent_session_id: session_id, status: 'finished' }]);
+      const { session_usage, tree_usage } = reply.data;
+      expect(tree_usage.input_tokens - session_usage.input_tokens).toBe(TOKENS_PER_ANSWER.input);
+
+      // The user's own facade would list the other tests' sessions too.
+      const results = asked()
+        .at(-1)
+        .messages.filter(({ kind }) => kind === 'result');
+      const listed = new Set(results.at(-1).text.match(/ses_[0-9a-f]{12}/g));
+      listed.delete(session_id);
+      expect([...listed]).toEqual([sessions[0].session_id]);
+      expect(JSON.stringify(asked())).not.toContain('qdr_');
+      if (!addOwnServers) return;
+      expect(results[0].text).toContain('No such tool');
+      expect((await runBin('todo-mcp', ['list-todos', '--json'], home.agent.env)).stdout).toMatch(
+        /"todos":\s*\[\]/,
+      );
+    });
+
+    test('a stop ends its command, and a resume can interrupt a model that hangs', async () => {
+      const { folder, at, has } = newProject();
+      fs.writeFileSync(at('hold.sh'), 'echo $$ > pid.new && mv pid.new pid\nexec sleep 600\n');
+      const { session_id } = await home.start(
+        { agent_name: 'worker', project_dir: folder, mode: 'async_poll' },
+        // Codex's sandbox has process ids of its own.
+        { run: 'sh hold.sh', escalate: true },
+        { hang: true },
+      );
+      const statusNow = async () => (await home.call('get_agent_session_status', { session_id })).data.status;
+      const hasFailedOr = (reached: () => boolean) => async () =>
+        reached() || (await statusNow()) === 'failed';
+      await expect
+        .poll(
+          hasFailedOr(() => has('pid')),
+          POLL,
+        )
+        .toBe(true);
+      const pid = Number(fs.readFileSync(at('pid'), 'utf8'));
+      expect(isAlive(pid)).toBe(true);
+
+      await home.call('stop_agent_session', { session_id });
+      expect(await home.result(session_id)).toMatchObject({ status: 'error', data: { status: 'stopped' } });
+      expect(isAlive(pid)).toBe(false);
+
+      const { asked } = await home.resume({ session_id, mode: 'async_poll' }, { hang: true });
+      await expect
+        .poll(
+          hasFailedOr(() => asked().length > 0),
+          POLL,
+        )
+        .toBe(true);
+      expect(await statusNow()).toBe('running');
+      const { reply } = await home.resume({ session_id, if_busy: 'interrupt' }, { say: 'Under way again.' });
+      expect(reply.data, reply.message).toMatchObject({
+        status: 'finished',
+        result_text: 'Under way again.',
+      });
+    });
+
+    test('a 429 fails the turn, with the cause', async () => {
+      const { reply } = await home.start(
+        { agent_name: 'worker', project_dir: newProject().folder },
+        { fail: 429, message: 'Rate limit reached for this key.' },
+      );
+      expect(reply).toMatchObject({
+        status: 'error',
+        // Codex passes on only the status.
+        message: expect.stringMatching(/Rate limit reached for this key|429 Too Many Requests/),
+        data: { status: 'failed' },
+      });
+    });
+
+    test('a model that it does not offer is refused with those that it does, and one of those is used', async () => {
+      const args = { agent_name: 'worker', project_dir: newProject().folder };
+      const refused = await home.start({ ...args, model: 'no-such-model' }, { say: 'Never.' });
+      expect(refused.reply).toMatchObject({
+        status: 'error',
+        message: expect.stringContaining('no-such-model'),
+      });
+      expect(JSON.stringify(refused.reply)).toContain(model.offered);
+      expect(refused.asked()).toEqual([]);
+
+      const { reply, asked } = await home.start({ ...args, model: model.offered }, { say: 'Aye.' });
+      expect(reply, reply.message).toMatchObject({ status: 'ok', data: { result_text: 'Aye.' } });
+      expect(asked().map((request) => request.model)).toEqual([expect.stringMatching(model.requested)]);
+    });
+  });
+}
