@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { NO_AUTHENTICATION } from '@quarterdeck/auth';
@@ -5,7 +6,8 @@ import { createContext, Settings } from '@quarterdeck/base';
 import { type Coordinator, COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
 import { type JsonObject, Run, RunAccepted } from '@quarterdeck/coordinator-protocol';
 import { cleanEnvironment, isAlive, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import type { Executor } from '../src/index.js';
 import { FACADE_URL, folderWith, repositoryWith, runnerOn } from './support.js';
 
 const AGENT_COMMAND = scriptedAgentCommand()
@@ -98,8 +100,8 @@ test.each([
   [{ url: 'http://127.0.0.1:1/mcp', headers: { Authorization: 'Bearer ${env.WIKI}' } }, 'Bearer [redacted]'],
   [{ url: 'http://127.0.0.1:1/mcp?key=${env.WIKI}' }, '?key=[redacted]'],
   [{ url: 'http://127.0.0.1:1/${env.WIKI_TOKEN}/mcp' }, '/[redacted]/mcp'],
-  [{ command: 'wiki-mcp', args: ['--token=${env.WIKI}'] }, '--token=[redacted]'],
-  [{ command: 'wiki-mcp', args: ['${env.WIKI_TOKEN}'] }, '["[redacted]"]'],
+  [{ command: '/opt/wiki-mcp', args: ['--token=${env.WIKI}'] }, '--token=[redacted]'],
+  [{ command: '/opt/wiki-mcp', args: ['${env.WIKI_TOKEN}'] }, '["[redacted]"]'],
 ])("the coordinator's credential in the MCP server %j is in no result or event", async (wiki, masked) => {
   const WIKI = 'known-only-to-the-coordinator';
   const home = folderWith({
@@ -112,6 +114,55 @@ test.each([
   const events = await ask(coordinator, `/sessions/${run.session_id}/events`);
   expect(JSON.stringify([run, events])).not.toContain(WIKI);
   expect(textOf(run)).toContain(masked);
+});
+
+test("a caller's text stays text, beside the author's placeholders", async () => {
+  const text = '${runner.orchestrator_mcp_url} ${AGENT_SESSION_ID} $$';
+  const both = '${params.prompt} in ${AGENT_SESSION_ID} at ${runner.orchestrator_mcp_url}';
+  const mcpServers = {
+    lead: { ref: 'orchestrator' },
+    chosen: { url: '${scope.url}', headers: { Note: both } },
+    local: { command: 'sh', args: [both], env: { NOTE: both } },
+  };
+  const home = folderWith({
+    'agents/echo/agent.json': JSON.stringify({ name: 'echo', description: '${params.prompt}' }),
+    'agents/echo/agent.system-prompt.md': both,
+    'agents/echo/agent.mcp.json': JSON.stringify({ mcpServers }),
+  });
+  const coordinator = await coordinatorIn(home);
+  const autonomous = vi.fn<Executor>(() => Promise.resolve({}));
+  await runnerOn(coordinator.url, { executors: { autonomous } });
+  const { session_id } = await turn(coordinator, text, { agent_name: 'echo', scope: { url: FACADE_URL } });
+  const filled = `${text} in ${session_id} at ${FACADE_URL}`;
+  const given = autonomous.mock.calls[0]?.[0];
+  expect(given?.blueprint).toMatchObject({ description: text, system_prompt: filled });
+  expect(given?.mcpServers).toEqual([
+    {
+      name: 'lead',
+      url: FACADE_URL,
+      headers: expect.objectContaining({ Authorization: expect.any(String) }),
+    },
+    { name: 'chosen', url: FACADE_URL, headers: { Note: filled } },
+    { name: 'local', command: expect.stringMatching(/^\/.*\/sh$/), args: [filled], env: { NOTE: filled } },
+  ]);
+  const scope = { url: '${runner.orchestrator_mcp_url}' };
+  expect((await turn(coordinator, 'Go', { agent_name: 'echo', scope })).error).toContain('no usable url');
+});
+
+test("an agent is told of a capability's script, and is allowed the command that runs it", async () => {
+  const home = folderWith({
+    'agents/counter/agent.json': JSON.stringify({ name: 'counter', description: '', capabilities: ['c'] }),
+    'capabilities/c/capability.json': JSON.stringify({ type: 'script', script: 'count' }),
+    'scripts/count/script.json': JSON.stringify({ script_file: 'my count.sh' }),
+    'scripts/count/my count.sh': 'echo "got $2"',
+  });
+  const coordinator = await coordinatorIn(home);
+  await runnerOn(coordinator.url, {}, { AGENT_COMMAND });
+  const { system_prompt } = await ask(coordinator, '/agents/counter');
+  const command = `${/```sh\n(.*)/.exec(String(system_prompt))?.[1]} --text 'a b'`;
+  const request = JSON.stringify({ kind: 'execute', rawInput: { command } });
+  expect(textOf(await turn(coordinator, `ask ${request}`, { agent_name: 'counter' }))).toBe('allow_once');
+  expect(execSync(command, { encoding: 'utf8' })).toBe('got a b\n');
 });
 
 test('a profile is a blueprint, gets only what it lists, and keeps its sessions', async () => {

@@ -203,12 +203,14 @@ describe("on upstream's coordinator", () => {
     const { report } = await offerTo(coordinator, ({ emit, progress }) => {
       emit({ event_type: 'post_tool', tool_output: 'x'.repeat(60_000) });
       emit({ event_type: 'post_tool', tool_output: 1n });
+      emit({ event_type: 'pre_tool', tool_input: 'ls' });
       progress?.({ usage: usage(1), warnings: ['No cost.'] });
       return Promise.resolve({});
     });
     await report();
     expect(coordinator.posts.slice(2)).toMatchObject([
       { route: 'events', body: { tool_output: expect.stringMatching(/x…\n\[cut from 60000 characters\]$/) } },
+      { route: 'events', body: { tool_input: { input: 'ls' } } },
       { route: 'events', body: { role: 'system', content: [{ text: 'No cost.' }] } },
       { route: 'completed' },
     ]);

@@ -15,6 +15,17 @@ export const Permissions = z.strictObject({
 });
 export type Permissions = z.output<typeof Permissions>;
 
+/** What a runner fills in a blueprint's prompt and servers: the session's id, and by two names its facade's URL. */
+export const RUNNER_PLACEHOLDER =
+  /\$\{(?:AGENT_SESSION_ID|runner\.orchestrator_mcp_url|AGENT_ORCHESTRATOR_MCP_URL)\}/g;
+
+/** A blueprint's prompt and servers, where `$$` stands for a `$` that opens no placeholder. */
+export const Templates = z.object({
+  system_prompt: z.string().nullish(),
+  mcp_servers: z.record(z.string(), JsonObject).nullish(),
+});
+export type Templates = z.output<typeof Templates>;
+
 /** An agent's definition. */
 export const Blueprint = z.object({
   name: z.string(),
@@ -39,6 +50,10 @@ export const Blueprint = z.object({
   timeout_seconds: z.number().positive().nullish(),
   /** Where the script lies on the coordinator's machine. */
   script_path: z.string().nullish(),
+  /** The same for the scripts that its capabilities offer to the agent. */
+  capability_scripts: z.array(z.string()).nullish(),
+  /** For a runner, if a caller's text in the prompt or the servers reads like a placeholder that runners fill. */
+  templates: Templates.nullish(),
   /** Why its files cannot be used. It is then inactive. */
   problem: z.object({ path: z.string(), cause: z.string() }).nullish(),
 });

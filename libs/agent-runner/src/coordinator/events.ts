@@ -1,4 +1,4 @@
-import { clip, mapStrings } from '@quarterdeck/base';
+import { clip, isRecord, mapStrings } from '@quarterdeck/base';
 import type { TurnEvent } from '../executor.js';
 import type { RunRedactor } from '../turn/run-redactor.js';
 
@@ -30,4 +30,10 @@ export function outlineOf({ event_type, tool_name, role }: TurnEvent, bytes: num
 export function assistantText({ event_type, role, content }: TurnEvent): string {
   if (event_type !== 'message' || role !== 'assistant' || !Array.isArray(content)) return '';
   return content.map(({ text }) => (typeof text === 'string' ? text : '')).join('');
+}
+
+/** Upstream's coordinator refuses a tool's input that is no object. */
+export function withObjectInput(event: TurnEvent): TurnEvent {
+  const { tool_input: input } = event;
+  return input == null || isRecord(input) ? event : { ...event, tool_input: { input } };
 }

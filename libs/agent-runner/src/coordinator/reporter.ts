@@ -12,7 +12,7 @@ import type { RunRedactor } from '../turn/run-redactor.js';
 import type { CoordinatorApi } from './api.js';
 import { ask, type Decision } from './ask.js';
 import { EventQueue } from './event-queue.js';
-import { assistantText, notice, shorten, storable } from './events.js';
+import { assistantText, notice, shorten, storable, withObjectInput } from './events.js';
 import { sendFinalReport } from './final-report.js';
 import { Totals } from './totals.js';
 
@@ -79,7 +79,7 @@ export class Reporter {
   emit(event: TurnEvent): void {
     try {
       const stored = storable(event, this.redactor);
-      this.events.add(stored);
+      this.events.add(this.api.isOurs ? stored : withObjectInput(stored));
       this.remember(assistantText(stored));
     } catch (error) {
       this.logger.warn(`An event is no JSON, and was left out. ${messageOf(error)}`);

@@ -21,7 +21,9 @@ import type { OpenWorktree, Worktrees } from '../worktrees/worktrees.js';
 import { credentialsOf, isLong } from './credentials.js';
 import { chooseExecutor, type Executors } from './executors.js';
 import { failureText } from './failure-text.js';
-import { fillPlaceholders, mcpServersOf } from './mcp-servers.js';
+import { missingScripts, withAbsoluteCommands } from './local-programs.js';
+import { mcpServersOf } from './mcp-servers.js';
+import { fill, templatesOf } from './placeholders.js';
 import type { Resumes } from './resumes.js';
 import { RunRedactor } from './run-redactor.js';
 
@@ -168,13 +170,16 @@ export class ActiveRun {
     const { executor, profile, warnings } = chooseExecutor(run, deps.agents, deps.executors);
     reporter.totals.warn(warnings);
     const facade = { url: deps.facadeUrl, sessionId: run.session_id, token: this.token };
-    const blueprint = run.resolved_agent_blueprint
-      ? fillPlaceholders(run.resolved_agent_blueprint, facade)
-      : undefined;
-    const mcpServers = mcpServersOf(blueprint, facade);
+    const given = run.resolved_agent_blueprint ?? undefined;
+    const templates = given ? templatesOf(given) : {};
+    const blueprint = given && { ...given, ...fill(templates, facade), templates: undefined };
+    const servers = mcpServersOf(templates, facade);
     // These secrets may come from the coordinator's environment, which this runner does not know.
-    for (const secret of [...credentialsOf(mcpServers), ...(run.secret_values ?? [])].filter(isLong))
+    for (const secret of [...credentialsOf(servers), ...(run.secret_values ?? [])].filter(isLong))
       if (secret !== this.token) deps.context.redactor.addRotating(secret);
+    const place = { searchPath: deps.environment.PATH, home: deps.environment.HOME, project, cwd };
+    const mcpServers = blueprint?.type === 'procedural' ? servers : withAbsoluteCommands(servers, place);
+    reporter.totals.warn(missingScripts(blueprint));
     // It also aborts when the executor returns, so that no request outlives the turn.
     const { controller: untilOver, release } = linkedController(signal);
     const turn: TurnContext = {
@@ -199,7 +204,7 @@ export class ActiveRun {
       drained: () => reporter.drained(untilOver.signal),
       progress: (totals) => reporter.totals.update(totals),
       ...(run.ask &&
-        deps.api.level >= 2 && { ask: (request, given) => reporter.ask(request, [untilOver.signal, given]) }),
+        deps.api.level >= 2 && { ask: (request, own) => reporter.ask(request, [untilOver.signal, own]) }),
       redactor: this.redactor,
     };
     this.mayHaveWorked = true;

@@ -1,10 +1,11 @@
 import { Blueprint } from '@quarterdeck/coordinator-protocol';
 import { expect, test } from 'vitest';
-import { fillPlaceholders, mcpServersOf } from './mcp-servers.js';
+import { mcpServersOf } from './mcp-servers.js';
+import { templatesOf } from './placeholders.js';
 
 const facade = { url: 'http://127.0.0.1:4000/mcp', sessionId: 'ses_$&', token: 'qdr_secret' };
 const serversOf = (mcp_servers: object): unknown =>
-  mcpServersOf(fillPlaceholders(Blueprint.parse({ name: 'a', mcp_servers }), facade), facade);
+  mcpServersOf(templatesOf(Blueprint.parse({ name: 'a', mcp_servers })), facade);
 
 test.each(['${runner.orchestrator_mcp_url}', '${AGENT_ORCHESTRATOR_MCP_URL}'])(
   '%s gets the identity',
@@ -20,6 +21,8 @@ test.each(['${runner.orchestrator_mcp_url}', '${AGENT_ORCHESTRATOR_MCP_URL}'])(
 );
 
 test.each([
+  'http://127.0.0.1:4000/mcp',
+  '${runner.orchestrator_mcp_url}/other',
   'http://127.0.0.1:40001/mcp',
   'http://127.0.0.1:4000@example.com/mcp',
   'https://example.com/?via=${runner.orchestrator_mcp_url}',

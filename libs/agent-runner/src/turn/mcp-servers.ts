@@ -1,25 +1,12 @@
-import { AppError, isRecord, mapStrings } from '@quarterdeck/base';
-import type { Blueprint } from '@quarterdeck/coordinator-protocol';
+import { AppError, isRecord } from '@quarterdeck/base';
+import type { Templates } from '@quarterdeck/coordinator-protocol';
 import type { McpServer } from '../executor.js';
+import { type FacadeAccess, fill, opensWithFacade } from './placeholders.js';
 
-/** How one run reaches the runner's facade. */
-export interface FacadeAccess {
-  url: string;
-  sessionId: string;
-  token: string;
-}
-
-const PLACEHOLDER = /\$\{(runner\.orchestrator_mcp_url|AGENT_ORCHESTRATOR_MCP_URL|AGENT_SESSION_ID)\}/g;
-
-export function fillPlaceholders(blueprint: Blueprint, { url, sessionId }: FacadeAccess): Blueprint {
-  return mapStrings(blueprint, (text) =>
-    text.replace(PLACEHOLDER, (_, name) => (name === 'AGENT_SESSION_ID' ? sessionId : url)),
-  );
-}
-
-/** The run's token goes to the facade and to no other server. */
-export function mcpServersOf(blueprint: Blueprint | undefined, facade: FacadeAccess): McpServer[] {
-  return Object.entries(blueprint?.mcp_servers ?? {}).map(([name, entry]) => {
+/** The run's token goes to the facade, if the blueprint's author named it, and to no other server. */
+export function mcpServersOf(templates: Templates, facade: FacadeAccess): McpServer[] {
+  return Object.entries(templates.mcp_servers ?? {}).map(([name, template]) => {
+    const entry = fill(template, facade);
     const { url, command, args, env } = entry;
     if (typeof command === 'string')
       return { name, command, args: Array.isArray(args) ? args.map(toText) : [], env: toTexts(env) };
@@ -28,7 +15,8 @@ export function mcpServersOf(blueprint: Blueprint | undefined, facade: FacadeAcc
         hint: 'Correct the blueprint.',
       });
     const headers = { ...toTexts(entry.headers), ...toTexts(entry.config) };
-    if (endpointOf(url) !== endpointOf(facade.url)) return { name, url, headers };
+    if (!opensWithFacade(template.url) || endpointOf(url) !== endpointOf(facade.url))
+      return { name, url, headers };
     const others = Object.entries(headers).filter(
       ([key]) => !/^(authorization|x-agent-session-id)$/i.test(key),
     );

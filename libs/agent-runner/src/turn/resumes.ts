@@ -1,5 +1,6 @@
 import type { Blueprint, ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import type { CoordinatorApi } from '../coordinator/api.js';
+import { withGuessedTemplates } from './placeholders.js';
 
 const MAX_REMEMBERED = 1000;
 
@@ -10,7 +11,9 @@ export class Resumes {
 
   constructor(private readonly api: CoordinatorApi) {}
 
-  async complete(run: ClaimedRun, signal: AbortSignal): Promise<ClaimedRun> {
+  async complete(claimed: ClaimedRun, signal: AbortSignal): Promise<ClaimedRun> {
+    // Before the blueprint is remembered, since a later resume no longer has the start's parameters.
+    const run = this.api.level < 2 ? withGuessedTemplates(claimed) : claimed;
     if (this.api.isOurs) return run;
     const { session_id } = run;
     const isResume = run.type === 'resume_session';

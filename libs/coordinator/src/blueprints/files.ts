@@ -43,6 +43,20 @@ export function readText(file: string): string | undefined {
   return reading(file, () => decodeText(fs.readFileSync(file), file).trimEnd()) || undefined;
 }
 
+/** The first bytes of a regular file, which may be a large binary. */
+export function readBeginning(file: string): string {
+  const read = (): string => {
+    const descriptor = fs.openSync(file, 'r');
+    try {
+      const bytes = Buffer.alloc(512);
+      return bytes.toString('utf8', 0, fs.readSync(descriptor, bytes));
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  };
+  return reading(file, read) ?? '';
+}
+
 /** The file's checked content, or undefined if it is missing or blank. */
 export function readJson<Schema extends z.ZodType>(
   file: string,

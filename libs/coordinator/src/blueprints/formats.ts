@@ -74,11 +74,15 @@ export const ServerEntry = z.object({
 });
 export type ServerEntry = z.output<typeof ServerEntry>;
 
-/** `capability.json`. What it adds is decided by the files beside it. */
-export const CapabilityFile = z.object({ type: z.enum(['text', 'mcp', 'script']).nullish() });
+/** `capability.json`. What it adds is decided by its `script` and the files beside it. */
+export const CapabilityFile = z.object({
+  type: z.enum(['text', 'mcp', 'script']).nullish(),
+  script: Name.or(z.literal('')).nullish(),
+});
 
 /** `script.json`. */
 export const ScriptFile = z.object({
+  description: z.string().trim().nullish().catch(undefined),
   script_file: z.string().trim().min(1),
   parameters_schema: ParametersSchema.nullish(),
   demands: FileDemands.nullish(),

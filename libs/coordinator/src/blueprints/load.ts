@@ -1,18 +1,11 @@
 import path from 'node:path';
-import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-protocol';
+import { type Blueprint, type JsonObject, Permissions } from '@quarterdeck/coordinator-protocol';
 import { blueprintOf, PROJECT_SUMMARY_COMMAND } from './built-in.js';
 import { mergeDemands } from './demands.js';
 import { BrokenFile, namesIn, readJson, readText, requireJson, statOf } from './files.js';
-import {
-  AgentFile,
-  CapabilityFile,
-  McpFile,
-  NAME_PATTERN,
-  NAME_RULE,
-  ScriptFile,
-  ServerEntry,
-} from './formats.js';
+import { AgentFile, CapabilityFile, McpFile, NAME_PATTERN, NAME_RULE, ServerEntry } from './formats.js';
 import { type LoadedBlueprint, SERVER_ENTRIES } from './mcp-servers.js';
+import { readScript, type ScriptTool, scriptTool } from './scripts.js';
 
 const sibling = (folder: string, ...parts: string[]): string => path.join(folder, '..', '..', ...parts);
 
@@ -64,25 +57,46 @@ export function completeAgent(agent: Blueprint, folder: string, raw: boolean): L
   const capabilities = (raw ? [] : (agent.capabilities ?? [])).map((name) =>
     sibling(folder, 'capabilities', name),
   );
-  for (const capability of capabilities)
-    requireJson(path.join(capability, 'capability.json'), CapabilityFile);
-  const filesOf = (own: string, added: string): string[] => [
-    path.join(folder, own),
-    ...capabilities.map((capability) => path.join(capability, added)),
-  ];
-  const texts = filesOf('agent.system-prompt.md', 'capability.text.md').flatMap(
-    (file) => readText(file) ?? [],
-  );
-  const servers = readServers(filesOf('agent.mcp.json', 'capability.mcp.json'));
+  const parts = capabilities.map((capability) => readCapability(capability, agent));
+  const texts = [
+    readText(path.join(folder, 'agent.system-prompt.md')),
+    ...parts.flatMap(({ text, tool }) => [text, tool?.usage]),
+  ].filter(Boolean);
+  const tools = parts.flatMap(({ tool }) => tool ?? []);
+  const servers = readServers([
+    path.join(folder, 'agent.mcp.json'),
+    ...capabilities.map((capability) => path.join(capability, 'capability.mcp.json')),
+  ]);
   return {
     ...agent,
     ...(texts.length > 0 && { system_prompt: texts.join('\n\n---\n\n') }),
+    ...(tools.length > 0 && allowing(tools, agent)),
     ...(servers.size > 0 && {
       mcp_servers: Object.fromEntries(servers),
       [SERVER_ENTRIES]: readEntries(folder, [...servers.values()]),
     }),
-    ...(agent.type === 'procedural' && readScript(agent, folder)),
+    ...(agent.type === 'procedural' && readProcedure(agent, folder)),
   };
+}
+
+function readCapability(folder: string, agent: Blueprint): { text?: string; tool?: ScriptTool } {
+  const file = path.join(folder, 'capability.json');
+  const { type, script } = requireJson(file, CapabilityFile);
+  const text = readText(path.join(folder, 'capability.text.md'));
+  if (agent.type === 'procedural') return { text };
+  if (type === 'script' && !script && !text)
+    throw new BrokenFile(
+      file,
+      'Its type is "script", so it needs "script": the name of a folder under scripts.',
+    );
+  return { text, tool: script ? scriptTool(readScript(sibling(folder, 'scripts', script))) : undefined };
+}
+
+/** An agent that is told of a script must also be allowed to run it. */
+function allowing(tools: ScriptTool[], agent: Blueprint): Partial<Blueprint> {
+  const permissions = Permissions.parse(agent.permissions ?? {});
+  const commands = [...new Set([...permissions.commands, ...tools.map(({ command }) => `${command} *`)])];
+  return { permissions: { ...permissions, commands }, capability_scripts: tools.map(({ file }) => file) };
 }
 
 function readServers(files: string[]): Map<string, JsonObject> {
@@ -107,19 +121,15 @@ function readEntries(folder: string, servers: JsonObject[]): Map<string, ServerE
   return entries;
 }
 
-function readScript(agent: Blueprint, folder: string): Partial<Blueprint> {
+function readProcedure(agent: Blueprint, folder: string): Partial<Blueprint> {
   if (agent.script === PROJECT_SUMMARY_COMMAND) return { script: undefined, command: agent.script };
   if (!agent.script || !NAME_PATTERN.test(agent.script)) {
     const file = path.join(folder, 'agent.json');
     throw new BrokenFile(file, 'A procedural agent needs "script": the name of a folder under scripts.');
   }
-  const home = sibling(folder, 'scripts', agent.script);
-  const script = requireJson(path.join(home, 'script.json'), ScriptFile);
-  const scriptPath = path.resolve(home, script.script_file);
-  if (!statOf(scriptPath)?.isFile())
-    throw new BrokenFile(scriptPath, 'The script_file that script.json names does not exist.');
+  const script = readScript(sibling(folder, 'scripts', agent.script));
   return {
-    script_path: scriptPath,
+    script_path: script.file,
     parameters_schema: agent.parameters_schema ?? script.parameters_schema ?? null,
     demands: script.demands ? mergeDemands(script.demands, agent.demands) : agent.demands,
   };

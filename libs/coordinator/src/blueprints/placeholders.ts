@@ -1,5 +1,5 @@
 import { type Environment, isSecretName, mapStrings } from '@quarterdeck/base';
-import type { Blueprint, JsonObject } from '@quarterdeck/coordinator-protocol';
+import { type Blueprint, type JsonObject, RUNNER_PLACEHOLDER } from '@quarterdeck/coordinator-protocol';
 
 /** What is known when a run is created. */
 export interface RunValues {
@@ -12,6 +12,8 @@ export const FACADE_URL = '${runner.orchestrator_mcp_url}';
 const PLACEHOLDER = /\$\{([^${}\s]+)\}/g;
 const PLACEHOLDER_OR_DOLLAR = /\$\{([^${}\s]+)\}|\$/g;
 const VARIABLE_OR_DOLLAR = /\$\{env\.([^${}\s]+)\}|\$\$/g;
+const RUNNER_PLACEHOLDER_OR_DOLLAR = new RegExp(`${RUNNER_PLACEHOLDER.source}|\\$`, 'g');
+const ESCAPE_OR_RUNNER_PLACEHOLDER = new RegExp(`(\\$\\$|${RUNNER_PLACEHOLDER.source})`);
 
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
@@ -58,16 +60,40 @@ export function prepareText(
 export function fillEnvironment(blueprint: Blueprint, env: Environment): Blueprint {
   const fill = (text: string): string =>
     text.replace(VARIABLE_OR_DOLLAR, (match, name: string | undefined) => {
-      if (name === undefined) return '$';
-      return (Object.hasOwn(env, name) ? env[name] : undefined) ?? match;
+      const value = name !== undefined && Object.hasOwn(env, name) ? env[name] : undefined;
+      // A variable is the operator's text, so a runner's placeholder in it counts.
+      return value?.replace(RUNNER_PLACEHOLDER_OR_DOLLAR, (part) => (part === '$' ? '$$' : part)) ?? match;
     });
   const { system_prompt, mcp_servers } = blueprint;
-  return {
-    ...blueprint,
-    ...(system_prompt && { system_prompt: fill(system_prompt) }),
-    ...(mcp_servers && { mcp_servers: mapStrings(mcp_servers, fill) }),
-  };
+  const templates = mapStrings(
+    { ...(system_prompt && { system_prompt }), ...(mcp_servers && { mcp_servers }) },
+    fill,
+  );
+  const literals: string[] = [];
+  const plain = mapStrings(templates, (template) =>
+    mapLiterals(template, (literal) => {
+      literals.push(literal);
+      return literal.replace(RUNNER_PLACEHOLDER, breakFacadeName);
+    }),
+  );
+  const isAmbiguous = literals.some((literal) => literal.search(RUNNER_PLACEHOLDER) >= 0);
+  return { ...blueprint, ...plain, ...(isAmbiguous && { templates }) };
 }
+
+/** Unescapes and changes the text between the placeholders that are left for the runner. */
+function mapLiterals(template: string, change: (literal: string) => string): string {
+  let [result, literal] = ['', ''];
+  for (const [index, part] of template.split(ESCAPE_OR_RUNNER_PLACEHOLDER).entries()) {
+    if (index % 2 === 0) literal += part;
+    else if (part === '$$') literal += '$';
+    else [result, literal] = [result + change(literal) + part, ''];
+  }
+  return result + change(literal);
+}
+
+/** A runner that reads no templates would hand a caller's text the facade, so a space breaks its name. */
+const breakFacadeName = (name: string): string =>
+  name === '${AGENT_SESSION_ID}' ? name : `$ ${name.slice(1)}`;
 
 /** The values that `fillEnvironment` takes from variables named like keys. Only the coordinator knows those names. */
 export function filledSecrets({ system_prompt, mcp_servers }: Blueprint, env: Environment): string[] {

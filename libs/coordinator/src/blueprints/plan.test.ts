@@ -208,6 +208,17 @@ describe('placeholders', () => {
     });
   });
 
+  test("a runner that reads no templates gets the author's facade, and none from a caller's values", () => {
+    const facade = '${runner.orchestrator_mcp_url}';
+    const blueprint = agent({ system_prompt: `${facade} \${env.URL} \${scope.a}\${scope.b} \${scope.c}` });
+    const scope = { a: '$', b: facade.slice(1), c: '${AGENT_SESSION_ID}' };
+    expect(claimed(blueprint, scope, { URL: facade })).toMatchObject({
+      system_prompt: `${facade} ${facade} $ ${facade.slice(1)} \${AGENT_SESSION_ID}`,
+      templates: { system_prompt: `${facade} ${facade} $${facade} $\${AGENT_SESSION_ID}` },
+    });
+    expect(claimed(blueprint, { a: '$5', b: '', c: '' }).templates).toBeUndefined();
+  });
+
   test('a text is the sum of its parts, whatever the values hold', () => {
     const fragment = fc.constantFrom(
       '$',
