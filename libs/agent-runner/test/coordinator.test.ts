@@ -2,7 +2,7 @@ import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { NO_AUTHENTICATION } from '@quarterdeck/auth';
-import { createContext, Settings } from '@quarterdeck/base';
+import { createContext, Settings, untilAborted } from '@quarterdeck/base';
 import { type Coordinator, COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
 import { type JsonObject, Run, RunAccepted } from '@quarterdeck/coordinator-protocol';
 import { cleanEnvironment, isAlive, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
@@ -269,6 +269,47 @@ test('a turn that ends while the coordinator is away is reported when it is back
     'result',
     'run_completed',
   ]);
+});
+
+test('a request is answered after a restart of the coordinator', async () => {
+  const home = temporaryFolder();
+  const before = await coordinatorIn(home);
+  const autonomous: Executor = async (given) => {
+    const decision = await given.ask?.({ kind: 'question', summary: 'Which colour?', subject: 'colour' });
+    return { result: { result_text: JSON.stringify(decision), result_data: null } };
+  };
+  await runnerOn(before.url, { executors: { autonomous, supports: ['ask'] } });
+  const run = await start(before, 'Paint it', { ask: true });
+  const [request] = (await ending(before, run)).requests ?? [];
+  await before.close();
+  const after = await coordinatorIn(home, before.port);
+  await ask(after, `/requests/${request?.request_id}/answer`, { answer: 'Blue.' });
+  expect(textOf(await ending(after, run))).toBe('{"status":"answered","answer":"Blue."}');
+});
+
+test('a run that passes its limit ends with its text, its totals and every event of a burst', async () => {
+  const coordinator = await coordinatorIn();
+  const totals = {
+    usage: { input_tokens: 900, output_tokens: 200, cached_input_tokens: 800, cost_usd: 0.25 },
+    warnings: ['A warning.'],
+  };
+  const autonomous: Executor = async ({ emit, progress, signal }) => {
+    for (let index = 0; index < 6000; index++)
+      emit({ event_type: 'post_tool', exit_code: index === 7 ? 0.5 : index });
+    emit({ event_type: 'message', role: 'assistant', content: [{ type: 'text', text: 'Half done.' }] });
+    progress?.(totals);
+    await untilAborted(signal);
+    return {};
+  };
+  await runnerOn(coordinator.url, { executors: { autonomous, supports: ['limits'] } });
+  const run = await turn(coordinator, 'Go', { max_tokens: 1000 });
+  expect(run).toMatchObject({
+    ...totals,
+    error: expect.stringContaining('max_tokens'),
+    result: { result_text: 'Half done.' },
+  });
+  // One event is no valid one. The others are the message, and the coordinator's start, result and end.
+  expect((await ask(coordinator, `/sessions/${run.session_id}/events`)).total_count).toBe(5999 + 4);
 });
 
 test('runners that share a home folder differ, and a successor takes the free identity', async () => {
