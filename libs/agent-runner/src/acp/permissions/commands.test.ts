@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { plainWords, ruleAllows } from './commands.js';
+import { anyRuleAllows, plainWords } from './commands.js';
 
 const SEEDED = { seed: 3, numRuns: 500 };
 const textOf = (...units: string[]): fc.Arbitrary<string> =>
@@ -25,11 +25,11 @@ test.each([
   ['make && make *', 'make && make check', false],
   ['*', 'id', false],
   ['', 'id', false],
-])('the rule `%s` and the command `%s`: %s', (rule, command, isAllowed) => {
-  expect(ruleAllows(rule, command)).toBe(isAllowed);
+])('without a parser, the rule `%s` and the command `%s`: %s', (rule, command, isAllowed) => {
+  expect(anyRuleAllows([rule], command)).toBe(isAllowed);
 });
 
-test('no shell syntax extends a named command', () => {
+test('no shell syntax counts as plain', () => {
   const syntax = fc.constantFrom(...';&|<>`$(){}[]*?~!#\\\n\r\0\u2028', '&&', '$(id)', '${X}');
   const plain = textOf(...'ab -=./');
   fc.assert(
@@ -39,7 +39,7 @@ test('no shell syntax extends a named command', () => {
       syntax,
       plain,
       (rule, before, added, after) => {
-        expect(ruleAllows(rule, `npm test${before}${added}${after}x`)).toBe(false);
+        expect(anyRuleAllows([rule], `npm test${before}${added}${after}x`)).toBe(false);
       },
     ),
     SEEDED,

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { systemCode } from '@quarterdeck/base';
 
 const MOST_LINKS = 40;
+const OWN_PROCESS = /^\/proc\/(?:thread-)?self$/;
 
 async function linkTarget(file: string): Promise<string | undefined> {
   try {
@@ -25,11 +26,16 @@ async function follow(absolute: string): Promise<string> {
       current = next;
       continue;
     }
+    if (OWN_PROCESS.test(next)) throw new Error('it leads elsewhere for the agent');
     if (++links > MOST_LINKS) throw new Error('too many links');
     if (path.isAbsolute(target)) current = path.sep;
     remaining.unshift(...target.split(path.sep));
   }
   return current;
+}
+
+function joined(folder: string, file: string): string {
+  return path.isAbsolute(file) ? file : `${folder}${path.sep}${file}`;
 }
 
 /**
@@ -39,7 +45,7 @@ async function follow(absolute: string): Promise<string> {
 export async function placesInside(folder: string, file: string): Promise<string[] | undefined> {
   // An agent may expand these itself.
   if (/^(~|[a-z][a-z+.-]*:\/)/i.test(file)) return undefined;
-  const asWritten = path.isAbsolute(file) ? file : `${folder}${path.sep}${file}`;
+  const asWritten = joined(folder, file);
   try {
     const root = await follow(folder);
     const targets = await Promise.all([asWritten, path.resolve(asWritten)].map(follow));
@@ -48,4 +54,11 @@ export async function placesInside(folder: string, file: string): Promise<string
   } catch {
     return undefined;
   }
+}
+
+/** The names under which a shell may know a folder that it has entered: with its links kept, or followed. */
+export async function foldersAt(folder: string, file: string): Promise<string[]> {
+  const asWritten = joined(folder, file);
+  const tidied = path.resolve(asWritten);
+  return [tidied, ...(await Promise.all([asWritten, tidied].map(follow)))];
 }

@@ -1,9 +1,9 @@
-import path from 'node:path';
 import type { Redactor } from '@quarterdeck/base';
 import type { Permissions } from '@quarterdeck/coordinator-protocol';
 import type { Action } from './action.js';
-import { ruleAllows } from './commands.js';
+import { anyRuleAllows } from './commands.js';
 import { placesInside } from './paths.js';
+import { objectionToFile } from './policy-files.js';
 
 export interface Policy extends Permissions {
   folder: string;
@@ -13,20 +13,30 @@ export interface Policy extends Permissions {
   redactor: Pick<Redactor, 'mask'>;
 }
 
-/** Git and the agents run what these say without asking, so an edit there would undo the policy. */
-const CONTROL_FILES = new Set(['.git', '.gemini', '.claude', '.codex', '.mcp.json']);
+type CommandAction = Extract<Action, { kind: 'command' }>;
 
-async function objectionToFile(
-  kind: 'read' | 'edit',
-  file: string,
+/** Reads "`PART` is REASON", or only the reason if it is about the whole command. */
+function aboutPart(command: string, part: string | undefined, reason: string, { redactor }: Policy): string {
+  if (part === undefined || part.trim() === command.trim()) return reason;
+  const masked = (text: string, maxLength?: number): string =>
+    redactor.mask(text, { byShape: true, maxLength });
+  const whole = masked(command);
+  // The shell may cut a part out of the middle of a secret, where masking would miss it.
+  const isSafe = whole === command || whole.includes(masked(part));
+  return `${isSafe ? `\`${masked(part, 80)}\`` : 'a part'} is ${reason}`;
+}
+
+async function objectionToCommand(
+  { command, folders }: CommandAction,
   policy: Policy,
 ): Promise<string | undefined> {
-  if (!policy[kind]) return `permissions.${kind} is false`;
-  const places = await placesInside(policy.folder, file);
-  if (!places) return 'outside the project folder';
-  const names = places.flatMap((place) => place.toLowerCase().split(path.sep));
-  const control = kind === 'edit' && names.find((name) => CONTROL_FILES.has(name));
-  return control ? `${control} can make programs run` : undefined;
+  const places = await Promise.all(folders.map((folder) => placesInside(policy.folder, folder)));
+  if (!places.every(Boolean)) return 'outside the project folder';
+  if (anyRuleAllows(policy.commands, command)) return undefined;
+  // The shell parser is large, and most processes never need it.
+  const { objectionToParts } = await import('./shell/judge.js');
+  const objection = await objectionToParts(command, folders.length > 0 ? folders : ['.'], policy);
+  return objection && aboutPart(command, objection.part, objection.message, policy);
 }
 
 /** What is refused and why, or undefined if the action is allowed. */
@@ -41,12 +51,8 @@ export async function objectionTo(action: Action, policy: Policy): Promise<strin
       }
       return action.paths.length > 0 ? undefined : `${quoted(action.title)}: the agent named no file`;
     case 'command': {
-      const what = `run \`${quoted(action.command)}\``;
-      if (!policy.commands.some((rule) => ruleAllows(rule, action.command))) {
-        return `${what}: not in permissions.commands`;
-      }
-      const places = await Promise.all(action.folders.map((folder) => placesInside(policy.folder, folder)));
-      return places.every(Boolean) ? undefined : `${what}: outside the project folder`;
+      const objection = await objectionToCommand(action, policy);
+      return objection && `run \`${quoted(action.command)}\`: ${objection}`;
     }
     case 'mcp': {
       const what = `call ${action.tool} on ${action.server}`;
