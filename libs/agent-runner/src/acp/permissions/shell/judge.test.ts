@@ -93,6 +93,7 @@ describe('ordinary rules', () => {
     [`git commit -m "$(cat key - <<'EOF'\nx\nEOF\n)"`, "`cat key - <<'EOF'` is not in"],
     [`git commit -m "$(cat <<'EOF'\nx\nEOF\nrm x\n)"`, 'may hold only one command'],
     ["cat > a <<'EOF'\nx\nEOF", 'not in permissions.commands'],
+    ['npm test\\\n -x', 'put a space before the backslash'],
     ['npm test | head', '`head` is not in'],
     ['git status -s | tail', '`git status -s` is not in'],
     ['time npm test | tail', '`time npm test` is not in'],
@@ -216,7 +217,7 @@ describe.each([[RULES], [['*']]])('under %j', (commands) => {
     ['too often', Array.from({ length: 30 }, (_, at) => `cd ${at}`).join(';')],
     ['too deeply', `${'echo $('.repeat(50)}echo${')'.repeat(50)}`],
     ['too deeply', [1, 2, 3, 4, 5].reduce((script) => `bash -c ${JSON.stringify(script)}`, 'echo')],
-    ...['$(', '"$(', '( ', '{ ', '${x:-', '$((', '<(', '{a,', '`'].map((open) => [
+    ...['$(', '"$(', '( ', '{ ', '${x:-', '$((', '<(', '{a,', '`', '<<E '].map((open) => [
       'not readable',
       `echo;${open.repeat(20_001)}`,
     ]),

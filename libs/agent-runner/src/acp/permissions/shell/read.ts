@@ -7,8 +7,9 @@ import { type Effects, readWord } from './words.js';
 /** Linux passes no longer argument to a shell. */
 const MOST_CHARACTERS = 128 * 1024;
 const MOST_LEVELS = 40;
-/** The parser's time grows with the square of their number, if they are nested. */
-const MOST_SUBSTITUTIONS = 500;
+/** These begin substitutions and heredocs, and the parser's time can grow with the square of their number. */
+const OPENERS = /[$<>](?:\\\n)*\(|<(?:\\\n)*</;
+const MOST_OPENERS = 1000;
 
 type Node = bash.Statement['command'];
 
@@ -157,7 +158,7 @@ export function readCommandLine(source: string): Step {
   if (source.length > MOST_CHARACTERS)
     throw unreadable(undefined, `it is over ${MOST_CHARACTERS} characters long`);
   if (/[^\P{Cc}\t\n\r]/u.test(source)) throw unreadable(undefined, 'it holds a control character');
-  if (source.split(/[$<>](?:\\\n)*\(/).length > MOST_SUBSTITUTIONS)
+  if (source.split(OPENERS).length > MOST_OPENERS)
     throw unreadable(undefined, 'it has too many parts');
   try {
     return new Reader(source).script(parse(source));

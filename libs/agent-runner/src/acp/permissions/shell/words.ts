@@ -61,6 +61,7 @@ export function readQuoted(
 /** Returns whether the part's value is known. */
 function readPart(part: bash.WordPart, next: bash.WordPart | undefined, effects: Effects): boolean {
   if (isUnquoted(part)) {
+    if (part.text.includes('\\\n')) throw unreadable(part.text, 'put a space before the backslash');
     // A final `$`, as in `grep x$`, is text.
     if (!UNQUOTED.test(next ? part.text : part.text.replace(/(?<!\\)\$$/, '')))
       throw unreadable(part.text, QUOTE_IT);
