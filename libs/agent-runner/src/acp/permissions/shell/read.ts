@@ -158,8 +158,7 @@ export function readCommandLine(source: string): Step {
   if (source.length > MOST_CHARACTERS)
     throw unreadable(undefined, `it is over ${MOST_CHARACTERS} characters long`);
   if (/[^\P{Cc}\t\n\r]/u.test(source)) throw unreadable(undefined, 'it holds a control character');
-  if (source.split(OPENERS).length > MOST_OPENERS)
-    throw unreadable(undefined, 'it has too many parts');
+  if (source.split(OPENERS).length > MOST_OPENERS) throw unreadable(undefined, 'it has too many parts');
   try {
     return new Reader(source).script(parse(source));
   } catch (error) {

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { objectionTo } from '../policy.js';
 
-const SEEDED = { seed: 3, numRuns: 900 };
+const SEEDED = { seed: 3, numRuns: 800 };
 const RULES = ['any *', 'fail *', 'git commit *', 'exact one', 'V=1 named *'];
 /** The same rules, for a stub's record: V, then the program and its arguments. `cat` may only copy a heredoc. */
 const ALLOWED = /^(?:\|(?:any|fail|git\|commit)\|[^]*|\|exact\|one\||1\|named\|[^]*|\|cat\|)$/;
@@ -102,13 +102,29 @@ function script(depth: number): fc.Arbitrary<string[]> {
   return all(command, some(all(one(' && ', ' && ', ' || ', '; ', '\n', ' | ', ' # a\n'), command), depth));
 }
 
-const commandLine = fc
+const noisyScript = fc
   .tuple(script(2), fc.array(fc.tuple(fc.nat(), noise), { maxLength: 1 }))
   .map(([tokens, insertions]) => {
     const noisy = [...tokens];
     for (const [at, added] of insertions) noisy.splice(at % (noisy.length + 1), 0, ...added);
     return noisy.join('');
   });
+
+const cd = all('cd ', one('sub', 'sub', 'in', 'missing', '..'));
+/** Changes of folder, and then a file whose place depends on them. */
+const walk = all(
+  some(
+    all(
+      mostly(cd, fc.oneof(all('(', cd, ')'), all('! ', cd), all('fail && ', cd))),
+      one(' && ', ' && ', ' || ', '; ', ' | '),
+    ),
+    3,
+  ),
+  'any > ',
+  one('a', '../a', '../a', 'config', '../config'),
+).map((tokens) => tokens.join(''));
+
+const commandLine = fc.oneof(noisyScript, walk);
 
 /** A project among files that are not its own, and programs that only record how they were called. */
 function setUp(): { top: string; project: string; log: string; env: Record<string, string> } {
