@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import os from 'node:os';
+import v8 from 'node:v8';
 import { Deadline, isSecretName, type ServiceContext, type Settings, waitAtMost } from '@quarterdeck/base';
 import type { Credentials } from '@quarterdeck/coordinator-client';
 import { API_LEVEL, type Registration } from '@quarterdeck/coordinator-protocol';
@@ -64,6 +65,8 @@ const SHUT_DOWN = 'The runner was shut down during the run. Resume the session t
 export async function startRunner(context: ServiceContext, options: RunnerOptions): Promise<RunningRunner> {
   const { settings, logger, redactor } = context;
   const { credentials, executors = {}, signal } = options;
+  // All that agents say passes through as garbage, and V8 would let the heap grow to four times what is in use.
+  v8.setFlagsFromString('--heap-growing-percent=30');
   const agents = configuredAgents(settings);
   const environment = inheritedEnvironment(settings);
   for (const variables of [environment, ...agents.map((agent) => agent.env)]) {
