@@ -41,20 +41,28 @@ test('the coordinator refuses deep, huge and malformed JSON on every route, stor
   const { run_id, session_id } = await post('/runs', run);
   expect((await get(`/runner/runs?runner_id=${runner_id}`)).run).toMatchObject({ run_id });
 
+  const event = { event_type: 'result', session_id, timestamp: '2031-01-01T00:00:00Z', result_data: {} };
   const bodies = {
     '/runs': run,
     '/sessions/wait': { session_ids: [session_id] },
     '/sessions/:id/bind': { executor_session_id: 'e', hostname: 'h', executor_profile: 'x' },
     '/sessions/:id/metadata': { project_dir: '/p' },
-    '/sessions/:id/events': {
-      event_type: 'result',
-      session_id,
-      timestamp: '2031-01-01T00:00:00Z',
-      result_data: {},
-    },
+    '/sessions/:id/events': event,
+    '/sessions/:id/events/batch': { events: [event] },
+    '/requests/:id/answer': { allow: false, answer: 'No' },
     '/runner/register': registration,
     '/runner/heartbeat': { runner_id, run_ids: [] },
     '/runner/runs/:id/started': { runner_id },
+    '/runner/runs/:id/progress': { runner_id, usage: { input_tokens: 1, output_tokens: 1 }, warnings: [] },
+    '/runner/runs/:id/requests': {
+      runner_id,
+      request_id: 'req_000000000000',
+      kind: 'question',
+      summary: 'Which?',
+      subject: 'which',
+      grantable_by: [],
+    },
+    '/runner/requests/:id/cancel': { runner_id },
     '/runner/runs/:id/completed': { runner_id, result: { result_data: {} } },
     '/runner/runs/:id/failed': { runner_id, error: 'e', result: { result_data: {} } },
     '/runner/runs/:id/stopped': { runner_id, result: { result_data: {} } },

@@ -1,10 +1,11 @@
+import type { AgentRequest } from '@quarterdeck/coordinator-protocol';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BlueprintLibrary } from '../src/blueprints/index.js';
 import { limitsFrom } from '../src/settings.js';
 import { Store } from '../src/store/store.js';
 import { SweepClock } from '../src/sweep-clock.js';
 import { sweep } from '../src/sweeper.js';
-import { type Api, describeOnBothEngines } from './harness.js';
+import { type Api, describeOnBothEngines, refusal } from './harness.js';
 
 interface Timed {
   api: Api;
@@ -55,6 +56,31 @@ describeOnBothEngines('deadlines', ({ start }) => {
     expect((await runner.report(lost, 'started')).status).toBe(409);
     expect((await api.as(lost.run_token).call('GET', '/sessions')).status).toBe(403);
     expect((await runner.begin()).run_id).toBe(lost.run_id);
+  });
+
+  it("expires a request into a denial, and sooner if its run's time is nearly up", async () => {
+    const { api, pass } = await startTimed({
+      ORCHESTRATOR_REQUEST_SECONDS: '30',
+      ORCHESTRATOR_MAX_RUN_SECONDS: '70',
+    });
+    const runner = await api.runner();
+    await api.start({ session_id: 's', ask: true });
+    const run = await runner.begin();
+    const secondsOpen = ({ created_at, expires_at }: AgentRequest): number =>
+      (Date.parse(expires_at) - Date.parse(created_at)) / 1000;
+    const first = await runner.ask(run);
+    expect(secondsOpen(first)).toBe(30);
+    await pass(40);
+    expect((await api.events('s')).at(-1)?.reason).toContain('has expired, which counts as a denial');
+
+    const second = await runner.ask(run);
+    expect(secondsOpen(second)).toBe(23);
+    // No sweep has seen it yet.
+    setClockBy(24);
+    expect((await api.session('s')).requests).toEqual([]);
+    expect(await api.answer(second, { allow: true })).toMatchObject(refusal('conflict', 'has expired'));
+    expect((await runner.ask(run)).status).toBe('expired');
+    expect((await api.run(run.run_id)).status).toBe('running');
   });
 
   it("fails a dead runner's run, tells the parent, and never runs it again", async () => {

@@ -1,9 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { NO_AUTHENTICATION } from '@quarterdeck/auth';
 import { createContext, type ServiceContext, Settings } from '@quarterdeck/base';
-import type { ClaimedRun, PollReply, Run, RunAccepted, Session } from '@quarterdeck/coordinator-protocol';
+import {
+  type AgentRequest,
+  API_LEVEL,
+  type ClaimedRun,
+  newId,
+  type PollReply,
+  type Run,
+  type RunAccepted,
+  type Session,
+  type SessionEvent,
+} from '@quarterdeck/coordinator-protocol';
 import { startPostgres, temporaryFolder, type TestPostgres } from '@quarterdeck/testing';
-import { afterAll, describe, onTestFinished } from 'vitest';
+import { afterAll, describe, expect, onTestFinished } from 'vitest';
 import {
   type Coordinator,
   COORDINATOR_SERVER_SETTINGS,
@@ -81,6 +91,25 @@ export class Api {
     return (await this.ok<{ session: Session }>('GET', `/sessions/${sessionId}`)).session;
   }
 
+  async events(sessionId: string): Promise<SessionEvent[]> {
+    return (await this.ok<{ events: SessionEvent[] }>('GET', `/sessions/${sessionId}/events?limit=1000`))
+      .events;
+  }
+
+  async wait(session_ids: string[], fields: object = {}): Promise<Session[]> {
+    const body = { session_ids, timeout_seconds: 600, ...fields };
+    return (await this.ok<{ sessions: Session[] }>('POST', '/sessions/wait', body)).sessions;
+  }
+
+  async request({ request_id }: { request_id: string }, waitSeconds = 0): Promise<AgentRequest> {
+    return (await this.ok<{ request: AgentRequest }>('GET', `/requests/${request_id}?wait=${waitSeconds}`))
+      .request;
+  }
+
+  answer({ request_id }: { request_id: string }, answer: object): Promise<Reply<unknown>> {
+    return this.call('POST', `/requests/${request_id}/answer`, answer);
+  }
+
   /** Registers as our own runner does. Pass `instance_id: null` for one that knows none of our additions. */
   async runner(fields: object = {}): Promise<FakeRunner> {
     const { runner_id } = await this.ok<{ runner_id: string }>('POST', '/runner/register', {
@@ -89,11 +118,17 @@ export class Api {
       executor_profile: 'default',
       executor: { type: 'autonomous' },
       instance_id: randomUUID(),
+      api_level: API_LEVEL,
       ...fields,
     });
     return new FakeRunner(this, runner_id);
   }
 }
+
+/** Matches the reply to a call that was refused with this code, and with these words in its message. */
+export const refusal = (code: string, words = ''): object => ({
+  body: { error: { code, message: expect.stringContaining(words) } },
+});
 
 export class FakeRunner {
   constructor(
@@ -122,6 +157,22 @@ export class FakeRunner {
 
   report({ run_id }: { run_id: string }, verb: string, fields: object = {}): Promise<Reply<unknown>> {
     return this.api.call('POST', `/runner/runs/${run_id}/${verb}`, { runner_id: this.id, ...fields });
+  }
+
+  tryAsk(run: { run_id: string }, fields: object = {}): Promise<Reply<unknown>> {
+    const request = {
+      request_id: newId('req'),
+      kind: 'permission',
+      summary: 'Run npm ci',
+      subject: 'npm ci',
+    };
+    return this.report(run, 'requests', { ...request, ...fields });
+  }
+
+  async ask(run: { run_id: string }, fields: object = {}): Promise<AgentRequest> {
+    const { status, body } = await this.tryAsk(run, fields);
+    if (status !== 200) throw new Error(`${status} ${JSON.stringify(body)}`);
+    return (body as { request: AgentRequest }).request;
   }
 
   async complete({ run_id }: { run_id: string }, text = 'Done', fields: object = {}): Promise<void> {

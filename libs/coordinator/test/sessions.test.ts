@@ -111,6 +111,50 @@ describeOnBothEngines('sessions', ({ start, kind, postgres }) => {
     expect(text).not.toContain('ignored');
   });
 
+  it('stores a batch of events in order and once, all or none, and streams each', async () => {
+    const { api, coordinator, another } = await start();
+    const other = (await another()).api;
+    const runner = await api.runner();
+    await api.start({ session_id: 's' });
+    const run = await runner.begin();
+    const stream = await fetch(`${api.url}/sse/sessions?session_id=s`);
+    let streamed = '';
+    const reading = (async () => {
+      for await (const chunk of stream.body!.pipeThrough(new TextDecoderStream())) streamed += chunk;
+    })();
+    const event = (name: string, fields: object = {}): object => ({
+      event_type: 'pre_tool',
+      session_id: 's',
+      timestamp: 'now',
+      tool_name: name,
+      event_key: name,
+      ...fields,
+    });
+    const post = async (...events: object[]): Promise<number> =>
+      (await other.call('POST', '/sessions/s/events/batch', { events })).status;
+    const names = Array.from({ length: 900 }, (_, index) => `tool ${index}`);
+    const odd = { tool_input: { text: 'a\0"\\ {b,c} \ud800 é' }, event_key: '"{\\,}\0' };
+
+    expect(await post(event('lost'), event('foreign', { session_id: 'other' }))).toBe(400);
+    expect(await post(...names.map((name) => event(name)))).toBe(201);
+    const result = event('answer', { event_type: 'result', result_text: 'Kept' });
+    expect(await post(event('odd', odd), result, event('last'), event('twin', { event_key: 'last' }))).toBe(
+      201,
+    );
+    expect(await post(event('tool 0'), event('odd', odd))).toBe(201);
+
+    const stored = (await api.events('s')).slice(1);
+    expect(stored.map(({ tool_name }) => tool_name)).toEqual([...names, 'odd', 'answer', 'last']);
+    expect(stored[900]).toMatchObject({ ...odd, run_id: run.run_id });
+    expect((await api.run(run.run_id)).activity).toBe('Using last');
+    await runner.report(run, 'completed');
+    expect((await api.run(run.run_id)).result?.result_text).toBe('Kept');
+    await expect.poll(() => streamed).toContain('run_completed');
+    await coordinator.close();
+    await reading;
+    expect(streamed.match(/"tool_name":"/g)).toHaveLength(stored.length);
+  });
+
   it('lets a stop overtake the start of a runner that is not ours', async () => {
     const { api } = await start();
     const runner = await api.runner({ instance_id: null });

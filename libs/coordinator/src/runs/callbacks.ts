@@ -29,7 +29,7 @@ export async function callBack(tx: Transaction, limits: Limits, run: RunRow, end
   const { db } = tx;
   // Only an interruption can owe a callback that it did not ask for.
   if (run.callback_root_id === null && run.place === null) return;
-  if (end.status === 'stopped' && (await passPromisesOn(tx, run))) return;
+  if (end.status !== 'completed' && (await passPromisesOn(tx, run))) return;
   const promises = await db
     .updateTable('promised_callbacks')
     .set({ ending_run_id: null })

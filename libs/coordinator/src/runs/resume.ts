@@ -3,15 +3,17 @@ import { type Caller, findSession, isBelow } from '../access.js';
 import { sessionNotFound } from '../errors.js';
 import type { Limits } from '../settings.js';
 import { budgetOf, refuseIfReached, withLimits } from '../spending/limits.js';
-import { type SessionRow, TURN_PLACE } from '../store/schema.js';
+import { type RunRow, type SessionRow, TURN_PLACE } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
 import { withAffinity } from './affinity.js';
 import { isLimited, needsLevel2, withApiLevel } from './api-level.js';
 import { promiseCallback } from './callbacks.js';
 import type { Draft } from './draft.js';
-import { hasNotExecuted, type LockedRun, lockRun } from './finish.js';
+import { hasNotExecuted, lockRun } from './finish.js';
 import { recheckParent } from './start.js';
 import { requestStop } from './stop.js';
+
+type BusyRun = Pick<RunRow, 'run_id' | 'session_id' | 'status' | 'place' | 'seq'>;
 
 /** Stores a session's next turn. Returns the id of the run that it found at work, if any. */
 export async function resumeSession(
@@ -26,8 +28,13 @@ export async function resumeSession(
   if (parent) await recheckParent(tx, caller, parent, run);
   const found = await findSession(db, session_id);
   if (found?.root_id !== run.root_id) throw sessionNotFound(session_id);
-  const last = await lockRun(tx, found.last_run_id);
-  const busy = last?.completed_at === null ? last : undefined;
+  // Not locked, as a claim would pass over a locked run.
+  const busy = await db
+    .selectFrom('runs')
+    .select(['run_id', 'session_id', 'status', 'place', 'seq'])
+    .where('run_id', '=', found.last_run_id)
+    .where('completed_at', 'is', null)
+    .executeTakeFirst();
   if (busy && request.if_busy === 'refuse') throw sessionBusy(busy);
 
   // The model and the effort stay with the run until the agent has accepted them.
@@ -50,8 +57,8 @@ export async function resumeSession(
       })
       .where('session_id', '=', session_id),
   );
-  const budget = session.limits !== null || last?.tree_has_limits ? await budgetOf(db, session) : undefined;
-  if (budget) refuseIfReached(budget);
+  const budget = await budgetOf(db, session);
+  refuseIfReached(budget);
 
   const demands = withApiLevel(
     withAffinity(run.demands, session),
@@ -76,7 +83,7 @@ export async function resumeSession(
   return busy?.run_id;
 }
 
-const sessionBusy = ({ session_id, run_id, status }: LockedRun): AppError =>
+const sessionBusy = ({ session_id, run_id, status }: BusyRun): AppError =>
   new AppError('conflict', `Session ${session_id} is still at work: its run ${run_id} is ${status}.`, {
     hint: 'Wait for it, or set if_busy to "queue" or "interrupt".',
     reason: 'session_busy',
@@ -110,7 +117,7 @@ async function requireLevel2(
  * Makes way for a new run that shares the busy one's place in the queue. An earlier interruption that has
  * not begun makes way too. A message that never reached the agent goes along with the new one.
  */
-async function interrupt(tx: Transaction, limits: Limits, busy: LockedRun, newRunId: string): Promise<void> {
+async function interrupt(tx: Transaction, limits: Limits, busy: BusyRun, newRunId: string): Promise<void> {
   const ahead = await tx.db
     .selectFrom('runs')
     .select('run_id')
