@@ -1,4 +1,4 @@
-import { COORDINATOR_HEADER, newId } from '@quarterdeck/coordinator-protocol';
+import { API_LEVEL_HEADER, COORDINATOR_HEADER, newId } from '@quarterdeck/coordinator-protocol';
 import { serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { afterAll, beforeEach, expect, onTestFinished, test } from 'vitest';
@@ -198,4 +198,28 @@ test('asks our own coordinator to wait, page and stop', async () => {
     'GET /sessions/s/events?limit=2&offset=4',
     'POST /sessions/s/stop',
   ]);
+});
+
+test.each([
+  [{}, 0],
+  [{ [COORDINATOR_HEADER]: '1.0.0' }, 1],
+  [{ [COORDINATOR_HEADER]: '1.0.0', [API_LEVEL_HEADER]: 'soon' }, 1],
+  [{ [COORDINATOR_HEADER]: '1.0.0', [API_LEVEL_HEADER]: '2' }, 2],
+])('the headers %j mean API level %i', async (headers, level) => {
+  backend.use(http.all('*', () => HttpResponse.json({ status: 'healthy' }, { headers })));
+  await client.health();
+  expect(await client.apiLevel()).toBe(level);
+});
+
+test('reads and answers a request, and never sends an answer twice', async () => {
+  const ids = { request_id: 'q', session_id: 's', run_id: 'r' };
+  const request = { ...ids, kind: 'question', summary: '?', status: 'open', created_at: '', expires_at: '' };
+  answer(200, { request });
+  expect([await client.getRequest('q'), await client.answerRequest('q', { answer: 'a' })]).toMatchObject([
+    request,
+    request,
+  ]);
+  answer(503, {});
+  await expect(client.answerRequest('q', { allow: false })).rejects.toMatchObject({ code: 'unavailable' });
+  expect(backend.requests).toEqual(['GET /requests/q', 'POST /requests/q/answer', 'POST /requests/q/answer']);
 });

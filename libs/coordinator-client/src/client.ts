@@ -1,5 +1,7 @@
 import {
+  AgentRequest,
   Blueprint,
+  type RequestAnswer,
   Run,
   RunAccepted,
   Runner,
@@ -32,6 +34,7 @@ export interface SessionFilter {
 const Blueprints = z.array(Blueprint);
 const Sessions = z.object({ sessions: z.array(Session) });
 const OneSession = z.object({ session: Session });
+const OneRequest = z.object({ request: AgentRequest });
 const Runs = z.object({ runs: z.array(Run) });
 const Events = z.object({ events: z.array(SessionEvent) });
 /** A page of large rows is shorter than its limit, and `next_offset` says where the next one starts. */
@@ -62,6 +65,11 @@ export class CoordinatorClient {
   /** Whether the coordinator is Quarterdeck's, and so has our additions to the API. */
   isOurs(signal?: AbortSignal): Promise<boolean> {
     return this.connection.isOurs(signal);
+  }
+
+  /** Its level of Quarterdeck's API, or 0 for any other coordinator. */
+  apiLevel(signal?: AbortSignal): Promise<number> {
+    return this.connection.apiLevel(signal);
   }
 
   health(signal?: AbortSignal): Promise<string> {
@@ -166,9 +174,9 @@ export class CoordinatorClient {
     return (await this.connection.call(Runners, { path: '/runners', signal })).runners;
   }
 
-  // Only our own coordinator serves the next four.
+  // Only our own coordinator serves the rest.
 
-  /** Answers as soon as the run is final, or after `seconds` with the run as it is. */
+  /** Answers as soon as the run is final or a request is open, or after `seconds` with the run as it is. */
   waitForRun(runId: string, seconds: number, signal?: AbortSignal): Promise<Run | undefined> {
     return this.connection.find(Run, runId, (id) => ({
       path: `/runs/${id}`,
@@ -178,7 +186,7 @@ export class CoordinatorClient {
     }));
   }
 
-  /** Answers as soon as any or all have no active run, or after the timeout. */
+  /** Answers as soon as any or all have no active run or a request is open, or after the timeout. */
   async waitForSessions(wait: SessionWait, signal?: AbortSignal): Promise<Session[]> {
     const request = { path: '/sessions/wait', json: wait, holdMs: wait.timeout_seconds * 1000, signal };
     return (await this.connection.call(Sessions, { ...request, method: 'POST', idempotent: true })).sessions;
@@ -203,6 +211,27 @@ export class CoordinatorClient {
       query: { limit, offset },
       signal,
     }));
+  }
+
+  /** An agent's request, open or closed. It needs API level 2, as does answering. */
+  async getRequest(requestId: string, signal?: AbortSignal): Promise<AgentRequest | undefined> {
+    return (await this.connection.find(OneRequest, requestId, (id) => ({ path: `/requests/${id}`, signal })))
+      ?.request;
+  }
+
+  /** Gives the request as it now is. One that is no longer open is a `conflict`. */
+  async answerRequest(
+    requestId: string,
+    answer: RequestAnswer,
+    signal?: AbortSignal,
+  ): Promise<AgentRequest | undefined> {
+    const request = (id: string): HttpRequest => ({
+      method: 'POST',
+      path: `/requests/${id}/answer`,
+      json: answer,
+      signal,
+    });
+    return (await this.connection.find(OneRequest, requestId, request))?.request;
   }
 
   close(): Promise<void> {

@@ -1,5 +1,5 @@
 import { AppError, isAppError } from '@quarterdeck/base';
-import { COORDINATOR_HEADER } from '@quarterdeck/coordinator-protocol';
+import { API_LEVEL_HEADER, COORDINATOR_HEADER } from '@quarterdeck/coordinator-protocol';
 import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/http';
 import * as z from 'zod';
 import { type Credentials, runToken } from './credentials.js';
@@ -23,12 +23,17 @@ export interface CoordinatorRequest extends HttpRequest {
 interface Pool {
   http: HttpClient;
   /** Undefined until it has answered. */
-  isOurs?: boolean;
+  apiLevel?: number;
 }
 
 const Health = z.object({ status: z.string() });
 const NO_CREDENTIALS =
   'Set AGENT_ORCHESTRATOR_TOKEN or the four AUTH0_ variables, or run `npx nx secrets orchestrator-mcp`.';
+
+function apiLevelOf(response: HttpResponse): number {
+  if (response.header(COORDINATOR_HEADER) === undefined) return 0;
+  return Math.max(1, Number(response.header(API_LEVEL_HEADER)) || 1);
+}
 
 /** Authenticated, schema-checked requests to a coordinator. Every failure is an AppError. */
 export class CoordinatorConnection {
@@ -60,13 +65,18 @@ export class CoordinatorConnection {
 
   /** Whether it is Quarterdeck's coordinator, as its latest answer showed. Only the first use costs a request. */
   async isOurs(signal?: AbortSignal): Promise<boolean> {
-    if (this.pool.isOurs === undefined) {
+    return (await this.apiLevel(signal)) > 0;
+  }
+
+  /** The same for its level of Quarterdeck's API, which is 0 for any other coordinator. */
+  async apiLevel(signal?: AbortSignal): Promise<number> {
+    if (this.pool.apiLevel === undefined) {
       await this.health(signal).catch((error: unknown) => {
         // Ours names itself even as it refuses a token.
-        if (!this.pool.isOurs) throw error;
+        if (!this.pool.apiLevel) throw error;
       });
     }
-    return this.pool.isOurs === true;
+    return this.pool.apiLevel ?? 0;
   }
 
   /** A status of 300 or more is an error, for which `replyStatusOf` gives it. An empty body is `undefined` to the schema. */
@@ -113,9 +123,9 @@ export class CoordinatorConnection {
       timeoutMs: (request.timeoutMs ?? this.options.timeoutMs) + (request.holdMs ?? 0),
       headers: { ...request.headers, ...(token !== undefined && { authorization: `Bearer ${token}` }) },
     });
-    const isOurs = response.header(COORDINATOR_HEADER) !== undefined;
+    const apiLevel = apiLevelOf(response);
     // An error without the header may come from a proxy, and so says nothing about the coordinator.
-    if (isOurs || response.status < 300) this.pool.isOurs = isOurs;
+    if (apiLevel > 0 || response.status < 300) this.pool.apiLevel = apiLevel;
     const isRefused = response.status === 401 || response.status === 403;
     if (!isRefused || !mayRenew || token === undefined || !credentials?.discard) return response;
     // A request with a refused token was not acted on, so even a write may be sent again.
