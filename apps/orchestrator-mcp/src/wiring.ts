@@ -6,6 +6,7 @@ import { ConfiguredCoordinator } from './connect/configured.js';
 import { RunnersCoordinator } from './connect/runners.js';
 import { prompts } from './facade/prompts.js';
 import type { Services } from './facade/services.js';
+import { answerAgentRequest } from './facade/tools/answer-agent-request.js';
 import { deleteAllAgentSessions } from './facade/tools/delete-all-agent-sessions.js';
 import { getAgentSessionEvents } from './facade/tools/get-agent-session-events.js';
 import { getAgentSessionResult } from './facade/tools/get-agent-session-result.js';
@@ -51,7 +52,8 @@ export const facadeServer: ServerDefinition<Services> = {
     'Delegates work to other agents. Pick one with list_agent_blueprints and give it a self-contained prompt with ' +
     'start_agent_session. When a wait runs out the work goes on: keep the session_id and call get_agent_session_result. ' +
     'For parallel work, start each session with mode async_poll, and with worktree if it edits files; then call ' +
-    'wait_for_agent_sessions.',
+    'wait_for_agent_sessions. A reply with requests is not a result: an agent waits until answer_agent_request ' +
+    'settles each. Ask your user unless their instructions already decide it, then wait again.',
   defaultPort: 8003,
   settings: ORCHESTRATOR_SETTINGS,
   tools: [
@@ -63,6 +65,7 @@ export const facadeServer: ServerDefinition<Services> = {
     getAgentSessionResult,
     getAgentSessionEvents,
     waitForAgentSessions,
+    answerAgentRequest,
     stopAgentSession,
     deleteAllAgentSessions,
   ],

@@ -1,6 +1,6 @@
 import { describeContract } from '@quarterdeck/contract-suite';
 import { expect } from 'vitest';
-import { startCoordinator } from './coordinator.js';
+import { answer, startOwnCoordinator } from './own-coordinator.js';
 
 const TOKEN = 'coordinator-token-0123456789';
 
@@ -8,22 +8,30 @@ describeContract({
   bin: 'orchestrator-mcp',
   stalledEnv: (address) => ({ AGENT_ORCHESTRATOR_API_URL: `http://${address}` }),
   async backend() {
-    const coordinator = await startCoordinator();
-    coordinator.onRun = (run) => coordinator.complete(run.session_id, `Did: ${run.parameters.prompt}`);
+    const { url, close, begin, ask, report } = await startOwnCoordinator({}, TOKEN);
+    const complete = (run) => report(run, 'completed', answer(`Did: ${run.parameters.prompt}`));
     return {
-      env: { AGENT_ORCHESTRATOR_API_URL: coordinator.url, AGENT_ORCHESTRATOR_TOKEN: TOKEN },
+      env: { AGENT_ORCHESTRATOR_API_URL: url, AGENT_ORCHESTRATOR_TOKEN: TOKEN },
       secrets: [TOKEN],
-      close: coordinator.close,
+      close,
       async scenario(call) {
-        expect((await call('list_agent_blueprints')).data.total_count).toBe(3);
-        const { data } = await call('start_agent_session', { agent_name: 'reviewer', prompt: TOKEN });
+        expect((await call('list_agent_blueprints')).data.total_count).toBeGreaterThan(0);
+        const [{ data }] = await Promise.all([
+          call('start_agent_session', { agent_name: 'general', prompt: TOKEN, title: 'Review' }),
+          begin().then(complete),
+        ]);
         expect(data.result_text).toBe('Did: [redacted]');
         const { session_id } = data;
-        await call('resume_agent_session', {
+        const resumed = call('resume_agent_session', {
           session_id,
           parameters: { prompt: 'more' },
-          mode: 'async_poll',
+          ask: true,
         });
+        const run = await begin();
+        const request_id = await ask(run, `echo ${TOKEN}`);
+        expect((await resumed).data.requests).toMatchObject([{ request_id, summary: 'echo [redacted]' }]);
+        expect((await call('answer_agent_request', { request_id, allow: true })).data.status).toBe('allowed');
+        await complete(run);
         expect((await call('get_agent_session_status', { session_id })).data.status).toBe('finished');
         expect((await call('get_agent_session_result', { session_id })).data.result_text).toBe('Did: more');
         expect(

@@ -1,97 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { agentPrincipal, NO_AUTHENTICATION } from '@quarterdeck/auth';
-import { createContext, Settings } from '@quarterdeck/base';
-import { openServer } from '@quarterdeck/contract-suite';
-import { COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
-import { withCommonSettings } from '@quarterdeck/mcp-core';
-import { cleanEnvironment, scriptedAgentCommand, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
+import { agentPrincipal } from '@quarterdeck/auth';
+import { scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
-import { expect, onTestFinished, test } from 'vitest';
-import { server } from '../src/server.js';
+import { expect, test } from 'vitest';
 import { newHome } from './home.js';
+import { answer, openOwn } from './own-coordinator.js';
 
-/** The facade on our real coordinator, through a relay that notes its requests. The test plays the runner. */
-async function open(env = {}, services = {}) {
-  const settings = new Settings({
-    program: 'test',
-    specs: withCommonSettings(COORDINATOR_SERVER_SETTINGS),
-    env: cleanEnvironment(env),
-  });
-  const coordinator = await startCoordinator(createContext(settings, { write: () => true }), {
-    host: '127.0.0.1',
-    port: 0,
-    authenticate: NO_AUTHENTICATION,
-  });
-  const forward = async (request) => {
-    const { pathname, search } = new URL(request.url);
-    const authorization = request.headers.get('authorization');
-    return fetch(coordinator.url + pathname + search, {
-      method: request.method,
-      headers: authorization ? { authorization } : {},
-      body: (await request.text()) || undefined,
-    });
-  };
-  const relay = await serveHandlers(http.all('*', ({ request }) => forward(request)));
-  const createServices = async (context) => ({ ...(await server.createServices(context)), ...services });
-  const facade = openServer({ ...server, createServices }, { AGENT_ORCHESTRATOR_API_URL: relay.url });
-  onTestFinished(async () => {
-    await facade.close();
-    await relay.close();
-    await coordinator.close();
-  });
-
-  const send = async (route, body) => {
-    const response = await fetch(
-      coordinator.url + route,
-      body && { method: 'POST', body: JSON.stringify(body) },
-    );
-    expect(response.status, route).toBeLessThan(300);
-    return response.json();
-  };
-  const { runner_id } = await send('/runner/register', {
-    hostname: 'host',
-    project_dir: '/srv/project',
-    executor_profile: 'default',
-    executor: { type: 'autonomous' },
-    instance_id: 'one',
-  });
-  const poll = () => send(`/runner/runs?runner_id=${runner_id}`);
-  const report = ({ run_id }, verb, fields = {}) =>
-    send(`/runner/runs/${run_id}/${verb}`, { runner_id, ...fields });
-  const call = (tool, args = {}, options = {}) => facade.call(tool, args, options);
-  const start = (args = {}, options = {}) =>
-    call('start_agent_session', { prompt: 'Work', ...args }, options);
-  const begin = async () => {
-    const { run } = await poll();
-    await report(run, 'started');
-    return run;
-  };
-  return {
-    relay,
-    forward,
-    call,
-    start,
-    poll,
-    report,
-    begin,
-    note: ({ session_id, run_id }, event) =>
-      send(`/sessions/${session_id}/events`, {
-        session_id,
-        run_id,
-        timestamp: new Date().toISOString(),
-        ...event,
-      }),
-    queue: async (args = {}, options = {}) =>
-      (await start({ mode: 'async_poll', ...args }, options)).data.session_id,
-  };
-}
-
-const answer = (result_text) => ({ result: { result_text } });
 const usage = { input_tokens: 120, output_tokens: 30 };
 
-test('a sync call costs one start and one long poll, and shows usage, worktree and denials', async () => {
-  const { relay, call, start, begin, report } = await open();
+test('a sync call costs a start, a long poll and a read, and shows usage, worktree and denials', async () => {
+  const { relay, call, start, begin, report } = await openOwn();
   await call('list_agent_blueprints');
   relay.reset();
   const reply = start({ agent_name: 'general', worktree: true });
@@ -107,7 +26,11 @@ test('a sync call costs one start and one long poll, and shows usage, worktree a
   };
   expect(await reply).toMatchObject(expected);
   // On a busy machine the poll may have been renewed.
-  expect([...new Set(relay.requests)]).toEqual(['POST /runs', `GET /runs/${run.run_id}?wait=2`]);
+  expect([...new Set(relay.requests)]).toEqual([
+    'POST /runs',
+    `GET /runs/${run.run_id}?wait=2`,
+    `GET /sessions/${run.session_id}`,
+  ]);
   expect(await call('get_agent_session_result', { session_id: run.session_id })).toMatchObject(expected);
 });
 
@@ -160,7 +83,7 @@ test('a turn that never reached its agent says so, and what a resume cannot chan
 });
 
 test('a turn that was stopped in the queue has done nothing', async () => {
-  const { call, queue } = await open();
+  const { call, queue } = await openOwn();
   const session_id = await queue();
   await call('stop_agent_session', { session_id });
   expect((await call('get_agent_session_result', { session_id })).error.hint).toMatch(
@@ -169,7 +92,7 @@ test('a turn that was stopped in the queue has done nothing', async () => {
 });
 
 test('a sync call that runs out says why the run waits, and a later wait reports what the agent does', async () => {
-  const { call, start, begin, note, report, queue } = await open();
+  const { call, start, begin, note, report, queue } = await openOwn();
   const headers = { 'x-additional-demands': '{"tags":["gpu"]}' };
   const { status, data } = await start({ timeout_seconds: 1 }, { headers });
   expect([status, data.status, data.status_reason]).toEqual([
@@ -190,7 +113,7 @@ test('a sync call that runs out says why the run waits, and a later wait reports
 });
 
 test('a start whose reply is lost is retried and runs once, as does a repeated key', async () => {
-  const { relay, forward, call, start, queue } = await open();
+  const { relay, forward, call, start, queue } = await openOwn();
   relay.use(
     http.post('*/runs', async ({ request }) => (await forward(request), HttpResponse.error()), {
       once: true,
@@ -204,7 +127,7 @@ test('a start whose reply is lost is retried and runs once, as does a repeated k
 });
 
 test("a resumed turn never shows the earlier turn's answer, and a failed one keeps its usage", async () => {
-  const { call, queue, begin, report } = await open();
+  const { call, queue, begin, report } = await openOwn();
   const session_id = await queue();
   await report(await begin(), 'completed', { ...answer('First'), usage });
   const resume = () => call('resume_agent_session', { session_id, prompt: 'More' });
@@ -222,7 +145,7 @@ test("a resumed turn never shows the earlier turn's answer, and a failed one kee
 });
 
 test('waits for any, then all, and the coordinator filters and pages', async () => {
-  const { relay, call, queue, begin, report } = await open();
+  const { relay, call, queue, begin, report } = await openOwn();
   const session_ids = [await queue(), await queue()];
   const [first, second] = [await begin(), await begin()];
   const any = call('wait_for_agent_sessions', { session_ids, mode: 'any' });
@@ -245,7 +168,7 @@ test('waits for any, then all, and the coordinator filters and pages', async () 
 });
 
 test('a stop returns once the agent has ended, and no callback wakes the parent', async () => {
-  const { call, queue, begin, poll, report } = await open();
+  const { call, queue, begin, poll, report } = await openOwn();
   const session_id = await queue();
   const run = await begin();
   const headers = { 'x-agent-session-id': session_id, 'x-additional-demands': '{"tags":["gpu"]}' };
@@ -264,7 +187,7 @@ test('a stop returns once the agent has ended, and no callback wakes the parent'
 });
 
 test('with its run token an agent acts as itself, whatever its header says', async () => {
-  const { call, start, queue, begin } = await open(
+  const { call, start, queue, begin } = await openOwn(
     { ORCHESTRATOR_MAX_DESCENDANTS: '1' },
     { defaultProjectDir: () => '/srv/project' },
   );
@@ -308,7 +231,7 @@ test('a broken blueprint is reported with its path and cause, and hides no other
     fs.mkdirSync(path.join(folder, name));
     fs.writeFileSync(path.join(folder, name, 'agent.json'), text);
   }
-  const { call, start } = await open({ AGENT_ORCHESTRATOR_AGENTS_DIR: folder });
+  const { call, start } = await openOwn({ AGENT_ORCHESTRATOR_AGENTS_DIR: folder });
   const file = expect.stringContaining(path.join('broken', 'agent.json'));
   expect(await call('list_agent_blueprints')).toMatchObject({
     status: 'warning',

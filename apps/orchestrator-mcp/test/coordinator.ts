@@ -136,7 +136,7 @@ export async function startCoordinator() {
       '*/sessions/:id/stop',
       withSession((session) => {
         const run = runOf(session.session_id);
-        const isBusy = run?.status === 'running' || run?.status === 'stopping';
+        const isBusy = run?.status === 'running' || run?.status === 'stopping' || session.status === 'idle';
         session.status = isBusy ? 'stopping' : 'stopped';
         if (run && run.status !== 'completed') run.status = session.status;
         state.onStop(session.session_id);

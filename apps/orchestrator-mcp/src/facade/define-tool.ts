@@ -3,9 +3,8 @@ import type { Outcome, Tool, ToolContext } from '@quarterdeck/mcp-core';
 import type * as z from 'zod';
 import { runTokenOf } from './caller.js';
 import type { Services } from './services.js';
-import { OwnSessions } from './sessions/own-sessions.js';
+import { sessionsOn } from './sessions/sessions-on.js';
 import type { Sessions } from './sessions/sessions.js';
-import { UpstreamSessions } from './sessions/upstream-sessions.js';
 
 /** What a tool's handler is given. Nothing is connected or started until the handler asks. */
 export interface FacadeCall extends ToolContext<Services> {
@@ -37,13 +36,8 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
             // No other coordinator knows run tokens.
             return token && (await client.isOurs(signal)) ? client.withRunToken(token) : client;
           };
-          const sessions = async (signal = context.signal): Promise<Sessions> => {
-            const client = await coordinator(signal);
-            const { redactor } = context.services;
-            return (await client.isOurs(signal))
-              ? new OwnSessions(client, redactor)
-              : new UpstreamSessions(client, redactor);
-          };
+          const sessions = async (signal = context.signal): Promise<Sessions> =>
+            sessionsOn(await coordinator(signal), context.services.redactor, signal);
           return tool.handler(input, { ...context, coordinator, sessions });
         },
         { signal: context.signal, isRepeatable },

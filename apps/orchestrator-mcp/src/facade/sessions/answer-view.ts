@@ -1,12 +1,10 @@
 import { parseJson } from '@quarterdeck/base';
 import type { View } from '@quarterdeck/terminal';
+import { requestsView } from './requests.js';
+import type { TurnReply } from './turn-reply.js';
+import { describeSpending } from './usage.js';
 
-interface Shown {
-  result_text?: string;
-  result_data?: object | null;
-  worktree?: { path: string; branch: string; changed_files: string[]; removed: boolean };
-  denied?: string[];
-}
+type Shown = Omit<TurnReply, 'session_id' | 'status'>;
 
 /** Beside a text, longer data would push the text off the screen. */
 const MAX_DATA_LINES = 12;
@@ -21,11 +19,15 @@ function resultView(text: string, data: Shown['result_data']): View {
   return [answer, isLong ? { prose: '--json has its result_data too.', style: 'dim' } : { verbatim: json }];
 }
 
-/** How a terminal shows an agent's answer: its text and data, where its work is, and what it was denied. */
-export const answerView = ({ result_text = '', result_data, worktree, denied }: Shown): View => [
-  ...resultView(result_text, result_data),
-  worktree?.removed === false && {
-    facts: { worktree: worktree.path, branch: worktree.branch, changed: worktree.changed_files },
-  },
-  { facts: { denied } },
-];
+/** How a terminal shows a turn: its answer, where its work is, what it cost, and what it was denied or asks. */
+export function answerView(turn: Shown): View {
+  const { result_text = '', result_data, worktree, denied, title, reference, requests } = turn;
+  return [
+    ...resultView(result_text, result_data),
+    worktree?.removed === false && {
+      facts: { worktree: worktree.path, branch: worktree.branch, changed: worktree.changed_files },
+    },
+    { facts: { title, reference, denied, ...describeSpending(turn) } },
+    ...requestsView(requests),
+  ];
+}

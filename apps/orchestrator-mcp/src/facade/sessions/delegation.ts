@@ -4,14 +4,17 @@ import {
   JsonObject,
   type RunAccepted,
   type RunRequest,
+  type SessionStatus,
 } from '@quarterdeck/coordinator-protocol';
-import { failed, ok, type Outcome } from '@quarterdeck/mcp-core';
+import { failed, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import type { FacadeCall } from '../define-tool.js';
 import { checkBlueprint } from './blueprint-check.js';
 import { retryWhileUnavailable } from './retry.js';
+import { sessionFactsOf } from './session-facts.js';
 import type { Sessions, Submission } from './sessions.js';
+import { checkSteering, Steering } from './steering.js';
 import { replyFor, type TurnReply } from './turn-reply.js';
 import { turnOf } from './turn-state.js';
 
@@ -27,6 +30,7 @@ export const TurnInput = z.object({
   parameters: JsonObject.optional(),
   mode: ExecutionMode.default('sync'),
   timeout_seconds: WaitSeconds,
+  ...Steering.shape,
 });
 type TurnInput = z.output<typeof TurnInput>;
 
@@ -49,6 +53,11 @@ export function requestFor(input: TurnInput, context: FacadeCall): Omit<RunReque
     execution_mode: input.mode,
     parent_session_id: caller.sessionId,
     additional_demands: demands,
+    model: input.model || undefined,
+    effort: input.effort || undefined,
+    ask: input.ask,
+    max_cost_usd: input.max_cost_usd,
+    max_tokens: input.max_tokens,
   };
 }
 
@@ -98,6 +107,7 @@ export async function delegate(
   request: Submission,
   context: FacadeCall,
 ): Promise<Outcome<TurnReply>> {
+  await checkSteering(sessions.coordinator, request, context.signal);
   // A check runs before the request is sent, or after it was refused.
   let mayExist = true;
   const check = async (): Promise<void> => {
@@ -124,22 +134,8 @@ export async function delegate(
     { ...accepted, error: null },
     context.services.redactor,
   );
-  const queued = { session_id, run_id, status };
-  if (request.execution_mode !== 'sync' && request.idempotency_key && accepted.replayed) {
-    return ok(
-      `This idempotency_key has already started session ${session_id}, which is ${status}. Call get_agent_session_result for its answer.`,
-      queued,
-    );
-  }
-  if (request.execution_mode === 'async_poll') {
-    return ok(`Session ${session_id} is queued. Call get_agent_session_result for its answer.`, queued);
-  }
-  if (request.execution_mode === 'async_callback') {
-    return ok(
-      `Session ${session_id} is queued. End your turn: you are resumed with its outcome. If no callback comes, get_agent_session_result has it.`,
-      queued,
-    );
-  }
+  if (request.execution_mode !== 'sync')
+    return acknowledge(sessions, request, { ...accepted, status }, context);
   try {
     context.progress({ message: `Session ${session_id} is ${status}.` });
     return await follow(sessions, accepted, context);
@@ -149,6 +145,41 @@ export async function delegate(
     const message = `Session ${session_id} was accepted, but following it failed. ${error.message}`;
     return failed(new AppError(error.code, message, { hint, retryable: false }), { session_id, run_id });
   }
+}
+
+/** The reply of a call that does not wait for its run. */
+async function acknowledge(
+  sessions: Sessions,
+  request: Submission,
+  {
+    session_id,
+    run_id,
+    status,
+    replayed,
+    busy_run_id,
+  }: Omit<RunAccepted, 'status'> & { status: SessionStatus },
+  { signal, services }: FacadeCall,
+): Promise<Outcome<TurnReply>> {
+  const isRepeat = Boolean(request.idempotency_key && replayed);
+  const { title, reference, ask } = request;
+  const asSent = { session_id, status, title, reference, requests: ask ? [] : undefined };
+  // Only a session with a past has more to tell. The run is accepted, so a failure to read it is no error.
+  const hasPast =
+    (isRepeat || request.type === 'resume_session') && (await sessions.coordinator.isOurs(signal));
+  const known = hasPast ? await sessions.newest(session_id, signal).catch(() => undefined) : undefined;
+  const { fields, note } = sessionFactsOf(
+    { session: known?.session ?? asSent, run: undefined, status },
+    services.redactor,
+  );
+  const busy = request.if_busy === 'interrupt' ? 'is being interrupted' : 'ends first';
+  const state = isRepeat
+    ? `This idempotency_key has already started session ${session_id}, which is ${status}.`
+    : `Session ${session_id} is queued.${busy_run_id ? ` Its turn ${busy_run_id} ${busy}.` : ''}`;
+  const next =
+    request.execution_mode === 'async_callback' && !isRepeat
+      ? 'End your turn: you are resumed with its outcome. If no callback comes, get_agent_session_result has it.'
+      : 'Call get_agent_session_result for its answer.';
+  return (note ? warning : ok)(`${state}${note} ${next}`, { session_id, run_id, status, ...fields });
 }
 
 /** Gives up on a silent coordinator by itself, since the error of the call's time limit names no session. */

@@ -1,17 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { type Deadline, isAppError, type Redactor } from '@quarterdeck/base';
 import type { CoordinatorClient, PageQuery, SessionFilter } from '@quarterdeck/coordinator-client';
-import type { RunAccepted, RunReport, Session } from '@quarterdeck/coordinator-protocol';
+import type { RunAccepted, RunReport, Session, SessionWait } from '@quarterdeck/coordinator-protocol';
 import type { Call } from '@quarterdeck/mcp-core';
+import { callbackAfter } from './callbacks.js';
 import {
   type EventsPage,
   type Sessions,
   type Submission,
   unknownSession,
-  type WaitMode,
+  type WaitOptions,
 } from './sessions.js';
-import { isLive, type SessionTurn, turnOf, type TurnState } from './turn-state.js';
-import { watch } from './watch.js';
+import { awaitedBy, hasCompleted, isLive, type SessionTurn, turnOf, type TurnState } from './turn-state.js';
+import { UNTIL_STOPPED, watch } from './watch.js';
 
 /** A long poll ends the moment the work does. It is renewed this often, for news of the agent's progress. */
 const HOLD_SECONDS = 2;
@@ -74,27 +75,33 @@ export class OwnSessions implements Sessions {
   }
 
   async wait(sessionId: string, runId: string | undefined, call: Call): Promise<TurnState> {
-    if (runId === undefined) return (await this.waitForMany([sessionId], 'all', call))[0]!;
+    if (runId === undefined) return (await this.waitForMany([sessionId], { mode: 'all' }, call))[0]!;
+    const { signal } = call;
+    let followed = runId;
+    let awaitsCallback = false;
     const read = async (): Promise<TurnState[]> => {
-      const run = await this.coordinator.waitForRun(runId, holdUntil(call.deadline), call.signal);
-      if (!run) throw unknownSession(sessionId);
-      // The run says everything, so the session is not read.
-      return [turnOf({ session_id: sessionId, status: 'finished' }, run, this.redactor)];
+      // The poll of a run that has ended returns at once, so the session's is held in its place.
+      if (awaitsCallback) await this.hold({ session_ids: [sessionId], through_callbacks: true }, call);
+      for (;;) {
+        const run = await this.coordinator.waitForRun(followed, holdUntil(call.deadline), signal);
+        const session = run && (await this.coordinator.getSession(sessionId, signal));
+        if (!session) throw unknownSession(sessionId);
+        // The session's status may be that of a later turn.
+        const turn = turnOf({ ...session, status: 'finished' }, run, this.redactor);
+        awaitsCallback = awaitedBy(turn).length > 0;
+        if (!hasCompleted(turn) || session.last_run?.run_id === followed) return [turn];
+        const next = callbackAfter(run, await this.coordinator.listRuns({ sessionId }, signal));
+        if (!next) return [turn];
+        followed = next.run_id;
+      }
     };
     return (await watch(read, { mode: 'all' }, call))[0]!;
   }
 
-  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<TurnState[]> {
-    const read = async (): Promise<TurnState[]> => {
-      const wait = { session_ids: sessionIds, mode, timeout_seconds: holdUntil(call.deadline) };
-      const sessions = await this.coordinator.waitForSessions(wait, call.signal);
-      return sessionIds.map((id) => {
-        const session = sessions.find(({ session_id }) => session_id === id);
-        if (!session) throw unknownSession(id);
-        return this.newestTurn(session);
-      });
-    };
-    return watch(read, { mode }, call);
+  waitForMany(session_ids: string[], options: WaitOptions, call: Call): Promise<TurnState[]> {
+    const { mode, ignoreRequests: ignore_requests } = options;
+    const wait = { session_ids, mode, ignore_requests, through_callbacks: true };
+    return watch(() => this.hold(wait, call), options, call);
   }
 
   async reportOf({ run }: TurnState, signal: AbortSignal): Promise<RunReport> {
@@ -118,9 +125,22 @@ export class OwnSessions implements Sessions {
     if (!named) throw unknownSession(session_id);
     const ids = !descendants && isLive(status) ? [session_id] : named;
     const turns: TurnState[] = [];
-    for (let from = 0; from < ids.length; from += LARGEST_PAGE)
-      turns.push(...(await this.waitForMany(ids.slice(from, from + LARGEST_PAGE), 'all', call)));
+    for (let from = 0; from < ids.length; from += LARGEST_PAGE) {
+      const wait = { session_ids: ids.slice(from, from + LARGEST_PAGE), ignore_requests: true };
+      turns.push(...(await watch(() => this.hold(wait, call), UNTIL_STOPPED, call)));
+    }
     return turns;
+  }
+
+  /** One long poll of sessions. */
+  private async hold(wait: Omit<SessionWait, 'timeout_seconds'>, call: Call): Promise<SessionTurn[]> {
+    const timeout_seconds = holdUntil(call.deadline);
+    const sessions = await this.coordinator.waitForSessions({ ...wait, timeout_seconds }, call.signal);
+    return wait.session_ids.map((id) => {
+      const session = sessions.find(({ session_id }) => session_id === id);
+      if (!session) throw unknownSession(id);
+      return this.newestTurn(session);
+    });
   }
 
   private newestTurn(session: Session): SessionTurn {

@@ -1,7 +1,9 @@
 import { clip } from '@quarterdeck/base';
 import { formatTable, table, type View } from '@quarterdeck/terminal';
+import { distinct, type OpenRequest, requestText, requestsView } from './requests.js';
+import { formatCost, type Spending } from './usage.js';
 
-export interface TreeRow {
+export interface TreeRow extends Spending {
   session_id: string;
   parent_session_id: string | null;
   status: string;
@@ -10,6 +12,10 @@ export interface TreeRow {
   duration_ms?: number;
   input_tokens?: number;
   output_tokens?: number;
+  title?: string;
+  reference?: string;
+  requests?: OpenRequest[];
+  warnings?: string[];
 }
 
 /** Orders rows that come newest first. Children are under their parent, in the order in which they started. */
@@ -36,20 +42,55 @@ function inTreeOrder<Row extends TreeRow>(rows: readonly Row[]): (Row & { label:
 export const treeView = ({ sessions }: { sessions: (TreeRow & { created_at: string })[] }): View => [
   table(inTreeOrder(sessions), [
     { field: 'label', heading: 'session', kind: 'name' },
+    { field: 'title', minWidth: 12 },
     { field: 'agent_name', heading: 'agent', kind: 'plain' },
     { field: 'status', heading: 'state' },
+    { field: 'reference', minWidth: 12 },
     { field: 'created_at', heading: 'started', minor: true },
     { field: 'duration_ms', heading: 'time' },
     { field: 'input_tokens', heading: 'tokens in/out', kind: 'plain', value: tokensOf, minor: true },
-    { field: 'status_reason', heading: 'note', minWidth: 16 },
+    { field: 'usage', heading: 'cost', kind: 'plain', value: costOf },
+    { field: 'status_reason', heading: 'note', value: noteOf, minWidth: 16 },
   ]),
+  ...requestsView(distinct(sessions)),
+];
+
+/** Scripts read a pipe's first columns by position, so these come last, and only where a row fills them. */
+const EXTRA_COLUMNS: [string, (row: TreeRow) => string | undefined][] = [
+  ['COST', costOf],
+  ['TITLE', ({ title }) => title],
+  ['REFERENCE', ({ reference }) => reference],
 ];
 
 /** The tree for a pipe. */
 export function drawTree(rows: readonly TreeRow[]): string {
   if (rows.length === 0) return '';
-  const lines = inTreeOrder(rows).map((row) => [row.label, ...cellsOf(row)]);
-  return formatTable(['SESSION', 'AGENT', 'STATE', 'TIME', 'TOKENS IN/OUT', 'NOTE'], lines);
+  const extra = EXTRA_COLUMNS.filter(([, cellOf]) => rows.some(cellOf));
+  const heading = [
+    'SESSION',
+    'AGENT',
+    'STATE',
+    'TIME',
+    'TOKENS IN/OUT',
+    'NOTE',
+    ...extra.map(([name]) => name),
+  ];
+  const lines = inTreeOrder(rows).map((row) => [
+    row.label,
+    ...cellsOf(row),
+    ...extra.map(([, cellOf]) => (cellOf(row) ?? '-').replace(/\s+/g, ' ')),
+  ]);
+  return [formatTable(heading, lines), ...distinct(rows).map(requestText)].join('\n');
+}
+
+function costOf({ usage, tree_usage }: TreeRow): string | undefined {
+  const [own, tree] = [usage?.cost_usd ?? null, tree_usage?.cost_usd ?? null];
+  if (own === null && tree === null) return undefined;
+  return formatCost(own) + (tree_usage ? ` (tree ${formatCost(tree)})` : '');
+}
+
+function noteOf({ status_reason, warnings = [] }: TreeRow): string {
+  return [status_reason ?? '', ...warnings].join(' ').trim();
 }
 
 function tokensOf({ input_tokens, output_tokens = 0 }: TreeRow): string | undefined {
@@ -57,13 +98,13 @@ function tokensOf({ input_tokens, output_tokens = 0 }: TreeRow): string | undefi
 }
 
 function cellsOf(row: TreeRow): string[] {
-  const { agent_name, status, duration_ms, status_reason } = row;
+  const { agent_name, status, duration_ms } = row;
   return [
     oneLine(agent_name ?? '-'),
     status,
     duration_ms === undefined ? '-' : formatDuration(duration_ms),
     tokensOf(row) ?? '-',
-    oneLine(status_reason ?? ''),
+    oneLine(noteOf(row)),
   ];
 }
 

@@ -13,6 +13,12 @@ import type { SessionTurn, TurnState } from './turn-state.js';
 export type Submission = RunRequest & { session_id: string };
 export type WaitMode = 'any' | 'all';
 
+export interface WaitOptions {
+  mode: WaitMode;
+  /** Wait on although a request is open. */
+  ignoreRequests?: boolean;
+}
+
 export interface EventsPage {
   events: SessionEvent[];
   total: number;
@@ -33,11 +39,14 @@ export interface Sessions {
     page: PageQuery,
     signal: AbortSignal,
   ): Promise<{ turns: SessionTurn[]; total: number }>;
-  /** Follows one run to its end or to the call's deadline. */
+  /**
+   * Follows one run, or else the session's newest, through its children's callbacks to the final answer.
+   * An open request or the call's deadline ends the wait sooner.
+   */
   wait(sessionId: string, runId: string | undefined, call: Call): Promise<TurnState>;
-  /** The newest turns, in the order of the ids, once any or all are over or at the call's deadline. */
-  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<TurnState[]>;
-  /** What a turn that is over has left. */
+  /** The same for the newest turns of any or all of these sessions. They come in the order of the ids. */
+  waitForMany(sessionIds: string[], options: WaitOptions, call: Call): Promise<TurnState[]>;
+  /** What a turn has left, or has reported so far. */
   reportOf(turn: TurnState, signal: AbortSignal): Promise<RunReport & Partial<Pick<Run, 'demands' | 'type'>>>;
   events(sessionId: string, page: PageQuery, signal: AbortSignal): Promise<EventsPage>;
   /** Gives those that were told to stop, once they have or at the call's deadline. */

@@ -5,7 +5,6 @@ import {
   type RunReport,
   type SessionResult,
   SessionStatus,
-  Usage,
   Worktree,
 } from '@quarterdeck/coordinator-protocol';
 import {
@@ -21,18 +20,22 @@ import {
 import * as z from 'zod';
 import type { FacadeCall } from '../define-tool.js';
 import { withScriptErrorsMasked } from './event-text.js';
+import { lastWordsOf } from './last-words.js';
+import { SessionFacts, sessionFactsOf } from './session-facts.js';
 import type { Sessions } from './sessions.js';
-import { hasCompleted, isOver, type TurnState } from './turn-state.js';
+import { awaitedBy, hasCompleted, isOver, type TurnState } from './turn-state.js';
+import { Spending, spendingOf } from './usage.js';
 
 export const TurnReply = z.object({
   session_id: z.string(),
   run_id: z.string().optional(),
   status: SessionStatus.optional(),
   status_reason: z.string().optional(),
+  ...SessionFacts.shape,
   result_text: z.string().optional(),
   result_data: JsonObject.nullable().optional(),
   next_offset: z.int().optional(),
-  usage: Usage.optional(),
+  ...Spending.shape,
   worktree: Worktree.optional(),
   denied: z.array(z.string()).optional(),
 });
@@ -48,52 +51,87 @@ export interface ResultPage {
 /** Larger structured results would crowd out the text, so they are read in pages of JSON. */
 const INLINE_DATA_SHARE = 3 / 4;
 const LIST_SHARE = 1 / 6;
+/** The coordinator names the limit at which it stopped a run. */
+const NAMES_A_LIMIT = /\bmax_(cost_usd|tokens)\b/;
+const AFTER_LIMIT =
+  'Its files are kept, and get_agent_session_events has its history. Raise the limit with resume_agent_session on the session that has it.';
 
 /** A turn's result, or why there is none. */
 export async function replyFor(
   sessions: Sessions,
   turn: TurnState,
-  { services, signal }: FacadeCall,
+  { services, signal }: Pick<FacadeCall, 'services' | 'signal'>,
   { part = 'text', offset = 0, maxBytes = PAGE_BYTES }: ResultPage = {},
 ): Promise<Outcome<TurnReply>> {
   const { session, run, status, reason } = turn;
   const subject = `Session ${session.session_id}`;
+  const { redactor } = services;
   const state = { session_id: session.session_id, run_id: run?.run_id, status };
   if (!isOver(turn)) {
-    return warning(
-      `${subject} is still ${status}, and the work goes on. Call get_agent_session_result with timeout_seconds to wait for it. ${reason ?? ''}`.trim(),
-      { ...state, status_reason: reason },
-    );
+    const { fields, note } = sessionFactsOf(turn, redactor, maxBytes);
+    const wait = 'get_agent_session_result with timeout_seconds to wait for it.';
+    const message = fields.requests?.length
+      ? `${subject} has no result yet.${note} Then call ${wait}`
+      : `${subject} is still ${status}, and the work goes on. Call ${wait} ${reason ?? ''}`.trim() + note;
+    return warning(message, { ...state, status_reason: reason, ...fields, ...spendingOf(run, session) });
   }
 
   const whole = await sessions.reportOf(turn, signal);
-  const { redactor } = services;
   const report = {
     // Masked before it is paged, since a secret that spans two pages would not be recognised.
     result:
       whole.result &&
       redactor.maskFields({ ...whole.result, result_data: withScriptErrorsMasked(whole.result.result_data) }),
-    usage: whole.usage,
     worktree: whole.worktree && (await trueWorktree(whole.worktree, session.session_id, services)),
     denied: whole.denied?.map((request) => redactor.mask(request, { maxLength: 300 })),
   };
-  const facts = factsOf(report, maxBytes * LIST_SHARE);
+  const ofSession = sessionFactsOf(turn, redactor, maxBytes * LIST_SHARE);
+  const ofTurn = factsOf(report, maxBytes * LIST_SHARE);
+  const facts = { ...ofSession.fields, ...spendingOf(whole, session), ...ofTurn.fields };
+  const factsNote = ofTurn.note + ofSession.note;
+  const room = Math.floor(Math.max(maxBytes / 4, maxBytes - jsonBytes(facts)));
   const noResult = (code: 'upstream' | 'conflict', message: string): Outcome<TurnReply> =>
-    failed(new AppError(code, message + facts.note, { hint: nextStep({ ...run, ...whole }, status) }), {
+    failed(new AppError(code, message + factsNote, { hint: nextStep({ ...run, ...whole }, status) }), {
       ...state,
-      ...facts.fields,
+      ...facts,
     });
-  if (!hasCompleted(turn)) {
-    if (status === 'stopped') return noResult('conflict', `${subject} was stopped before it answered.`);
-    return noResult('upstream', `${subject} failed${reason ? `: ${reason}` : '.'}`);
+  if (status === 'stopped' && !hasCompleted(turn)) {
+    if (!reason || !NAMES_A_LIMIT.test(reason))
+      return noResult('conflict', `${subject} was stopped before it answered.${reason ? ` ${reason}` : ''}`);
+    const said = report.result?.result_text || redactor.mask(await lastWordsOf(sessions, turn, signal));
+    const page = said
+      ? pageOfResult({ result_text: said, result_data: null }, { part, offset, maxBytes: room })
+      : undefined;
+    const saidNote = page ? ` result_text is what it had said by then.${page.note}` : '';
+    const message = `${subject} was stopped at a limit. ${reason}${saidNote}${factsNote}`;
+    const error = new AppError('limit_exceeded', message, { hint: AFTER_LIMIT });
+    return failed(error, { ...state, ...page?.fields, ...facts });
   }
+  if (!hasCompleted(turn)) return noResult('upstream', `${subject} failed${reason ? `: ${reason}` : '.'}`);
   if (!report.result)
     return noResult('upstream', `${subject} ended its turn, but the coordinator gives no result for it.`);
 
-  const room = Math.max(maxBytes / 4, maxBytes - jsonBytes(facts.fields));
-  const page = pageOfResult(report.result, { part, offset, maxBytes: Math.floor(room) });
-  const note = facts.note + page.note;
-  return (note ? warning : ok)(`${subject} answered.${note}`, { ...state, ...facts.fields, ...page.fields });
+  const page = pageOfResult(report.result, { part, offset, maxBytes: room });
+  const { ending, caveat } = endingOf(turn, report.result);
+  const note = caveat + factsNote + page.note;
+  return (note ? warning : ok)(`${subject} ${ending}.${note}`, { ...state, ...facts, ...page.fields });
+}
+
+/** How a completed turn ended, and why that may not be what the caller waits for. */
+function endingOf(
+  turn: TurnState,
+  { result_text, result_data }: SessionResult,
+): { ending: string; caveat: string } {
+  if (awaitedBy(turn).length > 0) {
+    const caveat = ` ${turn.reason} Call get_agent_session_result with timeout_seconds for the final answer.`;
+    return { ending: 'gave an interim answer', caveat };
+  }
+  if (result_text?.trim()) return { ending: 'answered', caveat: '' };
+  if (result_data) return { ending: 'ended its turn with result_data', caveat: '' };
+  return {
+    ending: 'ended its turn without any text',
+    caveat: ' get_agent_session_events shows what it did.',
+  };
 }
 
 /** Earlier versions stored a worktree's path, branch and files with secrets masked in them. */
@@ -130,7 +168,7 @@ interface Part {
   note: string;
 }
 
-function factsOf({ usage, worktree, denied }: RunReport, maxListBytes: number): Part {
+function factsOf({ worktree, denied }: RunReport, maxListBytes: number): Part {
   const leading = (list: string[]): string[] => list.slice(0, countThatFits(list, maxListBytes));
   const refused = denied ?? [];
   const changed = worktree?.changed_files ?? [];
@@ -144,7 +182,6 @@ function factsOf({ usage, worktree, denied }: RunReport, maxListBytes: number): 
   ];
   return {
     fields: {
-      usage: usage ?? undefined,
       worktree: worktree ? { ...worktree, changed_files: shownChanged } : undefined,
       denied: refused.length > 0 ? shownRefused : undefined,
     },

@@ -1,7 +1,7 @@
 import type { Redactor } from '@quarterdeck/base';
 import type { Run, Session, SessionStatus } from '@quarterdeck/coordinator-protocol';
 
-type SessionState = Pick<Session, 'session_id' | 'status'>;
+type SessionState = Pick<Session, 'session_id' | 'status'> & Partial<Session>;
 /** A whole run, or the summary of it that a session carries. */
 type RunState = Pick<Run, 'run_id' | 'status' | 'error'> & Partial<Run>;
 
@@ -11,7 +11,7 @@ export interface TurnState<Known extends SessionState = SessionState> {
   /** Absent when the coordinator no longer lists it. */
   run: RunState | undefined;
   status: SessionStatus;
-  /** Why it waits, what it is doing, or why it failed. */
+  /** Why it waits, what it is doing, or why it failed or was stopped. */
   reason?: string;
 }
 
@@ -28,6 +28,13 @@ export const hasCompleted = ({ run, status }: TurnState): boolean =>
   run ? run.status === 'completed' && !run.error : status === 'finished' || status === 'idle';
 
 export const isOver = (turn: TurnState): boolean => hasCompleted(turn) || !isUnderWay(turn.status);
+
+/** The children whose callbacks will give it another turn. While there are any, its answer is an interim one. */
+export const awaitedBy = (turn: TurnState): string[] =>
+  hasCompleted(turn) ? (turn.session.awaited_session_ids ?? []) : [];
+
+/** Its turn is over, and no callback will start another. */
+export const isFinal = (turn: TurnState): boolean => isOver(turn) && awaitedBy(turn).length === 0;
 
 /**
  * A session's own status lags: it shows the earlier turn after a resume, `stopped` while a resumed
@@ -61,14 +68,23 @@ export function turnOf<Known extends SessionState>(
       return turn('running', run.waiting_reason ?? (run.activity ? quote(run.activity, 500) : undefined));
     case 'stopping':
     case 'stopped':
-      return turn(run.status, run.waiting_reason ?? undefined);
+      return turn(run.status, run.waiting_reason ?? (run.error ? quote(run.error, 2000) : undefined));
     case 'failed':
       return turn('failed', quote(run.error ?? 'The runner gave no reason.', 2000));
     case 'completed':
       // A late `completed` overwrites `failed`, but the error stays.
       if (run.error) return turn('failed', quote(run.error, 2000));
-      return turn(session.status === 'pending' || session.status === 'running' ? 'finished' : session.status);
+      return turn(
+        session.status === 'pending' || session.status === 'running' ? 'finished' : session.status,
+        describeAwaited(session.awaited_session_ids ?? []),
+      );
   }
+}
+
+function describeAwaited(ids: string[]): string | undefined {
+  if (ids.length === 0) return undefined;
+  const rest = ids.length > 5 ? ` and ${ids.length - 5} more` : '';
+  return `More is coming: it awaits a callback from ${ids.slice(0, 5).join(', ')}${rest}.`;
 }
 
 function describeDemands({ demands }: RunState, redactor: Redactor): string {

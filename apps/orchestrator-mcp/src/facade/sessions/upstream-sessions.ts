@@ -11,16 +11,17 @@ import {
 import type { Call } from '@quarterdeck/mcp-core';
 import pLimit from 'p-limit';
 import { ancestry } from './ancestry.js';
+import { callbackAfter, runsThatCallBack } from './callbacks.js';
 import {
   type EventsPage,
   type Sessions,
   type Submission,
   unknownSession,
-  type WaitMode,
+  type WaitOptions,
 } from './sessions.js';
 import { resultOf } from './turn-result.js';
 import { hasCompleted, isLive, type SessionTurn, turnOf, type TurnState } from './turn-state.js';
-import { watch } from './watch.js';
+import { UNTIL_STOPPED, watch } from './watch.js';
 
 const MAX_POLL_INTERVAL_MS = 500;
 
@@ -67,17 +68,23 @@ export class UpstreamSessions implements Sessions {
   }
 
   async newest(sessionId: string, signal: AbortSignal): Promise<SessionTurn | undefined> {
-    const runs = await this.coordinator.listRuns({ sessionId }, signal);
+    const runs = await this.coordinator.listRuns({}, signal);
     const session = await this.coordinator.getSession(sessionId, signal);
-    return session && this.stateOf(session, runs.at(-1), signal);
+    const run = runs.findLast(({ session_id }) => session_id === sessionId);
+    return session && this.withAwaited(await this.stateOf(session, run, signal), runs, signal);
   }
 
   async all(filter: SessionFilter, signal: AbortSignal): Promise<SessionTurn[]> {
     const runs = await this.coordinator.listRuns({}, signal);
     const newest = new Map(runs.map((run) => [run.session_id, run]));
     const sessions = await this.coordinator.listSessions(signal);
-    const turns = await pLimit(8).map(sessions, (session) =>
-      this.stateOf(session, newest.get(session.session_id), signal),
+    const callingBack = runsThatCallBack(runs);
+    const turns = await pLimit(8).map(sessions, async (session) =>
+      this.withAwaited(
+        await this.stateOf(session, newest.get(session.session_id), signal),
+        callingBack,
+        signal,
+      ),
     );
     const ancestorsOf = ancestry(turns);
     const fits = (wanted: string | undefined, value: string | null): boolean => !wanted || wanted === value;
@@ -101,16 +108,23 @@ export class UpstreamSessions implements Sessions {
 
   async wait(sessionId: string, runId: string | undefined, call: Call): Promise<TurnState> {
     const { signal } = call;
+    let followed = runId ?? (await this.newest(sessionId, signal))?.run?.run_id;
     const read = async (): Promise<TurnState[]> => {
-      const run = runId === undefined ? undefined : await this.coordinator.getRun(runId, signal);
+      const run = followed === undefined ? undefined : await this.coordinator.getRun(followed, signal);
       const session = await this.coordinator.getSession(sessionId, signal);
-      if (!session || (runId !== undefined && !run)) throw unknownSession(sessionId);
-      return [await this.stateOf(session, run, signal)];
+      if (!session || (followed !== undefined && !run)) throw unknownSession(sessionId);
+      const turn = await this.stateOf(session, run, signal);
+      if (!run || !hasCompleted(turn)) return [turn];
+      const runs = await this.coordinator.listRuns({}, signal);
+      const next = callbackAfter(run, runs);
+      if (!next) return [await this.withAwaited(turn, runs, signal)];
+      followed = next.run_id;
+      return read();
     };
     return (await watch(read, { mode: 'all', maxIntervalMs: MAX_POLL_INTERVAL_MS }, call))[0]!;
   }
 
-  waitForMany(sessionIds: string[], mode: WaitMode, call: Call): Promise<TurnState[]> {
+  waitForMany(sessionIds: string[], options: WaitOptions, call: Call): Promise<TurnState[]> {
     const read = async (): Promise<TurnState[]> => {
       const turns = await this.all({}, call.signal);
       return sessionIds.map((id) => {
@@ -119,7 +133,7 @@ export class UpstreamSessions implements Sessions {
         return turn;
       });
     };
-    return watch(read, { mode, maxIntervalMs: MAX_POLL_INTERVAL_MS }, call);
+    return watch(read, { ...options, maxIntervalMs: MAX_POLL_INTERVAL_MS }, call);
   }
 
   async reportOf(turn: TurnState, signal: AbortSignal): Promise<RunReport> {
@@ -158,7 +172,7 @@ export class UpstreamSessions implements Sessions {
         }
       }
     };
-    return watch(round, { mode: 'all', maxIntervalMs: MAX_POLL_INTERVAL_MS }, call);
+    return watch(round, { ...UNTIL_STOPPED, maxIntervalMs: MAX_POLL_INTERVAL_MS }, call);
   }
 
   private async replay(
@@ -174,6 +188,20 @@ export class UpstreamSessions implements Sessions {
     throw new AppError('conflict', `This idempotency_key has already started session ${session_id}.`, {
       hint: 'Call get_agent_session_result for its answer, or use a new key for new work.',
     });
+  }
+
+  /** Adds the children whose callbacks will resume it, which this coordinator does not name. */
+  private async withAwaited(turn: SessionTurn, runs: Run[], signal: AbortSignal): Promise<SessionTurn> {
+    if (turn.status !== 'finished' && turn.status !== 'idle') return turn;
+    const awaited = new Set<string>();
+    for (const run of runsThatCallBack(runs)) {
+      if (run.parent_session_id !== turn.session.session_id) continue;
+      // A run whose runner is lost stays active, and never calls back.
+      const child = await this.coordinator.getSession(run.session_id, signal);
+      if (child && (await this.stateOf(child, run, signal)).status !== 'failed') awaited.add(run.session_id);
+    }
+    if (awaited.size === 0) return turn;
+    return turnOf({ ...turn.session, awaited_session_ids: [...awaited] }, turn.run, this.redactor);
   }
 
   /** Pass a run that was read before its session. */

@@ -1,21 +1,38 @@
 import { pollUntil } from '@quarterdeck/base';
 import type { Call, Progress } from '@quarterdeck/mcp-core';
-import type { WaitMode } from './sessions.js';
-import { isOver, type TurnState } from './turn-state.js';
+import type { WaitOptions } from './sessions.js';
+import { isFinal, isLive, type TurnState } from './turn-state.js';
 
 /** Unchanged progress is repeated this often, since some clients give up on a silent call. */
 const REPEAT_MS = 10_000;
 
-/** Reads turns until any or all are over, or until the call's deadline, and reports what they are doing. */
+export interface WatchOptions extends WaitOptions {
+  /** What is waited for in each turn. By default that is its final answer. */
+  hasEnded?: (turn: TurnState) => boolean;
+  maxIntervalMs?: number;
+}
+
+/** A stop waits for the processes to end, which outlive their turns in idle sessions. */
+export const UNTIL_STOPPED: WatchOptions = {
+  mode: 'all',
+  ignoreRequests: true,
+  hasEnded: ({ status }) => !isLive(status),
+};
+
+/** Reads turns until any or all have ended, a request is open or the deadline passes, and reports what they do. */
 export async function watch(
   read: () => Promise<TurnState[]>,
-  { mode, maxIntervalMs }: { mode: WaitMode; maxIntervalMs?: number },
+  { mode, ignoreRequests, hasEnded = isFinal, maxIntervalMs }: WatchOptions,
   { signal, deadline, progress }: Call,
 ): Promise<TurnState[]> {
   let reported = { message: '', at: 0 };
   const isDone = (turns: TurnState[]): boolean => {
-    if (mode === 'any' ? turns.some(isOver) : turns.every(isOver)) return true;
-    const update = progressOf(turns);
+    if (mode === 'any' ? turns.some(hasEnded) : turns.every(hasEnded)) return true;
+    if (!ignoreRequests && turns.some(({ session }) => session.requests?.length)) return true;
+    const update = progressOf(
+      turns.filter((turn) => !hasEnded(turn)),
+      turns.length,
+    );
     if (update.message !== reported.message || performance.now() - reported.at >= REPEAT_MS) {
       reported = { message: update.message, at: performance.now() };
       progress(update);
@@ -25,11 +42,9 @@ export async function watch(
   return (await pollUntil(read, isDone, { deadline, signal, intervalMs: 10, maxIntervalMs })).value;
 }
 
-function progressOf(turns: TurnState[]): Progress {
-  const working = turns.filter((turn) => !isOver(turn));
+function progressOf(working: TurnState[], total: number): Progress {
   const { session, status, reason } = working[0]!;
   const doing = `Session ${session.session_id} is ${status}. ${reason ?? ''}`.trim();
-  if (turns.length === 1) return { message: doing };
-  const done = turns.length - working.length;
-  return { message: `${working.length} still at work. ${doing}`, done, total: turns.length };
+  if (total === 1) return { message: doing };
+  return { message: `${working.length} still at work. ${doing}`, done: total - working.length, total };
 }

@@ -5,7 +5,11 @@ import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../define-tool.js';
 import { ancestry } from '../sessions/ancestry.js';
+import { Labels, labelsOf, nameOf } from '../sessions/session-facts.js';
 import { isLive } from '../sessions/turn-state.js';
+
+const Row = ResultRow.extend(Labels.shape);
+const PREVIEW_COUNT = 5;
 
 export const deleteAllAgentSessions = defineTool({
   name: 'delete_all_agent_sessions',
@@ -18,7 +22,7 @@ export const deleteAllAgentSessions = defineTool({
     deleted_count: z.int(),
     skipped_count: z.int(),
     failed_count: z.int(),
-    results: z.array(ResultRow),
+    results: z.array(Row),
   }),
   annotations: changes({ destructive: true, idempotent: true }),
   async handler({ confirm }, context) {
@@ -26,10 +30,12 @@ export const deleteAllAgentSessions = defineTool({
     const callerId = callerOf(context).sessionId;
     const sessions = await context.sessions();
     if (!callerId && !confirm) {
-      const { total } = await sessions.page({}, { limit: 1, offset: 0 }, signal);
+      const { turns, total } = await sessions.page({}, { limit: PREVIEW_COUNT, offset: 0 }, signal);
+      const names = turns.map(({ session }) => nameOf(session, context.services.redactor));
+      const newest = total > 0 ? ` The newest: ${names.join(', ')}.` : '';
       throw new AppError(
         'invalid_input',
-        `With no calling session this takes everyone's sessions: ${total} at present. Nothing was deleted.`,
+        `With no calling session this takes everyone's sessions: ${total} at present. Nothing was deleted.${newest}`,
         {
           hint: 'Call again with confirm: true to delete all that are not live.',
         },
@@ -43,7 +49,7 @@ export const deleteAllAgentSessions = defineTool({
 
     // A session that stays needs its ancestors: they receive its callback, and make it the caller's.
     const needed = new Set<string>();
-    const rows: ResultRow[] = [];
+    const rows: z.output<typeof Row>[] = [];
     for (const { turn, ancestors } of childrenFirst) {
       const id = turn.session.session_id;
       let obstacle = isLive(turn.status) ? `it is ${turn.status}` : undefined;
@@ -51,11 +57,11 @@ export const deleteAllAgentSessions = defineTool({
       if (deadline.hasPassed) obstacle ??= 'time ran out; call again';
       const row = obstacle ? skipped(id, obstacle) : await remove(sessions.coordinator, id, signal);
       if (row.status !== 'ok') for (const ancestor of ancestors) needed.add(ancestor);
-      if (rows.push(row) % 100 === 0)
+      if (rows.push({ ...row, ...labelsOf(turn.session) }) % 100 === 0)
         progress({ message: 'Deleting sessions.', done: rows.length, total: childrenFirst.length });
     }
 
-    const having = (status: ResultRow['status']): ResultRow[] => rows.filter((row) => row.status === status);
+    const having = (status: ResultRow['status']): typeof rows => rows.filter((row) => row.status === status);
     const [failures, skips, deletions] = [having('error'), having('warning'), having('ok')];
     const worstFirst = [...failures, ...skips, ...deletions];
     const results = worstFirst.slice(0, countThatFits(worstFirst));

@@ -75,3 +75,16 @@ test('a secret that spans two pages is masked', async () => {
   });
   expect((await readAll(result, id, 'text')).slice(31_980)).toBe('[redacted]');
 });
+
+test.each(['', ' \n', null])('a turn whose text is %j has not answered', async (result_text) => {
+  const { coordinator, call, queue, result } = await openFacade();
+  const id = await queue();
+  coordinator.complete(id, { result_text });
+  expect(await result(id)).toMatchObject({
+    status: 'warning',
+    message: expect.stringContaining('ended its turn without any text'),
+  });
+  expect((await call('wait_for_agent_sessions', { session_ids: [id] })).message).toContain(
+    '1 without an answer',
+  );
+});

@@ -5,9 +5,10 @@ import { defineTool } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
 import { WaitSeconds } from '../sessions/delegation.js';
 import { retryWhileUnavailable } from '../sessions/retry.js';
+import { sessionFactsOf } from '../sessions/session-facts.js';
 import { unknownSession } from '../sessions/sessions.js';
 import { replyFor, TurnReply } from '../sessions/turn-reply.js';
-import { isOver } from '../sessions/turn-state.js';
+import { isFinal, isOver } from '../sessions/turn-state.js';
 
 export const getAgentSessionResult = defineTool({
   name: 'get_agent_session_result',
@@ -27,21 +28,23 @@ export const getAgentSessionResult = defineTool({
     const sessions = await context.sessions();
     const turn = await sessions.newest(session_id, context.signal);
     if (!turn) throw unknownSession(session_id);
-    if (isOver(turn)) return replyFor(sessions, turn, context, page);
+    if (isFinal(turn) || turn.session.requests?.length) return replyFor(sessions, turn, context, page);
     if (timeout_seconds) {
       return retryWhileUnavailable(sessions, context, async (current) =>
-        replyFor(current, await current.wait(session_id, turn.run?.run_id, context), context, page),
+        replyFor(current, await current.wait(session_id, undefined, context), context, page),
       );
     }
+    if (isOver(turn)) return replyFor(sessions, turn, context, page);
 
+    const { fields, note } = sessionFactsOf(turn, context.services.redactor);
     const tooEarly = new AppError(
       'conflict',
-      `Session ${session_id} has no result yet: it is ${turn.status}. ${turn.reason ?? ''}`.trim(),
+      `Session ${session_id} has no result yet: it is ${turn.status}. ${turn.reason ?? ''}`.trim() + note,
       {
         hint: 'Call again with timeout_seconds to wait for it.',
         retryable: true,
       },
     );
-    return failed(tooEarly, { session_id, run_id: turn.run?.run_id, status: turn.status });
+    return failed(tooEarly, { session_id, run_id: turn.run?.run_id, status: turn.status, ...fields });
   },
 });

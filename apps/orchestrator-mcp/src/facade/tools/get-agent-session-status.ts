@@ -2,34 +2,49 @@ import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
+import { answerView } from '../sessions/answer-view.js';
+import { SessionFacts, sessionFactsOf } from '../sessions/session-facts.js';
 import { unknownSession } from '../sessions/sessions.js';
+import { Spending, spendingOf } from '../sessions/usage.js';
 
 export const getAgentSessionStatus = defineTool({
   name: 'get_agent_session_status',
   title: "Get a session's status",
   description:
-    "The status of a session's newest turn, and what it is doing, why it waits or why it failed. Both finished and idle mean that the turn is over.",
+    "The status of a session's newest turn, its cost, and what it is doing or asking, why it waits or why it failed. Both finished and idle mean that the turn is over.",
   input: z.object({ session_id: z.string().trim().min(1) }),
   output: z.object({
     session_id: z.string(),
     status: z.enum([...SessionStatus.options, 'not_existent']),
     status_reason: z.string().optional(),
     run_id: z.string().optional(),
+    ...SessionFacts.shape,
+    ...Spending.shape,
   }),
   annotations: READS,
-  cli: { several: 'each', view: ({ status_reason }) => [status_reason && { prose: status_reason }] },
+  cli: {
+    several: 'each',
+    view: (data) => [data.status_reason && { prose: data.status_reason }, ...answerView(data)],
+  },
   async handler({ session_id }, context) {
-    const turn = await (await context.sessions()).newest(session_id, context.signal);
+    const sessions = await context.sessions();
+    const turn = await sessions.newest(session_id, context.signal);
     if (!turn) {
       const { message, hint } = unknownSession(session_id);
       return warning(`${message} ${hint}`, { session_id, status: 'not_existent' as const });
     }
-    const { status, reason, run } = turn;
-    return ok(`Session ${session_id} is ${status}.`, {
+    const { session, status, reason, run } = turn;
+    const { fields, note } = sessionFactsOf(turn, context.services.redactor);
+    const interim = fields.awaited_session_ids ? ` ${reason}` : '';
+    // The turn's own usage takes another read, which a session that has spent nothing is spared.
+    const report = session.usage ? await sessions.reportOf(turn, context.signal) : undefined;
+    return (interim || note ? warning : ok)(`Session ${session_id} is ${status}.${interim}${note}`, {
       session_id,
       status,
       status_reason: reason,
       run_id: run?.run_id,
+      ...fields,
+      ...spendingOf(report, session),
     });
   },
 });

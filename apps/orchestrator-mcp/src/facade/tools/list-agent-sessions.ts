@@ -1,9 +1,13 @@
 import { countOf } from '@quarterdeck/base';
 import { SessionStatus } from '@quarterdeck/coordinator-protocol';
-import { fitPage, ok, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { fitPage, ok, pageInput, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
+import { distinct, requestNote } from '../sessions/requests.js';
+import { SessionFacts, sessionFactsOf } from '../sessions/session-facts.js';
 import { drawTree, treeView } from '../sessions/session-tree.js';
+import { isUnderWay } from '../sessions/turn-state.js';
+import { Spending, spendingOf, withoutRepeats } from '../sessions/usage.js';
 
 const Row = z.object({
   session_id: z.string(),
@@ -16,14 +20,18 @@ const Row = z.object({
   input_tokens: z.int().optional(),
   output_tokens: z.int().optional(),
   status_reason: z.string().optional(),
+  ...SessionFacts.shape,
+  ...Spending.omit({ session_usage: true }).shape,
 });
+/** What a row's requests may take, and its warnings. */
+const ROW_LIST_BYTES = 2000;
 const Name = z.string().trim().optional();
 
 export const listAgentSessions = defineTool({
   name: 'list_agent_sessions',
   title: 'List agent sessions',
   description:
-    'Agent sessions, newest first, each with the status of its newest turn, its time and its tokens.',
+    'Agent sessions, newest first, each with the status of its newest turn, its time, its cost and its open requests.',
   input: z.object({
     status: SessionStatus.optional(),
     agent_name: Name,
@@ -37,13 +45,30 @@ export const listAgentSessions = defineTool({
   async handler({ limit, offset, ...given }, context) {
     const filter = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
     const { turns, total } = await (await context.sessions()).page(filter, { limit, offset }, context.signal);
-    const rows = turns.map(({ session, status, reason }) => {
-      const status_reason =
-        reason && context.services.redactor.mask(reason.replace(/\s+/g, ' '), { maxLength: 200 });
-      return Row.parse({ ...session, ...session.usage, status, status_reason });
+    const { redactor } = context.services;
+    const rows = turns.map((turn) => {
+      const { session, status, reason } = turn;
+      const { usage, tree_usage } = withoutRepeats(spendingOf(session, session));
+      return Row.parse({
+        ...session,
+        ...session.usage,
+        status,
+        status_reason: reason && redactor.mask(reason.replace(/\s+/g, ' '), { maxLength: 200 }),
+        ...sessionFactsOf(turn, redactor, ROW_LIST_BYTES).fields,
+        usage,
+        tree_usage,
+      });
     });
     const { items, position, note } = fitPage(rows, { offset, total });
     const scope = Object.keys(filter).length > 0 ? ' found by this filter' : '';
-    return ok(`${countOf(total, 'session')}${scope}.${note}`, { sessions: items, ...position });
+    // The warnings of turns that are over stay in their rows, or no list would ever be ok again.
+    const warned = items.filter(({ status, warnings }) => warnings && isUnderWay(status)).length;
+    const alerts =
+      requestNote(distinct(items)) +
+      (warned > 0 ? ` Read the warnings of ${countOf(warned, 'session')} at work.` : '');
+    return (alerts ? warning : ok)(`${countOf(total, 'session')}${scope}.${note}${alerts}`, {
+      sessions: items,
+      ...position,
+    });
   },
 });

@@ -1,10 +1,13 @@
 import { AppError } from '@quarterdeck/base';
-import { changes } from '@quarterdeck/mcp-core';
+import { IfBusy } from '@quarterdeck/coordinator-protocol';
+import { changes, failed } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
+import { sessionFactsOf } from '../sessions/session-facts.js';
 import { unknownSession } from '../sessions/sessions.js';
+import { canSteer } from '../sessions/steering.js';
 import { TurnReply } from '../sessions/turn-reply.js';
 import { isUnderWay } from '../sessions/turn-state.js';
 
@@ -12,23 +15,35 @@ export const resumeAgentSession = defineTool({
   name: 'resume_agent_session',
   title: 'Resume an agent session',
   description:
-    'Give a further prompt to a session whose turn has ended. It keeps its history. Modes are as in start_agent_session.',
-  input: z.object({ session_id: z.string().trim().min(1), ...TurnInput.shape }),
+    'Give a session a further prompt. It keeps its history. if_busy says what happens while it is at work. ' +
+    'The rest is as in start_agent_session, and holds from now on.',
+  input: z.object({
+    session_id: z.string().trim().min(1),
+    ...TurnInput.shape,
+    if_busy: IfBusy.default('refuse'),
+  }),
   output: TurnReply,
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['session_id', 'prompt'], view: answerView },
-  async handler({ session_id, ...input }, context) {
+  async handler({ session_id, if_busy, ...input }, context) {
     const request = requestFor(input, context);
     const sessions = await context.sessions();
     const turn = await sessions.newest(session_id, context.signal);
     if (!turn) throw unknownSession(session_id);
-    // A runner fails a resume that finds its session busy, and the session with it.
-    if (isUnderWay(turn.status)) {
-      throw new AppError('conflict', `Session ${session_id} is still ${turn.status}, so nothing was sent.`, {
-        hint: 'Wait with get_agent_session_result and timeout_seconds, then resume it.',
-        retryable: true,
-      });
+    const isSteerable = await canSteer(sessions.coordinator, context.signal);
+    // Upstream's runner fails a resume that finds its session busy, and the session with it.
+    if (if_busy === 'refuse' && isUnderWay(turn.status)) {
+      const { fields, note } = sessionFactsOf(turn, context.services.redactor);
+      const otherwise = isSteerable
+        ? ' Or pass if_busy "queue" to send it after this turn, or if_busy "interrupt" to end this turn for it.'
+        : '';
+      const message = `Session ${session_id} is still ${turn.status}, so nothing was sent.${note}`;
+      const hint = `Wait with get_agent_session_result and timeout_seconds, then resume it.${otherwise}`;
+      const busy = new AppError('conflict', message, { hint, retryable: true });
+      return failed(busy, { session_id, status: turn.status, ...fields });
     }
-    return delegate(sessions, { ...request, type: 'resume_session', session_id }, context);
+    // A coordinator that knows if_busy also refuses a session that has become busy since that look.
+    const steering = isSteerable || if_busy !== 'refuse' ? { if_busy } : {};
+    return delegate(sessions, { ...request, ...steering, type: 'resume_session', session_id }, context);
   },
 });

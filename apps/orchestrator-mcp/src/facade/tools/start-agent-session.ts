@@ -15,13 +15,16 @@ export const startAgentSession = defineTool({
   description:
     "Give a new agent a prompt, or parameters that fit its blueprint's schema. Mode sync waits for the answer; " +
     'async_poll returns at once; async_callback also resumes your session with the outcome. A repeated ' +
-    'idempotency_key gives the same session. worktree gives it a git worktree of its own.',
+    'idempotency_key gives the same session. worktree gives it a git worktree of its own. With ask, what its ' +
+    'permissions do not settle comes back in requests. The limits cover its children too.',
   input: z.object({
     agent_name: z.string().trim().optional(),
     ...TurnInput.shape,
     project_dir: z.string().trim().optional(),
     worktree: z.boolean().optional(),
     idempotency_key: z.string().trim().max(200).optional(),
+    title: z.string().trim().max(200).optional(),
+    reference: z.string().trim().max(2000).optional().describe('What it is for, such as todo:5 or a URL.'),
   }),
   output: TurnReply,
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
@@ -43,6 +46,8 @@ export const startAgentSession = defineTool({
         additional_demands: hostname ? { ...demands, hostname: demands?.hostname ?? hostname } : demands,
         worktree: input.worktree,
         idempotency_key: key,
+        title: input.title || undefined,
+        reference: input.reference || undefined,
       },
       context,
     );

@@ -56,3 +56,14 @@ test('an agent stops only its descendants', async () => {
   await stop(grandchild, {}, { 'x-agent-session-id': root });
   expect(states()).toEqual(['pending', 'pending', 'stopped', 'pending']);
 });
+
+test("waits for an idle session's process to end", async () => {
+  const { coordinator, call, queue } = await openFacade();
+  const session_id = await queue();
+  coordinator.complete(session_id, 'Done', 'idle');
+  const endProcess = () => (coordinator.sessions.get(session_id).status = 'finished');
+  expect(await call('stop_agent_session', { session_id }, {}, endProcess)).toMatchObject({
+    status: 'ok',
+    data: { status: 'finished' },
+  });
+});

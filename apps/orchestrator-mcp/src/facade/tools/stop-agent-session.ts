@@ -1,15 +1,17 @@
 import { AppError, countOf } from '@quarterdeck/base';
-import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
-import { type Session, SessionStatus } from '@quarterdeck/coordinator-protocol';
+import { SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { changes, countThatFits, ok, warning } from '@quarterdeck/mcp-core';
+import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import { defineTool } from '../define-tool.js';
+import { descendsFrom } from '../sessions/ancestry.js';
 import { WaitSeconds } from '../sessions/delegation.js';
+import { Labels, labelsOf } from '../sessions/session-facts.js';
 import { unknownSession } from '../sessions/sessions.js';
 import { isLive } from '../sessions/turn-state.js';
 
-const Row = z.object({ session_id: z.string(), status: SessionStatus });
+const Row = z.object({ session_id: z.string(), status: SessionStatus, ...Labels.shape });
 
 export const stopAgentSession = defineTool({
   name: 'stop_agent_session',
@@ -24,7 +26,13 @@ export const stopAgentSession = defineTool({
   }),
   output: z.object({ ...Row.shape, sessions: z.array(Row).describe('Those that were told to stop.') }),
   annotations: changes({ destructive: true, idempotent: true }),
-  cli: { several: 'each' },
+  cli: {
+    several: 'each',
+    view: ({ sessions }) => [
+      sessions.some((row) => row.title ?? row.reference) &&
+        table(sessions, [{ field: 'session_id', heading: 'session' }, 'title', 'reference', 'status']),
+    ],
+  },
   async handler({ session_id, descendants }, context) {
     const callerId = callerOf(context).sessionId;
     const sessions = await context.sessions();
@@ -41,9 +49,18 @@ export const stopAgentSession = defineTool({
     }
 
     const turns = await sessions.stop(before, descendants, context);
-    const rows = turns.map(({ session, status }) => ({ session_id: session.session_id, status }));
+    const rows = turns.map(({ session, status }) => ({
+      session_id: session.session_id,
+      status,
+      ...labelsOf(session),
+    }));
     const status = rows.find((row) => row.session_id === session_id)?.status ?? before.status;
-    const data = { session_id, status, sessions: rows.slice(0, countThatFits(rows)) };
+    const data = {
+      session_id,
+      status,
+      ...labelsOf(before.session),
+      sessions: rows.slice(0, countThatFits(rows)),
+    };
     if (rows.length === 0) return ok(`Nothing to stop: session ${session_id} is ${status}.`, data);
     const cut = data.sessions.length < rows.length ? ` Showing the first ${data.sessions.length}.` : '';
     const live = rows.filter((row) => isLive(row.status)).length;
@@ -54,20 +71,3 @@ export const stopAgentSession = defineTool({
     );
   },
 });
-
-/** A resume can change a parent, so links may loop. */
-async function descendsFrom(
-  coordinator: CoordinatorClient,
-  session: Session,
-  ancestorId: string,
-  signal: AbortSignal,
-): Promise<boolean> {
-  const seen = new Set([session.session_id]);
-  let id: string | null | undefined = session.parent_session_id;
-  while (id && !seen.has(id)) {
-    if (id === ancestorId) return true;
-    seen.add(id);
-    id = (await coordinator.getSession(id, signal))?.parent_session_id;
-  }
-  return false;
-}

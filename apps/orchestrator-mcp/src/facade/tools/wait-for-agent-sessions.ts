@@ -1,15 +1,18 @@
 import { countOf } from '@quarterdeck/base';
 import { SessionStatus } from '@quarterdeck/coordinator-protocol';
-import { ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
+import { jsonBytes, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
 import { table, type View } from '@quarterdeck/terminal';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
 import { WaitSeconds } from '../sessions/delegation.js';
+import { distinct, OpenRequest, requestNote, requestsView, shownRequests } from '../sessions/requests.js';
 import { retryWhileUnavailable } from '../sessions/retry.js';
+import { SessionFacts, sessionFactsOf } from '../sessions/session-facts.js';
 import { replyFor, TurnReply } from '../sessions/turn-reply.js';
-import { isOver } from '../sessions/turn-state.js';
+import { isFinal } from '../sessions/turn-state.js';
+import { withoutRepeats } from '../sessions/usage.js';
 
 const Ended = TurnReply.omit({ status_reason: true }).extend({
   error: z.string().optional(),
@@ -19,81 +22,104 @@ const Working = z.object({
   session_id: z.string(),
   status: SessionStatus,
   status_reason: z.string().optional(),
+  ...SessionFacts.shape,
 });
 
 /** What a row takes besides its answer: ids, status and a note. */
 const ROW_BYTES = 350;
+/** The reply's own list has the requests whole, so a row gives only the start of a long one. */
+const ROW_LIST_BYTES = 1000;
 
 export const waitForAgentSessions = defineTool({
   name: 'wait_for_agent_sessions',
   title: 'Wait for agent sessions',
   description:
-    'Wait until all, or any, of these sessions have ended their turn. Gives the result or error of each that has, ' +
+    'Wait until all, or any, of these sessions have ended their turn, or a request is open. Gives the result or error of each that has, ' +
     'and what the others are doing. With mode any, leave out those that you already have.',
   input: z.object({
     session_ids: z.array(z.string().trim().min(1)).min(1).max(50),
     mode: z.enum(['all', 'any']).default('all'),
     timeout_seconds: WaitSeconds,
+    ignore_requests: z.boolean().default(false).describe('Wait on while somebody else answers.'),
   }),
-  output: z.object({ ended: z.array(Ended), working: z.array(Working) }),
+  output: z.object({
+    ended: z.array(Ended),
+    working: z.array(Working),
+    requests: z.array(OpenRequest).optional(),
+  }),
   annotations: READS,
   cli: {
-    view: ({ ended, working }, inCommands) => [
+    view: ({ ended, working, requests }, inCommands) => [
       ...ended.flatMap((row): View => [
         row.error ? { prose: row.error, style: 'red' } : { prose: row.session_id, style: 'bold' },
-        ...answerView(row),
+        ...answerView({ ...row, requests: [] }),
         row.note && { prose: inCommands(row.note, row), style: 'yellow' },
       ]),
       table(working, [
         { field: 'session_id', heading: 'working' },
+        'title',
         'status',
+        'reference',
         { field: 'status_reason', heading: 'note' },
+        'warnings',
       ]),
+      ...requestsView(requests),
     ],
   },
-  async handler({ session_ids, mode }, context) {
+  async handler({ session_ids, mode, ignore_requests: ignoreRequests }, context) {
+    const { redactor } = context.services;
     const ids = [...new Set(session_ids)];
-    const share = Math.floor(PAGE_BYTES / ids.length);
-    const brief = (text: string): string => context.services.redactor.mask(text, { maxLength: share - 200 });
-    const { ended, working } = await retryWhileUnavailable(
-      await context.sessions(),
-      context,
-      async (sessions) => {
-        const turns = await sessions.waitForMany(ids, mode, context);
-        return {
-          ended: await pLimit(8).map(turns.filter(isOver), async (turn): Promise<z.output<typeof Ended>> => {
-            const { status, message, data } = await replyFor(sessions, turn, context, {
-              maxBytes: share - ROW_BYTES,
-            });
-            return {
-              ...data!,
-              ...(status === 'error' && { error: brief(message) }),
-              ...(status === 'warning' && { note: message }),
-            };
-          }),
-          working: turns
-            .filter((turn) => !isOver(turn))
-            .map(({ session, status, reason }) => ({
-              session_id: session.session_id,
-              status,
-              status_reason: reason && brief(reason),
-            })),
-        };
-      },
-    );
+    const data = await retryWhileUnavailable(await context.sessions(), context, async (sessions) => {
+      const turns = await sessions.waitForMany(ids, { mode, ignoreRequests }, context);
+      const open = distinct(turns.map(({ session }) => session));
+      const requests = turns[0]?.session.requests && shownRequests(open, redactor, PAGE_BYTES / 4);
+      const share = Math.floor((PAGE_BYTES - jsonBytes(requests)) / ids.length);
+      const brief = (text: string): string => redactor.mask(text, { maxLength: share - 200 });
+      return {
+        ended: await pLimit(8).map(turns.filter(isFinal), async (turn): Promise<z.output<typeof Ended>> => {
+          const { status, message, data, error } = await replyFor(sessions, turn, context, {
+            maxBytes: share - ROW_BYTES,
+          });
+          return {
+            ...withoutRepeats(data!),
+            ...(error && { error: brief(message) }),
+            ...(error?.code === 'limit_exceeded' && { note: error.hint }),
+            ...(status === 'warning' && { note: message }),
+          };
+        }),
+        working: turns
+          .filter((turn) => !isFinal(turn))
+          .map((turn) => ({
+            session_id: turn.session.session_id,
+            status: turn.status,
+            status_reason: turn.reason && brief(turn.reason),
+            ...sessionFactsOf(turn, redactor, Math.min(share, ROW_LIST_BYTES)).fields,
+          })),
+        requests,
+      };
+    });
 
-    const unanswered = ended.filter((row) => row.error).length;
+    const { ended, working, requests = [] } = data;
+    const unanswered = ended.filter(hasNoAnswer).length;
     const hasNotes = ended.some((row) => row.note);
-    const ranOut = mode === 'all' ? working.length > 0 : ended.length === 0;
+    const isWarned = working.some((row) => row.warnings);
+    const isUnfinished = mode === 'all' ? working.length > 0 : ended.length === 0;
     const message = [
-      ranOut && 'Time ran out.',
+      isUnfinished && (ignoreRequests || requests.length === 0) && 'Time ran out.',
       `${ended.length} of ${countOf(ids.length, 'session')} ended${unanswered > 0 ? `, ${unanswered} without an answer` : ''}.`,
       hasNotes && 'Read the notes.',
+      isWarned && 'Read the warnings.',
+      requestNote(requests).trim(),
+      requests.length > 0 &&
+        !ignoreRequests &&
+        'To leave that to a person and wait on, pass ignore_requests.',
       working.length > 0 && 'The work goes on: call again with the ids in "working".',
     ];
-    return (ranOut || unanswered > 0 || hasNotes ? warning : ok)(message.filter(Boolean).join(' '), {
-      ended,
-      working,
-    });
+    const needsReading = isUnfinished || unanswered > 0 || hasNotes || isWarned || requests.length > 0;
+    return (needsReading ? warning : ok)(message.filter(Boolean).join(' '), data);
   },
 });
+
+function hasNoAnswer({ error, result_text, result_data, next_offset }: z.output<typeof Ended>): boolean {
+  return Boolean(error) || (!result_text?.trim() && result_data === null && next_offset === undefined);
+}
