@@ -1,11 +1,18 @@
 import type { CommandContext } from '@quarterdeck/mcp-core';
 import type { Command } from 'commander';
+import type { Services } from '../facade/services.js';
 import { COORDINATOR_PORT } from '../settings.js';
 import type { CoordinatorFlags } from './coordinator.js';
 import type { LocalFlags } from './local.js';
 
 /** Each verb loads its code when it runs. */
-export function addCommands(program: Command, context: CommandContext): void {
+export function addCommands(program: Command, context: CommandContext<Services>): void {
+  program
+    .command('attach')
+    .description('Follow a session live, and answer its requests. Ctrl+C detaches, and the agent goes on.')
+    .argument('<session>', "The session's id.")
+    .action(async (sessionId: string) => (await import('./attach/attach.js')).attach(sessionId, context));
+
   program
     .command('coordinator')
     .description('Run a coordinator until Ctrl+C.')
