@@ -137,7 +137,7 @@ async function interrupt(tx: Transaction, limits: Limits, busy: BusyRun, newRunI
     );
     const reason = hasNotExecuted(run)
       ? `It was interrupted before it began. Its message goes to the agent with the new one, in run ${newRunId}.`
-      : `It was interrupted by a new message. The work goes on in run ${newRunId}.`;
+      : `It was interrupted by a new message, which is run ${newRunId}.`;
     await requestStop(tx, limits, { ...run, interrupted_by: newRunId }, { reason });
   }
 }
