@@ -1,7 +1,15 @@
 import fs from 'node:fs';
 import { sleep } from '@quarterdeck/base';
 import { startSimulator } from '@quarterdeck/coder-simulator';
-import { scriptedAgentCommand, startBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
+import { API_LEVEL, API_LEVEL_HEADER, COORDINATOR_HEADER } from '@quarterdeck/coordinator-protocol';
+import {
+  scriptedAgentCommand,
+  serveHandlers,
+  startBin,
+  startSupervisord,
+  temporaryFolder,
+} from '@quarterdeck/testing';
+import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { calling, eventsOf, openAssistant } from './assistant.js';
 
@@ -154,4 +162,31 @@ test('the approval of delete_all_agent_sessions says whose sessions go, and how 
   await tool('start_agent_session', session, 'orchestrator-mcp');
   const [{ actions }] = (await chat('Tidy up', () => false)).all('approval_required');
   expect(actions[0].description).toMatch(/whoever started it[^]*1 session in all/);
+});
+
+test("an agent's request is answered only after a person has seen what it would allow", async () => {
+  const ids = { request_id: 'req_1', session_id: 'ses_1', run_id: 'run_1' };
+  const request = {
+    ...ids,
+    kind: 'permission',
+    summary: 'git push',
+    status: 'open',
+    created_at: '',
+    expires_at: '',
+  };
+  const headers = { [COORDINATOR_HEADER]: '1', [API_LEVEL_HEADER]: String(API_LEVEL) };
+  const coordinator = await serveHandlers(
+    http.get('*/health', () => HttpResponse.json({ status: 'healthy' }, { headers })),
+    http.get('*/requests/req_1', () => HttpResponse.json({ request }, { headers })),
+  );
+  onTestFinished(() => coordinator.close());
+  const { chat } = await openAssistant(
+    calling(['answer_agent_request', { request_id: 'req_1', allow: true }]),
+    {
+      AGENT_ORCHESTRATOR_API_URL: coordinator.url,
+    },
+  );
+  const [{ actions }] = (await chat('Let it', () => false)).all('approval_required');
+  expect(actions[0].description).toContain('Allow this permission of session ses_1:\ngit push');
+  expect(coordinator.requests.filter((line) => line.startsWith('POST'))).toEqual([]);
 });
