@@ -89,7 +89,7 @@ export async function replyFor(
   const ofTurn = factsOf(report, maxBytes * LIST_SHARE);
   const facts = { ...ofSession.fields, ...spendingOf(whole, session), ...ofTurn.fields };
   const factsNote = ofTurn.note + ofSession.note;
-  const room = Math.floor(Math.max(maxBytes / 4, maxBytes - jsonBytes(facts)));
+  const room = Math.floor(Math.max(maxBytes / 2, maxBytes - jsonBytes(facts)));
   const noResult = (code: 'upstream' | 'conflict', message: string): Outcome<TurnReply> =>
     failed(new AppError(code, message + factsNote, { hint: nextStep({ ...run, ...whole }, status) }), {
       ...state,
