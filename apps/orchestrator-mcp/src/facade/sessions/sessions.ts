@@ -11,10 +11,9 @@ import type { Call } from '@quarterdeck/mcp-core';
 import type { SessionTurn, TurnState } from './turn-state.js';
 
 export type Submission = RunRequest & { session_id: string };
-export type WaitMode = 'any' | 'all';
 
 export interface WaitOptions {
-  mode: WaitMode;
+  mode: 'any' | 'all';
   /** Wait on although a request is open. */
   ignoreRequests?: boolean;
 }
