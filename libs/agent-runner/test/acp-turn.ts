@@ -6,7 +6,7 @@ import { scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { onTestFinished } from 'vitest';
 import type * as z from 'zod';
 import { acpExecutor } from '../src/acp/index.js';
-import type { AgentCommand, McpServer, TurnEvent, TurnOutcome } from '../src/executor.js';
+import type { AgentCommand, McpServer, TurnContext, TurnEvent, TurnOutcome } from '../src/executor.js';
 import { RunRedactor } from '../src/turn/run-redactor.js';
 
 export interface TurnOptions {
@@ -20,6 +20,9 @@ export interface TurnOptions {
   startLimitMs?: number;
   /** Filled as the turn goes on. */
   events?: TurnEvent[];
+  run?: Partial<z.input<typeof ClaimedRun>>;
+  ask?: TurnContext['ask'];
+  progress?: TurnContext['progress'];
 }
 
 export const CONFIGURED_SECRET = 'correct-horse-battery-staple';
@@ -61,6 +64,7 @@ export async function acpTurn(
       created_at: new Date().toISOString(),
       parameters: typeof request === 'string' ? { prompt: request } : request,
       executor_session_id: options.resume,
+      ...options.run,
     }),
     blueprint: options.blueprint && Blueprint.parse({ name: 'test', ...options.blueprint }),
     cwd,
@@ -73,6 +77,8 @@ export async function acpTurn(
       return started;
     },
     bind: (id) => Promise.resolve(void (boundId = id)),
+    ask: options.ask,
+    progress: options.progress,
     emit: (event) => void events.push(event),
     redactor: new RunRedactor(redactor, 'qdr_token'),
   });

@@ -63,7 +63,7 @@ test('Gemini calls a server, and is resumed with its history and new headers', S
 
   const first = await acpTurn('Who am I?', { ...options, mcpServers: as('Ada') });
   expect([first.error, first.text, first.denied]).toEqual([undefined, 'Told: You are Ada', undefined]);
-  expect(first.usage).toEqual({ input_tokens: 200, output_tokens: 20 });
+  expect(first.usage).toMatchObject({ input_tokens: 200, output_tokens: 20 });
 
   // As a command of Gemini's own, this prompt would never reach the model.
   const second = await acpTurn('/memory show', { ...options, mcpServers: as('Bob'), resume: first.boundId });
@@ -119,7 +119,7 @@ test('the policy understands what Gemini asks for', SLOW, async () => {
   expect([error, text]).toEqual([undefined, 'Done']);
   expect(denied).toEqual([
     `edit ${cwd}/.mcp.json: .mcp.json can make programs run`,
-    'run `touch allowed; touch chained`: not in permissions.commands',
+    'run `touch allowed; touch chained`: `touch chained` is not in permissions.commands',
     'run `touch other`: not in permissions.commands',
     expect.stringMatching(/no permission covers this tool$/),
     "call whoami on personal: not one of the blueprint's MCP servers",

@@ -14,6 +14,7 @@ const PERMISSION_OPTIONS = ['allow_always', 'allow_once', 'reject_always', 'reje
 let session;
 let cancellation = new AbortController();
 let exitsWithStdin = true;
+let isSignedIn = false;
 const awaited = new Map();
 
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
@@ -24,6 +25,12 @@ const textOf = (blocks) => blocks.map((block) => block.text).join('');
 const historyFile = () => path.join(folder, session.sessionId);
 const history = () => JSON.parse(fs.readFileSync(historyFile(), 'utf8'));
 const pause = (ms) => delay(ms, undefined, { signal: cancellation.signal });
+
+function request(method, params) {
+  const id = randomUUID();
+  send({ id, method, params: { sessionId: session.sessionId, ...params } });
+  return new Promise((resolve) => awaited.set(id, resolve));
+}
 
 /** Each step gets the rest of its line. What it returns is added to the answer. */
 const STEPS = {
@@ -47,6 +54,18 @@ const STEPS = {
     return new Promise(() => setInterval(() => undefined, 1000));
   },
   stop: (reason) => void (session.stopReason = reason),
+  /** Ends the turn without the closing word. */
+  silent: () => void (session.isSilent = true),
+  /** Fields of the response to the prompt. */
+  respond: (json) => void (session.response = JSON.parse(json)),
+  /** Writes a line as it is. */
+  raw: (line) => void process.stdout.write(`${line}\n`),
+  stderr: (line) => void fs.writeSync(2, `${line}\n`),
+  /** Says this 20 ms after the turn has ended. */
+  late: (text) => void (session.lateText = text),
+  /** Asks a form's questions, and says the response. */
+  question: async (json) =>
+    JSON.stringify(await request('elicitation/create', { mode: 'form', ...JSON.parse(json) })),
   env: (name) => (name ? (process.env[name] ?? 'unset') : JSON.stringify(process.env)),
   pwd: () => process.cwd(),
   /** `write FILE TEXT` */
@@ -66,14 +85,10 @@ const STEPS = {
   /** Asks permission for a tool call, and says the kind of the option that was chosen. */
   async ask(json) {
     const { options = PERMISSION_OPTIONS, ...toolCall } = JSON.parse(json);
-    const id = randomUUID();
-    const params = {
-      sessionId: session.sessionId,
-      toolCall: { toolCallId: id, ...toolCall },
+    const { outcome } = await request('session/request_permission', {
+      toolCall: { toolCallId: randomUUID(), ...toolCall },
       options: options.map((kind) => ({ kind, name: kind, optionId: kind })),
-    };
-    send({ id, method: 'session/request_permission', params });
-    const { outcome } = await new Promise((resolve) => awaited.set(id, resolve));
+    });
     return outcome.optionId ?? outcome.outcome;
   },
   /** `call SERVER TOOL [JSON]` says the structured result of a tool on a stateless HTTP MCP server. */
@@ -108,10 +123,25 @@ async function follow(prompt) {
     say(separator + answer);
     separator = '\n';
   }
+  // An empty turn is a failure.
+  if (!separator && !session.isSilent && !session.stopReason) say('Done.');
+}
+
+/** Only the large model has efforts. */
+function modelOptions() {
+  const option = (id, category, values) => ({
+    id,
+    category,
+    type: 'select',
+    options: values.map((value) => ({ value, name: value })),
+  });
+  const efforts = session.model === 'large' ? [option('effort', 'thought_level', ['low', 'high'])] : [];
+  return [option('model', 'model', ['small', 'large']), ...efforts];
 }
 
 function open(method, params) {
-  if (has('--no-login')) throw Object.assign(new Error('Authentication required'), { code: -32000 });
+  if (has('--no-login') || (has('--key-login') && !isSignedIn))
+    throw Object.assign(new Error('Authentication required'), { code: -32000 });
   session = { method, mode: 'auto', sessionId: randomUUID(), ...params };
   fs.mkdirSync(folder, { recursive: true });
   if (method === 'new') fs.writeFileSync(historyFile(), '[]');
@@ -121,6 +151,7 @@ function open(method, params) {
   if (!has('--mode-option')) {
     return {
       sessionId,
+      configOptions: modelOptions(),
       modes: { currentModeId: mode, availableModes: MODES.map((id) => ({ id, name: id })) },
     };
   }
@@ -132,7 +163,7 @@ function open(method, params) {
 const METHODS = {
   initialize: () => ({
     protocolVersion: 1,
-    authMethods: [{ id: 'key', name: 'Scripted key' }],
+    authMethods: [{ id: 'api-key', name: 'Scripted key' }],
     agentCapabilities: {
       loadSession: !has('--no-resume'),
       mcpCapabilities: { http: !has('--no-http') },
@@ -142,6 +173,7 @@ const METHODS = {
       },
     },
   }),
+  authenticate: () => ((isSignedIn = true), {}),
   'session/new': (params) => open('new', params),
   'session/load': (params) => open('load', params),
   'session/resume': (params) => open('resume', params),
@@ -150,9 +182,9 @@ const METHODS = {
     say(`The mode is now ${modeId}.`);
     return {};
   },
-  'session/set_config_option'({ value }) {
-    session.mode = value;
-    return { configOptions: [] };
+  'session/set_config_option'({ configId, value }) {
+    session[configId === 'approval' ? 'mode' : configId] = value;
+    return { configOptions: modelOptions() };
   },
   'session/cancel': () => cancellation.abort(),
   async 'session/prompt'({ prompt }) {
@@ -161,9 +193,13 @@ const METHODS = {
     await follow(textOf(prompt)).catch((error) => {
       if (!cancellation.signal.aborted) throw error;
     });
+    const { stopReason = 'end_turn', response, lateText } = session;
+    session.stopReason = session.response = session.lateText = undefined;
+    if (lateText) setTimeout(say, 20, lateText);
     return {
-      stopReason: cancellation.signal.aborted ? 'cancelled' : (session.stopReason ?? 'end_turn'),
+      stopReason: cancellation.signal.aborted ? 'cancelled' : stopReason,
       usage: { inputTokens: 10, outputTokens: 5, totalTokens: 15 },
+      ...response,
     };
   },
 };

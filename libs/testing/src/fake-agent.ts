@@ -3,7 +3,13 @@ import path from 'node:path';
 import { packageInfo } from '@quarterdeck/base';
 
 type Trait =
-  '--load-only' | '--no-resume' | '--no-system-prompt' | '--no-http' | '--no-login' | '--mode-option';
+  | '--load-only'
+  | '--no-resume'
+  | '--no-system-prompt'
+  | '--no-http'
+  | '--no-login'
+  | '--key-login'
+  | '--mode-option';
 
 /**
  * A tiny real ACP agent that echoes its prompt. If the prompt's first line is one of the steps in

@@ -1,70 +1,73 @@
-import { type InitializeResponse, RequestError } from '@agentclientprotocol/sdk/unstable';
-import { isAppError, isRecord, isSecretName, messageOf, Redactor } from '@quarterdeck/base';
-import type { AgentCommand, TurnContext } from '../executor.js';
+import { RequestError } from '@agentclientprotocol/sdk/unstable';
+import { AppError, isAppError, isRecord, isSecretName, messageOf, Redactor } from '@quarterdeck/base';
 import { credentialsOf } from '../turn/credentials.js';
 import { failureText } from '../turn/failure-text.js';
-import type { AgentProcess } from './agent-process.js';
+import type { RunRedactor } from '../turn/run-redactor.js';
+import type { StartedAgent } from './start-agent.js';
 
 const AUTHENTICATION_REQUIRED = -32000;
 const SHOWN_LINES = 12;
 
-export interface AgentProgress {
-  /** The agent's answer to `initialize`, once there is one. */
-  initialized?: InitializeResponse;
-  /** Completes "The agent failed …". */
-  step: string;
-}
+/** A failure that quotes the agent, and that its last output may explain further. */
+export class AgentFailure extends Error {}
+
+export const needsSignIn = (error: unknown): boolean =>
+  error instanceof RequestError && error.code === AUTHENTICATION_REQUIRED;
+
+export const silentFor = (ms: number): AppError =>
+  new AppError('timeout', `was silent for ${ms / 1000} s`, { hint: 'Check its command and its login.' });
 
 function detailsOf(error: unknown): string {
+  const message = messageOf(error);
   const data = error instanceof RequestError ? error.data : undefined;
-  const details = isRecord(data) ? (data.details ?? data.message) : data;
-  return typeof details === 'string' ? `${messageOf(error)}: ${details}` : messageOf(error);
+  const details = isRecord(data) ? (data.details ?? data.message ?? data) : data;
+  const text = typeof details === 'string' ? details : JSON.stringify(details ?? {});
+  return text === '{}' || message.includes(text) ? message : `${message}: ${text}`;
 }
 
-function causeOf(
-  error: unknown,
-  agent: AgentCommand,
-  exit: string | undefined,
-  progress: AgentProgress,
-): string {
-  const { initialized, step } = progress;
-  const who = `The agent "${agent.name}"`;
-  const program = agent.command[0];
-  if (!initialized) {
+export function howToSignIn({ preset }: StartedAgent): string {
+  return preset
+    ? `Set ${preset.keys[0]} for the runner, or log in with \`${preset.logIn}\` on its machine`
+    : "Log in with the agent's own command on the runner's machine, or pass it its API key through its profile";
+}
+
+function causeOf(error: unknown, agent: StartedAgent): string {
+  const { profile, connection, step } = agent;
+  const who = `The agent "${profile.name}"`;
+  const exit = connection?.process.exit;
+  if (error instanceof AgentFailure) return `${who} ${error.message}`;
+  if (!connection?.initialized) {
     const what = isAppError(error, 'timeout') ? error.message : (exit ?? `failed (${detailsOf(error)})`);
-    return `${who} ${what} before it had spoken the Agent Client Protocol. Check that its command (${program}) starts an ACP agent, as \`gemini --acp\`, \`claude-agent-acp\` and \`codex-acp\` do.`;
+    return `${who} ${what} before it had spoken the Agent Client Protocol. Check that its command (${profile.command[0]}) starts an ACP agent.`;
   }
-  const logIn = `Log in with the agent's own command on the runner's machine, or pass it its API key through its profile`;
   if (isAppError(error, 'timeout'))
-    return `${who} ${error.message} ${step}. It may be waiting for a login. ${logIn}.`;
+    return `${who} ${error.message} ${step}. It may be waiting for a login. ${howToSignIn(agent)}.`;
   if (!(error instanceof RequestError)) return `${who} ${exit ?? `broke off (${detailsOf(error)})`} ${step}.`;
-  if (error.code !== AUTHENTICATION_REQUIRED) return `${who} failed ${step}: ${detailsOf(error)}`;
-  const methods = initialized.authMethods?.map(({ name }) => name).join(', ');
-  return `${who} is not logged in (${detailsOf(error)}). ${logIn}.${methods ? ` It accepts: ${methods}.` : ''}`;
+  if (!needsSignIn(error)) return `${who} failed ${step}: ${detailsOf(error)}`;
+  const methods = connection.initialized.authMethods?.map(({ id, name }) => name ?? id).join(', ');
+  return `${who} is not logged in (${detailsOf(error)}). ${howToSignIn(agent)}.${methods ? ` It accepts: ${methods}.` : ''}`;
 }
 
 /** An agent may print the keys that we gave it, which are not the runner's own secrets. */
-function redactorOfKeys(agent: AgentCommand, turn: TurnContext): Redactor {
+function redactorOfKeys({ profile, launch }: StartedAgent): Redactor {
   const redactor = new Redactor();
-  for (const [name, value] of Object.entries(agent.env)) if (isSecretName(name)) redactor.add(value);
-  for (const secret of credentialsOf(turn.mcpServers)) redactor.add(secret);
+  for (const [name, value] of Object.entries(profile.env)) if (isSecretName(name)) redactor.add(value);
+  for (const secret of credentialsOf(launch.mcpServers)) redactor.add(secret);
   return redactor;
 }
 
 /** Says what went wrong and what to do, followed by the agent's own last words. */
-export function explainFailure(
-  error: unknown,
-  agent: AgentCommand,
-  { exit, lastLines }: AgentProcess,
-  progress: AgentProgress,
-  turn: TurnContext,
-): string {
-  // Our own errors are complete as they are, except that a silent agent's output may say why it is silent.
-  if (isAppError(error) && error.code !== 'timeout') return failureText(error);
-  const keys = redactorOfKeys(agent, turn);
+export function explainFailure(error: unknown, agent: StartedAgent, redactor: RunRedactor): string {
+  const keys = redactorOfKeys(agent);
   const quote = (text: string, maxLength: number): string =>
-    keys.mask(turn.redactor.mask(text), { byShape: true, maxLength });
-  const lines = lastLines.slice(-SHOWN_LINES).map((line) => quote(line, 300));
-  const cause = quote(causeOf(error, agent, exit, progress), 1500);
+    keys.mask(redactor.mask(text), { byShape: true, maxLength });
+  // Our own errors are complete as they are, except that a silent agent's output may say why it is silent.
+  if (isAppError(error) && error.code !== 'timeout') {
+    const install =
+      !agent.connection && agent.preset && ` To install ${agent.preset.title}: ${agent.preset.install}`;
+    return quote(failureText(error), 3000) + (install && error.code === 'not_configured' ? install : '');
+  }
+  const lines = agent.connection?.process.lastLines.slice(-SHOWN_LINES).map((line) => quote(line, 300)) ?? [];
+  const cause = quote(causeOf(error, agent), 1500);
   return lines.length === 0 ? cause : [cause, 'Its last output:', ...lines].join('\n');
 }

@@ -20,7 +20,7 @@ test('a turn gives the answer, the usage and a transcript', async () => {
   const { result, usage, error, events, boundId } = await acpTurn('Hello ⚓');
   expect({ result, usage, error }).toEqual({
     result: { result_text: 'Hello ⚓', result_data: null },
-    usage: { input_tokens: 10, output_tokens: 5 },
+    usage: { input_tokens: 10, output_tokens: 5, cached_input_tokens: null, cost_usd: null },
   });
   expect(events.map(({ role, content }) => [role, content?.[0]?.text])).toEqual([
     ['user', 'Hello ⚓'],
@@ -36,7 +36,10 @@ describe('the session', () => {
     expect(await inspect({ cwd, mcpServers, blueprint: { system_prompt: 'Be brief.' } })).toMatchObject({
       cwd,
       mode: 'default',
-      systemPrompt: { mode: 'append', content: [{ type: 'text', text: 'Be brief.' }] },
+      systemPrompt: {
+        mode: 'append',
+        content: [{ type: 'text', text: expect.stringMatching(/^Be brief.\n\nA policy/) }],
+      },
       mcpServers: [
         { type: 'http', name: 'team', headers: [{ name: 'token', value: 'a' }] },
         { name: 'local', command: 'tool', args: ['-v'], env: [{ name: 'A', value: 'b' }] },
@@ -71,7 +74,7 @@ describe('the session', () => {
       method,
       sessionId: boundId,
       mode: 'default',
-      systemPrompt: { content: [{ text: 'Be brief.' }] },
+      systemPrompt: { content: [{ text: expect.stringMatching(/^Be brief.\n\nA policy/) }] },
       mcpServers: [{ headers: [{ value: 'new' }] }],
     });
   });
@@ -90,13 +93,13 @@ describe('an output schema', () => {
     const { error, usage, events } = await acpTurn('say {"size": "big"}', { blueprint });
     expect(events[2]?.content?.[0]?.text).toContain('answer/size must be integer');
     expect(error).toContain('even after a correction');
-    expect(usage).toEqual({ input_tokens: 20, output_tokens: 10 });
+    expect(usage).toEqual({ input_tokens: 20, output_tokens: 10, cached_input_tokens: null, cost_usd: null });
   });
 });
 
 describe('a stop', () => {
   test.each([
-    ['sleep 600', { input_tokens: 10, output_tokens: 5 }],
+    ['sleep 600', { input_tokens: 10, output_tokens: 5, cached_input_tokens: null, cost_usd: null }],
     ['hang', undefined],
   ])('during `%s` ends the turn and keeps what was said', async (step, expectedUsage) => {
     const [cwd, stop] = [temporaryFolder(), new AbortController()];

@@ -32,8 +32,19 @@ export function requestWithBacklog({ parameters, undelivered_parameters = [] }: 
 }
 
 /** @param instructions For an agent that has no system prompt of ours. */
-export function promptText(request: string, instructions: string): string {
+export function promptText(request: string, instructions = ''): string {
   if (instructions) return `<instructions>\n${instructions}\n</instructions>\n\n${request}`;
   // Agents run such a prompt as a command of their own, which no policy sees.
   return /^\s*[/$]/.test(request) ? `Task:\n${request}` : request;
+}
+
+export function promptBlocks(
+  request: string,
+  { instructions, rights }: { instructions?: string; rights?: string },
+): { type: 'text'; text: string }[] {
+  const texts = [
+    ...(rights ? [`<permissions>\n${rights}\n</permissions>\n\n`] : []),
+    promptText(request, instructions),
+  ];
+  return texts.map((text) => ({ type: 'text', text }));
 }

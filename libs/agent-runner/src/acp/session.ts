@@ -1,98 +1,107 @@
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import { AppError } from '@quarterdeck/base';
-import type { AgentCommand, McpServer, TurnContext } from '../executor.js';
+import type { McpServer, TurnContext } from '../executor.js';
+import type { AgentConnection } from './connection.js';
+import { needsSignIn } from './failure.js';
+import { setOptions } from './options.js';
+import { describeRights } from './permissions/rights.js';
 import { instructionsFor } from './prompt.js';
+import type { StartedAgent } from './start-agent.js';
+import { valueAt } from './wire/fields.js';
+import { SessionOffer } from './wire/shapes.js';
 
-/** Modes in which agents ask their client. Left alone, some have a model review their requests. */
-const ASKING_MODES = ['default', 'workspace-write', 'read-only'];
-const ASKING_MODES_WITHOUT_EDITS = ['read-only', 'default'];
+/** Some agents go on replaying the history after they have answered `session/load`. */
+const REPLAY_QUIET_MS = 100;
+const REPLAY_LIMIT_MS = 5000;
 
 export interface OpenConversation {
   sessionId: string;
   /** What the first prompt must carry, since the agent takes no system prompt. */
-  unsentInstructions: string;
+  unsent: { instructions?: string; rights?: string };
 }
 
-interface Opening {
-  agent: AgentCommand;
-  peer: acp.ClientContext;
-  capabilities: acp.AgentCapabilities;
-  turn: TurnContext;
-}
+const can = ({ initialized }: AgentConnection, ...path: string[]): boolean =>
+  Boolean(valueAt(initialized?.agentCapabilities, ...path));
 
 const asList = (values: Record<string, string>): { name: string; value: string }[] =>
   Object.entries(values).map(([name, value]) => ({ name, value }));
 
-function toAcpServer(server: McpServer, { agent, capabilities }: Opening): acp.McpServer {
-  const { name } = server;
+function toAcpServer(server: McpServer, connection: AgentConnection, agent: StartedAgent): acp.McpServer {
+  const name = agent.aliasOf(server.name);
   if (!('url' in server))
     return { name, command: server.command, args: server.args, env: asList(server.env) };
-  if (!capabilities.mcpCapabilities?.http) {
+  if (!can(connection, 'mcpCapabilities', 'http')) {
     throw new AppError(
       'not_configured',
-      `The agent "${agent.name}" cannot reach MCP servers over HTTP, and the blueprint has one: "${name}".`,
+      `The agent "${agent.profile.name}" cannot reach MCP servers over HTTP, and the blueprint has one: "${server.name}".`,
       { hint: 'Use another agent, or a blueprint without that server.' },
     );
   }
   return { type: 'http', name, url: server.url, headers: asList(server.headers) };
 }
 
-function resumeMethod({ agent, capabilities }: Opening): 'session/resume' | 'session/load' {
-  if (capabilities.sessionCapabilities?.resume) return 'session/resume';
-  if (capabilities.loadSession) return 'session/load';
-  throw new AppError('not_configured', `The agent "${agent.name}" cannot resume a conversation.`, {
+function resumeMethod(connection: AgentConnection, agent: StartedAgent): string {
+  if (can(connection, 'sessionCapabilities', 'resume')) return 'session/resume';
+  if (can(connection, 'loadSession')) return 'session/load';
+  throw new AppError('not_configured', `The agent "${agent.profile.name}" cannot resume a conversation.`, {
     hint: 'Start a new session.',
   });
 }
 
-function chooseMode(offered: string[], { agent, turn }: Opening): string | undefined {
-  if (agent.mode === undefined) {
-    const wanted = turn.blueprint?.permissions?.edit === false ? ASKING_MODES_WITHOUT_EDITS : ASKING_MODES;
-    return wanted.find((mode) => offered.includes(mode));
-  }
-  if (offered.includes(agent.mode)) return agent.mode;
-  throw new AppError(
-    'not_configured',
-    `The agent "${agent.name}" has no mode "${agent.mode}". It offers: ${offered.join(', ') || 'none'}.`,
-    { hint: 'Correct its profile.' },
-  );
+export function signInMethod(
+  { initialized }: AgentConnection,
+  { dialect, launch }: StartedAgent,
+): string | undefined {
+  return dialect.signInMethod?.(initialized?.authMethods ?? [], launch.env);
 }
 
-/** Agents offer their modes either as such or as a configuration option. */
-async function setMode(sessionId: string, offer: acp.LoadSessionResponse, opening: Opening): Promise<void> {
-  const option = offer.configOptions?.find(({ category }) => category === 'mode');
-  if (!offer.modes && option?.type === 'select') {
-    const choices = option.options.flatMap((entry) => ('group' in entry ? entry.options : [entry]));
-    const offered = choices.map((choice) => choice.value);
-    const value = chooseMode(offered, opening);
-    if (value)
-      await opening.peer.request('session/set_config_option', { sessionId, configId: option.id, value });
-    return;
+/** Signs in only once the agent has asked for it, since that would replace a login that the user has. */
+async function whenSignedIn(
+  connection: AgentConnection,
+  agent: StartedAgent,
+  open: () => Promise<unknown>,
+): Promise<unknown> {
+  try {
+    return await open();
+  } catch (error) {
+    const methodId = needsSignIn(error) && signInMethod(connection, agent);
+    if (!methodId) throw error;
+    await connection.request('authenticate', { methodId });
+    return open();
   }
-  const modeId = chooseMode(offer.modes?.availableModes.map(({ id }) => id) ?? [], opening);
-  if (modeId) await opening.peer.request('session/set_mode', { sessionId, modeId });
 }
 
-/** Begins or resumes the conversation. Servers, system prompt and mode go out each time: the process is new. */
-export async function openConversation(opening: Opening): Promise<OpenConversation> {
-  const { peer, capabilities, turn } = opening;
-  const instructions = instructionsFor(turn);
-  const takesSystemPrompt = Boolean(capabilities.sessionCapabilities?.systemPrompt);
-  const setUp: acp.NewSessionRequest = {
+/** Begins or resumes the conversation. Servers, system prompt and options go out each time: the process is new. */
+export async function openConversation(
+  connection: AgentConnection,
+  agent: StartedAgent,
+  turn: TurnContext,
+): Promise<OpenConversation> {
+  const [instructions, rights] = [instructionsFor(turn), describeRights(agent.launch)];
+  const takesSystemPrompt = can(connection, 'sessionCapabilities', 'systemPrompt');
+  const earlierId = turn.run.executor_session_id;
+  const method = earlierId ? resumeMethod(connection, agent) : 'session/new';
+  const systemText = [instructions, rights].filter(Boolean).join('\n\n');
+  const params = {
+    ...(earlierId && { sessionId: earlierId }),
     cwd: turn.cwd,
-    mcpServers: turn.mcpServers.map((server) => toAcpServer(server, opening)),
+    mcpServers: turn.mcpServers.map((server) => toAcpServer(server, connection, agent)),
+    ...(takesSystemPrompt && {
+      systemPrompt: { mode: 'append', content: [{ type: 'text', text: systemText }] },
+    }),
+    _meta: agent.setUp.sessionMeta,
   };
-  if (instructions && takesSystemPrompt) {
-    setUp.systemPrompt = { mode: 'append', content: [{ type: 'text', text: instructions }] };
-  }
 
-  const sessionId = turn.run.executor_session_id;
-  if (sessionId) {
-    const offer = await peer.request(resumeMethod(opening), { ...setUp, sessionId });
-    await setMode(sessionId, offer ?? {}, opening);
-    return { sessionId, unsentInstructions: '' };
-  }
-  const created = await peer.request('session/new', setUp);
-  await setMode(created.sessionId, created, opening);
-  return { sessionId: created.sessionId, unsentInstructions: takesSystemPrompt ? '' : instructions };
+  if (earlierId) agent.step = "while loading the conversation, which it keeps in its runner's home folder";
+  const offer = SessionOffer.parse(
+    await whenSignedIn(connection, agent, () => connection.request(method, params)),
+  );
+  const sessionId = earlierId || offer.sessionId;
+  if (!sessionId) throw new Error('it named no session');
+  if (method === 'session/load') await connection.untilQuiet(REPLAY_QUIET_MS, REPLAY_LIMIT_MS);
+  agent.step = 'while its model and mode were set';
+  await setOptions(connection, agent, { ...offer, sessionId }, turn.run);
+  // An unknown agent may be a program that reads its prompt literally, so it gets only what the caller wrote.
+  const unsent = earlierId || takesSystemPrompt ? {} : { instructions, rights: agent.preset && rights };
+  return { sessionId, unsent };
 }

@@ -3,6 +3,7 @@ import { Redactor } from '@quarterdeck/base';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { TurnEvent } from '../executor.js';
+import { ANY_DIALECT } from '../presets/index.js';
 import { RunRedactor } from '../turn/run-redactor.js';
 import { Transcript } from './transcript.js';
 
@@ -20,11 +21,10 @@ function record(...updates: SessionUpdate[]): { messages: string[]; events: Turn
     emit: (event) => events.push(event),
     redactor: new RunRedactor(new Redactor(), 'correct-horse-battery'),
   });
-  transcript.add(chunk('replayed'));
   transcript.prompted('Go');
-  for (const update of updates) transcript.add(update);
-  transcript.endMessage();
-  return { messages: transcript.messages, events: events.slice(1) };
+  for (const update of updates) transcript.add(update, ANY_DIALECT);
+  transcript.end();
+  return { messages: transcript.answer.text.split('\n\n'), events: events.slice(1) };
 }
 
 test('a call whose input arrives late is shown once, between the messages', () => {

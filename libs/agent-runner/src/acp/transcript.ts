@@ -1,16 +1,20 @@
-import type { ContentChunk, SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { clip, withCommandMasked } from '@quarterdeck/base';
+import { clip, isRecord, withCommandMasked } from '@quarterdeck/base';
 import type { TurnContext } from '../executor.js';
+import type { Dialect } from '../presets/preset.js';
 import type { RunRedactor } from '../turn/run-redactor.js';
+import { Answer } from './answer.js';
+import { textAt } from './wire/fields.js';
+import { ToolCall, type Update } from './wire/shapes.js';
 
 /** Tools read and write whole files. The transcript is for following along. */
 const TOOL_TEXT_LIMIT = 4000;
+/** An agent may never end its calls, and each holds its whole input. */
+const MOST_OPEN_CALLS = 200;
 
-function outputOf({ content, rawOutput }: ToolCallUpdate): unknown {
-  const parts = (content ?? []).flatMap((part) => {
-    if (part.type === 'diff') return [`Changed ${part.path}`];
-    return part.type === 'content' && part.content.type === 'text' ? [part.content.text] : [];
-  });
+function outputOf({ content, rawOutput }: ToolCall): unknown {
+  const parts = (content ?? []).flatMap((part) =>
+    part.type === 'diff' ? `Changed ${part.path}` : (part.content?.text ?? part.text ?? []),
+  );
   return parts.length > 0 ? parts.join('\n') : rawOutput;
 }
 
@@ -20,52 +24,95 @@ function bounded(value: unknown, redactor: RunRedactor): unknown {
   return json.length > 4 * TOOL_TEXT_LIMIT ? clip(json, TOOL_TEXT_LIMIT) : clipped;
 }
 
+/** The protocol wants one block with a type. Some agents send a list of blocks, or the bare text. */
+function textOf(content: unknown): string {
+  if (Array.isArray(content)) return content.map(textOf).join('');
+  return typeof content === 'string' ? content : (textAt(content, 'text') ?? '');
+}
+
 /** Turns an agent's stream of updates into whole messages and tool events. */
 export class Transcript {
-  /** What the agent has said in answer to the last prompt. */
-  messages: string[] = [];
-  private unfinished: { id?: string | null; text: string } = { text: '' };
-  private readonly openCalls = new Map<string, ToolCallUpdate>();
+  readonly answer: Answer;
+  hasCalledTool = false;
+  /** Whether the agent has said anything since its last tool call began. */
+  endsWithText = false;
+  private readonly openCalls = new Map<string, ToolCall>();
   private readonly announced = new Set<string>();
-  private isRecording = false;
 
-  constructor(private readonly turn: Pick<TurnContext, 'emit' | 'redactor'>) {}
+  constructor(
+    private readonly turn: Pick<TurnContext, 'emit' | 'redactor'>,
+    private readonly onCallEnd: (call: ToolCall) => void = () => undefined,
+  ) {
+    this.answer = new Answer(
+      (text) => turn.redactor.mask(text),
+      (text) => this.emitMessage('assistant', text),
+    );
+  }
 
-  /** What comes before the first prompt is replayed history or a notice, and is dropped. */
   prompted(text: string): void {
-    this.isRecording = true;
-    this.messages = [];
+    this.answer.lastMessage = '';
     this.emitMessage('user', text);
   }
 
-  add(update: SessionUpdate): void {
-    if (!this.isRecording) return;
-    if (update.sessionUpdate === 'agent_message_chunk') this.addChunk(update);
-    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
-      this.track(update);
+  add(update: Update, dialect: Dialect): void {
+    switch (update.sessionUpdate) {
+      case 'agent_message_chunk': {
+        if (dialect.restartsMessage?.(update)) this.answer.dropMessage();
+        const text = textOf(update.content);
+        this.endsWithText ||= text.trim() !== '';
+        return this.answer.add(text, textAt(update, 'messageId'));
+      }
+      case 'tool_call':
+      case 'tool_call_update':
+        return void this.track(ToolCall.parse(update));
+      case 'notice':
+        return this.addNotice([textAt(update, 'title'), textAt(update, 'description')]);
+    }
   }
 
-  /** All that is known of a tool call, as an update or a permission request holds only what changed. */
-  track(update: ToolCallUpdate): ToolCallUpdate {
-    this.endMessage();
+  /** All that is known of a call that asks for permission, as the request holds only what changed. */
+  asked(update: ToolCall): ToolCall {
+    const known = this.openCalls.get(update.toolCallId)?.rawInput;
+    const rawInput =
+      isRecord(known) && isRecord(update.rawInput) ? { ...known, ...update.rawInput } : update.rawInput;
+    const call = this.track({ ...update, rawInput, status: undefined });
+    this.announce(call);
+    this.endsWithText = false;
+    // Without an id, the next request would inherit the fields of this one.
+    if (!call.toolCallId) this.forget('');
+    return call;
+  }
+
+  private track(update: ToolCall): ToolCall {
     const { toolCallId } = update;
     const known = this.openCalls.get(toolCallId);
+    // News of a call that is under way may come in the middle of a sentence.
+    if (!known) {
+      this.answer.endMessage();
+      [this.hasCalledTool, this.endsWithText] = [true, false];
+    }
     const changes = Object.fromEntries(Object.entries(update).filter(([, value]) => value != null));
-    const call: ToolCallUpdate = {
-      ...known,
-      ...changes,
-      toolCallId,
-      _meta: { ...known?._meta, ...update._meta },
-    };
+    const call: ToolCall = { ...known, ...changes, toolCallId, _meta: { ...known?._meta, ...update._meta } };
     this.openCalls.set(toolCallId, call);
     // The input of a pending call may still be arriving.
     if (call.status && call.status !== 'pending') this.announce(call);
     if (call.status === 'completed' || call.status === 'failed') this.recordEnd(call);
+    const [oldest] = this.openCalls.values();
+    if (oldest && this.openCalls.size > MOST_OPEN_CALLS) {
+      this.announce(oldest);
+      this.forget(oldest.toolCallId);
+    }
     return call;
   }
 
+  /** Shows the calls that the agent named and never began, as some give no status at all. */
+  end(): void {
+    for (const call of this.openCalls.values()) this.announce(call);
+    this.answer.endMessage();
+  }
+
   /** Shows that a call has begun, once. */
-  announce(call: ToolCallUpdate): void {
+  private announce(call: ToolCall): void {
     if (this.announced.has(call.toolCallId)) return;
     this.announced.add(call.toolCallId);
     const paths = call.locations?.map(({ path }) => path) ?? [];
@@ -77,25 +124,13 @@ export class Transcript {
     });
   }
 
-  endMessage(): void {
-    const { text } = this.unfinished;
-    this.unfinished = { text: '' };
-    if (!text.trim()) return;
-    this.messages.push(text);
-    this.emitMessage('assistant', text);
+  private forget(toolCallId: string): void {
+    this.openCalls.delete(toolCallId);
+    this.announced.delete(toolCallId);
   }
 
-  private addChunk({ content, messageId, _meta }: ContentChunk): void {
-    if (content.type !== 'text') return;
-    // Gemini starts a message over when its model's stream breaks.
-    if (_meta?.reset === true) this.unfinished = { text: '' };
-    if (messageId && messageId !== this.unfinished.id) this.endMessage();
-    this.unfinished = { id: messageId ?? this.unfinished.id, text: this.unfinished.text + content.text };
-  }
-
-  private recordEnd(call: ToolCallUpdate): void {
-    this.openCalls.delete(call.toolCallId);
-    this.announced.delete(call.toolCallId);
+  private recordEnd(call: ToolCall): void {
+    this.forget(call.toolCallId);
     const output = bounded(outputOf(call), this.turn.redactor);
     const reason = typeof output === 'string' ? output : 'The tool failed.';
     this.turn.emit({
@@ -103,6 +138,16 @@ export class Transcript {
       tool_name: nameOf(call, this.turn.redactor),
       ...(call.status === 'failed' ? { error: reason } : { tool_output: output }),
     });
+    this.onCallEnd(call);
+  }
+
+  private addNotice(parts: (string | undefined)[]): void {
+    const text = parts.filter(Boolean).join(': ');
+    if (text)
+      this.emitMessage(
+        'system',
+        this.turn.redactor.mask(text, { byShape: true, maxLength: TOOL_TEXT_LIMIT }),
+      );
   }
 
   private emitMessage(role: string, text: string): void {
@@ -111,6 +156,6 @@ export class Transcript {
 }
 
 /** A command's title is the command itself. */
-function nameOf({ title, name, kind }: ToolCallUpdate, redactor: RunRedactor): string {
+function nameOf({ title, name, kind }: ToolCall, redactor: RunRedactor): string {
   return redactor.mask(title || name || kind || 'tool', { byShape: true, maxLength: 200 });
 }

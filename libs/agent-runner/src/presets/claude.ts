@@ -1,5 +1,12 @@
-import { textAt } from '../acp/fields.js';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { textAt } from '../acp/wire/fields.js';
 import type { Preset } from './preset.js';
+
+/** An `ask` rule outranks the `allow` rules in the user's and the project's settings. */
+const ALWAYS_ASKED = ['Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
+const READING = ['Read', 'Grep', 'Glob', 'Bash'];
 
 export const claude: Preset = {
   name: 'claude',
@@ -10,6 +17,31 @@ export const claude: Preset = {
   keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
   variables: ['ANTHROPIC_BASE_URL'],
   pattern: /^claude-(agent|code)-acp\b/,
+  runsReadersUnasked: true,
+
+  setUp({ permissions, mcpServers, maxCostUsd }) {
+    const servers = permissions.mcp ? [] : mcpServers.map(({ name }) => `mcp__${name}`);
+    const ask = [...ALWAYS_ASKED, ...(permissions.read ? [] : READING), ...servers];
+    const options = {
+      settings: { permissions: { ask } },
+      strictMcpConfig: true,
+      // The policy reads each command as starting in the project folder.
+      env: { CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1' },
+      // It would pay for a further request to the model, for a suggestion that nobody reads.
+      promptSuggestions: false,
+      // It tells its cost only when a turn ends, but can watch a limit itself.
+      maxBudgetUsd: maxCostUsd,
+    };
+    return { sessionMeta: { claudeCode: { options } } };
+  },
+
+  // On macOS the login is in the keychain, and a cloud provider has its own.
+  hasLogin: (env) =>
+    process.platform === 'darwin' ||
+    Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_')) ||
+    fs.existsSync(
+      path.join(env.CLAUDE_CONFIG_DIR ?? path.join(env.HOME ?? os.homedir(), '.claude'), '.credentials.json'),
+    ),
 
   actionOf({ name, _meta }) {
     // Older adapters name the tool only in `_meta`.

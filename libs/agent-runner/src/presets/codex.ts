@@ -1,7 +1,65 @@
-import { textAt, valueAt } from '../acp/fields.js';
-import type { Preset } from './preset.js';
+import os from 'node:os';
+import path from 'node:path';
+import { AppError, isRecord, parseJson, readTextIfExists } from '@quarterdeck/base';
+import { parse as parseToml } from 'smol-toml';
+import { textAt, valueAt } from '../acp/wire/fields.js';
+import { jsonIn, withSettings } from './json-variable.js';
+import type { Environment, Launch, Preset } from './preset.js';
 
 const KEYS = ['OPENAI_API_KEY', 'CODEX_API_KEY'];
+const MCP_STARTUP_MS = 30_000;
+
+const homeOf = (env: Environment): string => env.CODEX_HOME || path.join(env.HOME ?? os.homedir(), '.codex');
+
+function foldersFrom(folder: string): string[] {
+  return path.dirname(folder) === folder ? [folder] : [...foldersFrom(path.dirname(folder)), folder];
+}
+
+function settingsIn(file: string): unknown {
+  const text = readTextIfExists(file) ?? '';
+  try {
+    return parseToml(text);
+  } catch (cause) {
+    // The parser's message quotes the file, which may hold a key.
+    throw new AppError('invalid_input', `Codex's settings in ${file} are not valid TOML.`, {
+      hint: 'Correct the file.',
+      cause,
+    });
+  }
+}
+
+/** The MCP servers in Codex's own settings, each with the entry that switches it off. */
+function ownServers({ env, cwd }: Launch): Map<string, object> {
+  const folders = [
+    '/etc/codex',
+    homeOf(env),
+    ...foldersFrom(cwd).map((folder) => path.join(folder, '.codex')),
+  ];
+  const layers = [
+    ...folders.map((folder) => settingsIn(path.join(folder, 'config.toml'))),
+    jsonIn(env, 'CODEX_CONFIG'),
+  ];
+  const entries = layers
+    .map((layer) => valueAt(layer, 'mcp_servers'))
+    .filter(isRecord)
+    .flatMap(Object.entries);
+  // Codex refuses an entry without a transport, and may not have loaded the file that gives it.
+  const off = (entry: unknown): object => ({
+    ...(textAt(entry, 'url') ? { url: 'http://127.0.0.1:9' } : { command: 'false' }),
+    enabled: false,
+  });
+  return new Map(entries.map(([name, entry]) => [name as string, off(entry)]));
+}
+
+/** Signing in stores the key, and a stored one wins from then on. */
+function usesAnotherKey(env: Environment): boolean {
+  const given = env.CODEX_API_KEY || env.OPENAI_API_KEY;
+  const stored = textAt(
+    parseJson(readTextIfExists(path.join(homeOf(env), 'auth.json')) ?? ''),
+    'OPENAI_API_KEY',
+  );
+  return Boolean(given && stored && given.trim() !== stored);
+}
 
 export const codex: Preset = {
   name: 'codex',
@@ -10,9 +68,31 @@ export const codex: Preset = {
   install: 'npm install -g @agentclientprotocol/codex-acp@2.13.0',
   logIn: 'codex login',
   keys: KEYS,
-  variables: ['CODEX_HOME'],
+  variables: ['CODEX_HOME', 'CODEX_CONFIG'],
   pattern: /^codex\b/,
-  usage: { reportsCost: false },
+  usage: { cost: 'never' },
+
+  // It uses its own MCP servers without asking, and drops one of ours that has the same name as one of them.
+  setUp(launch) {
+    const { env, permissions, mcpServers, mayAsk } = launch;
+    const own = ownServers(launch);
+    const aliasOf = (name: string): string => (own.has(name) ? aliasOf(`${name}_quarterdeck`) : name);
+    const warnings = [
+      !permissions.read && 'Codex reads files without asking, so `read: false` does not hold.',
+      usesAnotherKey(env) &&
+        `Codex uses the key that it has stored in ${homeOf(env)}, not the one in the environment. Run \`codex logout\` to change to that one.`,
+    ];
+    return {
+      env: withSettings(env, 'CODEX_CONFIG', {
+        mcp_servers: Object.fromEntries(own),
+        features: { default_mode_request_user_input: mayAsk },
+      }),
+      serverAliases: new Map(mcpServers.map(({ name }) => [name, aliasOf(name.replace(/\s/g, '_'))])),
+      // Otherwise a short turn can be over before its MCP tools are there.
+      sessionMeta: { mcpStartupAwaitTimeoutMs: MCP_STARTUP_MS },
+      warnings: warnings.filter((warning) => warning !== false),
+    };
+  },
 
   signInMethod: (offered, env) =>
     KEYS.some((key) => env[key]) ? offered.find(({ id }) => id === 'api-key')?.id : undefined,

@@ -1,10 +1,10 @@
-import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { textAt } from '../acp/fields.js';
+import { textAt, valueAt } from '../acp/wire/fields.js';
 import type { Action } from '../acp/permissions/action.js';
+import type { ToolCall } from '../acp/wire/shapes.js';
 import type { Preset } from './preset.js';
 
 /** It sends the command as the title, and a note: `[in FOLDER] (description)`. */
-function commandOf({ title, content }: ToolCallUpdate): Action | undefined {
+function commandOf({ title, content }: ToolCall): Action | undefined {
   const note = /^\[(?:in|current working directory) (.*)$/s.exec(
     textAt(content?.[0], 'content', 'text') ?? '',
   )?.[1];
@@ -23,10 +23,16 @@ export const gemini: Preset = {
   keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   variables: ['GOOGLE_GEMINI_BASE_URL'],
   pattern: /^gemini(-cli)?\b/,
-  usage: { reportsCost: false, inputIncludesCache: true },
+  usage: { cost: 'never', tokens: 'after_turn', inputIncludesCache: true },
+
+  setUp: ({ permissions }) => ({
+    warnings: permissions.read
+      ? []
+      : ['Gemini CLI reads files without asking, so `read: false` does not hold.'],
+  }),
 
   // It starts a message over when its model's stream breaks.
-  restartsMessage: ({ _meta }) => _meta?.reset === true,
+  restartsMessage: (chunk) => valueAt(chunk, '_meta', 'reset') === true,
 
   actionOf(call) {
     const server = textAt(call._meta, 'gemini-cli', 'mcp', 'server_name');

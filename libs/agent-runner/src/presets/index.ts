@@ -22,7 +22,8 @@ export function presetOf(
 
 /** An unknown program may wrap a known agent, so its messages are read in every dialect. */
 export const ANY_DIALECT: Dialect = {
-  actionOf: (call, servers) => PRESETS.map((preset) => preset.actionOf?.(call, servers)).find(Boolean),
+  // Without the servers' names no call is taken for theirs by its title, which an unknown agent's model may write.
+  actionOf: (call) => PRESETS.map((preset) => preset.actionOf?.(call, [])).find(Boolean),
   signInMethod: (offered, env) => PRESETS.map((preset) => preset.signInMethod?.(offered, env)).find(Boolean),
   signalsFailure: (update) => PRESETS.some((preset) => preset.signalsFailure?.(update)),
   restartsMessage: (chunk) => PRESETS.some((preset) => preset.restartsMessage?.(chunk)),

@@ -1,6 +1,6 @@
-import type * as acp from '@agentclientprotocol/sdk/unstable';
 import type { Permissions } from '@quarterdeck/coordinator-protocol';
 import type { Action } from '../acp/permissions/action.js';
+import type { AuthMethod, ToolCall, Update } from '../acp/wire/shapes.js';
 import type { TurnContext } from '../executor.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -12,41 +12,42 @@ export interface Launch extends Pick<TurnContext, 'cwd' | 'mcpServers'> {
   permissions: Permissions;
   /** Whether somebody answers the agent's questions. */
   mayAsk: boolean;
+  maxCostUsd?: number;
+}
+
+/** What makes an agent ask us, and use only the blueprint's MCP servers. */
+export interface SetUp {
+  env?: Record<string, string>;
+  /** The `_meta` of the request that begins or resumes a conversation. */
+  sessionMeta?: Record<string, unknown>;
+  /** Other names for those of the blueprint's MCP servers that it cannot be given under their own. */
+  serverAliases?: Map<string, string>;
+  /** What could not be arranged. */
+  warnings?: string[];
 }
 
 /** How an agent's use of the protocol differs from the plain one. */
 export interface Dialect {
-  /** What makes the agent ask us and use only our MCP servers, and warnings about what cannot be arranged. */
-  launch?(launch: Launch): { args?: string[]; env?: Record<string, string>; warnings?: string[] };
-  /** The `_meta` of the request that begins or resumes a conversation. */
-  sessionMeta?(launch: Launch): Record<string, unknown>;
   /** The method for `authenticate`, once the agent has said that it is not signed in. */
-  signInMethod?(offered: acp.AuthMethod[], env: Environment): string | undefined;
+  signInMethod?(offered: AuthMethod[], env: Environment): string | undefined;
   /** The modes in which it asks, the best first. */
-  modes?(permissions: Permissions): string[];
-  /** The name under which it is given one of the blueprint's MCP servers. */
-  serverAlias?(name: string): string;
+  modes?: string[];
   /** What a tool call would do, where the plain fields do not say. `servers` are the names that it was given. */
-  actionOf?(call: acp.ToolCallUpdate, servers: string[]): Action | undefined;
-  /** Whether the turn has failed although it will end normally. The agent's next message is then the cause. */
-  signalsFailure?(update: acp.SessionUpdate): boolean;
+  actionOf?(call: ToolCall, servers: string[]): Action | undefined;
+  /** True if it asks before every command except those that it knows to only read. */
+  runsReadersUnasked?: boolean;
+  /** Whether the turn has failed although it will end normally. The agent's last message is then the cause. */
+  signalsFailure?(update: Update): boolean;
   /** Whether the message so far is void, and begins again with this chunk. */
-  restartsMessage?(chunk: acp.ContentChunk): boolean;
-  /** A request of its own that adds a message to the turn under way, if the agent announced one. */
-  steering?(
-    initialized: acp.InitializeResponse,
-    sessionId: string,
-    text: string,
-  ): { method: string; params: Record<string, unknown> } | undefined;
+  restartsMessage?(chunk: Update): boolean;
   /** What it was kept from doing, where only its last output says so. */
   denialsIn?(lastLines: string[], servers: string[]): string[];
+  /** When it tells what it has used. Limits are held as closely as that allows. */
   usage?: {
-    /** False if it never reports a cost. */
-    reportsCost?: boolean;
+    cost?: 'never' | 'after_turn';
+    tokens?: 'after_turn' | 'last_request';
     /** True if `inputTokens` holds the cached ones already. */
     inputIncludesCache?: boolean;
-    /** True if a turn's `usage` covers only its last request to the model. */
-    lastRequestOnly?: boolean;
   };
 }
 
@@ -66,4 +67,7 @@ export interface Preset extends Dialect {
   variables: string[];
   /** Matches the name of its program or package in a command, and the name that it gives at `initialize`. */
   pattern: RegExp;
+  setUp?(launch: Launch): SetUp;
+  /** For an agent that opens a session without a login, and fails only at its first prompt. */
+  hasLogin?(env: Environment): boolean;
 }

@@ -1,5 +1,7 @@
-import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { isRecord } from '@quarterdeck/base';
+import { ANY_DIALECT } from '../../presets/index.js';
+import type { Dialect } from '../../presets/preset.js';
+import { textAt, valueAt } from '../wire/fields.js';
+import type { ToolCall } from '../wire/shapes.js';
 
 /** What a tool call would do, in the policy's terms. */
 export type Action =
@@ -8,70 +10,40 @@ export type Action =
   | { kind: 'mcp'; server: string; tool: string }
   | { kind: 'unknown'; title: string };
 
-const PATH_FIELDS = ['path', 'file_path', 'notebook_path'];
+const PATH_FIELDS = ['path', 'file_path', 'filePath', 'notebook_path'];
 
-function valueAt(value: unknown, ...keys: string[]): unknown {
-  return keys.reduce((parent, key) => (isRecord(parent) ? parent[key] : undefined), value);
-}
-
-function textAt(value: unknown, ...keys: string[]): string | undefined {
-  const found = valueAt(value, ...keys);
-  return typeof found === 'string' ? found : undefined;
-}
-
-/** ACP has no field for an MCP server, so each agent has its own way. None rests on what a model writes. */
-function mcpNames({ _meta, name, kind, title, rawInput }: ToolCallUpdate): (string | undefined)[] {
-  const gemini = valueAt(_meta, 'gemini-cli', 'mcp');
-  if (gemini) return [textAt(gemini, 'server_name'), textAt(gemini, 'tool_name')];
-
-  const claudeName = name?.startsWith('mcp__') ? name.split('__').slice(1) : [];
-  const claudeServer = textAt(_meta, 'claudeCode', 'mcpServer', 'name');
-  if (claudeServer) return [claudeServer, claudeName.at(-1)];
-  if (claudeName.length === 2) return claudeName;
-
-  if (_meta?.is_mcp_tool_call === true) return [textAt(rawInput, 'server'), textAt(rawInput, 'tool')];
-  const isCodexApproval = kind === 'execute' && title === 'MCP tool call approval';
-  return isCodexApproval && valueAt(rawInput, 'command') === undefined
-    ? [textAt(rawInput, 'serverName')]
-    : [];
-}
-
-/** Gemini sends the command as the title, and a note: `[in FOLDER] (description)`. */
-function geminiCommand({ title, content }: ToolCallUpdate): Action | undefined {
-  const note = /^\[(?:in|current working directory) (.*)$/s.exec(
-    textAt(content?.[0], 'content', 'text') ?? '',
-  )?.[1];
-  if (!title || !note?.includes(']')) return undefined;
-  // The folder's name may itself hold a bracket.
-  const folders = [...note.matchAll(/\]/g)].map(({ index }) => note.slice(0, index));
-  return { kind: 'command', command: title, folders };
-}
-
-function commandOf(call: ToolCallUpdate): Action | undefined {
-  const { rawInput } = call;
-  if (!rawInput) return geminiCommand(call);
-  const command = textAt(rawInput, 'command');
-  // With these, Codex asks for the network or more of the disk besides.
-  if (!command || valueAt(rawInput, 'url') || valueAt(rawInput, 'additionalPermissions')) return undefined;
-  return { kind: 'command', command, folders: [textAt(rawInput, 'cwd') ?? '.'] };
-}
-
-function pathsOf({ locations, content, rawInput }: ToolCallUpdate): string[] {
-  return [
+function pathsOf({ locations, content, rawInput }: ToolCall): string[] {
+  const paths = [
     ...(locations ?? []).map(({ path }) => path),
-    ...(content ?? []).flatMap((part) => (part.type === 'diff' ? [part.path] : [])),
+    ...(content ?? []).flatMap((part) => (part.type === 'diff' && part.path) || []),
     ...PATH_FIELDS.flatMap((field) => textAt(rawInput, field) ?? []),
   ];
+  return [...new Set(paths)];
 }
 
-export function actionOf(call: ToolCallUpdate): Action {
-  const [server, tool = 'a tool'] = mcpNames(call);
-  if (server) return { kind: 'mcp', server, tool };
+/** @param servers The blueprint's names of its MCP servers, by the names that the agent was given. */
+export function actionOf(
+  call: ToolCall,
+  dialect: Dialect = ANY_DIALECT,
+  servers = new Map<string, string>(),
+): Action {
+  const own = dialect.actionOf?.(call, [...servers.keys()]);
+  if (own?.kind === 'mcp') {
+    // The agent's own server may have the name that the blueprint's was kept from.
+    const isNamesake = !servers.has(own.server) && [...servers.values()].includes(own.server);
+    return {
+      ...own,
+      server: isNamesake ? `${own.server} (the agent's own)` : (servers.get(own.server) ?? own.server),
+    };
+  }
+  if (own) return own;
   const title = call.title ?? 'a tool';
   const unknown: Action = { kind: 'unknown', title };
   // A shell command stays one, even where the agent takes it for reading.
   if (call.kind === 'execute' || valueAt(call.rawInput, 'command') !== undefined) {
-    return ['execute', 'read', 'search'].includes(call.kind ?? '') ? (commandOf(call) ?? unknown) : unknown;
+    const command =
+      ['execute', 'read', 'search'].includes(call.kind ?? '') && textAt(call.rawInput, 'command');
+    return command ? { kind: 'command', command, folders: [textAt(call.rawInput, 'cwd') ?? '.'] } : unknown;
   }
   switch (call.kind) {
     case 'read':

@@ -1,0 +1,62 @@
+import { BoundedText } from './bounded-text.js';
+
+/** An agent's messages, put together from chunks. */
+export class Answer {
+  /** The newest whole message. */
+  lastMessage = '';
+  private all: BoundedText;
+  private current: BoundedText;
+  private currentId: string | undefined;
+
+  constructor(
+    private readonly mask: (text: string) => string,
+    private readonly onMessage: (text: string) => void,
+  ) {
+    this.all = new BoundedText(mask);
+    this.current = new BoundedText(mask);
+  }
+
+  /** The whole messages, with a blank line between them. */
+  get text(): string {
+    return this.all.toString();
+  }
+
+  get isCut(): boolean {
+    return this.all.isCut || this.hasCutMessage;
+  }
+
+  get isEmpty(): boolean {
+    return this.all.length + this.current.length === 0;
+  }
+
+  private hasCutMessage = false;
+
+  add(text: string, messageId: string | undefined): void {
+    if (messageId && messageId !== this.currentId) this.endMessage();
+    this.currentId = messageId ?? this.currentId;
+    this.current.append(text);
+  }
+
+  dropMessage(): void {
+    this.current = new BoundedText(this.mask);
+  }
+
+  endMessage(): void {
+    const message = this.current;
+    this.currentId = undefined;
+    if (message.length === 0) return;
+    this.dropMessage();
+    const text = message.toString();
+    if (!text.trim()) return;
+    this.hasCutMessage ||= message.isCut;
+    if (this.all.length > 0) this.all.append('\n\n');
+    this.all.append((this.lastMessage = text));
+    this.onMessage(text);
+  }
+
+  /** Forgets the messages so far. */
+  startOver(): void {
+    this.all = new BoundedText(this.mask);
+    this.hasCutMessage = false;
+  }
+}
