@@ -11,22 +11,33 @@ import { anyDifferenceFrom } from '../local/handover.js';
 import { connectIfRunning } from '../local/process.js';
 import { IDLE_TIME_SETTING } from '../settings.js';
 
-/** The doctor starts no process, and creates or migrates no database. */
+/** The doctor starts each agent on trial, but no coordinator, and creates or migrates no database. */
 export async function doctor(services: Services, signal: AbortSignal): Promise<Check[]> {
+  const { settings, source } = services;
+  // Beside a configured coordinator, these settings show that this machine runs a runner as well.
+  const hasAgents =
+    !(source instanceof ConfiguredCoordinator) ||
+    Boolean(settings.get(RUNNER_SETTINGS.agentCommand) ?? settings.get(RUNNER_SETTINGS.profilesFile));
+  const checks = await Promise.all([
+    checkCoordinator(services, signal),
+    hasAgents ? checkAgents(services, signal) : [],
+  ]);
+  return checks.flat();
+}
+
+async function checkCoordinator(services: Services, signal: AbortSignal): Promise<Check[]> {
   const { settings, source } = services;
   if (!(source instanceof ConfiguredCoordinator)) {
     return [
       ...(await checkDatabase(settings)),
       ...(await attempt('coordinator', () => checkLocal(services, signal))),
       ...checkAgentsFolder(settings),
-      ...(await checkAgents(settings)),
     ];
   }
-  // These settings belong to a coordinator or a runner, which this machine may be running as well.
+  // This setting belongs to a coordinator, which this machine may be running as well.
   const hasDatabase = settings.specs.some(
     (spec) => spec.name === DATABASE_URL_SETTING && settings.originOf(spec),
   );
-  const hasAgents = settings.get(RUNNER_SETTINGS.agentCommand) ?? settings.get(RUNNER_SETTINGS.profilesFile);
   return [
     ...(hasDatabase ? await checkDatabase(settings) : []),
     ...(await attempt('coordinator', async () => {
@@ -34,7 +45,6 @@ export async function doctor(services: Services, signal: AbortSignal): Promise<C
       const detail = `${coordinator.address} is ${await coordinator.health(signal)}`;
       return [{ name: 'coordinator', status: 'ok', detail }, ...(await checkThrough(coordinator, signal))];
     })),
-    ...(hasAgents ? await checkAgents(settings) : []),
   ];
 }
 

@@ -1,77 +1,110 @@
-import { type Check, findProgram, isAppError, type Settings } from '@quarterdeck/base';
+import {
+  type Check,
+  failedCheck,
+  findProgram,
+  isAppError,
+  type ServiceContext,
+  type Settings,
+  stripTerminalEscapes,
+} from '@quarterdeck/base';
+import type { AgentProbe } from '../acp/probe.js';
+import { presetOf, PRESETS } from '../presets/index.js';
+import type { Preset } from '../presets/preset.js';
+import { secretsOf } from './credentials.js';
+import { inheritedEnvironment } from './environment.js';
+import { limitsOf } from './limits.js';
 import { adviceOnMissingProgram } from './preset-names.js';
 import { profilesFile } from './profiles-file.js';
 import { type ConfiguredAgent, configuredAgents } from './profiles.js';
+import { startOnTrial } from './trial-start.js';
 
-/** `adapter` is the package that makes a program speak ACP. */
-const KNOWN_AGENTS = [
-  { program: 'claude-agent-acp', command: 'claude-agent-acp' },
-  { program: 'codex-acp', command: 'codex-acp' },
-  { program: 'gemini', command: 'gemini --acp' },
-  { program: 'claude', command: 'claude-agent-acp', adapter: '@agentclientprotocol/claude-agent-acp' },
-  { program: 'codex', command: 'codex-acp', adapter: '@agentclientprotocol/codex-acp' },
-];
+/** Leaves time to end the agents within the doctor's own limit of 45 s. */
+const START_LIMIT_MS = 35_000;
+const SHOWN_CHOICES = 12;
 
-const GEMINI_TRUST =
-  'Gemini uses MCP servers, and so can delegate, only in a folder that it trusts: run `gemini` there once and trust the folder, or add --skip-trust to trust every project.';
-
-/** Whether the configured agents can be started, or else which ones could be configured. It starts none. */
-export function checkAgents(settings: Settings): Promise<Check[]> {
+/** Starts all configured agents at once, sending no prompt. With none, it says which could be configured. */
+export async function checkAgents(
+  context: ServiceContext,
+  signal: AbortSignal,
+  limitMs = START_LIMIT_MS,
+): Promise<Check[]> {
+  const { settings, redactor } = context;
+  let agents: ConfiguredAgent[];
   try {
-    const agents = configuredAgents(settings).filter(({ isAlias }) => !isAlias);
-    return Promise.resolve(
-      agents.length > 0 ? agents.map((agent) => checkAgent(agent, settings)) : [suggestAgents(settings)],
-    );
+    agents = configuredAgents(settings).filter(({ isAlias }) => !isAlias);
   } catch (error) {
     if (!isAppError(error)) throw error;
-    return Promise.resolve([{ name: 'agents', status: 'error', detail: error.message, repair: error.hint }]);
+    return [failedCheck('agents', error)];
   }
-}
+  if (agents.length === 0) return [suggestPresets(settings)];
+  for (const secret of agents.flatMap(secretsOf)) redactor.add(secret);
 
-function dependsOnFolderTrust({ command, env }: ConfiguredAgent, settings: Settings): boolean {
-  const trustsAll = env.GEMINI_CLI_TRUST_WORKSPACE ?? settings.env.GEMINI_CLI_TRUST_WORKSPACE;
-  const isGemini = command.some((word) => /(^|\/)gemini(-cli)?(@[^/]*)?$/.test(word));
-  return isGemini && !command.includes('--skip-trust') && trustsAll !== 'true';
-}
-
-function checkAgent(agent: ConfiguredAgent, settings: Settings): Check {
-  const { name, command, env, unset } = agent;
-  const [program] = command;
-  const found = findProgram(program, env.PATH ?? settings.env.PATH);
-  const check = { name: `agent ${name}` };
-  if (!found) {
-    return {
-      ...check,
-      status: 'error',
-      detail: `${program} is not ${program.includes('/') ? 'an executable file' : 'on PATH'}.`,
-      repair: adviceOnMissingProgram(agent),
-    };
-  }
-  const detail = dependsOnFolderTrust(agent, settings) ? `${found}. ${GEMINI_TRUST}` : found;
-  if (unset.length === 0) return { ...check, status: 'ok', detail };
-  return {
-    ...check,
-    status: 'warning',
-    detail: `It should be passed ${unset.join(', ')}, but there is no value.`,
-    repair: 'Set the value in the environment or in .env.',
+  const check = async (agent: ConfiguredAgent): Promise<Check> => {
+    const name = `agent ${agent.name}`;
+    const [program] = agent.command;
+    const file = findProgram(program, agent.env.PATH ?? settings.env.PATH);
+    if (!file) {
+      const detail = `${program} is not ${program.includes('/') ? 'an executable file' : 'on PATH'}.`;
+      return { name, status: 'error', detail, repair: adviceOnMissingProgram(agent) };
+    }
+    return startOnTrial(agent, context, signal, limitMs)
+      .then((findings) => ({ name, ...judge(agent, file, findings, settings) }))
+      .catch((error: unknown) => failedCheck(name, error));
   };
+  return Promise.all(agents.map(check));
 }
 
-function suggestAgents(settings: Settings): Check {
-  const present = KNOWN_AGENTS.filter(({ program }) => findProgram(program, settings.env.PATH));
-  const ways = present
-    .filter((agent) => present.find(({ command }) => command === agent.command) === agent)
-    .map(
-      ({ command, adapter }) =>
-        `${adapter ? `run \`npm install -g ${adapter}\` and ` : ''}set AGENT_COMMAND="${command}"`,
-    );
-  const advice = ways.join(', or ') || 'install an ACP agent, such as Gemini CLI, and set AGENT_COMMAND';
-  const seen = present.length > 0 ? ` On PATH: ${present.map(({ program }) => program).join(', ')}.` : '';
-  const trust = present.some(({ program }) => program === 'gemini') ? ` ${GEMINI_TRUST}` : '';
+function listed(label: string, choices: string[]): string[] {
+  const more = choices.length > SHOWN_CHOICES ? ` and ${choices.length - SHOWN_CHOICES} more` : '';
+  return choices.length > 0 ? [`${label}: ${choices.slice(0, SHOWN_CHOICES).join(', ')}${more}.`] : [];
+}
+
+function judge(
+  agent: ConfiguredAgent,
+  file: string,
+  findings: AgentProbe,
+  settings: Settings,
+): Omit<Check, 'name'> {
+  const { problem, name, version, models, efforts, warnings } = findings;
+  const preset = presetOf(agent, name);
+  const unset =
+    agent.unset.length > 0 ? [`It should be passed ${agent.unset.join(', ')}, but there is no value.`] : [];
+  const repair = [
+    unset.length > 0 ? 'Set the value in the environment or in .env.' : 'Correct that, and run this again.',
+    ...(preset && !preset.keys.some((key) => agent.env[key])
+      ? [`A key may go in the environment or in .env: ${preset.keys.join(', ')}.`]
+      : []),
+  ].join(' ');
+  if (problem) return { status: 'error', detail: [...unset, problem].join(' '), repair };
+
+  const faults = [...unset, ...warnings];
+  const sentences = new Set([
+    ...faults,
+    `${[preset?.title ?? name ?? 'An ACP agent', version].filter(Boolean).join(' ')}, at ${file}.`,
+    ...listed('Models', models),
+    ...listed('Efforts', efforts),
+    ...(preset ? limitsOf(preset, { ...inheritedEnvironment(settings), ...agent.env }) : []),
+  ]);
+  const detail = stripTerminalEscapes([...sentences].join(' '));
+  return faults.length > 0 ? { status: 'warning', detail, repair } : { status: 'ok', detail };
+}
+
+function suggestPresets(settings: Settings): Check {
+  const isOnPath = (program: string): boolean => findProgram(program, settings.env.PATH) !== undefined;
+  const present = PRESETS.filter(({ name, command }) => isOnPath(name) || isOnPath(command[0]));
+  const names = (presets: readonly Preset[]): string[] => presets.map(({ name }) => name);
+  const installs = present
+    .filter(({ command }) => !isOnPath(command[0]))
+    .map(({ install }) => `\`${install}\``);
+  const advice =
+    present.length > 0
+      ? `Set AGENT_COMMAND=${names(present).join(',')}${installs.length > 0 ? `, and run ${installs.join(' and ')}` : ''}.`
+      : `Set AGENT_COMMAND to a preset (${names(PRESETS).join(', ')}), and run this again to learn what to install.`;
+  const seen = present.length > 0 ? ` On PATH: ${present.map(({ title }) => title).join(', ')}.` : '';
   return {
     name: 'agents',
     status: 'warning',
     detail: `No agent is configured, so only procedural blueprints run.${seen}`,
-    repair: `To add one, ${advice}. Several go in ${profilesFile(settings)}.${trust}`,
+    repair: `${advice} Profiles go in ${profilesFile(settings)}.`,
   };
 }

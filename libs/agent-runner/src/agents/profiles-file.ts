@@ -22,7 +22,9 @@ const Profile = z.strictObject({
   preset: z.string().trim().nullish(),
   command: z.union([z.string(), z.array(z.string())], 'must be a command line or a list of words').nullish(),
   description: z.string().trim().nullish(),
-  env: z.record(VariableName, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
+  env: z
+    .record(VariableName, z.union([z.string(), z.number(), z.boolean()], 'must be a text').transform(String))
+    .default({}),
   pass_env: z.array(VariableName).default([]),
   mode: z.string().trim().nullish(),
 });
