@@ -108,9 +108,18 @@ export class Dispatcher {
     for (const active of this.active) {
       if (active.run.session_id === run.session_id && this.deps.api.isOurs) active.interrupt(GIVEN_UP);
     }
-    const active = new ActiveRun(run, this.deps);
+    const active = new ActiveRun(this.withAncestorFolders(run), this.deps);
     this.runs.set(run.run_id, active);
     void active.finished.then(() => this.runs.delete(run.run_id));
+  }
+
+  /** The coordinator learns where an ancestor's worktree is only when that one's first turn has ended. */
+  private withAncestorFolders(run: ClaimedRun): ClaimedRun {
+    const ancestors = run.ancestors?.map((ancestor) => {
+      const here = this.active.find((active) => active.run.session_id === ancestor.session_id);
+      return { ...ancestor, folder: here?.cwd ?? ancestor.folder };
+    });
+    return { ...run, ancestors };
   }
 
   /** The coordinator fails the runs of a runner that it has not heard from, and their agents must not work on. */

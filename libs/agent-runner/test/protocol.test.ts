@@ -134,6 +134,23 @@ describe('a run', () => {
     });
   });
 
+  test('knows the worktree of an ancestor that is at work here', async () => {
+    const coordinator = await stubCoordinator();
+    const turns = [];
+    await runnerOn(
+      coordinator.url,
+      using((turn) => (turns.push(turn) === 1 ? patient : instant)(turn)),
+    );
+    const { session_id } = coordinator.offer({
+      wants_worktree: true,
+      project_dir: repositoryWith({ a: '' }),
+    });
+    await expect.poll(() => turns.length).toBe(1);
+    const ancestors = [{ session_id, permissions: {}, folder: null, servers: [] }];
+    await coordinator.reportOf(coordinator.offer({ ancestors }));
+    expect(turns[1].run.ancestors[0].folder).toBe(turns[0].cwd);
+  });
+
   test('is not executed when `started` is refused', async () => {
     const coordinator = await stubCoordinator();
     coordinator.use(failing('*/started', 1, () => status(409)));
