@@ -163,6 +163,7 @@ function open(method, params) {
 const METHODS = {
   initialize: () => ({
     protocolVersion: 1,
+    agentInfo: { name: process.env.SCRIPTED_AGENT_NAME ?? 'scripted', version: '1' },
     authMethods: [{ id: 'api-key', name: 'Scripted key' }],
     agentCapabilities: {
       loadSession: !has('--no-resume'),

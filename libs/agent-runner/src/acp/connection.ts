@@ -27,6 +27,8 @@ export class AgentConnection {
         listener.onUpdate(update, sessionId);
         this.lastHeard = performance.now();
       },
+      // What is left in the pipe of a process that has exited must be read before the connection closes.
+      drained: async () => (process.exit ? undefined : listener.drained?.()),
       onNoise: (line) => process.keep(`${line}\n`),
     });
     this.connection = acp

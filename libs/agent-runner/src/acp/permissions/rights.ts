@@ -15,14 +15,14 @@ export function describeRights({
       mcpServers.length > 0 &&
       `the tools of the MCP servers ${mcpServers.map(({ name }) => name).join(', ')}`,
     rules &&
-      `these commands, where a final * stands for further arguments and each part of a pipe or list must match: ${rules}`,
+      `these commands (permissions.commands), where a final * stands for further arguments and each part of a pipe or list must match: ${rules}`,
   ].filter(Boolean);
   const rest = mayAsk
     ? 'Anything else waits for a person, who may deny it.'
     : "Anything else is denied because it is not in the policy's permissions, and asking again will not help.";
   return [
     `A policy answers your requests for permission. It allows: ${allowed.join('; ') || 'nothing'}.`,
-    ...(rules ? [] : ['It allows no commands.']),
+    ...(rules ? [] : ['It allows no commands, as permissions.commands is empty.']),
     rest,
     'After a denial, go on with what is allowed, and say in your answer what you could not do.',
   ].join(' ');
