@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isAlive, temporaryFolder } from '@quarterdeck/testing';
+import { isAlive, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { newHome, resultOf, startHeld } from '../../test/home.js';
 import { sendToRunning } from '../local/process.js';
@@ -217,4 +217,22 @@ test("a client's agent gets its own key while the process is unused, and otherwi
   const stored = [home.files.pidFile, home.files.log].map((file) => fs.readFileSync(file, 'utf8')).join();
   for (const secret of ['sk-one', 'sk-two', control.state.account_fingerprints.ANTHROPIC_API_KEY])
     expect(stored).not.toContain(secret);
+});
+
+test("naming presets is all the set-up, and each agent gets its own key from .env and no other's", async () => {
+  const bin = temporaryFolder();
+  const script = `#!/bin/sh\nexec ${scriptedAgentCommand().join(' ')}`;
+  for (const program of ['claude-agent-acp', 'codex-acp'])
+    fs.writeFileSync(path.join(bin, program), script, { mode: 0o755 });
+  const home = newHome({ AGENT_COMMAND: '', PATH: `${bin}:${process.env.PATH}` });
+  const dotenv = 'AGENT_COMMAND=codex,claude\nANTHROPIC_API_KEY=a-key-of-the-usual-length';
+  fs.writeFileSync(home.env.QUARTERDECK_DOTENV, dotenv);
+  const { call } = home.open();
+  const keyOf = async (agent_name) =>
+    (await call('start_agent_session', { agent_name, prompt: 'env ANTHROPIC_API_KEY' })).data.result_text;
+  expect([await keyOf('claude'), await keyOf('codex'), await keyOf('general')]).toEqual([
+    '[redacted]',
+    'unset',
+    'unset',
+  ]);
 });
