@@ -9,6 +9,7 @@ const FILES = [
   'vscode.json',
   'codex.toml',
   'gemini.json',
+  'opencode.json',
 ];
 
 /**

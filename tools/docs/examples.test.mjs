@@ -9,7 +9,7 @@ test('a check finds drift and writes nothing, and the files hold no path of this
     'dist/quarterdeck.mjs',
     'console.log(process.execPath, process.argv.slice(1).join(" "), process.env.QUARTERDECK_DOTENV);',
   );
-  expect(await refreshExamples(box.root, { check: true })).toHaveLength(6);
+  expect(await refreshExamples(box.root, { check: true })).toHaveLength(7);
   expect(box.exists('apps/clock-mcp/examples')).toBe(false);
   await refreshExamples(box.root, { check: false });
   expect(box.read('apps/clock-mcp/examples/codex.toml')).toBe(

@@ -6,6 +6,7 @@ import { Deadline, isSecretName, type ServiceContext, type Settings, waitAtMost 
 import type { Credentials } from '@quarterdeck/coordinator-client';
 import { API_LEVEL, type Registration } from '@quarterdeck/coordinator-protocol';
 import { networkFrom } from '@quarterdeck/http';
+import { secretsOf } from './agents/credentials.js';
 import { inheritedEnvironment } from './agents/environment.js';
 import { configuredAgents, DEFAULT_PROFILE } from './agents/profiles.js';
 import { CoordinatorApi } from './coordinator/api.js';
@@ -73,6 +74,7 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
     for (const [name, value] of Object.entries(variables))
       if (isSecretName(name) && value.length >= 16) redactor.add(value);
   }
+  for (const secret of agents.flatMap(secretsOf)) redactor.add(secret);
   const graceMs = settings.get(RUNNER_SETTINGS.stopGraceMs);
   const connectBy = Deadline.in(settings.get(RUNNER_SETTINGS.connectMs));
   const transport = { credentials, network: networkFrom(settings), timeoutMs: REQUEST_TIMEOUT_MS };

@@ -1,5 +1,6 @@
 import { RequestError } from '@agentclientprotocol/sdk/unstable';
 import { AppError, isAppError, isRecord, isSecretName, messageOf, Redactor } from '@quarterdeck/base';
+import { adviceOnMissingProgram } from '../agents/preset-names.js';
 import { credentialsOf } from '../turn/credentials.js';
 import { failureText } from '../turn/failure-text.js';
 import type { RunRedactor } from '../turn/run-redactor.js';
@@ -63,9 +64,11 @@ export function explainFailure(error: unknown, agent: StartedAgent, redactor: Ru
     keys.mask(redactor.mask(text), { byShape: true, maxLength });
   // Our own errors are complete as they are, except that a silent agent's output may say why it is silent.
   if (isAppError(error) && error.code !== 'timeout') {
-    const install =
-      !agent.connection && agent.preset && ` To install ${agent.preset.title}: ${agent.preset.install}`;
-    return quote(failureText(error), 3000) + (install && error.code === 'not_configured' ? install : '');
+    const isMissing = !agent.connection && error.reason === 'program_missing';
+    return quote(
+      isMissing ? `${error.message} ${adviceOnMissingProgram(agent.profile)}` : failureText(error),
+      3000,
+    );
   }
   const lines = agent.connection?.process.lastLines.slice(-SHOWN_LINES).map((line) => quote(line, 300)) ?? [];
   const cause = quote(causeOf(error, agent), 1500);

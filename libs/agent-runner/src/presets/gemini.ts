@@ -18,7 +18,7 @@ export const gemini: Preset = {
   name: 'gemini',
   title: 'Gemini CLI',
   command: ['gemini', '--acp'],
-  install: 'npm install -g @google/gemini-cli',
+  install: 'npm install -g @google/gemini-cli@0.72.0',
   logIn: 'gemini',
   keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   variables: ['GOOGLE_GEMINI_BASE_URL'],

@@ -10,7 +10,7 @@ export const opencode: Preset = {
   name: 'opencode',
   title: 'opencode',
   command: ['opencode', 'acp'],
-  install: 'npm install -g opencode-ai',
+  install: 'npm install -g opencode-ai@1.19.5',
   logIn: 'opencode auth login',
   keys: ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'GEMINI_API_KEY', 'OPENROUTER_API_KEY'],
   variables: [CONFIG],

@@ -43,6 +43,7 @@ export class ProcessGroups {
       const fault = program.includes('/') ? 'is not an executable file' : "is not on the runner's PATH";
       throw new AppError('not_configured', `${program} ${fault}.`, {
         hint: 'Install it or give its full path, then try again.',
+        reason: 'program_missing',
       });
     }
     const mark = randomUUID();

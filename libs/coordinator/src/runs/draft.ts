@@ -151,6 +151,6 @@ async function requireAgent(db: Kysely<Schema>): Promise<void> {
   if (types.length === 0 || types.includes('autonomous')) return;
   throw new AppError('not_configured', 'This blueprint needs a coding agent, and none is configured.', {
     reason: 'no_coding_agent',
-    hint: 'Set AGENT_COMMAND to an ACP agent, such as "gemini --acp". `orchestrator-mcp doctor` shows which are on PATH.',
+    hint: 'Set AGENT_COMMAND to claude, codex, gemini, opencode or the command of another ACP agent. `orchestrator-mcp doctor` shows which are on PATH.',
   });
 }
