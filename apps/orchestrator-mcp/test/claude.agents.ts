@@ -5,5 +5,5 @@ describeRealAgent({
   key: 'ANTHROPIC_API_KEY',
   model: { offered: 'haiku', requested: /haiku/ },
   reportsCost: true,
-  asksQuestions: true,
+  asks: ['and waits'],
 });

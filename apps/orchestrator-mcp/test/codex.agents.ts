@@ -9,7 +9,7 @@ describeRealAgent({
   key: 'OPENAI_API_KEY',
   model: { offered: 'gpt-5.6-luna', requested: /^gpt-5.6-luna$/ },
   reportsCost: false,
-  asksQuestions: true,
+  asks: ['and waits', 'in the background'],
 
   async addOwnServers(env) {
     const { status, stderr } = await runBin('quarterdeck', ['config', 'codex', '--write'], env);

@@ -5,5 +5,5 @@ describeRealAgent({
   key: 'GEMINI_API_KEY',
   model: { offered: 'gemini-2.5-pro', requested: /^gemini-2.5-pro$/ },
   reportsCost: false,
-  asksQuestions: false,
+  asks: [],
 });

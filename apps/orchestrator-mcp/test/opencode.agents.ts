@@ -5,6 +5,6 @@ describeRealAgent({
   key: 'ANTHROPIC_API_KEY',
   model: { offered: 'anthropic/claude-haiku-4-5', requested: /^claude-haiku-4-5$/ },
   reportsCost: true,
-  asksQuestions: false,
+  asks: [],
   countsLastRequestOnly: true,
 });

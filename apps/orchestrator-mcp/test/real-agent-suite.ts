@@ -25,7 +25,8 @@ interface Subject {
   /** A model that it offers besides its default, and what it then asks its API for. */
   model: { offered: string; requested: RegExp };
   reportsCost: boolean;
-  asksQuestions: boolean;
+  /** How it can ask a question. */
+  asks: ('and waits' | 'in the background')[];
   /** It reports only the tokens of a turn's last request. */
   countsLastRequestOnly?: boolean;
   /** Gives its home folder the user's own `orchestrator` and `todo` servers. */
@@ -182,11 +183,12 @@ export function describeRealAgent(subject: Subject): void {
       expect(toldIn(asked())).toContain('Not on a Friday');
     });
 
-    if (subject.asksQuestions) {
-      test('with `ask` its question gets our answer', async () => {
+    for (const how of subject.asks) {
+      test(`with \`ask\` it asks a question ${how}, and gets our answer`, async () => {
         const { reply, session_id } = await home.start(
           { agent_name: 'worker', project_dir: newProject().folder, ask: true },
-          { ask: 'Which harbour?', options: ['Leith', 'Bergen'] },
+          { ask: 'Which harbour?', options: ['Leith', 'Bergen'], inBackground: how === 'in the background' },
+          ...(how === 'in the background' ? [{ say: 'I have asked.' }] : []),
           ({ messages }) => {
             const since = messages.slice(messages.findLastIndex(({ kind }) => kind === 'call') + 1);
             return { say: `We sail to ${/Leith|Bergen/.exec(JSON.stringify(since))?.[0]}.` };

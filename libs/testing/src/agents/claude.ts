@@ -1,6 +1,6 @@
 import { anthropicApi } from './anthropic-api.js';
 import { type AgentProgram, DUMMY_KEY } from './program.js';
-import { mcpToolName, offeredTool } from './script.js';
+import { formOf, mcpToolName, offeredTool } from './script.js';
 
 export const claude: AgentProgram = {
   command: ['claude-agent-acp'],
@@ -23,18 +23,9 @@ export const claude: AgentProgram = {
     read: (file_path) => ({ tool: 'Read', args: { file_path } }),
     run: (command) => ({ tool: 'Bash', args: { command, description: 'Run a command' } }),
     mcp: (call, offered) => ({ tool: offeredTool(offered, mcpToolName('mcp__', call)), args: call.args }),
-    ask: ({ ask, options }, offered) => ({
+    ask: (question, offered) => ({
       tool: offeredTool(offered, /^AskUserQuestion$/),
-      args: {
-        questions: [
-          {
-            question: ask,
-            header: 'Question',
-            multiSelect: false,
-            options: options.map((label) => ({ label, description: `Take ${label}` })),
-          },
-        ],
-      },
+      args: { questions: [{ ...formOf(question), multiSelect: false }] },
     }),
   },
 };

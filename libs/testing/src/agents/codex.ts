@@ -1,7 +1,7 @@
 import type { ToolCall } from './model.js';
 import { openAiApi } from './openai-api.js';
 import { type AgentProgram, DUMMY_KEY, writeConfig } from './program.js';
-import { mcpToolName, offeredTool } from './script.js';
+import { formOf, mcpToolName, offeredTool } from './script.js';
 
 /** Its models call most tools from JavaScript. By default a call that takes over 10 s needs a second one. */
 const exec = (expression: string): ToolCall => ({
@@ -44,10 +44,15 @@ export const codex: AgentProgram = {
       const missing = `() => 'No such tool among: ' + ALL_TOOLS.map(({ name }) => name)`;
       return exec(`(${found} ? tools[${found}.name] : ${missing})(${JSON.stringify(call.args)})`);
     },
-    // Its other tool for questions works only in plan mode. This one's answer comes as a user's message.
-    ask: ({ ask, options }, offered) => ({
-      tool: offeredTool(offered, /^request_user_input_async$/),
-      args: { questions: [{ title: ask, options }] },
-    }),
+    ask: (question, offered) =>
+      question.inBackground
+        ? {
+            tool: offeredTool(offered, /^request_user_input_async$/),
+            args: { questions: [{ title: question.ask, options: question.options }] },
+          }
+        : {
+            tool: offeredTool(offered, /^request_user_input$/),
+            args: { questions: [{ id: 'question', ...formOf(question) }] },
+          },
   },
 };

@@ -1,6 +1,6 @@
 import { anthropicApi } from './anthropic-api.js';
 import { type AgentProgram, DUMMY_KEY, writeConfig } from './program.js';
-import { mcpToolName, offeredTool } from './script.js';
+import { formOf, mcpToolName, offeredTool } from './script.js';
 
 const TURNED_OFF = ['AUTOUPDATE', 'MODELS_FETCH', 'DEFAULT_PLUGINS', 'LSP_DOWNLOAD', 'SHARE'];
 
@@ -27,17 +27,9 @@ export const opencode: AgentProgram = {
     read: (filePath) => ({ tool: 'read', args: { filePath } }),
     run: (command) => ({ tool: 'bash', args: { command, description: 'Run a command' } }),
     mcp: (call, offered) => ({ tool: offeredTool(offered, mcpToolName('', call)), args: call.args }),
-    ask: ({ ask, options }, offered) => ({
+    ask: (question, offered) => ({
       tool: offeredTool(offered, /^question$/),
-      args: {
-        questions: [
-          {
-            question: ask,
-            header: 'Question',
-            options: options.map((label) => ({ label, description: `Take ${label}` })),
-          },
-        ],
-      },
+      args: { questions: [formOf(question)] },
     }),
   },
 };

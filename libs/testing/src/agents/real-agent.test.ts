@@ -46,7 +46,7 @@ describe('a script', () => {
 
 test.each([
   ['claude', claude, ['mcp__my-notes_1__add', 'AskUserQuestion'], 'mcp__my-notes_1__add'],
-  ['codex', codex, ['request_user_input_async'], 'exec'],
+  ['codex', codex, ['request_user_input'], 'exec'],
   ['gemini', gemini, ['mcp_other_add', 'mcp_my-notes_add'], 'mcp_my-notes_add'],
   ['opencode', opencode, ['my_notes_add', 'question'], 'my_notes_add'],
 ])("%s's model takes each step with that agent's tools", (name, { tools }, offered, mcpTool) => {

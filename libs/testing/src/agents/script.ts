@@ -10,6 +10,8 @@ interface McpCall {
 interface Question {
   ask: string;
   options: [string, string, ...string[]];
+  /** Codex can ask and work on. The answer then comes as a user's message. */
+  inBackground?: boolean;
 }
 
 /** One answer of the model, the same for every agent. Give paths in full. */
@@ -49,6 +51,13 @@ export function offeredTool(offered: string[], name: RegExp): string {
   if (!tool) throw new Error(`No tool matches ${name.source} among: ${offered.join(', ')}`);
   return tool;
 }
+
+/** The shape that the agents' tools for questions share. */
+export const formOf = ({ ask, options }: Question): object => ({
+  question: ask,
+  header: 'Question',
+  options: options.map((label) => ({ label, description: `Take ${label}` })),
+});
 
 /** Matches an MCP tool's name also where its server has an alias, which begins with the server's name. */
 export const mcpToolName = (prefix: string, { server, tool }: McpCall): RegExp =>
