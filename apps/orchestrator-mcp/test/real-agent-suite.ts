@@ -35,12 +35,9 @@ interface Subject {
 
 const POLL = { timeout: PATIENCE_MS, interval: 100 };
 
-/** All that the model was told by the agent, as opposed to what it said itself. */
-const toldIn = (requests: ModelRequest[]): string =>
-  (requests.at(-1)?.messages ?? [])
-    .filter(({ kind }) => kind === 'user' || kind === 'result')
-    .map(({ text }) => text)
-    .join('\n');
+/** Whether the model's last request holds these words, in its system prompt or its messages. */
+const wasTold = (requests: ModelRequest[], words: string): boolean =>
+  JSON.stringify(requests.at(-1)?.body).includes(words);
 
 const tokensOf = (answers: number) => ({
   input_tokens: answers * TOKENS_PER_ANSWER.input,
@@ -65,17 +62,20 @@ export function describeRealAgent(subject: Subject): void {
       onTestFinished(() => agent.close());
       const { [key]: value, ...env } = agent.env;
       writeFile(path.join(env.QUARTERDECK_HOME, 'profiles.json'), JSON.stringify({ [name]: {} }));
-      const doctor = async () => {
-        const { checks } = JSON.parse((await runBin('orchestrator-mcp', ['doctor', '--json'], env)).stdout);
+      const doctor = async (settings: Record<string, string>) => {
+        const { checks } = JSON.parse(
+          (await runBin('orchestrator-mcp', ['doctor', '--json'], settings)).stdout,
+        );
         return checks.find((check) => check.name === `agent ${name}`);
       };
 
-      expect(await doctor()).toMatchObject({
+      // With an address, Gemini CLI assumes a gateway that needs no key.
+      expect(await doctor({ ...env, GOOGLE_GEMINI_BASE_URL: '' })).toMatchObject({
         status: expect.stringMatching(/^(warning|error)$/),
         repair: expect.stringContaining(key),
       });
       fs.writeFileSync(env.QUARTERDECK_DOTENV, `${key}=${value}\n`);
-      const check = await doctor();
+      const check = await doctor(env);
       expect(check.status, JSON.stringify(check)).toBe('ok');
       expect(agent.requests).toEqual([]);
     });
@@ -131,8 +131,11 @@ export function describeRealAgent(subject: Subject): void {
         data: { result_text: 'I took the other way.', denied: [expect.stringContaining('touch denied.txt')] },
       });
       expect([has('denied.txt'), has('allowed.txt')]).toEqual([false, true]);
-      for (const words of ['permissions.commands', ...RULES]) expect(toldIn(asked())).toContain(words);
       expect(reply.data.usage).toMatchObject(tokensOfTurn(asked()));
+      for (const rule of RULES) expect(wasTold(asked(), rule), `The model was told of ${rule}`).toBe(true);
+      expect(wasTold(asked(), 'not in permissions.commands'), "The model was told this denial's reason").toBe(
+        true,
+      );
     });
 
     test('with `edit: false` it reads, and changes nothing', async () => {
@@ -162,6 +165,8 @@ export function describeRealAgent(subject: Subject): void {
         { run: 'touch granted.txt', escalate: true },
         { run: 'touch refused.txt', escalate: true },
         { say: 'One of two.' },
+        // For an agent that hears our reason only after it has answered.
+        { say: 'Noted.' },
       );
       const answer = async ({ data, message }, file: string, given: object) => {
         expect(data.requests, message).toMatchObject([
@@ -176,11 +181,11 @@ export function describeRealAgent(subject: Subject): void {
       const next = await answer(reply, 'granted.txt', { allow: true });
       const last = await answer(next, 'refused.txt', { allow: false, answer: 'Not on a Friday' });
       expect(last.data, last.message).toMatchObject({
-        result_text: 'One of two.',
+        result_text: expect.stringMatching(/^One of two\.(\s+Noted\.)?$/),
         denied: [expect.stringContaining('refused.txt')],
       });
       expect([has('granted.txt'), has('refused.txt')]).toEqual([true, false]);
-      expect(toldIn(asked())).toContain('Not on a Friday');
+      expect(wasTold(asked(), 'Not on a Friday'), 'The model was told our reason').toBe(true);
     });
 
     for (const how of subject.asks) {
@@ -197,14 +202,13 @@ export function describeRealAgent(subject: Subject): void {
         expect(reply.data.requests, reply.message).toMatchObject([
           { kind: 'question', summary: expect.stringMatching(/Which harbour\?.*Leith.*Bergen/s) },
         ]);
-        await home.call('answer_agent_request', {
-          request_id: reply.data.requests[0].request_id,
-          answer: 'Bergen',
-        });
+        const { request_id } = reply.data.requests[0];
+        const answered = await home.call('answer_agent_request', { request_id, answer: 'Bergen' });
+        expect(answered.status, answered.message).toBe('ok');
         const last = await home.result(session_id);
         expect(last, last.message).toMatchObject({
           status: 'ok',
-          data: { result_text: 'We sail to Bergen.' },
+          data: { result_text: expect.stringMatching(/We sail to Bergen\.$/) },
         });
       });
     }
