@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { sleep } from '@quarterdeck/base';
 import {
   isAlive,
   type ModelRequest,
@@ -203,6 +204,8 @@ export function describeRealAgent(subject: Subject): void {
           { kind: 'question', summary: expect.stringMatching(/Which harbour\?.*Leith.*Bergen/s) },
         ]);
         const { request_id } = reply.data.requests[0];
+        // A person is slower than the scripted model, which has meanwhile ended its turn.
+        if (how === 'in the background') await sleep(2000);
         const answered = await home.call('answer_agent_request', { request_id, answer: 'Bergen' });
         expect(answered.status, answered.message).toBe('ok');
         const last = await home.result(session_id);

@@ -6,7 +6,7 @@ export { startPostgres, type TestPostgres } from './postgres.js';
 export { scriptedAgentCommand } from './fake-agent.js';
 export { type ScriptedGemini, startScriptedGemini } from './gemini.js';
 export type { ModelReply, ModelRequest } from './agents/model.js';
-export { type RealAgent, realAgent, TOKENS_PER_ANSWER } from './agents/real-agent.js';
+export { realAgent, TOKENS_PER_ANSWER } from './agents/real-agent.js';
 export type { Step } from './agents/script.js';
 export { SIGNATURE, startScriptedModel } from './scripted-model.js';
 export {

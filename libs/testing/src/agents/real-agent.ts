@@ -14,7 +14,7 @@ const PROGRAMS = { claude, codex, gemini, opencode };
 /** What each answer of a real agent's model costs. */
 export const TOKENS_PER_ANSWER: Tokens = { input: 1000, cached: 900, output: 10 };
 
-export interface RealAgent extends ModelServer {
+interface RealAgent extends ModelServer {
   /** The pinned program by its path, speaking ACP. */
   command: [string, ...string[]];
   /** All that it, or a bin that starts it, needs. The pinned agents come first on its PATH. */
