@@ -134,9 +134,9 @@ export function describeRealAgent(subject: Subject): void {
       expect([has('denied.txt'), has('allowed.txt')]).toEqual([false, true]);
       expect(reply.data.usage).toMatchObject(tokensOfTurn(asked()));
       for (const rule of RULES) expect(wasTold(asked(), rule), `The model was told of ${rule}`).toBe(true);
-      expect(wasTold(asked(), 'not in permissions.commands'), "The model was told this denial's reason").toBe(
-        true,
-      );
+      // An agent that goes on by itself was told the reason beforehand. Codex stops, and hears of this very command.
+      const reason = `${name === 'codex' ? '`touch denied.txt`: ' : ''}not in permissions.commands`;
+      expect(wasTold(asked(), reason), 'The model was told why').toBe(true);
     });
 
     test('with `edit: false` it reads, and changes nothing', async () => {

@@ -104,31 +104,35 @@ class AcpTurn {
     this.data = reading.data;
   }
 
-  /** Prompts, and goes on after a denial for as long as the agent needs to be told of one. */
+  /** Prompts, and goes on for as long as the agent must be told of a denial or of an answer. */
   private async ask(
     connection: AgentConnection,
     request: string,
     unsent: OpenConversation['unsent'] = {},
   ): Promise<void> {
-    const { transcript, permissions } = this.listener;
+    const { listener } = this;
+    const { transcript, permissions, questions } = listener;
     let response = await this.prompt(connection, request, unsent);
-    for (let explanations = 0; !this.listener.hasFailed; explanations++) {
-      const explanation = permissions.takeExplanation(wasCancelled(response) || !transcript.endsWithText);
-      if (!explanation || this.listener.hasReachedLimit) break;
-      if (explanations === MOST_EXPLANATIONS) {
+    for (let explanations = 0; ;) {
+      const problem = problemOf({
+        response,
+        lastMessage: transcript.answer.lastMessage,
+        hasWorked: transcript.hasCalledTool || !transcript.answer.isEmpty,
+        hasFailed: listener.hasFailed,
+      });
+      const isCancelled = wasCancelled(response);
+      const mayGoOn = !listener.hasReachedLimit && !listener.hasFailed && (!problem || isCancelled);
+      const explanation = mayGoOn && permissions.takeExplanation(isCancelled || !transcript.endsWithText);
+      const next = explanation || (mayGoOn && !problem && (await questions.takeAnswers()));
+      if (!next && problem) throw new AgentFailure(problem);
+      if (!next) return;
+      if (explanation && explanations++ === MOST_EXPLANATIONS) {
         throw new AgentFailure(
           "kept stopping at what was denied. Allow it in the blueprint's permissions, or resume with `ask`.",
         );
       }
-      response = await this.prompt(connection, explanation, {});
+      response = await this.prompt(connection, next, {});
     }
-    const problem = problemOf({
-      response,
-      lastMessage: transcript.answer.lastMessage,
-      hasWorked: transcript.hasCalledTool || !transcript.answer.isEmpty,
-      hasFailed: this.listener.hasFailed,
-    });
-    if (problem) throw new AgentFailure(problem);
   }
 
   private async prompt(

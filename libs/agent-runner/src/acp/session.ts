@@ -102,6 +102,8 @@ export async function openConversation(
   agent.step = 'while its model and mode were set';
   await setOptions(connection, agent, { ...offer, sessionId }, turn.run);
   // An unknown agent may be a program that reads its prompt literally, so it gets only what the caller wrote.
-  const unsent = earlierId || takesSystemPrompt ? {} : { instructions, rights: agent.preset && rights };
+  const unsent = takesSystemPrompt
+    ? {}
+    : { instructions: earlierId ? '' : instructions, rights: agent.preset && rights };
   return { sessionId, unsent };
 }

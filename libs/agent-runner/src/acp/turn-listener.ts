@@ -19,9 +19,10 @@ export class TurnListener {
   readonly permissions: PermissionHandler;
   /** Whether an update has said that the newest prompt failed. */
   hasFailed = false;
-  private readonly questions: QuestionHandler;
+  readonly questions: QuestionHandler;
   private readonly meter: UsageMeter;
   private readonly inFlight = new Set<Promise<unknown>>();
+  private readonly over = new AbortController();
   private sessionId?: string;
   /** Aborts when the prompt under way has ended. */
   private promptSignal?: AbortSignal;
@@ -52,7 +53,11 @@ export class TurnListener {
     onQuestion: (form, signal) => {
       // A person should read what led to the question.
       this.transcript.answer.endMessage();
-      return this.duringPrompt(signal, (both) => this.questions.answer(form, both));
+      if (!this.agent.dialect.asksMeanwhile?.(form))
+        return this.duringPrompt(signal, (both) => this.questions.answer(form, both));
+      this.inFlight.add(this.questions.askMeanwhile(form, this.over.signal));
+      // Given the answer here, the agent would begin a turn of its own. It gets it in a prompt.
+      return Promise.reject(new Error('The answer will come as a message.'));
     },
   };
 
@@ -88,6 +93,7 @@ export class TurnListener {
     clearTimeout(this.progressTimer);
     this.sessionId = undefined;
     transcript.end();
+    this.over.abort();
     await Promise.allSettled(this.inFlight);
     const servers = turn.mcpServers.map(({ name }) => name);
     const lastLines = agent.connection?.process.lastLines ?? [];

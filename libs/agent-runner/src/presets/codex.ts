@@ -97,6 +97,8 @@ export const codex: Preset = {
   signInMethod: (offered, env) =>
     KEYS.some((key) => env[key]) ? offered.find(({ id }) => id === 'api-key')?.id : undefined,
 
+  asksMeanwhile: ({ _meta }) => textAt(_meta, 'codex', 'delivery') === 'async',
+
   signalsFailure: ({ _meta }) => textAt(_meta, 'codex', 'threadStatus', 'type') === 'systemError',
 
   actionOf({ _meta, kind, title, rawInput }) {

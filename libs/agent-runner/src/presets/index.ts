@@ -25,6 +25,7 @@ export const ANY_DIALECT: Dialect = {
   // Without the servers' names no call is taken for theirs by its title, which an unknown agent's model may write.
   actionOf: (call) => PRESETS.map((preset) => preset.actionOf?.(call, [])).find(Boolean),
   signInMethod: (offered, env) => PRESETS.map((preset) => preset.signInMethod?.(offered, env)).find(Boolean),
+  asksMeanwhile: (form) => PRESETS.some((preset) => preset.asksMeanwhile?.(form)),
   signalsFailure: (update) => PRESETS.some((preset) => preset.signalsFailure?.(update)),
   restartsMessage: (chunk) => PRESETS.some((preset) => preset.restartsMessage?.(chunk)),
 };

@@ -1,6 +1,6 @@
 import type { Permissions } from '@quarterdeck/coordinator-protocol';
 import type { Action } from '../acp/permissions/action.js';
-import type { AuthMethod, ToolCall, Update } from '../acp/wire/shapes.js';
+import type { AuthMethod, Elicitation, ToolCall, Update } from '../acp/wire/shapes.js';
 import type { TurnContext } from '../executor.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -38,6 +38,8 @@ export interface Dialect {
   runsReadersUnasked?: boolean;
   /** Whether the turn has failed although it will end normally. The agent's last message is then the cause. */
   signalsFailure?(update: Update): boolean;
+  /** Whether it asks this without waiting, so that its turn may end before the answer. */
+  asksMeanwhile?(form: Elicitation): boolean;
   /** Whether the message so far is void, and begins again with this chunk. */
   restartsMessage?(chunk: Update): boolean;
   /** What it was kept from doing, where only its last output says so. */

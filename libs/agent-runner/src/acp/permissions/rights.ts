@@ -19,10 +19,13 @@ export function describeRights({
   ].filter(Boolean);
   const rest = mayAsk
     ? 'Anything else waits for a person, who may deny it.'
-    : "Anything else is denied because it is not in the policy's permissions, and asking again will not help.";
+    : 'Anything else is denied, such as a path outside the project folder or a command that is not in permissions.commands. Asking again will not help.';
   return [
     `A policy answers your requests for permission. It allows: ${allowed.join('; ') || 'nothing'}.`,
     ...(rules ? [] : ['It allows no commands, as permissions.commands is empty.']),
+    ...(rules && !commands.includes('*')
+      ? ['A command with variables, loops or a redirection out of the project folder does not match.']
+      : []),
     rest,
     'After a denial, go on with what is allowed, and say in your answer what you could not do.',
   ].join(' ');

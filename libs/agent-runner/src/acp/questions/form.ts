@@ -4,6 +4,8 @@ export type FormContent = Record<string, string | number | boolean | string[]>;
 
 /** One field of an agent's form, as a person is asked it. */
 export interface Question {
+  title: string;
+  /** With its choices, and how to answer. */
   text: string;
   /** The form's values for an answer, or undefined if the field cannot take it. */
   fill(answer: string): FormContent | undefined;
@@ -67,11 +69,12 @@ export function questionsOf({ message, requestedSchema }: Elicitation): Question
     )?.[0];
   };
   const asked = fields.filter(([name]) => choiceOf(name) === undefined);
-  if (asked.length === 0)
-    return [{ text: message || 'The agent asks whether to go on.', fill: (answer) => ({ answer }) }];
+  const title = message || 'The agent asks whether to go on.';
+  if (asked.length === 0) return [{ title, text: title, fill: (answer) => ({ answer }) }];
   return asked.map(([name, field]) => {
     const ownWords = fields.find(([other]) => choiceOf(other) === name)?.[0];
     return {
+      title: field.title ?? title,
       text: textOf(
         message,
         { ...field, title: field.title ?? (asked.length > 1 || !message ? name : undefined) },

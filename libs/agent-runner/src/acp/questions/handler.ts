@@ -13,7 +13,27 @@ export class QuestionHandler {
   /** For each question that got no answer. */
   readonly warnings = new Set<string>();
 
+  private readonly postponed: Promise<string>[] = [];
+
   constructor(private readonly turn: Pick<TurnContext, 'ask' | 'redactor'>) {}
+
+  /** Asks a person while the agent works on. `takeAnswers` gives what they said. */
+  askMeanwhile(form: Elicitation, signal: AbortSignal): Promise<unknown> {
+    const tellings = questionsOf(form).map(async (question) => {
+      const values = await this.ask(question, signal);
+      if (typeof values === 'object')
+        return `You asked: ${question.title}\nThe answer: ${Object.values(values).join('')}`;
+      this.warn(question, values);
+      return `You asked: ${question.title}\nThere is no answer, so decide for yourself.`;
+    });
+    this.postponed.push(...tellings);
+    return Promise.all(tellings);
+  }
+
+  /** A message with the answers to the questions that the agent did not wait for, once they are there. */
+  async takeAnswers(): Promise<string | undefined> {
+    return (await Promise.all(this.postponed.splice(0))).join('\n\n') || undefined;
+  }
 
   async answer(form: Elicitation, signal: AbortSignal): Promise<CreateElicitationResponse> {
     const content: FormContent = {};
@@ -21,13 +41,17 @@ export class QuestionHandler {
       const values = form.mode === 'url' ? 'it needs a browser' : await this.ask(question, signal);
       if (typeof values === 'object') Object.assign(content, values);
       else {
-        const text = this.turn.redactor.mask(question.text.replaceAll('\n', ' '), { maxLength: 500 });
-        if (values && this.warnings.size < MOST_WARNINGS)
-          this.warnings.add(`A question got no answer, as ${values}: ${text}`);
+        this.warn(question, values);
         return { action: signal.aborted ? 'cancel' : 'decline' };
       }
     }
     return { action: 'accept', content };
+  }
+
+  private warn({ text }: Question, cause: string | undefined): void {
+    const shown = this.turn.redactor.mask(text.replaceAll('\n', ' '), { maxLength: 500 });
+    if (cause && this.warnings.size < MOST_WARNINGS)
+      this.warnings.add(`A question got no answer, as ${cause}: ${shown}`);
   }
 
   /** The form's values, or why there are none, or undefined if the person declined. */

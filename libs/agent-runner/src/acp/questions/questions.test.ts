@@ -1,3 +1,4 @@
+import { sleep } from '@quarterdeck/base';
 import { expect, test, vi } from 'vitest';
 import { acpTurn } from '../../../test/acp-turn.js';
 import { Elicitation } from '../wire/shapes.js';
@@ -50,4 +51,13 @@ test.each([
   const ask = status && (() => Promise.resolve({ status, answer: null }));
   const { text, warnings } = await acpTurn(asking({ db: choice }), { ask });
   expect([text, warnings]).toEqual(['{"action":"decline"}', expected]);
+});
+
+test('a question that the agent does not wait for keeps the turn open, and its answer comes as a prompt', async () => {
+  const params = { ...form({ db: choice }), _meta: { codex: { delivery: 'async' } } };
+  const ask = () => sleep(300).then(() => ({ status: 'answered', answer: 'sqlite' }));
+  const { text } = await acpTurn(`raw ${JSON.stringify({ id: 'q', method: 'elicitation/create', params })}`, {
+    ask,
+  });
+  expect(text).toBe('Done.\n\nYou asked: Which?\nThe answer: sqlite');
 });

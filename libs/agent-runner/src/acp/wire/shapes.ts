@@ -110,6 +110,7 @@ export const Elicitation = z
     mode: text,
     message: text,
     requestedSchema: maybe(z.object({ properties: z.record(z.string(), FormField) })),
+    _meta: Meta,
   })
   .catch({});
 export type Elicitation = z.output<typeof Elicitation>;
