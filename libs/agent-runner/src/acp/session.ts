@@ -102,8 +102,10 @@ export async function openConversation(
   agent.step = 'while its model and mode were set';
   await setOptions(connection, agent, { ...offer, sessionId }, turn.run);
   // An unknown agent may be a program that reads its prompt literally, so it gets only what the caller wrote.
+  // A resume may have switched `ask` on, and the agent was told that asking would not help.
+  const needsRights = agent.preset && (!earlierId || agent.launch.mayAsk);
   const unsent = takesSystemPrompt
     ? {}
-    : { instructions: earlierId ? '' : instructions, rights: agent.preset && rights };
+    : { instructions: earlierId ? '' : instructions, rights: needsRights ? rights : '' };
   return { sessionId, unsent };
 }

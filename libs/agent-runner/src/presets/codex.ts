@@ -48,7 +48,7 @@ function ownServers({ env, cwd }: Launch): Map<string, object> {
     ...(textAt(entry, 'url') ? { url: 'http://127.0.0.1:9' } : { command: 'false' }),
     enabled: false,
   });
-  return new Map(entries.map(([name, entry]) => [name as string, off(entry)]));
+  return new Map(entries.map(([name, entry]) => [name, off(entry)]));
 }
 
 /** Signing in stores the key, and a stored one wins from then on. */
