@@ -2,8 +2,8 @@ import { BoundedText } from './bounded-text.js';
 
 /** An agent's messages, put together from chunks. */
 export class Answer {
-  /** The newest whole message. */
-  lastMessage = '';
+  private lastWhole = '';
+  private hasCutMessage = false;
   private all: BoundedText;
   private current: BoundedText;
   private currentId: string | undefined;
@@ -26,10 +26,20 @@ export class Answer {
   }
 
   get isEmpty(): boolean {
-    return this.all.length + this.current.length === 0;
+    return this.all.length === 0 && this.lastMessage === '';
   }
 
-  private hasCutMessage = false;
+  /** It may still grow, as text can come after the end of a turn. */
+  get lastMessage(): string {
+    const text = this.current.toString();
+    return text.trim() ? text : this.lastWhole;
+  }
+
+  /** What follows answers a new prompt. */
+  beginReply(): void {
+    this.endMessage();
+    this.lastWhole = '';
+  }
 
   add(text: string, messageId: string | undefined): void {
     if (messageId && messageId !== this.currentId) this.endMessage();
@@ -50,12 +60,13 @@ export class Answer {
     if (!text.trim()) return;
     this.hasCutMessage ||= message.isCut;
     if (this.all.length > 0) this.all.append('\n\n');
-    this.all.append((this.lastMessage = text));
+    this.all.append((this.lastWhole = text));
     this.onMessage(text);
   }
 
   /** Forgets the messages so far. */
   startOver(): void {
+    this.endMessage();
     this.all = new BoundedText(this.mask);
     this.hasCutMessage = false;
   }

@@ -7,7 +7,7 @@ import type { RunRedactor } from '../turn/run-redactor.js';
 import type { StartedAgent } from './start-agent.js';
 
 const AUTHENTICATION_REQUIRED = -32000;
-const SHOWN_LINES = 12;
+export const SHOWN_LINES = 12;
 
 /** A failure that quotes the agent, and that its last output may explain further. */
 export class AgentFailure extends Error {}

@@ -19,6 +19,7 @@ export interface AgentProbe {
 
 const IGNORING: AgentListener = {
   onUpdate: () => undefined,
+  onLateError: () => undefined,
   onLoss: () => undefined,
   onPermission: () => Promise.resolve({ outcome: { outcome: 'cancelled' } }),
   onQuestion: () => Promise.resolve({ action: 'decline' }),

@@ -1,7 +1,7 @@
 import { AppError, linkedController, withTimeLimit } from '@quarterdeck/base';
 import type { AgentCommand, TurnContext, TurnOutcome } from '../executor.js';
 import type { AgentConnection } from './connection.js';
-import { AgentFailure, explainFailure, silentFor } from './failure.js';
+import { AgentFailure, explainFailure, SHOWN_LINES, silentFor } from './failure.js';
 import { promptBlocks, requestWithBacklog } from './prompt.js';
 import { type OpenConversation, openConversation } from './session.js';
 import { StartedAgent } from './start-agent.js';
@@ -11,7 +11,7 @@ import { PromptResponse } from './wire/shapes.js';
 
 /** Less than the runner waits for us, so that what the agent had said is still reported. */
 const CANCEL_WAIT_MS = 800;
-/** Some agents send the end of their text after the end of the turn. Before a turn fails as empty, we wait longer. */
+/** Some agents send the end of their text after the end of the turn. We wait longer if there is no closing text yet. */
 const LATE_TEXT_MS = { quiet: 100, quietIfEmpty: 400, atMost: 3000 };
 const MOST_EXPLANATIONS = 10;
 
@@ -119,6 +119,7 @@ class AcpTurn {
         lastMessage: transcript.answer.lastMessage,
         hasWorked: transcript.hasCalledTool || !transcript.answer.isEmpty,
         hasFailed: listener.hasFailed,
+        outputAtSuddenEnd: transcript.endsWithText ? [] : connection.process.lastLines.slice(-SHOWN_LINES),
       });
       const isCancelled = wasCancelled(response);
       const mayGoOn = !listener.hasReachedLimit && !listener.hasFailed && (!problem || isCancelled);
@@ -152,13 +153,12 @@ class AcpTurn {
       listener.answered(response);
       controller.abort();
       const { quiet, quietIfEmpty, atMost } = LATE_TEXT_MS;
-      const isEmpty = transcript.answer.isEmpty && !wasCancelled(response);
+      const isEmpty = !transcript.endsWithText && !wasCancelled(response);
       if (!turn.signal.aborted) await connection.untilQuiet(isEmpty ? quietIfEmpty : quiet, atMost);
-      return response;
+      return listener.lateError ? { ...response, error: listener.lateError } : response;
     } finally {
       controller.abort();
       release();
-      transcript.answer.endMessage();
     }
   }
 }

@@ -115,3 +115,13 @@ test('no part of a secret shows where a long text is cut', () => {
   });
   expect(JSON.stringify(events).match(/correct|\[redacted]/g)).toEqual(Array(4).fill('[redacted]'));
 });
+
+test('a call that is said to have ended twice splits no word, and a link is part of the answer', () => {
+  const done = { ...change, status: 'completed' } as const;
+  const link = {
+    sessionUpdate: 'agent_message_chunk',
+    content: { type: 'resource_link', uri: 'file:///a', name: 'a' },
+  } as const;
+  const { messages, events } = record(call, done, chunk('Se'), done, chunk('e '), link);
+  expect([messages, events.length]).toEqual([['See file:///a'], 3]);
+});

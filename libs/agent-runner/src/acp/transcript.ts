@@ -27,7 +27,8 @@ function bounded(value: unknown, redactor: RunRedactor): unknown {
 /** The protocol wants one block with a type. Some agents send a list of blocks, or the bare text. */
 function textOf(content: unknown): string {
   if (Array.isArray(content)) return content.map(textOf).join('');
-  return typeof content === 'string' ? content : (textAt(content, 'text') ?? '');
+  if (typeof content === 'string') return content;
+  return textAt(content, 'text') ?? textAt(content, 'resource', 'text') ?? textAt(content, 'uri') ?? '';
 }
 
 /** Turns an agent's stream of updates into whole messages and tool events. */
@@ -37,6 +38,8 @@ export class Transcript {
   /** Whether the agent has said anything since its last tool call began. */
   endsWithText = false;
   private readonly openCalls = new Map<string, ToolCall>();
+  /** The newest calls that have ended. Some agents say so twice. */
+  private readonly ended = new Set<string>();
   private readonly announced = new Set<string>();
 
   constructor(
@@ -50,7 +53,7 @@ export class Transcript {
   }
 
   prompted(text: string): void {
-    this.answer.lastMessage = '';
+    this.answer.beginReply();
     this.emitMessage('user', text);
   }
 
@@ -63,8 +66,11 @@ export class Transcript {
         return this.answer.add(text, textAt(update, 'messageId'));
       }
       case 'tool_call':
-      case 'tool_call_update':
-        return void this.track(ToolCall.parse(update));
+      case 'tool_call_update': {
+        const call = ToolCall.parse(update);
+        if (update.sessionUpdate === 'tool_call') this.ended.delete(call.toolCallId);
+        return void (this.ended.has(call.toolCallId) || this.track(call));
+      }
       case 'notice':
         return this.addNotice([textAt(update, 'title'), textAt(update, 'description')]);
     }
@@ -76,6 +82,7 @@ export class Transcript {
     const rawInput =
       isRecord(known) && isRecord(update.rawInput) ? { ...known, ...update.rawInput } : update.rawInput;
     const call = this.track({ ...update, rawInput, status: undefined });
+    this.ended.delete(call.toolCallId);
     this.announce(call);
     this.endsWithText = false;
     // Without an id, the next request would inherit the fields of this one.
@@ -105,10 +112,11 @@ export class Transcript {
     return call;
   }
 
-  /** Shows the calls that the agent named and never began, as some give no status at all. */
-  end(): void {
+  /** Shows and gives the calls that the agent never ended, as some give no status at all. */
+  end(): ToolCall[] {
     for (const call of this.openCalls.values()) this.announce(call);
     this.answer.endMessage();
+    return [...this.openCalls.values()];
   }
 
   /** Shows that a call has begun, once. */
@@ -131,6 +139,8 @@ export class Transcript {
 
   private recordEnd(call: ToolCall): void {
     this.forget(call.toolCallId);
+    if (this.ended.size >= MOST_OPEN_CALLS) this.ended.clear();
+    if (call.toolCallId) this.ended.add(call.toolCallId);
     const output = bounded(outputOf(call), this.turn.redactor);
     const reason = typeof output === 'string' ? output : 'The tool failed.';
     this.turn.emit({

@@ -38,6 +38,28 @@ describe('a turn fails, with the cause,', () => {
       step('respond', { stopReason: 'refusal', _meta: { why: 'quota exceeded' } }),
       /^(?!.*Rephrase).*quota exceeded/,
     ],
+    [
+      'at a limit after a tool call',
+      lines(
+        'say Let me look.',
+        step('update', { sessionUpdate: 'tool_call', toolCallId: '1', status: 'completed' }),
+        'stderr 429 Too Many Requests',
+      ),
+      /middle of its work.*\n429 Too Many Requests$/s,
+    ],
+    ['at a list of errors', step('respond', { _meta: { errors: [{ code: 429 }] } }), /its turn: 429/],
+    [
+      'at an error in the result',
+      step('respond', { error: { message: 'Rate limit' } }),
+      /its turn: Rate limit/,
+    ],
+    [
+      'at a reason under another name',
+      step('respond', { stopReason: null, stop_reason: 'max_tokens' }),
+      /token limit/,
+    ],
+    ['at a reason of another type', step('respond', { stopReason: { type: 'refusal' } }), /refused/],
+    ['at a broken response', lines('raw {"jsonrpc":"2.0","id":3,"result":{', 'sleep 600'), /not valid JSON/],
     ['at a plain refusal', 'stop refusal', /refused the task. Rephrase/],
     [
       'at an error beside a normal end',
@@ -103,6 +125,10 @@ describe('the answer is whole', () => {
       'without a stop reason or usable tokens',
       lines('say It is safe to stop.', step('respond', { stopReason: null, usage: { inputTokens: 'many' } })),
     ],
+    [
+      'beside an error that is none',
+      lines('say It is safe to stop.', step('respond', { _meta: { error: 'none' } })),
+    ],
     ['with another spelling of the end', lines('say It is safe to stop.', 'stop EndTurn')],
     [
       'beside a request that we do not serve',
@@ -120,4 +146,9 @@ test('an agent is signed in with its key once it asks for that, and not without 
     'Hello',
   );
   expect((await acpTurn('Hello', { agent: { command } })).error).toContain('is not logged in');
+});
+
+test('a broken update is skipped with a warning', async () => {
+  const { warnings } = await acpTurn('raw {"jsonrpc":"2.0","method":"session/update","params":{');
+  expect(warnings).toEqual([expect.stringContaining('lack a part')]);
 });

@@ -7,7 +7,6 @@ import { QuestionHandler } from './questions/handler.js';
 import type { StartedAgent } from './start-agent.js';
 import { Transcript } from './transcript.js';
 import { UsageMeter } from './usage.js';
-import { MAX_LINE_BYTES } from './wire/lines.js';
 import type { PromptResponse, Update } from './wire/shapes.js';
 
 /** A total that comes just before the end of the turn goes with its report, so that no limit stops a finished turn. */
@@ -19,6 +18,8 @@ export class TurnListener {
   readonly permissions: PermissionHandler;
   /** Whether an update has said that the newest prompt failed. */
   hasFailed = false;
+  /** An error that followed the response to the newest prompt. */
+  lateError: unknown;
   readonly questions: QuestionHandler;
   private readonly meter: UsageMeter;
   private readonly inFlight = new Set<Promise<unknown>>();
@@ -37,7 +38,7 @@ export class TurnListener {
     this.questions = new QuestionHandler(turn);
     this.meter = new UsageMeter(turn.run);
     this.transcript = new Transcript(turn, (call) => {
-      this.permissions.checkFinished(call);
+      this.permissions.checkUnasked(call);
       this.meter.addToolResult();
     });
   }
@@ -45,6 +46,7 @@ export class TurnListener {
   readonly handlers: AgentListener = {
     onUpdate: (update, sessionId) => this.add(update, sessionId),
     onLoss: () => void (this.hasLostUpdate ||= this.sessionId !== undefined),
+    onLateError: (error) => void (this.lateError = error),
     drained: () => this.turn.drained?.() ?? Promise.resolve(),
     onPermission: ({ toolCall, options }, signal) => {
       const call = this.transcript.asked(toolCall);
@@ -67,7 +69,7 @@ export class TurnListener {
   }
 
   prompted(text: string, signal: AbortSignal): void {
-    [this.promptSignal, this.hasFailed] = [signal, false];
+    [this.promptSignal, this.hasFailed, this.lateError] = [signal, false, undefined];
     this.transcript.prompted(text);
     this.reportProgress();
   }
@@ -92,7 +94,7 @@ export class TurnListener {
     const { agent, permissions, transcript, turn } = this;
     clearTimeout(this.progressTimer);
     this.sessionId = undefined;
-    transcript.end();
+    for (const call of transcript.end()) permissions.checkUnasked(call);
     this.over.abort();
     await Promise.allSettled(this.inFlight);
     const servers = turn.mcpServers.map(({ name }) => name);
@@ -107,9 +109,7 @@ export class TurnListener {
         ? ['The answer was too long to keep whole, and its middle is left out.']
         : []),
       ...(this.hasLostUpdate
-        ? [
-            `A message of more than ${MAX_LINE_BYTES / 2 ** 20} MB was skipped, so the answer or the events lack a part.`,
-          ]
+        ? ['A broken or oversized message was skipped, so the answer or the events lack a part.']
         : []),
     ];
     const { usage } = this.meter;

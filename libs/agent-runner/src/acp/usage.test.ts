@@ -100,3 +100,17 @@ describe('under a limit', () => {
     expect(new UsageMeter({}).warnings('a', { usage }, true)).toEqual([]);
   });
 });
+
+test('a total that has not moved although the agent has worked is no cost of zero', () => {
+  const meter = new UsageMeter(resumed);
+  meter.addUpdate(cost(0.1), true);
+  expect(meter.usage.cost_usd).toBe(0);
+  meter.addResponse({ inputTokens: 5, outputTokens: 5 }, {});
+  expect(meter.usage.cost_usd).toBeNull();
+});
+
+test('tokens that are null are unknown', async () => {
+  expect(
+    (await acpTurn('respond {"usage": {"inputTokens": null, "outputTokens": null}}')).usage,
+  ).toBeUndefined();
+});

@@ -57,6 +57,8 @@ export class UsageMeter {
 
   private get cost(): number | null {
     if (this.costNow === undefined) return null;
+    // No work is free once earlier work had a price: this total was counted anew, or not at all.
+    if (this.costNow === this.costBefore && this.costBefore > 0 && this.tokens?.output_tokens) return null;
     // A total that has fallen was counted anew by this process.
     const cost = this.costNow < this.costBefore ? this.costNow : this.costNow - this.costBefore;
     return Number(cost.toFixed(9));
@@ -86,7 +88,7 @@ export class UsageMeter {
     const warnings: string[] = [];
     if (max_cost_usd && (traits?.cost === 'never' || (isOver && this.cost === null)))
       warnings.push(
-        `${who} reports no cost in dollars, so it cannot be held to max_cost_usd. Use max_tokens.`,
+        `${who} reports no usable cost in dollars, so it cannot be held to max_cost_usd. Use max_tokens.`,
       );
     else if (max_cost_usd && traits?.cost === 'after_turn')
       warnings.push(`${who} reports its cost only when a turn ends, so one turn can overrun max_cost_usd.`);

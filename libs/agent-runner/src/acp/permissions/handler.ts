@@ -47,7 +47,7 @@ export class PermissionHandler {
     // Never an "always": the agent would stop asking, and might save the choice in the user's settings.
     const allow = optionOf(options, 'allow_once', /^(allow|approve|accept|proceed)?[-_]?(once)?$/i);
     const denial = await this.judge(call, allow !== undefined, signal);
-    if (signal.aborted) return CANCELLED;
+    if (signal.aborted || denial === 'cancelled') return CANCELLED;
     if (allow && !denial) return { outcome: { outcome: 'selected', optionId: allow.optionId } };
 
     const { reason, note } = denial as Denial;
@@ -76,9 +76,10 @@ export class PermissionHandler {
     return isNeeded ? this.explain(denials) : undefined;
   }
 
-  /** Notes a finished call for which the agent did not ask, although the policy would have denied it. */
-  checkFinished(call: ToolCall): void {
-    if (this.askedCalls.delete(call.toolCallId) || call.status !== 'completed') return;
+  /** Notes a call for which the agent did not ask, although the policy would have denied it. */
+  checkUnasked(call: ToolCall): void {
+    if (this.askedCalls.delete(call.toolCallId) || call.status === 'failed' || call.status === 'pending')
+      return;
     const action = this.actionOf(call);
     if (!this.isWorthChecking(action, call)) return;
     this.checking = this.checking.then(async () => {
@@ -113,7 +114,11 @@ export class PermissionHandler {
     return actionOf(call, this.agent.dialect, servers);
   }
 
-  private async judge(call: ToolCall, canAllow: boolean, signal: AbortSignal): Promise<Denial | undefined> {
+  private async judge(
+    call: ToolCall,
+    canAllow: boolean,
+    signal: AbortSignal,
+  ): Promise<Denial | 'cancelled' | undefined> {
     const action = this.actionOf(call);
     const reason = await objectionTo(action, this.policy);
     if (!canAllow)
@@ -130,6 +135,7 @@ export class PermissionHandler {
     if (!request) return { reason: `${reason}, and too long to show to a person` };
     const { status, answer } = await ask(request, signal);
     if (status === 'allowed') return undefined;
+    if (status === 'cancelled') return status;
     if (status !== 'denied') return { reason: `${reason}, and nobody answered the request in time` };
     return { reason: `${reason}, and the request was denied`, note: answer };
   }

@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { openChannel } from './channel.js';
 import { LineSplitter, MAX_LINE_BYTES } from './lines.js';
-import { messagesIn, repairedResponse } from './messages.js';
+import { endsInMessage, messagesIn } from './message-finder.js';
+import { repairedResponse } from './responses.js';
 import * as shapes from './shapes.js';
 
 test('lines are the same wherever the chunks end, and one past the limit spoils no other', () => {
@@ -23,14 +24,41 @@ test('lines are the same wherever the chunks end, and one past the limit spoils 
   );
 });
 
-test('a message is found after any noise', () => {
-  const message = { jsonrpc: '2.0', method: 'x', params: { id: 1 } };
+test('messages are found between any noise', () => {
+  const noise = fc.oneof(
+    fc.string(),
+    fc.constantFrom('{"level":"info","method":"GET"}', 'sent {n: 1}', '{"id":'),
+  );
+  const message = fc.string().map((text) => ({ result: { text }, id: 1, jsonrpc: '2.0' }));
   fc.assert(
-    fc.property(fc.string(), (noise) => {
-      expect(messagesIn(noise + JSON.stringify(message))).toEqual([message]);
+    fc.property(noise, fc.array(fc.tuple(message, noise), { minLength: 1 }), (first, rest) => {
+      const line = first + rest.map(([each, after]) => JSON.stringify(each) + after).join('');
+      expect(messagesIn(line)).toEqual(rest.map(([each]) => each));
     }),
     { seed: 1 },
   );
+});
+
+test('a line without its line break is never ended in the middle of a message', () => {
+  const line = JSON.stringify({
+    jsonrpc: '2.0',
+    method: 'x',
+    params: { input: { jsonrpc: '2.0', id: 1 }, text: '}' },
+  });
+  const ends = [...line].map((_, at) => endsInMessage(line.slice(0, at + 1)));
+  expect([ends.indexOf(true), ends.length]).toEqual([line.length - 1, line.length]);
+});
+
+test.each([
+  ['indented', `${JSON.stringify({ jsonrpc: '2.0', id: 0, result: { a: [1] } }, null, 2)}\n`],
+  ['without a line break', '{"jsonrpc":"2.0","id":0,"result":{"a":[1]}}'],
+  ['without an id', '{"jsonrpc":"2.0","result":{"a":[1]}}\n'],
+])('a response is read %s', async (_, text) => {
+  const stdout = new PassThrough();
+  const { readable, writable } = openChannel(new PassThrough(), stdout, { onNoise: vi.fn() });
+  await writable.getWriter().write({ jsonrpc: '2.0', id: 0, method: 'x' });
+  stdout.write(text);
+  expect((await readable.getReader().read()).value).toEqual({ jsonrpc: '2.0', id: 0, result: { a: [1] } });
 });
 
 test('no value makes a reader throw', () => {

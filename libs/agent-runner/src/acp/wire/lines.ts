@@ -27,6 +27,11 @@ export class LineSplitter {
     if (start < chunk.length) this.add(chunk.subarray(start));
   }
 
+  /** The line that has not ended yet. */
+  get unfinished(): string {
+    return Buffer.concat(this.parts).toString();
+  }
+
   endLine(): void {
     const { parts } = this;
     [this.parts, this.length] = [[], 0];

@@ -10,7 +10,12 @@ const listOf = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
   z.array(maybe(item)).transform((items) => items.filter((each) => each !== undefined));
 
 const text = maybe(z.string());
-const count = maybe(z.coerce.number().min(0).max(1e15).transform(Math.round));
+const count = maybe(
+  z
+    .union([z.number(), z.string().min(1).transform(Number)])
+    .pipe(z.number().min(0).max(1e15))
+    .transform(Math.round),
+);
 const Id = z.union([z.string(), z.number().transform(String)]);
 const Meta = maybe(z.custom<Record<string, unknown>>(isRecord));
 
@@ -84,7 +89,7 @@ const Tokens = z.object({
 });
 export type Tokens = z.output<typeof Tokens>;
 
-export const PromptResponse = z.object({ stopReason: text, usage: maybe(Tokens), _meta: Meta }).catch({});
+export const PromptResponse = z.looseObject({ usage: maybe(Tokens) }).catch({});
 export type PromptResponse = z.output<typeof PromptResponse>;
 
 export const UsageUpdate = z.object({
