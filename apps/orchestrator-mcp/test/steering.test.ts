@@ -69,6 +69,20 @@ test('usage covers the turn, the session and the tree, and an unknown cost is nu
   ]);
 });
 
+test('a limit on cost that a child has not been held to is a warning', async () => {
+  const { call, queue, begin, report } = await openOwn();
+  const session_id = await queue({ max_cost_usd: 1 });
+  const parent = await begin();
+  await queue({}, { headers: { 'x-agent-session-id': session_id } });
+  const tokens = { input_tokens: 5, output_tokens: 5 };
+  await report(await begin(), 'completed', { ...answer('Child'), usage: tokens });
+  await report(parent, 'completed', { ...answer('Parent'), usage: { ...tokens, cost_usd: 0.1 } });
+  expect(await call('get_agent_session_result', { session_id })).toMatchObject({
+    status: 'warning',
+    data: { warnings: [expect.stringContaining('max_cost_usd has not covered')] },
+  });
+});
+
 test('a turn stopped at a limit gives what the agent had said, and a higher limit lets it go on', async () => {
   const { call, start, poll, begin, say, report } = await openOwn();
   const started = start({ max_tokens: 100 });
@@ -127,7 +141,11 @@ test.each(['before', 'after'])(
       call('wait_for_agent_sessions', { session_ids: [session_id] }),
     ];
     if (order === 'before') await report(childRun, 'completed', answer('Part'));
-    await report(run, 'completed', answer('Delegated'));
+    await report(run, 'completed', {
+      ...answer('Delegated'),
+      denied: ['run `git push`'],
+      warnings: ['Odd.'],
+    });
     if (order === 'after') {
       const interim = { status: 'warning', message: expect.stringMatching(`More is coming.*${child}`) };
       expect(await call('get_agent_session_status', { session_id })).toMatchObject(interim);
@@ -139,6 +157,11 @@ test.each(['before', 'after'])(
     }
     await report(await begin(), 'completed', answer('Final'));
     const [result, wait] = await Promise.all(waits);
+    for (const reply of [await started, result])
+      expect(reply).toMatchObject({
+        status: 'warning',
+        data: { denied: ['run `git push`'], warnings: ['Odd.'] },
+      });
     expect([(await started).data, result.data, ...wait.data.ended].map((row) => row.result_text)).toEqual([
       'Final',
       'Final',

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { type Deadline, isAppError, type Redactor } from '@quarterdeck/base';
 import type { CoordinatorClient, PageQuery, SessionFilter } from '@quarterdeck/coordinator-client';
-import type { RunAccepted, RunReport, Session, SessionWait } from '@quarterdeck/coordinator-protocol';
+import type { Run, RunAccepted, RunReport, Session, SessionWait } from '@quarterdeck/coordinator-protocol';
 import type { Call } from '@quarterdeck/mcp-core';
-import { callbackAfter } from './callbacks.js';
+import { callbackAfter, isCallback, withEarlierTurns } from './callbacks.js';
 import {
   type EventsPage,
   type Sessions,
@@ -104,10 +104,15 @@ export class OwnSessions implements Sessions {
     return watch(() => this.hold(wait, call), options, call);
   }
 
-  async reportOf({ run }: TurnState, signal: AbortSignal): Promise<RunReport> {
+  async reportOf({ run, session }: TurnState, signal: AbortSignal): Promise<RunReport> {
     // A session shows only a summary of its newest run.
-    const whole = run && !run.created_at ? await this.coordinator.getRun(run.run_id, signal) : run;
-    return whole ?? {};
+    const whole =
+      run && !run.created_at ? await this.coordinator.getRun(run.run_id, signal) : (run as Run | undefined);
+    if (!whole || !isCallback(whole)) return whole ?? {};
+    return withEarlierTurns(
+      whole,
+      await this.coordinator.listRuns({ sessionId: session.session_id }, signal),
+    );
   }
 
   async events(sessionId: string, page: PageQuery, signal: AbortSignal): Promise<EventsPage> {

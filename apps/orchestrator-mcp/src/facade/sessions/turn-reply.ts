@@ -24,7 +24,7 @@ import { lastWordsOf } from './last-words.js';
 import { SessionFacts, sessionFactsOf } from './session-facts.js';
 import type { Sessions } from './sessions.js';
 import { awaitedBy, hasCompleted, isOver, type TurnState } from './turn-state.js';
-import { Spending, spendingOf } from './usage.js';
+import { Spending, spendingOf, unpricedWarning } from './usage.js';
 
 export const TurnReply = z.object({
   session_id: z.string(),
@@ -51,6 +51,8 @@ export interface ResultPage {
 /** Larger structured results would crowd out the text, so they are read in pages of JSON. */
 const INLINE_DATA_SHARE = 3 / 4;
 const LIST_SHARE = 1 / 6;
+/** A runner lists no more denials than this. */
+const MOST_COUNTED = 50;
 /** The coordinator names the limit at which it stopped a run. */
 const NAMES_A_LIMIT = /\bmax_(cost_usd|tokens)\b/;
 const AFTER_LIMIT =
@@ -85,7 +87,12 @@ export async function replyFor(
     worktree: whole.worktree && (await trueWorktree(whole.worktree, session.session_id, services)),
     denied: whole.denied?.map((request) => redactor.mask(request, { maxLength: 300 })),
   };
-  const ofSession = sessionFactsOf(turn, redactor, maxBytes * LIST_SHARE);
+  const warnings = [...(whole.warnings ?? []), ...unpricedWarning(session)];
+  const ofSession = sessionFactsOf(
+    { ...turn, run: run && { ...run, warnings } },
+    redactor,
+    maxBytes * LIST_SHARE,
+  );
   const ofTurn = factsOf(report, maxBytes * LIST_SHARE);
   const facts = { ...ofSession.fields, ...spendingOf(whole, session), ...ofTurn.fields };
   const factsNote = ofTurn.note + ofSession.note;
@@ -175,7 +182,7 @@ function factsOf({ worktree, denied }: RunReport, maxListBytes: number): Part {
   const [shownRefused, shownChanged] = [leading(refused), leading(changed)];
   const notes = [
     refused.length > 0 &&
-      ` Its blueprint's permissions denied ${countOf(refused.length, 'request')}, so the work may be incomplete.`,
+      ` Its blueprint's permissions denied ${refused.length > MOST_COUNTED ? `more than ${MOST_COUNTED} requests` : countOf(refused.length, 'request')}, so the work may be incomplete.`,
     shownRefused.length < refused.length && ` Showing the first ${shownRefused.length}.`,
     shownChanged.length < changed.length &&
       ` Showing ${shownChanged.length} of ${changed.length} changed files; git in the worktree has all.`,

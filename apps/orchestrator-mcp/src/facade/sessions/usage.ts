@@ -67,3 +67,16 @@ export function describeSpending(spending: Spending): Partial<Record<keyof Spend
     tree_usage: tree_usage && describe(tree_usage),
   };
 }
+
+/** A session's own agent gets its warning from the runner. */
+export function unpricedWarning({
+  max_cost_usd,
+  usage,
+  tree_usage,
+}: Pick<Session, 'max_cost_usd' | 'usage' | 'tree_usage'>): string[] {
+  const hasUnpricedDescendant =
+    typeof usage?.cost_usd === 'number' && typeof tree_usage?.cost_usd !== 'number';
+  return max_cost_usd && hasUnpricedDescendant
+    ? ['A descendant has reported no cost, so max_cost_usd has not covered its work. max_tokens would.']
+    : [];
+}
