@@ -126,6 +126,8 @@ export const ClaimedRun = Run.extend({
   ancestors: z.array(AncestorRights).optional(),
   /** The tightest limits of the session and its ancestors. The coordinator enforces them. */
   limits: Limits.optional(),
+  /** What may still be spent under those, as of the claim. */
+  cost_left_usd: z.number().optional(),
   /** Of the session's earlier runs. Agents report cost as a total for the conversation. */
   usage_before: Usage.nullish(),
 });

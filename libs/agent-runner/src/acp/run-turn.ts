@@ -40,6 +40,7 @@ class AcpTurn {
       await this.converse(...(await withTimeLimit({ ms: startLimitMs, onTimeout }, () => this.open())));
     } catch (cause) {
       failure = { cause };
+      await listener.awaitStopAtLimit();
       if (!signal.aborted && agent.connection?.isClosed) await agent.connection.process.awaitEnd();
     }
     signal.removeEventListener('abort', this.cancel);

@@ -28,7 +28,7 @@ export class StartedAgent {
       env: { ...place.environment, ...profile.env },
       permissions: place.blueprint?.permissions ?? Permissions.parse({}),
       mayAsk: place.ask !== undefined,
-      maxCostUsd: place.run?.limits?.max_cost_usd ?? undefined,
+      costLeftUsd: place.run?.cost_left_usd,
     };
   }
 

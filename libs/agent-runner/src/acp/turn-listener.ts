@@ -1,4 +1,4 @@
-import { linkedController } from '@quarterdeck/base';
+import { linkedController, untilAborted, waitAtMost } from '@quarterdeck/base';
 import type { RunReport } from '@quarterdeck/coordinator-protocol';
 import type { TurnContext } from '../executor.js';
 import type { AgentListener } from './connection.js';
@@ -11,6 +11,7 @@ import type { PromptResponse, Update } from './wire/shapes.js';
 
 /** A total that comes just before the end of the turn goes with its report, so that no limit stops a finished turn. */
 const PROGRESS_DELAY_MS = 200;
+const STOP_WAIT_MS = 3000;
 
 /** Takes in all that an agent sends during a turn. */
 export class TurnListener {
@@ -70,22 +71,31 @@ export class TurnListener {
 
   prompted(text: string, signal: AbortSignal): void {
     [this.promptSignal, this.hasFailed, this.lateError] = [signal, false, undefined];
+    this.meter.isPrompting = true;
     this.transcript.prompted(text);
     this.reportProgress();
   }
 
-  answered({ usage }: PromptResponse): void {
-    this.meter.addResponse(usage, this.agent.dialect);
+  answered(response: PromptResponse): void {
+    const { dialect } = this.agent;
+    this.meter.addResponse(dialect.tokensOf?.(response) ?? response.usage, dialect);
   }
 
-  /** Whether this turn alone has used up a limit, so that no further prompt should be sent. */
+  /** Whether this turn has used up a limit, so that no further prompt should be sent. */
   get hasReachedLimit(): boolean {
-    const { max_cost_usd, max_tokens } = this.turn.run.limits ?? {};
+    const { cost_left_usd = Infinity, limits } = this.turn.run;
     const { cost_usd, input_tokens = 0, output_tokens = 0 } = this.meter.usage ?? {};
     return (
-      (cost_usd ?? 0) >= (max_cost_usd ?? Infinity) ||
-      input_tokens + output_tokens >= (max_tokens ?? Infinity)
+      (cost_usd ?? 0) >= cost_left_usd || input_tokens + output_tokens >= (limits?.max_tokens ?? Infinity)
     );
+  }
+
+  /** An agent that broke off at a limit has not failed. The coordinator stops the run, and names the limit. */
+  async awaitStopAtLimit(): Promise<void> {
+    const { progress, signal } = this.turn;
+    if (!progress || !this.hasReachedLimit) return;
+    progress({ usage: this.meter.usage, warnings: this.knownWarnings(false) });
+    await waitAtMost(untilAborted(signal), STOP_WAIT_MS);
   }
 
   async end(

@@ -81,13 +81,25 @@ describe('under a limit', () => {
     expect([progress.mock.calls, text]).toMatchObject([[[{ usage: { cost_usd: 2 } }]], 'So far']);
   });
 
+  test('an agent that breaks off at what was left is stopped, and its tokens are estimated', async () => {
+    const stop = new AbortController();
+    const progress = vi.fn(() => stop.abort());
+    const prompt = `update ${JSON.stringify({ ...cost(2), used: 900 })}\nfail Reached maximum budget`;
+    const { error, usage } = await acpTurn(prompt, {
+      progress,
+      signal: stop.signal,
+      run: { cost_left_usd: 1 },
+    });
+    expect([error, usage]).toMatchObject(['The turn was interrupted.', { input_tokens: 900, cost_usd: 2 }]);
+  });
+
   test('an agent that turns out to report no cost gets a warning', async () => {
     const { warnings } = await acpTurn('Hello', { run: { limits: { max_cost_usd: 1, max_tokens: 1000 } } });
     expect(warnings).toEqual([expect.stringContaining('cannot be held to max_cost_usd')]);
   });
 
   test.each([
-    [{ cost: 'never', tokens: 'after_turn' }, [/cannot be held to max_cost_usd/, /can overrun max_tokens/]],
+    [{ cost: 'never' }, [/cannot be held to max_cost_usd/]],
     [
       { cost: 'after_turn', tokens: 'last_request' },
       [/can overrun max_cost_usd/, /cannot be held to max_tokens/],

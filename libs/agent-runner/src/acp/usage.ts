@@ -5,6 +5,8 @@ import { type Tokens, type Update, UsageUpdate } from './wire/shapes.js';
 /** Counts what one turn has used, from what the agent reports. */
 export class UsageMeter {
   private tokens: Required<Omit<Usage, 'cost_usd'>> | undefined;
+  /** Whether a prompt has not been answered. */
+  isPrompting = false;
   /** Agents report the cost of the whole conversation so far. */
   private costBefore: number;
   private costNow: number | undefined;
@@ -32,6 +34,7 @@ export class UsageMeter {
   }
 
   addResponse(reported: Tokens | undefined, dialect: Dialect): void {
+    this.isPrompting = false;
     if (reported?.inputTokens === undefined && reported?.outputTokens === undefined) return;
     const {
       inputTokens = 0,
@@ -64,10 +67,10 @@ export class UsageMeter {
     return Number(cost.toFixed(9));
   }
 
-  /** Tokens are reported only when a prompt ends. Until then `max_tokens` is held to the sizes of the requests. */
+  /** Tokens are reported only when a prompt ends well. Until then, the sizes of its requests stand in for them. */
   private get estimate(): number {
     const { newest, counted, earlier } = this.context;
-    return this.run.limits?.max_tokens ? earlier + (newest === counted ? 0 : newest) : 0;
+    return this.isPrompting || this.run.limits?.max_tokens ? earlier + (newest === counted ? 0 : newest) : 0;
   }
 
   get usage(): Usage | undefined {
@@ -96,8 +99,6 @@ export class UsageMeter {
       warnings.push(
         `${who} reports the tokens of a turn's last request only, so it cannot be held to max_tokens. Use max_cost_usd.`,
       );
-    else if (max_tokens && traits?.tokens === 'after_turn')
-      warnings.push(`${who} reports its tokens only when a turn ends, so one turn can overrun max_tokens.`);
     else if (max_tokens && isOver && !this.tokens && this.estimate === 0)
       warnings.push(`${who} reports no tokens, so it cannot be held to max_tokens.`);
     return warnings;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { textAt } from '../acp/wire/fields.js';
+import { textAt, valueAt } from '../acp/wire/fields.js';
 import type { Preset } from './preset.js';
 
 /** An `ask` rule outranks the `allow` rules in the user's and the project's settings. */
@@ -19,20 +19,40 @@ export const claude: Preset = {
   pattern: /^claude-(agent|code)-acp\b/,
   runsReadersUnasked: true,
 
-  setUp({ permissions, mcpServers, maxCostUsd }) {
+  setUp({ permissions, mcpServers, costLeftUsd }) {
     const servers = permissions.mcp ? [] : mcpServers.map(({ name }) => `mcp__${name}`);
     const ask = [...ALWAYS_ASKED, ...(permissions.read ? [] : READING), ...servers];
     const options = {
       settings: { permissions: { ask } },
       strictMcpConfig: true,
-      // The policy reads each command as starting in the project folder.
-      env: { CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1' },
+      // These change the repository without asking.
+      disallowedTools: ['EnterWorktree', 'CronCreate'],
+      env: {
+        // The policy reads each command as starting in the project folder.
+        CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1',
+        // Its process ends with the turn, so work in the background would be killed after a promise to report on it.
+        CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+      },
       // It would pay for a further request to the model, for a suggestion that nobody reads.
       promptSuggestions: false,
       // It tells its cost only when a turn ends, but can watch a limit itself.
-      maxBudgetUsd: maxCostUsd,
+      maxBudgetUsd: costLeftUsd,
     };
     return { sessionMeta: { claudeCode: { options } } };
+  },
+
+  // Its `usage` leaves out its own sub-agents.
+  tokensOf({ _meta }) {
+    const rows = valueAt(_meta, 'quota', 'model_usage');
+    if (!Array.isArray(rows) || rows.length === 0) return undefined;
+    const sum = (field: string): number =>
+      rows.reduce<number>((total, row) => total + (Number(valueAt(row, 'token_count', field)) || 0), 0);
+    return {
+      inputTokens: sum('inputTokens'),
+      outputTokens: sum('outputTokens'),
+      cachedReadTokens: sum('cachedInputTokens'),
+      cachedWriteTokens: sum('cachedWriteTokens'),
+    };
   },
 
   // On macOS the login is in the keychain, and a cloud provider has its own.

@@ -1,19 +1,17 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { AppError, isRecord, parseJson, readTextIfExists } from '@quarterdeck/base';
 import { parse as parseToml } from 'smol-toml';
 import { textAt, valueAt } from '../acp/wire/fields.js';
-import { jsonIn, withSettings } from './json-variable.js';
+import { splitCommand } from '../agents/command-line.js';
+import { foldersDownTo, jsonIn, withSettings } from './agent-settings.js';
 import type { Environment, Launch, Preset } from './preset.js';
 
 const KEYS = ['OPENAI_API_KEY', 'CODEX_API_KEY'];
 const MCP_STARTUP_MS = 30_000;
 
 const homeOf = (env: Environment): string => env.CODEX_HOME || path.join(env.HOME ?? os.homedir(), '.codex');
-
-function foldersFrom(folder: string): string[] {
-  return path.dirname(folder) === folder ? [folder] : [...foldersFrom(path.dirname(folder)), folder];
-}
 
 function settingsIn(file: string): unknown {
   const text = readTextIfExists(file) ?? '';
@@ -33,7 +31,7 @@ function ownServers({ env, cwd }: Launch): Map<string, object> {
   const folders = [
     '/etc/codex',
     homeOf(env),
-    ...foldersFrom(cwd).map((folder) => path.join(folder, '.codex')),
+    ...foldersDownTo(cwd).map((folder) => path.join(folder, '.codex')),
   ];
   const layers = [
     ...folders.map((folder) => settingsIn(path.join(folder, 'config.toml'))),
@@ -59,6 +57,15 @@ function usesAnotherKey(env: Environment): boolean {
     'OPENAI_API_KEY',
   );
   return Boolean(given && stored && given.trim() !== stored);
+}
+
+/** The adapter leaves a script as one quoted word if it has both kinds of quotes. A program's name would exist. */
+function unquoted(command: string, cwd: string): string | undefined {
+  if (!/^(?:'[^']*'|"(?:[^"\\$`]|\\["\\])*"|[\w+./:@\]-])+$/.test(command)) return undefined;
+  const [script = ''] = splitCommand(command);
+  return /\s/.test(script) && !fs.existsSync(script.startsWith('/') ? script : `${cwd}/${script}`)
+    ? script
+    : undefined;
 }
 
 export const codex: Preset = {
@@ -106,6 +113,10 @@ export const codex: Preset = {
     const command = valueAt(rawInput, 'command');
     // With these, it asks for the network or more of the disk besides the command.
     if (command !== undefined && asksForMore) return { kind: 'unknown', title: title ?? 'a tool' };
+    const cwd = textAt(rawInput, 'cwd');
+    const script =
+      typeof command === 'string' && _meta?.is_mcp_tool_call !== true && cwd && unquoted(command, cwd);
+    if (script) return { kind: 'command', command: script, folders: [cwd] };
     const isApproval = kind === 'execute' && title === 'MCP tool call approval' && command === undefined;
     const isCall = _meta?.is_mcp_tool_call === true;
     const server = isCall ? textAt(rawInput, 'server') : isApproval && textAt(rawInput, 'serverName');

@@ -23,7 +23,7 @@ export const gemini: Preset = {
   keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   variables: ['GOOGLE_GEMINI_BASE_URL'],
   pattern: /^gemini(-cli)?\b/,
-  usage: { cost: 'never', tokens: 'after_turn', inputIncludesCache: true },
+  usage: { cost: 'never', inputIncludesCache: true },
 
   setUp: ({ permissions }) => ({
     warnings: permissions.read

@@ -1,10 +1,66 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { withSettings } from './json-variable.js';
-import type { Preset } from './preset.js';
+import { isRecord, readTextIfExists } from '@quarterdeck/base';
+import { parse } from 'jsonc-parser';
+import { valueAt } from '../acp/wire/fields.js';
+import { foldersDownTo, jsonIn, merged, withSettings } from './agent-settings.js';
+import type { Launch, Preset } from './preset.js';
 
 const CONFIG = 'OPENCODE_CONFIG_CONTENT';
+/** An agent of our own, since settings for `build` are merged in the user's order, and the last rule wins. */
+const AGENT = 'quarterdeck';
+const READERS = ['read', 'glob', 'grep', 'list', 'lsp'];
+const HARMLESS = ['todowrite', 'skill'];
+/** A sub-agent's requests and its own questions never reach an ACP client, so the turn would hang. */
+const NEVER = ['task', 'question', 'plan_enter'];
+
+const recordAt = (value: unknown, ...keys: string[]): Record<string, unknown> => {
+  const found = valueAt(value, ...keys);
+  return isRecord(found) ? found : {};
+};
+
+/** The user's and the project's settings. A faulty file is for opencode to complain of. */
+function ownSettings({ env, cwd }: Launch): Record<string, unknown> {
+  const home = env.HOME ?? os.homedir();
+  const global = path.join(env.XDG_CONFIG_HOME ?? path.join(home, '.config'), 'opencode');
+  const above = foldersDownTo(cwd);
+  const folders = [
+    global,
+    ...above,
+    ...[home, ...above].map((each) => path.join(each, '.opencode')),
+    env.OPENCODE_CONFIG_DIR,
+  ];
+  const files = folders.flatMap((each) => (each ? [`${each}/opencode.json`, `${each}/opencode.jsonc`] : []));
+  const layers = [`${global}/config.json`, env.OPENCODE_CONFIG, ...files].map((file) =>
+    recordAt(parse((file && readTextIfExists(file)) || '{}')),
+  );
+  return [...layers, jsonIn(env, CONFIG)].reduce(merged, {});
+}
+
+/** It asks us for all that is not harmless, and what the user's rules deny stays denied. */
+function rulesFor(own: Record<string, unknown>, mayRead: boolean): Record<string, unknown> {
+  const free = [...HARMLESS, ...(mayRead ? READERS : [])];
+  const denied = [...NEVER, ...(mayRead ? [] : READERS)];
+  const capped = (tool: string, rule: unknown): unknown =>
+    isRecord(rule)
+      ? Object.fromEntries(Object.entries(rule).map(([pattern, each]) => [pattern, capped(tool, each)]))
+      : rule === 'deny' || free.includes(tool)
+        ? rule
+        : 'ask';
+  const { '*': forAll, ...named } = own;
+  const ours = [
+    ...['*', 'edit', 'bash', 'webfetch'].map((tool) => [tool, 'ask']),
+    ...free.map((tool) => [tool, 'allow']),
+  ];
+  const rules: Record<string, unknown> =
+    forAll === 'deny' ? { '*': 'deny' } : (Object.fromEntries(ours) as Record<string, unknown>);
+  for (const [tool, rule] of Object.entries(named)) {
+    const kept = capped(tool, rule);
+    rules[tool] = isRecord(kept) ? { '*': rules[tool] ?? rules['*'], ...kept } : kept;
+  }
+  return merged(rules, Object.fromEntries(denied.map((tool) => [tool, 'deny'])));
+}
 
 export const opencode: Preset = {
   name: 'opencode',
@@ -15,27 +71,22 @@ export const opencode: Preset = {
   keys: ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'GEMINI_API_KEY', 'OPENROUTER_API_KEY'],
   variables: [CONFIG],
   pattern: /^opencode\b/i,
-  modes: ['build'],
+  modes: [AGENT, 'build'],
   usage: { cost: 'after_turn', tokens: 'last_request' },
 
-  // It asks nothing unless its settings say so. The last rule that matches wins, and an agent's rules come last.
-  setUp({ env, permissions }) {
-    const reading = permissions.read ? 'allow' : 'deny';
-    const permission = {
-      '*': 'ask',
-      ...Object.fromEntries(['edit', 'bash', 'webfetch', 'external_directory'].map((tool) => [tool, 'ask'])),
-      ...Object.fromEntries(['read', 'glob', 'grep', 'list', 'lsp'].map((tool) => [tool, reading])),
-      todowrite: 'allow',
-      skill: 'allow',
-      // A sub-agent's requests and its own questions never reach an ACP client, so the turn would hang.
-      task: 'deny',
-      question: 'deny',
-      plan_enter: 'deny',
-    };
+  // It asks nothing unless its settings say so, and an agent's rules outrank the general ones.
+  setUp(launch) {
+    const own = ownSettings(launch);
+    const build = recordAt(own, 'agent', 'build');
+    const rulesIn = ({ permission }: Record<string, unknown>): Record<string, unknown> =>
+      typeof permission === 'string' ? { '*': permission } : recordAt(permission);
+    const permission = rulesFor(merged(rulesIn(own), rulesIn(build)), launch.permissions.read);
     return {
-      env: withSettings(env, CONFIG, {
+      env: withSettings(launch.env, CONFIG, {
+        // For a profile that names another mode.
         permission,
-        agent: { build: { permission } },
+        agent: { [AGENT]: { model: build.model, variant: build.variant, mode: 'primary', permission } },
+        mcp: Object.fromEntries(Object.keys(recordAt(own, 'mcp')).map((name) => [name, { enabled: false }])),
         experimental: { continue_loop_on_deny: true },
       }),
     };

@@ -1,6 +1,13 @@
 import type { Permissions } from '@quarterdeck/coordinator-protocol';
 import type { Action } from '../acp/permissions/action.js';
-import type { AuthMethod, Elicitation, ToolCall, Update } from '../acp/wire/shapes.js';
+import type {
+  AuthMethod,
+  Elicitation,
+  PromptResponse,
+  Tokens,
+  ToolCall,
+  Update,
+} from '../acp/wire/shapes.js';
 import type { TurnContext } from '../executor.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -12,7 +19,7 @@ export interface Launch extends Pick<TurnContext, 'cwd' | 'mcpServers'> {
   permissions: Permissions;
   /** Whether somebody answers the agent's questions. */
   mayAsk: boolean;
-  maxCostUsd?: number;
+  costLeftUsd?: number;
 }
 
 /** What makes an agent ask us, and use only the blueprint's MCP servers. */
@@ -44,10 +51,12 @@ export interface Dialect {
   restartsMessage?(chunk: Update): boolean;
   /** What it was kept from doing, where only its last output says so. */
   denialsIn?(lastLines: string[], servers: string[]): string[];
+  /** A prompt's tokens, where the response has truer ones than its `usage`. */
+  tokensOf?(response: PromptResponse): Tokens | undefined;
   /** When it tells what it has used. Limits are held as closely as that allows. */
   usage?: {
     cost?: 'never' | 'after_turn';
-    tokens?: 'after_turn' | 'last_request';
+    tokens?: 'last_request';
     /** True if `inputTokens` holds the cached ones already. */
     inputIncludesCache?: boolean;
   };

@@ -69,6 +69,15 @@ describe('Codex', () => {
     expect([serverOf('team_quarterdeck'), serverOf('team')]).toEqual(['team', "team (the agent's own)"]);
   });
 
+  test.each([
+    [`"git commit -m 'Costs "'$5'"'"`, "git commit -m 'Costs $5'"],
+    [`"a program"`, `"a program"`],
+    [`"git status $(id)"`, `"git status $(id)"`],
+  ])('asking for %s runs %s', (command, script) => {
+    const rawInput = { command, cwd: folderWith({ 'a program': '' }) };
+    expect(actionOf({ toolCallId: '1', kind: 'execute', rawInput }, codex).command).toBe(script);
+  });
+
   test('gets a warning for a stored key that is not the given one', () => {
     const warningsWith = (OPENAI_API_KEY: string) =>
       codex.setUp(launch({ env: { HOME: HOME(), OPENAI_API_KEY } })).warnings;
@@ -85,19 +94,32 @@ describe('Codex', () => {
 });
 
 describe('opencode', () => {
-  test("keeps the user's settings, with our rules last", () => {
-    const OPENCODE_CONFIG_CONTENT = '{"model": "m", "permission": {"bash": "allow", "b*": "allow"},}';
-    const config = JSON.parse(
-      opencode.setUp(launch({ env: { OPENCODE_CONFIG_CONTENT } })).env.OPENCODE_CONFIG_CONTENT,
-    );
-    expect([config.model, config.permission.bash, Object.keys(config.permission).slice(0, 2)]).toEqual([
-      'm',
-      'ask',
-      ['b*', '*'],
-    ]);
-    expect(() => opencode.setUp(launch({ env: { OPENCODE_CONFIG_CONTENT: '{' } }))).toThrow(
-      'does not hold a JSON object',
-    );
+  const configWith = (changes: object) =>
+    JSON.parse(opencode.setUp(launch(changes)).env.OPENCODE_CONFIG_CONTENT);
+
+  test("keeps the user's settings and denials, asks for what those allow, and loses their servers", () => {
+    const own = {
+      permission: { bash: { 'git *': 'allow', 'rm *': 'deny' } },
+      agent: { build: { permission: { task: 'allow', 'mine_*': 'allow' } } },
+      mcp: { mine: {} },
+    };
+    const config = configWith({
+      cwd: folderWith({ 'opencode.jsonc': `// Mine\n${JSON.stringify(own)}` }),
+      env: { HOME: folderWith({}), OPENCODE_CONFIG_CONTENT: '{"model": "m",}' },
+    });
+    expect(config).toMatchObject({ model: 'm', mcp: { mine: { enabled: false } } });
+    expect(config.agent.quarterdeck.permission).toMatchObject({
+      '*': 'ask',
+      read: 'allow',
+      bash: { '*': 'ask', 'git *': 'ask', 'rm *': 'deny' },
+      'mine_*': 'ask',
+      task: 'deny',
+    });
+  });
+
+  test('with a variable that is no JSON is refused', () => {
+    const env = { HOME: folderWith({}), OPENCODE_CONFIG_CONTENT: '{' };
+    expect(() => configWith({ env })).toThrow('does not hold a JSON object');
   });
 
   test.each([
@@ -116,4 +138,14 @@ test('an older adapter of Claude Code names its MCP tool in `_meta`', () => {
     _meta: { claudeCode: { toolName: 'mcp__team__ask' } },
   };
   expect(actionOf(call, claude)).toEqual({ kind: 'mcp', server: 'team', tool: 'ask' });
+});
+
+test("Claude Code's tokens are those of all its models", () => {
+  const token_count = { inputTokens: 1, outputTokens: 2, cachedInputTokens: 3, cachedWriteTokens: 4 };
+  expect(claude.tokensOf({ _meta: { quota: { model_usage: [{ token_count }, { token_count }] } } })).toEqual({
+    inputTokens: 2,
+    outputTokens: 4,
+    cachedReadTokens: 6,
+    cachedWriteTokens: 8,
+  });
 });

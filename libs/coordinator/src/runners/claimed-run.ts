@@ -36,7 +36,7 @@ export async function claimedRun(
   // A plain start is the most common claim, and has nothing to learn from its session.
   const session = isResume || hasOptions ? await findSession(db, row.session_id) : undefined;
   const resumed = isResume ? session : undefined;
-  const { limited } = session && hasOptions ? await budgetOf(db, session) : { limited: [] };
+  const budget = session && hasOptions ? await budgetOf(db, session) : undefined;
   const blueprint = fromJson<Blueprint>(row.blueprint);
   return {
     ...runView(row),
@@ -53,7 +53,8 @@ export async function claimedRun(
     effort: row.effort ?? session?.effort,
     ask: session?.ask === 1,
     ancestors: session?.ask ? await ancestorsOf(db, session, runner) : undefined,
-    limits: limited.length > 0 ? tightestLimits(...limited) : undefined,
+    limits: budget?.limited.length ? tightestLimits(...budget.limited) : undefined,
+    cost_left_usd: budget?.costLeft,
     // The known part of the cost counts, or a runner that subtracts it from a running total would charge it again.
     usage_before: resumed && usageOf({ ...ownSpend(resumed), unpriced_runs: 0 }),
   };

@@ -67,6 +67,8 @@ export interface Budget {
   limited: TreeRow[];
   /** The outermost limit that is used up. */
   reached: ReachedLimit | undefined;
+  /** Undefined without a limit on cost. */
+  costLeft: number | undefined;
 }
 
 /** The limits that cover a session. Call it with the tree locked to act on the answer. */
@@ -82,7 +84,15 @@ export async function budgetOf(
     .execute();
   const own = tree.find((session) => session.session_id === session_id);
   const limited = tree.filter(({ path, limits }) => limits !== null && own?.path.startsWith(path));
-  return { limited, reached: limited.map((holder) => reachedLimitOf(holder, tree)).find(Boolean) };
+  const left = limited.flatMap((holder) => {
+    const { max_cost_usd } = tightestLimits(holder);
+    return max_cost_usd === null ? [] : max_cost_usd - toDollars(treeSpend(holder, tree).cost_nanos ?? 0);
+  });
+  return {
+    limited,
+    reached: limited.map((holder) => reachedLimitOf(holder, tree)).find(Boolean),
+    costLeft: left.length > 0 ? Math.min(...left) : undefined,
+  };
 }
 
 function reachedLimitOf(holder: TreeRow, tree: TreeRow[]): ReachedLimit | undefined {

@@ -1,10 +1,16 @@
+import path from 'node:path';
 import { AppError, isRecord } from '@quarterdeck/base';
 import { parse, type ParseError } from 'jsonc-parser';
 import type { Environment } from './preset.js';
 
 type Json = Record<string, unknown>;
 
-function merged(base: unknown, added: Json): Json {
+/** A folder and those above it, the root first. Agents look for a project's settings in each. */
+export function foldersDownTo(folder: string): string[] {
+  return path.dirname(folder) === folder ? [folder] : [...foldersDownTo(path.dirname(folder)), folder];
+}
+
+export function merged(base: unknown, added: Json): Json {
   const kept = isRecord(base) ? base : {};
   // Ours go last, since the last rule that matches wins in some agents.
   const others = Object.entries(kept).filter(([key]) => !Object.hasOwn(added, key));
