@@ -1,12 +1,26 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { parseJson, readTextIfExists } from '@quarterdeck/base';
 import { textAt, valueAt } from '../acp/wire/fields.js';
-import type { Preset } from './preset.js';
+import { foldersDownTo } from './agent-settings.js';
+import type { Environment, Launch, Preset } from './preset.js';
 
 /** An `ask` rule outranks the `allow` rules in the user's and the project's settings. */
-const ALWAYS_ASKED = ['Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
+const ALWAYS_ASKED = ['Edit', 'Write', 'NotebookEdit'];
 const READING = ['Read', 'Grep', 'Glob', 'Bash'];
+
+const homeOf = (env: Environment): string =>
+  env.CLAUDE_CONFIG_DIR ?? path.join(env.HOME ?? os.homedir(), '.claude');
+
+/** The rules by which its settings let it run commands unasked. Asking for all would deny it even `ls`. */
+function allowedCommands({ env, cwd }: Launch): unknown[] {
+  const folders = [homeOf(env), ...foldersDownTo(cwd).map((folder) => path.join(folder, '.claude'))];
+  return folders
+    .flatMap((folder) => [`${folder}/settings.json`, `${folder}/settings.local.json`])
+    .flatMap((file) => valueAt(parseJson(readTextIfExists(file) ?? ''), 'permissions', 'allow'))
+    .filter((rule) => typeof rule === 'string' && /^Bash\b/.test(rule));
+}
 
 export const claude: Preset = {
   name: 'claude',
@@ -19,9 +33,11 @@ export const claude: Preset = {
   pattern: /^claude-(agent|code)-acp\b/,
   runsReadersUnasked: true,
 
-  setUp({ permissions, mcpServers, costLeftUsd }) {
+  setUp(launch) {
+    const { permissions, mcpServers, costLeftUsd } = launch;
+    const commands = permissions.edit ? [] : allowedCommands(launch);
     const servers = permissions.mcp ? [] : mcpServers.map(({ name }) => `mcp__${name}`);
-    const ask = [...ALWAYS_ASKED, ...(permissions.read ? [] : READING), ...servers];
+    const ask = [...ALWAYS_ASKED, ...(permissions.read ? [] : READING), ...servers, ...commands];
     const options = {
       settings: { permissions: { ask } },
       strictMcpConfig: true,
@@ -59,9 +75,7 @@ export const claude: Preset = {
   hasLogin: (env) =>
     process.platform === 'darwin' ||
     Object.keys(env).some((name) => name.startsWith('CLAUDE_CODE_USE_')) ||
-    fs.existsSync(
-      path.join(env.CLAUDE_CONFIG_DIR ?? path.join(env.HOME ?? os.homedir(), '.claude'), '.credentials.json'),
-    ),
+    fs.existsSync(path.join(homeOf(env), '.credentials.json')),
 
   actionOf({ name, _meta }) {
     // Older adapters name the tool only in `_meta`.

@@ -149,3 +149,13 @@ test("Claude Code's tokens are those of all its models", () => {
     cachedWriteTokens: 8,
   });
 });
+
+test('with `edit: false`, Claude Code asks for the commands that its settings allow', () => {
+  const cwd = folderWith({
+    '.claude/settings.json': '{"permissions": {"allow": ["Bash(touch:*)", "WebFetch"]}}',
+  });
+  const askedWith = (edit: boolean) =>
+    claude.setUp(launch({ cwd, permissions: Permissions.parse({ edit }) })).sessionMeta.claudeCode.options
+      .settings.permissions.ask;
+  expect(askedWith(false)).toEqual([...askedWith(true), 'Bash(touch:*)']);
+});

@@ -103,12 +103,14 @@ test('an update that is too large is skipped, and reading waits while events pil
   };
   openChannel(new PassThrough(), stdout, listener);
   const update = (text: string): string =>
-    `${JSON.stringify({ method: 'session/update', params: { update: { text } } })}\n`;
+    `${JSON.stringify({ method: 'session/update', params: { update: { sessionUpdate: 'plan', text } } })}\n`;
   stdout.write(update('x'.repeat(MAX_LINE_BYTES)));
   await expect.poll(() => listener.onLoss).toHaveBeenCalledOnce();
   stdout.write(update('next'));
   await new Promise(setImmediate);
   expect(listener.onUpdate).not.toHaveBeenCalled();
   release();
-  await expect.poll(() => listener.onUpdate.mock.calls).toEqual([[{ text: 'next' }, undefined]]);
+  await expect
+    .poll(() => listener.onUpdate.mock.calls)
+    .toEqual([[{ sessionUpdate: 'plan', text: 'next' }, undefined]]);
 });

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk/unstable';
 import { isRecord } from '@quarterdeck/base';
-import { valueAt } from './fields.js';
+import { textAt, valueAt } from './fields.js';
 import { LineSplitter, MAX_LINE_BYTES } from './lines.js';
 import { endsInMessage, type Message, MessageFinder } from './message-finder.js';
 import { repairedResponse } from './responses.js';
@@ -46,7 +46,8 @@ export function openChannel(stdin: Writable, stdout: Readable, listener: Channel
       return;
     }
     const update = valueAt(params, 'update');
-    if (method === 'session/update' && isRecord(update))
+    if (method === 'session/update' && !textAt(update, 'sessionUpdate')) listener.onLoss();
+    else if (method === 'session/update' && isRecord(update))
       listener.onUpdate(update, valueAt(params, 'sessionId'));
     if (typeof id === 'string' || typeof id === 'number')
       toSdk?.enqueue({ jsonrpc: '2.0', id, method, params });
