@@ -21,6 +21,13 @@ describeOnBothEngines('spending', ({ start }) => {
     return { api, runner, root };
   }
 
+  it("tells a child's runner what is left of the tightest limit above it", async () => {
+    const { api, runner, root } = await startRoot({ max_cost_usd: 1 });
+    await runner.complete(root, 'Done', used(1, 0.75));
+    await api.start({ ...CHILD, max_cost_usd: 0.5 });
+    expect([root.cost_left_usd, (await runner.begin()).cost_left_usd]).toEqual([1, 0.25]);
+  });
+
   it('sums exactly, and knows a cost only if it knows that of every turn of an agent', async () => {
     const { api, runner, root } = await startRoot();
     expect(await api.session('root')).toMatchObject({ usage: null, tree_usage: null });
