@@ -47,7 +47,7 @@ function chosen(kind: Kind, wanted: string, choices: Choice[], agentName: string
     choices.find(({ value, name }) => isWanted(value) || isWanted(name));
   if (choice) return choice.value;
   const values = choices.map(({ value }) => value);
-  const more = values.length > MOST_LISTED ? ', and more that `orchestrator-mcp doctor` lists' : '';
+  const more = values.length > MOST_LISTED ? ` and ${values.length - MOST_LISTED} more` : '';
   const offered = values.slice(0, MOST_LISTED).join(', ') + more;
   const hint = `${offered ? 'Choose one of these, or leave' : 'Leave'} \`${kind}\` out. The agent was not given the task.`;
   throw new AppError(

@@ -50,7 +50,7 @@ function ownChoice(
   return { executor, profile, warnings };
 }
 
-/** A script neither asks nor spends tokens that we could count, and it inherits `ask` and limits from its parent. */
+/** A script neither asks nor spends tokens that we could count, and its ancestors' limits come with its run. */
 function scriptChoice(run: ClaimedRun): Choice {
   const warnings = optionsOf(run)
     .filter((option) => option === 'model' || option === 'effort')
