@@ -70,10 +70,8 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
   v8.setFlagsFromString('--heap-growing-percent=30');
   const agents = configuredAgents(settings);
   const environment = inheritedEnvironment(settings);
-  for (const variables of [environment, ...agents.map((agent) => agent.env)]) {
-    for (const [name, value] of Object.entries(variables))
-      if (isSecretName(name) && value.length >= 16) redactor.add(value);
-  }
+  for (const [name, value] of Object.entries(environment))
+    if (isSecretName(name) && value.length >= 16) redactor.add(value);
   for (const secret of agents.flatMap(secretsOf)) redactor.add(secret);
   const graceMs = settings.get(RUNNER_SETTINGS.stopGraceMs);
   const connectBy = Deadline.in(settings.get(RUNNER_SETTINGS.connectMs));

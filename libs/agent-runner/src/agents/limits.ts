@@ -1,6 +1,7 @@
 import os from 'node:os';
+import type { Environment } from '@quarterdeck/base';
 import { Permissions } from '@quarterdeck/coordinator-protocol';
-import type { Environment, Preset } from '../presets/preset.js';
+import type { Preset } from '../presets/preset.js';
 
 const COST = {
   never: 'It reports no cost, so `max_cost_usd` does not hold.',
@@ -8,7 +9,6 @@ const COST = {
 };
 const TOKENS = {
   last_request: 'It reports only part of its tokens, so `max_tokens` does not hold.',
-  after_turn: 'One turn can overrun `max_tokens`.',
 };
 
 /** What the agent could not be held to, if a session asked for the strictest policy and for budgets. */

@@ -1,7 +1,6 @@
 import path from 'node:path';
-import { AppError, isRecord } from '@quarterdeck/base';
+import { AppError, type Environment, isRecord } from '@quarterdeck/base';
 import { parse, type ParseError } from 'jsonc-parser';
-import type { Environment } from './preset.js';
 
 type Json = Record<string, unknown>;
 

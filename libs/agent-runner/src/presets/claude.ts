@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { parseJson, readTextIfExists } from '@quarterdeck/base';
+import { type Environment, parseJson, readTextIfExists } from '@quarterdeck/base';
 import { textAt, valueAt } from '../acp/wire/fields.js';
 import { foldersDownTo } from './agent-settings.js';
-import type { Environment, Launch, Preset } from './preset.js';
+import type { Launch, Preset } from './preset.js';
 
 /** An `ask` rule outranks the `allow` rules in the user's and the project's settings. */
 const ALWAYS_ASKED = ['Edit', 'Write', 'NotebookEdit'];

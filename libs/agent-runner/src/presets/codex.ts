@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { AppError, isRecord, parseJson, readTextIfExists } from '@quarterdeck/base';
+import { AppError, type Environment, isRecord, parseJson, readTextIfExists } from '@quarterdeck/base';
 import { parse as parseToml } from 'smol-toml';
+import { joined } from '../acp/permissions/paths.js';
 import { textAt, valueAt } from '../acp/wire/fields.js';
 import { splitCommand } from '../agents/command-line.js';
 import { foldersDownTo, jsonIn, withSettings } from './agent-settings.js';
-import type { Environment, Launch, Preset } from './preset.js';
+import type { Launch, Preset } from './preset.js';
 
 const KEYS = ['OPENAI_API_KEY', 'CODEX_API_KEY'];
 const MCP_STARTUP_MS = 30_000;
@@ -63,9 +64,7 @@ function usesAnotherKey(env: Environment): boolean {
 function unquoted(command: string, cwd: string): string | undefined {
   if (!/^(?:'[^']*'|"(?:[^"\\$`]|\\["\\])*"|[\w+./:@\]-])+$/.test(command)) return undefined;
   const [script = ''] = splitCommand(command);
-  return /\s/.test(script) && !fs.existsSync(script.startsWith('/') ? script : `${cwd}/${script}`)
-    ? script
-    : undefined;
+  return /\s/.test(script) && !fs.existsSync(joined(cwd, script)) ? script : undefined;
 }
 
 export const codex: Preset = {

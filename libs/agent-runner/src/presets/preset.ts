@@ -1,3 +1,4 @@
+import type { Environment } from '@quarterdeck/base';
 import type { Permissions } from '@quarterdeck/coordinator-protocol';
 import type { Action } from '../acp/permissions/action.js';
 import type {
@@ -9,8 +10,6 @@ import type {
   Update,
 } from '../acp/wire/shapes.js';
 import type { TurnContext } from '../executor.js';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** What a preset may read to set its agent up for a turn. */
 export interface Launch extends Pick<TurnContext, 'cwd' | 'mcpServers'> {

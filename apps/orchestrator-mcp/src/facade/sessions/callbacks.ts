@@ -14,22 +14,10 @@ export function callbackAfter({ run_id, session_id }: Run, runs: Run[]): Run | u
 
 /** A callback's turn with the denials and warnings of the turns that led to it, which a wait passes over. */
 export function withEarlierTurns(callback: Run, runs: Run[]): Run {
-  const earlier = runs.slice(
-    0,
-    Math.max(
-      0,
-      runs.findIndex(({ run_id }) => run_id === callback.run_id),
-    ),
-  );
-  const turns = [
-    ...earlier.slice(
-      Math.max(
-        0,
-        earlier.findLastIndex((run) => !isCallback(run)),
-      ),
-    ),
-    callback,
-  ];
+  const position = runs.findIndex(({ run_id }) => run_id === callback.run_id);
+  const earlier = runs.slice(0, Math.max(0, position));
+  const lastPrompted = earlier.findLastIndex((run) => !isCallback(run));
+  const turns = [...earlier.slice(Math.max(0, lastPrompted)), callback];
   const all = (field: 'denied' | 'warnings'): string[] => [
     ...new Set(turns.flatMap((run) => run[field] ?? [])),
   ];

@@ -34,7 +34,8 @@ async function follow(absolute: string): Promise<string> {
   return current;
 }
 
-function joined(folder: string, file: string): string {
+/** Not tidied, as `link/..` is not where the link lies. */
+export function joined(folder: string, file: string): string {
   return path.isAbsolute(file) ? file : `${folder}${path.sep}${file}`;
 }
 

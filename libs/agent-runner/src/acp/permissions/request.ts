@@ -4,6 +4,7 @@ import { MAX_SUMMARY_LENGTH, type NewRequest } from '@quarterdeck/coordinator-pr
 import type { TurnContext } from '../../executor.js';
 import type { ToolCall } from '../wire/shapes.js';
 import type { Action } from './action.js';
+import { joined } from './paths.js';
 import { objectionTo } from './policy.js';
 
 const SHOWN_INPUT = 2000;
@@ -37,7 +38,7 @@ function subjectOf(action: Action, call: ToolCall): unknown {
 }
 
 async function ancestorsAllowing(action: Action, { run, redactor, cwd }: TurnContext): Promise<string[]> {
-  const inCwd = (file: string): string => (file.startsWith('/') ? file : `${cwd}/${file}`);
+  const inCwd = (file: string): string => joined(cwd, file);
   // An ancestor's folder may be another, and a relative path must go on meaning the same file.
   const absolute: Action =
     'paths' in action

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { equalsRule } from '../commands.js';
-import { foldersAt } from '../paths.js';
+import { foldersAt, joined } from '../paths.js';
 import { type FileRules, objectionToFile } from '../policy-files.js';
 import { readCommandLine } from './read.js';
 import { matches, type ProgramRule, programRule } from './rules.js';
@@ -38,9 +38,6 @@ function union(...lists: Folders[]): Folders {
 }
 
 const startsOf = (file: string, folders: Folders): Folders => (path.isAbsolute(file) ? ['/'] : folders);
-
-/** Not tidied, as `link/..` is not where the link lies. */
-const from = (folder: string, file: string): string => (path.isAbsolute(file) ? file : `${folder}/${file}`);
 
 /** The folder of a plain `cd FOLDER`. With `-`, `+1` or a second argument, shells go elsewhere. */
 function cdTarget([program, ...rest]: Word[]): string | undefined {
@@ -119,7 +116,7 @@ class Judge {
       startsOf(file, folders).map(async (folder) =>
         folder === ELSEWHERE
           ? 'it may be outside the project folder'
-          : objectionToFile(kind, from(folder, file), this.rules),
+          : objectionToFile(kind, joined(folder, file), this.rules),
       ),
     );
     const objection = objections.find(Boolean);
@@ -166,7 +163,7 @@ class Judge {
     const entered: Folders[] = [];
     for (const folder of startsOf(target, folders)) {
       if (folder === ELSEWHERE) return undefined;
-      const destination = from(folder, target);
+      const destination = joined(folder, target);
       if (await objectionToFile('edit', destination, { ...this.rules, edit: true })) return undefined;
       entered.push(await foldersAt(this.rules.folder, destination));
     }
