@@ -1,19 +1,10 @@
 import * as z from 'zod';
 import { Demands } from './demands.js';
 import { JsonObject, orNull } from './json.js';
+import { Permissions } from './rights.js';
+import { Preparation } from './worktree.js';
 
 export const BlueprintType = z.enum(['autonomous', 'procedural']);
-
-/** What an agent is allowed when it asks. Reading and editing end at the project folder. */
-export const Permissions = z.strictObject({
-  read: z.boolean().default(true),
-  edit: z.boolean().default(true),
-  /** Calling the blueprint's MCP servers. */
-  mcp: z.boolean().default(true),
-  /** Commands that it may run, such as `npm test`. */
-  commands: z.array(z.string()).default([]),
-});
-export type Permissions = z.output<typeof Permissions>;
 
 /** What a runner fills in a blueprint's prompt and servers: the session's id, and by two names its facade's URL. */
 export const RUNNER_PLACEHOLDER =
@@ -48,6 +39,7 @@ export const Blueprint = z.object({
   // Only our own coordinator sends the rest.
   permissions: Permissions.nullish(),
   timeout_seconds: z.number().positive().nullish(),
+  ...Preparation.shape,
   /** Where the script lies on the coordinator's machine. */
   script_path: z.string().nullish(),
   /** The same for the scripts that its capabilities offer to the agent. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { JsonObject, orNull, ShallowObject } from './json.js';
+import { CheckResult, CommandResult, Worktree } from './worktree.js';
 
 /** An agent's answer. */
 export const SessionResult = z.object({ result_text: orNull(z.string()), result_data: orNull(JsonObject) });
@@ -23,23 +24,14 @@ export const Limits = z.object({
 });
 export type Limits = z.output<typeof Limits>;
 
-/** The git worktree that a session works in. */
-export const Worktree = z.object({
-  path: z.string(),
-  branch: z.string(),
-  /** The commit that it started from. */
-  base: z.string(),
-  changed_files: z.array(z.string()),
-  /** Only a worktree without changes is ever removed. */
-  removed: z.boolean(),
-});
-export type Worktree = z.output<typeof Worktree>;
-
 /** What a runner reports about a run that has ended. A final run shows the same fields. */
 export const RunReport = z.object({
   result: SessionResult.extend({ result_data: orNull(ShallowObject) }).nullish(),
   usage: Usage.nullish(),
   worktree: Worktree.nullish(),
+  /** Only if it failed, so that the agent never began. */
+  setup: CommandResult.nullish(),
+  check: CheckResult.nullish(),
   /** What the agent asked for and the blueprint's policy refused. */
   denied: z.array(z.string()).nullish(),
   /** True if the run is known to have ended before its agent or script was given the task. */
@@ -52,3 +44,10 @@ export type RunReport = z.output<typeof RunReport>;
 /** The body of `POST /runner/runs/{id}/progress`: the run's totals so far, which replace those sent before. */
 export const RunProgress = RunReport.pick({ usage: true, warnings: true });
 export type RunProgress = z.output<typeof RunProgress>;
+
+/**
+ * The body of `POST /runner/runs/{id}/worktree`, sent before anything is done in a worktree. It ties the
+ * session to this machine, so that its work is found although the runner is killed before it reports.
+ */
+export const WorktreeOpened = z.object({ worktree: Worktree, project_dir: z.string() });
+export type WorktreeOpened = z.output<typeof WorktreeOpened>;

@@ -1,9 +1,11 @@
 import * as z from 'zod';
-import { Blueprint, Permissions } from './blueprint.js';
+import { Blueprint } from './blueprint.js';
 import { AdditionalDemands, Demands } from './demands.js';
 import { JsonObject, orNull, ShallowObject } from './json.js';
 import { Limits, RunReport, SessionResult, Usage } from './report.js';
 import { AgentRequest } from './request.js';
+import { AncestorRights } from './rights.js';
+import { WorktreeOptions, WorktreePlan } from './worktree.js';
 
 const RunType = z.enum(['start_session', 'resume_session']);
 
@@ -72,6 +74,11 @@ export const RunRequest = z.object({
   worktree: z.boolean().nullish(),
   /** For a resume of a session that is at work. The default is `queue`. */
   if_busy: IfBusy.nullish(),
+  /**
+   * For a resume in a worktree: first merge the target's tip into it, and leave conflicts to the agent.
+   * By default that is done if the session has been through a merge since its last turn.
+   */
+  merge_target: z.boolean().nullish(),
   // The session keeps the rest, until a resume gives another value.
   title: z.string().min(1).max(200).nullish(),
   /** What the work is for, such as `todo:5` or a URL. */
@@ -81,6 +88,7 @@ export const RunRequest = z.object({
   /** Store what the policy does not settle as a request, where it would be denied. */
   ask: z.boolean().nullish(),
   ...Limits.shape,
+  ...WorktreeOptions.shape,
 });
 export type RunRequest = z.input<typeof RunRequest>;
 
@@ -95,17 +103,6 @@ export const RunAccepted = z.object({
 });
 export type RunAccepted = z.output<typeof RunAccepted>;
 
-/** What an ancestor of a session may do itself, and so may allow that session. */
-export const AncestorRights = z.object({
-  session_id: z.string(),
-  permissions: Permissions,
-  /** Its project folder or worktree. Null if it is on another machine. */
-  folder: z.string().nullable(),
-  /** The names of its MCP servers. */
-  servers: z.array(z.string()),
-});
-export type AncestorRights = z.output<typeof AncestorRights>;
-
 /** A run as a runner's poll hands it over. Its `worktree` is the one that the session already has. */
 export const ClaimedRun = Run.extend({
   scope: JsonObject.nullish(),
@@ -119,6 +116,8 @@ export const ClaimedRun = Run.extend({
   /** For a resume, oldest first: all earlier turns if there is no conversation to load, else missed callbacks. */
   undelivered_parameters: z.array(JsonObject).optional(),
   wants_worktree: z.boolean().optional(),
+  worktree_plan: WorktreePlan.nullish(),
+  merge_target: z.boolean().nullish(),
   model: z.string().nullish(),
   effort: z.string().nullish(),
   ask: z.boolean().optional(),

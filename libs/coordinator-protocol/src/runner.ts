@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ClaimedJob } from './job.js';
 import { orNull, shallow, ShallowObject } from './json.js';
 import { ClaimedRun } from './run.js';
 
@@ -8,6 +9,8 @@ export const Runner = z.object({
   hostname: orNull(z.string()),
   status: orNull(z.string()),
   registered_at: orNull(z.string()),
+  /** Only our own coordinator sends it. */
+  api_level: z.int().nullish(),
 });
 export type Runner = z.output<typeof Runner>;
 
@@ -59,6 +62,7 @@ export type Registered = z.output<typeof Registered>;
 /** What `GET /runner/runs` answers, unless it is a 204. One field is set. */
 export const PollReply = z.object({
   run: ClaimedRun.optional(),
+  job: ClaimedJob.optional(),
   stop_sessions: z.array(z.string()).optional(),
   deregistered: z.boolean().optional(),
 });

@@ -3,6 +3,7 @@ import { orNull } from './json.js';
 import { Limits, Usage } from './report.js';
 import { AgentRequest } from './request.js';
 import { Run } from './run.js';
+import { WorktreeSummary } from './worktree.js';
 
 /** `idle` is a finished turn whose process is still alive. */
 export const SessionStatus = z.enum([
@@ -49,6 +50,8 @@ export const Session = z.object({
   model: z.string().nullish(),
   effort: z.string().nullish(),
   ask: z.boolean().optional(),
+  /** As its last run or job left it. */
+  worktree: WorktreeSummary.nullish(),
   ...Limits.shape,
   /** Its open requests and those of its descendants, oldest first. */
   requests: z.array(AgentRequest).optional(),

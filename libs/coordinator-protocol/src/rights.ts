@@ -1,0 +1,23 @@
+import * as z from 'zod';
+
+/** What an agent is allowed when it asks. Reading and editing end at the project folder. */
+export const Permissions = z.strictObject({
+  read: z.boolean().default(true),
+  edit: z.boolean().default(true),
+  /** Calling the blueprint's MCP servers. */
+  mcp: z.boolean().default(true),
+  /** Commands that it may run, such as `npm test`. */
+  commands: z.array(z.string()).default([]),
+});
+export type Permissions = z.output<typeof Permissions>;
+
+/** What an ancestor of a session may do itself, and so may allow that session. */
+export const AncestorRights = z.object({
+  session_id: z.string(),
+  permissions: Permissions,
+  /** Its project folder or worktree. Null if it is on another machine. */
+  folder: z.string().nullable(),
+  /** The names of its MCP servers. */
+  servers: z.array(z.string()),
+});
+export type AncestorRights = z.output<typeof AncestorRights>;

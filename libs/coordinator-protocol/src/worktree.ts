@@ -1,0 +1,97 @@
+import * as z from 'zod';
+import { AncestorRights } from './rights.js';
+
+const withoutNul = (maxLength: number): z.ZodString =>
+  z
+    .string()
+    .max(maxLength)
+    .refine((text) => !text.includes('\0'), 'It holds a NUL character');
+
+/** A branch, commit or remote as a caller names it. git would read a leading dash as an option. */
+export const GitName = withoutNul(250)
+  .min(1)
+  .refine((name) => !name.startsWith('-'), 'It may not begin with "-"');
+
+const CopyPattern = withoutNul(500)
+  .min(1)
+  .refine(
+    (pattern) => !/^(\/|~\/)/.test(pattern) && !pattern.split('/').includes('..'),
+    'It must be a path inside the project, without ".."',
+  );
+
+/**
+ * How a worktree is made ready and its work checked. A call outranks a blueprint, and that outranks
+ * `.quarterdeck.json`, field by field. An empty command or list means none.
+ */
+export const Preparation = z.object({
+  /** Untracked files, folders or globs, such as `.env`, to bring from the project. */
+  copy: z.array(CopyPattern).max(100).nullish(),
+  /** A shell command line, as is `check`. */
+  setup: withoutNul(10_000).nullish(),
+  check: withoutNul(10_000).nullish(),
+  /** How many further turns an agent gets after a failed check. By default 2. */
+  max_fix_attempts: z.int().min(0).max(10).nullish(),
+  /** For each run of `setup` or `check`. By default 900. */
+  check_timeout_seconds: z.number().positive().max(86_400).nullish(),
+});
+export type Preparation = z.output<typeof Preparation>;
+
+/** A resume may change the preparation, but not `base` or `branch`. */
+export const WorktreeOptions = z.object({
+  base: GitName.nullish(),
+  branch: GitName.nullish(),
+  ...Preparation.shape,
+});
+export type WorktreeOptions = z.output<typeof WorktreeOptions>;
+
+/** A session's options over its blueprint's. The runner holds what an agent chose to that agent's own policy. */
+export const WorktreePlan = WorktreeOptions.extend({
+  /** The agent that started the session, if one did. */
+  started_by: AncestorRights.nullish(),
+  /** The agent whose argument the command is. Unset if a person or a blueprint gave it. */
+  setup_by: AncestorRights.nullish(),
+  check_by: AncestorRights.nullish(),
+});
+export type WorktreePlan = z.output<typeof WorktreePlan>;
+
+/** The git worktree that a session works in. */
+export const Worktree = z.object({
+  path: z.string(),
+  /** Where its work is, also if the agent changed branches. */
+  branch: z.string(),
+  /** The commit that it started from. */
+  base: z.string(),
+  changed_files: z.array(z.string()),
+  /** It had no changes, or was discarded. */
+  removed: z.boolean(),
+  /** The branch that it started from, and is merged into by default. */
+  target: z.string().optional(),
+  /** The commit that merged it, until it has further work. */
+  merged_commit: z.string().optional(),
+  /** The ref that keeps its work since it was discarded. */
+  kept_ref: z.string().optional(),
+});
+export type Worktree = z.output<typeof Worktree>;
+
+export const WorktreeSummary = Worktree.omit({ changed_files: true });
+export type WorktreeSummary = z.output<typeof WorktreeSummary>;
+
+/** How a run of `setup` or `check` ended. */
+export const CommandResult = z.object({
+  command: z.string(),
+  passed: z.boolean(),
+  /** Null if it was ended at its time limit or by a signal. */
+  exit_status: z.int().nullable(),
+  /** The parts of stdout and stderr that tell most, at most 8,000 characters. */
+  output: z.string(),
+});
+export type CommandResult = z.output<typeof CommandResult>;
+
+/** The verdict on a turn. A run whose check did not pass has failed. */
+export const CheckResult = CommandResult.extend({
+  /** How often it ran: once, and again after each repair turn. */
+  attempts: z.int().min(1),
+  /** Identifies the files that were checked. The verdict is stale once the worktree's `content` differs. */
+  content: z.string(),
+});
+export type CheckResult = z.output<typeof CheckResult>;
