@@ -1,5 +1,5 @@
 // The program behind `scriptedAgentCommand`. It speaks ACP by hand, so that it starts in milliseconds.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -70,6 +70,13 @@ const STEPS = {
   pwd: () => process.cwd(),
   /** `write FILE TEXT` */
   write: (rest) => fs.writeFileSync(rest.split(' ')[0], rest.split(' ').slice(1).join(' ')),
+  /** Runs a shell command without asking. Its failure fails the turn. */
+  sh(command) {
+    const { status, stderr } = spawnSync('sh', ['-c', command], { encoding: 'utf8' });
+    if (status !== 0) throw new Error(`${command} failed: ${stderr}`);
+  },
+  /** `later STEP` is kept for a prompt that is no script, such as a failed check's. Each such prompt takes one. */
+  later: () => undefined,
   /** Leaves a process behind, and writes `[own pid, its pid]` to the file. */
   spawn(file) {
     const { pid } = spawn('sleep', ['600'], { stdio: 'ignore' });
@@ -113,9 +120,20 @@ const STEPS = {
   },
 };
 
+const linesOf = (prompt) => prompt.split('\n').map((line) => /^(\S*) ?(.*)$/s.exec(line).slice(1));
+const isScript = (prompt) => Object.hasOwn(STEPS, linesOf(prompt)[0][0]);
+
+function keptStep() {
+  const prompts = history();
+  const at = prompts.findLastIndex(isScript);
+  const kept = linesOf(prompts[at] ?? '').filter(([step]) => step === 'later');
+  return kept[prompts.length - at - 2]?.[1];
+}
+
 async function follow(prompt) {
-  const lines = prompt.split('\n').map((line) => /^(\S*) ?(.*)$/s.exec(line).slice(1));
-  if (!Object.hasOwn(STEPS, lines[0][0])) return say(prompt);
+  const script = isScript(prompt) ? prompt : keptStep();
+  if (script === undefined) return say(prompt);
+  const lines = linesOf(script);
   let separator = '';
   for (const [step, rest] of lines.filter(([word]) => Object.hasOwn(STEPS, word))) {
     const answer = await STEPS[step](rest);
