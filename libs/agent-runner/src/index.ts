@@ -5,3 +5,4 @@ export { endLeftovers } from './processes/slot.js';
 export { type FacadeOptions, type RunnerOptions, type RunningRunner, startRunner } from './runner.js';
 export { RUNNER_SETTINGS } from './settings.js';
 export { repairWorktreeRecord } from './worktrees/masked-records.js';
+export { setTrust, trustedRepositories } from './worktrees/trust.js';
