@@ -1,6 +1,8 @@
 import {
   AgentRequest,
   Blueprint,
+  Job,
+  type JobRequest,
   type RequestAnswer,
   Run,
   RunAccepted,
@@ -35,6 +37,7 @@ const Blueprints = z.array(Blueprint);
 const Sessions = z.object({ sessions: z.array(Session) });
 const OneSession = z.object({ session: Session });
 const OneRequest = z.object({ request: AgentRequest });
+const OneJob = z.object({ job: Job });
 const Runs = z.object({ runs: z.array(Run) });
 const Events = z.object({ events: z.array(SessionEvent) });
 /** A page of large rows is shorter than its limit, and `next_offset` says where the next one starts. */
@@ -232,6 +235,26 @@ export class CoordinatorClient {
       signal,
     });
     return (await this.connection.find(OneRequest, requestId, request))?.request;
+  }
+
+  /**
+   * Queues a job, and answers as soon as it has ended, or after `waitSeconds` with the job as it is. It needs
+   * API level 3. It is sent again after a lost reply: the coordinator joins a repeat to the job that is under way.
+   */
+  async createJob(
+    request: z.input<typeof JobRequest>,
+    waitSeconds: number,
+    signal?: AbortSignal,
+  ): Promise<Job> {
+    const held = { query: { wait: waitSeconds }, holdMs: waitSeconds * 1000, signal };
+    const post: HttpRequest = { method: 'POST', path: '/jobs', json: request, idempotent: true, ...held };
+    return (await this.connection.call(OneJob, post)).job;
+  }
+
+  /** Waits in the same way. A job that has ended is kept only for a while. */
+  async getJob(jobId: string, waitSeconds: number, signal?: AbortSignal): Promise<Job | undefined> {
+    const held = { query: { wait: waitSeconds }, holdMs: waitSeconds * 1000, signal };
+    return (await this.connection.find(OneJob, jobId, (id) => ({ path: `/jobs/${id}`, ...held })))?.job;
   }
 
   close(): Promise<void> {
