@@ -8,11 +8,15 @@ import { prompts } from './facade/prompts.js';
 import type { Services } from './facade/services.js';
 import { answerAgentRequest } from './facade/tools/answer-agent-request.js';
 import { deleteAllAgentSessions } from './facade/tools/delete-all-agent-sessions.js';
+import { discardAgentSessions } from './facade/tools/discard-agent-sessions.js';
+import { getAgentSessionChanges } from './facade/tools/get-agent-session-changes.js';
 import { getAgentSessionEvents } from './facade/tools/get-agent-session-events.js';
 import { getAgentSessionResult } from './facade/tools/get-agent-session-result.js';
 import { getAgentSessionStatus } from './facade/tools/get-agent-session-status.js';
 import { listAgentBlueprints } from './facade/tools/list-agent-blueprints.js';
 import { listAgentSessions } from './facade/tools/list-agent-sessions.js';
+import { mergeAgentSessions } from './facade/tools/merge-agent-sessions.js';
+import { publishAgentSession } from './facade/tools/publish-agent-session.js';
 import { resumeAgentSession } from './facade/tools/resume-agent-session.js';
 import { startAgentSession } from './facade/tools/start-agent-session.js';
 import { stopAgentSession } from './facade/tools/stop-agent-session.js';
@@ -53,7 +57,10 @@ export const facadeServer: ServerDefinition<Services> = {
     'start_agent_session. When a wait runs out the work goes on: keep the session_id and call get_agent_session_result. ' +
     'For parallel work, start each session with mode async_poll, and with worktree if it edits files; then call ' +
     'wait_for_agent_sessions. A reply with requests is not a result: an agent waits until answer_agent_request ' +
-    'settles each. Ask your user unless their instructions already decide it, then wait again.',
+    'settles each. Ask your user unless their instructions already decide it, then wait again. ' +
+    "Do not take an agent's word for its work: with worktree, give check, a command such as the tests, and setup if " +
+    'that needs dependencies. Review with get_agent_session_changes, send feedback with resume_agent_session, and ' +
+    'finish with merge_agent_sessions or publish_agent_session. discard_agent_sessions cleans up.',
   defaultPort: 8003,
   settings: ORCHESTRATOR_SETTINGS,
   tools: [
@@ -67,6 +74,10 @@ export const facadeServer: ServerDefinition<Services> = {
     waitForAgentSessions,
     answerAgentRequest,
     stopAgentSession,
+    getAgentSessionChanges,
+    mergeAgentSessions,
+    publishAgentSession,
+    discardAgentSessions,
     deleteAllAgentSessions,
   ],
   prompts,

@@ -10,6 +10,7 @@ import type { Services } from '../facade/services.js';
 import { anyDifferenceFrom } from '../local/handover.js';
 import { connectIfRunning } from '../local/process.js';
 import { IDLE_TIME_SETTING } from '../settings.js';
+import { checkGit } from './git-version.js';
 
 /** The doctor starts each agent on trial, but no coordinator, and creates or migrates no database. */
 export async function doctor(services: Services, signal: AbortSignal): Promise<Check[]> {
@@ -21,6 +22,7 @@ export async function doctor(services: Services, signal: AbortSignal): Promise<C
   const checks = await Promise.all([
     checkCoordinator(services, signal),
     hasAgents ? checkAgents(services, signal) : [],
+    hasAgents ? checkGit(settings, signal) : [],
   ]);
   return checks.flat();
 }

@@ -4,6 +4,8 @@ import type { Services } from '../facade/services.js';
 import { COORDINATOR_PORT } from '../settings.js';
 import type { CoordinatorFlags } from './coordinator.js';
 import type { LocalFlags } from './local.js';
+import type { PruneFlags } from './prune.js';
+import type { TrustFlags } from './trust.js';
 
 /** Each verb loads its code when it runs. */
 export function addCommands(program: Command, context: CommandContext<Services>): void {
@@ -12,6 +14,25 @@ export function addCommands(program: Command, context: CommandContext<Services>)
     .description('Follow a session live, and answer its requests. Ctrl+C detaches, and the agent goes on.')
     .argument('<session>', "The session's id.")
     .action(async (sessionId: string) => (await import('./attach/attach.js')).attach(sessionId, context));
+
+  program
+    .command('trust')
+    .description("Let a repository's .quarterdeck.json run commands. Without a folder, list those that may.")
+    .argument('[folder]', 'The repository, or any folder in it.')
+    .option('--remove', 'Stop trusting it.')
+    .option('--json', 'Print the result as JSON.')
+    .action(async (folder: string | undefined, flags: TrustFlags) =>
+      (await import('./trust.js')).trust(folder, flags, context),
+    );
+
+  program
+    .command('prune')
+    .description(
+      'Remove the worktrees and branches of merged and deleted sessions. A git ref keeps the work of each.',
+    )
+    .option('--dry-run', 'Only list them.')
+    .option('--json', 'Print the result as JSON.')
+    .action(async (flags: PruneFlags) => (await import('./prune.js')).prune(flags, context));
 
   program
     .command('coordinator')

@@ -1,10 +1,15 @@
 import { parseJson } from '@quarterdeck/base';
+import type { WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import type { View } from '@quarterdeck/terminal';
+import { failureView } from '../worktrees/program-output.js';
+import { describeVerdict } from '../worktrees/verdict.js';
 import { requestsView } from './requests.js';
 import type { TurnReply } from './turn-reply.js';
 import { describeSpending } from './usage.js';
 
-type Shown = Omit<TurnReply, 'session_id' | 'status'>;
+type Shown = Omit<TurnReply, 'session_id' | 'status' | 'worktree'> & {
+  worktree?: WorktreeSummary & { changed_files?: string[] };
+};
 
 /** Beside a text, longer data would push the text off the screen. */
 const MAX_DATA_LINES = 12;
@@ -21,11 +26,22 @@ function resultView(text: string, data: Shown['result_data']): View {
 
 /** How a terminal shows a turn: its answer, where its work is, what it cost, and what it was denied or asks. */
 export function answerView(turn: Shown): View {
-  const { result_text = '', result_data, worktree, denied, title, reference, requests } = turn;
+  const { result_text = '', result_data, worktree, setup, check, denied, title, reference, requests } = turn;
   return [
     ...resultView(result_text, result_data),
-    worktree?.removed === false && {
-      facts: { worktree: worktree.path, branch: worktree.branch, changed: worktree.changed_files },
+    ...failureView(setup),
+    ...failureView(check),
+    {
+      facts: {
+        ...(worktree?.removed === false && {
+          worktree: worktree.path,
+          branch: worktree.branch,
+          changed: worktree.changed_files,
+        }),
+        check: check && describeVerdict(check),
+        merged_as: worktree?.merged_commit,
+        kept_in: worktree?.kept_ref,
+      },
     },
     { facts: { title, reference, denied, ...describeSpending(turn) } },
     ...requestsView(requests),

@@ -10,13 +10,15 @@ import { failed, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
 import type { FacadeCall } from '../define-tool.js';
+import { PreparationInput } from '../worktrees/preparation.js';
+import { checkArguments } from './api-level.js';
 import { checkBlueprint } from './blueprint-check.js';
 import { retryWhileUnavailable } from './retry.js';
 import { sessionFactsOf } from './session-facts.js';
 import type { Sessions, Submission } from './sessions.js';
-import { checkSteering, Steering } from './steering.js';
+import { Steering } from './steering.js';
 import { replyFor, type TurnReply } from './turn-reply.js';
-import { turnOf } from './turn-state.js';
+import { isFinal, isUnderWay, turnOf } from './turn-state.js';
 
 const MAX_PARAMETERS_LENGTH = 100_000;
 /** How long past its deadline a wait may still read. It ends before the call's own time limit. */
@@ -31,6 +33,7 @@ export const TurnInput = z.object({
   mode: ExecutionMode.default('sync'),
   timeout_seconds: WaitSeconds,
   ...Steering.shape,
+  ...PreparationInput.shape,
 });
 type TurnInput = z.output<typeof TurnInput>;
 
@@ -58,6 +61,7 @@ export function requestFor(input: TurnInput, context: FacadeCall): Omit<RunReque
     ask: input.ask,
     max_cost_usd: input.max_cost_usd,
     max_tokens: input.max_tokens,
+    ...PreparationInput.parse(input),
   };
 }
 
@@ -107,7 +111,7 @@ export async function delegate(
   request: Submission,
   context: FacadeCall,
 ): Promise<Outcome<TurnReply>> {
-  await checkSteering(sessions.coordinator, request, context.signal);
+  await checkArguments(sessions.coordinator, request, context.signal);
   // A check runs before the request is sent, or after it was refused.
   let mayExist = true;
   const check = async (): Promise<void> => {
@@ -138,7 +142,7 @@ export async function delegate(
     return acknowledge(sessions, request, { ...accepted, status }, context);
   try {
     context.progress({ message: `Session ${session_id} is ${status}.` });
-    return await follow(sessions, accepted, context);
+    return await follow(sessions, accepted, isUnderWay(status), context);
   } catch (error) {
     if (!isAppError(error)) throw error;
     const hint = `${error.hint} Do not send the work again: call get_agent_session_result for ${session_id}.`;
@@ -186,6 +190,7 @@ async function acknowledge(
 function follow(
   first: Sessions,
   { session_id, run_id }: RunAccepted,
+  wasUnderWay: boolean,
   context: FacadeCall,
 ): Promise<Outcome<TurnReply>> {
   const onTimeout = (): AppError =>
@@ -195,8 +200,10 @@ function follow(
   const ms = context.deadline.plus(LAST_READING_MS).leftMs;
   return withTimeLimit({ ms, signal: context.signal, onTimeout }, (signal) => {
     const bounded = { ...context, signal };
-    return retryWhileUnavailable(first, bounded, async (sessions) =>
-      replyFor(sessions, await sessions.wait(session_id, run_id, bounded), bounded),
-    );
+    return retryWhileUnavailable(first, bounded, async (sessions) => {
+      const turn = await sessions.wait(session_id, run_id, bounded);
+      // A repeated idempotency_key may give a run that ended long ago.
+      return replyFor(sessions, { ...turn, hasJustEnded: wasUnderWay && isFinal(turn) }, bounded);
+    });
   });
 }

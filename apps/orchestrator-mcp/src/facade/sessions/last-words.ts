@@ -6,7 +6,7 @@ const TAIL_LENGTH = 200;
 
 /** What the agent said among the last events of a turn that was cut off and so left no result. */
 export async function lastWordsOf(
-  sessions: Sessions,
+  sessions: Pick<Sessions, 'events'>,
   { session: { session_id }, run }: TurnState,
   signal: AbortSignal,
 ): Promise<string> {

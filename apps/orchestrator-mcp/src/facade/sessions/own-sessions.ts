@@ -101,7 +101,9 @@ export class OwnSessions implements Sessions {
   waitForMany(session_ids: string[], options: WaitOptions, call: Call): Promise<TurnState[]> {
     const { mode, ignoreRequests: ignore_requests } = options;
     const wait = { session_ids, mode, ignore_requests, through_callbacks: true };
-    return watch(() => this.hold(wait, call), options, call);
+    // The first reading is not held, so that it shows which of them were over before this call.
+    let readings = 0;
+    return watch(() => this.hold(wait, call, readings++ === 0 ? 0 : undefined), options, call);
   }
 
   async reportOf({ run, session }: TurnState, signal: AbortSignal): Promise<RunReport> {
@@ -138,8 +140,11 @@ export class OwnSessions implements Sessions {
   }
 
   /** One long poll of sessions. */
-  private async hold(wait: Omit<SessionWait, 'timeout_seconds'>, call: Call): Promise<SessionTurn[]> {
-    const timeout_seconds = holdUntil(call.deadline);
+  private async hold(
+    wait: Omit<SessionWait, 'timeout_seconds'>,
+    call: Call,
+    timeout_seconds = holdUntil(call.deadline),
+  ): Promise<SessionTurn[]> {
     const sessions = await this.coordinator.waitForSessions({ ...wait, timeout_seconds }, call.signal);
     return wait.session_ids.map((id) => {
       const session = sessions.find(({ session_id }) => session_id === id);

@@ -1,5 +1,7 @@
 import { clip } from '@quarterdeck/base';
+import type { WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import { formatTable, table, type View } from '@quarterdeck/terminal';
+import { whereWorkIs } from '../worktrees/record.js';
 import { distinct, type OpenRequest, requestText, requestsView } from './requests.js';
 import { formatCost, type Spending } from './usage.js';
 
@@ -16,6 +18,7 @@ export interface TreeRow extends Spending {
   reference?: string;
   requests?: OpenRequest[];
   warnings?: string[];
+  worktree?: WorktreeSummary;
 }
 
 /** Orders rows that come newest first. Children are under their parent, in the order in which they started. */
@@ -46,6 +49,7 @@ export const treeView = ({ sessions }: { sessions: (TreeRow & { created_at: stri
     { field: 'agent_name', heading: 'agent', kind: 'plain' },
     { field: 'status', heading: 'state' },
     { field: 'reference', minWidth: 12 },
+    { field: 'worktree', heading: 'work', kind: 'plain', value: ({ worktree }) => whereWorkIs(worktree) },
     { field: 'created_at', heading: 'started', minor: true },
     { field: 'duration_ms', heading: 'time' },
     { field: 'input_tokens', heading: 'tokens in/out', kind: 'plain', value: tokensOf, minor: true },
@@ -60,6 +64,7 @@ const EXTRA_COLUMNS: [string, (row: TreeRow) => string | undefined][] = [
   ['COST', costOf],
   ['TITLE', ({ title }) => title],
   ['REFERENCE', ({ reference }) => reference],
+  ['WORK', ({ worktree }) => whereWorkIs(worktree)],
 ];
 
 /** The tree for a pipe. */

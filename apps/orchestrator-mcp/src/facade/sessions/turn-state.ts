@@ -13,6 +13,8 @@ export interface TurnState<Known extends SessionState = SessionState> {
   status: SessionStatus;
   /** Why it waits, what it is doing, or why it failed or was stopped. */
   reason?: string;
+  /** This very call saw it at work a moment ago, so its check is of the files as they are. */
+  hasJustEnded?: boolean;
 }
 
 export type SessionTurn = TurnState<Session>;

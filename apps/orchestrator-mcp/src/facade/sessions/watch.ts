@@ -1,10 +1,12 @@
 import { pollUntil } from '@quarterdeck/base';
 import type { Call, Progress } from '@quarterdeck/mcp-core';
 import type { WaitOptions } from './sessions.js';
-import { isFinal, isLive, type TurnState } from './turn-state.js';
+import { isFinal, isLive, isOver, type TurnState } from './turn-state.js';
 
 /** Unchanged progress is repeated this often, since some clients give up on a silent call. */
 const REPEAT_MS = 10_000;
+/** A turn that was at work this recently has just ended. It is longer than a long poll. */
+const A_MOMENT_MS = 3000;
 
 export interface WatchOptions extends WaitOptions {
   /** What is waited for in each turn. By default that is its final answer. */
@@ -26,7 +28,9 @@ export async function watch(
   { signal, deadline, progress }: Call,
 ): Promise<TurnState[]> {
   let reported = { message: '', at: 0 };
+  const atWorkAt = new Map<string, number>();
   const isDone = (turns: TurnState[]): boolean => {
+    for (const turn of turns) if (!isOver(turn)) atWorkAt.set(turn.session.session_id, performance.now());
     if (mode === 'any' ? turns.some(hasEnded) : turns.every(hasEnded)) return true;
     if (!ignoreRequests && turns.some(({ session }) => session.requests?.length)) return true;
     const update = progressOf(
@@ -39,7 +43,12 @@ export async function watch(
     }
     return false;
   };
-  return (await pollUntil(read, isDone, { deadline, signal, intervalMs: 10, maxIntervalMs })).value;
+  const { value } = await pollUntil(read, isDone, { deadline, signal, intervalMs: 10, maxIntervalMs });
+  const since = performance.now() - A_MOMENT_MS;
+  return value.map((turn) => ({
+    ...turn,
+    hasJustEnded: (atWorkAt.get(turn.session.session_id) ?? -Infinity) > since,
+  }));
 }
 
 function progressOf(working: TurnState[], total: number): Progress {

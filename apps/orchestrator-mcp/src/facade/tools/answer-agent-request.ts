@@ -12,8 +12,8 @@ import * as z from 'zod';
 import { callerOf, runTokenOf } from '../caller.js';
 import { defineTool, type FacadeCall } from '../define-tool.js';
 import { descendsFrom } from '../sessions/ancestry.js';
+import { LEVELS, requireLevel } from '../sessions/api-level.js';
 import { summaryOf } from '../sessions/requests.js';
-import { requireSteering } from '../sessions/steering.js';
 
 export const answerAgentRequest = defineTool({
   name: 'answer_agent_request',
@@ -46,7 +46,7 @@ export const answerAgentRequest = defineTool({
       });
     }
     const coordinator = await context.coordinator();
-    await requireSteering(coordinator, 'keeps no requests', signal);
+    await requireLevel(coordinator, LEVELS.steering, 'keeps no requests', signal);
     const request = await coordinator.getRequest(request_id, signal);
     if (!request) throw unknownRequest(request_id);
     await checkNamedCaller(coordinator, request, given, context);

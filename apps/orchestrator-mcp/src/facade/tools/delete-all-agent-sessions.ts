@@ -1,14 +1,33 @@
 import { AppError, countOf, isAppError } from '@quarterdeck/base';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
-import { changes, countThatFits, failedRow, ResultRow, resultRow } from '@quarterdeck/mcp-core';
+import { WorktreeSummary } from '@quarterdeck/coordinator-protocol';
+import {
+  changes,
+  countThatFits,
+  failed,
+  failedRow,
+  type Outcome,
+  ResultRow,
+  resultRow,
+} from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
-import { defineTool } from '../define-tool.js';
+import { defineTool, type FacadeCall } from '../define-tool.js';
 import { ancestry } from '../sessions/ancestry.js';
+import { hasLevel, LEVELS } from '../sessions/api-level.js';
 import { Labels, labelsOf, nameOf } from '../sessions/session-facts.js';
-import { isLive } from '../sessions/turn-state.js';
+import type { Sessions } from '../sessions/sessions.js';
+import { isLive, type SessionTurn } from '../sessions/turn-state.js';
+import { worktreeOfSession } from '../worktrees/record.js';
 
-const Row = ResultRow.extend(Labels.shape);
+const Row = ResultRow.extend({ ...Labels.shape, worktree: WorktreeSummary.optional() });
+type Row = z.output<typeof Row>;
+const Deleted = z.object({
+  deleted_count: z.int(),
+  skipped_count: z.int(),
+  failed_count: z.int(),
+  results: z.array(Row),
+});
 const PREVIEW_COUNT = 5;
 
 export const deleteAllAgentSessions = defineTool({
@@ -18,29 +37,13 @@ export const deleteAllAgentSessions = defineTool({
     'Delete the sessions that your session started, and theirs, with their results. If you are not a session, it takes ' +
     "everyone's and needs confirm. Live sessions and their ancestors are skipped.",
   input: z.object({ confirm: z.boolean().default(false) }),
-  output: z.object({
-    deleted_count: z.int(),
-    skipped_count: z.int(),
-    failed_count: z.int(),
-    results: z.array(Row),
-  }),
+  output: Deleted,
   annotations: changes({ destructive: true, idempotent: true }),
   async handler({ confirm }, context) {
     const { signal, deadline, progress } = context;
     const callerId = callerOf(context).sessionId;
     const sessions = await context.sessions();
-    if (!callerId && !confirm) {
-      const { turns, total } = await sessions.page({}, { limit: PREVIEW_COUNT, offset: 0 }, signal);
-      const names = turns.map(({ session }) => nameOf(session, context.services.redactor));
-      const newest = total > 0 ? ` The newest: ${names.join(', ')}.` : '';
-      throw new AppError(
-        'invalid_input',
-        `With no calling session this takes everyone's sessions: ${total} at present. Nothing was deleted.${newest}`,
-        {
-          hint: 'Call again with confirm: true to delete all that are not live.',
-        },
-      );
-    }
+    if (!callerId && !confirm) return preview(sessions, context);
     const turns = await sessions.all({ descendants_of: callerId }, signal);
     const ancestorsOf = ancestry(turns);
     const childrenFirst = turns
@@ -49,7 +52,7 @@ export const deleteAllAgentSessions = defineTool({
 
     // A session that stays needs its ancestors: they receive its callback, and make it the caller's.
     const needed = new Set<string>();
-    const rows: z.output<typeof Row>[] = [];
+    const rows: Row[] = [];
     for (const { turn, ancestors } of childrenFirst) {
       const id = turn.session.session_id;
       let obstacle = isLive(turn.status) ? `it is ${turn.status}` : undefined;
@@ -57,18 +60,23 @@ export const deleteAllAgentSessions = defineTool({
       if (deadline.hasPassed) obstacle ??= 'time ran out; call again';
       const row = obstacle ? skipped(id, obstacle) : await remove(sessions.coordinator, id, signal);
       if (row.status !== 'ok') for (const ancestor of ancestors) needed.add(ancestor);
-      if (rows.push({ ...row, ...labelsOf(turn.session) }) % 100 === 0)
+      const stays = row.status === 'ok' && (await whatStays(turn, row.message, context));
+      if (rows.push({ ...row, ...stays, ...labelsOf(turn.session) }) % 100 === 0)
         progress({ message: 'Deleting sessions.', done: rows.length, total: childrenFirst.length });
     }
 
     const having = (status: ResultRow['status']): typeof rows => rows.filter((row) => row.status === status);
-    const [failures, skips, deletions] = [having('error'), having('warning'), having('ok')];
+    const staying = rows.filter((row) => row.worktree);
+    const skips = having('warning').filter((row) => !row.worktree);
+    const [failures, deletions] = [having('error'), [...staying, ...having('ok')]];
     const worstFirst = [...failures, ...skips, ...deletions];
     const results = worstFirst.slice(0, countThatFits(worstFirst));
     const message = [
       `Deleted ${countOf(deletions.length, 'session')}.`,
       skips.length > 0 && `Skipped ${skips.length}; the rows say why.`,
       failures.length > 0 && `Failed to delete ${failures.length}.`,
+      staying.length > 0 &&
+        `${describeStaying(staying, 'stay')} Call discard_agent_sessions with those ids to remove them; without ids it lists them.`,
       results.length < rows.length &&
         `Showing ${results.length} of ${rows.length} rows; list_agent_sessions shows what remains.`,
     ]
@@ -82,9 +90,61 @@ export const deleteAllAgentSessions = defineTool({
     };
     const cause = failures[0]?.error;
     if (cause) return { status: 'error', message, data, error: { ...cause, message } };
-    return { status: skips.length > 0 ? 'warning' : 'ok', message, data };
+    return { status: skips.length + staying.length > 0 ? 'warning' : 'ok', message, data };
   },
 });
+
+async function preview(sessions: Sessions, context: FacadeCall): Promise<Outcome<z.output<typeof Deleted>>> {
+  const { signal, services } = context;
+  const { turns, total } = await sessions.page({}, { limit: PREVIEW_COUNT, offset: 0 }, signal);
+  const names = turns.map(({ session }) => nameOf(session, services.redactor));
+  const newest = total > 0 ? ` The newest: ${names.join(', ')}.` : '';
+
+  // Only such a coordinator says which sessions have a worktree.
+  const all = (await hasLevel(sessions.coordinator, LEVELS.jobs, signal))
+    ? await sessions.all({}, signal)
+    : [];
+  const staying: Row[] = [];
+  for (const turn of all.filter(({ status }) => !isLive(status))) {
+    const row = await whatStays(turn, 'Not deleted yet.', context);
+    if (row) staying.push({ ...row, ...labelsOf(turn.session) });
+  }
+  const hasWorktrees = staying.length > 0;
+  const [note, hint] = hasWorktrees
+    ? [
+        ` ${describeStaying(staying, 'would stay')}`,
+        ' discard_agent_sessions removes worktrees, before or after.',
+      ]
+    : ['', ''];
+  const refusal = new AppError(
+    'invalid_input',
+    `With no calling session this takes everyone's sessions: ${total} at present. Nothing was deleted.${newest}${note}`,
+    { hint: `Call again with confirm: true to delete all that are not live.${hint}` },
+  );
+  const results = staying.slice(0, countThatFits(staying));
+  return failed(
+    refusal,
+    hasWorktrees ? { deleted_count: 0, skipped_count: 0, failed_count: 0, results } : undefined,
+  );
+}
+
+/** The row of a session whose worktree outlives it, since that may hold work that is nowhere else. */
+async function whatStays(
+  { session }: SessionTurn,
+  lead: string,
+  { services }: FacadeCall,
+): Promise<Row | undefined> {
+  const worktree = await worktreeOfSession(session, services.settings);
+  if (!worktree || worktree.removed) return undefined;
+  const message = `${lead} Its worktree ${worktree.path} and its branch ${worktree.branch} stay.`;
+  return { ...resultRow(session.session_id, message, 'warning'), worktree };
+}
+
+function describeStaying(rows: Row[], verb: string): string {
+  const named = rows.slice(0, PREVIEW_COUNT).map(({ worktree }) => worktree?.branch);
+  const rest = rows.length > named.length ? ` and ${rows.length - named.length} more` : '';
+  return `The worktrees and branches of ${countOf(rows.length, 'session')} ${verb}: ${named.join(', ')}${rest}.`;
+}
 
 const skipped = (id: string, obstacle: string): ResultRow =>
   resultRow(id, `Skipped: ${obstacle}.`, 'warning');

@@ -1,4 +1,4 @@
-import { SessionStatus } from '@quarterdeck/coordinator-protocol';
+import { SessionStatus, WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
@@ -6,6 +6,7 @@ import { answerView } from '../sessions/answer-view.js';
 import { SessionFacts, sessionFactsOf } from '../sessions/session-facts.js';
 import { unknownSession } from '../sessions/sessions.js';
 import { Spending, spendingOf } from '../sessions/usage.js';
+import { worktreeOfSession } from '../worktrees/record.js';
 
 export const getAgentSessionStatus = defineTool({
   name: 'get_agent_session_status',
@@ -20,6 +21,7 @@ export const getAgentSessionStatus = defineTool({
     run_id: z.string().optional(),
     ...SessionFacts.shape,
     ...Spending.shape,
+    worktree: WorktreeSummary.optional(),
   }),
   annotations: READS,
   cli: {
@@ -45,6 +47,7 @@ export const getAgentSessionStatus = defineTool({
       run_id: run?.run_id,
       ...fields,
       ...spendingOf(report, session),
+      worktree: await worktreeOfSession(session, context.services.settings),
     });
   },
 });

@@ -1,5 +1,5 @@
 import { countOf } from '@quarterdeck/base';
-import { SessionStatus } from '@quarterdeck/coordinator-protocol';
+import { SessionStatus, WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import { fitPage, ok, pageInput, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
@@ -8,6 +8,7 @@ import { SessionFacts, sessionFactsOf } from '../sessions/session-facts.js';
 import { drawTree, treeView } from '../sessions/session-tree.js';
 import { isUnderWay } from '../sessions/turn-state.js';
 import { Spending, spendingOf, withoutRepeats } from '../sessions/usage.js';
+import { worktreeOfSession } from '../worktrees/record.js';
 
 const Row = z.object({
   session_id: z.string(),
@@ -22,6 +23,7 @@ const Row = z.object({
   status_reason: z.string().optional(),
   ...SessionFacts.shape,
   ...Spending.omit({ session_usage: true }).shape,
+  worktree: WorktreeSummary.optional(),
 });
 /** What a row's requests may take, and its warnings. */
 const ROW_LIST_BYTES = 2000;
@@ -45,8 +47,9 @@ export const listAgentSessions = defineTool({
   async handler({ limit, offset, ...given }, context) {
     const filter = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
     const { turns, total } = await (await context.sessions()).page(filter, { limit, offset }, context.signal);
-    const { redactor } = context.services;
-    const rows = turns.map((turn) => {
+    const { redactor, settings } = context.services;
+    const worktrees = await Promise.all(turns.map(({ session }) => worktreeOfSession(session, settings)));
+    const rows = turns.map((turn, index) => {
       const { session, status, reason } = turn;
       const { usage, tree_usage } = withoutRepeats(spendingOf(session, session));
       return Row.parse({
@@ -57,6 +60,7 @@ export const listAgentSessions = defineTool({
         ...sessionFactsOf(turn, redactor, ROW_LIST_BYTES).fields,
         usage,
         tree_usage,
+        worktree: worktrees[index],
       });
     });
     const { items, position, note } = fitPage(rows, { offset, total });

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import { newId } from '@quarterdeck/coordinator-protocol';
+import { AppError } from '@quarterdeck/base';
+import { GitName, newId } from '@quarterdeck/coordinator-protocol';
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { runTokenOf } from '../caller.js';
 import { defineTool, type FacadeCall } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
+import { worktreeArgumentsOf } from '../sessions/api-level.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
 import { TurnReply } from '../sessions/turn-reply.js';
 
@@ -15,13 +17,16 @@ export const startAgentSession = defineTool({
   description:
     "Give a new agent a prompt, or parameters that fit its blueprint's schema. Mode sync waits for the answer; " +
     'async_poll returns at once; async_callback also resumes your session with the outcome. A repeated ' +
-    'idempotency_key gives the same session. worktree gives it a git worktree of its own. With ask, what its ' +
+    'idempotency_key gives the same session. worktree gives it a git worktree of its own, from base: copy brings ' +
+    'ignored files, the shell command setup runs first, and check must pass after its turn. With ask, what its ' +
     'permissions do not settle comes back in requests. The limits cover its children too.',
   input: z.object({
     agent_name: z.string().trim().optional(),
     ...TurnInput.shape,
     project_dir: z.string().trim().optional(),
     worktree: z.boolean().optional(),
+    base: GitName.optional(),
+    branch: GitName.optional(),
     idempotency_key: z.string().trim().max(200).optional(),
     title: z.string().trim().max(200).optional(),
     reference: z.string().trim().max(2000).optional().describe('What it is for, such as todo:5 or a URL.'),
@@ -30,7 +35,17 @@ export const startAgentSession = defineTool({
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['prompt'], view: answerView },
   async handler(input, context) {
-    const request = requestFor(input, context);
+    const request = { ...requestFor(input, context), base: input.base, branch: input.branch };
+    const misplaced = input.worktree ? [] : worktreeArgumentsOf(request);
+    if (misplaced.length > 0) {
+      throw new AppError(
+        'invalid_input',
+        `Only a session with a worktree takes ${misplaced.join(', ')}, so nothing was sent.`,
+        {
+          hint: 'Pass worktree: true as well, or do without.',
+        },
+      );
+    }
     const key = input.idempotency_key || undefined;
     const demands = request.additional_demands;
     const { folder, hostname } = placeOf(input.project_dir || demands?.project_dir || undefined, context);

@@ -1,0 +1,125 @@
+import { countOf } from '@quarterdeck/base';
+import { ChangedFile } from '@quarterdeck/coordinator-protocol';
+import { countThatFits, jsonBytes, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
+import { table, type View } from '@quarterdeck/terminal';
+import * as z from 'zod';
+import { defineTool } from '../define-tool.js';
+import { withControlsVisible } from '../sessions/requests.js';
+import { unknownSession } from '../sessions/sessions.js';
+import { checkDescendant } from '../worktrees/access.js';
+import { pageOfDiff, withEscapesSpelledOut } from '../worktrees/diff-page.js';
+import { Jobs } from '../worktrees/jobs.js';
+import { shownWarnings } from '../worktrees/program-output.js';
+import { describeFailure, describeVerdict, doubtAbout, Verdict, verdictOf } from '../worktrees/verdict.js';
+
+const Changes = z.object({
+  session_id: z.string(),
+  branch: z.string(),
+  base: z.string(),
+  target: z.string().nullable(),
+  check: Verdict.nullable(),
+  conflicts: z.array(z.string()).nullable(),
+  file_count: z.int(),
+  files: z.array(ChangedFile),
+  diff_length: z.int(),
+  next_offset: z.int().optional(),
+  diff: z.string(),
+});
+type Changes = z.output<typeof Changes>;
+
+/** What the parts of a page may take. The diff has the rest. */
+const [FILES_BYTES, CONFLICTS_BYTES, CHECK_BYTES] = [PAGE_BYTES * (3 / 8), PAGE_BYTES / 8, 3000];
+/** A runner lists no more conflicts than this. */
+const MOST_CONFLICTS = 200;
+
+export const getAgentSessionChanges = defineTool({
+  name: 'get_agent_session_changes',
+  title: "Get a session's changes",
+  description:
+    "The files and the diff of a session's worktree against its base, committed or not, and the files that would " +
+    'conflict with its target now. path narrows it to a file or folder. Send feedback with resume_agent_session.',
+  input: z.object({
+    session_id: z.string().trim().min(1).max(200),
+    path: z.string().max(4096).optional(),
+    offset: z.int().min(0).default(0),
+  }),
+  output: Changes,
+  annotations: READS,
+  cli: { aliases: ['changes'], positional: ['session_id', 'path'], view: changesView },
+  async handler({ session_id, path, offset }, context) {
+    const { redactor } = context.services;
+    const jobs = await Jobs.for('get_agent_session_changes', context);
+    const session = await jobs.coordinator.getSession(session_id, context.signal);
+    if (!session) throw unknownSession(session_id);
+    await checkDescendant(jobs.coordinator, session, context);
+    const found = await jobs.run({ kind: 'changes', session_id, path, offset });
+
+    const { branch, base, target, file_count, diff_length } = found;
+    const files = leading(found.files.map(shownFile), FILES_BYTES);
+    const conflicts = found.conflicts && leading(found.conflicts.map(withEscapesSpelledOut), CONFLICTS_BYTES);
+    const check =
+      found.check && verdictOf(found.check, found.check.content !== found.content, redactor, CHECK_BYTES);
+    const facts = { session_id, branch, base, target, check, conflicts, file_count, files, diff_length };
+    const isLast = offset + found.diff.length >= diff_length;
+    const room = Math.max(PAGE_BYTES / 8, PAGE_BYTES - jsonBytes(facts));
+    const page = pageOfDiff(found.diff, isLast, room, redactor);
+    const end = offset + page.length;
+    const next_offset = end < diff_length ? end : undefined;
+
+    const warnings = shownWarnings(found.warnings, redactor, 1200);
+    const alerts = [
+      conflictNote(found.conflicts, conflicts?.length ?? 0, target),
+      check?.passed === false && `Its check failed (${describeFailure(check)}).`,
+      doubtAbout(check).trim(),
+      page.isSpelledOut && 'The diff has control characters, which are spelled out, as in \\u001b.',
+      offset > 0 && offset >= diff_length && `Offset ${offset} is past the end, at ${diff_length}.`,
+      ...warnings,
+    ].filter(Boolean);
+    const message = [
+      `Session ${session_id} changed ${countOf(file_count, 'file')}${path ? ' at this path' : ''}.`,
+      files.length < file_count && `Listing the first ${files.length}; pass path to narrow it.`,
+      next_offset && `Showing characters ${offset} to ${end} of ${diff_length}; pass offset ${end} for more.`,
+      ...alerts,
+    ];
+    return (alerts.length > 0 ? warning : ok)(message.filter(Boolean).join(' '), {
+      ...facts,
+      next_offset,
+      diff: page.text,
+    });
+  },
+});
+
+const leading = <Item>(items: Item[], maxBytes: number): Item[] =>
+  items.slice(0, countThatFits(items, maxBytes));
+
+const shownFile = (file: ChangedFile): ChangedFile => ({
+  ...file,
+  path: withEscapesSpelledOut(file.path),
+  old_path: file.old_path && withEscapesSpelledOut(file.old_path),
+});
+
+function conflictNote(conflicts: string[] | null, shown: number, target: string | null): string {
+  if (!conflicts) return 'Whether it would conflict is not known.';
+  const { length } = conflicts;
+  if (length === 0) return '';
+  const count = `${length >= MOST_CONFLICTS ? 'At least ' : ''}${countOf(length, 'file')}`;
+  const cut = shown < length ? `; conflicts has the first ${shown}` : '';
+  return `${count} would conflict with ${target ?? 'its target'}${cut}. To have the agent resolve that, call resume_agent_session with merge_target.`;
+}
+
+/** A line break in a name, or a mark that turns the direction of a line, would mislead a reviewer. */
+function changesView({ branch, base, target, check, conflicts, files, diff }: Changes): View {
+  const nameOf = ({ path, old_path }: ChangedFile): string =>
+    withControlsVisible(old_path ? `${old_path} → ${path}` : path).replaceAll('\n', '\\n');
+  const linesOf = ({ added, removed }: ChangedFile): string =>
+    added === null ? 'binary' : `+${added} -${removed}`;
+  return [
+    { facts: { branch, base, target, check: check && describeVerdict(check), conflicts } },
+    table(files, [
+      { field: 'path', heading: 'file', kind: 'name', value: nameOf },
+      { field: 'status', kind: 'plain' },
+      { field: 'added', heading: 'lines', kind: 'plain', value: linesOf },
+    ]),
+    { verbatim: diff.replace(/\n$/, '').replace(/[^\r\n]+/g, withControlsVisible) },
+  ];
+}
