@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { guessError } from './guess-error.js';
 
 const Reply = z.object({ error: CoordinatorError });
+const LASTING_REASONS = ['database_unwritable', 'runner_away'];
 const PASSING_STATUSES = [429, 502, 503, 504];
 
 /** The HTTP status of the coordinator's reply that this error stands for. Undefined if there was no reply. */
@@ -16,7 +17,7 @@ export function replyStatusOf(error: unknown): number | undefined {
 /** Whether a 5xx names a fault that lasts, such as a full disk. Retrying at once would only hide its repair. */
 export function isLastingFault(response: HttpResponse): boolean {
   const { error } = Reply.safeParse(response.json()).data ?? {};
-  return error?.code === 'not_configured' || error?.reason === 'database_unwritable';
+  return error?.code === 'not_configured' || LASTING_REASONS.includes(error?.reason ?? '');
 }
 
 /** A reply that is no success, as an error. `credentialsRepair` is the hint for a refused token. */

@@ -5,7 +5,7 @@ import type { Dependencies } from './dependencies.js';
 import { createApp } from './http/app.js';
 import { blueprintLibraryOf, checkAgentsFolder } from './inspect.js';
 import { limitsFrom } from './settings.js';
-import { ACTIVE } from './store/schema.js';
+import { ACTIVE, OPEN_JOB } from './store/schema.js';
 import { Store } from './store/store.js';
 import { SweepClock } from './sweep-clock.js';
 import { startSweeper } from './sweeper.js';
@@ -27,7 +27,7 @@ export interface Coordinator {
   database: string;
   /** What it serves, such as `POST` and `/runs/:id/stop`. */
   routes: { method: string; path: string }[];
-  /** No run is queued or under way. */
+  /** No run or job is queued or under way. */
   isIdle(): Promise<boolean>;
   /** False if the database is locked for that long, full or read-only. */
   canWriteWithin(ms: number): Promise<boolean>;
@@ -69,11 +69,12 @@ export async function startCoordinator(
     database: store.description,
     routes: app.routes.filter(({ method }) => method !== 'ALL'),
     async isIdle() {
-      const open = store.db
+      const runs = store.db
         .selectFrom('runs')
-        .select('run_id')
+        .select('seq')
         .where('status', 'in', ['pending', ...ACTIVE]);
-      return (await open.limit(1).executeTakeFirst()) === undefined;
+      const jobs = store.db.selectFrom('jobs').select('seq').where('status', 'in', OPEN_JOB);
+      return (await runs.unionAll(jobs).limit(1).executeTakeFirst()) === undefined;
     },
     async canWriteWithin(ms) {
       // The record of a sweep is a real write that harms nothing.

@@ -13,10 +13,19 @@ const isAfterGap = ({ swept_at }: Schema['watch'], now: number, limits: Limits):
   now - swept_at > Math.max(1000, 3 * sweepIntervalOf(limits));
 
 /** For how long some coordinator has been sweeping without a gap. */
-export async function sweptForMs(db: Kysely<Schema>, limits: Limits): Promise<number> {
+async function sweptForMs(db: Kysely<Schema>, limits: Limits): Promise<number> {
   const watch = await db.selectFrom('watch').selectAll().executeTakeFirstOrThrow();
   const now = Date.now();
   return isAfterGap(watch, now, limits) ? 0 : now - watch.since;
+}
+
+/** A heartbeat's list may be older than work that has only just begun. After a gap, no work's age is known. */
+export async function isTooRecentToMiss(
+  db: Kysely<Schema>,
+  limits: Limits,
+  begunAt: number,
+): Promise<boolean> {
+  return Math.abs(Date.now() - begunAt) < limits.claimMs || (await sweptForMs(db, limits)) < limits.claimMs;
 }
 
 /**
@@ -49,7 +58,7 @@ export class SweepClock {
     [this.now, this.since] = [now, since];
   }
 
-  /** Whether `ms` have passed since `start`. `subject` is the id of the runner, run or session. */
+  /** Whether `ms` have passed since `start`. `subject` is the id of the runner, run, job or session. */
   hasPassed(subject: string, ms: number, start: number | null): boolean {
     if (start === null) return false;
     const key = `${subject} ${ms} ${start}`;

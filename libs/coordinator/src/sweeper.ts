@@ -1,6 +1,7 @@
 import type { Logger } from '@quarterdeck/base';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import type { Dependencies } from './dependencies.js';
+import { sweepOpenJobs } from './jobs/abandon.js';
 import { expireRequest } from './requests/close.js';
 import { canTake, type KnownRunner, loadRunners } from './runners/known-runners.js';
 import { releaseRuns } from './runners/registry.js';
@@ -27,7 +28,7 @@ export function startSweeper(deps: Dependencies, logger: Logger): { stop(): Prom
       if (!isFailing) logger.warn('the sweep failed and will be tried again', { error });
       isFailing = true;
     }
-    // This makes polls repeat unconfirmed stops, and look again for a run that was locked when a poll last looked.
+    // This makes polls repeat unconfirmed stops and jobs, and look again for a run that was locked when a poll last looked.
     deps.store.feed.publish([{ kind: 'unknown' }]);
     sweeping = undefined;
   };
@@ -44,12 +45,14 @@ export async function sweep(deps: Dependencies, clock: SweepClock): Promise<void
   await deps.store.transaction(async (tx) => {
     await clock.begin(tx);
     await foldCounts(tx);
+    await tx.writeTogether(tx.db.deleteFrom('jobs').where('kept_until', '<', tx.now));
   });
   const runners = await removeDeadRunners(deps, clock);
   await sweepRequests(deps, clock);
   await sweepActiveRuns(deps, clock);
   await sweepQueue(deps, clock, runners);
   await sweepSessions(deps, clock);
+  await sweepOpenJobs(deps, clock);
 }
 
 /** Gathers the totals that each connection keeps, so that closed connections leave no rows behind. */

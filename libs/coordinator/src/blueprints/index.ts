@@ -3,3 +3,4 @@ export { runnerMatches, whyNoMatch } from './demands.js';
 export { BlueprintLibrary } from './library.js';
 export { filledSecrets, fillEnvironment } from './placeholders.js';
 export { planRun } from './plan.js';
+export { preparationWarnings } from './preparation.js';

@@ -5,6 +5,7 @@ import { mergeDemands } from './demands.js';
 import { BrokenFile, namesIn, readJson, readText, requireJson, statOf } from './files.js';
 import { AgentFile, CapabilityFile, McpFile, NAME_PATTERN, NAME_RULE, ServerEntry } from './formats.js';
 import { type LoadedBlueprint, SERVER_ENTRIES } from './mcp-servers.js';
+import { readPreparation } from './preparation.js';
 import { readScript, type ScriptTool, scriptTool } from './scripts.js';
 
 const sibling = (folder: string, ...parts: string[]): string => path.join(folder, '..', '..', ...parts);
@@ -36,6 +37,7 @@ export function readAgent(folder: string): Blueprint {
     script: agent.script,
     permissions: agent.permissions,
     timeout_seconds: agent.timeout_seconds,
+    ...readPreparation(agent),
     created_at: stats?.ctime.toISOString(),
     modified_at: stats?.mtime.toISOString(),
   });

@@ -2,6 +2,7 @@ import { AppError, clip, splitAtCommas } from '@quarterdeck/base';
 import {
   type Blueprint,
   EVENTS_PAGE_SIZE,
+  JobRequest,
   RequestAnswer,
   RunRequest,
   RunStatus,
@@ -9,11 +10,13 @@ import {
   SessionWait,
 } from '@quarterdeck/coordinator-protocol';
 import { disconnectSignal } from '@quarterdeck/http/server';
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { findSession, maySee, visibleSession } from '../access.js';
 import { findAgent, listBlueprints } from '../catalogue.js';
 import type { Dependencies } from '../dependencies.js';
+import { createJob } from '../jobs/create.js';
+import { getJob } from '../jobs/read.js';
 import { answerRequest } from '../requests/answer.js';
 import { getRequest } from '../requests/read.js';
 import { createRun } from '../runs/create.js';
@@ -23,6 +26,7 @@ import { listEvents } from '../sessions/events.js';
 import { getResult, getSession, listSessions } from '../sessions/read.js';
 import { deleteSession } from '../sessions/update.js';
 import { waitForSessions } from '../sessions/wait.js';
+import type { WatchOptions } from '../store/changes.js';
 import { bodyOf, type HttpEnv, MAX_PAGE, paging, queryOf, Switch } from './request.js';
 
 const CommaList = z.string().transform(splitAtCommas);
@@ -50,6 +54,11 @@ const SessionsQuery = z.object({
 });
 const EventsQuery = z.object(paging(EVENTS_PAGE_SIZE));
 const StopRequest = z.object({ descendants: z.boolean().default(false) });
+
+const waitOf = (c: Context<HttpEnv>): Required<WatchOptions> => ({
+  timeoutMs: queryOf(c, WaitQuery).wait * 1000,
+  signal: disconnectSignal(c.env.outgoing),
+});
 
 const withoutNulls = (blueprint: Blueprint): object =>
   Object.fromEntries(Object.entries(blueprint).filter(([, value]) => value !== null));
@@ -92,14 +101,22 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
     c.json({ ok: true, ...(await stopRun(deps, c.get('caller'), c.req.param('id'))) }),
   );
 
-  app.get('/requests/:id', async (c) => {
-    const wait = { timeoutMs: queryOf(c, WaitQuery).wait * 1000, signal: disconnectSignal(c.env.outgoing) };
-    return c.json({ request: await getRequest(deps, c.get('caller'), c.req.param('id'), wait) });
-  });
+  app.get('/requests/:id', async (c) =>
+    c.json({ request: await getRequest(deps, c.get('caller'), c.req.param('id'), waitOf(c)) }),
+  );
   app.post('/requests/:id/answer', async (c) => {
     const answer = await bodyOf(c, RequestAnswer);
     return c.json({ request: await answerRequest(deps, c.get('caller'), c.req.param('id'), answer) });
   });
+
+  app.post('/jobs', async (c) => {
+    const wait = waitOf(c);
+    const jobId = await createJob(deps, c.get('caller'), await bodyOf(c, JobRequest));
+    return c.json({ job: await getJob(deps, c.get('caller'), jobId, wait) }, 201);
+  });
+  app.get('/jobs/:id', async (c) =>
+    c.json({ job: await getJob(deps, c.get('caller'), c.req.param('id'), waitOf(c)) }),
+  );
 
   app.get('/sessions', async (c) =>
     c.json(await listSessions(deps, c.get('caller'), queryOf(c, SessionsQuery))),

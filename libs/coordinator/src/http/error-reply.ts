@@ -46,6 +46,8 @@ const FORMATS: Record<string, [status: number, detail: Detail]> = {
   procedural_agent_no_resume: [400, object()],
   procedural_session: [400, object('procedural_agent_no_resume', { withHint: false })],
   procedural_options: [400, object()],
+  worktree_options: [400, object()],
+  several_machines: [400, object()],
   no_coding_agent: [400, object('not_configured')],
   unreadable_agents_folder: [422, object('not_configured')],
 
@@ -61,6 +63,7 @@ const FORMATS: Record<string, [status: number, detail: Detail]> = {
   runner_online: [409, object('duplicate_runner', { withHint: false })],
   agent_name_collision: [409, object()],
 
+  runner_away: [503, object('unavailable')],
   database_unavailable: [
     503,
     () => ({

@@ -1,17 +1,20 @@
 import {
   EventBatch,
   EventRequest,
+  JobReport,
   NewRequest,
   Registration,
   RunProgress,
   RunReport,
   type SessionEvent,
+  WorktreeOpened,
 } from '@quarterdeck/coordinator-protocol';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
 import { invalidRequest } from '../errors.js';
+import { reportJob } from '../jobs/report.js';
 import { openRequest, withdrawRequest } from '../requests/ask.js';
 import { poll } from '../runners/dispatch.js';
 import {
@@ -21,15 +24,18 @@ import {
   registerRunner,
   removeRunner,
 } from '../runners/registry.js';
-import { reportEnded, reportProgress, reportStarted } from '../runs/reports.js';
+import { reportEnded, reportProgress, reportStarted, reportWorktree } from '../runs/reports.js';
 import { addEvents } from '../sessions/events.js';
 import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
 import { bodyOf, type HttpEnv, queryOf, requireOperator, Switch } from './request.js';
 
 const Identity = z.object({ runner_id: z.string(), instance_id: z.string().nullish() });
-const Heartbeat = Identity.extend({ run_ids: z.array(z.string()).nullish() });
+const Ids = z.array(z.string()).nullish();
+const Heartbeat = Identity.extend({ run_ids: Ids, job_ids: Ids });
 const Started = Identity.extend({ run_token: z.string().nullish() });
 const Progress = Identity.extend(RunProgress.shape);
+const Opened = Identity.extend(WorktreeOpened.shape);
+const JobNews = Identity.extend(JobReport.shape);
 const Asking = Identity.extend(NewRequest.shape);
 const Stopped = Identity.extend({ ...RunReport.shape, error: z.string().nullish() });
 const Failed = Stopped.extend({ error: z.string() });
@@ -99,6 +105,11 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
     await reportProgress(deps, c.req.param('id'), { runner_id, instance_id }, progress);
     return c.json(OK);
   });
+  app.post('/runner/runs/:id/worktree', async (c) => {
+    const { runner_id, instance_id, ...opened } = await bodyOf(c, Opened);
+    await reportWorktree(deps, c.req.param('id'), { runner_id, instance_id }, opened);
+    return c.json(OK);
+  });
   app.post('/runner/runs/:id/requests', async (c) => {
     const { runner_id, instance_id, ...asked } = await bodyOf(c, Asking);
     return c.json({ request: await openRequest(deps, c.req.param('id'), { runner_id, instance_id }, asked) });
@@ -120,6 +131,11 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
       return c.json(OK);
     });
   }
+  app.post('/runner/jobs/:id', async (c) => {
+    const { runner_id, instance_id, ...report } = await bodyOf(c, JobNews);
+    await reportJob(deps, c.req.param('id'), { runner_id, instance_id }, report);
+    return c.json(OK);
+  });
   app.post('/runner/sessions/:id/status', async (c) => {
     const { status, ...runner } = await bodyOf(c, ProcessEnd);
     if (status !== 'finished' && status !== 'failed' && status !== 'stopped') {

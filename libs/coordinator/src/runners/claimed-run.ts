@@ -1,24 +1,23 @@
-import path from 'node:path';
 import { countOf, type Environment } from '@quarterdeck/base';
-import {
-  type AncestorRights,
-  type Blueprint,
-  type ClaimedRun,
-  type JsonObject,
-  Permissions,
-  type RunReport,
-  type Worktree,
+import type {
+  Blueprint,
+  ClaimedRun,
+  JsonObject,
+  RunReport,
+  Worktree,
 } from '@quarterdeck/coordinator-protocol';
 import { type Kysely, type SelectQueryBuilder, sql, type SqlBool } from 'kysely';
-import { findSession, isAbove } from '../access.js';
+import { findSession } from '../access.js';
 import { filledSecrets, fillEnvironment } from '../blueprints/index.js';
-import { needsOptions } from '../runs/api-level.js';
+import { rightsFor, rightsOfAncestors } from '../rights.js';
+import { needsOptions } from '../runs/needs.js';
 import { budgetOf, tightestLimits } from '../spending/limits.js';
 import { ownSpend, usageOf } from '../spending/spend.js';
 import { fromJson } from '../store/documents.js';
 import { bytesIn } from '../store/paging.js';
-import { type RunRow, type Schema, type SessionRow, TURN_PLACE } from '../store/schema.js';
+import { type RunRow, type Schema, TURN_PLACE } from '../store/schema.js';
 import { runView } from '../store/views.js';
+import { planFor } from '../worktrees/plan.js';
 import type { KnownRunner } from './known-runners.js';
 
 /** The earlier prompts that go along with a resume. A claim that outgrows a reply would never be read. */
@@ -33,10 +32,13 @@ export async function claimedRun(
 ): Promise<ClaimedRun> {
   const isResume = row.type === 'resume_session';
   const hasOptions = needsOptions(row.demands);
+  const wants_worktree = row.wants_worktree === 1;
   // A plain start is the most common claim, and has nothing to learn from its session.
-  const session = isResume || hasOptions ? await findSession(db, row.session_id) : undefined;
+  const session =
+    isResume || hasOptions || wants_worktree ? await findSession(db, row.session_id) : undefined;
   const resumed = isResume ? session : undefined;
   const budget = session && hasOptions ? await budgetOf(db, session) : undefined;
+  const ancestors = session?.ask ? await rightsOfAncestors(db, session) : undefined;
   const blueprint = fromJson<Blueprint>(row.blueprint);
   return {
     ...runView(row),
@@ -47,50 +49,20 @@ export async function claimedRun(
     executor_session_id: resumed?.executor_session_id,
     undelivered_parameters:
       resumed && (await (resumed.executor_session_id === null ? earlierParameters : missedMessages)(db, row)),
-    wants_worktree: row.wants_worktree === 1,
+    wants_worktree,
     worktree: fromJson<Worktree>(resumed?.worktree ?? null),
+    worktree_plan:
+      session && wants_worktree ? planFor(runner, session.worktree_options, row.blueprint) : undefined,
+    merge_target: row.merge_target === null ? undefined : row.merge_target === 1,
     model: row.model ?? session?.model,
     effort: row.effort ?? session?.effort,
     ask: session?.ask === 1,
-    ancestors: session?.ask ? await ancestorsOf(db, session, runner) : undefined,
+    ancestors: ancestors?.map((ancestor) => rightsFor(runner, ancestor)),
     limits: budget?.limited.length ? tightestLimits(...budget.limited) : undefined,
     cost_left_usd: budget?.costLeft,
     // The known part of the cost counts, or a runner that subtracts it from a running total would charge it again.
     usage_before: resumed && usageOf({ ...ownSpend(resumed), unpriced_runs: 0 }),
   };
-}
-
-/** The parent comes first. */
-async function ancestorsOf(
-  db: Kysely<Schema>,
-  session: SessionRow,
-  { runner_id, registration }: KnownRunner,
-): Promise<AncestorRights[]> {
-  const ancestors = await db
-    .selectFrom('sessions')
-    .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
-    .select(['sessions.session_id', 'sessions.project_dir', 'sessions.wants_worktree', 'worktree'])
-    .select(['hostname', 'runs.runner_id', 'blueprint'])
-    .where(isAbove(session))
-    .orderBy('sessions.depth', 'desc')
-    .execute();
-  return ancestors.map((ancestor) => {
-    const blueprint = fromJson<Blueprint>(ancestor.blueprint);
-    const isHere =
-      ancestor.hostname === null
-        ? ancestor.runner_id === runner_id
-        : ancestor.hostname === registration.hostname;
-    // A session that works in a worktree has no right to the project itself, even before it has reported one.
-    const folder = ancestor.wants_worktree
-      ? fromJson<Worktree>(ancestor.worktree)?.path
-      : ancestor.project_dir;
-    return {
-      session_id: ancestor.session_id,
-      permissions: Permissions.parse(blueprint?.permissions ?? {}),
-      folder: isHere && folder && path.isAbsolute(folder) ? folder : null,
-      servers: Object.keys(blueprint?.mcp_servers ?? {}),
-    };
-  });
 }
 
 function turnsBefore(

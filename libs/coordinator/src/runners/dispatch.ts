@@ -3,6 +3,7 @@ import type { ClaimedRun, PollReply } from '@quarterdeck/coordinator-protocol';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import { newRunToken, sha256 } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
+import { dueJobs, offerAgain, offerJob } from '../jobs/offer.js';
 import { finishRun, requeue, withRun } from '../runs/finish.js';
 import type { Change } from '../store/changes.js';
 import { isTooDeep } from '../store/documents.js';
@@ -41,6 +42,9 @@ export async function poll(
         const stops = state.hasStops ? await takeStops(deps, runner.runner_id) : [];
         if (stops.length > 0) return { stop_sessions: stops };
         if (runner.leaving) return { deregistered: true };
+        const job = state.hasJobs ? await offerJob(deps, runner) : undefined;
+        if (job && signal.aborted) await store.transaction((tx) => offerAgain(tx, identity.runner_id));
+        if (job) return { job };
       }
       const run = await claimNext(deps, runner, changes);
       if (run && !signal.aborted) return { run };
@@ -71,19 +75,20 @@ function dueStops(
 async function readRunner(
   deps: Dependencies,
   identity: RunnerIdentity,
-): Promise<{ runner: KnownRunner; hasStops: boolean }> {
+): Promise<{ runner: KnownRunner; hasStops: boolean; hasJobs: boolean }> {
   const { store, limits } = deps;
   const found = await store.db
     .selectFrom('runners')
     .selectAll()
     .select((query) => query.exists(dueStops(store.db, identity.runner_id)).as('has_stops'))
+    .select((query) => query.exists(dueJobs(store.db, identity.runner_id)).as('has_jobs'))
     .where('runner_id', '=', identity.runner_id)
     .executeTakeFirst();
   const row = checkRunner(found, identity);
   // A poll is a sign of life too, but not one that is worth a commit each time.
   if (Math.abs(Date.now() - row.last_seen_at) > Math.min(limits.staleMs, limits.deadMs) / 2)
     await heartbeat(deps, identity);
-  return { runner: toKnownRunner(row), hasStops: Boolean(row.has_stops) };
+  return { runner: toKnownRunner(row), hasStops: Boolean(row.has_stops), hasJobs: Boolean(row.has_jobs) };
 }
 
 async function takeStops({ store }: Dependencies, runnerId: string): Promise<string[]> {

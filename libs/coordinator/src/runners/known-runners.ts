@@ -2,7 +2,8 @@ import { AppError } from '@quarterdeck/base';
 import type { Demands, Registration } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
 import { runnerMatches } from '../blueprints/index.js';
-import { whyTooOld } from '../runs/api-level.js';
+import { whyUnable } from '../runs/needs.js';
+import type { Limits } from '../settings.js';
 import { fromJson } from '../store/documents.js';
 import type { RunnerRow, Schema } from '../store/schema.js';
 
@@ -22,10 +23,13 @@ export async function loadRunners(db: Kysely<Schema>): Promise<KnownRunner[]> {
   return (await db.selectFrom('runners').selectAll().orderBy('registered_at').execute()).map(toKnownRunner);
 }
 
+export const isStale = ({ staleMs }: Limits, runner: KnownRunner): boolean =>
+  Date.now() - runner.last_seen_at > staleMs;
+
 export const canTake = (runner: KnownRunner, demands: string): boolean =>
   !runner.leaving &&
   runnerMatches(runner.registration, fromJson<Demands>(demands)) &&
-  !whyTooOld(runner.registration, demands);
+  !whyUnable(runner.registration, demands);
 
 const unknownRunner = (): AppError =>
   new AppError('authentication', 'Runner not registered', {

@@ -3,11 +3,13 @@ import { API_LEVEL, type Registered, type Registration } from '@quarterdeck/coor
 import { sha256 } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runnerNotFound } from '../errors.js';
+import { abandonJobsOf, abandonUnlistedJobs } from '../jobs/abandon.js';
+import { offerAgain } from '../jobs/offer.js';
 import { abandonRun, requeue, withRun } from '../runs/finish.js';
 import { ACTIVE, type RunRow } from '../store/schema.js';
 import { isoTime } from '../store/views.js';
-import { sweptForMs } from '../sweep-clock.js';
-import { checkRunner, type KnownRunner, loadRunners, type RunnerIdentity } from './known-runners.js';
+import { isTooRecentToMiss } from '../sweep-clock.js';
+import { checkRunner, isStale, type KnownRunner, loadRunners, type RunnerIdentity } from './known-runners.js';
 
 export async function registerRunner(deps: Dependencies, registration: Registration): Promise<Registered> {
   const { store, limits } = deps;
@@ -16,7 +18,7 @@ export async function registerRunner(deps: Dependencies, registration: Registrat
   const runner_id = `lnch_${sha256(identity).slice(0, 12)}`;
   const runners = await loadRunners(store.db);
   const earlier = runners.find((runner) => runner.runner_id === runner_id);
-  if (earlier && instance_id === null && !isStale(deps, earlier)) {
+  if (earlier && instance_id === null && !isStale(limits, earlier)) {
     const message = `A runner for ${project_dir} on ${hostname} with the profile ${executor_profile} is online as ${runner_id}.`;
     throw new AppError('conflict', message, {
       hint: 'Stop that runner, or give this one its own project folder or profile.',
@@ -44,9 +46,10 @@ export async function registerRunner(deps: Dependencies, registration: Registrat
       .values({ runner_id, registered_at: tx.now, ...row })
       .onConflict((conflict) => conflict.column('runner_id').doUpdateSet({ ...row, registered_at: tx.now }))
       .execute();
-    // Ends a poll that the earlier process may have left open.
-    tx.announce({ kind: 'command', runnerId: runner_id });
+    // Its announcement also ends a poll that the earlier process may have left open.
+    await offerAgain(tx, runner_id);
   });
+  await abandonJobsOf(deps, runner_id, 'died and was started again');
   return {
     runner_id,
     poll_endpoint: '/runner/runs',
@@ -79,26 +82,20 @@ async function refuseTakenNames(
   }
 }
 
-const isStale = ({ limits }: Dependencies, runner: KnownRunner): boolean =>
-  Date.now() - runner.last_seen_at > limits.staleMs;
-
-/** Notes a sign of life. Runs that the runner should have, and says it has not, are lost. */
+/** Notes a sign of life. Runs and jobs that the runner should have, and says it has not, are lost. */
 export async function heartbeat(
   deps: Dependencies,
-  beat: RunnerIdentity & { run_ids?: string[] | null },
+  beat: RunnerIdentity & { run_ids?: string[] | null; job_ids?: string[] | null },
 ): Promise<void> {
-  const { runner_id, run_ids } = beat;
+  const { runner_id, run_ids, job_ids } = beat;
   await deps.store.transaction(async ({ db, now }) => {
     const touch = db.updateTable('runners').set({ last_seen_at: now }).where('runner_id', '=', runner_id);
     checkRunner(await touch.returning('instance_id').executeTakeFirst(), beat);
   });
+  if (job_ids) await abandonUnlistedJobs(deps, runner_id, job_ids);
   if (!run_ids) return;
-  // The list may be older than a run that has only just begun. After a gap, no run's age is known.
-  const { store, limits } = deps;
   const keep = async ({ run_id, claimed_at, started_at }: HeldRun): Promise<boolean> =>
-    run_ids.includes(run_id) ||
-    Math.abs(Date.now() - (started_at ?? claimed_at ?? 0)) < limits.claimMs ||
-    (await sweptForMs(store.db, limits)) < limits.claimMs;
+    run_ids.includes(run_id) || isTooRecentToMiss(deps.store.db, deps.limits, started_at ?? claimed_at ?? 0);
   await releaseRuns(deps, runner_id, 'Its runner lost track of it.', { keep });
 }
 
@@ -155,6 +152,7 @@ export async function removeRunner(deps: Dependencies, runnerId: string): Promis
   await releaseRuns(deps, runnerId, `Its runner ${runnerId} was shut down.`, {
     failClaimed: removed.instance_id === null,
   });
+  await abandonJobsOf(deps, runnerId, 'was shut down');
 }
 
 export async function askRunnerToLeave({ store }: Dependencies, runnerId: string): Promise<void> {
@@ -178,7 +176,7 @@ export async function listRunners(deps: Dependencies): Promise<object[]> {
       executor: executor ?? {},
       tags: tags ?? [],
       require_matching_tags: rest.require_matching_tags ?? false,
-      status: isStale(deps, runner) ? 'stale' : 'online',
+      status: isStale(deps.limits, runner) ? 'stale' : 'online',
       seconds_since_heartbeat: Math.max(0, Date.now() - runner.last_seen_at) / 1000,
       profiles: rest.profiles,
       max_runs: rest.max_runs,

@@ -16,8 +16,12 @@ export function withAffinity(
   });
 }
 
+/** No agent has had it. A worktree alone ties it to a machine, but not to a profile or to tags. */
+export const isUnplaced = ({ hostname, worktree, executor_profile }: SessionRow): boolean =>
+  hostname === null || (worktree !== null && executor_profile === null);
+
 /**
- * A session that is on no machine yet still has its first task to do, so what its caller demanded holds
+ * An unplaced session still has its first task to do, so what its caller demanded holds
  * unless the resume says otherwise. The blueprint's share is left out, as its file may have been corrected.
  */
 export async function demandsOfUnplaced(

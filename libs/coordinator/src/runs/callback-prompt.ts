@@ -1,4 +1,5 @@
-import type { RunReport } from '@quarterdeck/coordinator-protocol';
+import { clip, countOf } from '@quarterdeck/base';
+import type { CommandResult, RunReport } from '@quarterdeck/coordinator-protocol';
 
 /** What a parent is told of one child's run. */
 export interface ChildOutcome {
@@ -14,6 +15,22 @@ export interface RunEnd {
 }
 
 const MAX_ANSWER_CHARACTERS = 50_000;
+const MAX_OUTPUT_CHARACTERS = 8000;
+
+function howItEnded({ command, passed, exit_status, output }: CommandResult, when = ''): string {
+  const shown = `\`${clip(command, 500)}\``;
+  if (passed) return `${shown} passed${when}.`;
+  const ending = exit_status === null ? 'it was ended before it finished' : `exit status ${exit_status}`;
+  return `${shown} failed${when} (${ending}).\n${clip(output, MAX_OUTPUT_CHARACTERS)}`.trimEnd();
+}
+
+/** Without a verdict a parent would have only the child's own word. */
+function verdictOf({ setup, check, worktree }: RunReport): string | undefined {
+  if (setup) return `Its set-up ${howItEnded(setup)}`;
+  if (!check) return worktree?.removed === false ? 'No check was run on them.' : undefined;
+  const repairs = check.attempts > 1 ? ` after ${countOf(check.attempts - 1, 'repair turn')}` : '';
+  return `Its check ${howItEnded(check, repairs)}`;
+}
 
 export function childOutcome(sessionId: string, { status, error, report }: RunEnd): ChildOutcome {
   const { result, worktree, denied } = report;
@@ -24,6 +41,7 @@ export function childOutcome(sessionId: string, { status, error, report }: RunEn
     body.length > MAX_ANSWER_CHARACTERS && '(Cut here. get_agent_session_result gives the rest.)',
     worktree?.removed === false &&
       `Its changes are in the worktree ${worktree.path}, on the branch ${worktree.branch}.`,
+    verdictOf(report),
     denied?.length && `It was denied: ${denied.slice(0, 20).join('; ')}`,
   ];
   // A child's words must not be able to close the element, or to pose as another child's.

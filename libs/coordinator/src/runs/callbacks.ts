@@ -8,8 +8,8 @@ import { fromJson, toJson } from '../store/documents.js';
 import type { RunRow, Schema } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
 import { withAffinity } from './affinity.js';
-import { isLimited, needsLevel2, withApiLevel } from './api-level.js';
 import { callbackPrompt, type ChildOutcome, childOutcome, type RunEnd } from './callback-prompt.js';
+import { isLimited, withNeeds } from './needs.js';
 
 /** The write that notes a parent's wish for a callback, if a new run has one. */
 export function promiseCallback({ db }: Transaction, run: Insertable<Schema['runs']>): Compilable | false {
@@ -98,14 +98,11 @@ export async function deliverCallbacks(tx: Transaction, limits: Limits, sessionI
   const outcomes = held.sort((a, b) => a.seq - b.seq).map(({ outcome }) => fromJson<ChildOutcome>(outcome));
   const last = await db
     .selectFrom('runs')
-    .select(['blueprint', 'demands', 'timeout_ms', 'depth'])
+    .select(['blueprint', 'demands', 'timeout_ms', 'depth', 'own_warnings'])
     .where('run_id', '=', session.last_run_id)
     .executeTakeFirstOrThrow();
   const budget = await budgetOf(db, session);
-  const demands = withApiLevel(
-    withAffinity(last.demands, session),
-    needsLevel2({}, session, isLimited(budget)),
-  );
+  const demands = withNeeds(withAffinity(last.demands, session), last, session, isLimited(budget));
   const error = budget.reached && explain(budget.reached);
   const status = error ? 'stopped' : 'pending';
   await tx.writeTogether(
@@ -125,6 +122,8 @@ export async function deliverCallbacks(tx: Transaction, limits: Limits, sessionI
       // The resume takes the last turn's copy, so that no edit of a file can keep an outcome from its parent.
       blueprint: last.blueprint?.replaceAll(session.last_run_id, run_id),
       wants_worktree: session.wants_worktree,
+      warnings: last.own_warnings,
+      own_warnings: last.own_warnings,
       timeout_ms: last.timeout_ms,
       created_at: now,
       timeout_at: now + limits.noMatchMs,

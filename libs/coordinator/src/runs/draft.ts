@@ -3,14 +3,16 @@ import { type JsonObject, newId, type RunRequest } from '@quarterdeck/coordinato
 import type { Insertable, Kysely } from 'kysely';
 import type * as z from 'zod';
 import { type Caller, findSession, maySee, requireControl } from '../access.js';
-import { planRun } from '../blueprints/index.js';
+import { planRun, preparationWarnings } from '../blueprints/index.js';
 import { agentToResume, agentToStart } from '../catalogue.js';
 import type { Dependencies } from '../dependencies.js';
 import { invalidRequest, parentNotFound, sessionNotFound } from '../errors.js';
 import { loadRunners } from '../runners/known-runners.js';
 import { fromJson, toJson } from '../store/documents.js';
 import type { Schema, SessionRow } from '../store/schema.js';
-import { demandsOfUnplaced } from './affinity.js';
+import { checkWorktreeOptions } from '../worktrees/options.js';
+import { demandsOfUnplaced, isUnplaced } from './affinity.js';
+import { startParametersOf } from './start-parameters.js';
 
 export type Request = z.output<typeof RunRequest>;
 export type NewRun = Insertable<Schema['runs']>;
@@ -30,6 +32,7 @@ const SESSION_ID = /^\w[\w.-]{0,99}$/;
 export async function draftRun(deps: Dependencies, caller: Caller, request: Request): Promise<Draft> {
   const { store, limits } = deps;
   const session = await sessionToResume(store.db, caller, request);
+  checkWorktreeOptions(request, session);
   const session_id = request.session_id ?? newId('ses');
   const parent = await parentOf(store.db, request);
   const agent_name = (session ? session.agent_name : request.agent_name) || null;
@@ -41,7 +44,7 @@ export async function draftRun(deps: Dependencies, caller: Caller, request: Requ
           : agentToStart(deps, agent_name));
   const run_id = newId('run');
   const additional_demands =
-    session?.hostname === null
+    session && isUnplaced(session)
       ? await demandsOfUnplaced(store.db, session, request.additional_demands)
       : request.additional_demands;
   const plan = planRun({
@@ -50,7 +53,7 @@ export async function draftRun(deps: Dependencies, caller: Caller, request: Requ
     ids: { session_id, run_id },
     session,
     startParameters:
-      session && blueprint?.parameters_schema ? await startParametersOf(store.db, session) : undefined,
+      session && blueprint?.parameters_schema ? await startParametersOf(store.db, session_id) : undefined,
     parentScope: fromJson<JsonObject>((session ?? parent)?.scope ?? null),
     ownerDemands,
   });
@@ -60,6 +63,9 @@ export async function draftRun(deps: Dependencies, caller: Caller, request: Requ
 
   const now = Date.now();
   const scope = toJson(plan.scope);
+  const wants_worktree = session?.wants_worktree ?? Number(request.worktree ?? false);
+  const warnings = blueprint ? preparationWarnings(blueprint, wants_worktree === 1) : [];
+  const own_warnings = warnings.length > 0 ? toJson(warnings) : null;
   const run: NewRun = {
     run_id,
     session_id,
@@ -77,7 +83,10 @@ export async function draftRun(deps: Dependencies, caller: Caller, request: Requ
     demands: JSON.stringify(plan.demands),
     scope: request.scope || parent ? scope : null,
     blueprint: toJson(plan.resolvedBlueprint),
-    wants_worktree: session?.wants_worktree ?? Number(request.worktree ?? false),
+    wants_worktree,
+    merge_target: typeof request.merge_target === 'boolean' ? Number(request.merge_target) : null,
+    warnings: own_warnings,
+    own_warnings,
     timeout_ms: blueprint?.timeout_seconds ? Math.ceil(blueprint.timeout_seconds * 1000) : limits.runMs,
     model: session && request.model,
     effort: session && request.effort,
@@ -95,15 +104,6 @@ function refuseAgentOptions(agent_name: string | null, request: Request): void {
     reason: 'procedural_options',
     details: { agent_name },
   });
-}
-
-async function startParametersOf(
-  db: Kysely<Schema>,
-  { session_id }: SessionRow,
-): Promise<JsonObject | undefined> {
-  const runs = db.selectFrom('runs').select('parameters').where('session_id', '=', session_id);
-  const first = await runs.orderBy('seq').limit(1).executeTakeFirst();
-  return first && fromJson<JsonObject>(first.parameters);
 }
 
 async function sessionToResume(

@@ -9,9 +9,10 @@ import { unpricedCount } from '../spending/record.js';
 import { fromJson, toJson } from '../store/documents.js';
 import { type RunRow, TURN_PLACE } from '../store/schema.js';
 import type { Store, Transaction } from '../store/store.js';
+import { worktreeColumns } from '../worktrees/record.js';
 import { withAffinity } from './affinity.js';
-import { isLimited, needsLevel2, withApiLevel } from './api-level.js';
 import { callBack, deliverCallbacks } from './callbacks.js';
+import { isLimited, withNeeds } from './needs.js';
 
 /** A run that nobody else can change, with what its next transition needs to know. */
 export type LockedRun = RunRow & {
@@ -124,7 +125,7 @@ export async function finishRun(
           status: next_run_id ? 'pending' : restingStatus,
           last_run_id: next_run_id ?? run_id,
           runner_id: run.runner_id,
-          worktree: toJson(report.worktree) ?? undefined,
+          ...(report.worktree && worktreeColumns(report.worktree)),
           duration_ms: column('duration_ms', '+', Math.max(0, now - (run.started_at ?? now))),
           unpriced_runs: column('unpriced_runs', '+', Number(isUnpriced) - unpricedCount(run)),
           model: accepted?.model ?? undefined,
@@ -172,18 +173,17 @@ function passChoicesOn(tx: Transaction, { model, effort }: RunRow, heirId: strin
 
 /** The run may have been accepted before its session was bound to a machine, or got its present options. */
 async function unblock(tx: Transaction, limits: Limits, ended: LockedRun, runId: string): Promise<void> {
-  const { run_model, run_effort, ...next } = await tx.db
+  const next = await tx.db
     .selectFrom('runs')
     .innerJoin('sessions', 'sessions.session_id', 'runs.session_id')
     .select(['demands', 'hostname', 'executor_profile', 'ask', 'sessions.model', 'sessions.effort'])
+    .select(['sessions.wants_worktree', 'worktree_options', 'blueprint', 'merge_target'])
     .select(['runs.model as run_model', 'runs.effort as run_effort'])
     .where('run_id', '=', runId)
     .executeTakeFirstOrThrow();
   const budget = ended.tree_has_limits ? await budgetOf(tx.db, ended) : undefined;
-  const demands = withApiLevel(
-    withAffinity(next.demands, next),
-    needsLevel2({ model: run_model, effort: run_effort }, next, isLimited(budget)),
-  );
+  const run = { ...next, model: next.run_model, effort: next.run_effort };
+  const demands = withNeeds(withAffinity(next.demands, next), run, next, isLimited(budget));
   await tx.db
     .updateTable('runs')
     .set({ blocked: 0, demands, timeout_at: tx.now + limits.noMatchMs })

@@ -3,6 +3,7 @@ import type { RunAccepted, RunRequest } from '@quarterdeck/coordinator-protocol'
 import type { Kysely } from 'kysely';
 import { sha256 } from '../access.js';
 import type { Schema } from '../store/schema.js';
+import { givenOptions } from '../worktrees/options.js';
 
 type Idempotency = { idempotency_key: string; request_hash: string } | undefined;
 
@@ -20,7 +21,16 @@ export function idempotencyOf(request: RunRequest): Idempotency {
   const options = OPTIONS.filter(
     (name) => request[name] || (request[name] === false && type === 'resume_session'),
   ).map((name) => [name, request[name]]);
-  const compared = [type, session_id, agent_name, project_dir, sorted, ...isolation, ...options];
+  const compared = [
+    type,
+    session_id,
+    agent_name,
+    project_dir,
+    sorted,
+    ...isolation,
+    ...options,
+    ...givenOptions(request),
+  ];
   return {
     // Each parent has keys of its own.
     idempotency_key: `${parent_session_id ?? ''}/${idempotency_key}`,

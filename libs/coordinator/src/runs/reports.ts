@@ -1,13 +1,14 @@
-import type { Demands, RunProgress, RunReport } from '@quarterdeck/coordinator-protocol';
-import { sha256 } from '../access.js';
+import type { Demands, RunProgress, RunReport, WorktreeOpened } from '@quarterdeck/coordinator-protocol';
+import { findSession, sha256 } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runConflict, runNotFound } from '../errors.js';
-import { checkRunner, requireRunner, type RunnerIdentity } from '../runners/known-runners.js';
+import { checkRunner, requireRunner, type RunnerIdentity, toKnownRunner } from '../runners/known-runners.js';
 import { insertEvents } from '../sessions/events.js';
 import { budgetOf, explain, type ReachedLimit } from '../spending/limits.js';
 import { recordTotals } from '../spending/record.js';
 import { fromJson, toJson } from '../store/documents.js';
 import type { Transaction } from '../store/store.js';
+import { worktreeColumns } from '../worktrees/record.js';
 import { type Ending, finishRun, type LockedRun, lockRun } from './finish.js';
 import { stopForLimit } from './stop.js';
 
@@ -61,6 +62,30 @@ export async function reportStarted(
     return undefined;
   });
   if (failure) throw failure;
+}
+
+/** Ties the session to the runner's machine, so that its work is found even if this run never reports. */
+export function reportWorktree(
+  { store }: Dependencies,
+  runId: string,
+  runner: RunnerIdentity,
+  { worktree, project_dir }: WorktreeOpened,
+): Promise<void> {
+  return store.transaction(async (tx) => {
+    const { db } = tx;
+    const run = await lockOwnRun(tx, runId, runner);
+    if (run.completed_at !== null || run.started_at === null)
+      throw runConflict(run, `The run is ${run.status}, so it may not open a worktree.`);
+    const { hostname } = toKnownRunner(await requireRunner(db, runner)).registration;
+    const isBound = (await findSession(db, run.session_id))?.hostname !== null;
+    await tx.writeTogether(
+      db
+        .updateTable('sessions')
+        .set({ ...worktreeColumns(worktree), ...(!isBound && { hostname, project_dir }) })
+        .where('session_id', '=', run.session_id),
+    );
+    tx.announce({ kind: 'session_updated', sessionId: run.session_id });
+  });
 }
 
 const reachedLimit = async ({ db }: Transaction, run: LockedRun): Promise<ReachedLimit | undefined> =>

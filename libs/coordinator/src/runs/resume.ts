@@ -5,11 +5,12 @@ import type { Limits } from '../settings.js';
 import { budgetOf, refuseIfReached, withLimits } from '../spending/limits.js';
 import { type RunRow, type SessionRow, TURN_PLACE } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
+import { optionsAfter } from '../worktrees/options.js';
 import { withAffinity } from './affinity.js';
-import { isLimited, needsLevel2, withApiLevel } from './api-level.js';
 import { promiseCallback } from './callbacks.js';
 import type { Draft } from './draft.js';
 import { hasNotExecuted, lockRun } from './finish.js';
+import { isLimited, type Level, withLevelOfAtLeast, withNeeds } from './needs.js';
 import { recheckParent } from './start.js';
 import { requestStop } from './stop.js';
 
@@ -43,6 +44,7 @@ export async function resumeSession(
     reference: request.reference ?? found.reference,
     ask: Number(request.ask ?? found.ask),
     limits: withLimits(found.limits, caller, request),
+    worktree_options: await optionsAfter(db, found.worktree_options, request, parent),
   };
   const session = { ...found, ...options };
   await tx.writeTogether(
@@ -60,10 +62,7 @@ export async function resumeSession(
   const budget = await budgetOf(db, session);
   refuseIfReached(budget);
 
-  const demands = withApiLevel(
-    withAffinity(run.demands, session),
-    needsLevel2(run, session, isLimited(budget)),
-  );
+  const demands = withNeeds(withAffinity(run.demands, session), run, session, isLimited(budget));
   const interrupted = request.if_busy === 'interrupt' ? busy : undefined;
   await tx.writeTogether(
     db.insertInto('runs').values({
@@ -76,7 +75,10 @@ export async function resumeSession(
     promiseCallback(tx, run),
   );
   const gainsLimits = session.limits !== null && found.limits === null;
-  if (gainsLimits || session.ask > found.ask) await requireLevel2(tx, session, { descendants: gainsLimits });
+  if (gainsLimits || session.ask > found.ask)
+    await requireLevel(tx, 2, session, { descendants: gainsLimits });
+  if (session.worktree_options !== found.worktree_options)
+    await requireLevel(tx, 3, session, { descendants: false });
   if (interrupted) await interrupt(tx, limits, interrupted, run_id);
   tx.announce({ kind: 'session_updated', sessionId: session_id });
   if (!busy) tx.announceWork(demands);
@@ -91,8 +93,9 @@ const sessionBusy = ({ session_id, run_id, status }: BusyRun): AppError =>
   });
 
 /** Keeps runs that were accepted earlier, and have not begun, from a runner that would ignore the new options. */
-async function requireLevel2(
+async function requireLevel(
   tx: Transaction,
+  level: Level,
   session: SessionRow,
   { descendants }: { descendants: boolean },
 ): Promise<void> {
@@ -107,7 +110,7 @@ async function requireLevel2(
     .where('runs.status', 'in', ['pending', 'claimed'])
     .execute();
   for (const { run_id, demands } of waiting) {
-    const raised = withApiLevel(demands, true);
+    const raised = withLevelOfAtLeast(demands, level);
     await tx.writeTogether(tx.db.updateTable('runs').set({ demands: raised }).where('run_id', '=', run_id));
     tx.announceWork(raised);
   }

@@ -5,9 +5,10 @@ import type { Limits } from '../settings.js';
 import { budgetOf, refuseIfReached, withLimits } from '../spending/limits.js';
 import type { SessionRow } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
-import { isLimited, needsLevel2, withApiLevel } from './api-level.js';
+import { optionsAfter } from '../worktrees/options.js';
 import { promiseCallback } from './callbacks.js';
 import type { Draft, NewRun } from './draft.js';
+import { isLimited, withNeeds } from './needs.js';
 
 /** Checks, with the tree locked, that the parent still exists, and that a calling agent is not being stopped. */
 export async function recheckParent(
@@ -49,11 +50,10 @@ export async function startSession(
     effort: request.effort,
     ask: Number(request.ask ?? false),
     limits: withLimits(null, caller, request),
+    wants_worktree: run.wants_worktree,
+    worktree_options: run.wants_worktree ? await optionsAfter(tx.db, null, request, parent) : null,
   };
-  const demands = withApiLevel(
-    run.demands,
-    needsLevel2(run, options, options.limits !== null || isLimited(budget)),
-  );
+  const demands = withNeeds(run.demands, run, options, options.limits !== null || isLimited(budget));
   await tx.writeTogether(
     tx.db.insertInto('sessions').values({
       ...options,
@@ -68,7 +68,6 @@ export async function startSession(
       agent_type: draft.agentType,
       project_dir: run.project_dir,
       scope: draft.scope,
-      wants_worktree: run.wants_worktree,
       last_run_id: run.run_id,
       created_at: run.created_at,
     }),

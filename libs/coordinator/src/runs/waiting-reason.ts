@@ -2,10 +2,10 @@ import { countOf } from '@quarterdeck/base';
 import type { Demands } from '@quarterdeck/coordinator-protocol';
 import { whyNoMatch } from '../blueprints/index.js';
 import type { Dependencies } from '../dependencies.js';
-import { canTake, type KnownRunner, loadRunners } from '../runners/known-runners.js';
+import { canTake, isStale, type KnownRunner, loadRunners } from '../runners/known-runners.js';
 import { fromJson } from '../store/documents.js';
 import { ACTIVE, type RunRow } from '../store/schema.js';
-import { whyTooOld } from './api-level.js';
+import { whyUnable } from './needs.js';
 
 type Waiting = Pick<RunRow, 'status' | 'blocked' | 'demands' | 'depth'>;
 
@@ -16,7 +16,7 @@ export function whyNoRunner(runners: KnownRunner[], demands: string): string {
     .slice(0, 3)
     .map(
       ({ runner_id, registration }) =>
-        `${runner_id}: ${whyNoMatch(registration, fromJson<Demands>(demands)) ?? whyTooOld(registration, demands)}`,
+        `${runner_id}: ${whyNoMatch(registration, fromJson<Demands>(demands)) ?? whyUnable(registration, demands)}`,
     );
   return `No runner matches its demands (${reasons.join('; ')}).`;
 }
@@ -43,7 +43,7 @@ export async function waitingReasons(
     if (blocked) return 'An earlier run of its session has not ended.';
     const matching = runners.filter((runner) => canTake(runner, demands));
     if (matching.length === 0) return whyNoRunner(runners, demands);
-    const online = matching.filter((runner) => Date.now() - runner.last_seen_at <= limits.staleMs);
+    const online = matching.filter((runner) => !isStale(limits, runner));
     if (online.length === 0) return 'The runners that match it have stopped sending heartbeats.';
     const slots = online.map(({ runner_id, registration }) => ({
       limit: registration.max_runs ?? Infinity,

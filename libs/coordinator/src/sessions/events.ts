@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { clip } from '@quarterdeck/base';
+import { clip, isRecord, maskUrlPasswords } from '@quarterdeck/base';
 import { type SessionEvent, withToolPasswordsMasked } from '@quarterdeck/coordinator-protocol';
 import { type InsertQueryBuilder, type InsertResult, type Kysely, sql } from 'kysely';
 import { type Caller, visibleSession } from '../access.js';
@@ -129,9 +129,19 @@ export function addEvents({ store }: Dependencies, sessionId: string, given: Ses
   });
 }
 
-function activityOf({ tool_name, role, content }: SessionEvent): string | undefined {
+/** The runner tells of a worktree's set-up and check as of tools with these names. */
+function toolActivity({ event_type, tool_name, tool_input }: SessionEvent): string {
+  const command = isRecord(tool_input) ? tool_input.command : undefined;
+  if ((tool_name !== 'setup' && tool_name !== 'check') || typeof command !== 'string')
+    return `Using ${tool_name}`;
+  const verb = event_type === 'post_tool' ? 'Ran' : 'Running';
+  return `${verb} the ${tool_name === 'setup' ? 'set-up' : 'check'}: ${maskUrlPasswords(command)}`;
+}
+
+function activityOf(event: SessionEvent): string | undefined {
+  const { tool_name, role, content } = event;
   const said = role === 'user' ? undefined : content?.findLast(({ text }) => typeof text === 'string')?.text;
-  const activity = tool_name ? `Using ${tool_name}` : (said as string | undefined);
+  const activity = tool_name ? toolActivity(event) : (said as string | undefined);
   return activity && clip(activity.replace(/[\s\p{Cc}]+/gu, ' ').trim(), 200);
 }
 

@@ -31,6 +31,7 @@ const LONG_COLUMNS = [
   'page.hostname',
   'page.title',
   'page.reference',
+  'page.worktree_summary',
   'runs.error',
   'runs.warnings',
   'runs.demands',

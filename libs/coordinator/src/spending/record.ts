@@ -44,7 +44,9 @@ export async function recordTotals<Run extends RunRow>(
   };
   const totals = {
     usage: toJson(after) ?? run.usage,
-    warnings: toJson(warnings && shortened(warnings)) ?? run.warnings,
+    warnings:
+      toJson(warnings && shortened([...(fromJson<string[]>(run.own_warnings) ?? []), ...warnings])) ??
+      run.warnings,
   };
   const updated = { ...run, ...totals };
   await tx.writeTogether(

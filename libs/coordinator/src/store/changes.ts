@@ -2,7 +2,7 @@
 export type Change =
   /** A run may be claimable. Its demands, if given, spare a runner the search. */
   | { kind: 'work'; demands?: string }
-  /** A runner has been told to stop something or to leave. */
+  /** A runner has been told to stop something, to do a job or to leave. */
   | { kind: 'command'; runnerId: string }
   | { kind: 'run_ended'; runId: string; sessionId: string; runnerId: string | null; abandoned: boolean }
   | { kind: 'session_created' | 'session_updated'; sessionId: string }
@@ -12,6 +12,7 @@ export type Change =
   | { kind: 'events'; sessionId: string; firstId: number; lastId: number }
   /** A request has opened or closed. */
   | { kind: 'request'; requestId: string }
+  | { kind: 'job_ended'; jobId: string }
   /** Anything may have changed. */
   | { kind: 'unknown' };
 

@@ -1,5 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import { requestsAndSpending } from './migration-002.js';
+import { worktreesAndJobs } from './migration-003.js';
 
 type Kind = 'sqlite' | 'postgres';
 
@@ -106,4 +107,5 @@ export const migrations = [
     },
   },
   requestsAndSpending,
+  worktreesAndJobs,
 ];

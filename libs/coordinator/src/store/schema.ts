@@ -1,4 +1,5 @@
 import type {
+  Job,
   RequestKind,
   RequestStatus,
   Run,
@@ -28,6 +29,10 @@ interface Sessions {
   scope: Json | null;
   wants_worktree: Flag;
   worktree: Json | null;
+  /** The same without its changed files, for lists. */
+  worktree_summary: Json | null;
+  /** What its start and resumes chose, with the rights of the agents that did. */
+  worktree_options: Json | null;
   executor_session_id: string | null;
   executor_profile: string | null;
   hostname: string | null;
@@ -108,6 +113,37 @@ interface Runs {
   stop_reason: string | null;
   usage: Json | null;
   warnings: Json | null;
+  /** Those of the coordinator, which stay when a runner replaces `warnings`. */
+  own_warnings: Json | null;
+  /** 0 or 1 as a resume gave it. Null leaves it to the runner. */
+  merge_target: number | null;
+}
+
+interface Jobs {
+  seq: Generated<number>;
+  job_id: string;
+  status: Job['status'];
+  runner_id: string;
+  hostname: string;
+  /** The runner's process that began it. */
+  instance_id: string | null;
+  /** Equal for the same change by the same caller. Null for a read. */
+  join_key: string | null;
+  /** The `path` of the session whose agent asked for it. */
+  caller_path: string | null;
+  caller_rights: Json | null;
+  /** Its runner ended it, so the same report again is a harmless repeat. */
+  is_reported: Flag;
+  created_at: number;
+  /** When a poll last carried it. */
+  offered_at: number | null;
+  started_at: number | null;
+  /** Set when it ends. */
+  kept_until: number | null;
+  activity: string | null;
+  request: Json;
+  error: Json | null;
+  result: Json | null;
 }
 
 interface Requests {
@@ -175,6 +211,7 @@ export interface Schema {
   promised_callbacks: PromisedCallbacks;
   requests: Requests;
   runners: Runners;
+  jobs: Jobs;
   /** Kept by triggers, so that a total costs the same however many sessions there are. */
   session_counts: { shard: number; status: SessionStatus; agent_name: string; total: number };
   /** One row: since when some coordinator has been sweeping without a break. */
@@ -185,9 +222,12 @@ export type SessionRow = Selectable<Sessions>;
 export type RunRow = Selectable<Runs>;
 export type RequestRow = Selectable<Requests>;
 export type RunnerRow = Selectable<Runners>;
+export type JobRow = Selectable<Jobs>;
 
 /** A run in one of these states belongs to a runner. */
 export const ACTIVE: readonly RunStatus[] = ['claimed', 'running', 'stopping'];
+
+export const OPEN_JOB: readonly Job['status'][] = ['pending', 'running'];
 
 /** A session's runs take their turns in the order of this, and then of `seq`. */
 export const TURN_PLACE = sql<number>`coalesce(place, seq)`;

@@ -1,16 +1,20 @@
 import type {
   AgentRequest,
+  CoordinatorError,
+  Job,
+  JobRequest,
   JsonObject,
   Run,
   RunReport,
   Session,
   Usage,
+  WorktreeSummary,
 } from '@quarterdeck/coordinator-protocol';
-import { shownDemands } from '../runs/api-level.js';
+import { shownDemands } from '../runs/needs.js';
 import { tightestLimits } from '../spending/limits.js';
 import { ownSpend, SPEND_COLUMNS, usageOf } from '../spending/spend.js';
 import { fromJson } from './documents.js';
-import type { RequestRow, RunRow, SessionRow } from './schema.js';
+import type { JobRow, RequestRow, RunRow, SessionRow } from './schema.js';
 
 export const isoTime = (time: number): string => new Date(time).toISOString();
 const isoTimeOrNull = (time: number | null): string | null => (time === null ? null : isoTime(time));
@@ -88,6 +92,7 @@ export const SESSION_VIEW_COLUMNS = [
   'effort',
   'ask',
   'limits',
+  'worktree_summary',
   ...SPEND_COLUMNS,
 ] as const;
 
@@ -111,7 +116,20 @@ export function sessionView(row: Pick<SessionRow, (typeof SESSION_VIEW_COLUMNS)[
     model: row.model,
     effort: row.effort,
     ask: row.ask === 1,
+    worktree: fromJson<WorktreeSummary>(row.worktree_summary),
     ...tightestLimits(row),
+  };
+}
+
+export function jobView(row: JobRow): Job {
+  return {
+    job_id: row.job_id,
+    request: fromJson<JobRequest>(row.request),
+    status: row.status,
+    hostname: row.hostname,
+    activity: row.activity,
+    result: fromJson<JsonObject>(row.result),
+    error: fromJson<CoordinatorError>(row.error),
   };
 }
 
