@@ -42,8 +42,11 @@ test('the coordinator refuses deep, huge and malformed JSON on every route, stor
   expect((await get(`/runner/runs?runner_id=${runner_id}`)).run).toMatchObject({ run_id });
 
   const event = { event_type: 'result', session_id, timestamp: '2031-01-01T00:00:00Z', result_data: {} };
+  const worktree = { path: '/w', branch: 'b', base: 'c', changed_files: [], removed: false };
+  const setup = { command: 'true', passed: true, exit_status: 0, output: '' };
   const bodies = {
-    '/runs': run,
+    '/runs': { ...run, worktree: true, base: 'main', copy: ['.env'], check: 'true', max_fix_attempts: 1 },
+    '/jobs': { kind: 'merge', session_ids: [session_id], into: 'main', dry_run: true },
     '/sessions/wait': { session_ids: [session_id] },
     '/sessions/:id/bind': { executor_session_id: 'e', hostname: 'h', executor_profile: 'x' },
     '/sessions/:id/metadata': { project_dir: '/p' },
@@ -51,7 +54,7 @@ test('the coordinator refuses deep, huge and malformed JSON on every route, stor
     '/sessions/:id/events/batch': { events: [event] },
     '/requests/:id/answer': { allow: false, answer: 'No' },
     '/runner/register': registration,
-    '/runner/heartbeat': { runner_id, run_ids: [] },
+    '/runner/heartbeat': { runner_id, run_ids: [], job_ids: [] },
     '/runner/runs/:id/started': { runner_id },
     '/runner/runs/:id/progress': { runner_id, usage: { input_tokens: 1, output_tokens: 1 }, warnings: [] },
     '/runner/runs/:id/requests': {
@@ -62,9 +65,15 @@ test('the coordinator refuses deep, huge and malformed JSON on every route, stor
       subject: 'which',
       grantable_by: [],
     },
+    '/runner/runs/:id/worktree': { runner_id, worktree, project_dir: '/p' },
+    '/runner/jobs/:id': { runner_id, status: 'running', result: {}, worktrees: [{ session_id, worktree }] },
     '/runner/requests/:id/cancel': { runner_id },
-    '/runner/runs/:id/completed': { runner_id, result: { result_data: {} } },
-    '/runner/runs/:id/failed': { runner_id, error: 'e', result: { result_data: {} } },
+    '/runner/runs/:id/completed': {
+      runner_id,
+      result: { result_data: {} },
+      check: { ...setup, attempts: 1, content: 'c' },
+    },
+    '/runner/runs/:id/failed': { runner_id, error: 'e', result: { result_data: {} }, setup },
     '/runner/runs/:id/stopped': { runner_id, result: { result_data: {} } },
     '/runner/sessions/:id/status': { runner_id, status: 'finished' },
   };

@@ -87,6 +87,27 @@ test("a coordinator's full disk keeps its repair, however often it is met", asyn
   expect(backend.requests).toHaveLength(7);
 });
 
+test('a job is held for its wait, and a runner that is away is no outage of the coordinator', async () => {
+  const request = { kind: 'merge', session_ids: ['s'] };
+  answer(201, { job: { job_id: 'job_1', request, status: 'running', hostname: 'h' } });
+  const job = await client.createJob(request, 5);
+  expect(job).toMatchObject({ status: 'running', request: { dry_run: false }, result: null });
+  expect(await client.getJob('job_1', 7)).toEqual(job);
+  expect(backend.requests).toEqual(['POST /jobs?wait=5', 'GET /jobs/job_1?wait=7']);
+  answer(404, { detail: 'Job not found' });
+  expect(await client.getJob('job_1', 0)).toBeUndefined();
+
+  backend.reset();
+  const error = { code: 'unavailable', reason: 'runner_away', message: 'None on h', hint: 'Start one' };
+  answer(503, { detail: 'None on h', error });
+  for (let call = 0; call < 7; call++)
+    await expect(client.createJob(request, 0)).rejects.toMatchObject({
+      reason: 'runner_away',
+      hint: 'Start one',
+    });
+  expect(backend.requests).toHaveLength(7);
+});
+
 test('what does not exist is undefined, but a 404 from another kind of server is an error', async () => {
   answer(404, { detail: 'Not found' });
   expect(

@@ -1,51 +1,24 @@
 import type { AgentRequest } from '@quarterdeck/coordinator-protocol';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { BlueprintLibrary } from '../src/blueprints/index.js';
-import { limitsFrom } from '../src/settings.js';
-import { Store } from '../src/store/store.js';
-import { SweepClock } from '../src/sweep-clock.js';
-import { sweep } from '../src/sweeper.js';
-import { type Api, describeOnBothEngines, refusal } from './harness.js';
-
-interface Timed {
-  api: Api;
-  /** Time goes by with a coordinator sweeping. */
-  pass: (seconds: number) => Promise<void>;
-  /** Time goes by with none. */
-  sleep: (seconds: number) => Promise<void>;
-}
+import { describe, expect, it, vi } from 'vitest';
+import { describeOnBothEngines, refusal } from './harness.js';
+import { startWithClock, type Timed } from './timed.js';
 
 const setClockBy = (seconds: number): void => void vi.setSystemTime(Date.now() + seconds * 1000);
 
-const TIMERS = {
-  RUN_CLAIM_TIMEOUT: '20',
-  RUN_NO_MATCH_TIMEOUT: '40',
-  REAPER_STALE_STOPPING: '30',
-  RUNNER_STALE_THRESHOLD: '50',
-  RUNNER_REMOVE_THRESHOLD: '100',
-};
-
 describeOnBothEngines('deadlines', ({ start }) => {
-  async function startTimed(env = {}): Promise<Timed> {
-    vi.useFakeTimers({ toFake: ['Date', 'performance'] });
-    onTestFinished(() => void vi.useRealTimers());
-    const { api, context } = await start({ ...TIMERS, ...env });
-    const { settings } = context;
-    const store = await Store.open(settings);
-    onTestFinished(() => store.close());
-    const library = new BlueprintLibrary(settings.home);
-    const limits = limitsFrom(settings);
-    const clock = new SweepClock(limits);
-    const sleep = (seconds: number): Promise<void> => {
-      vi.advanceTimersByTime(seconds * 1000);
-      return sweep({ store, library, limits, env: {}, isLocal: false }, clock);
-    };
-    await sleep(0);
-    const pass = async (seconds: number): Promise<void> => {
-      for (let left = seconds; left > 0; left -= 10) await sleep(Math.min(10, left));
-    };
-    return { api, pass, sleep };
-  }
+  const startTimed = (env = {}): Promise<Timed> => startWithClock(start, env);
+
+  it('fails a worktree run that no runner can do, and says why', async () => {
+    const { api, pass } = await startTimed();
+    await api.runner({ instance_id: null, api_level: null, project_dir: '/other' });
+    await api.runner({ api_level: 2 });
+    const { run_id } = await api.start({ worktree: true, check: 'npm test' });
+    await pass(41);
+    expect(await api.run(run_id)).toMatchObject({
+      status: 'failed',
+      error: expect.stringMatching(/^(?=.*cannot make a worktree)(?=.*API level 3)/),
+    });
+  });
 
   it('queues a claim again that never started, and voids its token', async () => {
     const { api, pass } = await startTimed();

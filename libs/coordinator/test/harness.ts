@@ -4,13 +4,16 @@ import { createContext, type ServiceContext, Settings } from '@quarterdeck/base'
 import {
   type AgentRequest,
   API_LEVEL,
+  type ClaimedJob,
   type ClaimedRun,
+  type Job,
   newId,
   type PollReply,
   type Run,
   type RunAccepted,
   type Session,
   type SessionEvent,
+  type Worktree,
 } from '@quarterdeck/coordinator-protocol';
 import { startPostgres, temporaryFolder, type TestPostgres } from '@quarterdeck/testing';
 import { afterAll, describe, expect, onTestFinished } from 'vitest';
@@ -110,6 +113,18 @@ export class Api {
     return this.call('POST', `/requests/${request_id}/answer`, answer);
   }
 
+  tryJob(request: object, waitSeconds = 0): Promise<Reply<unknown>> {
+    return this.call('POST', `/jobs?wait=${waitSeconds}`, request);
+  }
+
+  async createJob(request: object, waitSeconds = 0): Promise<Job> {
+    return (await this.ok<{ job: Job }>('POST', `/jobs?wait=${waitSeconds}`, request)).job;
+  }
+
+  async job({ job_id }: { job_id: string }, waitSeconds = 0): Promise<Job> {
+    return (await this.ok<{ job: Job }>('GET', `/jobs/${job_id}?wait=${waitSeconds}`)).job;
+  }
+
   /** Registers as our own runner does. Pass `instance_id: null` for one that knows none of our additions. */
   async runner(fields: object = {}): Promise<FakeRunner> {
     const { runner_id } = await this.ok<{ runner_id: string }>('POST', '/runner/register', {
@@ -128,6 +143,15 @@ export class Api {
 /** Matches the reply to a call that was refused with this code, and with these words in its message. */
 export const refusal = (code: string, words = ''): object => ({
   body: { error: { code, message: expect.stringContaining(words) } },
+});
+
+export const worktreeOf = (sessionId: string, fields: Partial<Worktree> = {}): Worktree => ({
+  path: `/home/worktrees/${sessionId}`,
+  branch: `quarterdeck/${sessionId}`,
+  base: 'c0ffee',
+  changed_files: ['a.ts'],
+  removed: false,
+  ...fields,
 });
 
 export class FakeRunner {
@@ -153,6 +177,32 @@ export class FakeRunner {
     const run = await this.claim();
     await this.api.ok('POST', `/runner/runs/${run.run_id}/started`, { runner_id: this.id });
     return run;
+  }
+
+  /** Begins the next run, and tells of its worktree. */
+  async beginInWorktree(): Promise<ClaimedRun> {
+    const run = await this.begin();
+    const opened = { runner_id: this.id, worktree: worktreeOf(run.session_id), project_dir: '/srv/project' };
+    await this.api.ok('POST', `/runner/runs/${run.run_id}/worktree`, opened);
+    return run;
+  }
+
+  async claimJob(): Promise<ClaimedJob> {
+    for (;;) {
+      const job = (await this.poll())?.job;
+      if (job) return job;
+    }
+  }
+
+  /** Claims the next job and says that it runs. */
+  async beginJob(): Promise<ClaimedJob> {
+    const job = await this.claimJob();
+    await this.api.ok('POST', `/runner/jobs/${job.job_id}`, { runner_id: this.id, status: 'running' });
+    return job;
+  }
+
+  reportJob({ job_id }: { job_id: string }, status: string, fields: object = {}): Promise<Reply<unknown>> {
+    return this.api.call('POST', `/runner/jobs/${job_id}`, { runner_id: this.id, status, ...fields });
   }
 
   report({ run_id }: { run_id: string }, verb: string, fields: object = {}): Promise<Reply<unknown>> {

@@ -1,14 +1,15 @@
 import { Settings } from '@quarterdeck/base';
-import { openDatabase } from '@quarterdeck/database';
+import { type Database, openDatabase } from '@quarterdeck/database';
 import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, it } from 'vitest';
+import { sha256 } from '../src/access.js';
 import { COORDINATOR_SERVER_SETTINGS, DATABASE_URL_SETTING } from '../src/settings.js';
 import { migrations } from '../src/store/migrations.js';
 import type { Schema } from '../src/store/schema.js';
-import { describeOnBothEngines } from './harness.js';
+import { describeOnBothEngines, worktreeOf } from './harness.js';
 
 describeOnBothEngines('a database of the first schema', ({ start, kind, postgres }) => {
-  it('keeps its usage and the callbacks that it owes, and gets no cost that is only a part', async () => {
+  async function openOld(): Promise<{ env: Record<string, string>; old: Database<Schema> }> {
     const env = {
       QUARTERDECK_HOME: temporaryFolder(),
       ORCHESTRATOR_DATABASE_URL: kind === 'postgres' ? await (await postgres()).createDatabase() : '',
@@ -19,6 +20,79 @@ describeOnBothEngines('a database of the first schema', ({ start, kind, postgres
       urlSetting: DATABASE_URL_SETTING,
       migrations: migrations.slice(0, 1),
     });
+    return { env, old };
+  }
+
+  it('shows its worktrees, finds their machines, routes its queue and replays its keys', async () => {
+    const { env, old } = await openOld();
+    const now = Date.now();
+    const store = (id: string, session: object, run: object): Promise<void> =>
+      old.write(async (db) => {
+        const shared = { session_id: id, root_id: id, depth: 0, wants_worktree: 1, created_at: now };
+        await db
+          .insertInto('sessions')
+          .values({
+            ...shared,
+            agent_type: 'autonomous',
+            status: 'finished',
+            path: `${id}/`,
+            last_run_id: id,
+            ...session,
+          })
+          .execute();
+        await db
+          .insertInto('runs')
+          .values({
+            ...shared,
+            run_id: id,
+            type: 'start_session',
+            status: 'completed',
+            execution_mode: 'sync',
+            parameters: '{"prompt":"Work"}',
+            demands: '{}',
+            timeout_ms: 60_000,
+            timeout_at: now + 60_000,
+            completed_at: now,
+            ...run,
+          })
+          .execute();
+      });
+    const { changed_files, ...summary } = worktreeOf('done', { changed_files: ['a\0b'] });
+    await store('done', { hostname: 'host-a', worktree: JSON.stringify({ ...summary, changed_files }) }, {});
+    await store('script', { worktree: JSON.stringify(worktreeOf('script')) }, { runner_id: 'lnch_gone' });
+    await store('killed', { hostname: 'host-a', status: 'failed' }, { status: 'failed' });
+    const request_hash = sha256('["start_session",null,null,null,[["prompt","Work"]],"worktree"]');
+    const queued = { status: 'pending', completed_at: null, idempotency_key: '/k', request_hash };
+    await store('queued', { status: 'pending' }, queued);
+    await old.close();
+
+    const { api } = await start(env);
+    expect((await api.session('done')).worktree).toEqual(summary);
+    expect(await api.start({ worktree: true, idempotency_key: 'k' })).toMatchObject({
+      run_id: 'queued',
+      replayed: true,
+    });
+    const upstream = await api.runner({ instance_id: null, api_level: null, project_dir: '/other' });
+    expect(await upstream.poll()).toBeNull();
+    const runner = await api.runner();
+    expect((await runner.begin()).run_id).toBe('queued');
+
+    await api.createJob({ kind: 'merge', session_ids: ['done', 'script'] });
+    expect((await runner.beginJob()).sessions).toMatchObject([
+      { worktree: { changed_files }, worktree_plan: {}, task: 'Work' },
+      { worktree: worktreeOf('script') },
+    ]);
+    await api.createJob({ kind: 'changes', session_id: 'killed' });
+    expect((await runner.beginJob()).sessions).toMatchObject([{ session_id: 'killed' }]);
+    // Nothing says which of two machines a session is on that was never bound.
+    await api.runner({ hostname: 'host-b' });
+    expect((await api.tryJob({ kind: 'discard', session_id: 'script' })).body).toMatchObject({
+      error: { reason: 'runner_away' },
+    });
+  });
+
+  it('keeps its usage and the callbacks that it owes, and gets no cost that is only a part', async () => {
+    const { env, old } = await openOld();
     const usage = { input_tokens: 7, output_tokens: 3 };
     const now = Date.now();
     const shared = { root_id: 'parent', created_at: now };
