@@ -11,6 +11,7 @@ import {
 } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
+import { ApprovalPolicy } from '../src/chat/approval-policy.js';
 import { calling, eventsOf, openAssistant } from './assistant.js';
 
 const deleting = (...ids) => ids.map((id) => ['delete_todo', { id }]);
@@ -162,6 +163,27 @@ test('the approval of delete_all_agent_sessions says whose sessions go, and how 
   await tool('start_agent_session', session, 'orchestrator-mcp');
   const [{ actions }] = (await chat('Tidy up', () => false)).all('approval_required');
   expect(actions[0].description).toMatch(/whoever started it[^]*1 session in all/);
+});
+
+test.each([
+  ['merge_agent_sessions', { session_ids: ['ses_1'], into: 'next' }, /Merge these sessions into "next"/],
+  ['merge_agent_sessions', { session_ids: ['ses_1'], dry_run: true }, /runs their set-up and checks/],
+  ['discard_agent_sessions', { session_ids: ['ses_1'], delete: true }, /ref keeps[^]*deleted for good/],
+  ['publish_agent_session', { session_id: 'ses_1' }, /Push/],
+  ['merge_agent_sessions', { merge_id: 'job_1' }, undefined],
+  ['discard_agent_sessions', {}, undefined],
+])('%s with %j sends nothing before a yes, unless it only reads', async (name, args, description) => {
+  const sent = [];
+  const server = { name: 'orchestrator-mcp', tools: [], call: (...call) => sent.push(call) };
+  const asked = [];
+  const policy = new ApprovalPolicy(
+    () => ({}),
+    async ({ actions }) => (asked.push(actions[0].description), 'declined'),
+  );
+  const tool = { name, inputSchema: { properties: { dry_run: {} } } };
+  const refusal = await policy.check({ callId: '1', server, tool, args });
+  expect(asked).toEqual(description ? [expect.stringMatching(description)] : []);
+  expect([sent, Boolean(refusal)]).toEqual([[], Boolean(description)]);
 });
 
 test("an agent's request is answered only after a person has seen what it would allow", async () => {

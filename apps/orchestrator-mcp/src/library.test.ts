@@ -38,6 +38,22 @@ test('listens once on a free loopback port, wants its token, and can start again
   expect(await facade.start()).toBeGreaterThan(0);
 });
 
+test('serves the tools for worktrees, but not trust', async () => {
+  const { facade } = await embed();
+  await facade.start();
+  const client = new Client({ name: 'test', version: '1' });
+  const requestInit = { headers: { authorization: `Bearer ${facade.token}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL(facade.url), { requestInit }));
+  onTestFinished(() => client.close());
+  const names = (await client.listTools()).tools.map(({ name }) => name);
+  expect(names.filter((name) => /changes|merge|publish|discard|trust/.test(name)).sort()).toEqual([
+    'discard_agent_sessions',
+    'get_agent_session_changes',
+    'merge_agent_sessions',
+    'publish_agent_session',
+  ]);
+});
+
 test('a port in use fails the start, and a later one works', async () => {
   const first = (await embed()).facade;
   const port = await first.start();

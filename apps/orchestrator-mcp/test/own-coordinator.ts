@@ -53,8 +53,23 @@ export async function startOwnCoordinator(env = {}, token = undefined) {
       timestamp: new Date().toISOString(),
       ...event,
     });
+  const reportJob = ({ job_id }, fields) => send(`/runner/jobs/${job_id}`, { runner_id, ...fields });
+  const beginJob = async () => {
+    const { job } = await poll();
+    await reportJob(job, { status: 'running' });
+    return job;
+  };
   return {
     url,
+    reportJob,
+    beginJob,
+    /** Does the next job and gives it. `outcome` is the last report, or makes that from the job's request. */
+    async doJob(outcome) {
+      const job = await beginJob();
+      const fields = typeof outcome === 'function' ? outcome(job.request) : outcome;
+      await reportJob(job, { status: fields.error ? 'failed' : 'completed', ...fields });
+      return job;
+    },
     send,
     poll,
     report,

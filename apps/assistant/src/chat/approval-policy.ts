@@ -6,7 +6,7 @@ import { type CallOptions, failedReply } from '../servers/tool-server.js';
 import { TODO_SERVER } from '../servers/servers.js';
 import type { Decision } from './approvals.js';
 import { type OfferedTool, takesArgument } from './offered-tools.js';
-import { PREVIEWS } from './previews.js';
+import { DESCRIPTIONS, PREVIEWS } from './previews.js';
 
 interface PlannedCall extends OfferedTool {
   callId: string;
@@ -107,6 +107,11 @@ export class ApprovalPolicy {
   private async assess({ server, tool, args }: PlannedCall): Promise<Assessment> {
     const isTodo = server.name === TODO_SERVER;
     const title = `${tool.title ?? tool.name}, on ${server.name}.`;
+    const describe = DESCRIPTIONS[tool.name];
+    if (describe) {
+      const effect = describe(args);
+      return { description: effect && `${title}\n${effect}` };
+    }
     const reading = PREVIEWS[tool.name];
     if (
       reading &&

@@ -32,6 +32,27 @@ export const PREVIEWS: Record<string, Preview> = {
     arguments: () => ({ limit: 1 }),
     describe: ({ total_count }) =>
       'Delete every session that has ended, whoever started it, with its results. ' +
-      `This cannot be undone. The coordinator holds ${countOf(Number(total_count), 'session')} in all.`,
+      `This cannot be undone. Worktrees and branches stay. The coordinator holds ${countOf(Number(total_count), 'session')} in all.`,
   },
+};
+
+/**
+ * How to describe the changes whose arguments say it all. Undefined stands for a call that changes nothing.
+ * A merge has a dry run, but that runs the checks, which are commands and take minutes.
+ */
+export const DESCRIPTIONS: Record<string, (args: Fields) => string | undefined> = {
+  merge_agent_sessions({ merge_id, into, dry_run }) {
+    if (typeof merge_id === 'string' && merge_id !== '') return undefined;
+    const target = into ? JSON.stringify(into) : 'the branch that each started from';
+    return dry_run === true
+      ? `Try merging these sessions into ${target}. That runs their set-up and checks, and moves no branch.`
+      : `Merge these sessions into ${target}. Set-up and checks run first, where a session has them.`;
+  },
+  discard_agent_sessions({ session_ids, delete: alsoDelete }) {
+    if (session_ids === undefined) return undefined;
+    const deletion = alsoDelete ? ' The sessions and their results are deleted for good.' : '';
+    return `Remove the worktrees and branches of these sessions. A git ref keeps the work of each.${deletion}`;
+  },
+  publish_agent_session: () =>
+    "Push the session's branch, and open a pull request if gh is installed. Others can then see the work.",
 };

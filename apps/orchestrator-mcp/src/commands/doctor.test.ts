@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { freePort } from '@quarterdeck/testing';
+import path from 'node:path';
+import { freePort, temporaryFolder } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { startCoordinator } from '../../test/coordinator.js';
@@ -42,6 +43,18 @@ test('checks the local coordinator without starting or creating anything', async
     { name: 'agents', status: 'warning', repair: expect.stringContaining('AGENT_COMMAND') },
   ]);
   expect(fs.existsSync(home.folder)).toBe(false);
+});
+
+test.each([
+  ['2.37.1 (Apple Git-137.1)', ['warning']],
+  ['1.99.0', ['warning']],
+  ['2.38.0', []],
+  ['3.0.0', []],
+])('judges git %s', async (version, statuses) => {
+  const PATH = temporaryFolder();
+  fs.writeFileSync(path.join(PATH, 'git'), `#!/bin/sh\necho 'git version ${version}'\n`, { mode: 0o755 });
+  const checks = await checksOf(newHome({ AGENT_COMMAND: '' }), { PATH });
+  expect(checks.filter(({ name }) => name === 'git').map(({ status }) => status)).toEqual(statuses);
 });
 
 test('doctor and the log name an agents folder that is set but missing', async () => {

@@ -22,7 +22,7 @@ function settingsOf({ open }: CommandContext): Settings {
 
 function workOf({ active_runs, has_work, calls }: ProcessState): string {
   const parts = [
-    active_runs > 0 ? countOf(active_runs, 'active run') : has_work && 'queued runs',
+    active_runs > 0 ? countOf(active_runs, 'active run') : has_work && 'queued runs or work on worktrees',
     calls > 0 && `${countOf(calls, 'call')} under way`,
   ];
   return parts.filter(Boolean).join(' and ');

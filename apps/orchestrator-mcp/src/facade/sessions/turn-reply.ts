@@ -91,9 +91,11 @@ export async function replyFor(
   if (facts.check?.passed === false) {
     const claim = result && pageOfResult(result, { part, offset, maxBytes: room });
     const claimNote = claim ? ` result_text is only the agent's claim.${claim.note}` : '';
-    const message = `${subject} failed its check (${describeFailure(facts.check)}).${claimNote}${factsNote}`;
+    // A repair turn may have failed for a reason of its own.
+    const cause = reason ? ` ${reason}` : '';
+    const message = `${subject} failed its check (${describeFailure(facts.check)}).${claimNote}${factsNote}${cause}`;
     const error = new AppError('upstream', message, { hint: AFTER_FAILED_CHECK });
-    return failed(error, { ...state, status_reason: reason, ...facts, ...claim?.fields });
+    return failed(error, { ...state, ...facts, ...claim?.fields });
   }
   if (!hasCompleted(turn)) return noResult('upstream', `${subject} failed${reason ? `: ${reason}` : '.'}`);
   if (!result)
