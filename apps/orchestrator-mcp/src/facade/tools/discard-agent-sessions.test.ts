@@ -25,6 +25,14 @@ test('one failure stops no other, and only a session that was discarded is delet
   expect((await call('list_agent_sessions')).data.sessions).toMatchObject([{ session_id: bad }]);
 });
 
+test('says when there was nothing to remove', async () => {
+  const { call, finished, during } = await openWorktrees();
+  const session_ids = [await finished(), await finished()];
+  const nothing = { result: { ref: null, removed: false, warnings: [] } };
+  const { status, message } = await during(call(TOOL, { session_ids }), nothing, nothing);
+  expect([status, message]).toEqual(['ok', expect.stringMatching(/2 had nothing left to remove\.$/)]);
+});
+
 test('a deletion that fails is a failure that still gives the ref', async () => {
   const { call, finished, during, relay } = await openWorktrees();
   const id = await finished();

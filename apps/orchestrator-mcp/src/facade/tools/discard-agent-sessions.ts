@@ -65,7 +65,9 @@ export const discardAgentSessions = defineTool({
       }
     });
     const outcome = fromRows({ results }, { verb: 'Discarded', noun: 'session' });
-    return { ...outcome, message: outcome.message + recoveryNote(results) };
+    const bare = results.filter(({ removed }) => removed === false).length;
+    const bareNote = bare > 0 && results.length > 1 ? ` ${bare} had nothing left to remove.` : '';
+    return { ...outcome, message: outcome.message + bareNote + recoveryNote(results) };
   },
 });
 
