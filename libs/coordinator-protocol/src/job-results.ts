@@ -29,6 +29,8 @@ const Changes = z.object({
   diff_length: z.int(),
   /** The first 200, of all files whatever `path` is. Null if it could not be established, and a warning says why. */
   conflicts: z.array(z.string()).nullable(),
+  /** Files that set-up or the check made and git does not ignore. They are no part of the work. */
+  left_out: z.array(z.string()).optional(),
   content: z.string(),
   /** The newest verdict. */
   check: CheckResult.nullable(),

@@ -29,7 +29,7 @@ export const RunReport = z.object({
   result: SessionResult.extend({ result_data: orNull(ShallowObject) }).nullish(),
   usage: Usage.nullish(),
   worktree: Worktree.nullish(),
-  /** Only if it failed, so that the agent never began. */
+  /** Only if it failed: before the agent began, or else before the check. */
   setup: CommandResult.nullish(),
   check: CheckResult.nullish(),
   /** What the agent asked for and the blueprint's policy refused. */

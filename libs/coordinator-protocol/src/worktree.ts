@@ -82,6 +82,7 @@ export const CommandResult = z.object({
   passed: z.boolean(),
   /** Null if it was ended at its time limit or by a signal. */
   exit_status: z.int().nullable(),
+  timed_out: z.boolean().optional(),
   /** The parts of stdout and stderr that tell most, at most 8,000 characters. */
   output: z.string(),
 });

@@ -5,5 +5,5 @@ export { isDatabaseUnavailable } from './errors.js';
 export { readForeignTable } from './foreign.js';
 export { openDatabase } from './open.js';
 export { databaseSettings, describeDatabase } from './settings.js';
-export { tryLock } from './sqlite/lock.js';
+export { type Lock, tryLock } from './sqlite/lock.js';
 export { loadSqlite, sqlitePackageFor } from './sqlite/native.js';
