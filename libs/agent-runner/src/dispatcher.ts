@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { expandPath, messageOf, sleep } from '@quarterdeck/base';
-import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
+import type { AncestorRights, ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import type { FinalReport } from './coordinator/reporter.js';
 import { isOutage, retryRequest } from './coordinator/retry.js';
+import { ActiveJobs } from './jobs/active-jobs.js';
 import { ActiveRun, type RunDependencies } from './turn/active-run.js';
 import { Resumes } from './turn/resumes.js';
 
@@ -20,16 +21,23 @@ export interface ChildPlace {
 export class Dispatcher {
   private readonly runs = new Map<string, ActiveRun>();
   private readonly deps: RunDependencies;
+  private readonly jobs: ActiveJobs;
 
   constructor(
-    deps: Omit<RunDependencies, 'isInUse' | 'resumes'>,
+    deps: Omit<RunDependencies, 'isInUse' | 'resumes'> & { scratch: string },
     private readonly stopping: AbortSignal,
   ) {
-    const isInUse: RunDependencies['isInUse'] = (folder, besides) =>
+    const isInUse = (folder: string, besides?: ActiveRun): boolean =>
       this.active.some(
-        (other) => other !== besides && `${other.cwd}${path.sep}`.startsWith(folder + path.sep),
+        (other) =>
+          other !== besides && other.isWorking && `${other.cwd}${path.sep}`.startsWith(folder + path.sep),
       );
     this.deps = { ...deps, isInUse, resumes: new Resumes(deps.api) };
+    this.jobs = new ActiveJobs({ ...deps, isInUse });
+  }
+
+  get jobCount(): number {
+    return this.jobs.ids.length;
   }
 
   get active(): ActiveRun[] {
@@ -70,6 +78,7 @@ export class Dispatcher {
         .filter(({ run }) => answer.stop_sessions?.includes(run.session_id))
         .filter((active) => active.interrupt({ status: 'stopped' }));
       if (answer.run) this.take(answer.run);
+      else if (answer.job) this.jobs.take({ ...answer.job, caller: this.withFolder(answer.job.caller) });
       else if (stopped.length === 0) await this.pause(MIN_IDLE_POLL_MS - (performance.now() - asked));
     }
   }
@@ -78,7 +87,7 @@ export class Dispatcher {
   async sendHeartbeats(signal: AbortSignal): Promise<void> {
     const { api } = this.deps;
     const sendOne = async (): Promise<void> => {
-      await api.post('/runner/heartbeat', { run_ids: [...this.runs.keys()] }, signal);
+      await api.post('/runner/heartbeat', { run_ids: [...this.runs.keys()], job_ids: this.jobs.ids }, signal);
       await Promise.all(this.active.map((active) => this.dropIfEnded(active, signal)));
     };
     try {
@@ -93,7 +102,7 @@ export class Dispatcher {
 
   async interruptAll(ending: FinalReport): Promise<void> {
     for (const active of this.active) active.interrupt(ending);
-    await Promise.all(this.active.map((active) => active.finished));
+    await Promise.all([this.jobs.interruptAll(), ...this.active.map((active) => active.finished)]);
   }
 
   private runOfToken(token: string): ActiveRun | undefined {
@@ -113,13 +122,21 @@ export class Dispatcher {
     void active.finished.then(() => this.runs.delete(run.run_id));
   }
 
-  /** The coordinator learns where an ancestor's worktree is only when that one's first turn has ended. */
+  /** Only an agent's runner knows exactly where it works. */
+  private withFolder<Rights extends AncestorRights | null | undefined>(rights: Rights): Rights {
+    const here = rights && this.active.find((active) => active.run.session_id === rights.session_id);
+    return here?.cwd ? { ...rights, folder: here.cwd } : rights;
+  }
+
   private withAncestorFolders(run: ClaimedRun): ClaimedRun {
-    const ancestors = run.ancestors?.map((ancestor) => {
-      const here = this.active.find((active) => active.run.session_id === ancestor.session_id);
-      return { ...ancestor, folder: here?.cwd ?? ancestor.folder };
-    });
-    return { ...run, ancestors };
+    const { ancestors, worktree_plan: plan } = run;
+    const worktree_plan = plan && {
+      ...plan,
+      started_by: this.withFolder(plan.started_by),
+      setup_by: this.withFolder(plan.setup_by),
+      check_by: this.withFolder(plan.check_by),
+    };
+    return { ...run, ancestors: ancestors?.map((ancestor) => this.withFolder(ancestor)), worktree_plan };
   }
 
   /** The coordinator fails the runs of a runner that it has not heard from, and their agents must not work on. */

@@ -40,6 +40,8 @@ export interface TurnContext {
   /** The project folder, or the session's worktree. */
   cwd: string;
   mcpServers: McpServer[];
+  /** What the agent should know beside its prompt, such as the check that awaits its work. */
+  briefing?: string;
   /** What `spawn` gives every program. */
   environment?: Readonly<Record<string, string>>;
   /** Aborts on stop, timeout and shutdown. The executor should then settle soon. */

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import fs from 'node:fs';
 import os from 'node:os';
+import path from 'node:path';
 import v8 from 'node:v8';
 import { Deadline, isSecretName, type ServiceContext, type Settings, waitAtMost } from '@quarterdeck/base';
 import type { Credentials } from '@quarterdeck/coordinator-client';
@@ -19,7 +21,6 @@ import { takeSlot } from './processes/slot.js';
 import { RUNNER_SETTINGS } from './settings.js';
 import { CANCEL_MS } from './turn/active-run.js';
 import type { Executors } from './turn/executors.js';
-import { worktreesIn } from './worktrees/names.js';
 import { Worktrees } from './worktrees/worktrees.js';
 
 interface Facade {
@@ -50,7 +51,7 @@ export interface RunnerOptions {
 
 export interface RunningRunner {
   runnerId: string;
-  /** Runs whose report is still on its way count too. */
+  /** Merges and other jobs count too, as do runs whose report is still on its way. */
   activeRuns(): number;
   /** Resolves once it has shut down, after `close` or when the coordinator tells it to. */
   done: Promise<void>;
@@ -90,6 +91,13 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
   const [stopping, abandoned] = [new AbortController(), new AbortController()];
   setMaxListeners(0, abandoned.signal);
   try {
+    const scratch = path.join(slot.folder, 'merges');
+    if (fs.existsSync(scratch))
+      await (
+        await import('./jobs/check-merged.js')
+      )
+        .clearScratch(scratch)
+        .catch((error: unknown) => logger.warn('The checkout of a merge could not be removed', { error }));
     const registration = describeRunner(settings, slot.folder, agents, executors);
     const api = new CoordinatorApi(coordinators, registration, new Outbox(slot.folder), logger);
     await retryRequest(() => api.start(signal), { retryError: isOutage, deadline: connectBy, signal });
@@ -111,7 +119,8 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
         executors,
         environment,
         groups: slot.groups,
-        worktrees: new Worktrees(worktreesIn(settings.home), environment),
+        worktrees: new Worktrees(settings.home, environment),
+        scratch,
         facadeUrl: facade.url,
         abandoned: abandoned.signal,
       },
@@ -130,7 +139,7 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
     const done = dispatcher.poll().finally(shutDown);
     return {
       runnerId: api.runnerId,
-      activeRuns: () => dispatcher.active.length,
+      activeRuns: () => dispatcher.active.length + dispatcher.jobCount,
       done,
       close() {
         stopping.abort();

@@ -40,10 +40,11 @@ export function promptText(request: string, instructions = ''): string {
 
 export function promptBlocks(
   request: string,
-  { instructions, rights }: { instructions?: string; rights?: string },
+  { instructions, rights, briefing }: { instructions?: string; rights?: string; briefing?: string },
 ): { type: 'text'; text: string }[] {
   const texts = [
     ...(rights ? [`<permissions>\n${rights}\n</permissions>\n\n`] : []),
+    ...(briefing ? [`<worktree>\n${briefing}\n</worktree>\n\n`] : []),
     promptText(request, instructions),
   ];
   return texts.map((text) => ({ type: 'text', text }));

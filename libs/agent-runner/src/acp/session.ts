@@ -17,7 +17,7 @@ const REPLAY_LIMIT_MS = 5000;
 export interface OpenConversation {
   sessionId: string;
   /** What the first prompt must carry, since the agent takes no system prompt. */
-  unsent: { instructions?: string; rights?: string };
+  unsent: { instructions?: string; rights?: string; briefing?: string };
 }
 
 const can = ({ initialized }: AgentConnection, ...path: string[]): boolean =>
@@ -81,7 +81,7 @@ export async function openConversation(
   const takesSystemPrompt = can(connection, 'sessionCapabilities', 'systemPrompt');
   const earlierId = turn.run.executor_session_id;
   const method = earlierId ? resumeMethod(connection, agent) : 'session/new';
-  const systemText = [instructions, rights].filter(Boolean).join('\n\n');
+  const systemText = [instructions, rights, turn.briefing].filter(Boolean).join('\n\n');
   const params = {
     ...(earlierId && { sessionId: earlierId }),
     cwd: turn.cwd,
@@ -106,6 +106,10 @@ export async function openConversation(
   const needsRights = agent.preset && (!earlierId || agent.launch.mayAsk);
   const unsent = takesSystemPrompt
     ? {}
-    : { instructions: earlierId ? '' : instructions, rights: needsRights ? rights : '' };
+    : {
+        instructions: earlierId ? '' : instructions,
+        rights: needsRights ? rights : '',
+        briefing: agent.preset && turn.briefing,
+      };
   return { sessionId, unsent };
 }

@@ -2,14 +2,13 @@ import path from 'node:path';
 import {
   AppError,
   isAppError,
-  MAX_VALUE_DEPTH,
   messageOf,
   readTextIfExists,
   type Settings,
   systemCode,
 } from '@quarterdeck/base';
-import { createScanner, parse, visit } from 'jsonc-parser';
 import * as z from 'zod';
+import { parseJsonc } from '../jsonc.js';
 import { PRESETS } from '../presets/index.js';
 import { RUNNER_SETTINGS } from '../settings.js';
 
@@ -72,33 +71,4 @@ export function readProfiles(settings: Settings): [string, Profile][] {
     if (NAME.test(name)) return [name, profile];
     throw unusableProfiles(settings, `the name "${name}" must be up to 60 letters, digits, - and _`);
   });
-}
-
-/** JSON with comments and trailing commas. The error never quotes the text, which may hold a key. */
-function parseJsonc(written: string): unknown {
-  // Text that is pasted from a web page is often indented with no-break spaces, which the parser refuses.
-  const scanner = createScanner(written);
-  let text = '';
-  while (text.length < written.length) {
-    scanner.scan();
-    const token = written.slice(text.length, scanner.getPosition());
-    text += token.startsWith('"') ? token : token.replace(/[^\S\n]/g, ' ');
-  }
-  let depth = 0;
-  const enter = (): void => {
-    if (++depth > MAX_VALUE_DEPTH) throw new Error(`it is nested more than ${MAX_VALUE_DEPTH} levels deep`);
-  };
-  const leave = (): void => void depth--;
-  const onError = (_code: unknown, _offset: number, _length: number, line: number): never => {
-    throw new Error(`it is not valid JSON (line ${line + 1})`);
-  };
-  const options = { allowTrailingComma: true, allowEmptyContent: true };
-  // The parser recurses and goes on after errors, so a first pass stops at the limit or at the first error.
-  visit(
-    text,
-    { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError },
-    options,
-  );
-  const content: unknown = parse(text, [], options);
-  return content === undefined ? {} : content;
 }

@@ -16,6 +16,7 @@ import { hasStatus, isOutage, retryRequest, untilAnswered } from './retry.js';
 
 const Anything = z.unknown();
 const Binding = z.object({ session: z.object({ executor_session_id: z.string().nullish() }) });
+const Awaited = z.object({ session: z.object({ awaited_session_ids: z.array(z.string()).optional() }) });
 const RunState = z.object({ status: z.string() });
 const RequestReply = z.object({ request: AgentRequest });
 const DEREGISTER_TIMEOUT_MS = 2000;
@@ -134,6 +135,14 @@ export class CoordinatorApi {
       signal,
     });
     return session.executor_session_id;
+  }
+
+  /** Whether a child's callback will give the session another turn. In doubt it will not. */
+  awaitsCallback(sessionId: string, signal: AbortSignal): Promise<boolean> {
+    return this.call(Awaited, { path: `/sessions/${encodeURIComponent(sessionId)}`, signal }).then(
+      ({ session }) => Boolean(session.awaited_session_ids?.length),
+      () => false,
+    );
   }
 
   /** Deregisters, unless another process has taken this runner's id. */

@@ -5,6 +5,7 @@ import type {
   NewRequest,
   RunReport,
   SessionResult,
+  WorktreeOpened,
 } from '@quarterdeck/coordinator-protocol';
 import type { TurnEvent } from '../executor.js';
 import { failureText } from '../turn/failure-text.js';
@@ -74,6 +75,15 @@ export class Reporter {
     return (this.binding = this.binding
       .then(() => this.api.deliver(path, body, this.signal))
       .catch((error: unknown) => this.logRefusal(path, error)));
+  }
+
+  /** It does not wait, so that the agent begins during an outage too. The run's report follows it. */
+  worktreeOpened(opened: WorktreeOpened): void {
+    if (this.api.level < 3) return;
+    const path = `${this.runPath}/worktree`;
+    this.binding = this.api
+      .deliver(path, opened, this.signal)
+      .catch((error: unknown) => this.logRefusal(path, error));
   }
 
   emit(event: TurnEvent): void {

@@ -1,53 +1,145 @@
-import { execFile } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
-import { promisify } from 'node:util';
-import { isRecord, messageOf } from '@quarterdeck/base';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { AppError, maskUrlPasswords, systemCode } from '@quarterdeck/base';
 
-const GIT_TIMEOUT_MS = 600_000;
-const MAX_LISTED_FILES = 1000;
+const TIMEOUT_MS = 600_000;
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 
-interface Checkout {
-  folder: string;
-  /** Undefined for a detached HEAD. */
-  branch: string | undefined;
+/** An agent can write hooks and monitors, and git's housekeeping would outlive our locks. */
+const SAFE_SETTINGS = Object.entries({
+  // Before git 2.36, `false` would be the name of a program.
+  'core.fsmonitor': '',
+  'core.quotePath': 'false',
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+  'protocol.ext.allow': 'never',
+  'submodule.recurse': 'false',
+});
+const NO_HOOKS: Setting = ['core.hooksPath', '/dev/null'];
+
+export type Setting = [key: string, value: string];
+
+interface GitOptions {
+  cwd: string;
+  env: Record<string, string>;
+  /** They outrank every configuration file. */
+  settings?: Setting[];
+  runsHooks?: boolean;
+  signal?: AbortSignal;
 }
 
-export const isCheckout = (folder: string): boolean => fs.existsSync(path.join(folder, '.git'));
-
-/** A sorted list of files without repeats, cut to a length that a report can carry. */
-export function fileList(names: string[]): string[] {
-  const files = [...new Set(names)].filter(Boolean).sort();
-  if (files.length <= MAX_LISTED_FILES) return files;
-  return [...files.slice(0, MAX_LISTED_FILES), `(and ${files.length - MAX_LISTED_FILES} more)`];
+interface Finished {
+  status: number | null;
+  stdout: Buffer;
+  stderr: string;
 }
 
+/** Its message is git's own. */
+export class GitError extends Error {
+  constructor(command: string | undefined, { status, stdout, stderr }: Finished) {
+    const said = (stderr || stdout.subarray(0, 2000).toString()).trim();
+    super(maskUrlPasswords(said) || `git ${command} ended with ${status ?? 'a signal or its time limit'}`);
+  }
+}
+
+/** Runs git in one place, without hooks unless they are asked for. */
 export class Git {
-  constructor(private readonly env: Record<string, string>) {}
+  constructor(private readonly options: GitOptions) {}
 
-  /** Returns what git printed. A failure's message is git's own. */
-  async run(cwd: string, ...args: string[]): Promise<string> {
-    try {
-      const options = { cwd, env: this.env, timeout: GIT_TIMEOUT_MS, maxBuffer: 256 * 1024 * 1024 };
-      return (await promisify(execFile)('git', args, options)).stdout.replace(/\n$/, '');
-    } catch (error) {
-      const said = isRecord(error) && typeof error.stderr === 'string' ? error.stderr.trim() : '';
-      throw new Error(said || messageOf(error), { cause: error });
-    }
+  get cwd(): string {
+    return this.options.cwd;
   }
 
-  /** The branch's commit, or an empty text if there is no such branch. */
-  tipOf(cwd: string, branch: string): Promise<string> {
-    return this.run(cwd, 'for-each-ref', '--format=%(objectname)', `refs/heads/${branch}`);
-  }
-
-  /** The repository's main checkout and its worktrees, without those whose folder has gone. */
-  async checkouts(cwd: string): Promise<Checkout[]> {
-    const entries = (await this.run(cwd, 'worktree', 'list', '--porcelain')).split('\n\n');
-    return entries.flatMap((entry) => {
-      const folder = /^worktree (.+)$/m.exec(entry)?.[1];
-      const branch = /^branch refs\/heads\/(.+)$/m.exec(entry)?.[1];
-      return folder && isCheckout(folder) ? [{ folder, branch }] : [];
+  /** Variables and settings are added to the present ones. */
+  with({ env, settings = [], ...others }: Partial<GitOptions>): Git {
+    const { options } = this;
+    return new Git({
+      ...options,
+      ...others,
+      env: { ...options.env, ...env },
+      settings: [...(options.settings ?? []), ...settings],
     });
   }
+
+  /** What git printed, without the last line break. */
+  async run(...args: string[]): Promise<string> {
+    return (await this.bytes(args)).toString().replace(/\n$/, '');
+  }
+
+  /** The same, or undefined for status 1, which is git's "no". */
+  async ask(...args: string[]): Promise<string | undefined> {
+    const { status, stdout } = await this.finish(args, { accepted: [0, 1] });
+    return status === 0 ? stdout.toString().replace(/\n$/, '') : undefined;
+  }
+
+  async lines(...args: string[]): Promise<string[]> {
+    return (await this.run(...args)).split('\n').filter(Boolean);
+  }
+
+  /** The entries that `-z` prints, as raw names. */
+  async entries(...args: string[]): Promise<string[]> {
+    return splitEntries(await this.bytes(args));
+  }
+
+  /** Gives raw names to a command that has `-z --stdin`. */
+  async feed(names: string[], ...args: string[]): Promise<void> {
+    if (names.length > 0) await this.finish(args, { input: joinEntries(names) });
+  }
+
+  async bytes(args: string[], input?: Buffer | string): Promise<Buffer> {
+    return (await this.finish(args, { input })).stdout;
+  }
+
+  async finish(
+    args: string[],
+    { input, accepted = [0] }: { input?: Buffer | string; accepted?: number[] },
+  ): Promise<Finished> {
+    const { cwd, signal } = this.options;
+    const child = spawn('git', args, {
+      cwd,
+      env: this.environment(),
+      signal,
+      timeout: TIMEOUT_MS,
+      // A kill of the runner's group must not stop git halfway through a user's checkout.
+      detached: true,
+    });
+    const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+    let size = 0;
+    child.stdout.on('data', (chunk: Buffer) =>
+      (size += chunk.length) > MAX_OUTPUT_BYTES ? child.kill() : stdout.push(chunk),
+    );
+    child.stderr.on('data', (chunk: Buffer) => stderr.length < 1000 && stderr.push(chunk));
+    child.stdin.on('error', () => undefined).end(input);
+    const [status] = (await once(child, 'close').catch((error: unknown) => {
+      signal?.throwIfAborted();
+      throw systemCode(error) === 'ENOENT' ? new Error(`git is not on the PATH, or ${cwd} is gone`) : error;
+    })) as [number | null];
+    if (size > MAX_OUTPUT_BYTES)
+      throw new AppError('limit_exceeded', `git ${args[0]} printed more than 256 MB.`, {
+        hint: 'Ask for less, such as one path.',
+      });
+    const finished = { status, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() };
+    if (status === null || !accepted.includes(status)) throw new GitError(args[0], finished);
+    return finished;
+  }
+
+  /**
+   * Also for a program that runs git itself. Settings travel as variables, which takes git 2.31, since `-c`
+   * cannot carry a key with `=` in it.
+   */
+  environment(): Record<string, string> {
+    const { env, runsHooks } = this.options;
+    const settings = [...SAFE_SETTINGS, ...(runsHooks ? [] : [NO_HOOKS]), ...(this.options.settings ?? [])];
+    const first = Number(env.GIT_CONFIG_COUNT) || 0;
+    const variables = settings.flatMap(([key, value], index): Setting[] => [
+      [`GIT_CONFIG_KEY_${first + index}`, key],
+      [`GIT_CONFIG_VALUE_${first + index}`, value],
+    ]);
+    const count = String(first + settings.length);
+    return { ...env, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: count, GIT_TERMINAL_PROMPT: '0' };
+  }
 }
+
+export const splitEntries = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1);
+
+export const joinEntries = (names: string[]): Buffer => Buffer.from(`${names.join('\0')}\0`, 'latin1');

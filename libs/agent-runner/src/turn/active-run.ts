@@ -12,12 +12,13 @@ import {
   withinTime,
 } from '@quarterdeck/base';
 import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
+import { addUsage, type Repair, repairRun, workUntilChecked } from '../checks/repair-loop.js';
+import { describeFailure } from '../checks/run-command.js';
 import type { CoordinatorApi } from '../coordinator/api.js';
-import { notice } from '../coordinator/events.js';
 import { type FinalReport, Reporter } from '../coordinator/reporter.js';
 import type { AgentCommand, TurnContext, TurnOutcome } from '../executor.js';
 import type { ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
-import type { OpenWorktree, Worktrees } from '../worktrees/worktrees.js';
+import type { Worktrees } from '../worktrees/worktrees.js';
 import { credentialsOf, isLong } from './credentials.js';
 import { chooseExecutor, type Executors } from './executors.js';
 import { failureText } from './failure-text.js';
@@ -26,6 +27,7 @@ import { mcpServersOf } from './mcp-servers.js';
 import { fill, templatesOf } from './placeholders.js';
 import type { Resumes } from './resumes.js';
 import { RunRedactor } from './run-redactor.js';
+import { WorktreeTurn } from './worktree-turn.js';
 
 /** What all runs of one runner share. */
 export interface RunDependencies {
@@ -47,6 +49,10 @@ export interface RunDependencies {
 /** How long an interrupted executor gets to cancel politely, before its processes are signalled. */
 export const CANCEL_MS = 1000;
 const MAX_ERROR_LENGTH = 3000;
+const CHECKED_LATER =
+  'The work has not been checked yet, as the agent awaits a child. Its last turn will be.';
+
+const lastLines = (output: string): string => output.split('\n').slice(-15).join('\n').slice(-1200);
 
 /** One run, from its claim to its acknowledged report. */
 export class ActiveRun {
@@ -62,6 +68,9 @@ export class ActiveRun {
   private readonly groups: ProcessGroup[] = [];
   private readonly redactor: RunRedactor;
   private readonly reporter: Reporter;
+  private worktree: WorktreeTurn | undefined;
+  /** The agent's own id of the conversation, once this run has bound one. */
+  private conversationId: string | undefined;
   private interruption: FinalReport | undefined;
   /** True once an executor has the turn, unless its first program could not be started. */
   private mayHaveWorked = false;
@@ -113,19 +122,15 @@ export class ActiveRun {
 
   private async work(): Promise<FinalReport> {
     const { run, deps } = this;
-    let worktree: OpenWorktree | undefined;
     let outcome: TurnOutcome;
     try {
       this.controller.signal.throwIfAborted();
       const project = this.projectFolder();
-      if (run.wants_worktree || run.worktree)
-        worktree = await deps.worktrees.open(project, run.session_id, run.worktree);
-      if (worktree?.notice) this.addNotice(worktree.notice);
-      this.cwd = worktree?.cwd ?? project;
-      outcome = await this.execute(project, this.cwd);
+      const hasWorktree = run.wants_worktree || run.worktree;
+      if (!hasWorktree) this.cwd = project;
+      outcome = await (hasWorktree ? this.workInWorktree(project) : this.attempt(project));
     } catch (error) {
-      const text = this.redactor.mask(failureText(error), { byShape: true, maxLength: MAX_ERROR_LENGTH });
-      outcome = { error: text, ...(!this.mayHaveWorked && { undelivered: true }) };
+      outcome = { error: this.explain(error), undelivered: true };
     }
     this.isWorking = false;
     // A stop or timeout that arrives during the clean-up must not fail a finished turn.
@@ -138,13 +143,57 @@ export class ActiveRun {
           ...this.interruption,
         }
       : { ...outcome, status };
-    await Promise.allSettled(this.groups.map((group) => group.end()));
-    return { ...ending, worktree: await worktree?.close((folder) => deps.isInUse(folder, this)) };
+    await this.endProcesses();
+    return {
+      ...ending,
+      worktree: await this.worktree?.close(outcome, (folder) => deps.isInUse(folder, this)),
+    };
   }
 
-  private addNotice(text: string): void {
-    this.deps.context.logger.warn(text, { session_id: this.run.session_id });
-    this.reporter.emit(notice(text));
+  private async workInWorktree(project: string): Promise<TurnOutcome> {
+    const { run, deps, reporter, redactor } = this;
+    const { api, worktrees, groups, environment } = deps;
+    const { signal } = this.controller;
+    const shell = { groups, environment, redactor, signal };
+    const { hostname } = api.registration;
+    const worktree = await WorktreeTurn.open(run, project, { worktrees, shell, reporter, hostname });
+    [this.worktree, this.cwd] = [worktree, worktree.cwd];
+    const setup = await worktree.prepare();
+    if (setup) {
+      const error = `${describeFailure('set-up', setup)}, so the agent never began. ${lastLines(setup.output)}`;
+      return { setup, error: error.trim(), undelivered: true };
+    }
+    worktree.handOver();
+    return workUntilChecked({
+      attempt: (repair) => this.attempt(project, repair),
+      verify: async (attempts) => {
+        // What the agent left running could change files under the check.
+        if (worktree.hasCheck) await this.endProcesses();
+        if (!worktree.hasCheck || !(await api.awaitsCallback(run.session_id, signal)))
+          return worktree.verify(attempts);
+        reporter.totals.warn([CHECKED_LATER]);
+        return {};
+      },
+      fixAttempts: run.resolved_agent_blueprint?.type === 'procedural' ? 0 : worktree.fixAttempts,
+      signal,
+      explain: (error) => this.explain(error),
+    });
+  }
+
+  private async attempt(project: string, repair?: Repair): Promise<TurnOutcome> {
+    try {
+      return await this.execute(project, this.cwd!, repair);
+    } catch (error) {
+      return { error: this.explain(error), ...(!this.mayHaveWorked && { undelivered: true }) };
+    }
+  }
+
+  private explain(error: unknown): string {
+    return this.redactor.mask(failureText(error), { byShape: true, maxLength: MAX_ERROR_LENGTH });
+  }
+
+  private async endProcesses(): Promise<void> {
+    await Promise.allSettled(this.groups.splice(0).map((group) => group.end()));
   }
 
   private projectFolder(): string {
@@ -162,10 +211,11 @@ export class ActiveRun {
     );
   }
 
-  private async execute(project: string, cwd: string): Promise<TurnOutcome> {
+  private async execute(project: string, cwd: string, repair?: Repair): Promise<TurnOutcome> {
     const { deps, reporter } = this;
     const { signal } = this.controller;
-    const run = await deps.resumes.complete(this.run, signal);
+    const claimed = await deps.resumes.complete(this.run, signal);
+    const run = repair ? repairRun(claimed, repair, this.conversationId) : claimed;
     signal.throwIfAborted();
     const { executor, profile, warnings } = chooseExecutor(run, deps.agents, deps.executors);
     reporter.totals.warn(warnings);
@@ -187,22 +237,26 @@ export class ActiveRun {
       blueprint,
       cwd,
       mcpServers,
+      briefing: this.worktree?.briefing.splice(0).join('\n\n'),
       environment: deps.environment,
       signal,
       spawn: async (command, env) => {
         signal.throwIfAborted();
-        if (!this.isWorking) throw new Error('The turn is over.');
+        if (untilOver.signal.aborted) throw new Error('The turn is over.');
         this.mayHaveWorked = this.groups.length > 0;
         const group = await deps.groups.start(command, cwd, { ...deps.environment, PWD: cwd, ...env });
         this.mayHaveWorked = true;
         this.groups.push(group);
         return group.child;
       },
-      bind: (id) =>
-        reporter.bind({ executor_session_id: id, executor_profile: profile, project_dir: project }),
+      bind: (id) => {
+        this.conversationId = id;
+        return reporter.bind({ executor_session_id: id, executor_profile: profile, project_dir: project });
+      },
       emit: (event) => reporter.emit(event),
       drained: () => reporter.drained(untilOver.signal),
-      progress: (totals) => reporter.totals.update(totals),
+      progress: ({ usage, warnings }) =>
+        reporter.totals.update({ usage: usage && addUsage(repair?.used, usage), warnings }),
       ...(run.ask &&
         deps.api.level >= 2 && { ask: (request, own) => reporter.ask(request, [untilOver.signal, own]) }),
       redactor: this.redactor,

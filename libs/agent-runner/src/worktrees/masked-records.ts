@@ -5,7 +5,10 @@ import path from 'node:path';
 import { MASK, type Settings } from '@quarterdeck/base';
 import type { Worktree } from '@quarterdeck/coordinator-protocol';
 import { inheritedEnvironment } from '../agents/environment.js';
-import { fileList, Git, isCheckout } from './git.js';
+import { fileList } from '../git/file-names.js';
+import { Git } from '../git/git.js';
+import { guard } from '../git/guard.js';
+import { isCheckout, type Repository } from '../git/repository.js';
 import { branchOf, folderNameOf, worktreesIn } from './names.js';
 
 export const isMasked = (text: string): boolean => text.includes(MASK);
@@ -41,15 +44,39 @@ export async function repairWorktreeRecord(
   if (!isCheckout(folder)) return stored.removed ? { ...record, path: folder } : record;
 
   // A resume may have deleted the branch, so the files are compared with the base and not with HEAD.
-  const git = new Git(inheritedEnvironment(settings));
-  const list = (...args: string[]): Promise<string> =>
-    git.run(folder, '--no-optional-locks', '-c', 'core.fsmonitor=false', ...args);
-  const changed_files = await Promise.all([
-    list('diff', '--name-only', '--no-renames', '-z', '--end-of-options', stored.base, '--'),
-    list('ls-files', '--others', '--exclude-standard', '-z'),
-  ]).then(
-    (lists) => fileList(lists.join('').split('\0')),
-    () => stored.changed_files,
-  );
-  return { ...record, path: folder, changed_files, removed: false };
+  const list = async (): Promise<string[]> => {
+    const env = { ...inheritedEnvironment(settings), GIT_OPTIONAL_LOCKS: '0' };
+    const { git } = await guard(new Git({ cwd: folder, env }), {}, folder);
+    const diff = ['diff', '--name-only', '--no-renames', '--ignore-submodules=dirty', '-z'];
+    return fileList([
+      ...(await git.entries(...diff, '--end-of-options', stored.base, '--')),
+      ...(await git.entries('ls-files', '--others', '--exclude-standard', '-z')),
+    ]);
+  };
+  return {
+    ...record,
+    path: folder,
+    changed_files: await list().catch(() => stored.changed_files),
+    removed: false,
+  };
+}
+
+/**
+ * A masked path names no real folder, so git is asked for the checkouts that bear the session's name.
+ * `notice` tells of work that the session has in another one.
+ */
+export async function locateMasked(
+  repository: Repository,
+  storedPath: string,
+  usual: string,
+): Promise<{ folder: string; notice?: string }> {
+  const folders = (await repository.checkouts())
+    .map(({ folder }) => folder)
+    .filter((folder) => folder === storedPath || path.basename(folder) === path.basename(usual));
+  const original = folders.find((folder) => !isMasked(folder));
+  // An earlier version's resume made this one, and kept it only if the agent had worked in it.
+  const second = folders.find(isMasked);
+  if (!original || !second) return { folder: original ?? second ?? usual };
+  const notice = `This session has more work in ${second}, a second checkout that an earlier version made. It is left as it is, and the session goes on in its first worktree.`;
+  return { folder: original, notice };
 }

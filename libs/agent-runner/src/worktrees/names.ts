@@ -10,3 +10,9 @@ export function folderNameOf(sessionId: string): string {
 }
 
 export const branchOf = (sessionId: string): string => `quarterdeck/${folderNameOf(sessionId)}`;
+
+/** For a repository with a branch named `quarterdeck`, under which git can keep no others. */
+export const flatBranchOf = (sessionId: string): string => branchOf(sessionId).replace('/', '-');
+
+export const keptRefOf = (sessionId: string): string =>
+  `refs/quarterdeck/discarded/${folderNameOf(sessionId)}`;

@@ -11,7 +11,7 @@ import {
 } from '@quarterdeck/base';
 import * as z from 'zod';
 import { inheritedEnvironment } from '../agents/environment.js';
-import { Git } from './git.js';
+import { placeOf } from '../git/repository.js';
 
 const fileIn = (home: string): string => path.join(home, 'trusted.json');
 const TrustFile = z.object({ repositories: z.array(z.string()) });
@@ -32,9 +32,7 @@ export function trustedRepositories(home: string): string[] {
 
 async function repositoryOf(settings: Settings, folder: string): Promise<string> {
   try {
-    const git = new Git(inheritedEnvironment(settings));
-    const found = await git.run(fs.realpathSync(folder), 'rev-parse', '--git-common-dir');
-    return repositoryName(fs.realpathSync(path.resolve(fs.realpathSync(folder), found)));
+    return repositoryName((await placeOf(inheritedEnvironment(settings), folder)).gitFolder);
   } catch (cause) {
     const why = fs.existsSync(folder) ? `is in no git repository: ${messageOf(cause)}` : 'does not exist.';
     throw new AppError('not_found', `${folder} ${why}`, { hint: "Name the repository's folder.", cause });

@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { openChannel } from './channel.js';
-import { LineSplitter, MAX_LINE_BYTES } from './lines.js';
+import { LineSplitter, MAX_LINE_BYTES } from '../../processes/lines.js';
 import { endsInMessage, messagesIn } from './message-finder.js';
 import { repairedResponse } from './responses.js';
 import * as shapes from './shapes.js';

@@ -2,7 +2,7 @@ import type { Readable, Writable } from 'node:stream';
 import type { AnyMessage, Stream } from '@agentclientprotocol/sdk/unstable';
 import { isRecord } from '@quarterdeck/base';
 import { textAt, valueAt } from './fields.js';
-import { LineSplitter, MAX_LINE_BYTES } from './lines.js';
+import { LineSplitter, MAX_LINE_BYTES } from '../../processes/lines.js';
 import { endsInMessage, type Message, MessageFinder } from './message-finder.js';
 import { repairedResponse } from './responses.js';
 import type { Update } from './shapes.js';

@@ -1,0 +1,98 @@
+import type { ChangedFile } from '@quarterdeck/coordinator-protocol';
+import { shown } from './file-names.js';
+import type { Git } from './git.js';
+import type { Snapshot } from './snapshot.js';
+
+/** Two trees of one repository, which is a submodule if there is a prefix. */
+export interface Comparison {
+  git: Git;
+  from: string;
+  to: string;
+  /** Raw, with a closing slash. */
+  prefix: string;
+}
+
+const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
+const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+
+/** All that a snapshot changes, in its own repository and in its submodules. */
+export async function comparisonsOf(git: Git, base: string, snapshot: Snapshot): Promise<Comparison[]> {
+  const comparisons = [{ git, from: base, to: snapshot.tree, prefix: '' }];
+  for (const { git: inner, name, base: from, tree } of snapshot.submodules) {
+    if (!tree) continue;
+    const known = from && (await inner.ask('rev-parse', '-q', '--verify', `${from}^{tree}`));
+    comparisons.push({
+      git: inner,
+      from: known ?? (await inner.run('mktree')),
+      to: tree,
+      prefix: `${name}/`,
+    });
+  }
+  return comparisons;
+}
+
+/** Raw names, with both of a renamed file. */
+export async function changedNames(
+  { git, from, to, prefix = '' }: Omit<Comparison, 'prefix'> & { prefix?: string },
+  ...options: string[]
+): Promise<string[]> {
+  const names = await git.entries(...DIFF, '--name-only', '-z', ...options, from, to);
+  return names.map((name) => prefix + name);
+}
+
+/** The files and the patch. A renamed file is wanted if either of its names is. */
+export async function describeChanges(
+  { git, from, to, prefix }: Comparison,
+  isWanted: (path: string) => boolean,
+): Promise<{ files: ChangedFile[]; diff: string }> {
+  // Larger files count as binary, as nobody reads them line by line.
+  const limited = git.with({ settings: [['core.bigFileThreshold', '8m']] });
+  const prefixes = [`--src-prefix=a/${shown(prefix)}`, `--dst-prefix=b/${shown(prefix)}`];
+  const entries = await limited.entries(...DIFF, '-M', '--raw', '--numstat', '-z', from, to);
+  const take = (): string => entries[at++]!;
+  const all: (ChangedFile & { names: string[] })[] = [];
+  let at = 0;
+  while (entries[at]?.startsWith(':')) {
+    const letter = take().split(' ')[4]![0]!;
+    const names = (letter === 'R' ? [take(), take()] : [take()]).map(shown);
+    const paths = names.map((name) => shown(prefix) + name);
+    const old = letter === 'R' && { old_path: paths[0] };
+    all.push({
+      path: paths.at(-1)!,
+      status: STATUSES[letter] ?? 'modified',
+      added: null,
+      removed: null,
+      ...old,
+      names,
+    });
+  }
+  for (const file of all) {
+    const [added, removed] = take().split('\t');
+    if (added !== '-') [file.added, file.removed] = [Number(added), Number(removed)];
+    if (file.status === 'renamed') at += 2;
+  }
+  const wanted = all.filter(({ path, old_path }) => isWanted(path) || (old_path && isWanted(old_path)));
+  if (wanted.length === 0) return { files: [], diff: '' };
+  const only =
+    wanted.length === all.length
+      ? []
+      : narrowest(
+          wanted.flatMap(({ names }) => names),
+          all,
+          wanted,
+        );
+  const diff = await limited.bytes([...DIFF, '-M', '-p', ...prefixes, from, to, '--', ...only]);
+  return { files: wanted.map(({ names: _names, ...file }) => file), diff: diff.toString() };
+}
+
+/** Pathspecs for some files. A folder stands for those in it, as a command line holds only so many. */
+function narrowest(names: string[], all: { names: string[] }[], wanted: { names: string[] }[]): string[] {
+  const foldersOf = (name: string): string[] =>
+    [...name.matchAll(/\//g)].map(({ index }) => name.slice(0, index));
+  const isWanted = new Set(wanted);
+  const mixed = new Set(
+    all.filter((file) => !isWanted.has(file)).flatMap((file) => file.names.flatMap(foldersOf)),
+  );
+  const specs = names.map((name) => foldersOf(name).find((folder) => !mixed.has(folder)) ?? name);
+  return [...new Set(specs)].map((spec) => `:(literal)${spec}`);
+}

@@ -1,0 +1,171 @@
+// Reads a checkout's files, committed or not, into a tree. No ref, file or index entry changes.
+import { createHash, randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { readTextIfExists } from '@quarterdeck/base';
+import { shown, statOf } from './file-names.js';
+import type { Git } from './git.js';
+import { isCheckout } from './repository.js';
+import { filesBelow, type Status, statusOf } from './status.js';
+import { nestedGit } from './submodules.js';
+
+export interface Submodule {
+  /** Raw, from the top of the outermost checkout. */
+  name: string;
+  git: Git;
+  /** Its commit at the base. Undefined if it is new or was never filled. */
+  base: string | undefined;
+  /** Set if it has work that exists nowhere else, which no commit of the outer repository can hold. */
+  tree: string | undefined;
+  isFilled: boolean;
+}
+
+export interface Snapshot {
+  status: Status;
+  /** Of a commit that would hold it: HEAD, and what is being merged. */
+  parents: string[];
+  tree: string;
+  /** False if HEAD holds it already. */
+  needsCommit: boolean;
+  /** Identifies the tree together with the work in submodules. */
+  content: string;
+  submodules: Submodule[];
+  /** The changed files that were left out of the tree. */
+  omitted: string[];
+}
+
+export interface SnapshotOptions {
+  env: Record<string, string>;
+  /** The commit against which a submodule has moved. */
+  base: string | undefined;
+  /** Whether a changed file is no work. */
+  omits?: (name: string, state: string) => boolean;
+}
+
+interface TreeChange {
+  /** A tree, `index` for the checkout's own index, or undefined for an empty one. */
+  from: string | undefined;
+  remove?: string[];
+  /** Taken as they are on disk, so a missing one is removed. */
+  update: string[];
+}
+
+/** Builds a tree in an index of its own. */
+export async function writeTree(git: Git, { from, remove = [], update }: TreeChange): Promise<string> {
+  const gitFolder = await git.run('rev-parse', '--absolute-git-dir');
+  const [own, index] = [path.join(gitFolder, 'index'), path.join(gitFolder, `index-${randomUUID()}`)];
+  const apart = git.with({ env: { GIT_INDEX_FILE: index }, settings: [['core.splitIndex', 'false']] });
+  try {
+    if (from !== 'index') await apart.run('read-tree', from ?? '--empty');
+    else if (fs.existsSync(own)) {
+      // By the index's own time git knows which files may have changed within the same second.
+      const seconds = Math.floor(fs.statSync(own).mtimeMs / 1000);
+      fs.copyFileSync(own, index);
+      fs.utimesSync(index, seconds, seconds);
+    }
+    await apart.feed(remove, 'update-index', '--force-remove', '-z', '--stdin');
+    await apart.feed(update, 'update-index', '--add', '--remove', '--replace', '-z', '--stdin');
+    return await apart.run('write-tree');
+  } finally {
+    fs.rmSync(index, { force: true });
+  }
+}
+
+/** A submodule, followed by its own. `hasMoved` is false if the index should keep its commit. */
+async function readSubmodule(
+  outer: Git,
+  name: string,
+  { env, base: outerBase }: SnapshotOptions,
+): Promise<{ found: Submodule[]; hasMoved: boolean }> {
+  const folder = path.join(outer.cwd, shown(name));
+  const base = outerBase && (await outer.ask('rev-parse', '-q', '--verify', `${outerBase}:${shown(name)}`));
+  const read = async (): Promise<[Git, Snapshot]> => {
+    // Nothing here needs the network, and its settings could name a program for reaching it.
+    const git = (await nestedGit(env, folder)).with({ env: { GIT_ALLOW_PROTOCOL: 'none' } });
+    return [git, await takeSnapshot(git, { env, base })];
+  };
+  const [git, inner] = (isCheckout(folder) && (await read().catch(() => undefined))) || [];
+  const head = inner?.status.head;
+  if (!git || !inner || !head) {
+    const update = (await filesBelow(outer, [name])).files.map((file) => file.slice(name.length + 1));
+    const inside = outer.with({ cwd: folder, env: { GIT_WORK_TREE: folder } });
+    const tree = update.length > 0 ? await writeTree(inside, { from: undefined, update }) : undefined;
+    return { found: [{ name, git: outer, base: undefined, tree, isFilled: false }], hasMoved: false };
+  }
+  const isPushed =
+    head === base || (await git.run('for-each-ref', '--contains', head, 'refs/remotes')) !== '';
+  const tree = inner.needsCommit || !isPushed ? inner.tree : undefined;
+  const deeper = inner.submodules.map((submodule) => ({ ...submodule, name: `${name}/${submodule.name}` }));
+  return { found: [{ name, git, base, tree, isFilled: true }, ...deeper], hasMoved: head !== base };
+}
+
+/** The submodules in the index, and the files whose changes `git status` has been told to pass over. */
+async function unusualEntries(git: Git): Promise<{ links: string[]; hidden: string[] }> {
+  const entries = await git.entries('ls-files', '--stage', '-v', '-z');
+  const namesOf = (pattern: RegExp): string[] => [
+    ...new Set(
+      entries.filter((entry) => pattern.test(entry)).map((entry) => entry.slice(entry.indexOf('\t') + 1)),
+    ),
+  ];
+  return {
+    links: namesOf(/^. 160000/).filter((name) => statOf(git.cwd, name)?.isDirectory()),
+    hidden: namesOf(/^[a-zS] 1[02]0/).filter((name) => statOf(git.cwd, name)),
+  };
+}
+
+export async function takeSnapshot(git: Git, options: SnapshotOptions): Promise<Snapshot> {
+  const [status, { links, hidden }, gitFolder] = await Promise.all([
+    statusOf(git),
+    unusualEntries(git),
+    git.run('rev-parse', '--absolute-git-dir'),
+  ]);
+  const submodules: Submodule[] = [];
+  const unmoved = new Set<string>();
+  for (const name of links) {
+    const { found, hasMoved } = await readSubmodule(git, name, options);
+    submodules.push(...found);
+    if (!hasMoved) unmoved.add(name);
+  }
+  // A repository that a tool made, such as a project generator, counts as its files.
+  const nested = (await filesBelow(git, status.repositories)).files.map((name) => ({ name, state: '??' }));
+  const files = [...status.files, ...nested];
+  const omitted = new Set(files.filter(({ name, state }) => options.omits?.(name, state)));
+  const changed = files.filter((file) => !omitted.has(file)).map(({ name }) => name);
+  const update = [
+    ...changed.filter((name) => !unmoved.has(name) || status.unmerged.includes(name)),
+    ...hidden,
+  ];
+  const remove = [
+    ...hidden,
+    ...[...omitted].filter(({ state }) => state.includes('A')).map(({ name }) => name),
+  ];
+  const isClean = files.length + hidden.length === 0;
+  const [headTree, newTree] = await Promise.all([
+    status.head && git.run('rev-parse', `${status.head}^{tree}`),
+    isClean && status.head ? undefined : writeTree(git, { from: 'index', remove, update }),
+  ]);
+  const tree = newTree ?? headTree!;
+  const merging = readTextIfExists(path.join(gitFolder, 'MERGE_HEAD'))?.match(/^[0-9a-f]{40,}$/gm) ?? [];
+  const inner = submodules.flatMap((submodule) => submodule.tree ?? []);
+  return {
+    status,
+    parents: [...(status.head ? [status.head] : []), ...merging],
+    tree,
+    needsCommit: tree !== headTree || merging.length > 0,
+    content:
+      inner.length > 0
+        ? createHash('sha1')
+            .update([tree, ...inner].join())
+            .digest('hex')
+        : tree,
+    submodules,
+    omitted: [...omitted].map(({ name }) => name),
+  };
+}
+
+/** Whether a submodule has commits, on any branch, that no remote has. */
+export async function hasOwnCommits({ git, base, isFilled }: Submodule): Promise<boolean> {
+  if (!isFilled) return false;
+  const known = ['--remotes', '--tags', ...(base ? [base] : [])];
+  return (await git.run('rev-list', '-1', '--ignore-missing', '--all', '--reflog', '--not', ...known)) !== '';
+}

@@ -1,0 +1,91 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { clip, messageOf } from '@quarterdeck/base';
+import { shown } from './file-names.js';
+import { Git, type Setting } from './git.js';
+import { guard } from './guard.js';
+import { isCheckout } from './repository.js';
+
+/** git for a repository inside a worktree. An agent may have made it, so none of its settings is trusted. */
+export async function nestedGit(env: Record<string, string>, folder: string): Promise<Git> {
+  const place = { GIT_DIR: path.join(folder, '.git'), GIT_WORK_TREE: folder };
+  return (await guard(new Git({ cwd: folder, env: { ...env, ...place } }), {}, folder)).git;
+}
+
+async function submodulesOf(git: Git): Promise<{ name: string; folder: string }[]> {
+  if (!fs.existsSync(path.join(git.cwd, '.gitmodules'))) return [];
+  const listed = await git.ask(
+    'config',
+    '--file=.gitmodules',
+    '-z',
+    '--get-regexp',
+    '^submodule\\..*\\.path$',
+  );
+  const staged = await git.entries('ls-files', '--stage', '-z');
+  const linked = staged
+    .filter((entry) => entry.startsWith('160000'))
+    .map((entry) => shown(entry).split('\t')[1]);
+  return (listed ?? '').split('\0').flatMap((entry) => {
+    const [, name, folder] = /^submodule\.(.+)\.path\n(.+)$/s.exec(entry) ?? [];
+    return name && folder && linked.includes(folder) ? [{ name, folder }] : [];
+  });
+}
+
+interface Source {
+  env: Record<string, string>;
+  /** The user's checkout of the same repository. */
+  checkout: string;
+  signal: AbortSignal;
+}
+
+/** The user's own copy needs no network and no password, and may have commits that were never pushed. */
+async function fill(
+  git: Git,
+  name: string,
+  folder: string,
+  { env, checkout, signal }: Source,
+): Promise<void> {
+  const update = (settings: Setting[]): Promise<string> =>
+    git
+      // Active for this call alone: --init would write to the settings that the user's checkout shares.
+      .with({ signal, settings: [[`submodule.${name}.active`, 'true'], ...settings] })
+      .run('submodule', '--quiet', 'update', '--checkout', '--', `:(literal)${folder}`);
+  const [own, filled] = [path.join(checkout, folder), path.join(git.cwd, folder)];
+  if (!isCheckout(own) || isCheckout(filled)) return void (await update([]));
+  const fromOwn: Setting[] = [
+    [`submodule.${name}.url`, own],
+    ['protocol.file.allow', 'always'],
+  ];
+  const failure = await update(fromOwn).then(
+    () => undefined,
+    (error: unknown) => ({ error }),
+  );
+  const url = await new Git({ cwd: own, env }).ask('config', '--get', 'remote.origin.url');
+  if (url && isCheckout(filled)) await new Git({ cwd: filled, env }).run('config', 'remote.origin.url', url);
+  // The user's copy may lack the commit.
+  if (failure) await update([]);
+}
+
+/**
+ * Checks out the submodules, and theirs. Gives a warning for each that stays empty.
+ * @param skip Folders that are left as they are.
+ */
+export async function fillSubmodules(git: Git, source: Source, skip: string[] = []): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const { name, folder } of await submodulesOf(git)) {
+    if (skip.includes(folder)) continue;
+    try {
+      await fill(git, name, folder, source);
+      const inner = await nestedGit(source.env, path.join(git.cwd, folder));
+      warnings.push(
+        ...(await fillSubmodules(inner, { ...source, checkout: path.join(source.checkout, folder) })),
+      );
+    } catch (error) {
+      source.signal.throwIfAborted();
+      warnings.push(
+        `The submodule ${folder} could not be filled: ${clip(messageOf(error), 400)}. Run \`git submodule update --init --recursive\` in ${source.checkout}, and later worktrees take it from there.`,
+      );
+    }
+  }
+  return warnings;
+}

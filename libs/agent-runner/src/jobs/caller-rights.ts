@@ -1,0 +1,50 @@
+import { AppError } from '@quarterdeck/base';
+import { objectionToFile } from '../acp/permissions/policy-files.js';
+import { forShell } from '../checks/shell-words.js';
+import { changedNames } from '../git/diff.js';
+import { shown } from '../git/file-names.js';
+import type { Repository } from '../git/repository.js';
+import { objectionToCommand } from '../worktrees/agent-rights.js';
+import type { JobContext } from './job-context.js';
+import type { Move } from './land.js';
+
+/** Why the calling agent could not run this command itself. Undefined if it could, or if a person calls. */
+export async function objectionToCaller(
+  words: string[],
+  repository: Repository,
+  { caller, shell }: JobContext,
+): Promise<string | undefined> {
+  return caller && objectionToCommand(caller, words.map(forShell).join(' '), repository, shell.redactor);
+}
+
+/** A merge into the agent's own worktree is no more than edits there. */
+async function couldEditItself(
+  repository: Repository,
+  move: Move,
+  { caller, worktrees }: JobContext,
+): Promise<boolean> {
+  const folder = caller?.folder && worktrees.containing(caller.folder);
+  if (!folder || !(await repository.checkoutsOn(move.branch)).includes(folder)) return false;
+  const rules = { ...caller.permissions, folder: caller.folder! };
+  for (const name of await changedNames({ git: repository.git, ...move }))
+    if (await objectionToFile('edit', `${folder}/${shown(name)}`, rules)) return false;
+  return true;
+}
+
+export async function checkCallerMayMerge(
+  repository: Repository,
+  move: Move,
+  branch: string,
+  context: JobContext,
+): Promise<void> {
+  if (!context.caller || (await couldEditItself(repository, move, context))) return;
+  const objection = await objectionToCaller(['git', 'merge', branch], repository, context);
+  if (!objection) return;
+  throw new AppError(
+    'forbidden',
+    `You may merge only what you could edit yourself, into your own worktree. Your permissions deny more (${objection}).`,
+    {
+      hint: 'Leave the merge to a person, and name the session in your answer.',
+    },
+  );
+}

@@ -1,0 +1,69 @@
+// The merged result is checked in a checkout of its own, which no earlier run has left anything in.
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { makeFolder, writeFileAtomically } from '@quarterdeck/base';
+import type { CommandResult } from '@quarterdeck/coordinator-protocol';
+import { runCommand } from '../checks/run-command.js';
+import { addCheckout, removeCheckout } from '../git/checkouts.js';
+import { fillSubmodules } from '../git/submodules.js';
+import { copyFiles } from '../worktrees/copy.js';
+import { placed } from '../worktrees/prepare.js';
+import type { Recipe, Step } from '../worktrees/recipe.js';
+import type { SessionWorktree } from '../worktrees/session-worktree.js';
+import type { JobContext } from './job-context.js';
+
+/** Beside each checkout, a file of this ending names its repository. */
+const OWNER = '.repository';
+
+export interface MergeVerdict {
+  /** Only if it failed. */
+  setup?: CommandResult;
+  check: CommandResult | null;
+  warnings: string[];
+}
+
+async function removeScratch(folder: string): Promise<void> {
+  const left = await removeCheckout(fs.readFileSync(folder + OWNER, 'utf8'), folder);
+  if (!left) fs.rmSync(folder + OWNER);
+}
+
+/** Removes the checkouts that a killed runner left. */
+export async function clearScratch(scratch: string): Promise<void> {
+  const owners = fs.readdirSync(scratch).filter((name) => name.endsWith(OWNER));
+  for (const name of owners)
+    await removeScratch(path.join(fs.realpathSync(scratch), name.slice(0, -OWNER.length)));
+}
+
+export async function checkMerged(
+  { record, repository }: SessionWorktree,
+  commit: string,
+  recipe: Recipe & { check: Step },
+  { scratch, shell, progress }: JobContext,
+): Promise<MergeVerdict> {
+  const { signal } = shell;
+  const { checkout, gitFolder } = record.project;
+  makeFolder(scratch, 0o700);
+  const folder = path.join(fs.realpathSync(scratch), `merge-${randomBytes(6).toString('hex')}`);
+  const run = (what: string, step: Step): Promise<CommandResult> => {
+    progress({ activity: `Running the ${what} on the merge of ${record.session_id}.` });
+    return runCommand(placed(step, folder, recipe), shell);
+  };
+  writeFileAtomically(folder + OWNER, gitFolder);
+  try {
+    await addCheckout(repository, folder, { args: ['--detach', commit], signal });
+    const source = { env: repository.env, checkout: record.project.root, signal };
+    const warnings = [
+      ...(fs.existsSync(path.join(folder, '.gitmodules'))
+        ? await fillSubmodules(await repository.gitIn(folder), source)
+        : []),
+      ...(await copyFiles(repository, recipe.copy, { from: checkout, to: folder })).warnings,
+    ];
+    const setup = recipe.setup && (await run('set-up', recipe.setup));
+    if (setup && !setup.passed) return { setup, check: null, warnings };
+    return { check: await run('check', recipe.check), warnings };
+  } finally {
+    // What cannot be removed now is tried again at the runner's next start.
+    await removeScratch(folder).catch(() => undefined);
+  }
+}

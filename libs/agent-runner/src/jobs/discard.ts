@@ -1,0 +1,116 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { AppError, isAppError, makeFolder } from '@quarterdeck/base';
+import type { JobResult, JobSession } from '@quarterdeck/coordinator-protocol';
+import { removeCheckout } from '../git/checkouts.js';
+import { deleteOwnBranch } from '../worktrees/branches.js';
+import { folderNameOf, keptRefOf } from '../worktrees/names.js';
+import type { SessionWorktree } from '../worktrees/session-worktree.js';
+import { subjectOf, trailersOf } from './commit-work.js';
+import { type JobContext, withWorktree } from './job-context.js';
+import { keepWork, moveAside } from './keep-work.js';
+import { stateOf } from './list.js';
+
+type Discarded = JobResult<'discard'>;
+
+/** Beside the worktrees, so that moving a file there is a rename. */
+const keptFolderOf = (worktree: string): string =>
+  path.join(
+    worktree,
+    '../../kept',
+    `${path.basename(worktree)}-${new Date().toISOString().replace(/\D/g, '').slice(0, 17)}`,
+  );
+
+/** For a folder that git no longer knows. Without git, nothing tells the work from the rest. */
+function keepWhole(folder: string): Pick<Discarded, 'kept_folder' | 'warnings'> {
+  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return { warnings: [] };
+  const kept_folder = keptFolderOf(folder);
+  makeFolder(path.dirname(kept_folder), 0o700);
+  fs.renameSync(folder, kept_folder);
+  return {
+    kept_folder,
+    warnings: [`git no longer knew ${folder} as a worktree, so it was moved whole to ${kept_folder}.`],
+  };
+}
+
+async function discardWorktree(
+  worktree: SessionWorktree,
+  session: JobSession,
+  onlyIfMerged: boolean,
+  context: JobContext,
+): Promise<Discarded> {
+  const { record, repository, gitFolder } = worktree;
+  const ref = keptRefOf(session.session_id);
+  const work = await worktree.read();
+  if (onlyIfMerged && work && (await stateOf(worktree, work)) !== 'merged')
+    throw new AppError('conflict', `Session ${session.session_id} has work that is not merged.`, {
+      hint: 'Merge it, or discard it.',
+    });
+  if (gitFolder && fs.existsSync(path.join(gitFolder, 'locked')))
+    throw new AppError('conflict', `Somebody has locked the worktree ${record.path}.`, {
+      hint: 'Unlock it with `git worktree unlock`, then discard it again.',
+    });
+  const described = await worktree.describe(work);
+  const tip = await repository.tipOf(record.ownBranch);
+  const message = `Discarded: ${subjectOf(session, context)}\n\n${trailersOf(session, context)}`;
+  const aside = work && (await keepWork(worktree, work, message));
+
+  const result: Discarded = {
+    ref: (await repository.commitAt(ref)) ? ref : null,
+    removed: work !== undefined,
+    warnings: [],
+  };
+  const kept_folder = keptFolderOf(record.path);
+  if (!gitFolder && !record.isBeingMade) Object.assign(result, keepWhole(record.path));
+  else if (aside && (await moveAside(worktree, aside, kept_folder))) {
+    result.kept_folder = kept_folder;
+    result.warnings.push(
+      `What does not belong in git, such as many ignored files or a nested repository's history, was moved to ${kept_folder}. Delete that when you no longer need it.`,
+    );
+  }
+  const left = await removeCheckout(record.project.gitFolder, record.path);
+  if (left) result.warnings.push(`Some files could not be deleted, and remain in ${left}.`);
+  if (tip && !(await deleteOwnBranch(worktree, tip)))
+    result.warnings.push(`The branch ${record.ownBranch} stays, as it is checked out elsewhere.`);
+  if (described.branch !== record.ownBranch && work)
+    result.warnings.push(`The branch ${described.branch} stays, as we did not make it.`);
+  worktree.forget();
+  if (work)
+    context.progress({
+      worktrees: [
+        { session_id: session.session_id, worktree: { ...described, removed: true, kept_ref: ref } },
+      ],
+    });
+  return result;
+}
+
+/** Removes a session's worktree and branch, once a ref keeps the work. */
+export async function discard(
+  session: JobSession,
+  onlyIfMerged: boolean,
+  context: JobContext,
+): Promise<Discarded> {
+  const { worktrees } = context;
+  const { session_id, worktree: stored } = session;
+  try {
+    const found = await worktrees.find(session);
+    if (found)
+      return await withWorktree(found, session, context, (worktree) =>
+        discardWorktree(worktree, session, onlyIfMerged, context),
+      );
+    if (session.is_busy)
+      throw new AppError('conflict', `Session ${session_id} is still at work.`, {
+        hint: 'Stop it, then discard it.',
+      });
+    return { ref: null, removed: false, warnings: [] };
+  } catch (error) {
+    if (!isAppError(error) || error.reason !== 'repository_gone' || onlyIfMerged || session.is_busy)
+      throw error;
+    const folder =
+      worktrees.records.read(session_id)?.path ?? path.join(worktrees.root, folderNameOf(session_id));
+    const kept = keepWhole(folder);
+    worktrees.records.remove(session_id);
+    if (stored) context.progress({ worktrees: [{ session_id, worktree: { ...stored, removed: true } }] });
+    return { ref: null, removed: kept.kept_folder !== undefined, ...kept };
+  }
+}

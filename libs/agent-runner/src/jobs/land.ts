@@ -1,0 +1,140 @@
+// Moves a branch forward without harming the files of whoever has it checked out.
+import fs from 'node:fs';
+import path from 'node:path';
+import { AppError, clip, messageOf } from '@quarterdeck/base';
+import { changedNames } from '../git/diff.js';
+import { nameFiles, parentOf, shown, statOf } from '../git/file-names.js';
+import type { Git } from '../git/git.js';
+import type { Repository } from '../git/repository.js';
+import { statusOf } from '../git/status.js';
+import { SAFE_MERGE } from '../worktrees/merge-target.js';
+import { MAX_NAMED } from './changes.js';
+
+export interface Move {
+  branch: string;
+  from: string;
+  to: string;
+}
+
+const UNFINISHED = {
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+  'rebase-apply': 'rebase',
+};
+
+/** Raw names of the user's own files that the move would write over or delete. */
+async function filesInTheWay(git: Git, { from, to }: Move): Promise<string[]> {
+  const [changed, added, { files }] = await Promise.all([
+    changedNames({ git, from, to }),
+    changedNames({ git, from, to }, '--diff-filter=A'),
+    statusOf(git.with({ env: { GIT_OPTIONAL_LOCKS: '0' } }), 'no'),
+  ]);
+  const isChanged = new Set(changed);
+  // A submodule that is only behind loses nothing.
+  const isSubmodule = (name: string, state: string): boolean =>
+    state === '.M' && Boolean(statOf(git.cwd, name)?.isDirectory());
+  const blocking = new Set(
+    files
+      .filter(({ name, state }) => isChanged.has(name) && !isSubmodule(name, state))
+      .map(({ name }) => name),
+  );
+  const seen = new Set<string>();
+  for (const name of added) {
+    const found = statOf(git.cwd, name);
+    if (found?.isDirectory())
+      for (const inside of await git.entries('ls-files', '--others', '-z', '--', `:(literal)${shown(name)}`))
+        blocking.add(inside);
+    // On a file system that ignores case, a file that is renamed to another case seems to be there already.
+    else if (found && !changed.some((other) => other !== name && other.toLowerCase() === name.toLowerCase()))
+      blocking.add(name);
+    for (let folder = parentOf(name); folder && !seen.has(folder); folder = parentOf(folder)) {
+      seen.add(folder);
+      if (!isChanged.has(folder) && statOf(git.cwd, folder)?.isDirectory() === false) blocking.add(folder);
+    }
+  }
+  return [...blocking].sort();
+}
+
+/** The branch that a checkout is rebasing, for which git lists it as detached. */
+const rebasedIn = (gitFolder: string): string | undefined =>
+  ['rebase-merge', 'rebase-apply']
+    .map((name) => path.join(gitFolder, name, 'head-name'))
+    .filter((file) => fs.existsSync(file))
+    .map((file) => fs.readFileSync(file, 'utf8').trim())[0];
+
+/** Throws if something of the user's stands in the way. Gives git in the branch's checkout, if it has one. */
+export async function checkWayIsClear(repository: Repository, move: Move): Promise<Git | undefined> {
+  const { branch } = move;
+  const checkouts = (await repository.checkouts()).flatMap((checkout) => {
+    const gitFolder = repository.gitFolderOf(checkout.folder);
+    const isOnIt =
+      gitFolder && (checkout.branch === branch || rebasedIn(gitFolder) === `refs/heads/${branch}`);
+    return isOnIt ? [{ ...checkout, gitFolder }] : [];
+  });
+  const [checkout, second] = checkouts;
+  if (!checkout) return undefined;
+  const { folder, gitFolder } = checkout;
+  if (second)
+    throw new AppError('conflict', `${branch} is checked out both in ${folder} and in ${second.folder}.`, {
+      hint: 'Switch one of them to another branch, then merge again.',
+    });
+  const unfinished = checkout.branch
+    ? Object.entries(UNFINISHED).find(([file]) => fs.existsSync(path.join(gitFolder, file)))?.[1]
+    : 'rebase';
+  if (unfinished)
+    throw new AppError('conflict', `A ${unfinished} of ${branch} is unfinished in ${folder}.`, {
+      hint: 'Finish or abort it, then merge again.',
+    });
+  const git = await repository.gitIn(folder);
+  const blocking = await filesInTheWay(git, move);
+  if (blocking.length === 0) return git;
+  throw new AppError(
+    'conflict',
+    `The merge would overwrite uncommitted, untracked or ignored files in ${folder}: ${nameFiles(blocking)}.`,
+    {
+      hint: 'Commit, stash or move them, then merge again.',
+      details: { blocking_files: blocking.slice(0, MAX_NAMED).map(shown) },
+    },
+  );
+}
+
+/**
+ * Returns false, with nothing changed, if the branch is no longer where the merge began.
+ * @param checkout What `checkWayIsClear` has just given.
+ */
+export async function land(repository: Repository, move: Move, checkout: Git | undefined): Promise<boolean> {
+  const { branch, from, to } = move;
+  const ref = `refs/heads/${branch}`;
+  // `git merge` moves whichever branch is current.
+  const [tip, current] = await Promise.all([
+    repository.tipOf(branch),
+    checkout ? checkout.ask('symbolic-ref', '-q', 'HEAD') : ref,
+  ]);
+  if (tip !== from || current !== ref) return false;
+  const options = { env: { GIT_REFLOG_ACTION: 'quarterdeck merge' } };
+  // Unlike update-ref, fetch refuses a branch that somebody has checked out meanwhile.
+  const moving = checkout
+    ? checkout
+        .with({ ...options, settings: [[`branch.${branch}.mergeOptions`, '']] })
+        .run(...SAFE_MERGE, '--ff-only', to)
+    : repository.git
+        .with(options)
+        .run(
+          'fetch',
+          '--quiet',
+          '--no-tags',
+          '--no-prune',
+          '--no-recurse-submodules',
+          '--no-write-fetch-head',
+          repository.place.gitFolder,
+          `${to}:${ref}`,
+        );
+  const refusal = await moving.then(() => 'it changed another branch', messageOf);
+  const now = await repository.tipOf(branch);
+  if (now && (await repository.isAncestor(to, now))) return true;
+  if (now !== from) return false;
+  throw new AppError('conflict', `git would not move ${branch}: ${clip(refusal, 600)}`, {
+    hint: 'Remove that cause, then merge again.',
+  });
+}

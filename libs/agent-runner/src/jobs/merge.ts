@@ -1,0 +1,261 @@
+import { AppError, isAppError } from '@quarterdeck/base';
+import type { JobResult, JobSession, MergeResult } from '@quarterdeck/coordinator-protocol';
+import { describeFailure } from '../checks/run-command.js';
+import { changedNames } from '../git/diff.js';
+import { nameFiles, shown } from '../git/file-names.js';
+import { lockIn } from '../git/repository.js';
+import { failureText } from '../turn/failure-text.js';
+import { adoptCommit } from '../worktrees/branches.js';
+import { unresolvedFiles } from '../worktrees/merge-target.js';
+import { recipeOf } from '../worktrees/recipe.js';
+import { REPOSITORY_FILE } from '../worktrees/repository-file.js';
+import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
+import { checkCallerMayMerge } from './caller-rights.js';
+import { MAX_NAMED } from './changes.js';
+import { checkMerged, type MergeVerdict } from './check-merged.js';
+import { checkDeliverable, commitOf, subjectOf, trailersOf } from './commit-work.js';
+import { type JobContext, whyGone, withWorktree } from './job-context.js';
+import { checkWayIsClear, land, type Move } from './land.js';
+
+/** How often a merge is built, since somebody may commit to the target while it is checked. */
+const MAX_BUILDS = 3;
+
+type Row = Pick<MergeResult, 'outcome' | 'message'> & Partial<MergeResult>;
+
+interface Queue {
+  into?: string | null;
+  /** In a dry run: where each target would be by now. */
+  imagined: Map<string, string> | undefined;
+}
+
+/** One session's merge, while its worktree and the target are locked. */
+class Merge {
+  constructor(
+    private readonly worktree: SessionWorktree,
+    private readonly work: Work,
+    private readonly session: JobSession,
+    private readonly into: string,
+    private readonly queue: Queue,
+    private readonly context: JobContext,
+  ) {}
+
+  async run(): Promise<Row> {
+    const { worktree, work, session, context, into } = this;
+    await checkDeliverable(worktree, work);
+    const unresolved = unresolvedFiles(worktree, work);
+    if (unresolved.length > 0) return this.conflict(unresolved, 'Conflicts are still open in its worktree');
+    if (work.status.branch === into)
+      throw new AppError('conflict', `The session works on ${into} itself.`, {
+        hint: 'Pass another branch as into.',
+      });
+    const own = await commitOf(worktree, work, session, context);
+    for (let build = 0; build < MAX_BUILDS; build++) {
+      const row = await this.mergeOntoTip(own);
+      if (row) return row;
+    }
+    throw new AppError(
+      'conflict',
+      `${into} moved each of the ${MAX_BUILDS} times that the merge was checked.`,
+      {
+        hint: 'Merge again when it is quieter.',
+      },
+    );
+  }
+
+  private get key(): string {
+    return `${this.worktree.record.project.gitFolder}\0${this.into}`;
+  }
+
+  /** Undefined if the target moved before the merge could land. */
+  private async mergeOntoTip(own: string): Promise<Row | undefined> {
+    const { worktree, work, session, context, into } = this;
+    const { repository, record } = worktree;
+    const { imagined } = this.queue;
+    const from = imagined?.get(this.key) ?? (await repository.tipOf(into));
+    if (!from)
+      throw new AppError('not_found', `${record.project.root} has no branch ${into}.`, {
+        hint: 'Pass a branch that it has as into.',
+      });
+    const [{ tree, isClean, conflicts }, tipTree, isForward] = await Promise.all([
+      repository.mergeTrees(from, own),
+      repository.treeOf(from),
+      repository.isAncestor(from, own),
+    ]);
+    if (!isClean) return this.conflict(conflicts, `It conflicts with ${into}`);
+    if (tree === tipTree) return this.nothingToMerge(from);
+    const message = `Merge ${work.status.branch ?? record.branch}: ${subjectOf(session, context)}\n\n${trailersOf(session, context)}`;
+    const move = {
+      branch: into,
+      from,
+      to: isForward ? own : await repository.commit(tree, [from, own], message),
+    };
+    await checkCallerMayMerge(repository, move, record.branch, context);
+
+    const { home } = context.worktrees;
+    const [recipe, base, touchesDefaults, checkout] = await Promise.all([
+      recipeOf(worktree, session.worktree_plan, { ...context, home, redactor: context.shell.redactor }),
+      worktree.diffBaseOf(work),
+      changedNames({ git: repository.git, ...move }).then((names) => names.includes(REPOSITORY_FILE)),
+      // Now as well as later, so that nobody waits for the check of a merge that cannot land.
+      checkWayIsClear(repository, move),
+    ]);
+    const { check: step } = recipe;
+    const verdict: MergeVerdict = step
+      ? await checkMerged(worktree, move.to, { ...recipe, check: step }, context)
+      : { check: null, warnings: [] };
+    const { check, setup } = verdict;
+    const warnings = [
+      ...recipe.warnings,
+      ...verdict.warnings,
+      ...(touchesDefaults ? [`It changes ${REPOSITORY_FILE}, whose commands later sessions will run.`] : []),
+    ];
+    const facts = { check, setup, ...(warnings.length > 0 && { warnings }) };
+    if (setup || check?.passed === false) {
+      this.markBehind();
+      const failure = setup ? describeFailure('set-up', setup) : describeFailure('check', check!);
+      const next = `Resume the session to have it mended: ${into} is then merged into its worktree.`;
+      return {
+        ...facts,
+        outcome: 'check_failed',
+        message: `${failure} on the merged result, so ${into} stays as it is. ${next}`,
+      };
+    }
+    const how = check ? 'The check passed on the merged result.' : 'It has no check, so it is unchecked.';
+    if (imagined) {
+      imagined.set(this.key, move.to);
+      return { ...facts, outcome: 'merged', message: `It would be merged into ${into}. ${how}` };
+    }
+    if (!(await this.commitAndLand(own, move, step ? await checkWayIsClear(repository, move) : checkout)))
+      return undefined;
+    await this.noteMerged({ commit: move.to, content: work.content, base });
+    return { ...facts, outcome: 'merged', commit: move.to, message: `Merged into ${into}. ${how}` };
+  }
+
+  /** The session's branch gets its commit first. After a kill, a second merge then finds that commit in the target. */
+  private async commitAndLand(
+    own: string,
+    move: Move,
+    checkout: Parameters<typeof land>[2],
+  ): Promise<boolean> {
+    const { worktree, work } = this;
+    this.context.shell.signal.throwIfAborted();
+    await adoptCommit(worktree, work, own);
+    work.head = work.status.head = own;
+    [work.parents, work.needsCommit] = [[own], false];
+    worktree.save({ into: this.into, conflicted: [] });
+    return land(worktree.repository, move, checkout);
+  }
+
+  /** The branch has moved, so no failure here may make the merge seem undone. */
+  private async noteMerged(merged: { commit: string; content: string; base: string }): Promise<void> {
+    const { worktree, work, session, context } = this;
+    try {
+      worktree.save({ merged, into: this.into, isBehind: true });
+      context.progress({
+        worktrees: [{ session_id: session.session_id, worktree: await worktree.describe(work) }],
+      });
+    } catch {
+      // The next merge of the session finds its work in the target, and notes it then.
+    }
+  }
+
+  private async nothingToMerge(tip: string): Promise<Row> {
+    const { worktree, work, into } = this;
+    const { record, repository } = worktree;
+    const base = await worktree.diffBaseOf(work);
+    if (!record.merged && work.tree === (await repository.treeOf(base)))
+      return { outcome: 'nothing_to_merge', message: 'The session has no changes.' };
+    if (!this.queue.imagined)
+      await this.noteMerged(
+        record.merged?.content === work.content
+          ? record.merged
+          : { commit: tip, content: work.content, base },
+      );
+    return { outcome: 'nothing_to_merge', message: `${into} has all its changes already.` };
+  }
+
+  private conflict(names: string[], what: string): Row {
+    this.markBehind();
+    const next = `Resume the session and ask it to resolve them: it then finds ${this.into} merged into its worktree.`;
+    return {
+      outcome: 'conflict',
+      conflicts: names.slice(0, MAX_NAMED).map(shown),
+      message: `${what}${names.length > 0 ? `: ${nameFiles(names)}` : ''}. Nothing was changed. ${next}`,
+    };
+  }
+
+  private markBehind(): void {
+    if (!this.queue.imagined) this.worktree.save({ into: this.into, isBehind: true });
+  }
+}
+
+function withoutWork(session: JobSession): Row {
+  const gone = whyGone(session);
+  const { kept_ref, merged_commit } = session.worktree ?? {};
+  if (kept_ref && !merged_commit) throw gone;
+  return {
+    outcome: 'nothing_to_merge',
+    message: merged_commit ? `It was merged as ${merged_commit}.` : gone.message,
+  };
+}
+
+async function mergeSession(
+  session: JobSession,
+  queue: Queue,
+  context: JobContext,
+  row: MergeResult,
+): Promise<Row> {
+  const found = await context.worktrees.find(session);
+  if (!found && session.is_busy)
+    throw new AppError('conflict', `Session ${session.session_id} is still at work.`, {
+      hint: 'Wait for it, then merge again.',
+    });
+  if (!found) return withoutWork(session);
+  const into = (row.into = queue.into?.replace(/^refs\/heads\//, '') ?? found.record.target ?? null);
+  if (!into)
+    throw new AppError('invalid_input', 'The session started from no local branch.', {
+      hint: 'Pass the branch to merge into as into.',
+    });
+  context.progress({ activity: `Merging ${session.session_id} into ${into}, once it is its turn.` });
+  const lock = await lockIn(found.record.project, `merge ${into}`, context.shell);
+  try {
+    return await withWorktree(found, session, context, async (worktree) => {
+      const work = await worktree.read();
+      return work ? new Merge(worktree, work, session, into, queue, context).run() : withoutWork(session);
+    });
+  } finally {
+    lock?.release();
+  }
+}
+
+/** Merges sessions in order. One that cannot be merged does not hold up the rest. */
+export async function merge(
+  sessions: JobSession[],
+  { into, dry_run }: { into?: string | null; dry_run: boolean },
+  context: JobContext,
+): Promise<JobResult<'merge'>> {
+  const queue = { into, imagined: dry_run ? new Map<string, string>() : undefined };
+  const results: MergeResult[] = [];
+  for (const session of sessions) {
+    const { session_id } = session;
+    const row: MergeResult = {
+      session_id,
+      outcome: 'blocked',
+      commit: null,
+      conflicts: [],
+      into: null,
+      message: '',
+      check: null,
+    };
+    const settled = await mergeSession(session, queue, context, row).catch((error: unknown): Row => {
+      context.shell.signal.throwIfAborted();
+      const blocking_files = isAppError(error)
+        ? (error.details?.blocking_files as string[] | undefined)
+        : undefined;
+      return { outcome: 'blocked', message: failureText(error), blocking_files };
+    });
+    results.push({ ...row, ...settled });
+    context.progress({ result: { results: [...results] } });
+  }
+  return { results };
+}

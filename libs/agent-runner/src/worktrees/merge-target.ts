@@ -1,0 +1,109 @@
+// Brings the target's tip into a worktree, so that an agent can resolve conflicts by editing alone.
+import fs from 'node:fs';
+import { messageOf } from '@quarterdeck/base';
+import { nameFiles, onDisk, shown, signatureOf, statOf } from '../git/file-names.js';
+import { GitError } from '../git/git.js';
+import { statusOf } from '../git/status.js';
+import { fillSubmodules } from '../git/submodules.js';
+import { adoptCommit } from './branches.js';
+import { timed } from './prepare.js';
+import type { SessionWorktree, Work } from './session-worktree.js';
+
+/** No configuration of the user's may squash, stash, sign or overwrite an ignored file. */
+export const SAFE_MERGE = [
+  'merge',
+  '--quiet',
+  '--no-squash',
+  '--no-autostash',
+  '--no-overwrite-ignore',
+  '--no-gpg-sign',
+];
+
+const MARKER = /^(?:<{7,}|>{7,}) /m;
+const MAX_SEARCHED_BYTES = 32 * 1024 * 1024;
+
+/** Raw names of the files in which a conflict is still open. */
+export function unresolvedFiles({ record }: SessionWorktree, { status }: Work): string[] {
+  const conflicted = new Map(record.conflicted);
+  return [...new Set([...status.unmerged, ...conflicted.keys()])].filter((name) => {
+    // A conflict over a deleted or binary file has no markers, and is open until somebody touches it.
+    if (status.unmerged.includes(name) && conflicted.get(name) === signatureOf(record.path, name))
+      return true;
+    const stat = statOf(record.path, name);
+    return (
+      stat?.isFile() &&
+      stat.size <= MAX_SEARCHED_BYTES &&
+      MARKER.test(fs.readFileSync(onDisk(record.path, name), 'latin1'))
+    );
+  });
+}
+
+export function conflictBriefing(unresolved: string[]): string {
+  return `These files have conflicts: ${nameFiles(unresolved, 50)}. Edit each so that it keeps the intent of both sides and has no conflict markers; rewrite or delete one that has none. You need not run git or commit.`;
+}
+
+/** Gives what the agent should be told. A merge that cannot even begin is a warning. */
+export async function mergeTarget(
+  worktree: SessionWorktree,
+  signal: AbortSignal,
+): Promise<{ briefing?: string; warnings: string[] }> {
+  const { record, repository } = worktree;
+  const target = record.into ?? record.target;
+  const skipped = (why: string): { warnings: string[] } => ({
+    warnings: [`${target ?? 'The target'} was not merged into the worktree: ${why.replace(/\.$/, '')}.`],
+  });
+  const tip = target && (await repository.tipOf(target));
+  const work = await worktree.read();
+  if (!tip || !work) return skipped('there is no such branch');
+  if (worktree.isRebasing) return skipped('a rebase is under way there');
+  if (unresolvedFiles(worktree, work).length > 0) return { warnings: [] };
+  for (const parent of work.parents) if (await repository.isAncestor(tip, parent)) return { warnings: [] };
+  const git = await worktree.git();
+  try {
+    const message = `Save the work of ${record.session_id} before merging ${target}`;
+    await adoptCommit(
+      worktree,
+      work,
+      work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head,
+    );
+    // What set-up changed would stand in the way, and set-up runs again.
+    const edited = work.status.files.filter(
+      ({ name, state }) => !/[?A]/.test(state) && work.omitted.includes(name),
+    );
+    worktree.save({ preparedWith: undefined, conflicted: [] });
+    await git.feed(
+      edited.map(({ name }) => name),
+      'checkout-index',
+      '--force',
+      '-z',
+      '--stdin',
+    );
+    const args = [
+      ...SAFE_MERGE,
+      '--ff',
+      '--commit',
+      '--no-verify-signatures',
+      '-m',
+      `Merge ${target}`,
+      `refs/heads/${target}`,
+    ];
+    const finished = await git.finish(args, { accepted: [0, 1] });
+    const { unmerged, head } = await statusOf(git, 'no');
+    if (finished.status !== 0 && unmerged.length === 0) throw new GitError('merge', finished);
+    // A submodule that the agent worked in stays where it is.
+    const skip = work.submodules.filter(({ tree }) => tree).map(({ name }) => shown(name));
+    const source = { env: repository.env, checkout: record.project.root, signal };
+    const warnings = await timed(worktree, () => fillSubmodules(git, source, skip));
+    worktree.save({
+      conflicted: unmerged.map((name) => [name, signatureOf(record.path, name)]),
+      base: head === tip ? tip : record.base,
+    });
+    return {
+      briefing: `The branch ${target} has just been merged into your worktree, so files may have changed.`,
+      warnings,
+    };
+  } catch (error) {
+    signal.throwIfAborted();
+    return skipped(messageOf(error));
+  }
+}

@@ -1,0 +1,138 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Worktree } from '@quarterdeck/coordinator-protocol';
+import { changedNames, comparisonsOf } from '../git/diff.js';
+import { fileList, signatureOf } from '../git/file-names.js';
+import type { Git } from '../git/git.js';
+import type { Repository } from '../git/repository.js';
+import { type Snapshot, takeSnapshot } from '../git/snapshot.js';
+import type { Records, WorktreeRecord } from './records.js';
+
+/** A session's work as it is now, committed or not. */
+export interface Work extends Snapshot {
+  head: string;
+}
+
+/** One session's worktree, or its branch alone if the folder has gone. */
+export class SessionWorktree {
+  constructor(
+    readonly record: WorktreeRecord,
+    readonly repository: Repository,
+    private readonly records: Records,
+  ) {}
+
+  /** The project folder's counterpart, which lies deeper when the project is part of a repository. */
+  get cwd(): string {
+    return path.resolve(this.record.path, this.record.project.prefix);
+  }
+
+  /** git's own folder for it. Undefined unless there is a whole checkout. */
+  get gitFolder(): string | undefined {
+    const { path: folder, isBeingMade } = this.record;
+    return !isBeingMade && fs.existsSync(folder) ? this.repository.gitFolderOf(folder) : undefined;
+  }
+
+  get isRebasing(): boolean {
+    const { gitFolder } = this;
+    const marks = ['rebase-merge', 'rebase-apply', 'BISECT_LOG'];
+    return gitFolder !== undefined && marks.some((name) => fs.existsSync(path.join(gitFolder, name)));
+  }
+
+  /** Made anew for each step, as an agent may have changed git's settings since the last. */
+  git(): Promise<Git> {
+    return this.repository.gitIn(this.record.path);
+  }
+
+  save(changes: Partial<WorktreeRecord> = {}): void {
+    this.records.write(Object.assign(this.record, changes));
+  }
+
+  reread(): SessionWorktree {
+    const stored = this.records.read(this.record.session_id);
+    return stored?.path === this.record.path
+      ? new SessionWorktree(stored, this.repository, this.records)
+      : this;
+  }
+
+  forget(): void {
+    this.records.remove(this.record.session_id);
+  }
+
+  /** Whether a changed file was copied, or made by set-up or a check and left alone since. */
+  isOursFilter(): (name: string, state: string) => boolean {
+    const [copied, byproducts] = [new Map(this.record.copied), new Map(this.record.byproducts)];
+    return (name, state) =>
+      (copied.has(name) && /[?A]/.test(state)) ||
+      (byproducts.has(name) && byproducts.get(name) === signatureOf(this.record.path, name));
+  }
+
+  /**
+   * Undefined if neither the worktree nor its branch is left.
+   * @param isShared An agent may be using git there, so not even the index is locked.
+   */
+  async read({ isShared = false } = {}): Promise<Work | undefined> {
+    const { record, repository } = this;
+    if (!this.gitFolder) return this.readBranch();
+    const git = (await this.git()).with(isShared ? { env: { GIT_OPTIONAL_LOCKS: '0' } } : {});
+    const snapshot = await takeSnapshot(git, {
+      env: repository.env,
+      base: record.base,
+      omits: this.isOursFilter(),
+    });
+    // A branch without a commit, as after `git checkout --orphan`, continues from the base.
+    const head = snapshot.status.head ?? record.base;
+    return { ...snapshot, head, parents: snapshot.parents.length > 0 ? snapshot.parents : [head] };
+  }
+
+  private async readBranch(): Promise<Work | undefined> {
+    const { record, repository } = this;
+    for (const branch of new Set([record.branch, record.ownBranch])) {
+      const head = await repository.tipOf(branch);
+      if (!head) continue;
+      const tree = await repository.treeOf(head);
+      const status = { head, branch, files: [], unmerged: [], repositories: [], hasIgnored: false };
+      return {
+        status,
+        head,
+        parents: [head],
+        tree,
+        content: tree,
+        needsCommit: false,
+        submodules: [],
+        omitted: [],
+      };
+    }
+    return undefined;
+  }
+
+  /** Where its own changes begin: at the base, or later if it has taken in the target's commits. */
+  async diffBaseOf(work: Work): Promise<string> {
+    const { record, repository } = this;
+    if (record.merged?.content === work.content) return record.merged.base;
+    const target = record.into ?? record.target;
+    if (!target || work.parents.every((parent) => parent === record.base)) return record.base;
+    const tip = await repository.tipOf(target);
+    const shared = tip && (await repository.git.ask('merge-base', tip, ...work.parents));
+    if (!shared || shared === record.base || !(await repository.isAncestor(record.base, shared)))
+      return record.base;
+    // Work that somebody merged by hand is still the session's.
+    return shared === work.head && !work.needsCommit ? record.base : shared;
+  }
+
+  /** For the coordinator. Without `work` it names no files. */
+  async describe(work?: Work): Promise<Worktree> {
+    const { path: folder, branch, base, target, merged } = this.record;
+    const described = { path: folder, branch, base, target, changed_files: [], removed: false };
+    if (!work) return described;
+    const comparisons = await comparisonsOf(this.repository.git, await this.diffBaseOf(work), work);
+    const names = await Promise.all(comparisons.map((comparison) => changedNames(comparison)));
+    const changed_files = fileList(names.flat());
+    const isMerged = merged?.content === work.content || changed_files.length === 0;
+    return {
+      ...described,
+      branch: work.status.branch ?? branch,
+      changed_files,
+      merged_commit: isMerged ? merged?.commit : undefined,
+    };
+  }
+}
