@@ -34,7 +34,7 @@ export const SUITES = {
     programs: [POSTGRESQL],
     inputs: {
       paths: ['dist/orchestrator-mcp.mjs', 'dist/orchestrator-mcp'],
-      versionsOf: ['postgres'],
+      versionsOf: ['postgres', 'git'],
       variables: ['CHAOS_RUNS', 'CHAOS_SEED'],
     },
   },

@@ -1,12 +1,10 @@
-// CHAOS_RUNS sets the number of runs (`npm run chaos` makes it 1,000), and CHAOS_SEED the choice of kills.
 import { Deadline, pollUntil, sleep } from '@quarterdeck/base';
 import type { Run } from '@quarterdeck/coordinator-protocol';
 import pLimit from 'p-limit';
 import { expect, it } from 'vitest';
 import { type Cluster, type Member, type Role, startCluster } from './chaos-cluster.js';
+import { dice, RUNS, SEED } from './chaos-dice.js';
 
-const RUNS = Number(process.env.CHAOS_RUNS ?? 100);
-const SEED = Number(process.env.CHAOS_SEED ?? 1);
 /** Each round starts this many runs, and kills something while they are under way. */
 const ROUND = 20;
 const FAMILY = 5;
@@ -31,15 +29,6 @@ interface Kill {
   role: Role;
   runnerId?: string;
   at: number;
-}
-
-/** A seeded source of whole numbers below a limit. */
-function dice(seed: number): (limit: number) => number {
-  let state = seed;
-  return (limit) => {
-    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
-    return Math.floor((state / 2 ** 32) * limit);
-  };
 }
 
 const isFinal = ({ status }: Run): boolean => ['completed', 'failed', 'stopped'].includes(status);
