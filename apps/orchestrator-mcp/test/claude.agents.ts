@@ -6,4 +6,5 @@ describeRealAgent({
   model: { offered: 'haiku', requested: /haiku/ },
   reportsCost: true,
   asks: ['and waits'],
+  repairs: true,
 });

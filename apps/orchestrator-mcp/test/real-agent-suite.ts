@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { sleep } from '@quarterdeck/base';
@@ -30,6 +31,8 @@ interface Subject {
   asks: ('and waits' | 'in the background')[];
   /** It reports only the tokens of a turn's last request. */
   countsLastRequestOnly?: boolean;
+  /** The repair loop is the same for all, so one agent is enough to keep it tested. */
+  repairs?: boolean;
   /** Gives its home folder the user's own `orchestrator` and `todo` servers. */
   addOwnServers?: (env: Record<string, string>) => Promise<void>;
 }
@@ -118,6 +121,41 @@ export function describeRealAgent(subject: Subject): void {
       expect(one).toBeCloseTo(answersOfFirst * two, 5);
       expect(total).toBeCloseTo(one + two, 5);
     });
+
+    if (subject.repairs)
+      test('its false claim fails our check, whose output it gets, and it mends the work', async () => {
+        const { folder, at } = newProject();
+        // Only the check's output tells the harbour.
+        const script = at('.git/check.sh');
+        fs.writeFileSync(script, 'grep -q Bergen log.txt || { echo "FAIL: expected Bergen" >&2; exit 1; }\n');
+        const log = () =>
+          path.join(
+            execFileSync('git', ['worktree', 'list'], { cwd: folder, encoding: 'utf8' }).match(/^\S+/gm)[1],
+            'log.txt',
+          );
+        const harbourIn = (messages) => /FAIL: expected (\w+)/.exec(JSON.stringify(messages))?.[1];
+        const { reply, session_id, asked } = await home.start(
+          { agent_name: 'worker', project_dir: folder, worktree: true, check: `sh ${script}` },
+          () => ({ write: log(), content: 'Bound for Leith\n' }),
+          { say: 'All tests pass.' },
+          ({ messages }) => ({ write: log(), content: `Bound for ${harbourIn(messages)}\n` }),
+          { say: 'It is mended.' },
+        );
+        expect(reply, reply.message).toMatchObject({
+          status: 'ok',
+          data: {
+            result_text: 'It is mended.',
+            check: { passed: true, attempts: 2 },
+            usage: tokensOf(subject.countsLastRequestOnly ? 2 : 4),
+          },
+        });
+        const sawOutput = asked().map(({ messages }) => harbourIn(messages) !== undefined);
+        expect(sawOutput).toEqual([false, false, true, true]);
+
+        const merged = await home.call('merge_agent_sessions', { session_ids: [session_id] });
+        expect(merged.data.results, merged.message).toMatchObject([{ outcome: 'merged' }]);
+        expect(fs.readFileSync(at('log.txt'), 'utf8')).toBe('Bound for Bergen\n');
+      });
 
     test('after a denial it hears why and what is allowed, and goes on to an answer', async () => {
       const { folder, has } = newProject();
