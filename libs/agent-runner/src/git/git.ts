@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import { AppError, maskUrlPasswords, systemCode } from '@quarterdeck/base';
 
 const TIMEOUT_MS = 600_000;
@@ -48,6 +49,12 @@ export class Git {
 
   get cwd(): string {
     return this.options.cwd;
+  }
+
+  /** The checkout's own git folder. Starting git costs more than most of its answers, so it is asked last. */
+  async folder(): Promise<string> {
+    const named = this.options.env.GIT_DIR;
+    return named && fs.statSync(named).isDirectory() ? named : this.run('rev-parse', '--absolute-git-dir');
   }
 
   /** Variables and settings are added to the present ones. */

@@ -57,6 +57,8 @@ interface Checkout {
 
 /** A repository's refs and objects, read without any worktree of an agent. */
 export class Repository {
+  private readonly gits = new Map<string, Git>();
+
   private constructor(
     readonly place: RepositoryPlace,
     readonly env: Record<string, string>,
@@ -88,8 +90,15 @@ export class Repository {
   async gitIn(checkout: string): Promise<Git> {
     const GIT_DIR = this.gitFolderOf(checkout);
     if (!GIT_DIR) throw new Error(`${checkout} is no worktree of ${this.place.root} any more`);
+    return this.gits.get(checkout) ?? (await this.guardAnew(checkout, GIT_DIR)).git;
+  }
+
+  /** Reads a checkout's settings again, as an agent may have changed them. */
+  async guardAnew(checkout: string, GIT_DIR: string): Promise<Guarded> {
     const git = new Git({ cwd: checkout, env: { ...this.env, GIT_DIR, GIT_WORK_TREE: checkout } });
-    return (await guard(git, this.trusted, this.place.root)).git;
+    const guarded = await guard(git, this.trusted, this.place.root);
+    this.gits.set(checkout, guarded.git);
+    return guarded;
   }
 
   async tipOf(branch: string): Promise<string | undefined> {

@@ -52,7 +52,7 @@ interface TreeChange {
 
 /** Builds a tree in an index of its own. */
 export async function writeTree(git: Git, { from, remove = [], update }: TreeChange): Promise<string> {
-  const gitFolder = await git.run('rev-parse', '--absolute-git-dir');
+  const gitFolder = await git.folder();
   const [own, index] = [path.join(gitFolder, 'index'), path.join(gitFolder, `index-${randomUUID()}`)];
   const apart = git.with({ env: { GIT_INDEX_FILE: index }, settings: [['core.splitIndex', 'false']] });
   try {
@@ -117,7 +117,7 @@ export async function takeSnapshot(git: Git, options: SnapshotOptions): Promise<
   const [status, { links, hidden }, gitFolder] = await Promise.all([
     statusOf(git),
     unusualEntries(git),
-    git.run('rev-parse', '--absolute-git-dir'),
+    git.folder(),
   ]);
   const submodules: Submodule[] = [];
   const unmoved = new Set<string>();

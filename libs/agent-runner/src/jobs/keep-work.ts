@@ -80,8 +80,7 @@ async function wholeTree(
   ];
   const repositories: SetAside['repositories'] = [];
   for (const submodule of work.submodules.toReversed())
-    if (await hasOwnCommits(submodule))
-      repositories.push([submodule.name, await submodule.git.run('rev-parse', '--absolute-git-dir')]);
+    if (await hasOwnCommits(submodule)) repositories.push([submodule.name, await submodule.git.folder()]);
   const files = [
     ...apart,
     ...plain.filter(inUnchanged),

@@ -89,6 +89,7 @@ export class WorktreeTurn {
   /** Call it once the agent's processes have ended. */
   async verify(attempts: number): Promise<Verdict> {
     const { worktree, recipe } = this.opened;
+    if (recipe.setup || recipe.check || recipe.copy.patterns.length > 0) await worktree.rereadSettings();
     const setup = await this.setUp();
     if (setup || !recipe.check) return { setup };
     const work = await worktree.read();

@@ -2,8 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Worktree } from '@quarterdeck/coordinator-protocol';
 import { nameFiles } from '../git/file-names.js';
-import { Git } from '../git/git.js';
-import { guard } from '../git/guard.js';
 import { hasOwnCommits } from '../git/snapshot.js';
 import { statusOf } from '../git/status.js';
 import { settleBranch, strayBranchWarnings, visitedCommits } from './branches.js';
@@ -35,17 +33,8 @@ export function submoduleWarning({ submodules }: Work): string | undefined {
   return `There is work inside the submodule ${nameFiles(names)}, which this repository's commits cannot hold. It must be committed and pushed in the submodule first.`;
 }
 
-async function warningsOn(worktree: SessionWorktree, work: Work): Promise<string[]> {
-  const { record, repository } = worktree;
+async function warningsOn(worktree: SessionWorktree, work: Work, changed: string[]): Promise<string[]> {
   const unresolved = unresolvedFiles(worktree, work);
-  const plain = new Git({
-    cwd: record.project.root,
-    env: { ...repository.env, GIT_DIR: worktree.gitFolder! },
-  });
-  const [strays, { changed }] = await Promise.all([
-    strayBranchWarnings(worktree, work),
-    guard(plain, record.programs, record.project.root),
-  ]);
   return [
     submoduleWarning(work),
     unresolved.length > 0 &&
@@ -53,7 +42,7 @@ async function warningsOn(worktree: SessionWorktree, work: Work): Promise<string
     worktree.isRebasing && 'The agent left a rebase unfinished. Resume the session to have it finished.',
     changed.length > 0 &&
       `The repository's git settings have changed since the session began: ${changed.join(', ')}. They name programs, which we do not run. Look at them with \`git config --list --local\`.`,
-    ...strays,
+    ...(await strayBranchWarnings(worktree, work)),
   ].filter((warning) => typeof warning === 'string');
 }
 
@@ -65,6 +54,7 @@ export async function closeWorktree(
   const { record } = worktree;
   // Nobody but us has been in one whose set-up failed or was stopped.
   const isAbandoned = record.isUnused && (await worktree.repository.tipOf(record.branch)) === record.base;
+  const changed = await worktree.rereadSettings();
   const work = isAbandoned ? undefined : await worktree.read();
   if (isAbandoned || (work && worktree.gitFolder && !isNeeded && (await isUntouched(worktree, work)))) {
     const described = await worktree.describe(work);
@@ -76,6 +66,9 @@ export async function closeWorktree(
     return { worktree: { ...(await worktree.describe(work)), removed: true }, warnings };
   }
   await settleBranch(worktree, work);
-  const [described, warnings] = await Promise.all([worktree.describe(work), warningsOn(worktree, work)]);
+  const [described, warnings] = await Promise.all([
+    worktree.describe(work),
+    warningsOn(worktree, work, changed),
+  ]);
   return { worktree: described, warnings, content: work.content };
 }

@@ -57,6 +57,7 @@ async function notingByproducts<T>(
   try {
     return await timed(worktree, work);
   } finally {
+    await worktree.rereadSettings();
     const byproducts = (await changedFiles())
       .filter(({ name, state }) => !agents.has(name) && (mayEdit || state === '??' || earlier.has(name)))
       .map(({ name }): [string, string] => [name, signatureOf(record.path, name)]);

@@ -38,9 +38,14 @@ export class SessionWorktree {
     return gitFolder !== undefined && marks.some((name) => fs.existsSync(path.join(gitFolder, name)));
   }
 
-  /** Made anew for each step, as an agent may have changed git's settings since the last. */
   git(): Promise<Git> {
     return this.repository.gitIn(this.record.path);
+  }
+
+  /** Call it after an agent's code has run. Gives the settings that name programs and have changed. */
+  async rereadSettings(): Promise<string[]> {
+    const { gitFolder } = this;
+    return gitFolder ? (await this.repository.guardAnew(this.record.path, gitFolder)).changed : [];
   }
 
   save(changes: Partial<WorktreeRecord> = {}): void {
