@@ -1,57 +1,19 @@
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { NO_AUTHENTICATION } from '@quarterdeck/auth';
-import { createContext, Settings, untilAborted } from '@quarterdeck/base';
-import { type Coordinator, COORDINATOR_SERVER_SETTINGS, startCoordinator } from '@quarterdeck/coordinator';
-import { type JsonObject, Run, RunAccepted } from '@quarterdeck/coordinator-protocol';
-import { cleanEnvironment, isAlive, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
+import { untilAborted } from '@quarterdeck/base';
+import type { Coordinator } from '@quarterdeck/coordinator';
+import type { Run, RunAccepted } from '@quarterdeck/coordinator-protocol';
+import { isAlive, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { Executor } from '../src/index.js';
+import { ask, coordinatorIn, ending, start, turn } from './real-coordinator.js';
 import { FACADE_URL, folderWith, repositoryWith, runnerOn } from './support.js';
 
 const AGENT_COMMAND = scriptedAgentCommand()
   .map((word) => `"${word}"`)
   .join(' ');
 
-async function coordinatorIn(home = temporaryFolder(), port = 0, extra = {}): Promise<Coordinator> {
-  const env = cleanEnvironment({ QUARTERDECK_HOME: home, ...extra });
-  const settings = new Settings({ program: 'test', specs: COORDINATOR_SERVER_SETTINGS, env });
-  const coordinator = await startCoordinator(createContext(settings, { write: () => undefined }), {
-    host: '127.0.0.1',
-    port,
-    authenticate: NO_AUTHENTICATION,
-  });
-  onTestFinished(() => coordinator.close());
-  return coordinator;
-}
-
-async function ask({ url }: Coordinator, route: string, body?: JsonObject): Promise<JsonObject> {
-  const headers = { 'content-type': 'application/json', connection: 'close' };
-  const response = await fetch(url + route, {
-    method: body ? 'POST' : 'GET',
-    headers,
-    body: JSON.stringify(body),
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return (await response.json()) as JsonObject;
-}
-
-async function start(
-  coordinator: Coordinator,
-  prompt: string,
-  fields: JsonObject = {},
-): Promise<RunAccepted> {
-  const origin = fields.session_id
-    ? { type: 'resume_session' }
-    : { type: 'start_session', agent_name: 'general' };
-  return RunAccepted.parse(await ask(coordinator, '/runs', { ...origin, parameters: { prompt }, ...fields }));
-}
-
-const ending = async (coordinator: Coordinator, { run_id }: RunAccepted): Promise<Run> =>
-  Run.parse(await ask(coordinator, `/runs/${run_id}?wait=40`));
-const turn = async (coordinator: Coordinator, prompt: string, fields?: JsonObject): Promise<Run> =>
-  ending(coordinator, await start(coordinator, prompt, fields));
 const textOf = (run: Run): string => run.result?.result_text ?? `No result: ${run.error}`;
 
 /** Starts an agent that has a child process and then follows the steps. */
