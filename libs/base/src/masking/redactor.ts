@@ -21,7 +21,7 @@ const MIN_FRAGMENT_LENGTH = 4;
 
 /** Fields whose values callers pass back or act on, so that a masked one would name something else. */
 const IDENTIFIER_FIELD =
-  /(?:^|_)(?:ids?|paths?|dir|directory|folder|files?|logfile|branch|commit|ref|cursor)$/;
+  /(?:^|_)(?:ids?|paths?|dir|directory|folder|files?|logfile|branch|commit|ref|cursor)$|^(?:conflicts|into|target|repository|left_out)$/;
 
 /** Whether a secret, such as `postgres` or `1234`, could as well be a part of someone's text. */
 function isOrdinaryWord(secret: string): boolean {
