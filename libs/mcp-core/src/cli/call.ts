@@ -36,7 +36,8 @@ export async function callInTerminal<Services>(
     return envelope;
   };
 
-  const halts = args[runtime.catalogue.find(tool).cli?.haltsWith ?? ''] === true;
+  const { cli } = runtime.catalogue.find(tool);
+  const halts = args[cli?.haltsWith ?? ''] === true;
   const replies = new Map<string, Envelope>();
   for (const target of each?.targets ?? ['']) {
     const given = each ? { ...args, [each.argument]: target } : args;
@@ -47,5 +48,6 @@ export async function callInTerminal<Services>(
   }
   const whole = each ? combine(replies) : replies.get('')!;
   if (asJson) printer.json(whole);
-  return whole.error ? exitStatusOf(whole.error) : 0;
+  if (whole.error) return exitStatusOf(whole.error);
+  return [...replies.values()].some(({ data }) => data && cli?.isUndone?.(data)) ? 1 : 0;
 }

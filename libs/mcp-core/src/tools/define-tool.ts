@@ -96,6 +96,8 @@ export interface Tool<
     several?: 'words' | 'each' | { list: string };
     /** A boolean argument under which `each` halts at the first failure. */
     haltsWith?: string;
+    /** Whether a warning means that the job was not done, so that the command exits with 1. */
+    isUndone?(data: z.output<Output>): boolean;
     /** The tool that runs instead when the first positional argument is left out. */
     withoutTarget?: string;
     /** Replaces the tables in piped output, and on a terminal if there is no `view`. */

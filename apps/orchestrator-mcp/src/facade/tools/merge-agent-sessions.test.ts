@@ -113,6 +113,7 @@ test('a terminal takes several ids, and shows each outcome with its evidence', a
   const failure = { outcome: 'check_failed', check: FAILED_CHECK, message: 'Call resume_agent_session.' };
   const { request } = await doJob(rows(mergedRow(a, { check: null }), mergedRow(b, failure)));
   expect(request).toMatchObject({ session_ids: [a, b], dry_run: true });
+  expect((await shown).status).toBe(1);
   expect((await shown).stdout).toMatch(
     new RegExp(
       `^Warning: Would merge 1 of 2[^]*${a}: merged, unchecked[^]*resume-agent-session ${b}[^]*\\$ npm test\n1 failed`,

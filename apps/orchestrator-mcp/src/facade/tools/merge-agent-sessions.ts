@@ -6,7 +6,14 @@ import { defineTool } from '../define-tool.js';
 import { WaitSeconds } from '../sessions/delegation.js';
 import { refuseNamedCaller } from '../worktrees/access.js';
 import { Jobs } from '../worktrees/jobs.js';
-import { MergeReply, mergeReply, type MergeRequest, mergeView, settledIn } from '../worktrees/merge-reply.js';
+import {
+  isUndone,
+  MergeReply,
+  mergeReply,
+  type MergeRequest,
+  mergeView,
+  settledIn,
+} from '../worktrees/merge-reply.js';
 
 export const mergeAgentSessions = defineTool({
   name: 'merge_agent_sessions',
@@ -24,7 +31,7 @@ export const mergeAgentSessions = defineTool({
   output: MergeReply,
   // A set-up or a check may be any command.
   annotations: changes({ destructive: true, idempotent: true, openWorld: true }),
-  cli: { aliases: ['merge'], positional: ['session_ids'], view: mergeView },
+  cli: { aliases: ['merge'], positional: ['session_ids'], view: mergeView, isUndone },
   async handler({ session_ids = [], into, dry_run, merge_id }, context) {
     const ids = [...new Set(session_ids)];
     if (ids.length === 0 && !merge_id) {

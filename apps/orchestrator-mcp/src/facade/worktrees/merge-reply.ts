@@ -136,6 +136,10 @@ export function mergeReply(
   );
 }
 
+export const isUndone = ({ results, pending }: MergeReply): boolean =>
+  pending !== undefined ||
+  results.some(({ outcome }) => outcome !== 'merged' && outcome !== 'nothing_to_merge');
+
 const styleOf = ({ outcome, checked }: Row): 'bold' | 'yellow' =>
   checked || outcome === 'nothing_to_merge' ? 'bold' : 'yellow';
 
