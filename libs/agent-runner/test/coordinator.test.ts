@@ -5,7 +5,7 @@ import { untilAborted } from '@quarterdeck/base';
 import type { Coordinator } from '@quarterdeck/coordinator';
 import type { Run, RunAccepted } from '@quarterdeck/coordinator-protocol';
 import { isAlive, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import type { Executor } from '../src/index.js';
 import { ask, coordinatorIn, ending, start, turn } from './real-coordinator.js';
 import { FACADE_URL, folderWith, repositoryWith, runnerOn } from './support.js';

@@ -20,7 +20,7 @@ const REPEAT_MS = 10_000;
 export type JobCall = Pick<FacadeCall, 'coordinator' | 'services' | 'signal' | 'deadline' | 'progress'>;
 type Request = z.input<typeof JobRequest>;
 
-export const hasEnded = ({ status }: Job): boolean => status === 'completed' || status === 'failed';
+const hasEnded = ({ status }: Job): boolean => status === 'completed' || status === 'failed';
 
 export function resultOf<Kind extends JobKind>(kind: Kind, { result, hostname }: Job): JobResult<Kind> {
   const parsed = JOB_RESULTS[kind].safeParse(result);
