@@ -142,7 +142,7 @@ it.each(VICTIMS)(
       const moment = FIRST_MOMENTS[victim][round - 1] ?? MOMENTS[roll(MOMENTS.length)];
       const [phase, step] = moment.split(' ') as [Phase, Step];
       // The first round's undisturbed phases show how many git commands each has at most.
-      const clashes = round > 1 && roll(3) === 0;
+      const clashes = round === 3 || (round > 1 && roll(3) === 0);
       const tickets = phase === 'turn' || (clashes && step === 'move') ? 1 : 2;
       const number = 1 + roll(trial.steps[phase]?.[step] ?? tickets);
       const [delay, isDelayed] = [roll(100), roll(2) === 0];
