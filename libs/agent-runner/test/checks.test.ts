@@ -95,8 +95,9 @@ test('the verdict holds for the content: through a commit and a merge, but not a
 test('a check that edits the work does not vouch for the result', async () => {
   const { work } = await openProject();
   const run = await work('echo good >a.txt; touch b', { check: `${check}; echo formatted | tee a.txt >b` });
+  expect(run.check.stale).toBe(true);
   expect([run.warnings, run.worktree.changed_files]).toEqual([
-    [expect.stringContaining('stale')],
+    [expect.stringContaining('Files changed')],
     ['a.txt', 'b'],
   ]);
 });

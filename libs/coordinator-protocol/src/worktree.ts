@@ -94,5 +94,7 @@ export const CheckResult = CommandResult.extend({
   attempts: z.int().min(1),
   /** Identifies the files that were checked. The verdict is stale once the worktree's `content` differs. */
   content: z.string(),
+  /** True if it differed already when the run ended, as after a check that formats. */
+  stale: z.boolean().optional(),
 });
 export type CheckResult = z.output<typeof CheckResult>;

@@ -29,7 +29,7 @@ function keepWhole(folder: string): Pick<Discarded, 'kept_folder' | 'warnings'> 
   fs.renameSync(folder, kept_folder);
   return {
     kept_folder,
-    warnings: [`git no longer knew ${folder} as a worktree, so it was moved whole to ${kept_folder}.`],
+    warnings: [`git no longer knew ${folder} as a worktree, so it was moved whole.`],
   };
 }
 
@@ -62,12 +62,7 @@ async function discardWorktree(
   };
   const kept_folder = keptFolderOf(record.path);
   if (!gitFolder && !record.isBeingMade) Object.assign(result, keepWhole(record.path));
-  else if (aside && (await moveAside(worktree, aside, kept_folder))) {
-    result.kept_folder = kept_folder;
-    result.warnings.push(
-      `What does not belong in git, such as many ignored files or a nested repository's history, was moved to ${kept_folder}. Delete that when you no longer need it.`,
-    );
-  }
+  else if (aside && (await moveAside(worktree, aside, kept_folder))) result.kept_folder = kept_folder;
   const left = await removeCheckout(record.project.gitFolder, record.path);
   if (left) result.warnings.push(`Some files could not be deleted, and remain in ${left}.`);
   if (tip && !(await deleteOwnBranch(worktree, tip)))

@@ -146,7 +146,7 @@ export class ActiveRun {
     await this.endProcesses();
     return {
       ...ending,
-      worktree: await this.worktree?.close(outcome, (folder) => deps.isInUse(folder, this)),
+      ...(await this.worktree?.close(outcome, (folder) => deps.isInUse(folder, this))),
     };
   }
 

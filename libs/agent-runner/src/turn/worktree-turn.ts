@@ -17,8 +17,7 @@ interface Dependencies {
   hostname: string;
 }
 
-const CHANGED_BY_CHECK =
-  'Files changed while the check ran, so its verdict is stale: what is in the worktree now has not been checked. A check should only read.';
+const CHANGED_BY_CHECK = 'Files changed while the check ran. A check should only read them.';
 
 /** A run's use of its session's worktree: before the agent, between its attempts, and after. */
 export class WorktreeTurn {
@@ -114,7 +113,7 @@ export class WorktreeTurn {
   async close(
     { check, undelivered }: { check?: CheckResult | null; undelivered?: boolean | null },
     isInUse: (folder: string) => boolean,
-  ): Promise<Worktree> {
+  ): Promise<{ worktree: Worktree; check?: CheckResult }> {
     const { worktree, lock } = this.opened;
     const { reporter, worktrees } = this.deps;
     const { path } = worktree.record;
@@ -123,11 +122,12 @@ export class WorktreeTurn {
       if (undelivered && this.wasUnused) worktree.record.isUnused = true;
       const closed = await closeWorktree(worktree, worktrees.isKeptForChild(path) || isInUse(path));
       reporter.totals.warn(closed.warnings);
-      if (check?.passed && closed.content !== check.content) reporter.totals.warn([CHANGED_BY_CHECK]);
-      return closed.worktree;
+      if (!check?.passed || closed.content === check.content) return { worktree: closed.worktree };
+      reporter.totals.warn([CHANGED_BY_CHECK]);
+      return { worktree: closed.worktree, check: { ...check, stale: true } };
     } catch (error) {
       reporter.totals.warn([`The changes in ${path} could not be read: ${messageOf(error)}`]);
-      return await worktree.describe();
+      return { worktree: await worktree.describe() };
     } finally {
       lock.release();
     }

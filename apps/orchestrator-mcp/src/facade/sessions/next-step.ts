@@ -13,7 +13,7 @@ export function nextStep(
   { setup, result, undelivered, demands, type }: Partial<Run>,
   status: SessionStatus,
 ): string {
-  if (setup) return AFTER_FAILED_SETUP;
+  if (setup) return undelivered ? AFTER_FAILED_SETUP : AFTER_FAILED_CHECK;
   const isScript = demands?.executor_type === 'procedural';
   if (undelivered) {
     const repair = status === 'stopped' ? 'To have it done' : 'Once the cause is removed';

@@ -58,9 +58,9 @@ export async function replyFor(
     whole.result &&
     redactor.maskFields({ ...whole.result, result_data: withScriptErrorsMasked(whole.result.result_data) });
   const stale =
-    whole.check?.passed && !turn.hasJustEnded
+    whole.check?.passed && !turn.hasJustEnded && !whole.check.stale
       ? await isStale(sessions.coordinator, session, whole.check, signal)
-      : false;
+      : Boolean(whole.check?.stale);
   const warnings = [...(whole.warnings ?? []), ...unpricedWarning(session)];
   const ofSession = sessionFactsOf(
     { ...turn, run: run && { ...run, warnings } },

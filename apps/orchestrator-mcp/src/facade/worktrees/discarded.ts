@@ -29,7 +29,7 @@ export function discardedRow(
   const message = [
     removed ? `Discarded ${session_id}.` : `Session ${session_id} had no worktree or branch to remove.`,
     ref && `Its work is kept in ${ref}.`,
-    kept_folder && `Files that do not belong in git are in ${kept_folder}.`,
+    kept_folder && `Files that do not belong in git are in ${kept_folder}, until you delete that.`,
     ...shownWarnings(warnings, redactor, maxBytes),
   ];
   const status = warnings.length > 0 ? 'warning' : 'ok';

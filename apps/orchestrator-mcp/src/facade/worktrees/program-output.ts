@@ -21,7 +21,7 @@ function withinBytes(text: string, maxBytes: number): string {
 
 /** A set-up or check for a reply: masked by shape, and then cut to about `maxBytes`. */
 export function shownCommand(
-  { command, passed, exit_status, output }: CommandResult,
+  { command, passed, exit_status, timed_out, output }: CommandResult,
   redactor: Redactor,
   maxBytes: number,
 ): CommandResult {
@@ -31,6 +31,7 @@ export function shownCommand(
     command: shown,
     passed,
     exit_status,
+    timed_out,
     output: withinBytes(redactor.mask(output, { byShape: true }), room),
   };
 }
@@ -46,8 +47,13 @@ export function shownWarnings(warnings: string[], redactor: Redactor, maxBytes =
 }
 
 /** @example 'exit status 1' */
-export const endOf = ({ exit_status }: Pick<CommandResult, 'exit_status'>): string =>
-  exit_status === null ? 'ended by its time limit or a signal' : `exit status ${exit_status}`;
+export const endOf = ({
+  exit_status,
+  timed_out,
+}: Pick<CommandResult, 'exit_status' | 'timed_out'>): string =>
+  exit_status === null
+    ? `ended by ${timed_out ? 'its time limit' : 'a signal'}`
+    : `exit status ${exit_status}`;
 
 /** What a set-up or check printed, unless it passed. */
 export const failureView = (

@@ -64,6 +64,13 @@ test.each([
   expect(JSON.stringify(reply)).not.toContain('tree-1');
 });
 
+test('a check that changed the files vouches for nothing, even at once', async () => {
+  const { start, begin, report } = await openWorktrees();
+  const started = start({ worktree: true });
+  await report(await begin(), 'completed', { ...answer('Done'), check: { ...checkOf(), stale: true } });
+  expect(await started).toMatchObject({ status: 'warning', data: { check: { passed: null, stale: true } } });
+});
+
 test('a repeated key does not vouch for an old verdict', async () => {
   const { start, queue, begin, report, during } = await openWorktrees();
   const args = { worktree: true, idempotency_key: 'k' };
