@@ -3,7 +3,7 @@ import path from 'node:path';
 import { temporaryFolder } from '@quarterdeck/testing';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { openProject, read, sh } from './project.js';
+import { openProject, read, sh, withSubmodule } from './project.js';
 import { ask } from './real-coordinator.js';
 import { git } from './support.js';
 
@@ -130,6 +130,80 @@ test('after its merge a session goes on from the tip, and only the new work is r
   expect((await mergeOne(first)).outcome).toBe('merged');
 });
 
+test("what is merged is what the agent's files hold", async () => {
+  const { project, work, resume, mergeOne } = await openProject({
+    file: 'f\n',
+    'dir/in': 'in\n',
+    cfg: 'c\n',
+  });
+  sh(
+    project,
+    'git config core.autocrlf true; git config core.safecrlf true; git config merge.verifySignatures true',
+  );
+  const run = await work(
+    `git config core.safecrlf false; git mv file tmp; mkdir file; git mv tmp file/main; git rm --cached cfg; echo cfg >>.gitignore
+    git clone -q . lib; git add lib 2>&1; git config core.safecrlf true; mv dir moved; ln -s moved dir`,
+    { check: 'touch made unwanted' },
+  );
+  await resume(run, 'git add made');
+  expect((await mergeOne(run)).outcome).toBe('merged');
+  expect(git(project, 'ls-files', ':!lib/[.cdf]*').split('\n')).toEqual([
+    '.gitignore',
+    'a.txt',
+    'dir',
+    'file/main',
+    'lib/a.txt',
+    'made',
+    'moved/in',
+  ]);
+});
+
+test('an agent that amends what is merged is stopped, and a resume shows it the truth', async () => {
+  const { project, work, resume, mergeOne } = await openProject();
+  const run = await work('touch feature debug; git add .; git commit -m Feature');
+  await mergeOne(run);
+  await resume(run, 'git rm debug; git commit --amend -m Feature');
+  expect(await mergeOne(run)).toMatchObject({
+    outcome: 'blocked',
+    message: expect.stringContaining('amended or reset'),
+  });
+  await resume(run, 'rm debug');
+  expect([(await mergeOne(run)).outcome, sh(project, 'ls')]).toEqual(['merged', 'a.txt\nfeature']);
+});
+
+test('a commit that the user has dropped does not come back', async () => {
+  const { project, work, resume, changes, merge, mergeOne } = await openProject();
+  sh(project, 'git branch release; touch secret; git add .; git commit -m Secret');
+  const [run, other] = [await work('touch b; git add b; git commit -m B; touch c'), await work('touch d')];
+  expect((await merge([other], { into: 'release', dry_run: true }))[0].warnings).toEqual([
+    expect.stringContaining('1 commit that release lacks'),
+  ]);
+  git(project, 'reset', '--hard', 'HEAD~');
+  expect((await changes(run)).warnings).toEqual([expect.stringContaining('1 commit that main lacks')]);
+  expect((await mergeOne(run)).outcome).toBe('blocked');
+  expect((await resume(run, 'true')).worktree.changed_files).toEqual(['b', 'c']);
+  expect([
+    (await mergeOne(run)).outcome,
+    sh(project, 'ls; git log --format=%s | grep -c Secret || true'),
+  ]).toEqual(['merged', 'a.txt\nb\nc\n0']);
+});
+
+test("a project that is a bare repository's worktree keeps its attributes and submodules", async () => {
+  const { project, work, mergeOne } = await openProject({ '.gitattributes': 'a.txt merge=union\n' });
+  const origin = withSubmodule(project);
+  const top = temporaryFolder();
+  sh(
+    top,
+    `git clone --bare ${project} bare; git -C bare worktree add ../main main; git -C main -c protocol.file.allow=always submodule update --init; rm -rf ${origin}`,
+  );
+  const run = await work('echo agent >>a.txt', {
+    project_dir: `${top}/main`,
+    check: 'test -e vendor/lib.txt',
+  });
+  sh(top, 'cd main; echo user >>a.txt; git commit -am User');
+  expect([(await mergeOne(run)).outcome, read(top, 'main/a.txt')]).toEqual(['merged', 'a\nuser\nagent']);
+});
+
 describe("the user's files", () => {
   const FILES = { 'one.txt': '1\n', 'two.txt': '2\n', 'dir/in.txt': 'in\n' };
 
@@ -144,6 +218,7 @@ describe("the user's files", () => {
       ['echo x >.env; git add -f .env', 'echo mine >.env', '.env'],
       ['mkdir a.log; touch a.log/x; git add -f a.log', 'echo mine >a.log', 'a.log'],
       ['rm -r dir; echo x >dir', 'echo mine >dir/my.log', 'dir/my.log'],
+      ['rm -r dir; echo x >dir', 'echo mine >dir/new; git add dir/new', 'dir/new'],
     ]) {
       const run = await work(agent);
       sh(project, user);

@@ -128,6 +128,14 @@ describe('discard', () => {
     ]);
   });
 
+  test('keeps a detached commit although the agent went on to a branch without any', async () => {
+    const { project, work, discard } = await openProject();
+    const { ref } = await discard(
+      await work('git checkout --detach; git commit --allow-empty -m Aside; git checkout --orphan new'),
+    );
+    expect(git(project, 'log', '--format=%s', ref)).toContain('Aside');
+  });
+
   test('moves aside what does not belong in git', async () => {
     const { project, work, discard } = await openProject();
     sh(project, 'echo KEY=1 >.env');

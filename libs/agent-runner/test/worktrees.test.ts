@@ -96,6 +96,10 @@ test('a start that fails says why and leaves nothing', async () => {
       { setup: 'mkdir deps; touch made; echo "no registry"; exit 3' },
       /exit status 3.*never began.*no registry/,
     ],
+    [
+      { setup: 'touch g; git add g; git -c user.name=A -c user.email=a@example.com commit -m G; false' },
+      /never began/,
+    ],
     [{ setup: 'sleep 30', check_timeout_seconds: 0.1 }, /time limit/],
     [{ project_dir: temporaryFolder() }, /not a git repository.*without worktree/s],
     [{ project_dir: empty }, /no commit yet.*without worktree/],
@@ -155,6 +159,13 @@ test('the result names the branch that has the work', async () => {
   expect(git(project, 'log', '-1', '--format=%s', worktree.branch)).toBe('c');
   const back = await work(`git checkout -b aside; ${commit('d')}; git checkout -`);
   expect(back.warnings).toEqual([expect.stringContaining('also been on aside')]);
+  expect((await work(`git checkout --detach; ${commit('e')}; git checkout -`)).warnings).toEqual([
+    expect.stringMatching(/also been on \w{12},/),
+  ]);
+  expect((await work('echo b >a.txt; git stash')).warnings).toEqual([
+    expect.stringContaining('git stash list'),
+  ]);
+  expect((await work(`${commit('f')}; git commit --amend -m F`)).warnings).toBeUndefined();
 });
 
 test('a failing post-checkout hook, an untracked project folder and a branch named quarterdeck', async () => {
@@ -320,6 +331,46 @@ describe('submodules', () => {
     expect((await mergeOne(run)).outcome).toBe('merged');
   });
 
+  test('a commit that only a tag keeps is work', async () => {
+    const { project, work } = await openProject();
+    withSubmodule(project);
+    const run = await work('cd vendor; git commit --allow-empty -m Inner; git tag v2; git checkout HEAD~');
+    expect(run.worktree.removed).toBe(false);
+  });
+
+  test("the target's newer commit of one stays, and its settings run nothing", async () => {
+    const { project, work, resume, mergeOne } = await openProject();
+    const [origin, wire] = [withSubmodule(project), tripwire()];
+    const bump = (text) =>
+      sh(
+        project,
+        `cd ${origin}; echo ${text} >lib.txt; git commit -am ${text}; cd ${project}/vendor; git pull; cd ..; git commit -am ${text}`,
+      );
+    const run = await work('touch b');
+    const planted = await work(
+      `touch c; cd vendor; git config filter.x.smudge '${wire.command}; cat'; echo '* filter=x' >"$(git rev-parse --git-dir)/info/attributes"`,
+    );
+    bump('v2');
+    expect((await resume(run, 'cat vendor/lib.txt', { merge_target: true })).result.result_text).toBe('v2');
+    expect((await resume(planted, 'true', { merge_target: true })).warnings).toEqual([
+      expect.stringContaining('filter.x.smudge'),
+    ]);
+    bump('v3');
+    await resume(run, 'git merge main');
+    expect([(await mergeOne(run)).outcome, wire.hasRun()]).toEqual(['merged', false]);
+    expect(git(project, 'rev-parse', 'main:vendor')).toBe(git(origin, 'rev-parse', 'HEAD'));
+  });
+
+  test("the user's work in one is not deleted with it", async () => {
+    const { project, work, mergeOne } = await openProject();
+    withSubmodule(project);
+    sh(project, 'echo mine >vendor/mine.txt');
+    expect(await mergeOne(await work('git rm vendor; ln -s a.txt vendor'))).toMatchObject({
+      outcome: 'blocked',
+      blocking_files: ['vendor'],
+    });
+  });
+
   test('one that cannot be filled is announced, and files written there are kept', async () => {
     const { project, work, discard } = await openProject();
     fs.rmSync(withSubmodule(project), { recursive: true });
@@ -367,8 +418,8 @@ describe('our git calls run nothing that an agent wrote', () => {
     expect(run.status).toBe('completed');
     await resume(run, 'true', { merge_target: true });
     expect((await changes(run)).diff).toContain('+b');
-    await publish(run).catch((error) => expect(error.message).toContain('submodule'));
-    expect((await mergeOne(run)).outcome).toBe(name.includes('nested') ? 'blocked' : 'merged');
+    await publish(run);
+    expect((await mergeOne(run)).outcome).toBe('merged');
     expect([(await discard(run)).removed, wire.hasRun()]).toEqual([true, false]);
   });
 

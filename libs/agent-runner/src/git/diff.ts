@@ -32,12 +32,15 @@ export async function comparisonsOf(git: Git, base: string, snapshot: Snapshot):
 }
 
 /** Raw names, with both of a renamed file. */
-export async function changedNames(
-  { git, from, to, prefix = '' }: Omit<Comparison, 'prefix'> & { prefix?: string },
-  ...options: string[]
-): Promise<string[]> {
-  const names = await git.entries(...DIFF, '--name-only', '-z', ...options, from, to);
+export async function changedNames({ git, from, to, prefix }: Comparison): Promise<string[]> {
+  const names = await git.entries(...DIFF, '--name-only', '-z', from, to);
   return names.map((name) => prefix + name);
+}
+
+/** Raw names, each with git's letter for its change. */
+export async function changesBetween(git: Git, from: string, to: string): Promise<Map<string, string>> {
+  const entries = await git.entries(...DIFF, '--name-status', '-z', from, to);
+  return new Map(entries.flatMap((letter, at) => (at % 2 === 0 ? [[entries[at + 1]!, letter]] : [])));
 }
 
 /** The files and the patch. A renamed file is wanted if either of its names is. */

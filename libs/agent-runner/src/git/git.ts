@@ -11,6 +11,8 @@ const SAFE_SETTINGS = Object.entries({
   // Before git 2.36, `false` would be the name of a program.
   'core.fsmonitor': '',
   'core.quotePath': 'false',
+  // It would refuse a file for its line ends, and so leave the work unreadable.
+  'core.safecrlf': 'false',
   'gc.auto': '0',
   'maintenance.auto': 'false',
   'protocol.ext.allow': 'never',
@@ -29,7 +31,7 @@ interface GitOptions {
   signal?: AbortSignal;
 }
 
-interface Finished {
+export interface Finished {
   status: number | null;
   stdout: Buffer;
   stderr: string;

@@ -42,10 +42,13 @@ function switchedOff(key: string): Setting[] {
   ];
 }
 
-/** Without them git refuses to commit, as on a server that nobody has set up. */
-const FALLBACK_IDENTITY: Setting[] = [
+/** They apply where the user has set nothing. */
+const DEFAULTS: Setting[] = [
+  // Without an identity git refuses to commit, as on a server that nobody has set up.
   ['user.name', 'Quarterdeck'],
   ['user.email', 'quarterdeck@localhost'],
+  // A checkout uses every core.
+  ['checkout.workers', '0'],
 ];
 
 /**
@@ -69,6 +72,6 @@ export async function guard(git: Git, trusted: Programs | undefined, root: strin
       const command = allowed[key] ?? others.get(key);
       return command === undefined ? switchedOff(key) : [[key, withScriptsFrom(root, command)]];
     });
-  const identity = FALLBACK_IDENTITY.filter(([key]) => !own.has(key) && !others.has(key));
-  return { git: git.with({ settings: [...settings, ...identity] }), programs, changed };
+  const defaults = DEFAULTS.filter(([key]) => !own.has(key) && !others.has(key));
+  return { git: git.with({ settings: [...settings, ...defaults] }), programs, changed };
 }

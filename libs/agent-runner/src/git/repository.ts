@@ -7,7 +7,7 @@ import { Git, GitError, splitEntries } from './git.js';
 import { guard, type Guarded, type Programs } from './guard.js';
 
 /** Where a repository is. */
-export interface RepositoryPlace {
+interface RepositoryPlace {
   /** The one that all its worktrees share. */
   gitFolder: string;
   /** The user's main checkout, or `gitFolder` if none is known. */
@@ -60,7 +60,7 @@ export class Repository {
   private readonly gits = new Map<string, Git>();
 
   private constructor(
-    readonly place: RepositoryPlace,
+    readonly place: ProjectPlace,
     readonly env: Record<string, string>,
     private readonly trusted: Programs,
     readonly guarded: Guarded,
@@ -68,7 +68,7 @@ export class Repository {
 
   /** @param trusted Undefined trusts the present settings. */
   static async open(
-    place: RepositoryPlace,
+    place: ProjectPlace,
     env: Record<string, string>,
     trusted: Programs | undefined,
   ): Promise<Repository> {
@@ -79,6 +79,12 @@ export class Repository {
 
   get git(): Git {
     return this.guarded.git;
+  }
+
+  /** The project's checkout, where the user's ignored files and submodules are. A child's may have been discarded. */
+  get source(): string {
+    const { checkout, root } = this.place;
+    return fs.existsSync(checkout) && this.gitFolderOf(checkout) ? checkout : root;
   }
 
   gitFolderOf(checkout: string): string | undefined {
@@ -131,7 +137,11 @@ export class Repository {
     theirs: string,
   ): Promise<{ tree: string; isClean: boolean; conflicts: string[] }> {
     const args = ['merge-tree', '--write-tree', '--name-only', '--no-messages', '-z', ours, theirs];
-    const finished = await this.git.finish(args, { accepted: [0, 1, 128, 129] });
+    const { root, gitFolder, checkout } = this.place;
+    // Attributes such as `merge=union` are read from a checkout's files, and a bare repository has none.
+    const isBare = root === gitFolder && isCheckout(checkout);
+    const git = isBare ? this.git.with({ cwd: checkout, env: { GIT_WORK_TREE: checkout } }) : this.git;
+    const finished = await git.finish(args, { accepted: [0, 1, 128, 129] });
     const [tree, ...conflicts] = splitEntries(finished.stdout);
     // Status 1 is also that of a bad commit, but only a merge prints a tree.
     if (tree) return { tree, isClean: finished.status === 0, conflicts };

@@ -1,13 +1,13 @@
 // Reads a checkout's files, committed or not, into a tree. No ref, file or index entry changes.
-import { createHash, randomUUID } from 'node:crypto';
-import fs from 'node:fs';
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { readTextIfExists } from '@quarterdeck/base';
 import { shown, statOf } from './file-names.js';
 import type { Git } from './git.js';
 import { isCheckout } from './repository.js';
 import { filesBelow, type Status, statusOf } from './status.js';
-import { nestedGit } from './submodules.js';
+import { declaredSubmodules, nestedGit } from './submodules.js';
+import { writeTree } from './write-tree.js';
 
 export interface Submodule {
   /** Raw, from the top of the outermost checkout. */
@@ -42,35 +42,6 @@ export interface SnapshotOptions {
   omits?: (name: string, state: string) => boolean;
 }
 
-interface TreeChange {
-  /** A tree, `index` for the checkout's own index, or undefined for an empty one. */
-  from: string | undefined;
-  remove?: string[];
-  /** Taken as they are on disk, so a missing one is removed. */
-  update: string[];
-}
-
-/** Builds a tree in an index of its own. */
-export async function writeTree(git: Git, { from, remove = [], update }: TreeChange): Promise<string> {
-  const gitFolder = await git.folder();
-  const [own, index] = [path.join(gitFolder, 'index'), path.join(gitFolder, `index-${randomUUID()}`)];
-  const apart = git.with({ env: { GIT_INDEX_FILE: index }, settings: [['core.splitIndex', 'false']] });
-  try {
-    if (from !== 'index') await apart.run('read-tree', from ?? '--empty');
-    else if (fs.existsSync(own)) {
-      // By the index's own time git knows which files may have changed within the same second.
-      const seconds = Math.floor(fs.statSync(own).mtimeMs / 1000);
-      fs.copyFileSync(own, index);
-      fs.utimesSync(index, seconds, seconds);
-    }
-    await apart.feed(remove, 'update-index', '--force-remove', '-z', '--stdin');
-    await apart.feed(update, 'update-index', '--add', '--remove', '--replace', '-z', '--stdin');
-    return await apart.run('write-tree');
-  } finally {
-    fs.rmSync(index, { force: true });
-  }
-}
-
 /** A submodule, followed by its own. `hasMoved` is false if the index should keep its commit. */
 async function readSubmodule(
   outer: Git,
@@ -96,7 +67,38 @@ async function readSubmodule(
     head === base || (await git.run('for-each-ref', '--contains', head, 'refs/remotes')) !== '';
   const tree = inner.needsCommit || !isPushed ? inner.tree : undefined;
   const deeper = inner.submodules.map((submodule) => ({ ...submodule, name: `${name}/${submodule.name}` }));
-  return { found: [{ name, git, base, tree, isFilled: true }, ...deeper], hasMoved: head !== base };
+  const hasMoved = head !== base && !(await hasPinned(outer, outerBase, name, head));
+  return { found: [{ name, git, base, tree, isFilled: true }, ...deeper], hasMoved };
+}
+
+/** A merge moves a submodule's commit and not its files. Those are then behind, and nobody's choice. */
+async function hasPinned(
+  git: Git,
+  since: string | undefined,
+  name: string,
+  commit: string,
+): Promise<boolean> {
+  if (!since) return false;
+  const range = ['--ignore-missing', 'HEAD', 'MERGE_HEAD', `^${since}`];
+  const options = [
+    '-m',
+    '--format=',
+    '--raw',
+    '--no-abbrev',
+    '--no-show-signature',
+    '--ignore-submodules=none',
+  ];
+  return (await git.run('log', ...options, ...range, '--', `:(literal)${shown(name)}`)).includes(commit);
+}
+
+/** `git add` makes a link of any repository that it finds, which would be an empty folder to everybody else. */
+async function isAccidentalLink(git: Git, name: string, base: string | undefined): Promise<boolean> {
+  if (
+    !isCheckout(path.join(git.cwd, shown(name))) ||
+    (await declaredSubmodules(git)).some(({ folder }) => folder === shown(name))
+  )
+    return false;
+  return !base || (await git.ask('rev-parse', '-q', '--verify', `${base}:${shown(name)}`)) === undefined;
 }
 
 /** The submodules in the index, and the files whose changes `git status` has been told to pass over. */
@@ -121,25 +123,35 @@ export async function takeSnapshot(git: Git, options: SnapshotOptions): Promise<
   ]);
   const submodules: Submodule[] = [];
   const unmoved = new Set<string>();
-  for (const name of links) {
+  const accidental: string[] = [];
+  for (const name of links) if (await isAccidentalLink(git, name, options.base)) accidental.push(name);
+  status.repositories.push(...accidental);
+  for (const name of links.filter((link) => !accidental.includes(link))) {
     const { found, hasMoved } = await readSubmodule(git, name, options);
     submodules.push(...found);
     if (!hasMoved) unmoved.add(name);
   }
   // A repository that a tool made, such as a project generator, counts as its files.
   const nested = (await filesBelow(git, status.repositories)).files.map((name) => ({ name, state: '??' }));
-  const files = [...status.files, ...nested];
+  const files = [...status.files.filter(({ name }) => !accidental.includes(name)), ...nested];
   const omitted = new Set(files.filter(({ name, state }) => options.omits?.(name, state)));
-  const changed = files.filter((file) => !omitted.has(file)).map(({ name }) => name);
-  const update = [
-    ...changed.filter((name) => !unmoved.has(name) || status.unmerged.includes(name)),
-    ...hidden,
-  ];
+  const unmerged = new Set(status.unmerged);
+  const changed = files.filter(
+    (file) => !omitted.has(file) && (!unmoved.has(file.name) || unmerged.has(file.name)),
+  );
+  // What is on disk under a deleted name is ignored, a folder, or listed again as untracked.
+  const isDeleted = ({ name, state }: Status['files'][number]): boolean =>
+    unmerged.has(name)
+      ? !links.includes(name) && statOf(git.cwd, name)?.isDirectory() !== false
+      : state.includes('D');
+  const staged = [...omitted].filter(({ state }) => state.includes('A'));
   const remove = [
     ...hidden,
-    ...[...omitted].filter(({ state }) => state.includes('A')).map(({ name }) => name),
+    ...accidental,
+    ...[...changed.filter(isDeleted), ...staged].map(({ name }) => name),
   ];
-  const isClean = files.length + hidden.length === 0;
+  const update = [...hidden, ...changed.filter((file) => !isDeleted(file)).map(({ name }) => name)];
+  const isClean = files.length + remove.length === 0;
   const [headTree, newTree] = await Promise.all([
     status.head && git.run('rev-parse', `${status.head}^{tree}`),
     isClean && status.head ? undefined : writeTree(git, { from: 'index', remove, update }),
@@ -163,9 +175,12 @@ export async function takeSnapshot(git: Git, options: SnapshotOptions): Promise<
   };
 }
 
-/** Whether a submodule has commits, on any branch, that no remote has. */
+/** Whether a submodule has commits that no remote has. One that was made there is in a reflog, even if only a tag keeps it. */
 export async function hasOwnCommits({ git, base, isFilled }: Submodule): Promise<boolean> {
   if (!isFilled) return false;
-  const known = ['--remotes', '--tags', ...(base ? [base] : [])];
-  return (await git.run('rev-list', '-1', '--ignore-missing', '--all', '--reflog', '--not', ...known)) !== '';
+  const [own, known] = [
+    ['HEAD', '--branches', '--reflog'],
+    ['--remotes', ...(base ? [base] : [])],
+  ];
+  return (await git.run('rev-list', '-1', '--ignore-missing', ...own, '--not', ...known)) !== '';
 }

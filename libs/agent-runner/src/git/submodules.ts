@@ -3,16 +3,20 @@ import path from 'node:path';
 import { clip, messageOf } from '@quarterdeck/base';
 import { shown } from './file-names.js';
 import { Git, type Setting } from './git.js';
-import { guard } from './guard.js';
+import { guard, type Guarded } from './guard.js';
 import { isCheckout } from './repository.js';
 
-/** git for a repository inside a worktree. An agent may have made it, so none of its settings is trusted. */
-export async function nestedGit(env: Record<string, string>, folder: string): Promise<Git> {
+/** An agent may have made a repository inside a worktree, so none of its settings is trusted. */
+function guardNested(env: Record<string, string>, folder: string): Promise<Guarded> {
   const place = { GIT_DIR: path.join(folder, '.git'), GIT_WORK_TREE: folder };
-  return (await guard(new Git({ cwd: folder, env: { ...env, ...place } }), {}, folder)).git;
+  return guard(new Git({ cwd: folder, env: { ...env, ...place } }), {}, folder);
 }
 
-async function submodulesOf(git: Git): Promise<{ name: string; folder: string }[]> {
+export const nestedGit = async (env: Record<string, string>, folder: string): Promise<Git> =>
+  (await guardNested(env, folder)).git;
+
+/** Those that `.gitmodules` names. */
+export async function declaredSubmodules(git: Git): Promise<{ name: string; folder: string }[]> {
   if (!fs.existsSync(path.join(git.cwd, '.gitmodules'))) return [];
   const listed = await git.ask(
     'config',
@@ -21,14 +25,19 @@ async function submodulesOf(git: Git): Promise<{ name: string; folder: string }[
     '--get-regexp',
     '^submodule\\..*\\.path$',
   );
-  const staged = await git.entries('ls-files', '--stage', '-z');
+  return (listed ?? '').split('\0').flatMap((entry) => {
+    const [, name, folder] = /^submodule\.(.+)\.path\n(.+)$/s.exec(entry) ?? [];
+    return name && folder ? [{ name, folder }] : [];
+  });
+}
+
+async function submodulesOf(git: Git): Promise<{ name: string; folder: string }[]> {
+  const declared = await declaredSubmodules(git);
+  const staged = declared.length > 0 ? await git.entries('ls-files', '--stage', '-z') : [];
   const linked = staged
     .filter((entry) => entry.startsWith('160000'))
     .map((entry) => shown(entry).split('\t')[1]);
-  return (listed ?? '').split('\0').flatMap((entry) => {
-    const [, name, folder] = /^submodule\.(.+)\.path\n(.+)$/s.exec(entry) ?? [];
-    return name && folder && linked.includes(folder) ? [{ name, folder }] : [];
-  });
+  return declared.filter(({ folder }) => linked.includes(folder));
 }
 
 interface Source {
@@ -51,6 +60,9 @@ async function fill(
       .with({ signal, settings: [[`submodule.${name}.active`, 'true'], ...settings] })
       .run('submodule', '--quiet', 'update', '--checkout', '--', `:(literal)${folder}`);
   const [own, filled] = [path.join(checkout, folder), path.join(git.cwd, folder)];
+  // git would run itself there, beyond our guard.
+  const { changed } = isCheckout(filled) ? await guardNested(env, filled) : { changed: [] };
+  if (changed.length > 0) throw new Error(`its settings name programs (${changed.join(', ')})`);
   if (!isCheckout(own) || isCheckout(filled)) return void (await update([]));
   const fromOwn: Setting[] = [
     [`submodule.${name}.url`, own],

@@ -1,7 +1,6 @@
 import { AppError } from '@quarterdeck/base';
 import { objectionToFile } from '../acp/permissions/policy-files.js';
 import { forShell } from '../checks/shell-words.js';
-import { changedNames } from '../git/diff.js';
 import { shown } from '../git/file-names.js';
 import type { Repository } from '../git/repository.js';
 import { objectionToCommand } from '../worktrees/agent-rights.js';
@@ -26,7 +25,7 @@ async function couldEditItself(
   const folder = caller?.folder && worktrees.containing(caller.folder);
   if (!folder || !(await repository.checkoutsOn(move.branch)).includes(folder)) return false;
   const rules = { ...caller.permissions, folder: caller.folder! };
-  for (const name of await changedNames({ git: repository.git, ...move }))
+  for (const name of move.changes.keys())
     if (await objectionToFile('edit', `${folder}/${shown(name)}`, rules)) return false;
   return true;
 }

@@ -3,7 +3,7 @@ import { changes, inspect } from './changes.js';
 import { discard } from './discard.js';
 import type { JobContext } from './job-context.js';
 import { list } from './list.js';
-import { merge } from './merge.js';
+import { merge } from './merge-queue.js';
 import { publish } from './publish.js';
 
 export function carryOut(

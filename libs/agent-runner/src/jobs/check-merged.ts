@@ -42,7 +42,7 @@ export async function checkMerged(
   { scratch, shell, progress }: JobContext,
 ): Promise<MergeVerdict> {
   const { signal } = shell;
-  const { checkout, gitFolder } = record.project;
+  const { gitFolder } = record.project;
   makeFolder(scratch, 0o700);
   const folder = path.join(fs.realpathSync(scratch), `merge-${randomBytes(6).toString('hex')}`);
   const run = (what: string, step: Step): Promise<CommandResult> => {
@@ -52,12 +52,12 @@ export async function checkMerged(
   writeFileAtomically(folder + OWNER, gitFolder);
   try {
     await addCheckout(repository, folder, { args: ['--detach', commit], signal });
-    const source = { env: repository.env, checkout: record.project.root, signal };
+    const source = { env: repository.env, checkout: repository.source, signal };
     const warnings = [
       ...(fs.existsSync(path.join(folder, '.gitmodules'))
         ? await fillSubmodules(await repository.gitIn(folder), source)
         : []),
-      ...(await copyFiles(repository, recipe.copy, { from: checkout, to: folder })).warnings,
+      ...(await copyFiles(repository, recipe.copy, folder)).warnings,
     ];
     const setup = recipe.setup && (await run('set-up', recipe.setup));
     if (setup && !setup.passed) return { setup, check: null, warnings };

@@ -3,9 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { onDisk, parentOf, shown, signatureOf, statOf } from '../git/file-names.js';
 import type { Git } from '../git/git.js';
-import { hasOwnCommits, writeTree } from '../git/snapshot.js';
+import { hasOwnCommits } from '../git/snapshot.js';
 import { filesBelow } from '../git/status.js';
-import { visitedCommits } from '../worktrees/branches.js';
+import { writeTree } from '../git/write-tree.js';
+import { visitedCommits } from '../worktrees/left-behind.js';
 import { keptRefOf } from '../worktrees/names.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 
@@ -74,7 +75,7 @@ async function wholeTree(
   const inUnchanged = isIn(outermost.map(({ name }) => name).filter((name) => !changed.includes(name)));
   const copied = new Map(record.copied);
   const update = [
-    ...work.omitted.filter((name) => !copied.has(name)),
+    ...work.omitted.filter((name) => !copied.has(name) && statOf(record.path, name)?.isDirectory() === false),
     ...inside.files.filter(isIn(changed)),
     ...plain.filter((name) => !inUnchanged(name)),
   ];
@@ -106,7 +107,9 @@ async function strayCommits(
   ];
   if (candidates.length === 0) return [];
   const kept = [...parents, `--exclude=${record.ownBranch}`, '--branches', '--remotes', '--tags'];
-  const unkept = new Set(await repository.git.lines('rev-list', ...candidates, '--not', ...kept, '--'));
+  const unkept = new Set(
+    await repository.git.lines('rev-list', '--ignore-missing', ...candidates, '--not', ...kept, '--'),
+  );
   const strays = [...new Set(candidates)].filter((commit) => unkept.has(commit));
   return strays.length > 1 ? repository.git.lines('merge-base', '--independent', ...strays) : strays;
 }

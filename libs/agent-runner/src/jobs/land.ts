@@ -2,18 +2,19 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { AppError, clip, messageOf } from '@quarterdeck/base';
-import { changedNames } from '../git/diff.js';
-import { nameFiles, parentOf, shown, statOf } from '../git/file-names.js';
+import { nameFiles, shown } from '../git/file-names.js';
 import type { Git } from '../git/git.js';
 import type { Repository } from '../git/repository.js';
-import { statusOf } from '../git/status.js';
 import { SAFE_MERGE } from '../worktrees/merge-target.js';
 import { MAX_NAMED } from './changes.js';
+import { filesInTheWay } from './files-in-the-way.js';
 
 export interface Move {
   branch: string;
   from: string;
   to: string;
+  /** Raw names, each with git's letter for its change. */
+  changes: Map<string, string>;
 }
 
 const UNFINISHED = {
@@ -22,39 +23,6 @@ const UNFINISHED = {
   REVERT_HEAD: 'revert',
   'rebase-apply': 'rebase',
 };
-
-/** Raw names of the user's own files that the move would write over or delete. */
-async function filesInTheWay(git: Git, { from, to }: Move): Promise<string[]> {
-  const [changed, added, { files }] = await Promise.all([
-    changedNames({ git, from, to }),
-    changedNames({ git, from, to }, '--diff-filter=A'),
-    statusOf(git.with({ env: { GIT_OPTIONAL_LOCKS: '0' } }), 'no'),
-  ]);
-  const isChanged = new Set(changed);
-  // A submodule that is only behind loses nothing.
-  const isSubmodule = (name: string, state: string): boolean =>
-    state === '.M' && Boolean(statOf(git.cwd, name)?.isDirectory());
-  const blocking = new Set(
-    files
-      .filter(({ name, state }) => isChanged.has(name) && !isSubmodule(name, state))
-      .map(({ name }) => name),
-  );
-  const seen = new Set<string>();
-  for (const name of added) {
-    const found = statOf(git.cwd, name);
-    if (found?.isDirectory())
-      for (const inside of await git.entries('ls-files', '--others', '-z', '--', `:(literal)${shown(name)}`))
-        blocking.add(inside);
-    // On a file system that ignores case, a file that is renamed to another case seems to be there already.
-    else if (found && !changed.some((other) => other !== name && other.toLowerCase() === name.toLowerCase()))
-      blocking.add(name);
-    for (let folder = parentOf(name); folder && !seen.has(folder); folder = parentOf(folder)) {
-      seen.add(folder);
-      if (!isChanged.has(folder) && statOf(git.cwd, folder)?.isDirectory() === false) blocking.add(folder);
-    }
-  }
-  return [...blocking].sort();
-}
 
 /** The branch that a checkout is rebasing, for which git lists it as detached. */
 const rebasedIn = (gitFolder: string): string | undefined =>
@@ -87,7 +55,7 @@ export async function checkWayIsClear(repository: Repository, move: Move): Promi
       hint: 'Finish or abort it, then merge again.',
     });
   const git = await repository.gitIn(folder);
-  const blocking = await filesInTheWay(git, move);
+  const blocking = await filesInTheWay(git, move.changes);
   if (blocking.length === 0) return git;
   throw new AppError(
     'conflict',

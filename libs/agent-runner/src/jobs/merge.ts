@@ -1,35 +1,35 @@
-import { AppError, isAppError } from '@quarterdeck/base';
-import type { JobResult, JobSession, MergeResult } from '@quarterdeck/coordinator-protocol';
+import { AppError } from '@quarterdeck/base';
+import type { JobSession, MergeResult } from '@quarterdeck/coordinator-protocol';
 import { describeFailure } from '../checks/run-command.js';
-import { changedNames } from '../git/diff.js';
+import { changesBetween } from '../git/diff.js';
 import { nameFiles, shown } from '../git/file-names.js';
-import { lockIn } from '../git/repository.js';
-import { failureText } from '../turn/failure-text.js';
 import { adoptCommit } from '../worktrees/branches.js';
+import { missingBaseOf, rewrittenCommitOf } from '../worktrees/history.js';
 import { unresolvedFiles } from '../worktrees/merge-target.js';
 import { recipeOf } from '../worktrees/recipe.js';
+import type { WorktreeRecord } from '../worktrees/records.js';
 import { REPOSITORY_FILE } from '../worktrees/repository-file.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 import { checkCallerMayMerge } from './caller-rights.js';
 import { MAX_NAMED } from './changes.js';
 import { checkMerged, type MergeVerdict } from './check-merged.js';
 import { checkDeliverable, commitOf, subjectOf, trailersOf } from './commit-work.js';
-import { type JobContext, whyGone, withWorktree } from './job-context.js';
+import type { JobContext } from './job-context.js';
 import { checkWayIsClear, land, type Move } from './land.js';
 
 /** How often a merge is built, since somebody may commit to the target while it is checked. */
 const MAX_BUILDS = 3;
 
-type Row = Pick<MergeResult, 'outcome' | 'message'> & Partial<MergeResult>;
+export type Row = Pick<MergeResult, 'outcome' | 'message'> & Partial<MergeResult>;
 
-interface Queue {
+export interface Queue {
   into?: string | null;
   /** In a dry run: where each target would be by now. */
   imagined: Map<string, string> | undefined;
 }
 
 /** One session's merge, while its worktree and the target are locked. */
-class Merge {
+export class Merge {
   constructor(
     private readonly worktree: SessionWorktree,
     private readonly work: Work,
@@ -76,26 +76,35 @@ class Merge {
       throw new AppError('not_found', `${record.project.root} has no branch ${into}.`, {
         hint: 'Pass a branch that it has as into.',
       });
-    const [{ tree, isClean, conflicts }, tipTree, isForward] = await Promise.all([
+    const [{ tree, isClean, conflicts }, tipTree, isForward, missing, rewritten] = await Promise.all([
       repository.mergeTrees(from, own),
       repository.treeOf(from),
       repository.isAncestor(from, own),
+      missingBaseOf(worktree, work, into, from),
+      rewrittenCommitOf(worktree, work, from),
     ]);
+    if (missing?.wasDropped && missing.bringsChanges)
+      return this.outOfStep(
+        `${into} has been amended, reset or rebased since the session began, and a merge would bring back what it dropped`,
+      );
+    if (rewritten)
+      return this.outOfStep(
+        `The agent has amended or reset ${rewritten.slice(0, 12)}, which is in ${into}, so a merge would not give what the review shows`,
+      );
     if (!isClean) return this.conflict(conflicts, `It conflicts with ${into}`);
     if (tree === tipTree) return this.nothingToMerge(from);
     const message = `Merge ${work.status.branch ?? record.branch}: ${subjectOf(session, context)}\n\n${trailersOf(session, context)}`;
-    const move = {
-      branch: into,
-      from,
-      to: isForward ? own : await repository.commit(tree, [from, own], message),
-    };
+    const [to, changes] = await Promise.all([
+      isForward ? own : repository.commit(tree, [from, own], message),
+      changesBetween(repository.git, from, tree),
+    ]);
+    const move = { branch: into, from, to, changes };
     await checkCallerMayMerge(repository, move, record.branch, context);
 
     const { home } = context.worktrees;
-    const [recipe, base, touchesDefaults, checkout] = await Promise.all([
+    const [recipe, base, checkout] = await Promise.all([
       recipeOf(worktree, session.worktree_plan, { ...context, home, redactor: context.shell.redactor }),
       worktree.diffBaseOf(work),
-      changedNames({ git: repository.git, ...move }).then((names) => names.includes(REPOSITORY_FILE)),
       // Now as well as later, so that nobody waits for the check of a merge that cannot land.
       checkWayIsClear(repository, move),
     ]);
@@ -107,7 +116,10 @@ class Merge {
     const warnings = [
       ...recipe.warnings,
       ...verdict.warnings,
-      ...(touchesDefaults ? [`It changes ${REPOSITORY_FILE}, whose commands later sessions will run.`] : []),
+      ...(missing ? [`${missing.warning} They come along.`] : []),
+      ...(changes.has(REPOSITORY_FILE)
+        ? [`It changes ${REPOSITORY_FILE}, whose commands later sessions will run.`]
+        : []),
     ];
     const facts = { check, setup, ...(warnings.length > 0 && { warnings }) };
     if (setup || check?.passed === false) {
@@ -127,7 +139,7 @@ class Merge {
     }
     if (!(await this.commitAndLand(own, move, step ? await checkWayIsClear(repository, move) : checkout)))
       return undefined;
-    await this.noteMerged({ commit: move.to, content: work.content, base });
+    await this.noteMerged({ commit: move.to, head: own, content: work.content, base });
     return { ...facts, outcome: 'merged', commit: move.to, message: `Merged into ${into}. ${how}` };
   }
 
@@ -147,7 +159,7 @@ class Merge {
   }
 
   /** The branch has moved, so no failure here may make the merge seem undone. */
-  private async noteMerged(merged: { commit: string; content: string; base: string }): Promise<void> {
+  private async noteMerged(merged: WorktreeRecord['merged']): Promise<void> {
     const { worktree, work, session, context } = this;
     try {
       worktree.save({ merged, into: this.into, isBehind: true });
@@ -169,7 +181,7 @@ class Merge {
       await this.noteMerged(
         record.merged?.content === work.content
           ? record.merged
-          : { commit: tip, content: work.content, base },
+          : { commit: tip, head: work.head, content: work.content, base },
       );
     return { outcome: 'nothing_to_merge', message: `${into} has all its changes already.` };
   }
@@ -184,78 +196,13 @@ class Merge {
     };
   }
 
+  private outOfStep(what: string): Row {
+    this.markBehind();
+    const next = `Resume the session: its changes are then brought onto the tip of ${this.into}. Review them, and merge again.`;
+    return { outcome: 'blocked', message: `${what}. Nothing was changed. ${next}` };
+  }
+
   private markBehind(): void {
     if (!this.queue.imagined) this.worktree.save({ into: this.into, isBehind: true });
   }
-}
-
-function withoutWork(session: JobSession): Row {
-  const gone = whyGone(session);
-  const { kept_ref, merged_commit } = session.worktree ?? {};
-  if (kept_ref && !merged_commit) throw gone;
-  return {
-    outcome: 'nothing_to_merge',
-    message: merged_commit ? `It was merged as ${merged_commit}.` : gone.message,
-  };
-}
-
-async function mergeSession(
-  session: JobSession,
-  queue: Queue,
-  context: JobContext,
-  row: MergeResult,
-): Promise<Row> {
-  const found = await context.worktrees.find(session);
-  if (!found && session.is_busy)
-    throw new AppError('conflict', `Session ${session.session_id} is still at work.`, {
-      hint: 'Wait for it, then merge again.',
-    });
-  if (!found) return withoutWork(session);
-  const into = (row.into = queue.into?.replace(/^refs\/heads\//, '') ?? found.record.target ?? null);
-  if (!into)
-    throw new AppError('invalid_input', 'The session started from no local branch.', {
-      hint: 'Pass the branch to merge into as into.',
-    });
-  context.progress({ activity: `Merging ${session.session_id} into ${into}, once it is its turn.` });
-  const lock = await lockIn(found.record.project, `merge ${into}`, context.shell);
-  try {
-    return await withWorktree(found, session, context, async (worktree) => {
-      const work = await worktree.read();
-      return work ? new Merge(worktree, work, session, into, queue, context).run() : withoutWork(session);
-    });
-  } finally {
-    lock?.release();
-  }
-}
-
-/** Merges sessions in order. One that cannot be merged does not hold up the rest. */
-export async function merge(
-  sessions: JobSession[],
-  { into, dry_run }: { into?: string | null; dry_run: boolean },
-  context: JobContext,
-): Promise<JobResult<'merge'>> {
-  const queue = { into, imagined: dry_run ? new Map<string, string>() : undefined };
-  const results: MergeResult[] = [];
-  for (const session of sessions) {
-    const { session_id } = session;
-    const row: MergeResult = {
-      session_id,
-      outcome: 'blocked',
-      commit: null,
-      conflicts: [],
-      into: null,
-      message: '',
-      check: null,
-    };
-    const settled = await mergeSession(session, queue, context, row).catch((error: unknown): Row => {
-      context.shell.signal.throwIfAborted();
-      const blocking_files = isAppError(error)
-        ? (error.details?.blocking_files as string[] | undefined)
-        : undefined;
-      return { outcome: 'blocked', message: failureText(error), blocking_files };
-    });
-    results.push({ ...row, ...settled });
-    context.progress({ result: { results: [...results] } });
-  }
-  return { results };
 }

@@ -23,7 +23,6 @@ const CHANGED_BY_CHECK = 'Files changed while the check ran. A check should only
 export class WorktreeTurn {
   /** What the agent should know beside its prompt. */
   readonly briefing: string[] = [];
-  private wasUnused = false;
 
   private constructor(
     private readonly opened: Opened,
@@ -67,7 +66,11 @@ export class WorktreeTurn {
     if (unresolved.length > 0) this.tell(conflictBriefing(unresolved));
     // Conflict markers may well break a set-up, so it then waits for the end of the turn.
     const failure = unresolved.length > 0 ? undefined : await this.setUp();
-    if (failure && record.isUnused && (await worktree.read())?.head === record.base) return failure;
+    if (
+      failure &&
+      (this.opened.isFresh || (record.isUnused && (await worktree.read())?.head === record.base))
+    )
+      return failure;
     // The session's own work may be the cause, which only its agent can mend.
     if (failure)
       this.briefing.push(
@@ -81,8 +84,8 @@ export class WorktreeTurn {
   /** From now on, what is in the worktree may be work. */
   handOver(): void {
     const { worktree } = this.opened;
-    this.wasUnused = worktree.record.isUnused;
-    if (this.wasUnused || worktree.record.isBehind) worktree.save({ isUnused: false, isBehind: false });
+    if (worktree.record.isUnused || worktree.record.isBehind)
+      worktree.save({ isUnused: false, isBehind: false });
   }
 
   /** Call it once the agent's processes have ended. */
@@ -114,13 +117,15 @@ export class WorktreeTurn {
     { check, undelivered }: { check?: CheckResult | null; undelivered?: boolean | null },
     isInUse: (folder: string) => boolean,
   ): Promise<{ worktree: Worktree; check?: CheckResult }> {
-    const { worktree, lock } = this.opened;
+    const { worktree, lock, isFresh } = this.opened;
     const { reporter, worktrees } = this.deps;
     const { path } = worktree.record;
     try {
-      // An agent that could not be started has left nothing.
-      if (undelivered && this.wasUnused) worktree.record.isUnused = true;
-      const closed = await closeWorktree(worktree, worktrees.isKeptForChild(path) || isInUse(path));
+      const isNeeded = worktrees.isKeptForChild(path) || isInUse(path);
+      const closed = await closeWorktree(worktree, {
+        isNeeded,
+        isAbandoned: isFresh && Boolean(undelivered),
+      });
       reporter.totals.warn(closed.warnings);
       if (!check?.passed || closed.content === check.content) return { worktree: closed.worktree };
       reporter.totals.warn([CHANGED_BY_CHECK]);

@@ -2,13 +2,6 @@
 import { AppError } from '@quarterdeck/base';
 import type { SessionWorktree, Work } from './session-worktree.js';
 
-/** Every commit that the worktree's HEAD has been on. */
-export async function visitedCommits(worktree: SessionWorktree): Promise<string[]> {
-  if (!worktree.gitFolder) return [];
-  const git = await worktree.git();
-  return [...new Set(await git.lines('rev-list', '--walk-reflogs', '--ignore-missing', 'HEAD', '--'))];
-}
-
 /** Puts a detached HEAD that has commits of its own on a branch, and notes the branch. */
 export async function settleBranch(worktree: SessionWorktree, { status }: Work): Promise<void> {
   const { record, repository } = worktree;
@@ -24,25 +17,6 @@ export async function settleBranch(worktree: SessionWorktree, { status }: Work):
     status.branch = branch;
   }
   if (status.branch && status.branch !== record.branch) worktree.save({ branch: status.branch });
-}
-
-/** Warns of branches on which the agent left commits that the present one lacks. */
-export async function strayBranchWarnings(worktree: SessionWorktree, work: Work): Promise<string[]> {
-  const { record, repository } = worktree;
-  const visited = (await visitedCommits(worktree)).filter(
-    (commit) => ![work.head, record.base].includes(commit),
-  );
-  if (visited.length === 0) return [];
-  const known = [work.head, record.base, ...(record.target ? [await repository.tipOf(record.target)] : [])];
-  const filters = known.flatMap((commit) => (commit ? [`--no-merged=${commit}`] : []));
-  const format = '--format=%(objectname) %(refname:lstrip=2)';
-  const strays = (await repository.git.lines('for-each-ref', format, ...filters, 'refs/heads'))
-    .map((line) => line.split(' '))
-    .flatMap(([commit = '', name = '']) => (visited.includes(commit) ? [name] : []));
-  if (strays.length === 0) return [];
-  return [
-    `The worktree has also been on ${strays.join(', ')}, with commits that ${record.branch} lacks. Those are not reviewed, checked or merged with it.`,
-  ];
 }
 
 /** Moves the worktree's branch to a commit of its uncommitted work. The files stay as they are. */

@@ -4,8 +4,9 @@ import type { Worktree } from '@quarterdeck/coordinator-protocol';
 import { nameFiles } from '../git/file-names.js';
 import { hasOwnCommits } from '../git/snapshot.js';
 import { statusOf } from '../git/status.js';
-import { settleBranch, strayBranchWarnings, visitedCommits } from './branches.js';
+import { settleBranch } from './branches.js';
 import { removeUnused } from './create.js';
+import { leftBehindWarnings, visitedCommits } from './left-behind.js';
 import { unresolvedFiles } from './merge-target.js';
 import type { SessionWorktree, Work } from './session-worktree.js';
 
@@ -42,24 +43,26 @@ async function warningsOn(worktree: SessionWorktree, work: Work, changed: string
     worktree.isRebasing && 'The agent left a rebase unfinished. Resume the session to have it finished.',
     changed.length > 0 &&
       `The repository's git settings have changed since the session began: ${changed.join(', ')}. They name programs, which we do not run. Look at them with \`git config --list --local\`.`,
-    ...(await strayBranchWarnings(worktree, work)),
+    ...(await leftBehindWarnings(worktree, work)),
   ].filter((warning) => typeof warning === 'string');
 }
 
-/** Reports what changed, and removes the worktree if nothing did and nobody needs it. */
+/**
+ * Reports what changed, and removes the worktree if nothing did and nobody needs it.
+ * `isAbandoned` says that it was made for this turn and no agent began, so that all in it is ours.
+ */
 export async function closeWorktree(
   worktree: SessionWorktree,
-  isNeeded: boolean,
+  { isNeeded, isAbandoned }: { isNeeded: boolean; isAbandoned: boolean },
 ): Promise<{ worktree: Worktree; warnings: string[]; content?: string }> {
   const { record } = worktree;
-  // Nobody but us has been in one whose set-up failed or was stopped.
-  const isAbandoned = record.isUnused && (await worktree.repository.tipOf(record.branch)) === record.base;
   const changed = await worktree.rereadSettings();
   const work = isAbandoned ? undefined : await worktree.read();
   if (isAbandoned || (work && worktree.gitFolder && !isNeeded && (await isUntouched(worktree, work)))) {
     const described = await worktree.describe(work);
-    await removeUnused(worktree);
-    return { worktree: { ...described, removed: true }, warnings: [], content: work?.content };
+    const warnings = work ? await leftBehindWarnings(worktree, work) : [];
+    await removeUnused(worktree, isAbandoned);
+    return { worktree: { ...described, removed: true }, warnings, content: work?.content };
   }
   if (!work || !worktree.gitFolder) {
     const warnings = [`The worktree ${record.path} was removed during the turn.`];

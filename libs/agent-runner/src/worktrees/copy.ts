@@ -30,12 +30,11 @@ function linkTargetOf(from: string, name: string): string {
 export async function copyFiles(
   repository: Repository,
   { patterns, prefix, isDefault }: Recipe['copy'],
-  { from: wanted, to }: { from: string; to: string },
+  to: string,
 ): Promise<{ ignored: string[]; warnings: string[] }> {
   const result = { ignored: [] as string[], warnings: [] as string[] };
   if (patterns.length === 0) return result;
-  // A child's project is its parent's worktree, which may have been discarded.
-  const from = fs.existsSync(wanted) && repository.gitFolderOf(wanted) ? wanted : repository.place.root;
+  const from = repository.source;
   const git = await repository.gitIn(from);
   const made = new Set<string>();
   for (const pattern of patterns) {

@@ -7,9 +7,19 @@ import { timed } from './prepare.js';
 import type { SessionWorktree } from './session-worktree.js';
 
 /** Removes a worktree in which there is no work, with its branch and its record. */
-export async function removeUnused(worktree: SessionWorktree): Promise<void> {
+export async function removeUnused(worktree: SessionWorktree, isAbandoned = false): Promise<void> {
   const { record, repository } = worktree;
   if (repository.gitFolderOf(record.path)) await removeCheckout(record.project.gitFolder, record.path);
+  // A set-up that failed may have made a commit.
+  if (
+    isAbandoned &&
+    record.branch === record.ownBranch &&
+    (await repository.checkoutsOn(record.ownBranch)).length === 0
+  ) {
+    const tip = await repository.tipOf(record.ownBranch);
+    if (tip && tip !== record.base)
+      await repository.git.run('update-ref', `refs/heads/${record.ownBranch}`, record.base, tip);
+  }
   await deleteOwnBranch(worktree, record.base);
   worktree.forget();
 }
@@ -32,7 +42,7 @@ export async function createCheckout(
   const warnings = await timed(worktree, async () => {
     const hookFailure = await addCheckout(repository, folder, { args, runsHooks, signal });
     const hasSubmodules = fs.existsSync(`${folder}/.gitmodules`);
-    const source = { env: repository.env, checkout: project.checkout, signal };
+    const source = { env: repository.env, checkout: repository.source, signal };
     return [
       ...(hookFailure
         ? [

@@ -2,14 +2,15 @@
 import fs from 'node:fs';
 import { messageOf } from '@quarterdeck/base';
 import { nameFiles, onDisk, shown, signatureOf, statOf } from '../git/file-names.js';
-import { GitError } from '../git/git.js';
+import { type Finished, type Git, GitError } from '../git/git.js';
 import { statusOf } from '../git/status.js';
 import { fillSubmodules } from '../git/submodules.js';
 import { adoptCommit } from './branches.js';
+import { missingBaseOf } from './history.js';
 import { timed } from './prepare.js';
 import type { SessionWorktree, Work } from './session-worktree.js';
 
-/** No configuration of the user's may squash, stash, sign or overwrite an ignored file. */
+/** No configuration of the user's may squash, stash, run gpg or overwrite an ignored file. */
 export const SAFE_MERGE = [
   'merge',
   '--quiet',
@@ -17,6 +18,7 @@ export const SAFE_MERGE = [
   '--no-autostash',
   '--no-overwrite-ignore',
   '--no-gpg-sign',
+  '--no-verify-signatures',
 ];
 
 const MARKER = /^(?:<{7,}|>{7,}) /m;
@@ -42,6 +44,26 @@ export function conflictBriefing(unresolved: string[]): string {
   return `These files have conflicts: ${nameFiles(unresolved, 50)}. Edit each so that it keeps the intent of both sides and has no conflict markers; rewrite or delete one that has none. You need not run git or commit.`;
 }
 
+async function mergeTip(git: Git, target: string): Promise<Finished> {
+  const args = [...SAFE_MERGE, '--ff', '--commit', '-m', `Merge ${target}`, `refs/heads/${target}`];
+  return git.finish(args, { accepted: [0, 1] });
+}
+
+/** Puts the session's own changes on the tip, uncommitted. Its commits stay in the reflog, where a discard finds them. */
+async function moveOntoTip(worktree: SessionWorktree, git: Git, work: Work, tip: string): Promise<Finished> {
+  const { record, repository } = worktree;
+  const changes = await repository.commit(
+    work.tree,
+    [await worktree.diffBaseOf(work)],
+    'The changes of the session',
+  );
+  const before = await git.run('rev-parse', 'HEAD');
+  await git.run('checkout', '--quiet', '--no-overwrite-ignore', '-B', record.ownBranch, tip);
+  const finished = await git.finish(['cherry-pick', '--no-commit', changes], { accepted: [0, 1, 128] });
+  if (finished.status === 128) await git.run('checkout', '--quiet', '-B', record.ownBranch, before);
+  return finished;
+}
+
 /** Gives what the agent should be told. A merge that cannot even begin is a warning. */
 export async function mergeTarget(
   worktree: SessionWorktree,
@@ -54,12 +76,18 @@ export async function mergeTarget(
   });
   const tip = target && (await repository.tipOf(target));
   const work = await worktree.read();
-  if (!tip || !work) return skipped('there is no such branch');
+  if (!target || !tip || !work) return skipped('there is no such branch');
   if (worktree.isRebasing) return skipped('a rebase is under way there');
   if (unresolvedFiles(worktree, work).length > 0) return { warnings: [] };
-  for (const parent of work.parents) if (await repository.isAncestor(tip, parent)) return { warnings: [] };
-  const git = await worktree.git();
+  // A recorded resolution would settle a conflict unseen.
+  const git = (await worktree.git()).with({ settings: [['rerere.enabled', 'false']] });
   try {
+    // A merge would keep the commits that the user has dropped.
+    const mustMove =
+      (await missingBaseOf(worktree, work, target, tip))?.wasDropped &&
+      work.status.branch === record.ownBranch;
+    for (const parent of mustMove ? [] : work.parents)
+      if (await repository.isAncestor(tip, parent)) return { warnings: [] };
     const message = `Save the work of ${record.session_id} before merging ${target}`;
     await adoptCommit(
       worktree,
@@ -67,40 +95,26 @@ export async function mergeTarget(
       work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head,
     );
     // What set-up changed would stand in the way, and set-up runs again.
-    const edited = work.status.files.filter(
-      ({ name, state }) => !/[?A]/.test(state) && work.omitted.includes(name),
+    const omitted = new Set(work.omitted);
+    const edited = work.status.files.flatMap(({ name, state }) =>
+      state[0] === '.' && omitted.has(name) ? [name] : [],
     );
     worktree.save({ preparedWith: undefined, conflicted: [] });
-    await git.feed(
-      edited.map(({ name }) => name),
-      'checkout-index',
-      '--force',
-      '-z',
-      '--stdin',
-    );
-    const args = [
-      ...SAFE_MERGE,
-      '--ff',
-      '--commit',
-      '--no-verify-signatures',
-      '-m',
-      `Merge ${target}`,
-      `refs/heads/${target}`,
-    ];
-    const finished = await git.finish(args, { accepted: [0, 1] });
+    await git.feed(edited, 'checkout-index', '--force', '-z', '--stdin');
+    const finished = await (mustMove ? moveOntoTip(worktree, git, work, tip) : mergeTip(git, target));
     const { unmerged, head } = await statusOf(git, 'no');
     if (finished.status !== 0 && unmerged.length === 0) throw new GitError('merge', finished);
-    // A submodule that the agent worked in stays where it is.
-    const skip = work.submodules.filter(({ tree }) => tree).map(({ name }) => shown(name));
-    const source = { env: repository.env, checkout: record.project.root, signal };
-    const warnings = await timed(worktree, () => fillSubmodules(git, source, skip));
+    const isAtTip = head === tip && (mustMove || finished.status === 0);
     worktree.save({
       conflicted: unmerged.map((name) => [name, signatureOf(record.path, name)]),
-      base: head === tip ? tip : record.base,
+      ...(isAtTip && { base: tip, isBaseOnTarget: target === record.target }),
     });
+    // A submodule that the agent worked in stays where it is.
+    const skip = work.submodules.filter(({ tree }) => tree).map(({ name }) => shown(name));
+    const source = { env: repository.env, checkout: repository.source, signal };
     return {
-      briefing: `The branch ${target} has just been merged into your worktree, so files may have changed.`,
-      warnings,
+      briefing: `The newest commits of ${target} have just been brought into your worktree, so files may have changed.`,
+      warnings: await timed(worktree, () => fillSubmodules(git, source, skip)),
     };
   } catch (error) {
     signal.throwIfAborted();

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { AppError, isAppError, messageOf, toAppError } from '@quarterdeck/base';
 import type { Lock } from '@quarterdeck/database';
-import { isCheckout, placeOf, type ProjectPlace } from '../git/repository.js';
+import { placeOf, type ProjectPlace } from '../git/repository.js';
 import { createCheckout, removeUnused } from './create.js';
 import { worktreesIn } from './names.js';
 import { type Recipe, type RecipeContext, recipeOf } from './recipe.js';
@@ -14,6 +14,8 @@ export interface Opened {
   recipe: Recipe;
   /** Keeps merges and other runners out, until the turn has ended. */
   lock: Lock;
+  /** It has just been made, and holds no earlier work. */
+  isFresh: boolean;
   warnings: string[];
   /** For the transcript. */
   notices: string[];
@@ -66,7 +68,7 @@ async function bringBack(
   session: Session & { project: ProjectPlace; isRecorded: boolean },
   worktrees: Worktrees,
   context: Context,
-): Promise<Pick<Opened, 'recipe' | 'warnings' | 'notices'>> {
+): Promise<Pick<Opened, 'recipe' | 'isFresh' | 'warnings' | 'notices'>> {
   const { record, repository } = worktree;
   const { worktree: stored, worktree_plan: plan, project, isRecorded } = session;
   if (worktree.gitFolder) {
@@ -80,8 +82,8 @@ async function bringBack(
       await repository.git.run('branch', '--no-track', ownBranch, base);
     const recipe = await recipeOf(worktree, plan, context);
     worktree.save();
-    if (isCheckout(record.path)) fs.mkdirSync(worktree.cwd, { recursive: true });
-    return { recipe, warnings: [], notices: [] };
+    fs.mkdirSync(worktree.cwd, { recursive: true });
+    return { recipe, isFresh: false, warnings: [], notices: [] };
   }
 
   const isNew = !isRecorded && (!stored || stored.removed);
@@ -104,11 +106,9 @@ async function bringBack(
     else notices.push(afresh);
   }
   const recipe = await recipeOf(worktree, plan, context);
+  const isFresh = (left?.head ?? record.base) === record.base;
   // Hooks may run what is checked out, so they run only on a commit that a person chose.
-  const runsHooks =
-    (left?.head ?? record.base) === record.base &&
-    !plan?.started_by &&
-    !worktrees.containing(project.checkout);
+  const runsHooks = isFresh && !plan?.started_by && !worktrees.containing(project.checkout);
   try {
     warnings.push(
       ...(await createCheckout(worktree, {
@@ -118,8 +118,8 @@ async function bringBack(
       })),
     );
   } catch (error) {
-    if (!left || left.head === record.base) await removeUnused(worktree).catch(() => undefined);
+    if (isFresh) await removeUnused(worktree).catch(() => undefined);
     throw error;
   }
-  return { recipe, warnings, notices };
+  return { recipe, isFresh, warnings, notices };
 }

@@ -76,10 +76,7 @@ export async function prepare(
   if (record.preparedWith === preparedWith || (recipe.copy.patterns.length === 0 && !recipe.setup))
     return undefined;
   const result = await notingByproducts(worktree, true, async () => {
-    const { ignored, warnings } = await copyFiles(repository, recipe.copy, {
-      from: record.project.checkout,
-      to: record.path,
-    });
+    const { ignored, warnings } = await copyFiles(repository, recipe.copy, record.path);
     warn(warnings);
     const copied = ignored.map((name): [string, string] => [name, signatureOf(record.path, name)]);
     worktree.save({ copied: [...new Map([...record.copied, ...copied])] });

@@ -19,6 +19,8 @@ export const WorktreeRecord = z.object({
   branch: z.string(),
   base: z.string(),
   target: z.string().optional(),
+  /** False if the target need not contain the base, as when that is `origin/main`. */
+  isBaseOnTarget: z.boolean().default(true),
   /** Set while git makes the checkout, so that one which was left half made is not taken for work. */
   isBeingMade: z.boolean().default(false),
   /** No agent has been in it, so all that is there is ours. */
@@ -41,7 +43,9 @@ export const WorktreeRecord = z.object({
   /** The branch of the last merge or attempt, and whether the next turn should begin by merging it. */
   into: z.string().optional(),
   isBehind: z.boolean().default(false),
-  merged: z.object({ commit: z.string(), content: z.string(), base: z.string() }).optional(),
+  merged: z
+    .object({ commit: z.string(), head: z.string(), content: z.string(), base: z.string() })
+    .optional(),
   /** What conflicted when the target was merged into it. */
   conflicted: Signatures,
 });

@@ -63,12 +63,14 @@ export class SessionWorktree {
     this.records.remove(this.record.session_id);
   }
 
-  /** Whether a changed file was copied, or made by set-up or a check and left alone since. */
+  /** Whether a changed file was copied, or made by set-up or a check and neither edited nor staged since. */
   isOursFilter(): (name: string, state: string) => boolean {
     const [copied, byproducts] = [new Map(this.record.copied), new Map(this.record.byproducts)];
     return (name, state) =>
       (copied.has(name) && /[?A]/.test(state)) ||
-      (byproducts.has(name) && byproducts.get(name) === signatureOf(this.record.path, name));
+      (/^[.?]/.test(state) &&
+        byproducts.has(name) &&
+        byproducts.get(name) === signatureOf(this.record.path, name));
   }
 
   /**

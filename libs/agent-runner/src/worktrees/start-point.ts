@@ -7,6 +7,7 @@ export interface StartPoint {
   base: string;
   /** The branch to merge into. Undefined if the base lies on none that the user is likely to mean. */
   target: string | undefined;
+  isBaseOnTarget: boolean;
 }
 
 /** Resolves a start's `base` in the checkout that the project is in. By default it is that one's HEAD. */
@@ -26,14 +27,16 @@ export async function startPointOf(
     throw new AppError('not_found', `The base "${named}" is no branch, tag or commit there.`, {
       hint: `Name one that is. A branch that only a remote has is called like origin/${named}, once it has been fetched.`,
     });
-  if (full.startsWith('refs/heads/')) return { base, target: full.slice('refs/heads/'.length) };
+  if (full.startsWith('refs/heads/'))
+    return { base, target: full.slice('refs/heads/'.length), isBaseOnTarget: true };
   if (full.startsWith('refs/remotes/')) {
     const local = full.split('/').slice(3).join('/');
-    return { base, target: (await repository.tipOf(local)) && local };
+    return { base, target: (await repository.tipOf(local)) && local, isBaseOnTarget: false };
   }
   return {
     base,
     target: current && (await repository.isAncestor(base, `refs/heads/${current}`)) ? current : undefined,
+    isBaseOnTarget: true,
   };
 }
 

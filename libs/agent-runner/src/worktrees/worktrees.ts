@@ -102,6 +102,7 @@ export class Worktrees {
       branch: stored && !isMasked(stored.branch) && !stored.removed ? stored.branch : ownBranch,
       base: stored && !isMasked(stored.base) ? stored.base : found,
       target: stored?.target ?? (stored && plan?.base ? undefined : start.target),
+      isBaseOnTarget: start.isBaseOnTarget && !stored,
       programs: trusted ?? repository.guarded.programs,
       pushHook,
     });
