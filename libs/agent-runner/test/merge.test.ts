@@ -88,6 +88,29 @@ test('the check sees only what is merged, and a set-up that fails there stops th
   ]);
 });
 
+test('a set-up cannot mend the merge for the check, and a check that edits it vouches for nothing', async () => {
+  const { work, resume, mergeOne } = await openProject({ lock: 'a\n' });
+  const stale = await work('echo b >a.txt', {
+    setup: 'cp a.txt lock',
+    check: 'cmp a.txt lock',
+    max_fix_attempts: 0,
+  });
+  await mergeOne(await work('touch other'));
+  expect(await mergeOne(stale)).toMatchObject({
+    outcome: 'check_failed',
+    warnings: [expect.stringContaining('"lock"')],
+  });
+  expect((await resume(stale, 'true')).worktree.changed_files).toEqual(['a.txt', 'lock']);
+  expect(await mergeOne(stale)).toMatchObject({ outcome: 'merged', check: { passed: true } });
+
+  const row = await mergeOne(await work('touch c', { check: inMerge('echo generated >lock') }));
+  expect(row).toMatchObject({
+    outcome: 'merged',
+    check: { stale: true },
+    warnings: [expect.stringContaining('"lock"')],
+  });
+});
+
 test('a conflict changes nothing, and the agent resolves it by editing alone', async () => {
   const { project, work, resume, changes, mergeOne, publish, turns } = await openProject({
     'gone.txt': 'x\n',
@@ -117,6 +140,9 @@ test('a conflict changes nothing, and the agent resolves it by editing alone', a
   ]);
   expect((await mergeOne(run)).outcome).toBe('merged');
   expect(sh(project, 'ls; cat a.txt; git status -s')).toBe('a.txt\nother\nboth');
+  expect(git(project, 'log', '--first-parent', '--format=%s')).toMatch(
+    /^Merge .*: echo agent.*\nUser\nFirst commit$/,
+  );
   expect(git(run.worktree.path, 'status', '-s')).toBe('');
 });
 
@@ -290,7 +316,7 @@ describe("the user's files", () => {
 });
 
 test('into names another branch, which need not be checked out', async () => {
-  const { project, work, mergeOne } = await openProject();
+  const { project, work, mergeOne, discard } = await openProject();
   sh(project, 'git branch release; git checkout --detach');
   const run = await work('touch b');
   expect((await mergeOne(run)).message).toContain('Pass the branch');
@@ -298,6 +324,10 @@ test('into names another branch, which need not be checked out', async () => {
     expect((await mergeOne(run, { into })).outcome).toBe('blocked');
   expect((await mergeOne(run, { into: 'release' })).commit).toBe(git(project, 'rev-parse', 'release'));
   expect(sh(project, 'ls; git status -s')).toBe('a.txt');
+  await discard(run);
+  expect(outcomes([await mergeOne(run, { into: 'release' }), await mergeOne(run, { into: 'main' })])).toEqual(
+    ['nothing_to_merge', 'blocked'],
+  );
 });
 
 test('a target that moves during the check is merged and checked anew', async () => {

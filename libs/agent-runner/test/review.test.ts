@@ -93,7 +93,8 @@ describe('discard', () => {
       setup: 'sleep 0.05; mkdir deps; touch deps/x',
     });
     const { ref, ...rest } = await discard(run);
-    expect(rest).toEqual({ removed: true, warnings: [] });
+    expect(rest).toEqual({ removed: true, warnings: [expect.stringContaining('"findings.log"')] });
+    expect(git(project, 'ls-tree', '--name-only', `${ref}^`)).toBe('.gitignore\na.txt\nb\nc');
     expect(
       sh(
         project,

@@ -83,6 +83,8 @@ export const CommandResult = z.object({
   /** Null if it was ended at its time limit or by a signal. */
   exit_status: z.int().nullable(),
   timed_out: z.boolean().optional(),
+  /** True if a check passed but changed files meanwhile, as a formatter does. */
+  stale: z.boolean().optional(),
   /** The parts of stdout and stderr that tell most, at most 8,000 characters. */
   output: z.string(),
 });
@@ -94,7 +96,5 @@ export const CheckResult = CommandResult.extend({
   attempts: z.int().min(1),
   /** Identifies the files that were checked. The verdict is stale once the worktree's `content` differs. */
   content: z.string(),
-  /** True if it differed already when the run ended, as after a check that formats. */
-  stale: z.boolean().optional(),
 });
 export type CheckResult = z.output<typeof CheckResult>;

@@ -51,10 +51,12 @@ async function pruneAll(call: Call, dry_run: boolean, onRow: (row: Row) => void)
   if (results.some(({ reason }) => reason === 'not_known_here'))
     message +=
       ' A session that is not known here was deleted, or belongs to another coordinator that uses the same home folder.';
+  const warned = results.filter(({ status }) => status === 'warning').map(({ session_id }) => session_id);
+  if (warned.length > 0) message += ` Read the rows of ${warned.join(', ')}.`;
   message += recoveryNote(results) + note;
   const data = { dry_run, results };
   if (failures[0]) return { status: 'error', message, data, error: { ...failures[0], message } };
-  return (note || results.some(({ status }) => status === 'warning') ? warning : ok)(message, data);
+  return (note || warned.length > 0 ? warning : ok)(message, data);
 }
 
 const describeRow = (row: Row): string =>

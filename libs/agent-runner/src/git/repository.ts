@@ -125,6 +125,12 @@ export class Repository {
     return older === newer || (await this.git.ask('merge-base', '--is-ancestor', older, newer)) !== undefined;
   }
 
+  /** Whether a branch at `older` can move to `newer` and keep its own line of history, which `git log --first-parent` shows. */
+  async continues(older: string, newer: string): Promise<boolean> {
+    const line = await this.git.lines('rev-list', '--first-parent', '--parents', newer, '--not', older, '--');
+    return line.at(-1)?.split(' ')[1] === older;
+  }
+
   /** Makes a commit that no ref keeps yet. */
   async commit(tree: string, parents: string[], message: string): Promise<string> {
     const args = ['commit-tree', '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree];

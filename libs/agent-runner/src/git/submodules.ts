@@ -63,6 +63,22 @@ async function fill(
   // git would run itself there, beyond our guard.
   const { changed } = isCheckout(filled) ? await guardNested(env, filled) : { changed: [] };
   if (changed.length > 0) throw new Error(`its settings name programs (${changed.join(', ')})`);
+  if (isCheckout(own) && isCheckout(filled)) {
+    const fetch = [
+      'fetch',
+      '--quiet',
+      '--no-tags',
+      '--no-recurse-submodules',
+      own,
+      '+HEAD:refs/remotes/checkout/HEAD',
+    ];
+    await (
+      await nestedGit(env, filled)
+    )
+      .with({ signal })
+      .run(...fetch)
+      .catch(() => undefined);
+  }
   if (!isCheckout(own) || isCheckout(filled)) return void (await update([]));
   const fromOwn: Setting[] = [
     [`submodule.${name}.url`, own],

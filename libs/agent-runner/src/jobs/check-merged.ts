@@ -6,6 +6,7 @@ import { makeFolder, writeFileAtomically } from '@quarterdeck/base';
 import type { CommandResult } from '@quarterdeck/coordinator-protocol';
 import { runCommand } from '../checks/run-command.js';
 import { addCheckout, removeCheckout } from '../git/checkouts.js';
+import { nameFiles } from '../git/file-names.js';
 import { fillSubmodules } from '../git/submodules.js';
 import { copyFiles } from '../worktrees/copy.js';
 import { placed } from '../worktrees/prepare.js';
@@ -61,7 +62,23 @@ export async function checkMerged(
     ];
     const setup = recipe.setup && (await run('set-up', recipe.setup));
     if (setup && !setup.passed) return { setup, check: null, warnings };
-    return { check: await run('check', recipe.check), warnings };
+    const git = await repository.gitIn(folder);
+    const edited = (): Promise<string[]> =>
+      git.entries('diff', '--name-only', '--no-renames', '--ignore-submodules=dirty', '-z', commit, '--');
+    // The check must see what would land, and not a lock file that the set-up has mended.
+    const bySetup = setup ? await edited() : [];
+    if (bySetup.length > 0) await git.run('checkout', '--quiet', '--force', '--detach', commit);
+    const check = await run('check', recipe.check);
+    if (!check.passed && bySetup.length > 0)
+      warnings.push(
+        `The set-up changed ${nameFiles(bySetup)}. That is no part of the merge, so it was undone before the check.`,
+      );
+    const byCheck = check.passed ? await edited() : [];
+    if (byCheck.length === 0) return { check, warnings };
+    warnings.push(
+      `The check changed ${nameFiles(byCheck)}. That is no part of the merge, so it may have passed on other content.`,
+    );
+    return { check: { ...check, stale: true }, warnings };
   } finally {
     // What cannot be removed now is tried again at the runner's next start.
     await removeScratch(folder).catch(() => undefined);

@@ -59,7 +59,7 @@ export function whyGone({ session_id, worktree }: JobSession): AppError {
       'not_found',
       `Session ${session_id} was discarded, and ${worktree.kept_ref} keeps its work.`,
       {
-        hint: 'To go on with that work, start a session with that ref as its base.',
+        hint: `To get it back, run \`git branch NAME ${worktree.kept_ref}\` in its repository.`,
       },
     );
   const what = !worktree

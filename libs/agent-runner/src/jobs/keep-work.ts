@@ -14,11 +14,17 @@ import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 const MOST_IN_GIT = { files: 200, bytes: 10 * 1024 * 1024 };
 
 /** What is moved out of the worktree, as it does not belong in git. */
-export interface SetAside {
+interface SetAside {
   /** Raw names. */
   files: string[];
   /** The git folders of submodules with commits of their own, by the submodule's raw name. */
   repositories: [name: string, gitFolder: string][];
+}
+
+interface Kept {
+  aside: SetAside;
+  /** Raw names of the ignored files and the submodules that the ref holds as plain files. */
+  unmergeable: string[];
 }
 
 /** Ignored files that neither our copy nor our commands made. A copied file that was edited may hold secrets. */
@@ -54,11 +60,7 @@ async function agentsIgnoredFiles(
 }
 
 /** The work's tree with what a merge leaves out: by-products, ignored files, and work in submodules as plain files. */
-async function wholeTree(
-  worktree: SessionWorktree,
-  work: Work,
-  git: Git,
-): Promise<{ tree: string; aside: SetAside }> {
+async function wholeTree(worktree: SessionWorktree, work: Work, git: Git): Promise<Kept & { tree: string }> {
   const { record } = worktree;
   const outermost = work.submodules.filter(
     ({ name }) => !work.submodules.some((other) => name.startsWith(`${other.name}/`)),
@@ -91,7 +93,11 @@ async function wholeTree(
     update.length + changed.length > 0
       ? await writeTree(git, { from: work.tree, remove: changed, update })
       : work.tree;
-  return { tree, aside: { files, repositories } };
+  return {
+    tree,
+    aside: { files, repositories },
+    unmergeable: [...plain.filter((name) => !inUnchanged(name)), ...changed],
+  };
 }
 
 /** Commits that the worktree has been on, or its branch is on, and that no other branch keeps. */
@@ -114,33 +120,46 @@ async function strayCommits(
   return strays.length > 1 ? repository.git.lines('merge-base', '--independent', ...strays) : strays;
 }
 
-/** Writes the ref that keeps the work. Nothing in the worktree changes. */
-export async function keepWork(worktree: SessionWorktree, work: Work, message: string): Promise<SetAside> {
+/** Commits that the ref must reach, although they are no part of the work as it stands. */
+async function otherCommits(
+  worktree: SessionWorktree,
+  work: Work,
+  earlier: string | undefined,
+): Promise<string[]> {
   const { record, repository } = worktree;
-  const ref = keptRefOf(record.session_id);
-  const git = worktree.gitFolder ? await worktree.git() : undefined;
-  const { tree, aside } = git
-    ? await wholeTree(worktree, work, git)
-    : { tree: work.tree, aside: { files: [], repositories: [] } };
-  const earlier = await repository.commitAt(ref);
-  const parents = [
-    ...work.parents,
-    ...(await strayCommits(worktree, work, [await repository.tipOf(record.ownBranch), earlier])),
-  ];
+  const strays = await strayCommits(worktree, work, [await repository.tipOf(record.ownBranch), earlier]);
   // What was staged and then changed again is in the index alone.
   const { files, unmerged } = work.status;
-  if (git && unmerged.length === 0 && files.some(({ state }) => /^[AMT][MDT]/.test(state))) {
-    const staged = await writeTree(git, {
-      from: 'index',
-      remove: record.copied.map(([name]) => name),
-      update: [],
-    });
-    parents.push(await repository.commit(staged, [work.head], 'What was staged'));
-  }
-  const isCommitted = parents.length === 1 && tree === (await repository.treeOf(work.head));
-  const commit = isCommitted ? work.head : await repository.commit(tree, parents, message);
+  if (unmerged.length > 0 || !files.some(({ state }) => /^[AMT][MDT]/.test(state))) return strays;
+  const staged = await writeTree(await worktree.git(), {
+    from: 'index',
+    remove: record.copied.map(([name]) => name),
+    update: [],
+  });
+  return [...strays, await repository.commit(staged, [work.head], 'What was staged')];
+}
+
+/**
+ * Writes the ref that keeps the work. Nothing in the worktree changes. What a merge would leave out gets a
+ * commit of its own on top, so that the one below can still be merged.
+ */
+export async function keepWork(worktree: SessionWorktree, work: Work, message: string): Promise<Kept> {
+  const { record, repository } = worktree;
+  const ref = keptRefOf(record.session_id);
+  const { tree, ...kept } = worktree.gitFolder
+    ? await wholeTree(worktree, work, await worktree.git())
+    : { tree: work.tree, aside: { files: [], repositories: [] }, unmergeable: [] };
+  const earlier = await repository.commitAt(ref);
+  const others = await otherCommits(worktree, work, earlier);
+  let commit = work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head;
+  if (tree !== work.tree || others.length > 0)
+    commit = await repository.commit(
+      tree,
+      [commit, ...others],
+      'Keep the files and commits that a merge leaves out',
+    );
   await repository.git.run('update-ref', '--create-reflog', ref, commit, earlier ?? '');
-  return aside;
+  return kept;
 }
 
 /** Moves these into a folder of their own. Returns false if there was nothing to move. */

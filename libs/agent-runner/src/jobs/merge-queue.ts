@@ -2,17 +2,18 @@ import { AppError, isAppError } from '@quarterdeck/base';
 import type { JobResult, JobSession, MergeResult } from '@quarterdeck/coordinator-protocol';
 import { lockIn } from '../git/repository.js';
 import { failureText } from '../turn/failure-text.js';
+import type { SessionWorktree } from '../worktrees/session-worktree.js';
 import { type JobContext, whyGone, withWorktree } from './job-context.js';
 import { Merge, type Queue, type Row } from './merge.js';
 
-function withoutWork(session: JobSession): Row {
+/** The session has neither a worktree nor a branch. */
+async function withoutWork(session: JobSession, { repository }: SessionWorktree, into: string): Promise<Row> {
   const gone = whyGone(session);
   const { kept_ref, merged_commit } = session.worktree ?? {};
-  if (kept_ref && !merged_commit) throw gone;
-  return {
-    outcome: 'nothing_to_merge',
-    message: merged_commit ? `It was merged as ${merged_commit}.` : gone.message,
-  };
+  if (!kept_ref && !merged_commit) return { outcome: 'nothing_to_merge', message: gone.message };
+  const tip = await repository.tipOf(into);
+  if (!merged_commit || !tip || !(await repository.isAncestor(merged_commit, tip))) throw gone;
+  return { outcome: 'nothing_to_merge', message: `It was merged as ${merged_commit}, which ${into} has.` };
 }
 
 async function mergeSession(
@@ -26,7 +27,7 @@ async function mergeSession(
     throw new AppError('conflict', `Session ${session.session_id} is still at work.`, {
       hint: 'Wait for it, then merge again.',
     });
-  if (!found) return withoutWork(session);
+  if (!found) return { outcome: 'nothing_to_merge', message: whyGone(session).message };
   const into = (row.into = queue.into?.replace(/^refs\/heads\//, '') ?? found.record.target ?? null);
   if (!into)
     throw new AppError('invalid_input', 'The session started from no local branch.', {
@@ -37,7 +38,9 @@ async function mergeSession(
   try {
     return await withWorktree(found, session, context, async (worktree) => {
       const work = await worktree.read();
-      return work ? new Merge(worktree, work, session, into, queue, context).run() : withoutWork(session);
+      return work
+        ? new Merge(worktree, work, session, into, queue, context).run()
+        : withoutWork(session, worktree, into);
     });
   } finally {
     lock?.release();

@@ -79,7 +79,7 @@ export class Merge {
     const [{ tree, isClean, conflicts }, tipTree, isForward, missing, rewritten] = await Promise.all([
       repository.mergeTrees(from, own),
       repository.treeOf(from),
-      repository.isAncestor(from, own),
+      repository.continues(from, own),
       missingBaseOf(worktree, work, into, from),
       rewrittenCommitOf(worktree, work, from),
     ]);
@@ -125,14 +125,16 @@ export class Merge {
     if (setup || check?.passed === false) {
       this.markBehind();
       const failure = setup ? describeFailure('set-up', setup) : describeFailure('check', check!);
-      const next = `Resume the session to have it mended: ${into} is then merged into its worktree.`;
+      const next = this.resumeAdvice('have it mended');
       return {
         ...facts,
         outcome: 'check_failed',
         message: `${failure} on the merged result, so ${into} stays as it is. ${next}`,
       };
     }
-    const how = check ? 'The check passed on the merged result.' : 'It has no check, so it is unchecked.';
+    const how = check
+      ? `The check passed${check.stale ? ', but changed files' : ' on the merged result'}.`
+      : 'It has no check, so it is unchecked.';
     if (imagined) {
       imagined.set(this.key, move.to);
       return { ...facts, outcome: 'merged', message: `It would be merged into ${into}. ${how}` };
@@ -183,12 +185,16 @@ export class Merge {
           ? record.merged
           : { commit: tip, head: work.head, content: work.content, base },
       );
-    return { outcome: 'nothing_to_merge', message: `${into} has all its changes already.` };
+    const message =
+      (await repository.isAncestor(work.head, tip)) && !work.needsCommit
+        ? `Its commits are in the history of ${into} already. Nothing is merged twice, not even after a revert.`
+        : `${into} has all its changes already.`;
+    return { outcome: 'nothing_to_merge', message };
   }
 
   private conflict(names: string[], what: string): Row {
     this.markBehind();
-    const next = `Resume the session and ask it to resolve them: it then finds ${this.into} merged into its worktree.`;
+    const next = this.resumeAdvice('have them resolved');
     return {
       outcome: 'conflict',
       conflicts: names.slice(0, MAX_NAMED).map(shown),
@@ -198,8 +204,15 @@ export class Merge {
 
   private outOfStep(what: string): Row {
     this.markBehind();
-    const next = `Resume the session: its changes are then brought onto the tip of ${this.into}. Review them, and merge again.`;
+    const next = `${this.resumeAdvice('bring it up to date')} Then review it again.`;
     return { outcome: 'blocked', message: `${what}. Nothing was changed. ${next}` };
+  }
+
+  /** A dry run leaves no mark on the session, and may have imagined what stands in its way. */
+  private resumeAdvice(aim: string): string {
+    return this.queue.imagined
+      ? `After the real merge has said so too, resume the session to ${aim}.`
+      : `Resume the session to ${aim}: it then finds the newest commits of ${this.into} in its worktree.`;
   }
 
   private markBehind(): void {

@@ -131,13 +131,13 @@ export async function publish(
     const body = `An agent wrote this change. It ${verdict ?? 'passed its check'}.\n\n${trailersOf(session, context)}`;
     const denied = await objectionToCaller(['gh', 'pr', 'create'], repository, context);
     const { whyNone, ...opened } = denied
-      ? noPullRequest(`your permissions do not let you (${denied}).`)
+      ? noPullRequest(`Your permissions do not allow one (${denied}).`)
       : await openPullRequest(
           repository,
           { remote, head: branch, base: target, title: subjectOf(session, context), body },
           context,
         );
-    if (whyNone) warnings.push(`No pull request was opened: ${whyNone}`);
+    if (whyNone) warnings.push(whyNone);
     return { branch, remote, commit, ...opened, warnings };
   });
 }

@@ -44,7 +44,7 @@ export async function openPullRequest(
   const gh = findProgram('gh', shell.environment.PATH);
   if (!gh) return noPullRequest(`gh is not installed on ${hostname}.`);
   const choice = await choiceOf(repository, remote);
-  if (!choice) return noPullRequest(`the remote ${remote} is not on GitHub.`);
+  if (!choice) return noPullRequest(`The remote ${remote} is not on GitHub.`);
   const [host] = choice;
   const create = [
     gh,

@@ -46,7 +46,7 @@ export async function createCheckout(
     return [
       ...(hookFailure
         ? [
-            `The repository's post-checkout hook failed, and the session went on without it: ${clip(hookFailure, 500)}`,
+            `The repository's post-checkout hook failed, and the session went on without it: ${clip(hookFailure, 500).replace(/\.$/, '')}.`,
           ]
         : []),
       ...(hasSubmodules ? await fillSubmodules(await worktree.git(), source) : []),

@@ -88,7 +88,7 @@ export async function mergeTarget(
       work.status.branch === record.ownBranch;
     for (const parent of mustMove ? [] : work.parents)
       if (await repository.isAncestor(tip, parent)) return { warnings: [] };
-    const message = `Save the work of ${record.session_id} before merging ${target}`;
+    const message = `Save the work before merging ${target}\n\nQuarterdeck-Session: ${record.session_id}`;
     await adoptCommit(
       worktree,
       work,

@@ -38,7 +38,7 @@ export async function timed<T>(worktree: SessionWorktree, work: () => Promise<T>
   }
 }
 
-/** @param mayEdit Whether a change to a tracked file is a by-product too, as that of a lock file is in a set-up. */
+/** @param mayEdit Whether a change to a tracked file is a by-product too, as a lock file's is before any work. */
 async function notingByproducts<T>(
   worktree: SessionWorktree,
   mayEdit: boolean,
@@ -75,7 +75,7 @@ export async function prepare(
   const preparedWith = JSON.stringify([recipe.copy.patterns, recipe.setup?.command]);
   if (record.preparedWith === preparedWith || (recipe.copy.patterns.length === 0 && !recipe.setup))
     return undefined;
-  const result = await notingByproducts(worktree, true, async () => {
+  const result = await notingByproducts(worktree, record.isUnused, async () => {
     const { ignored, warnings } = await copyFiles(repository, recipe.copy, record.path);
     warn(warnings);
     const copied = ignored.map((name): [string, string] => [name, signatureOf(record.path, name)]);

@@ -17,7 +17,9 @@ async function parse(bytes: Buffer): Promise<Preparation> {
   const parsed = RepositoryFile.safeParse(parseJsonc(decodeText(bytes, 'it')));
   if (parsed.success) return parsed.data;
   throw new Error(
-    parsed.error.issues.map((issue) => `${issue.path.join('.') || 'it'}: ${issue.message}`).join('; '),
+    parsed.error.issues
+      .map((issue) => [issue.path.join('.'), issue.message].filter(Boolean).join(': '))
+      .join('; '),
   );
 }
 

@@ -4,6 +4,9 @@ export const AFTER_LIMIT =
   'Its files are kept, and get_agent_session_events has its history. Raise the limit with resume_agent_session on the session that has it.';
 export const AFTER_FAILED_CHECK =
   'The work is kept. Call resume_agent_session to say what to fix, or discard_agent_sessions to drop it.';
+export const AFTER_FAILED_CHECK_WITHOUT_WORK =
+  'No file was changed, so the check fails on the base too. Correct check, or call resume_agent_session to say what to fix.';
+export const AFTER_DOUBTFUL_CHANGES = 'Call get_agent_session_changes to review the work.';
 export const AFTER_CHANGES = 'Call get_agent_session_changes to review the work, then merge_agent_sessions.';
 const AFTER_FAILED_SETUP =
   'The agent never got the task. Correct setup, or copy the files that it lacks, and start or resume a session with that.';

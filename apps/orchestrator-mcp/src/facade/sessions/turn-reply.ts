@@ -7,7 +7,14 @@ import { awaitsMerge } from '../worktrees/record.js';
 import { describeFailure, isStale } from '../worktrees/verdict.js';
 import { withScriptErrorsMasked } from './event-text.js';
 import { lastWordsOf } from './last-words.js';
-import { AFTER_CHANGES, AFTER_FAILED_CHECK, AFTER_LIMIT, nextStep } from './next-step.js';
+import {
+  AFTER_CHANGES,
+  AFTER_DOUBTFUL_CHANGES,
+  AFTER_FAILED_CHECK,
+  AFTER_FAILED_CHECK_WITHOUT_WORK,
+  AFTER_LIMIT,
+  nextStep,
+} from './next-step.js';
 import { pageOfResult, type ResultPage } from './result-page.js';
 import { SessionFacts, sessionFactsOf } from './session-facts.js';
 import type { Sessions } from './sessions.js';
@@ -94,7 +101,9 @@ export async function replyFor(
     // A repair turn may have failed for a reason of its own.
     const cause = reason ? ` ${reason}` : '';
     const message = `${subject} failed its check (${describeFailure(facts.check)}).${claimNote}${factsNote}${cause}`;
-    const error = new AppError('upstream', message, { hint: AFTER_FAILED_CHECK });
+    const error = new AppError('upstream', message, {
+      hint: whole.worktree?.removed ? AFTER_FAILED_CHECK_WITHOUT_WORK : AFTER_FAILED_CHECK,
+    });
     return failed(error, { ...state, ...facts, ...claim?.fields });
   }
   if (!hasCompleted(turn)) return noResult('upstream', `${subject} failed${reason ? `: ${reason}` : '.'}`);
@@ -105,7 +114,10 @@ export async function replyFor(
   const { ending, caveat } = endingOf(turn, result);
   const note = caveat + factsNote + page.note;
   const passed = facts.check?.passed && stale === false ? ' Its check passed.' : '';
-  const next = isFinal(turn) && awaitsMerge(facts.worktree) ? ` ${AFTER_CHANGES}` : '';
+  const next =
+    isFinal(turn) && awaitsMerge(facts.worktree)
+      ? ` ${warnings.length > 0 ? AFTER_DOUBTFUL_CHANGES : AFTER_CHANGES}`
+      : '';
   return (note ? warning : ok)(`${subject} ${ending}.${passed}${note}${next}`, {
     ...state,
     ...facts,

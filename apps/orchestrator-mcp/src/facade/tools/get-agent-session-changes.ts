@@ -21,6 +21,7 @@ const Changes = z.object({
   conflicts: z.array(z.string()).nullable(),
   file_count: z.int(),
   files: z.array(ChangedFile),
+  left_out: z.array(z.string()).optional(),
   diff_length: z.int(),
   next_offset: z.int().optional(),
   diff: z.string(),
@@ -29,6 +30,7 @@ type Changes = z.output<typeof Changes>;
 
 /** What the parts of a page may take. The diff has the rest. */
 const [FILES_BYTES, CONFLICTS_BYTES, CHECK_BYTES] = [PAGE_BYTES * (3 / 8), PAGE_BYTES / 8, 3000];
+const LEFT_OUT_BYTES = 1000;
 /** A runner lists no more conflicts than this. */
 const MOST_CONFLICTS = 200;
 
@@ -59,7 +61,19 @@ export const getAgentSessionChanges = defineTool({
     const conflicts = found.conflicts && leading(found.conflicts.map(withEscapesSpelledOut), CONFLICTS_BYTES);
     const check =
       found.check && verdictOf(found.check, found.check.content !== found.content, redactor, CHECK_BYTES);
-    const facts = { session_id, branch, base, target, check, conflicts, file_count, files, diff_length };
+    const left_out = found.left_out && leading(found.left_out.map(withEscapesSpelledOut), LEFT_OUT_BYTES);
+    const facts = {
+      session_id,
+      branch,
+      base,
+      target,
+      check,
+      conflicts,
+      file_count,
+      files,
+      left_out,
+      diff_length,
+    };
     const isLast = offset + found.diff.length >= diff_length;
     const room = Math.max(PAGE_BYTES / 8, PAGE_BYTES - jsonBytes(facts));
     const page = pageOfDiff(found.diff, isLast, room, redactor);
@@ -78,6 +92,7 @@ export const getAgentSessionChanges = defineTool({
     const message = [
       `Session ${session_id} changed ${countOf(file_count, 'file')}${path ? ' at this path' : ''}.`,
       files.length < file_count && `Listing the first ${files.length}; pass path to narrow it.`,
+      left_out && 'The files in left_out are from the copy, set-up or check, and would not be merged.',
       next_offset && `Showing characters ${offset} to ${end} of ${diff_length}; pass offset ${end} for more.`,
       ...alerts,
     ];
@@ -108,13 +123,13 @@ function conflictNote(conflicts: string[] | null, shown: number, target: string 
 }
 
 /** A line break in a name, or a mark that turns the direction of a line, would mislead a reviewer. */
-function changesView({ branch, base, target, check, conflicts, files, diff }: Changes): View {
+function changesView({ branch, base, target, check, conflicts, files, left_out, diff }: Changes): View {
   const nameOf = ({ path, old_path }: ChangedFile): string =>
     withControlsVisible(old_path ? `${old_path} → ${path}` : path).replaceAll('\n', '\\n');
   const linesOf = ({ added, removed }: ChangedFile): string =>
     added === null ? 'binary' : `+${added} -${removed}`;
   return [
-    { facts: { branch, base, target, check: check && describeVerdict(check), conflicts } },
+    { facts: { branch, base, target, check: check && describeVerdict(check), conflicts, left_out } },
     table(files, [
       { field: 'path', heading: 'file', kind: 'name', value: nameOf },
       { field: 'status', kind: 'plain' },

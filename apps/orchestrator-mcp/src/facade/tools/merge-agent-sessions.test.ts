@@ -102,6 +102,9 @@ test('refuses no sessions, an unknown merge, and a caller that only names itself
   const parent = await finished();
   const child = await finished({}, as(parent));
   expect((await call(TOOL, { session_ids: [] })).error.code).toBe('invalid_input');
+  expect((await call(TOOL, { session_ids: [parent, 'ses_none'] })).error.message).toMatch(
+    /"ses_none"\. Nothing was merged/,
+  );
   expect((await call(TOOL, { merge_id: 'job_none' })).error.code).toBe('not_found');
   expect((await call(TOOL, { session_ids: [child] }, as(parent))).error.code).toBe('forbidden');
 });

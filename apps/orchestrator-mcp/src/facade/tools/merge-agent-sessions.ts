@@ -4,6 +4,7 @@ import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { WaitSeconds } from '../sessions/delegation.js';
+import { unknownSession } from '../sessions/sessions.js';
 import { refuseNamedCaller } from '../worktrees/access.js';
 import { Jobs } from '../worktrees/jobs.js';
 import {
@@ -44,7 +45,9 @@ export const mergeAgentSessions = defineTool({
     if (!merge_id) context.progress({ message: `Queueing ${countOf(ids.length, 'session')}.` });
     const first = merge_id
       ? await jobs.coordinator.getJob(merge_id, 0, context.signal)
-      : await jobs.start({ kind: 'merge', session_ids: ids, into, dry_run });
+      : await jobs
+          .start({ kind: 'merge', session_ids: ids, into, dry_run })
+          .catch((error: unknown) => explainRefusal(error, ids, jobs, context.signal));
     if (first?.request.kind !== 'merge') {
       throw new AppError('not_found', `No merge has the id "${clip(merge_id ?? '', 100)}".`, {
         hint: 'One that has ended is kept only for a while. Call list_agent_sessions to see which sessions are merged.',
@@ -67,6 +70,20 @@ export const mergeAgentSessions = defineTool({
     }
   },
 });
+
+async function explainRefusal(
+  error: unknown,
+  ids: string[],
+  { coordinator }: Jobs,
+  signal: AbortSignal,
+): Promise<never> {
+  for (const id of isAppError(error, 'not_found') ? ids : []) {
+    if (await coordinator.getSession(id, signal)) continue;
+    const { message, hint } = unknownSession(id);
+    throw new AppError('not_found', `${message} Nothing was merged.`, { hint });
+  }
+  throw error;
+}
 
 /** A caller may repeat its arguments beside the id, but other ones would be ignored without a word. */
 function checkSameMerge(request: MergeRequest, given: Omit<MergeRequest, 'kind'>): void {

@@ -47,7 +47,7 @@ function shownRow(row: MergeResult, redactor: Redactor, partBytes: number): Row 
     check: check && shownCommand(check, redactor, check.passed ? partBytes / 8 : partBytes),
     setup: setup && shownCommand(setup, redactor, partBytes),
     warnings: warnings?.length ? shownWarnings(warnings, redactor, partBytes) : undefined,
-    checked: row.outcome === 'merged' ? check?.passed === true : undefined,
+    checked: row.outcome === 'merged' ? check?.passed === true && !check.stale : undefined,
   };
 }
 
@@ -78,7 +78,7 @@ function summarise(rows: Row[], { session_ids, dry_run }: MergeRequest): { text:
     listed('Blocked', having('blocked')),
     listed(
       'No check ran, so the work is unchecked',
-      rows.filter((row) => row.checked === false),
+      having('merged').filter((row) => !row.check),
     ),
     listed(
       'With warnings',

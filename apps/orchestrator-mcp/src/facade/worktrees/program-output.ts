@@ -57,7 +57,7 @@ export const endOf = ({
 
 /** What a set-up or check printed, unless it passed. */
 export const failureView = (
-  result: (Omit<CommandResult, 'passed'> & { passed: boolean | null }) | null | undefined,
+  result: (Omit<CommandResult, 'passed' | 'stale'> & { passed: boolean | null }) | null | undefined,
 ): View =>
   result?.passed === false
     ? [{ prose: `$ ${result.command}`, style: 'dim' }, { verbatim: result.output.trimEnd() }]
