@@ -150,6 +150,8 @@ describeOnBothEngines('sessions', ({ start, kind, postgres }) => {
     await runner.report(run, 'completed');
     expect((await api.run(run.run_id)).result?.result_text).toBe('Kept');
     await expect.poll(() => streamed).toContain('run_completed');
+    // The other coordinator's changes may arrive after this one's own.
+    await expect.poll(() => streamed).toContain('"tool_name":"last"');
     await coordinator.close();
     await reading;
     expect(streamed.match(/"tool_name":"/g)).toHaveLength(stored.length);
