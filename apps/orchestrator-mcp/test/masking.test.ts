@@ -42,6 +42,7 @@ test.each([
       path: path.join(home.folder, 'worktrees', session_id),
       branch: `quarterdeck/${session_id}`,
       base: git(project_dir, 'rev-parse', 'HEAD'),
+      target: git(project_dir, 'branch', '--show-current'),
       changed_files: [`${password}.txt`],
       removed: false,
     });
