@@ -92,13 +92,13 @@ describe('discard', () => {
       copy: ['.env'],
       setup: 'sleep 0.05; mkdir deps; touch deps/x',
     });
-    const { ref, ...rest } = await discard(run);
-    expect(rest).toEqual({ removed: true, warnings: [expect.stringContaining('"findings.log"')] });
-    expect(git(project, 'ls-tree', '--name-only', `${ref}^`)).toBe('.gitignore\na.txt\nb\nc');
+    const { ref, extras_ref: extras, ...rest } = await discard(run);
+    expect(rest).toEqual({ removed: true, warnings: [] });
+    expect(git(project, 'ls-tree', '--name-only', ref)).toBe('.gitignore\na.txt\nb\nc');
     expect(
       sh(
         project,
-        `git gc -q --prune=now; git ls-tree -r --name-only ${ref}; git show ${ref}:a.txt ${ref}^2:a.txt`,
+        `git gc -q --prune=now; git ls-tree -r --name-only ${extras}; git show ${ref}:a.txt ${extras}^2:a.txt`,
       ),
     ).toBe('.gitignore\na.txt\nb\nc\nfindings.log\nlater\nstaged');
     expectNothingLeft();
@@ -106,10 +106,21 @@ describe('discard', () => {
     await expect(changes(run)).rejects.toThrow(ref);
     expect((await mergeOne(run)).outcome).toBe('blocked');
 
-    const first = git(project, 'rev-parse', ref);
+    const first = git(project, 'rev-parse', ref, extras).split('\n');
     expect((await resume(run, 'touch d')).warnings).toEqual([expect.stringContaining(ref)]);
     await discard(run);
-    expect(git(project, 'rev-list', ref)).toContain(first);
+    expect(git(project, 'rev-list', extras).split('\n')).toEqual(expect.arrayContaining(first));
+  });
+
+  test("keeps the agent's ignored files although the check touched them", async () => {
+    const { project, work, discard } = await openProject();
+    const run = await work('sleep 0.05; touch b; echo agent | tee one.log >two.log; sleep 0.05', {
+      check: 'sleep 0.05; echo check >>one.log; chmod -R u+w .; touch check.log',
+    });
+    const { extras_ref: extras } = await discard(run);
+    expect(
+      sh(project, `git show ${extras}:one.log ${extras}:two.log; git diff --name-only ${extras}^ ${extras}`),
+    ).toBe('agent\ncheck\nagent\none.log\ntwo.log');
   });
 
   test('keeps commits wherever the agent left them, and deletes no branch but its own', async () => {
@@ -119,8 +130,8 @@ describe('discard', () => {
     const run = await work(
       `${commit('own')}; git checkout --detach main; ${commit('detached')}; git checkout develop; ${commit('theirs')}`,
     );
-    const { ref, warnings } = await discard(run);
-    expect(git(project, 'log', '--format=%s', ref).split('\n')).toEqual(
+    const { extras_ref, warnings } = await discard(run);
+    expect(git(project, 'log', '--format=%s', extras_ref).split('\n')).toEqual(
       expect.arrayContaining(['own', 'detached', 'theirs']),
     );
     expect([git(project, 'branch'), warnings]).toEqual([
@@ -131,10 +142,10 @@ describe('discard', () => {
 
   test('keeps a detached commit although the agent went on to a branch without any', async () => {
     const { project, work, discard } = await openProject();
-    const { ref } = await discard(
+    const { extras_ref } = await discard(
       await work('git checkout --detach; git commit --allow-empty -m Aside; git checkout --orphan new'),
     );
-    expect(git(project, 'log', '--format=%s', ref)).toContain('Aside');
+    expect(git(project, 'log', '--format=%s', extras_ref)).toContain('Aside');
   });
 
   test('moves aside what does not belong in git', async () => {

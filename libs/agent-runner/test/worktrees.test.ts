@@ -314,7 +314,7 @@ describe('submodules', () => {
     });
     expect((await changes(run)).diff).toContain('+++ b/vendor/new.txt');
     expect((await mergeOne(run)).outcome).toBe('blocked');
-    expect(git(project, 'show', `${(await discard(run)).ref}:vendor/new.txt`)).toBe('new');
+    expect(git(project, 'show', `${(await discard(run)).extras_ref}:vendor/new.txt`)).toBe('new');
     expect(read(project, '.git/config')).toBe(settings);
   });
 
@@ -378,7 +378,7 @@ describe('submodules', () => {
     const run = await work('echo new >vendor/new.txt');
     expect(run.warnings[0]).toContain('could not be filled');
     expect(run.worktree).toMatchObject({ changed_files: ['vendor/new.txt'], removed: false });
-    expect(git(project, 'show', `${(await discard(run)).ref}:vendor/new.txt`)).toBe('new');
+    expect(git(project, 'show', `${(await discard(run)).extras_ref}:vendor/new.txt`)).toBe('new');
   });
 });
 

@@ -71,6 +71,8 @@ const Published = z.object({
 const Discarded = z.object({
   /** Null if there was neither a worktree nor a branch, and so no work. */
   ref: z.string().nullable(),
+  /** Keeps what a merge would leave out, such as ignored files. */
+  extras_ref: z.string().optional(),
   /** Whether this job removed anything. */
   removed: z.boolean(),
   /** Where the files are that do not belong in git, such as large ignored ones. */

@@ -3,9 +3,8 @@ import path from 'node:path';
 import { AppError, isAppError, makeFolder } from '@quarterdeck/base';
 import type { JobResult, JobSession } from '@quarterdeck/coordinator-protocol';
 import { removeCheckout } from '../git/checkouts.js';
-import { nameFiles } from '../git/file-names.js';
 import { deleteOwnBranch } from '../worktrees/branches.js';
-import { folderNameOf, keptRefOf } from '../worktrees/names.js';
+import { extrasRefOf, folderNameOf, keptRefOf } from '../worktrees/names.js';
 import type { SessionWorktree } from '../worktrees/session-worktree.js';
 import { subjectOf, trailersOf } from './commit-work.js';
 import { type JobContext, withWorktree } from './job-context.js';
@@ -54,17 +53,15 @@ async function discardWorktree(
   const described = await worktree.describe(work);
   const tip = await repository.tipOf(record.ownBranch);
   const message = `Discarded: ${subjectOf(session, context)}\n\n${trailersOf(session, context)}`;
-  const { aside, unmergeable = [] } = work ? await keepWork(worktree, work, message) : {};
+  const aside = work && (await keepWork(worktree, work, message));
 
   const result: Discarded = {
     ref: (await repository.commitAt(ref)) ? ref : null,
     removed: work !== undefined,
     warnings: [],
   };
-  if (unmergeable.length > 0)
-    result.warnings.push(
-      `The ref also holds ${nameFiles(unmergeable)}, which git ignores or keeps in a submodule. To merge or push the work, take ${ref}^.`,
-    );
+  const extrasRef = extrasRefOf(session.session_id);
+  if (await repository.commitAt(extrasRef)) result.extras_ref = extrasRef;
   const kept_folder = keptFolderOf(record.path);
   if (!gitFolder && !record.isBeingMade) Object.assign(result, keepWhole(record.path));
   else if (aside && (await moveAside(worktree, aside, kept_folder))) result.kept_folder = kept_folder;

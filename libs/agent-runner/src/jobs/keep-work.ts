@@ -7,7 +7,7 @@ import { hasOwnCommits } from '../git/snapshot.js';
 import { filesBelow } from '../git/status.js';
 import { writeTree } from '../git/write-tree.js';
 import { visitedCommits } from '../worktrees/left-behind.js';
-import { keptRefOf } from '../worktrees/names.js';
+import { extrasRefOf, keptRefOf } from '../worktrees/names.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 
 /** More ignored files than this are a build or a download, which would swell the repository for good. */
@@ -21,12 +21,6 @@ interface SetAside {
   repositories: [name: string, gitFolder: string][];
 }
 
-interface Kept {
-  aside: SetAside;
-  /** Raw names of the ignored files and the submodules that the ref holds as plain files. */
-  unmergeable: string[];
-}
-
 /** Ignored files that neither our copy nor our commands made. A copied file that was edited may hold secrets. */
 async function agentsIgnoredFiles(
   { record }: SessionWorktree,
@@ -35,12 +29,13 @@ async function agentsIgnoredFiles(
 ): Promise<{ plain: string[]; apart: string[] }> {
   const listed = await git.entries('ls-files', '--others', '--ignored', '--exclude-standard', '-z');
   const copied = new Map(record.copied);
+  const { commandTimes } = record;
+  const isAgentsTime = (time: number): boolean =>
+    time >= (commandTimes[0]?.[0] ?? 0) && !commandTimes.some(([from, to]) => time >= from && time <= to + 1);
+  // A check may touch a file that the agent made, so the last change alone does not tell whose it is.
   const isAgents = (name: string): boolean => {
-    const changedAt = statOf(record.path, name)?.ctimeMs;
-    return (
-      changedAt !== undefined &&
-      !record.commandTimes.some(([from, to]) => changedAt >= from && changedAt <= to + 1)
-    );
+    const stat = statOf(record.path, name);
+    return stat !== undefined && [stat.birthtimeMs, stat.mtimeMs, stat.ctimeMs].some(isAgentsTime);
   };
   const found = [...listed.map((name) => name.replace(/\/$/, '')), ...nested].filter(
     (name) => !copied.has(name) && isAgents(name),
@@ -60,7 +55,11 @@ async function agentsIgnoredFiles(
 }
 
 /** The work's tree with what a merge leaves out: by-products, ignored files, and work in submodules as plain files. */
-async function wholeTree(worktree: SessionWorktree, work: Work, git: Git): Promise<Kept & { tree: string }> {
+async function wholeTree(
+  worktree: SessionWorktree,
+  work: Work,
+  git: Git,
+): Promise<{ tree: string; aside: SetAside }> {
   const { record } = worktree;
   const outermost = work.submodules.filter(
     ({ name }) => !work.submodules.some((other) => name.startsWith(`${other.name}/`)),
@@ -93,11 +92,7 @@ async function wholeTree(worktree: SessionWorktree, work: Work, git: Git): Promi
     update.length + changed.length > 0
       ? await writeTree(git, { from: work.tree, remove: changed, update })
       : work.tree;
-  return {
-    tree,
-    aside: { files, repositories },
-    unmergeable: [...plain.filter((name) => !inUnchanged(name)), ...changed],
-  };
+  return { tree, aside: { files, repositories } };
 }
 
 /** Commits that the worktree has been on, or its branch is on, and that no other branch keeps. */
@@ -120,14 +115,14 @@ async function strayCommits(
   return strays.length > 1 ? repository.git.lines('merge-base', '--independent', ...strays) : strays;
 }
 
-/** Commits that the ref must reach, although they are no part of the work as it stands. */
+/** Commits that must be kept, although they are no part of the work as it stands. */
 async function otherCommits(
   worktree: SessionWorktree,
   work: Work,
-  earlier: string | undefined,
+  earlier: (string | undefined)[],
 ): Promise<string[]> {
   const { record, repository } = worktree;
-  const strays = await strayCommits(worktree, work, [await repository.tipOf(record.ownBranch), earlier]);
+  const strays = await strayCommits(worktree, work, [await repository.tipOf(record.ownBranch), ...earlier]);
   // What was staged and then changed again is in the index alone.
   const { files, unmerged } = work.status;
   if (unmerged.length > 0 || !files.some(({ state }) => /^[AMT][MDT]/.test(state))) return strays;
@@ -139,27 +134,30 @@ async function otherCommits(
   return [...strays, await repository.commit(staged, [work.head], 'What was staged')];
 }
 
-/**
- * Writes the ref that keeps the work. Nothing in the worktree changes. What a merge would leave out gets a
- * commit of its own on top, so that the one below can still be merged.
- */
-export async function keepWork(worktree: SessionWorktree, work: Work, message: string): Promise<Kept> {
+/** Writes the ref that keeps the work, and a second for what a merge would leave out. Nothing in the worktree changes. */
+export async function keepWork(worktree: SessionWorktree, work: Work, message: string): Promise<SetAside> {
   const { record, repository } = worktree;
-  const ref = keptRefOf(record.session_id);
-  const { tree, ...kept } = worktree.gitFolder
+  const [ref, extrasRef] = [keptRefOf(record.session_id), extrasRefOf(record.session_id)];
+  const { tree, aside } = worktree.gitFolder
     ? await wholeTree(worktree, work, await worktree.git())
-    : { tree: work.tree, aside: { files: [], repositories: [] }, unmergeable: [] };
-  const earlier = await repository.commitAt(ref);
-  const others = await otherCommits(worktree, work, earlier);
-  let commit = work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head;
-  if (tree !== work.tree || others.length > 0)
-    commit = await repository.commit(
+    : { tree: work.tree, aside: { files: [], repositories: [] } };
+  const [earlier, earlierExtras] = await Promise.all([
+    repository.commitAt(ref),
+    repository.commitAt(extrasRef),
+  ]);
+  const others = await otherCommits(worktree, work, [earlier, earlierExtras]);
+  const commit = work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head;
+  // This comes first, as it takes over what the other ref held.
+  if (tree !== work.tree || others.length > 0) {
+    const extras = await repository.commit(
       tree,
       [commit, ...others],
       'Keep the files and commits that a merge leaves out',
     );
+    await repository.git.run('update-ref', '--create-reflog', extrasRef, extras, earlierExtras ?? '');
+  }
   await repository.git.run('update-ref', '--create-reflog', ref, commit, earlier ?? '');
-  return kept;
+  return aside;
 }
 
 /** Moves these into a folder of their own. Returns false if there was nothing to move. */

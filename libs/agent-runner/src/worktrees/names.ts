@@ -16,3 +16,7 @@ export const flatBranchOf = (sessionId: string): string => branchOf(sessionId).r
 
 export const keptRefOf = (sessionId: string): string =>
   `refs/quarterdeck/discarded/${folderNameOf(sessionId)}`;
+
+/** Apart from the work, since checking out an agent's ignored files would overwrite the user's own. */
+export const extrasRefOf = (sessionId: string): string =>
+  `refs/quarterdeck/extras/${folderNameOf(sessionId)}`;

@@ -25,6 +25,15 @@ test('one failure stops no other, and only a session that was discarded is delet
   expect((await call('list_agent_sessions')).data.sessions).toMatchObject([{ session_id: bad }]);
 });
 
+test('names the ref that keeps what a merge would leave out', async () => {
+  const { call, finished, during } = await openWorktrees();
+  const [id, extras_ref] = [await finished(), 'refs/quarterdeck/extras/one'];
+  const { data } = await during(call(TOOL, { session_ids: [id] }), {
+    result: { ...discarded(id), extras_ref },
+  });
+  expect(data.results).toMatchObject([{ extras_ref, message: expect.stringContaining(extras_ref) }]);
+});
+
 test('says when there was nothing to remove', async () => {
   const { call, finished, during } = await openWorktrees();
   const session_ids = [await finished(), await finished()];

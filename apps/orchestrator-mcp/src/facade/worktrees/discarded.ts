@@ -7,6 +7,7 @@ import { shownWarnings } from './program-output.js';
 export const DiscardRow = ResultRow.extend({
   session_id: z.string(),
   ref: z.string().nullable(),
+  extras_ref: z.string().optional(),
   removed: z.boolean().optional(),
   deleted: z.boolean().optional(),
   kept_folder: z.string().optional(),
@@ -22,13 +23,15 @@ export function recoveryNote(rows: { ref?: string | null }[]): string {
 
 export function discardedRow(
   session_id: string,
-  { ref, removed, kept_folder, warnings }: JobResult<'discard'>,
+  { ref, extras_ref, removed, kept_folder, warnings }: JobResult<'discard'>,
   redactor: Redactor,
   maxBytes?: number,
 ): DiscardRow {
   const message = [
     removed ? `Discarded ${session_id}.` : `Session ${session_id} had no worktree or branch to remove.`,
     ref && `Its work is kept in ${ref}.`,
+    extras_ref &&
+      `What a merge would leave out, such as ignored files, is in ${extras_ref}: read it with \`git show\`, as a checkout would overwrite yours.`,
     kept_folder && `Files that do not belong in git are in ${kept_folder}, until you delete that.`,
     ...shownWarnings(warnings, redactor, maxBytes),
   ];
@@ -37,6 +40,7 @@ export function discardedRow(
     ...resultRow(session_id, message.filter(Boolean).join(' '), status),
     session_id,
     ref,
+    extras_ref,
     removed,
     kept_folder,
   };
