@@ -25,6 +25,14 @@ test.each([
   expect(JSON.stringify(reply)).not.toMatch(new RegExp(`tree-|${KEY}`));
 });
 
+test('a check that changed files is shown as stale, and leaves the merge unchecked', async () => {
+  const { call, finished, during } = await openWorktrees();
+  const id = await finished();
+  const row = mergedRow(id, { check: checkOf({ stale: true }) });
+  const { data } = await during(call(TOOL, { session_ids: [id] }), rows(row));
+  expect(data.results).toMatchObject([{ checked: false, check: { stale: true } }]);
+});
+
 test('50 rows with long outputs and lists all fit', async () => {
   const { call, queue, send, during } = await openWorktrees();
   const session_ids = [];

@@ -44,7 +44,10 @@ function shownRow(row: MergeResult, redactor: Redactor, partBytes: number): Row 
     message: redactor.mask(row.message, { maxLength: Math.max(120, partBytes) }),
     conflicts: leading(row.conflicts),
     blocking_files: blocking_files && leading(blocking_files),
-    check: check && shownCommand(check, redactor, check.passed ? partBytes / 8 : partBytes),
+    check: check && {
+      ...shownCommand(check, redactor, check.passed ? partBytes / 8 : partBytes),
+      stale: check.stale,
+    },
     setup: setup && shownCommand(setup, redactor, partBytes),
     warnings: warnings?.length ? shownWarnings(warnings, redactor, partBytes) : undefined,
     checked: row.outcome === 'merged' ? check?.passed === true && !check.stale : undefined,
