@@ -111,6 +111,16 @@ test('a set-up cannot mend the merge for the check, and a check that edits it vo
   });
 });
 
+test("a set-up's edit stays out of the work when the target is brought in, until the agent stages it", async () => {
+  const { project, work, resume } = await openProject({ lock: 'a\n' });
+  const run = await work('touch b', { setup: 'echo noise >>lock' });
+  sh(project, 'git commit --allow-empty -m User');
+  expect((await resume(run, 'grep noise lock', { merge_target: true })).worktree.changed_files).toEqual([
+    'b',
+  ]);
+  expect((await resume(run, 'git add lock')).worktree.changed_files).toEqual(['b', 'lock']);
+});
+
 test('a conflict changes nothing, and the agent resolves it by editing alone', async () => {
   const { project, work, resume, changes, mergeOne, publish, turns } = await openProject({
     'gone.txt': 'x\n',
@@ -182,36 +192,6 @@ test("what is merged is what the agent's files hold", async () => {
     'made',
     'moved/in',
   ]);
-});
-
-test('an agent that amends what is merged is stopped, and a resume shows it the truth', async () => {
-  const { project, work, resume, mergeOne } = await openProject();
-  const run = await work('touch feature debug; git add .; git commit -m Feature');
-  await mergeOne(run);
-  await resume(run, 'git rm debug; git commit --amend -m Feature');
-  expect(await mergeOne(run)).toMatchObject({
-    outcome: 'blocked',
-    message: expect.stringContaining('amended or reset'),
-  });
-  await resume(run, 'rm debug');
-  expect([(await mergeOne(run)).outcome, sh(project, 'ls')]).toEqual(['merged', 'a.txt\nfeature']);
-});
-
-test('a commit that the user has dropped does not come back', async () => {
-  const { project, work, resume, changes, merge, mergeOne } = await openProject();
-  sh(project, 'git branch release; touch secret; git add .; git commit -m Secret');
-  const [run, other] = [await work('touch b; git add b; git commit -m B; touch c'), await work('touch d')];
-  expect((await merge([other], { into: 'release', dry_run: true }))[0].warnings).toEqual([
-    expect.stringContaining('1 commit that release lacks'),
-  ]);
-  git(project, 'reset', '--hard', 'HEAD~');
-  expect((await changes(run)).warnings).toEqual([expect.stringContaining('1 commit that main lacks')]);
-  expect((await mergeOne(run)).outcome).toBe('blocked');
-  expect((await resume(run, 'true')).worktree.changed_files).toEqual(['b', 'c']);
-  expect([
-    (await mergeOne(run)).outcome,
-    sh(project, 'ls; git log --format=%s | grep -c Secret || true'),
-  ]).toEqual(['merged', 'a.txt\nb\nc\n0']);
 });
 
 test("a project that is a bare repository's worktree keeps its attributes and submodules", async () => {

@@ -125,6 +125,11 @@ export class Repository {
     return older === newer || (await this.git.ask('merge-base', '--is-ancestor', older, newer)) !== undefined;
   }
 
+  /** The commits that `heads` reach and `others` do not, newest first. One that git has cleared away is passed over. */
+  commitsOnlyIn(heads: string[], others: string[]): Promise<string[]> {
+    return this.git.lines('rev-list', '--topo-order', '--ignore-missing', ...heads, '--not', ...others, '--');
+  }
+
   /** Whether a branch at `older` can move to `newer` and keep its own line of history, which `git log --first-parent` shows. */
   async continues(older: string, newer: string): Promise<boolean> {
     const line = await this.git.lines('rev-list', '--first-parent', '--parents', newer, '--not', older, '--');

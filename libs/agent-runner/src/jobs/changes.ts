@@ -4,7 +4,7 @@ import type { JobResult, JobSession } from '@quarterdeck/coordinator-protocol';
 import { comparisonsOf, describeChanges } from '../git/diff.js';
 import { shown } from '../git/file-names.js';
 import { submoduleWarning } from '../worktrees/close.js';
-import { missingBaseOf } from '../worktrees/history.js';
+import { missingBaseWarning } from '../worktrees/history.js';
 import { unresolvedFiles } from '../worktrees/merge-target.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 import { type JobContext, whyGone } from './job-context.js';
@@ -34,12 +34,13 @@ async function conflictsOf(
     );
   try {
     const own = work.needsCommit ? await repository.commit(work.tree, work.parents, 'Review') : work.head;
-    const [{ conflicts }, missing] = await Promise.all([
+    const [{ conflicts }, rewrite, missing] = await Promise.all([
       repository.mergeTrees(tip, own),
-      missingBaseOf(worktree, work, record.target!, tip),
+      worktree.rewrite(work),
+      missingBaseWarning(worktree, work.head, { branch: record.target!, tip }),
     ]);
     return {
-      warning: missing?.warning,
+      warning: rewrite ? `${rewrite.reason}.` : missing,
       conflicts: [...new Set([...conflicts, ...unresolvedFiles(worktree, work)])]
         .slice(0, MAX_NAMED)
         .map(shown),

@@ -71,7 +71,7 @@ export async function checkMerged(
     const check = await run('check', recipe.check);
     if (!check.passed && bySetup.length > 0)
       warnings.push(
-        `The set-up changed ${nameFiles(bySetup)}. That is no part of the merge, so it was undone before the check.`,
+        `The set-up changed ${nameFiles(bySetup)}. That is no part of the merge, so it was undone before the check. If the check needs that change, tell the agent to \`git add\` it.`,
       );
     const byCheck = check.passed ? await edited() : [];
     if (byCheck.length === 0) return { check, warnings };

@@ -13,8 +13,7 @@ export async function stateOf(worktree: SessionWorktree, work: Work): Promise<He
   if (record.merged?.content === work.content) return 'merged';
   if (work.tree === (await repository.treeOf(await worktree.diffBaseOf(work))))
     return record.merged ? 'merged' : 'empty';
-  const target = record.into ?? record.target;
-  const tip = target && (await repository.tipOf(target));
+  const tip = (await worktree.target())?.tip;
   if (!tip) return 'unmerged';
   const own = work.needsCommit ? await repository.commit(work.tree, work.parents, 'Listing') : work.head;
   const { tree, isClean } = await repository.mergeTrees(tip, own);

@@ -4,7 +4,7 @@ import { describeFailure } from '../checks/run-command.js';
 import { changesBetween } from '../git/diff.js';
 import { nameFiles, shown } from '../git/file-names.js';
 import { adoptCommit } from '../worktrees/branches.js';
-import { missingBaseOf, rewrittenCommitOf } from '../worktrees/history.js';
+import { missingBaseWarning, rewriteOf, withShared } from '../worktrees/history.js';
 import { unresolvedFiles } from '../worktrees/merge-target.js';
 import { recipeOf } from '../worktrees/recipe.js';
 import type { WorktreeRecord } from '../worktrees/records.js';
@@ -76,21 +76,15 @@ export class Merge {
       throw new AppError('not_found', `${record.project.root} has no branch ${into}.`, {
         hint: 'Pass a branch that it has as into.',
       });
-    const [{ tree, isClean, conflicts }, tipTree, isForward, missing, rewritten] = await Promise.all([
+    const [{ tree, isClean, conflicts }, tipTree, isForward, missing, rewrite] = await Promise.all([
       repository.mergeTrees(from, own),
       repository.treeOf(from),
       repository.continues(from, own),
-      missingBaseOf(worktree, work, into, from),
-      rewrittenCommitOf(worktree, work, from),
+      missingBaseWarning(worktree, work.head, { branch: into, tip: from }),
+      rewriteOf(worktree, work.parents, { branch: into, tip: from }),
     ]);
-    if (missing?.wasDropped && missing.bringsChanges)
-      return this.outOfStep(
-        `${into} has been amended, reset or rebased since the session began, and a merge would bring back what it dropped`,
-      );
-    if (rewritten)
-      return this.outOfStep(
-        `The agent has amended or reset ${rewritten.slice(0, 12)}, which is in ${into}, so a merge would not give what the review shows`,
-      );
+    const isDone = isClean && tree === tipTree && work.content === record.merged?.content;
+    if (rewrite && !isDone) return this.outOfStep(rewrite.reason);
     if (!isClean) return this.conflict(conflicts, `It conflicts with ${into}`);
     if (tree === tipTree) return this.nothingToMerge(from);
     const message = `Merge ${work.status.branch ?? record.branch}: ${subjectOf(session, context)}\n\n${trailersOf(session, context)}`;
@@ -116,7 +110,7 @@ export class Merge {
     const warnings = [
       ...recipe.warnings,
       ...verdict.warnings,
-      ...(missing ? [`${missing.warning} They come along.`] : []),
+      ...(missing ? [`${missing} They come along.`] : []),
       ...(changes.has(REPOSITORY_FILE)
         ? [`It changes ${REPOSITORY_FILE}, whose commands later sessions will run.`]
         : []),
@@ -161,10 +155,11 @@ export class Merge {
   }
 
   /** The branch has moved, so no failure here may make the merge seem undone. */
-  private async noteMerged(merged: WorktreeRecord['merged']): Promise<void> {
-    const { worktree, work, session, context } = this;
+  private async noteMerged(merged: Omit<NonNullable<WorktreeRecord['merged']>, 'branch'>): Promise<void> {
+    const { worktree, work, session, context, into } = this;
     try {
-      worktree.save({ merged, into: this.into, isBehind: true });
+      const shared = withShared(worktree.record.shared, into, merged.head);
+      worktree.save({ merged: { ...merged, branch: into }, shared, into, isBehind: true });
       context.progress({
         worktrees: [{ session_id: session.session_id, worktree: await worktree.describe(work) }],
       });

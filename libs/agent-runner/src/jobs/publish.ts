@@ -50,6 +50,10 @@ async function checkPublishable(worktree: SessionWorktree, work: Work): Promise<
     );
   if (work.tree === (await repository.treeOf(await worktree.diffBaseOf(work))))
     throw refuse('The session has no changes.', 'Resume it for further work.');
+  const rewrite = await worktree.rewrite(work);
+  if (!rewrite) return;
+  worktree.save({ isBehind: true });
+  throw refuse(`${rewrite.reason}.`, 'Resume the session to bring it up to date, then review it again.');
 }
 
 /** Gives warnings. */
@@ -86,7 +90,7 @@ async function push(
       `${branch} was not pushed to ${remote}: ${clip(said.trim(), 1000)}`,
       {
         hint: isBehind
-          ? `The remote's branch has commits that this one lacks, and we never push by force. Have the agent merge ${remote}/${branch}, then publish again.`
+          ? `The remote's branch has commits that this one lacks, and we never push by force. Have the agent merge ${remote}/${branch}, then publish again. If those are commits that you dropped, delete the remote's branch instead.`
           : `\`${byHand}\` must work on the runner's machine without asking for a password.`,
         cause,
       },

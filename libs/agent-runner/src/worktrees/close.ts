@@ -69,6 +69,7 @@ export async function closeWorktree(
     return { worktree: { ...(await worktree.describe(work)), removed: true }, warnings };
   }
   await settleBranch(worktree, work);
+  await worktree.noteShared(work);
   const [described, warnings] = await Promise.all([
     worktree.describe(work),
     warningsOn(worktree, work, changed),

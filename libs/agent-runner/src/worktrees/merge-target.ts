@@ -6,7 +6,7 @@ import { type Finished, type Git, GitError } from '../git/git.js';
 import { statusOf } from '../git/status.js';
 import { fillSubmodules } from '../git/submodules.js';
 import { adoptCommit } from './branches.js';
-import { missingBaseOf } from './history.js';
+import { withShared } from './history.js';
 import { timed } from './prepare.js';
 import type { SessionWorktree, Work } from './session-worktree.js';
 
@@ -49,18 +49,24 @@ async function mergeTip(git: Git, target: string): Promise<Finished> {
   return git.finish(args, { accepted: [0, 1] });
 }
 
-/** Puts the session's own changes on the tip, uncommitted. Its commits stay in the reflog, where a discard finds them. */
-async function moveOntoTip(worktree: SessionWorktree, git: Git, work: Work, tip: string): Promise<Finished> {
-  const { record, repository } = worktree;
-  const changes = await repository.commit(
-    work.tree,
-    [await worktree.diffBaseOf(work)],
-    'The changes of the session',
-  );
+/**
+ * Puts the session's own changes on the tip, uncommitted, and on the branch that we made. Its commits stay in the
+ * reflog, where a discard finds them.
+ */
+async function moveOntoTip(
+  { record, repository }: SessionWorktree,
+  git: Git,
+  work: Work,
+  { since, tip }: { since: string; tip: string },
+): Promise<Finished> {
+  const { ownBranch } = record;
+  const other = (await repository.checkoutsOn(ownBranch)).find((folder) => folder !== record.path);
+  if (other) throw new Error(`${ownBranch} is checked out in ${other}`);
+  const changes = await repository.commit(work.tree, [since], 'The changes of the session');
   const before = await git.run('rev-parse', 'HEAD');
-  await git.run('checkout', '--quiet', '--no-overwrite-ignore', '-B', record.ownBranch, tip);
+  await git.run('checkout', '--quiet', '--no-overwrite-ignore', '-B', ownBranch, tip);
   const finished = await git.finish(['cherry-pick', '--no-commit', changes], { accepted: [0, 1, 128] });
-  if (finished.status === 128) await git.run('checkout', '--quiet', '-B', record.ownBranch, before);
+  if (finished.status === 128) await git.run('checkout', '--quiet', '-B', ownBranch, before);
   return finished;
 }
 
@@ -82,18 +88,13 @@ export async function mergeTarget(
   // A recorded resolution would settle a conflict unseen.
   const git = (await worktree.git()).with({ settings: [['rerere.enabled', 'false']] });
   try {
-    // A merge would keep the commits that the user has dropped.
-    const mustMove =
-      (await missingBaseOf(worktree, work, target, tip))?.wasDropped &&
-      work.status.branch === record.ownBranch;
-    for (const parent of mustMove ? [] : work.parents)
+    // A merge would undo an amend or a reset, whichever side made it.
+    const rewrite = await worktree.rewrite(work);
+    for (const parent of rewrite ? [] : work.parents)
       if (await repository.isAncestor(tip, parent)) return { warnings: [] };
     const message = `Save the work before merging ${target}\n\nQuarterdeck-Session: ${record.session_id}`;
-    await adoptCommit(
-      worktree,
-      work,
-      work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head,
-    );
+    const saved = work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head;
+    await adoptCommit(worktree, work, saved);
     // What set-up changed would stand in the way, and set-up runs again.
     const omitted = new Set(work.omitted);
     const edited = work.status.files.flatMap(({ name, state }) =>
@@ -101,12 +102,15 @@ export async function mergeTarget(
     );
     worktree.save({ preparedWith: undefined, conflicted: [] });
     await git.feed(edited, 'checkout-index', '--force', '-z', '--stdin');
-    const finished = await (mustMove ? moveOntoTip(worktree, git, work, tip) : mergeTip(git, target));
+    const finished = await (rewrite
+      ? moveOntoTip(worktree, git, work, { ...rewrite, tip })
+      : mergeTip(git, target));
     const { unmerged, head } = await statusOf(git, 'no');
     if (finished.status !== 0 && unmerged.length === 0) throw new GitError('merge', finished);
-    const isAtTip = head === tip && (mustMove || finished.status === 0);
+    const isAtTip = head === tip && (rewrite !== undefined || finished.status === 0);
     worktree.save({
       conflicted: unmerged.map((name) => [name, signatureOf(record.path, name)]),
+      shared: withShared(isAtTip ? [] : record.shared, target, tip),
       ...(isAtTip && { base: tip, isBaseOnTarget: target === record.target }),
     });
     // A submodule that the agent worked in stays where it is.
@@ -114,7 +118,14 @@ export async function mergeTarget(
     const source = { env: repository.env, checkout: repository.source, signal };
     return {
       briefing: `The newest commits of ${target} have just been brought into your worktree, so files may have changed.`,
-      warnings: await timed(worktree, () => fillSubmodules(git, source, skip)),
+      warnings: [
+        ...(rewrite?.by === 'target'
+          ? [
+              `${target} has dropped commits that the session had, so only its later changes were moved onto the tip. Commit ${saved.slice(0, 12)} has its files as they were.`,
+            ]
+          : []),
+        ...(await timed(worktree, () => fillSubmodules(git, source, skip))),
+      ],
     };
   } catch (error) {
     signal.throwIfAborted();

@@ -99,7 +99,7 @@ async function bringBack(
       project,
       target && (await repository.tipOf(target)) ? `refs/heads/${target}` : undefined,
     );
-    Object.assign(record, start, { check: undefined, isBehind: false });
+    Object.assign(record, start, { check: undefined, isBehind: false, shared: [] });
     const afresh = `The session's worktree and branch were gone, so it began afresh at the tip of ${start.target ?? 'the project'}.`;
     if (stored?.kept_ref && !stored.merged_commit)
       warnings.push(`${afresh} Its discarded work is in ${stored.kept_ref}.`);

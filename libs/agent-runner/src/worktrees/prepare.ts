@@ -53,7 +53,8 @@ async function notingByproducts<T>(
   const isOurs = worktree.isOursFilter();
   const before = record.isUnused ? [] : await changedFiles();
   const agents = new Set(before.filter(({ name, state }) => !isOurs(name, state)).map(({ name }) => name));
-  const earlier = new Set(before.map(({ name }) => name));
+  // Merging the target undoes our edits to tracked files, and they are no more work when they are made again.
+  const earlier = new Set([...before.map(({ name }) => name), ...record.byproducts.map(([name]) => name)]);
   try {
     return await timed(worktree, work);
   } finally {

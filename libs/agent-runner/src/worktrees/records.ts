@@ -44,8 +44,16 @@ export const WorktreeRecord = z.object({
   into: z.string().optional(),
   isBehind: z.boolean().default(false),
   merged: z
-    .object({ commit: z.string(), head: z.string(), content: z.string(), base: z.string() })
+    .object({
+      branch: z.string(),
+      commit: z.string(),
+      head: z.string(),
+      content: z.string(),
+      base: z.string(),
+    })
     .optional(),
+  /** Commits after the base that both it and a branch have had, oldest first. They show what the branch has dropped. */
+  shared: z.array(z.object({ branch: z.string(), commit: z.string() })).default([]),
   /** What conflicted when the target was merged into it. */
   conflicted: Signatures,
 });

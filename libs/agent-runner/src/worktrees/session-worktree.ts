@@ -6,6 +6,7 @@ import { fileList, signatureOf } from '../git/file-names.js';
 import type { Git } from '../git/git.js';
 import type { Repository } from '../git/repository.js';
 import { type Snapshot, takeSnapshot } from '../git/snapshot.js';
+import { isMergeUndone, type Rewrite, rewriteOf, withShared } from './history.js';
 import type { Records, WorktreeRecord } from './records.js';
 
 /** A session's work as it is now, committed or not. */
@@ -79,6 +80,7 @@ export class SessionWorktree {
    */
   async read({ isShared = false } = {}): Promise<Work | undefined> {
     const { record, repository } = this;
+    if (await isMergeUndone(this)) this.forgetMerge();
     if (!this.gitFolder) return this.readBranch();
     const git = (await this.git()).with(isShared ? { env: { GIT_OPTIONAL_LOCKS: '0' } } : {});
     const snapshot = await takeSnapshot(git, {
@@ -89,6 +91,13 @@ export class SessionWorktree {
     // A branch without a commit, as after `git checkout --orphan`, continues from the base.
     const head = snapshot.status.head ?? record.base;
     return { ...snapshot, head, parents: snapshot.parents.length > 0 ? snapshot.parents : [head] };
+  }
+
+  /** What it merged is its own work again. */
+  private forgetMerge(): void {
+    const { record } = this;
+    record.shared = record.shared.filter(({ commit }) => commit !== record.merged?.head);
+    record.merged = undefined;
   }
 
   private async readBranch(): Promise<Work | undefined> {
@@ -112,16 +121,42 @@ export class SessionWorktree {
     return undefined;
   }
 
+  /** The branch that it is headed for, if that exists. */
+  async target(): Promise<{ branch: string; tip: string } | undefined> {
+    const branch = this.record.into ?? this.record.target;
+    const tip = branch && (await this.repository.tipOf(branch));
+    return branch && tip ? { branch, tip } : undefined;
+  }
+
+  async rewrite({ parents }: Work): Promise<Rewrite | undefined> {
+    const target = await this.target();
+    return target && rewriteOf(this, parents, target);
+  }
+
+  /** Call it after a turn, in which the agent may have taken in the target's commits. */
+  async noteShared({ parents }: Work): Promise<void> {
+    const { record, repository } = this;
+    const target = parents.some((parent) => parent !== record.base) && (await this.target());
+    const commit = target && (await repository.git.ask('merge-base', target.tip, ...parents));
+    if (commit && !(await repository.isAncestor(commit, record.base)))
+      this.save({ shared: withShared(record.shared, target.branch, commit) });
+  }
+
   /** Where its own changes begin: at the base, or later if it has taken in the target's commits. */
   async diffBaseOf(work: Work): Promise<string> {
     const { record, repository } = this;
     if (record.merged?.content === work.content) return record.merged.base;
-    const target = record.into ?? record.target;
-    if (!target || work.parents.every((parent) => parent === record.base)) return record.base;
-    const tip = await repository.tipOf(target);
-    const shared = tip && (await repository.git.ask('merge-base', tip, ...work.parents));
-    if (!shared || shared === record.base || !(await repository.isAncestor(record.base, shared)))
-      return record.base;
+    const target = work.parents.some((parent) => parent !== record.base) && (await this.target());
+    if (!target) return record.base;
+    const [rewrite, shared] = await Promise.all([
+      rewriteOf(this, work.parents, target),
+      repository.git.ask('merge-base', target.tip, ...work.parents),
+    ]);
+    if (rewrite) return rewrite.since;
+    if (!shared || shared === record.base) return record.base;
+    // The base may be ahead of the target, or the agent may have rebased away from it.
+    if (!(await repository.isAncestor(record.base, shared)))
+      return (await repository.isAncestor(record.base, work.head)) ? record.base : shared;
     // Work that somebody merged by hand is still the session's.
     return shared === work.head && !work.needsCommit ? record.base : shared;
   }
