@@ -61,7 +61,7 @@ export {
 export { stripTerminalEscapes } from './text/escapes.js';
 export { matchesGlob } from './text/glob.js';
 export { nearestNames, unknownName } from './text/nearest.js';
-export { clip, countOf, splitAtCommas } from './text/wording.js';
+export { clip, countOf, listSome, splitAtCommas } from './text/wording.js';
 export { Deadline } from './time/deadline.js';
 export { withRetries } from './time/retry.js';
 export { linkedController, unlessAborted, untilAborted } from './time/signals.js';

@@ -1,4 +1,4 @@
-import { AppError, isAppError, matchesGlob, nearestNames, unknownName } from '@quarterdeck/base';
+import { AppError, isAppError, listSome, matchesGlob, nearestNames, unknownName } from '@quarterdeck/base';
 import { Fault, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
 
 export type Named = Pick<ProcessInfo, 'name' | 'group' | 'shortName'>;
@@ -80,7 +80,7 @@ export async function resolveOne(
 }
 
 export function listNames(names: string[]): string {
-  return names.slice(0, 20).join(', ') + (names.length > 20 ? ` and ${names.length - 20} more` : '');
+  return listSome(names, 20);
 }
 
 function withoutMembers(name: string): string {

@@ -1,4 +1,4 @@
-import { countOf } from '@quarterdeck/base';
+import { countOf, listSome } from '@quarterdeck/base';
 import { countThatFits, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { resolveName } from '../hosts/names.js';
@@ -120,7 +120,7 @@ function shortfalls(scans: LogScan[]): string[] {
 
 function namesOf(scans: LogScan[]): string {
   const names = [...new Set(scans.map(({ host, name }) => (host ? `'${name}' on ${host}` : `'${name}'`)))];
-  return names.slice(0, 5).join(', ') + (names.length > 5 ? ` and ${names.length - 5} more` : '');
+  return listSome(names, 5);
 }
 
 function sizeOf(bytes: number): string {

@@ -1,4 +1,4 @@
-import { AppError, clip } from '@quarterdeck/base';
+import { AppError, clip, listSome } from '@quarterdeck/base';
 import type { AgentConnection } from './connection.js';
 import type { StartedAgent } from './start-agent.js';
 import { type Choice, SessionOffer } from './wire/shapes.js';
@@ -47,8 +47,7 @@ function chosen(kind: Kind, wanted: string, choices: Choice[], agentName: string
     choices.find(({ value, name }) => isWanted(value) || isWanted(name));
   if (choice) return choice.value;
   const values = choices.map(({ value }) => value);
-  const more = values.length > MOST_LISTED ? ` and ${values.length - MOST_LISTED} more` : '';
-  const offered = values.slice(0, MOST_LISTED).join(', ') + more;
+  const offered = listSome(values, MOST_LISTED);
   const hint = `${offered ? 'Choose one of these, or leave' : 'Leave'} \`${kind}\` out. The agent was not given the task.`;
   throw new AppError(
     'invalid_input',

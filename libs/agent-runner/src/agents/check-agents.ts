@@ -3,6 +3,7 @@ import {
   failedCheck,
   findProgram,
   isAppError,
+  listSome,
   type ServiceContext,
   type Settings,
   stripTerminalEscapes,
@@ -55,8 +56,7 @@ export async function checkAgents(
 }
 
 function listed(label: string, choices: string[]): string[] {
-  const more = choices.length > SHOWN_CHOICES ? ` and ${choices.length - SHOWN_CHOICES} more` : '';
-  return choices.length > 0 ? [`${label}: ${choices.slice(0, SHOWN_CHOICES).join(', ')}${more}.`] : [];
+  return choices.length > 0 ? [`${label}: ${listSome(choices, SHOWN_CHOICES)}.`] : [];
 }
 
 function judge(

@@ -1,6 +1,6 @@
 // A file's name need not be UTF-8, so it is kept "raw": one character for each byte.
 import fs from 'node:fs';
-import { systemCode } from '@quarterdeck/base';
+import { listSome, systemCode } from '@quarterdeck/base';
 
 const MAX_LISTED_FILES = 1000;
 const MAX_NAMED_FILES = 5;
@@ -37,6 +37,6 @@ export function fileList(raws: string[]): string[] {
 
 /** @example '"a.txt", "b.txt" and 3 more' */
 export function nameFiles(raws: string[], most = MAX_NAMED_FILES): string {
-  const names = raws.slice(0, most).map((raw) => JSON.stringify(shown(raw)));
-  return names.join(', ') + (raws.length > most ? ` and ${raws.length - most} more` : '');
+  const names = raws.map((raw) => JSON.stringify(shown(raw)));
+  return listSome(names, most);
 }

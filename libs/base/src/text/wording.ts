@@ -8,6 +8,11 @@ export function countOf(count: number, singular: string, plural = `${singular}s`
   return `${count} ${count === 1 ? singular : plural}`;
 }
 
+/** @example listSome(['a', 'b', 'c'], 2) // "a, b and 1 more" */
+export function listSome(names: readonly string[], most: number): string {
+  return names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+}
+
 /** @example splitAtCommas('a, b,') // ['a', 'b'] */
 export function splitAtCommas(text: string): string[] {
   return text

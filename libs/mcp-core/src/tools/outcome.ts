@@ -3,6 +3,7 @@ import {
   countOf,
   ERROR_CODES,
   type ErrorBody,
+  listSome,
   maskUrlPasswords,
   toAppError,
 } from '@quarterdeck/base';
@@ -80,10 +81,10 @@ export function fromRows<Data extends { results: ResultRow[] }>(
   const warnings = results.filter((row) => row.status === 'warning');
   const total = countOf(results.length, noun, plural);
   const namesOf = (rows: ResultRow[]): string =>
-    rows
-      .slice(0, 10)
-      .map((row) => row.name)
-      .join(', ') + (rows.length > 10 ? ` and ${rows.length - 10} more` : '');
+    listSome(
+      rows.map((row) => row.name),
+      10,
+    );
 
   let message = `${verb} ${total}.`;
   if (results.length === 1) message = results[0]!.message;

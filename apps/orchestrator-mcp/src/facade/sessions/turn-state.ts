@@ -1,4 +1,4 @@
-import type { Redactor } from '@quarterdeck/base';
+import { listSome, type Redactor } from '@quarterdeck/base';
 import type { Run, Session, SessionStatus } from '@quarterdeck/coordinator-protocol';
 
 type SessionState = Pick<Session, 'session_id' | 'status'> & Partial<Session>;
@@ -85,8 +85,7 @@ export function turnOf<Known extends SessionState>(
 
 function describeAwaited(ids: string[]): string | undefined {
   if (ids.length === 0) return undefined;
-  const rest = ids.length > 5 ? ` and ${ids.length - 5} more` : '';
-  return `More is coming: it awaits a callback from ${ids.slice(0, 5).join(', ')}${rest}.`;
+  return `More is coming: it awaits a callback from ${listSome(ids, 5)}.`;
 }
 
 function describeDemands({ demands }: RunState, redactor: Redactor): string {

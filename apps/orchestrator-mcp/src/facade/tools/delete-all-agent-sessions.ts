@@ -1,4 +1,4 @@
-import { AppError, countOf, isAppError } from '@quarterdeck/base';
+import { AppError, countOf, isAppError, listSome } from '@quarterdeck/base';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import {
@@ -141,9 +141,8 @@ async function whatStays(
 }
 
 function describeStaying(rows: Row[], verb: string): string {
-  const named = rows.slice(0, PREVIEW_COUNT).map(({ worktree }) => worktree?.branch);
-  const rest = rows.length > named.length ? ` and ${rows.length - named.length} more` : '';
-  return `The worktrees and branches of ${countOf(rows.length, 'session')} ${verb}: ${named.join(', ')}${rest}.`;
+  const branches = rows.flatMap(({ worktree }) => worktree?.branch ?? []);
+  return `The worktrees and branches of ${countOf(rows.length, 'session')} ${verb}: ${listSome(branches, PREVIEW_COUNT)}.`;
 }
 
 const skipped = (id: string, obstacle: string): ResultRow =>

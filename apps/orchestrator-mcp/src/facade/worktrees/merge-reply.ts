@@ -1,4 +1,4 @@
-import { AppError, countOf, type Redactor } from '@quarterdeck/base';
+import { AppError, countOf, listSome, type Redactor } from '@quarterdeck/base';
 import { type Job, JOB_RESULTS, type JobRequest, MergeResult } from '@quarterdeck/coordinator-protocol';
 import {
   countThatFits,
@@ -68,9 +68,8 @@ function fitRows(all: MergeResult[], redactor: Redactor): { rows: Row[]; isCut: 
 }
 
 function listed(label: string, rows: Row[]): string | false {
-  const rest = rows.length > MOST_NAMED ? ` and ${rows.length - MOST_NAMED} more` : '';
-  const ids = rows.slice(0, MOST_NAMED).map((row) => row.session_id);
-  return rows.length > 0 && `${label}: ${ids.join(', ')}${rest}.`;
+  const ids = rows.map((row) => row.session_id);
+  return rows.length > 0 && `${label}: ${listSome(ids, MOST_NAMED)}.`;
 }
 
 function summarise(rows: Row[], { session_ids, dry_run }: MergeRequest): { text: string; isClean: boolean } {
