@@ -33,6 +33,7 @@ export {
 export {
   countThatFits,
   fitPage,
+  itemsThatFit,
   jsonBytes,
   MAX_REPLY_BYTES,
   PAGE_BYTES,

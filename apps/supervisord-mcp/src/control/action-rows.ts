@@ -1,5 +1,12 @@
 import { AppError } from '@quarterdeck/base';
-import { countThatFits, failedRow, fromRows, type Outcome, resultRow } from '@quarterdeck/mcp-core';
+import {
+  countThatFits,
+  failedRow,
+  fromRows,
+  itemsThatFit,
+  type Outcome,
+  resultRow,
+} from '@quarterdeck/mcp-core';
 import { Fault, FAULTS, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
 import type { Failure } from '../diagnosis/failures.js';
 import { isFinished } from '../diagnosis/health.js';
@@ -95,7 +102,7 @@ export function actionOutcome(
     : counted;
   if (countThatFits(rows) === rows.length) return outcome;
   const ranked = ['error', 'warning', 'ok'].flatMap((status) => rows.filter((row) => row.status === status));
-  const results = ranked.slice(0, countThatFits(ranked));
+  const results = itemsThatFit(ranked);
   const message = `${outcome.message} Showing ${results.length} rows, failures first; list_processes has every state.`;
   return { ...outcome, message, data: { results, total_count: rows.length } };
 }

@@ -1,5 +1,5 @@
 import { countOf } from '@quarterdeck/base';
-import { countThatFits, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { itemsThatFit, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { diagnose, Diagnosis } from '../diagnosis/diagnose.js';
 import { HostInput, Name, withWarnings } from '../schemas.js';
@@ -46,7 +46,7 @@ export const diagnoseProcess = defineTool({
       return withWarnings<Output>([only.verdict, only.next_step ?? ''].join(' ').trim(), warnings, only);
     }
     const wanted = all.slice(offset, offset + limit);
-    const diagnoses = wanted.slice(0, countThatFits(wanted));
+    const diagnoses = itemsThatFit(wanted);
     const end = offset + diagnoses.length;
     const counted = countOf(total, 'process', 'processes');
     let message = name === undefined ? `Found ${counted} in need of attention.` : `Diagnosed ${counted}.`;

@@ -1,4 +1,4 @@
-import { countThatFits, READS } from '@quarterdeck/mcp-core';
+import { itemsThatFit, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { explainFailures } from '../diagnosis/failures.js';
 import { isUnhealthy } from '../diagnosis/health.js';
@@ -46,7 +46,7 @@ export const getProcessStatus = defineTool({
     });
     const rows = troubledFirst(replies.flatMap(({ value }) => value.rows));
     if (rows.length > 1) {
-      const processes = rows.slice(0, countThatFits(rows));
+      const processes = itemsThatFit(rows);
       const note =
         processes.length < rows.length
           ? ` Showing ${processes.length}; list_processes pages through all.`

@@ -1,5 +1,5 @@
 import { countOf, listSome } from '@quarterdeck/base';
-import { countThatFits, READS } from '@quarterdeck/mcp-core';
+import { itemsThatFit, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { resolveName } from '../hosts/names.js';
 import { Matcher } from '../logs/matcher.js';
@@ -74,7 +74,7 @@ export const searchLogs = defineTool({
 
     const scans = replies.flatMap(({ value }) => value);
     const found = newestFirst(scans).slice(offset);
-    const matches = found.slice(0, countThatFits(found.slice(0, limit)));
+    const matches = itemsThatFit(found.slice(0, limit));
     const hasMore = matches.length < found.length;
     const end = offset + matches.length;
     const absent = scans.filter(({ ending }) => ending === 'absent');

@@ -1,5 +1,5 @@
 import { AppError } from '@quarterdeck/base';
-import { countThatFits, type Outcome, READS } from '@quarterdeck/mcp-core';
+import { itemsThatFit, type Outcome, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { waitForLine, waitForState, type WaitResult } from '../control/waiting.js';
 import { isUnhealthy } from '../diagnosis/health.js';
@@ -75,7 +75,7 @@ function present(
   const rows = troubledFirst(
     processes.map((process) => ({ host, ...toProcessRow(process), isTroubled: isUnhealthy(process) })),
   );
-  const shown = rows.slice(0, countThatFits(rows));
+  const shown = itemsThatFit(rows);
   const cut =
     shown.length < rows.length ? [`Showing ${shown.length}; list_processes pages through all.`] : [];
   return {

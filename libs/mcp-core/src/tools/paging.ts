@@ -17,6 +17,10 @@ export function countThatFits(items: readonly unknown[], maxBytes = PAGE_BYTES):
   return firstOver === -1 ? items.length : Math.max(1, firstOver);
 }
 
+export function itemsThatFit<Item>(items: readonly Item[], maxBytes = PAGE_BYTES): Item[] {
+  return items.slice(0, countThatFits(items, maxBytes));
+}
+
 /** Spread into a list tool's input. */
 export function pageInput(
   defaultLimit = 100,
@@ -52,7 +56,7 @@ export function fitPage<Item>(
   rows: readonly Item[],
   { offset, total }: { offset: number; total: number },
 ): Page<Item> {
-  const items = rows.slice(0, countThatFits(rows));
+  const items = itemsThatFit(rows);
   const end = offset + items.length;
   if (items.length === 0 || end >= total) {
     const note = items.length === 0 && total > 0 ? ` Offset ${offset} is past the end.` : '';

@@ -1,6 +1,6 @@
 import { clip, countOf, type Redactor } from '@quarterdeck/base';
 import { type AgentRequest, RequestKind } from '@quarterdeck/coordinator-protocol';
-import { countThatFits, jsonBytes } from '@quarterdeck/mcp-core';
+import { itemsThatFit, jsonBytes } from '@quarterdeck/mcp-core';
 import type { View } from '@quarterdeck/terminal';
 import * as z from 'zod';
 
@@ -45,7 +45,7 @@ export function shownRequests(requests: AgentRequest[], redactor: Redactor, maxB
       ? { ...request, summary: clip(request.summary, SHORT_SUMMARY_LENGTH), summary_is_cut: true }
       : request,
   );
-  const listed = short.slice(0, countThatFits(short, maxBytes));
+  const listed = itemsThatFit(short, maxBytes);
   let spare = maxBytes - jsonBytes(listed);
   return listed.map((request, index) => {
     const extra = jsonBytes(whole[index]) - jsonBytes(request);

@@ -1,6 +1,6 @@
 import { clip, type Redactor } from '@quarterdeck/base';
 import type { Session } from '@quarterdeck/coordinator-protocol';
-import { countThatFits, PAGE_BYTES } from '@quarterdeck/mcp-core';
+import { itemsThatFit, PAGE_BYTES } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { OpenRequest, requestNote, shownRequests } from './requests.js';
 import { awaitedBy, type TurnState } from './turn-state.js';
@@ -39,7 +39,7 @@ export function sessionFactsOf(
   const requests = session.requests && shownRequests(session.requests, redactor, maxBytes);
   // A warning may quote a program's output.
   const all = (run?.warnings ?? []).map((text) => redactor.mask(text, { byShape: true, maxLength: 1000 }));
-  const warnings = all.slice(0, countThatFits(all, Math.max(1000, maxBytes / 6)));
+  const warnings = itemsThatFit(all, Math.max(1000, maxBytes / 6));
   const awaited = awaitedBy(turn);
   return {
     fields: {

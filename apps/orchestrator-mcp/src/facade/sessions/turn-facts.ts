@@ -1,6 +1,6 @@
 import { countOf } from '@quarterdeck/base';
 import { CommandResult, type RunReport, Worktree } from '@quarterdeck/coordinator-protocol';
-import { countThatFits } from '@quarterdeck/mcp-core';
+import { itemsThatFit } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import type { Services } from '../services.js';
 import { shownCommand } from '../worktrees/program-output.js';
@@ -30,7 +30,7 @@ export async function turnFactsOf(
 ): Promise<{ fields: z.output<typeof TurnFacts>; note: string }> {
   const worktree = report.worktree && (await worktreeOfTurn(report.worktree, turn, settings));
   const check = report.check && verdictOf(report.check, report.stale, redactor, maxBytes * OUTPUT_SHARE);
-  const leading = (list: string[]): string[] => list.slice(0, countThatFits(list, maxBytes * LIST_SHARE));
+  const leading = (list: string[]): string[] => itemsThatFit(list, maxBytes * LIST_SHARE);
   const refused = report.denied?.map((request) => redactor.mask(request, { maxLength: 300 })) ?? [];
   const changed = worktree?.changed_files ?? [];
   const [shownRefused, shownChanged] = [leading(refused), leading(changed)];

@@ -3,9 +3,9 @@ import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import {
   changes,
-  countThatFits,
   failed,
   failedRow,
+  itemsThatFit,
   type Outcome,
   ResultRow,
   resultRow,
@@ -70,7 +70,7 @@ export const deleteAllAgentSessions = defineTool({
     const skips = having('warning').filter((row) => !row.worktree);
     const [failures, deletions] = [having('error'), [...staying, ...having('ok')]];
     const worstFirst = [...failures, ...skips, ...deletions];
-    const results = worstFirst.slice(0, countThatFits(worstFirst));
+    const results = itemsThatFit(worstFirst);
     const message = [
       `Deleted ${countOf(deletions.length, 'session')}.`,
       skips.length > 0 && `Skipped ${skips.length}; the rows say why.`,
@@ -121,7 +121,7 @@ async function preview(sessions: Sessions, context: FacadeCall): Promise<Outcome
     `With no calling session this takes everyone's sessions: ${total} at present. Nothing was deleted.${newest}${note}`,
     { hint: `Call again with confirm: true to delete all that are not live.${hint}` },
   );
-  const results = staying.slice(0, countThatFits(staying));
+  const results = itemsThatFit(staying);
   return failed(
     refusal,
     hasWorktrees ? { deleted_count: 0, skipped_count: 0, failed_count: 0, results } : undefined,

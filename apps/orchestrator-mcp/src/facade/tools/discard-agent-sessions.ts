@@ -2,9 +2,9 @@ import { AppError, clip, countOf } from '@quarterdeck/base';
 import type { JobResult } from '@quarterdeck/coordinator-protocol';
 import {
   changes,
-  countThatFits,
   failedRow,
   fromRows,
+  itemsThatFit,
   ok,
   type Outcome,
   PAGE_BYTES,
@@ -107,7 +107,7 @@ async function listLeftovers(jobs: Jobs, context: FacadeCall): Promise<Outcome<z
     });
   }
   const { leftovers: all, note } = await findLeftovers(jobs, context.signal);
-  const leftovers = all.slice(0, countThatFits(all));
+  const leftovers = itemsThatFit(all);
   const message = [
     `Nothing was removed. Found ${countOf(all.length, 'leftover')} of sessions that are merged or not known here.`,
     leftovers.length < all.length && `Showing the first ${leftovers.length}.`,

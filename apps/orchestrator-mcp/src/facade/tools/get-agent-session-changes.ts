@@ -1,6 +1,6 @@
 import { countOf } from '@quarterdeck/base';
 import { ChangedFile } from '@quarterdeck/coordinator-protocol';
-import { countThatFits, jsonBytes, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
+import { itemsThatFit, jsonBytes, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
 import { table, type View } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
@@ -57,11 +57,13 @@ export const getAgentSessionChanges = defineTool({
     const found = await jobs.run({ kind: 'changes', session_id, path, offset });
 
     const { branch, base, target, file_count, diff_length } = found;
-    const files = leading(found.files.map(shownFile), FILES_BYTES);
-    const conflicts = found.conflicts && leading(found.conflicts.map(withEscapesSpelledOut), CONFLICTS_BYTES);
+    const files = itemsThatFit(found.files.map(shownFile), FILES_BYTES);
+    const conflicts =
+      found.conflicts && itemsThatFit(found.conflicts.map(withEscapesSpelledOut), CONFLICTS_BYTES);
     const check =
       found.check && verdictOf(found.check, found.check.content !== found.content, redactor, CHECK_BYTES);
-    const left_out = found.left_out && leading(found.left_out.map(withEscapesSpelledOut), LEFT_OUT_BYTES);
+    const left_out =
+      found.left_out && itemsThatFit(found.left_out.map(withEscapesSpelledOut), LEFT_OUT_BYTES);
     const facts = {
       session_id,
       branch,
@@ -103,9 +105,6 @@ export const getAgentSessionChanges = defineTool({
     });
   },
 });
-
-const leading = <Item>(items: Item[], maxBytes: number): Item[] =>
-  items.slice(0, countThatFits(items, maxBytes));
 
 const shownFile = (file: ChangedFile): ChangedFile => ({
   ...file,

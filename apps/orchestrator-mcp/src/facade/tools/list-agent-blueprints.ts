@@ -1,6 +1,6 @@
 import { countOf, mapStrings, maskUrlPasswords } from '@quarterdeck/base';
 import { BlueprintType, JsonObject } from '@quarterdeck/coordinator-protocol';
-import { countThatFits, ok, pageInput, pageOf, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
+import { itemsThatFit, ok, pageInput, pageOf, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
@@ -70,7 +70,7 @@ export const listAgentBlueprints = defineTool({
         : [],
     );
     if (broken.length === 0) return ok(message, data);
-    const shown = broken.slice(0, countThatFits(broken, MAX_BROKEN_BYTES));
+    const shown = itemsThatFit(broken, MAX_BROKEN_BYTES);
     const which = shown.length < broken.length ? ` for the first ${shown.length}` : '';
     return warning(
       `${message} ${broken.length} more cannot be used until repaired; "broken" gives the file and the cause${which}.`,

@@ -1,6 +1,6 @@
 import { AppError, countOf } from '@quarterdeck/base';
 import { SessionStatus } from '@quarterdeck/coordinator-protocol';
-import { changes, countThatFits, ok, warning } from '@quarterdeck/mcp-core';
+import { changes, itemsThatFit, ok, warning } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { callerOf } from '../caller.js';
@@ -59,7 +59,7 @@ export const stopAgentSession = defineTool({
       session_id,
       status,
       ...labelsOf(before.session),
-      sessions: rows.slice(0, countThatFits(rows)),
+      sessions: itemsThatFit(rows),
     };
     if (rows.length === 0) return ok(`Nothing to stop: session ${session_id} is ${status}.`, data);
     const cut = data.sessions.length < rows.length ? ` Showing the first ${data.sessions.length}.` : '';

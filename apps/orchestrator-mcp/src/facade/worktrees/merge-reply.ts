@@ -1,8 +1,8 @@
 import { AppError, countOf, listSome, type Redactor } from '@quarterdeck/base';
 import { type Job, JOB_RESULTS, type JobRequest, MergeResult } from '@quarterdeck/coordinator-protocol';
 import {
-  countThatFits,
   failed,
+  itemsThatFit,
   jsonBytes,
   ok,
   type Outcome,
@@ -37,13 +37,12 @@ export const settledIn = (job: Job): MergeResult[] =>
     : (JOB_RESULTS.merge.safeParse(job.result).data?.results ?? []);
 
 function shownRow(row: MergeResult, redactor: Redactor, partBytes: number): Row {
-  const leading = (files: string[]): string[] => files.slice(0, countThatFits(files, partBytes));
   const { check, setup, blocking_files, warnings } = row;
   return {
     ...row,
     message: redactor.mask(row.message, { maxLength: Math.max(120, partBytes) }),
-    conflicts: leading(row.conflicts),
-    blocking_files: blocking_files && leading(blocking_files),
+    conflicts: itemsThatFit(row.conflicts, partBytes),
+    blocking_files: blocking_files && itemsThatFit(blocking_files, partBytes),
     check: check && {
       ...shownCommand(check, redactor, check.passed ? partBytes / 8 : partBytes),
       stale: check.stale,
