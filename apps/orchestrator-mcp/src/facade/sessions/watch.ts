@@ -1,10 +1,9 @@
 import { pollUntil } from '@quarterdeck/base';
 import type { Call, Progress } from '@quarterdeck/mcp-core';
+import { whenChanged } from '../progress.js';
 import type { WaitOptions } from './sessions.js';
 import { isFinal, isLive, isOver, type TurnState } from './turn-state.js';
 
-/** Unchanged progress is repeated this often, since some clients give up on a silent call. */
-const REPEAT_MS = 10_000;
 /** A turn that was at work this recently has just ended. It is longer than a long poll. */
 const A_MOMENT_MS = 3000;
 
@@ -27,20 +26,14 @@ export async function watch(
   { mode, ignoreRequests, hasEnded = isFinal, maxIntervalMs }: WatchOptions,
   { signal, deadline, progress }: Call,
 ): Promise<TurnState[]> {
-  let reported = { message: '', at: 0 };
+  const report = whenChanged(progress);
   const atWorkAt = new Map<string, number>();
   const isDone = (turns: TurnState[]): boolean => {
     for (const turn of turns) if (!isOver(turn)) atWorkAt.set(turn.session.session_id, performance.now());
     if (mode === 'any' ? turns.some(hasEnded) : turns.every(hasEnded)) return true;
     if (!ignoreRequests && turns.some(({ session }) => session.requests?.length)) return true;
-    const update = progressOf(
-      turns.filter((turn) => !hasEnded(turn)),
-      turns.length,
-    );
-    if (update.message !== reported.message || performance.now() - reported.at >= REPEAT_MS) {
-      reported = { message: update.message, at: performance.now() };
-      progress(update);
-    }
+    const working = turns.filter((turn) => !hasEnded(turn));
+    report(progressOf(working, turns.length));
     return false;
   };
   const { value } = await pollUntil(read, isDone, { deadline, signal, intervalMs: 10, maxIntervalMs });

@@ -9,13 +9,12 @@ import {
 } from '@quarterdeck/coordinator-protocol';
 import type * as z from 'zod';
 import type { FacadeCall } from '../define-tool.js';
+import { whenChanged } from '../progress.js';
 import { LEVELS, requireLevel } from '../sessions/api-level.js';
 
 /** A long poll ends the moment the job does. It is renewed this often, for news. */
 const HOLD_SECONDS = 2;
 const RECONNECT_MS = 500;
-/** Unchanged progress is repeated this often, since some clients give up on a silent call. */
-const REPEAT_MS = 10_000;
 
 export type JobCall = Pick<FacadeCall, 'coordinator' | 'services' | 'signal' | 'deadline' | 'progress'>;
 type Request = z.input<typeof JobRequest>;
@@ -78,15 +77,10 @@ export class Jobs {
   /** The job once it has ended, or as it is at the call's deadline. `countOf` says how far it has come. */
   async follow(first: Job, countOf?: (job: Job) => { done: number; total: number }): Promise<Job> {
     let job = first;
-    let reported = { text: '', at: 0 };
+    const report = whenChanged(this.call.progress);
     while (!hasEnded(job) && !this.call.deadline.hasPassed) {
       const message = job.activity ?? `Waiting for the runner on ${job.hostname}.`;
-      const update = { message, ...countOf?.(job) };
-      const text = JSON.stringify(update);
-      if (text !== reported.text || performance.now() - reported.at >= REPEAT_MS) {
-        reported = { text, at: performance.now() };
-        this.call.progress(update);
-      }
+      report({ message, ...countOf?.(job) });
       const next = await this.read(job.job_id);
       if (!next) {
         throw new AppError('not_found', `The coordinator no longer knows ${job.job_id}.`, {
