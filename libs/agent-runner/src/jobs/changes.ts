@@ -33,7 +33,7 @@ async function conflictsOf(
       record.target ? `the branch ${record.target} is gone` : 'the session started from no branch',
     );
   try {
-    const own = work.needsCommit ? await repository.commit(work.tree, work.parents, 'Review') : work.head;
+    const own = await worktree.commit(work, 'Review');
     const [{ conflicts }, rewrite, missing] = await Promise.all([
       repository.mergeTrees(tip, own),
       worktree.rewrite(work),

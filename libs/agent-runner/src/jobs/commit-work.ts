@@ -22,19 +22,18 @@ export function trailersOf({ session_id, reference }: JobSession, { shell }: Job
 }
 
 /** A commit of all the session's work. If it had to be made, no ref keeps it until `adoptCommit`. */
-export async function commitOf(
+export function commitOf(
   worktree: SessionWorktree,
   work: Work,
   session: JobSession,
   context: JobContext,
 ): Promise<string> {
-  if (!work.needsCommit) return work.head;
-  const { record, repository } = worktree;
+  const { record } = worktree;
   const subject =
     work.parents.length > 1
       ? `Merge ${record.into ?? record.target ?? 'the target'} into ${record.branch}`
       : subjectOf(session, context);
-  return repository.commit(work.tree, work.parents, `${subject}\n\n${trailersOf(session, context)}`);
+  return worktree.commit(work, `${subject}\n\n${trailersOf(session, context)}`);
 }
 
 /** Throws if the work is in no state to leave the worktree. */

@@ -1,7 +1,7 @@
 import { AppError } from '@quarterdeck/base';
 import type { AncestorRights, JobReport, JobSession } from '@quarterdeck/coordinator-protocol';
 import type { Shell } from '../checks/run-command.js';
-import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
+import type { SessionWorktree } from '../worktrees/session-worktree.js';
 import type { Worktrees } from '../worktrees/worktrees.js';
 
 /** What every job works with. */
@@ -72,14 +72,4 @@ export function whyGone({ session_id, worktree }: JobSession): AppError {
       ? 'Resume it for further work.'
       : 'Start a session with worktree for work that is to be merged.',
   });
-}
-
-export async function readWork(
-  worktree: SessionWorktree,
-  session: JobSession,
-  isShared = false,
-): Promise<Work> {
-  const work = await worktree.read({ isShared });
-  if (!work) throw whyGone(session);
-  return work;
 }

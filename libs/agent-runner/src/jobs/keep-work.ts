@@ -146,7 +146,7 @@ export async function keepWork(worktree: SessionWorktree, work: Work, message: s
     repository.commitAt(extrasRef),
   ]);
   const others = await otherCommits(worktree, work, [earlier, earlierExtras]);
-  const commit = work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head;
+  const commit = await worktree.commit(work, message);
   // This comes first, as it takes over what the other ref held.
   if (tree !== work.tree || others.length > 0) {
     const extras = await repository.commit(

@@ -15,7 +15,7 @@ export async function stateOf(worktree: SessionWorktree, work: Work): Promise<He
     return record.merged ? 'merged' : 'empty';
   const tip = (await worktree.target())?.tip;
   if (!tip) return 'unmerged';
-  const own = work.needsCommit ? await repository.commit(work.tree, work.parents, 'Listing') : work.head;
+  const own = await worktree.commit(work, 'Listing');
   const { tree, isClean } = await repository.mergeTrees(tip, own);
   return isClean && tree === (await repository.treeOf(tip)) ? 'merged' : 'unmerged';
 }

@@ -10,7 +10,7 @@ import { pushHookOf } from '../worktrees/push-hook.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 import { objectionToCaller } from './caller-rights.js';
 import { checkDeliverable, commitOf, subjectOf, trailersOf } from './commit-work.js';
-import { type JobContext, readWork, whyGone, withWorktree } from './job-context.js';
+import { type JobContext, whyGone, withWorktree } from './job-context.js';
 import { noPullRequest, openPullRequest } from './pull-request.js';
 
 /** Only one that the repository has, so that a call cannot send the code to an address of its choice. */
@@ -110,7 +110,8 @@ export async function publish(
   if (!found) throw whyGone(session);
   return withWorktree(found, session, context, async (worktree) => {
     const { record, repository } = worktree;
-    const work = await readWork(worktree, session);
+    const work = await worktree.read();
+    if (!work) throw whyGone(session);
     await checkPublishable(worktree, work);
     const remote = await chooseRemote(repository, named);
     await settleBranch(worktree, work);

@@ -93,7 +93,7 @@ export async function mergeTarget(
     for (const parent of rewrite ? [] : work.parents)
       if (await repository.isAncestor(tip, parent)) return { warnings: [] };
     const message = `Save the work before merging ${target}\n\nQuarterdeck-Session: ${record.session_id}`;
-    const saved = work.needsCommit ? await repository.commit(work.tree, work.parents, message) : work.head;
+    const saved = await worktree.commit(work, message);
     await adoptCommit(worktree, work, saved);
     // What set-up changed would stand in the way, and set-up runs again.
     const omitted = new Set(work.omitted);

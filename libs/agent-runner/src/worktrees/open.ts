@@ -93,12 +93,8 @@ async function bringBack(
   const [warnings, notices]: [string[], string[]] = [[], []];
   if (!left && hadWork) {
     // At the old base the agent would find neither its merged work nor anybody else's.
-    const target = record.into ?? record.target;
-    const start = await startPointOf(
-      repository,
-      project,
-      target && (await repository.tipOf(target)) ? `refs/heads/${target}` : undefined,
-    );
+    const target = await worktree.target();
+    const start = await startPointOf(repository, project, target && `refs/heads/${target.branch}`);
     Object.assign(record, start, { check: undefined, isBehind: false, shared: [] });
     const afresh = `The session's worktree and branch were gone, so it began afresh at the tip of ${start.target ?? 'the project'}.`;
     if (stored?.kept_ref && !stored.merged_commit)

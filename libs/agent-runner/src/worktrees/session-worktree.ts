@@ -121,6 +121,11 @@ export class SessionWorktree {
     return undefined;
   }
 
+  /** A commit of all the work. If it has to be made, no ref keeps it yet. */
+  async commit({ needsCommit, tree, parents, head }: Work, message: string): Promise<string> {
+    return needsCommit ? this.repository.commit(tree, parents, message) : head;
+  }
+
   /** The branch that it is headed for, if that exists. */
   async target(): Promise<{ branch: string; tip: string } | undefined> {
     const branch = this.record.into ?? this.record.target;
