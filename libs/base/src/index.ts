@@ -58,7 +58,7 @@ export {
   startTimeOf,
   statusOf,
 } from './system/proc.js';
-export { stripTerminalEscapes } from './text/escapes.js';
+export { stripTerminalEscapes, withControlsVisible } from './text/escapes.js';
 export { matchesGlob } from './text/glob.js';
 export { nearestNames, unknownName } from './text/nearest.js';
 export { clip, countOf, listSome, splitAtCommas } from './text/wording.js';

@@ -18,6 +18,7 @@ export {
   type ToolContext,
   toolsFor,
 } from './tools/define-tool.js';
+export { pageOfDiff, withEscapesSpelledOut } from './tools/diff-page.js';
 export {
   type Envelope,
   ErrorSchema,

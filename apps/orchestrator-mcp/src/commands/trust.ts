@@ -1,7 +1,6 @@
 import { setTrust, trustedRepositories } from '@quarterdeck/agent-runner';
-import { AppError, expandPath } from '@quarterdeck/base';
+import { AppError, expandPath, withControlsVisible } from '@quarterdeck/base';
 import type { CommandContext } from '@quarterdeck/mcp-core';
-import { withControlsVisible } from '../facade/sessions/requests.js';
 import { usesLocalCoordinator } from '../settings.js';
 
 export interface TrustFlags {

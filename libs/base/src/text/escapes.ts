@@ -17,3 +17,10 @@ const SEQUENCES = new RegExp(
 export function stripTerminalEscapes(text: string): string {
   return ANY_CONTROL.test(text) ? text.replace(SEQUENCES, '').replace(/\r(?!\n)/g, ' ') : text;
 }
+
+/** Control characters other than tabs and line feeds, and marks that break a line or turn its direction. */
+const UNPRINTABLE = /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\ufffe\uffff]/gu;
+
+/** Spells out what a terminal would act on. Removing an escape sequence would hide the words inside it. */
+export const withControlsVisible = (text: string): string =>
+  text.replace(UNPRINTABLE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);

@@ -1,7 +1,6 @@
-import type { Redactor } from '@quarterdeck/base';
+import { type Redactor, withControlsVisible } from '@quarterdeck/base';
 import { type Paint, paintFor, screenOf, type Terminal } from '@quarterdeck/terminal';
 import wrapAnsi from 'wrap-ansi';
-import { withControlsVisible } from '../../facade/sessions/requests.js';
 
 export type Style = Parameters<Paint>[0];
 

@@ -1,4 +1,4 @@
-import { clip, countOf, type Redactor } from '@quarterdeck/base';
+import { clip, countOf, type Redactor, withControlsVisible } from '@quarterdeck/base';
 import { type AgentRequest, RequestKind } from '@quarterdeck/coordinator-protocol';
 import { itemsThatFit, jsonBytes } from '@quarterdeck/mcp-core';
 import type { View } from '@quarterdeck/terminal';
@@ -16,12 +16,6 @@ export type OpenRequest = z.output<typeof OpenRequest>;
 
 const SHORT_SUMMARY_LENGTH = 200;
 const MAX_NAMED_IN_MESSAGE = 5;
-/** Control characters other than tabs and line feeds, and marks that break a line or turn its direction. */
-const UNPRINTABLE = /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}\ufffe\uffff]/gu;
-
-/** Spells out what a terminal would act on. Removing an escape sequence would hide the words inside it. */
-export const withControlsVisible = (text: string): string =>
-  text.replace(UNPRINTABLE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** All that an answer agrees to, safe to show. */
 export const summaryOf = ({ summary }: AgentRequest, redactor: Redactor): string =>

@@ -1,13 +1,20 @@
-import { countOf } from '@quarterdeck/base';
+import { countOf, withControlsVisible } from '@quarterdeck/base';
 import { ChangedFile } from '@quarterdeck/coordinator-protocol';
-import { itemsThatFit, jsonBytes, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
+import {
+  itemsThatFit,
+  jsonBytes,
+  ok,
+  PAGE_BYTES,
+  pageOfDiff,
+  READS,
+  warning,
+  withEscapesSpelledOut,
+} from '@quarterdeck/mcp-core';
 import { table, type View } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
-import { withControlsVisible } from '../sessions/requests.js';
 import { unknownSession } from '../sessions/sessions.js';
 import { checkDescendant } from '../worktrees/access.js';
-import { pageOfDiff, withEscapesSpelledOut } from '../worktrees/diff-page.js';
 import { Jobs } from '../worktrees/jobs.js';
 import { shownWarnings } from '../worktrees/program-output.js';
 import { describeFailure, describeVerdict, doubtAbout, Verdict, verdictOf } from '../worktrees/verdict.js';

@@ -1,5 +1,5 @@
 import { Redactor, stripTerminalEscapes } from '@quarterdeck/base';
-import { jsonBytes } from '@quarterdeck/mcp-core';
+import { jsonBytes } from './paging.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { pageOfDiff, withEscapesSpelledOut } from './diff-page.js';

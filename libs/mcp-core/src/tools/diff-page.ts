@@ -1,6 +1,5 @@
-import type { Redactor } from '@quarterdeck/base';
-import { jsonBytes, pageOfText } from '@quarterdeck/mcp-core';
-import { withControlsVisible } from '../sessions/requests.js';
+import { type Redactor, withControlsVisible } from '@quarterdeck/base';
+import { jsonBytes, pageOfText } from './paging.js';
 
 /** What every reply is cleared of. Removing an escape sequence would hide the words inside it from a reviewer. */
 const REMOVED_FROM_REPLIES = /(?![\t\n]|\r\n)[\p{Cc}\ufffe\uffff]/gu;
