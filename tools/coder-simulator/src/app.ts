@@ -1,15 +1,21 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { HttpBindings } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { applyFaults, tooManyRequests, type Fault } from './faults.js';
-import type { Deployment, Settings } from './model/deployment.js';
+import { GENERATIONS } from './generations.js';
+import type { Deployment } from './model/deployment.js';
 import { Refusal } from './refusal.js';
+import { accessRoutes } from './routes/access.js';
 import { appProxyRoutes } from './routes/app-proxy.js';
 import { buildRoutes } from './routes/builds.js';
 import { catalogRoutes } from './routes/catalog.js';
+import { chatMessageRoutes } from './routes/chat-messages.js';
+import { chatSocketRoutes } from './routes/chat-sockets.js';
 import { chatRoutes } from './routes/chats.js';
+import { modelRoutes } from './routes/models.js';
 import { taskRoutes } from './routes/tasks.js';
 import { workspaceRoutes } from './routes/workspaces.js';
+import type { Settings } from './settings.js';
+import type { Bindings } from './sockets.js';
 
 export interface SeenRequest {
   method: string;
@@ -17,14 +23,15 @@ export interface SeenRequest {
   /** The query string without its `?`, or an empty string. */
   query: string;
   body?: unknown;
-  /** Absent until answered, and when the connection was dropped. */
+  /** Absent until answered, and when the connection was dropped. 101 for an accepted WebSocket. */
   status?: number;
 }
 
 const KEPT_REQUESTS = 100_000;
 
-function record(requests: SeenRequest[]): MiddlewareHandler<{ Bindings: HttpBindings }> {
+function record(requests: SeenRequest[]): MiddlewareHandler<{ Bindings: Bindings }> {
   return async (c, next) => {
+    const { socket } = c.env.incoming;
     const request: SeenRequest = {
       method: c.req.method,
       path: c.req.path,
@@ -34,7 +41,7 @@ function record(requests: SeenRequest[]): MiddlewareHandler<{ Bindings: HttpBind
     if (request.method !== 'GET' && (await c.req.text()))
       request.body = await c.req.json().catch(() => c.req.text());
     await next();
-    if (!c.env.outgoing.socket?.destroyed) request.status = c.res.status;
+    if (!socket.destroyed) request.status = c.env.upgrade?.serve ? 101 : c.res.status;
   };
 }
 
@@ -83,21 +90,32 @@ export function createApp(
   token: string,
   requests: SeenRequest[],
   faults: Fault[],
-): Hono<{ Bindings: HttpBindings }> {
+): Hono<{ Bindings: Bindings }> {
   const { settings, offers } = deployment;
-  const app = new Hono<{ Bindings: HttpBindings }>()
+  const app = new Hono<{ Bindings: Bindings }>()
     .use(record(requests), async (c, next) => {
       if (settings.latencyMs > 0) await delay(settings.latencyMs);
       await next();
       c.header('x-coder-build-version', `${offers.version}+simulated`);
     })
     .use(limitRate(settings), applyFaults(faults), authenticate(token))
+    .route('/', modelRoutes(deployment))
+    .route('/api/v2', accessRoutes(deployment))
     .route('/api/v2', catalogRoutes(deployment))
     .route('/api/v2', workspaceRoutes(deployment))
     .route('/api/v2', buildRoutes(deployment))
     .route('/', appProxyRoutes(deployment));
-  for (const prefix of offers.chats) app.route(`${prefix}/chats`, chatRoutes(deployment));
-  for (const prefix of offers.tasks) app.route(`${prefix}/tasks`, taskRoutes(deployment));
+  for (const prefix of offers.chats)
+    app
+      .route(`${prefix}/chats`, chatSocketRoutes(deployment))
+      .route(`${prefix}/chats`, chatRoutes(deployment))
+      .route(`${prefix}/chats`, chatMessageRoutes(deployment));
+  for (const prefix of GENERATIONS[settings.generation].tasks)
+    app
+      .use(`${prefix}/tasks/*`, async (c, next) =>
+        deployment.offers.tasks.length > 0 ? next() : c.notFound(),
+      )
+      .route(`${prefix}/tasks`, taskRoutes(deployment));
   return app
     .notFound((c) => c.json({ message: 'Route not found.' }, 404))
     .onError((error, c) =>

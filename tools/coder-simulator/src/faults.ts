@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import type { HttpBindings } from '@hono/node-server';
 import type { MiddlewareHandler } from 'hono';
+import type { Bindings } from './sockets.js';
 
 type Effect =
   | { kind: 'rate-limit'; retryAfterSeconds?: number }
@@ -53,7 +53,7 @@ async function rewrite(
   return Response.json(JSON.parse(await response.text(), replace), { status: response.status });
 }
 
-export function applyFaults(faults: Fault[]): MiddlewareHandler<{ Bindings: HttpBindings }> {
+export function applyFaults(faults: Fault[]): MiddlewareHandler<{ Bindings: Bindings }> {
   return async (c, next) => {
     const fault = take(faults, c.req.method, c.req.path);
     switch (fault?.kind) {

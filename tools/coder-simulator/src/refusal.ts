@@ -3,6 +3,9 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 interface Explanation {
   detail?: string;
   validations?: { field: string; detail: string }[];
+  spent_micros?: number;
+  limit_micros?: number;
+  resets_at?: string;
 }
 
 /** An error answer in Coder's shape. */

@@ -5,9 +5,10 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { createApp, type SeenRequest } from './app.js';
 import type { Fault } from './faults.js';
-import { GENERATIONS } from './generations.js';
 import type { Template, TemplateSeed } from './model/catalog.js';
-import { Deployment, type Mishap, type Settings } from './model/deployment.js';
+import type { TurnFailure } from './model/chat.js';
+import { Deployment } from './model/deployment.js';
+import type { ScriptFailure } from './model/machine.js';
 import type { Workspace } from './model/workspace.js';
 import {
   numbered,
@@ -17,8 +18,12 @@ import {
   type SeededAgent,
   type WorkspaceSeed,
 } from './seed.js';
+import { withDefaults, type Settings } from './settings.js';
+import { Sockets } from './sockets.js';
 
 export type SimulatorOptions = Partial<Settings> & { port?: number };
+/** For the workspace of that name, or for whichever is next. */
+type Mishap<T> = Partial<T> & { name?: string };
 type Each<T> = Partial<T> | ((index: number) => Partial<T>);
 
 export interface Simulator {
@@ -36,52 +41,35 @@ export interface Simulator {
   seedWorkspace: (seed: WorkspaceSeed) => Workspace;
   seedWorkspaces: (count: number, each?: Each<WorkspaceSeed>) => Workspace[];
   inject: (fault: Fault) => void;
-  failNextBuild: (mishap?: Partial<Mishap>) => void;
-  failNextAnswer: (mishap?: Partial<Mishap>) => void;
+  failNextBuild: (mishap?: Mishap<{ message: string }>) => void;
+  failNextScripts: (mishap?: Mishap<{ lifecycle: ScriptFailure }>) => void;
+  failNextAnswer: (mishap?: Mishap<TurnFailure>) => void;
   clearFaults: () => void;
+  /** Stops the user's workspace of that name, as Coder's scheduler does. */
+  autostop: (name: string) => void;
+  openSockets: () => number;
+  /** Cuts every WebSocket, without a closing frame. */
+  dropSockets: () => void;
+  /** Until called with `false`, WebSockets open and stay open but carry nothing. */
+  silenceSockets: (silent?: boolean) => void;
   /** Ends every build and turn under way at once. */
   settle: () => void;
   close: () => Promise<void>;
 }
 
 /** Starts a stateful stand-in for Coder on loopback. */
-export async function startSimulator(options: SimulatorOptions = {}): Promise<Simulator> {
-  const {
-    port = 0,
-    generation = 'chats',
-    buildMs = 50,
-    answerMs = 50,
-    latencyMs = 0,
-    rateLimit = 512,
-    chatCapacity = Infinity,
-    quota,
-    answer = (prompt) => `Done: ${prompt}`,
-  } = options;
-  if (!Object.hasOwn(GENERATIONS, generation))
-    throw new Error(
-      `Unknown generation "${generation}". Choose from: ${Object.keys(GENERATIONS).join(', ')}.`,
-    );
-  const settings: Settings = {
-    generation,
-    buildMs,
-    answerMs,
-    latencyMs,
-    rateLimit,
-    chatCapacity,
-    quota,
-    answer,
-  };
+export async function startSimulator({ port = 0, ...options }: SimulatorOptions = {}): Promise<Simulator> {
+  const settings = withDefaults(options);
   const deployment = new Deployment(settings);
   const token = `simulated-${randomUUID()}`;
   const requests: SeenRequest[] = [];
   const faults: Fault[] = [];
-  const listener = getRequestListener(createApp(deployment, token, requests, faults).fetch, {
-    overrideGlobalObjects: false,
-  });
-  const server = createServer((request, response) => void listener(request, response)).listen(
-    port,
-    '127.0.0.1',
-  );
+  const app = createApp(deployment, token, requests, faults);
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const sockets = new Sockets(app.fetch);
+  const server = createServer((request, response) => void listener(request, response))
+    .on('upgrade', (request, socket, head) => void sockets.handle(request, socket, head))
+    .listen(port, '127.0.0.1');
   await once(server, 'listening');
 
   return {
@@ -101,16 +89,29 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
       ),
     inject: (fault) => void faults.push({ ...fault }),
     failNextBuild: ({ name, message = 'terraform apply: exit status 1' } = {}) =>
-      void deployment.buildMishaps.push({ name, message }),
-    failNextAnswer: ({ name, message = 'The model provider is overloaded.' } = {}) =>
-      void deployment.modelMishaps.push({ name, message }),
+      deployment.buildMishaps.add(name, message),
+    failNextScripts: ({ name, lifecycle = 'start_error' } = {}) =>
+      deployment.scriptMishaps.add(name, lifecycle),
+    failNextAnswer: ({ name, message = 'The model provider is overloaded.', ...details } = {}) =>
+      deployment.modelMishaps.add(name, { message, ...details }),
     clearFaults() {
-      for (const pending of [faults, deployment.buildMishaps, deployment.modelMishaps]) pending.length = 0;
+      faults.length = 0;
+      for (const mishaps of [deployment.buildMishaps, deployment.scriptMishaps, deployment.modelMishaps])
+        mishaps.clear();
     },
+    autostop(name) {
+      const workspace = deployment.workspaceNamed(name);
+      if (!workspace) throw new Error(`There is no workspace "${name}" to stop.`);
+      workspace.autostop();
+    },
+    openSockets: () => sockets.count,
+    dropSockets: () => sockets.drop(),
+    silenceSockets: (silent = true) => void (sockets.silent = silent),
     settle: () => deployment.clock.settle(),
     async close() {
       deployment.clock.stop();
       const closed = new Promise((resolve) => server.close(resolve));
+      sockets.drop();
       server.closeAllConnections();
       await closed;
     },

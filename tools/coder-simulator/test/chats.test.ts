@@ -21,7 +21,11 @@ test('a chat answers, then works through its queue', async () => {
     'urgent',
     'first',
   ]);
-  expect(await sim.get(chat)).toMatchObject({ status: 'waiting', last_turn_summary: 'Done: second' });
+  expect(await sim.get(chat)).toMatchObject({
+    status: 'waiting',
+    last_turn_summary: 'Finished the task',
+    summary: 'Done: second',
+  });
   expect((await sim.get(`${chat}/cost`)).request_count).toBe(2);
 });
 

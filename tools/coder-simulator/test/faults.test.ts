@@ -4,7 +4,8 @@ import { open } from './open.js';
 
 test.each([
   ['chats', [200, 404, 404, 404]],
-  ['chats-experimental', [404, 200, 404, 404]],
+  ['chats-experimental', [404, 200, 200, 200]],
+  ['esr', [404, 200, 200, 200]],
   ['tasks', [404, 404, 200, 200]],
   ['tasks-experimental', [404, 404, 404, 200]],
   ['tasks-2.27', [404, 404, 404, 200]],

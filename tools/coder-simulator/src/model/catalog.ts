@@ -36,6 +36,9 @@ export interface Template {
   organization: Organization;
   parameters: Parameter[];
   runsTasks: boolean;
+  agentsAllowed: boolean;
+  requireActiveVersion: boolean;
+  externalAuth?: string;
   active: Version;
   /** Has presets of the same names as the active version, under other ids. */
   previous: Version;
@@ -46,8 +49,12 @@ export interface TemplateSeed {
   organization?: string;
   parameters?: Parameter[];
   /** The first is the default. */
-  presets?: string[];
+  presets?: (string | Pick<Preset, 'name' | 'parameters'>)[];
   runsTasks?: boolean;
+  agentsAllowed?: boolean;
+  requireActiveVersion?: boolean;
+  /** The provider that a workspace's owner must have linked. */
+  externalAuth?: string;
 }
 
 export const PROMPT_PARAMETER = 'AI Prompt';
@@ -77,11 +84,12 @@ export function makeTemplate(seed: TemplateSeed, organization: Organization): Te
     get template() {
       return template;
     },
-    presets: presets.map((name, index) => ({
+    presets: presets.map((preset, index) => ({
       id: randomUUID(),
-      name,
       isDefault: index === 0,
-      parameters: { system_prompt: `Act as the ${name}.` },
+      ...(typeof preset === 'string'
+        ? { name: preset, parameters: { system_prompt: `Act as the ${preset}.` } }
+        : preset),
     })),
   });
   const template: Template = {
@@ -90,11 +98,27 @@ export function makeTemplate(seed: TemplateSeed, organization: Organization): Te
     displayName,
     organization,
     runsTasks,
+    agentsAllowed: seed.agentsAllowed ?? true,
+    requireActiveVersion: seed.requireActiveVersion ?? false,
+    externalAuth: seed.externalAuth,
     parameters: [...prompts, ...parameters],
     active: version('v2'),
     previous: version('v1'),
   };
   return template;
+}
+
+/** Coder's guess for a build that names no preset: the largest one whose values all hold. */
+export function guessPreset(
+  { presets, template }: Version,
+  given: Record<string, string>,
+): Preset | undefined {
+  const valueOf = (name: string) =>
+    given[name] ?? template.parameters.find((row) => row.name === name)?.default;
+  const size = ({ parameters }: Preset) => Object.keys(parameters).length;
+  return presets
+    .filter(({ parameters }) => Object.entries(parameters).every(([name, value]) => valueOf(name) === value))
+    .sort((a, b) => size(b) - size(a))[0];
 }
 
 export function parameterProblem(parameter: Parameter, value: string | undefined): string | undefined {

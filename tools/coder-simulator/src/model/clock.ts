@@ -2,12 +2,23 @@
 export class Clock {
   private readonly steps = new Map<() => void, NodeJS.Timeout | undefined>();
   private latest = 0;
+  private rewoundMs = 0;
 
   /** Strictly increasing, so that the order of two events always shows in their times. */
   now(): string {
     this.latest = Math.max(this.latest + 1, Date.now() * 1000);
     const micros = String(this.latest % 1000).padStart(3, '0');
-    return new Date(Math.floor(this.latest / 1000)).toISOString().replace('Z', `${micros}Z`);
+    return new Date(Math.floor(this.latest / 1000) - this.rewoundMs).toISOString().replace('Z', `${micros}Z`);
+  }
+
+  /** Dates whatever `action` does back by so many minutes. */
+  backdated<T>(minutes: number, action: () => T): T {
+    this.rewoundMs = minutes * 60_000;
+    try {
+      return action();
+    } finally {
+      this.rewoundMs = 0;
+    }
   }
 
   /** Returns a function that cancels the step. After `Infinity` only `settle` runs it. */

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { GENERATIONS, type Generation } from '../generations.js';
+import { GENERATIONS, hasBehaviour, type Behaviour, type Offers } from '../generations.js';
 import { Refusal } from '../refusal.js';
+import type { Settings } from '../settings.js';
 import {
   DEFAULT_TEMPLATES,
+  guessPreset,
   makeTemplate,
   parameterProblem,
   PROMPT_PARAMETER,
@@ -12,37 +14,12 @@ import {
   type User,
   type Version,
 } from './catalog.js';
-import type { Chat } from './chat.js';
+import type { Chat, TurnFailure } from './chat.js';
 import { Clock } from './clock.js';
+import type { ScriptFailure } from './machine.js';
+import { Mishaps } from './mishaps.js';
 import { Task } from './task.js';
 import { Workspace, type Blueprint, type Build } from './workspace.js';
-
-export interface Settings {
-  generation: Generation;
-  /** From a start request to a ready agent. With `Infinity`, builds move only on `settle()`. */
-  buildMs: number;
-  /** The length of a turn. With `Infinity`, turns end only on `settle()`. */
-  answerMs: number;
-  latencyMs: number;
-  /** Requests a minute for each path. */
-  rateLimit: number;
-  /** Chats that run at once; the others wait. */
-  chatCapacity: number;
-  /** Credits, one for each running workspace. Without it the deployment has no quota licence. */
-  quota?: number;
-  answer: (prompt: string) => string;
-}
-
-/** A failure to come, for one workspace or for whichever is next. */
-export interface Mishap {
-  name?: string;
-  message: string;
-}
-
-function take(mishaps: Mishap[], workspace?: Workspace): string | undefined {
-  const index = mishaps.findIndex(({ name }) => name === undefined || name === workspace?.name);
-  return index < 0 ? undefined : mishaps.splice(index, 1)[0]?.message;
-}
 
 const organization = (name: string, display_name: string, is_default: boolean): Organization => ({
   id: randomUUID(),
@@ -54,7 +31,6 @@ const organization = (name: string, display_name: string, is_default: boolean): 
 /** Everything that the simulated Coder knows. */
 export class Deployment {
   readonly id = randomUUID();
-  readonly modelId = randomUUID();
   readonly clock = new Clock();
   readonly createdAt = this.clock.now();
   readonly me: User = { id: randomUUID(), username: 'dev' };
@@ -65,8 +41,10 @@ export class Deployment {
   readonly templates: Template[] = [];
   readonly workspaces = new Map<string, Workspace>();
   readonly chats = new Map<string, Chat>();
-  readonly buildMishaps: Mishap[] = [];
-  readonly modelMishaps: Mishap[] = [];
+  readonly buildMishaps = new Mishaps<string>();
+  readonly scriptMishaps = new Mishaps<ScriptFailure>();
+  readonly modelMishaps = new Mishaps<TurnFailure>();
+  readonly watchers = new Set<(kind: string, chat: Chat) => void>();
   readonly awaitingCapacity = new Map<Chat, () => void>();
   lastMessageId = 0;
   private readonly runningChats = new Set<Chat>();
@@ -75,11 +53,12 @@ export class Deployment {
     for (const seed of DEFAULT_TEMPLATES) this.addTemplate(seed);
   }
 
-  get offers(): { version: string; chats: string[]; tasks: string[] } {
-    return GENERATIONS[this.settings.generation];
+  get offers(): Offers {
+    const offers = GENERATIONS[this.settings.generation];
+    return this.settings.tasksEnabled || !this.has('optionalTasks') ? offers : { ...offers, tasks: [] };
   }
   get tasksAreWorkspaces(): boolean {
-    return this.settings.generation === 'tasks-2.27';
+    return !this.has('tasksApartFromWorkspaces');
   }
   get liveWorkspaces(): Workspace[] {
     return [...this.workspaces.values()].filter((workspace) => !workspace.deleted);
@@ -89,6 +68,10 @@ export class Deployment {
   }
   get versions(): Version[] {
     return this.templates.flatMap((template) => [template.active, template.previous]);
+  }
+
+  has(behaviour: Behaviour): boolean {
+    return hasBehaviour(this.settings.generation, behaviour);
   }
 
   addTemplate(seed: TemplateSeed): Template {
@@ -121,18 +104,45 @@ export class Deployment {
   }
 
   createWorkspace(name: string, owner: User, blueprint: Blueprint): Workspace {
+    const { externalAuth } = blueprint.version.template;
+    if (externalAuth && !this.settings.linkedAccounts.includes(externalAuth))
+      throw new Refusal(
+        403,
+        'External authentication is required to create a workspace with this template.',
+        {
+          validations: [{ field: 'external_auth', detail: externalAuth }],
+        },
+      );
+    this.requireStartable(blueprint.version);
     const parameters = { ...blueprint.parameters, ...blueprint.preset?.parameters };
     const validations = blueprint.version.template.parameters.flatMap((parameter) => {
       const detail = parameterProblem(parameter, parameters[parameter.name] ?? parameter.default);
       return detail ? [{ field: parameter.name, detail }] : [];
     });
     if (validations.length > 0) throw new Refusal(400, 'Unable to validate parameters', { validations });
-    const workspace = this.addWorkspace(name, owner, { ...blueprint, parameters });
+    const preset = blueprint.preset ?? guessPreset(blueprint.version, parameters);
+    const workspace = this.addWorkspace(name, owner, { ...blueprint, preset, parameters });
     const prompt = parameters[PROMPT_PARAMETER];
     if (this.tasksAreWorkspaces && prompt && blueprint.version.template.runsTasks)
       workspace.task = new Task(this, workspace, prompt);
     workspace.provision();
     return workspace;
+  }
+
+  /** Only those who may edit a template can get past its demand for the active version. */
+  requireStartable(version: Version): void {
+    const { requireActiveVersion, active } = version.template;
+    if (requireActiveVersion && version !== active && this.settings.role !== 'owner')
+      throw new Refusal(403, 'insert workspace build', { detail: 'unauthorized: rbac: forbidden' });
+  }
+
+  workspaceChanged(workspace: Workspace): void {
+    for (const chat of this.chats.values())
+      if (chat.workspace === workspace) chat.turn?.workspaceChanged(workspace);
+  }
+
+  publish(kind: string, chat: Chat): void {
+    for (const watcher of this.watchers) watcher(kind, chat);
   }
 
   creditsConsumed(owner: User, organization: Organization): number {
@@ -152,20 +162,22 @@ export class Deployment {
       transition === 'start' &&
       this.creditsConsumed(workspace.owner, version.template.organization) >= quota
     ) {
-      // Servers from before Chats give no code.
       return {
         error: 'insufficient quota',
-        errorCode: this.offers.chats.length > 0 ? 'INSUFFICIENT_QUOTA' : undefined,
+        errorCode: this.has('quotaErrorCode') ? 'INSUFFICIENT_QUOTA' : undefined,
       };
     }
-    return { error: take(this.buildMishaps, workspace) };
+    return { error: this.buildMishaps.take(workspace) };
   }
 
-  modelFailure(workspace?: Workspace): string | undefined {
-    return take(this.modelMishaps, workspace);
+  turnFailure(workspace?: Workspace): TurnFailure | undefined {
+    return this.settings.usageLimit && this.has('gatewayAccounting')
+      ? { message: 'The AI budget is used up.', kind: 'usage_limit', retryable: false }
+      : this.modelMishaps.take(workspace);
   }
 
   whenCapacityAllows(chat: Chat, run: () => void): void {
+    if (chat.parent) return run();
     this.awaitingCapacity.set(chat, run);
     this.admit();
   }

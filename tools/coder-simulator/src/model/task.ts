@@ -18,6 +18,8 @@ export class Task {
   readonly log: { id: number; content: string; type: 'input' | 'output'; time: string }[] = [];
   readonly reports: Report[] = [];
   busy = false;
+  /** From 2.28 a task can go before its workspace does. */
+  deleted = false;
   pullRequestUrl = '';
   private cancelAnswer?: () => void;
 
@@ -47,8 +49,8 @@ export class Task {
   send(input: string): void {
     this.begin(input);
     this.cancelAnswer = this.deployment.clock.after(this.deployment.settings.answerMs, () => {
-      const failure = this.deployment.modelFailure(this.workspace);
-      if (failure) this.end('failure', failure);
+      const failure = this.deployment.modelMishaps.take(this.workspace);
+      if (failure) this.end('failure', failure.message);
       else this.end('idle', this.deployment.settings.answer(input));
     });
   }

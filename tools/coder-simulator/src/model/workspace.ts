@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../refusal.js';
-import type { Preset, User, Version } from './catalog.js';
+import { guessPreset, type Preset, type User, type Version } from './catalog.js';
+import { repository } from './changes.js';
 import type { Deployment } from './deployment.js';
+import { endStartup, isUsable, MAIN_MACHINE, newMachine, type Machine, type MachineSeed } from './machine.js';
 import type { Task } from './task.js';
 
 export type Transition = 'start' | 'stop' | 'delete';
@@ -15,13 +17,18 @@ export interface Build extends Blueprint {
   workspace: Workspace;
   number: number;
   transition: Transition;
+  reason: string;
   createdAt: string;
   completedAt?: string;
   job: 'pending' | 'running' | 'succeeded' | 'failed' | 'canceled';
   error?: string;
   errorCode?: string;
-  /** The workspace agent, which exists once a start build has succeeded. */
-  agent?: { id: string; appId: string; status: string; lifecycle: string };
+  /** The main machine, which exists once a start build has succeeded. */
+  agent?: Machine;
+  /** All of them, the main one first. */
+  machines: Machine[];
+  /** Runs when the build has succeeded. */
+  followUp?: () => void;
 }
 
 const UNDER_WAY = { start: 'starting', stop: 'stopping', delete: 'deleting' };
@@ -40,10 +47,14 @@ export class Workspace {
   latest: Build;
   task?: Task;
   padding = 0;
+  automaticUpdates = false;
+  sideMachines: MachineSeed[] = [];
+  /** They lie on its disk, so they outlast a restart. */
+  repositories = [repository()];
   private cancelStep?: () => void;
 
   constructor(
-    private readonly deployment: Deployment,
+    readonly deployment: Deployment,
     readonly name: string,
     readonly owner: User,
     blueprint: Blueprint,
@@ -59,10 +70,32 @@ export class Workspace {
     return this.status === 'deleted';
   }
   get ready(): boolean {
-    return this.latest.agent?.status === 'connected' && this.latest.agent.lifecycle === 'ready';
+    return isUsable(this.latest.agent);
+  }
+  get chatMachine(): Machine | undefined {
+    const { machines } = this.latest;
+    return machines.find(({ name }) => name.toLowerCase().endsWith('-coderd-chat')) ?? machines[0];
+  }
+  /** The version that Coder's own tools start. The builds route leaves that choice to its caller. */
+  get versionToStart(): Version {
+    const { version } = this.latest;
+    return this.automaticUpdates || version.template.requireActiveVersion ? version.template.active : version;
   }
 
-  build(transition: Transition, blueprint: Blueprint = this.latest): Build {
+  /** A build inherits the version and the values of the last one, but not its preset. */
+  nextBlueprint({ version = this.latest.version, preset, parameters }: Partial<Blueprint> = {}): Blueprint {
+    const values = { ...this.latest.parameters, ...parameters, ...preset?.parameters };
+    return { version, preset: preset ?? guessPreset(version, values), parameters: values };
+  }
+
+  /** Stops it at once, with the reason that Coder's scheduler gives. */
+  autostop(): void {
+    this.build('stop').reason =
+      this.task && this.deployment.has('taskPausing') ? 'task_auto_pause' : 'autostop';
+    this.finish('succeeded');
+  }
+
+  build(transition: Transition, blueprint: Blueprint = this.nextBlueprint()): Build {
     if (this.deleted && transition !== 'delete')
       throw new Refusal(409, `Cannot ${transition} a deleted workspace!`);
     if (!this.latest.completedAt) {
@@ -84,12 +117,12 @@ export class Workspace {
       this.step(0.5, () => {
         Object.assign(build, this.deployment.buildFailure(this));
         this.finish(build.error ? 'failed' : 'succeeded');
-        const { agent } = build;
-        if (!agent) return;
+        if (!build.agent) return;
         this.step(0.15, () => {
-          Object.assign(agent, { status: 'connected', lifecycle: 'starting' });
+          for (const machine of build.machines)
+            Object.assign(machine, { status: 'connected', lifecycle: 'starting' });
           this.step(0.15, () => {
-            agent.lifecycle = 'ready';
+            this.endStartup({ lifecycle: this.deployment.scriptMishaps.take(this) });
             this.task?.boot();
           });
         });
@@ -102,8 +135,20 @@ export class Workspace {
     const build = this.latest;
     build.job = job;
     build.completedAt = this.deployment.clock.now();
-    if (this.status === 'running')
-      build.agent = { id: randomUUID(), appId: randomUUID(), status: 'connecting', lifecycle: 'created' };
+    if (this.status === 'running') {
+      build.agent = newMachine(MAIN_MACHINE);
+      build.machines = [build.agent, ...this.sideMachines.map(({ name }) => newMachine(name))];
+    }
+    if (job === 'succeeded') build.followUp?.();
+    this.deployment.workspaceChanged(this);
+  }
+
+  /** Puts the main machine in this state, and each of the others in its own. */
+  endStartup(main: Omit<MachineSeed, 'name'> = {}): void {
+    const seeds = [main, ...this.sideMachines];
+    for (const [index, machine] of this.latest.machines.entries())
+      endStartup(machine, seeds[index] ?? {}, this.deployment.clock.now());
+    this.deployment.workspaceChanged(this);
   }
 
   private step(share: number, action: () => void): void {
@@ -121,6 +166,8 @@ export class Workspace {
       parameters,
       createdAt: this.deployment.clock.now(),
       job: 'pending',
+      reason: 'initiator',
+      machines: [],
     };
     this.builds.unshift(build);
     return build;

@@ -2,8 +2,9 @@ import { Hono } from 'hono';
 import * as z from 'zod';
 import { errorPage } from '../faults.js';
 import type { Deployment } from '../model/deployment.js';
+import { MAIN_MACHINE } from '../model/machine.js';
 import type { Task } from '../model/task.js';
-import { AGENT_NAME, TASK_APP } from './workspace-json.js';
+import { TASK_APP } from './workspace-json.js';
 
 const Message = z.object({ type: z.enum(['user', 'raw']), content: z.string() });
 const ESCAPE = '\u001b';
@@ -20,12 +21,12 @@ export function appProxyRoutes(deployment: Deployment): Hono<{ Variables: { task
   return new Hono<{ Variables: { task: Task } }>()
     .use(`${APP}/*`, async (c, next) => {
       const owner = deployment.users.find(({ username }) => `@${username}` === c.req.param('owner'));
-      const [name = '', agent = AGENT_NAME] = c.req.param('workspace').split('.');
+      const [name = '', agent = MAIN_MACHINE] = c.req.param('workspace').split('.');
       const workspace = owner && deployment.workspaceNamed(name, owner);
       if (
         !workspace?.task ||
         c.req.param('slug') !== TASK_APP ||
-        ![AGENT_NAME, workspace.id, workspace.latest.agent?.id].includes(agent)
+        ![MAIN_MACHINE, workspace.id, workspace.latest.agent?.id].includes(agent)
       )
         return errorPage(404);
       if (!workspace.ready) return errorPage(workspace.latest.agent ? 502 : 400);

@@ -18,6 +18,7 @@ function startupOutput(lifecycle?: string): string[] {
     'Cloning the repository',
     'Installing dependencies',
     ...(lifecycle === 'ready' ? ['Startup script finished'] : []),
+    ...(lifecycle === 'start_error' ? ['Startup script failed: exit status 1'] : []),
   ];
 }
 
@@ -64,9 +65,12 @@ export function buildRoutes(deployment: Deployment): Hono {
     })
     .get('/workspaceagents/:id/logs', (c) => {
       const id = pathId(c);
-      const build = found(deployment.builds.find(({ agent }) => agent?.id === id));
+      const build = found(
+        deployment.builds.find(({ machines }) => machines.some((machine) => machine.id === id)),
+      );
+      const lifecycle = build.machines.find((machine) => machine.id === id)?.lifecycle;
       return c.json(
-        logEntries(c, build, startupOutput(build.agent?.lifecycle)).map((entry) => ({
+        logEntries(c, build, startupOutput(lifecycle)).map((entry) => ({
           ...entry,
           level: 'info',
           source_id: id,

@@ -15,7 +15,7 @@ export function catalogRoutes(deployment: Deployment): Hono {
     icon: '',
     description: '',
   });
-  const templateJson = ({ id, name, displayName, organization, active }: Template) => ({
+  const templateJson = ({ id, name, displayName, organization, active, ...policy }: Template) => ({
     id,
     name,
     ...times,
@@ -30,6 +30,8 @@ export function catalogRoutes(deployment: Deployment): Hono {
     deprecated: false,
     deprecation_message: '',
     allow_user_cancel_workspace_jobs: true,
+    require_active_version: policy.requireActiveVersion,
+    agents_allowed: deployment.has('agentsAllowed') ? policy.agentsAllowed : undefined,
   });
   const versionJson = ({ id, name, template }: Version) => ({
     id,
@@ -64,6 +66,9 @@ export function catalogRoutes(deployment: Deployment): Hono {
         organization: (row, value) => isOrganization(row.organization, value),
         ids: (row, value) => row.id === value,
         deprecated: (_, value) => value === 'false',
+        ...(deployment.has('agentsAllowed') && {
+          'agents-allowed': (row: Template, value: string) => String(row.agentsAllowed) === value,
+        }),
         ...(deployment.offers.tasks.length > 0 && {
           'has-ai-task': (row: Template, value: string) => String(row.runsTasks) === value,
         }),
@@ -80,12 +85,14 @@ export function catalogRoutes(deployment: Deployment): Hono {
     )
     .get('/users/:user', (c) => {
       const user = pathUser(c, deployment);
+      const role = user === deployment.me ? deployment.settings.role : 'member';
       return c.json({
         ...user,
         ...times,
         email: `${user.username}@example.com`,
         status: 'active',
-        roles: [],
+        roles: role === 'owner' ? [{ name: 'owner', display_name: 'Owner' }] : [],
+        is_service_account: role === 'service-account' || undefined,
         organization_ids: deployment.organizations.map(({ id }) => id),
       });
     })
@@ -120,6 +127,13 @@ export function catalogRoutes(deployment: Deployment): Hono {
     .get('/templateversions/:id/resources', (c) =>
       c.json([{ name: version(c).template.name, workspace_transition: 'start', daily_cost: 1, agents: [] }]),
     )
+    .get('/templateversions/:id/external-auth', (c) => {
+      const { externalAuth: id } = version(c).template;
+      if (!id) return c.json([]);
+      const authenticate_url = `${new URL(c.req.url).origin}/external-auth/${id}`;
+      const authenticated = deployment.settings.linkedAccounts.includes(id);
+      return c.json([{ id, type: id, display_name: id, authenticate_url, authenticated }]);
+    })
     .get('/templateversions/:id/presets', (c) => {
       const presets = version(c).presets.map(({ id, name, isDefault, parameters }) => ({
         ID: id,

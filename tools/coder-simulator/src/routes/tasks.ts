@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Hono, type Context } from 'hono';
 import * as z from 'zod';
+import { mayReadWorkspace } from '../model/access.js';
 import type { Deployment } from '../model/deployment.js';
 import { Task } from '../model/task.js';
 import { found, Refusal } from '../refusal.js';
@@ -68,13 +69,17 @@ function taskJson(task: Task) {
 
 export function taskRoutes(deployment: Deployment): Hono {
   const { tasksAreWorkspaces } = deployment;
-  const tasks = () => deployment.liveWorkspaces.flatMap(({ task }) => task ?? []);
+  const tasks = () =>
+    deployment.liveWorkspaces.flatMap(({ task }) =>
+      task && !task.deleted && mayReadWorkspace(deployment, task.workspace) ? task : [],
+    );
   const taskOf = (c: Context) => {
     const owner = pathUser(c, deployment);
     const key = c.req.param('task') ?? '';
     if (tasksAreWorkspaces && !Id.safeParse(key).success)
       throw new Refusal(400, `Invalid UUID "${key}" for task ID.`);
-    return found(tasks().find(({ id }) => id === key) ?? deployment.workspaceNamed(key, owner)?.task);
+    const named = deployment.workspaceNamed(key, owner)?.task;
+    return found(tasks().find((task) => task.id === key || task === named));
   };
   const requireApp = ({ workspace, status }: Task, brokenStatus: 400 | 409) => {
     if (workspace.ready) return;
@@ -125,7 +130,9 @@ export function taskRoutes(deployment: Deployment): Hono {
     })
     .get('/:user/:task', (c) => c.json(taskJson(taskOf(c))))
     .delete('/:user/:task', (c) => {
-      taskOf(c).workspace.build('delete');
+      const task = taskOf(c);
+      task.workspace.build('delete');
+      task.deleted = !tasksAreWorkspaces;
       return c.body(null, 202);
     })
     .post('/:user/:task/send', async (c) => {
@@ -133,7 +140,11 @@ export function taskRoutes(deployment: Deployment): Hono {
       const { input } = await readBody(c, Input);
       requireApp(task, 400);
       if (task.busy)
-        throw new Refusal(502, 'Task app is not ready to accept input.', { detail: 'Status: running' });
+        throw new Refusal(
+          deployment.has('busyTaskConflict') ? 409 : 502,
+          'Task app is not ready to accept input.',
+          { detail: 'Status: running' },
+        );
       // AgentAPI takes no outer whitespace, and Coder passes the text on as it is.
       if (input !== input.trim()) throw new Refusal(502, 'Task app rejected the message.');
       task.send(input);
@@ -141,14 +152,14 @@ export function taskRoutes(deployment: Deployment): Hono {
     })
     .get('/:user/:task/logs', (c) => {
       const task = taskOf(c);
-      if (!tasksAreWorkspaces && ['pending', 'initializing', 'paused'].includes(task.status)) {
+      if (deployment.has('taskPausing') && ['pending', 'initializing', 'paused'].includes(task.status)) {
         return c.json({ logs: task.log.slice(-10), snapshot: true, snapshot_at: task.log.at(-1)?.time });
       }
       requireApp(task, 409);
       return c.json({ logs: task.log });
     });
 
-  if (deployment.offers.tasks.includes('/api/v2')) {
+  if (deployment.has('taskPausing')) {
     routes
       .post('/:user/:task/pause', (c) =>
         c.json({ workspace_build_id: taskOf(c).workspace.build('stop').id }, 202),

@@ -1,15 +1,17 @@
+import { hasStarted, type Machine } from '../model/machine.js';
 import type { Report } from '../model/task.js';
 import { buildStatus, type Build, type Workspace } from '../model/workspace.js';
 
 /** Stands in every workspace agent's environment, so that a test can show that it never leaks. */
 export const WORKSPACE_SECRET = 'simulated-workspace-secret-7f3a9c';
 export const TASK_APP = 'ccw';
-export const AGENT_NAME = 'main';
 
-export function agentHealth({ status }: NonNullable<Build['agent']>): { healthy: boolean; reason?: string } {
-  return status === 'disconnected'
-    ? { healthy: false, reason: 'agent has lost connection' }
-    : { healthy: true };
+export function agentHealth({ status, lifecycle }: Machine): { healthy: boolean; reason?: string } {
+  if (status === 'disconnected') return { healthy: false, reason: 'agent has lost connection' };
+  if (status === 'timeout') return { healthy: false, reason: 'agent is taking too long to connect' };
+  if (lifecycle === 'start_error')
+    return { healthy: false, reason: 'agent startup script exited with an error' };
+  return { healthy: true };
 }
 
 const reportJson = (workspace: Workspace, report: Report) => ({
@@ -19,7 +21,7 @@ const reportJson = (workspace: Workspace, report: Report) => ({
   needs_user_attention: false,
 });
 
-export function resourcesJson({ agent, workspace, id, createdAt, transition }: Build): object[] {
+export function resourcesJson({ agent, machines, workspace, id, createdAt, transition }: Build): object[] {
   if (!agent) return [];
   const apps = workspace.task
     ? [
@@ -30,7 +32,7 @@ export function resourcesJson({ agent, workspace, id, createdAt, transition }: B
           url: 'http://localhost:3284',
           external: false,
           subdomain: false,
-          health: agent.lifecycle === 'ready' ? 'healthy' : 'initializing',
+          health: hasStarted(agent) ? 'healthy' : 'initializing',
           // Coder promises no order, so this one is neither oldest nor newest first.
           statuses: workspace.task.reports
             .filter((report) => report.app_id === agent.appId)
@@ -47,28 +49,28 @@ export function resourcesJson({ agent, workspace, id, createdAt, transition }: B
       id,
       type: 'docker_container',
       name: 'workspace',
-      agents: [
-        {
-          id: agent.id,
-          parent_id: null,
-          name: AGENT_NAME,
-          created_at: createdAt,
-          status: agent.status,
-          lifecycle_state: agent.lifecycle,
-          operating_system: 'linux',
-          architecture: 'amd64',
-          health: agentHealth(agent),
-          apps,
-          environment_variables: { SERVICE_TOKEN: WORKSPACE_SECRET },
-          scripts: [
-            {
-              display_name: 'Startup Script',
-              run_on_start: true,
-              script: `#!/bin/sh\n${'#'.repeat(workspace.padding)}`,
-            },
-          ],
-        },
-      ],
+      agents: machines.map((machine) => ({
+        id: machine.id,
+        parent_id: null,
+        name: machine.name,
+        created_at: createdAt,
+        ready_at: machine.readyAt,
+        disconnected_at: machine.disconnectedAt,
+        status: machine.status,
+        lifecycle_state: machine.lifecycle,
+        operating_system: 'linux',
+        architecture: 'amd64',
+        health: agentHealth(machine),
+        apps: machine === agent ? apps : [],
+        environment_variables: { SERVICE_TOKEN: WORKSPACE_SECRET },
+        scripts: [
+          {
+            display_name: 'Startup Script',
+            run_on_start: true,
+            script: `#!/bin/sh\n${'#'.repeat(machine === agent ? workspace.padding : 0)}`,
+          },
+        ],
+      })),
     },
   ];
 }
@@ -82,7 +84,7 @@ export function buildJson(build: Build): object {
     build_number: build.number,
     transition: build.transition,
     status: buildStatus(build),
-    reason: 'initiator',
+    reason: build.reason,
     workspace_id: workspace.id,
     workspace_name: workspace.name,
     workspace_owner_id: workspace.owner.id,
@@ -102,7 +104,11 @@ export function buildJson(build: Build): object {
     resources: resourcesJson(build),
     daily_cost: build.agent ? 1 : 0,
     matched_provisioners: { count: 1, available: 1 },
-    ...(workspace.task && completedAt && { has_ai_task: true, ai_task_sidebar_app_id: build.agent?.appId }),
+    ...(workspace.task &&
+      completedAt && {
+        has_ai_task: true,
+        ai_task_sidebar_app_id: workspace.deployment.has('taskPausing') ? undefined : build.agent?.appId,
+      }),
   };
 }
 
@@ -110,7 +116,7 @@ export function workspaceJson(workspace: Workspace): object {
   const { id, name, owner, latest, createdAt, task } = workspace;
   const { template } = latest.version;
   const report = task?.reports.at(-1);
-  const failing = latest.agent && !agentHealth(latest.agent).healthy ? [latest.agent.id] : [];
+  const failing = latest.machines.filter((machine) => !agentHealth(machine).healthy).map(({ id }) => id);
   return {
     id,
     name,
@@ -128,10 +134,12 @@ export function workspaceJson(workspace: Workspace): object {
     template_display_name: template.displayName,
     template_active_version_id: template.active.id,
     template_allow_user_cancel_workspace_jobs: true,
+    template_require_active_version: template.requireActiveVersion,
+    automatic_updates: workspace.automaticUpdates ? 'always' : 'never',
     outdated: latest.version !== template.active,
     latest_build: buildJson(latest),
     latest_app_status: report ? reportJson(workspace, report) : null,
     health: { healthy: failing.length === 0, failing_agents: failing },
-    ...(task && task.id !== id && { task_id: task.id }),
+    ...(task && !task.deleted && task.id !== id && { task_id: task.id }),
   };
 }

@@ -1,5 +1,6 @@
 import { Hono, type Context } from 'hono';
 import * as z from 'zod';
+import { mayReadWorkspace } from '../model/access.js';
 import type { Deployment } from '../model/deployment.js';
 import type { Workspace } from '../model/workspace.js';
 import { found, invalid, Refusal } from '../refusal.js';
@@ -27,15 +28,19 @@ const NewWorkspace = BuildInput.extend({ name: Name, template_id: Id.nullish() }
   (body) => !body.template_id !== !body.template_version_id,
   { path: ['template_id'], error: 'Give either template_id or template_version_id' },
 );
-const NewBuild = BuildInput.extend({ transition: z.enum(['start', 'stop', 'delete']) });
+const NewBuild = BuildInput.extend({
+  transition: z.enum(['start', 'stop', 'delete']),
+  on_success: z.object({ transition: z.literal('start') }).nullish(),
+});
 
 const parametersOf = (body: z.infer<typeof BuildInput>) =>
   Object.fromEntries((body.rich_parameter_values ?? []).map(({ name, value }) => [name, value]));
 
 export function workspaceRoutes(deployment: Deployment): Hono {
-  const workspaceOf = (c: Context) => found(deployment.workspaces.get(pathId(c)));
+  const readable = (row?: Workspace) => (row && mayReadWorkspace(deployment, row) ? row : undefined);
+  const workspaceOf = (c: Context) => found(readable(deployment.workspaces.get(pathId(c))));
   const matching = (c: Context) =>
-    search(c, deployment.liveWorkspaces, {
+    search(c, deployment.liveWorkspaces.filter(readable), {
       subject: 'workspace',
       lists: ['id', 'has-agent'],
       bareWord: (word) => {
@@ -86,7 +91,7 @@ export function workspaceRoutes(deployment: Deployment): Hono {
               (row) => row.owner === owner && row.name.toLowerCase() === name.toLowerCase(),
             )
           : undefined;
-      return c.json(workspaceJson(found(deployment.workspaceNamed(name, owner) ?? lastDeleted())));
+      return c.json(workspaceJson(found(readable(deployment.workspaceNamed(name, owner) ?? lastDeleted()))));
     })
     .on(
       'POST',
@@ -124,18 +129,18 @@ export function workspaceRoutes(deployment: Deployment): Hono {
         : latest.version;
       if (version?.template !== latest.version.template)
         throw invalid('Template version not found.', 'template_version_id', 'not a version of this template');
-      const preset =
-        presetOf(version, body.template_version_preset_id) ??
-        (version === latest.version ? latest.preset : undefined);
-      return c.json(
-        buildJson(
-          workspace.build(body.transition, {
-            version,
-            preset,
-            parameters: { ...latest.parameters, ...parametersOf(body) },
-          }),
-        ),
-        201,
+      const preset = presetOf(version, body.template_version_preset_id);
+      if (body.transition === 'start') deployment.requireStartable(version);
+      const restarts = body.on_success && deployment.has('followUpBuilds');
+      if (restarts && body.transition !== 'stop')
+        throw invalid('Invalid follow-up build.', 'on_success', 'only a stop can be followed by a start');
+      const build = workspace.build(
+        body.transition,
+        workspace.nextBlueprint({ version, preset, parameters: parametersOf(body) }),
       );
+      if (restarts)
+        build.followUp = () =>
+          workspace.build('start', workspace.nextBlueprint({ version: version.template.active }));
+      return c.json(buildJson(build), 201);
     });
 }
