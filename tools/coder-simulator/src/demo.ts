@@ -16,6 +16,7 @@ export function seedDemoFleet({ seedAgent, seedWorkspace }: Simulator): void {
     name: 'fix-login',
     prompt: 'Fix the redirect after login',
     answer: 'Login now returns to the requested page. Opened pull request 42.',
+    turnLabel: 'Opened a pull request',
     changes: { branch: 'fix-login', pullRequest: 42, diff: DIFF },
   });
   seedAgent({ name: 'add-search', state: 'busy', prompt: 'Add search to the orders page' });
@@ -34,5 +35,12 @@ export function seedDemoFleet({ seedAgent, seedWorkspace }: Simulator): void {
   });
   seedAgent({ name: 'upgrade-deps', state: 'failed', prompt: 'Upgrade the dependencies' });
   seedAgent({ name: 'flaky-tests', state: 'disconnected', prompt: 'Find the flaky tests' });
+  seedAgent({
+    name: 'plan-billing',
+    prompt: 'Plan the move to monthly billing',
+    question: { question: 'When should existing customers move?', options: ['At renewal', 'At once'] },
+    minutesAgo: 12,
+  });
+  seedAgent({ name: 'port-importer', state: 'busy', prompt: 'Port the CSV importer', minutesAgo: 95 });
   seedWorkspace({ name: 'scratch', template: 'desktop' });
 }

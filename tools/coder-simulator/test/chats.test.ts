@@ -1,14 +1,10 @@
 import { expect, test } from 'vitest';
 import { seedDemoFleet } from '../src/index.js';
-import { open } from './open.js';
-
-const say = (text, more = {}) => ({ content: [{ type: 'text', text }], ...more });
-const create = (sim, more) =>
-  sim.call('POST', '/chats', say('first', { organization_id: sim.template.organization.id, ...more }));
+import { open, say } from './open.js';
 
 test('a chat answers, then works through its queue', async () => {
   const sim = await open();
-  const chat = `/chats/${(await create(sim)).body.id}`;
+  const chat = `/chats/${(await sim.createChat()).body.id}`;
   const queued = [];
   for (const text of ['second', 'dropped', 'urgent'])
     queued.push((await sim.call('POST', `${chat}/messages`, say(text))).body.queued_message.id);
@@ -54,7 +50,7 @@ test('a full queue is 429', async () => {
 test('a model error lasts until the next message', async () => {
   const sim = await open();
   sim.failNextAnswer({ message: 'overloaded' });
-  const chat = `/chats/${(await create(sim)).body.id}`;
+  const chat = `/chats/${(await sim.createChat()).body.id}`;
   sim.settle();
   expect(await sim.get(chat)).toMatchObject({ status: 'error', last_error: { message: 'overloaded' } });
   expect((await sim.call('POST', `${chat}/messages`, say('again'))).body.queued).toBe(false);
@@ -63,8 +59,8 @@ test('a model error lasts until the next message', async () => {
 
 test('chats beyond the capacity wait their turn', async () => {
   const sim = await open({ chatCapacity: 1 });
-  await create(sim);
-  const second = `/chats/${(await create(sim)).body.id}`;
+  await sim.createChat();
+  const second = `/chats/${(await sim.createChat()).body.id}`;
   expect(await sim.get(second)).toMatchObject({ status: 'running', queued_for_capacity: true });
   sim.settle();
   expect((await sim.get(second)).status).toBe('waiting');
@@ -81,7 +77,7 @@ test('creation checks organization, workspace, labels and size', async () => {
     [say(' '), 400],
     [say('x'.repeat(300_000)), 413],
   ])
-    expect((await create(sim, more)).status).toBe(status);
+    expect((await sim.createChat(more)).status).toBe(status);
 });
 
 test('the list holds 50 of the own chats, newest first', async () => {

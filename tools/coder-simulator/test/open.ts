@@ -1,6 +1,8 @@
 import { onTestFinished } from 'vitest';
 import { startSimulator } from '../src/index.js';
 
+export const say = (text, more = {}) => ({ content: [{ type: 'text', text }], ...more });
+
 /** A simulator in which time passes only on `settle()`, with a client for it. */
 export async function open(options = {}) {
   const sim = await startSimulator({ buildMs: Infinity, answerMs: Infinity, ...options });
@@ -21,11 +23,17 @@ export async function open(options = {}) {
       body: response.headers.get('content-type')?.includes('json') ? JSON.parse(text) : text,
     };
   };
+  const [chats] = sim.deployment.offers.chats.map((prefix) => `${prefix}/chats`);
+  const [template] = sim.deployment.templates;
   return {
     ...sim,
     call,
     get: async (path) => (await call('GET', path)).body,
     status: async (...request) => (await call(...request)).status,
-    template: sim.deployment.templates[0],
+    template,
+    /** Where this generation serves chats. */
+    chats,
+    createChat: (more) =>
+      call('POST', chats, say('first', { organization_id: template.organization.id, ...more })),
   };
 }
