@@ -18,7 +18,6 @@ function startupOutput(lifecycle?: string): string[] {
     'Cloning the repository',
     'Installing dependencies',
     ...(lifecycle === 'ready' ? ['Startup script finished'] : []),
-    ...(lifecycle === 'start_error' ? ['Startup script failed: exit status 1'] : []),
   ];
 }
 
