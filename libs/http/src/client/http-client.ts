@@ -2,6 +2,7 @@ import { AppError, Deadline, isAppError, parseJson, withRetries, withTimeLimit }
 import type { Dispatcher } from 'undici';
 import { Breaker, type BreakerLimits } from './breaker.js';
 import type { Network } from './network.js';
+import type { Socket, SocketRequest } from './socket.js';
 import { toTransportError, TransportError } from './transport-error.js';
 
 interface HttpClientOptions {
@@ -71,10 +72,8 @@ export class HttpClient {
   }
 
   async request(request: HttpRequest): Promise<HttpResponse> {
-    const { name, network = {}, socketPath, unavailableHint, retry } = this.options;
-    const dispatcher = await (this.dispatcher ??= import('./dispatcher.js').then(({ createDispatcher }) =>
-      createDispatcher(this.url, network, socketPath),
-    ));
+    const { name, unavailableHint, retry } = this.options;
+    const dispatcher = await this.loadDispatcher();
     const { signal, isAnswer, wasNotProcessed, idempotent = (request.method ?? 'GET') === 'GET' } = request;
     const deadline = Deadline.in(request.timeoutMs ?? this.options.timeoutMs);
     const explain = (error: unknown): never => {
@@ -116,10 +115,23 @@ export class HttpClient {
     }
   }
 
+  /** A WebSocket, through the same proxy and with the same trust as requests. Undefined if it does not open. */
+  async openSocket(request: SocketRequest): Promise<Socket | undefined> {
+    const [dispatcher, { openSocket }] = await Promise.all([this.loadDispatcher(), import('./socket.js')]);
+    return openSocket(this.url.origin + this.basePath, dispatcher, request);
+  }
+
   async close(): Promise<void> {
     const dispatcher = this.dispatcher;
     this.dispatcher = undefined;
     await (await dispatcher)?.destroy();
+  }
+
+  private loadDispatcher(): Promise<Dispatcher> {
+    const { network = {}, socketPath } = this.options;
+    return (this.dispatcher ??= import('./dispatcher.js').then(({ createDispatcher }) =>
+      createDispatcher(this.url, network, socketPath),
+    ));
   }
 
   private get basePath(): string {
