@@ -14,18 +14,25 @@ test("reads past a server's own page size", async () => {
 
 test.each(['Overloaded', { message: 'Overloaded' }])('reads the error %j', async (last_error) => {
   const { chats } = await coderWith([http.get('*', () => json({ id: 'c', last_error }))]);
-  expect(await chats.get('c')).toEqual({ id: 'c', last_error: 'Overloaded', labels: {} });
+  expect(await chats.get('c')).toEqual({
+    id: 'c',
+    last_error: { cause: 'Overloaded' },
+    labels: {},
+    children: [],
+  });
 });
 
-test("goes from a sub-agent's chat to its root", async () => {
+test.each([
+  ['a sub-agent', { owner_id: 'me', parent_chat_id: 'mine' }],
+  ["another user's chat", { owner_id: 'other' }],
+])("passes over %s for the owner's own chat", async (_, named) => {
   const { chats } = await coderWith([
-    http.get('*/by-workspace', () => json({ w: 'child' })),
-    http.get('*/chats/:id', ({ params: { id } }) =>
-      json({ id, parent_chat_id: id === 'child' ? 'root' : null }),
-    ),
+    http.get('*/by-workspace', () => json({ w: 'named' })),
+    http.get('*/chats/:id', ({ params: { id } }) => json({ id, ...named })),
+    http.get('*/chats', () => json([{ id: 'mine', workspace_id: 'w' }])),
   ]);
-  expect((await chats.latestOf('w')).id).toBe('root');
-  expect(await chats.latestOf('other')).toBeUndefined();
+  expect((await chats.latestOf({ id: 'w', owner_id: 'me' })).id).toBe('mine');
+  expect(await chats.latestOf({ id: 'other' })).toBeUndefined();
 });
 
 test('finds the newest chat on a server that cannot look up by workspace', async () => {
@@ -39,7 +46,7 @@ test('finds the newest chat on a server that cannot look up by workspace', async
       ]),
     ),
   ]);
-  expect((await chats.latestOf('w')).id).toBe('new');
+  expect((await chats.latestOf({ id: 'w' })).id).toBe('new');
 });
 
 test('writes in the shapes that Coder takes', async () => {
@@ -54,7 +61,7 @@ test('writes in the shapes that Coder takes', async () => {
     ),
   ]);
   await chats.create({ organizationId: 'o', workspaceId: 'w', prompt: 'go', labels: { a: 'b' } });
-  expect(await chats.send('c', 'go', 'queue')).toEqual({ queued: true });
+  expect(await chats.send('c', 'go', { busy_behavior: 'queue' })).toEqual({ queued: true });
   await chats.dropQueued('c', 7);
   await chats.interrupt('c');
   await chats.archive('c');
@@ -74,5 +81,7 @@ test('tells a full queue from the rate limit', async () => {
   const { chats } = await coderWith([
     http.post('*', () => json({ message: 'Message queue is full.' }, { status: 429 })),
   ]);
-  await expect(chats.send('c', 'go', 'queue')).rejects.toThrow('queue of messages is full');
+  await expect(chats.send('c', 'go', { busy_behavior: 'queue' })).rejects.toThrow(
+    'queue of messages is full',
+  );
 });

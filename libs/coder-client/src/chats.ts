@@ -1,74 +1,27 @@
-import type { HttpResponse } from '@quarterdeck/http';
+import { linkedController } from '@quarterdeck/base';
+import type { HttpResponse, Socket } from '@quarterdeck/http';
 import * as z from 'zod';
 import { allPages } from './all-pages.js';
+import { ChatAccess } from './chat-access.js';
+import { Chat, ChatCost, ChatDiff, ChatEvent, Delivery, GitMessage, MessagePage } from './chat-shapes.js';
 import { CoderError, explanationOf, foreignNotFound, unlessStatus } from './errors.js';
-import { count, flag, listOf, maybe, reference, required, text, time } from './fields.js';
+import { listOf, reference } from './fields.js';
 import { route, type Transport } from './transport.js';
+import type { Workspace } from './workspaces.js';
 
-const Chat = z.object({
-  id: required,
-  workspace_id: reference,
-  parent_chat_id: reference,
-  root_chat_id: reference,
-  title: text,
-  status: text,
-  // Early servers send a plain string.
-  last_error: maybe(z.union([required, z.object({ message: required }).transform(({ message }) => message)])),
-  last_turn_summary: text,
-  labels: z.record(z.string(), z.string()).catch({}),
-  archived: flag,
-  queued_for_capacity: flag,
-  diff_status: maybe(
-    z.object({
-      url: text,
-      pr_number: count,
-      pull_request_state: text,
-      pull_request_title: text,
-      pull_request_draft: flag,
-      changes_requested: flag,
-      approved: flag,
-      additions: count,
-      deletions: count,
-      changed_files: count,
-      head_branch: text,
-      base_branch: text,
-    }),
-  ),
-  updated_at: time,
-});
-export type Chat = z.output<typeof Chat>;
+/** What is left out stays as it was. A `plan_mode` of "" ends that mode. */
+export interface TurnOptions {
+  model_config_id?: string;
+  reasoning_effort?: string;
+  plan_mode?: 'plan' | '';
+}
 
-const Part = z.object({
-  type: text,
-  text,
-  tool_name: text,
-  args: z.unknown().optional(),
-  result: z.unknown().optional(),
-  is_error: flag,
-});
-const ChatMessage = z.object({ id: z.number(), created_at: time, role: text, content: listOf(Part) });
-export type ChatMessage = z.output<typeof ChatMessage>;
-
-const MessagePage = z.object({
-  messages: listOf(ChatMessage),
-  queued_messages: listOf(z.object({ id: z.number(), content: listOf(Part) })),
-  has_more: flag,
-});
-export type MessagePage = z.output<typeof MessagePage>;
-
-const Delivery = z.object({ queued: flag, warnings: maybe(listOf(z.string())) });
-
-const ChatDiff = z.object({ branch: text, pull_request_url: text, diff: text });
-export type ChatDiff = z.output<typeof ChatDiff>;
-
-const ChatCost = z.object({ total_cost_micros: count, request_count: count, unpriced_request_count: count });
-export type ChatCost = z.output<typeof ChatCost>;
-
-export interface NewChat {
+export interface NewChat extends TurnOptions {
   organizationId: string | undefined;
   workspaceId: string;
   prompt: string;
   labels: Record<string, string>;
+  system_prompt?: string;
 }
 
 const PAGE_SIZE = 1000;
@@ -85,11 +38,20 @@ function fullQueue(response: HttpResponse): CoderError | undefined {
 
 /** Chats: the agent loop runs in Coder's server. */
 export class Chats {
+  readonly access: ChatAccess;
+
   constructor(
     private readonly transport: Transport,
     /** Such as `/api/v2/chats`. */
     readonly path: string,
-  ) {}
+  ) {
+    this.access = new ChatAccess(transport, path);
+  }
+
+  /** Before 2.35 a chat's `updated_at` stands still during a turn, and `waiting` can hide a queued message. */
+  get isBefore235(): boolean {
+    return Number(/^v2\.(\d+)/.exec(this.transport.version ?? '')?.[1]) < 35;
+  }
 
   /** The caller's unarchived root chats, or those of them with a `key:value` label. */
   list({ label }: { label?: string }, signal?: AbortSignal): Promise<Chat[]> {
@@ -111,28 +73,34 @@ export class Chats {
     return unlessStatus(this.transport.parse(Chat, request), 404);
   }
 
-  /** The workspace's latest unarchived root chat. */
-  async latestOf(workspaceId: string, signal?: AbortSignal): Promise<Chat | undefined> {
+  /** The latest unarchived root chat that the workspace's owner has in it. */
+  async latestOf(
+    workspace: Pick<Workspace, 'id' | 'owner_id'>,
+    signal?: AbortSignal,
+  ): Promise<Chat | undefined> {
     const lookup = this.transport.parse(z.record(z.string(), reference).nullable(), {
       action: "find the workspace's chat",
       path: `${this.path}/by-workspace`,
-      query: { workspace_ids: workspaceId },
+      query: { workspace_ids: workspace.id },
       signal,
     });
     // A server without this route takes its last segment for a malformed chat id.
     const ids = await unlessStatus(lookup, 400, 404);
-    if (ids === undefined) {
-      const chats = (await this.list({}, signal)).filter((chat) => chat.workspace_id === workspaceId);
-      return chats.sort(newestFirst)[0];
+    if (ids !== undefined) {
+      const id = ids?.[workspace.id];
+      if (id === undefined) return undefined;
+      const chat = await this.get(id, signal);
+      // The route also names sub-agents, and other users' chats that the caller may read.
+      if (chat && !chat.parent_chat_id && chat.owner_id === workspace.owner_id) return chat;
     }
-    const id = ids?.[workspaceId];
-    const chat = id === undefined ? undefined : await this.get(id, signal);
-    return chat?.parent_chat_id ? this.get(chat.root_chat_id ?? chat.parent_chat_id, signal) : chat;
+    const chats = (await this.list({}, signal)).filter((chat) => chat.workspace_id === workspace.id);
+    return chats.sort(newestFirst)[0];
   }
 
-  create({ organizationId, workspaceId, prompt, labels }: NewChat, signal?: AbortSignal): Promise<Chat> {
+  /** Its first turn begins at once, whatever state the workspace is in. */
+  create({ organizationId, workspaceId, prompt, ...rest }: NewChat, signal?: AbortSignal): Promise<Chat> {
     const content = [{ type: 'text', text: prompt }];
-    const json = { organization_id: organizationId, workspace_id: workspaceId, content, labels };
+    const json = { organization_id: organizationId, workspace_id: workspaceId, content, ...rest };
     return this.transport.parse(Chat, {
       action: 'create the chat',
       method: 'POST',
@@ -145,14 +113,14 @@ export class Chats {
   send(
     id: string,
     input: string,
-    whenBusy: 'queue' | 'interrupt',
+    options: TurnOptions & { busy_behavior: 'queue' | 'interrupt' },
     signal?: AbortSignal,
   ): Promise<z.output<typeof Delivery>> {
     return this.transport.parse(Delivery, {
       action: 'send the message',
       method: 'POST',
       path: this.path + route`/${id}/messages`,
-      json: { content: [{ type: 'text', text: input }], busy_behavior: whenBusy },
+      json: { content: [{ type: 'text', text: input }], ...options },
       specialError: fullQueue,
       signal,
     });
@@ -180,13 +148,47 @@ export class Chats {
     return this.transport.parse(ChatDiff, { action: 'read the diff', path, isLog: true, signal });
   }
 
+  /**
+   * One scan of the repositories that the chat has touched since its workspace started. Undefined if the socket
+   * does not open or closes first. With no such repository, older servers say nothing until the signal aborts.
+   */
+  async scanWorkingTrees(id: string, signal: AbortSignal): Promise<GitMessage | undefined> {
+    const { controller, release } = linkedController(signal);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.transport
+          .listen(this.path + route`/${id}/stream/git`, GitMessage, resolve, controller.signal)
+          .then(async (socket) => {
+            socket?.send(JSON.stringify({ type: 'refresh' }));
+            await socket?.closed;
+            resolve(undefined);
+          })
+          .catch(reject);
+      });
+    } finally {
+      controller.abort();
+      release();
+    }
+  }
+
+  /** Events of all the caller's chats and their sub-agents. Nothing is replayed. */
+  watch(onEvent: (event: ChatEvent) => void, signal: AbortSignal): Promise<Socket | undefined> {
+    return this.transport.listen(`${this.path}/watch`, ChatEvent, onEvent, signal);
+  }
+
+  /** A text file that a chat holds, such as its plan. */
+  async file(fileId: string, signal?: AbortSignal): Promise<string> {
+    const path = this.path + route`/files/${fileId}`;
+    return (await this.transport.send({ action: "read the chat's file", path, signal })).body.toString();
+  }
+
   /** Sub-agents included. Undefined where Coder lacks the route or keeps costs from this user. */
   cost(id: string, signal?: AbortSignal): Promise<ChatCost | undefined> {
     const path = this.path + route`/${id}/cost`;
     return unlessStatus(this.transport.parse(ChatCost, { action: 'read the cost', path, signal }), 403, 404);
   }
 
-  /** A queued message runs next. */
+  /** It reaches no sub-agent. A queued message runs next, and a chat in `requires_action` runs on. */
   async interrupt(id: string, signal?: AbortSignal): Promise<void> {
     const path = this.path + route`/${id}/interrupt`;
     await this.transport.send({ action: 'interrupt the chat', method: 'POST', path, signal });
@@ -197,7 +199,7 @@ export class Chats {
     await this.transport.send({ action: 'drop a queued message', method: 'DELETE', path, signal });
   }
 
-  /** A chat cannot be deleted, and cannot be archived while it works. */
+  /** A chat cannot be deleted, and cannot be archived while it or a sub-agent works. */
   async archive(id: string, signal?: AbortSignal): Promise<void> {
     const path = this.path + route`/${id}`;
     await this.transport.send({

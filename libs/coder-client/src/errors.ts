@@ -1,13 +1,17 @@
 import { AppError, type ErrorCode, type Redactor } from '@quarterdeck/base';
 import { type HttpResponse, requestedWaitMs, type TransportError } from '@quarterdeck/http';
 import * as z from 'zod';
-import { listOf, maybe, text } from './fields.js';
+import { listOf, maybe, text, time } from './fields.js';
 
 const ErrorBody = z.object({
   message: text,
   detail: text,
+  resets_at: time,
   validations: maybe(listOf(z.object({ field: text, detail: text }))),
 });
+
+/** Causes for which Coder refuses a request that is well formed. Only a person can remove them. */
+type Refusal = 'gateway_off' | 'usage_limit' | 'external_auth';
 
 /** An error that keeps the HTTP status of Coder's answer. */
 export class CoderError extends AppError {
@@ -15,7 +19,7 @@ export class CoderError extends AppError {
     readonly status: number,
     code: ErrorCode,
     message: string,
-    options: { hint: string; retryable?: boolean },
+    options: { hint: string; retryable?: boolean; reason?: Refusal },
   ) {
     super(code, message, options);
   }
@@ -38,7 +42,7 @@ export async function unlessStatus<T>(request: Promise<T>, ...statuses: number[]
 /** Whether a write that failed may have been carried out all the same. */
 export function isUncertain(error: AppError | TransportError): boolean {
   if (error instanceof CoderError)
-    return error.status >= 500 ? error.code !== 'conflict' : error.status < 300;
+    return error.status >= 500 ? error.code !== 'conflict' && !error.reason : error.status < 300;
   return 'mayHaveArrived' in error ? error.mayHaveArrived : true;
 }
 
@@ -76,6 +80,27 @@ const ERRORS_BY_STATUS: Record<number, [ErrorCode, string]> = {
   413: ['limit_exceeded', 'Send a shorter text.'],
 };
 
+/** Coder says so with a 503, which is no outage: the request did nothing, and would fail again. */
+export function isGatewayOff(response: HttpResponse): boolean {
+  return response.status === 503 && /AI[ _-]Gateway/i.test(explanationOf(response));
+}
+
+/** Coder gives no codes, so these are known by a field or by their words. */
+function refusalIn(response: HttpResponse): [ErrorCode, Refusal, hint: string] | undefined {
+  const { resets_at, validations } = ErrorBody.safeParse(response.json()).data ?? {};
+  if (isGatewayOff(response))
+    return ['forbidden', 'gateway_off', 'Ask a Coder administrator to switch the AI Gateway on.'];
+  if (response.status === 409 && resets_at) {
+    const hint = `The usage limit resets at ${resets_at}. Call again then, or ask a Coder administrator to raise it.`;
+    return ['limit_exceeded', 'usage_limit', hint];
+  }
+  if (response.status === 403 && validations?.some(({ field }) => field === 'external_auth')) {
+    const hint = 'Link your git account in Coder, under Settings, External Authentication. Then call again.';
+    return ['forbidden', 'external_auth', hint];
+  }
+  return undefined;
+}
+
 export function toCoderError(
   response: HttpResponse,
   action: string,
@@ -88,6 +113,11 @@ export function toCoderError(
   const error = (code: ErrorCode, hint: string, retryable = false): CoderError =>
     new CoderError(status, code, message, { hint, retryable });
 
+  const refusal = refusalIn(response);
+  if (refusal) {
+    const [code, reason, hint] = refusal;
+    return new CoderError(status, code, message, { hint, reason });
+  }
   const known = ERRORS_BY_STATUS[status];
   if (known) return error(...known);
   if (status < 400) {

@@ -1,7 +1,7 @@
 import { mapStrings, maskUrlPasswords, type Redactor } from '@quarterdeck/base';
 
 /** Fields that hold what a program printed, or Coder's account of a failure. */
-const PROGRAM_OUTPUT = new Set(['error', 'last_error', 'output', 'warnings']);
+const PROGRAM_OUTPUT = new Set(['error', 'cause', 'detail', 'output', 'warnings']);
 /** Links, and short texts about the work. They may quote an address, but `token: …` in them is just prose. */
 const LABELS = new Set([
   'url',
@@ -11,6 +11,7 @@ const LABELS = new Set([
   'Description',
   'title',
   'last_turn_summary',
+  'summary',
   'message',
 ]);
 

@@ -11,6 +11,7 @@ const Task = z.object({
   name: text,
   display_name: text,
   workspace_id: reference,
+  workspace_agent_id: reference,
   workspace_app_id: reference,
   /** On Coder 2.27 this is the workspace's status. */
   status: text,
@@ -28,18 +29,23 @@ export interface NewTask {
   template_version_preset_id?: string;
 }
 
-/** Coder reports a busy task as a bad gateway. */
+/** Coder reports a busy task as a conflict, and before 2.32 as a bad gateway. */
 function busyTask(response: HttpResponse): CoderError | undefined {
   if (
-    response.status !== 502 ||
+    (response.status !== 502 && response.status !== 409) ||
     !/not ready to accept input|Status: running/i.test(explanationOf(response))
   ) {
     return undefined;
   }
-  return new CoderError(502, 'conflict', 'The agent is busy, and a task has no queue. Nothing was sent.', {
-    hint: 'Send it again when the agent is idle, or interrupt it first.',
-    retryable: true,
-  });
+  return new CoderError(
+    response.status,
+    'conflict',
+    'The agent is busy, and a task has no queue. Nothing was sent.',
+    {
+      hint: 'Send it again when the agent is idle, or interrupt it first.',
+      retryable: true,
+    },
+  );
 }
 
 /** Tasks: an agent CLI runs inside the workspace. */
@@ -111,7 +117,7 @@ export class Tasks {
     return this.transport.parse(shape, { action: "read the task's log", path, isLog: true, signal });
   }
 
-  /** Starts the build that deletes its workspace. */
+  /** From 2.28 the task goes at once, whatever becomes of the build that deletes its workspace. */
   async delete(id: string, signal?: AbortSignal): Promise<void> {
     const path = this.path + route`/me/${id}`;
     await this.transport.send({ action: 'delete the task', method: 'DELETE', path, signal });

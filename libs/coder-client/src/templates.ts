@@ -11,6 +11,7 @@ const Template = z.object({
   organization_name: text,
   active_version_id: reference,
   deprecated: flag,
+  agents_allowed: flag,
 });
 export type Template = z.output<typeof Template>;
 

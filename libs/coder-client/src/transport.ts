@@ -1,7 +1,13 @@
-import { isAppError, readJson, Redactor } from '@quarterdeck/base';
-import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/http';
+import { isAppError, parseJson, readJson, Redactor } from '@quarterdeck/base';
+import {
+  HttpClient,
+  type HttpRequest,
+  type HttpResponse,
+  type Network,
+  type Socket,
+} from '@quarterdeck/http';
 import type * as z from 'zod';
-import { CHECK_ADDRESS, CoderError, READ_BEFORE_RESENDING, toCoderError } from './errors.js';
+import { CHECK_ADDRESS, CoderError, isGatewayOff, READ_BEFORE_RESENDING, toCoderError } from './errors.js';
 import { maskShownFields } from './masking.js';
 import { Pacer, wasRateLimited } from './pacer.js';
 
@@ -23,12 +29,17 @@ export interface CoderRequest extends Pick<HttpRequest, 'method' | 'path' | 'que
   /** Completes "Could not ...". */
   action: string;
   isLog?: boolean;
+  /** A POST that changes nothing, so that it may be sent again. */
+  idempotent?: boolean;
   /** Recognises an answer that means more on this route than its status says. It is never retried. */
   specialError?: (response: HttpResponse) => CoderError | undefined;
 }
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const NOT_CODERS = 'the answer is not what Coder sends';
+
+const isRead = ({ method, idempotent }: Pick<CoderRequest, 'method' | 'idempotent'>): boolean =>
+  !method || idempotent === true;
 
 function rateLimited(action: string, waitMs: number): CoderError {
   return new CoderError(429, 'limit_exceeded', `Could not ${action}: Coder's rate limit is reached.`, {
@@ -85,7 +96,7 @@ export class Transport {
         ...request,
         headers: { 'coder-session-token': this.token, accept: 'application/json' },
         timeoutMs: isLog ? (this.options.logTimeoutMs ?? 60_000) : undefined,
-        isAnswer: (answer) => specialError?.(answer) !== undefined,
+        isAnswer: (answer) => specialError?.(answer) !== undefined || isGatewayOff(answer),
         wasNotProcessed: wasRateLimited,
       });
     const response = await this.pacer.pace(request.path, send, {
@@ -95,7 +106,7 @@ export class Transport {
     });
     this.version = response.header('x-coder-build-version') ?? this.version;
     if (response.status >= 300)
-      throw specialError?.(response) ?? toCoderError(response, action, !request.method, this.redactor);
+      throw specialError?.(response) ?? toCoderError(response, action, isRead(request), this.redactor);
     // A sign-in page in front of Coder answers 200 to anything.
     if (response.header('content-type')?.includes('text/html')) {
       throw new CoderError(response.status, 'upstream', `Could not ${action}: the answer is a web page.`, {
@@ -109,7 +120,7 @@ export class Transport {
     const response = await this.send(request);
     const unusable = (problem: string, hint = CHECK_ADDRESS): CoderError =>
       new CoderError(response.status, 'upstream', `Could not ${request.action}: ${problem}`, {
-        hint: request.method ? READ_BEFORE_RESENDING : hint,
+        hint: isRead(request) ? hint : READ_BEFORE_RESENDING,
       });
     let body: unknown;
     try {
@@ -122,6 +133,24 @@ export class Transport {
     if (result.success) return maskShownFields(result.data, this.redactor);
     const place = result.error.issues[0]?.path.join('.');
     throw unusable(`${NOT_CODERS}${place ? ` (at ${place})` : ''}.`);
+  }
+
+  /** Opens a WebSocket, which the signal closes. Messages of another shape are skipped. */
+  listen<Shape extends z.ZodType>(
+    path: string,
+    shape: Shape,
+    onMessage: (message: z.output<Shape>) => void,
+    signal: AbortSignal,
+  ): Promise<Socket | undefined> {
+    return this.http.openSocket({
+      path,
+      headers: { 'coder-session-token': this.token },
+      signal,
+      onMessage: (text) => {
+        const result = shape.safeParse(parseJson(text));
+        if (result.success) onMessage(maskShownFields(result.data, this.redactor));
+      },
+    });
   }
 
   close(): Promise<void> {

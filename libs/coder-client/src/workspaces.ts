@@ -12,6 +12,7 @@ const WorkspaceDaemon = z.object({
   name: text,
   status: text,
   lifecycle_state: text,
+  disconnected_at: time,
   apps: listOf(z.object({ id: reference, slug: text, health: text })),
 });
 export type WorkspaceDaemon = z.output<typeof WorkspaceDaemon>;
@@ -26,7 +27,7 @@ export const Build = z
     template_version_id: reference,
     template_version_preset_id: reference,
     has_ai_task: flag,
-    job: maybe(z.object({ error: text, error_code: text, queue_position: count })),
+    job: maybe(z.object({ error: text, error_code: text, queue_position: count, completed_at: time })),
     resources: listOf(z.object({ agents: listOf(WorkspaceDaemon) })),
   })
   .transform(({ resources, ...build }) => ({
@@ -39,11 +40,16 @@ export type Build = z.output<typeof Build>;
 const Workspace = z.object({
   id: required,
   name: required,
+  owner_id: reference,
   owner_name: text,
   organization_id: reference,
   template_id: reference,
   template_name: text,
   template_display_name: text,
+  template_active_version_id: reference,
+  template_require_active_version: flag,
+  template_allow_user_cancel_workspace_jobs: flag,
+  automatic_updates: text,
   task_id: reference,
   outdated: flag,
   created_at: time,
@@ -73,6 +79,14 @@ export interface NewWorkspace {
   template_id: string;
   template_version_preset_id?: string;
   rich_parameter_values?: { name: string; value: string }[];
+}
+
+export interface NewBuild {
+  transition: 'start' | 'stop' | 'delete';
+  /** Without it Coder takes the version of the last build. */
+  template_version_id?: string;
+  /** Without it Coder takes whichever preset fits the parameters best. */
+  template_version_preset_id?: string;
 }
 
 export class Workspaces {
@@ -117,12 +131,23 @@ export class Workspaces {
     });
   }
 
-  startBuild(id: string, transition: 'start' | 'stop' | 'delete', signal?: AbortSignal): Promise<Build> {
+  startBuild(id: string, json: NewBuild, signal?: AbortSignal): Promise<Build> {
     return this.transport.parse(Build, {
-      action: `${transition} the workspace`,
+      action: `${json.transition} the workspace`,
       method: 'POST',
       path: route`/api/v2/workspaces/${id}/builds`,
-      json: { transition },
+      json,
+      signal,
+    });
+  }
+
+  /** A build that has begun is cancelled only where its template allows that. Coder answers 412 otherwise. */
+  async cancelBuild(workspace: Workspace, signal?: AbortSignal): Promise<void> {
+    await this.transport.send({
+      action: 'cancel the build',
+      method: 'PATCH',
+      path: route`/api/v2/workspacebuilds/${workspace.latest_build.id ?? ''}/cancel`,
+      query: { expect_status: workspace.template_allow_user_cancel_workspace_jobs ? undefined : 'pending' },
       signal,
     });
   }
