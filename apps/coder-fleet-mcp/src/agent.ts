@@ -30,6 +30,24 @@ export const Prompt = z.string().refine((text) => text.trim() !== '', 'must not 
 
 export const WaitSeconds = z.int().min(1).max(600).optional();
 
+export const Steering = z.object({
+  model: z.string().trim().min(1).max(200).optional(),
+  effort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']).optional(),
+  plan: z.boolean().optional().describe('true: plan and ask first. false: act.'),
+});
+export type Steering = z.output<typeof Steering>;
+
+export const ChangedFile = z.object({
+  path: z.string(),
+  status: z.enum(['added', 'modified', 'deleted', 'renamed']),
+  /** Lines. Null for a binary file. */
+  added: z.int().nullable(),
+  removed: z.int().nullable(),
+  old_path: z.string().optional(),
+  uncommitted: z.boolean().optional(),
+});
+export type ChangedFile = z.output<typeof ChangedFile>;
+
 export const PullRequest = z.object({
   url: z.string().nullable(),
   number: z.int().nullable(),
@@ -38,7 +56,7 @@ export const PullRequest = z.object({
 });
 export type PullRequest = z.output<typeof PullRequest>;
 
-export const AgentSummary = z.object({
+const AgentSummary = z.object({
   name: z.string(),
   status: z.enum(STATUSES),
   status_reason: z.string().nullable(),
@@ -51,7 +69,13 @@ export const AgentSummary = z.object({
   pull_request_state: z.string().optional(),
   review: z.string().optional(),
   attention: z.string().optional(),
+  // New fields go last, since scripts read the table's columns by position.
+  status_since: z.string().nullable(),
 });
+
+/** An agent in a list. Its cost is null where Coder does not tell it. */
+export const AgentRow = AgentSummary.extend({ cost_usd: z.number().nullable().optional() });
+export type AgentRow = z.output<typeof AgentRow>;
 
 export const Agent = AgentSummary.extend({
   updated_at: z.string().nullable(),

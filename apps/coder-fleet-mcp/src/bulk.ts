@@ -1,4 +1,4 @@
-import { AppError } from '@quarterdeck/base';
+import { AppError, listSome } from '@quarterdeck/base';
 import {
   type Call,
   failedRow,
@@ -10,11 +10,12 @@ import {
 } from '@quarterdeck/mcp-core';
 import pLimit, { type LimitFunction } from 'p-limit';
 import * as z from 'zod';
-import { AgentName } from './agent.js';
+import { AgentName, NamePattern } from './agent.js';
 import type { Directory } from './services/directory.js';
 
 /** Agents handled at once. The client's transport keeps their requests within Coder's rate limit. */
 const CONCURRENCY = 8;
+const MAX_AGENTS = 200;
 
 /** The call as the work on one agent sees it. */
 export interface AgentCall extends Call {
@@ -28,21 +29,25 @@ type Context = Call & { services: { directory: Directory } };
 /** Extend it with a tool's own arguments, and give the tool `cli.positional` with `agent_name`. */
 export const AgentSelection = z.object({
   agent_name: AgentName.optional(),
-  agent_names: z.array(AgentName).min(1).max(200).optional().describe('Several, instead of agent_name.'),
+  agent_names: z.array(AgentName).min(1).max(MAX_AGENTS).optional(),
+  name_pattern: NamePattern.optional(),
+  dry_run: z.boolean().default(false),
 });
 export type AgentSelection = z.output<typeof AgentSelection>;
 
-type AgentRow<Data> = ResultRow & Partial<Data>;
+type Row<Data> = ResultRow & Partial<Data>;
+/** `matched` names every agent that a pattern reached, also where the reply has no room for all rows. */
+type Several<Data> = { matched?: string[]; results: Row<Data>[] };
 type Work<Data> = (name: string, call: AgentCall) => Promise<Outcome<Data>>;
 
-/** Each name once, ignoring case, so that no agent gets the same write twice. */
-export function selectedNames({ agent_name, agent_names }: AgentSelection): string[] {
-  if ((agent_name === undefined) === (agent_names === undefined)) {
-    throw new AppError('invalid_input', 'Give either agent_name or agent_names.', {
-      hint: 'Use agent_name for one agent and agent_names for several. list_agents has the names.',
+/** Each name once, ignoring case, so that no agent gets the same write twice. None for a pattern. */
+export function selectedNames({ agent_name, agent_names, name_pattern }: Partial<AgentSelection>): string[] {
+  if ([agent_name, agent_names, name_pattern].filter((given) => given !== undefined).length !== 1) {
+    throw new AppError('invalid_input', 'Give either agent_name, agent_names or name_pattern.', {
+      hint: 'Use agent_name for one agent, and one of the others for several. list_agents has the names.',
     });
   }
-  const names = agent_names ?? [agent_name!];
+  const names = agent_name === undefined ? (agent_names ?? []) : [agent_name];
   const keys = names.map((name) => name.toLowerCase());
   return names.filter((name, index) => keys.indexOf(name.toLowerCase()) === index);
 }
@@ -60,9 +65,10 @@ export async function forEachAgent<Data extends object>(
   names: readonly string[],
   { services, ...call }: Context,
   work: Work<Data>,
-): Promise<AgentRow<Data>[]> {
+  listed?: AgentCall['directory'],
+): Promise<Row<Data>[]> {
   const limit = pLimit(CONCURRENCY);
-  const directory = await services.directory.readFor(names, call.signal);
+  const directory = listed ?? (await services.directory.readFor(names, call.signal));
   let done = 0;
   const rowOf = async (name: string): Promise<ResultRow> => {
     let freePlace = await takePlace(limit);
@@ -91,13 +97,13 @@ export async function forEachAgent<Data extends object>(
     names.map(async (name) => {
       const row = await rowOf(name);
       call.progress({ message: `${name}: ${row.message}`, done: ++done, total: names.length });
-      return row as AgentRow<Data>;
+      return row as Row<Data>;
     }),
   );
 }
 
 /**
- * A tool's whole outcome: the work's own for `agent_name`, and rows in `data.results` for `agent_names`.
+ * A tool's whole outcome: the work's own for `agent_name`, and rows in `data.results` for several agents.
  *
  * @example actOnSelection(input, context, 'Stopped', (name, call) => stop(name, call))
  */
@@ -106,15 +112,35 @@ export async function actOnSelection<Data extends object>(
   context: Context,
   verb: string,
   work: Work<Data>,
-): Promise<Outcome<Data | { results: AgentRow<Data>[] }>> {
-  const names = selectedNames(selection);
-  if (selection.agent_name !== undefined)
-    return work(selection.agent_name, { ...context, directory: context.services.directory });
-  const results = await forEachAgent(names, context, work);
+): Promise<Outcome<Data | Several<Data>>> {
+  const outcome = await actOnEach(selection, context, verb, work);
+  return selection.dry_run ? { ...outcome, message: `Nothing was changed. ${outcome.message}` } : outcome;
+}
+
+async function actOnEach<Data extends object>(
+  selection: AgentSelection,
+  context: Context,
+  verb: string,
+  work: Work<Data>,
+): Promise<Outcome<Data | Several<Data>>> {
+  const { agent_name, name_pattern: pattern } = selection;
+  const { directory } = context.services;
+  const given = selectedNames(selection);
+  if (agent_name !== undefined) return work(agent_name, { ...context, directory });
+  const found = pattern === undefined ? undefined : await directory.matching(pattern, context.signal);
+  const matched = found?.names;
+  if (matched && matched.length > MAX_AGENTS) {
+    throw new AppError('limit_exceeded', `"${pattern}" matches ${matched.length} agents. Nothing was done.`, {
+      hint: `Use a pattern that matches at most ${MAX_AGENTS}.`,
+    });
+  }
+  const results = await forEachAgent(matched ?? given, context, work, found?.directory);
   // A reply that is too large loses its last rows, so the successful ones go last.
   if (jsonBytes(results) > PAGE_BYTES)
     results.sort((a, b) => Number(a.status === 'ok') - Number(b.status === 'ok'));
-  return fromRows({ results }, { verb, noun: 'agent' });
+  const outcome = fromRows({ matched, results }, { verb, noun: 'agent' });
+  if (!matched) return outcome;
+  return { ...outcome, message: `${outcome.message} The pattern matched ${listSome(matched, 10)}.` };
 }
 
 /** A row has its own `name` and `status`, so the agent's status becomes `agent_status`. */
@@ -126,7 +152,7 @@ function rowFields(data: object = {}): object {
   );
 }
 
-function notBegun(): AppError {
+export function notBegun(): AppError {
   return new AppError('timeout', 'Time ran out before its turn; nothing was done.', {
     hint: 'Call again for it.',
   });

@@ -6,6 +6,7 @@ const examine = (apis, templates, quota) =>
   server.doctor(
     {
       tokenSource: 'CODER_SESSION_TOKEN',
+      agents: { offerIn: async () => ({ kind: 'chat', models: [{ model: 'large', is_default: true }] }) },
       coder: {
         version: 'v2.37.0',
         me: async () => ({ username: 'dev', organization_ids: ['o'] }),
@@ -21,7 +22,8 @@ test('names the version, the user and the APIs', async () => {
   const checks = await examine({ chats: { path: '/api/v2/chats' }, tasks: { path: '/api/v2/tasks' } }, [{}]);
   expect(checks.map(({ detail }) => detail)).toEqual([
     'v2.37.0, signed in as dev with CODER_SESSION_TOKEN',
-    'Chats at /api/v2/chats, Tasks at /api/v2/tasks; new agents are chats',
+    'Chats at /api/v2/chats, Tasks at /api/v2/tasks',
+    'Chats, by default with large',
     '1 template',
     'None applies',
   ]);

@@ -21,6 +21,11 @@ export const SETTINGS = {
     flag: '--legacy-names',
     description: "Also list fleet-mcp's names for four of the tools.",
   }),
+  stuckMinutes: setting.number({
+    name: 'CODER_STUCK_MINUTES',
+    default: '30',
+    description: 'After how long without progress a working agent counts as stuck.',
+  }),
   timeoutMs: setting.seconds({
     name: 'CODER_TIMEOUT_SECONDS',
     default: '30',

@@ -15,7 +15,8 @@ describe.each(Object.keys(GENERATIONS))('on %s', (generation) => {
     coder.seedAgent({ name: 'fix-login' });
     expect((await call('list_agents')).data.agents).toMatchObject([{ name: 'fix-login' }]);
     for (const agent_name of ['desk', 'theirs', 'fix']) {
-      expect((await call('delete_agent', { agent_name, force: true })).error.code).toBe('not_found');
+      const force = agent_name !== 'desk';
+      expect((await call('delete_agent', { agent_name, force })).error.code).toBe('not_found');
       expect((await call('send_agent_input', { agent_name, input: 'go' })).error.code).toBe('not_found');
     }
     expect((await call('get_agent_details', fix)).error.hint).toContain('Nearest: fix-login.');
@@ -74,7 +75,7 @@ describe.each(['chats', 'tasks'])('under faults on %s', (generation) => {
 
   test('adopt finishes a creation whose answer was lost, and nothing is sent twice', async () => {
     const { coder, call, writes } = await fleetOn(generation);
-    coder.inject({ kind: 'drop-after', method: 'POST' });
+    coder.inject({ kind: 'drop-after', method: 'POST', path: /workspaces|tasks/ });
     expect((await call('create_agent_task', job)).error).toMatchObject({
       hint: expect.stringContaining('adopt'),
       retryable: false,
@@ -121,8 +122,8 @@ test('with both APIs on offer it lists both and creates a chat', async () => {
 
 test('a chat that fails to start leaves a workspace that the reply names', async () => {
   const { coder, call } = await fleetOn('chats');
-  coder.inject({ kind: 'status', status: 400, message: 'No model.', method: 'POST', path: '/chats' });
-  expect((await call('create_agent_task', job)).message).toMatch(/workspace "fix" exists.*No model/);
+  coder.inject({ kind: 'status', status: 400, message: 'Bad labels.', method: 'POST', path: '/chats' });
+  expect((await call('create_agent_task', job)).message).toMatch(/workspace "fix" exists.*Bad labels/);
   expect((await call('create_agent_task', { ...job, adopt: true })).message).toContain('Adopted "fix"');
 });
 
@@ -132,7 +133,7 @@ test('deleting a busy chat of someone else needs force, empties its queue and ar
   expect((await call('send_agent_input', { ...fix, input: 'next' })).data.queued).toBe(true);
   expect((await call('delete_agent', fix)).error.hint).toContain('force');
   expect((await call('delete_agent', { ...fix, force: true })).status).toBe('ok');
-  expect(writes().map(({ method }) => method)).toEqual(['POST', 'POST', 'DELETE', 'POST', 'PATCH']);
+  expect(writes().map(({ method }) => method)).toEqual(['POST', 'DELETE', 'POST', 'POST', 'PATCH']);
   expect(writes().at(-1).status).toBe(204);
 });
 

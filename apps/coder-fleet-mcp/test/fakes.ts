@@ -27,7 +27,7 @@ export const conversationWith = (more = {}) => ({
   ownsWorkspace: true,
   runsOnServer: true,
   send: vi.fn(async () => ({ queued: false, warnings: [] })),
-  deleteWorkspace: vi.fn(async () => {}),
+  interrupt: vi.fn(async () => ({ wasWorking: false, hasEnded: true, queue: [] })),
   archive: vi.fn(async () => true),
   ...more,
 });

@@ -13,6 +13,8 @@ export async function fleetOn(generation, options = {}, env = {}) {
     ...env,
   });
   onTestFinished(() => close().then(coder.close));
-  const writes = () => coder.requests.filter(({ method }) => method !== 'GET');
+  // The check of a permission is a POST that changes nothing.
+  const writes = () =>
+    coder.requests.filter(({ method, path }) => method !== 'GET' && !path.endsWith('/authcheck'));
   return { coder, call, logs, writes, runtime };
 }

@@ -96,15 +96,18 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
   test('a dry run marks what is at risk and changes nothing', async () => {
     const { coder, call, writes } = await fleetOn(generation);
     coder.seedAgent({ name: 'busy', state: 'busy' });
-    coder.seedAgent({ name: 'pushed', changes: { branch: 'b' } });
-    coder.seedAgent({ name: 'proposed', changes: { branch: 'b', pullRequest: 7 } });
+    coder.seedAgent({ name: 'pushed', changes: { branch: 'b', diff: 'diff --git a/a b/a\n' } });
+    const workingTree = [{ branch: 'b' }];
+    coder.seedAgent({ name: 'proposed', changes: { branch: 'b', pullRequest: 7 }, workingTree });
     expect(
       (await call('delete_agent', { agent_names: ['busy', 'pushed', 'proposed', 'nobody'], dry_run: true }))
         .data.results,
     ).toMatchObject([
       { busy: true, status: 'warning' },
       { busy: false, changes_without_pull_request: generation === 'chats' ? true : null },
-      { changes_without_pull_request: false, status: 'ok' },
+      generation === 'chats'
+        ? { changes_without_pull_request: false, status: 'ok' }
+        : { changes_without_pull_request: null, status: 'warning' },
       { error: { code: 'not_found' } },
     ]);
     expect(writes()).toEqual([]);
@@ -126,10 +129,17 @@ test('an interrupted chat says what is still queued, or drops it', async () => {
   expect((await call('get_agent_details', fix)).data.agent.status).toBe('idle');
 });
 
-test('stopping the workspace of a busy chat warns that it works on', async () => {
+test('a stop hands back the queued messages that it drops, also when its build fails', async () => {
   const { coder, call } = await fleetOn('chats');
-  coder.seedAgent({ name: 'fix', state: 'busy' });
-  expect((await call('stop_agent', fix)).message).toContain('cancel_agent_task');
+  for (const name of ['fix', 'bad']) coder.seedAgent({ name, state: 'busy' }).chat.enqueue('Then the docs');
+  expect(await call('stop_agent', fix)).toMatchObject({
+    status: 'warning',
+    data: { dropped: ['Then the docs'] },
+  });
+  coder.failNextBuild();
+  expect((await call('stop_agent', { agent_name: 'bad' })).error.message).toMatch(
+    /did not stop.*interrupted.*"Then the docs"/,
+  );
 });
 
 test("a dry run says that a task's changes are unknown", async () => {
@@ -150,6 +160,8 @@ test('a dry run too large for one reply keeps the agents at risk', async () => {
   const seeds = coder.seedAgents(200, (index) => ({
     name: `${'x'.repeat(28)}-${index}`,
     state: index === 199 ? 'busy' : 'idle',
+    changes: { branch: 'b', pullRequest: 7 },
+    workingTree: [{ branch: 'b' }],
   }));
   const { message, data } = await call('delete_agent', {
     agent_names: seeds.map(({ workspace }) => workspace.name),

@@ -26,6 +26,7 @@ async function fleetWith(generation, fields) {
       const body = JSON.parse(await answer.text(), (key, value) => fields[key] ?? value);
       return HttpResponse.json(body, { status: answer.status });
     }),
+    http.post('*/authcheck', () => HttpResponse.json({ chat: true })),
   );
   const { call, close } = openServer(server, { CODER_URL: front.url, CODER_SESSION_TOKEN: coder.token });
   onTestFinished(() => close().then(front.close));
@@ -70,13 +71,17 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
     const { coder, call } = await fleetOn(generation);
     coder.seedAgent({ name: 'unbuilt', state: 'failed' }).workspace.latest.error = ADDRESS;
     const { chat, task } = coder.seedAgent({ name: 'fix', state: 'error' });
-    if (chat) chat.error = `${ADDRESS} token=swordfish`;
+    if (chat)
+      Object.assign(chat, {
+        error: `${ADDRESS} token=swordfish`,
+        errorDetails: { detail: 'password=swordfish' },
+      });
     for (const report of task?.reports ?? []) report.message = `${ADDRESS} token=swordfish`;
     for (const agent_name of ['unbuilt', 'fix']) {
       const { status_reason, failure } = (await call('get_agent_details', { agent_name })).data.agent;
       [status_reason, failure.message].forEach(expectMasked);
     }
-    coder.inject({ kind: 'status', status: 400, method: 'POST', message: ADDRESS });
+    coder.inject({ kind: 'status', status: 400, method: 'POST', message: ADDRESS, times: 2 });
     expectMasked(await call('stop_agent', { agent_names: ['fix'] }));
   });
 });

@@ -6,10 +6,9 @@ const fix = { agent_name: 'fix' };
 
 describe.each(['chats', 'tasks'])('on %s', (generation) => {
   test('a failed agent carries its cause', async () => {
-    const { coder, call } = await fleetOn(generation, { quota: 2 });
+    const { coder, call } = await fleetOn(generation, { quota: 1 });
     coder.seedAgent({ name: 'unbuilt', state: 'failed' });
     coder.seedAgent({ name: 'erred', state: 'error' });
-    coder.seedAgent({ name: 'script' }).workspace.latest.agent.lifecycle = 'start_error';
     coder.seedAgent({ name: 'poor', state: 'stopped' });
     await call('start_agent', { agent_name: 'poor' });
     const failureOf = async (agent_name) =>
@@ -21,10 +20,6 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
     expect(await failureOf('erred')).toMatchObject({
       cause: generation === 'chats' ? 'model' : 'agent',
       message: expect.stringContaining('rejected'),
-    });
-    expect(await failureOf('script')).toMatchObject({
-      cause: 'startup',
-      log_lines: ['Cloning the repository', 'Installing dependencies'],
     });
     expect((await failureOf('poor')).cause).toBe('quota');
   });
@@ -115,7 +110,11 @@ test('a task has only the pull request that it reported', async () => {
     status: 'warning',
     data: { pull_request: { number: 7 }, diff: null },
   });
-  expect((await call('get_agent_changes', { agent_name: 'mute' })).error.message).toContain('for a task');
+  expect(await call('get_agent_changes', { agent_name: 'mute' })).toMatchObject({
+    status: 'warning',
+    message: expect.stringContaining('for a task'),
+    data: { pull_request: null, files: null, diff: null },
+  });
 });
 
 test('details add the cost, and do without it when Coder fails to tell', async () => {

@@ -16,11 +16,16 @@ async function runScenario(generation, beforeEachCall = () => {}) {
   });
   expect(interruptions).toEqual([true]);
   expect(fleet.logs.join()).not.toContain(WORKSPACE_SECRET);
-  return fleet.writes().filter(({ status }) => status !== 429).length;
+  // Whether the second agent is still working when it is deleted depends on timing.
+  return fleet.writes().filter(({ status, path }) => status !== 429 && !path.endsWith('/interrupt')).length;
 }
 
-// Two creations, three inputs, one interruption, four builds and two deletions. A chat is also created and archived.
-const writesOn = (generation) => (GENERATIONS[generation].chats.length > 0 ? 16 : 12);
+// Two creations, three inputs, four builds and two deletions. A chat is also created and archived. A task gets
+// an Escape and, from 2.28, a deletion of its own.
+function writesOn(generation) {
+  if (GENERATIONS[generation].chats.length > 0) return 15;
+  return generation === 'tasks-2.27' ? 12 : 14;
+}
 
 test.each(Object.keys(GENERATIONS))('the scenario passes on %s', async (generation) => {
   expect(await runScenario(generation)).toBe(writesOn(generation));
@@ -76,7 +81,7 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
     ])('in %s is reported and not sent again', async (tool, args) => {
       const { coder, call, writes } = await fleetOn(generation);
       for (const state of ['busy', 'stopped']) coder.seedAgent({ name: state, state });
-      for (const method of ['POST', 'DELETE']) coder.inject({ kind, method });
+      for (const method of ['POST', 'DELETE']) coder.inject({ kind, method, path: /^(?!.*authcheck)/ });
       expect((await call(tool, args)).error).toMatchObject({ code: 'unavailable', retryable: false });
       expect(writes()).toHaveLength(1);
     });

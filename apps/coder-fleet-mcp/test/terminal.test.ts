@@ -14,8 +14,8 @@ const { onTerminal, piped } = openCommandLine(server, {
 });
 
 it.each([
-  ['list', /^fix-login +idle +open +Login now returns/m],
-  ['list', new RegExp(`^${LONG_NAME} +idle +- +Please call list_agents`, 'm')],
+  ['list', /^fix-login +idle +\w{3} \d+ \d\d:\d\d +open +Opened a pull request/m],
+  ['list', new RegExp(`^${LONG_NAME} +idle +- +.*Please`, 'm')],
   ['list-agent-projects', /^Data Pipeline .* dataset /m],
   ['list-agent-roles data-pipeline', /^Analyst +yes[^]*^dataset +string +yes/m],
   ['show-agent-task-history fix-login', /^\w{3} \d+ \d\d:\d\d +prompt +Fix the redirect/m],
@@ -42,23 +42,21 @@ it('stops several agents, a line each, and says which failed', async () => {
     1,
     [{ success: true }, { success: false }],
   ]);
-  expect((await onTerminal('stop-agent add-search nope')).stdout).toContain(
-    '`coder-fleet-mcp cancel-agent-task add-search`',
-  );
+  expect((await onTerminal('stop-agent add-search nope')).stdout).toContain('Its work was interrupted.');
 });
 
 it('keeps the released shape in a pipe', async () => {
   expect((await piped('stop-agent nightly-report')).stdout).toBe(
     '"nightly-report" was stopped already.\nagent_name: nightly-report\nstatus: stopped\n',
   );
-  expect((await piped('list-agents --name-pattern nightly-*')).stdout.replace(/\S+Z/, 'T'.repeat(24)))
-    .toBe(`1 agent: 1 stopped.
+  expect((await piped('list-agents --name-pattern nightly-*')).stdout.replace(/\S+Z/g, 'T'.repeat(24)))
+    .toBe(`1 agent: 1 stopped. 1 has work to review: pass needs_attention.
 counts:
   stopped: 1
 needs_attention: none
 agents:
-name            status   status_reason              project        role     last_task                       created_at
-nightly-report  stopped  The workspace is stopped.  Data Pipeline  Analyst  Done: Build the nightly report  ${'T'.repeat(24)}
+name            status   status_reason              project        role     last_task                                          created_at                status_since
+nightly-report  stopped  The workspace is stopped.  Data Pipeline  Analyst  Finished the task: Done: Build the nightly report  ${'T'.repeat(24)}  ${'T'.repeat(24)}
 total_count: 1
 `);
 });

@@ -18,6 +18,7 @@ export function seedDemoFleet({ seedAgent, seedWorkspace }: Simulator): void {
     answer: 'Login now returns to the requested page. Opened pull request 42.',
     turnLabel: 'Opened a pull request',
     changes: { branch: 'fix-login', pullRequest: 42, diff: DIFF },
+    workingTree: [{ branch: 'fix-login' }],
   });
   seedAgent({ name: 'add-search', state: 'busy', prompt: 'Add search to the orders page' });
   seedAgent({

@@ -9,10 +9,26 @@ test.each([
   [{ status: 'interrupting' }, 'busy', 'interrupted'],
   [{ status: 'requires_action' }, 'busy', 'tool'],
   [{ status: 'paused' }, 'stopped', 'paused'],
-  [{ status: 'error', last_error: 'Overloaded.' }, 'failed', 'Overloaded.'],
+  [
+    { status: 'error', last_error: { cause: 'Overloaded.' } },
+    'failed',
+    'does not say whether sending again can help. Overloaded.',
+  ],
+  [{ status: 'error', last_error: { retryable: true } }, 'failed', 'again can help'],
+  [{ status: 'error', last_error: { retryable: false, kind: 'missing_key' } }, 'failed', 'key is missing'],
+  [
+    { status: 'error', children: [{ status: 'running' }] },
+    'busy',
+    '1 sub-agent is working. The chat failed.',
+  ],
+  [
+    { status: 'waiting', children: [{ status: 'running', archived: true }, { status: 'error' }] },
+    'idle',
+    undefined,
+  ],
   [{ status: 'novel' }, 'busy', 'novel'],
 ])('the chat %j is %s', (chat, state, words) => {
-  const activity = chatActivity(chat);
+  const activity = chatActivity({ children: [], ...chat });
   expect([activity.state, activity.reason]).toEqual([state, words && expect.stringContaining(words)]);
 });
 

@@ -1,18 +1,45 @@
-import { maskCredentials } from '@quarterdeck/base';
-import type { Chat, Task, Workspace } from '@quarterdeck/coder-client';
+import { countOf, maskCredentials } from '@quarterdeck/base';
+import type { Chat, SingleChat, Task, Workspace } from '@quarterdeck/coder-client';
 import type { Activity } from './conversation.js';
 
 // A word that we do not know counts as busy, so that unfinished work is never taken for finished.
 
-export function chatActivity({ status, last_error, queued_for_capacity, updated_at }: Chat): Activity {
-  const report = { time: updated_at };
-  if (queued_for_capacity) {
+/** What to do about a failure that another message would meet again. */
+const REPAIRS = new Map<string | undefined, string>([
+  ['usage_limit', 'the usage limit is reached'],
+  ['missing_key', "the provider's key is missing"],
+  ['auth', "the provider refuses Coder's key"],
+  ['config', "the model's configuration is wrong"],
+  ['provider_disabled', 'the provider is switched off'],
+  ['content_filter', "the provider's filter refuses the text"],
+  ['hook_denied', 'a hook refuses it'],
+]);
+
+function failureOf({ last_error: error }: SingleChat): string {
+  const cause = [error?.cause ?? 'Coder gives no cause.', error?.detail].filter(Boolean).join(' ');
+  const repair = REPAIRS.get(error?.kind);
+  let advice = 'Coder does not say whether sending again can help.';
+  if (error?.retryable) advice = 'Sending again can help.';
+  else if (repair) advice = `Sending again will not help while ${repair}.`;
+  else if (error?.retryable === false) advice = 'Sending again is not likely to help.';
+  // The advice goes first, since a long cause is cut.
+  return `The chat failed. ${advice} ${cause}`;
+}
+
+function ownActivity(chat: SingleChat): Activity {
+  const { status, last_error: error, updated_at: time } = chat;
+  const report = { time };
+  if (chat.queued_for_capacity) {
     return { state: 'busy', reason: 'The chat waits its turn: the licence allows no more agents at once.' };
   }
   switch (status) {
     case 'waiting':
-    case 'completed':
-      return { state: 'idle', report };
+    case 'completed': {
+      const idle: Activity = { state: 'idle', report, ending: { hasFailed: false, time } };
+      if (chat.plan_mode !== 'plan') return idle;
+      const reason = 'It is in plan mode. wait_for_agents shows its plan or question.';
+      return { ...idle, reason, awaitsReply: true };
+    }
     case 'running':
     case 'pending':
       return { state: 'busy' };
@@ -27,10 +54,36 @@ export function chatActivity({ status, last_error, queued_for_capacity, updated_
     case 'paused':
       return { state: 'stopped', reason: 'The chat is paused.' };
     case 'error':
-      return { state: 'failed', reason: `The chat failed: ${last_error ?? 'Coder gives no cause.'}`, report };
+      return {
+        state: 'failed',
+        reason: failureOf(chat),
+        report,
+        ending: { hasFailed: true, time },
+        error: { kind: error?.kind, retryable: error?.retryable },
+      };
     default:
       return { state: 'busy', reason: `The chat has the unknown status "${status ?? ''}".` };
   }
+}
+
+/** Whether a turn is open. Sub-agents do not count. */
+export const isActive = (chat: SingleChat): boolean => !chat.archived && ownActivity(chat).state === 'busy';
+
+/** Whether it goes on by itself. */
+export const isWorking = (chat: SingleChat): boolean => isActive(chat) && !ownActivity(chat).needsPerson;
+
+/** A sub-agent works on after its parent's turn has ended, and counts as the parent's work. */
+export function chatActivity(chat: Chat): Activity {
+  const own = ownActivity(chat);
+  const since = [chat, ...chat.children]
+    .flatMap(({ updated_at }) => updated_at ?? [])
+    .sort()
+    .at(-1);
+  const working = chat.children.filter(isActive).length;
+  if (working === 0) return { ...own, since };
+  const subAgents = `${countOf(working, 'sub-agent is', 'sub-agents are')} working.`;
+  const reason = [subAgents, !own.awaitsReply && own.reason].filter(Boolean).join(' ');
+  return { state: 'busy', reason, since, needsPerson: own.needsPerson };
 }
 
 /** The agent's newest report on itself, which may stem from an earlier build. */
@@ -40,7 +93,25 @@ export function latestReport(task: Task, { latest_app_status: status }: Workspac
   return !own || (mirrored?.timestamp ?? '') > (own.timestamp ?? '') ? mirrored : own;
 }
 
+const TASK_ENDINGS = new Map<string | undefined, { hasFailed: boolean }>([
+  ['idle', { hasFailed: false }],
+  ['complete', { hasFailed: false }],
+  ['failed', { hasFailed: true }],
+  ['failure', { hasFailed: true }],
+]);
+
 export function taskActivity(task: Task, workspace: Workspace): Activity {
+  const { state, timestamp: time } = latestReport(task, workspace) ?? {};
+  const ending = TASK_ENDINGS.get(state);
+  const built = workspace.latest_build.created_at;
+  return {
+    ...taskState(task, workspace),
+    since: (time ?? '') > (built ?? '') ? time : built,
+    ending: ending && { ...ending, time },
+  };
+}
+
+function taskState(task: Task, workspace: Workspace): Activity {
   const build = workspace.latest_build;
   const appId = task.workspace_app_id ?? workspace.latest_app_status?.app_id;
   const health = build.daemons.flatMap(({ apps }) => apps).find(({ id }) => appId && id === appId)?.health;

@@ -1,7 +1,15 @@
 import { AppError, Deadline } from '@quarterdeck/base';
-import type { Workspace, Workspaces } from '@quarterdeck/coder-client';
+import type { ChatEvent, Workspace, Workspaces } from '@quarterdeck/coder-client';
 import { hasStatus, isValidName } from '@quarterdeck/coder-client/rules';
-import type { AgentRecord, Conversation, ConversationSource, NewAgent } from './conversation.js';
+import type { Socket } from '@quarterdeck/http';
+import type {
+  Access,
+  AgentRecord,
+  Conversation,
+  ConversationSource,
+  CreationWait,
+  NewAgent,
+} from './conversation.js';
 
 /** How long a probe's answer is trusted. An upgrade or a flag can change it under a running server. */
 const PROBE_LIFETIME_MS = 5 * 60_000;
@@ -13,6 +21,9 @@ export interface Lookup {
   /** Absent when the workspace is no agent. */
   conversation?: Conversation;
 }
+
+/** What a new agent would be. `refusal` says why it is no chat, and without a `kind` there can be none. */
+export type Offer = Access & { kind: Conversation['kind'] | undefined };
 
 export function agentsAmong(lookups: Lookup[]): AgentRecord[] {
   return lookups.flatMap(({ workspace, conversation }) =>
@@ -58,16 +69,30 @@ export class AgentRepository {
     }));
   }
 
-  /** What a new agent would be. */
-  async kindOfNew(signal: AbortSignal): Promise<Conversation['kind']> {
-    return (await this.sources(signal))[0].kind;
+  /** Asks Coder each time, since a role or a model can be granted at any moment. */
+  async offerIn(organizationId: string | undefined, signal: AbortSignal): Promise<Offer> {
+    const [preferred, fallback] = await this.sources(signal);
+    const access = await preferred.access(organizationId, signal);
+    return { ...access, kind: (access.refusal ? fallback : preferred)?.kind };
   }
 
-  /** Creates with the preferred API, in `workspace` if one is given. */
-  async create(agent: NewAgent, workspace: Workspace | undefined, signal: AbortSignal): Promise<AgentRecord> {
-    const [source] = await this.sources(signal);
+  /** Undefined where there are no events, or their socket does not open. */
+  async watch(onEvent: (event: ChatEvent) => void, signal: AbortSignal): Promise<Socket | undefined> {
+    return (await this.sources(signal))
+      .find((source) => source.watch !== undefined)
+      ?.watch?.(onEvent, signal);
+  }
+
+  /** Creates it in `workspace`, if one is given. */
+  async create(
+    agent: NewAgent & { kind: Conversation['kind'] },
+    workspace: Workspace | undefined,
+    wait: CreationWait,
+  ): Promise<AgentRecord> {
+    const source = (await this.sources(wait.signal)).find(({ kind }) => kind === agent.kind);
+    if (!source) throw noAgentApi();
     try {
-      return await (workspace ? source.attach(workspace, agent.task, signal) : source.create(agent, signal));
+      return await (workspace ? source.attach(workspace, agent, wait) : source.create(agent, wait));
     } catch (error) {
       this.probed = undefined;
       throw error;

@@ -37,5 +37,6 @@ export function toLogEntry({ id, role, created_at, content }: ChatMessage): LogE
       .filter(({ type }) => type === 'text')
       .map(partText)
       .join('\n'),
+    callsTool: content.some(({ type }) => type === 'tool-call'),
   };
 }

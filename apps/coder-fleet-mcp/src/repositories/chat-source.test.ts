@@ -3,8 +3,8 @@ import { callWithin, signal, workspaceWith } from '../../test/fakes.js';
 import { ChatSource } from './chat-source.js';
 
 const labels = { 'quarterdeck.agent': 'fix' };
-const ours = { id: 'ours', workspace_id: 'w', status: 'running', labels, updated_at: '1' };
-const newer = { id: 'newer', workspace_id: 'w', labels: {}, updated_at: '2' };
+const ours = { id: 'ours', workspace_id: 'w', status: 'running', labels, updated_at: '1', children: [] };
+const newer = { id: 'newer', workspace_id: 'w', labels: {}, updated_at: '2', children: [] };
 const sourceWith = (more = {}, workspaces = {}) =>
   new ChatSource(
     { list: async () => [newer, ours], get: async () => ours, latestOf: async () => newer, ...more },

@@ -1,32 +1,31 @@
-import { pollUntil } from '@quarterdeck/base';
 import {
   type Chat,
+  type ChatEvent,
   type Chats,
   newestFirst,
   type Workspace,
   type Workspaces,
 } from '@quarterdeck/coder-client';
-import { unlessStatus } from '@quarterdeck/coder-client/rules';
-import { chatActivity } from './activity.js';
+import type { Socket } from '@quarterdeck/http';
+import { chatActivity, isWorking } from './activity.js';
+import { AGENT_LABEL, type ChatCreation } from './chat-creation.js';
+import { activeAmong, interruptChat } from './chat-interruption.js';
 import { toLogEntry } from './chat-log.js';
 import type {
+  Access,
   AgentRecord,
   Conversation,
   ConversationSource,
-  Interruption,
+  CreationWait,
   Log,
   LogEntry,
   NewAgent,
   Wait,
 } from './conversation.js';
-import { explainHalfway, explainUncertain } from './creation-errors.js';
+import { readLastChatTurn } from './last-turn.js';
 import { chatPullRequest } from './pull-request.js';
 
-/** Marks the chats that we create. Its value, the agent's name in lower case, outlasts the workspace. */
-const AGENT_LABEL = 'quarterdeck.agent';
-
 const isOurs = (chat: Chat): boolean => AGENT_LABEL in chat.labels;
-const isQuiet = (chat: Chat | undefined): boolean => !chat || chatActivity(chat).state !== 'busy';
 /** A workspace can have several chats. Ours comes first, so that opening another does not redirect input. */
 const byPreference = (a: Chat, b: Chat): number => Number(isOurs(b)) - Number(isOurs(a)) || newestFirst(a, b);
 
@@ -35,7 +34,8 @@ export class ChatSource implements ConversationSource {
 
   constructor(
     private readonly chats: Chats,
-    private readonly workspaces: Workspaces,
+    private readonly workspaces: Pick<Workspaces, 'get'>,
+    private readonly creation: ChatCreation,
   ) {}
 
   async index(signal: AbortSignal): Promise<(workspace: Workspace) => Conversation | undefined> {
@@ -51,48 +51,26 @@ export class ChatSource implements ConversationSource {
     const labelled = await this.labelled(workspace.name, signal);
     const ours = labelled.sort(newestFirst).find((chat) => chat.workspace_id === workspace.id);
     // Only a chat read by itself says whether it waits for capacity.
-    const chat = await (ours ? this.chats.get(ours.id, signal) : this.chats.latestOf(workspace.id, signal));
+    const chat = await (ours ? this.chats.get(ours.id, signal) : this.chats.latestOf(workspace, signal));
     return chat && !chat.archived ? this.toConversation(chat, workspace) : undefined;
   }
 
-  async create(
-    { name, task, project, role, parameters }: NewAgent,
-    signal: AbortSignal,
-  ): Promise<AgentRecord> {
-    const workspace = await this.workspaces
-      .create(
-        {
-          name,
-          template_id: project.id,
-          template_version_preset_id: role?.id,
-          rich_parameter_values: parameters,
-        },
-        signal,
-      )
-      .catch(explainUncertain);
-    return this.attach(
-      { ...workspace, organization_id: workspace.organization_id ?? project.organization_id },
-      task,
-      signal,
-    );
+  access(organizationId: string | undefined, signal: AbortSignal): Promise<Access> {
+    return this.creation.access(organizationId, signal);
   }
 
-  async attach(workspace: Workspace, task: string, signal: AbortSignal): Promise<AgentRecord> {
-    const { id: workspaceId, organization_id: organizationId, name } = workspace;
-    const chat = await this.chats
-      .create(
-        {
-          organizationId,
-          workspaceId,
-          prompt: task,
-          labels: { [AGENT_LABEL]: name.toLowerCase() },
-        },
-        signal,
-      )
-      .catch((error: unknown) =>
-        explainHalfway(`The workspace "${name}" exists, but is no agent until it has a chat.`, error),
-      );
+  async create(agent: NewAgent, wait: CreationWait): Promise<AgentRecord> {
+    const { workspace, chat } = await this.creation.create(agent, wait);
     return { workspace, conversation: this.toConversation(chat, workspace) };
+  }
+
+  async attach(existing: Workspace, agent: NewAgent, wait: CreationWait): Promise<AgentRecord> {
+    const { workspace, chat } = await this.creation.adopt(existing, agent, wait);
+    return { workspace, conversation: this.toConversation(chat, workspace) };
+  }
+
+  watch(onEvent: (event: ChatEvent) => void, signal: AbortSignal): Promise<Socket | undefined> {
+    return this.chats.watch(onEvent, signal);
   }
 
   async leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'archive'>[]> {
@@ -116,23 +94,28 @@ export class ChatSource implements ConversationSource {
       kind: 'chat',
       id: chat.id,
       activity: chatActivity(chat),
-      lastReport: chat.last_turn_summary ?? chat.title,
+      daemonId: chat.agent_id,
+      workingChats: [chat, ...chat.children].filter(isWorking).map(({ id }) => id),
+      mayStartWorkspace: this.chats.isBefore235 || activeAmong(chat).length > 0,
+      isUnread: chat.has_unread,
+      lastReport: [chat.last_turn_summary, chat.summary].filter(Boolean).join(': ') || chat.title,
       pullRequest: chatPullRequest(chat),
       diffStatus: chat.diff_status,
       isQueued: async (signal) => (await this.chats.get(chat.id, signal))?.queued_for_capacity ?? false,
       // A chat can be moved to another workspace, and takes its label along.
       ownsWorkspace: chat.labels[AGENT_LABEL] === workspace.name.toLowerCase(),
       runsOnServer: true,
-      send: async (input, whenBusy, { signal }) => {
-        const { queued = false, warnings = [] } = await this.chats.send(chat.id, input, whenBusy, signal);
-        return { queued, warnings };
+      send: async (input, busy_behavior, options, { signal }) => {
+        const sent = await this.chats.send(chat.id, input, { busy_behavior, ...options }, signal);
+        return { queued: sent.queued ?? false, warnings: sent.warnings ?? [] };
       },
-      interrupt: ({ clearQueue }, wait) => this.interrupt(chat.id, clearQueue, wait),
+      interrupt: ({ clearQueue }, wait) => interruptChat(this.chats, chat.id, clearQueue, wait),
       readLog: (isEnough, signal) => this.readLog(chat.id, isEnough, signal),
+      readLastTurn: (signal) => readLastChatTurn(this.chats, chat.id, signal),
+      readProgress: this.chats.isBefore235 ? (signal) => this.newestMessageTime(chat, signal) : undefined,
       readDiff: (signal) => this.chats.diff(chat.id, signal),
+      scanWorkingTrees: (signal) => this.chats.scanWorkingTrees(chat.id, signal),
       readCost: (signal) => this.chats.cost(chat.id, signal),
-      deleteWorkspace: async (signal) =>
-        void (await this.workspaces.startBuild(workspace.id, 'delete', signal)),
       archive: (wait) => this.archive(chat.id, wait),
     };
   }
@@ -151,41 +134,20 @@ export class ChatSource implements ConversationSource {
     }
   }
 
-  private async interrupt(
-    id: string,
-    clearQueue: boolean,
-    { signal, deadline }: Wait,
-  ): Promise<Interruption> {
-    const read = (): Promise<Chat | undefined> => this.chats.get(id, signal);
-    const isEnding = (chat: Chat | undefined): boolean => chat?.status === 'interrupting';
-    // The queue goes first, since its next message leaves it as soon as the turn ends.
-    const { queued_messages: entries } = await this.chats.messages(id, { limit: 1 }, signal);
-    const queue = entries.map(({ content }) => content.map(({ text }) => text ?? '').join('\n'));
-    for (const entry of clearQueue ? entries : [])
-      await unlessStatus(this.chats.dropQueued(id, entry.id, signal), 404, 409);
-
-    const chat = await read();
-    const wasWorking =
-      isEnding(chat) ||
-      (!isQuiet(chat) &&
-        (await unlessStatus(
-          this.chats.interrupt(id, signal).then(() => true),
-          409,
-        )));
-    if (!wasWorking) return { wasWorking: false, hasEnded: true, queue };
-    const goesOn = queue.length > 0 && !clearQueue;
-    const { done } = await pollUntil(read, (now) => (goesOn ? !isEnding(now) : isQuiet(now)), {
-      signal,
-      deadline,
-      intervalMs: 100,
-      maxIntervalMs: 1000,
-    });
-    return { wasWorking, hasEnded: done, queue };
+  private async newestMessageTime(chat: Chat, signal: AbortSignal): Promise<string | undefined> {
+    const pages = await Promise.all(
+      activeAmong(chat).map(({ id }) => this.chats.messages(id, { limit: 1 }, signal)),
+    );
+    return pages
+      .flatMap(({ messages }) => messages[0]?.created_at ?? [])
+      .sort()
+      .at(-1);
   }
 
   private async archive(id: string, wait: Wait): Promise<boolean> {
     const chat = await this.chats.get(id, wait.signal);
-    if (!isQuiet(chat) && !(await this.interrupt(id, true, wait)).hasEnded) return false;
+    if (activeAmong(chat).length > 0 && !(await interruptChat(this.chats, id, true, wait)).hasEnded)
+      return false;
     if (chat && !chat.archived) await this.chats.archive(id, wait.signal);
     return true;
   }

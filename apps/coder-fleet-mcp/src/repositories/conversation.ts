@@ -1,5 +1,15 @@
-import type { Deadline } from '@quarterdeck/base';
-import type { Chat, ChatCost, ChatDiff, Workspace } from '@quarterdeck/coder-client';
+import type { AppError, Deadline } from '@quarterdeck/base';
+import type {
+  Chat,
+  ChatCost,
+  ChatDiff,
+  ChatEvent,
+  GitMessage,
+  Model,
+  TurnOptions,
+  Workspace,
+} from '@quarterdeck/coder-client';
+import type { Socket } from '@quarterdeck/http';
 import type { PullRequest } from '../agent.js';
 import type { Project, Role } from './project-repository.js';
 
@@ -7,12 +17,20 @@ import type { Project, Role } from './project-repository.js';
 export interface Activity {
   state: 'starting' | 'idle' | 'busy' | 'stopped' | 'failed' | 'disconnected';
   reason?: string;
+  /** Coder's latest word on this state. */
+  since?: string;
   /** Present when the state tells how a turn ended, which later input outdates. */
   report?: { time: string | undefined };
   /** A task that has said nothing since its latest build. */
   isUnreported?: boolean;
   /** Busy, but it will not go on by itself. */
   needsPerson?: boolean;
+  /** Idle in plan mode, where a turn ends in a plan or a question. */
+  awaitsReply?: boolean;
+  /** How its latest turn ended, if it has. This outlasts a stop of the workspace. */
+  ending?: { hasFailed: boolean; time: string | undefined };
+  /** Why a chat's turn failed, as far as Coder tells. */
+  error?: { kind: string | undefined; retryable: boolean | undefined };
 }
 
 export interface LogEntry {
@@ -22,6 +40,8 @@ export interface LogEntry {
   content: string;
   /** A chat message's own words, without reasoning and tool calls. */
   said?: string;
+  /** Whether a chat's message calls a tool, so that the turn went on after it. */
+  callsTool?: boolean;
 }
 
 export interface Log {
@@ -31,6 +51,18 @@ export interface Log {
   isComplete: boolean;
   /** A stored copy of the last entries, from an agent that is not running. */
   isSnapshot: boolean;
+}
+
+/** What an agent has done since its latest input. */
+export interface LastTurn {
+  /** Absent when that input is too far back to be read. */
+  input?: { time: string | null };
+  answer?: string;
+  /** What the answer asks a person for. */
+  awaits?: 'question' | 'plan';
+  /** False when the log breaks off, as after an interruption. */
+  isWhole: boolean;
+  hasQueue: boolean;
 }
 
 export interface Delivery {
@@ -59,6 +91,14 @@ export interface Conversation {
   kind: 'chat' | 'task';
   id: string;
   activity: Activity;
+  /** The workspace daemon that it uses, if Coder tells. */
+  daemonId?: string;
+  /** The ids of the chat and its sub-agents, of those that work. */
+  workingChats?: string[];
+  /** Whether it works, or may be about to, and so would undo a stop of its workspace. */
+  mayStartWorkspace?: boolean;
+  /** Whether it has a result that nobody is known to have looked at. */
+  isUnread?: boolean;
   /** The newest word on the work. */
   lastReport: string | undefined;
   pullRequest?: PullRequest;
@@ -70,14 +110,17 @@ export interface Conversation {
   ownsWorkspace: boolean;
   /** Whether it answers while its workspace is down. */
   runsOnServer: boolean;
-  send(input: string, whenBusy: WhenBusy, wait: Wait): Promise<Delivery>;
+  send(input: string, whenBusy: WhenBusy, options: TurnOptions, wait: Wait): Promise<Delivery>;
   interrupt(options: { clearQueue: boolean }, wait: Wait): Promise<Interruption>;
   /** Reads back from the newest entry, at least until `isEnough`. */
   readLog(isEnough: (entries: LogEntry[]) => boolean, signal: AbortSignal): Promise<Log>;
-  /** Coder keeps a diff and a cost for chats only. */
+  readLastTurn(signal: AbortSignal): Promise<LastTurn>;
+  /** When it last made progress. Present only where `activity.since` does not tell. */
+  readProgress?(signal: AbortSignal): Promise<string | undefined>;
+  /** Coder knows the changes and the cost of chats only. */
   readDiff?(signal: AbortSignal): Promise<ChatDiff>;
+  scanWorkingTrees?(signal: AbortSignal): Promise<GitMessage | undefined>;
   readCost?(signal: AbortSignal): Promise<ChatCost | undefined>;
-  deleteWorkspace(signal: AbortSignal): Promise<void>;
   /** Clears away what outlives the workspace. False if time ran out first. */
   archive(wait: Wait): Promise<boolean>;
 }
@@ -85,6 +128,8 @@ export interface Conversation {
 export interface AgentRecord {
   workspace: Workspace;
   conversation: Conversation;
+  /** Its last progress, if that is long ago although it should be working. */
+  stuckSince?: string;
 }
 
 export interface NewAgent {
@@ -94,6 +139,24 @@ export interface NewAgent {
   role: Role | undefined;
   /** Rich parameters, for a source that takes them. */
   parameters?: { name: string; value: string }[];
+  options: TurnOptions;
+}
+
+export interface BuildWait extends Wait {
+  /** Lets other agents' work go on during this wait. */
+  outsideLimit?: <T>(wait: Promise<T>) => Promise<T>;
+}
+
+/** A creation is not cancelled. Only its wait for the workspace, `readiness`, is cut short. */
+export interface CreationWait extends BuildWait {
+  readiness?: BuildWait;
+}
+
+/** Whether the caller may create agents of one kind in an organization. */
+export interface Access {
+  refusal?: AppError;
+  /** Undefined where Coder does not tell. */
+  models?: Model[];
 }
 
 /** One generation of Coder's agent API. */
@@ -102,10 +165,13 @@ export interface ConversationSource {
   /** Reads all conversations, and gives the function that picks a workspace's from them. */
   index(signal: AbortSignal): Promise<(workspace: Workspace) => Conversation | undefined>;
   find(workspace: Workspace, signal: AbortSignal): Promise<Conversation | undefined>;
+  access(organizationId: string | undefined, signal: AbortSignal): Promise<Access>;
   /** Makes the workspace and its conversation. A failure halfway says what exists. */
-  create(agent: NewAgent, signal: AbortSignal): Promise<AgentRecord>;
+  create(agent: NewAgent, wait: CreationWait): Promise<AgentRecord>;
   /** Makes an agent of a workspace that exists. */
-  attach(workspace: Workspace, task: string, signal: AbortSignal): Promise<AgentRecord>;
+  attach(workspace: Workspace, agent: NewAgent, wait: CreationWait): Promise<AgentRecord>;
   /** What is left of an agent of this name whose workspace is gone. */
   leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'archive'>[]>;
+  /** Only chats have events. Undefined if the socket does not open. */
+  watch?(onEvent: (event: ChatEvent) => void, signal: AbortSignal): Promise<Socket | undefined>;
 }

@@ -24,13 +24,17 @@ export class ProjectRepository {
     private readonly templates: Pick<Templates, 'list' | 'listForTasks' | 'presets' | 'parameters'>,
   ) {}
 
-  /** Those that can hold an agent of this kind. Any template can hold a chat. */
-  async list(kind: 'chat' | 'task', signal: AbortSignal): Promise<Project[]> {
-    const forTasks =
-      kind === 'task' ? await unlessStatus(this.templates.listForTasks(signal), 400) : undefined;
-    return (forTasks ?? (await this.templates.list(signal))).filter(
+  /** Those that are in use, whatever agents they can hold. */
+  async list(signal: AbortSignal): Promise<Project[]> {
+    return (await this.templates.list(signal)).filter(
       (template): template is Project => template.active_version_id !== undefined && !template.deprecated,
     );
+  }
+
+  /** The ids of those that can run a task. Undefined where Coder does not tell. */
+  async idsForTasks(signal: AbortSignal): Promise<Set<string> | undefined> {
+    const templates = await unlessStatus(this.templates.listForTasks(signal), 400);
+    return templates && new Set(templates.map(({ id }) => id));
   }
 
   async parameters({ active_version_id: id }: Project, signal: AbortSignal): Promise<Parameter[]> {
@@ -79,6 +83,17 @@ export class ProjectRepository {
       unlessStatus(this.roles(id, signal), 403, 404),
     );
     return new Map(roles.flatMap((ofVersion = []) => ofVersion.map(({ id, name }) => [id, name] as const)));
+  }
+
+  /** The id that a role of one version has in another, going by its name. */
+  async sameRoleIn(
+    versionId: string,
+    formerVersionId: string,
+    roleId: string,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const name = (await this.roleNames([formerVersionId], signal)).get(roleId);
+    return [...(await this.roleNames([versionId], signal))].find(([, other]) => other === name)?.[0];
   }
 
   async roles(versionId: string, signal: AbortSignal): Promise<Role[]> {

@@ -1,7 +1,9 @@
 import { AppError, pollUntil } from '@quarterdeck/base';
 import type { Task, Tasks, Workspace, Workspaces } from '@quarterdeck/coder-client';
+import { unlessStatus } from '@quarterdeck/coder-client/rules';
 import { latestReport, taskActivity } from './activity.js';
 import type {
+  Access,
   AgentRecord,
   Conversation,
   ConversationSource,
@@ -12,6 +14,7 @@ import type {
   Wait,
 } from './conversation.js';
 import { explainHalfway, explainUncertain } from './creation-errors.js';
+import { lastTurnIn } from './last-turn.js';
 import { linkedPullRequest } from './pull-request.js';
 
 export class TaskSource implements ConversationSource {
@@ -35,7 +38,12 @@ export class TaskSource implements ConversationSource {
     return task && this.toConversation(task, workspace);
   }
 
-  async create({ name, task: input, project, role }: NewAgent, signal: AbortSignal): Promise<AgentRecord> {
+  /** Whoever may create a workspace may create a task. */
+  access(): Promise<Access> {
+    return Promise.resolve({});
+  }
+
+  async create({ name, task: input, project, role }: NewAgent, { signal }: Wait): Promise<AgentRecord> {
     const task = await this.tasks
       .create(
         {
@@ -64,7 +72,7 @@ export class TaskSource implements ConversationSource {
     return Promise.reject(
       new AppError(
         'conflict',
-        `"${name}" cannot be adopted: this Coder offers only Tasks, and a task always makes its own workspace.`,
+        `"${name}" cannot be adopted: you can create only tasks here, and a task always makes its own workspace.`,
         {
           hint: 'Choose another name.',
         },
@@ -72,9 +80,17 @@ export class TaskSource implements ConversationSource {
     );
   }
 
-  /** A task ends with its workspace. */
-  leftovers(): Promise<never[]> {
-    return Promise.resolve([]);
+  async leftovers(name: string, signal: AbortSignal): Promise<Pick<Conversation, 'archive'>[]> {
+    // Coder 2.27 answers 400 to a name. Its tasks end with their workspaces.
+    const task = await unlessStatus(this.tasks.get(name, signal), 400);
+    if (!task || (task.workspace_id && (await this.workspaces.get(task.workspace_id, signal)))) return [];
+    return [{ archive: (wait) => this.remove(task, wait) }];
+  }
+
+  /** Comes after the workspace's deletion, which may have taken the task along. */
+  private async remove({ id, workspace_id }: Task, { signal }: Wait): Promise<boolean> {
+    if (id !== workspace_id) await unlessStatus(this.tasks.delete(id, signal), 404, 410);
+    return true;
   }
 
   private toConversation(task: Task, workspace: Workspace): Conversation {
@@ -82,11 +98,13 @@ export class TaskSource implements ConversationSource {
       kind: 'task',
       id: task.id,
       activity: taskActivity(task, workspace),
+      daemonId: task.workspace_agent_id,
+      isUnread: latestReport(task, workspace)?.state === 'complete',
       lastReport: latestReport(task, workspace)?.message,
       pullRequest: linkedPullRequest(latestReport(task, workspace)?.uri),
       ownsWorkspace: true,
       runsOnServer: false,
-      send: async (input, whenBusy, wait) => {
+      send: async (input, whenBusy, _, wait) => {
         if (whenBusy === 'interrupt') await this.interrupt(task, workspace, wait);
         // The agent's terminal refuses text with white space around it.
         await this.tasks.send(task.id, input.trim(), wait.signal);
@@ -94,8 +112,8 @@ export class TaskSource implements ConversationSource {
       },
       interrupt: (_, wait) => this.interrupt(task, workspace, wait),
       readLog: (_, signal) => this.readLog(task.id, signal),
-      deleteWorkspace: (signal) => this.tasks.delete(task.id, signal),
-      archive: () => Promise.resolve(true),
+      readLastTurn: async (signal) => lastTurnIn((await this.readLog(task.id, signal)).entries),
+      archive: (wait) => this.remove(task, wait),
     };
   }
 

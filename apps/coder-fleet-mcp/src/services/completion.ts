@@ -1,5 +1,5 @@
-import type { AgentRecord, LogEntry } from '../repositories/conversation.js';
-import { statusOf, workspaceVerdict } from './status.js';
+import type { AgentRecord, LastTurn } from '../repositories/conversation.js';
+import { hasFinishedBeforeStop, isWorkspaceDown, statusOf } from './status.js';
 
 /** `working`: the agent has taken up its task. `finished`: it has done what it was last told. */
 export type Goal = 'working' | 'finished';
@@ -7,10 +7,11 @@ export type Goal = 'working' | 'finished';
 /** `stuck`: it cannot reach the goal until someone acts. */
 export type WaitState = 'reached' | 'failed' | 'gone' | 'stuck' | 'pending';
 
-/** What one reading suggests. Where it rests on a report, `isReportCurrent` decides. */
+/** What one reading suggests. Where it rests on a report, the agent's log decides. */
 export function waitStateOf(record: AgentRecord | undefined, goal: Goal): WaitState {
   if (!record) return 'gone';
   const { activity, runsOnServer } = record.conversation;
+  if (goal === 'finished' && hasFinishedBeforeStop(record)) return 'reached';
   switch (statusOf(record).status) {
     case 'idle':
       return goal === 'finished' && activity.isUnreported ? 'pending' : 'reached';
@@ -32,25 +33,15 @@ export function waitStateOf(record: AgentRecord | undefined, goal: Goal): WaitSt
 }
 
 /** Whether the status is the conversation's word on a turn, which later input outdates. */
-export function restsOnReport({ workspace, conversation }: AgentRecord): boolean {
-  return conversation.activity.report !== undefined && !workspaceVerdict(workspace);
-}
-
-/** The newest output since the latest input. The log is newest first. */
-export function answerIn(log: LogEntry[]): string | undefined {
-  const wordsOf = ({ said, content }: LogEntry): string => said ?? content;
-  const newest = log.find(
-    (entry) => entry.type === 'input' || (entry.type === 'output' && wordsOf(entry) !== ''),
-  );
-  return newest?.type === 'output' ? wordsOf(newest) : undefined;
+export function restsOnReport(record: AgentRecord): boolean {
+  return record.conversation.activity.report !== undefined && !isWorkspaceDown(record);
 }
 
 /** Judged by Coder's log, read after the report, so it holds whoever sent the input. */
-export function isReportCurrent({ conversation }: AgentRecord, log: LogEntry[]): boolean {
-  const input = log.find(({ type }) => type === 'input');
+export function isReportCurrent({ conversation }: AgentRecord, { input, answer }: LastTurn): boolean {
   if (!input) return true;
   const reported = conversation.activity.report?.time;
   if (reported && input.time && reported !== input.time) return reported > input.time;
   // The times do not tell. Coder sets a chat's status along with the input; a task must have answered.
-  return conversation.runsOnServer || answerIn(log) !== undefined;
+  return conversation.runsOnServer || answer !== undefined;
 }

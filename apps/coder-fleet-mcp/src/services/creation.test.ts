@@ -11,12 +11,12 @@ const projects = {
 
 function attempt(request, found) {
   const create = vi.fn(async () => recordWith());
-  const creator = new Creator({ kindOfNew: async () => 'chat', create }, projects);
+  const creator = new Creator({ create }, projects);
   return {
     create,
     result: creator.create(
       { name: 'fix', project: 'web', task: 'go', ...request },
-      { spend: (_, __, work) => work() },
+      { quota: { spend: (_, __, work) => work() }, offers: { require: async () => ({ kind: 'chat' }) } },
       { ...callWithin(), directory: { find: async () => found } },
     ),
   };
@@ -25,6 +25,7 @@ function attempt(request, found) {
 test.each([
   ['a bad name', { name: 'a_b' }, {}, 'does not allow'],
   ['a reserved name', { name: 'new' }, {}, 'does not allow'],
+  ['a task that is too long', { task: 'é'.repeat(131_000) }, {}, '255 KiB'],
   ['a taken name', {}, { workspace: workspaceWith() }, 'exists already'],
   [
     'to adopt from another project',

@@ -1,41 +1,61 @@
-import { AppError } from '@quarterdeck/base';
+import { AppError, Deadline } from '@quarterdeck/base';
 import type { Workspace } from '@quarterdeck/coder-client';
 import { isValidName } from '@quarterdeck/coder-client/rules';
-import type { Agent } from '../agent.js';
+import { jsonBytes } from '@quarterdeck/mcp-core';
+import type { Agent, Steering } from '../agent.js';
 import type { AgentCall } from '../bulk.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
-import { isNamed, type ProjectRepository } from '../repositories/project-repository.js';
+import type { AgentRecord, NewAgent } from '../repositories/conversation.js';
+import { isNamed, type Project, type ProjectRepository } from '../repositories/project-repository.js';
 import { toAgent } from './directory.js';
+import type { Offers } from './offers.js';
 import { resolveParameters } from './parameters.js';
 import type { QuotaTracker } from './quota.js';
+import { modelInPlaceOfDefault, turnOptions } from './steering.js';
 
-export interface CreationRequest {
+/** Coder takes 256 KiB for the whole request. */
+const MAX_TASK_BYTES = 255 * 1024;
+
+export interface CreationRequest extends Steering {
   name: string;
   project: string;
   task: string;
   role?: string;
   parameters?: Record<string, unknown>;
   adopt: boolean;
+  /** The share of the call's time for which a chat waits for its workspace. Without it the chat begins at once. */
+  patience?: number;
 }
 
 export interface Creation {
   agent: Agent;
   /** `existed` when `adopt` found nothing left to do, so that the task was not sent. */
   result: 'created' | 'adopted' | 'existed';
+  /** What was decided for the caller. */
+  caveat?: string;
 }
+
+/** What all creations of one call share. */
+export interface CreationLimits {
+  quota: Pick<QuotaTracker, 'spend'>;
+  offers: Pick<Offers, 'require'>;
+}
+
+type Plan = Pick<NewAgent, 'options'> & Pick<Creation, 'caveat'> & { kind: 'chat' | 'task' };
 
 export class Creator {
   constructor(
-    private readonly agents: Pick<AgentRepository, 'create' | 'kindOfNew'>,
+    private readonly agents: Pick<AgentRepository, 'create'>,
     private readonly projects: Pick<ProjectRepository, 'get' | 'role' | 'roleNames' | 'parameters'>,
   ) {}
 
   /** Checks all that it can before it makes anything. */
   async create(
     request: CreationRequest,
-    budget: Pick<QuotaTracker, 'spend'>,
-    { directory, signal, uninterrupted }: AgentCall,
+    { quota, offers }: CreationLimits,
+    call: AgentCall,
   ): Promise<Creation> {
+    const { directory, signal } = call;
     const { name, task } = request;
     if (!isValidName(name)) {
       throw new AppError('invalid_input', `Coder does not allow the name "${name}".`, {
@@ -48,22 +68,24 @@ export class Creator {
     ]);
     if (workspace && !request.adopt) throw nameTaken(workspace, conversation !== undefined);
     const role = await this.projects.role(project, request.role, signal);
-    if (!workspace) {
-      const [declared, kind] = await Promise.all([
-        this.projects.parameters(project, signal),
-        this.agents.kindOfNew(signal),
-      ]);
-      const { parameters, isUsualSize } = resolveParameters(request.parameters ?? {}, {
-        declared,
-        role,
-        kind,
+    const make = (agent: Omit<NewAgent, 'name' | 'task' | 'project' | 'role'> & Plan): Promise<AgentRecord> =>
+      call.uninterrupted((uncancellable) => {
+        const { patience } = request;
+        const readiness = patience
+          ? { ...call, deadline: Deadline.in(call.deadline.leftMs * patience) }
+          : undefined;
+        const wait = { ...call, signal: uncancellable, readiness };
+        return this.agents.create({ name, task, project, role, ...agent }, workspace, wait);
       });
-      const record = await budget.spend(project, isUsualSize, () =>
-        uninterrupted((uncancellable) =>
-          this.agents.create({ name, task, project, role, parameters }, undefined, uncancellable),
-        ),
-      );
-      return { agent: toAgent(record, role?.name), result: 'created' };
+    if (!workspace) {
+      const [declared, plan] = await Promise.all([
+        this.projects.parameters(project, signal),
+        planFor(request, project, offers),
+      ]);
+      const rules = { declared, role, kind: plan.kind };
+      const { parameters, isUsualSize } = resolveParameters(request.parameters ?? {}, rules);
+      const record = await quota.spend(project, isUsualSize, () => make({ ...plan, parameters }));
+      return { agent: toAgent(record, role?.name), result: 'created', caveat: plan.caveat };
     }
 
     // Adopting allows deletion without force, so it must be the workspace that this request would have made.
@@ -81,11 +103,38 @@ export class Creator {
       throw cannotAdopt(workspace, `its role is ${roleName ?? 'not set'}`);
 
     if (conversation) return { agent: toAgent({ workspace, conversation }, roleName), result: 'existed' };
-    const record = await uninterrupted((uncancellable) =>
-      this.agents.create({ name, task, project, role }, workspace, uncancellable),
-    );
-    return { agent: toAgent(record, roleName), result: 'adopted' };
+    const plan = await planFor(request, project, offers);
+    return { agent: toAgent(await make(plan), roleName), result: 'adopted', caveat: plan.caveat };
   }
+}
+
+/** Settles whether it is a chat or a task, and with which model. */
+async function planFor(
+  request: CreationRequest,
+  project: Project,
+  offers: CreationLimits['offers'],
+): Promise<Plan> {
+  const offer = await offers.require(project);
+  const { kind, models, refusal } = offer;
+  const standIn = request.model === undefined ? modelInPlaceOfDefault(offer) : undefined;
+  const { plan_mode, ...options } = turnOptions(
+    { ...request, model: request.model ?? standIn?.id },
+    offer,
+    models?.find(({ is_default }) => is_default),
+  );
+  if (kind === 'chat' && jsonBytes(request.task) > MAX_TASK_BYTES) {
+    throw new AppError(
+      'limit_exceeded',
+      'The task is longer than the 255 KiB that a chat takes. Nothing was created.',
+      {
+        hint: 'Shorten it, or name a file in the repository that holds the rest.',
+      },
+    );
+  }
+  const caveat = refusal
+    ? `${refusal.message} So it is a task.`
+    : standIn && `Coder has no default model, so it uses ${standIn.model}.`;
+  return { kind, options: { ...options, plan_mode: plan_mode || undefined }, caveat };
 }
 
 function nameTaken({ name }: Workspace, isAgent: boolean): AppError {

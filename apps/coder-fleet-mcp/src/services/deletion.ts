@@ -1,71 +1,61 @@
-import { AppError, isAppError } from '@quarterdeck/base';
+import { AppError, clip, isAppError } from '@quarterdeck/base';
+import type { Workspace } from '@quarterdeck/coder-client';
 import type { AgentCall } from '../bulk.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
 import { type Builds, isBuilding } from '../repositories/builds.js';
-import type { AgentRecord, Conversation, Wait } from '../repositories/conversation.js';
-import { statusOf } from './status.js';
+import type { Conversation, Interruption, Wait } from '../repositories/conversation.js';
+import { buildVerdict } from '../repositories/workspace-state.js';
+import type { Halter } from './halt.js';
 
 interface Deletion {
   name: string;
   status: 'deleting' | 'deleted';
   /** What another call has yet to see to. */
   unfinished?: string;
+  halt?: Interruption;
 }
 
-interface Risks {
-  busy: boolean;
-  /** Null for a task without a pull request: Coder does not know its changes. */
-  changes_without_pull_request: boolean | null;
-  needs_force: boolean;
-}
-
-/** What a deletion would put an end to. */
-export function risksOf({ conversation }: AgentRecord): Risks {
-  const { kind, activity, pullRequest, diffStatus: diff, ownsWorkspace } = conversation;
-  const hasChanges =
-    kind === 'task'
-      ? null
-      : Boolean(diff?.changed_files || diff?.additions || diff?.deletions || diff?.head_branch || diff?.url);
-  return {
-    busy: activity.state === 'busy',
-    changes_without_pull_request: pullRequest ? false : hasChanges,
-    needs_force: !ownsWorkspace,
-  };
+function needsForce({ name }: Workspace): AppError {
+  return new AppError(
+    'conflict',
+    `"${name}" was not created here under this name and may be someone's everyday workspace. Nothing was deleted.`,
+    { hint: 'To delete it with all its files, call again with force: true.' },
+  );
 }
 
 export class Deleter {
   constructor(
     private readonly agents: Pick<AgentRepository, 'leftovers'>,
-    private readonly builds: Pick<Builds, 'untilEnded' | 'untilFreeFor'>,
+    private readonly builds: Pick<Builds, 'begin' | 'untilEnded'>,
+    private readonly halter: Pick<Halter, 'before'>,
   ) {}
 
-  /** The chat goes last: until then the workspace stays an agent, so a failed deletion can be seen and repeated. */
+  /** The chat or task goes last: until then the workspace stays an agent, so a failed deletion can be repeated. */
   async delete(name: string, { force }: { force: boolean }, call: AgentCall): Promise<Deletion> {
     const { directory, signal, deadline, uninterrupted } = call;
     const { workspace, conversation } = await directory.find(name, signal);
-    if (!workspace || !conversation) {
-      if (workspace) throw await directory.notFound(name, { workspace }, signal);
+    if (!workspace) {
       const leftovers = await this.agents.leftovers(name, signal);
       if (leftovers.length === 0) throw nothingToDelete(await directory.notFound(name, {}, signal));
       return uninterrupted((uncancellable) => archive(name, leftovers, { signal: uncancellable, deadline }));
     }
-    if (!conversation.ownsWorkspace && !force) {
-      throw new AppError(
-        'conflict',
-        `"${workspace.name}" was not created here under this name and may be someone's everyday workspace. Nothing was deleted.`,
-        { hint: 'To delete it with all its files, call again with force: true.' },
-      );
-    }
+    if (!conversation && !force) throw await directory.notFound(name, { workspace }, signal);
+    if (!conversation?.ownsWorkspace && !force) throw needsForce(workspace);
 
-    const current = await this.builds.untilFreeFor('delete', workspace, call);
-    call.progress({ message: `Deleting the workspace of ${workspace.name}` });
-    return uninterrupted(async (uncancellable) => {
-      if (current && !isBuilding(current)) await conversation.deleteWorkspace(uncancellable);
-      return this.finish({ workspace, conversation }, { ...call, signal: uncancellable });
+    return this.halter.before('delete', { workspace, conversation }, call, (current) => {
+      call.progress({ message: `Deleting the workspace of ${workspace.name}` });
+      return uninterrupted(async (uncancellable) => {
+        if (current && !isBuilding(current)) await this.builds.begin('delete', current, uncancellable);
+        return this.finish(workspace, conversation, { ...call, signal: uncancellable });
+      });
     });
   }
 
-  private async finish({ workspace, conversation }: AgentRecord, call: AgentCall): Promise<Deletion> {
+  private async finish(
+    workspace: Workspace,
+    conversation: Conversation | undefined,
+    call: AgentCall,
+  ): Promise<Deletion> {
     const { name } = workspace;
     const current = await this.builds.untilEnded(workspace, call).catch((error: unknown) => {
       if (isAppError(error)) return error;
@@ -73,12 +63,13 @@ export class Deleter {
     });
     if (isAppError(current))
       return { name, status: 'deleting', unfinished: `Its progress is unknown. ${current.message}` };
-    if (!current) return archive(name, [conversation], call);
-    const { status, status_reason } = statusOf({ workspace: current, conversation });
-    if (status !== 'failed' && status !== 'canceled')
+    if (!current) return archive(name, conversation ? [conversation] : [], call);
+    const { state, reason } = buildVerdict(current) ?? {};
+    if (state !== 'failed' && state !== 'canceled')
       return { name, status: 'deleting', unfinished: 'The build has not ended yet.' };
-    throw new AppError('upstream', `"${name}" was not deleted. ${status_reason ?? ''}`, {
-      hint: 'Read get_agent_logs with source "build" and repair the cause, then call delete_agent again.',
+    const log = conversation ? 'get_agent_logs with source "build"' : "the build's log in Coder";
+    throw new AppError('upstream', `"${name}" was not deleted. ${clip(reason ?? '', 500)}`, {
+      hint: `Read ${log} and repair the cause, then call delete_agent again.`,
     });
   }
 }
@@ -98,7 +89,7 @@ async function archive(
   const notArchived = (cause: string): Deletion => ({
     name,
     status: 'deleted',
-    unfinished: `Its chat is not archived yet. ${cause}`,
+    unfinished: `Its chat or task is not archived yet. ${cause}`,
   });
   try {
     for (const conversation of conversations) {

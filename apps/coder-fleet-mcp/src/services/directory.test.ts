@@ -17,14 +17,16 @@ const projects = {
   get: async (name) =>
     name === 'unused' ? { id: 'u' } : Promise.reject(new AppError('not_found', 'No project.', { hint: '' })),
 };
-const directory = new Directory({ list: async () => fleet }, projects);
+const directory = new Directory({ lookUpAll: async () => fleet }, projects, {
+  mark: async (records) => records,
+});
 
 test.each([
   [{}, ['a-9', 'a-10', 'b']],
   [{ status: 'idle', project: 'WEB' }, ['a-10']],
   [{ project: 'unused' }, []],
 ])('filters by %j', async (filter, names) => {
-  expect((await directory.list(filter, signal)).map(({ name }) => name)).toEqual(names);
+  expect((await directory.list(filter, signal)).agents.map(({ agent }) => agent.name)).toEqual(names);
 });
 
 test('a misspelt project is an error', async () => {

@@ -3,7 +3,9 @@ import { type Agent, matchesName, type Status } from '../agent.js';
 import { type AgentRepository, agentsAmong, type Lookup } from '../repositories/agent-repository.js';
 import type { AgentRecord } from '../repositories/conversation.js';
 import { isNamed, type ProjectRepository } from '../repositories/project-repository.js';
-import { attentionOf, statusOf } from './status.js';
+import { troubleOf } from './attention.js';
+import type { ProgressCheck } from './progress.js';
+import { statusOf, statusSince } from './status.js';
 
 /** From this many names on, one listing is cheaper than reading each. */
 const WORTH_A_LISTING = 6;
@@ -16,6 +18,7 @@ export function toAgent(record: AgentRecord, role: string | undefined): Agent {
   return {
     name: workspace.name,
     ...statusOf(record),
+    status_since: record.stuckSince ?? statusSince(record) ?? null,
     project: workspace.template_display_name ?? workspace.template_name ?? null,
     role: role ?? null,
     last_task: conversation.lastReport ? clip(conversation.lastReport, 500) : null,
@@ -23,7 +26,7 @@ export function toAgent(record: AgentRecord, role: string | undefined): Agent {
     pull_request_url: pullRequest?.url ?? undefined,
     pull_request_state: pullRequest?.state ?? undefined,
     review: pullRequest?.review ?? undefined,
-    attention: attentionOf(record),
+    attention: troubleOf(record),
     updated_at: workspace.updated_at ?? null,
     workspace_id: workspace.id,
     kind: conversation.kind,
@@ -32,17 +35,46 @@ export function toAgent(record: AgentRecord, role: string | undefined): Agent {
   };
 }
 
+export interface Filters {
+  status?: Status;
+  project?: string;
+  pattern?: string;
+}
+
+export interface Described {
+  record: AgentRecord;
+  agent: Agent;
+}
+
+/** The names that match, sorted. */
+export function namesMatching(pattern: string, fleet: AgentRecord[]): string[] {
+  const names = fleet.map(({ workspace }) => workspace.name).filter((name) => matchesName(name, pattern));
+  if (names.length > 0) return names.sort(byName.compare);
+  throw new AppError('not_found', `No agent's name matches "${pattern}".`, {
+    hint: '* stands for any text and ? for one character. Call list_agents for the names.',
+  });
+}
+
 /** Finds and describes agents. */
 export class Directory {
   constructor(
     private readonly agents: Pick<AgentRepository, 'list' | 'find' | 'lookUpAll'>,
     private readonly projects: Pick<ProjectRepository, 'get' | 'roleNames'>,
+    private readonly progress: Pick<ProgressCheck, 'mark'>,
   ) {}
 
   /** The directory for a call about these names. For many, it answers from one listing. */
   async readFor(names: readonly string[], signal: AbortSignal): Promise<Directory> {
-    if (names.length < WORTH_A_LISTING) return this;
+    return names.length < WORTH_A_LISTING ? this : this.answeringFrom(await this.agents.lookUpAll(signal));
+  }
+
+  /** The agents that match now, and the directory for a call about them. */
+  async matching(pattern: string, signal: AbortSignal): Promise<{ names: string[]; directory: Directory }> {
     const all = await this.agents.lookUpAll(signal);
+    return { names: namesMatching(pattern, agentsAmong(all)), directory: this.answeringFrom(all) };
+  }
+
+  private answeringFrom(all: Lookup[]): Directory {
     const named = new Map(all.map((lookup) => [lookup.workspace?.name.toLowerCase(), lookup]));
     return new Directory(
       {
@@ -51,24 +83,32 @@ export class Directory {
         lookUpAll: () => Promise.resolve(all),
       },
       this.projects,
+      this.progress,
     );
   }
 
-  /** Sorted by name. */
+  /** Sorted by name. `others` are the workspaces that have no chat or task. */
   async list(
-    { status, project, pattern }: { status?: Status; project?: string; pattern?: string },
+    { status, project, pattern = '*' }: Filters,
     signal: AbortSignal,
-  ): Promise<Agent[]> {
-    let records = await this.agents.list(signal);
-    if (project !== undefined) records = await this.inProject(records, project, signal);
-    if (pattern !== undefined)
-      records = records.filter(({ workspace }) => matchesName(workspace.name, pattern));
-    if (status !== undefined) records = records.filter((record) => statusOf(record).status === status);
-    return (await this.describe(records, signal)).sort((a, b) => byName.compare(a.name, b.name));
+  ): Promise<{ agents: Described[]; others: string[] }> {
+    let lookups = await this.agents.lookUpAll(signal);
+    if (project !== undefined) lookups = await this.inProject(lookups, project, signal);
+    lookups = lookups.filter(({ workspace }) => workspace && matchesName(workspace.name, pattern));
+    const records = agentsAmong(lookups).filter((record) => !status || statusOf(record).status === status);
+    const others = lookups.flatMap(({ workspace, conversation }) =>
+      workspace && !conversation ? workspace.name : [],
+    );
+    return {
+      agents: (await this.describe(records, signal)).sort((a, b) =>
+        byName.compare(a.agent.name, b.agent.name),
+      ),
+      others: status ? [] : others.sort(byName.compare),
+    };
   }
 
   async describeOne(record: AgentRecord, signal: AbortSignal): Promise<Agent> {
-    return (await this.describe([record], signal))[0]!;
+    return (await this.describe([record], signal))[0]!.agent;
   }
 
   find(name: string, signal: AbortSignal): Promise<Lookup> {
@@ -87,7 +127,7 @@ export class Directory {
         'not_found',
         `The workspace "${workspace.name}" is no agent: it has no chat or task.`,
         {
-          hint: 'It is left alone. If its creation failed halfway, call create_agent_task with adopt: true.',
+          hint: 'It is left alone. If its creation failed halfway, call create_agent_task with adopt: true, or delete_agent with force: true.',
         },
       );
     }
@@ -104,28 +144,25 @@ export class Directory {
     );
   }
 
-  private async describe(records: AgentRecord[], signal: AbortSignal): Promise<Agent[]> {
+  private async describe(records: AgentRecord[], signal: AbortSignal): Promise<Described[]> {
     // A preset belongs to the version that was built, which need not be the template's active one.
     const versions = records.flatMap(({ workspace: { latest_build: build } }) =>
       build.template_version_preset_id ? (build.template_version_id ?? []) : [],
     );
     const roles = await this.projects.roleNames(versions, signal);
-    return records.map((record) =>
-      toAgent(record, roles.get(record.workspace.latest_build.template_version_preset_id ?? '')),
-    );
+    return (await this.progress.mark(records, signal)).map((record) => ({
+      record,
+      agent: toAgent(record, roles.get(record.workspace.latest_build.template_version_preset_id ?? '')),
+    }));
   }
 
-  private async inProject(
-    records: AgentRecord[],
-    project: string,
-    signal: AbortSignal,
-  ): Promise<AgentRecord[]> {
-    const named = records.filter(({ workspace }) =>
-      isNamed(project, workspace.template_name, workspace.template_display_name),
+  private async inProject(lookups: Lookup[], project: string, signal: AbortSignal): Promise<Lookup[]> {
+    const named = lookups.filter(({ workspace }) =>
+      isNamed(project, workspace?.template_name, workspace?.template_display_name),
     );
     if (named.length > 0) return named;
     // Tells a project without agents from a misspelt one.
     const { id } = await this.projects.get(project, signal);
-    return records.filter(({ workspace }) => workspace.template_id === id);
+    return lookups.filter(({ workspace }) => workspace?.template_id === id);
   }
 }

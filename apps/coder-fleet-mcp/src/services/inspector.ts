@@ -2,7 +2,8 @@ import { clip, type Redactor } from '@quarterdeck/base';
 import type { Outputs } from '@quarterdeck/coder-client';
 import type { AgentRecord, LogEntry } from '../repositories/conversation.js';
 import type { WorkspaceLogs } from '../repositories/workspace-logs.js';
-import { isOverQuota, statusOf, workspaceVerdict } from './status.js';
+import { isOverQuota } from '../repositories/workspace-state.js';
+import { statusOf } from './status.js';
 
 export const FAILURE_CAUSES = ['build', 'quota', 'startup', 'model', 'agent'] as const;
 
@@ -10,6 +11,9 @@ interface Failure {
   cause: (typeof FAILURE_CAUSES)[number];
   message: string;
   log_lines: string[];
+  /** Of a failed turn: Coder's word for the cause, and whether sending again can help. */
+  kind?: string;
+  retryable?: boolean | null;
 }
 
 interface HistoryRow {
@@ -24,25 +28,25 @@ const LAST_LINES = 20;
 /** Reads what a listing does not hold. The client has masked errors, logs and reports. */
 export class Inspector {
   constructor(
-    private readonly workspaceLogs: Pick<WorkspaceLogs, 'build' | 'startup'>,
+    private readonly workspaceLogs: Pick<WorkspaceLogs, 'build'>,
     private readonly outputs: Pick<Outputs, 'reports'>,
     private readonly redactor: Redactor,
   ) {}
 
   async failure(record: AgentRecord, signal: AbortSignal): Promise<Failure | undefined> {
     const { workspace, conversation } = record;
-    const { status, status_reason } = statusOf(record);
-    if (status !== 'failed') return undefined;
-    const { job, status: buildStatus } = workspace.latest_build;
+    const { job, status } = workspace.latest_build;
+    const { status: agentStatus, status_reason } = statusOf(record);
     const message = clip(job?.error ?? status_reason ?? '', 3000);
-    if (!workspaceVerdict(workspace))
-      return { cause: conversation.kind === 'chat' ? 'model' : 'agent', message, log_lines: [] };
-    const source = buildStatus === 'failed' ? 'build' : 'startup';
-    const lines = (await this.workspaceLogs[source](workspace, signal)).filter(({ content }) =>
-      content.trim(),
-    );
+    if (status !== 'failed') {
+      const { ending, error } = conversation.activity;
+      if (agentStatus !== 'failed' && !(agentStatus === 'stopped' && ending?.hasFailed)) return undefined;
+      const cause = conversation.kind === 'chat' ? 'model' : 'agent';
+      return { cause, message, log_lines: [], kind: error?.kind, retryable: error?.retryable ?? null };
+    }
+    const lines = (await this.workspaceLogs.build(workspace, signal)).filter(({ content }) => content.trim());
     return {
-      cause: isOverQuota(job) ? 'quota' : source,
+      cause: isOverQuota(job) ? 'quota' : 'build',
       message,
       log_lines: lines
         .slice(0, LAST_LINES)

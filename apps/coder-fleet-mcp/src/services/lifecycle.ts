@@ -2,26 +2,50 @@ import { AppError, isAppError } from '@quarterdeck/base';
 import type { Workspace } from '@quarterdeck/coder-client';
 import type { AgentCall } from '../bulk.js';
 import { type Builds, isBuilding } from '../repositories/builds.js';
-import { workspaceVerdict } from './status.js';
+import type { AgentRecord, Interruption } from '../repositories/conversation.js';
+import { buildVerdict } from '../repositories/workspace-state.js';
+import type { Halter } from './halt.js';
 
 interface Change {
-  /** `already`: no build was needed. `pending`: the build was not seen to end. */
-  result: 'done' | 'already' | 'pending';
+  /** `already`: no build was needed. `pending`: it was not seen to end. `undone`: a later build went the other way. */
+  result: 'done' | 'already' | 'pending' | 'undone';
   workspace: Workspace;
   /** Why the build could not be watched. Without it, `pending` means that time ran out. */
   unwatched?: string;
+  /** What was done to a chat before a stop. */
+  halt?: Interruption;
 }
 
 const GOALS = { start: 'running', stop: 'stopped' } as const;
 
+const isLeaving = (workspace: Workspace): boolean =>
+  isBuilding(workspace) && workspace.latest_build.transition === 'delete';
+
 /** Stops and starts workspaces. It goes by Coder's state alone, so a repeated call takes up where the last one ended. */
 export class Lifecycle {
-  constructor(private readonly builds: Pick<Builds, 'begin' | 'untilEnded' | 'untilFreeFor'>) {}
+  constructor(
+    private readonly builds: Pick<Builds, 'begin' | 'untilEnded' | 'untilFreeFor'>,
+    private readonly halter: Pick<Halter, 'before'>,
+  ) {}
 
-  async move(transition: 'start' | 'stop', workspace: Workspace, call: AgentCall): Promise<Change> {
+  start({ workspace }: AgentRecord, call: AgentCall): Promise<Change> {
+    return this.move('start', workspace, call);
+  }
+
+  stop(record: AgentRecord, call: AgentCall): Promise<Change> {
+    const { name } = record.workspace;
+    if (isLeaving(record.workspace)) throw gone(name);
+    return this.halter.before('stop', record, call, (workspace) => {
+      if (!workspace) throw gone(name);
+      return this.move('stop', workspace, call);
+    });
+  }
+
+  private async move(transition: 'start' | 'stop', workspace: Workspace, call: AgentCall): Promise<Change> {
     const { name } = workspace;
-    const isLeaving = isBuilding(workspace) && workspace.latest_build.transition === 'delete';
-    const free = isLeaving ? undefined : await this.builds.untilFreeFor(transition, workspace, call);
+    const free = isLeaving(workspace)
+      ? undefined
+      : await this.builds.untilFreeFor(transition, workspace, call);
     if (!free) throw gone(name);
     if (free.latest_build.status === GOALS[transition]) return { result: 'already', workspace: free };
 
@@ -39,9 +63,11 @@ export class Lifecycle {
     if (!ended) throw gone(name);
     const { status } = ended.latest_build;
     if (status === GOALS[transition]) return { result: 'done', workspace: ended };
+    if (ended.latest_build.transition === (transition === 'stop' ? 'start' : 'stop'))
+      return { result: 'undone', workspace: ended };
     if (status !== 'failed' && status !== 'canceled')
       return { result: 'pending', workspace: ended, unwatched };
-    throw new AppError('upstream', `"${name}" did not ${transition}. ${workspaceVerdict(ended)?.reason}`, {
+    throw new AppError('upstream', `"${name}" did not ${transition}. ${buildVerdict(ended)?.reason}`, {
       hint: 'get_agent_details has the cause and the last lines of the build. Repair it, then call again.',
     });
   }
@@ -55,6 +81,7 @@ export class Lifecycle {
         ? { result: 'done' as const, workspace }
         : await this.move('stop', workspace, uncancellable);
       if (stop.result === 'pending') return { ...stop, step: 'stop' };
+      // A working chat may start the workspace itself. Then that start is waited for.
       const start = await this.move('start', stop.workspace, uncancellable).catch((error: unknown) => {
         if (!isAppError(error) || isStarting) throw error;
         throw new AppError(error.code, `It was stopped. ${error.message}`, {

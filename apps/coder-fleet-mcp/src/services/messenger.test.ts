@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { callWithin, recordWith } from '../../test/fakes.js';
 import { cancelWork, sendInput } from './messenger.js';
 
-const send = (record) => sendInput(record, 'go', 'queue', callWithin());
+const send = (record) => sendInput(record, { input: 'go', whenBusy: 'queue' }, callWithin());
 
 test.each([
   ['a stopped task', 'stopped', false, false],

@@ -1,4 +1,5 @@
 import { AppError } from '@quarterdeck/base';
+import type { TurnOptions } from '@quarterdeck/coder-client';
 import { hasStatus } from '@quarterdeck/coder-client/rules';
 import type { Call } from '@quarterdeck/mcp-core';
 import type { AgentRecord, Delivery, Interruption, WhenBusy } from '../repositories/conversation.js';
@@ -30,27 +31,32 @@ export function isStateRefusal(record: AgentRecord, error: unknown): boolean {
   );
 }
 
-export async function sendInput(
-  record: AgentRecord,
-  input: string,
-  whenBusy: WhenBusy,
-  { uninterrupted, deadline }: Call,
-): Promise<Delivery> {
-  const { workspace, conversation } = record;
+/** Throws if the agent can take no input. Otherwise gives what the sender should know. */
+export function checkReceiver(record: AgentRecord): string[] {
   const { status, status_reason } = statusOf(record);
-  const build = workspace.latest_build;
+  const build = record.workspace.latest_build;
   const isUp = build.status === 'running' && status !== 'disconnected';
   const isLeaving =
     status === 'deleting' || status === 'deleted' || (status === 'pending' && build.transition === 'delete');
-  if (isLeaving || (!conversation.runsOnServer && (!isUp || status === 'starting')))
+  if (isLeaving || (!record.conversation.runsOnServer && (!isUp || status === 'starting')))
     throw notReady(record, 'Nothing was sent.');
+  const isComing = status === 'pending' || status === 'starting';
+  if (!isComing) return isUp ? [] : [`The agent is ${status}: ${status_reason ?? ''}`];
+  return record.conversation.activity.state === 'busy'
+    ? []
+    : ["Its workspace is still starting, and a chat's tools fail until it is ready. Check its answer."];
+}
 
+export async function sendInput(
+  record: AgentRecord,
+  { input, whenBusy, options }: { input: string; whenBusy: WhenBusy; options: TurnOptions },
+  { uninterrupted, deadline }: Call,
+): Promise<Delivery> {
+  const caveats = checkReceiver(record);
   // Interrupting a task and sending to it are two steps.
   const { queued, warnings } = await uninterrupted((signal) =>
-    conversation.send(input, whenBusy, { signal, deadline }),
+    record.conversation.send(input, whenBusy, options, { signal, deadline }),
   );
-  const isComing = status === 'pending' || status === 'starting';
-  const caveats = isUp || isComing ? [] : [`The agent is ${status}: ${status_reason ?? ''}`];
   return { queued, warnings: [...caveats, ...warnings] };
 }
 

@@ -50,7 +50,7 @@ export function resolveParameters(
   const entries = Object.entries(given).filter(([, value]) => value !== null);
   const viaRole = 'Choose a role that sets them; list_agent_roles has the roles.';
   if (kind === 'task' && entries.length > 0) {
-    throw new AppError('invalid_input', 'This Coder offers only Tasks, and a task takes no parameters.', {
+    throw new AppError('invalid_input', 'This Coder offers you only Tasks, and a task takes no parameters.', {
       hint: viaRole,
     });
   }
@@ -92,7 +92,7 @@ export function resolveParameters(
       {
         hint:
           kind === 'task'
-            ? `This Coder offers only Tasks, and a task takes no parameters. ${viaRole}`
+            ? `This Coder offers you only Tasks, and a task takes no parameters. ${viaRole}`
             : `Pass them in parameters. ${SEE_ROLES}`,
       },
     );

@@ -2,11 +2,7 @@ import { AppError, isAppError } from '@quarterdeck/base';
 import type { CoderClient } from '@quarterdeck/coder-client';
 import { isUncertain, unlessStatus } from '@quarterdeck/coder-client/rules';
 import type { Project } from '../repositories/project-repository.js';
-
-function once<T>(known: Map<string, T>, key: string, read: () => T): T {
-  if (!known.has(key)) known.set(key, read());
-  return known.get(key)!;
-}
+import { once } from './once.js';
 
 /**
  * The quota, as one call spends it. Coder accepts a workspace over quota and fails its build later,

@@ -8,8 +8,8 @@ import { statusOf } from './status.js';
 test.each([
   [{ status: 'pending', job: { queue_position: 4 } }, 'pending', 'place 4'],
   [{ status: 'failed', job: { error_code: 'INSUFFICIENT_QUOTA' } }, 'failed', 'quota'],
-  [{ daemons: [{ status: 'connecting' }, { status: 'timeout' }] }, 'disconnected', 'in time'],
-  [{ daemons: [{ lifecycle_state: 'start_error' }] }, 'failed', 'startup script'],
+  [{ daemons: [{ status: 'timeout' }, { status: 'connecting' }] }, 'disconnected', 'in time'],
+  [{ daemons: [{ lifecycle_state: 'start_error' }] }, 'idle', 'startup script'],
 ])('the build %j is %s', (build, status, words) => {
   expect(statusOf(recordWith(build))).toEqual({ status, status_reason: expect.stringContaining(words) });
 });
@@ -44,7 +44,7 @@ test('any state has a known word, a reason unless idle or busy, and is idle only
     fc.array(daemon, { maxLength: 2 }),
     oneOf('waiting running error paused'),
     (build, daemons, chat) => {
-      const conversation = { activity: chatActivity({ status: chat }), runsOnServer: true };
+      const conversation = { activity: chatActivity({ status: chat, children: [] }), runsOnServer: true };
       const { status, status_reason } = statusOf({
         workspace: workspaceWith({ status: build, daemons }),
         conversation,

@@ -2,8 +2,14 @@ import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Agent } from '../agent.js';
 import { defineTool } from '../define-tool.js';
-import { QuotaTracker } from '../services/quota.js';
-import { creationOptions, creationOutcome, newAgent, ProjectName } from './shared/creation.js';
+import {
+  creationOptions,
+  creationOutcome,
+  limitsFor,
+  newAgent,
+  PATIENCE,
+  ProjectName,
+} from './shared/creation.js';
 
 export const createAgentTask = defineTool({
   name: 'create_agent_task',
@@ -14,11 +20,13 @@ export const createAgentTask = defineTool({
   output: z.object({ agent: Agent }),
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['name', 'project', 'task'] },
-  async handler(request, { services: { creator, coder, directory, waiter }, ...call }) {
-    const creation = await creator.create(request, new QuotaTracker(coder, call.signal), {
-      ...call,
-      directory,
-    });
+  async handler(request, { services, ...call }) {
+    const { creator, directory, waiter } = services;
+    const creation = await creator.create(
+      { ...request, patience: request.wait ? PATIENCE : undefined },
+      limitsFor(services, call.signal),
+      { ...call, directory },
+    );
     const [watched] = request.wait ? await waiter.untilWorking([creation.agent.name], call) : [];
     return creationOutcome(creation, watched);
   },

@@ -1,18 +1,25 @@
 import { AppError } from '@quarterdeck/base';
 import { changes, fromRows, ok, ResultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { STATUSES } from '../agent.js';
+import { STATUSES, Steering } from '../agent.js';
 import { forEachAgent } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
 import type { Creation } from '../services/creation.js';
-import { QuotaTracker } from '../services/quota.js';
-import { creationOptions, creationOutcome, newAgent, ProjectName } from './shared/creation.js';
+import { CreationBatch } from '../services/creation-batch.js';
+import {
+  creationOptions,
+  creationOutcome,
+  limitsFor,
+  newAgent,
+  PATIENCE,
+  ProjectName,
+} from './shared/creation.js';
 
 export const createAgentTasks = defineTool({
   name: 'create_agent_tasks',
   title: 'Create several agents',
   description:
-    "Creates up to 50 agents, each with its own result. An agent's project, role and parameters override the shared ones.",
+    "Creates up to 50 agents, each with its own result. An agent's own arguments override the shared ones.",
   input: z.object({
     agents: z
       .array(z.object({ ...newAgent, project: ProjectName.optional() }))
@@ -21,12 +28,13 @@ export const createAgentTasks = defineTool({
     project: ProjectName.optional(),
     role: newAgent.role,
     parameters: newAgent.parameters,
+    ...Steering.shape,
     ...creationOptions,
   }),
   output: z.object({ results: z.array(ResultRow.extend({ agent_status: z.enum(STATUSES).optional() })) }),
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   async handler({ agents, ...shared }, context) {
-    const { creator, coder, waiter } = context.services;
+    const { creator, waiter } = context.services;
     const names = agents.map(({ name }) => name);
     const repeated = names.find(
       (name, index) => names.findIndex((other) => other.toLowerCase() === name.toLowerCase()) < index,
@@ -42,7 +50,8 @@ export const createAgentTasks = defineTool({
       );
     }
 
-    const budget = new QuotaTracker(coder, context.signal);
+    const limits = limitsFor(context.services, context.signal);
+    const batch = new CreationBatch();
     const created = new Map<string, Creation>();
     const rows = await forEachAgent(names, context, async (name, call) => {
       const own = agents[names.indexOf(name)]!;
@@ -52,7 +61,12 @@ export const createAgentTasks = defineTool({
         project: (own.project ?? shared.project)!,
         parameters: { ...shared.parameters, ...own.parameters },
       };
-      created.set(name, await creator.create(request, budget, call));
+      const creation = await batch.admit(call, (isTrial) => {
+        // The others begin only after a trial, so it leaves them half of the time.
+        const patience = isTrial && agents.length > 1 ? PATIENCE / 2 : PATIENCE;
+        return creator.create({ ...request, patience: shared.wait ? patience : undefined }, limits, call);
+      });
+      created.set(name, creation);
       return ok('Created.', {});
     });
     const watched = shared.wait ? await waiter.untilWorking([...created.keys()], context) : [];

@@ -1,50 +1,70 @@
+import { countOf } from '@quarterdeck/base';
 import { changes, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { STATUSES, WaitSeconds } from '../agent.js';
 import { actOnSelection, type AgentCall, AgentSelection } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
 import type { Services } from '../services.js';
-import { risksOf } from '../services/deletion.js';
-import { statusOf } from '../services/status.js';
-import { oneOrMany } from './shared/selection.js';
+import { type Review, reviewDeletion } from '../services/deletion-review.js';
+import { oneOrMany, preview } from './shared/selection.js';
 
+const input = AgentSelection.extend({
+  force: z.boolean().default(false).describe('For a workspace not created here.'),
+  keep_unfinished: z.boolean().default(false).describe('Spare those that work or may hold unpushed changes.'),
+  timeout_seconds: WaitSeconds,
+});
 const output = oneOrMany({
   agent_name: z.string(),
   status: z.enum(STATUSES),
+  kept: z.boolean(),
+  dropped: z.array(z.string()),
   busy: z.boolean(),
+  unpushed_changes: z.boolean().nullable(),
   changes_without_pull_request: z.boolean().nullable(),
   needs_force: z.boolean(),
-  // Of a dry run. A client shows it to the person who approves the deletion.
-  effect: z.string(),
 });
 type Result = Outcome<z.input<typeof output>>;
 
-async function preview(
-  name: string,
-  { directory, signal }: AgentCall,
-  force: boolean,
-  agents: Services['agents'],
+const factsOf = ({ risks: _, isUnfinished: __, ...facts }: Review): z.input<typeof output> => facts;
+
+async function deleteOne(
+  wanted: string,
+  { dry_run, force, keep_unfinished }: z.output<typeof input>,
+  services: Services,
+  call: AgentCall,
 ): Promise<Result> {
-  const { workspace, conversation } = await directory.find(name, signal);
-  if (!workspace && (await agents.leftovers(name, signal)).length > 0)
-    return ok(`Would archive the chat of "${name}". Its workspace is gone.`, {
-      agent_name: name,
-      status: 'deleted',
-      effect: `Archive the chat of "${name}". Its workspace is gone.`,
-    });
-  if (!workspace || !conversation) throw await directory.notFound(name, { workspace }, signal);
-  const record = { workspace, conversation };
-  const risks = risksOf(record);
-  const notes = [
-    risks.busy && 'It is busy.',
-    risks.changes_without_pull_request && 'It has changes with no pull request.',
-    risks.needs_force && !force && 'It needs force.',
-  ].filter(Boolean);
-  const data = { agent_name: record.workspace.name, status: statusOf(record).status, ...risks };
-  const unknown =
-    risks.changes_without_pull_request === null ? ["Coder does not know a task's changes."] : [];
-  const target = [`"${data.agent_name}".`, ...notes, ...unknown].join(' ');
-  return (notes.length > 0 ? warning : ok)(`Would delete ${target}`, { ...data, effect: `Delete ${target}` });
+  const review =
+    dry_run || keep_unfinished
+      ? await reviewDeletion(wanted, services, { force, isFinal: !dry_run }, call)
+      : undefined;
+  if (review?.isUnfinished && keep_unfinished) {
+    const data = { ...factsOf(review), kept: true };
+    const target = `"${review.agent_name}".`;
+    return dry_run
+      ? preview(`Keep ${target}`, review.risks, data)
+      : warning([`Kept ${target}`, ...review.risks].join(' '), data);
+  }
+  if (dry_run && review) {
+    const notes = [...review.risks, review.needs_force && !force && 'It needs force.'];
+    return preview(`Delete "${review.agent_name}".`, notes, factsOf(review));
+  }
+  if (dry_run) {
+    const leftovers = await services.agents.leftovers(wanted, call.signal);
+    if (leftovers.length === 0) throw await call.directory.notFound(wanted, {}, call.signal);
+    const action = `Archive the chat or task of "${wanted}". Its workspace is gone.`;
+    return preview(action, [], { agent_name: wanted, status: 'deleted' as const });
+  }
+
+  const { name, status, unfinished, halt } = await services.deleter.delete(wanted, { force }, call);
+  const done = status === 'deleted' ? `Deleted "${name}".` : `"${name}" is being deleted.`;
+  const data = { agent_name: name, status, dropped: halt?.queue.length ? halt.queue : undefined };
+  if (unfinished) return warning(`${done} ${unfinished} Call delete_agent again to finish.`, data);
+  return halt?.hasEnded === false
+    ? warning(
+        `${done} Its chat was slow to stop: check list_agents for a workspace that it may have made.`,
+        data,
+      )
+    : ok(done, data);
 }
 
 export const deleteAgent = defineTool({
@@ -52,28 +72,20 @@ export const deleteAgent = defineTool({
   title: 'Delete agents',
   description:
     "Deletes agents' workspaces with all their files, then archives their chats. It cannot be undone; dry_run shows what is at risk.",
-  input: AgentSelection.extend({
-    dry_run: z.boolean().default(false),
-    force: z.boolean().default(false).describe('For an agent not created here.'),
-    timeout_seconds: WaitSeconds,
-  }),
+  input,
   output,
   annotations: changes({ destructive: true, idempotent: true }),
   cli: { positional: ['agent_name'], several: { list: 'agent_names' } },
-  async handler({ dry_run, force, ...selection }, context) {
-    if (dry_run) {
-      const outcome = await actOnSelection(selection, context, 'Would delete', (name, call) =>
-        preview(name, call, force, context.services.agents),
-      );
-      return { ...outcome, message: `Nothing was deleted. ${outcome.message}` };
-    }
-    return actOnSelection(selection, context, 'Deleted', async (wanted, call): Promise<Result> => {
-      const { name, status, unfinished } = await context.services.deleter.delete(wanted, { force }, call);
-      const done = status === 'deleted' ? `Deleted "${name}".` : `"${name}" is being deleted.`;
-      const data = { agent_name: name, status };
-      return unfinished
-        ? warning(`${done} ${unfinished} Call delete_agent again to finish.`, data)
-        : ok(done, data);
+  async handler(request, context) {
+    const verb = request.dry_run ? 'Would delete' : request.keep_unfinished ? 'Handled' : 'Deleted';
+    let kept = 0;
+    const outcome = await actOnSelection(request, context, verb, async (name, call) => {
+      const result = await deleteOne(name, request, context.services, call);
+      if (result.data?.kept) kept++;
+      return result;
     });
+    if (kept === 0 || request.agent_name !== undefined) return outcome;
+    const spared = `${request.dry_run ? 'Would keep' : 'Kept'} ${countOf(kept, 'unfinished agent')}.`;
+    return { ...outcome, message: `${outcome.message} ${spared}` };
   },
 });

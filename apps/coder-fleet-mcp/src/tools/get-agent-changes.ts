@@ -1,78 +1,131 @@
-import { AppError } from '@quarterdeck/base';
-import { ok, pageOfText, READS, warning } from '@quarterdeck/mcp-core';
+import { countOf, withControlsVisible } from '@quarterdeck/base';
+import {
+  itemsThatFit,
+  jsonBytes,
+  ok,
+  PAGE_BYTES,
+  pageOfDiff,
+  READS,
+  warning,
+  withEscapesSpelledOut,
+} from '@quarterdeck/mcp-core';
+import { table, type View } from '@quarterdeck/terminal';
 import * as z from 'zod';
-import { AgentName, PullRequest } from '../agent.js';
+import { AgentName, ChangedFile, PullRequest } from '../agent.js';
 import { defineTool } from '../define-tool.js';
 import { linkedPullRequest } from '../repositories/pull-request.js';
 
+const output = z.object({
+  agent_name: z.string(),
+  branch: z.string().nullable(),
+  base_branch: z.string().optional(),
+  pull_request: PullRequest.nullable(),
+  changed_files: z.number().optional(),
+  additions: z.number().optional(),
+  deletions: z.number().optional(),
+  has_uncommitted: z.boolean().nullable(),
+  file_count: z.int().nullable(),
+  files: z.array(ChangedFile).nullable(),
+  diff: z.string().nullable(),
+  next_offset: z.int().optional(),
+});
+
+const UNKNOWN = { has_uncommitted: null, file_count: null, files: null, diff: null };
 const NO_DIFF = 'Coder keeps no branch, review state or diff for a task.';
+const NO_PUSHED_DIFF =
+  'Coder has no diff of pushed work. It has none after a push over SSH or without a linked git account, so there may be some.';
+const FILES_BYTES = PAGE_BYTES * (3 / 8);
 
 export const getAgentChanges = defineTool({
   name: 'get_agent_changes',
   title: "Show an agent's changes",
   description:
-    "An agent's branch, pull request, review state and the diff that it has pushed. A long diff goes on at next_offset.",
-  input: z.object({ agent_name: AgentName, offset: z.int().min(0).default(0) }),
-  output: z.object({
-    agent_name: z.string(),
-    branch: z.string().nullable(),
-    base_branch: z.string().optional(),
-    pull_request: PullRequest.nullable(),
-    changed_files: z.number().optional(),
-    additions: z.number().optional(),
-    deletions: z.number().optional(),
-    diff: z.string().nullable(),
-    next_offset: z.int().optional(),
+    "An agent's branch, pull request, files and diff, pushed and uncommitted. path narrows it to a file or folder.",
+  input: z.object({
+    agent_name: AgentName,
+    path: z.string().max(4096).optional(),
+    offset: z.int().min(0).default(0),
   }),
+  output,
   annotations: READS,
   timeLimitSeconds: 60,
-  cli: {
-    view: ({ branch, base_branch, pull_request, changed_files, additions, deletions, diff }) => [
-      {
-        facts: { branch, base_branch, pull_request: pull_request?.url, changed_files, additions, deletions },
-      },
-      diff && { verbatim: diff.trimEnd() },
-    ],
-  },
-  async handler({ agent_name: wanted, offset }, { services: { directory, inspector, redactor }, signal }) {
-    const record = await directory.require(wanted, signal);
+  cli: { positional: ['agent_name', 'path'], view: changesView },
+  async handler({ agent_name: wanted, path, offset }, { services, ...call }) {
+    const { directory, inspector, changes, redactor } = services;
+    const record = await directory.require(wanted, call.signal);
     const { name: agent_name } = record.workspace;
     const { pullRequest, diffStatus } = record.conversation;
-    const changes = await record.conversation.readDiff?.(signal);
-    if (!changes) {
-      const linked =
-        pullRequest ??
-        (await inspector.history(record, Infinity, signal)).rows
-          .map(({ uri }) => linkedPullRequest(uri))
-          .find(Boolean);
-      if (linked)
-        return warning(`"${agent_name}" reported a pull request. ${NO_DIFF}`, {
-          agent_name,
-          branch: null,
-          pull_request: linked,
-          diff: null,
-        });
-      throw new AppError('conflict', `"${agent_name}" has reported no pull request. ${NO_DIFF}`, {
-        hint: 'Ask the agent with send_agent_input.',
-      });
+    const [pushed, { trees, unknown }] = await Promise.all([
+      record.conversation.readDiff?.(call.signal),
+      changes.scan(record, call),
+    ]);
+    if (!pushed) {
+      const reports = pullRequest ? [] : (await inspector.history(record, Infinity, call.signal)).rows;
+      const pull_request =
+        pullRequest ?? reports.map(({ uri }) => linkedPullRequest(uri)).find(Boolean) ?? null;
+      const state = pull_request ? 'reported a pull request' : 'has reported no pull request';
+      const message = `"${agent_name}" ${state}. ${NO_DIFF} Ask the agent with send_agent_input.`;
+      return warning(message, { agent_name, branch: null, pull_request, ...UNKNOWN });
     }
+
     const { head_branch, base_branch, changed_files, additions, deletions } = diffStatus ?? {};
-    const branch = changes.branch ?? head_branch ?? null;
-    const pull_request = pullRequest ?? linkedPullRequest(changes.pull_request_url) ?? null;
-    const { text, next_offset, note } = pageOfText(redactor.mask(changes.diff ?? ''), offset);
-    let state = branch ? `has the branch ${branch} and no pull request` : 'has pushed no changes';
-    if (pull_request)
-      state = `has a pull request (${[pull_request.state ?? 'state unknown', pull_request.review].filter(Boolean).join(', ')})`;
-    return ok(`"${agent_name}" ${state}.${note}`, {
-      agent_name,
-      branch,
-      base_branch,
-      pull_request,
-      changed_files,
-      additions,
-      deletions,
-      diff: text,
-      next_offset,
-    });
+    const branch = pushed.branch ?? head_branch ?? trees?.[0]?.branch ?? null;
+    const pull_request = pullRequest ?? linkedPullRequest(pushed.pull_request_url) ?? null;
+    const has_uncommitted = trees?.some(({ unified_diff }) => unified_diff) ?? null;
+    // Coder sends zeros for a branch that it has not measured.
+    const sizes = changed_files ? { changed_files, additions, deletions } : {};
+    const facts = { agent_name, branch, base_branch, pull_request, ...sizes, has_uncommitted };
+    const state = pull_request
+      ? `has a pull request (${[pull_request.state ?? 'state unknown', pull_request.review].filter(Boolean).join(', ')})`
+      : `has ${branch ? `the branch ${branch} and ` : ''}no pull request that Coder knows of`;
+    const { diff, files: all, notes } = changes.combine(pushed.diff ?? '', trees ?? [], path);
+    const gaps = [!pushed.diff && NO_PUSHED_DIFF, unknown, ...notes].filter(Boolean);
+    const say = (...sentences: (string | false | null | undefined)[]): string =>
+      [`"${agent_name}" ${state}.`, ...sentences, ...gaps, 'Coder does not see commits that are not pushed.']
+        .filter(Boolean)
+        .join(' ');
+    const isClean = has_uncommitted === false && 'Nothing is uncommitted.';
+    if (!pushed.diff && !diff && (notes.length > 0 || !has_uncommitted))
+      return warning(say(isClean), { ...UNKNOWN, ...facts });
+
+    const files = itemsThatFit(all.map(shownFile), FILES_BYTES);
+    const page = pageOfDiff(diff.slice(offset), true, PAGE_BYTES - jsonBytes(files), redactor);
+    const end = offset + page.length;
+    const next_offset = end < diff.length ? end : undefined;
+    const uncommitted = all.filter((file) => file.uncommitted).length;
+    const message = say(
+      `It changed ${countOf(all.length, 'file')}${path ? ' at this path' : ''}.`,
+      uncommitted > 0 && `${countOf(uncommitted, 'has', 'have')} uncommitted changes.`,
+      isClean,
+      files.length < all.length && `Listing the first ${files.length}; pass path to narrow it.`,
+      next_offset !== undefined &&
+        `Showing characters ${offset} to ${end} of ${diff.length}; pass offset ${end} for more.`,
+      offset > 0 && offset >= diff.length && `Offset ${offset} is past the end, at ${diff.length}.`,
+      page.isSpelledOut && 'The diff has control characters, which are spelled out, as in \\u001b.',
+    );
+    const data = { ...facts, file_count: all.length, files, diff: page.text, next_offset };
+    return (gaps.length > 0 ? warning : ok)(message, data);
   },
 });
+
+const shownFile = (file: ChangedFile): ChangedFile => ({
+  ...file,
+  path: withEscapesSpelledOut(file.path),
+  old_path: file.old_path && withEscapesSpelledOut(file.old_path),
+});
+
+function changesView({ branch, base_branch, pull_request, files, diff }: z.output<typeof output>): View {
+  const nameOf = ({ path }: ChangedFile): string => withControlsVisible(path).replaceAll('\n', '\\n');
+  const linesOf = ({ added, removed }: ChangedFile): string =>
+    added === null ? 'binary' : `+${added} -${removed}`;
+  return [
+    { facts: { branch, base_branch, pull_request: pull_request?.url } },
+    table(files ?? [], [
+      { field: 'path', heading: 'file', kind: 'name', value: nameOf },
+      { field: 'status', kind: 'plain' },
+      { field: 'added', heading: 'lines', kind: 'plain', value: linesOf },
+      'uncommitted',
+    ]),
+    diff && { verbatim: diff.trimEnd() },
+  ];
+}

@@ -4,12 +4,19 @@ import * as z from 'zod';
 import { Agent, AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';
 import { FAILURE_CAUSES } from '../services/inspector.js';
+import { warningOf } from '../services/status.js';
 
 const Details = Agent.extend({
   cost_usd: z.number().optional(),
   unpriced_requests: z.int().optional(),
   failure: z
-    .object({ cause: z.enum(FAILURE_CAUSES), message: z.string(), log_lines: z.array(z.string()) })
+    .object({
+      cause: z.enum(FAILURE_CAUSES),
+      message: z.string(),
+      log_lines: z.array(z.string()),
+      kind: z.string().optional(),
+      retryable: z.boolean().nullable().optional(),
+    })
     .optional(),
 });
 
@@ -24,7 +31,7 @@ export const getAgentDetails = defineTool({
   cli: { several: 'each' },
   async handler({ agent_name }, { services: { directory, inspector }, signal }) {
     const record = await directory.require(agent_name, signal);
-    const gaps: string[] = [];
+    const gaps = [warningOf(record) ?? []].flat();
     const noteGap = (error: unknown): undefined => {
       if (!isAppError(error) || signal.aborted) throw error;
       gaps.push(error.message);

@@ -25,7 +25,7 @@ const startAgentTask = defineTool({
   cli: {},
   async handler({ agent_name, task_description }, context) {
     const { data, ...outcome } = await sendAgentInput.handler(
-      { agent_name, input: task_description, when_busy: 'queue' },
+      { agent_name, input: task_description, when_busy: 'queue', dry_run: false },
       context,
     );
     return { ...outcome, data: { agent_name, ...data, task_description } };

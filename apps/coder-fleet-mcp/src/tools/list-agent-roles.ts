@@ -25,20 +25,28 @@ const Parameter = z.object({
   description: z.string().optional(),
 });
 
+const Model = z.object({
+  name: z.string(),
+  display_name: z.string().optional(),
+  default: z.boolean(),
+  efforts: z.array(z.string()),
+});
+
 export const listAgentRoles = defineTool({
   name: 'list_agent_roles',
   title: "List a project's roles",
-  description: "A project's roles (Coder presets) and the parameters that it takes.",
+  description: "A project's roles (Coder presets), and the parameters and models that it takes.",
   input: z.object({ project: ProjectName }),
   output: z.object({
     project_name: z.string(),
     roles: z.array(Role),
     total_count: z.int(),
     parameters: z.array(Parameter),
+    models: z.array(Model).optional(),
   }),
   annotations: READS,
   cli: {
-    view: ({ roles, parameters }) => [
+    view: ({ roles, parameters, models = [] }) => [
       table(roles, [
         { field: 'name', heading: 'role' },
         { field: 'default', value: (role) => role.default || null },
@@ -52,14 +60,19 @@ export const listAgentRoles = defineTool({
         'options',
         'description',
       ]),
+      table(models, [
+        { field: 'name', heading: 'model' },
+        { field: 'default', value: (model) => model.default || null },
+        'efforts',
+      ]),
     ],
   },
   async handler({ project: wanted }, { services: { agents, projects }, signal }) {
     const project = await projects.get(wanted, signal);
-    const [roles, parameters, kind] = await Promise.all([
+    const [roles, parameters, { kind = 'chat', models }] = await Promise.all([
       projects.roles(project.active_version_id, signal),
       projects.parameters(project, signal),
-      agents.kindOfNew(signal),
+      agents.offerIn(project.organization_id, signal),
     ]);
     const usual = await projects.role(project, undefined, signal);
     const project_name = project.display_name ?? project.name;
@@ -81,6 +94,12 @@ export const listAgentRoles = defineTool({
         required: isRequired(parameter, kind),
         options: parameter.options.map(({ value }) => maskUrlPasswords(value)),
         description: parameter.description && clip(parameter.description, 200),
+      })),
+      models: models?.map(({ model, display_name, is_default = false, reasoning_efforts }) => ({
+        name: model,
+        display_name,
+        default: is_default,
+        efforts: reasoning_efforts,
       })),
     });
   },

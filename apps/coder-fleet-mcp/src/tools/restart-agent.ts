@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { Agent, AgentName, WaitSeconds } from '../agent.js';
 import { defineTool } from '../define-tool.js';
 import { toAgent } from '../services/directory.js';
+import { warningOf } from '../services/status.js';
 
 export const restartAgent = defineTool({
   name: 'restart_agent',
@@ -21,9 +22,13 @@ export const restartAgent = defineTool({
       directory,
     });
     let unread = '';
+    let amiss: string | undefined;
     const agent = await directory
       .require(agent_name, call.signal)
-      .then((record) => directory.describeOne(record, call.signal))
+      .then((record) => {
+        amiss = warningOf(record);
+        return directory.describeOne(record, call.signal);
+      })
       .catch((error: unknown) => {
         if (!isAppError(error) || call.signal.aborted) throw error;
         // The builds were sent, and an error here would invite a second restart.
@@ -31,11 +36,16 @@ export const restartAgent = defineTool({
         const conversation = { ...before.conversation, activity: { state: 'starting' as const } };
         return toAgent({ workspace, conversation }, undefined);
       });
+    if (result === 'undone')
+      return warning(`Restarted "${agent.name}", but a later build has stopped it.`, { agent });
     if (result !== 'pending') {
       if (unread)
         return warning(`Restarted "${agent.name}".${unread} Follow it with wait_for_agents.`, { agent });
-      const isWell = agent.status !== 'failed' && agent.status !== 'disconnected';
-      return (isWell ? ok : warning)(`Restarted "${agent.name}". It is ${agent.status}.`, { agent });
+      const isWell = agent.status !== 'failed' && agent.status !== 'disconnected' && !amiss;
+      return (isWell ? ok : warning)(
+        `Restarted "${agent.name}". It is ${agent.status}. ${amiss ?? ''}`.trim(),
+        { agent },
+      );
     }
     const cause = unwatched ? `${unwatched} That was` : 'Time ran out';
     return warning(

@@ -1,10 +1,19 @@
 import { changes, ok, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { Prompt } from '../agent.js';
+import { Prompt, Steering } from '../agent.js';
 import { actOnSelection, AgentSelection } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
-import { sendInput } from '../services/messenger.js';
-import { oneOrMany } from './shared/selection.js';
+import { checkReceiver, sendInput } from '../services/messenger.js';
+import { Offers } from '../services/offers.js';
+import { turnOptions } from '../services/steering.js';
+import { oneOrMany, preview } from './shared/selection.js';
+
+const BUSY_NOTES = {
+  chat: 'It is busy, so the input would be queued.',
+  task: 'It is busy, and would refuse it.',
+};
+
+const output = oneOrMany({ agent_name: z.string(), queued: z.boolean() });
 
 export const sendAgentInput = defineTool({
   name: 'send_agent_input',
@@ -13,21 +22,38 @@ export const sendAgentInput = defineTool({
   input: AgentSelection.extend({
     input: Prompt,
     when_busy: z.enum(['queue', 'interrupt']).default('queue').describe('Only chats have a queue.'),
+    ...Steering.shape,
   }),
-  output: oneOrMany({ agent_name: z.string(), queued: z.boolean() }),
+  output,
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['agent_name', 'input'] },
-  handler: ({ input, when_busy, ...selection }, context) =>
-    actOnSelection(selection, context, 'Sent to', async (wanted, call) => {
+  handler({ input, when_busy, model, effort, plan, ...selection }, context) {
+    const offers = new Offers(context.services, context.signal);
+    const verb = selection.dry_run ? 'Would send to' : 'Sent to';
+    return actOnSelection<z.input<typeof output>>(selection, context, verb, async (wanted, call) => {
       const record = await call.directory.require(wanted, call.signal);
-      const { name } = record.workspace;
-      const { queued, warnings } = await sendInput(record, input, when_busy, call);
+      const { name, organization_id } = record.workspace;
+      const { kind, activity } = record.conversation;
+      const { models } = model && kind === 'chat' ? await offers.inOrganization(organization_id) : {};
+      const options = turnOptions({ model, effort, plan }, { kind, models });
+      if (selection.dry_run) {
+        const busy = when_busy === 'interrupt' ? 'Its work would be interrupted.' : BUSY_NOTES[kind];
+        const notes = [...checkReceiver(record), activity.state === 'busy' && busy];
+        return preview(`Send the input to "${name}".`, notes, { agent_name: name });
+      }
+      const { queued, warnings } = await sendInput(record, { input, whenBusy: when_busy, options }, call);
       const when =
         when_busy === 'interrupt'
           ? 'is being interrupted and takes it up after any earlier queued messages'
           : 'takes it up after its present work';
       const done = queued ? `Queued for "${name}", which ${when}.` : `Sent to "${name}".`;
       const data = { agent_name: name, queued };
+      if (activity.awaitsReply && plan === undefined)
+        return warning(
+          `${[done, ...warnings].join(' ')} It stays in plan mode until you send with plan: false.`,
+          data,
+        );
       return warnings.length > 0 ? warning([done, ...warnings].join(' '), data) : ok(done, data);
-    }),
+    });
+  },
 });

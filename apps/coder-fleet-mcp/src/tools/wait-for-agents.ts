@@ -1,16 +1,19 @@
-import { AppError, clip, countOf, type Redactor } from '@quarterdeck/base';
+import { clip, countOf, type Redactor } from '@quarterdeck/base';
 import { jsonBytes, ok, PAGE_BYTES, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentName, NamePattern, STATUSES } from '../agent.js';
 import { defineTool } from '../define-tool.js';
 import { shareRoom } from '../services/share-room.js';
-import { MAX_WATCHED, type WatchedAgent } from '../services/waiter.js';
+import { warningOf } from '../services/status.js';
+import { MAX_WATCHED } from '../services/waiter.js';
+import type { WatchedAgent } from '../services/watched-agents.js';
 
 const Ended = z.object({
   name: z.string(),
   status: z.enum(STATUSES),
   status_reason: z.string().optional(),
   pull_request_url: z.string().optional(),
+  awaits: z.enum(['question', 'plan']).optional(),
   answer: z.string().nullable(),
   answer_is_cut: z.boolean().optional(),
 });
@@ -19,10 +22,14 @@ const namesOf = (agents: WatchedAgent[]): string[] => agents.map(({ name }) => n
 const listed = (agents: WatchedAgent[]): string => clip(namesOf(agents).join(', '), 300);
 
 function rowsOf(ended: WatchedAgent[], room: number, redactor: Redactor): z.input<typeof Ended>[] {
-  const rows = ended.map(({ name, status, reason, record }) => ({
+  const rows = ended.map(({ name, status, reason, record, awaits }) => ({
     name,
     status,
-    status_reason: reason ?? undefined,
+    // The reason of an idle chat in plan mode points to this very tool.
+    status_reason:
+      (status === 'idle' && record?.conversation.activity.awaitsReply ? warningOf(record) : reason) ??
+      undefined,
+    awaits,
     pull_request_url: record?.conversation.pullRequest?.url ?? undefined,
     answer: null,
     answer_is_cut: true,
@@ -67,21 +74,21 @@ export const waitForAgents = defineTool({
       ]),
   },
   async handler({ agent_names = [], name_pattern, mode }, { services: { waiter, redactor }, ...call }) {
-    const names = [...agent_names, ...(name_pattern ? await waiter.matching(name_pattern, call.signal) : [])];
-    if (names.length === 0 || names.length > MAX_WATCHED) {
-      throw new AppError('invalid_input', `A wait takes 1 to ${MAX_WATCHED} agents, not ${names.length}.`, {
-        hint: 'Give agent_names, or a name_pattern that matches no more than that.',
-      });
-    }
-    const { done, agents } = await waiter.until(names, { goal: 'finished', mode }, call);
+    const condition = { names: agent_names, pattern: name_pattern, goal: 'finished' as const, mode };
+    const { done, agents } = await waiter.until(condition, call);
     const working = agents.filter(({ waitState }) => waitState === 'pending');
     const ended = agents.filter(({ waitState }) => waitState !== 'pending');
     const troubled = ended.filter(({ waitState }) => waitState !== 'reached');
+    const asking = ended.filter(({ waitState, awaits }) => waitState === 'reached' && awaits);
+    const amiss = ended.filter(({ record }) => record && warningOf(record));
     const queued = working.filter(({ isQueued }) => isQueued);
     const lists = { still_working: namesOf(working), queued_for_capacity: namesOf(queued) };
     const rows = rowsOf(ended, PAGE_BYTES - jsonBytes(lists), redactor);
     const sentences = [
-      `${ended.length - troubled.length} of ${countOf(agents.length, 'agent')} finished.`,
+      `${ended.length - troubled.length - asking.length} of ${countOf(agents.length, 'agent')} finished.`,
+      asking.length > 0 &&
+        `Waiting for your reply: ${listed(asking)}. Use send_agent_input, with plan: false to have a plan carried out.`,
+      amiss.length > 0 && `Startup scripts failed or timed out for: ${listed(amiss)}.`,
       troubled.length > 0 && `Failed, gone or unable to go on: ${listed(troubled)}.`,
       working.length > 0 && `Still working: ${listed(working)}.`,
       working.length === 1 && working[0]?.reason,
@@ -89,10 +96,13 @@ export const waitForAgents = defineTool({
       !done && 'Time ran out: call again with still_working as agent_names.',
       rows.some(({ answer_is_cut }) => answer_is_cut) && 'get_agent_logs has the answers that are cut.',
     ];
-    return (done && troubled.length === 0 ? ok : warning)(sentences.filter(Boolean).join(' '), {
-      done,
-      agents: rows,
-      ...lists,
-    });
+    return (done && troubled.length + asking.length + amiss.length === 0 ? ok : warning)(
+      sentences.filter(Boolean).join(' '),
+      {
+        done,
+        agents: rows,
+        ...lists,
+      },
+    );
   },
 });

@@ -1,10 +1,14 @@
 import { AppError } from '@quarterdeck/base';
 import { failed, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { type Agent, AgentName, Prompt, WaitSeconds } from '../../agent.js';
-import type { Creation } from '../../services/creation.js';
+import { type Agent, AgentName, Prompt, Steering, WaitSeconds } from '../../agent.js';
+import type { Services } from '../../services.js';
+import type { Creation, CreationLimits } from '../../services/creation.js';
 import { toAgent } from '../../services/directory.js';
-import type { WatchedAgent } from '../../services/waiter.js';
+import { Offers } from '../../services/offers.js';
+import { QuotaTracker } from '../../services/quota.js';
+import { warningOf } from '../../services/status.js';
+import type { WatchedAgent } from '../../services/watched-agents.js';
 
 export const ProjectName = z.string().trim().min(1);
 
@@ -13,6 +17,7 @@ export const newAgent = {
   task: Prompt,
   role: z.string().trim().min(1).optional(),
   parameters: z.record(z.string(), z.unknown()).optional(),
+  ...Steering.shape,
 };
 
 export const creationOptions = {
@@ -21,14 +26,22 @@ export const creationOptions = {
   timeout_seconds: WaitSeconds,
 };
 
+/** The share of a call's time that its chats wait for their workspaces. The rest is for creating the chats. */
+export const PATIENCE = 0.85;
+
+export const limitsFor = (services: Services, signal: AbortSignal): CreationLimits => ({
+  quota: new QuotaTracker(services.coder, signal),
+  offers: new Offers(services, signal),
+});
+
 /** `watched` is the last reading of a wait, if there was one. */
 export function creationOutcome(
-  { agent: created, result }: Creation,
+  { agent: created, result, caveat }: Creation,
   watched?: WatchedAgent,
 ): Outcome<{ agent: Agent }> {
   const latest = watched?.record ? toAgent(watched.record, created.role ?? undefined) : created;
   const agent = watched ? { ...latest, status: watched.status, status_reason: watched.reason } : created;
-  const state = [`It is ${agent.status}.`, watched?.reason].filter(Boolean).join(' ');
+  const state = [caveat, `It is ${agent.status}.`, watched?.reason].filter(Boolean).join(' ');
   if (result === 'existed') {
     return warning(
       `"${agent.name}" is an agent already, so the task was not sent again. ${state} Check it with get_agent_logs.`,
@@ -38,13 +51,16 @@ export function creationOutcome(
   const done = `${result === 'created' ? 'Created' : 'Adopted'} "${agent.name}"`;
   if (agent.status === 'failed' || watched?.waitState === 'gone' || watched?.waitState === 'stuck') {
     const hint =
-      'get_agent_details has the cause. Repair it and call restart_agent, or remove it with delete_agent.';
+      'get_agent_details has the cause. Repair it, call restart_agent and tell it to go on with send_agent_input, or remove it with delete_agent.';
     return failed(
       new AppError('upstream', `${done}, but it is ${agent.status}. ${agent.status_reason ?? ''}`, { hint }),
       { agent },
     );
   }
   const isWaiting = watched?.waitState === 'pending' || watched?.isQueued;
+  const isAmiss = caveat ?? (watched?.record && warningOf(watched.record));
   const queued = watched?.isQueued ? " It is queued for the licence's capacity." : '';
-  return (isWaiting ? warning : ok)(`${done}. ${state}${queued} Follow it with wait_for_agents.`, { agent });
+  return (isWaiting || isAmiss ? warning : ok)(`${done}. ${state}${queued} Follow it with wait_for_agents.`, {
+    agent,
+  });
 }

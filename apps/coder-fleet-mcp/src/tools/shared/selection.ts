@@ -1,14 +1,32 @@
-import { ResultRow } from '@quarterdeck/mcp-core';
+import { ok, type Outcome, ResultRow, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 
-type OneOrMany<Shape extends z.ZodRawShape> = { [Key in keyof Shape]: z.ZodOptional<Shape[Key]> } & {
+interface Several {
+  matched: z.ZodOptional<z.ZodArray<z.ZodString>>;
   results: z.ZodOptional<z.ZodType<ResultRow[], ResultRow[]>>;
-};
+  effect: z.ZodOptional<z.ZodString>;
+}
+type OneOrMany<Shape extends z.ZodRawShape> = { [Key in keyof Shape]: z.ZodOptional<Shape[Key]> } & Several;
 
 /** The output of a tool that takes one agent or several: its own fields, or a row of them for each. */
-export function oneOrMany<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<OneOrMany<Shape>> {
-  const { agent_name: _, status, ...fields } = shape as z.ZodRawShape;
+export function oneOrMany<Shape extends z.ZodRawShape>(own: Shape): z.ZodObject<OneOrMany<Shape>> {
+  // `effect` is of a dry run. A client shows it to the person who approves the call.
+  const shape: z.ZodRawShape = { ...own, effect: z.string() };
+  const { agent_name: _, status, ...fields } = shape;
   const row = z.object({ ...fields, ...(status && { agent_status: status }) }).partial();
   const results: z.ZodType<ResultRow[], ResultRow[]> = z.array(ResultRow.extend(row.shape));
-  return z.object(shape).partial().extend({ results: results.optional() }) as z.ZodObject<OneOrMany<Shape>>;
+  return z.object({ ...shape, matched: z.array(z.string()), results }).partial() as unknown as z.ZodObject<
+    OneOrMany<Shape>
+  >;
+}
+
+/** One agent's outcome in a dry run. `action` is an order, such as `Stop "fix".` */
+export function preview<Data>(
+  action: string,
+  notes: (string | false | undefined)[],
+  data: Data,
+): Outcome<Data & { effect: string }> {
+  const effect = [action, ...notes].filter(Boolean).join(' ');
+  const message = `Would ${effect.charAt(0).toLowerCase()}${effect.slice(1)}`;
+  return (notes.some(Boolean) ? warning : ok)(message, { ...data, effect });
 }

@@ -1,12 +1,23 @@
 import { table, type View } from '@quarterdeck/terminal';
-import type * as z from 'zod';
-import type { AgentSummary } from '../../agent.js';
+import type { AgentRow } from '../../agent.js';
 
 /** How a terminal shows a list of agents. */
-export const agentsView = ({ agents }: { agents: z.output<typeof AgentSummary>[] }): View => [
+export const agentsView = ({
+  agents,
+  workspaces_without_agent,
+}: {
+  agents: AgentRow[];
+  workspaces_without_agent?: string[];
+}): View => [
   table(agents, [
     'name',
     'status',
+    { field: 'status_since', heading: 'since', minor: true },
+    {
+      field: 'cost_usd',
+      heading: 'cost',
+      value: ({ cost_usd }) => (typeof cost_usd === 'number' ? `$${cost_usd.toFixed(2)}` : null),
+    },
     { field: 'project', kind: 'plain', minor: true },
     { field: 'role', kind: 'plain', minor: true },
     { field: 'created_at', minor: true },
@@ -27,4 +38,5 @@ export const agentsView = ({ agents }: { agents: z.output<typeof AgentSummary>[]
     },
     { field: 'pull_request_url', heading: 'url', minor: true },
   ]),
+  { facts: { workspaces_without_agent } },
 ];

@@ -1,0 +1,46 @@
+import type { AgentRecord } from '../repositories/conversation.js';
+import { hasFinishedBeforeStop, statusOf } from './status.js';
+
+/** The most pressing first. */
+export const ATTENTIONS = [
+  'failed',
+  'disconnected',
+  'waits for a person',
+  'stuck',
+  'changes requested',
+  'unreviewed',
+] as const;
+
+const isSettled = ({ conversation: { pullRequest } }: AgentRecord): boolean =>
+  pullRequest?.state === 'merged' || pullRequest?.state === 'closed';
+
+/** What keeps the agent from getting on without a person, if anything does. */
+export function troubleOf(record: AgentRecord): (typeof ATTENTIONS)[number] | undefined {
+  const { workspace, conversation, stuckSince } = record;
+  const { needsPerson, awaitsReply, ending } = conversation.activity;
+  const { status } = statusOf(record);
+  if (status === 'failed' || status === 'disconnected') return status;
+  // Autostop must not hide a failure from someone who looks the next morning.
+  if (status === 'stopped' && ending?.hasFailed) return 'failed';
+  const report = workspace.latest_app_status;
+  const hasAsked =
+    report?.needs_user_attention && (report.created_at ?? '') >= (workspace.latest_build.created_at ?? '');
+  if (needsPerson || awaitsReply || hasAsked) return 'waits for a person';
+  if (stuckSince) return 'stuck';
+  const isRejected = conversation.pullRequest?.review === 'changes_requested';
+  return status !== 'busy' && isRejected && !isSettled(record) ? 'changes requested' : undefined;
+}
+
+/** What a finished agent has left that nobody is known to have reviewed. */
+export function unreviewedWorkOf(record: AgentRecord): string | undefined {
+  const { pullRequest, diffStatus, isUnread } = record.conversation;
+  const hasFinished = statusOf(record).status === 'idle' || hasFinishedBeforeStop(record);
+  if (!hasFinished || isSettled(record) || pullRequest?.review) return undefined;
+  if (pullRequest) {
+    return pullRequest.state
+      ? 'Its pull request has no review.'
+      : 'It reported a pull request, whose reviews Coder does not know.';
+  }
+  if (diffStatus?.changed_files) return 'It has pushed changes with no pull request.';
+  return isUnread ? 'Nobody is known to have read its result in Coder.' : undefined;
+}

@@ -1,0 +1,114 @@
+import { isAppError, withinTime } from '@quarterdeck/base';
+import type { WorkingTree } from '@quarterdeck/coder-client';
+import pLimit from 'p-limit';
+import type { AgentCall } from '../bulk.js';
+import type { AgentRecord, Conversation, LogEntry } from '../repositories/conversation.js';
+import { combineDiffs } from './diff-files.js';
+import { isWorkspaceDown, statusOf } from './status.js';
+
+/** A server that has no repository to report stays silent, so a scan needs a limit. */
+const SCAN_MS = 4000;
+const SCANS_AT_ONCE = 25;
+
+/** The repositories in the workspace, or a sentence on why they are not known. */
+type Scan = { trees: WorkingTree[]; unknown?: undefined } | { trees?: undefined; unknown: string };
+
+/** What would be lost with the workspace. Null where Coder does not know, and then `doubt` says why. */
+export interface Unsaved {
+  unpushed_changes: boolean | null;
+  changes_without_pull_request: boolean | null;
+  doubt?: string;
+}
+
+/** A call of a tool, as `toLogEntry` writes it, that runs git's commit or push. */
+const GIT_STEP =
+  /\bgit\b(?: +-[cC] +\S+)* +(commit|merge|rebase|cherry-pick|revert|am|stash|push)\b|\bgh pr create\b/g;
+
+/** Coder does not see local commits, but the chat's own commands tell of them. The log is newest first. */
+export function hasCommittedSincePush(log: LogEntry[]): boolean {
+  const newest = log
+    .filter(({ callsTool }) => callsTool)
+    .map(({ content }) => [...content.replaceAll('\\n', '\n').matchAll(GIT_STEP)].at(-1))
+    .find(Boolean);
+  return newest?.[1] !== undefined && newest[1] !== 'push';
+}
+
+/** Reads what Coder knows of an agent's work: the pushed branch, and the working trees of a running workspace. */
+export class Changes {
+  /** Handed to the tools from here, so that listing them does not load the diff parser. */
+  readonly combine = combineDiffs;
+  private readonly limit = pLimit(SCANS_AT_ONCE);
+
+  async scan(
+    record: AgentRecord,
+    call: Pick<AgentCall, 'signal' | 'deadline' | 'outsideLimit'>,
+  ): Promise<Scan> {
+    const { conversation } = record;
+    const unknown = (why: string): Scan => ({ unknown: `Uncommitted work is not known: ${why}` });
+    if (!conversation.scanWorkingTrees) return { unknown: "Coder does not know a task's changes." };
+    if (isWorkspaceDown(record)) return unknown(`the agent is ${statusOf(record).status}.`);
+    const scanning = this.limit(() =>
+      withinTime({ ms: Math.min(SCAN_MS, call.deadline.leftMs), signal: call.signal }, async (signal) =>
+        conversation.scanWorkingTrees?.(signal),
+      ),
+    );
+    const answer = await (call.outsideLimit?.(scanning) ?? scanning);
+    if (!answer) return unknown('the workspace did not report on its repositories.');
+    if (answer.type !== 'changes') return unknown(answer.message ?? 'the workspace reported an error.');
+    const trees = answer.repositories.filter(({ removed }) => !removed);
+    // Coder forgets the repositories when the workspace restarts, so an empty list proves nothing.
+    return trees.length > 0
+      ? { trees }
+      : unknown('the chat has touched no repository since its workspace started.');
+  }
+
+  async unsaved(record: AgentRecord, call: AgentCall): Promise<Unsaved> {
+    const { conversation } = record;
+    const { trees, unknown } = await this.scan(record, call);
+    if (trees?.some(({ unified_diff }) => unified_diff))
+      return { unpushed_changes: true, changes_without_pull_request: true };
+    let hasPushed = Boolean(conversation.diffStatus?.changed_files);
+    let doubt = unknown;
+    try {
+      const pushed = await pushedBranch(conversation, call.signal);
+      hasPushed = pushed !== undefined;
+      if (trees) doubt = await doubtAboutCommits(conversation, trees, pushed?.name, call.signal);
+    } catch (error) {
+      if (!isAppError(error) || call.signal.aborted) throw error;
+      doubt ??= `What it has pushed is not known. ${error.message}`;
+    }
+    const unpushed_changes = doubt ? null : false;
+    const changes_without_pull_request = (hasPushed && !conversation.pullRequest) || unpushed_changes;
+    return { unpushed_changes, changes_without_pull_request, doubt };
+  }
+}
+
+/** Coder also learns a branch from a fetch, so only a pull request or a diff proves a push. */
+async function pushedBranch(
+  conversation: Conversation,
+  signal: AbortSignal,
+): Promise<{ name: string | undefined } | undefined> {
+  const { diffStatus, pullRequest } = conversation;
+  if (!diffStatus) return undefined;
+  const isProven = Boolean(pullRequest ?? diffStatus.changed_files);
+  if (isProven && diffStatus.head_branch) return { name: diffStatus.head_branch };
+  const { branch, diff } = (await conversation.readDiff?.(signal)) ?? {};
+  return isProven || diff ? { name: branch ?? diffStatus.head_branch } : undefined;
+}
+
+async function doubtAboutCommits(
+  conversation: Conversation,
+  trees: WorkingTree[],
+  pushed: string | undefined,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const other = trees.find(({ branch }) => !branch || branch !== pushed);
+  if (other) {
+    const place = other.branch ? `the branch ${other.branch}` : other.repo_root;
+    return `Nothing is uncommitted, but Coder has seen no push of ${place} and does not see local commits.`;
+  }
+  const { entries } = await conversation.readLog(() => true, signal);
+  return hasCommittedSincePush(entries)
+    ? 'Its log shows a commit or a stash after its last push.'
+    : undefined;
+}
