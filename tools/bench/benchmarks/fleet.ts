@@ -1,3 +1,4 @@
+import { sleep } from '@quarterdeck/base';
 import { type Generation, type Simulator, startSimulator } from '@quarterdeck/coder-simulator';
 import { connect, type Connection } from '@quarterdeck/contract-suite';
 import {
@@ -39,6 +40,9 @@ function timedOneByOne({ url, token }: Simulator, count: number): Promise<number
   });
 }
 
+/** What a warm listing of 200 took in the release b2c9535: two pages of chats or one of tasks, and the workspaces. */
+const RELEASED_REQUESTS: Partial<Record<Generation, number>> = { chats: 3, tasks: 2 };
+
 async function measure(defer: Defer, generation: Generation): Promise<Figure[]> {
   const small = await fleetOf(defer, generation, 200);
   const large = await fleetOf(defer, generation, 2000);
@@ -49,6 +53,8 @@ async function measure(defer: Defer, generation: Generation): Promise<Figure[]> 
   };
   const cold = await requestsOf(small, 'list_agents');
   const warm = await requestsOf(small, 'list_agents');
+  const attention = await requestsOf(small, 'list_agents', { needs_attention: true });
+  const released = RELEASED_REQUESTS[generation] ?? 0;
   const ms = await medians(
     {
       small: () => timedCall(small.server, 'list_agents'),
@@ -61,7 +67,14 @@ async function measure(defer: Defer, generation: Generation): Promise<Figure[]> 
   const one = { agent_name: 'agent-7' };
   const figures: Figure[] = [
     { name: 'listing 200, cold', unit: 'requests', value: cold, baseline: 12, target: 1 },
-    { name: 'listing 200, warm', unit: 'requests', value: warm, baseline: 6, target: 1 },
+    { name: 'listing 200, warm', unit: 'requests', value: warm, baseline: released, target: 1 },
+    {
+      name: 'listing 200, warm, `needs_attention`',
+      unit: 'requests',
+      value: attention,
+      baseline: released,
+      target: 1,
+    },
     {
       name: 'listing 200, against 601 requests',
       unit: 'ms',
@@ -85,8 +98,57 @@ async function measure(defer: Defer, generation: Generation): Promise<Figure[]> 
   }));
 }
 
+/** 200 chats end one after another, over 40 s. Without the socket, Coder refuses it and the wait polls. */
+async function timedWait(
+  defer: Defer,
+  hasSocket: boolean,
+): Promise<{ lateMs: number; all: number; watching: number }> {
+  const { coder, server } = await fleetOf(defer, 'chats', 0);
+  const agents = coder.seedAgents(200, { state: 'busy', bytes: WORKSPACE_BYTES });
+  if (!hasSocket) coder.inject({ kind: 'status', status: 403, path: '/watch', times: Infinity });
+  await timedCall(server, 'list_agents');
+  coder.requests.length = 0;
+  const waiting = timedCall(server, 'wait_for_agents', { name_pattern: '*', timeout_seconds: 55 });
+  for (const { chat } of agents) {
+    await sleep(200);
+    chat?.answer('Done.');
+  }
+  const lateMs = await timed(() => waiting);
+  // Refused attempts at the socket are no part of polling.
+  const requests = coder.requests.filter(({ status }) => status !== 403);
+  return {
+    lateMs,
+    all: requests.length,
+    watching: requests.filter(({ path }) => !path.endsWith('/messages')).length,
+  };
+}
+
+async function measureWaits(): Promise<Figure[]> {
+  const socket = await withCleanUp((defer) => timedWait(defer, true));
+  const polling = await withCleanUp((defer) => timedWait(defer, false));
+  const requests = (name: string, part: 'all' | 'watching'): Figure => ({
+    name: `Waiting for 200: ${name}, against polling`,
+    unit: 'requests',
+    value: socket[part],
+    baseline: polling[part],
+    target: 0.2,
+  });
+  return [
+    {
+      name: "Waiting for 200: the reply after the last one's end",
+      unit: 'ms',
+      value: socket.lateMs,
+      baseline: 1000,
+      target: 1,
+    },
+    requests('requests that watch', 'watching'),
+    requests('all requests, with the 200 answers', 'all'),
+  ];
+}
+
 const benchmark: Benchmark = async () => [
   ...(await withCleanUp((defer) => measure(defer, 'chats'))),
   ...(await withCleanUp((defer) => measure(defer, 'tasks'))),
+  ...(await measureWaits()),
 ];
 export default benchmark;
