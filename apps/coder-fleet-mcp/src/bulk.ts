@@ -16,6 +16,8 @@ import type { Directory } from './services/directory.js';
 /** Agents handled at once. The client's transport keeps their requests within Coder's rate limit. */
 const CONCURRENCY = 8;
 const MAX_AGENTS = 200;
+const ROWS_BESIDE_NAMES = 40;
+const RANKS = { error: 0, warning: 1, ok: 2 };
 
 /** The call as the work on one agent sees it. */
 export interface AgentCall extends Call {
@@ -136,11 +138,18 @@ async function actOnEach<Data extends object>(
   }
   const results = await forEachAgent(matched ?? given, context, work, found?.directory);
   // A reply that is too large loses its last rows, so the successful ones go last.
-  if (jsonBytes(results) > PAGE_BYTES)
-    results.sort((a, b) => Number(a.status === 'ok') - Number(b.status === 'ok'));
+  const isTooLarge = jsonBytes({ matched, results }) > PAGE_BYTES;
+  if (isTooLarge) results.sort((a, b) => RANKS[a.status] - RANKS[b.status]);
   const outcome = fromRows({ matched, results }, { verb, noun: 'agent' });
   if (!matched) return outcome;
-  return { ...outcome, message: `${outcome.message} The pattern matched ${listSome(matched, 10)}.` };
+  const message = `${outcome.message} The pattern matched ${listSome(matched, 10)}.`;
+  if (!isTooLarge || results.length <= ROWS_BESIDE_NAMES) return { ...outcome, message };
+  // The usual cut would shorten the names too.
+  return {
+    ...outcome,
+    message: `${message} matched names them all; there is room for ${ROWS_BESIDE_NAMES} rows, failures first.`,
+    data: { matched, results: results.slice(0, ROWS_BESIDE_NAMES) },
+  };
 }
 
 /** A row has its own `name` and `status`, so the agent's status becomes `agent_status`. */

@@ -45,7 +45,7 @@ export const prompts: Prompt[] = [
       'Review the agents that have finished.',
       `1. Call list_agents${name_pattern ? ` with name_pattern ${name_pattern}` : ''}.`,
       '2. For each idle one, compare its last answer (get_agent_logs) with its diff (get_agent_changes). For each failed one, read get_agent_details.',
-      '3. Tell me for each: ready to merge, needs more work (with the message that you would send), or can go. Point out changes that have no pull request.',
+      '3. Tell me for each: ready to merge, needs more work (with the message that you would send), or can go. Point out uncommitted work, and changes that have no pull request.',
       'Change nothing until I agree.',
     ],
   },

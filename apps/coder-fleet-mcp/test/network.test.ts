@@ -43,15 +43,20 @@ test('reaches a Coder with a private certificate through a proxy', async () => {
     }),
   );
 
-  const listWith = async (env) => {
+  const callWith = async (env, ...request) => {
     const { call, close } = openServer(server, {
       CODER_URL: 'https://coder.invalid',
       CODER_SESSION_TOKEN: coder.token,
       HTTPS_PROXY: `http://127.0.0.1:${proxyPort}`,
       ...env,
     });
-    return call('list_agents').finally(close);
+    return call(...request).finally(close);
   };
-  expect((await listWith({})).error.hint).toContain('QUARTERDECK_CA_FILE');
-  expect((await listWith({ QUARTERDECK_CA_FILE: `${folder}/cert.pem` })).data.total_count).toBe(1);
+  const trust = { QUARTERDECK_CA_FILE: `${folder}/cert.pem` };
+  expect((await callWith({}, 'list_agents')).error.hint).toContain('QUARTERDECK_CA_FILE');
+  expect((await callWith(trust, 'list_agents')).data.total_count).toBe(1);
+  // This one comes over a WebSocket.
+  expect((await callWith(trust, 'get_agent_changes', { agent_name: 'fix' })).data.has_uncommitted).toBe(
+    false,
+  );
 });

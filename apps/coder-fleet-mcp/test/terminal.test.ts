@@ -14,7 +14,7 @@ const { onTerminal, piped } = openCommandLine(server, {
 });
 
 it.each([
-  ['list', /^fix-login +idle +\w{3} \d+ \d\d:\d\d +open +Opened a pull request/m],
+  ['list', /^fix-login +idle +open +Opened a pull request/m],
   ['list', new RegExp(`^${LONG_NAME} +idle +- +.*Please`, 'm')],
   ['list-agent-projects', /^Data Pipeline .* dataset /m],
   ['list-agent-roles data-pipeline', /^Analyst +yes[^]*^dataset +string +yes/m],

@@ -59,16 +59,15 @@ export const cancelAgentTask = defineTool({
   },
   async handler({ clear_queue, ...selection }, context) {
     const verb = selection.dry_run ? 'Would interrupt' : 'Cancelled the work of';
+    const done: Interruption[] = [];
     const outcome = await actOnSelection(selection, context, verb, async (wanted, call) => {
       const record = await call.directory.require(wanted, call.signal);
       const { name } = record.workspace;
-      if (!selection.dry_run)
-        return outcomeOf(
-          name,
-          await cancelWork(record, clear_queue, call),
-          clear_queue,
-          context.services.redactor,
-        );
+      if (!selection.dry_run) {
+        const interruption = await cancelWork(record, clear_queue, call);
+        done.push(interruption);
+        return outcomeOf(name, interruption, clear_queue, context.services.redactor);
+      }
       const state = record.conversation.activity.state === 'busy' ? 'working' : 'not working';
       const action = `Interrupt "${name}", which is ${state}${clear_queue ? ', and drop its queued messages' : ''}.`;
       return preview(action, [], { agent_name: name, interrupted: false, still_queued: [], dropped: [] });
@@ -82,7 +81,7 @@ export const cancelAgentTask = defineTool({
       );
     const summary = {
       agent_name: selection.name_pattern ?? countOf(data.results.length, 'agent'),
-      interrupted: data.results.some(({ interrupted }) => interrupted),
+      interrupted: done.some(({ wasWorking, hasEnded }) => wasWorking && hasEnded),
       still_queued: all('still_queued'),
       dropped: all('dropped'),
     };
