@@ -17,6 +17,8 @@ test.each(['chats', 'tasks'])('a recording on %s has the states and nothing priv
   await lifeOfAnAgent(call);
   const recording = fs.readFileSync(file, 'utf8');
   expect(recording).toContain('"lifecycle_state":"ready"');
-  for (const secret of [coder.token, WORKSPACE_SECRET, 'SERVICE_TOKEN', 'private', workspace.id, '@dev'])
+  if (generation === 'chats') expect(recording).toContain('/stream/git","socket":"message"');
+  for (const secret of [coder.token, WORKSPACE_SECRET, 'SERVICE_TOKEN', workspace.id])
     expect(recording).not.toContain(secret);
+  expect(recording).not.toMatch(/private|fix-login|\bdev\b/i);
 });

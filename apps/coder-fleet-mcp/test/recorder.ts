@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { isRecord } from '@quarterdeck/base';
+import { isRecord, parseJson } from '@quarterdeck/base';
 import { HttpClient } from '@quarterdeck/http';
+import { WebSocketServer } from 'ws';
 
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi;
 const TIME = /^\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)$/;
@@ -12,6 +13,15 @@ const ENUMS =
   /^(status|state|lifecycle_state|transition|health|type|role|kind|error_code|log_level|level|transport|pull_request_state)$/;
 /** Maps whose keys are the user's too. */
 const MAPS = /^(environment_variables|labels|tags|args|result|metadata)$/;
+/** The fixed parts of Coder's routes. Any other part may be a name. */
+const ROUTE_WORDS = new Set(
+  `api v2 experimental users me organizations members workspace-quota authcheck templates templateversions presets
+  rich-parameters workspace workspaces builds workspacebuilds workspaceagents cancel logs chats models model-configs
+  by-workspace watch messages queue interrupt diff cost files stream git tasks send apps status message`.split(
+    /\s+/,
+  ),
+);
+const PLAIN_QUERY = /^(\d*|true|false|owner:me|owner:me status:unknown)$/;
 
 /** Keeps shapes, states, times and which ids are equal, and nothing that a person or a template wrote. */
 function createRedactor() {
@@ -32,13 +42,27 @@ function createRedactor() {
       return value;
     return value.replace(UUID, '') === '' ? renumber(value) : 'redacted';
   };
-  const path = (text) =>
-    renumber(text).replace(/\/@[^/]+\/[^/]+\/apps\/[^/]+/, '/@owner/workspace.agent/apps/app');
+  const part = (text) => (ROUTE_WORDS.has(text) || /^\d*$/.test(text) ? text : body(text));
+  const path = (text) => {
+    const { pathname, searchParams } = new URL(text, 'http://recorder');
+    const query = [...searchParams].map(([key, value]) => [
+      key,
+      PLAIN_QUERY.test(value) ? value : body(value),
+    ]);
+    const route = pathname
+      .split('/')
+      // A workspace can be named like a part of a route.
+      .map((text, index, all) => (all[index - 1] === 'workspace' ? 'redacted' : part(text)))
+      .join('/');
+    return query.length > 0 ? `${route}?${new URLSearchParams(query)}` : route;
+  };
   return { body, path };
 }
 
-/** A proxy on loopback that appends each of Coder's answers, redacted, to a file of JSON lines. */
+/** A proxy on loopback that appends each of Coder's answers and socket messages, redacted, to a file of JSON lines. */
 export async function startRecorder({ url, network, file }) {
+  // A file that cannot be written must fail now, and not as a lost answer to a creation.
+  fs.appendFileSync(file, '');
   const coder = new HttpClient({
     name: 'Coder',
     baseUrl: url,
@@ -48,6 +72,7 @@ export async function startRecorder({ url, network, file }) {
     retry: { attempts: 1, initialDelayMs: 0 },
   });
   const redact = createRedactor();
+  const record = (line) => fs.appendFileSync(file, `${JSON.stringify(line)}\n`);
   const relay = async (request, response) => {
     const { method, url: path, headers } = request;
     const sent = (await buffer(request)).toString() || undefined;
@@ -60,24 +85,63 @@ export async function startRecorder({ url, network, file }) {
         'content-type': headers['content-type'],
       },
     });
-    const line = {
+    record({
       method,
       path: redact.path(path),
       status: answer.status,
       version: answer.header('x-coder-build-version'),
-      body: redact.body(answer.json()),
-    };
-    fs.appendFileSync(file, `${JSON.stringify(line)}\n`);
-    for (const name of ['content-type', 'location', 'retry-after'])
+      // Even the keys in a chat's file are its author's.
+      body: path.includes('/files/') ? 'redacted' : redact.body(answer.json()),
+    });
+    for (const name of ['content-type', 'location', 'retry-after', 'x-coder-build-version'])
       if (answer.header(name)) response.setHeader(name, answer.header(name));
     response.writeHead(answer.status).end(answer.body);
+  };
+  const sockets = new WebSocketServer({ noServer: true });
+  const closing = new AbortController();
+  /** Coder's end opens first, so that the client meets a refusal as it would without the recorder. */
+  const relaySocket = async (request, connection, head) => {
+    const line = { method: 'GET', path: redact.path(request.url) };
+    const ended = new AbortController();
+    const end = () => ended.abort();
+    closing.signal.addEventListener('abort', end, { signal: ended.signal });
+    connection.on('error', end).on('close', end);
+    const early = [];
+    let deliver = (text) => void early.push(text);
+    const upstream = await coder.openSocket({
+      path: request.url,
+      headers: { 'coder-session-token': request.headers['coder-session-token'] },
+      signal: ended.signal,
+      onMessage(text) {
+        if (ended.signal.aborted) return;
+        record({ ...line, socket: 'message', body: redact.body(parseJson(text)) });
+        deliver(text);
+      },
+    });
+    if (ended.signal.aborted) return connection.destroy();
+    record({ ...line, socket: upstream ? 'opened' : 'refused' });
+    if (!upstream) return connection.end('HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\n\r\n');
+    sockets.handleUpgrade(request, connection, head, (client) => {
+      deliver = (text) => client.send(text);
+      early.forEach(deliver);
+      client.on('error', end).on('message', (data) => upstream.send(data.toString()));
+      void upstream.closed.then(() => client.close());
+    });
   };
   const server = http.createServer((request, response) =>
     relay(request, response).catch(() => response.destroy()),
   );
+  server.on('upgrade', (request, connection, head) =>
+    relaySocket(request, connection, head).catch(() => connection.destroy()),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${server.address().port}`,
-    close: () => coder.close().then(() => void server.close()),
+    async close() {
+      closing.abort();
+      for (const client of sockets.clients) client.terminate();
+      await coder.close();
+      server.close();
+    },
   };
 }
