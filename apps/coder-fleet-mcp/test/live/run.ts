@@ -1,0 +1,100 @@
+import { randomBytes } from 'node:crypto';
+import { createContext, Deadline, type Settings } from '@quarterdeck/base';
+import { Runtime } from '@quarterdeck/mcp-core';
+import { server } from '../../src/server.js';
+import { createServices } from '../../src/services.js';
+import { type Result, runChecks } from './check.js';
+import * as creation from './creation-checks.js';
+import { readDeployment } from './deployment.js';
+import { Fleet } from './fleet.js';
+import * as interruption from './interruption-checks.js';
+import { cleanUp } from './leftovers.js';
+import { cleanUpCommand, type Findings } from './report.js';
+import { TestAgent, type Timing } from './test-agent.js';
+import * as turn from './turn-checks.js';
+import * as workspace from './workspace-checks.js';
+
+const TIMING: Timing = {
+  budgetMs: 510_000,
+  cleanUpMs: 300_000,
+  buildMs: 300_000,
+  turnMs: 120_000,
+  quietMs: 6000,
+  pollMs: 1000,
+};
+
+const BEFORE_CREATING = [creation.api, creation.access];
+
+/** Each line has an agent of its own. They run side by side, and take about equally long. */
+const FIRST_LINE = [
+  creation.createWithWait,
+  creation.toolWithWait,
+  turn.status,
+  turn.watch,
+  workspace.uncommitted,
+  workspace.keepUnfinished,
+  turn.plan,
+  turn.planEnds,
+  turn.cost,
+  workspace.restart,
+  workspace.deleteWorking,
+];
+const SECOND_LINE = [
+  creation.createAtOnce,
+  creation.toolAtOnce,
+  turn.answer,
+  interruption.queue,
+  interruption.interrupt,
+  interruption.clearQueue,
+  interruption.subAgentWorks,
+  interruption.subAgentCancelled,
+  turn.modelAndEffort,
+  workspace.stop,
+  creation.refusal,
+  workspace.deletion,
+];
+
+interface Options {
+  settings: Settings;
+  project: string;
+  role?: string;
+  timing?: Timing;
+  /** Gets the progress. */
+  say: (line: string) => void;
+}
+
+/** Tries every assumption on two new agents, and removes them. It throws only before anything is made. */
+export async function checkCoder({ settings, timing = TIMING, say, ...wanted }: Options): Promise<Findings> {
+  const began = Date.now();
+  // The product's log quotes the deployment, and people paste all that they see.
+  const context = createContext(settings, { write: () => true });
+  const services = createServices(context);
+  const runtime = new Runtime(server, context);
+  try {
+    const deployment = await readDeployment(services, wanted);
+    const fleet = new Fleet(runtime, Deadline.in(timing.budgetMs));
+    const run = { fleet, coder: services.coder, deployment, timing };
+    const prefix = `quarterdeck-test-${randomBytes(4).toString('hex')}`;
+    const [first, second] = [new TestAgent(`${prefix}-a`, run), new TestAgent(`${prefix}-b`, run)];
+    // On Ctrl+C Vitest exits at once, and its workers are killed before they could clean up.
+    say('Creating two agents. Ctrl+C leaves them behind; then remove them with:');
+    say(`  ${cleanUpCommand([first.name, second.name])}`);
+
+    const tell = ({ name, outcome }: Result): void => say(`${name}: ${outcome}`);
+    const opening = await runChecks(BEFORE_CREATING, first, tell);
+    const lines = await Promise.all([
+      runChecks(FIRST_LINE, first, tell),
+      runChecks(SECOND_LINE, second, tell),
+    ]);
+
+    say('Cleaning up.');
+    const remover = new Fleet(runtime, Deadline.in(timing.cleanUpMs));
+    const agents = await Promise.all(
+      [first, second].map(async (agent) => ({ name: agent.name, left: await cleanUp(agent, remover) })),
+    );
+    const seconds = Math.round((Date.now() - began) / 1000);
+    return { deployment, results: [...opening, ...lines.flat()], agents, seconds };
+  } finally {
+    await Promise.all([runtime.close(), services.coder.close()]);
+  }
+}
