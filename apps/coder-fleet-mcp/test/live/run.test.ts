@@ -206,6 +206,18 @@ test.concurrent('a workspace that got no chat is removed', async (context) => {
   context.expect(run.report).toContain('creating it failed: upstream, HTTP 500');
 });
 
+test.concurrent('a failed build ends only the checks of its own agent', async (context) => {
+  const run = await runOn(context, {
+    prepare({ deployment }) {
+      deployment.buildFailure = ({ name, latest }) => ({
+        error: name.endsWith('-a') && latest.transition === 'start' ? PRIVATE : undefined,
+      });
+    },
+  });
+  context.expect(run, run.report).toMatchObject({ differs: ['create-with-wait'], left: [] });
+  context.expect(run.report).toMatch(/holds +stop-stays-stopped/);
+});
+
 test.concurrent(
   'when the time runs out the rest is not tried, and the agents are removed',
   async (context) => {
