@@ -31,6 +31,7 @@ const SINCE = {
   chatStateMachine: 35,
   chatCost: 36,
   chatSummary: 36,
+  efforts: 36,
   aiGateway: 36,
   followUpBuilds: 36,
   /** Cost counts requests, and a spent budget fails the turn instead of the request. */

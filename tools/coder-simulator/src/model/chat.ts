@@ -184,6 +184,7 @@ export class Chat {
   interrupt(): void {
     const { clock, settings } = this.deployment;
     const ms = Math.min(settings.answerMs, INTERRUPT_MS);
+    this.turnLabel = undefined;
     if (!this.deployment.has('chatStateMachine')) {
       // The status changes at once, and the worker comes to the queue later.
       this.rest('waiting');

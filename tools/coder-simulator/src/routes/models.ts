@@ -5,6 +5,8 @@ import { modelId, type Model } from '../model/models.js';
 import { Refusal } from '../refusal.js';
 import { pathOrganization } from './input.js';
 
+const BUDGET_MICROS = 50_000_000;
+
 const isEnabled = ({ enabled = true }: Model): boolean => enabled;
 
 function modelsOf(deployment: Deployment, { name }: Organization): Model[] {
@@ -33,7 +35,7 @@ export function modelRoutes(deployment: Deployment): Hono {
         enabled: isEnabled(model),
         is_default: model.isDefault ?? false,
         context_limit: 200_000,
-        reasoning_efforts: model.efforts,
+        reasoning_efforts: deployment.has('efforts') ? model.efforts : undefined,
       }));
 
   const routes = new Hono();
@@ -43,5 +45,16 @@ export function modelRoutes(deployment: Deployment): Hono {
     );
   else if (deployment.offers.chats.length > 0)
     routes.get('/api/experimental/chats/model-configs', (c) => c.json(list(deployment.defaultOrganization)));
+  const { settings } = deployment;
+  if (deployment.has('gatewayAccounting'))
+    routes.get('/api/v2/users/me/ai/spend', (c) =>
+      c.json({
+        current_spend_micros: settings.usageLimit ? BUDGET_MICROS : 0,
+        effective_budget: settings.usageLimit
+          ? { spend_limit_micros: BUDGET_MICROS, limit_source: 'group' }
+          : null,
+        period_end: settings.usageLimit?.resetsAt,
+      }),
+    );
   return routes;
 }
