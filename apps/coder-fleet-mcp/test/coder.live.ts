@@ -7,6 +7,7 @@ import { findLogin } from '../src/login.js';
 import { server } from '../src/server.js';
 import { type Findings, hasPassed, reportOf } from './live/report.js';
 import { checkCoder } from './live/run.js';
+import { runIfCutShort } from './live/standby.js';
 import { startRecorder } from './recorder.js';
 
 const LIVE = {
@@ -33,7 +34,15 @@ async function check(): Promise<Findings> {
     onTestFinished(recorder.close);
     settings = settingsWith({ CODER_URL: recorder.url, CODER_SESSION_TOKEN: token });
   }
-  return checkCoder({ settings, project, role: settings.get(LIVE.role), say });
+  let standDown = (): void => {};
+  const onNames = (names: string[]): void => {
+    const bin = path.join(import.meta.dirname, '../../../dist/coder-fleet-mcp.mjs');
+    const removal = [process.execPath, bin, 'delete_agent', ...names, '--force', '--timeout-seconds', '600'];
+    standDown = runIfCutShort(removal, { ...process.env, CODER_URL: url.href, CODER_SESSION_TOKEN: token });
+  };
+  const findings = await checkCoder({ settings, project, role: settings.get(LIVE.role), say, onNames });
+  standDown();
+  return findings;
 }
 
 function refuse(reason: string): never {

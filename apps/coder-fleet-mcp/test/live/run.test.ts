@@ -91,7 +91,7 @@ const NEED_CHATS = [
 
 test.concurrent.for([
   { generation: 'chats', role: 'member', notTried: ['chat-refusal'] },
-  { generation: 'esr', role: 'owner', notTried: ['cost', 'chat-refusal'] },
+  { generation: 'esr', role: 'owner', notTried: ['cost', 'model-and-effort', 'chat-refusal'] },
   { generation: 'esr', role: 'member', notTried: NEED_CHATS },
   { generation: 'tasks', role: 'owner', notTried: ['permission-and-models', ...NEED_CHATS, 'chat-refusal'] },
 ] as const)(

@@ -61,10 +61,18 @@ interface Options {
   timing?: Timing;
   /** Gets the progress. */
   say: (line: string) => void;
+  /** Gets the agents' names before they are created. */
+  onNames?: (names: string[]) => void;
 }
 
 /** Tries every assumption on two new agents, and removes them. It throws only before anything is made. */
-export async function checkCoder({ settings, timing = TIMING, say, ...wanted }: Options): Promise<Findings> {
+export async function checkCoder({
+  settings,
+  timing = TIMING,
+  say,
+  onNames,
+  ...wanted
+}: Options): Promise<Findings> {
   const began = Date.now();
   // The product's log quotes the deployment, and people paste all that they see.
   const context = createContext(settings, { write: () => true });
@@ -76,8 +84,8 @@ export async function checkCoder({ settings, timing = TIMING, say, ...wanted }: 
     const run = { fleet, coder: services.coder, deployment, timing };
     const prefix = `quarterdeck-test-${randomBytes(4).toString('hex')}`;
     const [first, second] = [new TestAgent(`${prefix}-a`, run), new TestAgent(`${prefix}-b`, run)];
-    // On Ctrl+C Vitest exits at once, and its workers are killed before they could clean up.
-    say('Creating two agents. Ctrl+C leaves them behind; then remove them with:');
+    onNames?.([first.name, second.name]);
+    say('Creating two agents. After Ctrl+C they are removed in the background. To make sure of that, run:');
     say(`  ${cleanUpCommand([first.name, second.name])}`);
 
     const tell = ({ name, outcome }: Result): void => say(`${name}: ${outcome}`);
