@@ -1,8 +1,9 @@
-import { AppError, listSome } from '@quarterdeck/base';
+import { AppError, countOf, listSome } from '@quarterdeck/base';
 import {
   type Call,
   failedRow,
   fromRows,
+  itemsThatFit,
   jsonBytes,
   type Outcome,
   PAGE_BYTES,
@@ -16,7 +17,7 @@ import type { Directory } from './services/directory.js';
 /** Agents handled at once. The client's transport keeps their requests within Coder's rate limit. */
 const CONCURRENCY = 8;
 const MAX_AGENTS = 200;
-const ROWS_BESIDE_NAMES = 40;
+const MAX_ROWS_BESIDE_NAMES = 50;
 const RANKS = { error: 0, warning: 1, ok: 2 };
 
 /** The call as the work on one agent sees it. */
@@ -141,15 +142,19 @@ async function actOnEach<Data extends object>(
   const isTooLarge = jsonBytes({ matched, results }) > PAGE_BYTES;
   if (isTooLarge) results.sort((a, b) => RANKS[a.status] - RANKS[b.status]);
   const outcome = fromRows({ matched, results }, { verb, noun: 'agent' });
-  if (!matched) return outcome;
-  const message = `${outcome.message} The pattern matched ${listSome(matched, 10)}.`;
-  if (!isTooLarge || results.length <= ROWS_BESIDE_NAMES) return { ...outcome, message };
-  // The usual cut would shorten the names too.
-  return {
-    ...outcome,
-    message: `${message} matched names them all; there is room for ${ROWS_BESIDE_NAMES} rows, failures first.`,
-    data: { matched, results: results.slice(0, ROWS_BESIDE_NAMES) },
-  };
+  // A second list of names, of the agents that a deletion kept, must fit as well.
+  const room = PAGE_BYTES - 2 * jsonBytes(matched);
+  // Left to the usual cut, the names would be shortened along with the rows.
+  const shown = matched && isTooLarge ? itemsThatFit(results.slice(0, MAX_ROWS_BESIDE_NAMES), room) : results;
+  const dropped = results.flatMap((row) => ('dropped' in row && row.dropped) || []).length;
+  const sentences = [
+    outcome.message,
+    dropped > 0 && `Dropped ${countOf(dropped, 'queued message')}, whose texts are only in the rows shown.`,
+    matched && `The pattern matched ${listSome(matched, 10)}.`,
+    shown.length < results.length &&
+      `matched names them all; there is room for ${countOf(shown.length, 'row')}, failures first.`,
+  ];
+  return { ...outcome, message: sentences.filter(Boolean).join(' '), data: { matched, results: shown } };
 }
 
 /** A row has its own `name` and `status`, so the agent's status becomes `agent_status`. */

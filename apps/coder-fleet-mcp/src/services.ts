@@ -49,7 +49,7 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   const { workspaces, templates, outputs } = coder;
   const projects = new ProjectRepository(templates);
   const builds = new Builds(workspaces, projects);
-  const halter = new Halter(builds, redactor);
+  const halter = new Halter(builds);
   const progress = new ProgressCheck(settings.get(SETTINGS.stuckMinutes) * 60_000);
   const workspaceLogs = new WorkspaceLogs(outputs);
   const agents = new AgentRepository(workspaces, async (signal) => {

@@ -224,3 +224,34 @@ test('a failed chat is not said to go on with its queue', async () => {
   coder.seedAgent({ name: 'fix', state: 'error' }).chat.enqueue('Next');
   expect((await call('cancel_agent_task', fix)).message).toContain('still holds 1 queued message');
 });
+
+test('queued messages that were dropped before an interrupt failed are in the error', async () => {
+  const { coder, call } = await fleetOn('chats');
+  coder.seedAgent({ name: 'fix', state: 'busy' }).chat.enqueue('Then the docs');
+  coder.inject({ kind: 'status', status: 500, path: '/interrupt' });
+  expect((await call('stop_agent', fix)).error.message).toContain('Then the docs');
+});
+
+test('an agent that was stopped in the middle of its answer has not finished', async () => {
+  const { coder, call } = await fleetOn('chats');
+  const { chat } = coder.seedAgent({ name: 'fix', state: 'busy', turns: 1 });
+  // Coder stores what the model had written when it was interrupted.
+  chat.append('assistant', [{ type: 'text', text: 'Now I will edit the' }]);
+  await call('stop_agent', fix);
+  expect((await call('wait_for_agents', { agent_names: ['fix'] })).message).toContain('0 of 1');
+  expect((await call('list_agents', { needs_attention: true })).data.agents).toEqual([]);
+});
+
+test.each(['chats', 'tasks'])(
+  'on %s, work that a stop cut off is not finished by a start',
+  async (generation) => {
+    const { coder, call } = await fleetOn(generation);
+    coder.seedAgent({ name: 'fix', state: 'busy' });
+    for (const tool of ['stop_agent', 'start_agent']) await call(tool, fix);
+    expect(await call('wait_for_agents', { agent_names: ['fix'] })).toMatchObject({
+      status: 'warning',
+      message: expect.stringMatching(/^0 of 1/),
+      data: { done: true, agents: [{ interrupted: true }] },
+    });
+  },
+);

@@ -113,3 +113,11 @@ test("a parameter's options are masked where shown, and sent whole", async () =>
   await create(ADDRESS);
   expect(writes()[0].body.rich_parameter_values).toEqual([{ name: 'db', value: ADDRESS }]);
 });
+
+test('an offset into the token shows no part of it', async () => {
+  const { coder, call } = await fleetOn('chats');
+  const start = 'diff --git a/a b/a\n+';
+  coder.seedAgent({ name: 'fix', changes: { branch: 'fix', diff: `${start}${coder.token}\n` } });
+  const { text } = await call('get_agent_changes', { ...fix, offset: start.length + 1 });
+  expect(text).not.toContain(coder.token.slice(-12));
+});

@@ -108,3 +108,10 @@ test('a cost that Coder does not tell is null, never zero', async () => {
     data: { agents: [{ cost_usd: 1.5 }, { cost_usd: null }], total_cost_usd: 1.5 },
   });
 });
+
+test('a task that autostop cut off needs attention', async () => {
+  const { coder, call } = await fleetOn('tasks');
+  coder.seedAgent({ name: 'fix', state: 'busy' });
+  coder.autostop('fix');
+  await expect.poll(async () => attentionIn(await call('list_agents'))).toEqual(['fix: stuck']);
+});

@@ -67,14 +67,25 @@ test('keep_unfinished deletes only what is known to be pushed', async () => {
     { name: 'edits', workingTree: [{ branch: 'b', diff: DIFF }] },
     { name: 'fetched', changes: { branch: 'b' } },
     { name: 'other-branch', workingTree: [{ branch: 'next' }] },
-    { name: 'second-repo', workingTree: [{ branch: 'b' }, { root: '/lib' }] },
+    { name: 'second-repo', workingTree: [{ branch: 'b' }, { root: '/lib', branch: 'b' }] },
     { name: 'no-repo', workingTree: [] },
     { name: 'stopped', state: 'stopped' },
+    { name: 'erred', state: 'error' },
+    { name: 'asks', plan: 'A plan' },
     { name: 'task', kind: 'task' },
   ])
     coder.seedAgent({ ...pushed, ...seed });
   const { chat } = coder.seedAgent({ ...pushed, name: 'committed' });
   for (const command of ['git push', 'git add . && git commit -m More']) chat.step(command);
+  const child = coder.seedAgent({ ...pushed, name: 'child-committed' }).chat.spawn('Help', { hold: true });
+  child.step('git commit -m Part');
+  child.answer('Done.');
+  const long = coder.seedAgent({ ...pushed, name: 'committed-long-ago' }).chat;
+  for (let step = 0; step < 150; step++) long.step(step ? 'ls' : 'git commit -m First');
+  coder.seedAgent({ ...pushed, name: 'queued' }).chat.enqueue('Next');
+  const { workspace } = coder.seedAgent({ ...pushed, name: 'deletion-cancelled' });
+  workspace.build('delete');
+  workspace.finish('canceled');
 
   const args = { name_pattern: '*', keep_unfinished: true };
   const deleted = ({ data }) => data.results.filter(({ kept }) => !kept).map(({ name }) => name);
@@ -84,7 +95,7 @@ test('keep_unfinished deletes only what is known to be pushed', async () => {
   ]);
   const reply = await call('delete_agent', args);
   expect([reply.status, deleted(reply)]).toEqual(['warning', ['done', 'done-without-pr']]);
-  expect(coder.deployment.liveWorkspaces).toHaveLength(10);
+  expect(coder.deployment.liveWorkspaces).toHaveLength(16);
   expect(coder.deployment.workspaceNamed('works').status).toBe('running');
 });
 
@@ -101,4 +112,36 @@ test('keep_unfinished spares an agent that is given work while it is looked at',
     .toBe(true);
   chat.begin('One more thing');
   expect((await deleting).data).toMatchObject({ kept: true, busy: true });
+});
+
+test('a workspace that a chat makes while its own is being deleted is named', async () => {
+  const { coder, call, writes } = await fleetOn('chats', { buildMs: Infinity });
+  const { chat } = coder.seedAgent({ name: 'fix' });
+  const deleting = call('delete_agent', { agent_name: 'fix' });
+  await expect.poll(() => writes().at(0)?.status).toBe(201);
+  chat.begin('Sent from elsewhere');
+  coder.settle();
+  expect(await deleting).toMatchObject({
+    status: 'warning',
+    message: expect.stringContaining(chat.workspace.name),
+  });
+  expect((await call('list_agents')).data.workspaces_without_agent).toEqual([chat.workspace.name]);
+});
+
+test('of 200 long names, a reply says which are kept and how much was dropped', async () => {
+  const { coder, call } = await fleetOn('chats');
+  const seeds = coder.seedAgents(200, (index) => ({
+    name: `${'x'.repeat(28)}-${index}`,
+    state: index < 20 ? 'idle' : 'busy',
+    changes: { branch: 'b', pullRequest: 7 },
+    workingTree: [{ branch: 'b' }],
+  }));
+  const { data } = await call('delete_agent', { name_pattern: '*', keep_unfinished: true, dry_run: true });
+  expect([data.matched.length, data.kept_agents.length]).toEqual([200, 180]);
+  for (const { chat } of seeds.slice(20)) chat.enqueue('Later. '.repeat(100));
+  const stopped = await call('stop_agent', { name_pattern: '*' });
+  expect([stopped.message, stopped.data.matched.length]).toEqual([
+    expect.stringContaining('Dropped 180'),
+    200,
+  ]);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { turnOptions } from '../src/services/steering.js';
 import { fleetOn } from './fleet.js';
 
 const job = { name: 'fix', project: 'web-app', task: 'Fix it' };
@@ -9,7 +10,7 @@ describe.each(['chats', 'esr'])('on %s', (generation) => {
   test('a plan is proposed, approved and carried out with another model', async () => {
     const { coder, call } = await fleetOn(generation);
     const wait = () => call('wait_for_agents', { agent_names: ['fix'] });
-    await call('create_agent_task', { ...job, model: 'SAGE', effort: 'high', plan: true, wait: true });
+    await call('create_agent_task', { ...job, model: 'SAGE', plan: true, wait: true });
     const [chat] = chatsOf(coder);
     expect([chat.model.model, chat.planMode]).toEqual(['sage-2', true]);
     expect(await wait()).toMatchObject({
@@ -87,5 +88,39 @@ test('a batch that waits is not held up by its own limit of eight', async () => 
   const { coder, call } = await fleetOn('chats');
   const agents = Array.from({ length: 20 }, (_, index) => ({ name: `t-${index}`, task: 'Go' }));
   expect((await call('create_agent_tasks', { project: 'web-app', agents, wait: true })).status).toBe('ok');
-  expect(chatsOf(coder).map(({ systemPrompt }) => systemPrompt)).toEqual(Array(20).fill(''));
+  expect(chatsOf(coder).map(({ systemPrompt }) => systemPrompt)).toEqual([
+    expect.stringContaining('start_workspace'),
+    ...Array(19).fill(''),
+  ]);
+});
+
+test('an effort that Coder would ignore is a warning', async () => {
+  const { call } = await fleetOn('esr');
+  const ignored = { status: 'warning', message: expect.stringContaining('ignores effort') };
+  expect(await call('create_agent_task', { ...job, effort: 'high' })).toMatchObject(ignored);
+  expect(await call('send_agent_input', { ...fix, input: 'Go', effort: 'high' })).toMatchObject(ignored);
+});
+
+test('a plan is refused where Coder would act at once', () => {
+  expect(() => turnOptions({ plan: true }, { kind: 'chat', lacksPlanMode: true })).toThrow('no plan mode');
+});
+
+test('with its budget spent, a batch builds nothing, and no task either', async () => {
+  const { call, writes } = await fleetOn('both', { usageLimit: { resetsAt: '2030-01-01T00:00:00Z' } });
+  const agents = ['a', 'b'].map((name) => ({ name, task: 'Go' }));
+  expect((await call('create_agent_tasks', { project: 'web-app', agents })).error).toMatchObject({
+    code: 'limit_exceeded',
+    hint: expect.stringContaining('2030-01-01'),
+  });
+  expect(writes()).toEqual([]);
+});
+
+test('a wait that begins during a creation waits for its chat', async () => {
+  const { call, writes } = await fleetOn('chats', { buildMs: 600 });
+  const creating = call('create_agent_task', { ...job, wait: true });
+  await expect.poll(() => writes().at(0)?.status).toBe(201);
+  expect((await call('wait_for_agents', { agent_names: ['fix'] })).data.agents[0].answer).toBe(
+    'Done: Fix it',
+  );
+  await creating;
 });

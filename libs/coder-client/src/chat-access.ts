@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { unlessStatus } from './errors.js';
-import { flag, listOf, required, text } from './fields.js';
+import { count, flag, listOf, maybe, required, text, time } from './fields.js';
 import { route, type Transport } from './transport.js';
 
 const Model = z.object({
@@ -13,6 +13,12 @@ const Model = z.object({
 });
 export type Model = z.output<typeof Model>;
 
+const Spend = z.object({
+  current_spend_micros: count,
+  effective_budget: maybe(z.object({ spend_limit_micros: z.number() })),
+  period_end: time,
+});
+
 /** What creating a chat takes. Listing chats succeeds for everyone, so it proves none of this. */
 export class ChatAccess {
   constructor(
@@ -22,7 +28,9 @@ export class ChatAccess {
 
   /** Undefined where Coder does not answer the question. */
   async mayCreate(organizationId: string, signal?: AbortSignal): Promise<boolean | undefined> {
-    const object = { resource_type: 'chat', owner_id: 'me', organization_id: organizationId };
+    // In 2.32 the role belongs to the site, and does not count in a check about an organization.
+    const organization_id = this.transport.isBefore(33) ? undefined : organizationId;
+    const object = { resource_type: 'chat', owner_id: 'me', organization_id };
     const asking = this.transport.parse(z.object({ chat: flag }), {
       action: 'check the permission to chat',
       method: 'POST',
@@ -32,6 +40,15 @@ export class ChatAccess {
       signal,
     });
     return (await unlessStatus(asking, 400, 403, 404))?.chat;
+  }
+
+  /** Undefined unless Coder says that the caller's budget is spent. Up to 2.36 it refuses the chat instead. */
+  async spentBudget(signal?: AbortSignal): Promise<{ resetsAt: string | undefined } | undefined> {
+    if (this.transport.isBefore(37)) return undefined;
+    const request = { action: 'read the AI budget', path: '/api/v2/users/me/ai/spend', signal };
+    const spend = await unlessStatus(this.transport.parse(Spend, request), 400, 403, 404);
+    const limit = spend?.effective_budget?.spend_limit_micros ?? Infinity;
+    return (spend?.current_spend_micros ?? 0) >= limit ? { resetsAt: spend?.period_end } : undefined;
   }
 
   /** The enabled ones that the caller may use. Undefined where Coder does not tell. */

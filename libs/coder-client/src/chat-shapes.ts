@@ -19,6 +19,7 @@ const SingleChat = z.object({
   title: text,
   status: text,
   plan_mode: text,
+  last_model_config_id: reference,
   last_error: maybe(TurnError),
   /** A label of a few words. `summary` covers the whole chat. */
   last_turn_summary: text,
@@ -53,12 +54,15 @@ export type SingleChat = z.output<typeof SingleChat>;
 export const Chat = SingleChat.extend({ children: listOf(SingleChat) });
 export type Chat = z.output<typeof Chat>;
 
-export const ChatEvent = z.object({ kind: text, chat: SingleChat });
+const BareEvent = z.object({ kind: text, chat: SingleChat });
+/** Early servers wrap it. */
+export const ChatEvent = z.union([BareEvent, z.object({ data: BareEvent }).transform(({ data }) => data)]);
 export type ChatEvent = z.output<typeof ChatEvent>;
 
 const Part = z.object({
   type: text,
   text,
+  tool_call_id: text,
   tool_name: text,
   args: z.unknown().optional(),
   result: z.unknown().optional(),

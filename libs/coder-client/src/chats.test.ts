@@ -1,6 +1,7 @@
 import { http, HttpResponse } from 'msw';
 import { expect, test } from 'vitest';
 import { coderWith } from '../test/loopback.js';
+import { ChatEvent } from './chat-shapes.js';
 
 const json = HttpResponse.json;
 
@@ -84,4 +85,29 @@ test('tells a full queue from the rate limit', async () => {
   await expect(chats.send('c', 'go', { busy_behavior: 'queue' })).rejects.toThrow(
     'queue of messages is full',
   );
+});
+
+test.each([
+  ['v2.32.4', undefined, false],
+  ['v2.34.8', 'o', true],
+])('on %s the permission is asked about the organization %s', async (version, organization, hasPlanMode) => {
+  let asked;
+  const { chats } = await coderWith([
+    http.all('*', async ({ request }) => {
+      asked = await request.json().catch(() => undefined);
+      return json({ id: 'c', chat: true }, { headers: { 'x-coder-build-version': version } });
+    }),
+  ]);
+  await chats.get('c');
+  await chats.access.mayCreate('o');
+  expect([asked.checks.chat.object.organization_id, chats.traits.hasPlanMode]).toEqual([
+    organization,
+    hasPlanMode,
+  ]);
+});
+
+test('reads an event with or without its early wrapper', () => {
+  const event = { kind: 'status_change', chat: { id: 'c' } };
+  for (const frame of [event, { type: 'data', data: event }])
+    expect(ChatEvent.parse(frame)).toMatchObject(event);
 });

@@ -48,9 +48,13 @@ export class Chats {
     this.access = new ChatAccess(transport, path);
   }
 
-  /** Before 2.35 a chat's `updated_at` stands still during a turn, and `waiting` can hide a queued message. */
-  get isBefore235(): boolean {
-    return Number(/^v2\.(\d+)/.exec(this.transport.version ?? '')?.[1]) < 35;
+  /** What differs between versions and shows in no answer. */
+  get traits(): { hasPlanMode: boolean; timeShowsProgress: boolean; waitingMayHaveQueue: boolean } {
+    return {
+      hasPlanMode: !this.transport.isBefore(33),
+      timeShowsProgress: !this.transport.isBefore(35),
+      waitingMayHaveQueue: this.transport.isBefore(35),
+    };
   }
 
   /** The caller's unarchived root chats, or those of them with a `key:value` label. */

@@ -1,4 +1,4 @@
-export type { ChatAccess, Model } from './chat-access.js';
+export type { Model } from './chat-access.js';
 export type {
   Chat,
   ChatCost,

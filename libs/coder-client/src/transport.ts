@@ -74,6 +74,11 @@ export class Transport {
     });
   }
 
+  /** Whether Coder is known to be older than 2.`minor`. */
+  isBefore(minor: number): boolean {
+    return Number(/^v2\.(\d+)/.exec(this.version ?? '')?.[1]) < minor;
+  }
+
   async send(request: CoderRequest): Promise<HttpResponse> {
     const {
       token,

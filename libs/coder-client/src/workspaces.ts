@@ -23,6 +23,8 @@ export const Build = z
     build_number: count,
     status: text,
     transition: text,
+    /** `initiator` when a client asked for it. */
+    reason: text,
     created_at: time,
     template_version_id: reference,
     template_version_preset_id: reference,

@@ -57,7 +57,7 @@ test.each(['esr', 'chats'])('on %s it learns whether a chat can be created', asy
     undefined,
     undefined,
   ]);
-  expect(chats.isBefore235).toBe(generation === 'esr');
+  expect(chats.traits.timeShowsProgress).toBe(generation !== 'esr');
 });
 
 test('a gateway that is off is no outage, and is asked once', async () => {

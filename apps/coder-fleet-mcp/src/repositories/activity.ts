@@ -35,7 +35,8 @@ function ownActivity(chat: SingleChat): Activity {
   switch (status) {
     case 'waiting':
     case 'completed': {
-      const idle: Activity = { state: 'idle', report, ending: { hasFailed: false, time } };
+      const ending = { hasFailed: false, time, mayBeCut: !chat.last_turn_summary };
+      const idle: Activity = { state: 'idle', report, ending };
       if (chat.plan_mode !== 'plan') return idle;
       const reason = 'It is in plan mode. wait_for_agents shows its plan or question.';
       return { ...idle, reason, awaitsReply: true };
@@ -107,6 +108,7 @@ export function taskActivity(task: Task, workspace: Workspace): Activity {
   return {
     ...taskState(task, workspace),
     since: (time ?? '') > (built ?? '') ? time : built,
+    isMidWork: state === 'working',
     ending: ending && { ...ending, time },
   };
 }

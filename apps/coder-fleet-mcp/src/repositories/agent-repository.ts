@@ -73,7 +73,9 @@ export class AgentRepository {
   async offerIn(organizationId: string | undefined, signal: AbortSignal): Promise<Offer> {
     const [preferred, fallback] = await this.sources(signal);
     const access = await preferred.access(organizationId, signal);
-    return { ...access, kind: (access.refusal ? fallback : preferred)?.kind };
+    if (!access.refusal) return { ...access, kind: preferred.kind };
+    // A task is no way around a spent budget.
+    return { ...access, kind: access.refusal.code === 'forbidden' ? fallback?.kind : undefined };
   }
 
   /** Undefined where there are no events, or their socket does not open. */

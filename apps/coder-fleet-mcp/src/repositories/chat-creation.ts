@@ -12,7 +12,7 @@ import {
   refusal,
   REMOVE_HINT,
 } from './creation-errors.js';
-import { workspaceVerdict } from './workspace-state.js';
+import { isComing, workspaceVerdict } from './workspace-state.js';
 
 /** Marks the chats that we create. Its value, the agent's name in lower case, outlasts the workspace. */
 export const AGENT_LABEL = 'quarterdeck.agent';
@@ -21,10 +21,6 @@ export const AGENT_LABEL = 'quarterdeck.agent';
 const WAIT_FIRST =
   'Your workspace may still be starting. Before you first use it, call start_workspace, which waits until it ' +
   'is ready. If that fails, say so and stop. Do not create another workspace.';
-
-const stateOf = (workspace: Workspace): string | undefined =>
-  workspaceVerdict(workspace, { kind: 'chat' })?.state;
-const isComing = (workspace: Workspace): boolean => /^(pending|starting)$/.test(stateOf(workspace) ?? '');
 
 interface NewChatAgent {
   workspace: Workspace;
@@ -41,15 +37,21 @@ export class ChatCreation {
 
   async access(organizationId: string | undefined, signal: AbortSignal): Promise<Access> {
     if (!organizationId) return {};
-    const [mayCreate, models] = await Promise.all([
+    const [mayCreate, models, spent] = await Promise.all([
       this.chats.access.mayCreate(organizationId, signal),
       this.chats.access.models(organizationId, signal),
+      this.chats.access.spentBudget(signal),
     ]);
     if (mayCreate === false)
       return { refusal: refusal('Coder does not let you create chats.', ASK_FOR_ROLE) };
     if (models?.length === 0)
       return { refusal: refusal('Coder has no model for your chats.', ASK_FOR_MODEL) };
-    return { models };
+    const hint = `It resets at ${spent?.resetsAt ?? 'the end of its period'}. A Coder administrator can raise it.`;
+    return {
+      refusal: spent && refusal('Your AI budget is spent.', hint, 'limit_exceeded'),
+      models,
+      lacksPlanMode: !this.chats.traits.hasPlanMode,
+    };
   }
 
   async create(agent: NewAgent, wait: CreationWait): Promise<NewChatAgent> {
@@ -78,14 +80,15 @@ export class ChatCreation {
 
   private async attach(built: Workspace, agent: NewAgent, wait: CreationWait): Promise<NewChatAgent> {
     const workspace = wait.readiness ? await this.untilUsable(built, wait.readiness) : built;
-    const state = stateOf(workspace);
+    const state = workspaceVerdict(workspace, { kind: 'chat' })?.state;
+    const isUsable = state === undefined;
     const chat = await this.chats.create(
       {
         organizationId: workspace.organization_id ?? agent.project.organization_id,
         workspaceId: workspace.id,
         prompt: agent.task,
         labels: { [AGENT_LABEL]: workspace.name.toLowerCase() },
-        system_prompt: state && WAIT_FIRST,
+        system_prompt: isUsable ? undefined : WAIT_FIRST,
         ...agent.options,
       },
       wait.signal,

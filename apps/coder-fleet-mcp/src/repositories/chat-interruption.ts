@@ -1,4 +1,4 @@
-import { pollUntil } from '@quarterdeck/base';
+import { AppError, isAppError, pollUntil } from '@quarterdeck/base';
 import type { Chat, Chats, SingleChat } from '@quarterdeck/coder-client';
 import { unlessStatus } from '@quarterdeck/coder-client/rules';
 import { isActive } from './activity.js';
@@ -15,15 +15,32 @@ export async function interruptChat(
   chats: InterruptibleChats,
   id: string,
   clearQueue: boolean,
-  { signal, deadline }: Wait,
+  wait: Wait,
 ): Promise<Interruption> {
   // The queue goes first, since its next message leaves it as soon as the turn ends.
-  const { queued_messages: entries } = await chats.messages(id, { limit: 1 }, signal);
+  const { queued_messages: entries } = await chats.messages(id, { limit: 1 }, wait.signal);
   const queue = entries.map(({ content }) => content.map(({ text }) => text ?? '').join('\n'));
-  for (const entry of clearQueue ? entries : [])
-    await unlessStatus(chats.dropQueued(id, entry.id, signal), 404, 409);
+  let dropped = 0;
+  try {
+    for (const entry of clearQueue ? entries : []) {
+      await unlessStatus(chats.dropQueued(id, entry.id, wait.signal), 404, 409);
+      dropped++;
+    }
+    return { ...(await endTurns(chats, id, queue.length > 0 && !clearQueue, wait)), queue };
+  } catch (error) {
+    if (!isAppError(error) || dropped === 0) throw error;
+    const message = `${error.message} These queued messages were dropped: ${JSON.stringify(queue.slice(0, dropped))}`;
+    throw new AppError(error.code, message, { hint: error.hint, retryable: error.retryable });
+  }
+}
 
-  const goesOn = queue.length > 0 && !clearQueue;
+/** With `goesOn`, a queued message is meant to run next. */
+async function endTurns(
+  chats: InterruptibleChats,
+  id: string,
+  goesOn: boolean,
+  { signal, deadline }: Wait,
+): Promise<Omit<Interruption, 'queue'>> {
   let wasWorking = false;
   let isRootCut = false;
   let known: Set<string> | undefined;
@@ -48,12 +65,12 @@ export async function interruptChat(
     }
     return open.length === 0;
   };
-  if (await round()) return { wasWorking, hasEnded: true, queue };
+  if (await round()) return { wasWorking, hasEnded: true };
   const { done } = await pollUntil(round, Boolean, {
     signal,
     deadline,
     intervalMs: 100,
     maxIntervalMs: 1000,
   });
-  return { wasWorking, hasEnded: done, queue };
+  return { wasWorking, hasEnded: done };
 }

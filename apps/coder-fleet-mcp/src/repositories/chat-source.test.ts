@@ -7,7 +7,13 @@ const ours = { id: 'ours', workspace_id: 'w', status: 'running', labels, updated
 const newer = { id: 'newer', workspace_id: 'w', labels: {}, updated_at: '2', children: [] };
 const sourceWith = (more = {}, workspaces = {}) =>
   new ChatSource(
-    { list: async () => [newer, ours], get: async () => ours, latestOf: async () => newer, ...more },
+    {
+      traits: {},
+      list: async () => [newer, ours],
+      get: async () => ours,
+      latestOf: async () => newer,
+      ...more,
+    },
     workspaces,
   );
 

@@ -8,6 +8,7 @@ import {
 } from '@quarterdeck/coder-client';
 import type { Socket } from '@quarterdeck/http';
 import { chatActivity, isWorking } from './activity.js';
+import { readCommands } from './chat-commands.js';
 import { AGENT_LABEL, type ChatCreation } from './chat-creation.js';
 import { activeAmong, interruptChat } from './chat-interruption.js';
 import { toLogEntry } from './chat-log.js';
@@ -90,13 +91,15 @@ export class ChatSource implements ConversationSource {
   }
 
   private toConversation(chat: Chat, workspace: Workspace): Conversation {
+    const { traits } = this.chats;
     return {
       kind: 'chat',
       id: chat.id,
       activity: chatActivity(chat),
+      modelId: chat.last_model_config_id,
       daemonId: chat.agent_id,
       workingChats: [chat, ...chat.children].filter(isWorking).map(({ id }) => id),
-      mayStartWorkspace: this.chats.isBefore235 || activeAmong(chat).length > 0,
+      mayStartWorkspace: traits.waitingMayHaveQueue || activeAmong(chat).length > 0,
       isUnread: chat.has_unread,
       lastReport: [chat.last_turn_summary, chat.summary].filter(Boolean).join(': ') || chat.title,
       pullRequest: chatPullRequest(chat),
@@ -112,7 +115,12 @@ export class ChatSource implements ConversationSource {
       interrupt: ({ clearQueue }, wait) => interruptChat(this.chats, chat.id, clearQueue, wait),
       readLog: (isEnough, signal) => this.readLog(chat.id, isEnough, signal),
       readLastTurn: (signal) => readLastChatTurn(this.chats, chat.id, signal),
-      readProgress: this.chats.isBefore235 ? (signal) => this.newestMessageTime(chat, signal) : undefined,
+      readProgress: traits.timeShowsProgress ? undefined : (signal) => this.newestMessageTime(chat, signal),
+      readCommands: (signal) => readCommands(this.chats, chat, signal),
+      findReplacement: async (signal) => {
+        const id = (await this.chats.get(chat.id, signal))?.workspace_id;
+        return id && id !== workspace.id ? (await this.workspaces.get(id, signal))?.name : undefined;
+      },
       readDiff: (signal) => this.chats.diff(chat.id, signal),
       scanWorkingTrees: (signal) => this.chats.scanWorkingTrees(chat.id, signal),
       readCost: (signal) => this.chats.cost(chat.id, signal),

@@ -28,7 +28,14 @@ export interface Activity {
   /** Idle in plan mode, where a turn ends in a plan or a question. */
   awaitsReply?: boolean;
   /** How its latest turn ended, if it has. This outlasts a stop of the workspace. */
-  ending?: { hasFailed: boolean; time: string | undefined };
+  ending?: {
+    hasFailed: boolean;
+    time: string | undefined;
+    /** A chat with no label for the turn. Coder writes one only for a turn that ran to its end. */
+    mayBeCut?: boolean;
+  };
+  /** A task whose latest report says that it is working, whatever has become of its workspace. */
+  isMidWork?: boolean;
   /** Why a chat's turn failed, as far as Coder tells. */
   error?: { kind: string | undefined; retryable: boolean | undefined };
 }
@@ -65,6 +72,13 @@ export interface LastTurn {
   hasQueue: boolean;
 }
 
+/** A shell command that a chat ran. */
+export interface Command {
+  line: string;
+  output: string;
+  hasSucceeded: boolean;
+}
+
 export interface Delivery {
   queued: boolean;
   warnings: string[];
@@ -91,6 +105,8 @@ export interface Conversation {
   kind: 'chat' | 'task';
   id: string;
   activity: Activity;
+  /** The model of its latest turn. */
+  modelId?: string;
   /** The workspace daemon that it uses, if Coder tells. */
   daemonId?: string;
   /** The ids of the chat and its sub-agents, of those that work. */
@@ -120,6 +136,9 @@ export interface Conversation {
   /** Coder knows the changes and the cost of chats only. */
   readDiff?(signal: AbortSignal): Promise<ChatDiff>;
   scanWorkingTrees?(signal: AbortSignal): Promise<GitMessage | undefined>;
+  readCommands?(signal: AbortSignal): Promise<Command[] | undefined>;
+  /** The name of a workspace that a chat has made in place of its deleted one. */
+  findReplacement?(signal: AbortSignal): Promise<string | undefined>;
   readCost?(signal: AbortSignal): Promise<ChatCost | undefined>;
   /** Clears away what outlives the workspace. False if time ran out first. */
   archive(wait: Wait): Promise<boolean>;
@@ -157,6 +176,7 @@ export interface Access {
   refusal?: AppError;
   /** Undefined where Coder does not tell. */
   models?: Model[];
+  lacksPlanMode?: boolean;
 }
 
 /** One generation of Coder's agent API. */

@@ -37,7 +37,7 @@ export function asRefusal(error: unknown): AppError | undefined {
   if (!hasStatus(error, 400, 403, 409, 503)) return undefined;
   if (error.reason) return refusal(error.message, error.hint, error.code);
   if (error.status === 403) return refusal(error.message, ASK_FOR_ROLE);
-  return error.status === 400 && /model/i.test(error.message)
+  return error.status === 400 && /\bno\b.*\bmodel/i.test(error.message)
     ? refusal(error.message, ASK_FOR_MODEL)
     : undefined;
 }

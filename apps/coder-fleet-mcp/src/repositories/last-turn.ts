@@ -19,7 +19,9 @@ const wordsOf = ({ said, content }: LogEntry): string => said ?? content;
 /** The log is newest first. The answer is the newest output with words in it. */
 export function lastTurnIn(log: LogEntry[]): LastTurn {
   const inputAt = log.findIndex(({ type }) => type === 'input');
-  const turn = log.slice(0, inputAt === -1 ? undefined : inputAt).filter(({ type }) => type !== 'system');
+  const turn = log
+    .slice(0, inputAt === -1 ? undefined : inputAt)
+    .filter(({ type, content }) => type !== 'system' && content !== '');
   const answer = turn.find((entry) => entry.type === 'output' && wordsOf(entry) !== '');
   return {
     input: log[inputAt] && { time: log[inputAt].time },

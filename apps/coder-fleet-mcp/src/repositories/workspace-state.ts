@@ -110,6 +110,12 @@ export function workspaceVerdict(workspace: Workspace, user: User): Verdict | un
   return { ...verdict, since: verdict.since ?? changed };
 }
 
+/** Whether it is on its way to being usable by a new chat. */
+export function isComing(workspace: Workspace): boolean {
+  const state = workspaceVerdict(workspace, { kind: 'chat' })?.state;
+  return workspace.latest_build.transition === 'start' && (state === 'pending' || state === 'starting');
+}
+
 export function scriptWarning(workspace: Workspace, user: User): string | undefined {
   const [problem] = daemonsOf(workspace, user).flatMap(
     ({ lifecycle_state }) => SCRIPT_PROBLEMS.get(lifecycle_state) ?? [],

@@ -1,5 +1,5 @@
 import type { AgentRecord } from '../repositories/conversation.js';
-import { hasFinishedBeforeStop, statusOf } from './status.js';
+import { hasFinishedBeforeStop, statusOf, wasAutostoppedInMidWork } from './status.js';
 
 /** The most pressing first. */
 export const ATTENTIONS = [
@@ -26,7 +26,7 @@ export function troubleOf(record: AgentRecord): (typeof ATTENTIONS)[number] | un
   const hasAsked =
     report?.needs_user_attention && (report.created_at ?? '') >= (workspace.latest_build.created_at ?? '');
   if (needsPerson || awaitsReply || hasAsked) return 'waits for a person';
-  if (stuckSince) return 'stuck';
+  if (stuckSince || wasAutostoppedInMidWork(record)) return 'stuck';
   const isRejected = conversation.pullRequest?.review === 'changes_requested';
   return status !== 'busy' && isRejected && !isSettled(record) ? 'changes requested' : undefined;
 }

@@ -2,8 +2,9 @@ import { isAppError, withinTime } from '@quarterdeck/base';
 import type { WorkingTree } from '@quarterdeck/coder-client';
 import pLimit from 'p-limit';
 import type { AgentCall } from '../bulk.js';
-import type { AgentRecord, Conversation, LogEntry } from '../repositories/conversation.js';
+import type { AgentRecord, Conversation } from '../repositories/conversation.js';
 import { combineDiffs } from './diff-files.js';
+import { mayHaveLocalCommits } from './local-commits.js';
 import { isWorkspaceDown, statusOf } from './status.js';
 
 /** A server that has no repository to report stays silent, so a scan needs a limit. */
@@ -18,19 +19,6 @@ export interface Unsaved {
   unpushed_changes: boolean | null;
   changes_without_pull_request: boolean | null;
   doubt?: string;
-}
-
-/** A call of a tool, as `toLogEntry` writes it, that runs git's commit or push. */
-const GIT_STEP =
-  /\bgit\b(?: +-[cC] +\S+)* +(commit|merge|rebase|cherry-pick|revert|am|stash|push)\b|\bgh pr create\b/g;
-
-/** Coder does not see local commits, but the chat's own commands tell of them. The log is newest first. */
-export function hasCommittedSincePush(log: LogEntry[]): boolean {
-  const newest = log
-    .filter(({ callsTool }) => callsTool)
-    .map(({ content }) => [...content.replaceAll('\\n', '\n').matchAll(GIT_STEP)].at(-1))
-    .find(Boolean);
-  return newest?.[1] !== undefined && newest[1] !== 'push';
 }
 
 /** Reads what Coder knows of an agent's work: the pushed branch, and the working trees of a running workspace. */
@@ -102,13 +90,13 @@ async function doubtAboutCommits(
   pushed: string | undefined,
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const other = trees.find(({ branch }) => !branch || branch !== pushed);
+  // Coder follows one branch of one repository.
+  const other = trees.find(({ branch }) => !branch || branch !== pushed) ?? trees[1];
   if (other) {
-    const place = other.branch ? `the branch ${other.branch}` : other.repo_root;
+    const place = [other.branch, other.repo_root].filter(Boolean).join(' in ');
     return `Nothing is uncommitted, but Coder has seen no push of ${place} and does not see local commits.`;
   }
-  const { entries } = await conversation.readLog(() => true, signal);
-  return hasCommittedSincePush(entries)
-    ? 'Its log shows a commit or a stash after its last push.'
-    : undefined;
+  const commands = await conversation.readCommands?.(signal);
+  if (!commands) return 'Its log is too long to check for commits that were not pushed.';
+  return mayHaveLocalCommits(commands) ? 'Its log shows a commit or a stash that was not pushed.' : undefined;
 }

@@ -15,6 +15,8 @@ import { modelInPlaceOfDefault, turnOptions } from './steering.js';
 
 /** Coder takes 256 KiB for the whole request. */
 const MAX_TASK_BYTES = 255 * 1024;
+/** The share of a call's time that a chat waits for its workspace. The rest is for creating the chat. */
+const READINESS_SHARE = 0.85;
 
 export interface CreationRequest extends Steering {
   name: string;
@@ -23,8 +25,8 @@ export interface CreationRequest extends Steering {
   role?: string;
   parameters?: Record<string, unknown>;
   adopt: boolean;
-  /** The share of the call's time for which a chat waits for its workspace. Without it the chat begins at once. */
-  patience?: number;
+  /** Whether a chat is created only once its workspace is ready. */
+  wait: boolean;
 }
 
 export interface Creation {
@@ -70,10 +72,8 @@ export class Creator {
     const role = await this.projects.role(project, request.role, signal);
     const make = (agent: Omit<NewAgent, 'name' | 'task' | 'project' | 'role'> & Plan): Promise<AgentRecord> =>
       call.uninterrupted((uncancellable) => {
-        const { patience } = request;
-        const readiness = patience
-          ? { ...call, deadline: Deadline.in(call.deadline.leftMs * patience) }
-          : undefined;
+        const deadline = Deadline.in(call.deadline.leftMs * READINESS_SHARE);
+        const readiness = request.wait ? { ...call, deadline } : undefined;
         const wait = { ...call, signal: uncancellable, readiness };
         return this.agents.create({ name, task, project, role, ...agent }, workspace, wait);
       });
@@ -117,7 +117,7 @@ async function planFor(
   const offer = await offers.require(project);
   const { kind, models, refusal } = offer;
   const standIn = request.model === undefined ? modelInPlaceOfDefault(offer) : undefined;
-  const { plan_mode, ...options } = turnOptions(
+  const steered = turnOptions(
     { ...request, model: request.model ?? standIn?.id },
     offer,
     models?.find(({ is_default }) => is_default),
@@ -131,10 +131,13 @@ async function planFor(
       },
     );
   }
-  const caveat = refusal
-    ? `${refusal.message} So it is a task.`
-    : standIn && `Coder has no default model, so it uses ${standIn.model}.`;
-  return { kind, options: { ...options, plan_mode: plan_mode || undefined }, caveat };
+  const caveats = [
+    refusal && `${refusal.message} So it is a task.`,
+    standIn && `Coder has no default model, so it uses ${standIn.model}.`,
+    steered.caveat,
+  ];
+  const options = { ...steered.options, plan_mode: steered.options.plan_mode || undefined };
+  return { kind, options, caveat: caveats.filter(Boolean).join(' ') || undefined };
 }
 
 function nameTaken({ name }: Workspace, isAgent: boolean): AppError {

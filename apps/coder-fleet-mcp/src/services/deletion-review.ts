@@ -1,6 +1,7 @@
 import type { Status } from '../agent.js';
 import type { AgentCall } from '../bulk.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
+import { isBuilding } from '../repositories/builds.js';
 import { buildVerdict } from '../repositories/workspace-state.js';
 import type { Changes, Unsaved } from './changes.js';
 import { statusOf } from './status.js';
@@ -13,7 +14,7 @@ export interface Review extends Omit<Unsaved, 'doubt'> {
   needs_force: boolean;
   /** A sentence for each risk. */
   risks: string[];
-  /** Whether it works, holds unpushed changes or may hold some. */
+  /** Whether it works, has not ended well, or may hold unpushed changes. */
   isUnfinished: boolean;
 }
 
@@ -21,7 +22,7 @@ export interface Review extends Omit<Unsaved, 'doubt'> {
 export async function reviewDeletion(
   name: string,
   { changes, agents }: { changes: Pick<Changes, 'unsaved'>; agents: Pick<AgentRepository, 'find'> },
-  { force, isFinal }: { force: boolean; isFinal: boolean },
+  { force }: { force: boolean },
   call: AgentCall,
 ): Promise<Review | undefined> {
   const { directory, signal } = call;
@@ -37,21 +38,27 @@ export async function reviewDeletion(
         doubt: "It is no agent and may be someone's everyday workspace. Its changes are not known.",
       };
 
-  let busy = conversation?.activity.state === 'busy' || conversation?.activity.state === 'starting';
-  if (isFinal && !busy && unsaved.unpushed_changes === false) {
+  const { activity } = conversation ?? {};
+  let busy = activity?.state === 'busy' || activity?.state === 'starting';
+  if (!busy && unsaved.unpushed_changes === false) {
     // Scanning many agents takes a while, in which this one may have been given new work.
-    const now = (await agents.find(name, signal)).conversation?.activity;
-    busy = now?.state === 'busy' || now?.since !== conversation?.activity.since;
+    const now = (await agents.find(name, signal)).conversation;
+    const hasQueue = (await now?.readLastTurn(signal))?.hasQueue ?? false;
+    busy = hasQueue || now?.activity.state === 'busy' || now?.activity.since !== activity?.since;
   }
+  const openEnd = activity?.awaitsReply
+    ? 'It waits for a reply.'
+    : activity?.ending?.hasFailed && 'Its last turn failed.';
   const risks = [
     busy && 'It is busy.',
+    openEnd,
     unsaved.unpushed_changes
       ? 'It has uncommitted changes.'
       : unsaved.changes_without_pull_request && 'It has changes with no pull request.',
     doubt,
   ];
   // A deletion that has begun is seen through.
-  const isLeaving = workspace.latest_build.transition === 'delete';
+  const isLeaving = workspace.latest_build.transition === 'delete' && isBuilding(workspace);
   return {
     agent_name: workspace.name,
     status: record ? statusOf(record).status : (buildVerdict(workspace)?.state ?? 'idle'),
@@ -59,6 +66,6 @@ export async function reviewDeletion(
     ...unsaved,
     needs_force: !conversation?.ownsWorkspace,
     risks: risks.flatMap((risk) => risk || []),
-    isUnfinished: !isLeaving && (busy || unsaved.unpushed_changes !== false),
+    isUnfinished: !isLeaving && (busy || Boolean(openEnd) || unsaved.unpushed_changes !== false),
   };
 }

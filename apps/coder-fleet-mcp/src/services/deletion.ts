@@ -13,6 +13,8 @@ interface Deletion {
   /** What another call has yet to see to. */
   unfinished?: string;
   halt?: Interruption;
+  /** A workspace that its chat made while the build ran. */
+  replacement?: string;
 }
 
 function needsForce({ name }: Workspace): AppError {
@@ -83,7 +85,7 @@ function nothingToDelete({ code, message, hint }: AppError): AppError {
 
 async function archive(
   name: string,
-  conversations: Pick<Conversation, 'archive'>[],
+  conversations: Pick<Conversation, 'archive' | 'findReplacement'>[],
   wait: Wait,
 ): Promise<Deletion> {
   const notArchived = (cause: string): Deletion => ({
@@ -95,7 +97,7 @@ async function archive(
     for (const conversation of conversations) {
       if (!(await conversation.archive(wait))) return notArchived('It is still working.');
     }
-    return { name, status: 'deleted' };
+    return { name, status: 'deleted', replacement: await conversations[0]?.findReplacement?.(wait.signal) };
   } catch (error) {
     if (!isAppError(error)) throw error;
     return notArchived(error.message);

@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { combineDiffs } from './diff-files.js';
 
+const combine = (diff, ...rest) => combineDiffs({ diff, branch: 'b' }, ...rest);
 const edit = (name, lines = ['-old', '+new']) => {
   const count = (mark) => lines.filter((line) => line.startsWith(mark)).length;
   return `diff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n@@ -1,${count('-')} +1,${count('+')} @@\n${lines.join('\n')}\n`;
@@ -34,7 +35,7 @@ test("reads git's own diff of awkward files", () => {
   write({ empty: '', 'logo.png': '\0\x01', 'query.sql': '++ x\r\ndiff --git a/x b/x', 'é "q".txt': 'hi\n' });
   git('add', '-A');
   const diff = git('diff', '--cached', '-M', before);
-  expect(combineDiffs(diff, [])).toEqual({
+  expect(combine(diff, [])).toEqual({
     diff,
     notes: [],
     files: [
@@ -50,7 +51,7 @@ test("reads git's own diff of awkward files", () => {
 });
 
 test('a file with pushed and uncommitted changes has one row', () => {
-  expect(combineDiffs(edit('a'), [tree(edit('a', ['+more']))]).files).toEqual([
+  expect(combine(edit('a'), [tree(edit('a', ['+more']))]).files).toEqual([
     { path: 'a', status: 'modified', added: 2, removed: 1, uncommitted: true },
   ]);
 });
@@ -60,20 +61,21 @@ test.each([
   ['./src/', ['src/a', 'src/b']],
   ['src/b', ['src/b']],
   ['.', ['src/a', 'src2/c', 'src/b']],
+  ['/home/app/src', ['src/a', 'src/b']],
   ['sr', []],
 ])('the path %s keeps %j', (within, paths) => {
-  const { diff, files } = combineDiffs(edit('src/a') + edit('src2/c'), [tree(edit('src/b'))], within);
+  const { diff, files } = combine(edit('src/a') + edit('src2/c'), [tree(edit('src/b'))], within);
   expect(files.map((file) => file.path)).toEqual(paths);
   expect(diff.match(/(?<=^\+\+\+ b\/).*/gm) ?? []).toEqual(paths);
 });
 
 test('files of several repositories are told apart, and a diff that Coder withholds is named', () => {
-  const { files, notes } = combineDiffs('', [
-    tree(edit('a')),
+  const { files, notes } = combine('', [
     tree(edit('a'), '/lib'),
+    { ...tree(edit('a')), branch: 'b' },
     tree('Too large.', '/big'),
   ]);
-  expect(files.map((file) => file.path)).toEqual(['app/a', 'lib/a']);
+  expect(files.map((file) => file.path)).toEqual(['/lib/a', 'a']);
   expect(notes).toEqual([expect.stringMatching(/big.*Too large/)]);
 });
 
@@ -88,14 +90,14 @@ test('whatever the lines hold and wherever the diff is cut, its text is kept and
   );
   const property = fc.property(fc.array(lines, { maxLength: 4 }), fc.nat(), (contents, cut) => {
     const diff = contents.map((content, index) => edit(`f${index}`, content)).join('');
-    expect(combineDiffs(diff, []).files).toMatchObject(
+    expect(combine(diff, []).files).toMatchObject(
       contents.map((content, index) => ({
         path: `f${index}`,
         added: content.filter((line) => line[0] === '+').length,
       })),
     );
     const part = diff.slice(0, cut % (diff.length + 1));
-    expect(combineDiffs(part, []).diff).toBe(part);
+    expect(combine(part, []).diff).toBe(part);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

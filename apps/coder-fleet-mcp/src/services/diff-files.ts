@@ -55,13 +55,21 @@ function joined(pushed: ChangedFile, local: ChangedFile): ChangedFile {
   };
 }
 
-/** The pushed diff followed by the uncommitted ones, and their files. `within` narrows both to a file or folder. */
+/**
+ * The pushed diff followed by the uncommitted ones, and their files. `within` narrows both to a file or folder.
+ * Paths are relative to the repository of the pushed branch, and absolute in any other.
+ */
 export function combineDiffs(
-  pushed: string,
+  { diff: pushed = '', branch }: { diff?: string; branch?: string | null },
   trees: WorkingTree[],
   within = '',
 ): { diff: string; files: ChangedFile[]; notes: string[] } {
-  const wanted = path.posix.normalize(within).replace(/^\.$|\/+$/g, '');
+  const main = trees.find((tree) => branch && tree.branch === branch) ?? trees[0];
+  const [folder, mainFolder] = [path.posix.normalize(`${within || '.'}/`), `${main?.repo_root}/`];
+  const wanted = (folder.startsWith(mainFolder) ? folder.slice(mainFolder.length) : folder).replace(
+    /^\.\/$|\/$/,
+    '',
+  );
   const isWanted = ({ file }: Part): boolean =>
     !wanted || [file?.path, file?.old_path].some((name) => name === wanted || name?.startsWith(`${wanted}/`));
   const pushedParts = partsOf(pushed).filter(isWanted);
@@ -69,9 +77,9 @@ export function combineDiffs(
   let diff = pushedParts.map(({ text }) => text).join('');
   const notes: string[] = [];
 
-  const changed = trees.filter(({ unified_diff }) => unified_diff);
-  for (const { repo_root: root, unified_diff: local = '' } of changed) {
-    const all = partsOf(local, changed.length > 1 ? `${path.posix.basename(root)}/` : '');
+  for (const { repo_root: root, unified_diff: local } of trees) {
+    if (!local) continue;
+    const all = partsOf(local, root === main?.repo_root ? '' : `${root}/`);
     if (!all.some(({ file }) => file)) {
       notes.push(`${root} has uncommitted work that Coder does not show: ${local.slice(0, 200)}`);
       continue;

@@ -1,4 +1,4 @@
-import { AppError, countOf, Deadline, isAppError, type Redactor } from '@quarterdeck/base';
+import { AppError, countOf, Deadline, isAppError } from '@quarterdeck/base';
 import type { Workspace } from '@quarterdeck/coder-client';
 import type { AgentCall } from '../bulk.js';
 import type { Builds } from '../repositories/builds.js';
@@ -20,12 +20,9 @@ export function describeHalt({ wasWorking, queue }: Interruption): string {
 
 /** Ends a chat's work before its workspace goes: a working chat starts a stopped one, and replaces a deleted one. */
 export class Halter {
-  constructor(
-    private readonly builds: Pick<Builds, 'untilFreeFor' | 'until'>,
-    private readonly redactor: Redactor,
-  ) {}
+  constructor(private readonly builds: Pick<Builds, 'untilFreeFor' | 'until'>) {}
 
-  /** Runs `change` on the workspace as it is after the halt. The queue's texts come back masked. */
+  /** Runs `change` on the workspace as it is after the halt. */
   async before<T>(
     transition: 'stop' | 'delete',
     { workspace, conversation }: Lookup & { workspace: Workspace },
@@ -34,9 +31,10 @@ export class Halter {
   ): Promise<T & { halt: Interruption }> {
     const free = await this.builds.untilFreeFor(transition, workspace, call);
     const deadline = Deadline.in(Math.min(MAX_WAIT_MS, call.deadline.leftMs / 2));
-    // After a wait for a build, the reading of the chat is too old to go by.
-    const interruption =
-      conversation?.runsOnServer && (conversation.mayStartWorkspace || free !== workspace)
+    // Stopping many idle chats should not take two more requests each. A deletion trusts no earlier reading.
+    const mayWork = transition === 'delete' || free !== workspace || conversation?.mayStartWorkspace;
+    const halt =
+      conversation?.runsOnServer && mayWork
         ? await call
             .uninterrupted((signal) => conversation.interrupt({ clearQueue: true }, { signal, deadline }))
             .catch((error: unknown) => {
@@ -45,10 +43,6 @@ export class Halter {
               throw error;
             })
         : NOTHING;
-    const halt = {
-      ...interruption,
-      queue: interruption.queue.map((text) => this.redactor.mask(text, { maxLength: 500 })),
-    };
     try {
       // The chat may have begun a build of its own since the workspace was read.
       const now = halt.wasWorking && free ? await this.builds.until(free, () => true, call) : free;

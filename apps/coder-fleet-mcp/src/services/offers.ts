@@ -34,7 +34,7 @@ export class Offers {
   async require(project: Project): Promise<Offer & { kind: Conversation['kind'] }> {
     const { kind, ...access } = await this.inOrganization(project.organization_id);
     const noChat = access.refusal;
-    if (noChat && !kind) throw refusal(`${noChat.message} Nothing was created.`, noChat.hint);
+    if (noChat && !kind) throw refusal(`${noChat.message} Nothing was created.`, noChat.hint, noChat.code);
     // Where there are only tasks, Coder itself refuses an unsuitable template, and says why.
     if (kind && ((kind === 'task' && !noChat) || (await this.suits(project)))) return { ...access, kind };
     const cause = noChat

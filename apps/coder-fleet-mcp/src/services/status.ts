@@ -3,6 +3,9 @@ import type { Status } from '../agent.js';
 import type { Activity, AgentRecord } from '../repositories/conversation.js';
 import { scriptWarning, workspaceVerdict } from '../repositories/workspace-state.js';
 
+/** `stop_agent` interrupts a chat at most this long before it stops the workspace. */
+const HALT_TO_STOP_MS = 15_000;
+
 /** A chat lives on the server, so it can work, fail or ask while its workspace is down. */
 function chatNote({ state, reason, awaitsReply }: Activity): string | undefined {
   if (state === 'busy') return reason ?? 'Its chat is working.';
@@ -12,6 +15,13 @@ function chatNote({ state, reason, awaitsReply }: Activity): string | undefined 
 /** Whether the workspace, and not the chat or task, decides the status. */
 export const isWorkspaceDown = ({ workspace, conversation }: AgentRecord): boolean =>
   workspaceVerdict(workspace, conversation) !== undefined;
+
+/** Whether Coder's scheduler, and no person, stopped a task that was working. */
+export const wasAutostoppedInMidWork = ({
+  workspace: { latest_build: build },
+  conversation,
+}: AgentRecord): boolean =>
+  build.status === 'stopped' && /auto/.test(build.reason ?? '') && conversation.activity.isMidWork === true;
 
 /** What is amiss with a workspace that can be used. */
 export const warningOf = (record: AgentRecord): string | undefined =>
@@ -24,6 +34,7 @@ export function statusOf(record: AgentRecord): { status: Status; status_reason: 
   const verdict = workspaceVerdict(workspace, conversation);
   const reasons = [
     stuckSince && `Coder shows no progress since ${stuckSince}.`,
+    wasAutostoppedInMidWork(record) && 'Coder stopped it in the middle of its work.',
     ...(verdict
       ? [verdict.reason, runsOnServer && chatNote(activity)]
       : [activity.reason, warningOf(record)]),
@@ -39,7 +50,10 @@ export function statusSince({ workspace, conversation }: AgentRecord): string | 
 
 /** Whether its turn ended well and its workspace was stopped afterwards, as autostop does. */
 export function hasFinishedBeforeStop({ workspace, conversation }: AgentRecord): boolean {
-  const { status, created_at: stopped } = workspace.latest_build;
+  const { status, reason, created_at: stopped = '' } = workspace.latest_build;
   const { ending } = conversation.activity;
-  return status === 'stopped' && ending?.hasFailed === false && (ending.time ?? '') <= (stopped ?? '');
+  if (status !== 'stopped' || ending?.hasFailed !== false) return false;
+  const gapMs = Date.parse(stopped) - Date.parse(ending.time ?? '');
+  const wasHalted = ending.mayBeCut === true && reason === 'initiator' && gapMs < HALT_TO_STOP_MS;
+  return gapMs >= 0 && !wasHalted;
 }

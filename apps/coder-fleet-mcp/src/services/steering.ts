@@ -30,13 +30,22 @@ export function turnOptions(
   { model: wanted, effort, plan }: Steering,
   offer: Offer,
   usual?: Model,
-): TurnOptions {
+): { options: TurnOptions; caveat?: string } {
   if (offer.kind === 'task') {
-    if (!wanted && !effort && !plan) return {};
+    if (!wanted && !effort && !plan) return { options: {} };
     const cause = offer.refusal ? `${offer.refusal.message} A task is left, and it` : 'A task';
     throw new AppError('invalid_input', `${cause} takes no model, effort or plan. Nothing was done.`, {
       hint: "Leave them out: a task's agent is set up by its template.",
     });
+  }
+  if (plan && offer.lacksPlanMode) {
+    throw new AppError(
+      'invalid_input',
+      'This Coder has no plan mode, and the agent would act at once. Nothing was done.',
+      {
+        hint: 'Leave plan out and ask for a plan in the text, or upgrade Coder to 2.33.',
+      },
+    );
   }
   const named = wanted === undefined ? undefined : findModel(wanted, offer.models);
   const { model, reasoning_efforts: efforts = [] } = named ?? usual ?? {};
@@ -46,5 +55,13 @@ export function turnOptions(
     });
   }
   const plan_mode = plan ? 'plan' : '';
-  return { model_config_id: named?.id, reasoning_effort: effort, ...(plan !== undefined && { plan_mode }) };
+  const isIgnored = effort && model && efforts.length === 0;
+  return {
+    options: {
+      model_config_id: named?.id,
+      reasoning_effort: effort,
+      ...(plan !== undefined && { plan_mode }),
+    },
+    caveat: isIgnored ? `The model ${model} lists no efforts, so Coder ignores effort.` : undefined,
+  };
 }

@@ -1,14 +1,14 @@
 import { AppError, countOf, isAppError, linkedController, withRetries } from '@quarterdeck/base';
 import type { Call } from '@quarterdeck/mcp-core';
 import { isWorking } from '../repositories/activity.js';
-import type { AgentRepository } from '../repositories/agent-repository.js';
+import { type AgentRepository, agentsAmong, type Lookup } from '../repositories/agent-repository.js';
 import type { AgentRecord, Conversation } from '../repositories/conversation.js';
 import { ChatWatch } from './chat-watch.js';
 import type { Goal } from './completion.js';
 import { namesMatching } from './directory.js';
 import { isWorkspaceDown } from './status.js';
 import { TurnReader } from './turn-reader.js';
-import { EndingCheck, isOver, type WatchedAgent, watchedIn, withCapacity } from './watched-agents.js';
+import { EndingCheck, fleetReader, isOver, type WatchedAgent, withCapacity } from './watched-agents.js';
 
 interface Condition {
   names: string[];
@@ -37,7 +37,7 @@ const [FIRST_REST_MS, LONGEST_REST_MS] = [15_000, 45_000];
 
 /** Watches many agents through the fleet's list, which Coder's events tell it when to read. */
 export class Waiter {
-  constructor(private readonly agents: Pick<AgentRepository, 'list' | 'find' | 'watch'>) {}
+  constructor(private readonly agents: Pick<AgentRepository, 'lookUpAll' | 'find' | 'watch'>) {}
 
   /** For agents just created: a failure to watch them must not hide that they exist. */
   async untilWorking(names: string[], call: WaitCall): Promise<WatchedAgent[]> {
@@ -82,14 +82,15 @@ export class Waiter {
     }
 
     watch.reset();
-    let fleet = await (pattern ? this.agents.list(signal) : this.read(names, signal));
-    const all = [...names, ...(pattern ? namesMatching(pattern, fleet) : [])];
+    let fleet = await (pattern ? this.agents.lookUpAll(signal) : this.read(names, signal));
+    const all = [...names, ...(pattern ? namesMatching(pattern, agentsAmong(fleet)) : [])];
     const wanted = [...new Map(all.map((name) => [name.toLowerCase(), name])).values()];
     checkCount(wanted);
+    const watchedIn = fleetReader(wanted, goal);
 
     for (let pause = FIRST_PAUSE_MS, rest = FIRST_REST_MS; ;) {
       const isLast = deadline.hasPassed;
-      const seen = watchedIn(wanted, fleet, goal);
+      const seen = watchedIn(fleet);
       let agents = seen.map((agent, index) => {
         // A restart passes through `stopped`, and a row can slip between two pages of a list.
         const { waitState } = agent;
@@ -128,10 +129,8 @@ export class Waiter {
   }
 
   /** One agent is read by itself, which spares Coder the list. */
-  private async read(names: string[], signal: AbortSignal): Promise<AgentRecord[]> {
-    if (names.length !== 1) return this.agents.list(signal);
-    const { workspace, conversation } = await this.agents.find(names[0]!, signal);
-    return workspace && conversation ? [{ workspace, conversation }] : [];
+  private async read(names: string[], signal: AbortSignal): Promise<Lookup[]> {
+    return names.length === 1 ? [await this.agents.find(names[0]!, signal)] : this.agents.lookUpAll(signal);
   }
 }
 

@@ -1,7 +1,9 @@
-import { isAppError } from '@quarterdeck/base';
+import { Deadline, isAppError } from '@quarterdeck/base';
 import pLimit from 'p-limit';
 import type { Status } from '../agent.js';
+import type { Lookup } from '../repositories/agent-repository.js';
 import type { AgentRecord, LastTurn } from '../repositories/conversation.js';
+import { isComing } from '../repositories/workspace-state.js';
 import { type Goal, isReportCurrent, restsOnReport, type WaitState, waitStateOf } from './completion.js';
 import { hasFinishedBeforeStop, statusOf } from './status.js';
 import type { TurnReader } from './turn-reader.js';
@@ -11,6 +13,8 @@ export interface WatchedAgent extends Pick<LastTurn, 'answer' | 'awaits'> {
   waitState: WaitState;
   status: Status;
   reason: string | null;
+  /** It is at rest, but its last turn broke off before an answer. */
+  isCutOff?: boolean;
   /** The latest reading. Absent when the agent is gone. */
   record?: AgentRecord;
   /** Whether it waits for the licence's capacity. Absent where Coder was not asked. */
@@ -18,6 +22,8 @@ export interface WatchedAgent extends Pick<LastTurn, 'answer' | 'awaits'> {
 }
 
 const CAPACITY_CHECKS = 20;
+/** How long after its start a workspace may still get a chat from a creation under way. */
+const CHAT_DUE_MS = 6000;
 const OUTDATED = 'It has not reported since its latest input.';
 
 export const isOver = ({ waitState }: WatchedAgent): boolean => waitState !== 'pending';
@@ -29,23 +35,31 @@ const stillPending = (agent: WatchedAgent, reason: string): WatchedAgent => ({
   reason,
 });
 
-/** The named agents as one reading of the fleet shows them. */
-export function watchedIn(names: string[], fleet: AgentRecord[], goal: Goal): WatchedAgent[] {
-  const named = new Map(fleet.map((record) => [record.workspace.name.toLowerCase(), record]));
-  return names.map((name) => {
-    const record = named.get(name.toLowerCase());
-    const waitState = waitStateOf(record, goal);
-    if (record) {
-      const { status, status_reason: reason } = statusOf(record);
-      return { name: record.workspace.name, waitState, status, reason, record };
-    }
-    return {
-      name,
-      waitState,
-      status: 'deleted',
-      reason: 'No agent has this name: it is deleted, misspelt, or a workspace without a chat or task.',
-    };
-  });
+/** Tells what one reading of the fleet shows of the named agents. It lasts one wait. */
+export function fleetReader(names: string[], goal: Goal): (fleet: Lookup[]) => WatchedAgent[] {
+  const chatDue = new Map<string, Deadline>();
+  return (fleet) => {
+    const named = new Map(fleet.map((lookup) => [lookup.workspace?.name.toLowerCase(), lookup]));
+    return names.map((name) => {
+      const { workspace, conversation } = named.get(name.toLowerCase()) ?? {};
+      const record = workspace && conversation && { workspace, conversation };
+      // A creation that waits gives the workspace its chat only once it is ready.
+      if (workspace && !conversation && isComing(workspace)) chatDue.set(name, Deadline.in(CHAT_DUE_MS));
+      if (workspace && !conversation && chatDue.get(name)?.hasPassed === false)
+        return { name, waitState: 'pending', status: 'starting', reason: 'Its workspace has no chat yet.' };
+      const waitState = waitStateOf(record, goal);
+      if (record) {
+        const { status, status_reason: reason } = statusOf(record);
+        return { name: record.workspace.name, waitState, status, reason, record };
+      }
+      return {
+        name,
+        waitState,
+        status: 'deleted',
+        reason: 'No agent has this name: it is deleted, misspelt, or a workspace without a chat or task.',
+      };
+    });
+  };
 }
 
 /** Checks endings against the agents' logs, and takes the answers from there. It lasts one wait. */
@@ -86,14 +100,8 @@ export class EndingCheck {
       if (record.conversation.activity.report?.time) this.outdated.add(reportKey(record));
       return stillPending(agent, OUTDATED);
     }
-    const wasCutOff =
-      isStopped && !turn.isWhole && (turn.input !== undefined || record.conversation.runsOnServer);
-    return {
-      ...agent,
-      answer: turn.answer,
-      awaits: turn.awaits,
-      waitState: wasCutOff ? 'stuck' : agent.waitState,
-    };
+    const isCutOff = agent.waitState === 'reached' && !turn.isWhole && turn.input !== undefined;
+    return { ...agent, answer: turn.answer, awaits: turn.awaits, isCutOff };
   }
 }
 

@@ -2,14 +2,7 @@ import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { Agent } from '../agent.js';
 import { defineTool } from '../define-tool.js';
-import {
-  creationOptions,
-  creationOutcome,
-  limitsFor,
-  newAgent,
-  PATIENCE,
-  ProjectName,
-} from './shared/creation.js';
+import { creationOptions, creationOutcome, limitsFor, newAgent, ProjectName } from './shared/creation.js';
 
 export const createAgentTask = defineTool({
   name: 'create_agent_task',
@@ -22,11 +15,7 @@ export const createAgentTask = defineTool({
   cli: { positional: ['name', 'project', 'task'] },
   async handler(request, { services, ...call }) {
     const { creator, directory, waiter } = services;
-    const creation = await creator.create(
-      { ...request, patience: request.wait ? PATIENCE : undefined },
-      limitsFor(services, call.signal),
-      { ...call, directory },
-    );
+    const creation = await creator.create(request, limitsFor(services, call.signal), { ...call, directory });
     const [watched] = request.wait ? await waiter.untilWorking([creation.agent.name], call) : [];
     return creationOutcome(creation, watched);
   },

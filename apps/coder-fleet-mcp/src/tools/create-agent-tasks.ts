@@ -6,14 +6,7 @@ import { forEachAgent } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
 import type { Creation } from '../services/creation.js';
 import { CreationBatch } from '../services/creation-batch.js';
-import {
-  creationOptions,
-  creationOutcome,
-  limitsFor,
-  newAgent,
-  PATIENCE,
-  ProjectName,
-} from './shared/creation.js';
+import { creationOptions, creationOutcome, limitsFor, newAgent, ProjectName } from './shared/creation.js';
 
 export const createAgentTasks = defineTool({
   name: 'create_agent_tasks',
@@ -62,9 +55,9 @@ export const createAgentTasks = defineTool({
         parameters: { ...shared.parameters, ...own.parameters },
       };
       const creation = await batch.admit(call, (isTrial) => {
-        // The others begin only after a trial, so it leaves them half of the time.
-        const patience = isTrial && agents.length > 1 ? PATIENCE / 2 : PATIENCE;
-        return creator.create({ ...request, patience: shared.wait ? patience : undefined }, limits, call);
+        // The others begin only after a trial, so its chat cannot wait for the build.
+        const isWaiting = shared.wait && (!isTrial || agents.length === 1);
+        return creator.create({ ...request, wait: isWaiting }, limits, call);
       });
       created.set(name, creation);
       return ok('Created.', {});

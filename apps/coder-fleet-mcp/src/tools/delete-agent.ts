@@ -6,6 +6,7 @@ import { actOnSelection, type AgentCall, AgentSelection } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
 import type { Services } from '../services.js';
 import { type Review, reviewDeletion } from '../services/deletion-review.js';
+import { byName } from '../services/directory.js';
 import { oneOrMany, preview } from './shared/selection.js';
 
 const input = AgentSelection.extend({
@@ -22,21 +23,19 @@ const output = oneOrMany({
   unpushed_changes: z.boolean().nullable(),
   changes_without_pull_request: z.boolean().nullable(),
   needs_force: z.boolean(),
-});
+}).extend({ kept_agents: z.array(z.string()).optional() });
 type Result = Outcome<z.input<typeof output>>;
 
 const factsOf = ({ risks: _, isUnfinished: __, ...facts }: Review): z.input<typeof output> => facts;
 
 async function deleteOne(
   wanted: string,
-  { dry_run, force, keep_unfinished }: z.output<typeof input>,
+  { dry_run, force, keep_unfinished, name_pattern }: z.output<typeof input>,
   services: Services,
   call: AgentCall,
 ): Promise<Result> {
   const review =
-    dry_run || keep_unfinished
-      ? await reviewDeletion(wanted, services, { force, isFinal: !dry_run }, call)
-      : undefined;
+    dry_run || keep_unfinished ? await reviewDeletion(wanted, services, { force }, call) : undefined;
   if (review?.isUnfinished && keep_unfinished) {
     const data = { ...factsOf(review), kept: true };
     const target = `"${review.agent_name}".`;
@@ -55,16 +54,19 @@ async function deleteOne(
     return preview(action, [], { agent_name: wanted, status: 'deleted' as const });
   }
 
-  const { name, status, unfinished, halt } = await services.deleter.delete(wanted, { force }, call);
+  const { name, status, unfinished, halt, replacement } = await services.deleter.delete(
+    wanted,
+    { force },
+    call,
+  );
   const done = status === 'deleted' ? `Deleted "${name}".` : `"${name}" is being deleted.`;
   const data = { agent_name: name, status, dropped: halt?.queue.length ? halt.queue : undefined };
-  if (unfinished) return warning(`${done} ${unfinished} Call delete_agent again to finish.`, data);
-  return halt?.hasEnded === false
-    ? warning(
-        `${done} Its chat was slow to stop: check list_agents for a workspace that it may have made.`,
-        data,
-      )
-    : ok(done, data);
+  // Once its workspace is gone, no pattern matches an agent.
+  const again = `Call delete_agent again${name_pattern ? ', with its name,' : ''} to finish.`;
+  if (unfinished) return warning(`${done} ${unfinished} ${again}`, data);
+  if (!replacement) return ok(done, data);
+  const made = `Its chat went on meanwhile, and made the workspace "${replacement}".`;
+  return warning(`${done} ${made} delete_agent with force: true removes that.`, data);
 }
 
 export const deleteAgent = defineTool({
@@ -78,14 +80,15 @@ export const deleteAgent = defineTool({
   cli: { positional: ['agent_name'], several: { list: 'agent_names' } },
   async handler(request, context) {
     const verb = request.dry_run ? 'Would delete' : request.keep_unfinished ? 'Handled' : 'Deleted';
-    let kept = 0;
+    const kept: string[] = [];
     const outcome = await actOnSelection(request, context, verb, async (name, call) => {
       const result = await deleteOne(name, request, context.services, call);
-      if (result.data?.kept) kept++;
+      if (result.data?.kept) kept.push(result.data.agent_name ?? name);
       return result;
     });
-    if (kept === 0 || request.agent_name !== undefined) return outcome;
-    const spared = `${request.dry_run ? 'Would keep' : 'Kept'} ${countOf(kept, 'unfinished agent')}.`;
-    return { ...outcome, message: `${outcome.message} ${spared}` };
+    if (kept.length === 0 || request.agent_name !== undefined) return outcome;
+    const spared = `${request.dry_run ? 'Would keep' : 'Kept'} ${countOf(kept.length, 'unfinished agent')}`;
+    const message = `${outcome.message} ${spared}; kept_agents names them, and the deletion is for all others.`;
+    return { ...outcome, message, data: { kept_agents: kept.sort(byName.compare), ...outcome.data } };
   },
 });

@@ -78,7 +78,13 @@ export const getAgentChanges = defineTool({
     const state = pull_request
       ? `has a pull request (${[pull_request.state ?? 'state unknown', pull_request.review].filter(Boolean).join(', ')})`
       : `has ${branch ? `the branch ${branch} and ` : ''}no pull request that Coder knows of`;
-    const { diff, files: all, notes } = changes.combine(pushed.diff ?? '', trees ?? [], path);
+    const {
+      diff: whole,
+      files: all,
+      notes,
+    } = changes.combine({ diff: pushed.diff, branch }, trees ?? [], path);
+    // An offset can point anywhere, and half a secret would not be recognised.
+    const diff = redactor.mask(whole);
     const gaps = [!pushed.diff && NO_PUSHED_DIFF, unknown, ...notes].filter(Boolean);
     const say = (...sentences: (string | false | null | undefined)[]): string =>
       [`"${agent_name}" ${state}.`, ...sentences, ...gaps, 'Coder does not see commits that are not pushed.']

@@ -73,7 +73,8 @@ export const listAgents = defineTool({
       troubled.length > MAX_NAMED && `needs_attention names the first ${MAX_NAMED}.`,
       unreviewed > 0 && `${countOf(unreviewed, 'has', 'have')} work to review: pass needs_attention.`,
       typeof costs?.total === 'number' &&
-        `The cost is $${costs.total.toFixed(2)}${unknownCosts > 0 ? ' or more' : ''}.`,
+        agents.length > 0 &&
+        `Together they cost $${costs.total.toFixed(2)}${unknownCosts > 0 ? ' or more' : ''}.`,
       unknownCosts > 0 && `The cost of ${countOf(unknownCosts, 'agent')} is not known. ${costs?.cause}`,
       costs?.unpriced && `It leaves out ${countOf(costs.unpriced, 'request')} that Coder has no price for.`,
       others.length > 0 && `${countOf(others.length, 'workspace has', 'workspaces have')} no agent.`,

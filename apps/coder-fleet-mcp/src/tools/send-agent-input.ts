@@ -33,12 +33,14 @@ export const sendAgentInput = defineTool({
     return actOnSelection<z.input<typeof output>>(selection, context, verb, async (wanted, call) => {
       const record = await call.directory.require(wanted, call.signal);
       const { name, organization_id } = record.workspace;
-      const { kind, activity } = record.conversation;
-      const { models } = model && kind === 'chat' ? await offers.inOrganization(organization_id) : {};
-      const options = turnOptions({ model, effort, plan }, { kind, models });
+      const { kind, activity, modelId } = record.conversation;
+      const isSteered = kind === 'chat' && (model ?? effort ?? plan);
+      const access = isSteered ? await offers.inOrganization(organization_id) : undefined;
+      const usual = access?.models?.find(({ id }) => id === modelId);
+      const { options, caveat } = turnOptions({ model, effort, plan }, { ...access, kind }, usual);
       if (selection.dry_run) {
         const busy = when_busy === 'interrupt' ? 'Its work would be interrupted.' : BUSY_NOTES[kind];
-        const notes = [...checkReceiver(record), activity.state === 'busy' && busy];
+        const notes = [...checkReceiver(record), caveat, activity.state === 'busy' && busy];
         return preview(`Send the input to "${name}".`, notes, { agent_name: name });
       }
       const { queued, warnings } = await sendInput(record, { input, whenBusy: when_busy, options }, call);
@@ -48,12 +50,13 @@ export const sendAgentInput = defineTool({
           : 'takes it up after its present work';
       const done = queued ? `Queued for "${name}", which ${when}.` : `Sent to "${name}".`;
       const data = { agent_name: name, queued };
-      if (activity.awaitsReply && plan === undefined)
-        return warning(
-          `${[done, ...warnings].join(' ')} It stays in plan mode until you send with plan: false.`,
-          data,
-        );
-      return warnings.length > 0 ? warning([done, ...warnings].join(' '), data) : ok(done, data);
+      const isPlanning = activity.awaitsReply && plan === undefined;
+      const notes = [
+        ...warnings,
+        caveat,
+        isPlanning && 'It stays in plan mode until you send with plan: false.',
+      ].filter(Boolean);
+      return (notes.length > 0 ? warning : ok)([done, ...notes].join(' '), data);
     });
   },
 });

@@ -14,6 +14,7 @@ const Ended = z.object({
   status_reason: z.string().optional(),
   pull_request_url: z.string().optional(),
   awaits: z.enum(['question', 'plan']).optional(),
+  interrupted: z.boolean().optional(),
   answer: z.string().nullable(),
   answer_is_cut: z.boolean().optional(),
 });
@@ -22,7 +23,7 @@ const namesOf = (agents: WatchedAgent[]): string[] => agents.map(({ name }) => n
 const listed = (agents: WatchedAgent[]): string => clip(namesOf(agents).join(', '), 300);
 
 function rowsOf(ended: WatchedAgent[], room: number, redactor: Redactor): z.input<typeof Ended>[] {
-  const rows = ended.map(({ name, status, reason, record, awaits }) => ({
+  const rows = ended.map(({ name, status, reason, record, awaits, isCutOff }) => ({
     name,
     status,
     // The reason of an idle chat in plan mode points to this very tool.
@@ -30,6 +31,7 @@ function rowsOf(ended: WatchedAgent[], room: number, redactor: Redactor): z.inpu
       (status === 'idle' && record?.conversation.activity.awaitsReply ? warningOf(record) : reason) ??
       undefined,
     awaits,
+    interrupted: isCutOff || undefined,
     pull_request_url: record?.conversation.pullRequest?.url ?? undefined,
     answer: null,
     answer_is_cut: true,
@@ -80,23 +82,31 @@ export const waitForAgents = defineTool({
     const ended = agents.filter(({ waitState }) => waitState !== 'pending');
     const troubled = ended.filter(({ waitState }) => waitState !== 'reached');
     const asking = ended.filter(({ waitState, awaits }) => waitState === 'reached' && awaits);
+    const cutOff = ended.filter(({ isCutOff }) => isCutOff);
     const amiss = ended.filter(({ record }) => record && warningOf(record));
     const queued = working.filter(({ isQueued }) => isQueued);
     const lists = { still_working: namesOf(working), queued_for_capacity: namesOf(queued) };
     const rows = rowsOf(ended, PAGE_BYTES - jsonBytes(lists), redactor);
+    const cut = rows.filter(({ answer_is_cut }) => answer_is_cut);
     const sentences = [
-      `${ended.length - troubled.length - asking.length} of ${countOf(agents.length, 'agent')} finished.`,
+      `${ended.length - troubled.length - asking.length - cutOff.length} of ${countOf(agents.length, 'agent')} finished.`,
       asking.length > 0 &&
         `Waiting for your reply: ${listed(asking)}. Use send_agent_input, with plan: false to have a plan carried out.`,
+      cutOff.length > 0 &&
+        `Interrupted before an answer: ${listed(cutOff)}. send_agent_input can tell them to go on.`,
       amiss.length > 0 && `Startup scripts failed or timed out for: ${listed(amiss)}.`,
       troubled.length > 0 && `Failed, gone or unable to go on: ${listed(troubled)}.`,
       working.length > 0 && `Still working: ${listed(working)}.`,
       working.length === 1 && working[0]?.reason,
       queued.length > 0 && `Queued for the licence's capacity: ${listed(queued)}.`,
       !done && 'Time ran out: call again with still_working as agent_names.',
-      rows.some(({ answer_is_cut }) => answer_is_cut) && 'get_agent_logs has the answers that are cut.',
+      cut.some(({ awaits }) => awaits !== 'plan') && 'get_agent_logs has the answers that are cut.',
+      cut.some(({ awaits }) => awaits === 'plan') &&
+        (rows.length > 1
+          ? 'For a plan that is cut, wait for its agent alone.'
+          : "The plan's end is in its chat in Coder."),
     ];
-    return (done && troubled.length + asking.length + amiss.length === 0 ? ok : warning)(
+    return (done && troubled.length + asking.length + cutOff.length + amiss.length === 0 ? ok : warning)(
       sentences.filter(Boolean).join(' '),
       {
         done,

@@ -26,9 +26,6 @@ export const creationOptions = {
   timeout_seconds: WaitSeconds,
 };
 
-/** The share of a call's time that its chats wait for their workspaces. The rest is for creating the chats. */
-export const PATIENCE = 0.85;
-
 export const limitsFor = (services: Services, signal: AbortSignal): CreationLimits => ({
   quota: new QuotaTracker(services.coder, signal),
   offers: new Offers(services, signal),

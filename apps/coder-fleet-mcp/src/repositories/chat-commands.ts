@@ -1,0 +1,59 @@
+import type { Chat, ChatMessage, Chats } from '@quarterdeck/coder-client';
+import * as z from 'zod';
+import type { Command } from './conversation.js';
+
+const MAX_PAGES = 10;
+const Call = z.object({ command: z.string() });
+const Result = z.object({
+  exit_code: z.number().optional(),
+  success: z.boolean().optional(),
+  output: z.string().catch(''),
+});
+
+async function allMessages(
+  chats: Pick<Chats, 'messages'>,
+  id: string,
+  signal: AbortSignal,
+): Promise<ChatMessage[] | undefined> {
+  const all: ChatMessage[] = [];
+  for (let page = 0; page < MAX_PAGES; page++) {
+    const { messages, has_more } = await chats.messages(
+      id,
+      { limit: 200, before_id: all.at(-1)?.id },
+      signal,
+    );
+    all.push(...messages);
+    if (!has_more) return all;
+  }
+  return undefined;
+}
+
+/** The shell commands of a chat and its sub-agents, oldest first. Undefined if a log is too long to read. */
+export async function readCommands(
+  chats: Pick<Chats, 'messages'>,
+  chat: Chat,
+  signal: AbortSignal,
+): Promise<Command[] | undefined> {
+  const messages: ChatMessage[] = [];
+  for (const { id } of [chat, ...chat.children]) {
+    const own = await allMessages(chats, id, signal);
+    if (!own) return undefined;
+    messages.push(...own);
+  }
+  // Message ids count across chats.
+  const parts = messages.sort((a, b) => a.id - b.id).flatMap(({ content }) => content);
+  const results = new Map(
+    parts.filter(({ type }) => type === 'tool-result').map((part) => [part.tool_call_id, part]),
+  );
+  return parts.flatMap(({ type, args, tool_call_id }) => {
+    const line = type === 'tool-call' && Call.safeParse(args).data?.command;
+    if (!line) return [];
+    const part = results.get(tool_call_id);
+    const { exit_code, success, output = '' } = Result.safeParse(part?.result).data ?? {};
+    return {
+      line,
+      output,
+      hasSucceeded: part !== undefined && !part.is_error && !exit_code && success !== false,
+    };
+  });
+}
