@@ -99,7 +99,7 @@ test('on another server a read is free and a change waits', async () => {
 test("a deletion's approval says what is at risk, and a dry run needs none", async () => {
   const coder = await startSimulator();
   onTestFinished(coder.close);
-  coder.seedAgent({ name: 'fix', state: 'busy', changes: { branch: 'fix' } });
+  coder.seedAgent({ name: 'fix', state: 'busy', changes: { branch: 'fix', diff: 'diff --git a/a b/a\n' } });
   const calls = [true, false].map((dry_run) => ['delete_agent', { agent_name: 'fix', dry_run }]);
   const { chat } = await openAssistant(calling(...calls), {
     CODER_URL: coder.url,
@@ -117,6 +117,18 @@ test("a deletion's approval says what is at risk, and a dry run needs none", asy
     },
   ]);
   expect(coder.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
+});
+
+test('the approval of a pattern says how many it reaches, also where not all have a row', async () => {
+  const coder = await startSimulator();
+  onTestFinished(coder.close);
+  coder.seedAgents(200, { state: 'stopped' });
+  const { chat } = await openAssistant(calling(['delete_agent', { name_pattern: '*' }]), {
+    CODER_URL: coder.url,
+    CODER_SESSION_TOKEN: coder.token,
+  });
+  const [{ actions }] = (await chat('Clear up', () => false)).all('approval_required');
+  expect(actions[0].description).toContain('matches 200');
 });
 
 test('the first two deletions are made and stored at once, so that a no deletes nothing', async () => {

@@ -27,9 +27,10 @@ type PendingRefusal = Promise<Reply | undefined>;
 
 const Effect = z.object({ effect: z.string().optional().catch(undefined) });
 /** A dry run's `data`. Its `effect` says what the real call would do, for the whole call or in each row. */
-const DryRun = Effect.extend({ results: z.array(Effect.extend({ message: z.string() })).optional() }).catch(
-  {},
-);
+const DryRun = Effect.extend({
+  matched: z.array(z.string()).optional(),
+  results: z.array(Effect.extend({ message: z.string() })).optional(),
+}).catch({});
 
 /** A turn may delete this many todos without an approval. */
 const FREE_DELETIONS = 2;
@@ -129,9 +130,12 @@ export class ApprovalPolicy {
     // The server reads its arguments in many spellings, so it is the one to say what they mean.
     const preview = await server.call(tool.name, { ...args, dry_run: true }, this.options());
     const { success, message, data } = preview.envelope;
-    const { effect, results } = DryRun.parse(data);
+    const { effect, results, matched = [] } = DryRun.parse(data);
     if (!success && !results) return { refusal: preview };
-    const description = effect ?? results?.map((row) => row.effect ?? row.message).join('\n') ?? message;
+    const rows = results?.map((row) => row.effect ?? row.message);
+    if (rows && matched.length > rows.length)
+      rows.unshift(`The pattern matches ${matched.length}, and only ${rows.length} are described here.`);
+    const description = effect ?? rows?.join('\n') ?? message;
     return isTodo
       ? { description, deletions: results?.length ?? 1 }
       : { description: `${title}\n${description}` };
