@@ -246,7 +246,9 @@ test.each(['chats', 'tasks'])(
   'on %s, work that a stop cut off is not finished by a start',
   async (generation) => {
     const { coder, call } = await fleetOn(generation);
-    coder.seedAgent({ name: 'fix', state: 'busy' });
+    const { chat } = coder.seedAgent({ name: 'fix', state: 'busy' });
+    // The turn's input is then further back than a wait reads.
+    for (let step = 0; step < 110; step++) chat?.step();
     for (const tool of ['stop_agent', 'start_agent']) await call(tool, fix);
     expect(await call('wait_for_agents', { agent_names: ['fix'] })).toMatchObject({
       status: 'warning',

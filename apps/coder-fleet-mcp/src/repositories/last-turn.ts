@@ -26,7 +26,7 @@ export function lastTurnIn(log: LogEntry[]): LastTurn {
   return {
     input: log[inputAt] && { time: log[inputAt].time },
     answer: answer && wordsOf(answer),
-    isWhole: answer !== undefined && answer === turn[0] && !answer.callsTool,
+    isWhole: log.length === 0 || (answer !== undefined && answer === turn[0] && !answer.callsTool),
     hasQueue: false,
   };
 }

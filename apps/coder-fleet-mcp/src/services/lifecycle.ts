@@ -6,7 +6,7 @@ import type { AgentRecord, Interruption } from '../repositories/conversation.js'
 import { buildVerdict } from '../repositories/workspace-state.js';
 import type { Halter } from './halt.js';
 
-interface Change {
+export interface Change {
   /** `already`: no build was needed. `pending`: it was not seen to end. `undone`: a later build went the other way. */
   result: 'done' | 'already' | 'pending' | 'undone';
   workspace: Workspace;

@@ -100,7 +100,7 @@ export class EndingCheck {
       if (record.conversation.activity.report?.time) this.outdated.add(reportKey(record));
       return stillPending(agent, OUTDATED);
     }
-    const isCutOff = agent.waitState === 'reached' && !turn.isWhole && turn.input !== undefined;
+    const isCutOff = agent.waitState === 'reached' && !turn.isWhole;
     return { ...agent, answer: turn.answer, awaits: turn.awaits, isCutOff };
   }
 }
