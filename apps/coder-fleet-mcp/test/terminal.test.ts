@@ -60,3 +60,8 @@ nightly-report  stopped  The workspace is stopped.  Data Pipeline  Analyst  Fini
 total_count: 1
 `);
 });
+
+it('spells out a mark that would turn a line of a diff around', async () => {
+  coder.seedAgent({ name: 'turned', workingTree: [{ diff: 'diff --git a/a b/a\n+x\u202ey\n' }] });
+  expect((await onTerminal('get-agent-changes turned')).stdout).toMatch(/UNCOMMITTED[^]*\+x\\u202ey/);
+});

@@ -19,6 +19,7 @@ export {
   toolsFor,
 } from './tools/define-tool.js';
 export { pageOfDiff, withEscapesSpelledOut } from './tools/diff-page.js';
+export { diffView, shownFile } from './tools/diff-view.js';
 export {
   type Envelope,
   ErrorSchema,

@@ -1,15 +1,16 @@
-import { countOf, withControlsVisible } from '@quarterdeck/base';
+import { countOf } from '@quarterdeck/base';
 import {
+  diffView,
   itemsThatFit,
   jsonBytes,
   ok,
   PAGE_BYTES,
   pageOfDiff,
   READS,
+  shownFile,
   warning,
-  withEscapesSpelledOut,
 } from '@quarterdeck/mcp-core';
-import { table, type View } from '@quarterdeck/terminal';
+import type { View } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { AgentName, ChangedFile, PullRequest } from '../agent.js';
 import { defineTool } from '../define-tool.js';
@@ -114,24 +115,7 @@ export const getAgentChanges = defineTool({
   },
 });
 
-const shownFile = (file: ChangedFile): ChangedFile => ({
-  ...file,
-  path: withEscapesSpelledOut(file.path),
-  old_path: file.old_path && withEscapesSpelledOut(file.old_path),
-});
-
 function changesView({ branch, base_branch, pull_request, files, diff }: z.output<typeof output>): View {
-  const nameOf = ({ path }: ChangedFile): string => withControlsVisible(path).replaceAll('\n', '\\n');
-  const linesOf = ({ added, removed }: ChangedFile): string =>
-    added === null ? 'binary' : `+${added} -${removed}`;
-  return [
-    { facts: { branch, base_branch, pull_request: pull_request?.url } },
-    table(files ?? [], [
-      { field: 'path', heading: 'file', kind: 'name', value: nameOf },
-      { field: 'status', kind: 'plain' },
-      { field: 'added', heading: 'lines', kind: 'plain', value: linesOf },
-      'uncommitted',
-    ]),
-    diff && { verbatim: diff.trimEnd() },
-  ];
+  const facts = { branch, base_branch, pull_request: pull_request?.url };
+  return [{ facts }, ...(diff ? diffView(files ?? [], diff) : [])];
 }

@@ -1,16 +1,18 @@
-import { countOf, withControlsVisible } from '@quarterdeck/base';
+import { countOf } from '@quarterdeck/base';
 import { ChangedFile } from '@quarterdeck/coordinator-protocol';
 import {
+  diffView,
   itemsThatFit,
   jsonBytes,
   ok,
   PAGE_BYTES,
   pageOfDiff,
   READS,
+  shownFile,
   warning,
   withEscapesSpelledOut,
 } from '@quarterdeck/mcp-core';
-import { table, type View } from '@quarterdeck/terminal';
+import type { View } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
 import { unknownSession } from '../sessions/sessions.js';
@@ -113,12 +115,6 @@ export const getAgentSessionChanges = defineTool({
   },
 });
 
-const shownFile = (file: ChangedFile): ChangedFile => ({
-  ...file,
-  path: withEscapesSpelledOut(file.path),
-  old_path: file.old_path && withEscapesSpelledOut(file.old_path),
-});
-
 function conflictNote(conflicts: string[] | null, shown: number, target: string | null): string {
   if (!conflicts) return 'Whether it would conflict is not known.';
   const { length } = conflicts;
@@ -128,19 +124,7 @@ function conflictNote(conflicts: string[] | null, shown: number, target: string 
   return `${count} would conflict with ${target ?? 'its target'}${cut}. To have the agent resolve that, call resume_agent_session with merge_target.`;
 }
 
-/** A line break in a name, or a mark that turns the direction of a line, would mislead a reviewer. */
 function changesView({ branch, base, target, check, conflicts, files, left_out, diff }: Changes): View {
-  const nameOf = ({ path, old_path }: ChangedFile): string =>
-    withControlsVisible(old_path ? `${old_path} → ${path}` : path).replaceAll('\n', '\\n');
-  const linesOf = ({ added, removed }: ChangedFile): string =>
-    added === null ? 'binary' : `+${added} -${removed}`;
-  return [
-    { facts: { branch, base, target, check: check && describeVerdict(check), conflicts, left_out } },
-    table(files, [
-      { field: 'path', heading: 'file', kind: 'name', value: nameOf },
-      { field: 'status', kind: 'plain' },
-      { field: 'added', heading: 'lines', kind: 'plain', value: linesOf },
-    ]),
-    { verbatim: diff.replace(/\n$/, '').replace(/[^\r\n]+/g, withControlsVisible) },
-  ];
+  const facts = { branch, base, target, check: check && describeVerdict(check), conflicts, left_out };
+  return [{ facts }, ...diffView(files, diff)];
 }
