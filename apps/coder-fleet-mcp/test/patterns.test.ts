@@ -145,3 +145,16 @@ test('of 200 long names, a reply says which are kept and how much was dropped', 
     200,
   ]);
 });
+
+test('keep_unfinished spares an agent whose log is too long to check', async () => {
+  const { coder, call } = await fleetOn('chats');
+  coder.seedAgent({
+    name: 'fix',
+    turns: 501,
+    changes: { branch: 'b', pullRequest: 7 },
+    workingTree: [{ branch: 'b' }],
+  });
+  expect((await call('delete_agent', { agent_name: 'fix', keep_unfinished: true })).message).toMatch(
+    /^Kept.*too long/,
+  );
+});

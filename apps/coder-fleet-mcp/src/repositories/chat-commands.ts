@@ -1,5 +1,6 @@
 import type { Chat, ChatMessage, Chats } from '@quarterdeck/coder-client';
 import * as z from 'zod';
+import { messagePages } from './chat-log.js';
 import type { Command } from './conversation.js';
 
 const MAX_PAGES = 10;
@@ -10,24 +11,6 @@ const Result = z.object({
   output: z.string().catch(''),
 });
 
-async function allMessages(
-  chats: Pick<Chats, 'messages'>,
-  id: string,
-  signal: AbortSignal,
-): Promise<ChatMessage[] | undefined> {
-  const all: ChatMessage[] = [];
-  for (let page = 0; page < MAX_PAGES; page++) {
-    const { messages, has_more } = await chats.messages(
-      id,
-      { limit: 200, before_id: all.at(-1)?.id },
-      signal,
-    );
-    all.push(...messages);
-    if (!has_more) return all;
-  }
-  return undefined;
-}
-
 /** The shell commands of a chat and its sub-agents, oldest first. Undefined if a log is too long to read. */
 export async function readCommands(
   chats: Pick<Chats, 'messages'>,
@@ -36,9 +19,11 @@ export async function readCommands(
 ): Promise<Command[] | undefined> {
   const messages: ChatMessage[] = [];
   for (const { id } of [chat, ...chat.children]) {
-    const own = await allMessages(chats, id, signal);
-    if (!own) return undefined;
-    messages.push(...own);
+    let pages = 0;
+    for await (const page of messagePages(chats, id, signal)) {
+      if (++pages === MAX_PAGES && !page.isLast) return undefined;
+      messages.push(...page.messages);
+    }
   }
   // Message ids count across chats.
   const parts = messages.sort((a, b) => a.id - b.id).flatMap(({ content }) => content);

@@ -1,5 +1,5 @@
 import { maskCredentials } from '@quarterdeck/base';
-import type { ChatMessage } from '@quarterdeck/coder-client';
+import type { ChatMessage, Chats } from '@quarterdeck/coder-client';
 import type { LogEntry } from './conversation.js';
 
 const TYPES = new Map<string | undefined, LogEntry['type']>([
@@ -39,4 +39,19 @@ export function toLogEntry({ id, role, created_at, content }: ChatMessage): LogE
       .join('\n'),
     callsTool: content.some(({ type }) => type === 'tool-call'),
   };
+}
+
+/** A chat's messages, newest first, a page at a time. `isLast` says that there are no older ones. */
+export async function* messagePages(
+  chats: Pick<Chats, 'messages'>,
+  id: string,
+  signal: AbortSignal,
+): AsyncGenerator<{ messages: ChatMessage[]; isLast: boolean }> {
+  let before_id: number | undefined;
+  for (let isLast = false; !isLast;) {
+    const { messages, has_more } = await chats.messages(id, { limit: 200, before_id }, signal);
+    before_id = messages.at(-1)?.id;
+    isLast = messages.length === 0 || has_more === false;
+    yield { messages, isLast };
+  }
 }

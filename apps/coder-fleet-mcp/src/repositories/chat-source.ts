@@ -11,7 +11,7 @@ import { chatActivity, isWorking } from './activity.js';
 import { readCommands } from './chat-commands.js';
 import { AGENT_LABEL, type ChatCreation } from './chat-creation.js';
 import { activeAmong, interruptChat } from './chat-interruption.js';
-import { toLogEntry } from './chat-log.js';
+import { messagePages, toLogEntry } from './chat-log.js';
 import type {
   Access,
   AgentRecord,
@@ -134,12 +134,11 @@ export class ChatSource implements ConversationSource {
     signal: AbortSignal,
   ): Promise<Log> {
     const entries: LogEntry[] = [];
-    for (;;) {
-      const page = await this.chats.messages(id, { limit: 200, before_id: entries.at(-1)?.id }, signal);
-      entries.push(...page.messages.map(toLogEntry));
-      const isComplete = page.messages.length === 0 || page.has_more === false;
-      if (isComplete || isEnough(entries)) return { entries, isComplete, isSnapshot: false };
+    for await (const { messages, isLast } of messagePages(this.chats, id, signal)) {
+      entries.push(...messages.map(toLogEntry));
+      if (!isLast && isEnough(entries)) return { entries, isComplete: false, isSnapshot: false };
     }
+    return { entries, isComplete: true, isSnapshot: false };
   }
 
   private async newestMessageTime(chat: Chat, signal: AbortSignal): Promise<string | undefined> {
