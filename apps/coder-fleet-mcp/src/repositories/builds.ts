@@ -14,6 +14,9 @@ const LISTING_PAUSE_MS = 1000;
 export const isBuilding = (workspace: Workspace | undefined): boolean =>
   ACTIVE.has(workspace?.latest_build.status);
 
+export const isBeingDeleted = (workspace: Workspace): boolean =>
+  isBuilding(workspace) && workspace.latest_build.transition === 'delete';
+
 /** Starts builds and waits for them. A workspace is undefined once it is deleted. */
 export class Builds {
   private waits = 0;

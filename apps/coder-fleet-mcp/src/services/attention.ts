@@ -1,5 +1,5 @@
 import type { AgentRecord } from '../repositories/conversation.js';
-import { hasFinishedBeforeStop, statusOf, wasAutostoppedInMidWork } from './status.js';
+import { hasFailed, hasFinishedBeforeStop, statusOf, wasAutostoppedInMidWork } from './status.js';
 
 /** The most pressing first. */
 export const ATTENTIONS = [
@@ -17,11 +17,10 @@ const isSettled = ({ conversation: { pullRequest } }: AgentRecord): boolean =>
 /** What keeps the agent from getting on without a person, if anything does. */
 export function troubleOf(record: AgentRecord): (typeof ATTENTIONS)[number] | undefined {
   const { workspace, conversation, stuckSince } = record;
-  const { needsPerson, awaitsReply, ending } = conversation.activity;
+  const { needsPerson, awaitsReply } = conversation.activity;
   const { status } = statusOf(record);
-  if (status === 'failed' || status === 'disconnected') return status;
-  // Autostop must not hide a failure from someone who looks the next morning.
-  if (status === 'stopped' && ending?.hasFailed) return 'failed';
+  if (hasFailed(record)) return 'failed';
+  if (status === 'disconnected') return status;
   const report = workspace.latest_app_status;
   const hasAsked =
     report?.needs_user_attention && (report.created_at ?? '') >= (workspace.latest_build.created_at ?? '');

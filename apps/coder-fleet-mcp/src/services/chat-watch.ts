@@ -45,8 +45,12 @@ export class ChatWatch {
 
   /** Whether the chat and all its sub-agents have been heard to end. */
   hasEnded({ id, workingChats = [] }: Conversation): boolean {
-    const family = [...this.heard.values()].filter((chat) => chat.id === id || chat.parent_chat_id === id);
-    return workingChats.every((member) => this.heard.has(member)) && !family.some(isWorking);
+    return (
+      workingChats.every((member) => this.heard.has(member)) &&
+      ![...this.heard.values()].some(
+        (chat) => (chat.id === id || chat.parent_chat_id === id) && isWorking(chat),
+      )
+    );
   }
 
   /** Ends early when events make `isDue` true, or the socket opens or closes. */

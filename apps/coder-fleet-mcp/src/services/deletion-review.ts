@@ -1,7 +1,7 @@
 import type { Status } from '../agent.js';
 import type { AgentCall } from '../bulk.js';
 import type { AgentRepository } from '../repositories/agent-repository.js';
-import { isBuilding } from '../repositories/builds.js';
+import { isBeingDeleted } from '../repositories/builds.js';
 import { buildVerdict } from '../repositories/workspace-state.js';
 import type { Changes, Unsaved } from './changes.js';
 import { statusOf } from './status.js';
@@ -58,7 +58,7 @@ export async function reviewDeletion(
     doubt,
   ];
   // A deletion that has begun is seen through.
-  const isLeaving = workspace.latest_build.transition === 'delete' && isBuilding(workspace);
+  const isLeaving = isBeingDeleted(workspace);
   return {
     agent_name: workspace.name,
     status: record ? statusOf(record).status : (buildVerdict(workspace)?.state ?? 'idle'),

@@ -89,12 +89,13 @@ export class Directory {
 
   /** Sorted by name. `others` are the workspaces that have no chat or task. */
   async list(
-    { status, project, pattern = '*' }: Filters,
+    { status, project, pattern }: Filters,
     signal: AbortSignal,
   ): Promise<{ agents: Described[]; others: string[] }> {
     let lookups = await this.agents.lookUpAll(signal);
     if (project !== undefined) lookups = await this.inProject(lookups, project, signal);
-    lookups = lookups.filter(({ workspace }) => workspace && matchesName(workspace.name, pattern));
+    if (pattern !== undefined)
+      lookups = lookups.filter(({ workspace }) => workspace && matchesName(workspace.name, pattern));
     const records = agentsAmong(lookups).filter((record) => !status || statusOf(record).status === status);
     const others = lookups.flatMap(({ workspace, conversation }) =>
       workspace && !conversation ? workspace.name : [],

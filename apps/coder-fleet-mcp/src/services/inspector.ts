@@ -3,7 +3,7 @@ import type { Outputs } from '@quarterdeck/coder-client';
 import type { AgentRecord, LogEntry } from '../repositories/conversation.js';
 import type { WorkspaceLogs } from '../repositories/workspace-logs.js';
 import { isOverQuota } from '../repositories/workspace-state.js';
-import { statusOf } from './status.js';
+import { hasFailed, statusOf } from './status.js';
 
 export const FAILURE_CAUSES = ['build', 'quota', 'startup', 'model', 'agent'] as const;
 
@@ -35,12 +35,11 @@ export class Inspector {
 
   async failure(record: AgentRecord, signal: AbortSignal): Promise<Failure | undefined> {
     const { workspace, conversation } = record;
+    if (!hasFailed(record)) return undefined;
     const { job, status } = workspace.latest_build;
-    const { status: agentStatus, status_reason } = statusOf(record);
-    const message = clip(job?.error ?? status_reason ?? '', 3000);
+    const message = clip(job?.error ?? statusOf(record).status_reason ?? '', 3000);
     if (status !== 'failed') {
-      const { ending, error } = conversation.activity;
-      if (agentStatus !== 'failed' && !(agentStatus === 'stopped' && ending?.hasFailed)) return undefined;
+      const { error } = conversation.activity;
       const cause = conversation.kind === 'chat' ? 'model' : 'agent';
       return { cause, message, log_lines: [], kind: error?.kind, retryable: error?.retryable ?? null };
     }

@@ -1,7 +1,7 @@
 import { AppError, isAppError } from '@quarterdeck/base';
 import type { Workspace } from '@quarterdeck/coder-client';
 import type { AgentCall } from '../bulk.js';
-import { type Builds, isBuilding } from '../repositories/builds.js';
+import { type Builds, isBeingDeleted, isBuilding } from '../repositories/builds.js';
 import type { AgentRecord, Interruption } from '../repositories/conversation.js';
 import { buildVerdict } from '../repositories/workspace-state.js';
 import type { Halter } from './halt.js';
@@ -18,9 +18,6 @@ export interface Change {
 
 const GOALS = { start: 'running', stop: 'stopped' } as const;
 
-const isLeaving = (workspace: Workspace): boolean =>
-  isBuilding(workspace) && workspace.latest_build.transition === 'delete';
-
 /** Stops and starts workspaces. It goes by Coder's state alone, so a repeated call takes up where the last one ended. */
 export class Lifecycle {
   constructor(
@@ -34,7 +31,7 @@ export class Lifecycle {
 
   stop(record: AgentRecord, call: AgentCall): Promise<Change> {
     const { name } = record.workspace;
-    if (isLeaving(record.workspace)) throw gone(name);
+    if (isBeingDeleted(record.workspace)) throw gone(name);
     return this.halter.before('stop', record, call, (workspace) => {
       if (!workspace) throw gone(name);
       return this.move('stop', workspace, call);
@@ -43,7 +40,7 @@ export class Lifecycle {
 
   private async move(transition: 'start' | 'stop', workspace: Workspace, call: AgentCall): Promise<Change> {
     const { name } = workspace;
-    const free = isLeaving(workspace)
+    const free = isBeingDeleted(workspace)
       ? undefined
       : await this.builds.untilFreeFor(transition, workspace, call);
     if (!free) throw gone(name);

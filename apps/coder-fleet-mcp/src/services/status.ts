@@ -43,6 +43,14 @@ export function statusOf(record: AgentRecord): { status: Status; status_reason: 
   return { status: (verdict ?? activity).state, status_reason: reason || null };
 }
 
+/** Also when its workspace was stopped afterwards: autostop must not hide a failure. */
+export function hasFailed(record: AgentRecord): boolean {
+  const { status } = statusOf(record);
+  return (
+    status === 'failed' || (status === 'stopped' && record.conversation.activity.ending?.hasFailed === true)
+  );
+}
+
 /** When the status began. For a busy agent that is its latest step: Coder keeps no other time. */
 export function statusSince({ workspace, conversation }: AgentRecord): string | undefined {
   return (workspaceVerdict(workspace, conversation) ?? conversation.activity).since;
