@@ -45,3 +45,8 @@ test('says how far it got when Coder goes down', async () => {
     unfinished,
   });
 });
+
+test('an outage after the archiving does not say that the chat is still there', async () => {
+  const deletion = await remove(recordWith({}, { findReplacement: outage }), async () => undefined);
+  expect([deletion.status, deletion.unfinished]).toEqual(['deleted', undefined]);
+});

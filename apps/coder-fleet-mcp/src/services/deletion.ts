@@ -97,9 +97,14 @@ async function archive(
     for (const conversation of conversations) {
       if (!(await conversation.archive(wait))) return notArchived('It is still working.');
     }
-    return { name, status: 'deleted', replacement: await conversations[0]?.findReplacement?.(wait.signal) };
   } catch (error) {
     if (!isAppError(error)) throw error;
     return notArchived(error.message);
   }
+  // The deletion is complete either way, and list_agents names a replacement too.
+  const replacement = await conversations[0]?.findReplacement?.(wait.signal).catch((error: unknown) => {
+    if (!isAppError(error)) throw error;
+    return undefined;
+  });
+  return { name, status: 'deleted', replacement };
 }

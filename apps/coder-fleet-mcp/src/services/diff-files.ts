@@ -81,7 +81,8 @@ export function combineDiffs(
     if (!local) continue;
     const all = partsOf(local, root === main?.repo_root ? '' : `${root}/`);
     if (!all.some(({ file }) => file)) {
-      notes.push(`${root} has uncommitted work that Coder does not show: ${local.slice(0, 200)}`);
+      // Coder sends one sentence in its place. A cut within it could leave half a secret.
+      notes.push(`${root} has uncommitted work that Coder does not show: ${local.split('\n', 1)[0]}`);
       continue;
     }
     const parts = all.filter(isWanted);
