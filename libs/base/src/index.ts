@@ -52,6 +52,7 @@ export {
   bootId,
   commandLineOf,
   environmentOf,
+  openFilesOf,
   type ProcessStatus,
   residentKilobytesOf,
   sharesMountsWith,

@@ -25,10 +25,25 @@ it('does not take a daemon elsewhere, whose pids happen to exist here, for a loc
   const { supervisor } = (await runtime.services()).hosts.one();
   const [real] = await supervisor.listProcesses();
   const reporting = (process) => {
-    const client = { call: (rpc) => supervisor.call(rpc), listProcesses: async () => [process] };
+    const client = {
+      call: (rpc) => supervisor.call(rpc),
+      listProcesses: async () => [process],
+      batch: async () => ['2026-01-01 00:00:00,000 INFO the log of another daemon'],
+    };
     return new Daemon(undefined, client, 'test', false).sharesFiles(new AbortController().signal);
   };
   expect(await reporting(real)).toBe(true);
   expect(await reporting({ ...real, times: { start: real.times.start - 60 } })).toBe(false);
   expect(await reporting({ ...real, pid: process.pid })).toBe(false);
+});
+
+it('knows a daemon for a local one by its log, when none of its programs runs', async () => {
+  const { supervisor } = (await runtime.services()).hosts.one();
+  const client = {
+    call: (rpc) => supervisor.call(rpc),
+    batch: (calls) => supervisor.batch(calls),
+    listProcesses: async () => [],
+  };
+  const found = await new Daemon(undefined, client, 'test', false).ownLogFile(new AbortController().signal);
+  expect(found).toBe(`${daemon.folder}/main.log`);
 });

@@ -63,6 +63,7 @@ export function scanLogs(
   const access = {
     supervisor: daemon.supervisor,
     redactor: daemon.redactor,
+    ownLogFile: () => daemon.ownLogFile(signal),
     sharesFiles: () => (sharing ??= daemon.sharesFiles(signal)),
   };
   const logs = processes.flatMap((process) => {

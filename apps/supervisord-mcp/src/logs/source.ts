@@ -8,7 +8,7 @@ import {
 } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 
-export type LogAccess = Pick<Daemon, 'supervisor' | 'sharesFiles' | 'redactor'>;
+export type LogAccess = Pick<Daemon, 'supervisor' | 'sharesFiles' | 'ownLogFile' | 'redactor'>;
 
 /** What the daemon's own log is called in replies. */
 export const DAEMON_LOG = { name: 'supervisord', stream: 'daemon' } as const;
@@ -31,7 +31,7 @@ export async function openLog(
   signal: AbortSignal,
 ): Promise<Log> {
   const current = new LogFile(daemon.supervisor, process?.name, stream, signal);
-  const file = process?.logFiles[stream] ?? '';
+  const file = process ? process.logFiles[stream] : ((await daemon.ownLogFile(signal)) ?? '');
   if (path.isAbsolute(file) && (await daemon.sharesFiles(signal))) {
     // During a rotation the file is missing. The daemon has one thread, so the rotation is over once it answers.
     const local = (await openLocalLog(file)) ?? (await current.size().then(() => openLocalLog(file)));

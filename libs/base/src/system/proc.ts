@@ -64,6 +64,15 @@ export function commandLineOf(pid: number): string {
   return read(`${pid}/cmdline`);
 }
 
+/** The files that it holds open, apart from its standard streams. */
+export function openFilesOf(pid: number): string[] {
+  return orEmpty(() => fs.readdirSync(`/proc/${pid}/fd`).join(' '))
+    .split(' ')
+    .filter((descriptor) => Number(descriptor) > 2)
+    .map((descriptor) => orEmpty(() => fs.readlinkSync(`/proc/${pid}/fd/${descriptor}`)))
+    .filter((target) => target.startsWith('/'));
+}
+
 export function sharesMountsWith(pid: number): boolean {
   const [theirs, ours] = [pid, 'self'].map((id) => orEmpty(() => fs.readlinkSync(`/proc/${id}/ns/mnt`)));
   return theirs !== '' && theirs === ours;
