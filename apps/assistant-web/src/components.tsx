@@ -7,7 +7,7 @@ export const AttachedServers = createContext<ServerStatus[]>([]);
 const TONES: [RegExp, string][] = [
   [/^(running|idle|finished|completed|approved|open|merged)$/i, 'good'],
   [/^(starting|stopping|pending|busy|deleting|working|changes requested)$/i, 'busy'],
-  [/^(fatal|backoff|flapping|failed|disconnected|unknown|overdue|high)$/i, 'bad'],
+  [/^(fatal|backoff|flapping|unresponsive|failed|disconnected|unknown|overdue|high)$/i, 'bad'],
 ];
 
 /** `isPlain` leaves out the word's colour, where that would mislead. */

@@ -1,6 +1,7 @@
 import { type Check, failedCheck } from '@quarterdeck/base';
 import { countStates, describeCounts, isUnhealthy } from './diagnosis/health.js';
 import type { Daemon } from './hosts/daemon.js';
+import { checkProbes } from './probes/doctor.js';
 import type { Services } from './services.js';
 
 export async function doctor({ hosts }: Services, signal: AbortSignal): Promise<Check[]> {
@@ -9,7 +10,7 @@ export async function doctor({ hosts }: Services, signal: AbortSignal): Promise<
     const checks = await checksOf(daemon, signal).catch((error: unknown) => [failedCheck('daemon', error)]);
     return checks.map((check) => ({ ...check, name: `${daemon.host} ${check.name}` }));
   });
-  return (await Promise.all(all)).flat();
+  return [...(await Promise.all(all)).flat(), ...(await checkProbes(hosts, signal))];
 }
 
 async function checksOf({ host, supervisor, addressSource }: Daemon, signal: AbortSignal): Promise<Check[]> {

@@ -15,7 +15,7 @@ function states({ process, processes = [], total_count }: Rows): unknown {
   const rows = process ? [process] : processes;
   return [
     total_count,
-    rows.map(({ host, name, state, pid, flapping }) => [host, name, state, pid, flapping]),
+    rows.map(({ host, name, state, pid, flapping, probe }) => [host, name, state, pid, flapping, probe]),
   ];
 }
 

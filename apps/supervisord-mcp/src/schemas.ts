@@ -63,6 +63,7 @@ export const ProcessRow = z.object({
   detail: z.string().optional(),
   flapping: z.boolean().optional(),
   ...Usage.partial().shape,
+  probe: z.enum(['passed', 'failed']).optional(),
 });
 
 export const describeExit = (status: number): string =>

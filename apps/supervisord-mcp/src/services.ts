@@ -1,12 +1,13 @@
 import type { ServiceContext } from '@quarterdeck/base';
 import { networkFrom } from '@quarterdeck/http';
 import { toolsFor } from '@quarterdeck/mcp-core';
-import { SupervisordClient } from '@quarterdeck/supervisord-client';
+import { parseAddress, SupervisordClient } from '@quarterdeck/supervisord-client';
 import { ConfigQueue } from './config/queue.js';
 import { Protection } from './control/protection.js';
 import { Daemon } from './hosts/daemon.js';
 import { Hosts } from './hosts/hosts.js';
 import { locateDaemons } from './hosts/locate.js';
+import { parseProbes, Probes } from './probes/probes.js';
 import { SETTINGS } from './settings.js';
 
 export interface Services {
@@ -20,17 +21,31 @@ export interface Services {
 export const defineTool = toolsFor<Services>();
 
 export function createServices({ settings, redactor }: ServiceContext): Services {
-  const daemons = locateDaemons(settings).map(({ host, endpoint, origin, source }) => {
+  const locations = locateDaemons(settings);
+  const network = networkFrom(settings);
+  const probes = parseProbes(
+    settings.get(SETTINGS.probes),
+    locations.flatMap(({ host }) => host ?? []),
+  );
+  for (const { url } of probes) redactor.add(parseAddress(url.href)?.password);
+  const daemons = locations.map(({ host, endpoint, origin, source }) => {
     redactor.add(endpoint.password);
     const supervisor = new SupervisordClient(endpoint, {
-      network: networkFrom(settings),
+      network,
       timeoutMs: settings.get(SETTINGS.timeoutMs),
       unavailableHint:
         origin === 'default'
           ? 'No supervisord.conf names a daemon. Start supervisord, and set SUPERVISORD_URL or SUPERVISORD_CONFIG.'
           : `Start supervisord, or correct the address, which comes from ${source}.`,
     });
-    return new Daemon(host, supervisor, source, settings.get(SETTINGS.apiOnly), redactor);
+    return new Daemon(
+      host,
+      supervisor,
+      source,
+      settings.get(SETTINGS.apiOnly),
+      redactor,
+      new Probes(probes, host, network),
+    );
   });
   return {
     hosts: new Hosts(daemons),

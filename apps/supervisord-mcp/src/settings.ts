@@ -30,6 +30,11 @@ export const SETTINGS = {
     name: 'SUPERVISORD_PROTECTED',
     description: 'Processes that no tool may stop, signal or replace: names, groups and globs, with commas.',
   }),
+  probes: setting.list({
+    name: 'SUPERVISORD_PROBES',
+    description:
+      'Checks that a process answers, as `name=http://…,name=tcp://host:port`. `HOST/name` keeps one to a host.',
+  }),
   programsDir: setting.path({
     name: 'SUPERVISORD_PROGRAMS_DIR',
     description:

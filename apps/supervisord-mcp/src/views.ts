@@ -4,9 +4,11 @@ import { describeExit, type ProcessRow } from './schemas.js';
 
 type Row = z.output<typeof ProcessRow>;
 
-/** The state's own colour would be wrong for these: green for one that keeps crashing, none for one that failed. */
-function alarmOf({ state, flapping, detail }: Row): 'red' | undefined {
-  return flapping || (state === 'EXITED' && detail !== describeExit(0)) ? 'red' : undefined;
+/** The state's own colour would be wrong for these: green for one that keeps crashing or hangs, none for one that failed. */
+function alarmOf({ state, flapping, probe, detail }: Row): 'red' | undefined {
+  return flapping || probe === 'failed' || (state === 'EXITED' && detail !== describeExit(0))
+    ? 'red'
+    : undefined;
 }
 
 /** How a terminal shows processes. */

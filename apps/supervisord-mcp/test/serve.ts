@@ -4,9 +4,9 @@ import { afterAll, expect } from 'vitest';
 import { server } from '../src/server.js';
 
 /** The server in process, on a real daemon that ends with the suite. */
-export async function serve(options) {
+export async function serve(options, settings = {}) {
   const daemon = await startSupervisord(options);
-  const { call, runtime, close } = openServer(server, daemon.env);
+  const { call, runtime, close } = openServer(server, { ...daemon.env, ...settings });
   afterAll(async () => {
     await close();
     await daemon.stop();

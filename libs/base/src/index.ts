@@ -58,6 +58,7 @@ export {
   sharesMountsWith,
   startTimeOf,
   statusOf,
+  treeOf,
 } from './system/proc.js';
 export { stripTerminalEscapes, withControlsVisible } from './text/escapes.js';
 export { matchesGlob } from './text/glob.js';

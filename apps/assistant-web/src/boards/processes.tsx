@@ -13,6 +13,7 @@ interface Process {
   uptime_seconds?: number;
   detail?: string;
   flapping?: boolean;
+  probe?: 'passed' | 'failed';
 }
 
 interface Diagnosis {
@@ -130,7 +131,7 @@ export function Processes(props: BoardProps): ReactNode {
   return (
     <ListView list={list} empty={<Empty title="supervisord runs no programs" />}>
       {(processes) =>
-        processes.map(({ host, name, state, pid, uptime_seconds, detail, flapping }) => {
+        processes.map(({ host, name, state, pid, uptime_seconds, detail, flapping, probe }) => {
           const key = `${host} ${name}`;
           const facts = [
             host,
@@ -150,7 +151,8 @@ export function Processes(props: BoardProps): ReactNode {
                   <small>{facts.filter(Boolean).join(' · ')}</small>
                 </span>
                 {flapping && <Badge word="flapping" />}
-                <Badge word={state} isPlain={flapping} />
+                {probe === 'failed' && <Badge word="unresponsive" />}
+                <Badge word={state} isPlain={flapping || probe === 'failed'} />
               </button>
               {key === opened && (
                 <Details

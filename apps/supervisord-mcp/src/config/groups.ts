@@ -1,7 +1,10 @@
 import { AppError, Deadline, isAppError } from '@quarterdeck/base';
 import { type Call, failedRow, type ResultRow, resultRow } from '@quarterdeck/mcp-core';
 import { type ConfigChanges, Fault, type ProcessInfo } from '@quarterdeck/supervisord-client';
-import { isIn, watchWhile } from '../control/watch.js';
+import { withWarning } from '../control/action-rows.js';
+import { type SurvivorCheck, watchForSurvivors } from '../control/survivors.js';
+import { unresponsive, verifyStart } from '../control/verify.js';
+import { watchWhile } from '../control/watch.js';
 import { explainFailures } from '../diagnosis/failures.js';
 import { isFinished } from '../diagnosis/health.js';
 import type { Daemon } from '../hosts/daemon.js';
@@ -13,14 +16,18 @@ export interface GroupChange {
   kind: keyof ConfigChanges;
 }
 
+/** What was there before a swap. */
+interface Swap {
+  wereRunning: ProcessInfo[];
+  findSurvivors: SurvivorCheck;
+}
+
 const METHODS = {
   added: ['addProcessGroup'],
   changed: ['removeProcessGroup', 'addProcessGroup'],
   removed: ['removeProcessGroup'],
 };
 const MAX_STOP_MS = 3_600_000;
-/** With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash. */
-const MIN_SURVIVAL_MS = 250;
 
 const namesOf = (processes: ProcessInfo[]): string[] => processes.map(({ name }) => name);
 
@@ -30,14 +37,15 @@ async function membersOf(daemon: Daemon, group: string, signal: AbortSignal): Pr
   return (await daemon.supervisor.listProcesses(signal)).filter((process) => process.group === group);
 }
 
-/** Stops the group and puts the files' version in its place. Gives the members that were running. */
+/** Stops the group and puts the files' version in its place. */
 export async function swapGroup(
   daemon: Daemon,
   { group, kind }: GroupChange,
   signal: AbortSignal,
-): Promise<ProcessInfo[]> {
+): Promise<Swap> {
   const { supervisor } = daemon;
   const members = kind === 'added' ? [] : await membersOf(daemon, group, signal);
+  const findSurvivors = await watchForSurvivors(daemon, members, signal);
   await supervisor.request('stop', namesOf(members), signal);
   await watchWhile(supervisor, namesOf(members), 'STOPPING', { signal, deadline: Deadline.in(MAX_STOP_MS) });
   // Both calls go in one request, so that a crash of this server cannot leave the group removed.
@@ -46,7 +54,7 @@ export async function swapGroup(
     signal,
   );
   const fault = replies.find((reply) => reply instanceof Fault);
-  if (!fault) return members.filter(({ pid }) => pid);
+  if (!fault) return { wereRunning: members.filter(({ pid }) => pid), findSurvivors };
   const stopped = members.length > 0 ? ' Its processes were stopped.' : '';
   throw new AppError(fault.code, `Group '${group}' could not be ${kind}. ${fault.message}${stopped}`, {
     hint: 'Call reload_config and list_processes to see where it stands, then apply_config again.',
@@ -56,33 +64,41 @@ export async function swapGroup(
 /** Watches a swapped group come up. It starts nothing: the daemon has started what has autostart. */
 export async function verifyGroup(
   daemon: Daemon,
+  change: GroupChange,
+  swap: Swap | undefined,
+  call: Pick<Call, 'signal' | 'deadline'>,
+): Promise<ResultRow> {
+  const [row, survivors] = await Promise.all([
+    watchGroup(daemon, change, swap?.wereRunning ?? [], call),
+    swap?.findSurvivors(call.signal),
+  ]);
+  return withWarning(row, [...(survivors?.values() ?? [])].slice(0, 3).join(' '));
+}
+
+async function watchGroup(
+  daemon: Daemon,
   { group, kind }: GroupChange,
   wereRunning: ProcessInfo[],
   { signal, deadline }: Pick<Call, 'signal' | 'deadline'>,
 ): Promise<ResultRow> {
   const done = `Group '${group}' ${kind}.`;
   if (kind === 'removed') return resultRow(group, done);
-  const { supervisor } = daemon;
   try {
-    const provenAt = Deadline.in(MIN_SURVIVAL_MS);
     const names = namesOf(await membersOf(daemon, group, signal));
-    const first = await watchWhile(supervisor, names, 'STARTING', { signal, deadline });
-    const running = names.filter((name) => isIn(first.get(name), 'RUNNING'));
-    const later = await watchWhile(supervisor, running, 'RUNNING', { signal, deadline: provenAt });
-    const members = [...new Map([...first, ...later]).values()].map((reading) => {
+    const { readings, ended, probes } = await verifyStart(daemon, names, { signal, deadline });
+    const members = [...readings.values()].map((reading) => {
       if (reading instanceof Fault) throw reading;
       return reading;
     });
-    const down = members.filter(
-      (member) =>
-        !isFinished(member) &&
-        (isIn(member, 'BACKOFF', 'FATAL', 'EXITED') ||
-          member.pid !== (first.get(member.name) as ProcessInfo).pid),
-    );
+    const down = ended.filter((member) => !isFinished(member));
     if (down.length > 0) throw await startFailure(daemon, down, signal);
+    const silent = [...probes].find(([, { failure }]) => failure);
+    if (silent) throw unresponsive(...silent);
 
-    const states = [...new Set(members.map(({ state }) => state))].map(
-      (state) => `${state}: ${listed(members.filter((member) => member.state === state))}.`,
+    const labelOf = ({ name, state }: ProcessInfo): string =>
+      state === 'RUNNING' ? `RUNNING, ${probes.has(name) ? 'probe passed' : 'not probed'}` : state;
+    const states = [...new Set(members.map(labelOf))].map(
+      (label) => `${label}: ${listed(members.filter((member) => labelOf(member) === label))}.`,
     );
     const idle = members.filter(({ state }) => state === 'STOPPED');
     const isStarting = members.some(({ state }) => state === 'STARTING');

@@ -41,7 +41,7 @@ export async function addProgram(
         deleteFile(file);
         throw await afterRollback(daemon, error, 'The new file was deleted again.', signal);
       }
-      return verifyGroup(daemon, change, [], context);
+      return verifyGroup(daemon, change, undefined, context);
     }
     const unseen = new AppError('not_configured', 'supervisord found no new program in the folder.', {
       hint: "The daemon's [include] must match *.conf or *.ini in SUPERVISORD_PROGRAMS_DIR, and the daemon must run as root or as this user. If so, try another name.",
@@ -83,7 +83,7 @@ export async function removeProgram(
       throw await afterRollback(daemon, error, 'Its file was put back.', signal);
     }
     discard();
-    return verifyGroup(daemon, change, [], context);
+    return verifyGroup(daemon, change, undefined, context);
   });
   return row ?? unfinishedRow(group);
 }

@@ -11,7 +11,9 @@ import { Fault, FAULTS, type ProcessInfo, type ProcessState } from '@quarterdeck
 import type { Failure } from '../diagnosis/failures.js';
 import { isFinished } from '../diagnosis/health.js';
 import { maskOutput } from '../logs/masking.js';
+import { describeProbe, type ProbeResult } from '../probes/probes.js';
 import type { ActionRow } from '../schemas.js';
+import { unresponsive } from './verify.js';
 
 const CHECK_LATER = 'Call get_process_status to see how it ends.';
 const KILLED = 'ignored its stop signal, so SIGKILL was needed';
@@ -36,10 +38,17 @@ export function stopRow(before: ProcessInfo, after: ProcessInfo | Fault, wasKill
   return wasKilled ? row(`stopped, but it ${KILLED}.`, 'warning') : row('stopped.');
 }
 
+interface StartFacts {
+  verb: 'started' | 'restarted';
+  failure?: Failure;
+  probe?: ProbeResult;
+  wasKilled: boolean;
+}
+
 export function startRow(
   before: ProcessInfo,
   after: ProcessInfo | Fault,
-  { verb, failure, wasKilled }: { verb: 'started' | 'restarted'; failure?: Failure; wasKilled: boolean },
+  { verb, failure, probe, wasKilled }: StartFacts,
 ): ActionRow {
   if (after instanceof Fault) {
     // The daemon looks for the command only at the start, when a restart has already stopped the process.
@@ -63,9 +72,11 @@ export function startRow(
   });
   if (state === 'STARTING' && !failure) return row(`is still STARTING. ${CHECK_LATER}`, 'warning');
   if (state === 'RUNNING' && !failure) {
+    if (probe?.failure) return { ...failedRow(name, unresponsive(name, probe)), ...facts };
+    const running = `RUNNING (pid ${pid}), ${probe ? `and ${describeProbe(probe)}` : 'not probed'}`;
     if (before.state === 'RUNNING' && before.pid === pid)
-      return row(`was already RUNNING (pid ${pid}); nothing changed.`);
-    const done = `${verb} and is RUNNING (pid ${pid}).`;
+      return row(`was already ${running}; nothing changed.`);
+    const done = `${verb} and is ${running}.`;
     return wasKilled ? row(`${done} The old process ${KILLED}.`, 'warning') : row(done);
   }
   if (!failure) return interferedRow(after, 'start');
@@ -73,9 +84,21 @@ export function startRow(
     return row(`${verb} and has already EXITED with status ${after.exitStatus}.`, 'warning');
   const outlook = OUTLOOKS[state] ?? `It is ${state}.`;
   const error = new AppError('upstream', `Process '${name}' failed to start: ${failure.cause}. ${outlook}`, {
-    hint: `Call get_logs for '${name}' with stderr=true, remove the cause, then start it again.`,
+    hint: `Call diagnose_process for '${name}', remove the cause, then start it again.`,
   });
   return { ...failedRow(name, error), ...facts };
+}
+
+/** Adds what the caller would be surprised to learn later, if there is anything, to a row or an outcome. */
+export function withWarning<Result extends Pick<Outcome<never>, 'status' | 'message' | 'error'>>(
+  result: Result,
+  note: string | undefined,
+): Result {
+  if (!note) return result;
+  const message = `${result.message} ${note}`;
+  return result.error
+    ? { ...result, message, error: { ...result.error, message } }
+    : { ...result, message, status: 'warning' };
 }
 
 export function pendingRow(name: string): ActionRow {

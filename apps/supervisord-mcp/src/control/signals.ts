@@ -1,8 +1,10 @@
 import { AppError, Deadline } from '@quarterdeck/base';
 import { type Call, failedRow, resultRow } from '@quarterdeck/mcp-core';
-import { Fault, FAULTS, type ProcessInfo, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import { Fault, FAULTS, type ProcessInfo } from '@quarterdeck/supervisord-client';
+import type { Daemon } from '../hosts/daemon.js';
 import type { ActionRow } from '../schemas.js';
-import { refusedRow } from './action-rows.js';
+import { refusedRow, withWarning } from './action-rows.js';
+import { watchReactions } from './reactions.js';
 import { watchWhile } from './watch.js';
 
 /** A program without a handler dies of most signals, and the reply must say so. */
@@ -10,11 +12,13 @@ const WATCH_AFTER_SIGNAL_MS = 250;
 
 /** Sends a signal, by name or number, to each target that runs, and reports what became of it. */
 export async function sendSignal(
-  supervisor: SupervisordClient,
+  daemon: Daemon,
   targets: ProcessInfo[],
   signalName: string,
   { signal }: Call,
 ): Promise<ActionRow[]> {
+  const { supervisor } = daemon;
+  const readReactions = await watchReactions(daemon, targets, signal);
   const refusals = new Map<string, Fault>();
   const names = targets.map(({ name }) => name);
   const replies = await supervisor.batch(
@@ -28,6 +32,7 @@ export async function sendSignal(
   }
   const sent = names.filter((name) => !refusals.has(name));
   const wait = { signal, deadline: Deadline.in(WATCH_AFTER_SIGNAL_MS) };
+  const reactions = await readReactions();
   const readings = await watchWhile(supervisor, sent, 'RUNNING', wait);
   const label = /^(\d|SIG)/.test(signalName) ? signalName.replace(/^\d/, 'signal $&') : `SIG${signalName}`;
 
@@ -48,6 +53,9 @@ export async function sendSignal(
       pid !== null && pid === before.pid
         ? resultRow(name, `${done} and is ${state} (pid ${pid}).`)
         : resultRow(name, `${done} and ended. It is now ${state}${pid ? ` as pid ${pid}` : ''}.`, 'warning');
-    return { ...row, state, pid };
+    const { lines, error } = reactions.get(name) ?? {};
+    const silence = lines?.length === 0 && row.status === 'ok' ? ' It has logged nothing since.' : '';
+    const result = { ...row, message: row.message + silence, state, pid, last_output: lines };
+    return withWarning(result, error && `Then it logged: ${error}`);
   });
 }

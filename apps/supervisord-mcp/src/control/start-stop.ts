@@ -10,21 +10,19 @@ import {
 import { explainFailures } from '../diagnosis/failures.js';
 import type { Daemon } from '../hosts/daemon.js';
 import type { ActionRow } from '../schemas.js';
-import { pendingRow, startRow, stopRow } from './action-rows.js';
-import { isIn, type Readings, type Wait, watchWhile } from './watch.js';
+import { pendingRow, startRow, stopRow, withWarning } from './action-rows.js';
+import { watchForSurvivors } from './survivors.js';
+import { verifyStart } from './verify.js';
+import { type Readings, type Wait, watchWhile } from './watch.js';
 
-/** With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash. */
-const MIN_SURVIVAL_MS = 250;
 /** How long a restart that outlasts its call keeps waiting for the old process to end. */
 const MAX_STOP_MS = 3_600_000;
 
 const namesOf = (processes: ProcessInfo[]): string[] => processes.map(({ name }) => name);
 
-export async function stop(
-  supervisor: SupervisordClient,
-  targets: ProcessInfo[],
-  call: Call,
-): Promise<ActionRow[]> {
+export async function stop(daemon: Daemon, targets: ProcessInfo[], call: Call): Promise<ActionRow[]> {
+  const { supervisor } = daemon;
+  const findSurvivors = await watchForSurvivors(daemon, targets, call.signal);
   const refusals = await requestEach(supervisor, 'stop', namesOf(targets), call.signal);
   const readings = await watchWhile(
     supervisor,
@@ -33,9 +31,11 @@ export async function stop(
     waitWithProgress(call, 'Stopping'),
   );
   const killed = await killedPids(supervisor, targets, call.signal);
-  return targets.map((before) =>
-    stopRow(before, refusals.get(before.name) ?? readings.get(before.name)!, killed.has(before.pid)),
-  );
+  const survivors = await findSurvivors(call.signal);
+  return targets.map((before) => {
+    const after = refusals.get(before.name) ?? readings.get(before.name)!;
+    return withWarning(stopRow(before, after, killed.has(before.pid)), survivors.get(before.name));
+  });
 }
 
 /** Starts the targets; a restart stops them first. */
@@ -52,7 +52,7 @@ export async function start(
     verb === 'restarted'
       ? targets
       : targets.filter((process) => process.state === 'BACKOFF' && mayStop(process));
-  call.signal.throwIfAborted();
+  const findSurvivors = await watchForSurvivors(daemon, targets, call.signal);
   const launching = call.uninterrupted((signal) =>
     launch(supervisor, namesOf(toStop), namesOf(targets), signal),
   );
@@ -61,21 +61,20 @@ export async function start(
   if (!refusals) return targets.map(({ name }) => pendingRow(name));
 
   const launched = namesOf(targets).filter((name) => !refusals.has(name));
-  const { readings: verified, respawned } = await verifyStart(supervisor, launched, call);
-  const readings: Readings = new Map([...refusals, ...verified]);
-  const down = [...readings.values()].filter(
-    (reading): reading is ProcessInfo =>
-      isIn(reading, 'BACKOFF', 'FATAL', 'EXITED') || respawned.has(reading.name),
-  );
-  const failures = await explainFailures(daemon, down, call.signal);
+  const verified = await verifyStart(daemon, launched, waitWithProgress(call, 'Starting'));
+  const readings: Readings = new Map([...refusals, ...verified.readings]);
+  const failures = await explainFailures(daemon, verified.ended, call.signal);
   const killed = await killedPids(supervisor, toStop, call.signal);
-  return targets.map((before) =>
-    startRow(before, readings.get(before.name)!, {
-      verb,
-      failure: failures.get(before.name),
-      wasKilled: killed.has(before.pid),
-    }),
-  );
+  const survivors = await findSurvivors(call.signal);
+  return targets.map((before) => {
+    const { name, pid } = before;
+    const facts = {
+      failure: failures.get(name),
+      probe: verified.probes.get(name),
+      wasKilled: killed.has(pid),
+    };
+    return withWarning(startRow(before, readings.get(name)!, { verb, ...facts }), survivors.get(name));
+  });
 }
 
 async function launch(
@@ -89,23 +88,6 @@ async function launch(
   // During STOPPING the daemon answers a start with "true" and does nothing.
   await watchWhile(supervisor, names, 'STOPPING', { signal, deadline: Deadline.in(MAX_STOP_MS) });
   return new Map([...refusals, ...(await requestEach(supervisor, 'start', names, signal))]);
-}
-
-/** `respawned` names those that came up, died and were started again by the daemon within moments. */
-async function verifyStart(
-  supervisor: SupervisordClient,
-  names: string[],
-  call: Call,
-): Promise<{ readings: Readings; respawned: Set<string> }> {
-  const provenAt = Deadline.in(MIN_SURVIVAL_MS);
-  const first = await watchWhile(supervisor, names, 'STARTING', waitWithProgress(call, 'Starting'));
-  const running = names.filter((name) => isIn(first.get(name), 'RUNNING'));
-  const later = await watchWhile(supervisor, running, 'RUNNING', { signal: call.signal, deadline: provenAt });
-  const pidIn = (readings: Readings, name: string): number | null => (readings.get(name) as ProcessInfo).pid;
-  const respawned = running.filter(
-    (name) => isIn(later.get(name), 'STARTING', 'RUNNING') && pidIn(later, name) !== pidIn(first, name),
-  );
-  return { readings: new Map([...first, ...later]), respawned: new Set(respawned) };
 }
 
 /** Returns the refusals that matter. For the others, the state that follows tells more than the fault. */

@@ -1,6 +1,7 @@
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type * as z from 'zod';
 import type { Daemon } from '../hosts/daemon.js';
+import { describeProbe } from '../probes/probes.js';
 import { type ProcessRow, toProcessRow } from '../schemas.js';
 import { flappingNames } from './flapping.js';
 import { countStates, describeCounts, isUnhealthy } from './health.js';
@@ -17,15 +18,23 @@ export async function rowsOf(
   signal: AbortSignal,
 ): Promise<Row[]> {
   const listAll = async (): Promise<ProcessInfo[]> => listed ?? daemon.supervisor.listProcesses(signal);
-  const flapping = await flappingNames(daemon.supervisor, processes, signal, listAll);
+  const [flapping, probes] = await Promise.all([
+    flappingNames(daemon.supervisor, processes, signal, listAll),
+    daemon.probes.run(processes, signal),
+  ]);
   const used = usage ? await usageOf(daemon, processes, signal) : undefined;
-  return processes.map((process) => ({
-    ...(daemon.host && { host: daemon.host }),
-    ...toProcessRow(process),
-    ...(flapping.has(process.name) && { flapping: true }),
-    ...used?.get(process.name),
-    isTroubled: flapping.has(process.name) || isUnhealthy(process),
-  }));
+  return processes.map((process) => {
+    const probe = probes.get(process.name);
+    return {
+      ...(daemon.host && { host: daemon.host }),
+      ...toProcessRow(process),
+      ...(flapping.has(process.name) && { flapping: true }),
+      ...used?.get(process.name),
+      ...(probe && { probe: probe.failure ? 'failed' : 'passed' }),
+      ...(probe?.failure && { detail: `unresponsive: ${describeProbe(probe)}` }),
+      isTroubled: flapping.has(process.name) || isUnhealthy(process) || Boolean(probe?.failure),
+    };
+  });
 }
 
 export function troubledFirst(rows: Row[]): Row[] {
@@ -34,6 +43,9 @@ export function troubledFirst(rows: Row[]): Row[] {
 
 /** @example "3 RUNNING, 1 FATAL; 1 flapping" */
 export function describeRows(rows: Row[]): string {
-  const flapping = rows.filter((row) => row.flapping).length;
-  return describeCounts(countStates(rows)) + (flapping > 0 ? `; ${flapping} flapping` : '');
+  const troubles = Object.entries({
+    flapping: rows.filter((row) => row.flapping).length,
+    unresponsive: rows.filter((row) => row.probe === 'failed').length,
+  }).flatMap(([word, count]) => (count > 0 ? `${count} ${word}` : []));
+  return [describeCounts(countStates(rows)), ...troubles].join('; ');
 }

@@ -1,4 +1,4 @@
-import { allStatuses, type ProcessStatus, residentKilobytesOf, startTimeOf } from '@quarterdeck/base';
+import { allStatuses, residentKilobytesOf, startTimeOf, treeOf } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import type { Usage } from '../schemas.js';
@@ -14,16 +14,11 @@ export async function usageOf(
   const usage = new Map<string, Usage>();
   const daemonPid = processes.some(({ pid }) => pid) ? await daemon.localPid(signal) : undefined;
   if (!daemonPid) return usage;
-  const children = new Map<number, ProcessStatus[]>();
-  for (const status of allStatuses()) {
-    if (!children.has(status.parent)) children.set(status.parent, []);
-    children.get(status.parent)!.push(status);
-  }
+  const statuses = allStatuses();
   for (const { name, pid } of processes) {
-    const root = children.get(daemonPid)?.find((status) => status.pid === pid);
+    const root = statuses.find((status) => status.pid === pid && status.parent === daemonPid);
     if (!root) continue;
-    const tree = [root];
-    for (const member of tree) tree.push(...(children.get(member.pid) ?? []));
+    const tree = treeOf([root], statuses);
     const seconds = tree.reduce((sum, { cpuSeconds }) => sum + cpuSeconds, 0);
     usage.set(name, {
       cpu_seconds: rounded(seconds),

@@ -7,6 +7,7 @@ import {
   statusOf,
 } from '@quarterdeck/base';
 import type { ProcessInfo, SupervisordClient } from '@quarterdeck/supervisord-client';
+import { Probes } from '../probes/probes.js';
 import { findOwnLog } from './own-log.js';
 
 /** The daemon counts whole seconds, and so does the kernel's boot time. */
@@ -25,6 +26,7 @@ export class Daemon {
     readonly isApiOnly: boolean,
     /** The server's, for masking this daemon's output. */
     readonly redactor: Redactor,
+    readonly probes = new Probes(),
   ) {}
 
   /**

@@ -63,6 +63,14 @@ it('leaves out a silent or absent host with one warning each', async () => {
   expect((await open(dead).call('list_processes')).error.code).toBe('unavailable');
 });
 
+it('does not call a process unknown that may be on a host which is down', async () => {
+  const { call } = open(`east=${east.url},gone=unix://${east.folder}/none.sock`);
+  expect((await call('diagnose_process', { name: 'redis' })).error).toMatchObject({
+    code: 'unavailable',
+    message: expect.stringMatching(/^Host gone is left out.*On the other hosts: .*"redis"/),
+  });
+});
+
 it('checks each host by itself', async () => {
   const { runtime } = open(`east=${east.url},gone=unix://${east.folder}/none.sock`);
   const checks = await server.doctor(await runtime.services(), new AbortController().signal);

@@ -59,11 +59,28 @@ export class Hosts {
       }
     }
     if (found.replies.length > 0) return found;
-    const missing = errors.find(({ code }) => code === 'not_found');
-    const { code, hint } = missing ?? errors[0]!;
-    throw new AppError(code, [missing?.message ?? 'No host answered.', ...found.warnings].join(' '), {
-      hint,
-    });
+    // What the others lack may be on the host that could not be read.
+    const { code, hint } = errors.find((error) => error.code !== 'not_found') ?? errors[0]!;
+    const missing = errors.find((error) => error.code === 'not_found');
+    const elsewhere = missing && found.warnings.length > 0 ? ['On the other hosts:'] : [];
+    const sentences = missing
+      ? [...found.warnings, ...elsewhere, missing.message]
+      : ['No host answered.', ...found.warnings];
+    throw new AppError(code, sentences.join(' '), { hint });
+  }
+
+  /** The same where it is no failure if none answers. */
+  async readAnswering<T>(
+    host: string | undefined,
+    signal: AbortSignal,
+    work: Read<T>,
+  ): Promise<HostReplies<T>['replies']> {
+    try {
+      return (await this.read(host, signal, work)).replies;
+    } catch (error) {
+      if (!isAppError(error)) throw error;
+      return [];
+    }
   }
 
   /** The one host that has this process. */

@@ -62,18 +62,20 @@ export const getProcessStatus = defineTool({
     const [process, row] = [found[0]!, rows[0]!];
     const failure = (await explainFailures(daemon, found.filter(isUnhealthy), signal)).get(process.name);
     const flapping = row.flapping ? ' It keeps restarting: call diagnose_process.' : '';
-    return withWarnings(
-      `Process: ${process.name} is ${process.state}${failure ? `: ${failure.cause}` : ''}.${flapping}`,
-      warnings,
-      {
-        process: {
-          ...row,
-          group: process.group,
-          stdout_logfile: process.logFiles.stdout || undefined,
-          stderr_logfile: process.logFiles.stderr || undefined,
-          ...failure?.evidence,
-        },
+    const probed = { passed: ', and passes its probe', failed: ` but ${row.detail}`, none: ', not probed' };
+    const finding = failure
+      ? `: ${failure.cause}`
+      : process.state === 'RUNNING'
+        ? probed[row.probe ?? 'none']
+        : '';
+    return withWarnings(`Process: ${process.name} is ${process.state}${finding}.${flapping}`, warnings, {
+      process: {
+        ...row,
+        group: process.group,
+        stdout_logfile: process.logFiles.stdout || undefined,
+        stderr_logfile: process.logFiles.stderr || undefined,
+        ...failure?.evidence,
       },
-    );
+    });
   },
 });

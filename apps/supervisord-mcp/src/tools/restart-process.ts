@@ -1,8 +1,9 @@
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { actionOutcome } from '../control/action-rows.js';
+import { actionOutcome, withWarning } from '../control/action-rows.js';
 import { rollRestart } from '../control/rolling.js';
 import { start } from '../control/start-stop.js';
+import { noteOnEdits } from '../control/unapplied-edits.js';
 import { resolveName } from '../hosts/names.js';
 import { ActionInput, ActionOutput } from '../schemas.js';
 import { defineTool } from '../services.js';
@@ -30,9 +31,14 @@ export const restartProcess = defineTool({
     const daemon = context.services.hosts.one(host);
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'restart');
-    if (!rolling) return actionOutcome('Restarted', await start(daemon, targets, 'restarted', context));
+    const edits = await noteOnEdits(daemon, targets, context.signal);
+    if (!rolling)
+      return withWarning(
+        actionOutcome('Restarted', await start(daemon, targets, 'restarted', context)),
+        edits,
+      );
     const { rows, notTouched, halt } = await rollRestart(daemon, targets, context);
-    const outcome = actionOutcome('Restarted', rows, halt);
+    const outcome = withWarning(actionOutcome('Restarted', rows, halt), edits);
     return { ...outcome, data: { ...outcome.data!, not_touched: notTouched } };
   },
 });

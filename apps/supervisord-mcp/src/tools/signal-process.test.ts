@@ -2,8 +2,13 @@ import { expect, it } from 'vitest';
 import { serve } from '../../test/serve.js';
 
 const { call, until } = await serve({
-  files: { 'calm.sh': "trap 'echo reloaded' HUP\necho ready\nwhile :; do sleep 0.1; done" },
+  files: {
+    'calm.sh': "trap 'echo reloaded' HUP\necho ready\nwhile :; do sleep 0.1; done",
+    'picky.sh':
+      'trap \'echo "[emerg] unknown directive" >&2\' HUP\necho old error\nwhile :; do sleep 0.1; done',
+  },
   programs: `[program:calm]\ncommand=sh %(here)s/calm.sh\nstartsecs=0
+[program:picky]\ncommand=sh %(here)s/picky.sh\nstartsecs=0
 [program:cold]\ncommand=sleep 600\nautostart=false
 [program:frail]\ncommand=sleep 600\nstartsecs=0\nautorestart=false`,
 });
@@ -31,4 +36,15 @@ it('says when the signal ended the process', async () => {
 it('refuses an unknown signal, and a process that does not run', async () => {
   expect((await call('signal_process', { name: 'calm', signal: 'NOPE' })).error.code).toBe('invalid_input');
   expect((await call('signal_process', { name: 'cold', signal: 'HUP' })).error.code).toBe('conflict');
+});
+
+it('tells what a process logged after the signal, and warns of a refused reload', async () => {
+  await expect
+    .poll(async () => (await call('get_logs', { name: 'picky' })).data.lines)
+    .toEqual(['old error']);
+  expect(await call('signal_process', { name: 'picky', signal: 'HUP' })).toMatchObject({
+    status: 'warning',
+    message: expect.stringMatching(/is RUNNING.*Then it logged: \[emerg\] unknown directive$/),
+    data: { results: [{ last_output: ['[emerg] unknown directive'] }] },
+  });
 });

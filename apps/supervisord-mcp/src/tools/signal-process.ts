@@ -14,7 +14,8 @@ const SignalName = z
 export const signalProcess = defineTool({
   name: 'signal_process',
   title: 'Send a signal',
-  description: 'Send a Unix signal to a process or group, and say whether each process survived it.',
+  description:
+    'Send a Unix signal to a process or group, and say whether each survived it and what it logged.',
   input: z.object({
     name: Target,
     signal: z.preprocess(
@@ -27,9 +28,9 @@ export const signalProcess = defineTool({
   annotations: changes({ destructive: true, idempotent: false }),
   cli: { aliases: ['signal'] },
   async handler({ name, signal, host }, context) {
-    const { supervisor } = context.services.hosts.one(host);
-    const targets = await resolveName(supervisor, name, context.signal);
+    const daemon = context.services.hosts.one(host);
+    const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'signal');
-    return actionOutcome('Signalled', await sendSignal(supervisor, targets, signal.toUpperCase(), context));
+    return actionOutcome('Signalled', await sendSignal(daemon, targets, signal.toUpperCase(), context));
   },
 });

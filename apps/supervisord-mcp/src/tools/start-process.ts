@@ -1,6 +1,7 @@
 import { changes } from '@quarterdeck/mcp-core';
-import { actionOutcome } from '../control/action-rows.js';
+import { actionOutcome, withWarning } from '../control/action-rows.js';
 import { start } from '../control/start-stop.js';
+import { noteOnEdits } from '../control/unapplied-edits.js';
 import { type Named, resolveName } from '../hosts/names.js';
 import { ActionInput, ActionOutput } from '../schemas.js';
 import { defineTool } from '../services.js';
@@ -9,7 +10,7 @@ export const startProcess = defineTool({
   name: 'start_process',
   title: 'Start a process or group',
   description:
-    'Start a process or group and wait until it is RUNNING. A failed start reports the exit status and last output.',
+    'Start a process or group and wait until it is RUNNING and passes any probe. A failed start reports the exit status and last output.',
   input: ActionInput,
   output: ActionOutput,
   annotations: changes({ destructive: false, idempotent: true }),
@@ -18,6 +19,10 @@ export const startProcess = defineTool({
     const daemon = context.services.hosts.one(host);
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     const mayStop = (process: Named): boolean => !context.services.protection.isProtected(process);
-    return actionOutcome('Started', await start(daemon, targets, 'started', context, mayStop));
+    const edits = await noteOnEdits(daemon, targets, context.signal);
+    return withWarning(
+      actionOutcome('Started', await start(daemon, targets, 'started', context, mayStop)),
+      edits,
+    );
   },
 });

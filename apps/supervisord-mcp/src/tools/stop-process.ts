@@ -14,9 +14,9 @@ export const stopProcess = defineTool({
   annotations: changes({ destructive: true, idempotent: true }),
   cli: { aliases: ['stop'], several: 'each' },
   async handler({ name, host }, context) {
-    const { supervisor } = context.services.hosts.one(host);
-    const targets = await resolveName(supervisor, name, context.signal);
+    const daemon = context.services.hosts.one(host);
+    const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'stop');
-    return actionOutcome('Stopped', await stop(supervisor, targets, context));
+    return actionOutcome('Stopped', await stop(daemon, targets, context));
   },
 });

@@ -46,6 +46,13 @@ export function allStatuses(): ProcessStatus[] {
   return fs.readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && statusOf(Number(name))) || []);
 }
 
+/** These processes and their descendants among `all`, each once. */
+export function treeOf(roots: ProcessStatus[], all: ProcessStatus[]): ProcessStatus[] {
+  const tree = new Set(roots);
+  for (const { pid } of tree) for (const status of all) if (status.parent === pid) tree.add(status);
+  return [...tree];
+}
+
 /** Differs between any two starts of the machine. */
 export function bootId(): string {
   return read('sys/kernel/random/boot_id').trim();

@@ -1,0 +1,25 @@
+import fs from 'node:fs';
+import { expect, it } from 'vitest';
+import { program } from '../../test/serve-config.js';
+import { serve } from '../../test/serve.js';
+
+const { call, daemon } = await serve({ files: { 'conf.d/a.conf': program('web') + program('other') } });
+const edit = (text) => fs.writeFileSync(`${daemon.folder}/conf.d/a.conf`, text);
+
+it('says that an edit waits, for the group that has one', async () => {
+  edit(program('web', 700) + program('other'));
+  expect(await call('restart_process', { name: 'web' })).toMatchObject({
+    status: 'warning',
+    message: expect.stringMatching(/restarted.*edit to the config of web waits.*apply_config/),
+  });
+  expect((await call('restart_process', { name: 'other' })).status).toBe('ok');
+});
+
+it('still starts a process when the files are broken', async () => {
+  await call('stop_process', { name: 'other' });
+  edit('[program:web]\n');
+  expect(await call('start_process', { name: 'other' })).toMatchObject({
+    status: 'warning',
+    message: expect.stringMatching(/started.*supervisord rejects it/),
+  });
+});
