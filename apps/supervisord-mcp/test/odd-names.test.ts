@@ -17,7 +17,7 @@ it.each(NAMES)('takes %s for that one process in every tool', async (name) => {
     { name, line: mark },
   ]);
   expect((await call('list_processes', { name })).data.processes).toMatchObject([{ name }]);
-  expect((await call('diagnose_process', { name })).data).toMatchObject({ name, kind: 'healthy' });
+  expect((await call('diagnose_process', { name })).data).toMatchObject({ name, kind: 'running' });
   expect((await call('get_process_config', { name })).data.configs).toMatchObject([{ name }]);
   for (const [tool, more] of [
     ['signal_process', { signal: 'CONT' }],

@@ -1,8 +1,8 @@
 import { type ProcessInfo, recentEvents } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
 import { maskOutput } from '../logs/masking.js';
-import { lastOutput } from '../logs/read.js';
 import type { LogAccess } from '../logs/source.js';
+import { readOutput } from './output.js';
 
 export interface Failure {
   /** A clause, such as "it exited with status 3". */
@@ -37,15 +37,34 @@ export async function explainFailures(
       .findLast((event) => isUnique && event.shortName === shortName);
     const status = exitStatus !== null && exitStatus >= 0 ? exitStatus : (exit?.exitStatus ?? undefined);
     const fatalSignal = status === undefined ? (exit?.signal ?? undefined) : undefined;
-    const output = index < MAX_LOGS_READ ? await lastOutput(daemon, process, signal) : [];
+    const { output = [], exception } = index < MAX_LOGS_READ ? await lastOutput(daemon, process, signal) : {};
 
     let cause = 'it exited, with a status that the daemon does not reveal';
     if (status !== undefined) cause = `it exited with status ${status}`;
     if (fatalSignal) cause = `it was ended by ${fatalSignal}`;
     if (status === 0 && spawnError) cause += ' sooner than its startsecs allow';
-    const lastLine = output.findLast((line) => line !== NOT_SPAWNED);
+    const lastLine = exception ?? output.findLast((line) => line !== NOT_SPAWNED);
     if (lastLine) cause += `; its last output was "${lastLine}"`;
     return [name, { cause, evidence: { exit_status: status, signal: fatalSignal, last_output: output } }];
   });
   return new Map(entries);
+}
+
+/** Of the run that ended: its last lines on stderr, else on stdout. */
+async function lastOutput(
+  daemon: LogAccess,
+  process: ProcessInfo,
+  signal: AbortSignal,
+): Promise<{ output?: string[]; exception?: string }> {
+  // Once the daemon has started it again, the start of the run that ended is no longer on record.
+  const { lines, exception } = await readOutput(
+    daemon,
+    process,
+    { start: process.pid ? 0 : process.times.start },
+    signal,
+  );
+  const own = lines.filter(({ run }) => run !== 'earlier');
+  const output = own.filter(({ stream }) => stream === own.at(-1)!.stream).map(({ text }) => text);
+  // An older trace need not be why it ended.
+  return { output, exception: exception?.isAtEnd ? exception.text : undefined };
 }

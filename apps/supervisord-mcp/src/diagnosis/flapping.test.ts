@@ -20,6 +20,8 @@ const run = (start, end, how = CRASHED) => [
 ];
 const LOOP = [...run(0, 3), ...run(4, 7), [8, SPAWNED]];
 const BY_HAND = 'stopped: web (terminated by SIGTERM)';
+const KILLED = 'exited: web (terminated by SIGKILL; not expected)';
+const CLEAN = 'exited: web (exit status 0; expected)';
 const RETRIES = [0, 2].flatMap((time) => [
   [time, SPAWNED],
   [time, CRASHED],
@@ -48,6 +50,25 @@ it.each([
   ['one that has settled', [web('a', 8, 7, 60)], LOOP, []],
   ['start retries', [web('a', 4, 2, 6)], [...RETRIES, [4, SPAWNED]], []],
   ['restarts by hand', [web('a', 8, 7, 9)], [...run(0, 3, BY_HAND), ...run(4, 7, BY_HAND), [8, SPAWNED]], []],
+  [
+    'a loop that exits cleanly',
+    [web('a', 12, 11, 13)],
+    [...run(0, 3, CLEAN), ...run(4, 7, CLEAN), ...run(8, 11, CLEAN), [12, SPAWNED]],
+    [],
+  ],
+  [
+    'two crashes minutes apart',
+    [web('a', 201, 200, 203)],
+    [...run(0, 3), ...run(4, 200), [201, SPAWNED]],
+    [],
+  ],
+  ['two kills', [web('a', 8, 7, 9)], [...run(0, 3, KILLED), ...run(4, 7, KILLED), [8, SPAWNED]], []],
+  [
+    'a slow crash loop',
+    [web('a', 301, 300, 303)],
+    [...run(0, 100), ...run(101, 200), ...run(201, 300), [301, SPAWNED]],
+    ['a:web'],
+  ],
   ['namesakes with a crash each', [web('a', 8, 7, 9), web('b', 4, 3, 9)], LOOP, []],
 ])('judges %s', async (_, processes, entries, expected) => {
   expect(await flapping(processes, entries)).toEqual(expected);

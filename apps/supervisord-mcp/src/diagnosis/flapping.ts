@@ -1,15 +1,19 @@
 import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
-import { type History, historyOf } from './history.js';
+import { type History, historyOf, isKill } from './history.js';
 
 export interface Restarts {
   /** Exits from RUNNING that the daemon answered with a new start, lately and since the last stop by hand. */
   count: number;
+  /** Those among them that followed a crash. A loop that exits cleanly has none. */
+  crashes: number;
   /** The mean time between them; it takes two. */
   everySeconds: number | undefined;
   isFlapping: boolean;
 }
 
-const WINDOW_SECONDS = 600;
+export const WINDOW_SECONDS = 600;
+/** Two crashes make a loop only if they are this close, and are not kills, which come from outside. */
+const PAIR_SECONDS = 60;
 /** The daemon respawns within one turn of its loop, which lasts a second. */
 const RESPAWN_SECONDS = 3;
 /** A process has settled when it has outlived its recent runs by this factor, and by this much in all. */
@@ -43,26 +47,40 @@ export function mayFlap({ state, times: { now, start, stop } }: ProcessInfo): bo
 
 export function restartsOf(process: ProcessInfo, { events }: History): Restarts {
   const sinceStop = events.slice(events.findLastIndex(({ kind }) => kind === 'stopped') + 1);
-  const times: number[] = [];
+  const exits: History['events'] = [];
   let wasRunning = false;
-  for (const [index, { kind, time, age }] of sinceStop.entries()) {
+  for (const [index, event] of sinceStop.entries()) {
+    const { kind, time, age } = event;
     if (kind === 'success') wasRunning = true;
     if (kind !== 'exited') continue;
-    const next = sinceStop.slice(index + 1).find((event) => event.kind === 'spawned');
+    const next = sinceStop.slice(index + 1).find((later) => later.kind === 'spawned');
     // The newest exit of a process that was respawned before counts while its respawn is still due.
-    const isRespawned = next ? next.time - time < RESPAWN_SECONDS : times.length > 0 && age < RESPAWN_SECONDS;
-    if (wasRunning && isRespawned && age < WINDOW_SECONDS) times.push(time);
+    const isRespawned = next ? next.time - time < RESPAWN_SECONDS : exits.length > 0 && age < RESPAWN_SECONDS;
+    if (wasRunning && isRespawned && age < WINDOW_SECONDS) exits.push(event);
     wasRunning = false;
   }
-  const count = times.length;
-  if (count < 2) return { count, everySeconds: undefined, isFlapping: false };
-  const gaps = times.slice(1).map((time, index) => time - times[index]!);
-  const settledAfter = Math.max(SETTLED_SECONDS, SETTLED_FACTOR * Math.max(...gaps.slice(-3)));
+  const crashes = exits.filter(({ isCrash }) => isCrash);
+  const gaps = gapsBetween(exits);
   return {
-    count,
-    everySeconds: Math.max(1, Math.round((times.at(-1)! - times[0]!) / gaps.length)),
-    isFlapping: mayFlap(process) && (process.uptimeSeconds ?? 0) < settledAfter,
+    count: exits.length,
+    crashes: crashes.length,
+    everySeconds:
+      gaps.length > 0
+        ? Math.max(1, Math.round(gaps.reduce((sum, gap) => sum + gap) / gaps.length))
+        : undefined,
+    isFlapping: mayFlap(process) && isCrashLoop(crashes),
   };
+}
+
+function isCrashLoop(crashes: History['events']): boolean {
+  const gaps = gapsBetween(crashes).slice(-3);
+  if (gaps.length === 0 || (gaps.length === 1 && (gaps[0]! > PAIR_SECONDS || crashes.every(isKill))))
+    return false;
+  return crashes.at(-1)!.age < Math.max(SETTLED_SECONDS, SETTLED_FACTOR * Math.max(...gaps));
+}
+
+function gapsBetween(events: History['events']): number[] {
+  return events.slice(1).map(({ time }, index) => time - events[index]!.time);
 }
 
 /** How often the daemon tried again in the latest series of starts that did not reach RUNNING. */

@@ -1,9 +1,13 @@
 import { countOf, type Redactor } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import { maskOutput } from '../logs/masking.js';
-import { mayFlap, type Restarts } from './flapping.js';
+import { describeProbe } from '../probes/probes.js';
+import { describeSpan } from '../time/moment.js';
+import type { Facts } from './facts.js';
+import { mayFlap } from './flapping.js';
 import { isFinished } from './health.js';
-import type { History } from './history.js';
+import { type History, isKill } from './history.js';
+import type { Output } from './output.js';
 
 export const KINDS = [
   'healthy',
@@ -20,13 +24,9 @@ export const KINDS = [
   'cannot_spawn',
   'killed_after_timeout',
   'uncertain',
+  'unresponsive',
+  'running',
 ] as const;
-
-export interface Facts {
-  process: ProcessInfo;
-  history: History;
-  restarts: Restarts;
-}
 
 export interface Verdict {
   kind: (typeof KINDS)[number];
@@ -37,6 +37,9 @@ export interface Verdict {
 
 /** For so long after a restart that the log does not explain, a process is not called healthy. */
 const DOUBT_SECONDS = 60;
+const KILL_WINDOW_SECONDS = 3600;
+const CHECK_MEMORY =
+  'If nobody sent the SIGKILL, look for "Out of memory" in dmesg, and at its memory limit.';
 const APPLY = 'then call apply_config if the config changed, else start_process.';
 const SPAWN_FAILURES: [RegExp, Verdict['kind'], string, string][] = [
   [
@@ -72,11 +75,20 @@ export function endOf({ process, history: { lastEnd } }: Facts): { status?: numb
   return { status: lastEnd?.exitStatus, signal: lastEnd?.signal };
 }
 
-/** `output` is the end of its own log. */
-export function judge(facts: Facts, output: string[], redactor: Redactor): Verdict {
-  const verdict = judgeState(facts, output.length > 0);
-  if (!['crash_at_start', 'crashed', 'flapping'].includes(verdict.kind)) return verdict;
-  const spawnError = daemonSpawnError(facts.process) ?? childSpawnError(facts, output);
+/** Whether the verdict is about the run that ended, as opposed to one that is up. */
+function isFailure(kind: Verdict['kind']): boolean {
+  return ['crash_at_start', 'crashed', 'flapping'].includes(kind);
+}
+
+export function judge(facts: Facts, output: Output, redactor: Redactor): Verdict {
+  const verdict = withSigns(judgeState(facts, output), facts, output);
+  if (!isFailure(verdict.kind)) return verdict;
+  const spawnError =
+    daemonSpawnError(facts.process) ??
+    childSpawnError(
+      facts,
+      output.lines.map(({ text }) => text),
+    );
   if (!spawnError) return verdict;
   const known = SPAWN_FAILURES.find(([shape]) => shape.test(spawnError));
   const [, kind = 'cannot_spawn', cause = 'it cannot be spawned', repair = 'Remove that cause'] = known ?? [];
@@ -85,6 +97,29 @@ export function judge(facts: Facts, output: string[], redactor: Redactor): Verdi
     finding: `${cause} (${maskOutput(spawnError, redactor, 300)})`,
     nextStep: `${repair}, ${APPLY}`,
   };
+}
+
+/** Adds what an operator would not leave out, whatever the state: an exception, and kills. */
+function withSigns(
+  verdict: Verdict,
+  { history, process, restarts }: Facts,
+  { exception, earlierException }: Output,
+): Verdict {
+  if (process.state === 'STOPPED') return verdict;
+  let { finding, nextStep } = verdict;
+  if (exception) {
+    const doubt =
+      exception.run === 'unknown' && !isFailure(verdict.kind) ? ', perhaps in an earlier run' : '';
+    finding += `; it logged a traceback${doubt}: "${exception.text}"`;
+    nextStep ??= 'search_logs gives the whole traceback.';
+  } else if (earlierException && restarts.crashes > 0 && !isFailure(verdict.kind)) {
+    finding += `; an earlier run logged a traceback: "${earlierException}"`;
+  }
+  const kills = history.events.filter((event) => isKill(event) && event.age < KILL_WINDOW_SECONDS).length;
+  if (kills > 1)
+    finding += `; it was killed ${kills} times in the last hour, which often means that memory ran out`;
+  if (kills > 0) nextStep = [CHECK_MEMORY, nextStep].filter(Boolean).join(' ');
+  return { ...verdict, finding, nextStep };
 }
 
 function daemonSpawnError({ spawnError, couldNotSpawn }: ProcessInfo): string | undefined {
@@ -98,12 +133,12 @@ function childSpawnError(facts: Facts, output: string[]): string | undefined {
   return /supervisor: (.*)$/.exec(output.at(-2) ?? '')?.[1];
 }
 
-function judgeState(facts: Facts, hasOutput: boolean): Verdict {
+function judgeState(facts: Facts, output: Output): Verdict {
   const { process, restarts } = facts;
   const ended = describeEnd(facts);
-  const fix = hasOutput
-    ? 'Fix the cause (the evidence has its last output, get_logs has more)'
-    : 'No output of it is on record: get_process_config shows its command, directory and log files';
+  const fix = output.lines.some(({ run }) => run !== 'earlier')
+    ? 'Fix the cause (get_logs has more output)'
+    : 'No output of this run is on record: get_process_config shows its command, directory and log files';
   const repair = `${fix}, ${APPLY}`;
   if (restarts.isFlapping) {
     return {
@@ -139,7 +174,7 @@ function judgeState(facts: Facts, hasOutput: boolean): Verdict {
       return judgeStopped(facts);
     case 'STARTING':
     case 'RUNNING':
-      return judgeUp(facts);
+      return judgeUp(facts, output);
     case 'UNKNOWN':
       return {
         kind: 'uncertain',
@@ -164,10 +199,20 @@ function judgeStopped(facts: Facts): Verdict {
   return { kind: 'stopped', finding, nextStep: 'start_process starts it.' };
 }
 
-function judgeUp(facts: Facts): Verdict {
-  const { process, history, restarts } = facts;
+function judgeUp(facts: Facts, output: Output): Verdict {
+  const { process, history, probe } = facts;
   const { lastEnd, events } = history;
-  const past = lastEnd?.kind === 'exited' ? `; its previous run ${describeEnd(facts)}` : '';
+  const past = describePast(facts);
+  const { now } = process.times;
+  const silence = output.lastAt === undefined ? '' : `; last output ${describeSpan(now - output.lastAt)} ago`;
+  const uptime = `up for ${describeSpan(process.uptimeSeconds ?? 0)}`;
+  if (probe?.failure) {
+    return {
+      kind: 'unresponsive',
+      finding: `it is unresponsive, as it ${describeProbe(probe)}; ${uptime}${silence}${past}`,
+      nextStep: 'Check what it waits for and that the probe is right; restart_process ends a hang.',
+    };
+  }
   const isExplained = lastEnd?.kind === 'stopped' || events.some(({ kind }) => kind === 'spawned');
   if (!isExplained && mayFlap(process) && (process.uptimeSeconds ?? 0) < DOUBT_SECONDS) {
     const age = process.times.now - process.times.start;
@@ -184,12 +229,22 @@ function judgeUp(facts: Facts): Verdict {
       nextStep: 'Call wait_for_process for RUNNING.',
     };
   }
-  const notes = [
-    restarts.count > 0 ? `, after ${countOf(restarts.count, 'automatic restart')}` : '',
-    past,
-    wasKilled(history) ? '; its previous run ignored its stop signal and was killed with SIGKILL' : '',
-  ];
-  return { kind: 'healthy', finding: `it has been up for ${process.uptimeSeconds} s${notes.join('')}` };
+  return probe
+    ? { kind: 'healthy', finding: `it ${describeProbe(probe)}; ${uptime}${past}` }
+    : { kind: 'running', finding: `it is running, not probed; ${uptime}${silence}${past}` };
+}
+
+/** What became of the runs before this one, as clauses to append. */
+function describePast(facts: Facts): string {
+  const { process, history, restarts } = facts;
+  if (wasKilled(history)) return '; its previous run ignored its stop signal and was killed with SIGKILL';
+  if (history.lastEnd?.kind !== 'exited') return '';
+  if (restarts.everySeconds && restarts.crashes === 0)
+    return `; it runs in a loop, exiting cleanly about every ${describeSpan(restarts.everySeconds)}`;
+  const how = history.lastEnd.isCrash ? ', unexpectedly,' : '';
+  const count = restarts.count > 1 ? ` (${countOf(restarts.count, 'automatic restart')} lately)` : '';
+  const age = describeSpan(process.times.now - process.times.stop);
+  return `; its previous run ${describeEnd(facts)}${how} ${age} ago${count}`;
 }
 
 function wasKilled({ lastEnd, events }: History): boolean {

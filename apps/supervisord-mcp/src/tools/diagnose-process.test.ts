@@ -39,7 +39,7 @@ describe("with the daemon's log", () => {
   const diagnose = diagnoser(logged);
 
   it.each([
-    ['büro*', 'FATAL', 'crash_at_start', 4, 'output: no database'],
+    ['büro*', 'FATAL', 'crash_at_start', 4, 'stderr: no database'],
     ['absent', 'FATAL', 'missing_command', null, '/no/such/program'],
     ['plain', 'FATAL', 'not_executable', null, 'plain.sh'],
     ['lost', 'FATAL', 'bad_directory', 127, '/no/such/folder'],
@@ -62,13 +62,13 @@ describe("with the daemon's log", () => {
         kind: 'flapping',
         flapping: true,
         exit_status: 9,
-        evidence: expect.arrayContaining(['output: broken pipe']),
+        evidence: expect.arrayContaining(['stderr: broken pipe']),
       });
   });
 
   it('does not take restarts by hand for flapping', async () => {
     for (let round = 0; round < 3; round++) await call('restart_process', { name: 'steady' });
-    expect(await diagnose('steady')).toMatchObject({ kind: 'healthy', flapping: false, restarts: 0 });
+    expect(await diagnose('steady')).toMatchObject({ kind: 'running', flapping: false, restarts: 0 });
   });
 
   it('knows a kill after an ignored stop signal', async () => {
@@ -90,7 +90,7 @@ describe("with the daemon's log", () => {
         rows.push(...data.diagnoses.map(({ host, name }) => `${host}/${name}`));
         offset = data.next_offset;
       }
-      return rows.join(' ');
+      return rows.sort().join(' ');
     };
     await expect
       .poll(names, patiently)
@@ -121,8 +121,8 @@ startsecs=20\nstartretries=1\n${program('mute', 'command=false\nstartsecs=20')}`
   it('shows stdout beside stderr', async () => {
     await served.until('noisy', 'FATAL');
     expect((await diagnose('noisy')).evidence.slice(-2)).toEqual([
-      'output: port in use',
-      'output: deprecated',
+      'stdout: port in use',
+      'stderr: deprecated',
     ]);
   });
 
@@ -144,7 +144,7 @@ describe('with a log level that hides exits', () => {
       verdict: expect.stringContaining('exit status is uncertain'),
       exit_status: null,
       restarts: null,
-      evidence: expect.arrayContaining(['output: no database']),
+      evidence: expect.arrayContaining(['stderr: no database']),
     });
   });
 

@@ -1,7 +1,9 @@
-import { countOf } from '@quarterdeck/base';
-import { itemsThatFit, pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
+import { countOf, listSome } from '@quarterdeck/base';
+import { pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { diagnose, Diagnosis } from '../diagnosis/diagnose.js';
+import { examine } from '../diagnosis/diagnose.js';
+import { outagesOn } from '../diagnosis/outages.js';
+import { Diagnosis, report } from '../diagnosis/report.js';
 import { HostInput, Name, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
 
@@ -15,7 +17,7 @@ export const diagnoseProcess = defineTool({
   name: 'diagnose_process',
   title: 'Diagnose a process',
   description:
-    'Why a process is down or flapping: verdict, true exit status, restarts, log evidence and the next step.',
+    'Why a process is down, flapping or unresponsive, and what failed first: verdict, exit status, evidence, next step.',
   input: z.object({
     name: Name.optional().describe('A process, group or glob. Omit for all that are unhealthy.'),
     ...HostInput,
@@ -35,27 +37,32 @@ export const diagnoseProcess = defineTool({
       ]),
     ],
   },
-  async handler({ name, host, limit, offset }, { services, signal }) {
-    const { replies, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
-      diagnose(daemon, { name, count: offset + limit }, hostSignal),
+  async handler({ name, host, limit, offset }, { services: { hosts }, signal }) {
+    const [{ replies, warnings }, outages] = await Promise.all([
+      hosts.read(host, signal, (daemon, hostSignal) => examine(daemon, name, hostSignal)),
+      // The cause may be a process that was not asked about, or on a host that lacks the name.
+      hosts.readAnswering(host, signal, outagesOn),
+    ]);
+    const findings = replies.flatMap(({ value }) => value.findings);
+    const all = report(
+      findings,
+      outages.flatMap(({ value }) => value),
     );
-    const all = replies.flatMap(({ value }) => value.diagnoses);
-    const total = replies.reduce((sum, { value }) => sum + value.total, 0);
-    if (name !== undefined && total === 1) {
+    if (name !== undefined && findings.length === 1) {
       const only = all[0]!;
       return withWarnings<Output>([only.verdict, only.next_step ?? ''].join(' ').trim(), warnings, only);
     }
-    const wanted = all.slice(offset, offset + limit);
-    const diagnoses = itemsThatFit(wanted);
-    const end = offset + diagnoses.length;
-    const counted = countOf(total, 'process', 'processes');
-    let message = name === undefined ? `Found ${counted} in need of attention.` : `Diagnosed ${counted}.`;
-    if (total === 0) message = 'No process is failing or flapping.';
-    if (end < total) message += ` Showing ${diagnoses.length}; pass offset ${end} for more.`;
-    return withWarnings<Output>(message, warnings, {
-      diagnoses,
-      total_count: total,
-      next_offset: end < total ? end : undefined,
-    });
+    const { items, position, note } = pageOf(all, { offset, limit });
+    const counted = countOf(findings.length, 'process', 'processes');
+    const recovered = replies.flatMap(({ value }) => value.recovered);
+    const unprobed = replies.reduce((sum, { value }) => sum + value.unprobedCount, 0);
+    const overview = [
+      all.length > 0 ? `Found ${counted} in need of attention.` : 'No process is failing or flapping.',
+      all.length > 1 && all[0]!.since && `${all[0]!.name} failed first, at ${all[0]!.since}.`,
+      recovered.length > 0 && `Crashed lately, but came up again: ${listSome(recovered, 10)}.`,
+      unprobed > 0 && `Running, not probed: ${unprobed}.`,
+    ];
+    const message = name === undefined ? overview.filter(Boolean).join(' ') : `Diagnosed ${counted}.`;
+    return withWarnings<Output>(message + note, warnings, { diagnoses: items, ...position });
   },
 });

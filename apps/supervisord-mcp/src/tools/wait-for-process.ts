@@ -1,14 +1,17 @@
 import { AppError } from '@quarterdeck/base';
 import { itemsThatFit, type Outcome, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { waitForLine, waitForState, type WaitResult } from '../control/waiting.js';
 import { isUnhealthy } from '../diagnosis/health.js';
 import { troubledFirst } from '../diagnosis/process-rows.js';
 import { resolveName } from '../hosts/names.js';
 import { Matcher } from '../logs/matcher.js';
-import { ActionInput, ProcessRow, toProcessRow } from '../schemas.js';
+import { ActionInput, FailureFields, ProcessRow, toProcessRow } from '../schemas.js';
 import { defineTool } from '../services.js';
 import { processesView } from '../views.js';
+import { waitForFailure } from '../waiting/for-failure.js';
+import { waitForLine } from '../waiting/for-line.js';
+import { waitForState } from '../waiting/for-state.js';
+import type { WaitResult } from '../waiting/watch.js';
 
 const Output = z.object({
   reached: z.boolean(),
@@ -16,32 +19,34 @@ const Output = z.object({
   line: z.string().optional(),
   earlier_line: z.string().optional(),
   cursor: z.string().optional(),
+  ...FailureFields,
 });
 
 export const waitForProcess = defineTool({
   name: 'wait_for_process',
-  title: 'Wait for a state or a log line',
-  description: 'Wait for a state (default RUNNING) or a new log line. Ends early if it cannot come.',
+  title: 'Wait for a state, a log line or a crash',
+  description: 'Wait for a state (default RUNNING), a new log line or a crash. Ends early if it cannot come.',
   input: ActionInput.extend({
     state: z.enum(['RUNNING', 'STOPPED', 'EXITED', 'FATAL', 'STARTING', 'BACKOFF', 'STOPPING']).optional(),
     pattern: z.string().min(1).max(1000).optional().describe('A regular expression.'),
     stderr: z.boolean().default(false),
     cursor: z.string().optional().describe('From get_logs: match after it.'),
+    failure: z.boolean().optional().describe('The next crash.'),
   }),
   output: Output,
   annotations: READS,
   cli: {
     aliases: ['wait'],
-    view: ({ reached, processes, line, earlier_line, cursor }) => [
+    view: ({ reached, processes, line, earlier_line, cursor, last_output }) => [
       ...(reached ? [] : processesView({ processes })),
-      { facts: { line, earlier_line, cursor: reached ? undefined : cursor } },
+      { facts: { line, earlier_line, last_output, cursor: reached ? undefined : cursor } },
     ],
   },
-  async handler({ name, host, state, pattern, stderr, cursor }, context) {
+  async handler({ name, host, state, pattern, stderr, cursor, failure }, context) {
     const { services, signal } = context;
-    if (pattern ? state : cursor || stderr) {
-      throw new AppError('invalid_input', 'A wait is for either a state or a pattern.', {
-        hint: 'Pass state alone, or pattern with stderr and cursor as needed.',
+    if ([state, pattern, failure].filter(Boolean).length > 1 || (!pattern && (cursor || stderr))) {
+      throw new AppError('invalid_input', 'A wait is for one of a state, a pattern and a failure.', {
+        hint: 'Pass state alone, failure alone, or pattern with stderr and cursor as needed.',
       });
     }
     if (pattern) {
@@ -62,7 +67,10 @@ export const waitForProcess = defineTool({
       });
     }
     const { daemon, value: targets } = replies[0]!;
-    return present(await waitForState(daemon, targets, state ?? 'RUNNING', context), daemon.host, warnings);
+    const waiting = failure
+      ? waitForFailure(daemon, targets, context)
+      : waitForState(daemon, targets, state ?? 'RUNNING', context);
+    return present(await waiting, daemon.host, warnings);
   },
 });
 
@@ -71,7 +79,7 @@ function present(
   host: string | undefined,
   warnings: string[],
 ): Outcome<z.input<typeof Output>> {
-  const { processes, earlierLine, ...facts } = outcome.data!;
+  const { processes, earlierLine, failure, ...facts } = outcome.data!;
   const rows = troubledFirst(
     processes.map((process) => ({ host, ...toProcessRow(process), isTroubled: isUnhealthy(process) })),
   );
@@ -82,6 +90,6 @@ function present(
     ...outcome,
     status: outcome.status === 'ok' && warnings.length > 0 ? 'warning' : outcome.status,
     message: [outcome.message, ...cut, ...warnings].join(' '),
-    data: { ...facts, processes: shown, earlier_line: earlierLine },
+    data: { ...facts, ...failure, processes: shown, earlier_line: earlierLine },
   };
 }

@@ -30,9 +30,13 @@ describe.skipIf(!copyOf).each(['socket', 'tcp'])('crash loops over %s', async (t
     expect(found).toMatchObject({
       flapping: true,
       exit_status: 7,
-      evidence: expect.arrayContaining(['output: lost the database connection']),
+      evidence: expect.arrayContaining(['stderr: lost the database connection']),
     });
     expect(found.verdict).toMatch(/about every [34] s/);
-    expect((await diagnose()).diagnoses.map(({ name }) => name)).toEqual(['crash', 'flap', 'shop:mailer']);
+    expect((await diagnose()).diagnoses.map(({ name }) => name).sort()).toEqual([
+      'crash',
+      'flap',
+      'shop:mailer',
+    ]);
   });
 });

@@ -1,0 +1,40 @@
+import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import type { ProbeResult } from '../probes/probes.js';
+import { type Restarts, restartsOf, retriesOf } from './flapping.js';
+import { type History, historyOf } from './history.js';
+
+export interface Facts {
+  process: ProcessInfo;
+  history: History;
+  restarts: Restarts;
+  probe?: ProbeResult;
+}
+
+/** How far back to look for an end that the latest part of the daemon's log lacks. */
+const DEEP_WINDOW_BYTES = 1024 * 1024;
+
+/** Joins each subject with the daemon's log. `all` is every process of the daemon. */
+export async function gatherFacts(
+  supervisor: SupervisordClient,
+  subjects: ProcessInfo[],
+  all: ProcessInfo[],
+  signal: AbortSignal,
+): Promise<Facts[]> {
+  if (subjects.length === 0) return [];
+  const read = async (windowBytes?: number): Promise<Facts[]> => {
+    const log = await recentEvents(supervisor, signal, windowBytes);
+    return subjects.map((process) => {
+      const history = historyOf(process, all, log);
+      return { process, history, restarts: restartsOf(process, history) };
+    });
+  };
+  const facts = await read();
+  const isComplete = facts.every(({ process, history }) => history.lastEnd ?? process.times.stop === 0);
+  return isComplete ? facts : read(DEEP_WINDOW_BYTES);
+}
+
+/** The daemon's own restarts lately, and its retries of a start; null where its log does not tell. */
+export function countRestarts({ process, history, restarts }: Facts): number | null {
+  const isCounted = process.times.stop === 0 || history.events.some(({ kind }) => kind === 'spawned');
+  return isCounted ? restarts.count + retriesOf(history) : null;
+}

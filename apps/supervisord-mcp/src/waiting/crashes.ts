@@ -1,0 +1,58 @@
+// autorestart hides a crash from the next poll, but the pid and the time of the last end give it away.
+import { type ProcessInfo, recentEvents } from '@quarterdeck/supervisord-client';
+import { explainFailures, type Failure } from '../diagnosis/failures.js';
+import { isUnhealthy } from '../diagnosis/health.js';
+import { historyOf } from '../diagnosis/history.js';
+import type { Daemon } from '../hosts/daemon.js';
+
+export interface Crash extends Failure {
+  name: string;
+  /** False where it ended and runs again, but the daemon's log does not say how it ended. */
+  isCertain: boolean;
+}
+
+/** The crashes between two readings of the same processes. A clean exit or a stop on request is none. */
+export async function crashesBetween(
+  daemon: Daemon,
+  before: ProcessInfo[],
+  after: ProcessInfo[],
+  signal: AbortSignal,
+): Promise<Crash[]> {
+  const ended = after.map((now, index) => ({ now, then: before[index]! })).filter(hasEnded);
+  if (ended.length === 0) return [];
+  const all = await daemon.supervisor.listProcesses(signal);
+  const log = await recentEvents(daemon.supervisor, signal);
+  const suspects = ended.flatMap(({ now, then }) => {
+    const { lastEnd, events } = historyOf(now, all, log);
+    const later = events.slice(
+      events.findLastIndex(({ kind, pid }) => kind === 'spawned' && pid === then.pid) + 1,
+    );
+    const isCertain =
+      isUnhealthy(now) ||
+      lastEnd?.isCrash === true ||
+      (then.pid !== null && later.some(({ isCrash, at }) => isCrash && at >= then.times.now));
+    return isCertain || (!lastEnd && now.pid && then.state !== 'STOPPING')
+      ? [{ process: now, isCertain }]
+      : [];
+  });
+  const failures = await explainFailures(
+    daemon,
+    suspects.map(({ process }) => process),
+    signal,
+  );
+  return suspects.map(({ process: { name }, isCertain }) => ({ name, isCertain, ...failures.get(name)! }));
+}
+
+function hasEnded({ now, then }: Record<'now' | 'then', ProcessInfo>): boolean {
+  if (now.couldNotSpawn) return !then.couldNotSpawn || now.times.start !== then.times.start;
+  // An apply replaces the process with one that has never ended.
+  return (
+    now.times.stop > 0 && (now.times.stop !== then.times.stop || (then.pid !== null && now.pid !== then.pid))
+  );
+}
+
+export function describeCrash({ name, cause, isCertain }: Crash): string {
+  return isCertain
+    ? `Process '${name}' crashed: ${cause}.`
+    : `Process '${name}' ended and was started again; the daemon's log does not say whether it crashed.`;
+}
