@@ -80,6 +80,13 @@ const PROGRAMS = [
   SUPERVISORD,
   POSTGRESQL,
   { name: 'OpenSSL', commands: ['openssl'], neededBy: ['test'], debian: 'openssl', conda: 'openssl' },
+  {
+    name: 'Redis',
+    commands: ['redis-server'],
+    neededBy: ['test'],
+    debian: 'redis-server',
+    conda: 'redis-server',
+  },
   { name: 'Chromium', commands: ['chromium'], neededBy: ['test'], debian: 'chromium' },
   ...AGENTS,
 ];

@@ -12,11 +12,11 @@ export const prompts: Prompt[] = [
         values: (read) => column(read, 'list_processes', ['processes', 'name'], { limit: 500 }),
       },
     ],
-    tools: ['diagnose_process', 'search_logs', 'get_process_config', 'reload_config'],
+    tools: ['diagnose_process', 'get_timeline', 'search_logs', 'get_process_config', 'reload_config'],
     steps: ({ name }) => [
       `Find out what is wrong with ${name ?? 'the unhealthy processes'}.`,
       `1. Call diagnose_process${name ? ` with name ${name}` : ' without a name'}.`,
-      '2. If the evidence does not settle it, use search_logs for the first error, get_process_config for the command, and reload_config for edits not yet applied.',
+      '2. If the evidence does not settle it, use get_timeline for the order of events and config changes, search_logs for the first error, get_process_config for the command, and reload_config for edits not yet applied.',
       '3. Tell me the cause, the lines that show it, what is still uncertain, and the smallest repair.',
       'Change nothing until I agree.',
     ],

@@ -19,6 +19,10 @@ describeContract({
       expect((await call('restart_process', { name })).message).toMatch(/^Process 'web' restarted/);
       expect((await call('wait_for_process', { name })).data.reached).toBe(true);
       expect((await call('diagnose_process', { name })).data).toMatchObject({ name, flapping: false });
+      expect((await call('get_timeline', { name })).data.events.at(-1)).toMatchObject({
+        name,
+        kind: 'started',
+      });
       expect((await call('signal_process', { name, signal: 'CONT' })).status).toBe('ok');
       expect((await call('stop_process', { name })).message).toMatch(/^Process 'web' stopped/);
       expect((await call('get_process_status', { name })).message).toBe('Process: web is STOPPED.');

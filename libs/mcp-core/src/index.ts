@@ -1,7 +1,7 @@
 export { runCli, runMain } from './cli/run-cli.js';
 export { REQUEST_ID_META } from './protocol/server.js';
 export { findBin, readManifest, REBUILD } from './server/bins.js';
-export type { CommandContext, ServerDefinition } from './server/definition.js';
+export type { CommandContext, GaugeReading, ServerDefinition } from './server/definition.js';
 export type { Manifest } from './server/manifest.js';
 export { column, type Prompt } from './server/prompts.js';
 export type { Resource } from './server/resources.js';

@@ -8,7 +8,7 @@ import { Hono, type HonoRequest } from 'hono';
 import { refusalMessage } from '../protocol/errors.js';
 import type { Runtime } from '../server/runtime.js';
 import { createMcpRoute } from './mcp-route.js';
-import { toolMetrics } from './metrics.js';
+import { toolMetrics, withGauges } from './metrics.js';
 
 interface HttpOptions {
   host: string;
@@ -45,7 +45,10 @@ export async function startHttpServer<Services>(
     })
     .get('/health', (context) => context.json({ status: 'ok' }))
     .all('/mcp', async (context) => mcp.handle(context, await callerOf(context.req)))
-    .get('/metrics', ({ req }) => callerOf(req).then(() => metricsResponse(registry)))
+    .get('/metrics', async ({ req }) => {
+      await callerOf(req);
+      return metricsResponse(await withGauges(registry, runtime, req.raw.signal));
+    })
     .notFound((context) => context.json({ error: 'Not found. MCP is served at /mcp.' }, 404))
     .onError((thrown) => {
       const known = toAppError(thrown);

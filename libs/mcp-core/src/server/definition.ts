@@ -19,6 +19,13 @@ export interface CommandContext<Services = unknown> {
   setExitStatus: (status: number) => void;
 }
 
+/** A Prometheus gauge, with one sample for each set of labels. */
+export interface GaugeReading {
+  name: string;
+  help: string;
+  samples: { labels: Record<string, string>; value: number }[];
+}
+
 /** A server is a list of tools and their services. `runMain` makes a program of it. */
 export interface ServerDefinition<Services> {
   /** The bin's name. */
@@ -40,6 +47,8 @@ export interface ServerDefinition<Services> {
   closeServices?(services: Services): Promise<void>;
   /** Checks the backend and changes nothing. A thrown AppError becomes a failed check. */
   doctor(services: Services, signal: AbortSignal): Promise<Check[]>;
+  /** The backend's figures for `/metrics`, read at each scrape. What is unknown is left out. */
+  gauges?(services: Services, signal: AbortSignal): Promise<GaugeReading[]>;
   /** Adds verbs that are not tools. */
   addCommands?(program: Command, context: CommandContext<Services>): void;
 }

@@ -1,0 +1,68 @@
+import type { GaugeReading } from '@quarterdeck/mcp-core';
+import { countRestarts, type Facts, gatherFacts } from './diagnosis/facts.js';
+import type { Daemon } from './hosts/daemon.js';
+import { STATES } from './schemas.js';
+import type { Services } from './services.js';
+
+/** A host that does not answer has `supervisord_up` 0 and nothing else, as its last states would be stale. */
+export async function gauges({ hosts }: Services, signal: AbortSignal): Promise<GaugeReading[]> {
+  const replies = await hosts.readAnswering(undefined, signal, factsOn);
+  const labelsOf = ({ host }: Daemon): Record<string, string> => (host ? { host } : {});
+  const processes = replies.flatMap(({ daemon, value }) =>
+    value.map((facts) => ({
+      facts,
+      labels: { ...labelsOf(daemon), name: facts.process.name, group: facts.process.group },
+    })),
+  );
+  return [
+    {
+      name: 'supervisord_up',
+      help: 'Whether the daemon answers.',
+      samples: hosts.all.map((daemon) => ({
+        labels: labelsOf(daemon),
+        value: Number(replies.some((reply) => reply.daemon === daemon)),
+      })),
+    },
+    {
+      name: 'supervisord_process_state',
+      help: 'One for the state that the process is in, zero for the others.',
+      samples: processes.flatMap(({ facts, labels }) =>
+        STATES.map((state) => ({
+          labels: { ...labels, state },
+          value: Number(state === facts.process.state),
+        })),
+      ),
+    },
+    {
+      name: 'supervisord_process_restarts',
+      help: 'Automatic restarts in the last ten minutes, and retries of a start that is failing.',
+      samples: processes.flatMap(({ facts, labels }) => {
+        const value = countRestarts(facts);
+        return value === null ? [] : { labels, value };
+      }),
+    },
+    {
+      name: 'supervisord_process_probe_success',
+      help: 'Whether the process is RUNNING and passes its probe. Absent without a probe.',
+      samples: processes.flatMap(({ facts: { process, probe, hasProbe }, labels }) =>
+        hasProbe ? { labels, value: Number(process.state === 'RUNNING' && !probe?.failure) } : [],
+      ),
+    },
+  ].filter(({ samples }) => samples.length > 0);
+}
+
+async function factsOn(
+  { supervisor, probes }: Daemon,
+  signal: AbortSignal,
+): Promise<(Facts & { hasProbe: boolean })[]> {
+  const all = await supervisor.listProcesses(signal);
+  const [facts, results] = await Promise.all([
+    gatherFacts(supervisor, all, all, signal),
+    probes.run(all, signal),
+  ]);
+  return facts.map((entry) => ({
+    ...entry,
+    probe: results.get(entry.process.name),
+    hasProbe: Boolean(probes.of(entry.process)),
+  }));
+}
