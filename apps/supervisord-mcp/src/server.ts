@@ -1,4 +1,5 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
+import { watchWhenServing, withConfigWatch } from './config/hooks.js';
 import { locateDaemons } from './hosts/locate.js';
 import { prompts } from './prompts.js';
 import { resources } from './resources.js';
@@ -15,6 +16,7 @@ import { listProcesses } from './tools/list-processes.js';
 import { reloadConfig } from './tools/reload-config.js';
 import { removeProcess } from './tools/remove-process.js';
 import { restartProcess } from './tools/restart-process.js';
+import { rollbackConfig } from './tools/rollback-config.js';
 import { searchLogs } from './tools/search-logs.js';
 import { signalProcess } from './tools/signal-process.js';
 import { startProcess } from './tools/start-process.js';
@@ -47,7 +49,8 @@ export const server: ServerDefinition<Services> = {
     getProcessConfig,
     addProcess,
     removeProcess,
-  ],
+    rollbackConfig,
+  ].map(withConfigWatch),
   resources,
   prompts,
   probe: { tool: 'list_processes' },
@@ -59,6 +62,10 @@ export const server: ServerDefinition<Services> = {
     };
   },
   createServices,
-  closeServices: ({ hosts }) => hosts.close(),
+  closeServices({ configWatcher, hosts }) {
+    configWatcher.close();
+    return hosts.close();
+  },
+  addCommands: watchWhenServing,
   doctor: async (services, signal) => (await import('./doctor.js')).doctor(services, signal),
 };

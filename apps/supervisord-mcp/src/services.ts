@@ -3,6 +3,7 @@ import { networkFrom } from '@quarterdeck/http';
 import { toolsFor } from '@quarterdeck/mcp-core';
 import { SupervisordClient } from '@quarterdeck/supervisord-client';
 import { ConfigQueue } from './config/queue.js';
+import { ConfigWatcher } from './config/watcher.js';
 import { Protection } from './control/protection.js';
 import { Daemon } from './hosts/daemon.js';
 import { Hosts } from './hosts/hosts.js';
@@ -12,6 +13,11 @@ import { SETTINGS } from './settings.js';
 export interface Services {
   hosts: Hosts;
   configQueue: ConfigQueue;
+  configWatcher: ConfigWatcher;
+  /** SUPERVISORD_CONFIG, which need not be the file that a daemon reads. */
+  configFile: string | undefined;
+  mayEditConfig: boolean;
+  home: string;
   /** Empty when unset, and then the tools that use it do not exist. */
   programsDir: string;
   protection: Protection;
@@ -35,6 +41,10 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   return {
     hosts: new Hosts(daemons),
     configQueue: new ConfigQueue(),
+    configWatcher: new ConfigWatcher(),
+    configFile: settings.get(SETTINGS.config),
+    mayEditConfig: settings.get(SETTINGS.editConfig),
+    home: settings.home,
     programsDir: settings.get(SETTINGS.programsDir) ?? '',
     protection: new Protection(settings.get(SETTINGS.protected)),
   };

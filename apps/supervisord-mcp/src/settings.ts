@@ -35,6 +35,11 @@ export const SETTINGS = {
     description:
       "A folder in the daemon's [include]. Enables add_process, which runs any command, and remove_process.",
   }),
+  editConfig: setting.boolean({
+    name: 'SUPERVISORD_EDIT_CONFIG',
+    default: 'false',
+    description: "Enables rollback_config, which replaces the daemon's config files with the last good copy.",
+  }),
   apiOnly: setting.boolean({
     name: 'SUPERVISORD_API_ONLY',
     default: 'false',

@@ -18,7 +18,7 @@ it.each([
   ['diagnose', 'No process is failing'],
   ['logs web --lines 1 --stderr', 'two'],
   ['-v info', 'Supervisord System Information:'],
-  ['reload', 'Configuration reloaded'],
+  ['reload', 'The files match what is running'],
 ])('runs `%s`', async (command, text) => {
   const result = await runBin('supervisord-mcp', [
     '--server-url',

@@ -24,7 +24,7 @@ describeContract({
       expect((await call('get_process_status', { name })).message).toBe('Process: web is STOPPED.');
       expect((await call('get_process_status', { name: 'wbe' })).error.code).toBe('not_found');
       expect((await call('get_system_info')).data).toMatchObject({ state: 'RUNNING', total_count: 1 });
-      expect((await call('reload_config')).message).toMatch(/^Configuration reloaded/);
+      expect((await call('reload_config')).message).toMatch(/^The files match what is running/);
       expect((await call('apply_config')).message).toMatch(/^Nothing was applied/);
       expect((await call('get_process_config', { name })).data.configs[0].command).toContain('[redacted]');
     };

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { openServer } from '@quarterdeck/contract-suite';
-import { startSupervisord } from '@quarterdeck/testing';
-import { onTestFinished } from 'vitest';
+import { startSupervisord, temporaryFolder } from '@quarterdeck/testing';
+import { expect, onTestFinished } from 'vitest';
 import { server } from '../src/server.js';
 
 export const program = (name, seconds = 600, more = '') =>
@@ -12,22 +12,45 @@ export async function serveConfig(options = {}, settings = {}) {
   const daemon = await startSupervisord(options);
   const folder = `${daemon.folder}/conf.d`;
   fs.mkdirSync(folder, { recursive: true });
-  const { call, close } = openServer(server, {
-    ...daemon.env,
-    SUPERVISORD_PROGRAMS_DIR: folder,
-    ...settings,
-  });
+  const home = `${temporaryFolder()}/home`;
+  const env = { ...daemon.env, QUARTERDECK_HOME: home, SUPERVISORD_PROGRAMS_DIR: folder, ...settings };
+  const servers = [];
+  /** Another server on the same daemon and home folder. */
+  const reopen = (more = {}) => servers[servers.push(openServer(server, { ...env, ...more })) - 1];
+  const { call, runtime } = reopen();
   onTestFinished(async () => {
-    await close();
+    await Promise.all(servers.map(({ close }) => close()));
     await daemon.stop();
   });
   return {
     daemon,
     folder,
+    home,
+    env,
     call,
+    runtime,
+    reopen,
+    read: (name) => fs.readFileSync(`${folder}/${name}`, 'utf8'),
     write: (name, text) => fs.writeFileSync(`${folder}/${name}`, text),
     files: () => fs.readdirSync(folder),
     pids: async () =>
       Object.fromEntries((await call('list_processes')).data.processes.map(({ name, pid }) => [name, pid])),
   };
+}
+
+/** A program that never comes up. */
+export const broken = (name) => `[program:${name}]\ncommand=/missing/program\nstartretries=0\n`;
+
+/** A server that may roll back, and has seen these files of conf.d run. */
+export async function serveSeen(files, settings = {}, options = {}) {
+  const inFolder = Object.entries(files).map(([name, text]) => [`conf.d/${name}`, text]);
+  const served = await serveConfig(
+    { ...options, files: Object.fromEntries(inFolder) },
+    { SUPERVISORD_EDIT_CONFIG: 'true', ...settings },
+  );
+  // It leaves no trace in our home folder, as supervisorctl would not.
+  const outsider = served.reopen({ SUPERVISORD_API_ONLY: 'true', QUARTERDECK_HOME: temporaryFolder() });
+  const states = async () => (await outsider.call('list_processes')).data.processes.map(({ state }) => state);
+  await expect.poll(async () => (await states()).every((state) => /RUNNING|FATAL/.test(state))).toBe(true);
+  return { ...served, before: await served.pids(), applyElsewhere: () => outsider.call('apply_config') };
 }

@@ -2,6 +2,8 @@ export { SupervisordClient } from './client.js';
 export type { ConfigChanges, ProcessConfig, ProcessInfo, ProcessState } from './client.js';
 export { type Endpoint, parseAddress } from './config/address.js';
 export { endpointFromConfig, findConfig, systemConfigPaths } from './config/discovery.js';
+export { filesMatching, includePatterns, matchesName } from './config/include.js';
+export { expand, type IniSection, type IniValue, sectionsOf } from './config/ini.js';
 export { type DaemonEvent, recentEvents, wallTimeOf } from './logs/events.js';
 export { LogFile, type Stream } from './logs/log-file.js';
 export { pagesBackwards, type Passage } from './logs/lines.js';

@@ -1,9 +1,8 @@
 import { AppError, unknownName } from '@quarterdeck/base';
-import type { ResultRow, ToolContext } from '@quarterdeck/mcp-core';
+import { type ResultRow, resultRow, type ToolContext } from '@quarterdeck/mcp-core';
 import type { Daemon } from '../hosts/daemon.js';
 import type { Services } from '../services.js';
 import { unfinishedRow } from './apply.js';
-import { swapGroup, verifyGroup } from './groups.js';
 import {
   createFile,
   deleteFile,
@@ -15,6 +14,7 @@ import {
   setAside,
 } from './program-files.js';
 import { listConfigs, reread } from './read.js';
+import { Recorder } from './recorder.js';
 
 /** Writes the program's file and applies that group alone. Until the daemon has it, a failure leaves no file. */
 export async function addProgram(
@@ -22,26 +22,28 @@ export async function addProgram(
   program: Program,
   context: ToolContext<Services>,
 ): Promise<ResultRow> {
-  const { configQueue, programsDir } = context.services;
+  const { programsDir } = context.services;
   const content = formatProgram(program);
   const change = { group: program.name, kind: 'added' } as const;
-  const row = await configQueue.run(daemon, context, async (signal) => {
+  const recorder = new Recorder(daemon, 'add_process', context);
+  const row = await recorder.run(async (signal) => {
     await checkNameIsFree(daemon, program.name, signal);
     for (const extension of EXTENSIONS) {
       const file = programPath(programsDir, program.name, extension);
       createFile(file, content);
+      let swapped;
       try {
         if (!(await reread(daemon, signal)).added.includes(program.name)) {
           deleteFile(file);
           continue;
         }
         await checkReadBack(daemon, program, signal);
-        await swapGroup(daemon, change, signal);
+        swapped = await recorder.swap(change, signal);
       } catch (error) {
         deleteFile(file);
         throw await afterRollback(daemon, error, 'The new file was deleted again.', signal);
       }
-      return verifyGroup(daemon, change, [], context);
+      return recorder.verify(change, swapped);
     }
     const unseen = new AppError('not_configured', 'supervisord found no new program in the folder.', {
       hint: "The daemon's [include] must match *.conf or *.ini in SUPERVISORD_PROGRAMS_DIR, and the daemon must run as root or as this user. If so, try another name.",
@@ -57,10 +59,11 @@ export async function removeProgram(
   name: string,
   context: ToolContext<Services>,
 ): Promise<ResultRow> {
-  const { configQueue, programsDir, protection } = context.services;
+  const { programsDir, protection } = context.services;
   const group = name.replace(/:\*?$/, '');
   const change = { group, kind: 'removed' } as const;
-  const row = await configQueue.run(daemon, context, async (signal) => {
+  const recorder = new Recorder(daemon, 'remove_process', context);
+  const row = await recorder.run(async (signal) => {
     const processes = await daemon.supervisor.listProcesses(signal);
     const members = processes.filter((process) => process.group === group);
     const isActive = members.length > 0;
@@ -73,17 +76,18 @@ export async function removeProgram(
     const own = findOwnFile(programsDir, group);
     if (!own) throw notOurs(`'${group}' is not in a file as add_process wrote it, so it is left alone.`);
     const { putBack, discard } = setAside(own);
+    let swapped;
     try {
       const { added, removed } = await reread(daemon, signal);
       if (isActive ? !removed.includes(group) : added.includes(group))
         throw notOurs(`Another file also defines '${group}'.`);
-      if (isActive) await swapGroup(daemon, change, signal);
+      if (isActive) swapped = await recorder.swap(change, signal);
     } catch (error) {
       putBack();
       throw await afterRollback(daemon, error, 'Its file was put back.', signal);
     }
     discard();
-    return verifyGroup(daemon, change, [], context);
+    return swapped ? recorder.verify(change, swapped) : resultRow(group, `Group '${group}' removed.`);
   });
   return row ?? unfinishedRow(group);
 }

@@ -7,6 +7,11 @@ import type { Daemon } from '../hosts/daemon.js';
 export class ConfigQueue {
   private readonly queues = new Map<Daemon, LimitFunction>();
 
+  isBusy(daemon: Daemon): boolean {
+    const queue = this.queues.get(daemon);
+    return queue !== undefined && queue.activeCount + queue.pendingCount > 0;
+  }
+
   /**
    * The work's result, or undefined if the call's time runs out first. Work that has begun goes on to its
    * end, also when cancelled; work that is still queued is dropped.

@@ -20,6 +20,11 @@ export function isRejection(error: unknown): error is Fault {
   return error instanceof Fault && error.faultCode === FAULTS.CANT_REREAD;
 }
 
+/** For `catch`, where rejected files are no failure. */
+export function unlessRejected(error: unknown): undefined {
+  if (!isRejection(error)) throw error;
+}
+
 /** Every process in the files as last read, unmasked. */
 export async function listConfigs({ supervisor }: Daemon, signal: AbortSignal): Promise<ProcessConfig[]> {
   try {

@@ -2,6 +2,9 @@ import { AppError, isAppError, mapStrings } from '@quarterdeck/base';
 import type { ProcessConfig } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import { resolveName } from '../hosts/names.js';
+import type { Services } from '../services.js';
+import { findFiles } from './main-file.js';
+import { originsIn } from './origin.js';
 import { groupsIn, isRejection, listConfigs, reread } from './read.js';
 import { maskFor } from './secrets.js';
 
@@ -14,7 +17,12 @@ interface ConfigView {
 const MAX_VALUE_LENGTH = 8000;
 
 /** What the files say of these processes, and whether that is what runs. */
-export async function viewConfig(daemon: Daemon, name: string, signal: AbortSignal): Promise<ConfigView> {
+export async function viewConfig(
+  daemon: Daemon,
+  services: Services,
+  name: string,
+  signal: AbortSignal,
+): Promise<ConfigView> {
   const warnings: string[] = [];
   const differing = await reread(daemon, signal).then(groupsIn, (error: unknown) => {
     if (!isRejection(error)) throw error;
@@ -29,14 +37,18 @@ export async function viewConfig(daemon: Daemon, name: string, signal: AbortSign
     .flatMap(({ options }) => Object.values(options))
     .filter((value) => typeof value === 'string');
   const mask = await maskFor(daemon, { texts, pids }, signal);
-  const configs = chosen.map(({ name, group, options }) => ({
-    name,
-    group,
-    applied: differing && !differing.includes(group),
+  // Files that the daemon rejects are not the version that it reports.
+  const originOf = originsIn(differing && (await findFiles(daemon, services, signal)));
+  const configs = chosen.map((config) => ({
+    name: config.name,
+    group: config.group,
+    applied: differing && !differing.includes(config.group),
     // `inuse` stays true after an edit, so it would contradict `applied`.
-    ...mapStrings(Object.fromEntries(Object.entries(options).filter(([key]) => key !== 'inuse')), (text) =>
-      mask(text, MAX_VALUE_LENGTH),
+    ...mapStrings(
+      Object.fromEntries(Object.entries(config.options).filter(([key]) => key !== 'inuse')),
+      (text) => mask(text, MAX_VALUE_LENGTH),
     ),
+    ...originOf(config),
   }));
   return { configs, warnings };
 }

@@ -43,6 +43,15 @@ it('lets -c outrank an address in the environment', () => {
   ).toBe(file);
 });
 
+it('gives the sections to add to a file without a listener', () => {
+  fs.writeFileSync(`${file}.bare`, '[supervisord]\nnodaemon=true');
+  expect(() => locateDaemon(settings({ SUPERVISORD_CONFIG: `${file}.bare` }))).toThrow(
+    expect.objectContaining({
+      hint: expect.stringMatching(/\[unix_http_server\] with file=.*\[rpcinterface:supervisor\]/),
+    }),
+  );
+});
+
 it('refuses an address without a scheme', () => {
   expect(() => locateDaemon(settings({ SUPERVISORD_URL: 'b.test:1' }))).toThrow(/unix:\/\//);
 });

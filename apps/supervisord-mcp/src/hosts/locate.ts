@@ -76,10 +76,12 @@ function locateAddress(settings: Settings, systemConfigs?: string[]): Location {
   const endpoint = file && endpointFromConfig(file, settings.env);
   if (endpoint) return { endpoint, origin: named ? 'configured' : 'found', source: file };
   if (named) {
-    throw settings.invalid(
-      SETTINGS.config,
-      'a file with a serverurl, a [unix_http_server] or an [inet_http_server]',
-    );
+    throw new AppError('not_configured', `${named} sets up no listener, so its daemon cannot be reached.`, {
+      hint:
+        'Add [unix_http_server] with file=%(here)s/supervisor.sock and, if it is missing, [rpcinterface:supervisor] with ' +
+        'supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface. Then restart supervisord. ' +
+        'If the daemon reads another file, set SUPERVISORD_CONFIG to that.',
+    });
   }
   return { endpoint: parseAddress(DEFAULT_URL)!, origin: 'default', source: 'the default' };
 }

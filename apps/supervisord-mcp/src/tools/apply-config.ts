@@ -1,30 +1,21 @@
-import { changes, countThatFits, fromRows, ResultRow } from '@quarterdeck/mcp-core';
-import * as z from 'zod';
+import { AppError } from '@quarterdeck/base';
+import { changes, type ToolContext } from '@quarterdeck/mcp-core';
 import { applyChanges } from '../config/apply.js';
-import { ActionInput, Name } from '../schemas.js';
-import { defineTool } from '../services.js';
-
-const Names = z.array(z.string());
-/** The lists of names need room too. */
-const MAX_ROW_BYTES = 16_000;
+import { Copies } from '../config/copies.js';
+import { digestOf } from '../config/files.js';
+import { findFiles } from '../config/main-file.js';
+import { ApplyInput, ApplyOutput, outcomeOf } from '../config/outcome.js';
+import { isRejection } from '../config/read.js';
+import type { Daemon } from '../hosts/daemon.js';
+import { defineTool, type Services } from '../services.js';
 
 export const applyConfig = defineTool({
   name: 'apply_config',
   title: 'Apply configuration changes',
   description:
     'Apply what reload_config previews, one group at a time: changed groups restart, removed ones stop, others keep running. Halts at the first failure.',
-  input: z.object({
-    groups: z.array(Name).min(1).optional().describe('Only these. By default all.'),
-    host: ActionInput.shape.host,
-    timeout_seconds: ActionInput.shape.timeout_seconds,
-  }),
-  output: z.object({
-    added: Names,
-    changed: Names,
-    removed: Names,
-    pending: Names,
-    results: z.array(ResultRow),
-  }),
+  input: ApplyInput,
+  output: ApplyOutput,
   annotations: changes({ destructive: true, idempotent: true }),
   cli: {
     aliases: ['apply', 'update'],
@@ -33,33 +24,25 @@ export const applyConfig = defineTool({
   },
   async handler({ groups, host }, context) {
     const daemon = context.services.hosts.one(host);
-    const { applied, results, pending, isHalted } = await applyChanges(daemon, groups, context);
-    const named = (wanted: string): string[] =>
-      applied.filter(({ kind }) => kind === wanted).map(({ group }) => group);
-    const { status, error, ...summary } = fromRows({ results }, { verb: 'Applied', noun: 'group' });
-    const shown = results.slice(-countThatFits(results.toReversed(), MAX_ROW_BYTES));
-    const notes = [
-      results.length > 0 ? summary.message : 'Nothing was applied.',
-      results.length > 1 && error && results.at(-1)!.message,
-      results.length === 0 &&
-        !isHalted &&
-        `The files match what is running${groups ? ' for these groups' : ''}.`,
-      isHalted && 'It halted there; call apply_config again for the rest.',
-      pending.length > 0 && 'The groups under pending differ from the files and were not touched.',
-      shown.length < results.length && `Showing the last ${shown.length} rows.`,
-    ];
-    const message = notes.filter(Boolean).join(' ');
-    return {
-      status: status === 'ok' && isHalted ? 'warning' : status,
-      message,
-      error: error && { ...error, message },
-      data: {
-        added: named('added'),
-        changed: named('changed'),
-        removed: named('removed'),
-        pending,
-        results: shown,
-      },
-    };
+    const report = await applyChanges(daemon, groups, context).catch(async (error: unknown) => {
+      if (!isRejection(error)) throw error;
+      throw new AppError(error.code, error.message, { hint: error.hint + (await wayBack(daemon, context)) });
+    });
+    const ifNone = `Nothing was applied. The files match what is running${groups ? ' for these groups' : ''}.`;
+    const outcome = outcomeOf(report, { ifNone });
+    const failure = outcome.data.results.at(-1)?.error;
+    if (outcome.error && failure) outcome.error.hint = failure.hint += await wayBack(daemon, context);
+    const isSurprise = outcome.status === 'ok' && report.unrecorded && report.results.length > 0;
+    return isSurprise && context.services.mayEditConfig ? { ...outcome, status: 'warning' } : outcome;
   },
 });
+
+/** A sentence to append to a hint, if there is a good copy to go back to. */
+async function wayBack(daemon: Daemon, { services, signal }: ToolContext<Services>): Promise<string> {
+  const local = await findFiles(daemon, services, signal).catch(() => undefined);
+  const copy = local && new Copies(services.home, local.main).last();
+  if (!copy || digestOf(copy) === digestOf(local)) return '';
+  return services.mayEditConfig
+    ? ' Or call rollback_config to restore the last good files.'
+    : ` The last good files are in ${copy.folder}; with SUPERVISORD_EDIT_CONFIG=true, rollback_config restores them.`;
+}

@@ -1,3 +1,4 @@
+import { LOCAL_USER } from '@quarterdeck/auth';
 import { expect, it } from 'vitest';
 import { program, serveConfig } from '../../test/serve-config.js';
 
@@ -47,4 +48,35 @@ it('tells the files from what runs', async () => {
   expect((await call('get_process_config', { name: 'old' })).message).toContain('no longer');
   write('a.conf', program('old', 600, 'stdout_logfile_maxbytes=2GB'));
   expect((await call('get_process_config', { name: 'old' })).error.hint).toContain('2047MB');
+});
+
+it('adds what only the file tells, in a block for each process', async () => {
+  const pool = program('job', 600, 'numprocs=%(ENV_JOBS)s\nprocess_name=job%(process_num)d\nautorestart=Yes');
+  const { runtime, folder, reopen } = await serveConfig({
+    env: { JOBS: '2' },
+    files: { 'conf.d/a.conf': `[group:site]\nprograms=api,job\n${program('api')}`, 'conf.d/b.conf': pool },
+  });
+  const { envelope, text } = await runtime.call(
+    'get_process_config',
+    { name: 'site' },
+    { principal: LOCAL_USER },
+  );
+  expect(envelope.data.configs).toMatchObject([
+    {
+      name: 'site:api',
+      autorestart: 'unexpected',
+      numprocs: 1,
+      file: `${folder}/a.conf`,
+      section: { line: 3 },
+    },
+    { name: 'site:job0', autorestart: 'true', numprocs: 2, file: `${folder}/b.conf`, stopwaitsecs: 10 },
+    { name: 'site:job1', section: { name: 'program:job' } },
+  ]);
+  expect(text).toContain('\n  command: sleep 600\n');
+
+  const remote = await reopen({ SUPERVISORD_API_ONLY: 'true' }).call('get_process_config', {
+    name: 'site:api',
+  });
+  expect(remote.data.configs).toMatchObject([{ numprocs: null, file: null }]);
+  expect(remote.message).toContain('not known');
 });

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import {
   AppError,
@@ -7,12 +6,12 @@ import {
   expandPath,
   findProgram,
   isAppError,
-  matchesGlob,
   readTextIfExists,
   systemCode,
 } from '@quarterdeck/base';
 import { type Endpoint, parseAddress } from './address.js';
-import { type Ini, type IniValue, lineError, parseIni } from './ini.js';
+import { filesMatching, includePatterns } from './include.js';
+import { expand, type Ini, type IniValue, lineError, parseIni } from './ini.js';
 
 interface Source {
   file: string;
@@ -88,13 +87,8 @@ function includedBy({ file, ini }: Source, env: Environment): Source[] {
   };
   const patterns = ini.get('include')?.get('files');
   if (patterns) checkDecoded(patterns, file);
-  return attempt(() => (patterns ? expand(patterns, file, env).split(/\s+/) : []))
-    .map((pattern) => path.resolve(path.dirname(file), pattern))
-    .flatMap((pattern) =>
-      attempt(() => fs.readdirSync(path.dirname(pattern)))
-        .filter((name) => !name.startsWith('.') && matchesGlob(name, path.basename(pattern)))
-        .map((name) => path.join(path.dirname(pattern), name)),
-    )
+  return attempt(() => (patterns ? includePatterns(patterns, file, env) : []))
+    .flatMap(filesMatching)
     .flatMap((included) =>
       attempt(() => [{ file: included, ini: parseIni(readConfig(included), included) }]),
     );
@@ -125,17 +119,5 @@ function checkDecoded({ text, line }: IniValue, file: string): void {
   throw new AppError('not_configured', `${file}, line ${line}: the value is not UTF-8 text.`, {
     hint: 'Save the file as UTF-8, or set SUPERVISORD_URL and the credentials in place of SUPERVISORD_CONFIG.',
     reason: 'not_utf8',
-  });
-}
-
-function expand({ text, line }: IniValue, file: string, env: Environment): string {
-  return text.replace(/%%|%\((\w+)\)s/g, (_, name?: string) => {
-    if (!name) return '%';
-    if (name === 'here') return path.dirname(path.resolve(file));
-    if (name === 'host_node_name') return os.hostname();
-    const value = name.startsWith('ENV_') ? env[name.slice('ENV_'.length)] : undefined;
-    if (value === undefined)
-      throw lineError(file, line, `%(${name})s has no value in this server's environment`);
-    return value;
   });
 }

@@ -1,0 +1,96 @@
+import { isAppError, messageOf, toAppError } from '@quarterdeck/base';
+import type { ResultRow, ToolContext } from '@quarterdeck/mcp-core';
+import type { Daemon } from '../hosts/daemon.js';
+import type { Services } from '../services.js';
+import { addToJournal } from './changes.js';
+import { Copies, type Notes } from './copies.js';
+import { type Definitions, definitionsOf } from './definitions.js';
+import { type GroupChange, swapGroup, verifyGroup } from './groups.js';
+import { findFiles } from './main-file.js';
+
+type Swapped = Awaited<ReturnType<typeof swapGroup>>;
+
+/** Swaps and verifies groups for one call, and keeps the journal and the copies. Neither can make it fail. */
+export class Recorder {
+  /** Why the home folder could not take a record. */
+  problem: string | undefined;
+  private readonly rows = new Map<string, ResultRow | undefined>();
+  private files: { copies: Copies; defined: Definitions } | undefined;
+
+  constructor(
+    private readonly daemon: Daemon,
+    private readonly tool: string,
+    private readonly context: ToolContext<Services>,
+  ) {}
+
+  /** Runs the work in the daemon's queue, with a look at the files before and after. */
+  run<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+    const { daemon, context } = this;
+    const { services } = context;
+    return services.configQueue.run(daemon, context, async (signal) => {
+      await services.configWatcher.look(daemon, services).catch((error: unknown) => {
+        // A daemon that does not answer would only be waited for twice.
+        if (isAppError(error, 'unavailable', 'timeout')) throw error;
+        this.problem = reasonOf(error);
+      });
+      try {
+        return await work(signal);
+      } finally {
+        const hasSucceeded = [...this.rows.values()].every((row) => row?.status === 'ok');
+        const verified = hasSucceeded ? [...this.rows.keys()] : [];
+        if (this.rows.size > 0)
+          await this.record(() => services.configWatcher.look(daemon, services, verified));
+      }
+    });
+  }
+
+  /** Names the groups to come, since half a change is not a good version. */
+  expect(plan: GroupChange[]): void {
+    for (const { group } of plan) this.rows.set(group, undefined);
+  }
+
+  async swap(change: GroupChange, signal: AbortSignal): Promise<Swapped> {
+    const { daemon, tool } = this;
+    const { services } = this.context;
+    const { group, kind } = change;
+    this.rows.set(group, undefined);
+    // The doubt comes first, so that it holds for other servers and if this one is killed.
+    await this.record(async () => {
+      const local = this.files ? undefined : await findFiles(daemon, services, signal);
+      if (local)
+        this.files = { copies: new Copies(services.home, local.main), defined: definitionsOf(local) };
+      this.doubt(group, 'failed');
+    });
+    const time = Date.now() / 1000;
+    const swapped = await swapGroup(daemon, change, signal);
+    await this.record(() => addToJournal(daemon, services, { time, group, detail: `${kind} by ${tool}` }));
+    return swapped;
+  }
+
+  async verify(change: GroupChange, swapped: Swapped): Promise<ResultRow> {
+    const row = await verifyGroup(this.daemon, change, swapped, this.context);
+    this.rows.set(change.group, row);
+    if (row.success)
+      await this.record(() => this.doubt(change.group, row.status === 'ok' ? undefined : 'unverified'));
+    return row;
+  }
+
+  private doubt(group: string, doubt: Notes['doubts'][string] | undefined): void {
+    const hash = this.files?.defined.get(group)?.hash;
+    if (!hash) return;
+    this.files?.copies.editNotes(({ doubts }) => {
+      delete doubts[hash];
+      if (doubt) doubts[hash] = doubt;
+    });
+  }
+
+  private async record(work: () => unknown): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      this.problem = reasonOf(error);
+    }
+  }
+}
+
+const reasonOf = (error: unknown): string => toAppError(error)?.message ?? `${messageOf(error)}.`;

@@ -1,0 +1,159 @@
+import { AppError } from '@quarterdeck/base';
+import type { ToolContext } from '@quarterdeck/mcp-core';
+import type { Daemon } from '../hosts/daemon.js';
+import { listNames } from '../hosts/names.js';
+import type { Services } from '../services.js';
+import { applyPlan, type ApplyReport, groupsNamed, planFor, reportOn } from './apply.js';
+import { Copies, type Copy } from './copies.js';
+import { definitionsOf, differingGroups } from './definitions.js';
+import { type ConfigFiles, digestOf } from './files.js';
+import { findFiles } from './main-file.js';
+import { mix } from './mix.js';
+import { groupsIn, isRejection, reread, unlessRejected } from './read.js';
+import { type RestoredFile, restoreFiles } from './restore.js';
+
+export interface Rollback {
+  /** What was done to the files, or why nothing was. */
+  notes: string[];
+  files: RestoredFile[];
+  copyTime?: string;
+}
+
+/**
+ * Restores the last good copy and applies it. If that copy is what runs already, the caller wants the change
+ * before undone, so it goes back one more: once, and not again at the next call.
+ */
+export async function rollBack(
+  daemon: Daemon,
+  names: string[] | undefined,
+  context: ToolContext<Services>,
+): Promise<ApplyReport & Rollback> {
+  const { services } = context;
+  const done: Rollback = { notes: [], files: [] };
+  const report = await reportOn(daemon, 'rollback_config', context, async (run) => {
+    const { signal } = run;
+    const pending = await reread(daemon, signal).then(groupsIn, unlessRejected);
+    const processes = await daemon.supervisor.listProcesses(signal);
+    const present = await findFiles(daemon, services, signal);
+    if (!present) throw await outOfReach(daemon, signal);
+    const copies = new Copies(services.home, present.main);
+    const [last, ...older] = copies.all();
+    if (!last) throw noCopy(run.recorder.problem);
+
+    const defined = definitionsOf(present);
+    const known = new Set([present, last, ...older].flatMap((version) => [...definitionsOf(version).keys()]));
+    for (const { group } of processes) known.add(group);
+    const groups = names?.flatMap((name) => groupsNamed(name, [...known]));
+    const isChosen = (group: string): boolean => groups?.includes(group) ?? true;
+    const changedBy = (copy: ConfigFiles): string[] =>
+      differingGroups(defined, definitionsOf(copy)).filter(isChosen);
+    const differs = (copy: Copy): boolean =>
+      groups ? changedBy(copy).length > 0 : digestOf(copy) !== digestOf(present);
+
+    const { doubts, restored } = copies.readNotes();
+    const takenBack = restored?.digest === digestOf(present) ? restored.groups : undefined;
+    let copy = last;
+    if (pending && !pending.some(isChosen) && !differs(last)) {
+      const isRepeat = takenBack && (!groups || groups.some((group) => takenBack.includes(group)));
+      const hasWorked = (version: Copy): boolean => {
+        const then = definitionsOf(version);
+        return changedBy(version).every((group) => !doubts[then.get(group)?.hash ?? '']);
+      };
+      const earlier = isRepeat ? undefined : older.find((version) => differs(version) && hasWorked(version));
+      if (!earlier) {
+        done.notes.push(
+          `Nothing was rolled back: the files${groups ? ' of these groups' : ''} equal the last good copy, and that is what runs.`,
+          isRepeat
+            ? `A rollback put it there. Older copies are in ${copies.folder}.`
+            : 'There is no earlier good version.',
+          'If something is still down, call diagnose_process.',
+        );
+        run.report.pending = pending;
+        return;
+      }
+      copy = earlier;
+    }
+
+    const [wanted, good] = [present, last].map((base) => (groups ? mix(base, copy, groups) : undefined));
+    if (groups && !(wanted && good)) throw inseparable(groups);
+    const affected = [...changedBy(copy), ...(pending ?? []).filter(isChosen)];
+    services.protection.check(
+      processes.filter(({ group }) => affected.includes(group)),
+      'roll back',
+    );
+    // A caller who has been answered already must not find the files changed later.
+    run.report.isHalted = context.signal.aborted || context.deadline.hasPassed;
+    if (run.report.isHalted) return;
+    const { files, undo } = restoreFiles(wanted ?? copy, [...present.patterns, ...copy.patterns]);
+    let plan;
+    try {
+      plan = await planFor(run, (all) => all.filter(isChosen));
+      copies.editNotes((notes) => {
+        const taken = [...(takenBack ?? []), ...(groups ?? affected)];
+        notes.restored = { digest: digestOf(wanted ?? copy), groups: [...new Set(taken)] };
+        for (const group of copy === last ? [] : changedBy(copy))
+          if (defined.has(group)) notes.doubts[defined.get(group)!.hash] = 'failed';
+      });
+      if (copy !== last) {
+        copies.save(good ?? copy);
+        copies.withdraw(last);
+      }
+    } catch (error) {
+      undo();
+      await reread(daemon, signal).catch(() => undefined);
+      throw undone(error, groups);
+    }
+
+    Object.assign(done, { files, copyTime: copy.time });
+    const spliced = wanted?.spliced.filter((file) => wanted.files.some(({ path }) => path === file)) ?? [];
+    done.notes.push(
+      copy === last ? '' : 'The last change had come up, so this goes back to the version before it.',
+      files.length > 0
+        ? `Restored the copy of ${copy.time}${files.some(({ kept_as }) => kept_as) ? '; what it replaced is kept beside the files' : ''}.`
+        : `The files already equalled the copy of ${copy.time}.`,
+      files.length > 0 && spliced.length > 0
+        ? `Only the sections of these groups were restored in ${listNames(spliced)}; the other edits there remain.`
+        : '',
+    );
+    await applyPlan(run, plan);
+  });
+  return { ...report, ...done };
+}
+
+async function outOfReach(daemon: Daemon, signal: AbortSignal): Promise<AppError> {
+  const byHand = 'Or undo the edit by hand, and call apply_config.';
+  const [cause, repair] = daemon.isApiOnly
+    ? ['SUPERVISORD_API_ONLY forbids reading its files', 'Unset it, so that copies are kept from now on.']
+    : (await daemon.sharesFiles(signal))
+      ? ['its supervisord.conf could not be identified', 'Set SUPERVISORD_CONFIG to that file.']
+      : [
+          "it does not provably share this machine's files",
+          "Run this server on the daemon's host, as root or as the daemon's user.",
+        ];
+  return new AppError('not_configured', `This daemon cannot be rolled back: ${cause}. Nothing was changed.`, {
+    hint: `${repair} ${byHand}`,
+  });
+}
+
+function noCopy(problem: string | undefined): AppError {
+  const cause =
+    problem ?? 'They were never seen to match what the daemon runs, other than after a failed apply.';
+  return new AppError('not_found', `There is no good copy of this daemon's files. ${cause}`, {
+    hint: 'Undo the edit by hand, and call apply_config. A copy is kept once that succeeds.',
+  });
+}
+
+function inseparable(groups: string[]): AppError {
+  return new AppError(
+    'conflict',
+    `${listNames(groups)} cannot be rolled back alone: the edit also concerns other groups, as one to [include], to a group's programs or to the shared environment does. Nothing was changed.`,
+    { hint: 'Name those groups too, or leave out groups.' },
+  );
+}
+
+function undone(error: unknown, groups: string[] | undefined): unknown {
+  if (!isRejection(error)) return error;
+  return new AppError(error.code, `The rollback was undone, as even after it ${error.message}`, {
+    hint: groups ? 'Leave out groups to restore every file.' : error.hint,
+  });
+}

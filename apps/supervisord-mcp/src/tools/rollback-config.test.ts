@@ -1,0 +1,144 @@
+import fs from 'node:fs';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { broken, program, serveSeen } from '../../test/serve-config.js';
+
+it('undoes a failed apply, keeps the bad file where no include finds it, and does so once', async () => {
+  const good = Buffer.from(`; für Zoë\r\n${program('web').replaceAll('\n', '\r\n')}`);
+  const served = await serveSeen({ 'web.conf': good, 'db.conf': program('db') });
+  const { call, daemon, write, folder, pids, before, reopen } = served;
+  fs.writeFileSync(daemon.configFile, fs.readFileSync(daemon.configFile, 'utf8').replace('*.conf', '*'));
+  await call('list_processes');
+  const kept = [];
+  for (const bad of [broken('web'), `${broken('web')}; again`]) {
+    write('web.conf', bad);
+    expect((await call('apply_config')).error.hint).toContain('call rollback_config');
+    const { status, data } = await reopen().call('rollback_config');
+    expect([status, data.changed, data.pending]).toEqual(['ok', ['web'], []]);
+    kept.push(data.files[0].kept_as);
+  }
+  expect(fs.readFileSync(`${folder}/web.conf`)).toEqual(good);
+  expect(kept.map((file) => fs.readFileSync(file, 'utf8'))).toEqual([
+    broken('web'),
+    `${broken('web')}; again`,
+  ]);
+  expect(await pids()).toEqual({ db: before.db, web: expect.any(Number) });
+  expect(await call('rollback_config')).toMatchObject({
+    status: 'warning',
+    data: { changed: [], files: [] },
+  });
+});
+
+it('restores rejected, deleted and linked files with their modes, and sets new ones aside', async () => {
+  const { call, daemon, write, read, folder, pids, before } = await serveSeen({
+    'a.conf': program('a'),
+    'b.conf': program('b'),
+    'c.conf': program('c'),
+  });
+  const target = `${daemon.folder}/c.real`;
+  const owner = process.getuid() === 0 ? 1234 : process.getuid();
+  fs.renameSync(`${folder}/c.conf`, target);
+  fs.symlinkSync('../c.real', `${folder}/c.conf`);
+  fs.chmodSync(`${folder}/b.conf`, 0o640);
+  fs.chownSync(`${folder}/a.conf`, owner, -1);
+  await call('list_processes');
+  write('a.conf', 'nonsense');
+  fs.chmodSync(`${folder}/a.conf`, 0o660);
+  fs.rmSync(`${folder}/b.conf`);
+  write('c.conf', program('c', 700));
+  write('d.conf', program('d'));
+  expect((await call('apply_config')).error.hint).toContain('call rollback_config');
+
+  const { status, data } = await call('rollback_config');
+  expect(status).toBe('ok');
+  expect(
+    data.files.map(({ file, action, kept_as }) => [
+      file,
+      action,
+      kept_as && fs.readFileSync(kept_as, 'utf8'),
+    ]),
+  ).toEqual([
+    [`${folder}/a.conf`, 'restored', 'nonsense'],
+    [`${folder}/b.conf`, 'restored', undefined],
+    [target, 'restored', program('c', 700)],
+    [`${folder}/d.conf`, 'set_aside', program('d')],
+  ]);
+  expect(['a', 'b', 'c'].map((name) => read(`${name}.conf`))).toEqual(
+    ['a', 'b', 'c'].map((name) => program(name)),
+  );
+  expect(fs.statSync(`${folder}/a.conf`)).toMatchObject({ mode: 0o100660, uid: owner });
+  expect(fs.statSync(`${folder}/b.conf`).mode).toBe(0o100640);
+  expect(fs.readlinkSync(`${folder}/c.conf`)).toBe('../c.real');
+  expect(await pids()).toEqual(before);
+});
+
+it('goes back one version when the apply came up, and then stays there', async () => {
+  const { call, write, read, reopen } = await serveSeen({ 'a.conf': program('web') });
+  for (const seconds of [700, 800]) {
+    write('a.conf', program('web', seconds));
+    await call('apply_config');
+  }
+  expect(await call('rollback_config')).toMatchObject({ status: 'ok', data: { changed: ['web'] } });
+  for (const args of [{}, { groups: ['web'] }])
+    expect((await reopen().call('rollback_config', args)).message).toContain('A rollback put it there');
+  expect(read('a.conf')).toBe(program('web', 700));
+});
+
+it("takes back only the named group's section of a shared file", async () => {
+  const { call, write, read, pids, before } = await serveSeen({ 'a.conf': program('web') + program('db') });
+  write('a.conf', `${broken('web')}\n; faster\n${program('db', 700)}`);
+  await call('apply_config', { groups: ['web'] });
+  expect((await call('rollback_config', { groups: ['wbe'] })).error.code).toBe('not_found');
+  const { message, data } = await call('rollback_config', { groups: ['web'] });
+  expect(message).toContain('the other edits there remain');
+  expect(data).toMatchObject({ changed: ['web'], pending: ['db'] });
+  expect(read('a.conf')).toBe(`${program('web')}; faster\n${program('db', 700)}`);
+  expect((await pids()).db).toBe(before.db);
+});
+
+it('changes no file when it cannot finish', async () => {
+  const { call, daemon, write, read, files, reopen } = await serveSeen({
+    'a.conf': program('web'),
+    'b.conf': program('db'),
+  });
+  const state = () => files().map((name) => [name, read(name)]);
+  write('a.conf', program('web', 700));
+  write('b.conf', program('db', 700));
+  write('c.conf', 'nonsense');
+  const edited = state();
+  expect((await reopen({ SUPERVISORD_PROTECTED: 'db' }).call('rollback_config')).error.code).toBe(
+    'forbidden',
+  );
+  expect((await call('rollback_config', { groups: ['web'] })).message).toMatch(/undone.*c\.conf/s);
+
+  const rename = fs.renameSync;
+  const spy = vi.spyOn(fs, 'renameSync').mockImplementation((from, to) => {
+    if (to.endsWith('/b.conf')) throw Object.assign(new Error('busy'), { code: 'EBUSY' });
+    rename(from, to);
+  });
+  onTestFinished(() => spy.mockRestore());
+  expect((await call('rollback_config')).message).toContain('b.conf cannot be replaced (EBUSY)');
+
+  const main = fs.readFileSync(daemon.configFile, 'utf8');
+  fs.writeFileSync(daemon.configFile, main.replace('[supervisord]', '$&\nenvironment=A=1'));
+  expect((await call('rollback_config', { groups: ['web'] })).message).toContain(
+    'cannot be rolled back alone',
+  );
+  expect(state()).toEqual(edited);
+});
+
+it('says why there is nothing to go back to', async () => {
+  const { call, write, reopen, home } = await serveSeen({ 'a.conf': program('web') });
+  expect((await call('rollback_config')).message).toContain('no earlier good version');
+  write('a.conf', broken('web'));
+  const off = reopen({ SUPERVISORD_EDIT_CONFIG: 'false' });
+  expect((await off.call('apply_config')).error.hint).toContain('SUPERVISORD_EDIT_CONFIG=true');
+  expect((await off.call('rollback_config')).error.hint).toContain('SUPERVISORD_EDIT_CONFIG=true');
+  expect((await reopen({ SUPERVISORD_API_ONLY: 'true' }).call('rollback_config')).message).toContain(
+    'API_ONLY',
+  );
+
+  fs.rmSync(home, { recursive: true });
+  write('a.conf', `${broken('web')}priority=1`);
+  expect((await call('apply_config')).error.hint).not.toContain('rollback');
+  expect((await reopen().call('rollback_config')).message).toContain('no good copy');
+});

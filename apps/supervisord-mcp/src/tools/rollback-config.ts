@@ -1,0 +1,50 @@
+import { changes } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
+import { ApplyInput, ApplyOutput, outcomeOf } from '../config/outcome.js';
+import { defineTool } from '../services.js';
+import { SETTINGS } from '../settings.js';
+
+const File = z.object({
+  file: z.string(),
+  action: z.enum(['restored', 'set_aside']),
+  kept_as: z.string().optional(),
+});
+
+export const rollbackConfig = defineTool({
+  name: 'rollback_config',
+  title: 'Undo a configuration change',
+  description:
+    'Restore the last good config files, or undo the last apply if that came up, then apply and verify. The replaced files are kept.',
+  input: ApplyInput,
+  output: ApplyOutput.extend({ files: z.array(File), copy_time: z.string().optional() }),
+  annotations: changes({ destructive: true, idempotent: true }),
+  disabledBecause: (settings) =>
+    settings.get(SETTINGS.editConfig)
+      ? undefined
+      : "Set SUPERVISORD_EDIT_CONFIG=true. It lets callers replace the daemon's config files with an earlier copy.",
+  cli: {
+    aliases: ['rollback'],
+    positional: ['groups'],
+    view: ({ pending, files }) => [
+      { facts: { pending } },
+      ...files.map(({ file, kept_as }) => ({
+        verbatim: kept_as ? `${file} is kept as ${kept_as}` : `${file} is back`,
+      })),
+    ],
+  },
+  async handler({ groups, host }, context) {
+    const daemon = context.services.hosts.one(host);
+    const { rollBack } = await import('../config/rollback.js');
+    const { notes, files, copyTime, ...report } = await rollBack(daemon, groups, context);
+    const outcome = outcomeOf(report, {
+      opening: notes,
+      again: 'rollback_config',
+      ifNone: copyTime ? 'No group had to be restarted.' : '',
+    });
+    return {
+      ...outcome,
+      status: copyTime ? outcome.status : 'warning',
+      data: { ...outcome.data, files, copy_time: copyTime },
+    };
+  },
+});
