@@ -26,15 +26,13 @@ export interface Services {
 export const defineTool = toolsFor<Services>();
 
 export function createServices({ settings, redactor }: ServiceContext): Services {
-  const daemons = locateDaemons(settings).map(({ host, endpoint, origin, source }) => {
+  const daemons = locateDaemons(settings).map(({ host, endpoint, source, unavailableHint }) => {
     redactor.add(endpoint.password);
     const supervisor = new SupervisordClient(endpoint, {
       network: networkFrom(settings),
       timeoutMs: settings.get(SETTINGS.timeoutMs),
       unavailableHint:
-        origin === 'default'
-          ? 'No supervisord.conf names a daemon. Start supervisord, and set SUPERVISORD_URL or SUPERVISORD_CONFIG.'
-          : `Start supervisord, or correct the address, which comes from ${source}.`,
+        unavailableHint ?? `Start supervisord, or correct the address, which comes from ${source}.`,
     });
     return new Daemon(host, supervisor, source, settings.get(SETTINGS.apiOnly), redactor);
   });

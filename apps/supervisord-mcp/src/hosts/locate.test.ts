@@ -45,6 +45,7 @@ it('lets -c outrank an address in the environment', () => {
 
 it('gives the sections to add to a file without a listener', () => {
   fs.writeFileSync(`${file}.bare`, '[supervisord]\nnodaemon=true');
+  expect(locateDaemon(settings(), [`${file}.bare`]).unavailableHint).toContain('Add [unix_http_server]');
   expect(() => locateDaemon(settings({ SUPERVISORD_CONFIG: `${file}.bare` }))).toThrow(
     expect.objectContaining({
       hint: expect.stringMatching(/\[unix_http_server\] with file=.*\[rpcinterface:supervisor\]/),

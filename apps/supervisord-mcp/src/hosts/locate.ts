@@ -15,7 +15,14 @@ interface Location {
   origin: Backend['origin'];
   /** The setting or file that gave the address. */
   source: string;
+  /** The repair when nothing answers there, if it is not the usual one. */
+  unavailableHint?: string;
 }
+
+const ADD_LISTENER =
+  'Add [unix_http_server] with file=%(here)s/supervisor.sock and, if it is missing, [rpcinterface:supervisor] with ' +
+  'supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface. Then restart supervisord. ' +
+  'If the daemon reads another file, set SUPERVISORD_CONFIG to that.';
 
 const RANKS: (string | undefined)[] = [undefined, 'file', 'environment', 'flag'];
 
@@ -77,11 +84,11 @@ function locateAddress(settings: Settings, systemConfigs?: string[]): Location {
   if (endpoint) return { endpoint, origin: named ? 'configured' : 'found', source: file };
   if (named) {
     throw new AppError('not_configured', `${named} sets up no listener, so its daemon cannot be reached.`, {
-      hint:
-        'Add [unix_http_server] with file=%(here)s/supervisor.sock and, if it is missing, [rpcinterface:supervisor] with ' +
-        'supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface. Then restart supervisord. ' +
-        'If the daemon reads another file, set SUPERVISORD_CONFIG to that.',
+      hint: ADD_LISTENER,
     });
   }
-  return { endpoint: parseAddress(DEFAULT_URL)!, origin: 'default', source: 'the default' };
+  const unavailableHint = file
+    ? `${file} sets up no listener. ${ADD_LISTENER}`
+    : 'No supervisord.conf names a daemon. Start supervisord, and set SUPERVISORD_URL or SUPERVISORD_CONFIG.';
+  return { endpoint: parseAddress(DEFAULT_URL)!, origin: 'default', source: 'the default', unavailableHint };
 }
