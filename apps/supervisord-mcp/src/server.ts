@@ -1,5 +1,5 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
-import { watchWhenServing, withConfigWatch } from './config/hooks.js';
+import { withConfigWatch } from './config/watcher.js';
 import { locateDaemons } from './hosts/locate.js';
 import { prompts } from './prompts.js';
 import { resources } from './resources.js';
@@ -62,10 +62,10 @@ export const server: ServerDefinition<Services> = {
     };
   },
   createServices,
+  whenIdle: (services) => services.configWatcher.glance(services),
   closeServices({ configWatcher, hosts }) {
     configWatcher.close();
     return hosts.close();
   },
-  addCommands: watchWhenServing,
   doctor: async (services, signal) => (await import('./doctor.js')).doctor(services, signal),
 };

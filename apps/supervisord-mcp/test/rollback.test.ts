@@ -1,15 +1,23 @@
 import fs from 'node:fs';
-import { runBin, startBin } from '@quarterdeck/testing';
+import { runBin, startBin, temporaryFolder } from '@quarterdeck/testing';
 import { expect, it, onTestFinished } from 'vitest';
 import { Copies } from '../src/config/copies.js';
 import { broken, program, serveConfig } from './serve-config.js';
 
-const serve = () =>
-  serveConfig({ files: { 'conf.d/a.conf': program('web') } }, { SUPERVISORD_EDIT_CONFIG: 'true' });
+/** The bin gets a home folder of its own, so that every copy there is its work. */
+async function serve() {
+  const served = await serveConfig({ files: { 'conf.d/a.conf': program('web') } });
+  const home = temporaryFolder();
+  await expect.poll(served.daemon.mainLog).toContain('spawned');
+  return {
+    ...served,
+    home,
+    env: { ...served.daemon.env, QUARTERDECK_HOME: home, SUPERVISORD_EDIT_CONFIG: 'true' },
+  };
+}
 
 it('rolls back from the command line, where each verb is a new process', async () => {
-  const { env, write, read, daemon } = await serve();
-  await expect.poll(daemon.mainLog).toContain('spawned');
+  const { env, write, read } = await serve();
   await runBin('supervisord-mcp', ['list'], env);
   write('a.conf', broken('web'));
   expect(await runBin('supervisord-mcp', ['apply'], env)).toMatchObject({
@@ -22,11 +30,10 @@ it('rolls back from the command line, where each verb is a new process', async (
 
 it('takes the first copy when it serves, before any call', async () => {
   const { env, home, daemon } = await serve();
-  await expect.poll(daemon.mainLog).toContain('spawned');
   const { stop } = startBin('supervisord-mcp', [], env);
   onTestFinished(() => stop());
   const copies = new Copies(home, daemon.configFile);
   await expect
-    .poll(() => copies.last()?.files[0].content, { timeout: 30_000 })
-    .toEqual(fs.readFileSync(daemon.configFile));
+    .poll(() => copies.last()?.files[0].content.toString(), { timeout: 30_000 })
+    .toEqual(fs.readFileSync(daemon.configFile, 'utf8'));
 });

@@ -26,7 +26,6 @@ export async function serveConfig(options = {}, settings = {}) {
     daemon,
     folder,
     home,
-    env,
     call,
     runtime,
     reopen,

@@ -1,5 +1,6 @@
 // The API does not say which supervisord.conf a daemon reads, but its command line does.
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { allStatuses, commandLineOf, type Environment, environmentOf, statusOf } from '@quarterdeck/base';
 import { endpointFromConfig, expand } from '@quarterdeck/supervisord-client';
@@ -42,15 +43,23 @@ export async function findFiles(
 export function mayBeLocal(address: string): boolean {
   if (process.platform !== 'linux') return false;
   if (address.startsWith('unix://')) return fs.existsSync(address.slice('unix://'.length));
-  const port = new URL(address).port || '80';
+  const { hostname, port } = new URL(address);
+  if (!isOwnHost(hostname)) return false;
   return allStatuses().some(({ pid }) => {
     if (!commandLineOf(pid).includes('supervisord')) return false;
     const env = envOf(pid);
     return mainFilesOf(pid).possible.some((main) => {
       const listener = settingIn(readFiles(main, env).files, 'inet_http_server', 'port');
-      return listener && attempt(() => expand(listener, main, env).split(':').at(-1)) === port;
+      return listener && attempt(() => expand(listener, main, env).split(':').at(-1)) === (port || '80');
     });
   });
+}
+
+function isOwnHost(name: string): boolean {
+  if (/^(127\.|0\.0\.0\.0$|localhost$)/.test(name)) return true;
+  if (name.split('.')[0] === os.hostname().toLowerCase().split('.')[0]) return true;
+  const interfaces = Object.values(os.networkInterfaces()).flat();
+  return interfaces.some((own) => own && [own.address, `[${own.address}]`].includes(name));
 }
 
 function mainFilesOf(pid: number): { certain?: string; possible: string[]; folders: string[] } {

@@ -84,7 +84,8 @@ export class Recorder {
     });
   }
 
-  private async record(work: () => unknown): Promise<void> {
+  /** Writes to the home folder. A full disk must not hold up a repair. */
+  async record(work: () => unknown): Promise<void> {
     try {
       await work();
     } catch (error) {

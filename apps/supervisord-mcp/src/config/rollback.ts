@@ -88,13 +88,11 @@ export async function rollBack(
     let plan;
     try {
       plan = await planFor(run, (all) => all.filter(isChosen));
-      copies.editNotes((notes) => {
-        const taken = [...(takenBack ?? []), ...(groups ?? affected)];
-        notes.restored = { digest: digestOf(wanted ?? copy), groups: [...new Set(taken)] };
-        for (const group of copy === last ? [] : changedBy(copy))
-          if (defined.has(group)) notes.doubts[defined.get(group)!.hash] = 'failed';
-      });
       if (copy !== last) {
+        copies.editNotes((notes) => {
+          for (const group of changedBy(copy))
+            if (defined.has(group)) notes.doubts[defined.get(group)!.hash] = 'failed';
+        });
         copies.save(good ?? copy);
         copies.withdraw(last);
       }
@@ -104,8 +102,14 @@ export async function rollBack(
       throw undone(error, groups);
     }
 
+    await run.recorder.record(() =>
+      copies.editNotes((notes) => {
+        const taken = new Set([...(takenBack ?? []), ...(groups ?? affected)]);
+        notes.restored = { digest: digestOf(wanted ?? copy), groups: [...taken] };
+      }),
+    );
     Object.assign(done, { files, copyTime: copy.time });
-    const spliced = wanted?.spliced.filter((file) => wanted.files.some(({ path }) => path === file)) ?? [];
+    const spliced = wanted?.spliced ?? [];
     done.notes.push(
       copy === last ? '' : 'The last change had come up, so this goes back to the version before it.',
       files.length > 0

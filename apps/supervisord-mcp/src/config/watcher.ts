@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { Deadline, linkedController, withinTime } from '@quarterdeck/base';
+import type { Tool } from '@quarterdeck/mcp-core';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { Daemon } from '../hosts/daemon.js';
@@ -12,8 +13,8 @@ import { mayBeLocal, runOf } from './main-file.js';
 
 /** A reply waits for a look that began with its call, so that the caller's next edit cannot overtake it. */
 const MAX_WAIT_MS = 2500;
-/** While the files are not good yet, the pause between two looks is this many times as long as a look. */
-const PAUSE_FACTOR = 10;
+/** The pause after a look is this many times as long as the look, while files are not good yet or not found. */
+const PAUSE_FACTORS = { notGood: 10, notFound: 100 };
 const MAX_PAUSE_MS = 2000;
 
 /** The last look, on disk so that the next command need not ask the daemon either. */
@@ -78,11 +79,13 @@ export class ConfigWatcher {
   private async lookIfLocal(daemon: Daemon, services: Services, watch: Watch): Promise<void> {
     const startedAt = performance.now();
     try {
+      watch.seen = undefined;
       if (mayBeLocal(daemon.supervisor.address)) await this.look(daemon, services);
     } catch {
       // A read must not fail for this. A change looks for itself, and reports what stands in the way.
     }
-    watch.pause = Deadline.in(Math.min(PAUSE_FACTOR * (performance.now() - startedAt), MAX_PAUSE_MS));
+    const factor = watch.seen ? PAUSE_FACTORS.notGood : PAUSE_FACTORS.notFound;
+    watch.pause = Deadline.in(Math.min(factor * (performance.now() - startedAt), MAX_PAUSE_MS));
   }
 
   private watchOf(daemon: Daemon, services: Services): Watch {
@@ -94,6 +97,19 @@ export class ConfigWatcher {
     this.watches.set(daemon, watch);
     return watch;
   }
+}
+
+export function withConfigWatch(tool: Tool<Services>): Tool<Services> {
+  return {
+    ...tool,
+    async handler(input, context) {
+      const { services, signal } = context;
+      // The handler begins first, so that the glance sees a change in the queue and leaves the daemon to it.
+      const outcome = tool.handler(input, context);
+      await Promise.allSettled([outcome, services.configWatcher.glance(services, signal)]);
+      return outcome;
+    },
+  };
 }
 
 function isDue({ seen, pause }: Watch, { home }: Services): boolean {

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, it } from 'vitest';
 import { serveConfig, serveSeen } from '../../test/serve-config.js';
 import { serve } from '../../test/serve.js';
@@ -60,7 +61,10 @@ it('covers every host, also beside one whose files are rejected, and says what i
   );
   one.write('a.conf', program('web', 700));
   two.write('a.conf', 'nonsense');
-  const { call } = one.reopen({ SUPERVISORD_HOSTS: `one=${one.daemon.url},two=${two.daemon.url}` });
+  const { call } = one.reopen({
+    QUARTERDECK_HOME: temporaryFolder(),
+    SUPERVISORD_HOSTS: `one=${one.daemon.url},two=${two.daemon.url}`,
+  });
   const { status, message, data } = await call('reload_config');
   expect(status).toBe('warning');
   expect(message).toMatch(

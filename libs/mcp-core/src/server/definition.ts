@@ -37,6 +37,8 @@ export interface ServerDefinition<Services> {
   describeBackend(settings: Settings): Backend | Promise<Backend>;
   /** Runs at the first call, and again at the next if it threw. Import anything heavy in here. */
   createServices(context: ServiceContext): Services | Promise<Services>;
+  /** Runs once, soon after the start, unless a call has come by then. Its failure is ignored. */
+  whenIdle?(services: Services): Promise<void>;
   closeServices?(services: Services): Promise<void>;
   /** Checks the backend and changes nothing. A thrown AppError becomes a failed check. */
   doctor(services: Services, signal: AbortSignal): Promise<Check[]>;

@@ -24,6 +24,9 @@ import type { CallOptions, ToolRunner } from './tool-runner.js';
 
 type AnyOutcome = Outcome<Record<string, unknown>>;
 
+/** Lets a client's first requests go ahead. */
+const IDLE_AFTER_MS = 100;
+
 interface ToolCall<Services> extends CallOptions {
   tool: Tool<Services>;
   given: unknown;
@@ -53,6 +56,7 @@ export class Runtime<Services> implements ToolRunner {
     this.prompts = new Prompts(definition.prompts ?? [], this);
     this.resources = new Resources(definition.resources ?? [], this);
     this.subscriptions = new Subscriptions(this.resources);
+    if (definition.whenIdle) setTimeout(() => this.runIfIdle(), IDLE_AFTER_MS).unref();
   }
 
   /** Built at first use, so that a server with missing settings still starts. */
@@ -91,6 +95,14 @@ export class Runtime<Services> implements ToolRunner {
       );
       await this.context.logger.flush();
     }));
+  }
+
+  private runIfIdle(): void {
+    if (this.opened ?? this.closing) return;
+    // Faulty settings are reported at the first call.
+    this.services()
+      .then((services) => this.definition.whenIdle?.(services))
+      .catch(() => undefined);
   }
 
   /** The path of every call: authorise, validate, limit time, and at its end audit and measure. */
