@@ -1,4 +1,5 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
+import { withConfigWatch } from './config/watcher.js';
 import { locateDaemons } from './hosts/locate.js';
 import { prompts } from './prompts.js';
 import { resources } from './resources.js';
@@ -16,6 +17,7 @@ import { listProcesses } from './tools/list-processes.js';
 import { reloadConfig } from './tools/reload-config.js';
 import { removeProcess } from './tools/remove-process.js';
 import { restartProcess } from './tools/restart-process.js';
+import { rollbackConfig } from './tools/rollback-config.js';
 import { searchLogs } from './tools/search-logs.js';
 import { signalProcess } from './tools/signal-process.js';
 import { startProcess } from './tools/start-process.js';
@@ -49,7 +51,8 @@ export const server: ServerDefinition<Services> = {
     getProcessConfig,
     addProcess,
     removeProcess,
-  ],
+    rollbackConfig,
+  ].map(withConfigWatch),
   resources,
   prompts,
   probe: { tool: 'list_processes' },
@@ -61,7 +64,11 @@ export const server: ServerDefinition<Services> = {
     };
   },
   createServices,
-  closeServices: ({ hosts }) => hosts.close(),
+  whenIdle: (services) => services.configWatcher.glance(services),
+  closeServices({ configWatcher, hosts }) {
+    configWatcher.close();
+    return hosts.close();
+  },
   gauges: async (services, signal) => (await import('./metrics.js')).gauges(services, signal),
   doctor: async (services, signal) => (await import('./doctor.js')).doctor(services, signal),
 };

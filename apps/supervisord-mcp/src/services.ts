@@ -3,6 +3,7 @@ import { networkFrom } from '@quarterdeck/http';
 import { toolsFor } from '@quarterdeck/mcp-core';
 import { parseAddress, SupervisordClient } from '@quarterdeck/supervisord-client';
 import { ConfigQueue } from './config/queue.js';
+import { ConfigWatcher } from './config/watcher.js';
 import { Protection } from './control/protection.js';
 import { Daemon } from './hosts/daemon.js';
 import { Hosts } from './hosts/hosts.js';
@@ -13,6 +14,11 @@ import { SETTINGS } from './settings.js';
 export interface Services {
   hosts: Hosts;
   configQueue: ConfigQueue;
+  configWatcher: ConfigWatcher;
+  /** SUPERVISORD_CONFIG, which need not be the file that a daemon reads. */
+  configFile: string | undefined;
+  mayEditConfig: boolean;
+  home: string;
   /** Empty when unset, and then the tools that use it do not exist. */
   programsDir: string;
   protection: Protection;
@@ -28,15 +34,13 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     locations.flatMap(({ host }) => host ?? []),
   );
   for (const { url } of probes) redactor.add(parseAddress(url.href)?.password);
-  const daemons = locations.map(({ host, endpoint, origin, source }) => {
+  const daemons = locations.map(({ host, endpoint, source, unavailableHint }) => {
     redactor.add(endpoint.password);
     const supervisor = new SupervisordClient(endpoint, {
       network,
       timeoutMs: settings.get(SETTINGS.timeoutMs),
       unavailableHint:
-        origin === 'default'
-          ? 'No supervisord.conf names a daemon. Start supervisord, and set SUPERVISORD_URL or SUPERVISORD_CONFIG.'
-          : `Start supervisord, or correct the address, which comes from ${source}.`,
+        unavailableHint ?? `Start supervisord, or correct the address, which comes from ${source}.`,
     });
     return new Daemon(
       host,
@@ -50,6 +54,10 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   return {
     hosts: new Hosts(daemons),
     configQueue: new ConfigQueue(),
+    configWatcher: new ConfigWatcher(),
+    configFile: settings.get(SETTINGS.config),
+    mayEditConfig: settings.get(SETTINGS.editConfig),
+    home: settings.home,
     programsDir: settings.get(SETTINGS.programsDir) ?? '',
     protection: new Protection(settings.get(SETTINGS.protected)),
   };

@@ -17,7 +17,7 @@ export interface GroupChange {
 }
 
 /** What was there before a swap. */
-interface Swap {
+export interface Swap {
   wereRunning: ProcessInfo[];
   findSurvivors: SurvivorCheck;
 }
@@ -65,14 +65,14 @@ export async function swapGroup(
 export async function verifyGroup(
   daemon: Daemon,
   change: GroupChange,
-  swap: Swap | undefined,
+  { wereRunning, findSurvivors }: Swap,
   call: Pick<Call, 'signal' | 'deadline'>,
 ): Promise<ResultRow> {
   const [row, survivors] = await Promise.all([
-    watchGroup(daemon, change, swap?.wereRunning ?? [], call),
-    swap?.findSurvivors(call.signal),
+    watchGroup(daemon, change, wereRunning, call),
+    findSurvivors(call.signal),
   ]);
-  return withWarning(row, [...(survivors?.values() ?? [])].slice(0, 3).join(' '));
+  return withWarning(row, [...survivors.values()].slice(0, 3).join(' '));
 }
 
 async function watchGroup(

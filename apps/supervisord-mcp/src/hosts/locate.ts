@@ -15,7 +15,14 @@ interface Location {
   origin: Backend['origin'];
   /** The setting or file that gave the address. */
   source: string;
+  /** The repair when nothing answers there, if it is not the usual one. */
+  unavailableHint?: string;
 }
+
+const ADD_LISTENER =
+  'Add [unix_http_server] with file=%(here)s/supervisor.sock and, if it is missing, [rpcinterface:supervisor] with ' +
+  'supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface. Then restart supervisord. ' +
+  'If the daemon reads another file, set SUPERVISORD_CONFIG to that.';
 
 const RANKS: (string | undefined)[] = [undefined, 'file', 'environment', 'flag'];
 
@@ -76,10 +83,12 @@ function locateAddress(settings: Settings, systemConfigs?: string[]): Location {
   const endpoint = file && endpointFromConfig(file, settings.env);
   if (endpoint) return { endpoint, origin: named ? 'configured' : 'found', source: file };
   if (named) {
-    throw settings.invalid(
-      SETTINGS.config,
-      'a file with a serverurl, a [unix_http_server] or an [inet_http_server]',
-    );
+    throw new AppError('not_configured', `${named} sets up no listener, so its daemon cannot be reached.`, {
+      hint: ADD_LISTENER,
+    });
   }
-  return { endpoint: parseAddress(DEFAULT_URL)!, origin: 'default', source: 'the default' };
+  const unavailableHint = file
+    ? `${file} sets up no listener. ${ADD_LISTENER}`
+    : 'No supervisord.conf names a daemon. Start supervisord, and set SUPERVISORD_URL or SUPERVISORD_CONFIG.';
+  return { endpoint: parseAddress(DEFAULT_URL)!, origin: 'default', source: 'the default', unavailableHint };
 }
