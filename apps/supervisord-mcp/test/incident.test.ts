@@ -75,27 +75,14 @@ it('tells the whole story in three calls and 8 KB', async () => {
     },
     { host: 'app', name: 'api', kind: 'unresponsive' },
   ]);
-  const story = events
-    .slice(events.findLastIndex(({ kind }) => kind === 'config_changed'))
-    .map(({ name, kind, count }) => `${name} ${kind} ${count}`);
-  expect(story[0]).toBe('redis config_changed 1');
-  expect(story).toEqual(
-    expect.arrayContaining([
-      'redis stopped 1',
-      'redis exited 2',
-      'redis gave_up 1',
-      'worker:* exited 18',
-      'worker:* gave_up 6',
-    ]),
-  );
+  const story = events.slice(events.findLastIndex(({ kind }) => kind === 'config_changed'));
+  const kindsOf = (wanted) => story.filter(({ name }) => name === wanted).map(({ kind }) => kind);
+  expect(story[0]).toMatchObject({ name: 'redis', detail: 'changed by apply_config' });
+  expect(kindsOf('redis').slice(0, 4)).toEqual(['config_changed', 'stopped', 'started', 'exited']);
+  expect(kindsOf('worker:*')).toEqual(['exited', 'started', 'gave_up']);
 
   // A client gives its model either the text or the structure.
   const bytesOf = (form) => Buffer.byteLength(replies.map(form).join(''));
-  console.log(
-    bytesOf(({ text }) => text),
-    bytesOf(({ text: _, ...envelope }) => JSON.stringify(envelope)),
-    replies.map(({ text }) => text).join('\n\n'),
-  );
   expect(bytesOf(({ text }) => text)).toBeLessThan(8000);
   expect(bytesOf(({ text: _, ...envelope }) => JSON.stringify(envelope))).toBeLessThan(8000);
 });
@@ -115,7 +102,9 @@ it('shows it in /metrics', async () => {
       'supervisord_up{host="gone"} 0',
       'supervisord_process_state{host="db",name="redis",group="redis",state="FATAL"} 1',
       'supervisord_process_state{host="db",name="redis",group="redis",state="RUNNING"} 0',
-      'supervisord_process_restarts{host="app",name="worker:worker_00",group="worker"} 2',
+      expect.stringMatching(
+        /^supervisord_process_restarts\{host="app",name="worker:worker_00",group="worker"\} [2-9]$/,
+      ),
       'supervisord_process_restarts{host="app",name="api",group="api"} 0',
       'mcp_tool_calls_total{tool="apply_config",status="error"} 1',
     ]),

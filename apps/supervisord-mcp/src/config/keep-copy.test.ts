@@ -80,7 +80,7 @@ it('works on without a home folder, and says so of an apply', async () => {
   write('a.conf', program('web', 700));
   expect(await call('apply_config')).toMatchObject({
     status: 'warning',
-    message: expect.stringMatching(/RUNNING: web.*No copy/),
+    message: expect.stringMatching(/RUNNING.*: web.*No copy/),
   });
 });
 

@@ -1,5 +1,6 @@
 import { AppError } from '@quarterdeck/base';
 import type { ToolContext } from '@quarterdeck/mcp-core';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
 import type { Services } from '../services.js';
@@ -7,6 +8,7 @@ import { applyPlan, type ApplyReport, groupsNamed, planFor, reportOn } from './a
 import { Copies, type Copy } from './copies.js';
 import { definitionsOf, differingGroups } from './definitions.js';
 import { type ConfigFiles, digestOf } from './files.js';
+import { isGroupUp } from './is-up.js';
 import { findFiles } from './main-file.js';
 import { mix } from './mix.js';
 import { groupsIn, isRejection, reread, unlessRejected } from './read.js';
@@ -20,8 +22,8 @@ export interface Rollback {
 }
 
 /**
- * Restores the last good copy and applies it. If that copy is what runs already, the caller wants the change
- * before undone, so it goes back one more: once, and not again at the next call.
+ * Restores the last good copy and applies it. If that copy runs already, and a group that it changed has failed
+ * since, it was not good after all. Then this goes back one more: once, and not again at the next call.
  */
 export async function rollBack(
   daemon: Daemon,
@@ -60,12 +62,15 @@ export async function rollBack(
         return changedBy(version).every((group) => !doubts[then.get(group)?.hash ?? '']);
       };
       const earlier = isRepeat ? undefined : older.find((version) => differs(version) && hasWorked(version));
-      if (!earlier) {
+      if (!earlier || !(await hasFailed(daemon, changedBy(earlier), processes, signal))) {
         done.notes.push(
           `Nothing was rolled back: the files${groups ? ' of these groups' : ''} equal the last good copy, and that is what runs.`,
           isRepeat
-            ? `A rollback put it there. Older copies are in ${copies.folder}.`
-            : 'There is no earlier good version.',
+            ? 'A rollback put it there.'
+            : earlier
+              ? 'What it changed has not failed.'
+              : 'There is no earlier good version.',
+          older.length > 0 ? `Older copies are in ${copies.folder}.` : '',
           'If something is still down, call diagnose_process.',
         );
         run.report.pending = pending;
@@ -111,7 +116,9 @@ export async function rollBack(
     Object.assign(done, { files, copyTime: copy.time });
     const spliced = wanted?.spliced ?? [];
     done.notes.push(
-      copy === last ? '' : 'The last change had come up, so this goes back to the version before it.',
+      copy === last
+        ? ''
+        : 'The last change came up and failed later, so this goes back to the version before it.',
       files.length > 0
         ? `Restored the copy of ${copy.time}${files.some(({ kept_as }) => kept_as) ? '; what it replaced is kept beside the files' : ''}.`
         : `The files already equalled the copy of ${copy.time}.`,
@@ -122,6 +129,19 @@ export async function rollBack(
     await applyPlan(run, plan);
   });
   return { ...report, ...done };
+}
+
+/** One that has never been started has not failed. One that was stopped, to end a crash loop perhaps, may have. */
+async function hasFailed(
+  daemon: Daemon,
+  groups: string[],
+  all: ProcessInfo[],
+  signal: AbortSignal,
+): Promise<boolean> {
+  const started = all.filter(({ times }) => times.start > 0);
+  return (await Promise.all(groups.map((group) => isGroupUp(daemon, group, started, signal)))).includes(
+    false,
+  );
 }
 
 async function outOfReach(daemon: Daemon, signal: AbortSignal): Promise<AppError> {

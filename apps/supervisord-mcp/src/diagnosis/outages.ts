@@ -14,8 +14,8 @@ export interface Outage {
 
 /** A run of this length ends a series of failures. */
 const STEADY_SECONDS = 60;
-/** A program closes its connections before the daemon logs its stop. */
-const STOP_SECONDS = 1;
+/** The daemon logs a stop when it is over, and by then the program's clients may have failed. */
+const STOP_SECONDS = 0.5;
 /** Unless the output names it, an outage this much older is taken to be another matter. */
 const RELATED_SECONDS = 600;
 /** The daemon collects exits in any order, so one that the output names may be logged a little later. */

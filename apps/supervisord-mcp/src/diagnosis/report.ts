@@ -94,8 +94,7 @@ function toDiagnosis({ first, others, since, earlier }: Block): Diagnosis {
   const alike = others.map((other) => other.facts.process.name);
   const sentences = [
     `${name} is ${state}: ${verdict.finding}.`,
-    alike.length > 0 &&
-      `${alike.length} more ${alike.length > 1 ? 'fail' : 'fails'} alike: ${listSome(alike, 2)}.`,
+    alike.length > 0 && `Failing alike: ${listSome(alike, 2)}.`,
     earlier.length > 0 &&
       `Down before it: ${listSome(
         earlier.map((outage) => describeOutage(outage, daemon.host, since!)),
@@ -129,7 +128,8 @@ function describeOutage(
   ownHost: string | undefined,
   ownSince: number,
 ): string {
-  const when = ownSince - since < 1 ? 'in the same second' : `${describeSpan(ownSince - since)} earlier`;
+  const when =
+    ownSince - since < 1.5 ? 'at about the same time' : `${describeSpan(ownSince - since)} earlier`;
   return `${process.name}${host === ownHost ? '' : ` on ${host}`} (${process.pid ? 'restarting' : process.state}, ${when})`;
 }
 

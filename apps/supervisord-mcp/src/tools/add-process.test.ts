@@ -51,7 +51,9 @@ it('starts a pool in its directory, with *.ini included, and applies nothing els
   write('other.ini', program('other'));
   const command = 'sh -c "pwd ; date +%s ; exec sleep 600"';
   const args = { name: 'pool', command, directory: '/usr', autostart: true, autorestart: true, numprocs: 2 };
-  expect((await call('add_process', args)).message).toContain('RUNNING: pool:pool_00, pool:pool_01');
+  expect((await call('add_process', args)).message).toContain(
+    'RUNNING, not probed: pool:pool_00, pool:pool_01',
+  );
   expect(files()).toEqual(['other.ini', 'quarterdeck-pool.ini']);
   expect(Object.keys(await pids())).toHaveLength(2);
   await expect

@@ -71,16 +71,22 @@ it('restores rejected, deleted and linked files with their modes, and sets new o
   expect(await pids()).toEqual(before);
 });
 
-it('goes back one version when the apply came up, and then stays there', async () => {
-  const { call, write, read, reopen } = await serveSeen({ 'a.conf': program('web') });
+it('goes back one version only if the last apply came up and then failed, and then stays there', async () => {
+  const { call, write, read, reopen, pids } = await serveSeen({ 'a.conf': program('web') });
   for (const seconds of [700, 800]) {
-    write('a.conf', program('web', seconds));
+    write('a.conf', program('web', seconds, 'autorestart=false'));
     await call('apply_config');
   }
+  expect(await call('rollback_config')).toMatchObject({
+    status: 'warning',
+    data: { changed: [], files: [] },
+  });
+  process.kill((await pids()).web);
+  await expect.poll(pids).toEqual({ web: null });
   expect(await call('rollback_config')).toMatchObject({ status: 'ok', data: { changed: ['web'] } });
   for (const args of [{}, { groups: ['web'] }])
     expect((await reopen().call('rollback_config', args)).message).toContain('A rollback put it there');
-  expect(read('a.conf')).toBe(program('web', 700));
+  expect(read('a.conf')).toBe(program('web', 700, 'autorestart=false'));
 });
 
 it("takes back only the named group's section of a shared file", async () => {

@@ -14,7 +14,7 @@ export const rollbackConfig = defineTool({
   name: 'rollback_config',
   title: 'Undo a configuration change',
   description:
-    'Restore the last good config files, or undo the last apply if that came up, then apply and verify. The replaced files are kept.',
+    'Restore the last good copy of the config files, apply it and verify. The replaced files are kept.',
   input: ApplyInput,
   output: ApplyOutput.extend({ files: z.array(File), copy_time: z.string().optional() }),
   annotations: changes({ destructive: true, idempotent: true }),
