@@ -4,7 +4,22 @@ export { type Endpoint, parseAddress } from './config/address.js';
 export { endpointFromConfig, findConfig, systemConfigPaths } from './config/discovery.js';
 export { type DaemonEvent, recentEvents, wallTimeOf } from './logs/events.js';
 export { LogFile, type Stream } from './logs/log-file.js';
-export { pagesBackwards, type Passage } from './logs/lines.js';
+export {
+  type ByteSource,
+  CONTEXT_BYTES,
+  MAX_LINE_BYTES,
+  pagesBackwards,
+  type Passage,
+} from './logs/lines.js';
 export { openLocalLog } from './logs/local-log.js';
-export { cursorBeforeLog, excerptAfter, lastExcerpt, type Log, wasReplaced, wholeLog } from './logs/log.js';
+export {
+  cursorBeforeLog,
+  cursorIn,
+  type Excerpt,
+  excerptAfter,
+  lastExcerpt,
+  type Log,
+  wasReplaced,
+  wholeLog,
+} from './logs/log.js';
 export { Fault, FAULTS } from './rpc/fault.js';

@@ -1,9 +1,8 @@
-import { MASK, Redactor, stripTerminalEscapes } from '@quarterdeck/base';
+import { MASK, Redactor } from '@quarterdeck/base';
 import type { Passage } from '@quarterdeck/supervisord-client';
 import { maskCutLine } from './cut-lines.js';
+import { keyFinder } from './private-keys.js';
 
-const MARKER = /-----(?:BEGIN|END) [A-Z\d ]{1,40}-----/g;
-const BASE64 = /^[A-Za-z\d+/=]+$/;
 const LOGGED_DUMP_START =
   /\{\\?'?(?:ENV_\w*|here|program_name|host_node_name|group_name|process_num|numprocs)\\?'?: /;
 const LOGGED_VARIABLE = /[{ ]\\?'?ENV_\w*\\?'?: /;
@@ -34,42 +33,18 @@ export function maskPassage({ before, lines, after }: Passage, redactor: Redacto
   const [tail = '', ...later] = after.split(/\r?\n/);
   const last = lines.length - 1;
   const whole = lines.map((text, index) => (index === 0 ? head : '') + text + (index === last ? tail : ''));
-  return maskLines([...earlier, ...whole], redactor)
-    .slice(earlier.length)
-    .map((masked, index) => {
-      if (index > 0 && index < last) return masked;
-      const line = {
-        head: index === 0 ? head : '',
-        text: lines[index]!,
-        tail: index === last ? tail : '',
-        lacksStart: index === 0 && earlier.length === 0,
-        lacksEnd: index === last && later.length === 0,
-      };
-      return maskCutLine(line, masked, redactor);
-    });
-}
-
-/** A private key spans lines, and both its ends may be out of view. */
-function maskLines(lines: string[], redactor: Redactor): string[] {
-  const markers = lines.map((line) => (line.includes('-----') ? line.match(MARKER) : null));
-  const first = markers.find(Boolean)?.[0];
-  let block = first?.includes('END ') ? first : undefined;
-  let wasKey = false;
-  return lines.map((line, index) => {
-    const marker = markers[index]?.at(-1);
-    if (marker) block = marker.includes('BEGIN ') ? marker : undefined;
-    const text = stripTerminalEscapes(line).trim();
-    const isInKey = block?.includes('PRIVATE KEY') ?? false;
-    // A logger may put a time or a name before each line of a key.
-    const word = isInKey ? text.slice(text.lastIndexOf(' ') + 1) : text;
-    wasKey =
-      (isInKey || !block) && BASE64.test(word) && (wasKey || isKeyLine(word) || (isInKey && word === text));
-    if (!wasKey) return maskOutput(line, redactor);
-    return maskOutput(text.slice(0, -word.length), redactor) + MASK;
+  const textBeforeKey = keyFinder([...earlier, ...whole, ...later]);
+  return whole.map((text, index) => {
+    const prefix = textBeforeKey(earlier.length + index);
+    const masked = prefix === undefined ? maskOutput(text, redactor) : maskOutput(prefix, redactor) + MASK;
+    if (index > 0 && index < last) return masked;
+    const line = {
+      head: index === 0 ? head : '',
+      text: lines[index]!,
+      tail: index === last ? tail : '',
+      lacksStart: index === 0 && earlier.length === 0,
+      lacksEnd: index === last && later.length === 0,
+    };
+    return maskCutLine(line, masked, redactor);
   });
-}
-
-/** PEM wraps at 64 characters and OpenSSH at 70. A hex digest has only one case. */
-function isKeyLine(word: string): boolean {
-  return (word.length === 64 || word.length === 70) && /[a-z]/.test(word) && /[A-Z]/.test(word);
 }

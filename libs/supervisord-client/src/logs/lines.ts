@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { AppError } from '@quarterdeck/base';
+import { AppError, stripTerminalEscapes } from '@quarterdeck/base';
 import type { LogFile } from './log-file.js';
 
 /** All that reading lines needs, so that a rotated backup or the daemon's own log can serve too. */
@@ -31,8 +31,17 @@ export interface Passage {
   /** Unless it ends with a line end, the first line continues it. Without any, that line's start is unknown. */
   before: string;
   lines: string[];
-  /** The rest of the last line. Without a line end in it, that line's end is unknown. */
+  /** The rest of the last line, and perhaps later ones. Without a line end in it, that line's end is unknown. */
   after: string;
+}
+
+interface Page extends Passage {
+  bytes: number;
+  /** The offset of each line, and then that of the page's end. */
+  offsets: number[];
+  /** Whether the first line lacks its start, and the last its end, for being longer than `MAX_LINE_BYTES`. */
+  isCutAtStart: boolean;
+  isCutAtEnd: boolean;
 }
 
 const PLACE = /^(\d{1,15})-[\da-f]{12}$/;
@@ -41,8 +50,12 @@ const NEWLINE = 0x0a;
 const MAX_PAGE = 256 * 1024;
 const MAX_SCAN = 8 * 1024 * 1024;
 const FINGERPRINT_BYTES = 256;
-/** How far a cut line is read on, in each direction. It is longer than a token or a one-line private key. */
-export const CONTEXT_BYTES = 8 * 1024;
+/** How far the text around a passage is read, in each direction. It is longer than a token or a private key. */
+export const CONTEXT_BYTES = 16 * 1024;
+/** Memory holds one line at a time, so a longer one comes in parts. */
+export const MAX_LINE_BYTES = 4 * 1024 * 1024;
+const BASE64_RUN = /(?<![A-Za-z\d+/=])[A-Za-z\d+/=]{60}/;
+const BASE64_LINE = /^\s*[A-Za-z\d+/=]+\s*$/;
 /** The top of any file. */
 export const TOP_CURSOR = formatCursor(0, Buffer.alloc(0));
 
@@ -109,11 +122,19 @@ export async function passageOf(
 ): Promise<Passage> {
   const [first, last] = [lines[0], lines.at(-1)];
   if (!first || !last) return { before: '', lines: [], after: '' };
-  let before = known ?? (await bytesBefore(file, first.start));
-  if (!before.includes(NEWLINE) && before.length < first.start)
-    before = await file.read(Math.max(0, first.start - CONTEXT_BYTES), first.start);
-  const after = last.isComplete ? '\n' : await file.read(last.end, Math.min(size, last.end + CONTEXT_BYTES));
-  return { before: before.toString(), lines: lines.map(({ text }) => text), after: after.toString() };
+  const texts = lines.map(({ text }) => text);
+  const near = known ?? (await bytesBefore(file, first.start));
+  const isWide = mayBeInKey([near.toString(), ...texts]);
+  const needsMore = (isWide || !near.includes(NEWLINE)) && near.length < first.start;
+  const before = needsMore ? await file.read(Math.max(0, first.start - CONTEXT_BYTES), first.start) : near;
+  const after =
+    isWide || !last.isComplete ? await file.read(last.end, Math.min(size, last.end + CONTEXT_BYTES)) : '';
+  return { before: before.toString(), lines: texts, after: (last.isComplete ? '\n' : '') + after.toString() };
+}
+
+/** Only the markers around base64 text tell whether it is a private key. Other text is spared those reads. */
+function mayBeInKey(texts: string[]): boolean {
+  return texts.map(stripTerminalEscapes).some((text) => BASE64_LINE.test(text) || BASE64_RUN.test(text));
 }
 
 /** An offset with a fingerprint of what precedes it, since a rotated file can regrow past the offset. */
@@ -126,20 +147,52 @@ export async function holdsCursor(file: ByteSource, cursor: string): Promise<boo
   return offset <= (await file.size()) && (await cursorAt(file, offset)) === cursor;
 }
 
-/** Pages of lines from the end to the top, each oldest first. A line longer than a page comes in parts. */
+/** Pages of whole lines from the end to the top, each oldest first. The last holds the line that `maxBytes` ends in. */
 export async function* pagesBackwards(
   file: ByteSource,
   size: number,
   maxBytes: number,
-): AsyncGenerator<Passage & { bytes: number }> {
+  pageBytes = MAX_PAGE,
+): AsyncGenerator<Page> {
   const floor = Math.max(0, size - maxBytes);
+  // The bytes from `origin` on, so that none is read twice.
+  let held = Buffer.alloc(0);
+  let origin = size;
+  const slice = (from: number, to: number): Buffer => held.subarray(Math.max(0, from - origin), to - origin);
+  const holdFrom = async (offset: number): Promise<void> => {
+    const pieces: Buffer[] = [held];
+    while (origin > offset) {
+      const from = Math.max(offset, origin - MAX_PAGE);
+      pieces.unshift(await file.read(from, origin));
+      origin = from;
+    }
+    if (pieces.length > 1) held = Buffer.concat(pieces);
+  };
+  const startOfPage = async (end: number, length: number): Promise<number> => {
+    const from = Math.max(0, end - Math.min(length, MAX_LINE_BYTES));
+    await holdFrom(Math.max(0, from - CONTEXT_BYTES));
+    if (from === 0) return 0;
+    const firstBreak = slice(from - 1, end - 1).indexOf(NEWLINE);
+    if (firstBreak >= 0) return from + firstBreak;
+    return length < MAX_LINE_BYTES ? startOfPage(end, length * 2) : from;
+  };
+  const isInLine = (offset: number): boolean => offset > 0 && held[offset - 1 - origin] !== NEWLINE;
+
   for (let end = size; end > floor;) {
-    const start = Math.max(floor, end - MAX_PAGE);
-    const all = split(await file.read(start, end), start);
-    const isPartial = start > 0 && all.length > 1;
-    const reached = isPartial ? all.shift()!.end : start;
-    yield { ...(await passageOf(file, all, size)), bytes: end - reached };
-    end = start === floor ? floor : reached;
+    const top = await startOfPage(end, Math.min(pageBytes, end - floor));
+    const lines = split(slice(top, end), top).filter((line) => line.end > floor);
+    const { start } = lines[0]!;
+    yield {
+      before: slice(start - CONTEXT_BYTES, start).toString(),
+      lines: lines.map(({ text }) => text),
+      after: (isInLine(end) ? '' : '\n') + slice(end, end + CONTEXT_BYTES).toString(),
+      bytes: end - Math.max(start, floor),
+      offsets: [...lines.map((line) => line.start), end],
+      isCutAtStart: isInLine(start),
+      isCutAtEnd: end < size && isInLine(end),
+    };
+    end = start;
+    held = held.subarray(0, end + CONTEXT_BYTES - origin);
   }
 }
 

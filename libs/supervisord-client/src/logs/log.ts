@@ -26,7 +26,7 @@ export interface Log {
   close(): Promise<void>;
 }
 
-interface Excerpt extends Passage {
+export interface Excerpt extends Passage {
   /** The cursor that follows the first `count` of these lines. */
   cursorAfter(count: number): Promise<string>;
   hasMore: boolean;
@@ -35,7 +35,7 @@ interface Excerpt extends Passage {
   gap?: 'certain' | 'possible';
 }
 
-async function cursorIn(part: LogPart, offset: number): Promise<string> {
+export async function cursorIn(part: LogPart, offset: number): Promise<string> {
   const { identity } = part;
   return (
     (await cursorAt(part, offset)) + (identity ? `.${identity.id}.${identity.modifiedAt.toString(36)}` : '')
