@@ -10,7 +10,7 @@ const SPECIAL = /[\\^$.*+?()[\]{}|]/;
 const WORKER_SOURCE = `
 const { parentPort, workerData: expression } = process.getBuiltinModule('node:worker_threads');
 parentPort.on('message', (lines) =>
-  parentPort.postMessage(lines.flatMap((line, index) => (expression.test(line) ? [index] : []))));
+  parentPort.postMessage(Int32Array.from(lines, (line) => line.search(expression))));
 parentPort.postMessage('ready');`;
 
 /**
@@ -39,8 +39,13 @@ export class Matcher {
 
   /** The indexes of the matching lines, ascending. The lines must be masked, or matches would give a secret away. */
   async matching(lines: string[], signal: AbortSignal): Promise<number[]> {
+    return [...(await this.positions(lines, signal))].flatMap((at, index) => (at < 0 ? [] : [index]));
+  }
+
+  /** Where in each line its first match begins, or -1. */
+  async positions(lines: string[], signal: AbortSignal): Promise<Int32Array> {
     if (!SPECIAL.test(this.pattern) || lines.length === 0)
-      return lines.flatMap((line, index) => (this.expression.test(line) ? [index] : []));
+      return Int32Array.from(lines, (line) => line.search(this.expression));
     return this.oneAtATime(() => this.askWorker(lines, signal));
   }
 
@@ -50,7 +55,7 @@ export class Matcher {
     await worker?.terminate();
   }
 
-  private async askWorker(lines: string[], signal: AbortSignal): Promise<number[]> {
+  private async askWorker(lines: string[], signal: AbortSignal): Promise<Int32Array> {
     signal.throwIfAborted();
     if (this.wasTooSlow) throw tooSlow();
     const onTimeout = (): AppError => {
@@ -61,7 +66,7 @@ export class Matcher {
       const worker = this.worker ?? (await this.startWorker(signal));
       return await withTimeLimit({ ms: TIME_LIMIT_MS, signal, onTimeout }, async (limited) => {
         worker.postMessage(lines);
-        return (await once(worker, 'message', { signal: limited }))[0] as number[];
+        return (await once(worker, 'message', { signal: limited }))[0] as Int32Array;
       });
     } catch (error) {
       await this.close();

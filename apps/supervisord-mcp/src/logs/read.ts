@@ -2,6 +2,8 @@ import { AppError, clip, isAppError, type Redactor, withRetries } from '@quarter
 import { countThatFits } from '@quarterdeck/mcp-core';
 import {
   cursorBeforeLog,
+  cursorIn,
+  type Excerpt,
   excerptAfter,
   Fault,
   FAULTS,
@@ -12,19 +14,26 @@ import {
   wasReplaced,
 } from '@quarterdeck/supervisord-client';
 import { maskPassage } from './masking.js';
+import { type Dating, lastDatedLines } from './read-dated.js';
 import { type LogAccess, openLog, whyNoLog } from './source.js';
 
-interface LogQuery {
+export interface LogQuery {
   stream: Stream;
   lines: number;
   /** How many of the newest lines to leave out. */
   offset: number;
   cursor?: string;
+  /** Gives the lines their times. It does not apply after a cursor. */
+  dating?: Dating;
+  /** Also gives more lines than fit into one reply. */
+  isUnbounded?: boolean;
 }
 
 export interface LogPage {
   stream: Stream;
   lines: string[];
+  /** With `dating`, the time of each line. */
+  times?: (number | undefined)[];
   /** Absent where no log is kept. */
   cursor?: string;
   nextOffset?: number;
@@ -66,7 +75,7 @@ export async function readLog(
         'This is stdout, as stderr has no log of its own: the streams are joined (redirect_stderr), or stderr is discarded.',
       );
     }
-    if (!process && !query.cursor && query.offset === 0 && page.lines.length === 0)
+    if (!process && !query.cursor && !query.dating && query.offset === 0 && page.lines.length === 0)
       page.warnings.push('It is empty: just rotated, or logfile under [supervisord] is a device.');
     return page;
   } catch (error) {
@@ -146,21 +155,41 @@ async function readUnmixed(open: () => Promise<Log>, query: LogQuery, redactor: 
   });
 }
 
+/** The masked lines that a page is cut from. */
+async function findLines(
+  log: Log,
+  { lines: count, cursor, dating }: Pick<LogQuery, 'lines' | 'cursor' | 'dating'>,
+  redactor: Redactor,
+): Promise<Omit<Excerpt, 'before' | 'after'> & Pick<LogPage, 'times'> & { doubts?: string[] }> {
+  if (cursor || !dating) {
+    const found = cursor ? await excerptAfter(log, cursor, count) : await lastExcerpt(log, count);
+    return { ...found, lines: maskPassage(found, redactor) };
+  }
+  const { lines, size, ...found } = await lastDatedLines(log, count, dating, redactor);
+  return {
+    ...found,
+    lines: lines.map(({ text }) => text),
+    times: lines.map(({ time }) => time),
+    cursorAfter: () => cursorIn(log.current, size),
+  };
+}
+
 async function readPage(
   log: Log,
-  { stream, lines: count, offset, cursor }: LogQuery,
+  { stream, lines: count, offset, cursor, dating, isUnbounded }: LogQuery,
   redactor: Redactor,
 ): Promise<LogPage> {
-  const found = cursor ? await excerptAfter(log, cursor, count) : await lastExcerpt(log, count + offset);
-  const masked = maskPassage(found, redactor).slice(0, Math.max(0, found.lines.length - offset));
+  const found = await findLines(log, { lines: count + offset, cursor, dating }, redactor);
+  const masked = found.lines.slice(0, Math.max(0, found.lines.length - offset));
   const wanted = masked.map((text) => clip(text, MAX_LINE_LENGTH));
-  const fitting = countThatFits(cursor ? wanted : wanted.toReversed());
+  const fitting = isUnbounded ? wanted.length : countThatFits(cursor ? wanted : wanted.toReversed());
   const isCut = fitting < wanted.length;
   const lines = cursor ? wanted.slice(0, fitting) : wanted.slice(wanted.length - fitting);
   const { skippedBytes = 0 } = log.current;
 
   const warnings = [
     found.gap && GAP_NOTES[found.gap],
+    ...(found.doubts ?? []),
     found.hitLimit && 'Reading went as far back as it can; search_logs reaches older output.',
     isCut && `Only ${fitting} lines fit into one reply.`,
     masked.some((text) => text.length > MAX_LINE_LENGTH) &&
@@ -172,6 +201,7 @@ async function readPage(
   return {
     stream,
     lines,
+    times: found.times?.slice(wanted.length - fitting, wanted.length),
     warnings,
     gap: found.gap,
     cursor: await found.cursorAfter(fitting),

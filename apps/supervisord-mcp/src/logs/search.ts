@@ -1,28 +1,20 @@
-import { clip, type Deadline, type Redactor } from '@quarterdeck/base';
+import { countThatFits } from '@quarterdeck/mcp-core';
 import {
   Fault,
   FAULTS,
   type Log,
-  pagesBackwards,
+  openLocalLog,
   type ProcessInfo,
   type Stream,
-  wholeLog,
 } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
 import type { Daemon } from '../hosts/daemon.js';
-import { maskPassage } from './masking.js';
-import type { Matcher } from './matcher.js';
-import { DAEMON_LOG, openLog, whyNoLog } from './source.js';
-
-export interface Search {
-  matcher: Matcher;
-  /** Lines on each side of a match. */
-  context: number;
-  /** `maxMatches` and `maxBytes` apply to each log. */
-  maxMatches: number;
-  maxBytes: number;
-  deadline: Deadline;
-}
+import { clockOf } from '../time/clock.js';
+import { type Found, unsharedContext } from './context.js';
+import { type EarlierLog, earlierLogs } from './earlier-logs.js';
+import { mergeNewestFirst } from './merge.js';
+import { type Scan, scanLog, type Search, unscanned } from './scan.js';
+import { DAEMON_LOG, LOGS_AT_ONCE, openLog, whyNoLog, withKnownSharing } from './source.js';
 
 interface Label {
   host?: string;
@@ -30,122 +22,87 @@ interface Label {
   stream: Stream | 'daemon';
 }
 
-interface Match extends Label {
-  line: string;
-  before: string[];
-  after: string[];
+export interface LogScan extends Label, Scan {
+  earlier?: EarlierLog;
 }
 
-export interface LogScan extends Label {
-  /** Newest first. */
-  matches: Match[];
-  scannedBytes: number;
-  /** With the backups that can be reached. */
-  totalBytes: number;
-  /** Left unread among bytes that are not UTF-8. */
-  skippedBytes: number;
-  ending: 'top' | 'enough' | 'bytes' | 'time' | 'absent' | 'unreadable';
+interface Match extends Label, Pick<Found, 'line' | 'before' | 'after'> {
+  earlier_file?: string;
 }
 
-const LOGS_AT_ONCE = 4;
-const MAX_MATCH_LENGTH = 2000;
-const MAX_CONTEXT_LENGTH = 300;
-const TIMESTAMP = /^\[?(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?)/;
+type Hit = Found & { scan: LogScan };
 
-/** Scans every log of these processes; `undefined` among them stands for the daemon. */
-export function scanLogs(
+/** Scans every log of these processes, earlier files included; `undefined` among them stands for the daemon. */
+export async function scanLogs(
   daemon: Daemon,
-  processes: (ProcessInfo | undefined)[],
+  { processes, all }: { processes: (ProcessInfo | undefined)[]; all: ProcessInfo[] },
   search: Search,
   signal: AbortSignal,
-): Promise<LogScan[]> {
-  let sharing: Promise<boolean> | undefined;
-  const access = {
-    supervisor: daemon.supervisor,
-    redactor: daemon.redactor,
-    ownLogFile: () => daemon.ownLogFile(signal),
-    sharesFiles: () => (sharing ??= daemon.sharesFiles(signal)),
-  };
-  const logs = processes.flatMap((process) => {
-    const kept = (['stderr', 'stdout'] as const).filter((stream) => process && !whyNoLog(process, stream));
-    return (kept.length > 0 ? kept : (['stdout'] as const)).map((stream) => ({ process, stream }));
-  });
-  return pLimit(LOGS_AT_ONCE).map(logs, async ({ process, stream }): Promise<LogScan> => {
-    const label = { host: daemon.host, ...(process ? { name: process.name, stream } : DAEMON_LOG) };
-    const unread = { ...label, matches: [], scannedBytes: 0, totalBytes: 0, skippedBytes: 0 };
-    if (process && whyNoLog(process, stream)) return { ...unread, ending: 'absent' };
-    if (search.deadline.hasPassed) return { ...unread, ending: 'time' };
+): Promise<{ scans: LogScan[]; warnings: string[] }> {
+  const access = withKnownSharing(daemon, signal);
+  const clock = await clockOf(access, all, signal);
+  const chosen = processes.filter((process) => process !== undefined);
+  const { logs, warnings } = await earlierLogs(daemon, { chosen, all, clock, since: search.since }, signal);
+  const scan = async (open: () => Promise<Log | undefined>): Promise<Scan> => {
+    if (search.deadline.hasPassed) return unscanned('time');
     let log: Log | undefined;
     try {
-      log = await openLog(access, process, stream, signal);
-      return await scanLog(log, label, search, daemon.redactor, signal);
+      log = await open();
+      if (!log) return unscanned('unreadable');
+      return await scanLog(log, search, { redactor: daemon.redactor, clock }, signal);
     } catch (error) {
       if (!(error instanceof Fault) || error.faultCode === FAULTS.SHUTDOWN_STATE) throw error;
-      return { ...unread, ending: error.faultCode === FAULTS.NO_FILE ? 'absent' : 'unreadable' };
+      return unscanned(error.faultCode === FAULTS.NO_FILE ? 'absent' : 'unreadable');
     } finally {
       await log?.close();
     }
-  });
-}
-
-/** Logs share no clock unless their lines are dated. Otherwise they alternate, so that each is represented. */
-export function newestFirst(scans: LogScan[]): Match[] {
-  const ranked = scans.flatMap(({ matches }) =>
-    matches.map((match, rank) => ({
-      match,
-      rank,
-      time: TIMESTAMP.exec(match.line)?.slice(1).join(' ').replace(',', '.') ?? '',
-    })),
-  );
-  const byTime =
-    scans.filter(({ matches }) => matches.length > 0).length > 1 && ranked.every(({ time }) => time);
-  return ranked
-    .sort((a, b) => (byTime && a.time !== b.time ? (a.time < b.time ? 1 : -1) : a.rank - b.rank))
-    .map(({ match }) => match);
-}
-
-/** Holds one page at a time, and stops once it has enough. */
-async function scanLog(
-  log: Log,
-  label: Label,
-  search: Search,
-  redactor: Redactor,
-  signal: AbortSignal,
-): Promise<LogScan> {
-  const { matcher, context, maxMatches, maxBytes, deadline } = search;
-  const clipAll = (lines: string[]): string[] => lines.map((line) => clip(line, MAX_CONTEXT_LENGTH));
-  const source = await wholeLog(log);
-  const totalBytes = await source.size();
-  const matches: Match[] = [];
-  let scannedBytes = 0;
-  let newer: string[] = [];
-  const ended = (ending: LogScan['ending']): LogScan => {
-    const { skippedBytes = 0 } = log.current;
-    return { ...label, matches, scannedBytes, totalBytes, skippedBytes, ending };
   };
+  const { host } = daemon;
+  const limit = pLimit(LOGS_AT_ONCE);
+  const present = processes.flatMap((process) => {
+    const kept = (['stderr', 'stdout'] as const).filter((stream) => process && !whyNoLog(process, stream));
+    return (kept.length > 0 ? kept : (['stdout'] as const)).map(async (stream): Promise<LogScan> => {
+      const label = { host, ...(process ? { name: process.name, stream } : DAEMON_LOG) };
+      if (process && whyNoLog(process, stream)) return { ...label, ...unscanned('absent') };
+      return { ...label, ...(await limit(scan, () => openLog(access, process, stream, signal))) };
+    });
+  });
+  const past = logs.map(async (earlier): Promise<LogScan> => {
+    const { name, stream, path } = earlier;
+    return { host, name, stream, earlier, ...(await limit(scan, () => openLocalLog(path))) };
+  });
+  return { scans: await Promise.all([...present, ...past]), warnings };
+}
 
-  for await (const page of pagesBackwards(source, totalBytes, maxBytes)) {
-    signal.throwIfAborted();
-    // The file was rotated during the scan, so further pages would be another file's.
-    if (log.current.wasCut) return ended('unreadable');
-    const lines = maskPassage(page, redactor);
-    scannedBytes += page.bytes;
-    for (const { before } of matches)
-      if (before.length < context) before.unshift(...clipAll(lines.slice(before.length - context)));
-    const indexes = await matcher.matching(lines, signal);
-    const onwards = [...lines, ...newer];
-    for (const index of indexes.reverse().slice(0, maxMatches - matches.length)) {
-      matches.push({
-        ...label,
-        line: clip(lines[index]!, MAX_MATCH_LENGTH),
-        before: clipAll(lines.slice(Math.max(0, index - context), index)),
-        after: clipAll(onwards.slice(index + 1, index + 1 + context)),
-      });
-    }
-    newer = onwards.slice(0, context);
-    if (scannedBytes === totalBytes) break;
-    if (matches.length === maxMatches && matches.at(-1)!.before.length === context) return ended('enough');
-    if (deadline.hasPassed) return ended('time');
+/** A process's earlier files continue its present one. */
+export function newestFirst(scans: LogScan[]): Hit[] {
+  const logs = new Map<string, Hit[]>();
+  for (const scan of scans) {
+    const key = [scan.host, scan.name, scan.stream].join(' ');
+    logs.set(key, [...(logs.get(key) ?? []), ...scan.found.map((found) => ({ ...found, scan }))]);
   }
-  return ended(scannedBytes < totalBytes ? 'bytes' : 'top');
+  return mergeNewestFirst([...logs.values()]).items;
+}
+
+/** As many of these as fit into one reply, in which no line comes twice. */
+export function matchesThatFit(hits: Hit[]): Match[] {
+  const matches = hits.map((hit, index): Match => {
+    const { host, name, stream, earlier } = hit.scan;
+    const isNeighbour = ({ scan }: Hit): boolean => scan === hit.scan;
+    const [newer, older] = [
+      hits.slice(0, index).findLast(isNeighbour),
+      hits.slice(index + 1).find(isNeighbour),
+    ];
+    return {
+      host,
+      name,
+      stream,
+      line: hit.line,
+      ...unsharedContext(hit, newer, older),
+      ...(earlier && { earlier_file: earlier.path }),
+    };
+  });
+  const count = countThatFits(matches);
+  // A match gets back the lines that it had left to one which does not fit.
+  return count === hits.length ? matches : matchesThatFit(hits.slice(0, count));
 }

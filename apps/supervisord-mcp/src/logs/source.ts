@@ -13,6 +13,19 @@ export type LogAccess = Pick<Daemon, 'supervisor' | 'sharesFiles' | 'ownLogFile'
 /** What the daemon's own log is called in replies. */
 export const DAEMON_LOG = { name: 'supervisord', stream: 'daemon' } as const;
 
+export const LOGS_AT_ONCE = 4;
+
+/** For one call that opens many logs: finding out whether files are shared may take several requests. */
+export function withKnownSharing(daemon: LogAccess, signal: AbortSignal): LogAccess {
+  let sharing: Promise<boolean> | undefined;
+  return {
+    supervisor: daemon.supervisor,
+    redactor: daemon.redactor,
+    ownLogFile: () => daemon.ownLogFile(signal),
+    sharesFiles: () => (sharing ??= daemon.sharesFiles(signal)),
+  };
+}
+
 /** Why there is no file to read, if there is none. */
 export function whyNoLog({ name, logFiles }: ProcessInfo, stream: Stream): string | undefined {
   const file = logFiles[stream];

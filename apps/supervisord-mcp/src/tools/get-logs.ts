@@ -1,15 +1,29 @@
-import { AppError } from '@quarterdeck/base';
+import { AppError, listSome } from '@quarterdeck/base';
 import { READS } from '@quarterdeck/mcp-core';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
-import { readLog } from '../logs/read.js';
-import { DAEMON_LOG } from '../logs/source.js';
+import type { Daemon } from '../hosts/daemon.js';
+import type { Hosts } from '../hosts/hosts.js';
+import { listNames, resolveName } from '../hosts/names.js';
+import { autoFilesOf } from '../logs/auto-files.js';
+import { type EarlierLog, earlierLogs } from '../logs/earlier-logs.js';
+import { type LogPage, type LogQuery, readLog } from '../logs/read.js';
+import { readMerged } from '../logs/read-merged.js';
+import { DAEMON_LOG, withKnownSharing } from '../logs/source.js';
 import { HostInput, Name, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
+import { type Clock, clockOf } from '../time/clock.js';
+import { isoTime, Moment, parseMoment } from '../time/moment.js';
+
+const MERGED = {
+  byTime: 'They are merged by time.',
+  byProcess: 'Not every log has times, so each gives its newest lines, one process after another.',
+};
 
 export const getLogs = defineTool({
   name: 'get_logs',
   title: 'Read a process log',
-  description: "The last lines of one process's stdout or stderr, oldest first.",
+  description: "The last lines of a process's or group's stdout or stderr, oldest first.",
   input: z.object({
     name: Name.optional(),
     lines: z.int().min(1).max(10_000).default(100),
@@ -18,6 +32,7 @@ export const getLogs = defineTool({
     cursor: z.string().optional().describe('From an earlier reply: gives only newer lines.'),
     daemon: z.boolean().optional().describe("supervisord's own log, instead of name."),
     ...HostInput,
+    since: Moment.optional().describe('1h, or a time.'),
   }),
   output: z.object({
     host: z.string().optional(),
@@ -30,31 +45,70 @@ export const getLogs = defineTool({
   }),
   annotations: READS,
   cli: { aliases: ['logs'], positional: ['name'], follows: true, render: ({ lines }) => lines.join('\n') },
-  async handler({ name, stderr, host, daemon: isDaemonLog = false, ...query }, { services, signal }) {
+  async handler(input, { services: { hosts }, signal }) {
+    const { name, host, daemon: isDaemonLog = false, lines: count, offset } = input;
     if (isDaemonLog === (name !== undefined)) {
       throw new AppError('invalid_input', 'Exactly one of name and daemon is needed.', {
         hint: "Pass name for a process's log, or daemon: true for supervisord's own.",
       });
     }
-    if (query.cursor && query.offset > 0) {
+    if (input.cursor && offset > 0) {
       throw new AppError('invalid_input', 'cursor reads forwards and offset backwards.', {
         hint: 'Pass only one of them.',
       });
     }
-    const { daemon, process, warnings } = name
-      ? await services.hosts.findProcess(name, host, signal)
-      : { daemon: services.hosts.one(host), process: undefined, warnings: [] };
-    const page = await readLog(daemon, process, { ...query, stream: stderr ? 'stderr' : 'stdout' }, signal);
+    const moment = input.since === undefined ? undefined : parseMoment(input.since, 'since');
+    // Following repeats every argument: since picks the first page, and the cursor all later ones.
+    const since = input.cursor ? undefined : moment;
+    const { daemon, processes, warnings } = name
+      ? await findProcesses(hosts, name, host, signal)
+      : { daemon: hosts.one(host), processes: [], warnings: [] };
+    const [process] = processes;
+    const isMerged = processes.length > 1;
+    if (isMerged && input.cursor) {
+      throw new AppError('invalid_input', `A cursor follows one process, and "${name}" means several.`, {
+        hint: `Pass since for their newer lines, or name one of: ${listNames(processes.map((each) => each.name))}.`,
+      });
+    }
+
+    const access = withKnownSharing(daemon, signal);
+    const survey = async (): Promise<{ all: ProcessInfo[]; clock: Clock; since?: number }> => {
+      const all = await daemon.supervisor.listProcesses(signal);
+      return { all, clock: await clockOf(access, all, signal), since };
+    };
+    const dating = isMerged || since !== undefined ? await survey() : undefined;
+    const read = (query: LogQuery): Promise<LogPage & { isByTime?: boolean }> =>
+      isMerged ? readMerged(access, processes, query, signal) : readLog(access, process, query, signal);
+    const asked = input.stderr ? 'stderr' : 'stdout';
+    const page = await read({ stream: asked, lines: count, offset, cursor: input.cursor, dating });
     const { stream, lines, cursor, gap, nextOffset } = page;
-    const subject = process ? `${stream} of '${process.name}'` : "supervisord's own log";
+
+    const isAtTop = process && !input.cursor && !nextOffset;
+    if (isAtTop && lines.length === 0 && offset === 0 && asked === 'stdout') {
+      const errors = await read({ stream: 'stderr', lines: 1, offset, dating });
+      if (errors.lines.length > 0) warnings.push('Only stderr has lines: pass stderr: true.');
+    }
+    if (isAtTop && processes.some((each) => autoFilesOf(each).length > 0)) {
+      const earlier = await earlierLogs(
+        daemon,
+        { chosen: processes, ...(dating ?? (await survey())) },
+        signal,
+      );
+      warnings.push(...pointerTo(earlier.logs), ...earlier.warnings);
+    }
+    const owner = isMerged ? `${processes.length} processes` : `'${process?.name}'`;
     const message = [
-      `${query.cursor ? 'Next' : 'Last'} ${lines.length} log lines: ${subject}.`,
+      `${input.cursor ? 'Next' : 'Last'} ${lines.length} log lines${since === undefined ? '' : ` since ${isoTime(since)}`}:`,
+      process ? `${stream} of ${owner}.` : "supervisord's own log.",
+      isMerged && lines.length > 0 && (page.isByTime ? MERGED.byTime : MERGED.byProcess),
+      isMerged && 'To follow, name one process.',
+      moment !== since && 'After a cursor, since does not apply.',
       nextOffset && `Pass offset ${nextOffset} for older ones.`,
       page.hasNewer && 'More follow: pass the new cursor.',
     ];
     return withWarnings(message.filter(Boolean).join(' '), [...page.warnings, ...warnings], {
       host: daemon.host,
-      ...(process ? { name: process.name, stream } : DAEMON_LOG),
+      ...(process ? { name: isMerged ? name! : process.name, stream } : DAEMON_LOG),
       lines,
       cursor,
       gap,
@@ -62,3 +116,33 @@ export const getLogs = defineTool({
     });
   },
 });
+
+/** The processes that a name means, on the one host that has it. */
+async function findProcesses(
+  hosts: Hosts,
+  name: string,
+  host: string | undefined,
+  signal: AbortSignal,
+): Promise<{ daemon: Daemon; processes: ProcessInfo[]; warnings: string[] }> {
+  const { replies, warnings } = await hosts.read(host, signal, ({ supervisor }, hostSignal) =>
+    resolveName(supervisor, name, hostSignal),
+  );
+  if (replies.length === 1) return { daemon: replies[0]!.daemon, processes: replies[0]!.value, warnings };
+  throw new AppError('ambiguous', `Several hosts have "${name}".`, {
+    hint: `Pass host: ${replies.map(({ daemon }) => daemon.host).join(', ')}.`,
+  });
+}
+
+function pointerTo(logs: EarlierLog[]): string[] {
+  if (logs.length === 0) return [];
+  const files = listSome(
+    logs.map(({ path }) => path),
+    3,
+  );
+  const doubt = logs.every(({ isCertain }) => isCertain)
+    ? ''
+    : " Some may be a namesake's, which cannot be told.";
+  return [
+    `The log begins at the last apply. search_logs also reads the earlier files (pattern ^ gives every line): ${files}.${doubt}`,
+  ];
+}

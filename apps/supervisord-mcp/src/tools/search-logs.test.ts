@@ -49,14 +49,62 @@ describe.each(['true', 'false'])('with SUPERVISORD_API_ONLY=%s', (apiOnly) => {
     write('big.log', `${all.join('\n')}\n`);
     const numbers = (lines) => lines.map((line) => Number.parseInt(line));
     const { data } = await search('^123[6-9] ', { name: 'big' });
-    expect(data.matches.map(({ before, line, after }) => numbers([...before, line, ...after]))).toEqual(
-      [1239, 1238, 1237, 1236].map((at) => [at - 2, at - 1, at, at + 1, at + 2]),
-    );
+    expect(data.matches.map(({ before, line, after }) => numbers([...before, line, ...after]))).toEqual([
+      [1239, 1240, 1241],
+      [1238],
+      [1237],
+      [1234, 1235, 1236],
+    ]);
     const short = await search('^7 ', { name: 'big', scan_mb: 1 });
     expect(short).toMatchObject({ status: 'warning', data: { matches: [], total_bytes: 1_500_000 } });
     expect(short.message).toContain('raise scan_mb (2 covers all)');
     expect((await search('^7 ', { name: 'big', scan_mb: 2 })).data.scanned_bytes).toBe(1_500_000);
     expect((await search(' ', { name: 'big', limit: 1 })).data.scanned_bytes).toBeLessThan(300_000);
+  });
+
+  it('brings a whole stack trace, and sends no line twice', async () => {
+    const frames = (count) =>
+      Array.from({ length: count }, (_, n) => `  File "app.py", line ${n}, in step`.padEnd(60));
+    const trace = (count) => ['Traceback (most recent call last):', ...frames(count), 'KeyError: 7'];
+    const lines = ['a', 'b', ...trace(30), 'c', 'd'];
+    const shown = async (pattern, context = 2) =>
+      (await search(pattern, { name: 'job', context })).data.matches
+        .reverse()
+        .flatMap(({ before, line, after }) => [...before, line, ...after]);
+    write('job.log', `${lines.join('\n')}\n`);
+    expect(await shown('Traceback')).toEqual(lines.slice(0, -2));
+    expect(await shown('KeyError')).toEqual(lines.slice(2));
+    expect(await shown('Traceback|line 1|Error')).toEqual(lines);
+    expect(await shown('KeyError', 0)).toEqual(['KeyError: 7']);
+    write('job.log', `a\n${trace(300).join('\n')}\n`);
+    const abridged = await shown('Traceback', 1);
+    expect(abridged.at(-1)).toBe('KeyError: 7');
+    expect(abridged).toContain(`… ${303 - (abridged.length - 1)} lines left out …`);
+  });
+
+  it('shows a long line around its match', async () => {
+    write('job.log', `${'x'.repeat(2100)}NEEDLE${'y'.repeat(5000)}\n`);
+    for (const pattern of ['NEEDLE', 'NE+DLE'])
+      expect(linesOf(await search(pattern, { name: 'job' }))).toEqual([
+        `…${'x'.repeat(500)}NEEDLE${'y'.repeat(1492)}…`,
+      ]);
+  });
+
+  it('matches a line as a whole, however many pages it takes', async () => {
+    write('big.log', `a${'x'.repeat(800_000)}NEEDLE${'x'.repeat(256 * 1024 - 4)}\n`);
+    expect(await search('NEEDLE', { name: 'big' })).toMatchObject({ status: 'ok', data: { matches: [{}] } });
+    expect(await search('^x', { name: 'big', scan_mb: 1 })).toMatchObject({
+      status: 'ok',
+      data: { matches: [] },
+    });
+  });
+
+  it('says when a line is too long to be matched as a whole', async () => {
+    write('big.log', `a${'x'.repeat(4.2 * 2 ** 20)}z\n`);
+    const { data, message } = await search('^x|x$', { name: 'big' });
+    write('big.log', '');
+    expect(data.matches).toEqual([]);
+    expect(message).toContain('a line longer than 4 MB was searched in parts');
   });
 
   it('reads backups only where it can open them', async () => {

@@ -1,11 +1,15 @@
-import { countOf, listSome } from '@quarterdeck/base';
-import { itemsThatFit, READS } from '@quarterdeck/mcp-core';
+import path from 'node:path';
+import { countOf } from '@quarterdeck/base';
+import { READS } from '@quarterdeck/mcp-core';
+import { MAX_LINE_BYTES } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
-import { resolveName } from '../hosts/names.js';
+import { selectByName } from '../hosts/names.js';
 import { Matcher } from '../logs/matcher.js';
-import { type LogScan, newestFirst, scanLogs } from '../logs/search.js';
+import { namesOf, notesOnLogs } from '../logs/notes.js';
+import { type LogScan, matchesThatFit, newestFirst, scanLogs } from '../logs/search.js';
 import { HostInput, Name, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
+import { isoTime, Moment, parseMoment } from '../time/moment.js';
 
 const MB = 1024 * 1024;
 const MAX_OFFSET = 2000;
@@ -24,6 +28,7 @@ export const searchLogs = defineTool({
     offset: z.int().min(0).max(MAX_OFFSET).default(0),
     scan_mb: z.int().min(1).default(8).describe('Per log.'),
     ...HostInput,
+    since: Moment.optional().describe('1h, or a time.'),
   }),
   output: z.object({
     matches: z.array(
@@ -34,6 +39,7 @@ export const searchLogs = defineTool({
         line: z.string(),
         before: z.array(z.string()),
         after: z.array(z.string()),
+        earlier_file: z.string().optional(),
       }),
     ),
     scanned_logs: z.int(),
@@ -47,8 +53,8 @@ export const searchLogs = defineTool({
     positional: ['pattern', 'name'],
     render: ({ matches }) =>
       matches
-        .map(({ host, name, stream, line, before, after }) => {
-          const label = [host, name, stream].filter(Boolean).join(' ');
+        .map(({ host, name, stream, line, before, after, earlier_file }) => {
+          const label = [host, name, stream, earlier_file && '(earlier)'].filter(Boolean).join(' ');
           const around = (text: string): string => `${label}- ${text}`;
           return [...before.map(around), `${label}: ${line}`, ...after.map(around)].join('\n');
         })
@@ -56,38 +62,41 @@ export const searchLogs = defineTool({
   },
   async handler(input, { services: { hosts }, signal, deadline }) {
     const { pattern, name, context, limit, offset } = input;
+    const since = input.since === undefined ? undefined : parseMoment(input.since, 'since');
     const matcher = new Matcher(pattern, { ignoreCase: input.ignore_case });
     const maxBytes = input.scan_mb * MB;
     // One more than is shown tells whether there are more.
-    const search = { matcher, context, maxMatches: offset + limit + 1, maxBytes, deadline };
+    const search = { matcher, context, maxMatches: offset + limit + 1, maxBytes, deadline, since };
     const { replies, warnings } = await hosts
       .read(input.host, signal, async (daemon, hostSignal) => {
         const own = input.daemon ? [undefined] : [];
-        const processes = name
-          ? await resolveName(daemon.supervisor, name, hostSignal)
-          : input.daemon
-            ? []
-            : await daemon.supervisor.listProcesses(hostSignal);
-        return scanLogs(daemon, [...own, ...processes], search, hostSignal);
+        const all = await daemon.supervisor.listProcesses(hostSignal);
+        const chosen = name ? selectByName(all, name) : input.daemon ? [] : all;
+        return scanLogs(daemon, { processes: [...own, ...chosen], all }, search, hostSignal);
       })
       .finally(() => matcher.close());
 
-    const scans = replies.flatMap(({ value }) => value);
+    const scans = replies.flatMap(({ value }) => value.scans);
+    warnings.push(...replies.flatMap(({ value }) => value.warnings));
     const found = newestFirst(scans).slice(offset);
-    const matches = itemsThatFit(found.slice(0, limit));
+    const matches = matchesThatFit(found.slice(0, limit));
     const hasMore = matches.length < found.length;
     const end = offset + matches.length;
     const absent = scans.filter(({ ending }) => ending === 'absent');
     const data = {
       matches,
-      scanned_logs: scans.filter(({ ending, scannedBytes }) => ending === 'top' || scannedBytes > 0).length,
+      scanned_logs: scans.filter(
+        ({ ending, scannedBytes }) => ['top', 'since'].includes(ending) || scannedBytes > 0,
+      ).length,
       scanned_bytes: scans.reduce((sum, scan) => sum + scan.scannedBytes, 0),
       total_bytes: scans.reduce((sum, scan) => sum + scan.totalBytes, 0),
       next_offset: hasMore && end <= MAX_OFFSET ? end : undefined,
     };
     const absence = absent.length > 0 && `There is no log file for ${namesOf(absent)}; get_logs says why.`;
+    const earlier = matches.filter((match) => match.earlier_file).length;
     const message = [
-      `${countOf(matches.length, 'match', 'matches')}, newest first.`,
+      `${countOf(matches.length, 'match', 'matches')}${since === undefined ? '' : ` since ${isoTime(since)}`}, newest first.`,
+      earlier > 0 && `${earlier} from before an apply, marked with earlier_file.`,
       `Scanned ${sizeOf(data.scanned_bytes)} of ${sizeOf(data.total_bytes)} in ${countOf(data.scanned_logs, 'log')}.`,
       hasMore &&
         (data.next_offset ? `Pass offset ${end} for older ones.` : 'Narrow the pattern for older ones.'),
@@ -102,25 +111,30 @@ export const searchLogs = defineTool({
   },
 });
 
-/** Each way in which a match may have been missed, with its remedy. */
+/** Each way in which a match may have been missed or misplaced, with its remedy. */
 function shortfalls(scans: LogScan[]): string[] {
-  const endedBy = (ending: LogScan['ending']): LogScan[] => scans.filter((scan) => scan.ending === ending);
-  const largest = endedBy('bytes').reduce((most, { totalBytes }) => Math.max(most, totalBytes), 0);
-  const kinds: [LogScan[], string][] = [
+  const largest = Math.max(
+    0,
+    ...scans.map(({ ending, totalBytes }) => (ending === 'bytes' ? totalBytes : 0)),
+  );
+  return notesOnLogs(scans, ({ ending, earlier, found, skippedBytes, hasLongLine, doubts }) =>
     [
-      endedBy('bytes'),
-      `older lines were not scanned; raise scan_mb (${Math.ceil(largest / MB)} covers all).`,
-    ],
-    [endedBy('time'), 'time ran out; name fewer processes.'],
-    [endedBy('unreadable'), 'unreadable, or rotated during the search; try again, or call get_logs.'],
-    [scans.filter(({ skippedBytes }) => skippedBytes > 0), 'parts that are not UTF-8 were left unread.'],
-  ];
-  return kinds.filter(([logs]) => logs.length > 0).map(([logs, note]) => `Logs of ${namesOf(logs)}: ${note}`);
-}
-
-function namesOf(scans: LogScan[]): string {
-  const names = [...new Set(scans.map(({ host, name }) => (host ? `'${name}' on ${host}` : `'${name}'`)))];
-  return listSome(names, 5);
+      ending === 'bytes' &&
+        `older lines were not scanned; raise scan_mb (${Math.ceil(largest / MB)} covers all).`,
+      ending === 'time' && 'time ran out; name fewer processes.',
+      ending === 'unreadable' &&
+        (earlier
+          ? `they begin at the last apply, as this user may not read the earlier files in ${path.dirname(earlier.path)}.`
+          : 'unreadable, or rotated during the search; try again, or call get_logs.'),
+      skippedBytes > 0 && 'parts that are not UTF-8 were left unread.',
+      hasLongLine &&
+        `a line longer than ${MAX_LINE_BYTES / MB} MB was searched in parts, so a match in it may be missed or repeated.`,
+      found.length > 0 &&
+        earlier?.isCertain === false &&
+        'it cannot be told whether an earlier file is of this process, or of a namesake in another group or daemon.',
+      ...doubts,
+    ].filter((note) => typeof note === 'string'),
+  );
 }
 
 function sizeOf(bytes: number): string {
