@@ -1,6 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { statusOf } from '@quarterdeck/base';
 import { openServer } from '@quarterdeck/contract-suite';
-import { afterAll, expect, it } from 'vitest';
+import { afterAll, expect, it, onTestFinished } from 'vitest';
 import { server } from '../src/server.js';
 import { serve } from './serve.js';
 
@@ -97,4 +99,19 @@ it("reads a removed program's files when no name is given", async () => {
     status: 'ok',
     data: { matches: [] },
   });
+});
+
+it('finds the first files of a daemon that went into the background', async () => {
+  await daemon.stop();
+  fs.writeFileSync(`${daemon.folder}/conf.d/all.conf`, FIRST.grown);
+  execFileSync('supervisord', ['-c', daemon.configFile], { stdio: 'ignore' });
+
+  onTestFinished(async () => {
+    const pid = Number(fs.readFileSync(`${daemon.folder}/s.pid`, 'utf8'));
+    process.kill(pid);
+    await expect.poll(() => statusOf(pid)?.isZombie ?? true).toBe(true);
+  });
+  await expect.poll(async () => (await search('grown')).data?.matches).toHaveLength(1);
+  await apply({ grown: SECOND.grown });
+  expect(await search('grown')).toMatchObject({ status: 'ok', data: { matches: [{ line: 'boom' }] } });
 });

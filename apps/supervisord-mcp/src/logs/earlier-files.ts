@@ -30,6 +30,8 @@ export interface EarlierFile extends OldFile {
 const EVENT_BYTES = 1024 * 1024;
 /** A file's times come from a coarser clock than those in the daemon's log. */
 const SLACK_SECONDS = 0.05;
+/** A daemon makes its first files before it forks into the background. */
+const FORK_SECONDS = 5;
 
 /** The files that this daemon's processes no longer write to, newest first. We must share its files. */
 export async function findEarlierFiles(
@@ -53,9 +55,10 @@ export async function findEarlierFiles(
     if (before.some((spawn) => spawn.shortName === shortName && spawn.time >= from)) return true;
     return before.length > 0 && before[0]!.time <= bornAt ? false : undefined;
   };
+  const isOfThisRun = ({ bornAt, changedAt }: OldFile): boolean =>
+    changedAt >= startedAt - SLACK_SECONDS && (bornAt || changedAt) >= startedAt - FORK_SECONDS;
   const ours = unused.filter(
-    (file) =>
-      (file.bornAt || file.changedAt) >= startedAt && !ofOthers.has(file.path) && wasSpawned(file) !== false,
+    (file) => isOfThisRun(file) && !ofOthers.has(file.path) && wasSpawned(file) !== false,
   );
   const addedAt = await timesOfAdding(all);
   return ours

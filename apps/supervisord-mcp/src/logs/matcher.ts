@@ -10,7 +10,7 @@ const SPECIAL = /[\\^$.*+?()[\]{}|]/;
 const WORKER_SOURCE = `
 const { parentPort, workerData: expression } = process.getBuiltinModule('node:worker_threads');
 parentPort.on('message', (lines) =>
-  parentPort.postMessage(Int32Array.from(lines, (line) => line.search(expression))));
+  parentPort.postMessage(lines.map((line) => line.search(expression))));
 parentPort.postMessage('ready');`;
 
 /**
@@ -39,13 +39,13 @@ export class Matcher {
 
   /** The indexes of the matching lines, ascending. The lines must be masked, or matches would give a secret away. */
   async matching(lines: string[], signal: AbortSignal): Promise<number[]> {
-    return [...(await this.positions(lines, signal))].flatMap((at, index) => (at < 0 ? [] : [index]));
+    return (await this.positions(lines, signal)).flatMap((at, index) => (at < 0 ? [] : [index]));
   }
 
   /** Where in each line its first match begins, or -1. */
-  async positions(lines: string[], signal: AbortSignal): Promise<Int32Array> {
+  async positions(lines: string[], signal: AbortSignal): Promise<number[]> {
     if (!SPECIAL.test(this.pattern) || lines.length === 0)
-      return Int32Array.from(lines, (line) => line.search(this.expression));
+      return lines.map((line) => line.search(this.expression));
     return this.oneAtATime(() => this.askWorker(lines, signal));
   }
 
@@ -55,7 +55,7 @@ export class Matcher {
     await worker?.terminate();
   }
 
-  private async askWorker(lines: string[], signal: AbortSignal): Promise<Int32Array> {
+  private async askWorker(lines: string[], signal: AbortSignal): Promise<number[]> {
     signal.throwIfAborted();
     if (this.wasTooSlow) throw tooSlow();
     const onTimeout = (): AppError => {
@@ -66,7 +66,7 @@ export class Matcher {
       const worker = this.worker ?? (await this.startWorker(signal));
       return await withTimeLimit({ ms: TIME_LIMIT_MS, signal, onTimeout }, async (limited) => {
         worker.postMessage(lines);
-        return (await once(worker, 'message', { signal: limited }))[0] as Int32Array;
+        return (await once(worker, 'message', { signal: limited }))[0] as number[];
       });
     } catch (error) {
       await this.close();
