@@ -33,6 +33,9 @@ export interface Scan {
   ending: 'top' | 'since' | 'enough' | 'bytes' | 'time' | 'absent' | 'unreadable';
 }
 
+/** With larger pages, more lines outlive a garbage collection, and the peak of memory varies. */
+const PAGE_BYTES = 128 * 1024;
+
 export function unscanned(ending: Scan['ending']): Scan {
   return {
     found: [],
@@ -49,7 +52,7 @@ export function unscanned(ending: Scan['ending']): Scan {
 export async function scanLog(
   log: Log,
   { matcher, context, maxMatches, maxBytes, deadline, since }: Search,
-  { redactor, clock, pageBytes }: { redactor: Redactor; clock: Clock; pageBytes?: number },
+  { redactor, clock, pageBytes = PAGE_BYTES }: { redactor: Redactor; clock: Clock; pageBytes?: number },
   signal: AbortSignal,
 ): Promise<Scan> {
   const source = await wholeLog(log);
