@@ -16,6 +16,7 @@ const FIRST = {
   grown: program('grown', 'boom'),
   left: twin('left', 'boom left'),
   right: twin('right', 'boom right'),
+  raised: pool('raised', 'boom', 1),
   steady: program('steady', 'calm'),
   gone: program('gone', 'farewell'),
 };
@@ -24,6 +25,7 @@ const SECOND = {
   shrunk: pool('shrunk', 'calm', 2),
   grown: pool('grown', 'calm', 3),
   left: twin('left', 'calm'),
+  raised: pool('raised', 'calm', 2),
 };
 const configOf = (programs) => Object.values(programs).join('');
 
@@ -38,7 +40,7 @@ async function apply(programs) {
 }
 
 it('has nothing to add before an apply, also after a restart', async () => {
-  await expect.poll(async () => (await search('all', { pattern: '.' })).data.matches).toHaveLength(9);
+  await expect.poll(async () => (await search('all', { pattern: '.' })).data.matches).toHaveLength(10);
   await call('restart_process', { name: 'steady' });
   for (const route of [call, api.call]) {
     expect((await route('search_logs', { pattern: 'boom' })).status).toBe('ok');
@@ -68,7 +70,8 @@ it('points to them from get_logs', async () => {
 });
 
 it('warns through the API that the logs begin at the apply', async () => {
-  for (const name of ['shrunk', 'grown', 'left']) {
+  await call('restart_process', { name: 'raised' });
+  for (const name of ['shrunk', 'grown', 'left', 'raised']) {
     for (const reply of [
       await api.call('search_logs', { pattern: 'boom', name }),
       await api.call('get_logs', { name }),

@@ -1,5 +1,10 @@
 // What processes logged before their group was last applied.
-import { type ProcessInfo, recentEvents, type Stream } from '@quarterdeck/supervisord-client';
+import {
+  type DaemonEvent,
+  type ProcessInfo,
+  recentEvents,
+  type Stream,
+} from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
 import { type Clock, SLACK_SECONDS } from '../time/clock.js';
@@ -22,6 +27,9 @@ interface Question {
   since?: number;
 }
 
+/** The daemon starts a group's members in one pass of its loop. */
+const TOGETHER_SECONDS = 0.2;
+
 /** The earlier files of the chosen processes, newest first, and a warning of what is not among them. */
 export async function earlierLogs(
   daemon: Daemon,
@@ -33,7 +41,7 @@ export async function earlierLogs(
   if (chosen.length === 0) return { logs: [], warnings: [] };
   if (!(await daemon.sharesFiles(signal))) {
     const groups = await groupsAddedAgain(daemon, question, signal);
-    const warning = `The logs of ${listNames(groups)}${onHost} begin at the last apply: the daemon's log shows earlier runs, whose AUTO files the API cannot reach. They stay in its childlogdir until it restarts.`;
+    const warning = `The logs of ${listNames(groups)}${onHost} probably begin at the last apply: the daemon's log shows earlier runs, whose AUTO files the API cannot reach. They stay in its childlogdir until it restarts.`;
     return { logs: [], warnings: groups.length > 0 ? [warning] : [] };
   }
   const names = new Set(chosen.map(({ name }) => name));
@@ -67,8 +75,9 @@ async function groupsAddedAgain(
   const withAutoFiles = chosen.filter((process) => autoFilesOf(process).length > 0);
   if (withAutoFiles.length === 0) return [];
   const readAt = all[0]?.times.now ?? 0;
+  const events = await recentEvents(daemon.supervisor, signal);
   const ends = new Map(
-    (await recentEvents(daemon.supervisor, signal))
+    events
       .filter(({ kind }) => kind === 'exited' || kind === 'stopped')
       .map(({ shortName, time }) => [shortName, clock.toEpoch(time)]),
   );
@@ -76,7 +85,9 @@ async function groupsAddedAgain(
   const present = [...ends.values()].some((time) => time >= readAt)
     ? await daemon.supervisor.listProcesses(signal)
     : all;
-  const groups = new Set<string>();
+  const groups = new Set(
+    withAutoFiles.filter((process) => joinedLater(process, all, events)).map(({ group }) => group),
+  );
   for (const [name, endedAt] of ends) {
     const named = present.filter(({ shortName }) => shortName === name);
     if (endedAt < since || named.some(({ times }) => times.stop > 0)) continue;
@@ -89,4 +100,21 @@ async function groupsAddedAgain(
   return [...groups]
     .filter((name) => withAutoFiles.some(({ group }) => group === name))
     .map((name) => `'${name}'`);
+}
+
+/** Whether its first start came together with a later one of another copy, as when `numprocs` is raised. */
+function joinedLater(process: ProcessInfo, all: ProcessInfo[], events: DaemonEvent[]): boolean {
+  const first = events.find(({ shortName }) => shortName === process.shortName);
+  if (first?.kind !== 'spawned') return false;
+  const spawns = events.filter(({ kind }) => kind === 'spawned');
+  const earlier = new Set(
+    spawns.filter(({ time }) => time < first.time - TOGETHER_SECONDS).map(({ shortName }) => shortName),
+  );
+  return spawns.some(
+    ({ shortName, time }) =>
+      Math.abs(time - first.time) < TOGETHER_SECONDS &&
+      earlier.has(shortName) &&
+      mayBeFormerMember(shortName, process) &&
+      all.some((other) => other.group === process.group && other.shortName === shortName),
+  );
 }
