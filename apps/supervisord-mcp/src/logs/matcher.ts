@@ -10,7 +10,7 @@ const SPECIAL = /[\\^$.*+?()[\]{}|]/;
 const WORKER_SOURCE = `
 const { parentPort, workerData: expression } = process.getBuiltinModule('node:worker_threads');
 parentPort.on('message', (lines) =>
-  parentPort.postMessage(lines.flatMap((line, index) => (expression.test(line) ? [index] : []))));
+  parentPort.postMessage(lines.map((line) => line.search(expression))));
 parentPort.postMessage('ready');`;
 
 /**
@@ -39,8 +39,13 @@ export class Matcher {
 
   /** The indexes of the matching lines, ascending. The lines must be masked, or matches would give a secret away. */
   async matching(lines: string[], signal: AbortSignal): Promise<number[]> {
+    return (await this.positions(lines, signal)).flatMap((at, index) => (at < 0 ? [] : [index]));
+  }
+
+  /** Where in each line its first match begins, or -1. */
+  async positions(lines: string[], signal: AbortSignal): Promise<number[]> {
     if (!SPECIAL.test(this.pattern) || lines.length === 0)
-      return lines.flatMap((line, index) => (this.expression.test(line) ? [index] : []));
+      return lines.map((line) => line.search(this.expression));
     return this.oneAtATime(() => this.askWorker(lines, signal));
   }
 
