@@ -81,6 +81,12 @@ export async function startExampleDaemon(launcher: Launcher): Promise<DemoBacken
   return {
     kind: 'example',
     address,
-    env: { SUPERVISORD_URL: address, SUPERVISORD_CONFIG: config, SUPERVISORD_HOSTS: '', ...programs },
+    env: {
+      SUPERVISORD_URL: address,
+      SUPERVISORD_CONFIG: config,
+      SUPERVISORD_HOSTS: '',
+      SUPERVISORD_PROBES: '',
+      ...programs,
+    },
   };
 }

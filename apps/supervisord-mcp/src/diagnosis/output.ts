@@ -7,7 +7,7 @@ import { type LogAccess, openLog, whyNoLog } from '../logs/source.js';
 import { stackTracesIn } from '../logs/stack-traces.js';
 import type { Clock } from '../time/clock.js';
 
-export interface OutputLine {
+interface OutputLine {
   stream: Stream;
   text: string;
   /** Whether it was written since the start in question. */

@@ -9,7 +9,7 @@ import {
 } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from './daemon.js';
-import { resolveOne } from './names.js';
+import { resolveName } from './names.js';
 
 interface HostReplies<T> {
   /** At least one. */
@@ -83,16 +83,16 @@ export class Hosts {
     }
   }
 
-  /** The one host that has this process. */
-  async findProcess(
+  /** The processes that a name means, on the one host that has it. */
+  async findProcesses(
     name: string,
     host: string | undefined,
     signal: AbortSignal,
-  ): Promise<{ daemon: Daemon; process: ProcessInfo; warnings: string[] }> {
+  ): Promise<{ daemon: Daemon; processes: ProcessInfo[]; warnings: string[] }> {
     const { replies, warnings } = await this.read(host, signal, ({ supervisor }, hostSignal) =>
-      resolveOne(supervisor, name, hostSignal),
+      resolveName(supervisor, name, hostSignal),
     );
-    if (replies.length === 1) return { daemon: replies[0]!.daemon, process: replies[0]!.value, warnings };
+    if (replies.length === 1) return { daemon: replies[0]!.daemon, processes: replies[0]!.value, warnings };
     throw new AppError('ambiguous', `Several hosts have "${name}".`, {
       hint: `Pass host: ${namesOf(replies.map(({ daemon }) => daemon))}.`,
     });

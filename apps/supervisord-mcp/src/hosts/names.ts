@@ -66,12 +66,8 @@ export function canMean(name: string, { group, shortName }: Named): boolean {
   );
 }
 
-export async function resolveOne(
-  supervisor: SupervisordClient,
-  name: string,
-  signal: AbortSignal,
-): Promise<ProcessInfo> {
-  const processes = await resolveName(supervisor, name, signal);
+/** The one process among those that `name` means. */
+export function onlyOne(processes: ProcessInfo[], name: string): ProcessInfo {
   if (processes.length === 1) return processes[0]!;
   throw ambiguous(
     `"${name}" means ${processes.length} processes.`,

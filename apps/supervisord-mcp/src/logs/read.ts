@@ -1,4 +1,4 @@
-import { AppError, clip, isAppError, type Redactor, withRetries } from '@quarterdeck/base';
+import { AppError, clip, type Redactor, withRetries } from '@quarterdeck/base';
 import { countThatFits } from '@quarterdeck/mcp-core';
 import {
   cursorBeforeLog,
@@ -96,38 +96,6 @@ export async function readLog(
     throw new AppError('upstream', `supervisord cannot read ${file}.`, {
       hint: "Check that it is a regular file which the daemon's user may read.",
     });
-  }
-}
-
-/** The last few lines of stderr, else of stdout. */
-export async function lastOutput(
-  daemon: LogAccess,
-  process: ProcessInfo,
-  signal: AbortSignal,
-): Promise<string[]> {
-  const errors = await lastLinesOf(daemon, process, 'stderr', signal);
-  return errors.length > 0 ? errors : lastLinesOf(daemon, process, 'stdout', signal);
-}
-
-/** The last few lines of one stream. They are evidence, so an unreadable log is no failure. */
-export async function lastLinesOf(
-  daemon: LogAccess,
-  process: ProcessInfo,
-  stream: Stream,
-  signal: AbortSignal,
-): Promise<string[]> {
-  if (whyNoLog(process, stream)) return [];
-  let log: Log | undefined;
-  try {
-    log = await openLog(daemon, process, stream, signal);
-    return maskPassage(await lastExcerpt(log, 5), daemon.redactor)
-      .filter((text) => text.trim())
-      .map((text) => clip(text, 300));
-  } catch (error) {
-    if (!isAppError(error)) throw error;
-    return [];
-  } finally {
-    await log?.close();
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Log } from '@quarterdeck/supervisord-client';
-import type { Clock } from '../time/clock.js';
+import { type Clock, offsetBetween } from '../time/clock.js';
 import { isoTime } from '../time/moment.js';
 import type { Line } from './backwards.js';
 import { timeOfLine } from './line-times.js';
@@ -11,6 +11,7 @@ const OLD_LINES_TO_STOP = 50;
 export class SinceFilter {
   /** The time of the newest line that has one. */
   private newestTime: number | undefined;
+  private changedAt: number | undefined;
   private hasPassedDatedLine = false;
   private oldInARow = 0;
   private hasUntimed = false;
@@ -35,7 +36,8 @@ export class SinceFilter {
 
   /** Whether the file's own time proves that nothing has been written since. */
   rulesOut({ current }: Log): boolean {
-    return current.identity !== undefined && current.identity.modifiedAt / 1000 < Math.floor(this.since);
+    this.changedAt = current.identity && current.identity.modifiedAt / 1000;
+    return this.changedAt !== undefined && this.changedAt < Math.floor(this.since);
   }
 
   /** Only a line that `isWanted`, as a match is, raises a doubt. */
@@ -52,7 +54,6 @@ export class SinceFilter {
     if (hasOwnTime) {
       this.hasPassedDatedLine = true;
       this.oldInARow = isRecent ? 0 : this.oldInARow + 1;
-
       this.isZoneAssumed ||= !this.clock.isKnown && timeOfLine(text, { toEpoch: () => 0 }) === 0;
     } else if (!isRecent && !this.hasPassedDatedLine && matters) this.endsUndated = true;
     return isRecent;
@@ -65,7 +66,11 @@ export class SinceFilter {
       return this.hasUntimed
         ? ['The lines have no times to go by, so since was not applied and they may be older.']
         : [];
+    // The last line was written when the file last changed.
+    const shift = this.changedAt && offsetBetween(newestTime + 1, this.changedAt);
     return [
+      !!shift &&
+        `The times seem to be in another zone than the daemon's, ${shift / 3600} h off, so since may have chosen wrongly.`,
       this.includesUntimed && 'Some lines have no time to go by; they are included, and may be older.',
       this.endsUndated &&
         `The last lines have no times and follow one of ${isoTime(newestTime)}; they are left out, but may be newer. Leave out since to see them.`,

@@ -2,9 +2,7 @@ import { AppError, listSome } from '@quarterdeck/base';
 import { READS } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
-import type { Daemon } from '../hosts/daemon.js';
-import type { Hosts } from '../hosts/hosts.js';
-import { listNames, resolveName } from '../hosts/names.js';
+import { listNames } from '../hosts/names.js';
 import { autoFilesOf } from '../logs/auto-files.js';
 import { type EarlierLog, earlierLogs } from '../logs/earlier-logs.js';
 import { type LogPage, type LogQuery, readLog } from '../logs/read.js';
@@ -61,7 +59,7 @@ export const getLogs = defineTool({
     // Following repeats every argument: since picks the first page, and the cursor all later ones.
     const since = input.cursor ? undefined : moment;
     const { daemon, processes, warnings } = name
-      ? await findProcesses(hosts, name, host, signal)
+      ? await hosts.findProcesses(name, host, signal)
       : { daemon: hosts.one(host), processes: [], warnings: [] };
     const [process] = processes;
     const isMerged = processes.length > 1;
@@ -116,22 +114,6 @@ export const getLogs = defineTool({
     });
   },
 });
-
-/** The processes that a name means, on the one host that has it. */
-async function findProcesses(
-  hosts: Hosts,
-  name: string,
-  host: string | undefined,
-  signal: AbortSignal,
-): Promise<{ daemon: Daemon; processes: ProcessInfo[]; warnings: string[] }> {
-  const { replies, warnings } = await hosts.read(host, signal, ({ supervisor }, hostSignal) =>
-    resolveName(supervisor, name, hostSignal),
-  );
-  if (replies.length === 1) return { daemon: replies[0]!.daemon, processes: replies[0]!.value, warnings };
-  throw new AppError('ambiguous', `Several hosts have "${name}".`, {
-    hint: `Pass host: ${replies.map(({ daemon }) => daemon.host).join(', ')}.`,
-  });
-}
 
 function pointerTo(logs: EarlierLog[]): string[] {
   if (logs.length === 0) return [];

@@ -3,7 +3,7 @@ import { itemsThatFit, type Outcome, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { isUnhealthy } from '../diagnosis/health.js';
 import { troubledFirst } from '../diagnosis/process-rows.js';
-import { resolveName } from '../hosts/names.js';
+import { onlyOne } from '../hosts/names.js';
 import { Matcher } from '../logs/matcher.js';
 import { ActionInput, FailureFields, ProcessRow, toProcessRow } from '../schemas.js';
 import { defineTool } from '../services.js';
@@ -49,28 +49,17 @@ export const waitForProcess = defineTool({
         hint: 'Pass state alone, failure alone, or pattern with stderr and cursor as needed.',
       });
     }
-    if (pattern) {
-      const matcher = new Matcher(pattern);
-      // A cursor belongs to one host's file.
-      const named = cursor ? services.hosts.one(host).host : host;
-      const { daemon, process, warnings } = await services.hosts.findProcess(name, named, signal);
+    const matcher = pattern ? new Matcher(pattern) : undefined;
+    // A cursor belongs to one host's file.
+    const named = cursor ? services.hosts.one(host).host : host;
+    const { daemon, processes, warnings } = await services.hosts.findProcesses(name, named, signal);
+    const wait = (): Promise<Outcome<WaitResult>> => {
+      if (failure) return waitForFailure(daemon, processes, context);
+      if (!matcher) return waitForState(daemon, processes, state ?? 'RUNNING', context);
       const query = { matcher, stream: stderr ? 'stderr' : 'stdout', cursor } as const;
-      const outcome = await waitForLine(daemon, process, query, context).finally(() => matcher.close());
-      return present(outcome, daemon.host, warnings);
-    }
-    const { replies, warnings } = await services.hosts.read(host, signal, ({ supervisor }, hostSignal) =>
-      resolveName(supervisor, name, hostSignal),
-    );
-    if (replies.length > 1) {
-      throw new AppError('ambiguous', `Several hosts have "${name}".`, {
-        hint: `Pass host: ${replies.map(({ daemon }) => daemon.host).join(', ')}.`,
-      });
-    }
-    const { daemon, value: targets } = replies[0]!;
-    const waiting = failure
-      ? waitForFailure(daemon, targets, context)
-      : waitForState(daemon, targets, state ?? 'RUNNING', context);
-    return present(await waiting, daemon.host, warnings);
+      return waitForLine(daemon, onlyOne(processes, name), query, context).finally(() => matcher.close());
+    };
+    return present(await wait(), daemon.host, warnings);
   },
 });
 
