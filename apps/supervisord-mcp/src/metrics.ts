@@ -56,13 +56,14 @@ async function factsOn(
   signal: AbortSignal,
 ): Promise<(Facts & { hasProbe: boolean })[]> {
   const all = await supervisor.listProcesses(signal);
-  const [facts, results] = await Promise.all([
+  const [facts, results, assigned] = await Promise.all([
     gatherFacts(supervisor, all, all, signal),
     probes.run(all, signal),
+    probes.assign(all, signal),
   ]);
   return facts.map((entry) => ({
     ...entry,
     probe: results.get(entry.process.name),
-    hasProbe: Boolean(probes.of(entry.process)),
+    hasProbe: assigned.has(entry.process.name),
   }));
 }

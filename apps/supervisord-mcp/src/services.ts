@@ -48,7 +48,7 @@ export function createServices({ settings, redactor }: ServiceContext): Services
       source,
       settings.get(SETTINGS.apiOnly),
       redactor,
-      new Probes(probes, host, network),
+      new Probes(supervisor, probes, host, network),
     );
   });
   return {

@@ -60,7 +60,7 @@ it('acts on several names, a line each', async () => {
 it("shows a failed start's output and the command to run, and a rolling restart halts there", async () => {
   const { status, stdout, stderr } = await onTerminal('restart mail api --rolling', { columns: 200 });
   expect([status, stdout]).toEqual([1, expect.stringContaining('  reading\n  no database\n')]);
-  expect(stderr).toContain('Next: Run `supervisord-mcp get-logs mail --stderr`');
+  expect(stderr).toContain('Next: Run `supervisord-mcp diagnose-process mail`');
   expect(stderr).toContain('"api" was left alone');
 });
 

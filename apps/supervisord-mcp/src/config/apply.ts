@@ -3,7 +3,7 @@ import { failedRow, type ResultRow, resultRow, type ToolContext } from '@quarter
 import type { Daemon } from '../hosts/daemon.js';
 import type { Services } from '../services.js';
 import type { GroupChange } from './groups.js';
-import { groupsIn, reread } from './read.js';
+import { groupsIn, pendingChanges } from './read.js';
 import { Recorder } from './recorder.js';
 
 /** How far an apply has come. It is filled in step by step, so that a call out of time can still report. */
@@ -68,8 +68,7 @@ export async function planFor(
   { daemon, context, signal, report }: Run,
   choose: (known: string[]) => string[],
 ): Promise<GroupChange[]> {
-  const changes = await reread(daemon, signal);
-  const processes = await daemon.supervisor.listProcesses(signal);
+  const { changes, processes } = await pendingChanges(daemon, signal);
   const chosen = new Set(
     choose([...new Set([...groupsIn(changes), ...processes.map(({ group }) => group)])]),
   );

@@ -39,7 +39,7 @@ const Notes = z.object({
   running: z.array(
     z.object({ group: z.string(), settings: z.record(z.string(), z.string()), traits: z.array(z.string()) }),
   ),
-  /** The files as the last rollback left them, and the groups that it took back. */
+  /** The files as the last rollback past a good copy left them, and the groups that it took back. */
   restored: z.object({ digest: z.string(), groups: z.array(z.string()) }).optional(),
 });
 export type Notes = z.output<typeof Notes>;

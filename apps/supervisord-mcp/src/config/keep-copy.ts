@@ -9,7 +9,7 @@ import { digestOf, pathsOf, readFiles, stampOf } from './files.js';
 import { isGroupUp } from './is-up.js';
 import { findFiles, type LocalFiles, runOf } from './main-file.js';
 import { mix } from './mix.js';
-import { groupsIn, unlessRejected } from './read.js';
+import { groupsIn, pendingChanges, unlessRejected } from './read.js';
 
 export interface Sighting extends Pick<LocalFiles, 'main' | 'patterns' | 'pid'> {
   /** Of the files, when they were read. */
@@ -44,11 +44,11 @@ export async function keepCopy(
   const local = await findFiles(daemon, services, signal);
   if (!local) return undefined;
   const { main, patterns, pid, env } = local;
-  const pending = await daemon.supervisor.rereadConfig(signal).then(groupsIn, unlessRejected);
-  const processes = await daemon.supervisor.listProcesses(signal);
+  const found = await pendingChanges(daemon, signal).catch(unlessRejected);
   const sighting = { main, patterns, pid, stamp: stampOf(pathsOf(local)), isKept: false };
   // After an edit in between, the daemon's answer may be about other bytes than ours.
-  if (!pending || digestOf(readFiles(main, env)) !== digestOf(local)) return sighting;
+  if (!found || digestOf(readFiles(main, env)) !== digestOf(local)) return sighting;
+  const [pending, processes] = [groupsIn(found.changes), found.processes];
   const defined = definitionsOf(local);
   const active = new Set(processes.map(({ group }) => group));
   // The daemon has read something that we have not.

@@ -8,7 +8,7 @@ import { Copies } from './copies.js';
 import { definitionsOf } from './definitions.js';
 import { traitsOf } from './keep-copy.js';
 import { findFiles } from './main-file.js';
-import { reread } from './read.js';
+import { pendingChanges } from './read.js';
 import { maskFor } from './secrets.js';
 
 /** A value is null where the setting is absent. */
@@ -37,9 +37,8 @@ export async function previewChanges(
   services: Services,
   signal: AbortSignal,
 ): Promise<Preview> {
-  const changes = await reread(daemon, signal);
+  const { changes, processes } = await pendingChanges(daemon, signal);
   const groups = new Set([...changes.changed, ...changes.removed]);
-  const processes = groups.size > 0 ? await daemon.supervisor.listProcesses(signal) : [];
   const affected = processes.filter(({ group }) => groups.has(group));
   return {
     ...changes,

@@ -1,5 +1,12 @@
 import { AppError, isAppError } from '@quarterdeck/base';
-import { type ConfigChanges, Fault, FAULTS, type ProcessConfig } from '@quarterdeck/supervisord-client';
+import {
+  type ConfigChanges,
+  Fault,
+  FAULTS,
+  type ProcessConfig,
+  type ProcessInfo,
+  type Stream,
+} from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import { maskFor } from './secrets.js';
 
@@ -16,13 +23,38 @@ export async function reread(daemon: Daemon, signal: AbortSignal): Promise<Confi
   }
 }
 
+/**
+ * What an apply would do. The daemon's comparison passes over a log that the files leave at AUTO, so it misses
+ * the removal of a `stdout_logfile` or `stderr_logfile` line.
+ */
+export async function pendingChanges(
+  daemon: Daemon,
+  signal: AbortSignal,
+): Promise<{ changes: ConfigChanges; processes: ProcessInfo[] }> {
+  const changes = await reread(daemon, signal);
+  const processes = await daemon.supervisor.listProcesses(signal);
+  const namedStreams = ({ logFiles }: ProcessInfo): Stream[] =>
+    (['stdout', 'stderr'] as const).filter((stream) => !logFiles[stream].includes(`-${stream}---`));
+  const suspects = new Map(
+    processes.filter((process) => namedStreams(process).length > 0).map((process) => [process.name, process]),
+  );
+  const configs = suspects.size > 0 ? await daemon.supervisor.listConfigs(signal).catch(unlessRejected) : [];
+  const missed = (configs ?? []).filter(
+    ({ name, options }) =>
+      suspects.has(name) &&
+      namedStreams(suspects.get(name)!).some((stream) => options[`${stream}_logfile`] === 'auto'),
+  );
+  const changed = [...new Set([...changes.changed, ...missed.map(({ group }) => group)])];
+  return { changes: { ...changes, changed }, processes };
+}
+
 export function isRejection(error: unknown): error is Fault {
   return error instanceof Fault && error.faultCode === FAULTS.CANT_REREAD;
 }
 
-/** For `catch`, where rejected files are no failure. */
+/** For `catch`, where rejected files are no failure. Some faults in them make the daemon answer with HTTP 500. */
 export function unlessRejected(error: unknown): undefined {
-  if (!isRejection(error)) throw error;
+  if (!isRejection(error) && !(isAppError(error) && error.reason === 'http_500')) throw error;
 }
 
 /** Every process in the files as last read, unmasked. */

@@ -1,6 +1,8 @@
 import { AppError } from '@quarterdeck/base';
 import type { ToolContext } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import { gatherFacts } from '../diagnosis/facts.js';
+import { isFailing } from '../diagnosis/outages.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
 import type { Services } from '../services.js';
@@ -8,10 +10,9 @@ import { applyPlan, type ApplyReport, groupsNamed, planFor, reportOn } from './a
 import { Copies, type Copy } from './copies.js';
 import { definitionsOf, differingGroups } from './definitions.js';
 import { type ConfigFiles, digestOf } from './files.js';
-import { isGroupUp } from './is-up.js';
 import { findFiles } from './main-file.js';
 import { mix } from './mix.js';
-import { groupsIn, isRejection, reread, unlessRejected } from './read.js';
+import { groupsIn, isRejection, pendingChanges, reread, unlessRejected } from './read.js';
 import { type RestoredFile, restoreFiles } from './restore.js';
 
 export interface Rollback {
@@ -22,8 +23,8 @@ export interface Rollback {
 }
 
 /**
- * Restores the last good copy and applies it. If that copy runs already, and a group that it changed has failed
- * since, it was not good after all. Then this goes back one more: once, and not again at the next call.
+ * Restores the last good copy and applies it. If that copy runs already, and a group that it changed is down,
+ * it may not have been good after all. Then this goes back one more: once, and not again at the next call.
  */
 export async function rollBack(
   daemon: Daemon,
@@ -34,7 +35,10 @@ export async function rollBack(
   const done: Rollback = { notes: [], files: [] };
   const report = await reportOn(daemon, 'rollback_config', context, async (run) => {
     const { signal } = run;
-    const pending = await reread(daemon, signal).then(groupsIn, unlessRejected);
+    const pending = await pendingChanges(daemon, signal).then(
+      ({ changes }) => groupsIn(changes),
+      unlessRejected,
+    );
     const processes = await daemon.supervisor.listProcesses(signal);
     const present = await findFiles(daemon, services, signal);
     if (!present) throw await outOfReach(daemon, signal);
@@ -61,14 +65,19 @@ export async function rollBack(
         const then = definitionsOf(version);
         return changedBy(version).every((group) => !doubts[then.get(group)?.hash ?? '']);
       };
-      const earlier = isRepeat ? undefined : older.find((version) => differs(version) && hasWorked(version));
-      if (!earlier || !(await hasFailed(daemon, changedBy(earlier), processes, signal))) {
+      const earlier = isRepeat
+        ? undefined
+        : older.find((version) => changedBy(version).length > 0 && hasWorked(version));
+      // A group that is asked for by name and is gone was removed by mistake.
+      const isMissed = (group: string): boolean => Boolean(groups) && !defined.has(group);
+      const touched = earlier ? changedBy(earlier) : [];
+      if (!earlier || !(touched.some(isMissed) || (await isAnyDown(daemon, touched, processes, signal)))) {
         done.notes.push(
           `Nothing was rolled back: the files${groups ? ' of these groups' : ''} equal the last good copy, and that is what runs.`,
           isRepeat
             ? 'A rollback put it there.'
             : earlier
-              ? 'What it changed has not failed.'
+              ? `Its last change was to ${listNames(touched)}, which has not failed; for an older change, name its groups.`
               : 'There is no earlier good version.',
           older.length > 0 ? `Older copies are in ${copies.folder}.` : '',
           'If something is still down, call diagnose_process.',
@@ -107,18 +116,20 @@ export async function rollBack(
       throw undone(error, groups);
     }
 
-    await run.recorder.record(() =>
-      copies.editNotes((notes) => {
-        const taken = new Set([...(takenBack ?? []), ...(groups ?? affected)]);
-        notes.restored = { digest: digestOf(wanted ?? copy), groups: [...taken] };
-      }),
-    );
+    if (copy !== last) {
+      await run.recorder.record(() =>
+        copies.editNotes((notes) => {
+          const taken = new Set([...(takenBack ?? []), ...(groups ?? affected)]);
+          notes.restored = { digest: digestOf(wanted ?? copy), groups: [...taken] };
+        }),
+      );
+    }
     Object.assign(done, { files, copyTime: copy.time });
     const spliced = wanted?.spliced ?? [];
     done.notes.push(
       copy === last
         ? ''
-        : 'The last change came up and failed later, so this goes back to the version before it.',
+        : 'The last good copy runs already, but a group that it changed is down, so this goes back to the version before.',
       files.length > 0
         ? `Restored the copy of ${copy.time}${files.some(({ kept_as }) => kept_as) ? '; what it replaced is kept beside the files' : ''}.`
         : `The files already equalled the copy of ${copy.time}.`,
@@ -131,17 +142,17 @@ export async function rollBack(
   return { ...report, ...done };
 }
 
-/** One that has never been started has not failed. One that was stopped, to end a crash loop perhaps, may have. */
-async function hasFailed(
+/** One that is merely starting, or has never been started, is not down. One that was stopped, to end a crash loop perhaps, is. */
+async function isAnyDown(
   daemon: Daemon,
   groups: string[],
   all: ProcessInfo[],
   signal: AbortSignal,
 ): Promise<boolean> {
-  const started = all.filter(({ times }) => times.start > 0);
-  return (await Promise.all(groups.map((group) => isGroupUp(daemon, group, started, signal)))).includes(
-    false,
-  );
+  const members = all.filter(({ group, times }) => groups.includes(group) && times.start > 0);
+  const facts = await gatherFacts(daemon.supervisor, members, all, signal);
+  if (facts.some((entry) => isFailing(entry) || entry.process.state === 'STOPPED')) return true;
+  return [...(await daemon.probes.run(members, signal)).values()].some(({ failure }) => failure);
 }
 
 async function outOfReach(daemon: Daemon, signal: AbortSignal): Promise<AppError> {

@@ -5,7 +5,7 @@ import { resolveName } from '../hosts/names.js';
 import type { Services } from '../services.js';
 import { findFiles } from './main-file.js';
 import { originsIn } from './origin.js';
-import { groupsIn, isRejection, listConfigs, reread } from './read.js';
+import { groupsIn, isRejection, listConfigs, pendingChanges } from './read.js';
 import { maskFor } from './secrets.js';
 
 interface ConfigView {
@@ -24,11 +24,14 @@ export async function viewConfig(
   signal: AbortSignal,
 ): Promise<ConfigView> {
   const warnings: string[] = [];
-  const differing = await reread(daemon, signal).then(groupsIn, (error: unknown) => {
-    if (!isRejection(error)) throw error;
-    warnings.push(`This is the last readable version, which need not be what runs. ${error.message}`);
-    return undefined;
-  });
+  const differing = await pendingChanges(daemon, signal).then(
+    ({ changes }) => groupsIn(changes),
+    (error: unknown) => {
+      if (!isRejection(error)) throw error;
+      warnings.push(`This is the last readable version, which need not be what runs. ${error.message}`);
+      return undefined;
+    },
+  );
   const all = await listConfigs(daemon, signal);
   const { chosen, pids } = await choose(daemon, name, all, signal);
   if (chosen.some(({ group }) => differing?.includes(group)))

@@ -32,7 +32,7 @@ it('names every copy that outlives a restart or a stop, and the setting', async 
     const { status, message } = await call(tool, { name: 'loose' });
     expect([status, message]).toEqual([
       'warning',
-      expect.stringMatching(/2 processes.*sleep 60.*stopasgroup=true/),
+      expect.stringMatching(/2 processes.*\(sleep\).*stopasgroup=true/),
     ]);
     for (const pid of both) expect(message).toContain(`pid ${pid} (`);
   }

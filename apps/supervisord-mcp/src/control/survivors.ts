@@ -1,4 +1,5 @@
 // supervisord signals one pid. What that process started may run on, and the daemon never learns of it.
+import path from 'node:path';
 import {
   allStatuses,
   commandLineOf,
@@ -8,12 +9,12 @@ import {
   listSome,
   pollUntil,
   type ProcessStatus,
+  sharesMountsWith,
   statusOf,
   treeOf,
 } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
-import { maskOutput } from '../logs/masking.js';
 
 /** Gives a warning, by name, for each target that has ended and left processes behind. */
 export type SurvivorCheck = (signal: AbortSignal) => Promise<Map<string, string>>;
@@ -52,7 +53,7 @@ export async function watchForSurvivors(
       deadline: Deadline.in(GRACE_MS),
       signal: later,
     });
-    return new Map(value.map(({ name, alive }) => [name, describe(daemon, name, alive)]));
+    return new Map(value.map(({ name, alive }) => [name, describe(name, alive)]));
   };
 }
 
@@ -78,18 +79,26 @@ function byMark(
   ]);
   const found = new Map<string, ProcessStatus[]>();
   for (const { status, name, url } of marks) {
-    if (url && urls.has(url)) found.set(name, [...(found.get(name) ?? []), status]);
+    if (url && urls.has(url) && !isElsewhere(status, daemonPid))
+      found.set(name, [...(found.get(name) ?? []), status]);
   }
   return found;
 }
 
-function describe({ redactor }: Daemon, name: string, alive: ProcessStatus[]): string {
-  const named = alive.map(({ pid }) => {
-    const command = commandLineOf(pid)
-      .replaceAll(/[\0\n]/g, ' ')
-      .trim();
-    return `pid ${pid} (${maskOutput(command, redactor, 80)})`;
-  });
+/** Another daemon, as in a container, may have the same address and the same names. */
+function isElsewhere({ pid, parent }: ProcessStatus, daemonPid: number): boolean {
+  for (let above = parent; above > 0; above = statusOf(above)?.parent ?? 0) {
+    if (above === daemonPid) return false;
+    if (/supervisord(?:\0|$)/.test(commandLineOf(above))) return true;
+  }
+  return sharesMountsWith(pid) !== sharesMountsWith(daemonPid);
+}
+
+/** Only the program's name is shown, as its arguments may hold any secret. */
+function describe(name: string, alive: ProcessStatus[]): string {
+  const named = alive.map(
+    ({ pid }) => `pid ${pid} (${path.basename(commandLineOf(pid).split(/[\0\s]/, 1)[0]!)})`,
+  );
   return (
     `${countOf(alive.length, 'process', 'processes')} that '${name}' started outlived a stop: ${listSome(named, 5)}. ` +
     'supervisord cannot end them: use kill. Then set stopasgroup=true, or have its script exec the program.'

@@ -38,9 +38,10 @@ export async function verifyStart(daemon: Daemon, names: string[], wait: Wait): 
   ];
 
   const probes = new Map<string, ProbeResult>();
+  const assigned = await daemon.probes.assign(inState('RUNNING'), wait.signal);
   const deadline = wait.deadline.plus(-REPORT_MS);
   const probed = (): ProcessInfo[] =>
-    inState('RUNNING').filter((each) => isFirstRun(each) && daemon.probes.of(each));
+    inState('RUNNING').filter((each) => isFirstRun(each) && assigned.has(each.name));
   const awaited = (): ProcessInfo[] =>
     probed().filter(
       ({ name, uptimeSeconds }) =>
@@ -51,7 +52,7 @@ export async function verifyStart(daemon: Daemon, names: string[], wait: Wait): 
     const limit = { ms: Math.max(deadline.leftMs, REPORT_MS), signal: wait.signal };
     const results = await withinTime(limit, (signal) => daemon.probes.run(pending, signal));
     for (const process of pending) {
-      const unanswered = { address: addressOf(daemon.probes.of(process)!), failure: NO_ANSWER };
+      const unanswered = { address: addressOf(assigned.get(process.name)!), failure: NO_ANSWER };
       probes.set(process.name, results?.get(process.name) ?? probes.get(process.name) ?? unanswered);
     }
     // The states come last, as an answer counts only if the same run is still there.

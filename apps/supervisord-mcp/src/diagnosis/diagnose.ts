@@ -7,7 +7,7 @@ import { type Clock, clockOf } from '../time/clock.js';
 import { type Facts, gatherFacts } from './facts.js';
 import { mayFlap, WINDOW_SECONDS } from './flapping.js';
 import { isUnhealthy } from './health.js';
-import { downSince, isRetrying } from './outages.js';
+import { downSince, isFailing } from './outages.js';
 import { type Output, readOutput } from './output.js';
 import { judge, type Verdict } from './verdict.js';
 
@@ -40,11 +40,9 @@ export async function examine(
   const { supervisor, redactor } = daemon;
   const named = name === undefined ? undefined : await resolveName(supervisor, name, signal);
   const all = await supervisor.listProcesses(signal);
+  const probed = await daemon.probes.assign(all, signal);
   const isSuspect = (process: ProcessInfo): boolean =>
-    isUnhealthy(process) ||
-    mayFlap(process) ||
-    process.state === 'STARTING' ||
-    Boolean(daemon.probes.of(process));
+    isUnhealthy(process) || mayFlap(process) || process.state === 'STARTING' || probed.has(process.name);
   const subjects = named ?? all.filter(isSuspect);
   const [logged, probes, clock] = await Promise.all([
     gatherFacts(supervisor, subjects, all, signal),
@@ -70,12 +68,8 @@ export async function examine(
     recovered: judged
       .filter((entry) => !entry.isTroubled && hasCrashedLately(entry.facts))
       .map(({ facts }) => facts.process.name),
-    unprobedCount: all.filter((process) => process.state === 'RUNNING' && !daemon.probes.of(process)).length,
+    unprobedCount: all.filter((process) => process.state === 'RUNNING' && !probed.has(process.name)).length,
   };
-}
-
-function isFailing(facts: Facts): boolean {
-  return isUnhealthy(facts.process) || facts.restarts.isFlapping || isRetrying(facts);
 }
 
 function isTroubled(facts: Facts, redactor: Redactor): boolean {

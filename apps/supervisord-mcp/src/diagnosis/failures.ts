@@ -1,8 +1,10 @@
-import { type ProcessInfo, recentEvents } from '@quarterdeck/supervisord-client';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
 import { maskOutput } from '../logs/masking.js';
 import type { LogAccess } from '../logs/source.js';
+import { gatherFacts } from './facts.js';
 import { readOutput } from './output.js';
+import { endOf, NOT_SPAWNED } from './verdict.js';
 
 export interface Failure {
   /** A clause, such as "it exited with status 3". */
@@ -10,8 +12,6 @@ export interface Failure {
   evidence: { exit_status?: number; signal?: string; last_output?: string[] };
 }
 
-/** The daemon adds this to a program's log, after the line that has the cause. */
-const NOT_SPAWNED = 'supervisor: child process was not spawned';
 /** When a large group fails, the first few logs are enough to show why. */
 const MAX_LOGS_READ = 10;
 
@@ -23,20 +23,11 @@ export async function explainFailures(
 ): Promise<Map<string, Failure>> {
   if (processes.length === 0) return new Map();
   const { supervisor, redactor } = daemon;
-  const [events, all] = await Promise.all([
-    recentEvents(supervisor, signal),
-    supervisor.listProcesses(signal),
-  ]);
+  const facts = await gatherFacts(supervisor, processes, await supervisor.listProcesses(signal), signal);
   const entries = await pLimit(4).map(processes, async (process, index): Promise<[string, Failure]> => {
-    const { name, shortName, spawnError, couldNotSpawn, exitStatus } = process;
+    const { name, spawnError, couldNotSpawn } = process;
     if (couldNotSpawn) return [name, { cause: maskOutput(spawnError, redactor), evidence: {} }];
-    // The daemon's log omits the group, so it proves nothing about a process that has a namesake.
-    const isUnique = all.filter((other) => other.shortName === shortName).length === 1;
-    const exit = events
-      .filter((event) => event.kind === 'exited')
-      .findLast((event) => isUnique && event.shortName === shortName);
-    const status = exitStatus !== null && exitStatus >= 0 ? exitStatus : (exit?.exitStatus ?? undefined);
-    const fatalSignal = status === undefined ? (exit?.signal ?? undefined) : undefined;
+    const { status, signal: fatalSignal } = endOf(facts[index]!);
     const { output = [], exception } = index < MAX_LOGS_READ ? await lastOutput(daemon, process, signal) : {};
 
     let cause = 'it exited, with a status that the daemon does not reveal';

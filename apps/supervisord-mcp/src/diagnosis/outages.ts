@@ -33,12 +33,16 @@ export async function outagesOn({ host, supervisor }: Daemon, signal: AbortSigna
     signal,
   );
   return facts
-    .filter((entry) => isDown(entry.process) || entry.restarts.isFlapping || isRetrying(entry))
+    .filter((entry) => isDown(entry.process) || isFailing(entry))
     .map((entry) => ({ host, process: entry.process, since: downSince(entry) }));
 }
 
+export function isFailing(facts: Facts): boolean {
+  return isUnhealthy(facts.process) || facts.restarts.isFlapping || isRetrying(facts);
+}
+
 /** Whether it is STARTING after a start that failed. */
-export function isRetrying({ process, history: { events } }: Facts): boolean {
+function isRetrying({ process, history: { events } }: Facts): boolean {
   const end = events.findLastIndex(({ kind }) => kind === 'exited' || kind === 'stopped');
   return process.state === 'STARTING' && events[end]?.isCrash === true && events[end - 1]?.kind === 'spawned';
 }

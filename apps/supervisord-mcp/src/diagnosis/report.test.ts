@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { openServer } from '@quarterdeck/contract-suite';
 import { expect, it, onTestFinished } from 'vitest';
+import { serveConfig } from '../../test/serve-config.js';
 import { serve } from '../../test/serve.js';
 import { server } from '../server.js';
 
@@ -24,6 +25,18 @@ const { call, daemon, status, until } = await serve({
 });
 const diagnose = async (name) => (await call('diagnose_process', { name })).data;
 const outputOf = ({ evidence }) => evidence.filter((line) => !line.startsWith('supervisord:'));
+
+it('keeps apart two programs that cannot be spawned for different reasons', async () => {
+  const { call: callOther } = await serveConfig({
+    programs: ['/no/such/folder', '/dev/null']
+      .map((folder, index) => `[program:p${index}]\ncommand=true\ndirectory=${folder}\nstartretries=0\n`)
+      .join(''),
+  });
+  await expect
+    .poll(async () => (await callOther('list_processes', { state: 'FATAL' })).data.total_count)
+    .toBe(2);
+  expect((await callOther('diagnose_process')).data.diagnoses).toHaveLength(2);
+});
 
 it('takes a loop that exits cleanly for no incident', async () => {
   await until('cache', 'FATAL');

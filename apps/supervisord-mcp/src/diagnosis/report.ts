@@ -6,7 +6,7 @@ import { describeSpan, isoTime } from '../time/moment.js';
 import type { Finding } from './diagnose.js';
 import { countRestarts } from './facts.js';
 import { earlierOutages, type Outage } from './outages.js';
-import { endOf, KINDS } from './verdict.js';
+import { endOf, KINDS, NOT_SPAWNED } from './verdict.js';
 
 export const Diagnosis = z.object({
   host: z.string().optional(),
@@ -61,7 +61,7 @@ function rankOf({ since = Infinity, earlier: [cause] }: Block): number {
 /** Equal for processes that end in the same way with the same last words, apart from numbers and their names. */
 function signatureOf({ daemon, facts, output, verdict, since }: Finding): string {
   const { group, shortName, spawnError, couldNotSpawn } = facts.process;
-  const lastLine = output.lines.findLast(({ run }) => run !== 'earlier')?.text;
+  const lastLine = output.lines.findLast(({ run, text }) => run !== 'earlier' && text !== NOT_SPAWNED)?.text;
   const words = couldNotSpawn ? undefined : (output.exception?.text ?? lastLine);
   // The members of a crash loop are seen in any of its states, and show its output only once they have crashed.
   const how =

@@ -37,6 +37,8 @@ export interface Verdict {
 
 /** For so long after a restart that the log does not explain, a process is not called healthy. */
 const DOUBT_SECONDS = 60;
+/** The daemon adds this to a program's log, after the line that has the cause. */
+export const NOT_SPAWNED = 'supervisor: child process was not spawned';
 const KILL_WINDOW_SECONDS = 3600;
 const CHECK_MEMORY =
   'If nobody sent the SIGKILL, look for "Out of memory" in dmesg, and at its memory limit.';
@@ -129,7 +131,7 @@ function daemonSpawnError({ spawnError, couldNotSpawn }: ProcessInfo): string | 
 /** What fails between fork and exec is told only in the program's log, and ends with status 127. */
 function childSpawnError(facts: Facts, output: string[]): string | undefined {
   const { status = 127, signal } = endOf(facts);
-  if (status !== 127 || signal || output.at(-1) !== 'supervisor: child process was not spawned') return;
+  if (status !== 127 || signal || output.at(-1) !== NOT_SPAWNED) return;
   return /supervisor: (.*)$/.exec(output.at(-2) ?? '')?.[1];
 }
 

@@ -26,7 +26,7 @@ export class Daemon {
     readonly isApiOnly: boolean,
     /** The server's, for masking this daemon's output. */
     readonly redactor: Redactor,
-    readonly probes = new Probes(),
+    readonly probes = new Probes(supervisor),
   ) {}
 
   /**

@@ -12,6 +12,7 @@ export class SinceFilter {
   /** The time of the newest line that has one. */
   private newestTime: number | undefined;
   private changedAt: number | undefined;
+  private endsDated: boolean | undefined;
   private hasPassedDatedLine = false;
   private oldInARow = 0;
   private hasUntimed = false;
@@ -42,6 +43,7 @@ export class SinceFilter {
 
   /** Only a line that `isWanted`, as a match is, raises a doubt. */
   admits({ text, time, hasOwnTime }: Line, isWanted = true): boolean {
+    this.endsDated ??= hasOwnTime === true;
     const matters = isWanted && text.trim() !== '';
     if (time === undefined) {
       this.hasUntimed = true;
@@ -67,7 +69,7 @@ export class SinceFilter {
         ? ['The lines have no times to go by, so since was not applied and they may be older.']
         : [];
     // The last line was written when the file last changed.
-    const shift = this.changedAt && offsetBetween(newestTime + 1, this.changedAt);
+    const shift = this.endsDated && this.changedAt && offsetBetween(newestTime + 1, this.changedAt);
     return [
       !!shift &&
         `The times seem to be in another zone than the daemon's, ${shift / 3600} h off, so since may have chosen wrongly.`,

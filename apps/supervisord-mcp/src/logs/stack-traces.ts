@@ -14,8 +14,8 @@ const GO_START = /^(?:panic|fatal error): |^.{0,40}http: panic serving /;
 const GO_BODY = /^(?:$|\s|goroutine \d|\[signal |created by |runtime stack:|[\w./*()[\]-]+\(.*\)$)/;
 /** A frame of Node, Java, .NET or Ruby. The exception stands before the first. */
 const FRAME = /^\s+(?:at \S|from \S+:\d+)/;
-/** Node prints an error's fields and its cause in braces. */
-const AMONG_FRAMES = /^(?:\s+\S|Caused by: |\}$)/;
+/** Node prints an error's fields and its cause in braces, and where an unhandled one was emitted. */
+const AMONG_FRAMES = /^(?:\s+\S|Caused by: |Emitted 'error' event |\}$)/;
 const EXCEPTION = /^(?:Exception in thread |[\w.$]*(?:Error|Exception)(?: \[\w+\])?:)/;
 const MAX_MESSAGE_LINES = 10;
 

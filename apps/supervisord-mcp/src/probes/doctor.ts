@@ -8,10 +8,11 @@ export async function checkProbes(hosts: Hosts, signal: AbortSignal): Promise<Ch
   if (probes.length === 0) return [];
   const replies = await hosts.readAnswering(undefined, signal, async (daemon, hostSignal) => {
     const processes = await daemon.supervisor.listProcesses(hostSignal);
+    const assigned = await daemon.probes.assign(processes, hostSignal);
     const results = await daemon.probes.run(processes, hostSignal);
     return processes.map((process) => ({
       host: daemon.host,
-      probe: daemon.probes.of(process),
+      probe: assigned.get(process.name),
       result: results.get(process.name),
     }));
   });
@@ -21,7 +22,8 @@ export async function checkProbes(hosts: Hosts, signal: AbortSignal): Promise<Ch
     const uses = replies.flatMap(({ value }) => value).filter((use) => use.probe === probe);
     const places = [...new Set(uses.map(({ host }) => host ?? ''))];
     const result = uses.find((use) => use.result)?.result;
-    if (uses.length === 0) return warning('applies to no process', 'Correct its name in SUPERVISORD_PROBES.');
+    if (uses.length === 0)
+      return warning('applies to no process', 'Give its full name in SUPERVISORD_PROBES.');
     if (places.length > 1)
       return warning(
         `one address stands for ${listSome(places, 5)}`,

@@ -84,7 +84,7 @@ it.each(['start_process', 'restart_process'])('has %s wait until the probe passe
 it('fails a start whose probe never passes, and shows no secret of the address', async () => {
   await call('start_process', { name: 'sick', timeout_seconds: 1 });
   await expect.poll(async () => (await status('sick')).detail).toContain('HTTP 503');
-  const reply = await call('start_process', { name: 'sick', timeout_seconds: 1 });
+  const reply = await call('start_process', { name: 'sick', timeout_seconds: 3 });
   expect(reply).toMatchObject({
     success: false,
     message: expect.stringMatching(/RUNNING but unresponsive.*HTTP 503/),
@@ -97,7 +97,7 @@ it('reports a crash during the wait for a probe at once', async () => {
 });
 
 it('halts a rolling restart at a member that does not answer', async () => {
-  expect(await call('restart_process', { name: 'site', rolling: true, timeout_seconds: 1 })).toMatchObject({
+  expect(await call('restart_process', { name: 'site', rolling: true, timeout_seconds: 3 })).toMatchObject({
     success: false,
     message: expect.stringContaining('connection refused'),
     data: { not_touched: ['site:two'] },
@@ -113,7 +113,7 @@ it('has an apply wait for the probe, and fail without it', async () => {
     status: 'ok',
     message: expect.stringContaining('probe passed'),
   });
-  expect(await apply(await freePort(), 2)).toMatchObject({
+  expect(await apply(await freePort(), 3)).toMatchObject({
     success: false,
     message: expect.stringContaining('unresponsive'),
   });
@@ -127,18 +127,31 @@ it('has the doctor find a probe with a misspelt name', async () => {
   ]);
 });
 
-it("prefers a process's own probe to its group's, and its host's to every host's", () => {
-  const probes = parseProbes(
-    ['site=tcp://group:1', 'one=tcp://any:1', 'East/one=tcp://east:1'],
-    ['east', 'west'],
-  );
-  const chosen = (host, shortName) =>
-    new Probes(probes, host).of({ name: `site:${shortName}`, group: 'site', shortName }).url.hostname;
-  expect([chosen('east', 'one'), chosen('west', 'one'), chosen('east', 'two')]).toEqual([
-    'east',
-    'any',
-    'group',
-  ]);
+it("prefers a process's own probe to its group's, its host's to every host's, and never takes a namesake's", async () => {
+  const named = (group, shortName) => ({
+    name: group === shortName ? group : `${group}:${shortName}`,
+    group,
+    shortName,
+  });
+  const all = [
+    named('site', 'one'),
+    named('site', 'two'),
+    named('api', 'api'),
+    named('site', 'api'),
+    named('blog', 'api'),
+  ];
+  const entries = ['api=tcp://api:1', 'site=tcp://group:1', 'one=tcp://any:1', 'East/one=tcp://east:1'];
+  const chosenOn = async (host) => {
+    const probes = new Probes(
+      { listProcesses: async () => all },
+      parseProbes(entries, ['east', 'west']),
+      host,
+    );
+    const assigned = await probes.assign(all);
+    return all.map(({ name }) => assigned.get(name)?.url.hostname);
+  };
+  expect(await chosenOn('east')).toEqual(['east', 'group', 'api', 'group', undefined]);
+  expect((await chosenOn('west'))[0]).toBe('any');
 });
 
 it.each([

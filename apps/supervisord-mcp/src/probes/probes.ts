@@ -1,6 +1,6 @@
 import { AppError, unknownName } from '@quarterdeck/base';
 import type { Network } from '@quarterdeck/http';
-import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import type { ProcessInfo, SupervisordClient } from '@quarterdeck/supervisord-client';
 import { canMean, type Named } from '../hosts/names.js';
 import { check } from './check.js';
 
@@ -55,6 +55,7 @@ export class Probes {
   readonly all: Probe[];
 
   constructor(
+    private readonly supervisor: Pick<SupervisordClient, 'listProcesses'>,
     probes: Probe[] = [],
     host?: string,
     private readonly network: Network = {},
@@ -64,22 +65,39 @@ export class Probes {
       .sort((a, b) => Number(!a.host) - Number(!b.host));
   }
 
-  /** Its own name outranks a group or glob, and then one host outranks all. */
-  of(process: Named): Probe | undefined {
-    const own = this.all.find(({ name }) => name === process.name || name === process.shortName);
-    return own ?? this.all.find(({ name }) => canMean(name, process));
+  /**
+   * The probe of each that has one, by name. Its own name outranks a group or glob, and then one host outranks all.
+   * A short name counts only where no other process has it.
+   */
+  async assign(processes: Named[], signal: AbortSignal): Promise<Map<string, Probe>> {
+    const isShort = ({ name }: Probe, process: Named): boolean =>
+      name === process.shortName && name !== process.name;
+    const needsAll = this.all.some((probe) => processes.some((process) => isShort(probe, process)));
+    const all = needsAll ? await this.supervisor.listProcesses(signal) : [];
+    const isShared = (name: string): boolean => all.filter(({ shortName }) => shortName === name).length > 1;
+    return new Map(
+      processes.flatMap((process) => {
+        const probe =
+          this.all.find(({ name }) => name === process.name) ??
+          this.all.find((each) => isShort(each, process) && !isShared(each.name)) ??
+          this.all.find(
+            (each) => canMean(each.name, process) && (each.name === process.group || !isShort(each, process)),
+          );
+        return probe ? [[process.name, probe] as const] : [];
+      }),
+    );
   }
 
   /** By name, for those that are RUNNING and have a probe. All run at once, and a shared one only once. */
   async run(processes: ProcessInfo[], signal: AbortSignal): Promise<Map<string, ProbeResult>> {
     const checks = new Map<Probe, Promise<string | undefined>>();
-    const results = processes.flatMap((process) => {
-      const probe = process.state === 'RUNNING' ? this.of(process) : undefined;
-      if (!probe) return [];
+    const assigned = await this.assign(
+      processes.filter(({ state }) => state === 'RUNNING'),
+      signal,
+    );
+    const results = [...assigned].map(([name, probe]) => {
       if (!checks.has(probe)) checks.set(probe, check(probe.url, this.network, signal));
-      return checks
-        .get(probe)!
-        .then((failure) => [process.name, { address: addressOf(probe), failure }] as const);
+      return checks.get(probe)!.then((failure) => [name, { address: addressOf(probe), failure }] as const);
     });
     return new Map(await Promise.all(results));
   }

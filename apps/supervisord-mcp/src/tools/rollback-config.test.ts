@@ -81,6 +81,11 @@ it('goes back one version only if the last apply came up and then failed, and th
     status: 'warning',
     data: { changed: [], files: [] },
   });
+  write('a.conf', `${read('a.conf')}; is it well?`);
+  await call('list_processes');
+  write('a.conf', broken('web'));
+  await call('apply_config');
+  expect((await call('rollback_config')).status).toBe('ok');
   process.kill((await pids()).web);
   await expect.poll(pids).toEqual({ web: null });
   expect(await call('rollback_config')).toMatchObject({ status: 'ok', data: { changed: ['web'] } });
@@ -147,4 +152,30 @@ it('says why there is nothing to go back to', async () => {
   write('a.conf', `${broken('web')}priority=1`);
   expect((await call('apply_config')).error.hint).not.toContain('rollback');
   expect((await reopen().call('rollback_config')).message).toContain('no good copy');
+});
+
+it('undoes a log file that was named, although the daemon sees no change in going back to AUTO', async () => {
+  const { call, write, folder, pids } = await serveSeen({ 'a.conf': program('web') });
+  write('a.conf', program('web', 600, `stdout_logfile=${folder}`));
+  expect((await call('apply_config')).success).toBe(false);
+  expect(await call('rollback_config')).toMatchObject({ status: 'ok', data: { changed: ['web'] } });
+  expect(await pids()).toEqual({ web: expect.any(Number) });
+});
+
+it('brings back a removed program that is asked for by name, and takes no start for a failure', async () => {
+  const { call, write, folder, pids } = await serveSeen({
+    'a.conf': program('web'),
+    'db.conf': program('db'),
+  });
+  fs.rmSync(`${folder}/db.conf`);
+  await call('apply_config');
+  expect((await call('rollback_config', { groups: ['db'] })).data.added).toEqual(['db']);
+
+  write('a.conf', program('web').replace('startsecs=0', 'startsecs=2'));
+  await call('apply_config');
+  const { web } = await pids();
+  const restart = call('restart_process', { name: 'web' });
+  await expect.poll(pids).toSatisfy((now) => now.web && now.web !== web);
+  expect((await call('rollback_config')).message).toContain('which has not failed');
+  await restart;
 });

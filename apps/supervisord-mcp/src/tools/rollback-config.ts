@@ -17,7 +17,7 @@ export const rollbackConfig = defineTool({
     'Restore the last good copy of the config files, apply it and verify. The replaced files are kept.',
   input: ApplyInput,
   output: ApplyOutput.extend({ files: z.array(File), copy_time: z.string().optional() }),
-  annotations: changes({ destructive: true, idempotent: true }),
+  annotations: changes({ destructive: true, idempotent: false }),
   disabledBecause: (settings) =>
     settings.get(SETTINGS.editConfig)
       ? undefined

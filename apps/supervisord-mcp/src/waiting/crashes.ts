@@ -1,8 +1,8 @@
 // autorestart hides a crash from the next poll, but the pid and the time of the last end give it away.
-import { type ProcessInfo, recentEvents } from '@quarterdeck/supervisord-client';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import { gatherFacts } from '../diagnosis/facts.js';
 import { explainFailures, type Failure } from '../diagnosis/failures.js';
 import { isUnhealthy } from '../diagnosis/health.js';
-import { historyOf } from '../diagnosis/history.js';
 import type { Daemon } from '../hosts/daemon.js';
 
 export interface Crash extends Failure {
@@ -21,9 +21,14 @@ export async function crashesBetween(
   const ended = after.map((now, index) => ({ now, then: before[index]! })).filter(hasEnded);
   if (ended.length === 0) return [];
   const all = await daemon.supervisor.listProcesses(signal);
-  const log = await recentEvents(daemon.supervisor, signal);
-  const suspects = ended.flatMap(({ now, then }) => {
-    const { lastEnd, events } = historyOf(now, all, log);
+  const facts = await gatherFacts(
+    daemon.supervisor,
+    ended.map(({ now }) => now),
+    all,
+    signal,
+  );
+  const suspects = ended.flatMap(({ now, then }, index) => {
+    const { lastEnd, events } = facts[index]!.history;
     const later = events.slice(
       events.findLastIndex(({ kind, pid }) => kind === 'spawned' && pid === then.pid) + 1,
     );

@@ -41,13 +41,18 @@ describe('a wait for a failure', () => {
   });
 
   it('takes no earlier crash, clean exit or restart by hand for one', async () => {
-    const progress = () => void call('restart_process', { name: 'web' });
-    expect(
-      await call('wait_for_process', { name: 'all', failure: true, timeout_seconds: 2 }, { progress }),
-    ).toMatchObject({
-      status: 'warning',
+    let restart;
+    const progress = () => void (restart = call('restart_process', { name: 'web' }));
+    const reply = await call(
+      'wait_for_process',
+      { name: 'all', failure: true, timeout_seconds: 2 },
+      { progress },
+    );
+    expect(reply).toMatchObject({
+      message: expect.stringContaining('ran out without a crash'),
       data: { reached: false },
     });
+    expect((await restart).success).toBe(true);
   });
 
   it('sees a start fail', async () => {

@@ -33,7 +33,7 @@ describe.skipIf(!copyOf).each(['socket', 'tcp'])('crash loops over %s', async (t
       evidence: expect.arrayContaining(['stderr: lost the database connection']),
     });
     expect(found.verdict).toMatch(/about every [34] s/);
-    expect((await diagnose()).diagnoses.map(({ name }) => name).sort()).toEqual([
+    expect((await diagnose()).diagnoses.flatMap(({ name, alike = [] }) => [name, ...alike]).sort()).toEqual([
       'crash',
       'flap',
       'shop:mailer',
