@@ -1,5 +1,5 @@
 import type { GaugeReading } from '@quarterdeck/mcp-core';
-import { countRestarts, type Facts, gatherFacts } from './diagnosis/facts.js';
+import { countRestarts, type Facts, gatherFactsWithProbes } from './diagnosis/facts.js';
 import type { Daemon } from './hosts/daemon.js';
 import { STATES } from './schemas.js';
 import type { Services } from './services.js';
@@ -51,19 +51,7 @@ export async function gauges({ hosts }: Services, signal: AbortSignal): Promise<
   ].filter(({ samples }) => samples.length > 0);
 }
 
-async function factsOn(
-  { supervisor, probes }: Daemon,
-  signal: AbortSignal,
-): Promise<(Facts & { hasProbe: boolean })[]> {
-  const all = await supervisor.listProcesses(signal);
-  const [facts, results, assigned] = await Promise.all([
-    gatherFacts(supervisor, all, all, signal),
-    probes.run(all, signal),
-    probes.assign(all, signal),
-  ]);
-  return facts.map((entry) => ({
-    ...entry,
-    probe: results.get(entry.process.name),
-    hasProbe: assigned.has(entry.process.name),
-  }));
+async function factsOn(daemon: Daemon, signal: AbortSignal): Promise<Facts[]> {
+  const all = await daemon.supervisor.listProcesses(signal);
+  return gatherFactsWithProbes(daemon, all, all, signal);
 }

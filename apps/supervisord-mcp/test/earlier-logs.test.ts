@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { statusOf } from '@quarterdeck/base';
 import { openServer } from '@quarterdeck/contract-suite';
 import { afterAll, expect, it, onTestFinished } from 'vitest';
+import { serveConfig } from './serve-config.js';
 import { server } from '../src/server.js';
 import { serve } from './serve.js';
 
@@ -116,5 +117,24 @@ it('finds the first files of a daemon that went into the background', async () =
   });
   await expect.poll(async () => (await search('grown')).data?.matches).toHaveLength(1);
   await apply({ grown: SECOND.grown });
-  expect(await search('grown')).toMatchObject({ status: 'ok', data: { matches: [{ line: 'boom' }] } });
+  expect(await search('grown')).toMatchObject({
+    message: expect.not.stringContaining('cannot be told'),
+    data: { matches: [{ line: 'boom' }] },
+  });
+});
+
+it('says that AUTO logs begin where the daemon restarted', async () => {
+  const { call, daemon } = await serveConfig({ programs: '[program:web]\ncommand=sleep 600\nstartsecs=0' });
+  expect((await call('search_logs', { pattern: 'boom' })).status).toBe('ok');
+  await daemon.stop();
+  await daemon.start();
+  await call('wait_for_process', { name: 'web' });
+  for (const reply of [
+    await call('search_logs', { pattern: 'boom', since: '1h' }),
+    await call('get_logs', { name: 'web' }),
+  ])
+    expect(reply).toMatchObject({
+      status: 'warning',
+      message: expect.stringContaining('when the daemon restarted'),
+    });
 });

@@ -64,6 +64,7 @@ it('tells the whole story in three calls and 8 KB', async () => {
       host: 'db',
       name: 'redis',
       kind: 'crash_at_start',
+      verdict: expect.stringContaining('began with a change to its config: changed by apply_config'),
       exit_status: 1,
       evidence: expect.arrayContaining([expect.stringContaining('maxmemroy')]),
     },

@@ -3,7 +3,7 @@ import { AppError } from '@quarterdeck/base';
 import { HttpClient } from '@quarterdeck/http';
 import { startSupervisord } from '@quarterdeck/testing';
 import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { parseAddress, recentEvents, SupervisordClient } from './index.js';
+import { daemonLogEnd, parseAddress, parseEvents, SupervisordClient } from './index.js';
 
 const auth = { username: 'ops', password: 'pä:ss%word' };
 const programs = `[program:crash]\ncommand=sh -c "exit 3"\nstartretries=0
@@ -24,7 +24,7 @@ describe.each(['socket', 'tcp'])('over %s', async (transport) => {
 
   it('finds the true exit status', async () => {
     await expect
-      .poll(() => recentEvents(client))
+      .poll(async () => parseEvents(await daemonLogEnd(client, 65_536)))
       .toContainEqual(expect.objectContaining({ kind: 'exited', shortName: 'crash', exitStatus: 3 }));
   });
 

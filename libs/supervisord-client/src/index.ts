@@ -5,7 +5,7 @@ export { endpointFromConfig, findConfig, systemConfigPaths } from './config/disc
 export { filesMatching, includePatterns, matchesName } from './config/include.js';
 export { expand, type IniSection, type IniValue, sectionsOf } from './config/ini.js';
 export { eventPages, firstTimeFrom } from './logs/event-range.js';
-export { type DaemonEvent, recentEvents, wallTimeOf } from './logs/events.js';
+export { type DaemonEvent, daemonLogEnd, parseEvent, parseEvents, wallTimeOf } from './logs/events.js';
 export { LogFile, type Stream } from './logs/log-file.js';
 export {
   type ByteSource,

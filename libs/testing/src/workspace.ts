@@ -20,12 +20,17 @@ export function temporaryFolder(): string {
   return fs.realpathSync(fs.mkdtempSync(path.join(process.env.QUARTERDECK_TEST_FOLDER ?? os.tmpdir(), 't')));
 }
 
+const givenPorts = new Set<number>();
+
 /** A loopback port that was free a moment ago. */
 export async function freePort(): Promise<number> {
   const server = net.createServer();
   await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
   const { port } = server.address() as net.AddressInfo;
   await new Promise((resolve) => server.close(resolve));
+  // The system may offer a port again before its taker has begun to listen.
+  if (givenPorts.has(port)) return freePort();
+  givenPorts.add(port);
   return port;
 }
 

@@ -6,7 +6,6 @@ import { type SurvivorCheck, watchForSurvivors } from '../control/survivors.js';
 import { unresponsive, verifyStart } from '../control/verify.js';
 import { watchWhile } from '../control/watch.js';
 import { explainFailures } from '../diagnosis/failures.js';
-import { isFinished } from '../diagnosis/health.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
 import { maskFor } from './secrets.js';
@@ -85,12 +84,12 @@ async function watchGroup(
   if (kind === 'removed') return resultRow(group, done);
   try {
     const names = namesOf(await membersOf(daemon, group, signal));
-    const { readings, ended, probes } = await verifyStart(daemon, names, { signal, deadline });
+    const { readings, ended, probes, isDone } = await verifyStart(daemon, names, { signal, deadline });
     const members = [...readings.values()].map((reading) => {
       if (reading instanceof Fault) throw reading;
       return reading;
     });
-    const down = ended.filter((member) => !isFinished(member));
+    const down = ended.filter((member) => !isDone(member));
     if (down.length > 0) throw await startFailure(daemon, down, signal);
     const silent = [...probes].find(([, { failure }]) => failure);
     if (silent) throw unresponsive(...silent);

@@ -11,8 +11,10 @@ export async function isGroupUp(
   signal: AbortSignal,
 ): Promise<boolean> {
   const members = all.filter((process) => process.group === group);
-  if (!members.every((member) => member.state === 'RUNNING' || isFinished(member))) return false;
+  const probed = await daemon.probes.assign(members, signal);
+  const isJob = (member: ProcessInfo): boolean => isFinished(member) && !probed.has(member.name);
+  if (!members.every((member) => member.state === 'RUNNING' || isJob(member))) return false;
   const probes = await daemon.probes.run(members, signal);
   if ([...probes.values()].some(({ failure }) => failure)) return false;
-  return (await flappingNames(daemon.supervisor, members, signal, () => Promise.resolve(all))).size === 0;
+  return (await flappingNames(daemon, members, signal, () => Promise.resolve(all))).size === 0;
 }

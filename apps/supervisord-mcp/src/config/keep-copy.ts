@@ -1,4 +1,5 @@
 // Decides whether the files are good, and if so keeps a copy.
+import { isDeepStrictEqual } from 'node:util';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import { isUnhealthy } from '../diagnosis/health.js';
 import type { Daemon } from '../hosts/daemon.js';
@@ -56,6 +57,7 @@ export async function keepCopy(
 
   const copies = new Copies(services.home, main);
   const proven = verified.filter((group) => !pending.includes(group));
+  const seenBefore = new Map(copies.readNotes().running.map(({ group, settings }) => [group, settings]));
   copies.editNotes((notes) => {
     notes.run = runOf(pid);
     notes.running = [...active].flatMap((group) =>
@@ -73,15 +75,24 @@ export async function keepCopy(
     const definition = defined.get(group);
     return definition && !proven.includes(group) && (good ?? doubts[definition.hash]);
   });
-  sighting.isKept = pending.length === 0;
-  for (const group of unproven) {
-    if (!sighting.isKept) break;
-    const doubt = doubts[defined.get(group)!.hash];
-    sighting.isKept = await isGood(daemon, group, processes, { doubt, before: good?.get(group) }, signal);
-  }
+  const areGood = async (groups: string[]): Promise<boolean> => {
+    for (const group of groups) {
+      const doubt = doubts[defined.get(group)!.hash];
+      if (!(await isGood(daemon, group, processes, { doubt, before: good?.get(group) }, signal)))
+        return false;
+    }
+    return true;
+  };
+  sighting.isKept = pending.length === 0 && (await areGood(unproven));
 
   if (!sighting.isKept) {
-    const partly = last && proven.length > 0 && mix(last, local, proven);
+    // What someone else applied with success, before the edit that now waits, must not be undone along with that.
+    const foreign = unproven.filter(
+      (group) =>
+        !pending.includes(group) && !isDeepStrictEqual(seenBefore.get(group), defined.get(group)!.settings),
+    );
+    const kept = [...proven, ...(pending.length > 0 && (await areGood(foreign)) ? foreign : [])];
+    const partly = last && kept.length > 0 && mix(last, local, kept);
     if (partly) copies.save(partly);
     return sighting;
   }

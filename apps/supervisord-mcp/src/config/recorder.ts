@@ -61,7 +61,15 @@ export class Recorder {
     });
     const time = Date.now() / 1000;
     const swapped = await swapGroup(daemon, change, signal);
-    await this.record(() => addToJournal(daemon, services, { time, group, detail: `${kind} by ${tool}` }));
+    await this.record(() => {
+      addToJournal(daemon, services, { time, group, detail: `${kind} by ${tool}` });
+      // Otherwise it would pass for someone else's change, and half of a failed apply would be kept.
+      const settings = this.files?.defined.get(group)?.settings;
+      this.files?.copies.editNotes((notes) => {
+        notes.running = notes.running.filter((seen) => seen.group !== group);
+        if (settings) notes.running.push({ group, settings, traits: [] });
+      });
+    });
     return swapped;
   }
 

@@ -1,8 +1,8 @@
 import { AppError } from '@quarterdeck/base';
 import type { ToolContext } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
-import { gatherFacts } from '../diagnosis/facts.js';
-import { isFailing } from '../diagnosis/outages.js';
+import { gatherFactsWithProbes } from '../diagnosis/facts.js';
+import { hasCrashedLately, isFailing } from '../diagnosis/outages.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
 import type { Services } from '../services.js';
@@ -77,7 +77,7 @@ export async function rollBack(
           isRepeat
             ? 'A rollback put it there.'
             : earlier
-              ? `Its last change was to ${listNames(touched)}, which has not failed; for an older change, name its groups.`
+              ? `Its last change was to ${listNames(touched)}, which has not failed; to undo a removal or an older change, name its groups.`
               : 'There is no earlier good version.',
           older.length > 0 ? `Older copies are in ${copies.folder}.` : '',
           'If something is still down, call diagnose_process.',
@@ -129,7 +129,7 @@ export async function rollBack(
     done.notes.push(
       copy === last
         ? ''
-        : 'The last good copy runs already, but a group that it changed is down, so this goes back to the version before.',
+        : 'The last good copy runs already, but a group that it changed has failed or is stopped, so this goes back to the version before.',
       files.length > 0
         ? `Restored the copy of ${copy.time}${files.some(({ kept_as }) => kept_as) ? '; what it replaced is kept beside the files' : ''}.`
         : `The files already equalled the copy of ${copy.time}.`,
@@ -150,9 +150,13 @@ async function isAnyDown(
   signal: AbortSignal,
 ): Promise<boolean> {
   const members = all.filter(({ group, times }) => groups.includes(group) && times.start > 0);
-  const facts = await gatherFacts(daemon.supervisor, members, all, signal);
-  if (facts.some((entry) => isFailing(entry) || entry.process.state === 'STOPPED')) return true;
-  return [...(await daemon.probes.run(members, signal)).values()].some(({ failure }) => failure);
+  return (await gatherFactsWithProbes(daemon, members, all, signal)).some(
+    (facts) =>
+      isFailing(facts) ||
+      hasCrashedLately(facts) ||
+      facts.probe?.failure !== undefined ||
+      facts.process.state === 'STOPPED',
+  );
 }
 
 async function outOfReach(daemon: Daemon, signal: AbortSignal): Promise<AppError> {

@@ -16,6 +16,23 @@ interface ConfigView {
 
 const MAX_VALUE_LENGTH = 8000;
 
+/** What an operator looks for comes first, and the many settings of the logs last. */
+const FIRST = [
+  'file',
+  'command',
+  'directory',
+  'numprocs',
+  'autostart',
+  'autorestart',
+  'startsecs',
+  'startretries',
+  'exitcodes',
+  'stopsignal',
+  'stopwaitsecs',
+];
+const rankOf = (key: string): number =>
+  FIRST.includes(key) ? FIRST.indexOf(key) : FIRST.length + Number(/^std|^section$/.test(key));
+
 /** What the files say of these processes, and whether that is what runs. */
 export async function viewConfig(
   daemon: Daemon,
@@ -42,17 +59,21 @@ export async function viewConfig(
   const mask = await maskFor(daemon, { texts, pids }, signal);
   // Files that the daemon rejects are not the version that it reports.
   const originOf = originsIn(differing && (await findFiles(daemon, services, signal)));
-  const configs = chosen.map((config) => ({
-    name: config.name,
-    group: config.group,
-    applied: differing && !differing.includes(config.group),
+  const configs = chosen.map((config) => {
     // `inuse` stays true after an edit, so it would contradict `applied`.
-    ...mapStrings(
-      Object.fromEntries(Object.entries(config.options).filter(([key]) => key !== 'inuse')),
-      (text) => mask(text, MAX_VALUE_LENGTH),
-    ),
-    ...originOf(config),
-  }));
+    const reported = Object.entries(config.options).filter(([key]) => key !== 'inuse');
+    const settings = [
+      ...Object.entries(mapStrings(Object.fromEntries(reported), (text) => mask(text, MAX_VALUE_LENGTH))),
+      ...Object.entries(originOf(config)),
+    ].sort(([a], [b]) => rankOf(a) - rankOf(b));
+    const { name: fullName, group } = config;
+    return {
+      name: fullName,
+      group,
+      applied: differing && !differing.includes(group),
+      ...Object.fromEntries<unknown>(settings),
+    };
+  });
   return { configs, warnings };
 }
 

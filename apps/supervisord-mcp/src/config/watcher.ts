@@ -5,7 +5,7 @@ import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { Daemon } from '../hosts/daemon.js';
 import type { Services } from '../services.js';
-import { Copies } from './copies.js';
+import { Copies, type Copy } from './copies.js';
 import { pathsOf, stampOf } from './files.js';
 import { folderFor, readRecord, writeRecord } from './home-files.js';
 import { keepCopy } from './keep-copy.js';
@@ -70,6 +70,12 @@ export class ConfigWatcher {
       watch.seen = { ...sighting, run: runOf(sighting.pid), copiesStamp };
       if (sighting.isKept) writeRecord(seenFile(daemon, services), watch.seen);
     });
+  }
+
+  /** Needs no daemon. */
+  lastCopyOf(daemon: Daemon, services: Services): Copy | undefined {
+    const seen = readRecord(seenFile(daemon, services), Seen);
+    return seen && new Copies(services.home, seen.main).last();
   }
 
   close(): void {

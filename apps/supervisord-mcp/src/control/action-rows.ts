@@ -9,11 +9,10 @@ import {
 } from '@quarterdeck/mcp-core';
 import { Fault, FAULTS, type ProcessInfo, type ProcessState } from '@quarterdeck/supervisord-client';
 import type { Failure } from '../diagnosis/failures.js';
-import { isFinished } from '../diagnosis/health.js';
 import { maskOutput } from '../logs/masking.js';
 import { describeProbe, type ProbeResult } from '../probes/probes.js';
 import type { ActionRow } from '../schemas.js';
-import { unresponsive } from './verify.js';
+import { unresponsive, type Verification } from './verify.js';
 
 const CHECK_LATER = 'Call get_process_status to see how it ends.';
 const KILLED = 'ignored its stop signal, so SIGKILL was needed';
@@ -43,12 +42,13 @@ interface StartFacts {
   failure?: Failure;
   probe?: ProbeResult;
   wasKilled: boolean;
+  isDone: Verification['isDone'];
 }
 
 export function startRow(
   before: ProcessInfo,
   after: ProcessInfo | Fault,
-  { verb, failure, probe, wasKilled }: StartFacts,
+  { verb, failure, probe, wasKilled, isDone }: StartFacts,
 ): ActionRow {
   if (after instanceof Fault) {
     // The daemon looks for the command only at the start, when a restart has already stopped the process.
@@ -80,8 +80,7 @@ export function startRow(
     return wasKilled ? row(`${done} The old process ${KILLED}.`, 'warning') : row(done);
   }
   if (!failure) return interferedRow(after, 'start');
-  if (isFinished(after))
-    return row(`${verb} and has already EXITED with status ${after.exitStatus}.`, 'warning');
+  if (isDone(after)) return row(`${verb} and has already EXITED with status ${after.exitStatus}.`, 'warning');
   const outlook = OUTLOOKS[state] ?? `It is ${state}.`;
   const error = new AppError('upstream', `Process '${name}' failed to start: ${failure.cause}. ${outlook}`, {
     hint: `Call diagnose_process for '${name}', remove the cause, then start it again.`,

@@ -4,9 +4,9 @@ import {
   type Fault,
   FAULTS,
   type ProcessInfo,
-  recentEvents,
   type SupervisordClient,
 } from '@quarterdeck/supervisord-client';
+import { recentEvents } from '../logs/daemon-events.js';
 import { explainFailures } from '../diagnosis/failures.js';
 import type { Daemon } from '../hosts/daemon.js';
 import type { ActionRow } from '../schemas.js';
@@ -30,7 +30,7 @@ export async function stop(daemon: Daemon, targets: ProcessInfo[], call: Call): 
     'STOPPING',
     waitWithProgress(call, 'Stopping'),
   );
-  const killed = await killedPids(supervisor, targets, call.signal);
+  const killed = await killedPids(daemon, targets, call.signal);
   const survivors = await findSurvivors(call.signal);
   return targets.map((before) => {
     const after = refusals.get(before.name) ?? readings.get(before.name)!;
@@ -64,7 +64,7 @@ export async function start(
   const verified = await verifyStart(daemon, launched, waitWithProgress(call, 'Starting'));
   const readings: Readings = new Map([...refusals, ...verified.readings]);
   const failures = await explainFailures(daemon, verified.ended, call.signal);
-  const killed = await killedPids(supervisor, toStop, call.signal);
+  const killed = await killedPids(daemon, toStop, call.signal);
   const survivors = await findSurvivors(call.signal);
   return targets.map((before) => {
     const { name, pid } = before;
@@ -73,7 +73,10 @@ export async function start(
       probe: verified.probes.get(name),
       wasKilled: killed.has(pid),
     };
-    return withWarning(startRow(before, readings.get(name)!, { verb, ...facts }), survivors.get(name));
+    return withWarning(
+      startRow(before, readings.get(name)!, { verb, isDone: verified.isDone, ...facts }),
+      survivors.get(name),
+    );
   });
 }
 
@@ -103,11 +106,11 @@ async function requestEach(
 }
 
 async function killedPids(
-  supervisor: SupervisordClient,
+  daemon: Daemon,
   stopped: ProcessInfo[],
   signal: AbortSignal,
 ): Promise<Set<number | null>> {
-  const events = stopped.some(({ pid }) => pid) ? await recentEvents(supervisor, signal) : [];
+  const events = stopped.some(({ pid }) => pid) ? await recentEvents(daemon, signal) : [];
   return new Set(events.flatMap((event) => (event.kind === 'killed' && event.pid ? [event.pid] : [])));
 }
 

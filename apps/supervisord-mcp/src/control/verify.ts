@@ -1,6 +1,7 @@
 // Whether what was started has come up.
 import { AppError, Deadline, pollUntil, withinTime } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import { isFinished } from '../diagnosis/health.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { NO_ANSWER } from '../probes/check.js';
 import { addressOf, describeProbe, type ProbeResult } from '../probes/probes.js';
@@ -12,6 +13,8 @@ export interface Verification {
   ended: ProcessInfo[];
   /** The last result of each that is RUNNING and has a probe. */
   probes: Map<string, ProbeResult>;
+  /** Whether it is a job that has ended well. What has a probe is a server, and must stay up. */
+  isDone: (process: ProcessInfo) => boolean;
 }
 
 /** With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash. */
@@ -38,7 +41,7 @@ export async function verifyStart(daemon: Daemon, names: string[], wait: Wait): 
   ];
 
   const probes = new Map<string, ProbeResult>();
-  const assigned = await daemon.probes.assign(inState('RUNNING'), wait.signal);
+  const assigned = await daemon.probes.assign(inState('RUNNING', 'EXITED'), wait.signal);
   const deadline = wait.deadline.plus(-REPORT_MS);
   const probed = (): ProcessInfo[] =>
     inState('RUNNING').filter((each) => isFirstRun(each) && assigned.has(each.name));
@@ -67,7 +70,8 @@ export async function verifyStart(daemon: Daemon, names: string[], wait: Wait): 
       intervalMs: 50,
       maxIntervalMs: 500,
     });
-  return { readings, ended: hasEnded(), probes };
+  const isDone = (process: ProcessInfo): boolean => isFinished(process) && !assigned.has(process.name);
+  return { readings, ended: hasEnded(), probes, isDone };
 }
 
 export function unresponsive(name: string, probe: ProbeResult): AppError {

@@ -1,13 +1,15 @@
 import type { Redactor } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
+import { configChanges } from '../config/changes.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { resolveName } from '../hosts/names.js';
+import type { Services } from '../services.js';
 import { type Clock, clockOf } from '../time/clock.js';
-import { type Facts, gatherFacts } from './facts.js';
-import { mayFlap, WINDOW_SECONDS } from './flapping.js';
+import { type Facts, gatherFactsWithProbes } from './facts.js';
+import { mayFlap } from './flapping.js';
 import { isUnhealthy } from './health.js';
-import { downSince, isFailing } from './outages.js';
+import { downSince, hasCrashedLately, isFailing } from './outages.js';
 import { type Output, readOutput } from './output.js';
 import { judge, type Verdict } from './verdict.js';
 
@@ -20,6 +22,8 @@ export interface Finding {
   isTroubled: boolean;
   /** Epoch seconds since which it has been failing. Nothing dates a hang. */
   since?: number;
+  /** A change to its group's configuration at about that time. */
+  change?: string;
 }
 
 interface Examination {
@@ -29,11 +33,13 @@ interface Examination {
   unprobedCount: number;
 }
 
+const CHANGE_SECONDS = 60;
 const NO_OUTPUT: Output = { lines: [] };
 
 /** Examines what `name` means; with no name, all that are in trouble. */
 export async function examine(
   daemon: Daemon,
+  services: Services,
   name: string | undefined,
   signal: AbortSignal,
 ): Promise<Examination> {
@@ -44,29 +50,35 @@ export async function examine(
   const isSuspect = (process: ProcessInfo): boolean =>
     isUnhealthy(process) || mayFlap(process) || process.state === 'STARTING' || probed.has(process.name);
   const subjects = named ?? all.filter(isSuspect);
-  const [logged, probes, clock] = await Promise.all([
-    gatherFacts(supervisor, subjects, all, signal),
-    daemon.probes.run(subjects, signal),
+  const [gathered, clock] = await Promise.all([
+    gatherFactsWithProbes(daemon, subjects, all, signal),
     clockOf(daemon, all, signal),
   ]);
-  const judged = logged
-    .map((entry) => ({ ...entry, probe: probes.get(entry.process.name) }))
-    .map((facts) => ({ facts, isTroubled: isTroubled(facts, redactor) }));
+  const judged = gathered.map((facts) => ({ facts, isTroubled: isTroubled(facts, redactor) }));
+  const changes = gathered.some(isFailing) ? await configChanges(daemon, services, signal) : [];
   const findings = await pLimit(4).map(
     judged.filter((entry) => named ?? entry.isTroubled),
     async (entry): Promise<Finding> => {
       const { facts } = entry;
       const output = await outputOf(daemon, facts, clock, signal);
       const since = isFailing(facts) ? downSince(facts) : undefined;
-      return { ...entry, daemon, output, verdict: judge(facts, output, redactor), since };
+      const change = changes.findLast(
+        ({ group, time }) => group === facts.process.group && Math.abs((since ?? 0) - time) < CHANGE_SECONDS,
+      );
+      return {
+        ...entry,
+        daemon,
+        output,
+        verdict: judge(facts, output, redactor),
+        since,
+        change: change?.detail,
+      };
     },
   );
-  const hasCrashedLately = ({ history }: Facts): boolean =>
-    history.events.some(({ isCrash, age }) => isCrash && age < WINDOW_SECONDS);
   return {
     findings,
     recovered: judged
-      .filter((entry) => !entry.isTroubled && hasCrashedLately(entry.facts))
+      .filter((entry) => !entry.isTroubled && entry.facts.process.pid && hasCrashedLately(entry.facts))
       .map(({ facts }) => facts.process.name),
     unprobedCount: all.filter((process) => process.state === 'RUNNING' && !probed.has(process.name)).length,
   };

@@ -23,7 +23,7 @@ export async function explainFailures(
 ): Promise<Map<string, Failure>> {
   if (processes.length === 0) return new Map();
   const { supervisor, redactor } = daemon;
-  const facts = await gatherFacts(supervisor, processes, await supervisor.listProcesses(signal), signal);
+  const facts = await gatherFacts(daemon, processes, await supervisor.listProcesses(signal), signal);
   const entries = await pLimit(4).map(processes, async (process, index): Promise<[string, Failure]> => {
     const { name, spawnError, couldNotSpawn } = process;
     if (couldNotSpawn) return [name, { cause: maskOutput(spawnError, redactor), evidence: {} }];

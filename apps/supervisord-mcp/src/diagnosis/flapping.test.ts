@@ -32,7 +32,12 @@ async function flapping(processes, entries, zoneSeconds = 0) {
     const stamp = new Date((EPOCH + time + zoneSeconds) * 1000).toISOString();
     return `${stamp.slice(0, 19).replace('T', ' ')},400 INFO ${message}`;
   });
-  return [...(await flappingNames({ batch: async () => [lines.join('\n')] }, processes))];
+  return [
+    ...(await flappingNames(
+      { supervisor: { batch: async () => [lines.join('\n')] }, ownLogFile: async () => undefined },
+      processes,
+    )),
+  ];
 }
 
 it('flags the second exit in any time zone', () =>
@@ -76,7 +81,11 @@ it.each([
 
 it('reads no log unless a process was respawned promptly and recently', async () => {
   const batch = vi.fn();
-  await flappingNames({ batch }, [web('a', 0, null, 9), web('b', 50, 7, 51), web('c', 8, 7, 5000)]);
+  await flappingNames({ supervisor: { batch } }, [
+    web('a', 0, null, 9),
+    web('b', 50, 7, 51),
+    web('c', 8, 7, 5000),
+  ]);
   expect(batch).not.toHaveBeenCalled();
 });
 

@@ -1,4 +1,6 @@
-import { type ProcessInfo, recentEvents, type SupervisordClient } from '@quarterdeck/supervisord-client';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import { recentEvents } from '../logs/daemon-events.js';
+import type { LogAccess } from '../logs/source.js';
 import { type History, historyOf, isKill } from './history.js';
 
 export interface Restarts {
@@ -22,7 +24,7 @@ const SETTLED_SECONDS = 10;
 
 /** Which of these flap. The log is read only if one may; it omits groups, so `listAll` finds the namesakes. */
 export async function flappingNames(
-  supervisor: SupervisordClient,
+  daemon: LogAccess,
   processes: ProcessInfo[],
   signal: AbortSignal,
   listAll = (): Promise<ProcessInfo[]> => Promise.resolve(processes),
@@ -30,7 +32,7 @@ export async function flappingNames(
   const suspects = processes.filter(mayFlap);
   if (suspects.length === 0) return new Set();
   const all = await listAll();
-  const log = await recentEvents(supervisor, signal);
+  const log = await recentEvents(daemon, signal);
   return new Set(
     suspects
       .filter((process) => restartsOf(process, historyOf(process, all, log)).isFlapping)

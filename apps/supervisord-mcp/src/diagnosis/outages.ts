@@ -2,8 +2,8 @@
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import { type Facts, gatherFacts } from './facts.js';
-import { mayFlap } from './flapping.js';
-import { isUnhealthy } from './health.js';
+import { mayFlap, WINDOW_SECONDS } from './flapping.js';
+import { isFinished, isUnhealthy } from './health.js';
 
 export interface Outage {
   host?: string;
@@ -17,17 +17,18 @@ const STEADY_SECONDS = 60;
 /** The daemon logs a stop when it is over, and by then the program's clients may have failed. */
 const STOP_SECONDS = 0.5;
 /** Unless the output names it, an outage this much older is taken to be another matter. */
-const RELATED_SECONDS = 600;
+const RELATED_SECONDS = { failing: 600, stopped: 60 };
 /** The daemon collects exits in any order, so one that the output names may be logged a little later. */
 const ORDER_SLACK_SECONDS = 3;
 
 /** What is failing, flapping or stopped on request. */
-export async function outagesOn({ host, supervisor }: Daemon, signal: AbortSignal): Promise<Outage[]> {
+export async function outagesOn(daemon: Daemon, signal: AbortSignal): Promise<Outage[]> {
+  const { host, supervisor } = daemon;
   const all = await supervisor.listProcesses(signal);
   const isDown = (process: ProcessInfo): boolean =>
     isUnhealthy(process) || (process.state === 'STOPPED' && process.times.stop > 0);
   const facts = await gatherFacts(
-    supervisor,
+    daemon,
     all.filter((process) => isDown(process) || mayFlap(process)),
     all,
     signal,
@@ -37,8 +38,16 @@ export async function outagesOn({ host, supervisor }: Daemon, signal: AbortSigna
     .map((entry) => ({ host, process: entry.process, since: downSince(entry) }));
 }
 
+/** What has a probe is a server, so it fails even by ending cleanly. */
 export function isFailing(facts: Facts): boolean {
-  return isUnhealthy(facts.process) || facts.restarts.isFlapping || isRetrying(facts);
+  const { process, restarts, hasProbe = false } = facts;
+  return (
+    isUnhealthy(process) || restarts.isFlapping || isRetrying(facts) || (hasProbe && isFinished(process))
+  );
+}
+
+export function hasCrashedLately({ process: { times }, history: { lastEnd } }: Facts): boolean {
+  return lastEnd?.isCrash === true && times.now - times.stop < WINDOW_SECONDS;
 }
 
 /** Whether it is STARTING after a start that failed. */
@@ -76,9 +85,10 @@ export function earlierOutages(
         isNamed: [group, shortName].some((name) => wordsOf(name).every((word) => words.has(word))),
       };
     })
-    .filter(({ isNamed, since: then }) =>
-      isNamed ? then < since + ORDER_SLACK_SECONDS : then < since && since - then < RELATED_SECONDS,
-    )
+    .filter(({ isNamed, since: then, process }) => {
+      const window = RELATED_SECONDS[process.state === 'STOPPED' ? 'stopped' : 'failing'];
+      return isNamed ? then < since + ORDER_SLACK_SECONDS : then < since && since - then < window;
+    })
     .sort((a, b) => Number(b.isNamed) - Number(a.isNamed) || a.since - b.since);
   return related.filter(
     ({ host, process }, index) =>

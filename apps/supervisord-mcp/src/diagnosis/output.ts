@@ -106,16 +106,19 @@ function describeStream(
   const lastEarlier = isDated
     ? stamps.findLastIndex((time, index) => time !== undefined && index < firstOfRun)
     : -1;
+  const trace = stackTracesIn(texts).at(-1);
+  const lastWrite = trace?.last === texts.length - 1 ? trace.first : texts.length - 1;
   const runOf = (index: number): OutputLine['run'] => {
     if ((changedAt !== undefined && changedAt < start - START_SLACK_SECONDS) || index <= lastEarlier)
       return 'earlier';
-    const isLatest = changedAt !== undefined && index === texts.length - 1;
+    // The file's last write counts, with all of a trace that it ends. A start in whole seconds may be a second later.
+    const isLatest =
+      changedAt !== undefined && changedAt >= start + Number(Number.isInteger(start)) && index >= lastWrite;
     return isFirst || isLatest || (isDated && index >= firstOfRun) ? 'this' : 'unknown';
   };
   const lines = texts.map((text, index) => ({ stream, text, run: runOf(index) }));
   const lastAt = changedAt ?? (isDated ? stamps.findLast((time) => time !== undefined) : undefined);
 
-  const trace = stackTracesIn(texts).at(-1);
   const exception = trace && {
     stream,
     text: trace.summary,

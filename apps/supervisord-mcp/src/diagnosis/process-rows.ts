@@ -19,7 +19,7 @@ export async function rowsOf(
 ): Promise<Row[]> {
   const listAll = async (): Promise<ProcessInfo[]> => listed ?? daemon.supervisor.listProcesses(signal);
   const [flapping, probes] = await Promise.all([
-    flappingNames(daemon.supervisor, processes, signal, listAll),
+    flappingNames(daemon, processes, signal, listAll),
     daemon.probes.run(processes, signal),
   ]);
   const used = usage ? await usageOf(daemon, processes, signal) : undefined;

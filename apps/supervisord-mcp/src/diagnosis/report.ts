@@ -84,7 +84,11 @@ function toBlock(members: Finding[], outages: Outage[]): Block {
   const words = [...output.lines.filter(({ run }) => run !== 'earlier'), output.exception].map(
     (line) => line?.text,
   );
-  return { first, others, since, earlier: earlierOutages(strangers, since, words.join(' ')) };
+  // A change to its own configuration explains more than an outage that it does not name.
+  const earlier = earlierOutages(strangers, since, words.join(' ')).filter(
+    ({ isNamed }) => isNamed || !first.change,
+  );
+  return { first, others, since, earlier };
 }
 
 function toDiagnosis({ first, others, since, earlier }: Block): Diagnosis {
@@ -95,6 +99,7 @@ function toDiagnosis({ first, others, since, earlier }: Block): Diagnosis {
   const sentences = [
     `${name} is ${state}: ${verdict.finding}.`,
     alike.length > 0 && `Failing alike: ${listSome(alike, 2)}.`,
+    first.change && `It began with a change to its config: ${first.change}.`,
     earlier.length > 0 &&
       `Down before it: ${listSome(
         earlier.map((outage) => describeOutage(outage, daemon.host, since!)),

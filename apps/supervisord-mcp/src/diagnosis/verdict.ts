@@ -163,6 +163,13 @@ function judgeState(facts: Facts, output: Output): Verdict {
       };
     }
     case 'EXITED':
+      if (isFinished(process) && facts.hasProbe) {
+        return {
+          kind: 'crashed',
+          finding: `it ${ended}, although its probe says that it should stay up`,
+          nextStep: `Keep it in the foreground, ${APPLY}`,
+        };
+      }
       return isFinished(process)
         ? { kind: 'finished', finding: `it ${ended}`, nextStep: 'start_process runs it again.' }
         : { kind: 'crashed', finding: `it had started, then ${ended}`, nextStep: repair };
@@ -265,5 +272,5 @@ function describeEnd(facts: Facts): string {
 function whyUnknown({ namesakes }: History): string {
   return namesakes[0]
     ? `the daemon's log does not tell it from ${namesakes[0].name}`
-    : "the daemon's log does not say (that takes a logfile and loglevel=info)";
+    : "the daemon's log does not say (it has moved on, or lacks a logfile or loglevel=info)";
 }

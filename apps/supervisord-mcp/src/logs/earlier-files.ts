@@ -2,7 +2,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { allStatuses, commandLineOf, openFilesOf, startTimeOf, statusOf } from '@quarterdeck/base';
-import { type ProcessInfo, recentEvents, type Stream } from '@quarterdeck/supervisord-client';
+import { type ProcessInfo, type Stream } from '@quarterdeck/supervisord-client';
+import { recentEvents } from './daemon-events.js';
 import type { Daemon } from '../hosts/daemon.js';
 import type { Clock } from '../time/clock.js';
 import { autoFilesOf, mayBeFormerMember, parseAutoFile } from './auto-files.js';
@@ -45,7 +46,7 @@ export async function findEarlierFiles(
   if (!status) return [];
   const startedAt = startTimeOf(status);
   const ofOthers = filesOfOtherDaemons(status.pid);
-  const spawns = (await recentEvents(daemon.supervisor, signal, EVENT_BYTES))
+  const spawns = (await recentEvents(daemon, signal, EVENT_BYTES))
     .filter(({ kind }) => kind === 'spawned' && clock.isKnown)
     .map(({ shortName, time }) => ({ shortName, time: clock.toEpoch(time) }));
   /** Whether this daemon started that name while the file was in use; undefined if its log does not reach so far. */

@@ -1,13 +1,10 @@
 // What processes logged before their group was last applied.
-import {
-  type DaemonEvent,
-  type ProcessInfo,
-  recentEvents,
-  type Stream,
-} from '@quarterdeck/supervisord-client';
+import { type DaemonEvent, type ProcessInfo, type Stream } from '@quarterdeck/supervisord-client';
+import { recentEvents, recentRestart } from './daemon-events.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
 import { type Clock, SLACK_SECONDS } from '../time/clock.js';
+import { isoTime } from '../time/moment.js';
 import { autoFilesOf, mayBeFormerMember } from './auto-files.js';
 import { type EarlierFile, findEarlierFiles } from './earlier-files.js';
 
@@ -30,8 +27,28 @@ interface Question {
 /** The daemon starts a group's members in one pass of its loop. */
 const TOGETHER_SECONDS = 0.2;
 
-/** The earlier files of the chosen processes, newest first, and a warning of what is not among them. */
+/** Without `since`, a restart of the daemon is worth a warning for so long. */
+const RESTART_SECONDS = 3600;
+
+/** The earlier files of the chosen processes, newest first, and warnings of what is not among them. */
 export async function earlierLogs(
+  daemon: Daemon,
+  question: Question,
+  signal: AbortSignal,
+): Promise<{ logs: EarlierLog[]; warnings: string[] }> {
+  const { chosen, clock, since = Date.now() / 1000 - RESTART_SECONDS } = question;
+  const found = await beforeApplies(daemon, question, signal);
+  const restart =
+    chosen.some((process) => autoFilesOf(process).length > 0) && (await recentRestart(daemon, signal));
+  const restartedAt = restart ? clock.toEpoch(restart.time) : -Infinity;
+  if (restartedAt > since)
+    found.warnings.push(
+      `AUTO logs${daemon.host ? ` on ${daemon.host}` : ''} begin at ${isoTime(restartedAt)}, when the daemon restarted; unless nocleanup is set, it deleted the earlier ones.`,
+    );
+  return found;
+}
+
+async function beforeApplies(
   daemon: Daemon,
   question: Question,
   signal: AbortSignal,
@@ -75,7 +92,7 @@ async function groupsAddedAgain(
   const withAutoFiles = chosen.filter((process) => autoFilesOf(process).length > 0);
   if (withAutoFiles.length === 0) return [];
   const readAt = all[0]?.times.now ?? 0;
-  const events = await recentEvents(daemon.supervisor, signal);
+  const events = await recentEvents(daemon, signal);
   const ends = new Map(
     events
       .filter(({ kind }) => kind === 'exited' || kind === 'stopped')

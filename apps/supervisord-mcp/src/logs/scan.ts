@@ -28,6 +28,8 @@ export interface Scan {
   /** Left unread among bytes that are not UTF-8. */
   skippedBytes: number;
   hasLongLine: boolean;
+  /** It was read to its top through the API, which cannot tell whether it has been rotated. */
+  mayHaveBackups?: boolean;
   /** Ways in which `since` may have chosen wrongly. */
   doubts: string[];
   ending: 'top' | 'since' | 'enough' | 'bytes' | 'time' | 'absent' | 'unreadable';
@@ -103,6 +105,7 @@ export async function scanLog(
     totalBytes,
     skippedBytes: log.current.skippedBytes ?? 0,
     hasLongLine,
+    mayHaveBackups: !ending && !log.current.identity && !filter?.hasReachedOlder,
     doubts: filter?.doubts() ?? [],
     ending: ending ?? 'top',
   };

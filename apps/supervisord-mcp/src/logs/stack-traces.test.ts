@@ -37,6 +37,11 @@ it.each([
   ['Node', node('null.x'), "TypeError: Cannot read properties of null (reading 'x')"],
   ['Node, with a cause', node('throw new Error("outer", { cause: new Error("inner") })'), 'Error: outer'],
   ['Node, with a long message', node('require("./absent")'), "Error: Cannot find module './absent'"],
+  [
+    'Node, from an emitter',
+    `${node('null.x')}\nEmitted 'error' event on Server instance at:\n    at emit (node:net:1:1)`,
+    "TypeError: Cannot read properties of null (reading 'x')",
+  ],
   ['Java', JAVA, JAVA.split('\n')[0]],
   ['Go', GO, GO.split('\n')[0]],
 ])('finds the whole trace of %s, and no more', (_, text, summary) => {

@@ -119,6 +119,24 @@ it('has an apply wait for the probe, and fail without it', async () => {
   });
 });
 
+it('takes a clean end for a failure where there is a probe, and keeps no copy of that version', async () => {
+  const file = `${daemon.folder}/conf.d/edited.conf`;
+  fs.writeFileSync(file, '[program:edited]\ncommand=sleep 0.4\nstartsecs=0');
+  expect((await call('apply_config')).error).toMatchObject({
+    message: expect.stringContaining('exited with status 0'),
+    hint: expect.stringContaining('last good files'),
+  });
+  expect((await call('start_process', { name: 'edited' })).success).toBe(false);
+  expect(await diagnose('edited')).toMatchObject({
+    kind: 'crashed',
+    verdict: expect.stringContaining('should stay up'),
+  });
+  expect((await call('apply_config')).message).toMatch(/^Nothing was applied/);
+  const services = await runtime.services();
+  const copy = services.configWatcher.lastCopyOf(services.hosts.one(), services);
+  expect(copy.files.at(-1).content.toString()).toBe(web('edited', ports.edited, 0.5));
+});
+
 it('has the doctor find a probe with a misspelt name', async () => {
   const checks = await server.doctor(await runtime.services(), new AbortController().signal);
   expect(checks.filter(({ name }) => /^probe (api|tpyo)/.test(name))).toMatchObject([

@@ -1,12 +1,7 @@
 // The daemon logs the time on its wall clock, and the API does not name the zone.
 import { isAppError } from '@quarterdeck/base';
-import {
-  type DaemonEvent,
-  lastExcerpt,
-  type ProcessInfo,
-  recentEvents,
-  wallTimeOf,
-} from '@quarterdeck/supervisord-client';
+import { type DaemonEvent, lastExcerpt, type ProcessInfo, wallTimeOf } from '@quarterdeck/supervisord-client';
+import { recentEvents } from '../logs/daemon-events.js';
 import { type LogAccess, openLog } from '../logs/source.js';
 
 export interface Clock {
@@ -37,8 +32,7 @@ export async function clockOf(
   signal: AbortSignal,
 ): Promise<Clock> {
   const anchor =
-    anchorInEvents(await recentEvents(daemon.supervisor, signal), processes) ??
-    (await anchorInFile(daemon, signal));
+    anchorInEvents(await recentEvents(daemon, signal), processes) ?? (await anchorInFile(daemon, signal));
   if (!anchor) return { toEpoch: inOwnZone, isKnown: false };
   const { wall, offset } = anchor;
   // One offset says nothing of summer time. A daemon here that agrees with our zone follows its rules.

@@ -38,6 +38,7 @@ export interface LoggedEvents {
 const MAX_ENTRIES = 20_000;
 /** Before its start, the daemon logs a line for each included file. */
 const OPENING_BYTES = 16 * 1024;
+const DISORDER_SECONDS = 120;
 const NO_LOG =
   "The daemon's log is missing or empty, so starts and exits are unknown. That takes a logfile under [supervisord] that is no device; else read the log of its container or service.";
 
@@ -83,11 +84,15 @@ async function scan(
   const folding = new Folding();
   let hasStarts = false;
   let haltedAt: number | undefined;
-  let time = since;
+  let time = 0;
+  let isDisordered = false;
+  const latestPossible = (processes[0]?.times.now ?? Infinity) + DISORDER_SECONDS;
   reading: for await (const events of eventPages(source, (wall) => toEpoch(wall) < since)) {
     signal.throwIfAborted();
     for (const event of events) {
+      const previous = time;
       time = toEpoch(event.time);
+      isDisordered ||= (time < previous - DISORDER_SECONDS && previous >= since) || time > latestPossible;
       if (time < since) continue;
       if (Math.floor(time) > until) break reading;
       hasStarts ||= event.kind === 'spawned';
@@ -125,6 +130,8 @@ async function scan(
       !opensWithStart &&
       `What happened before the log begins is unknown: ${reach}.`,
     lacksStarts && 'The log has no starts and no clean exits: that takes loglevel=info under [supervisord].',
+    isDisordered &&
+      "Times in the log run backwards or lie ahead: the daemon's clock or zone was changed, so events before that are misdated or missed.",
     !isKnown && "Nothing tells the daemon's time zone, so the server's is assumed.",
     haltedAt &&
       `Reading halted at ${isoTime(haltedAt)}, as the span is too full: pass that as since for the rest.`,

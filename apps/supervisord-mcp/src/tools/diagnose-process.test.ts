@@ -97,6 +97,13 @@ describe("with the daemon's log", () => {
       .toBe('a/absent a/büro* a/late a/loop a/lost a/plain a/shot b/early b/loop');
   });
 
+  it('looks into the file before a rotation', async () => {
+    const file = path.join(daemon.folder, 'main.log');
+    fs.copyFileSync(file, `${file}.1`);
+    fs.truncateSync(file);
+    expect((await diagnose('büro*')).exit_status).toBe(4);
+  });
+
   it('looks further back when the log has moved on', async () => {
     fs.appendFileSync(path.join(daemon.folder, 'main.log'), 'chatter\n'.repeat(20_000));
     expect((await diagnose('büro*')).exit_status).toBe(4);

@@ -37,9 +37,10 @@ export const diagnoseProcess = defineTool({
       ]),
     ],
   },
-  async handler({ name, host, limit, offset }, { services: { hosts }, signal }) {
+  async handler({ name, host, limit, offset }, { services, signal }) {
+    const { hosts } = services;
     const [{ replies, warnings }, outages] = await Promise.all([
-      hosts.read(host, signal, (daemon, hostSignal) => examine(daemon, name, hostSignal)),
+      hosts.read(host, signal, (daemon, hostSignal) => examine(daemon, services, name, hostSignal)),
       // The cause may be a process that was not asked about, or on a host that lacks the name.
       hosts.readAnswering(host, signal, outagesOn),
     ]);

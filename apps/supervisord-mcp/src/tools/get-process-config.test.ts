@@ -80,3 +80,12 @@ it('adds what only the file tells, in a block for each process', async () => {
   expect(remote.data.configs).toMatchObject([{ numprocs: null, file: null }]);
   expect(remote.message).toContain('not known');
 });
+
+it("masks Redis's passwords", async () => {
+  const { call } = await serveConfig({
+    programs: idle('cache', 'redis-server --requirepass Tr0ub4dor --masterauth "two words"'),
+  });
+  expect((await call('get_process_config', { name: 'cache' })).data.configs[0].command).toBe(
+    'redis-server --requirepass [redacted] --masterauth [redacted]',
+  );
+});

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { openServer } from '@quarterdeck/contract-suite';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { program, serveConfig } from '../../test/serve-config.js';
 import { serve } from '../../test/serve.js';
 import { server } from '../server.js';
 
@@ -115,6 +116,13 @@ it('merges hosts by time, and says which has no log or a log without starts', as
   expect(data.events).toContainEqual(expect.objectContaining({ host: 'quiet', name: 'job', exit_status: 1 }));
   expect(data.logs[1]).toEqual({ host: 'unlogged', begins: null });
   expect(message).toMatch(/Host unlogged: The daemon's log is missing.*Host quiet: .*loglevel=info/);
+});
+
+it('warns of times that a change of zone has moved', async () => {
+  const ahead = `${stamp(-10 * HOUR)} INFO stopped: old (exit status 0)\n`;
+  const { call } = await serveConfig({ files: { 'main.log': ahead }, programs: program('web') });
+  await call('wait_for_process', { name: 'web' });
+  expect((await call('get_timeline')).message).toContain('run backwards or lie ahead');
 });
 
 it('halts in a span that is too full, and says where to go on', async () => {

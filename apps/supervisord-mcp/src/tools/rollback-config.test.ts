@@ -179,3 +179,31 @@ it('brings back a removed program that is asked for by name, and takes no start 
   expect((await call('rollback_config')).message).toContain('which has not failed');
   await restart;
 });
+
+it("undoes the whole of a failed apply, but not someone else's sound change before it", async () => {
+  const names = ['a', 'b', 'c', 'other'];
+  const { call, write, applyElsewhere } = await serveSeen(
+    Object.fromEntries(names.map((name) => [`${name}.conf`, program(name)])),
+  );
+  write('other.conf', program('other', 700));
+  await applyElsewhere();
+  write('a.conf', program('a', 700));
+  write('b.conf', broken('b'));
+  write('c.conf', program('c', 700));
+  expect((await call('apply_config')).data).toMatchObject({ changed: ['a', 'b'], pending: ['c'] });
+  expect((await call('rollback_config')).data.changed).toEqual(['a', 'b']);
+});
+
+it('goes back after one crash that autorestart has mended, and names the copy once the daemon is down', async () => {
+  const { call, write, read, pids, daemon } = await serveSeen({ 'a.conf': program('web') });
+  write('a.conf', program('web', 700));
+  await call('apply_config');
+  const { web } = await pids();
+  process.kill(web);
+  await expect.poll(pids).toSatisfy((now) => now.web && now.web !== web);
+  await call('rollback_config');
+  expect(read('a.conf')).toBe(program('web'));
+  await daemon.stop();
+  const [folder] = /\S+\/copies\/[\w-]+/.exec((await call('rollback_config')).error.hint);
+  expect(fs.readFileSync(`${folder}/1-a.conf`, 'utf8')).toBe(program('web'));
+});

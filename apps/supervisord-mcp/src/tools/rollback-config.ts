@@ -1,3 +1,4 @@
+import { AppError, isAppError } from '@quarterdeck/base';
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { ApplyInput, ApplyOutput, outcomeOf } from '../config/outcome.js';
@@ -35,7 +36,17 @@ export const rollbackConfig = defineTool({
   async handler({ groups, host }, context) {
     const daemon = context.services.hosts.one(host);
     const { rollBack } = await import('../config/rollback.js');
-    const { notes, files, copyTime, ...report } = await rollBack(daemon, groups, context);
+    const { notes, files, copyTime, ...report } = await rollBack(daemon, groups, context).catch(
+      (error: unknown) => {
+        const copy =
+          isAppError(error, 'unavailable') &&
+          context.services.configWatcher.lastCopyOf(daemon, context.services);
+        if (!copy) throw error;
+        throw new AppError(error.code, error.message, {
+          hint: `If a bad file keeps it from starting, copy back the good one from ${copy.folder}, where index.json gives each one's place. ${error.hint}`,
+        });
+      },
+    );
     const outcome = outcomeOf(report, {
       opening: notes,
       again: 'rollback_config',

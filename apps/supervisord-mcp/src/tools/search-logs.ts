@@ -101,6 +101,8 @@ export const searchLogs = defineTool({
       hasMore &&
         (data.next_offset ? `Pass offset ${end} for older ones.` : 'Narrow the pattern for older ones.'),
       absence,
+      scans.some(({ mayHaveBackups }) => mayHaveBackups) &&
+        'Rotated files, if there are any, are out of reach through the API.',
     ];
     const isEmpty = data.scanned_logs === 0 && 'Nothing was searched.';
     return withWarnings(

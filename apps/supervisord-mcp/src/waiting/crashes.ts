@@ -22,7 +22,7 @@ export async function crashesBetween(
   if (ended.length === 0) return [];
   const all = await daemon.supervisor.listProcesses(signal);
   const facts = await gatherFacts(
-    daemon.supervisor,
+    daemon,
     ended.map(({ now }) => now),
     all,
     signal,

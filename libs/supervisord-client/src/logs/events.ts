@@ -26,7 +26,6 @@ export interface DaemonEvent {
   line: string;
 }
 
-const WINDOW_BYTES = 64 * 1024;
 const STAMP = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d),(\d{3}) [A-Z]{4} /;
 const STAMP_LENGTH = '2000-01-01 00:00:00,000 INFO '.length;
 const END = String.raw`(?<name>\S+) \((?:exit status (?<status>\d+)|terminated by (?<signal>\w+))`;
@@ -42,18 +41,18 @@ const SHAPES: [DaemonEvent['kind'], RegExp][] = [
   ['daemon_stopping', /^received (?<signal>\w+) indicating (?<reason>exit|restart) request/],
 ];
 
-/** The latest events, oldest first; none if the daemon keeps no readable log. Only here are true exit statuses. */
-export async function recentEvents(
+/** The end of the daemon's current log, through the API; empty if it keeps none that is readable. */
+export async function daemonLogEnd(
   client: SupervisordClient,
+  windowBytes: number,
   signal?: AbortSignal,
-  windowBytes = WINDOW_BYTES,
-): Promise<DaemonEvent[]> {
+): Promise<string> {
   // A window that begins inside a character fails, and one of four in a row does not.
   for (let shift = 0; shift < 4; shift++) {
     const [text] = await client.batch([['readLog', -(windowBytes + shift), 0]], signal);
-    if (typeof text === 'string') return parseEvents(text);
+    if (typeof text === 'string') return text;
   }
-  return [];
+  return '';
 }
 
 /** Events from before the daemon's last start are left out. */

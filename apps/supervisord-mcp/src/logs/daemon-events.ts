@@ -1,0 +1,46 @@
+import {
+  type DaemonEvent,
+  daemonLogEnd,
+  openLocalLog,
+  parseEvent,
+  parseEvents,
+  wholeLog,
+} from '@quarterdeck/supervisord-client';
+import type { LogAccess } from './source.js';
+
+const WINDOW_BYTES = 64 * 1024;
+
+/** The latest events of the daemon's present run, oldest first. Only here are true exit statuses. */
+export async function recentEvents(
+  daemon: LogAccess,
+  signal: AbortSignal,
+  windowBytes = WINDOW_BYTES,
+): Promise<DaemonEvent[]> {
+  return parseEvents(await readEnd(daemon, windowBytes, signal));
+}
+
+/** The daemon's latest start, if it is recent and a run came before it. */
+export async function recentRestart(
+  daemon: LogAccess,
+  signal: AbortSignal,
+): Promise<DaemonEvent | undefined> {
+  const events = (await readEnd(daemon, WINDOW_BYTES, signal))
+    .split('\n')
+    .flatMap((line) => parseEvent(line) ?? []);
+  return events.findLast(({ kind }, index) => kind === 'daemon_started' && index > 0);
+}
+
+async function readEnd(daemon: LogAccess, windowBytes: number, signal: AbortSignal): Promise<string> {
+  const text = await daemonLogEnd(daemon.supervisor, windowBytes, signal);
+  // A short file may have been rotated just now, and the API does not reach the one before it.
+  const file = Buffer.byteLength(text) < windowBytes ? await daemon.ownLogFile(signal) : undefined;
+  const log = file ? await openLocalLog(file) : undefined;
+  if (!log) return text;
+  try {
+    const whole = await wholeLog(log);
+    const size = await whole.size();
+    return (await whole.read(Math.max(0, size - windowBytes), size)).toString();
+  } finally {
+    await log.close();
+  }
+}
