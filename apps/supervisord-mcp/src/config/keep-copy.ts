@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import { isUnhealthy } from '../diagnosis/health.js';
 import type { Daemon } from '../hosts/daemon.js';
+import { autoFilesOf } from '../logs/auto-files.js';
 import type { Services } from '../services.js';
 import { Copies, type Notes } from './copies.js';
 import { type Definition, definitionsOf, differingGroups } from './definitions.js';
@@ -26,9 +27,9 @@ const RECOVERED_SECONDS = 10;
 export function traitsOf(group: string, all: ProcessInfo[]): string[] {
   return all
     .filter((process) => process.group === group)
-    .flatMap(({ pid, times, logFiles }) => [
-      ...(pid ? [`${pid}@${times.start}`] : []),
-      ...Object.values(logFiles).filter((file) => /-std(?:out|err)---/.test(file)),
+    .flatMap((process) => [
+      ...(process.pid ? [`${process.pid}@${process.times.start}`] : []),
+      ...autoFilesOf(process),
     ]);
 }
 

@@ -8,6 +8,7 @@ import {
   type Stream,
 } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
+import { parseAutoFile } from '../logs/auto-files.js';
 import { maskFor } from './secrets.js';
 
 /** Has the daemon read its files again, which applies nothing. A rejection names the place, but no secret. */
@@ -34,7 +35,7 @@ export async function pendingChanges(
   const changes = await reread(daemon, signal);
   const processes = await daemon.supervisor.listProcesses(signal);
   const namedStreams = ({ logFiles }: ProcessInfo): Stream[] =>
-    (['stdout', 'stderr'] as const).filter((stream) => !logFiles[stream].includes(`-${stream}---`));
+    (['stdout', 'stderr'] as const).filter((stream) => !parseAutoFile(logFiles[stream]));
   const suspects = new Map(
     processes.filter((process) => namedStreams(process).length > 0).map((process) => [process.name, process]),
   );

@@ -1,8 +1,5 @@
 import { AppError } from '@quarterdeck/base';
 import type { ToolContext } from '@quarterdeck/mcp-core';
-import type { ProcessInfo } from '@quarterdeck/supervisord-client';
-import { gatherFactsWithProbes } from '../diagnosis/facts.js';
-import { hasCrashedLately, isFailing } from '../diagnosis/outages.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
 import type { Services } from '../services.js';
@@ -14,6 +11,7 @@ import { findFiles } from './main-file.js';
 import { mix } from './mix.js';
 import { groupsIn, isRejection, pendingChanges, reread, unlessRejected } from './read.js';
 import { type RestoredFile, restoreFiles } from './restore.js';
+import { copyToStepBackTo, takenBackBy } from './step-back.js';
 
 export interface Rollback {
   /** What was done to the files, or why nothing was. */
@@ -22,10 +20,7 @@ export interface Rollback {
   copyTime?: string;
 }
 
-/**
- * Restores the last good copy and applies it. If that copy runs already, and a group that it changed is down,
- * it may not have been good after all. Then this goes back one more: once, and not again at the next call.
- */
+/** Restores the last good copy and applies it. */
 export async function rollBack(
   daemon: Daemon,
   names: string[] | undefined,
@@ -56,29 +51,13 @@ export async function rollBack(
     const differs = (copy: Copy): boolean =>
       groups ? changedBy(copy).length > 0 : digestOf(copy) !== digestOf(present);
 
-    const { doubts, restored } = copies.readNotes();
-    const takenBack = restored?.digest === digestOf(present) ? restored.groups : undefined;
     let copy = last;
     if (pending && !pending.some(isChosen) && !differs(last)) {
-      const isRepeat = takenBack && (!groups || groups.some((group) => takenBack.includes(group)));
-      const hasWorked = (version: Copy): boolean => {
-        const then = definitionsOf(version);
-        return changedBy(version).every((group) => !doubts[then.get(group)?.hash ?? '']);
-      };
-      const earlier = isRepeat
-        ? undefined
-        : older.find((version) => changedBy(version).length > 0 && hasWorked(version));
-      // A group that is asked for by name and is gone was removed by mistake.
-      const isMissed = (group: string): boolean => Boolean(groups) && !defined.has(group);
-      const touched = earlier ? changedBy(earlier) : [];
-      if (!earlier || !(touched.some(isMissed) || (await isAnyDown(daemon, touched, processes, signal)))) {
+      const earlier = await copyToStepBackTo(daemon, { copies, older, present, groups, processes }, signal);
+      if (typeof earlier === 'string') {
         done.notes.push(
           `Nothing was rolled back: the files${groups ? ' of these groups' : ''} equal the last good copy, and that is what runs.`,
-          isRepeat
-            ? 'A rollback put it there.'
-            : earlier
-              ? `Its last change was to ${listNames(touched)}, which has not failed; to undo a removal or an older change, name its groups.`
-              : 'There is no earlier good version.',
+          earlier,
           older.length > 0 ? `Older copies are in ${copies.folder}.` : '',
           'If something is still down, call diagnose_process.',
         );
@@ -106,6 +85,8 @@ export async function rollBack(
         copies.editNotes((notes) => {
           for (const group of changedBy(copy))
             if (defined.has(group)) notes.doubts[defined.get(group)!.hash] = 'failed';
+          const taken = new Set([...(takenBackBy(notes, present) ?? []), ...(groups ?? affected)]);
+          notes.restored = { digest: digestOf(wanted ?? copy), groups: [...taken] };
         });
         copies.save(good ?? copy);
         copies.withdraw(last);
@@ -116,14 +97,6 @@ export async function rollBack(
       throw undone(error, groups);
     }
 
-    if (copy !== last) {
-      await run.recorder.record(() =>
-        copies.editNotes((notes) => {
-          const taken = new Set([...(takenBack ?? []), ...(groups ?? affected)]);
-          notes.restored = { digest: digestOf(wanted ?? copy), groups: [...taken] };
-        }),
-      );
-    }
     Object.assign(done, { files, copyTime: copy.time });
     const spliced = wanted?.spliced ?? [];
     done.notes.push(
@@ -140,23 +113,6 @@ export async function rollBack(
     await applyPlan(run, plan);
   });
   return { ...report, ...done };
-}
-
-/** One that is merely starting, or has never been started, is not down. One that was stopped, to end a crash loop perhaps, is. */
-async function isAnyDown(
-  daemon: Daemon,
-  groups: string[],
-  all: ProcessInfo[],
-  signal: AbortSignal,
-): Promise<boolean> {
-  const members = all.filter(({ group, times }) => groups.includes(group) && times.start > 0);
-  return (await gatherFactsWithProbes(daemon, members, all, signal)).some(
-    (facts) =>
-      isFailing(facts) ||
-      hasCrashedLately(facts) ||
-      facts.probe?.failure !== undefined ||
-      facts.process.state === 'STOPPED',
-  );
 }
 
 async function outOfReach(daemon: Daemon, signal: AbortSignal): Promise<AppError> {

@@ -6,9 +6,9 @@ import {
   type ProcessInfo,
   type SupervisordClient,
 } from '@quarterdeck/supervisord-client';
-import { recentEvents } from '../logs/daemon-events.js';
 import { explainFailures } from '../diagnosis/failures.js';
 import type { Daemon } from '../hosts/daemon.js';
+import { recentEvents } from '../logs/daemon-events.js';
 import type { ActionRow } from '../schemas.js';
 import { pendingRow, startRow, stopRow, withWarning } from './action-rows.js';
 import { watchForSurvivors } from './survivors.js';

@@ -21,12 +21,13 @@ export interface Verification {
 const MIN_SURVIVAL_MS = 250;
 /** A configuration change must report before the deadline, or it counts as unfinished. */
 const REPORT_MS = 300;
-/** A process that is this old is not starting up, so its probe gets no second try. */
+/** A process that was this old when the call began is not starting up, so its probe gets no second try. */
 const START_UP_SECONDS = 60;
 
 /** Waits until each is RUNNING and passes its probe, or has ended. */
 export async function verifyStart(daemon: Daemon, names: string[], wait: Wait): Promise<Verification> {
   const { supervisor } = daemon;
+  const beganAt = performance.now();
   const provenAt = Deadline.in(MIN_SURVIVAL_MS);
   const first = await watchWhile(supervisor, names, 'STARTING', wait);
   const running = names.filter((name) => isIn(first.get(name), 'RUNNING'));
@@ -45,10 +46,11 @@ export async function verifyStart(daemon: Daemon, names: string[], wait: Wait): 
   const deadline = wait.deadline.plus(-REPORT_MS);
   const probed = (): ProcessInfo[] =>
     inState('RUNNING').filter((each) => isFirstRun(each) && assigned.has(each.name));
+  const isStartingUp = ({ uptimeSeconds }: ProcessInfo): boolean =>
+    uptimeSeconds! - (performance.now() - beganAt) / 1000 < START_UP_SECONDS;
   const awaited = (): ProcessInfo[] =>
     probed().filter(
-      ({ name, uptimeSeconds }) =>
-        !probes.has(name) || (probes.get(name)!.failure && uptimeSeconds! < START_UP_SECONDS),
+      (each) => !probes.has(each.name) || (probes.get(each.name)!.failure && isStartingUp(each)),
     );
   const tryProbes = async (): Promise<void> => {
     const pending = awaited();

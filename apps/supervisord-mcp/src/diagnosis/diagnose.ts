@@ -22,7 +22,7 @@ export interface Finding {
   isTroubled: boolean;
   /** Epoch seconds since which it has been failing. Nothing dates a hang. */
   since?: number;
-  /** A change to its group's configuration at about that time. */
+  /** A change to its group's configuration just before that. */
   change?: string;
 }
 
@@ -63,7 +63,8 @@ export async function examine(
       const output = await outputOf(daemon, facts, clock, signal);
       const since = isFailing(facts) ? downSince(facts) : undefined;
       const change = changes.findLast(
-        ({ group, time }) => group === facts.process.group && Math.abs((since ?? 0) - time) < CHANGE_SECONDS,
+        ({ group, time }) =>
+          group === facts.process.group && since && time > since - CHANGE_SECONDS && time < since + 1,
       );
       return {
         ...entry,

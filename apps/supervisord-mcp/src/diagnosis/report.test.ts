@@ -38,6 +38,20 @@ it('keeps apart two programs that cannot be spawned for different reasons', asyn
   expect((await callOther('diagnose_process')).data.diagnoses).toHaveLength(2);
 });
 
+it('gives one block to programs that miss the same server, and another to one that misses another', async () => {
+  const failing = ([name, port]) =>
+    `[program:${name}]\ncommand=sh -c "echo ${name} $$ cannot reach 127.0.0.1:${port} && exit 1"\nstartretries=0\nstartsecs=20\n`;
+  const other = await serveConfig({
+    programs: Object.entries({ billing: 6379, mailer: 6379, reports: 5432 }).map(failing).join(''),
+  });
+  await other.call('wait_for_process', { name: 'all', state: 'FATAL' });
+  const { diagnoses } = (await other.call('diagnose_process')).data;
+  expect(Object.fromEntries(diagnoses.map(({ name, alike }) => [name, alike ?? []]))).toEqual({
+    billing: ['mailer'],
+    reports: [],
+  });
+});
+
 it('takes a loop that exits cleanly for no incident', async () => {
   await until('cache', 'FATAL');
   await expect.poll(() => diagnose('once')).toMatchObject({ state: 'RUNNING', restarts: 1 });

@@ -38,6 +38,9 @@ interface Block {
 const EVENTS_SHOWN = 2;
 const EARLIER_LINES_SHOWN = 2;
 
+/** Two refused connections have different causes if their ports differ. A client's own port is above 32767. */
+const SERVER_PORT = /(?<=(?:port[ =]|localhost:|\d\.\d+\.\d+:))[12]?\d{2,4}\b/g;
+
 const withoutNumbers = (text: string): string => text.replace(/\d+/g, '');
 
 /** `outages` may take in processes and hosts that were not asked about. */
@@ -58,7 +61,7 @@ function rankOf({ since = Infinity, earlier: [cause] }: Block): number {
   return cause?.isNamed ? Math.max(since, cause.since + 0.001) : since;
 }
 
-/** Equal for processes that end in the same way with the same last words, apart from numbers and their names. */
+/** Equal for processes that end in the same way with the same last words, apart from their names and such numbers as times. */
 function signatureOf({ daemon, facts, output, verdict, since }: Finding): string {
   const { group, shortName, spawnError, couldNotSpawn } = facts.process;
   const lastLine = output.lines.findLast(({ run, text }) => run !== 'earlier' && text !== NOT_SPAWNED)?.text;
@@ -67,7 +70,12 @@ function signatureOf({ daemon, facts, output, verdict, since }: Finding): string
   const how =
     since === undefined ? [verdict.kind, facts.probe, group] : [endOf(facts), couldNotSpawn && spawnError];
   // Silence alone does not make two programs alike.
-  return JSON.stringify([daemon.host, how, words ? withoutNumbers(words.replaceAll(shortName, '')) : group]);
+  return JSON.stringify([
+    daemon.host,
+    how,
+    words?.match(SERVER_PORT),
+    words ? withoutNumbers(words.replaceAll(shortName, '')) : group,
+  ]);
 }
 
 function toBlock(members: Finding[], outages: Outage[]): Block {
