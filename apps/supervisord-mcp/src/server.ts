@@ -65,10 +65,7 @@ export const server: ServerDefinition<Services> = {
   },
   createServices,
   whenIdle: (services) => services.configWatcher.glance(services),
-  closeServices({ configWatcher, hosts }) {
-    configWatcher.close();
-    return hosts.close();
-  },
+  closeServices: ({ configWatcher, hosts }) => configWatcher.close().then(() => hosts.close()),
   gauges: async (services, signal) => (await import('./metrics.js')).gauges(services, signal),
   doctor: async (services, signal) => (await import('./doctor.js')).doctor(services, signal),
 };

@@ -33,14 +33,14 @@ const Index = z.object({
 const Notes = z.object({
   /** The daemon's process that was last seen to read these files. */
   run: z.string().optional(),
-  /** Definitions, by hash, that were applied and not verified: because they `failed`, or for lack of time. */
-  doubts: z.record(z.string(), z.enum(['failed', 'unverified'])),
+  /** Definitions, by hash, that were applied and not verified: because they `failed`, with or without a probe, or for lack of time. */
+  doubts: z.record(z.string(), z.enum(['failed', 'failed_probed', 'unverified'])),
   /** Each group as it was last seen to run. `traits` are lost when the group is applied again. */
   running: z.array(
     z.object({ group: z.string(), settings: z.record(z.string(), z.string()), traits: z.array(z.string()) }),
   ),
-  /** The files as the last rollback past a good copy left them, and the groups that it took back. */
-  restored: z.object({ digest: z.string(), groups: z.array(z.string()) }).optional(),
+  /** The last rollback that restarted something: the files as it left them, its groups, and its epoch time. */
+  restored: z.object({ digest: z.string(), groups: z.array(z.string()), time: z.number() }).optional(),
 });
 export type Notes = z.output<typeof Notes>;
 

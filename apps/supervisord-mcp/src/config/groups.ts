@@ -66,12 +66,13 @@ export async function verifyGroup(
   change: GroupChange,
   { wereRunning, findSurvivors }: Swap,
   call: Pick<Call, 'signal' | 'deadline'>,
-): Promise<ResultRow> {
+): Promise<{ row: ResultRow; isUp: boolean }> {
   const [row, survivors] = await Promise.all([
     watchGroup(daemon, change, wereRunning, call),
     findSurvivors(call.signal),
   ]);
-  return withWarning(row, [...survivors.values()].slice(0, 3).join(' '));
+  // What the old version left behind says nothing against the new one.
+  return { row: withWarning(row, [...survivors.values()].slice(0, 3).join(' ')), isUp: row.status === 'ok' };
 }
 
 async function watchGroup(

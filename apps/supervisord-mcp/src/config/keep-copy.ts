@@ -59,10 +59,14 @@ export async function keepCopy(
   const copies = new Copies(services.home, main);
   const proven = verified.filter((group) => !pending.includes(group));
   const seenBefore = new Map(copies.readNotes().running.map(({ group, settings }) => [group, settings]));
+  // A new version is noted only once it can be judged.
+  const isStarting = (group: string): boolean =>
+    seenBefore.has(group) &&
+    processes.some((process) => process.group === group && process.state === 'STARTING');
   copies.editNotes((notes) => {
     notes.run = runOf(pid);
     notes.running = [...active].flatMap((group) =>
-      pending.includes(group)
+      pending.includes(group) || isStarting(group)
         ? notes.running.filter((seen) => seen.group === group)
         : { group, settings: defined.get(group)!.settings, traits: traitsOf(group, processes) },
     );
@@ -87,12 +91,12 @@ export async function keepCopy(
   sighting.isKept = pending.length === 0 && (await areGood(unproven));
 
   if (!sighting.isKept) {
-    // What someone else applied with success, before the edit that now waits, must not be undone along with that.
+    // What someone else has applied with success must not be undone along with another group's fault or edit.
     const foreign = unproven.filter(
       (group) =>
         !pending.includes(group) && !isDeepStrictEqual(seenBefore.get(group), defined.get(group)!.settings),
     );
-    const kept = [...proven, ...(pending.length > 0 && (await areGood(foreign)) ? foreign : [])];
+    const kept = [...proven, ...((await areGood(foreign)) ? foreign : [])];
     const partly = last && kept.length > 0 && mix(last, local, kept);
     if (partly) copies.save(partly);
     return sighting;
@@ -115,9 +119,10 @@ async function isGood(
   signal: AbortSignal,
 ): Promise<boolean> {
   const members = all.filter((process) => process.group === group);
-  const isYoung = ({ uptimeSeconds }: ProcessInfo): boolean =>
-    (uptimeSeconds ?? Infinity) < RECOVERED_SECONDS;
-  if (doubt === 'failed' && members.some(isYoung)) return false;
+  const isYoung = ({ uptimeSeconds }: ProcessInfo): boolean => (uptimeSeconds ?? 0) < RECOVERED_SECONDS;
+  if (doubt?.startsWith('failed') && members.some(isYoung)) return false;
+  // Another server may share the home folder and lack the probe.
+  if (doubt === 'failed_probed' && (await daemon.probes.assign(members, signal)).size === 0) return false;
   // What is started by hand need not be up, unless it takes the place of a version that started by itself.
   const mayIdle =
     !doubt &&

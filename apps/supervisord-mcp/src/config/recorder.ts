@@ -12,7 +12,8 @@ import { findFiles } from './main-file.js';
 export class Recorder {
   /** Why the home folder could not take a record. */
   problem: string | undefined;
-  private readonly rows = new Map<string, ResultRow | undefined>();
+  /** Whether each group of the change has come up. */
+  private readonly isUp = new Map<string, boolean>();
   private files: { copies: Copies; defined: Definitions } | undefined;
 
   constructor(
@@ -34,9 +35,9 @@ export class Recorder {
       try {
         return await work(signal);
       } finally {
-        const hasSucceeded = [...this.rows.values()].every((row) => row?.status === 'ok');
-        const verified = hasSucceeded ? [...this.rows.keys()] : [];
-        if (this.rows.size > 0)
+        const hasSucceeded = [...this.isUp.values()].every(Boolean);
+        const verified = hasSucceeded ? [...this.isUp.keys()] : [];
+        if (this.isUp.size > 0)
           await this.record(() => services.configWatcher.look(daemon, services, verified));
       }
     });
@@ -44,14 +45,14 @@ export class Recorder {
 
   /** Names the groups to come, since half a change is not a good version. */
   expect(plan: GroupChange[]): void {
-    for (const { group } of plan) this.rows.set(group, undefined);
+    for (const { group } of plan) this.isUp.set(group, false);
   }
 
   async swap(change: GroupChange, signal: AbortSignal): Promise<Swap> {
     const { daemon, tool } = this;
     const { services } = this.context;
     const { group, kind } = change;
-    this.rows.set(group, undefined);
+    this.isUp.set(group, false);
     // The doubt comes first, so that it holds for other servers and if this one is killed.
     await this.record(async () => {
       const local = this.files ? undefined : await findFiles(daemon, services, signal);
@@ -74,10 +75,16 @@ export class Recorder {
   }
 
   async verify(change: GroupChange, swapped: Swap): Promise<ResultRow> {
-    const row = await verifyGroup(this.daemon, change, swapped, this.context);
-    this.rows.set(change.group, row);
-    if (row.success)
-      await this.record(() => this.doubt(change.group, row.status === 'ok' ? undefined : 'unverified'));
+    const { group } = change;
+    const { supervisor, probes } = this.daemon;
+    const { row, isUp } = await verifyGroup(this.daemon, change, swapped, this.context);
+    this.isUp.set(group, isUp);
+    await this.record(async () => {
+      if (row.success) return this.doubt(group, isUp ? undefined : 'unverified');
+      const { signal } = this.context;
+      const members = (await supervisor.listProcesses(signal)).filter((process) => process.group === group);
+      if ((await probes.assign(members, signal)).size > 0) this.doubt(group, 'failed_probed');
+    });
     return row;
   }
 

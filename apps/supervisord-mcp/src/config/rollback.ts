@@ -7,17 +7,20 @@ import { applyPlan, type ApplyReport, groupsNamed, planFor, reportOn } from './a
 import { Copies, type Copy } from './copies.js';
 import { definitionsOf, differingGroups } from './definitions.js';
 import { type ConfigFiles, digestOf } from './files.js';
+import type { GroupChange } from './groups.js';
 import { findFiles } from './main-file.js';
 import { mix } from './mix.js';
 import { groupsIn, isRejection, pendingChanges, reread, unlessRejected } from './read.js';
 import { type RestoredFile, restoreFiles } from './restore.js';
-import { copyToStepBackTo, takenBackBy } from './step-back.js';
+import { copyToStepBackTo } from './step-back.js';
 
 export interface Rollback {
   /** What was done to the files, or why nothing was. */
   notes: string[];
   files: RestoredFile[];
   copyTime?: string;
+  /** Only unapplied edits were taken back, and a group that the copy itself changed is down. */
+  isStillDown?: boolean;
 }
 
 /** Restores the last good copy and applies it. */
@@ -78,15 +81,13 @@ export async function rollBack(
     run.report.isHalted = context.signal.aborted || context.deadline.hasPassed;
     if (run.report.isHalted) return;
     const { files, undo } = restoreFiles(wanted ?? copy, [...present.patterns, ...copy.patterns]);
-    let plan;
+    let plan: GroupChange[];
     try {
       plan = await planFor(run, (all) => all.filter(isChosen));
       if (copy !== last) {
         copies.editNotes((notes) => {
           for (const group of changedBy(copy))
             if (defined.has(group)) notes.doubts[defined.get(group)!.hash] = 'failed';
-          const taken = new Set([...(takenBackBy(notes, present) ?? []), ...(groups ?? affected)]);
-          notes.restored = { digest: digestOf(wanted ?? copy), groups: [...taken] };
         });
         copies.save(good ?? copy);
         copies.withdraw(last);
@@ -97,6 +98,32 @@ export async function rollBack(
       throw undone(error, groups);
     }
 
+    // Where the daemon cannot list its settings, nothing else shows that a log has gone back to AUTO.
+    const logsOf = (version: ConfigFiles, group: string): string =>
+      Object.keys(definitionsOf(version).get(group)?.settings ?? {})
+        .filter((key) => key.endsWith('_logfile'))
+        .sort()
+        .join();
+    for (const group of changedBy(copy)) {
+      const isMissed = pending?.includes(group) === false && !plan.some((step) => step.group === group);
+      if (isMissed && logsOf(present, group) !== logsOf(copy, group)) plan.push({ group, kind: 'changed' });
+    }
+    const restored = wanted ?? copy;
+    if (plan.length > 0) {
+      const note = {
+        digest: digestOf(restored),
+        groups: plan.map(({ group }) => group),
+        time: Date.now() / 1000,
+      };
+      await run.recorder.record(() => copies.editNotes((notes) => void (notes.restored = note)));
+    } else {
+      const further = await copyToStepBackTo(
+        daemon,
+        { copies, older, present: restored, groups, processes },
+        signal,
+      );
+      done.isStillDown = typeof further !== 'string';
+    }
     Object.assign(done, { files, copyTime: copy.time });
     const spliced = wanted?.spliced ?? [];
     done.notes.push(

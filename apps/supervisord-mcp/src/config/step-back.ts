@@ -4,7 +4,7 @@ import { type Facts, gatherFactsWithProbes } from '../diagnosis/facts.js';
 import { hasCrashedLately, isFailing } from '../diagnosis/outages.js';
 import type { Daemon } from '../hosts/daemon.js';
 import { listNames } from '../hosts/names.js';
-import type { Copies, Copy, Notes } from './copies.js';
+import type { Copies, Copy } from './copies.js';
 import { definitionsOf, differingGroups } from './definitions.js';
 import { type ConfigFiles, digestOf } from './files.js';
 
@@ -18,21 +18,18 @@ interface Situation {
   processes: ProcessInfo[];
 }
 
-/** The groups that a step back has taken back, if the files are still as it left them. */
-export function takenBackBy({ restored }: Notes, present: ConfigFiles): string[] | undefined {
-  return restored?.digest === digestOf(present) ? restored.groups : undefined;
-}
-
-/** The version before the last change, or a sentence on why not to go there. A repeated call goes no further. */
+/** The version before the last change, or a sentence on why not to go there. */
 export async function copyToStepBackTo(
   daemon: Daemon,
   { copies, older, present, groups, processes }: Situation,
   signal: AbortSignal,
 ): Promise<Copy | string> {
   const notes = copies.readNotes();
-  const takenBack = takenBackBy(notes, present);
-  if (takenBack && (!groups || groups.some((group) => takenBack.includes(group))))
-    return 'A rollback put it there.';
+  const restored = notes.restored?.digest === digestOf(present) ? notes.restored : undefined;
+  // A repeated call must not go further for something that was down at the first one already.
+  const counts = ({ group, times }: ProcessInfo): boolean =>
+    times.start > 0 &&
+    (!restored || restored.groups.includes(group) || Math.max(times.start, times.stop) > restored.time);
   const defined = definitionsOf(present);
   for (const copy of older) {
     const then = definitionsOf(copy);
@@ -40,9 +37,10 @@ export async function copyToStepBackTo(
     if (touched.length === 0 || touched.some((group) => notes.doubts[then.get(group)?.hash ?? ''])) continue;
     // A group that is asked for by name and is gone was removed by mistake.
     if (groups && touched.some((group) => !defined.has(group))) return copy;
-    const started = processes.filter(({ group, times }) => touched.includes(group) && times.start > 0);
-    return (await gatherFactsWithProbes(daemon, started, processes, signal)).some(isDown)
-      ? copy
+    const started = processes.filter((process) => touched.includes(process.group) && counts(process));
+    if ((await gatherFactsWithProbes(daemon, started, processes, signal)).some(isDown)) return copy;
+    return restored
+      ? 'A rollback put it there, and what it last changed has not failed since.'
       : `Its last change was to ${listNames(touched)}, which has not failed; to undo a removal or an older change, name its groups.`;
   }
   return 'There is no earlier good version.';

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { Deadline, linkedController, withinTime } from '@quarterdeck/base';
+import { Deadline, linkedController, waitAtMost, withinTime } from '@quarterdeck/base';
 import type { Tool } from '@quarterdeck/mcp-core';
 import pLimit from 'p-limit';
 import * as z from 'zod';
@@ -78,7 +78,12 @@ export class ConfigWatcher {
     return seen && new Copies(services.home, seen.main).last();
   }
 
-  close(): void {
+  /** A command's process is short-lived, so a look under way gets a moment to finish. */
+  async close(): Promise<void> {
+    await waitAtMost(
+      Promise.all([...this.watches.values()].flatMap(({ current }) => current?.done ?? [])),
+      MAX_WAIT_MS,
+    );
     this.closed.abort();
   }
 

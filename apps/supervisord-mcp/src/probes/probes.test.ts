@@ -158,7 +158,13 @@ it("prefers a process's own probe to its group's, its host's to every host's, an
     named('site', 'api'),
     named('blog', 'api'),
   ];
-  const entries = ['api=tcp://api:1', 'site=tcp://group:1', 'one=tcp://any:1', 'East/one=tcp://east:1'];
+  const entries = [
+    'api=tcp://api:1',
+    's*=tcp://glob:1',
+    'site=tcp://group:1',
+    'one=tcp://any:1',
+    'East/one=tcp://east:1',
+  ];
   const chosenOn = async (host) => {
     const probes = new Probes(
       { listProcesses: async () => all },

@@ -66,7 +66,7 @@ export class Probes {
   }
 
   /**
-   * The probe of each that has one, by name. Its own name outranks a group or glob, and then one host outranks all.
+   * The probe of each that has one, by name. Its own name outranks its group's, that a glob, and then one host outranks all.
    * A short name counts only where no other process has it.
    */
   async assign(processes: Named[], signal: AbortSignal): Promise<Map<string, Probe>> {
@@ -80,9 +80,8 @@ export class Probes {
         const probe =
           this.all.find(({ name }) => name === process.name) ??
           this.all.find((each) => isShort(each, process) && !isShared(each.name)) ??
-          this.all.find(
-            (each) => canMean(each.name, process) && (each.name === process.group || !isShort(each, process)),
-          );
+          this.all.find(({ name }) => name === process.group) ??
+          this.all.find((each) => canMean(each.name, process) && !isShort(each, process));
         return probe ? [[process.name, probe] as const] : [];
       }),
     );

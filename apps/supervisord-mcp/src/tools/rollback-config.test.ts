@@ -154,13 +154,16 @@ it('says why there is nothing to go back to', async () => {
   expect((await reopen().call('rollback_config')).message).toContain('no good copy');
 });
 
-it('undoes a log file that was named, although the daemon sees no change in going back to AUTO', async () => {
-  const { call, write, folder, pids } = await serveSeen({ 'a.conf': program('web') });
-  write('a.conf', program('web', 600, `stdout_logfile=${folder}`));
-  expect((await call('apply_config')).success).toBe(false);
-  expect(await call('rollback_config')).toMatchObject({ status: 'ok', data: { changed: ['web'] } });
-  expect(await pids()).toEqual({ web: expect.any(Number) });
-});
+it.each(['', 'stdout_logfile_maxbytes=2GB'])(
+  'undoes a named log file, which the daemon sees as no change (%s)',
+  async (more) => {
+    const { call, write, folder, pids } = await serveSeen({ 'a.conf': program('web', 600, more) });
+    write('a.conf', program('web', 600, `${more}\nstdout_logfile=${folder}`));
+    expect((await call('apply_config')).success).toBe(false);
+    expect(await call('rollback_config')).toMatchObject({ status: 'ok', data: { changed: ['web'] } });
+    expect(await pids()).toEqual({ web: expect.any(Number) });
+  },
+);
 
 it('brings back a removed program that is asked for by name, and takes no start for a failure', async () => {
   const { call, write, folder, pids } = await serveSeen({
@@ -206,4 +209,51 @@ it('goes back after one crash that autorestart has mended, and names the copy on
   await daemon.stop();
   const [folder] = /\S+\/copies\/[\w-]+/.exec((await call('rollback_config')).error.hint);
   expect(fs.readFileSync(`${folder}/1-a.conf`, 'utf8')).toBe(program('web'));
+});
+
+it('says when only an unapplied edit was taken back, and goes on back while each version fails', async () => {
+  const version = (seconds) => program('web', seconds, 'autorestart=false');
+  const { call, write, read, pids } = await serveSeen({ 'a.conf': version(600) });
+  const crash = async () => {
+    process.kill((await pids()).web);
+    await expect.poll(pids).toEqual({ web: null });
+  };
+  for (const seconds of [700, 800]) {
+    write('a.conf', version(seconds));
+    await call('apply_config');
+  }
+  await crash();
+  write('a.conf', 'nonsense');
+  expect(await call('rollback_config')).toMatchObject({
+    status: 'warning',
+    message: expect.stringContaining('Call rollback_config again'),
+  });
+  await call('rollback_config');
+  await crash();
+  await call('rollback_config');
+  expect(read('a.conf')).toBe(version(600));
+});
+
+it('does not go further at a retry for a group that was stopped before', async () => {
+  const { call, write, read } = await serveSeen({ 'a.conf': program('web'), 'b.conf': program('b') });
+  write('b.conf', program('b', 700));
+  await call('apply_config');
+  await call('stop_process', { name: 'b' });
+  write('a.conf', broken('web'));
+  await call('apply_config');
+  expect((await call('rollback_config')).data.changed).toEqual(['web']);
+  expect(await call('rollback_config')).toMatchObject({ status: 'warning', data: { changed: [] } });
+  expect(read('b.conf')).toBe(program('b', 700));
+});
+
+it('keeps what someone else applies while another group is broken', async () => {
+  const { call, write, applyElsewhere } = await serveSeen({
+    'a.conf': program('web'),
+    'b.conf': program('b'),
+  });
+  write('a.conf', broken('web'));
+  await call('apply_config');
+  write('b.conf', program('b', 700));
+  await applyElsewhere();
+  expect((await call('rollback_config')).data.changed).toEqual(['web']);
 });

@@ -11,6 +11,9 @@ const File = z.object({
   kept_as: z.string().optional(),
 });
 
+const STILL_DOWN =
+  'That copy is what runs, but a group that it changed is down. Call rollback_config again to go back to the version before it.';
+
 export const rollbackConfig = defineTool({
   name: 'rollback_config',
   title: 'Undo a configuration change',
@@ -36,7 +39,7 @@ export const rollbackConfig = defineTool({
   async handler({ groups, host }, context) {
     const daemon = context.services.hosts.one(host);
     const { rollBack } = await import('../config/rollback.js');
-    const { notes, files, copyTime, ...report } = await rollBack(daemon, groups, context).catch(
+    const { notes, files, copyTime, isStillDown, ...report } = await rollBack(daemon, groups, context).catch(
       (error: unknown) => {
         const copy =
           isAppError(error, 'unavailable') &&
@@ -50,11 +53,11 @@ export const rollbackConfig = defineTool({
     const outcome = outcomeOf(report, {
       opening: notes,
       again: 'rollback_config',
-      ifNone: copyTime ? 'No group had to be restarted.' : '',
+      ifNone: isStillDown ? STILL_DOWN : copyTime ? 'No group had to be restarted.' : '',
     });
     return {
       ...outcome,
-      status: copyTime ? outcome.status : 'warning',
+      status: copyTime && !isStillDown ? outcome.status : 'warning',
       data: { ...outcome.data, files, copy_time: copyTime },
     };
   },
