@@ -49,13 +49,14 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
     expect(data.scanned_bytes).toBeLessThan(2000);
   });
 
-  it.skipIf(isApiOnly)("says when a program's times are in another zone", async () => {
-    write('job0-stdout', [`${new Date().toISOString().slice(0, 19)} boom`]);
-    const changedAt =
-      Date.parse(`${fs.readFileSync(pathOf('job0-stdout'), 'utf8').slice(0, 19)}Z`) / 1000 + 0.5;
-    fs.utimesSync(pathOf('job0-stdout'), changedAt, changedAt);
-    expect(await logs({ since: '1h' })).toMatchObject(warning('-9 h off'));
-  });
+  if (!isApiOnly)
+    it("says when a program's times are in another zone", async () => {
+      write('job0-stdout', [`${new Date().toISOString().slice(0, 19)} boom`]);
+      const changedAt =
+        Date.parse(`${fs.readFileSync(pathOf('job0-stdout'), 'utf8').slice(0, 19)}Z`) / 1000 + 0.5;
+      fs.utimesSync(pathOf('job0-stdout'), changedAt, changedAt);
+      expect(await logs({ since: '1h' })).toMatchObject(warning('-9 h off'));
+    });
 
   it('says when there are no times to go by', async () => {
     write('job0-stdout', ['boom']);
