@@ -14,6 +14,8 @@ const Journal = z.array(z.object({ time: z.number(), group: z.string().optional(
 type Entry = z.output<typeof Journal>[number];
 
 const MAX_ENTRIES = 500;
+/** The kernel gives a start only roughly, and Python takes longer than this to reach the files. */
+const START_SECONDS = 0.1;
 
 const journalOf = ({ supervisor }: Daemon, { home }: Services): string =>
   path.join(folderFor(home, supervisor.address), 'changes.json');
@@ -36,7 +38,7 @@ export async function configChanges(
 
 function editsOf(local: LocalFiles): Entry[] {
   const status = statusOf(local.pid);
-  const startedAt = status ? startTimeOf(status) : Infinity;
+  const startedAt = status ? startTimeOf(status) + START_SECONDS : Infinity;
   const definitions = [...definitionsOf(local)];
   return local.files.flatMap(({ path: file }) => {
     const time = (fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) / 1000;

@@ -25,11 +25,9 @@ const [rotated, namesakes, unlogged, quiet] = await Promise.all([
   serve({ programs: '[supervisord]\nloglevel=warn\n[program:job]\ncommand=false\nstartretries=0' }),
 ]);
 const told = ({ data }) =>
-  data.events
-    .filter(({ kind }) => kind !== 'config_changed')
-    .map(({ name, kind, exit_status, signal, count }) =>
-      [name, kind, exit_status ?? signal, `x${count}`].filter(Boolean).join(' '),
-    );
+  data.events.map(({ name, kind, exit_status, signal, count }) =>
+    [name, kind, exit_status ?? signal, `x${count}`].filter(Boolean).join(' '),
+  );
 
 function open(env) {
   const opened = openServer(server, env);
