@@ -1,6 +1,6 @@
 import { AppError, isAppError } from '@quarterdeck/base';
 import { HttpClient, type HttpResponse, type Network } from '@quarterdeck/http';
-import type { Endpoint } from './config/address.js';
+import { authorizationFor, type Endpoint } from './config/address.js';
 import { Fault, FAULTS } from './rpc/fault.js';
 import { asFault, readReply, type RpcValue, unexpectedReply } from './rpc/reply-reader.js';
 import { writeRequest } from './rpc/request-writer.js';
@@ -81,7 +81,7 @@ export class SupervisordClient {
     private readonly endpoint: Endpoint,
     { timeoutMs = 10_000, network, unavailableHint }: SupervisordClientOptions = {},
   ) {
-    const { address, baseUrl, socketPath, username, password = '' } = endpoint;
+    const { address, baseUrl, socketPath } = endpoint;
     this.address = address;
     this.http = new HttpClient({
       name: 'supervisord',
@@ -91,10 +91,7 @@ export class SupervisordClient {
       timeoutMs,
       unavailableHint: unavailableHint ?? 'Start supervisord, or correct its address.',
     });
-    this.headers = {
-      'content-type': 'text/xml',
-      authorization: username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`,
-    };
+    this.headers = { 'content-type': 'text/xml', authorization: authorizationFor(endpoint) };
   }
 
   async listProcesses(signal?: AbortSignal): Promise<ProcessInfo[]> {

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ensureHome } from '@quarterdeck/base';
 import * as z from 'zod';
+import { isoTime } from '../time/moment.js';
 import { type ConfigFiles, digestOf, readFile } from './files.js';
 import { folderFor, readRecord, writeRecord } from './home-files.js';
 
@@ -90,7 +91,7 @@ export class Copies {
         fs.writeFileSync(path.join(draft, name), content, { mode: 0o600 });
         return { name, ...file };
       });
-      const { time = new Date().toISOString().replace(/\.\d+/, ''), patterns } = version;
+      const { time = isoTime(Date.now() / 1000), patterns } = version;
       writeRecord(path.join(draft, 'index.json'), { time, patterns, files });
       fs.renameSync(draft, folder);
     } catch (error) {

@@ -15,6 +15,7 @@ import {
 } from '@quarterdeck/base';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
+import { isSupervisord } from '../hosts/is-supervisord.js';
 
 /** Gives a warning, by name, for each target that has ended and left processes behind. */
 export type SurvivorCheck = (signal: AbortSignal) => Promise<Map<string, string>>;
@@ -89,7 +90,7 @@ function byMark(
 function isElsewhere({ pid, parent }: ProcessStatus, daemonPid: number): boolean {
   for (let above = parent; above > 0; above = statusOf(above)?.parent ?? 0) {
     if (above === daemonPid) return false;
-    if (/supervisord(?:\0|$)/.test(commandLineOf(above))) return true;
+    if (isSupervisord(above)) return true;
   }
   return sharesMountsWith(pid) !== sharesMountsWith(daemonPid);
 }

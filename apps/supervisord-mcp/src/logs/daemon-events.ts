@@ -1,8 +1,8 @@
 import {
+  allEventsIn,
   type DaemonEvent,
   daemonLogEnd,
   openLocalLog,
-  parseEvent,
   parseEvents,
   wholeLog,
 } from '@quarterdeck/supervisord-client';
@@ -24,9 +24,7 @@ export async function recentRestart(
   daemon: LogAccess,
   signal: AbortSignal,
 ): Promise<DaemonEvent | undefined> {
-  const events = (await readEnd(daemon, WINDOW_BYTES, signal))
-    .split('\n')
-    .flatMap((line) => parseEvent(line) ?? []);
+  const events = allEventsIn(await readEnd(daemon, WINDOW_BYTES, signal));
   return events.findLast(({ kind }, index) => kind === 'daemon_started' && index > 0);
 }
 

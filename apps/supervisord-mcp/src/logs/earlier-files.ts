@@ -1,10 +1,11 @@
 // A group that is added again gets new AUTO files. The old ones stay on disk, named without group or daemon.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { allStatuses, commandLineOf, openFilesOf, startTimeOf, statusOf } from '@quarterdeck/base';
+import { allStatuses, openFilesOf, startTimeOf, statusOf } from '@quarterdeck/base';
 import { type ProcessInfo, type Stream } from '@quarterdeck/supervisord-client';
 import { recentEvents } from './daemon-events.js';
 import type { Daemon } from '../hosts/daemon.js';
+import { isSupervisord } from '../hosts/is-supervisord.js';
 import type { Clock } from '../time/clock.js';
 import { autoFilesOf, mayBeFormerMember, parseAutoFile } from './auto-files.js';
 
@@ -130,8 +131,7 @@ async function timesOfAdding(all: ProcessInfo[]): Promise<Map<string, number>> {
 
 function filesOfOtherDaemons(ownPid: number): Set<string> {
   const others = allStatuses().filter(
-    ({ pid, parent }) =>
-      pid !== ownPid && parent !== ownPid && /supervisord(?:\0|$)/.test(commandLineOf(pid)),
+    ({ pid, parent }) => pid !== ownPid && parent !== ownPid && isSupervisord(pid),
   );
   return new Set(others.flatMap(({ pid }) => openFilesOf(pid)));
 }

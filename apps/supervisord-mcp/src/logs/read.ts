@@ -5,7 +5,6 @@ import {
   cursorIn,
   type Excerpt,
   excerptAfter,
-  Fault,
   FAULTS,
   lastExcerpt,
   type Log,
@@ -15,7 +14,7 @@ import {
 } from '@quarterdeck/supervisord-client';
 import { maskPassage } from './masking.js';
 import { type Dating, lastDatedLines } from './read-dated.js';
-import { type LogAccess, openLog, whyNoLog } from './source.js';
+import { isLogFault, type LogAccess, openLog, whyNoLog } from './source.js';
 
 export interface LogQuery {
   stream: Stream;
@@ -79,11 +78,7 @@ export async function readLog(
       page.warnings.push('It is empty: just rotated, or logfile under [supervisord] is a device.');
     return page;
   } catch (error) {
-    if (
-      !(error instanceof Fault) ||
-      ![FAULTS.NO_FILE, FAULTS.FAILED].some((code) => code === error.faultCode)
-    )
-      throw error;
+    if (!isLogFault(error)) throw error;
     if (!process)
       return nothing(
         'The daemon keeps no log file that it can read; read the log of its container or service.',

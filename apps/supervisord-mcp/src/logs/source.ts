@@ -1,5 +1,7 @@
 import path from 'node:path';
 import {
+  Fault,
+  FAULTS,
   type Log,
   LogFile,
   openLocalLog,
@@ -34,6 +36,11 @@ export function whyNoLog({ name, logFiles }: ProcessInfo, stream: Stream): strin
   return /^\/(dev\/(?!shm\/)|proc\/)/.test(file)
     ? `The output goes to the daemon's own ${file}; read the log of its container or service.`
     : undefined;
+}
+
+/** Whether the daemon says that a log is missing, or that it cannot read it. */
+export function isLogFault(error: unknown): error is Fault {
+  return error instanceof Fault && (error.faultCode === FAULTS.NO_FILE || error.faultCode === FAULTS.FAILED);
 }
 
 /** A process's log, or without a process the daemon's: directly where that is safe, else through the API. */

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { isAppError, systemCode, withinTime } from '@quarterdeck/base';
 import { HttpClient, type Network } from '@quarterdeck/http';
-import { parseAddress } from '@quarterdeck/supervisord-client';
+import { authorizationFor, parseAddress } from '@quarterdeck/supervisord-client';
 
 const LIMIT_MS = 2000;
 export const NO_ANSWER = 'no answer';
@@ -44,8 +44,7 @@ async function statusOf(url: URL, network: Network, signal: AbortSignal): Promis
     unavailableHint: '',
     retry: { attempts: 1, initialDelayMs: 0 },
   });
-  const { username, password = '' } = parseAddress(url.href)!;
-  const authorization = username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+  const authorization = authorizationFor(parseAddress(url.href)!);
   try {
     return (await client.request({ path: url.pathname + url.search, headers: { authorization }, signal }))
       .status;

@@ -2,8 +2,6 @@ import { type Deadline, listSome } from '@quarterdeck/base';
 import {
   type DaemonEvent,
   eventPages,
-  Fault,
-  FAULTS,
   firstTimeFrom,
   type Log,
   type ProcessInfo,
@@ -11,7 +9,7 @@ import {
 } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import { maskOutput } from '../logs/masking.js';
-import { openLog } from '../logs/source.js';
+import { isLogFault, openLog } from '../logs/source.js';
 import { clockOf } from '../time/clock.js';
 import { isoTime } from '../time/moment.js';
 import type { Entry } from './entry.js';
@@ -53,11 +51,7 @@ export async function loggedEvents(
   try {
     return await scan(daemon, log, processes, span, signal);
   } catch (error) {
-    if (
-      !(error instanceof Fault) ||
-      (error.faultCode !== FAULTS.NO_FILE && error.faultCode !== FAULTS.FAILED)
-    )
-      throw error;
+    if (!isLogFault(error)) throw error;
     return { entries: [], warnings: [NO_LOG] };
   } finally {
     await log.close();

@@ -12,6 +12,7 @@ import {
   pollUntil,
   systemCode,
   toAppError,
+  treeOf,
   waitAtMost,
 } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
@@ -117,9 +118,8 @@ function isStillOurs(group: number, { mark, birth }: Record<string, unknown>): b
 /** The group, and those of its members' descendants: agents run their commands in new groups. */
 function groupsUnder(group: number): number[] {
   const living = processTable.living();
-  const family = new Set(living.filter((entry) => entry.group === group));
-  for (const { pid } of family) for (const entry of living) if (entry.parent === pid) family.add(entry);
-  return [...new Set([...family].map((entry) => entry.group))];
+  const members = living.filter((entry) => entry.group === group);
+  return [...new Set(treeOf(members, living).map((entry) => entry.group))];
 }
 
 function signalGroups(groups: number[], signal: NodeJS.Signals | 0): number[] {

@@ -47,7 +47,7 @@ export function allStatuses(): ProcessStatus[] {
 }
 
 /** These processes and their descendants among `all`, each once. */
-export function treeOf(roots: ProcessStatus[], all: ProcessStatus[]): ProcessStatus[] {
+export function treeOf<T extends Pick<ProcessStatus, 'pid' | 'parent'>>(roots: T[], all: T[]): T[] {
   const tree = new Set(roots);
   for (const { pid } of tree) for (const status of all) if (status.parent === pid) tree.add(status);
   return [...tree];

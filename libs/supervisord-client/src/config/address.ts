@@ -36,3 +36,8 @@ export function parseAddress(text: string, baseFolder = '.'): Endpoint | undefin
     password: decode(url.password),
   };
 }
+
+/** The Authorization header for an endpoint, if it names a user. */
+export function authorizationFor({ username, password = '' }: Endpoint): string | undefined {
+  return username && `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}`;
+}

@@ -1,5 +1,5 @@
 // The events of a span of time, at a cost that depends on the span and not on the log's size.
-import { type DaemonEvent, parseEvent, wallTimeOf } from './events.js';
+import { allEventsIn, type DaemonEvent, wallTimeOf } from './events.js';
 import type { ByteSource } from './lines.js';
 
 const PAGE_BYTES = 256 * 1024;
@@ -32,10 +32,7 @@ export async function* eventPages(
     const end = bytes.lastIndexOf(NEWLINE) + 1;
     // What an event says stands at the start of its line.
     rest = bytes.subarray(end, end + SAMPLE_BYTES);
-    yield bytes
-      .toString('utf8', 0, end)
-      .split('\n')
-      .flatMap((line) => parseEvent(line) ?? []);
+    yield allEventsIn(bytes.toString('utf8', 0, end));
   }
 }
 

@@ -57,11 +57,16 @@ export async function daemonLogEnd(
 
 /** Events from before the daemon's last start are left out. */
 export function parseEvents(text: string): DaemonEvent[] {
-  const events = text.split('\n').flatMap((line) => parseEvent(line) ?? []);
+  const events = allEventsIn(text);
   return events.slice(events.findLastIndex(({ kind }) => kind === 'daemon_started') + 1);
 }
 
-export function parseEvent(line: string): DaemonEvent | undefined {
+/** The events of every run that the text covers, oldest first. */
+export function allEventsIn(text: string): DaemonEvent[] {
+  return text.split('\n').flatMap((line) => parseEvent(line) ?? []);
+}
+
+function parseEvent(line: string): DaemonEvent | undefined {
   const message = line.slice(STAMP_LENGTH);
   for (const [kind, shape] of SHAPES) {
     const found = shape.exec(message);
