@@ -36,7 +36,7 @@ async function* maskedPages(
   redactor: Redactor,
   pageBytes: number | undefined,
 ): AsyncGenerator<Line[]> {
-  for await (const page of pagesBackwards(source, size, Infinity, pageBytes)) {
+  for await (const page of pagesBackwards(source, size, pageBytes)) {
     const lines = maskPassage(page, redactor).map((text, index): Line => ({
       text,
       start: page.offsets[index]!,

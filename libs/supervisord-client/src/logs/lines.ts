@@ -36,7 +36,6 @@ export interface Passage {
 }
 
 interface Page extends Passage {
-  bytes: number;
   /** The offset of each line, and then that of the page's end. */
   offsets: number[];
   /** Whether the first line lacks its start, and the last its end, for being longer than `MAX_LINE_BYTES`. */
@@ -147,14 +146,12 @@ export async function holdsCursor(file: ByteSource, cursor: string): Promise<boo
   return offset <= (await file.size()) && (await cursorAt(file, offset)) === cursor;
 }
 
-/** Pages of whole lines from the end to the top, each oldest first. The last holds the line that `maxBytes` ends in. */
+/** Pages of whole lines from the end to the top, each oldest first. */
 export async function* pagesBackwards(
   file: ByteSource,
   size: number,
-  maxBytes: number,
   pageBytes = MAX_PAGE,
 ): AsyncGenerator<Page> {
-  const floor = Math.max(0, size - maxBytes);
   // The bytes from `origin` on, so that none is read twice.
   let held = Buffer.alloc(0);
   let origin = size;
@@ -178,15 +175,13 @@ export async function* pagesBackwards(
   };
   const isInLine = (offset: number): boolean => offset > 0 && held[offset - 1 - origin] !== NEWLINE;
 
-  for (let end = size; end > floor;) {
-    const top = await startOfPage(end, Math.min(pageBytes, end - floor));
-    const lines = split(slice(top, end), top).filter((line) => line.end > floor);
-    const { start } = lines[0]!;
+  for (let end = size; end > 0;) {
+    const start = await startOfPage(end, pageBytes);
+    const lines = split(slice(start, end), start);
     yield {
       before: slice(start - CONTEXT_BYTES, start).toString(),
       lines: lines.map(({ text }) => text),
       after: (isInLine(end) ? '' : '\n') + slice(end, end + CONTEXT_BYTES).toString(),
-      bytes: end - Math.max(start, floor),
       offsets: [...lines.map((line) => line.start), end],
       isCutAtStart: isInLine(start),
       isCutAtEnd: end < size && isInLine(end),

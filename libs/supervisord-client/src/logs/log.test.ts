@@ -75,8 +75,7 @@ it('pages backwards through whole lines', async () => {
   fs.writeFileSync(file, `${written.join('\n')}\n`);
   const log = await openLocalLog(file);
   const pages = [];
-  for await (const { lines } of pagesBackwards(log.current, await log.current.size(), Infinity))
-    pages.unshift(lines);
+  for await (const { lines } of pagesBackwards(log.current, await log.current.size())) pages.unshift(lines);
   await log.close();
   expect(pages.length).toBeGreaterThan(1);
   expect(pages.flat()).toEqual(written);
