@@ -80,7 +80,8 @@ export async function rollBack(
     // A caller who has been answered already must not find the files changed later.
     run.report.isHalted = context.signal.aborted || context.deadline.hasPassed;
     if (run.report.isHalted) return;
-    const { files, undo } = restoreFiles(wanted ?? copy, [...present.patterns, ...copy.patterns]);
+    const restored = wanted ?? copy;
+    const { files, undo } = restoreFiles(restored, [...present.patterns, ...copy.patterns]);
     let plan: GroupChange[];
     try {
       plan = await planFor(run, (all) => all.filter(isChosen));
@@ -108,7 +109,6 @@ export async function rollBack(
       const isMissed = pending?.includes(group) === false && !plan.some((step) => step.group === group);
       if (isMissed && logsOf(present, group) !== logsOf(copy, group)) plan.push({ group, kind: 'changed' });
     }
-    const restored = wanted ?? copy;
     if (plan.length > 0) {
       const note = {
         digest: digestOf(restored),

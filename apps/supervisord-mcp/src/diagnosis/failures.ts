@@ -2,7 +2,7 @@ import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
 import { maskOutput } from '../logs/masking.js';
 import type { LogAccess } from '../logs/source.js';
-import { gatherFacts } from './facts.js';
+import { type Facts, gatherFacts } from './facts.js';
 import { readOutput } from './output.js';
 import { endOf, NOT_SPAWNED } from './verdict.js';
 
@@ -22,12 +22,21 @@ export async function explainFailures(
   signal: AbortSignal,
 ): Promise<Map<string, Failure>> {
   if (processes.length === 0) return new Map();
-  const { supervisor, redactor } = daemon;
-  const facts = await gatherFacts(daemon, processes, await supervisor.listProcesses(signal), signal);
-  const entries = await pLimit(4).map(processes, async (process, index): Promise<[string, Failure]> => {
+  const all = await daemon.supervisor.listProcesses(signal);
+  return failuresFrom(daemon, await gatherFacts(daemon, processes, all, signal), signal);
+}
+
+/** The same, for a caller that has gathered the facts already. */
+export async function failuresFrom(
+  daemon: LogAccess,
+  facts: Facts[],
+  signal: AbortSignal,
+): Promise<Map<string, Failure>> {
+  const entries = await pLimit(4).map(facts, async (known, index): Promise<[string, Failure]> => {
+    const { process } = known;
     const { name, spawnError, couldNotSpawn } = process;
-    if (couldNotSpawn) return [name, { cause: maskOutput(spawnError, redactor), evidence: {} }];
-    const { status, signal: fatalSignal } = endOf(facts[index]!);
+    if (couldNotSpawn) return [name, { cause: maskOutput(spawnError, daemon.redactor), evidence: {} }];
+    const { status, signal: fatalSignal } = endOf(known);
     const { output = [], exception } = index < MAX_LOGS_READ ? await lastOutput(daemon, process, signal) : {};
 
     let cause = 'it exited, with a status that the daemon does not reveal';

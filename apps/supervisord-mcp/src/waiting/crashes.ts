@@ -1,7 +1,7 @@
 // autorestart hides a crash from the next poll, but the pid and the time of the last end give it away.
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import { gatherFacts } from '../diagnosis/facts.js';
-import { explainFailures, type Failure } from '../diagnosis/failures.js';
+import { type Failure, failuresFrom } from '../diagnosis/failures.js';
 import { isUnhealthy } from '../diagnosis/health.js';
 import type { Daemon } from '../hosts/daemon.js';
 
@@ -28,7 +28,8 @@ export async function crashesBetween(
     signal,
   );
   const suspects = ended.flatMap(({ now, then }, index) => {
-    const { lastEnd, events } = facts[index]!.history;
+    const known = facts[index]!;
+    const { lastEnd, events } = known.history;
     const later = events.slice(
       events.findLastIndex(({ kind, pid }) => kind === 'spawned' && pid === then.pid) + 1,
     );
@@ -36,15 +37,9 @@ export async function crashesBetween(
       isUnhealthy(now) ||
       lastEnd?.isCrash === true ||
       (then.pid !== null && later.some(({ isCrash, at }) => isCrash && at >= then.times.now));
-    return isCertain || (!lastEnd && now.pid && then.state !== 'STOPPING')
-      ? [{ process: now, isCertain }]
-      : [];
+    return isCertain || (!lastEnd && now.pid && then.state !== 'STOPPING') ? [{ ...known, isCertain }] : [];
   });
-  const failures = await explainFailures(
-    daemon,
-    suspects.map(({ process }) => process),
-    signal,
-  );
+  const failures = await failuresFrom(daemon, suspects, signal);
   return suspects.map(({ process: { name }, isCertain }) => ({ name, isCertain, ...failures.get(name)! }));
 }
 
