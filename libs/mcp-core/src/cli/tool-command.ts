@@ -82,26 +82,37 @@ function requestOf<Services>(tool: Tool<Services>, given: Map<string, unknown[]>
   return { tool: withoutTarget && !each && !given.has(first) ? withoutTarget : tool.name, args, each };
 }
 
-/** Adds a verb made from the tool's definition. Values stay text: the runtime coerces and checks them. */
-export function addToolCommand<Services>(
-  program: Command,
-  tool: Tool<Services>,
-  run: (request: ToolRequest, flags: { json?: boolean; follow?: boolean }) => Promise<void>,
-): void {
-  const { properties } = inputSchemaOf(tool);
-  const positional = positionalsOf(tool);
+type Run = (request: ToolRequest, flags: { json?: boolean; follow?: boolean }) => Promise<void>;
+
+/** Adds the verbs made from the tool's definition. */
+export function addToolCommand<Services>(program: Command, tool: Tool<Services>, run: Run): void {
   const command = program
     .command(dashed(tool.name))
     .aliases([...(tool.cli?.aliases ?? []), ...(tool.name.includes('_') ? [tool.name] : [])])
     .summary(tool.title)
-    .description(tool.description)
-    .helpGroup('Tools:');
+    .description(tool.description);
+  takeArguments(command, tool, Object.keys(inputSchemaOf(tool).properties), run);
+  for (const [verb, { summary, arguments: fixed, keeps }] of Object.entries(tool.cli?.shortcuts ?? {})) {
+    takeArguments(
+      program.command(verb).description(summary),
+      tool,
+      [...positionalsOf(tool), ...keeps],
+      (request, flags) => run({ ...request, args: { ...request.args, ...fixed } }, flags),
+    );
+  }
+}
+
+/** Makes a verb take these arguments of a tool. Values stay text: the runtime coerces and checks them. */
+function takeArguments<Services>(command: Command, tool: Tool<Services>, names: string[], run: Run): void {
+  const { properties } = inputSchemaOf(tool);
+  const positional = positionalsOf(tool);
+  command.helpGroup('Tools:');
   for (const name of positional) {
     const isRest = name === positional.at(-1) && (tool.cli?.several ?? allows(properties[name]!, 'array'));
     command.argument(`[${dashed(name)}${isRest ? '...' : ''}]`, helpFor(properties[name]!));
   }
-  const attributes = Object.entries(properties).map(([name, schema]) => {
-    const options = optionsFor(name, schema);
+  const attributes = names.map((name) => {
+    const options = optionsFor(name, properties[name]!);
     for (const option of options) command.addOption(positional.includes(name) ? option.hideHelp() : option);
     return [name, options[0].attributeName()] as const;
   });

@@ -62,6 +62,12 @@ export interface ToolContext<Services> extends Call {
   header: (name: string) => string | undefined;
 }
 
+export interface Shortcut {
+  summary: string;
+  arguments: Record<string, unknown>;
+  keeps: string[];
+}
+
 export interface Tool<
   Services,
   Input extends z.ZodObject = z.ZodObject,
@@ -87,6 +93,8 @@ export interface Tool<
   cli?: {
     /** Verbs besides the tool's own name with dashes. */
     aliases?: string[];
+    /** Further verbs, each of which fixes some `arguments`. It takes the positional ones and those that it `keeps`. */
+    shortcuts?: Record<string, Shortcut>;
     /** Arguments that may be given without their flag, in order. By default the required ones. */
     positional?: string[];
     /**

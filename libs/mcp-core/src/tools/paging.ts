@@ -55,8 +55,9 @@ export function pageOf<Item>(
 export function fitPage<Item>(
   rows: readonly Item[],
   { offset, total }: { offset: number; total: number },
+  maxBytes = PAGE_BYTES,
 ): Page<Item> {
-  const items = itemsThatFit(rows);
+  const items = itemsThatFit(rows, maxBytes);
   const end = offset + items.length;
   if (items.length === 0 || end >= total) {
     const note = items.length === 0 && total > 0 ? ` Offset ${offset} is past the end.` : '';
