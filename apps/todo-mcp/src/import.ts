@@ -1,7 +1,8 @@
 import { AppError, clip, countOf, MAX_VALUE_DEPTH, parseJson } from '@quarterdeck/base';
 import { readForeignTable } from '@quarterdeck/database';
 import * as z from 'zod';
-import { type Calendar, instantOf } from './calendar.js';
+import { type Calendar, instantOf } from './dates/calendar.js';
+import { importRows } from './store/import.js';
 import { newRow, type NewRow } from './store/rows.js';
 import type { Store } from './store/store.js';
 import { Description, Id, Priority, Status, Tags, Title } from './todo.js';
@@ -52,10 +53,13 @@ export async function importTodos(url: string, store: Store, calendar: Calendar)
     const fields = {
       title,
       description: description ?? '',
-      due: due_date ? calendar.parseDue(due_date) : null,
+      due: due_date ? calendar.parseIso(due_date)! : null,
       priority: priority ?? 'medium',
       tags: tags ?? [],
       status: status ?? 'active',
+      repeat: null,
+      parent_id: null,
+      blocked_by: [],
     };
     const row = newRow(fields, { id, created_at, updated_at, origin: `${id} ${created_at}` });
     // A table of our own also holds the deleted todos, under the status that they would come back to.
@@ -73,7 +77,10 @@ export async function importTodos(url: string, store: Store, calendar: Calendar)
       },
     );
   }
-  const { added, keptIds } = await store.import(rows.sort((a, b) => a.id! - b.id!));
+  const { added, keptIds } = await importRows(
+    store,
+    rows.sort((a, b) => a.id! - b.id!),
+  );
   const skipped = rows.length - added;
   return `Imported ${countOf(added, 'todo')}${added > 0 && !keptIds ? ', under new ids' : ''}.${skipped > 0 ? ` Skipped ${skipped} imported earlier.` : ''}`;
 }

@@ -15,8 +15,8 @@ export const prompts: Prompt[] = [
     tools: ['list_todos'],
     steps: ({ tag }) => [
       `Plan my day${tag ? `, from the todos with the tag ${tag}` : ''}.`,
-      '1. Call list_todos with due_date_filter overdue, then today, and once with priority high.',
-      '2. Give me one short list in the order in which to do them, and say what you would put off.',
+      '1. Call list_todos with due_date_filter overdue, then today, and once with ready true and priority high.',
+      '2. Give me one short list in the order in which to do them, with each blocker before what it blocks, and say what you would put off.',
       'Change nothing until I agree.',
     ],
   },

@@ -1,28 +1,27 @@
 import {
   type Redactor,
   type ServiceContext,
-  type Settings,
   TIME_ZONE_SETTING,
+  type Settings,
   unlessAborted,
 } from '@quarterdeck/base';
-import type { Calendar, Store } from './store/index.js';
-import type { TodoRow } from './store/schema.js';
-import type { Todo } from './todo.js';
+import type { TodoList } from './list/todo-list.js';
+import type { Store } from './store/store.js';
 
 export interface Services {
   settings: Settings;
   redactor: Redactor;
-  /** The store, with the calendar of a call. It opens at first use, and again after a failure. */
-  open(
-    zone: string | undefined,
-    signal: AbortSignal,
-  ): Promise<{ store: Store; calendar: Calendar; show: (row: TodoRow) => Todo }>;
+  /** The list, on the calendar of a call. Its database opens at first use, and again after a failure. */
+  open(zone: string | undefined, signal: AbortSignal): Promise<TodoList>;
   close(): Promise<void>;
 }
 
 export async function createServices({ settings, redactor }: ServiceContext): Promise<Services> {
   const defaultZone = settings.get(TIME_ZONE_SETTING);
-  const { Calendar, Store, toTodo } = await import('./store/index.js');
+  const [{ TodoList }, { Store }] = await Promise.all([
+    import('./list/todo-list.js'),
+    import('./store/store.js'),
+  ]);
   let opening: Promise<Store> | undefined;
   let opened: Store | undefined;
   return {
@@ -36,9 +35,7 @@ export async function createServices({ settings, redactor }: ServiceContext): Pr
           throw error;
         },
       );
-      const store = opened ?? (await unlessAborted(opening, signal));
-      const calendar = new Calendar(zone ?? defaultZone);
-      return { store, calendar, show: (row) => toTodo(row, calendar) };
+      return new TodoList(opened ?? (await unlessAborted(opening, signal)), zone ?? defaultZone, redactor);
     },
     // A database that is still being reached has nothing to finish.
     close: async () => opened?.close(),

@@ -58,11 +58,15 @@ todo:
   status: active
   created_at: ${time}
   updated_at: ${time}
+  completed_at: -
+  recurrence: -
+  parent_id: -
+  blocked_by: none
 `);
   expect(await run('list')).toBe(`1 active todo.
 todos:
-id  title  description  due_date  overdue  priority  tags  status  created_at                updated_at
-1   Milk   -            -         false    medium    a, b  active  ${time}  ${time}
+id  title  description  due_date  overdue  priority  tags  status  created_at                updated_at                completed_at  recurrence  parent_id  blocked_by
+1   Milk   -            -         false    medium    a, b  active  ${time}  ${time}  -             -           -          -
 total_count: 1
 `);
   const none = {

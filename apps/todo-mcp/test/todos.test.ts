@@ -1,18 +1,16 @@
 import fs from 'node:fs';
 import { openServer } from '@quarterdeck/contract-suite';
 import { loadSqlite } from '@quarterdeck/database';
-import { runCli } from '@quarterdeck/mcp-core';
-import { cleanEnvironment, runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
+import { cleanEnvironment, runBin, temporaryFolder } from '@quarterdeck/testing';
 import fc from 'fast-check';
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { server } from '../src/server.js';
+import { ENGINES, openList, postgres, runInProcess, setNow, usePostgres } from './open-list.js';
 
 const Sqlite = await loadSqlite();
 
-let postgres;
-beforeAll(async () => void (postgres = await startPostgres()));
-afterAll(() => postgres.stop());
+usePostgres();
 
 async function oldPostgres(rows) {
   const url = await postgres.createDatabase();
@@ -37,28 +35,8 @@ function oldSqlite(rows) {
 const OLD_ROWS = `(7, 'Pay rent', 'By transfer', '2026-03-01 09:00:00', 'HIGH', '["Home"]', 'ACTIVE', '2026-01-01 10:00:00.123456', '2026-01-02 10:00:00'),
   (9, 'Old', null, null, 'low', 'null', 'completed', '2026-01-01 11:00:00', '2026-01-01 11:00:00')`;
 
-describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
-  async function open(more = {}) {
-    const env = cleanEnvironment({
-      TZ: 'Europe/Berlin',
-      ...(engine === 'PostgreSQL' && { TODO_DATABASE_URL: await postgres.createDatabase() }),
-      ...more,
-    });
-    const { call, close } = openServer(server, env);
-    onTestFinished(close);
-    const titles = async (args, tool = 'list_todos') => {
-      const { data } = await call(tool, args);
-      expect(data.total_count).toBe(data.todos.length);
-      return data.todos.map(({ title }) => title);
-    };
-    const run = (...argv) => runInProcess(env, ...argv);
-    return {
-      call,
-      titles,
-      run,
-      add: async (title, args) => (await call('create_todo', { title, ...args })).data.todo,
-    };
-  }
+describe.each(ENGINES)('on %s', (engine) => {
+  const open = (more) => openList(engine, more);
 
   test('every field is set, edited and cleared', async () => {
     const { call, add } = await open();
@@ -103,7 +81,7 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
     ['create_todo', { title: 'x'.repeat(201) }],
     ['create_todo', { title: 'x', description: 'x'.repeat(2001) }],
     ['create_todo', { title: 'x', tags: [' '] }],
-    ['create_todo', { title: 'x', due_date: 'Friday' }],
+    ['create_todo', { title: 'x', due_date: 'soon' }],
     ['list_todos', { due_date_filter: 'soon' }],
     ['list_todos', { time_zone: 'Mars/Olympus' }],
     ['update_todo', { id: 1 }],
@@ -207,8 +185,7 @@ describe.each(['SQLite', 'PostgreSQL'])('on %s', (engine) => {
 
   test("today is the user's, also on the night that the clocks change", async () => {
     const { add, titles } = await open();
-    vi.useFakeTimers({ toFake: ['Date'], now: Date.parse('2027-10-30T22:30Z') });
-    onTestFinished(() => vi.useRealTimers());
+    setNow('2027-10-30T22:30Z');
     for (const due_date of [
       '2027-10-30',
       '2027-10-31T00:10',
@@ -405,18 +382,6 @@ test('a title is masked before it is cut', async () => {
   const { message } = await call('create_todo', { title: `${'x'.repeat(45)} token-0123456789abcdef` });
   expect(message).toContain('x [redacted]"');
 });
-
-async function runInProcess(env, ...argv) {
-  let output = '';
-  const sink = { write: (text) => (output += text) };
-  const status = await runCli(
-    server,
-    argv,
-    { stdout: sink, stderr: sink, env },
-    new AbortController().signal,
-  );
-  return { status, output };
-}
 
 test.each(['password', 'postgres', 'user', 'host'])(
   'the hint of an import is readable with the password %s',

@@ -1,5 +1,5 @@
 // Nothing here loads Kysely or a driver, so a server may import it at start.
-export type { Database, DatabaseOptions, Migration } from './database.js';
+export type { Database, DatabaseKind, DatabaseOptions, Migration } from './database.js';
 export { checkDatabase } from './check.js';
 export { isDatabaseUnavailable } from './errors.js';
 export { readForeignTable } from './foreign.js';

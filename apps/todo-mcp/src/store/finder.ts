@@ -1,16 +1,23 @@
-import type { Database } from '@quarterdeck/database';
-import { type Expression, type ExpressionBuilder, sql, type SqlBool } from 'kysely';
-import type { DueRange } from '../calendar.js';
+import { AppError } from '@quarterdeck/base';
+import type { DatabaseKind } from '@quarterdeck/database';
+import { type Expression, type ExpressionBuilder, expressionBuilder, sql, type SqlBool } from 'kysely';
+import { ALL_TIME, type Period } from '../dates/calendar.js';
 import type { Todo } from '../todo.js';
 import { fold } from './fold.js';
-import { priorityOrder } from './rows.js';
-import type { Schema, TodoRow } from './schema.js';
+import { withOpenLinks } from './links.js';
+import { type FullRow, priorityOrder } from './rows.js';
+import type { Db, Schema, TodoRow } from './schema.js';
 
 export interface Query {
   status: TodoRow['shelf'] | 'all';
   priority?: Todo['priority'];
   tags?: string[];
-  due?: DueRange;
+  /** All must hold. */
+  due: Period[];
+  completed?: Period;
+  /** Whether nothing active blocks it or is its sub-task. */
+  ready?: boolean;
+  parent_id?: number;
   keyword?: string;
   sort: keyof typeof ORDERS;
   reverse: boolean;
@@ -24,6 +31,7 @@ const ORDERS = {
   priority: { columns: ['priority_order', 'due_order', 'id'], descending: false },
   created_at: { columns: ['created_at', 'id'], descending: true },
   updated_at: { columns: ['updated_at', 'id'], descending: true },
+  completed_at: { columns: ['completed_at', 'id'], descending: true },
   title: { columns: ['title_key', 'id'], descending: false },
 } as const;
 
@@ -32,7 +40,7 @@ const ZONE_SLACK_MS = 3 * 86_400_000;
 
 type Builder = ExpressionBuilder<Schema, 'todos'>;
 
-function isDueIn(eb: Builder, { firstDay, lastDay, from, until }: DueRange): Expression<SqlBool> {
+function isDueIn(eb: Builder, { firstDay, lastDay, from, until }: Period): Expression<SqlBool> {
   const isDate = eb(eb.fn<number>('length', ['due_date']), '=', 10);
   return eb.and([
     eb.between('due_order', from - ZONE_SLACK_MS, until + ZONE_SLACK_MS),
@@ -43,44 +51,80 @@ function isDueIn(eb: Builder, { firstDay, lastDay, from, until }: DueRange): Exp
   ]);
 }
 
+const isoOf = (ms: number): string => new Date(Math.min(ms, ALL_TIME.until)).toISOString();
+
+/** The filters for which the matches must be counted one by one. */
+function narrowFilters(eb: Builder, query: Query, kind: DatabaseKind): Expression<SqlBool>[] {
+  const { tags = [], due, completed, parent_id, keyword } = query;
+  const filters = [
+    ...tags.map((tag) => eb('id', 'in', eb.selectFrom('todo_tags').select('todo_id').where('tag', '=', tag))),
+    ...due.map((period) => isDueIn(eb, period)),
+  ];
+  if (completed) filters.push(eb.between('completed_at', isoOf(completed.from), isoOf(completed.until - 1)));
+  if (parent_id) {
+    const subtasks = eb.selectFrom('todo_links').select('awaited_id').where('kind', '=', 'subtask');
+    filters.push(eb('id', 'in', subtasks.where('waiter_id', '=', parent_id)));
+  }
+  if (keyword) {
+    // Unlike LIKE, these functions know no wildcards.
+    const position = sql.raw(kind === 'sqlite' ? 'instr' : 'strpos');
+    const key = fold(keyword);
+    filters.push(sql`(${position}(title_key, ${key}) > 0 or ${position}(description_key, ${key}) > 0)`);
+  }
+  return filters;
+}
+
 export async function findTodos(
-  { db, kind }: Database<Schema>,
+  db: Db,
+  kind: DatabaseKind,
   query: Query,
-): Promise<{ rows: TodoRow[]; total: number }> {
-  const { status, priority, tags = [], due, keyword } = query;
+): Promise<{ rows: FullRow[]; total: number }> {
+  const { status, priority, ready } = query;
   const hasStatus =
     status === 'all' ? (['shelf', '!=', 'deleted'] as const) : (['shelf', '=', status] as const);
-  // Unlike LIKE, these functions know no wildcards.
-  const position = sql.raw(kind === 'sqlite' ? 'instr' : 'strpos');
+  const narrow = narrowFilters(expressionBuilder<Schema, 'todos'>(), query, kind);
   const matching = db
     .selectFrom('todos')
     .where(hasStatus[0], hasStatus[1], hasStatus[2])
-    .where((eb) =>
-      eb.and([
-        ...(priority ? [eb('priority_order', '=', priorityOrder(priority))] : []),
-        ...tags.map((tag) =>
-          eb('id', 'in', eb.selectFrom('todo_tags').select('todo_id').where('tag', '=', tag)),
-        ),
-        ...(due ? [isDueIn(eb, due)] : []),
-        ...(keyword
-          ? [
-              sql<SqlBool>`(${position}(title_key, ${fold(keyword)}) > 0 or ${position}(description_key, ${fold(keyword)}) > 0)`,
-            ]
-          : []),
-      ]),
-    );
+    .$if(priority !== undefined, (todos) => todos.where('priority_order', '=', priorityOrder(priority!)))
+    .$if(ready !== undefined, (todos) => todos.where('is_waiting', '=', Number(!ready)))
+    .where((eb) => eb.and(narrow));
 
   const { columns, descending } = ORDERS[query.sort];
   let page = matching.selectAll().limit(query.limit).offset(query.offset);
   for (const column of columns) page = page.orderBy(column, descending === query.reverse ? 'asc' : 'desc');
+  const counted = ready === undefined ? sql`count` : ready ? sql`count - waiting` : sql`waiting`;
   const count =
-    tags.length > 0 || due || keyword
+    narrow.length > 0
       ? matching.select((eb) => eb.fn.countAll<number>().as('total'))
       : db
           .selectFrom('todo_counts')
           .where(hasStatus[0], hasStatus[1], hasStatus[2])
           .$if(priority !== undefined, (counts) => counts.where('priority', '=', priority!))
-          .select((eb) => eb.fn.sum<number | null>('count').as('total'));
+          .select((eb) => eb.fn.sum<number | null>(counted).as('total'));
   const [rows, { total }] = await Promise.all([page.execute(), count.executeTakeFirstOrThrow()]);
-  return { rows, total: total ?? 0 };
+  return { rows: await withOpenLinks(db, rows), total: total ?? 0 };
+}
+
+/** How many completed todos have no time of completion, and may have been completed in this period. */
+export async function countUntimed(db: Db, { from, until }: Period): Promise<number> {
+  const { count } = await db
+    .selectFrom('todos')
+    .select((eb) => eb.fn.countAll<number>().as('count'))
+    .where('shelf', '=', 'completed')
+    .where('completed_at', '=', '')
+    .where('updated_at', '>=', isoOf(from))
+    .where('created_at', '<', isoOf(until))
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
+/** The todos with these ids, in the order of their ids. An unknown one is refused. */
+export async function selectTodos(db: Db, ids: number[]): Promise<TodoRow[]> {
+  const rows = await db.selectFrom('todos').selectAll().where('id', 'in', ids).orderBy('id').execute();
+  const missing = ids.filter((id) => !rows.some((row) => row.id === id));
+  if (missing.length === 0) return rows;
+  throw new AppError('not_found', `No todo has the id ${missing.join(', ')}. Nothing was changed.`, {
+    hint: 'list_todos and search_todos give the ids.',
+  });
 }

@@ -1,7 +1,11 @@
+import { countOf } from '@quarterdeck/base';
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
-import { Changed, labelOf, reportOn, selectedIds, Selection } from './shared/selection.js';
+import type { Change } from '../list/change.js';
+import { Changed, readyNote, reportOn, sentences } from './shared/report.js';
+import { selectedIds, Selection } from './shared/selection.js';
+import { labelOf } from './shared/wording.js';
 
 export const deleteTodo = defineTool({
   name: 'delete_todo',
@@ -13,29 +17,38 @@ export const deleteTodo = defineTool({
   cli: { aliases: ['delete'], positional: ['id'], several: { list: 'ids' } },
   async handler({ dry_run, ...selection }, { services, signal }) {
     const ids = selectedIds(selection);
-    const { store, show } = await services.open(undefined, signal);
-    const moved = dry_run
-      ? (await store.get(ids)).map((row) => ({ row, changed: row.shelf !== 'deleted' }))
-      : await store.move(ids, 'deleted');
-    const verb = dry_run ? 'Would delete' : 'Deleted';
-    const done = moved.map(({ row, changed }) => {
-      const todo = show(row);
-      return {
-        todo,
-        changed,
-        message: changed
-          ? `${verb} todo ${labelOf(todo, services.redactor)}.`
-          : `Todo ${labelOf(todo, services.redactor)} was deleted already.`,
-      };
-    });
-    const outcome = reportOn(selection, verb, done);
-    if (!dry_run) return { ...outcome, message: `${outcome.message} restore_todo undoes it.` };
+    const list = await services.open(undefined, signal);
+    const tell = (change: Change, verb: string) => {
+      const { todo } = change;
+      const label = labelOf(todo, services.redactor);
+      const left =
+        change.verb && todo.open_subtasks
+          ? ` That leaves ${countOf(todo.open_subtasks, 'active sub-task')}.`
+          : '';
+      const message = change.verb ? `${verb} todo ${label}.${left}` : `Todo ${label} was deleted already.`;
+      return { ...change, message, isWarning: left !== '' };
+    };
+    if (!dry_run) {
+      const { changes, nowReady } = await list.move(ids, 'deleted');
+      const closing = sentences(readyNote(nowReady, services.redactor), 'restore_todo undoes it.');
+      return reportOn(
+        selection.ids,
+        'Deleted',
+        changes.map((change) => tell(change, 'Deleted')),
+        closing,
+      );
+    }
+    const planned = (await list.get(ids)).map(({ todo, isDeleted }) => ({
+      todo,
+      verb: isDeleted ? undefined : 'Deleted',
+    }));
+    const outcome = reportOn(
+      selection.ids,
+      'Would delete',
+      planned.map((change) => tell(change, 'Would delete')),
+    );
     // A client shows this to the person who approves the deletion.
-    const effect = done
-      .map(({ todo, changed, message }) =>
-        changed ? `Delete todo ${labelOf(todo, services.redactor)}.` : message,
-      )
-      .join('\n');
+    const effect = planned.map((change) => tell(change, 'Delete').message).join('\n');
     return { ...outcome, data: { ...outcome.data, effect } };
   },
 });

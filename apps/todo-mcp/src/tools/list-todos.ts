@@ -6,7 +6,8 @@ import { todosView } from './shared/views.js';
 export const listTodos = defineTool({
   name: 'list_todos',
   title: 'List todos',
-  description: 'Todos, by default the active ones, due soonest first.',
+  description:
+    'Todos, by default the active ones, due soonest first. Each _from and _to is included, and takes a date, words or "this week".',
   input: Filters,
   output: Listing,
   annotations: READS,

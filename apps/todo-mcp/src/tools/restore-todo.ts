@@ -1,6 +1,8 @@
 import { changes } from '@quarterdeck/mcp-core';
 import { defineTool } from '../define-tool.js';
-import { Changed, labelOf, reportOn, selectedIds, Selection } from './shared/selection.js';
+import { Changed, reportOn } from './shared/report.js';
+import { selectedIds, Selection } from './shared/selection.js';
+import { labelOf } from './shared/wording.js';
 
 export const restoreTodo = defineTool({
   name: 'restore_todo',
@@ -12,17 +14,14 @@ export const restoreTodo = defineTool({
   cli: { aliases: ['restore'], positional: ['id'], several: { list: 'ids' } },
   async handler(selection, { services, signal }) {
     const ids = selectedIds(selection);
-    const { store, show } = await services.open(undefined, signal);
-    const done = (await store.move(ids, 'restored')).map(({ row, changed }) => {
-      const todo = show(row);
+    const list = await services.open(undefined, signal);
+    const told = (await list.move(ids, 'restored')).changes.map((change) => {
+      const label = labelOf(change.todo, services.redactor);
       return {
-        todo,
-        changed,
-        message: changed
-          ? `Restored todo ${labelOf(todo, services.redactor)}.`
-          : `Todo ${labelOf(todo, services.redactor)} was not deleted.`,
+        ...change,
+        message: change.verb ? `Restored todo ${label}.` : `Todo ${label} was not deleted.`,
       };
     });
-    return reportOn(selection, 'Restored', done);
+    return reportOn(selection.ids, 'Restored', told);
   },
 });

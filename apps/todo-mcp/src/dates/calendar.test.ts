@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Calendar } from './calendar.js';
+import { readDays, readDue } from './reading.js';
 
 const at = (zone, time) => new Calendar(zone, Date.parse(time));
 const HOUR = 3_600_000;
@@ -10,13 +11,13 @@ test.each([
   ['Europe/Berlin', '2027-10-31T12:00Z', 25],
   ['America/Santiago', '2027-09-05T15:00Z', 23],
   ['Australia/Lord_Howe', '2027-04-04T02:00Z', 24.5],
-])('in %s the day of %s has %d hours', (zone, time, hours) => {
-  const { from, until } = at(zone, time).rangeOf('today');
+])('in %s the day of %s has %d hours', async (zone, time, hours) => {
+  const { from, until } = await readDays('today', at(zone, time));
   expect((until - from) / HOUR).toBe(hours);
 });
 
-test('a week runs from Monday to Sunday', () => {
-  expect(at('UTC', '2026-12-27T23:00Z').rangeOf('This week')).toMatchObject({
+test('a week runs from Monday to Sunday', async () => {
+  expect(await readDays('This week', at('UTC', '2026-12-27T23:00Z'))).toMatchObject({
     firstDay: '2026-12-21',
     lastDay: '2026-12-27',
   });
@@ -32,19 +33,18 @@ test.each([
   ['2027-01-01T09:30[Europe/Zurich]', '2027-01-01T08:30:00.000Z'],
   ['2027-01-01T09:30+09:00[Asia/Tokyo]', '2027-01-01T00:30:00.000Z'],
 ])('in Berlin %s is stored as %s', (text, stored) => {
-  expect(new Calendar('Europe/Berlin').parseDue(text).text).toBe(stored);
+  expect(new Calendar('Europe/Berlin').parseIso(text).text).toBe(stored);
 });
 
 test.each([
-  'Friday',
+  'soon',
   '2027-02-30',
-  '01/02/2027',
   '2027-01-01T25:00',
   '20270101',
   '2027-01-01T09:30[Mars/Olympus]',
   '9999-12-31T23:00-05:00',
-])('refuses %s', (text) => {
-  expect(() => new Calendar('UTC').parseDue(text)).toThrow('is no date');
+])('refuses %s', async (text) => {
+  await expect(readDue(text, new Calendar('UTC'))).rejects.toThrow('is no date');
 });
 
 test('any moment lies in its own today, which Intl names alike', () => {
@@ -53,7 +53,8 @@ test('any moment lies in its own today, which Intl names alike', () => {
     fc.constantFrom(...Intl.supportedValuesOf('timeZone')),
     moment,
     (timeZone, now) => {
-      const { firstDay, from, until } = new Calendar(timeZone, now).rangeOf('today');
+      const calendar = new Calendar(timeZone, now);
+      const { firstDay, from, until } = calendar.days(calendar.today);
       const dayOf = (ms) => new Date(ms).toLocaleDateString('sv', { timeZone });
       expect([from, now, until - 1].map(dayOf)).toEqual([firstDay, firstDay, firstDay]);
       expect([from - 1, until].map(dayOf)).not.toContain(firstDay);

@@ -1,4 +1,3 @@
-import { AppError, clip } from '@quarterdeck/base';
 import { Temporal } from 'temporal-polyfill';
 
 /** `text` is a date or an instant in UTC. `order` sorts both kinds: a date counts as the end of its day. */
@@ -8,7 +7,7 @@ export interface Due {
 }
 
 /** Dates from `firstDay` to `lastDay`, and instants from `from` up to but not including `until`. */
-export interface DueRange {
+export interface Period {
   firstDay: string;
   lastDay: string;
   from: number;
@@ -17,7 +16,8 @@ export interface DueRange {
 
 export const isDate = (due: string): boolean => due.length === 10;
 
-function attempt<T>(parse: () => T): T | undefined {
+/** Temporal throws for a day that does not exist. */
+export function attempt<T>(parse: () => T): T | undefined {
   try {
     return parse();
   } catch {
@@ -42,48 +42,57 @@ export function instantOf(text: string, zone: string): number | undefined {
   return ms !== undefined && /^\d{4}-/.test(new Date(ms).toISOString()) ? ms : undefined;
 }
 
+export const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
+
+/** The years of four digits, which are all that can be stored. */
+export const ALL_TIME: Period = {
+  firstDay: '0000-01-01',
+  lastDay: '9999-12-31',
+  from: Date.parse('0000-01-01'),
+  until: Date.parse('9999-12-31T23:59:59.999Z'),
+};
+
 /** Days as one user lives them, which are 23 or 25 hours long when the clocks change. */
 export class Calendar {
   readonly today: Temporal.PlainDate;
 
   constructor(
-    private readonly zone: string,
+    readonly zone: string,
     readonly now = Date.now(),
   ) {
     this.today = this.local(now).toPlainDate();
   }
 
-  parseDue(text: string): Due {
+  /** Undefined unless the text is a date or a time in ISO 8601. */
+  parseIso(text: string): Due | undefined {
     const date = dateOf(text);
-    if (date) return { text, order: this.startOf(date.add({ days: 1 })) - 1 };
-    const order = instantOf(text, this.zone);
-    if (order !== undefined) return { text: new Date(order).toISOString(), order };
-    throw new AppError('invalid_input', `"${clip(text, 60)}" is no date.`, {
-      hint: `Write a date such as ${this.today.toString()}, or add a time: ${this.today.toString()}T17:00. Those are today.`,
-    });
+    if (date) return this.dueOn(date);
+    const instant = instantOf(text, this.zone);
+    return instant === undefined ? undefined : this.dueAt(instant);
   }
 
-  rangeOf(filter: string): DueRange {
-    const { today } = this;
-    const word = filter.toLowerCase().replace(/[ -](?=week)/, '_');
-    if (word === 'overdue') {
-      const lastDay = today.subtract({ days: 1 }).toString();
-      return { firstDay: '0000-01-01', lastDay, from: Date.parse('0000-01-01'), until: this.now };
-    }
-    const monday = today.subtract({ days: today.dayOfWeek - 1 });
-    const first = word === 'today' ? today : word === 'this_week' ? monday : dateOf(word);
-    if (!first) {
-      throw new AppError('invalid_input', `"${clip(filter, 60)}" is no due_date_filter.`, {
-        hint: `Use today, this_week, overdue, or a date such as ${today.toString()}.`,
-      });
-    }
-    const last = word === 'this_week' ? first.add({ days: 6 }) : first;
+  dueOn(date: Temporal.PlainDate): Due {
+    return { text: date.toString(), order: this.startOf(date.add({ days: 1 })) - 1 };
+  }
+
+  /** A wall-clock time that the clocks skip moves forward, and one that comes twice means the first. */
+  dueAt(time: number | Temporal.PlainDateTime): Due {
+    const order = typeof time === 'number' ? time : time.toZonedDateTime(this.zone).epochMilliseconds;
+    return { text: new Date(order).toISOString(), order };
+  }
+
+  days(first: Temporal.PlainDate, last = first): Period {
     return {
       firstDay: first.toString(),
       lastDay: last.toString(),
       from: this.startOf(first),
       until: this.startOf(last.add({ days: 1 })),
     };
+  }
+
+  /** The day on which a due date or time falls. */
+  dayOf(due: string): Temporal.PlainDate {
+    return isDate(due) ? Temporal.PlainDate.from(due) : this.local(Date.parse(due)).toPlainDate();
   }
 
   isPast(due: string): boolean {
@@ -94,7 +103,14 @@ export class Calendar {
     return this.local(Date.parse(instant)).toString({ smallestUnit: 'minute', timeZoneName: 'never' });
   }
 
-  private local(ms: number): Temporal.ZonedDateTime {
+  /** @example describe('2031-02-07T16:00:00.000Z') // "Friday 2031-02-07 17:00" */
+  describe(due: string): string {
+    const day = this.dayOf(due);
+    const weekday = WEEKDAYS[day.dayOfWeek - 1]!.replace(/^./, (letter) => letter.toUpperCase());
+    return `${weekday} ${day.toString()}${isDate(due) ? '' : ` ${this.wallClock(due).slice(11, 16)}`}`;
+  }
+
+  local(ms: number): Temporal.ZonedDateTime {
     return Temporal.Instant.fromEpochMilliseconds(ms).toZonedDateTimeISO(this.zone);
   }
 

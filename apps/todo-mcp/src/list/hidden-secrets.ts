@@ -1,7 +1,7 @@
 import { AppError, MASK, type Redactor } from '@quarterdeck/base';
-import { type Fields, tagsOf } from './store/rows.js';
-import type { TodoRow } from './store/schema.js';
-import { Description, Title } from './todo.js';
+import { type Fields, tagsOf } from '../store/rows.js';
+import type { TodoRow } from '../store/schema.js';
+import { Description, Title } from '../todo.js';
 
 function wouldOverwrite(id: number, field: string): AppError {
   return new AppError(

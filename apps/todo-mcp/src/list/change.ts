@@ -1,0 +1,39 @@
+import type { Calendar } from '../dates/calendar.js';
+import type { Edited } from '../store/edit.js';
+import { toTodo } from '../store/rows.js';
+import type { Todo } from '../todo.js';
+
+/** What an edit did to one todo. */
+export interface Step {
+  id: number;
+  /** In the past tense, such as "Completed". Absent if the todo needed no change. */
+  verb?: string;
+  /** The repeat that follows it. */
+  nextId?: number;
+  /** A further sentence for the reply. */
+  note?: string;
+}
+
+export interface Change extends Pick<Step, 'verb' | 'note'> {
+  todo: Todo;
+  next?: Todo;
+}
+
+export interface Changes {
+  changes: Change[];
+  nowReady: Todo[];
+}
+
+export function changesOf(
+  { result, row, nowReady }: Edited & { result: Step[] },
+  calendar: Calendar,
+): Changes {
+  return {
+    changes: result.map(({ id, nextId, ...step }) => ({
+      ...step,
+      todo: toTodo(row(id), calendar),
+      next: nextId === undefined ? undefined : toTodo(row(nextId), calendar),
+    })),
+    nowReady: nowReady.map((ready) => toTodo(ready, calendar)),
+  };
+}

@@ -1,0 +1,57 @@
+import { AppError, isAppError } from '@quarterdeck/base';
+import type { Calendar } from '../dates/calendar.js';
+import { readDue } from '../dates/reading.js';
+import { type Fields, toTodo } from '../store/rows.js';
+import type { Store } from '../store/store.js';
+import type { Draft, Todo } from '../todo.js';
+
+async function fieldsOfDraft(draft: Draft, calendar: Calendar): Promise<Fields> {
+  const {
+    title,
+    description = '',
+    due_date,
+    priority,
+    tags = [],
+    recurrence,
+    parent_id,
+    blocked_by = [],
+  } = draft;
+  const due = due_date ? await readDue(due_date, calendar) : null;
+  const series = recurrence
+    ? (await import('../repeats/series.js')).startSeries(recurrence, due, calendar)
+    : { due, repeat: null };
+  return {
+    title,
+    description,
+    priority,
+    tags,
+    status: 'active',
+    parent_id: parent_id || null,
+    blocked_by,
+    ...series,
+  };
+}
+
+/** Adds all drafts or none. Of several, a refusal names the one at fault. */
+export async function createTodos(store: Store, calendar: Calendar, drafts: Draft[]): Promise<Todo[]> {
+  const { result, row } = await store.edit(async (edit) => {
+    const todos: Fields[] = [];
+    for (const [index, draft] of drafts.entries()) {
+      try {
+        todos.push(await fieldsOfDraft(draft, calendar));
+        await edit.checkLinks(todos[index]!);
+      } catch (error) {
+        if (!isAppError(error, 'invalid_input', 'not_found') || drafts.length === 1) throw error;
+        throw new AppError(
+          error.code,
+          `None was added. todos.${index} ("${draft.title}"): ${error.message}`,
+          error,
+        );
+      }
+    }
+    const added = await edit.add(todos);
+    for (const { id } of added) edit.remember(id, { columns: null });
+    return added;
+  });
+  return result.map(({ id }) => toTodo(row(id), calendar));
+}

@@ -1,0 +1,121 @@
+import { RRuleTemporal } from 'rrule-temporal';
+import { Temporal } from 'temporal-polyfill';
+import { attempt, Calendar, type Due, isDate } from '../dates/calendar.js';
+import type { Repeat } from './repeat.js';
+import { formatRule, noRecurrence, parseRule, patternOfRule, type Rule } from './rule.js';
+import { patternOfWords } from './words.js';
+
+/** A todo's place in its series. */
+export interface Occurrence {
+  repeat: Repeat;
+  due: Due | null;
+}
+
+/** Enough days to reach the next 29 February. A rule that never matches is given up after these. */
+const MAX_PERIODS = 3000;
+const DAY_PARTS = ['BYDAY', 'BYMONTHDAY', 'BYYEARDAY', 'BYWEEKNO', 'RSCALE'];
+
+const hasTimes = (rule: Rule): boolean => rule.FREQ === 'HOURLY' || 'BYHOUR' in rule || 'BYMINUTE' in rule;
+
+/** A due date as it stands on the calendar or the wall clock. */
+const startOf = ({ text, order }: Due, calendar: Calendar): string =>
+  isDate(text) ? text : calendar.local(order).toPlainDateTime().toString({ smallestUnit: 'second' });
+
+/**
+ * The rule's first date or time later than `after`. The rule runs on wall-clock times, since in a zone
+ * the library would leave out a day on which the clocks skip the todo's time.
+ */
+function firstAfter(rule: Rule, start: string, after: number, calendar: Calendar): Due | undefined {
+  // By RFC 5545 alone, monthly from the 31st would leave out the shorter months.
+  const keepsShortMonths = /MONTHLY|YEARLY/.test(rule.FREQ!) && !DAY_PARTS.some((part) => part in rule);
+  const rrule = formatRule(keepsShortMonths ? { RSCALE: 'GREGORIAN', ...rule, SKIP: 'BACKWARD' } : rule);
+  const dtstart = Temporal.PlainDateTime.from(start).toString().replace(/[-:]/g, '');
+  return attempt(() => {
+    const series = new RRuleTemporal({
+      rruleString: `DTSTART:${dtstart}Z\nRRULE:${rrule}`,
+      maxIterations: MAX_PERIODS,
+    });
+    // An hour early, as the wall clock may go back by that much.
+    let wallClock = new Date(`${calendar.local(after).toPlainDateTime().subtract({ hours: 1 }).toString()}Z`);
+    for (let next = series.next(wallClock); next && next.year <= 9999; next = series.next(wallClock)) {
+      const time = Temporal.PlainDateTime.from(next.toPlainDateTime().toString());
+      const due =
+        isDate(start) && !hasTimes(rule) ? calendar.dueOn(time.toPlainDate()) : calendar.dueAt(time);
+      if ((isDate(due.text) ? calendar.days(time.toPlainDate()).from : due.order) > after) return due;
+      wallClock = new Date(next.epochMilliseconds);
+    }
+    return undefined;
+  });
+}
+
+const isBeyond = (due: Due, until: string | undefined, calendar: Calendar): boolean =>
+  until !== undefined &&
+  (isDate(until) || isDate(due.text)
+    ? calendar.dayOf(due.text).toString() > calendar.dayOf(until).toString()
+    : due.text > until);
+
+/** The due date of a series' first todo: the one given, else the rule's first from now on. */
+function firstDue(rule: Rule, due: Due | null, from: Due | undefined, calendar: Calendar): Due | undefined {
+  if (due && !from && !(isDate(due.text) && hasTimes(rule))) return due;
+  const start = from ?? due ?? calendar.dueOn(calendar.today);
+  const begins = isDate(start.text) ? calendar.days(calendar.dayOf(start.text)).from : start.order;
+  const after = (from ?? due) || !hasTimes(rule) ? begins - 1 : calendar.now;
+  // "Every other monday" begins on the coming Monday.
+  const first = firstAfter({ ...rule, INTERVAL: '1' }, startOf(start, calendar), after, calendar);
+  return due && !from && first && calendar.dayOf(first.text).toString() !== due.text ? due : first;
+}
+
+/** Reads a recurrence in words or as an RRULE, for a todo with this due date. It may give the todo one. */
+export function startSeries(given: string, due: Due | null, calendar: Calendar): Occurrence {
+  const { text, rule, starting, until, count, afterCompletion } = given.includes('=')
+    ? patternOfRule(given, calendar)
+    : patternOfWords(given, calendar);
+  const first = firstDue(rule, due, starting ? calendar.parseIso(starting) : undefined, calendar);
+  const start = first && startOf(first, calendar);
+  if (!first || !start || !firstAfter(rule, start, first.order, calendar))
+    throw noRecurrence(given, 'matches no date');
+  if (isBeyond(first, until, calendar))
+    throw noRecurrence(given, `ends before its first date, ${calendar.describe(first.text)}`);
+  const repeat: Repeat = {
+    text,
+    rule: formatRule(rule),
+    start,
+    zone: calendar.zone,
+    ...(until && { until }),
+    ...(count && { left: count - 1 }),
+    ...(afterCompletion && { after_completion: true }),
+  };
+  return { repeat, due: afterCompletion && !due && !starting && !hasTimes(rule) ? null : first };
+}
+
+/** The series after its todo was given another due date. */
+export const moveSeries = (repeat: Repeat, due: Due, calendar: Calendar): Repeat => ({
+  ...repeat,
+  start: startOf(due, calendar),
+  zone: calendar.zone,
+});
+
+/** What follows a todo that is completed now; undefined at the series' end. Dates that have passed are left out. */
+export function nextInSeries({ repeat, due }: Occurrence, user: Calendar): Occurrence | undefined {
+  const rule = parseRule(repeat.rule);
+  // A time keeps to the clocks for which it was set. A date is on the calendar of whoever looks.
+  const calendar = isDate(repeat.start) && !hasTimes(rule) ? user : new Calendar(repeat.zone, user.now);
+  const { now, today } = calendar;
+  let { start, left = Infinity } = repeat;
+  let after = due ? calendar.parseIso(due.text)!.order : now;
+  if (repeat.after_completion) {
+    const isHourly = rule.FREQ === 'HOURLY';
+    start = isHourly ? startOf(calendar.dueAt(now), calendar) : today.toString() + start.slice(10);
+    after = isHourly ? now : calendar.dueOn(today).order;
+  } else if (left === Infinity) after = Math.max(after, now);
+
+  // A counted series uses up the dates that it leaves out.
+  for (; left > 0; left--) {
+    const next = firstAfter(rule, start, after, calendar);
+    if (!next || isBeyond(next, repeat.until, calendar)) return undefined;
+    if (isDate(next.text) ? next.text > today.toString() : next.order > now)
+      return { repeat: left === Infinity ? repeat : { ...repeat, left: left - 1 }, due: next };
+    after = next.order;
+  }
+  return undefined;
+}

@@ -1,0 +1,73 @@
+import { batchesOf } from './batches.js';
+import type { Db, TodoRow } from './schema.js';
+
+/** What takes one change back. */
+export interface Undo {
+  /** The old values of the columns that changed; null if the change added the todo. */
+  columns: Partial<TodoRow> | null;
+  /** The next repeat, as a completion made it. */
+  made?: TodoRow;
+}
+
+export const KEPT_PER_TODO = 20;
+export const KEPT_IN_ALL = 10_000;
+
+export async function recordChanges(trx: Db, undos: Map<number, Undo>, made_at: string): Promise<void> {
+  for (const batch of batchesOf([...undos])) {
+    const added = await trx
+      .insertInto('todo_changes')
+      .values(batch.map(([todo_id, undo]) => ({ todo_id, made_at, undo: JSON.stringify(undo) })))
+      .returning('id')
+      .execute();
+    await trx
+      .deleteFrom('todo_changes')
+      .where('id', '<=', Math.max(...added.map(({ id }) => id)) - KEPT_IN_ALL)
+      .execute();
+    await trx
+      .deleteFrom('todo_changes')
+      .where(
+        'todo_id',
+        'in',
+        batch.map(([id]) => id),
+      )
+      .where('id', '<=', (eb) =>
+        eb
+          .selectFrom('todo_changes as newer')
+          .select('newer.id')
+          .whereRef('newer.todo_id', '=', 'todo_changes.todo_id')
+          .orderBy('newer.id', 'desc')
+          .limit(1)
+          .offset(KEPT_PER_TODO),
+      )
+      .execute();
+  }
+}
+
+/** Removes a todo's last change from the history, and gives it. */
+export async function takeLastChange(trx: Db, id: number): Promise<Undo | undefined> {
+  const last = await trx
+    .deleteFrom('todo_changes')
+    .where('id', '=', (eb) =>
+      eb
+        .selectFrom('todo_changes')
+        .select((of) => of.fn.max('id').as('id'))
+        .where('todo_id', '=', id),
+    )
+    .returning('undo')
+    .executeTakeFirst();
+  return last && (JSON.parse(last.undo) as Undo);
+}
+
+/** The todos of the latest call that changed any. */
+export async function lastChangedIds(db: Db): Promise<number[]> {
+  const latest = await db
+    .selectFrom('todo_changes')
+    .select(['todo_id', 'made_at'])
+    .orderBy('id', 'desc')
+    .limit(100)
+    .execute();
+  return latest
+    .filter(({ made_at }) => made_at === latest[0]!.made_at)
+    .map(({ todo_id }) => todo_id)
+    .reverse();
+}
