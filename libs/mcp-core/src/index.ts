@@ -1,5 +1,4 @@
 export { runCli, runMain } from './cli/run-cli.js';
-export { REQUEST_ID_META } from './protocol/server.js';
 export { findBin, readManifest, REBUILD } from './server/bins.js';
 export type { CommandContext, GaugeReading, ServerDefinition } from './server/definition.js';
 export type { Manifest } from './server/manifest.js';
@@ -8,7 +7,7 @@ export type { Resource } from './server/resources.js';
 export { Restriction } from './server/restriction.js';
 export { Runtime } from './server/runtime.js';
 export { MCP_SETTINGS, withCommonSettings } from './server/settings.js';
-export type { ReadTool } from './server/tool-runner.js';
+export { type ReadTool, REQUEST_ID_META } from './server/tool-runner.js';
 export {
   type Call,
   changes,

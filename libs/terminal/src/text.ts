@@ -8,6 +8,7 @@ const graphemes = new Intl.Segmenter();
 
 /** A line cut to this many columns, ending in … if anything is missing. No character is split. */
 export function shorten(line: string, width: number): string {
+  if (widthOf(line) <= width) return line;
   let kept = '';
   let used = 0;
   for (const { segment } of graphemes.segment(line)) {

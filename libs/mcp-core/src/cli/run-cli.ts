@@ -1,6 +1,5 @@
 import { createContext, Settings } from '@quarterdeck/base';
 import { logSinkFor, reportFailure, runProcess, type Terminal } from '@quarterdeck/terminal';
-import { serveOverStdio } from '../protocol/stdio.js';
 import type { ServerDefinition } from '../server/definition.js';
 import { Runtime } from '../server/runtime.js';
 import { withCommonSettings } from '../server/settings.js';
@@ -22,6 +21,8 @@ export async function runCli<Services>(
       env: terminal.env,
     });
     const context = createContext(settings, logSinkFor(terminal, settings.home));
+    // Loaded here, since a command in a terminal needs none of the protocol.
+    const { serveOverStdio } = await import('../protocol/stdio.js');
     await serveOverStdio(new Runtime(definition, context), terminal, signal);
     return 0;
   } catch (error) {

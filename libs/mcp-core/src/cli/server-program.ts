@@ -10,7 +10,6 @@ import {
 import { logSinkFor, type Terminal } from '@quarterdeck/terminal';
 import { addDoctorCommand, createProgram, parsePort, refuseOption } from '@quarterdeck/terminal/commands';
 import type { Command } from 'commander';
-import { serveOverStdio } from '../protocol/stdio.js';
 import type { ServerDefinition } from '../server/definition.js';
 import { manifestOf } from '../server/manifest.js';
 import { Runtime } from '../server/runtime.js';
@@ -18,7 +17,7 @@ import { withCommonSettings } from '../server/settings.js';
 import { callInTerminal } from './call.js';
 import { runChecks } from './doctor.js';
 import { followInTerminal } from './follow.js';
-import { addToolCommand } from './tool-command.js';
+import { addToolCommand, verbsOf } from './tool-command.js';
 
 interface ServeOptions {
   http?: boolean;
@@ -103,12 +102,14 @@ export async function runServerProgram<Services>(
       checkServeUsage(serve, program);
       if (options.manifest) await printManifest(runtime, terminal.stdout);
       else if (options.http) await serveOverHttp(runtime(), options, signal);
-      else await serveOverStdio(runtime(), terminal, signal);
+      else await (await import('../protocol/stdio.js')).serveOverStdio(runtime(), terminal, signal);
     });
 
   addDoctorCommand(program, terminal, setExitStatus, async () => runChecks(runtime(), signal));
 
-  for (const tool of definition.tools) {
+  // Making every tool's flags takes longer than most commands do.
+  const asked = definition.tools.find((tool) => verbsOf(tool).includes(argv[0]!));
+  for (const tool of asked ? [asked] : definition.tools) {
     addToolCommand(program, tool, async (request, { json: asJson = false, follow }) => {
       const call = follow ? followInTerminal : callInTerminal;
       setExitStatus(await call(runtime(), terminal, { ...request, asJson, signal }));

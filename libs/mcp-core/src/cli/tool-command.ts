@@ -18,6 +18,17 @@ export const allows = (schema: JsonSchema, type: string): boolean =>
 export const positionalsOf = (tool: Pick<Tool<never>, 'input' | 'cli'>): string[] =>
   tool.cli?.positional ?? inputSchemaOf(tool).required ?? [];
 
+const aliasesOf = ({ name, cli }: Pick<Tool<never>, 'name' | 'cli'>): string[] => [
+  ...(cli?.aliases ?? []),
+  ...(name.includes('_') ? [name] : []),
+];
+
+export const verbsOf = (tool: Pick<Tool<never>, 'name' | 'cli'>): string[] => [
+  dashed(tool.name),
+  ...aliasesOf(tool),
+  ...Object.keys(tool.cli?.shortcuts ?? {}),
+];
+
 function helpFor(schema: JsonSchema): string {
   const choices = branchesOf(schema).flatMap((branch) => branch.enum ?? branch.items?.enum ?? []);
   return [
@@ -88,7 +99,7 @@ type Run = (request: ToolRequest, flags: { json?: boolean; follow?: boolean }) =
 export function addToolCommand<Services>(program: Command, tool: Tool<Services>, run: Run): void {
   const command = program
     .command(dashed(tool.name))
-    .aliases([...(tool.cli?.aliases ?? []), ...(tool.name.includes('_') ? [tool.name] : [])])
+    .aliases(aliasesOf(tool))
     .summary(tool.title)
     .description(tool.description);
   takeArguments(command, tool, Object.keys(inputSchemaOf(tool).properties), run);

@@ -3,13 +3,11 @@ import type { Principal } from '@quarterdeck/auth';
 import { linkedController, packageInfo } from '@quarterdeck/base';
 import type { Runtime } from '../server/runtime.js';
 import type { Subscriber } from '../server/subscriptions.js';
+import { REQUEST_ID_META } from '../server/tool-runner.js';
 import type { Progress } from '../tools/define-tool.js';
 import { withProtocolErrors } from './errors.js';
 import { addPromptHandlers } from './prompt-handlers.js';
 import { addResourceHandlers } from './resource-handlers.js';
-
-/** The key in a call's `_meta` for the caller's request id, since stdio has no headers. */
-export const REQUEST_ID_META = 'quarterdeck/request_id';
 
 /**
  * The MCP face of a runtime, for one stdio connection or one HTTP request. It uses the SDK's low-level

@@ -2,6 +2,9 @@ import type { Principal } from '@quarterdeck/auth';
 import type { Progress } from '../tools/define-tool.js';
 import type { Reply } from '../tools/reply.js';
 
+/** The key in a call's `_meta` for the caller's request id, since stdio has no headers. */
+export const REQUEST_ID_META = 'quarterdeck/request_id';
+
 /** What a transport knows about a call, besides the tool and its arguments. */
 export interface CallOptions {
   principal: Principal;
