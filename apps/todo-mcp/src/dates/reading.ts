@@ -42,7 +42,10 @@ export async function readPeriod(
       },
     );
   }
-  const ends = [first && `from ${first.shown}`, last && `${first ? 'to' : 'up to'} ${last.shown}`];
+  const ends = [
+    first && `${last ? 'from' : 'on or after'} ${first.shown}`,
+    last && `${first ? 'to' : 'up to'} ${last.shown}`,
+  ];
   return {
     firstDay: (first ?? ALL_TIME).firstDay,
     from: (first ?? ALL_TIME).from,

@@ -63,6 +63,8 @@ function refuseAmbiguousDay(text: string, { today }: Calendar, direction: Direct
 function spelledOut(text: string, today: Temporal.PlainDate, direction: Direction): string {
   return text
     .replace(/^(?:(?:due|by|on|the) )+/, '')
+    .replace(/^(?=\d+ ?(?:h|d|w|mo|y|min|(?:minute|hour|day|week|month|year)s?)(?:$| at ))/, 'in ')
+    .replace(/^(next week) (?:on )?([a-z]{3,})/, '$2 $1')
     .replace(/^(?:tod|tom|eo[dwmy]|day after tomorrow)\b/, (word) => SHORT_FORMS[word]!)
     .replace(
       /^(?:end of (?:the )?(?:(last|this|next) )?|this )(week|month|year)\b/,
@@ -186,7 +188,10 @@ export function dueInWords(given: string, calendar: Calendar, direction: Directi
       .trim()
       .replace(/(?<!\d)\.$/, '');
     refuseAmbiguousDay(words, calendar, direction);
-    const result = parse(spelledOut(words, today, direction), today);
+    const text = spelledOut(words, today, direction);
+    // chrono looks for a 29 February only in the years around the one that it is given.
+    const result =
+      parse(text, today) ?? (text.includes('29') ? parse(text, today.with({ year: 2028 })) : undefined);
     const due = result && dueOf(result, calendar, direction);
     // Only a year of four digits can be stored.
     if (due && /^\d{4}-/.test(due.text)) return due;

@@ -38,7 +38,7 @@ const PARTS: Record<string, (value: string) => boolean> = {
   BYSETPOS: listOf(signed(366)),
   WKST: matching(DAY),
   RSCALE: matching('GREGORIAN'),
-  SKIP: matching('OMIT|BACKWARD|FORWARD'),
+  SKIP: matching('OMIT|BACKWARD'),
 };
 
 export function noRecurrence(text: string, cause: string): AppError {

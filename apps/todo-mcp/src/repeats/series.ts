@@ -11,9 +11,7 @@ export interface Occurrence {
   due: Due | null;
 }
 
-/** Enough days to reach the next 29 February. A rule that never matches is given up after these. */
-const MAX_PERIODS = 3000;
-const DAY_PARTS = ['BYDAY', 'BYMONTHDAY', 'BYYEARDAY', 'BYWEEKNO', 'RSCALE'];
+const DAY_PARTS = ['BYDAY', 'BYMONTHDAY', 'BYYEARDAY', 'BYWEEKNO', 'BYSETPOS'];
 
 const hasTimes = (rule: Rule): boolean => rule.FREQ === 'HOURLY' || 'BYHOUR' in rule || 'BYMINUTE' in rule;
 
@@ -22,26 +20,44 @@ const startOf = ({ text, order }: Due, calendar: Calendar): string =>
   isDate(text) ? text : calendar.local(order).toPlainDateTime().toString({ smallestUnit: 'second' });
 
 /**
+ * By RFC 5545 alone, monthly from the 31st would leave out the shorter months, and the library's SKIP ignores
+ * BYMONTHDAY. So the rule gets each month's last day too, which counts where it stands in for a missing one.
+ */
+function withShortMonths(
+  { RSCALE: _, SKIP, ...rule }: Rule,
+  start: Temporal.PlainDateTime,
+): { rule: Rule; counts: (day: Temporal.PlainDateTime) => boolean } {
+  const isPlain =
+    /MONTHLY|YEARLY/.test(rule.FREQ!) && SKIP !== 'OMIT' && !DAY_PARTS.some((part) => part in rule);
+  const named = SKIP === 'BACKWARD' ? rule.BYMONTHDAY?.split(',').map(Number) : undefined;
+  const days = isPlain ? [start.day] : (named ?? []);
+  const latest = Math.max(...days);
+  if (latest <= 28 || days.includes(-1)) return { rule, counts: () => true };
+  const month: Rule = isPlain && rule.FREQ === 'YEARLY' ? { BYMONTH: String(start.month) } : {};
+  return {
+    rule: { ...month, ...rule, BYMONTHDAY: [...days, -1].join() },
+    counts: ({ day }) => day <= latest,
+  };
+}
+
+/**
  * The rule's first date or time later than `after`. The rule runs on wall-clock times, since in a zone
  * the library would leave out a day on which the clocks skip the todo's time.
  */
-function firstAfter(rule: Rule, start: string, after: number, calendar: Calendar): Due | undefined {
-  // By RFC 5545 alone, monthly from the 31st would leave out the shorter months.
-  const keepsShortMonths = /MONTHLY|YEARLY/.test(rule.FREQ!) && !DAY_PARTS.some((part) => part in rule);
-  const rrule = formatRule(keepsShortMonths ? { RSCALE: 'GREGORIAN', ...rule, SKIP: 'BACKWARD' } : rule);
-  const dtstart = Temporal.PlainDateTime.from(start).toString().replace(/[-:]/g, '');
+function firstAfter(given: Rule, start: string, after: number, calendar: Calendar): Due | undefined {
+  const first = Temporal.PlainDateTime.from(start);
+  const { rule, counts } = withShortMonths(given, first);
+  const rruleString = `DTSTART:${first.toString().replace(/[-:]/g, '')}Z\nRRULE:${formatRule(rule)}`;
+  // The library throws when it gives up on a rule that never matches.
   return attempt(() => {
-    const series = new RRuleTemporal({
-      rruleString: `DTSTART:${dtstart}Z\nRRULE:${rrule}`,
-      maxIterations: MAX_PERIODS,
-    });
+    const series = new RRuleTemporal({ rruleString });
     // An hour early, as the wall clock may go back by that much.
     let wallClock = new Date(`${calendar.local(after).toPlainDateTime().subtract({ hours: 1 }).toString()}Z`);
     for (let next = series.next(wallClock); next && next.year <= 9999; next = series.next(wallClock)) {
       const time = Temporal.PlainDateTime.from(next.toPlainDateTime().toString());
-      const due =
-        isDate(start) && !hasTimes(rule) ? calendar.dueOn(time.toPlainDate()) : calendar.dueAt(time);
-      if ((isDate(due.text) ? calendar.days(time.toPlainDate()).from : due.order) > after) return due;
+      const begins = calendar.dueAt(time);
+      if (counts(time) && begins.order > after)
+        return isDate(start) && !hasTimes(rule) ? calendar.dueOn(time.toPlainDate()) : begins;
       wallClock = new Date(next.epochMilliseconds);
     }
     return undefined;
