@@ -60,7 +60,11 @@ function narrowFilters(eb: Builder, query: Query, kind: DatabaseKind): Expressio
     ...tags.map((tag) => eb('id', 'in', eb.selectFrom('todo_tags').select('todo_id').where('tag', '=', tag))),
     ...due.map((period) => isDueIn(eb, period)),
   ];
-  if (completed) filters.push(eb.between('completed_at', isoOf(completed.from), isoOf(completed.until - 1)));
+  if (completed) {
+    // Naming the shelves lets the index be used for the status `all` too.
+    filters.push(eb('shelf', 'in', ['completed', 'archived', 'deleted']));
+    filters.push(eb.between('completed_at', isoOf(completed.from), isoOf(completed.until - 1)));
+  }
   if (parent_id) {
     const subtasks = eb.selectFrom('todo_links').select('awaited_id').where('kind', '=', 'subtask');
     filters.push(eb('id', 'in', subtasks.where('waiter_id', '=', parent_id)));

@@ -16,7 +16,9 @@ export function linksOf(row: Pick<TodoRow, 'id' | 'parent_id' | 'blocked_by'>): 
 }
 
 export const hasOtherLinks = ({ before, after }: RowChange): boolean =>
-  before?.parent_id != after?.parent_id || before?.blocked_by != after?.blocked_by;
+  (['parent_id', 'blocked_by'] as const).some(
+    (column) => (before?.[column] ?? null) !== (after?.[column] ?? null),
+  );
 
 /** Stores the links of rows that have changed, and gives the todos that may have begun or ceased to wait. */
 export async function relink(trx: Db, changes: RowChange[]): Promise<number[]> {

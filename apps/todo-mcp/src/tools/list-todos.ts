@@ -11,6 +11,16 @@ export const listTodos = defineTool({
   input: Filters,
   output: Listing,
   annotations: READS,
-  cli: { aliases: ['list'], view: todosView },
+  cli: {
+    aliases: ['list'],
+    view: todosView,
+    shortcuts: {
+      ready: {
+        summary: 'List what can be done now',
+        arguments: { ready: true },
+        keeps: ['priority', 'tags', 'due_to', 'sort', 'time_zone', 'limit', 'offset'],
+      },
+    },
+  },
   handler: listMatching,
 });

@@ -19,7 +19,7 @@ export const undoTodoChange = defineTool({
     const latest = (selection.id ?? selection.ids) ? [] : await list.lastChangedIds();
     if (latest.length > 0) {
       throw new AppError('invalid_input', 'Give the id of the todo whose last change to undo.', {
-        hint: `The list's latest change was to todo ${latest.join(', ')}.`,
+        hint: `The latest change that can be undone was to todo ${latest.join(', ')}.`,
       });
     }
     const { changes, nowReady } = await list.undo(selectedIds(selection));

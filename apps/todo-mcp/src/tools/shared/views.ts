@@ -1,17 +1,16 @@
-import { countOf, listSome } from '@quarterdeck/base';
+import { countOf } from '@quarterdeck/base';
 import { table, type View } from '@quarterdeck/terminal';
 import type { Todo } from '../../todo.js';
 
-/** What keeps a todo from being a plain active one, in words, which need no colour and no legend. */
-function stateOf({ status, overdue, open_blockers, open_subtasks }: Todo): string {
-  if (status !== 'active') return status;
+/** Marks in words, which need no colour and no legend. The details come last, where a narrow screen cuts. */
+function marksOf({ status, overdue, recurrence, open_blockers, open_subtasks }: Todo): unknown[] {
+  if (status !== 'active') return [status];
   return [
     overdue && 'overdue',
-    open_blockers && `blocked by ${listSome(open_blockers.map(String), 2).replace(', ', ',')}`,
+    recurrence && 'repeats',
+    open_blockers && `blocked by ${open_blockers.join()}`,
     open_subtasks && countOf(open_subtasks, 'sub-task'),
-  ]
-    .filter(Boolean)
-    .join(', ');
+  ].filter(Boolean);
 }
 
 /** How a terminal shows a list of todos. */
@@ -29,14 +28,20 @@ export const todosView = ({ todos }: { todos: Todo[] }): View => [
     },
     {
       field: 'status',
-      value: stateOf,
+      kind: 'text',
+      minWidth: 'overdue, repeats, blocked…'.length,
+      value: marksOf,
       style: ({ overdue, open_blockers }) => (overdue ? 'red' : open_blockers && 'yellow'),
     },
-    { field: 'recurrence', heading: 'repeats', minWidth: 11 },
-    { field: 'completed_at' },
-    { field: 'priority', style: ({ priority }) => (priority === 'high' ? 'yellow' : undefined) },
+    'completed_at',
+    {
+      field: 'priority',
+      value: ({ priority }) => (priority === 'medium' ? null : priority),
+      style: ({ priority }) => (priority === 'high' ? 'yellow' : undefined),
+    },
     { field: 'parent_id', heading: 'parent', kind: 'plain' },
     { field: 'tags', minWidth: 8 },
+    { field: 'recurrence', minWidth: 11, minor: true },
     { field: 'description', minWidth: 16, minor: true },
   ]),
 ];
