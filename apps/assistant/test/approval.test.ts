@@ -65,6 +65,38 @@ test('ids count however they are written, and a no cannot be got round', async (
   expect(await left()).toBe('abcd');
 });
 
+test('undoing many asks as deleting many does, however the ids are written', async () => {
+  const { chat, left } = await withTodos(calling(['undo_todo_change', { id: '4', ids: '1, 2' }]));
+  expect((await chat('Undo', () => false)).all('approval_required')).toMatchObject([
+    {
+      summary: 'Undo the last change of 3 todos?',
+      actions: [{ description: expect.stringMatching(/todo 4 "d"[^]*its adding is deleted/) }],
+    },
+  ]);
+  expect(await left()).toBe('abcd');
+  await chat('Undo', () => true);
+  expect(await left()).toBe('c');
+});
+
+test('undos and deletions share the two that are free', async () => {
+  const undoing = (args) => ({ calls: [['undo_todo_change', args]] });
+  const steps = [undoing({}), undoing({ id: 1 }), { calls: deleting(2) }, undoing({ id: 3 }), 'Fine.'];
+  const { chat, left } = await withTodos(() => steps.shift());
+  const { all } = await chat('Undo', () => false);
+  expect(all('approval_required').map(({ summary }) => summary)).toEqual(['Undo the last change of 1 todo?']);
+  expect(await left()).toBe('cd');
+});
+
+test('an undo always asks where its todos cannot be counted', async () => {
+  const { chat, left } = await withTodos(calling(['undo_todo_change', { ids: '1,2,3' }]), {
+    MCP_TOOLS: 'create_todo,list_todos,undo_todo_change',
+  });
+  expect((await chat('Undo', () => false)).all('approval_required')).toMatchObject([
+    { summary: 'Undo the last change of these todos?' },
+  ]);
+  expect(await left()).toBe('abcd');
+});
+
 test('a question ends with its stream, or when nobody answers', async () => {
   const { request, left, logged } = await withTodos(calling(['delete_todo', { ids: [1, 2, 3] }]), {
     ASSISTANT_APPROVAL_TIMEOUT: '1',

@@ -7,6 +7,7 @@ import { TODO_SERVER } from '../servers/servers.js';
 import type { Decision } from './approvals.js';
 import { type OfferedTool, takesArgument } from './offered-tools.js';
 import { DESCRIPTIONS, PREVIEWS } from './previews.js';
+import { previewUndo, UNDO_TOOL } from './undo-preview.js';
 
 interface PlannedCall extends OfferedTool {
   callId: string;
@@ -18,6 +19,8 @@ interface Assessment {
   description?: string;
   /** For a call that deletes todos: how many. */
   deletions?: number;
+  /** For an undo: how many todos it reaches. Each counts as a deletion, since it may be one. */
+  undos?: number;
   /** The call is known to fail, and this says why. */
   refusal?: Reply;
 }
@@ -35,6 +38,8 @@ const DryRun = Effect.extend({
 /** A turn may delete this many todos without an approval. */
 const FREE_DELETIONS = 2;
 
+const DELETING_TOOLS = ['delete_todo', UNDO_TOOL];
+
 const DECLINED = {
   declined: 'The person declined this, so nothing was done.',
   unanswered: 'The person did not answer, so nothing was done.',
@@ -43,6 +48,7 @@ const DECLINED = {
 /** Decides, in code, which calls of a turn wait for a person. Calls made together are asked about together. */
 export class ApprovalPolicy {
   private deletions = 0;
+  private undos = 0;
   private batch: { calls: PlannedCall[]; refusals: Promise<PendingRefusal[]> } | undefined;
 
   constructor(
@@ -53,7 +59,8 @@ export class ApprovalPolicy {
   /** Returns undefined if the call may be made, else the reply that the model gets in its place. */
   async check(call: PlannedCall): Promise<Reply | undefined> {
     const { server, tool } = call;
-    const isFree = server.name === TODO_SERVER ? tool.name !== 'delete_todo' : tool.annotations?.readOnlyHint;
+    const isFree =
+      server.name === TODO_SERVER ? !DELETING_TOOLS.includes(tool.name) : tool.annotations?.readOnlyHint;
     if (isFree) return undefined;
     const calls: PlannedCall[] = [];
     const batch = (this.batch ??= {
@@ -70,13 +77,12 @@ export class ApprovalPolicy {
   private async decide(calls: PlannedCall[]): Promise<PendingRefusal[]> {
     const assessments = await Promise.all(calls.map((call) => this.assess(call)));
     const actions = new Map<number, PendingAction>();
-    assessments.forEach(({ description, deletions }, index) => {
+    assessments.forEach(({ description, deletions, undos }, index) => {
+      if (description === undefined) return;
       // Declined deletions count too, or they could be repeated two at a time.
-      if (
-        description === undefined ||
-        (deletions !== undefined && (this.deletions += deletions) <= FREE_DELETIONS)
-      )
-        return;
+      this.deletions += deletions ?? 0;
+      this.undos += undos ?? 0;
+      if ((deletions ?? undos) !== undefined && this.deletions + this.undos <= FREE_DELETIONS) return;
       const { callId, server, tool, args } = calls[index]!;
       actions.set(index, {
         call_id: callId,
@@ -86,10 +92,15 @@ export class ApprovalPolicy {
         description,
       });
     });
-    const todos = [...actions.keys()].reduce((sum, index) => sum + (assessments[index]!.deletions ?? 0), 0);
+    const asked = (kind: 'deletions' | 'undos'): number =>
+      [...actions.keys()].reduce((sum, index) => sum + (assessments[index]![kind] ?? 0), 0);
+    const [todos, undos] = [asked('deletions'), asked('undos')];
     const changes = [...actions.values()].filter(({ server }) => server !== TODO_SERVER).length;
     const summary = [
       todos > 0 && `Delete ${countOf(todos, this.deletions > todos ? 'more todo' : 'todo')}?`,
+      [...actions.values()].some(
+        ({ server, tool_name }) => server === TODO_SERVER && tool_name === UNDO_TOOL,
+      ) && `Undo the last change of ${undos > 0 ? countOf(undos, 'todo') : 'these todos'}?`,
       changes > 0 && `Make ${changes === 1 ? 'this change' : `these ${changes} changes`}?`,
     ];
     let deciding: Promise<Decision> | undefined;
@@ -107,6 +118,7 @@ export class ApprovalPolicy {
 
   private async assess({ server, tool, args }: PlannedCall): Promise<Assessment> {
     const isTodo = server.name === TODO_SERVER;
+    if (isTodo && tool.name === UNDO_TOOL) return previewUndo(server, args, this.options());
     const title = `${tool.title ?? tool.name}, on ${server.name}.`;
     const describe = DESCRIPTIONS[tool.name];
     if (describe) {
