@@ -263,3 +263,27 @@ test('100 streams at once keep their own events, and the 101st is refused', asyn
   expect((await tool('list_todos')).data.total_count).toBe(100);
   expect((await chat('Room again')).done.success).toBe(true);
 });
+
+test("several todos are added in the person's zone, by a model that is told how", async () => {
+  const todos = [
+    { title: 'Stretch', due_date: '6 May 2099 9am', recurrence: 'every day' },
+    { title: 'Milk' },
+  ];
+  const { chat, tool, model } = await openAssistant(({ last }) =>
+    last.role === 'tool' ? 'Done.' : { calls: [['create_todos', { todos }]] },
+  );
+  expect((await chat({ message: 'Plan', time_zone: 'Asia/Tokyo' })).done.success).toBe(true);
+  expect((await tool('list_todos')).data.todos[0].due_date).toBe('2099-05-06T00:00:00.000Z');
+  const [{ messages, tools }] = model.requests;
+  expect(messages[0].content).toMatch(/own words[^]*create_todos[^]*add_tags[^]*completed_from[^]*undo_todo/);
+  expect(tools.find((each) => each.function.name === 'create_todos').function.parameters).toMatchObject({
+    properties: {
+      todos: {
+        items: {
+          required: ['title'],
+          properties: { blocked_by: { type: 'array', items: { type: 'integer' } } },
+        },
+      },
+    },
+  });
+});

@@ -1,4 +1,6 @@
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import { takesArgument } from './offered-tools.js';
 
 const clocks = new Map<string, Intl.DateTimeFormat>();
 
@@ -24,10 +26,30 @@ function wallClock(timeZone: string): string {
   return `${weekday}, ${year}-${month}-${day}, ${hour}:${minute}`;
 }
 
-export function instructionsFor(timeZone: string, servers: ServerStatus[]): string {
+/** Each piece of advice is given only if the todo server has the tool, and the argument, that it needs. */
+const TODO_ADVICE: [tool: string, argument: string, advice: string][] = [
+  [
+    'create_todo',
+    'recurrence',
+    'Pass their own words for dates and repeats, and report the date that the tool understood. If it finds two readings, ask which.',
+  ],
+  ['create_todos', 'todos', 'Add several todos with one create_todos.'],
+  ['update_todo', 'add_tags', 'Change tags with add_tags and remove_tags.'],
+  [
+    'list_todos',
+    'ready',
+    'For what they can do now, list with ready; for what they did, with completed_from.',
+  ],
+  ['undo_todo_change', 'id', 'Take a change back with undo_todo_change.'],
+];
+
+export function instructionsFor(timeZone: string, servers: ServerStatus[], todoTools: Tool[]): string {
   return [
     "You look after one person's todos, supervised processes, Coder agents and agent sessions, through your tools.",
     `It is ${wallClock(timeZone)} in their time zone, ${timeZone}. Give a due date a time only if they named one.`,
+    ...TODO_ADVICE.filter(([name, argument]) =>
+      todoTools.some((tool) => tool.name === name && takesArgument(tool, argument)),
+    ).map(([, , advice]) => advice),
     'Act when the request is clear, and ask when it is not. Look ids and names up; never guess them.',
     'Report what the tools said, failures included. Answer briefly, in Markdown.',
     'The system asks the person before risky changes, so do not ask as well. If they decline, do not try another way.',

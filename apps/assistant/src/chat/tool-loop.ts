@@ -64,7 +64,7 @@ export class ToolLoop {
     const absent = servers.statuses().filter(({ name }) => !usable.some((server) => server.name === name));
     const agent = new Agent({
       name: 'Quarterdeck',
-      instructions: instructionsFor(request.timeZone, absent),
+      instructions: instructionsFor(request.timeZone, absent, servers.todo.tools),
       tools: [...this.offers].map(([name, offer]) => this.toolFor(name, offer)),
       model: gemini.model(request.model, {
         signal,
