@@ -122,11 +122,15 @@ export class ToolServer {
     return this.tools.length > 0 && this.breaker.state !== 'open';
   }
 
-  status(): ServerStatus {
+  /** `tool_arguments` lets a board offer only what this server takes. */
+  status(): ServerStatus & { tool_arguments: Record<string, string[]> } {
     const { name, problem } = this;
     const tools = this.tools.map((tool) => tool.name);
     const tool_titles = Object.fromEntries(this.tools.map((tool) => [tool.name, tool.title ?? tool.name]));
-    const listed = { name, tools, tool_titles };
+    const tool_arguments = Object.fromEntries(
+      this.tools.map((tool) => [tool.name, Object.keys(tool.inputSchema.properties ?? {})]),
+    );
+    const listed = { name, tools, tool_titles, tool_arguments };
     if (problem === undefined) return { ...listed, state: tools.length > 0 ? 'connected' : 'connecting' };
     const { message, hint } = this.unavailable(problem);
     return { ...listed, state: 'unavailable', problem: { message, hint } };

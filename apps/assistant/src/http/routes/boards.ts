@@ -24,6 +24,7 @@ const ServerStatus = z.object({
   state: z.enum(['connecting', 'connected', 'not_configured', 'unavailable']),
   tools: z.array(z.string()),
   tool_titles: z.record(z.string(), z.string()).optional(),
+  tool_arguments: z.record(z.string(), z.array(z.string())).optional(),
   problem: z.object({ message: z.string(), hint: z.string() }).optional(),
 });
 
