@@ -20,13 +20,20 @@ const Prose = memo(({ text }: { text: string }) => (
   </div>
 ));
 
+/** A list of records, such as several new todos, gets a line for each. */
+function textOf(value: unknown): string {
+  if (typeof value === 'string') return value;
+  const isRecords = Array.isArray(value) && value.some((item) => typeof item === 'object');
+  return isRecords ? value.map((item) => JSON.stringify(item)).join('\n') : JSON.stringify(value);
+}
+
 function Arguments({ values }: { values: ToolCall['arguments'] }): ReactNode {
   return (
     <dl className="arguments">
       {Object.entries(values).map(([name, value]) => (
         <div key={name}>
           <dt>{name}</dt>
-          <dd>{typeof value === 'string' ? value : JSON.stringify(value)}</dd>
+          <dd>{textOf(value)}</dd>
         </div>
       ))}
     </dl>
