@@ -6,9 +6,12 @@ export interface ToolFailure {
   retryable: boolean;
 }
 
+const MODEL_TALK = /\w_\w|\b(arguments?|accepted|call|pass)\b/i;
+
 /** A tool's hint is written for a model. Where the code says what a person should do, that replaces the hint. */
 export function nextStepAfter({ code, hint, retryable }: ToolFailure, server: string): string {
-  if (code === 'invalid_input') return 'Correct it and try again.';
+  // A hint that offers ways to write a value, such as the two readings of a date, suits a person too.
+  if (code === 'invalid_input') return MODEL_TALK.test(hint) ? 'Correct it and try again.' : hint;
   if (code === 'authentication') return `\`${server} doctor\` shows the repair.`;
   if (!retryable || code === 'unavailable') return hint;
   return code === 'timeout' ? `Try again. If it lasts, run \`${server} doctor\`.` : 'Try again in a moment.';

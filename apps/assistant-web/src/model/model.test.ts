@@ -94,7 +94,7 @@ test.each([
 });
 
 test.each([
-  ['invalid_input', false, 'Correct it and try again.'],
+  ['invalid_input', false, 'The hint.'],
   ['timeout', true, 'Try again. If it lasts, run `todo-mcp doctor`.'],
   ['limit_exceeded', true, 'Try again in a moment.'],
   ['authentication', false, '`todo-mcp doctor` shows the repair.'],
@@ -104,6 +104,13 @@ test.each([
 ])('after %s (retryable: %s) a person is told: %s', (code, retryable, step) => {
   expect(nextStepAfter({ code, retryable, hint: 'The hint.' }, 'todo-mcp')).toBe(step);
 });
+
+test.each(['Pass remove_tags to drop some.', 'Accepted: id, ids.', 'Correct the call.'])(
+  'a person is spared the hint: %s',
+  (hint) => {
+    expect(nextStepAfter({ code: 'invalid_input', hint }, 'todo-mcp')).toBe('Correct it and try again.');
+  },
+);
 
 test("only a known tool's whole name becomes its title", () => {
   const servers = [{ tool_titles: { get_logs: 'Read logs', list: 'List' } }, {}];
