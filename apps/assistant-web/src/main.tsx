@@ -5,6 +5,7 @@ import './styles/base.css';
 import './styles/layout.css';
 import './styles/chat.css';
 import './styles/boards.css';
+import './styles/todos.css';
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>

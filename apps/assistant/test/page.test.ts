@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { startSimulator, seedDemoFleet } from '@quarterdeck/coder-simulator';
 import { loadSqlite } from '@quarterdeck/database';
 import {
@@ -8,9 +7,9 @@ import {
   startSupervisord,
   temporaryFolder,
 } from '@quarterdeck/testing';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { calling, never, openAssistant, TOKEN } from './assistant.js';
+import { openPage, useBrowser } from './browser.js';
 
 const Sqlite = await loadSqlite();
 
@@ -21,53 +20,7 @@ startretries=0
 command=sleep 600
 startsecs=0`;
 
-let browser;
-beforeAll(async () => {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-  // No name resolves, so the browser's own services reach nothing either.
-  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server'];
-  browser = await chromium.launch({
-    executablePath,
-    args,
-    env: { PATH: process.env.PATH, HOME: temporaryFolder() },
-  });
-});
-afterAll(() => browser.close());
-
-/** The page, which must make no request elsewhere and throw nothing. SCREENSHOTS names a folder for pictures of it. */
-async function openPage(assistant, options = {}, address = assistant.link) {
-  const context = await browser.newContext({
-    viewport: { width: 1280, height: 760 },
-    locale: 'en-GB',
-    timezoneId: 'Europe/Berlin',
-    ...options,
-  });
-  const page = await context.newPage();
-  const faults = [];
-  page.on('request', (request) => request.url().startsWith(assistant.url) || faults.push(request.url()));
-  page.on(
-    'response',
-    (response) => response.status() === 401 && address === assistant.link && faults.push('not signed in'),
-  );
-  page.on('pageerror', (error) => faults.push(error.message));
-  onTestFinished(async () => {
-    await context.close();
-    expect(faults).toEqual([]);
-  });
-  await page.goto(address);
-  const press = (name) => page.getByRole('button', { name, exact: typeof name === 'string' }).click();
-  return {
-    page,
-    press,
-    textOf: (name) => () => page.getByRole('region', { name, exact: true }).innerText(),
-    shoot: async (name) =>
-      process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` }),
-    async say(text) {
-      await page.getByLabel('Message', { exact: true }).fill(text);
-      await page.keyboard.press('Enter');
-    },
-  };
-}
+useBrowser();
 
 function rowsOf({ env }) {
   const database = new Sqlite(`${env.QUARTERDECK_HOME}/todo.db`, { readonly: true });
@@ -110,8 +63,7 @@ test('without a key, on a dark phone, todos are added, edited and ticked', async
   await page.getByLabel('New todo').fill('w'.repeat(200));
   await page.keyboard.press('Enter');
   await press(/^Edit w/);
-  await page.getByLabel('Due').fill('2099-07-01');
-  await page.getByLabel('Time').fill('09:00');
+  await page.getByLabel('Due').fill('2099-07-01 09:00');
   await page.getByLabel('Tags').fill('Home, work');
   await shoot('phone');
   await page.keyboard.press('Enter');

@@ -4,7 +4,7 @@ import { AttachedServers, Empty, Hint, Loading } from '../components.js';
 import { Agents } from './agents.js';
 import { Processes } from './processes.js';
 import { Sessions } from './sessions.js';
-import { Todos } from './todos.js';
+import { Todos } from './todos/board.js';
 
 const BOARDS = {
   Todos: { server: 'todo-mcp', Board: Todos },

@@ -1,0 +1,91 @@
+import { type ReactNode, useRef, useState } from 'react';
+import { titlesIn, type Todo } from '../../model/todo.js';
+import { type Can, readsWords } from './abilities.js';
+import { AddForm, type Entry } from './add-form.js';
+import type { Change } from './use-changes.js';
+
+interface Props {
+  can: Can;
+  change: Change;
+  /** The todo that new ones become sub-tasks of. */
+  parent?: Todo;
+  onParent: (parent: Todo | undefined) => void;
+}
+
+const BLANK: Entry = { text: '', due: '' };
+
+/** The form empties as it is sent, so that the next todo can be typed at once. What is refused comes back. */
+export function Adder({ can, change, parent, onParent }: Props): ReactNode {
+  const [entry, setEntry] = useState(BLANK);
+  const [refused, setRefused] = useState<(Entry & { key: number })[]>([]);
+  const keys = useRef(0);
+  const edits = useRef(0);
+
+  /** Resolves to the part of the entry that was refused, if any. */
+  async function send(sent: Entry): Promise<Entry | undefined> {
+    const titles = titlesIn(sent.text);
+    const shared = { due_date: sent.due.trim() || undefined, parent_id: sent.parent?.id };
+    const todos = titles.map((title) => ({ title, ...shared }));
+    if (todos.length > 1 && can('create_todos')) {
+      const refusal = await change('create_todos', { todos });
+      return refusal && { ...sent, refusal };
+    }
+    for (const [index, todo] of todos.entries()) {
+      const refusal = await change('create_todo', todo);
+      if (refusal) return { ...sent, text: titles.slice(index).join('\n'), refusal };
+    }
+    return undefined;
+  }
+
+  function setAside(rest: Entry | undefined): void {
+    const key = keys.current++;
+    if (rest) setRefused((all) => [...all, { ...rest, key }]);
+  }
+
+  async function submit(): Promise<void> {
+    const edit = ++edits.current;
+    setEntry(BLANK);
+    const rest = await send({ ...entry, parent });
+    // Once the next todo is being typed, a refused one gets a form of its own.
+    if (!rest || edit !== edits.current) return setAside(rest);
+    setEntry(rest);
+    onParent(rest.parent);
+  }
+
+  const takesWords = readsWords(can, 'create_todo');
+  return (
+    <>
+      <AddForm
+        label="New todo"
+        entry={{ ...entry, parent }}
+        takesWords={takesWords}
+        onChange={(typed) => {
+          edits.current++;
+          setEntry(typed);
+          onParent(typed.parent);
+        }}
+        onSubmit={() => void submit()}
+      />
+      {refused.map((kept) => {
+        const { key } = kept;
+        const discard = (): void => setRefused((all) => all.filter((each) => each.key !== key));
+        return (
+          <AddForm
+            key={key}
+            label="Refused todo"
+            entry={kept}
+            takesWords={takesWords}
+            onChange={(typed) =>
+              setRefused((all) => all.map((each) => (each.key === key ? { ...typed, key } : each)))
+            }
+            onSubmit={() => {
+              discard();
+              void send(kept).then(setAside);
+            }}
+            onDiscard={discard}
+          />
+        );
+      })}
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import { useRef, useState } from 'react';
+import { ApiError, callTool, listRows, TIME_ZONE, toError, type ToolReply } from '../../api.js';
+import { formatWhen } from '../../model/format.js';
+import { isUnchanged, type Todo } from '../../model/todo.js';
+import type { Can } from './abilities.js';
+
+/** What the board says of its latest change. */
+export interface Outcome {
+  text: string;
+  hint?: string;
+  status: ToolReply<unknown>['status'];
+  undo?: () => void;
+}
+
+/** Resolves to the refusal, if there is one. `before` is the todo that an update starts from. */
+export type Change = (tool: string, args: object, before?: Todo) => Promise<ApiError | undefined>;
+
+interface Changes {
+  outcome?: Outcome;
+  change: Change;
+  /** Shows a refusal that has no form to stand in. */
+  showRefusal: (error: ApiError | undefined) => void;
+  dismiss: () => void;
+}
+
+type Reply = ToolReply<{ todo?: Todo; todos?: Todo[]; ids?: number[] } | undefined>;
+
+/** The board has a button in place of the advice to a model, and several todos' sentence lacks their date. */
+function sentenceOf({ message, data }: Reply): string {
+  const due = data?.todos?.[0]?.due_date;
+  return message.replace(/ restore_todo undoes it\.$/, '') + (due ? ` Due ${formatWhen(due)}.` : '');
+}
+
+/** Sends the board's changes one after another, so that they keep their order and the last one's outcome shows. */
+export function useChanges(server: string, can: Can, afterwards: () => void): Changes {
+  const [outcome, setOutcome] = useState<Outcome>();
+  const queue = useRef<Promise<unknown>>(Promise.resolve());
+  const showRefusal: Changes['showRefusal'] = (error) =>
+    error && setOutcome({ text: error.message, hint: error.hint, status: 'error' });
+  const enqueue = (work: () => Promise<void>): Promise<ApiError | undefined> => {
+    const done = queue.current
+      .then(work)
+      .then(() => undefined, toError)
+      .finally(afterwards);
+    queue.current = done;
+    return done;
+  };
+
+  /** The server undoes a todo's last change, whoever made it. So the board first checks that it is still its own. */
+  async function undo(ids: number[], changedAt: string, status: 'all' | 'deleted'): Promise<void> {
+    const newest = { status, sort: 'updated_at' };
+    const { rows } = await listRows<Todo>(server, 'list_todos', 'todos', newest, ids.length + 99);
+    if (!ids.every((id) => rows.some((row) => row.id === id && row.updated_at === changedAt)))
+      throw new ApiError('There has been a later change, so nothing was undone.');
+    const reply: Reply = await callTool(server, 'undo_todo_change', { ids });
+    setOutcome({ text: reply.message, status: reply.status });
+  }
+
+  const change: Change = (tool, args, before) =>
+    enqueue(async () => {
+      const zone = can(tool, 'time_zone') && { time_zone: TIME_ZONE };
+      const reply: Reply = await callTool(server, tool, { ...args, ...zone });
+      const todo = reply.data?.todo ?? reply.data?.todos?.[0];
+      // An update that changed nothing is not in the history, so an undo would take back the change before it.
+      const isUndoable = todo && can('undo_todo_change') && !(before && isUnchanged(before, todo));
+      const shown: Outcome = { text: sentenceOf(reply), status: reply.status };
+      if (!isUndoable) return setOutcome(shown);
+      const ids = reply.data?.ids ?? [todo.id];
+      setOutcome({
+        ...shown,
+        undo() {
+          setOutcome(shown);
+          const shelf = tool === 'delete_todo' ? 'deleted' : 'all';
+          void enqueue(() => undo(ids, todo.updated_at, shelf)).then(showRefusal);
+        },
+      });
+    });
+
+  return { outcome, change, showRefusal, dismiss: () => setOutcome(undefined) };
+}

@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { changesOf, draftOf } from './todo-draft.js';
+import { isUnchanged, outlineOf, titlesIn } from './todo.js';
+
+test('a family stands where its first member did, and a sub-task without its parent stands alone', () => {
+  const todos = [[3, 2], [5], [6, 99], [4, 1], [2, 1], [1]].map(([id, parent_id]) => ({ id, parent_id }));
+  expect(outlineOf(todos).map(({ todo, depth }) => '-'.repeat(depth) + todo.id)).toEqual([
+    '1',
+    '-2',
+    '--3',
+    '-4',
+    '5',
+    '6',
+  ]);
+});
+
+test('a pasted list loses its bullets and blank lines, and a single line nothing', () => {
+  expect(titlesIn('- [ ] Milk\r\n\n * Eggs\n-5 °C')).toEqual(['Milk', 'Eggs', '-5 °C']);
+  expect(titlesIn('- Milk\n')).toEqual(['- Milk']);
+});
+
+const todo = {
+  title: 'Rent',
+  due_date: '2099-07-01T07:00:00.000Z',
+  due_local: '2099-07-01T09:00:00+02:00',
+  tags: ['home', 'money'],
+  blocked_by: [1, 2],
+};
+
+test('only what was edited is sent, on top of what others did meanwhile', () => {
+  const before = draftOf(todo);
+  const after = { ...before, tags: 'Home, flat,', blockers: [2, 3] };
+  const latest = { ...todo, tags: [...todo.tags, 'chat'], blocked_by: [1, 2, 9] };
+  expect(changesOf(before, before, latest, true)).toEqual({});
+  expect(changesOf(before, after, latest, true)).toEqual({
+    add_tags: ['flat'],
+    remove_tags: ['money'],
+    blocked_by: [2, 9, 3],
+  });
+  expect(changesOf(before, after, latest, false).tags).toEqual(['home', 'chat', 'flat']);
+});
+
+test('a todo that was only saved again is unchanged', () => {
+  expect(isUnchanged(todo, { ...todo, updated_at: 'later' })).toBe(true);
+  expect(isUnchanged(todo, { ...todo, tags: ['home'] })).toBe(false);
+});

@@ -1,0 +1,56 @@
+import { execFileSync } from 'node:child_process';
+import { temporaryFolder } from '@quarterdeck/testing';
+import { chromium } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+
+let browser;
+
+/** Keeps Chromium open for the tests of the calling file. */
+export function useBrowser() {
+  beforeAll(async () => {
+    const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+    // No name resolves, so the browser's own services reach nothing either.
+    const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server'];
+    browser = await chromium.launch({
+      executablePath,
+      args,
+      env: { PATH: process.env.PATH, HOME: temporaryFolder() },
+    });
+  });
+  afterAll(() => browser.close());
+}
+
+/** The page, which must make no request elsewhere and throw nothing. SCREENSHOTS names a folder for pictures of it. */
+export async function openPage(assistant, options = {}, address = assistant.link) {
+  const context = await browser.newContext({
+    viewport: { width: 1280, height: 760 },
+    locale: 'en-GB',
+    timezoneId: 'Europe/Berlin',
+    ...options,
+  });
+  const page = await context.newPage();
+  const faults = [];
+  page.on('request', (request) => request.url().startsWith(assistant.url) || faults.push(request.url()));
+  page.on(
+    'response',
+    (response) => response.status() === 401 && address === assistant.link && faults.push('not signed in'),
+  );
+  page.on('pageerror', (error) => faults.push(error.message));
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(address);
+  const press = (name) => page.getByRole('button', { name, exact: typeof name === 'string' }).click();
+  return {
+    page,
+    press,
+    textOf: (name) => () => page.getByRole('region', { name, exact: true }).innerText(),
+    shoot: async (name) =>
+      process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` }),
+    async say(text) {
+      await page.getByLabel('Message', { exact: true }).fill(text);
+      await page.keyboard.press('Enter');
+    },
+  };
+}

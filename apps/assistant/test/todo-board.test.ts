@@ -1,0 +1,238 @@
+import { sleep } from '@quarterdeck/base';
+import { expect, test } from 'vitest';
+import { openAssistant } from './assistant.js';
+import { openPage, useBrowser } from './browser.js';
+
+useBrowser();
+
+const PHONE = { viewport: { width: 360, height: 740 }, colorScheme: 'dark' };
+
+/** The board in Tokyo, over a service in Berlin. */
+async function openBoard(todos = [], options = {}, env = {}) {
+  const assistant = await openAssistant(undefined, env);
+  if (todos.length > 0) expect((await assistant.tool('create_todos', { todos })).error).toBeUndefined();
+  const opened = await openPage(assistant, { timezoneId: 'Asia/Tokyo', ...options });
+  const { page, press } = opened;
+  const sent = [];
+  page.on('request', (request) => {
+    const tool = /todo-mcp\/(?!list)(\w+)$/.exec(request.url())?.[1];
+    if (tool) sent.push([tool, request.postDataJSON()]);
+  });
+  await press('Todos');
+  return {
+    ...opened,
+    sent,
+    tool: assistant.tool,
+    stored: async () => (await assistant.tool('list_todos')).data.todos,
+    rows: () => page.locator('.todo-row .todo').allInnerTexts(),
+    outcome: () => page.locator('.outcome').getByRole('status').innerText(),
+    show: (label) => page.getByLabel('Show').selectOption({ label }),
+    async add(text, due?) {
+      await page.getByLabel('New todo').fill(text);
+      if (due) await page.getByLabel('When').first().fill(due);
+      await page.keyboard.press('Enter');
+    },
+  };
+}
+
+const titled = (...titles) => titles.map((title) => ({ title }));
+const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+test("a date in words is read in the browser's zone, and a pasted list is added and undone as one", async () => {
+  const { add, outcome, stored, press, sent } = await openBoard();
+  await add('<b>Rent</b>', '6 May 2099 9am');
+  await expect.poll(outcome).toContain('"<b>Rent</b>", due Wednesday 2099-05-06 09:00');
+  await add('- Milk\n\n- Eggs', '7 May 2099');
+  await expect.poll(outcome).toMatch(/Added 2 todos\. Due Thu,? 7 May 2099/);
+  expect(sent[1]).toMatchObject(['create_todos', { todos: titled('Milk', 'Eggs'), time_zone: 'Asia/Tokyo' }]);
+  await press('Undo');
+  await expect.poll(stored).toMatchObject([{ due_date: '2099-05-06T00:00:00.000Z' }]);
+});
+
+test('todos typed faster than they are answered all arrive, and a refused one is kept', async () => {
+  const { page, add, stored } = await openBoard();
+  await page.route('**/create_todo', (route) => sleep(400).then(() => route.continue()));
+  await add('Dentist', '03/04/2099');
+  for (const title of ['One', 'Two', 'Three']) {
+    await page.keyboard.type(title);
+    await page.keyboard.press('Enter');
+  }
+  await expect.poll(stored).toMatchObject(titled('One', 'Two', 'Three'));
+  expect(await page.getByLabel('Refused todo').inputValue()).toBe('Dentist');
+  expect(await page.getByRole('alert').innerText()).toContain('Write 2099-');
+  await page.getByLabel('When').last().fill('3 April 2099');
+  await page.keyboard.press('Enter');
+  await expect
+    .poll(async () => (await stored())[0])
+    .toMatchObject({ title: 'Dentist', due_date: '2099-04-03' });
+
+  await add('Vet', 'some day');
+  await page.getByRole('alert').waitFor();
+  expect([
+    await page.getByLabel('New todo').inputValue(),
+    await page.getByLabel('When').inputValue(),
+  ]).toEqual(['Vet', 'some day']);
+});
+
+test('each view has its todos, and a row names what it waits for, also if that is not shown', async () => {
+  const { page, rows, show, press, add, tool } = await openBoard([
+    { title: 'Move' },
+    { title: 'Van', due_date: '2099-01-01' },
+    ...titled('First', 'Second'),
+  ]);
+  await tool('create_todo', { title: 'Pack', due_date: '2020-01-01', parent_id: 1, blocked_by: [2] });
+  for (const id of [3, 4]) await tool('update_todo', { id, status: 'completed' });
+  await press('Add a sub-task to Van');
+  await add('Licence');
+  await expect.poll(rows).toEqual(matching(/^Move\s+1 open sub-task/, /^Pack/, /^Van/, /^Licence\s*$/));
+  expect(await page.locator('[aria-level="2"]').count()).toBe(2);
+  await show('Due by today');
+  await expect.poll(rows).toEqual(matching(/^Pack[^]*Sub-task of Move\s+Blocked by “Van”\s+overdue/));
+  await show('Ready');
+  await expect.poll(rows).toEqual(matching(/^Licence\s+Sub-task of Van/));
+  await show('Done this week');
+  await expect.poll(rows).toEqual(matching(/^Second\s+Done .*\d:\d\d/, /^First/));
+  await tool('create_todo', { title: 'Now', due_date: 'today', time_zone: 'Asia/Tokyo' });
+  await show('Due this week');
+  await expect.poll(rows).toEqual(matching(/^Now/));
+});
+
+test('the editor keeps a refused draft, and sends only what was edited', async () => {
+  const { page, press, tool, sent, stored } = await openBoard([
+    { title: 'Paint', due_date: '2099-01-01T09:00', tags: ['home', 'old'] },
+    ...titled('Flat', 'Brush'),
+  ]);
+  await press('Edit Paint');
+  await tool('update_todo', { id: 1, add_tags: ['chat'] });
+  await page.getByLabel('Tags').fill('home, new');
+  await page.getByLabel('Repeats').fill('every year');
+  await page.getByLabel('Sub-task of').selectOption({ label: 'Flat (2)' });
+  await page.getByLabel('Blocked by').selectOption({ label: 'Flat (2)' });
+  await press('Save');
+  await expect.poll(() => page.getByRole('alert').innerText()).toMatch(/cycle[^]*Leave this link out/);
+  await press('Remove the blocker Flat');
+  // The keys pass Brush, Flat and Brush again, and only the last is chosen.
+  for (const key of ['ArrowDown', 'ArrowDown', 'ArrowUp']) await page.keyboard.press(key);
+  await press('Save');
+  await expect.poll(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe('Edit Paint');
+  expect(sent.at(-1)[1]).toEqual({
+    id: 1,
+    add_tags: ['new'],
+    remove_tags: ['old'],
+    recurrence: 'every year',
+    parent_id: 2,
+    blocked_by: [3],
+    time_zone: 'Asia/Tokyo',
+  });
+  expect((await stored())[0].tags.toSorted()).toEqual(['chat', 'home', 'new']);
+});
+
+test("Undo takes back the board's own change, and no other", async () => {
+  const { page, press, outcome, stored, tool, sent, rows } = await openBoard([
+    { title: 'Bins', due_date: '2099-01-01', recurrence: 'every week' },
+  ]);
+  await expect.poll(rows).toEqual(matching(/↻ every week/));
+  await page.getByLabel('Done: Bins').press('Space');
+  await expect.poll(outcome).toContain('Its next repeat is todo 2');
+  expect(sent[0][1].time_zone).toBe('Asia/Tokyo');
+  await page.keyboard.press('Control+z');
+  await expect.poll(outcome).toContain('Undid completing');
+  await expect.poll(rows).toEqual(matching(/1 Jan/));
+
+  await press('Edit Bins');
+  await page.getByLabel('Due').fill('1 January 2099');
+  await press('Save');
+  await expect.poll(outcome).toContain('Updated');
+  expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
+
+  await press('Edit Bins');
+  await press('Delete');
+  await expect.poll(outcome).toMatch(/^Deleted todo 1 "Bins"\.\s*$/);
+  await press('Undo');
+  await press('Edit Bins');
+  await page.getByLabel('Title').fill('Glass');
+  await press('Save');
+  await expect.poll(outcome).toContain('Glass');
+  await tool('update_todo', { id: 1, priority: 'high' });
+  await press('Undo');
+  await expect.poll(outcome).toContain('nothing was undone');
+  expect(await stored()).toMatchObject([{ title: 'Glass', priority: 'high' }]);
+});
+
+test('a server with the basic tools is offered only what it takes', async () => {
+  const { page, add, press, rows, sent } = await openBoard(
+    [],
+    {},
+    {
+      MCP_SERVER_COMMAND: process.execPath,
+      MCP_SERVER_ARGS: `${import.meta.dirname}/basic-todo-server.mjs`,
+    },
+  );
+  await add('Milk\nEggs', '2099-01-01');
+  await expect.poll(rows).toEqual(matching(/^Milk[^]*1 Jan 2099/, /^Eggs/));
+  expect(await page.getByLabel('Show').locator('option').allInnerTexts()).toEqual([
+    'Active',
+    'Due this week',
+    'Completed',
+    'Archived',
+    'Deleted',
+  ]);
+  await press('Edit Milk');
+  expect(await page.getByLabel(/Repeats|Blocked by|sub-task/i).count()).toBe(0);
+  await page.getByLabel('Tags').fill('shop');
+  await press('Save');
+  await expect.poll(rows).toEqual(matching(/#shop/, /^Eggs/));
+  expect(sent.map(([tool]) => tool)).toEqual(['create_todo', 'create_todo', 'update_todo']);
+  expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
+});
+
+const FULL_LIST = [
+  { title: 'Move to the new flat', due_date: 'in 3 weeks', priority: 'high', tags: ['home'] },
+  { title: 'Release version 2.4', due_date: 'in 4 days', tags: ['work'] },
+  { title: 'Get the landlord to sign the handover form', due_date: 'yesterday', priority: 'high' },
+  { title: 'Fix the flaky checkout test', due_date: 'today', tags: ['work', 'ci'] },
+  { title: 'Water the plants', due_date: 'today', recurrence: 'every 3 days after completion' },
+  { title: 'Pay the rent', recurrence: 'every month on the 1st', tags: ['money'] },
+  { title: 'Call the dentist', due_date: 'tomorrow 9am', description: 'Ask whether the crown can wait.' },
+  ...['Renew the passport', 'File the tax return', 'Service the bike', 'Return the library books'].map(
+    (title, index) => ({ title, due_date: `in ${index * 5 + 2} days` }),
+  ),
+  ...`Back up the laptop, Book the train, Cancel the gym, Descale the kettle, Sort the photos, Order printer ink,
+    Review the budget, Sell the old desk, Update the CV, Wash the car, Plan the summer trip, Mend the jacket,
+    Rotate the API keys, Read the lease, Buy a birthday present, Clean the oven, Replace the smoke alarm,
+    Send the invoice, Try the new bakery, Donate old clothes, Compare energy tariffs, Frame the print, Tune the piano`
+    .split(/,\s+/)
+    .map((title, index) => ({ title, priority: index % 5 ? 'medium' : 'low' })),
+];
+const LINKED = [
+  { title: 'Book a van', parent_id: 1, due_date: 'in 2 days', blocked_by: [3] },
+  { title: 'Pack the kitchen', parent_id: 1 },
+  { title: 'Redirect the post', parent_id: 1, priority: 'low' },
+  { title: 'Write the release notes', parent_id: 2, due_date: 'tomorrow' },
+  { title: 'Tag and publish', parent_id: 2, blocked_by: [3, 4] },
+  { title: 'Read the meters', parent_id: 1 },
+];
+
+test.each([
+  ['desktop', {}],
+  ['phone', PHONE],
+])('forty todos fit a %s, where a warning stays in view', async (name, options) => {
+  const { page, tool, press, rows, outcome, shoot } = await openBoard(FULL_LIST, {
+    ...options,
+    timezoneId: 'Europe/Berlin',
+  });
+  await tool('create_todos', { todos: LINKED });
+  await expect.poll(rows).toHaveLength(40);
+  await shoot(`todos-${name}`);
+  await page.getByLabel('Done: Book a van').click();
+  await expect.poll(outcome).toMatch(/^Warning: .*still waiting/);
+  const { y, height } = await page.locator('.outcome').boundingBox();
+  expect(y + height).toBeLessThan(page.viewportSize().height);
+  await press('Add a sub-task to Move to the new flat');
+  await shoot(`todos-${name}-warning`);
+  await page.keyboard.press('Escape');
+  await press('Dismiss');
+  await press('Edit Tag and publish');
+  await shoot(`todos-${name}-editor`);
+  expect(await page.locator('.board').evaluate((board) => board.scrollWidth - board.clientWidth)).toBe(0);
+});
