@@ -70,7 +70,7 @@ test('undoing many asks as deleting many does, however the ids are written', asy
   expect((await chat('Undo', () => false)).all('approval_required')).toMatchObject([
     {
       summary: 'Undo the last change of 3 todos?',
-      actions: [{ description: expect.stringMatching(/todo 4 "d"[^]*its adding is deleted/) }],
+      actions: [{ description: expect.stringMatching(/Undo adding todo 4 "d". That deletes it/) }],
     },
   ]);
   expect(await left()).toBe('abcd');
@@ -85,16 +85,6 @@ test('undos and deletions share the two that are free', async () => {
   const { all } = await chat('Undo', () => false);
   expect(all('approval_required').map(({ summary }) => summary)).toEqual(['Undo the last change of 1 todo?']);
   expect(await left()).toBe('cd');
-});
-
-test('an undo always asks where its todos cannot be counted', async () => {
-  const { chat, left } = await withTodos(calling(['undo_todo_change', { ids: '1,2,3' }]), {
-    MCP_TOOLS: 'create_todo,list_todos,undo_todo_change',
-  });
-  expect((await chat('Undo', () => false)).all('approval_required')).toMatchObject([
-    { summary: 'Undo the last change of these todos?' },
-  ]);
-  expect(await left()).toBe('abcd');
 });
 
 test('a question ends with its stream, or when nobody answers', async () => {

@@ -1,7 +1,7 @@
 import { loadSqlite } from '@quarterdeck/database';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { ENGINES, openList, usePostgres } from './open-list.js';
+import { ENGINES, openList, setNow, usePostgres } from './open-list.js';
 
 usePostgres();
 
@@ -66,7 +66,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     await update(1, { status: 'completed' });
     expect((await undo(2)).error.hint).toContain('Completing todo 1 made it');
     expect(await undo(1)).toMatchObject({
-      message: 'Undid completing todo 1 "Rent". Its next repeat, todo 2, is removed.',
+      message: 'Undid completing todo 1 "Rent". That removes its next repeat, todo 2.',
       data: { todo: { status: 'active', completed_at: null } },
     });
     expect([await titles({ status: 'all', tags: ['home'] }), await titles({ status: 'deleted' })]).toEqual([
@@ -102,6 +102,22 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect((await undo(1)).status).toBe('ok');
     expect((await undo(3)).data.todo.blocked_by).toEqual([]);
     expect((await call('undo_todo_change', {})).error.hint).toContain('todo 3');
+  });
+
+  test('an undo can be previewed, and held to the change that its caller saw', async () => {
+    const { add, call, update, titles } = await open();
+    const { updated_at } = await add('a', { recurrence: 'daily' });
+    setNow('2099-01-01T00:00Z');
+    const { todo } = (await update(1, { status: 'completed' })).data;
+    expect((await call('undo_todo_change', { id: 1, dry_run: true })).data).toEqual({
+      todo,
+      effect: 'Undo completing todo 1 "a". That removes its next repeat, todo 2.',
+    });
+    expect((await call('undo_todo_change', { id: 1, updated_at })).error.code).toBe('conflict');
+    expect(await titles({ status: 'all', ids: [1, 2, 3] })).toHaveLength(2);
+    await call('undo_todo_change', { id: 1, updated_at: todo.updated_at });
+    expect(await titles({ status: 'all', ids: [2] })).toEqual([]);
+    expect((await update(1, { title: 'a' })).message).toBe('Todo 1 "a" needed no change.');
   });
 
   test('an undo that would make a cycle is refused, and can be made later', async () => {
@@ -161,7 +177,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     for (let n = 1; n <= 22; n++) await update(1, { title: `${n}` });
     for (let n = 0; n < 20; n++) await undo(1);
     expect((await undo(1)).error.hint).toContain('last 20 changes');
-    expect((await undo(2)).message).toBe('Undid adding todo 2 "other". It is deleted now.');
+    expect((await undo(2)).message).toBe('Undid adding todo 2 "other". That deletes it.');
     expect([await titles(), await titles({ status: 'deleted' })]).toEqual([['2'], ['other']]);
   });
 });

@@ -106,7 +106,7 @@ it('runs a day: a date in words, done for several, marks in the list, and undo',
   expect(await onTerminal('done 3 9')).toMatchObject({ status: 1, stdout: '' });
   expect((await onTerminal('done 3 --status archived')).status).toBe(2);
   expect((await onTerminal('undo 1 2')).lines).toEqual([
-    'Undid completing todo 1 "Pay rent". Its next repeat, todo 4, is removed.',
+    'Undid completing todo 1 "Pay rent". That removes its next repeat, todo 4.',
     'Undid completing todo 2 "Renew the passport".',
   ]);
 });

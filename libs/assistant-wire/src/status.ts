@@ -6,6 +6,8 @@ export interface ServerStatus {
   tools: string[];
   /** What a person calls each tool, by its name. */
   tool_titles?: Record<string, string>;
+  /** The arguments of each tool, so that a board offers only what the server takes. */
+  tool_arguments?: Record<string, string[]>;
   problem?: { message: string; hint: string };
 }
 

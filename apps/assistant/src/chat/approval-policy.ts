@@ -7,7 +7,6 @@ import { TODO_SERVER } from '../servers/servers.js';
 import type { Decision } from './approvals.js';
 import { type OfferedTool, takesArgument } from './offered-tools.js';
 import { DESCRIPTIONS, PREVIEWS } from './previews.js';
-import { previewUndo, UNDO_TOOL } from './undo-preview.js';
 
 interface PlannedCall extends OfferedTool {
   callId: string;
@@ -38,6 +37,7 @@ const DryRun = Effect.extend({
 /** A turn may delete this many todos without an approval. */
 const FREE_DELETIONS = 2;
 
+const UNDO_TOOL = 'undo_todo_change';
 const DELETING_TOOLS = ['delete_todo', UNDO_TOOL];
 
 const DECLINED = {
@@ -98,9 +98,7 @@ export class ApprovalPolicy {
     const changes = [...actions.values()].filter(({ server }) => server !== TODO_SERVER).length;
     const summary = [
       todos > 0 && `Delete ${countOf(todos, this.deletions > todos ? 'more todo' : 'todo')}?`,
-      [...actions.values()].some(
-        ({ server, tool_name }) => server === TODO_SERVER && tool_name === UNDO_TOOL,
-      ) && `Undo the last change of ${undos > 0 ? countOf(undos, 'todo') : 'these todos'}?`,
+      undos > 0 && `Undo the last change of ${countOf(undos, 'todo')}?`,
       changes > 0 && `Make ${changes === 1 ? 'this change' : `these ${changes} changes`}?`,
     ];
     let deciding: Promise<Decision> | undefined;
@@ -118,7 +116,6 @@ export class ApprovalPolicy {
 
   private async assess({ server, tool, args }: PlannedCall): Promise<Assessment> {
     const isTodo = server.name === TODO_SERVER;
-    if (isTodo && tool.name === UNDO_TOOL) return previewUndo(server, args, this.options());
     const title = `${tool.title ?? tool.name}, on ${server.name}.`;
     const describe = DESCRIPTIONS[tool.name];
     if (describe) {
@@ -134,9 +131,13 @@ export class ApprovalPolicy {
       const { success, data = {} } = reply.envelope;
       return success ? { description: `${title}\n${reading.describe(data, args)}` } : { refusal: reply };
     }
+    const counted = tool.name === UNDO_TOOL ? 'undos' : 'deletions';
     if (!takesArgument(tool, 'dry_run'))
       return isTodo
-        ? { description: 'Delete for good.', deletions: Array.isArray(args.ids) ? args.ids.length : 1 }
+        ? {
+            description: counted === 'undos' ? title : 'Delete for good.',
+            [counted]: Array.isArray(args.ids) ? args.ids.length : 1,
+          }
         : { description: title };
     if (args.dry_run === true) return {};
     // The server reads its arguments in many spellings, so it is the one to say what they mean.
@@ -149,7 +150,7 @@ export class ApprovalPolicy {
       rows.unshift(`The pattern matches ${matched.length}, and only ${rows.length} are described here.`);
     const description = effect ?? rows?.join('\n') ?? message;
     return isTodo
-      ? { description, deletions: results?.length ?? 1 }
+      ? { description, [counted]: results?.length ?? 1 }
       : { description: `${title}\n${description}` };
   }
 }

@@ -122,8 +122,7 @@ export class ToolServer {
     return this.tools.length > 0 && this.breaker.state !== 'open';
   }
 
-  /** `tool_arguments` lets a board offer only what this server takes. */
-  status(): ServerStatus & { tool_arguments: Record<string, string[]> } {
+  status(): ServerStatus {
     const { name, problem } = this;
     const tools = this.tools.map((tool) => tool.name);
     const tool_titles = Object.fromEntries(this.tools.map((tool) => [tool.name, tool.title ?? tool.name]));

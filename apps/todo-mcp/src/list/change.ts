@@ -6,7 +6,7 @@ import type { Todo } from '../todo.js';
 /** What an edit did to one todo. */
 export interface Step {
   id: number;
-  /** In the past tense, such as "Completed". Absent if the todo needed no change. */
+  /** Such as "Completed"; for an undo what it took back, such as "completing". Absent if the todo needed no change. */
   verb?: string;
   /** The repeat that follows it. */
   nextId?: number;

@@ -1,13 +1,13 @@
 // Loaded at the first call: Kysely and the calendar would slow the server's start.
 import type { Redactor } from '@quarterdeck/base';
 import { Calendar } from '../dates/calendar.js';
+import type { Edit } from '../store/edit.js';
 import { selectTodos } from '../store/finder.js';
 import { lastChangedIds } from '../store/history.js';
 import { withOpenLinks } from '../store/links.js';
-import { toTodo } from '../store/rows.js';
 import type { Store } from '../store/store.js';
 import type { Draft, Todo } from '../todo.js';
-import { type Changes, changesOf } from './change.js';
+import { type Changes, changesOf, type Step } from './change.js';
 import { createTodos } from './create.js';
 import { type Found, findMatching, type Search } from './find.js';
 import { moveTodos } from './move.js';
@@ -34,28 +34,34 @@ export class TodoList {
     return createTodos(this.store, this.calendar, drafts);
   }
 
-  async update(ids: number[], patch: Patch): Promise<Changes> {
-    return changesOf(
-      await this.store.edit((edit) => updateTodos(edit, ids, patch, this.calendar, this.redactor)),
-      this.calendar,
-    );
+  update(ids: number[], patch: Patch): Promise<Changes> {
+    return this.change((edit) => updateTodos(edit, ids, patch, this.calendar, this.redactor));
   }
 
-  async move(ids: number[], to: 'deleted' | 'restored'): Promise<Changes> {
-    return changesOf(await this.store.edit((edit) => moveTodos(edit, ids, to)), this.calendar);
+  move(ids: number[], to: 'deleted' | 'restored', isDryRun = false): Promise<Changes> {
+    return this.change((edit) => moveTodos(edit, ids, to), isDryRun);
   }
 
-  async undo(ids: number[]): Promise<Changes> {
-    return changesOf(await this.store.edit((edit) => undoChanges(edit, ids)), this.calendar);
-  }
-
-  /** The todos as they are, each with whether it is deleted. */
-  async get(ids: number[]): Promise<{ todo: Todo; isDeleted: boolean }[]> {
-    const rows = await withOpenLinks(this.store.db, await selectTodos(this.store.db, ids));
-    return rows.map((row) => ({ todo: toTodo(row, this.calendar), isDeleted: row.shelf === 'deleted' }));
+  undo(ids: number[], updatedAt: string | undefined, isDryRun: boolean): Promise<Changes> {
+    return this.change((edit) => undoChanges(edit, ids, updatedAt), isDryRun);
   }
 
   lastChangedIds(): Promise<number[]> {
     return lastChangedIds(this.store.db);
+  }
+
+  private async change(work: (edit: Edit) => Promise<Step[]>, isDryRun = false): Promise<Changes> {
+    const edited = await this.store.edit(work, isDryRun);
+    if (!isDryRun) return changesOf(edited, this.calendar);
+    // A dry run shows the todos as they still are.
+    const { db } = this.store;
+    const rows = await withOpenLinks(
+      db,
+      await selectTodos(
+        db,
+        edited.result.map(({ id }) => id),
+      ),
+    );
+    return changesOf({ ...edited, row: (id) => rows.find((row) => row.id === id)! }, this.calendar);
   }
 }

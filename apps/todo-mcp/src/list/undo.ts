@@ -56,7 +56,7 @@ async function removeNext(edit: Edit, id: number, made: TodoRow): Promise<string
     );
   }
   await edit.remove(next);
-  return `Its next repeat, todo ${next.id}, is removed.`;
+  return `That removes its next repeat, todo ${next.id}.`;
 }
 
 /** An old link may name a repeat that an undo has removed since. */
@@ -85,9 +85,14 @@ function nameOfChange(row: TodoRow, columns: Partial<TodoRow> | null): string {
 }
 
 /** Takes back the last change of each todo. A todo whose adding is undone is deleted, and so can be restored. */
-export async function undoChanges(edit: Edit, ids: number[]): Promise<Step[]> {
+export async function undoChanges(edit: Edit, ids: number[], updatedAt?: string): Promise<Step[]> {
   const steps: Step[] = [];
   for (const row of await edit.get(ids)) {
+    if (updatedAt && updatedAt !== row.updated_at) {
+      throw new AppError('conflict', `Todo ${row.id} has had a later change, so nothing was undone.`, {
+        hint: 'Look at it as it is now.',
+      });
+    }
     const undo = await takeLastChange(edit.trx, row.id);
     if (!undo) throw await nothingToUndo(edit, row.id);
     const { columns, made } = undo;
@@ -100,9 +105,9 @@ export async function undoChanges(edit: Edit, ids: number[]): Promise<Step[]> {
         },
       );
     }
-    const note = made ? await removeNext(edit, row.id, made) : columns ? undefined : 'It is deleted now.';
+    const note = made ? await removeNext(edit, row.id, made) : columns ? undefined : 'That deletes it.';
     await edit.save(row, columns ? await withoutLostLinks(edit, columns) : { shelf: 'deleted' });
-    steps.push({ id: row.id, verb: `Undid ${nameOfChange(row, columns)}`, note });
+    steps.push({ id: row.id, verb: nameOfChange(row, columns), note });
   }
   return steps;
 }

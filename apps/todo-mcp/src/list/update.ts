@@ -105,7 +105,7 @@ export async function updateTodos(
     edit.remember(row.id, { columns: old, made });
 
     const isReopened = status === 'active' && row.status !== status && row.next_id !== null;
-    const needsNoChange = status === 'completed' && Object.keys(old).length === 0;
+    const needsNoChange = Object.keys(old).length === 0;
     steps.push({
       id: row.id,
       verb: isCompleted ? 'Completed' : needsNoChange ? undefined : 'Updated',

@@ -17,6 +17,7 @@ export interface Query {
   completed?: Period;
   /** Whether nothing active blocks it or is its sub-task. */
   ready?: boolean;
+  ids?: number[];
   parent_id?: number;
   keyword?: string;
   sort: keyof typeof ORDERS;
@@ -55,7 +56,7 @@ const isoOf = (ms: number): string => new Date(Math.min(ms, ALL_TIME.until)).toI
 
 /** The filters for which the matches must be counted one by one. */
 function narrowFilters(eb: Builder, query: Query, kind: DatabaseKind): Expression<SqlBool>[] {
-  const { tags = [], due, completed, parent_id, keyword } = query;
+  const { tags = [], due, completed, ids, parent_id, keyword } = query;
   const filters = [
     ...tags.map((tag) => eb('id', 'in', eb.selectFrom('todo_tags').select('todo_id').where('tag', '=', tag))),
     ...due.map((period) => isDueIn(eb, period)),
@@ -65,6 +66,7 @@ function narrowFilters(eb: Builder, query: Query, kind: DatabaseKind): Expressio
     filters.push(eb('shelf', 'in', ['completed', 'archived', 'deleted']));
     filters.push(eb.between('completed_at', isoOf(completed.from), isoOf(completed.until - 1)));
   }
+  if (ids) filters.push(eb('id', 'in', ids));
   if (parent_id) {
     const subtasks = eb.selectFrom('todo_links').select('awaited_id').where('kind', '=', 'subtask');
     filters.push(eb('id', 'in', subtasks.where('waiter_id', '=', parent_id)));

@@ -13,6 +13,8 @@ export const databaseOptions = (settings: Settings): DatabaseOptions => ({
   migrations: MIGRATIONS,
 });
 
+const ROLL_BACK = new Error('This was only a dry run.');
+
 export class Store {
   /** For reads. */
   readonly db: Db;
@@ -41,13 +43,18 @@ export class Store {
     });
   }
 
-  /** Changes todos, all or none: a throw leaves every one as it was. */
-  edit<T>(work: (edit: Edit) => Promise<T>): Promise<Edited & { result: T }> {
-    return this.write(async (trx) => {
+  /** Changes todos, all or none: a throw leaves every one as it was. So does a dry run. */
+  async edit<T>(work: (edit: Edit) => Promise<T>, isDryRun = false): Promise<Edited & { result: T }> {
+    let edited: Edited & { result: T };
+    await this.write(async (trx) => {
       const edit = new Edit(trx);
       const result = await work(edit);
-      return { ...(await edit.finish()), result };
+      edited = { ...(await edit.finish()), result };
+      if (isDryRun) throw ROLL_BACK;
+    }).catch((error: unknown) => {
+      if (error !== ROLL_BACK) throw error;
     });
+    return edited!;
   }
 
   close(): Promise<void> {

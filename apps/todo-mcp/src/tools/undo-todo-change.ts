@@ -1,7 +1,8 @@
 import { AppError } from '@quarterdeck/base';
 import { changes } from '@quarterdeck/mcp-core';
+import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
-import { Changed, readyNote, reportOn, sentences } from './shared/report.js';
+import { DryRun, Previewed, readyNote, reportOn, sentences, type Told, withEffect } from './shared/report.js';
 import { selectedIds, Selection } from './shared/selection.js';
 import { labelOf } from './shared/wording.js';
 
@@ -9,11 +10,14 @@ export const undoTodoChange = defineTool({
   name: 'undo_todo_change',
   title: 'Undo a change',
   description: "Takes back a todo's last change, a completion with its next repeat. Again goes further back.",
-  input: Selection,
-  output: Changed,
+  input: Selection.extend({
+    updated_at: z.string().optional().describe('Refuse if the todo has another.'),
+    dry_run: DryRun,
+  }),
+  output: Previewed,
   annotations: changes({ destructive: true, idempotent: false }),
   cli: { aliases: ['undo'], positional: ['id'], several: { list: 'ids' } },
-  async handler(selection, { services, signal }) {
+  async handler({ updated_at, dry_run, ...selection }, { services, signal }) {
     const list = await services.open(undefined, signal);
     // Not undone unasked, since the latest change may be another client's.
     const latest = (selection.id ?? selection.ids) ? [] : await list.lastChangedIds();
@@ -22,11 +26,25 @@ export const undoTodoChange = defineTool({
         hint: `The latest change that can be undone was to todo ${latest.join(', ')}.`,
       });
     }
-    const { changes, nowReady } = await list.undo(selectedIds(selection));
-    const told = changes.map((change) => ({
-      ...change,
-      message: sentences(`${change.verb} todo ${labelOf(change.todo, services.redactor)}.`, change.note),
-    }));
-    return reportOn(selection.ids, 'Undid the last change of', told, readyNote(nowReady, services.redactor));
+    const { changes, nowReady } = await list.undo(selectedIds(selection), updated_at, dry_run);
+    const tell = (lead: string): Told[] =>
+      changes.map((change) => ({
+        ...change,
+        message: sentences(
+          `${lead} ${change.verb} todo ${labelOf(change.todo, services.redactor)}.`,
+          change.note,
+        ),
+      }));
+    if (dry_run)
+      return withEffect(
+        reportOn(selection.ids, 'Would undo the last change of', tell('Would undo')),
+        tell('Undo'),
+      );
+    return reportOn(
+      selection.ids,
+      'Undid the last change of',
+      tell('Undid'),
+      readyNote(nowReady, services.redactor),
+    );
   },
 });

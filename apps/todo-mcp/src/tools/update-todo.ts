@@ -27,7 +27,9 @@ function tell(change: Change, patch: Patch, calendar: Calendar, redactor: Redact
     labelOf(todo, redactor) + (patch.due_date || patch.recurrence ? scheduleOf(todo, calendar) : '');
   const unfinished = verb === 'Completed' && waitsOf(todo);
   const message = sentences(
-    verb ? `${verb} todo ${label}.` : `Todo ${label} was completed already.`,
+    verb
+      ? `${verb} todo ${label}.`
+      : `Todo ${label} ${patch.status === 'completed' ? 'was completed already' : 'needed no change'}.`,
     next && `Its next repeat is todo ${next.id}, due ${calendar.describe(next.due_date!)}.`,
     note,
     unfinished && `It was still waiting for ${unfinished}.`,

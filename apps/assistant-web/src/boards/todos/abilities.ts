@@ -4,7 +4,7 @@ import type { ServerStatus } from '@quarterdeck/assistant-wire';
 export type Can = (tool: string, argument?: string) => boolean;
 
 export const abilitiesOf =
-  ({ tools, tool_arguments }: ServerStatus & { tool_arguments?: Record<string, string[]> }): Can =>
+  ({ tools, tool_arguments }: ServerStatus): Can =>
   (tool, argument) =>
     tools.includes(tool) && (!argument || (tool_arguments?.[tool]?.includes(argument) ?? false));
 

@@ -1,5 +1,5 @@
 import { useRef, useState } from 'react';
-import { ApiError, callTool, listRows, TIME_ZONE, toError, type ToolReply } from '../../api.js';
+import { type ApiError, callTool, TIME_ZONE, toError, type ToolReply } from '../../api.js';
 import { formatWhen } from '../../model/format.js';
 import { isUnchanged, type Todo } from '../../model/todo.js';
 import type { Can } from './abilities.js';
@@ -46,13 +46,9 @@ export function useChanges(server: string, can: Can, afterwards: () => void): Ch
     return done;
   };
 
-  /** The server undoes a todo's last change, whoever made it. So the board first checks that it is still its own. */
-  async function undo(ids: number[], changedAt: string, status: 'all' | 'deleted'): Promise<void> {
-    const newest = { status, sort: 'updated_at' };
-    const { rows } = await listRows<Todo>(server, 'list_todos', 'todos', newest, ids.length + 99);
-    if (!ids.every((id) => rows.some((row) => row.id === id && row.updated_at === changedAt)))
-      throw new ApiError('There has been a later change, so nothing was undone.');
-    const reply: Reply = await callTool(server, 'undo_todo_change', { ids });
+  /** With `updated_at` the server refuses if the todo's last change is no longer the board's own. */
+  async function undo(ids: number[], updated_at: string): Promise<void> {
+    const reply: Reply = await callTool(server, 'undo_todo_change', { ids, updated_at });
     setOutcome({ text: reply.message, status: reply.status });
   }
 
@@ -62,7 +58,8 @@ export function useChanges(server: string, can: Can, afterwards: () => void): Ch
       const reply: Reply = await callTool(server, tool, { ...args, ...zone });
       const todo = reply.data?.todo ?? reply.data?.todos?.[0];
       // An update that changed nothing is not in the history, so an undo would take back the change before it.
-      const isUndoable = todo && can('undo_todo_change') && !(before && isUnchanged(before, todo));
+      const isUndoable =
+        todo && can('undo_todo_change', 'updated_at') && !(before && isUnchanged(before, todo));
       const shown: Outcome = { text: sentenceOf(reply), status: reply.status };
       if (!isUndoable) return setOutcome(shown);
       const ids = reply.data?.ids ?? [todo.id];
@@ -70,8 +67,7 @@ export function useChanges(server: string, can: Can, afterwards: () => void): Ch
         ...shown,
         undo() {
           setOutcome(shown);
-          const shelf = tool === 'delete_todo' ? 'deleted' : 'all';
-          void enqueue(() => undo(ids, todo.updated_at, shelf)).then(showRefusal);
+          void enqueue(() => undo(ids, todo.updated_at)).then(showRefusal);
         },
       });
     });

@@ -9,25 +9,28 @@ export interface Linkable {
   titleOf: (id: number) => string;
 }
 
-const MAX_ACTIVE = 1000;
-const MAX_COMPLETED = 100;
+const MAX_CHOICES = 1000;
+/** What `list_todos` takes at once. */
+const MAX_IDS = 100;
 
 /** The todos that a link may name. Those beyond `shown` are read only while a row or the editor needs them. */
 export function useLinkable(server: string, shown: Todo[], isChoosing: boolean, version: number): Linkable {
   const shownIds = new Set(shown.map(({ id }) => id));
-  const missing = shown
-    .flatMap(({ parent_id, open_blockers = [] }) =>
-      parent_id ? [parent_id, ...open_blockers] : open_blockers,
-    )
+  const linked = shown.flatMap(({ parent_id, blocked_by = [] }) =>
+    parent_id ? [parent_id, ...blocked_by] : blocked_by,
+  );
+  const missing = [...new Set(linked)]
     .filter((id) => !shownIds.has(id))
+    .slice(0, MAX_IDS)
     .join();
   const read = useCallback(
     async (signal: AbortSignal): Promise<Todo[]> => {
-      if (!isChoosing && !missing) return [];
-      const newest = async (status: string, wanted: number): Promise<Todo[]> =>
-        (await listRows<Todo>(server, 'list_todos', 'todos', { status, sort: 'updated_at' }, wanted, signal))
-          .rows;
-      return (await Promise.all([newest('active', MAX_ACTIVE), newest('completed', MAX_COMPLETED)])).flat();
+      const list = async (filter: object, wanted: number): Promise<Todo[]> =>
+        (await listRows<Todo>(server, 'list_todos', 'todos', filter, wanted, signal)).rows;
+      return [
+        ...(isChoosing ? await list({ sort: 'updated_at' }, MAX_CHOICES) : []),
+        ...(missing ? await list({ status: 'all', ids: missing.split(',').map(Number) }, MAX_IDS) : []),
+      ];
     },
     [server, isChoosing, missing],
   );

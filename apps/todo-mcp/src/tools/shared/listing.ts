@@ -12,6 +12,7 @@ import * as z from 'zod';
 import type { Services } from '../../services.js';
 import { DueDate, Id, Priority, STATUSES, Tags, TimeZone, Todo } from '../../todo.js';
 import { sentences } from './report.js';
+import { Selection } from './selection.js';
 
 /** More than other lists take, so that a hundred todos with titles of a usual length make one page. */
 const PAGE_BYTES = 39_000;
@@ -29,6 +30,7 @@ export const Filters = z.object({
   completed_to: Day,
   ready: z.boolean().optional().describe('Has no active blocker or sub-task.'),
   parent_id: Id.optional(),
+  ids: Selection.shape.ids,
   sort: z
     .enum(['due_date', 'priority', 'created_at', 'updated_at', 'title', 'completed_at'])
     .default('due_date'),

@@ -11,6 +11,9 @@ export const Changed = z.object({
   results: z.array(ResultRow.extend({ id: z.int(), next_id: z.int().optional() })).optional(),
 });
 
+export const DryRun = z.boolean().default(false).describe('Only say what would happen.');
+export const Previewed = Changed.extend({ effect: z.string().optional() });
+
 /** A change with what the reply says of it. */
 export interface Told extends Change {
   message: string;
@@ -52,3 +55,12 @@ export function reportOn(
     data: ids ? { results } : { todo: told[0]!.todo },
   };
 }
+
+/** A client shows a dry run's `effect` to the person who approves the real call. */
+export const withEffect = (
+  outcome: Outcome<z.input<typeof Changed>>,
+  told: Told[],
+): Outcome<z.input<typeof Previewed>> => ({
+  ...outcome,
+  data: { ...outcome.data, effect: told.map(({ message }) => message).join('\n') },
+});
