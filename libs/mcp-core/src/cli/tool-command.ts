@@ -149,6 +149,16 @@ function takeArguments<Services>(command: Command, tool: Tool<Services>, names: 
       words.some((word) => /^(true|false)$/i.test(String(word)))
     )
       command.error('error: a flag such as --x takes no true or false. Write --x or --no-x.');
+    // In `add Call Al --due-date friday 5pm`, the 5pm is no part of the title.
+    const line = `\0${command.parent!.args.filter((word) => word !== '--').join('\0')}\0`;
+    if (
+      tool.cli?.several === 'words' &&
+      words.length > 1 &&
+      !line.includes(`\0${words.filter((word) => word !== '--').join('\0')}\0`)
+    )
+      command.error(
+        `error: '${String(words.at(-1))}' stands apart from the other words. Put a flag's value in quotes if it has spaces.`,
+      );
     return run(requestOf(tool, given), command.opts());
   });
 }
