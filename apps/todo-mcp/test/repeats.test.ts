@@ -82,7 +82,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       blocked_by: [],
     });
     expect(message).toContain('Its next repeat is todo 3, due Friday 2031-02-28.');
-    expect((await done(3, { due_date: '2031-02-28', recurrence: 'every month' })).data.next.due_date).toBe(
+    expect((await done(3, { due_date: '2031-02-28', recurrence: 'monthly' })).data.next.due_date).toBe(
       '2031-03-31',
     );
     expect((await done(4, { due_date: '2031-04-02' })).data.next.due_date).toBe('2031-05-02');
@@ -101,6 +101,9 @@ describe.each(ENGINES)('on %s', (engine) => {
       await done(1);
     }
     expect(await titles({ status: 'all' })).toHaveLength(2);
+    await call('delete_todo', { id: 2 });
+    await call('update_todo', { id: 1, status: 'active' });
+    expect((await done(1)).data.next.id).toBe(3);
   });
 
   test('clients that race make one next between them', async () => {

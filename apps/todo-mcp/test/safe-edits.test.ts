@@ -120,6 +120,15 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect((await update(1, { title: 'a' })).message).toBe('Todo 1 "a" needed no change.');
   });
 
+  test('undoing a change of several leaves alone those that it had left alone', async () => {
+    const { add, call, titles } = await open();
+    await add('a', { priority: 'high' });
+    await add('b');
+    await call('update_todo', { ids: [1, 2], priority: 'high' });
+    await call('undo_todo_change', { ids: [1, 2] });
+    expect([await titles(), await titles({ priority: 'high' })]).toEqual([['a', 'b'], ['a']]);
+  });
+
   test('an undo that would make a cycle is refused, and can be made later', async () => {
     const { add, update, undo } = await open();
     await add('a');

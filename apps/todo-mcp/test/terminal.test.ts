@@ -121,3 +121,12 @@ it('keeps all three marks on a crowded line', async () => {
     /^4 +long.*Dec 24 2001 10:00 +overdue, repeats, blocked/,
   );
 });
+
+it("refuses a flag's second word rather than adding it to the title", async () => {
+  const { onTerminal } = open();
+  expect(await onTerminal('add Meet Al --due-date tomorrow 5pm')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("'5pm' stands apart"),
+  });
+  expect((await onTerminal('add --priority high Meet -- -Al')).lines).toEqual(['Added todo 1 "Meet -Al".']);
+});

@@ -42,6 +42,10 @@ export function instantOf(text: string, zone: string): number | undefined {
   return ms !== undefined && /^\d{4}-/.test(new Date(ms).toISOString()) ? ms : undefined;
 }
 
+/** @example withSeparators('20270506T170000Z') // "2027-05-06T17:00:00Z" */
+export const withSeparators = (basic: string): string =>
+  basic.replace(/^(\d{4})(\d\d)(\d\d)(?=$|T)/i, '$1-$2-$3').replace(/(?<=T)(\d\d)(\d\d)(\d\d)/i, '$1:$2:$3');
+
 export const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
 
 /** The years of four digits, which are all that can be stored. */

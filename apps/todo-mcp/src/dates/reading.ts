@@ -1,7 +1,7 @@
 import { AppError } from '@quarterdeck/base';
-import { ALL_TIME, type Calendar, type Due, isDate, type Period } from './calendar.js';
+import { ALL_TIME, Calendar, type Due, isDate, type Period } from './calendar.js';
+import { type Direction, weekdayOf } from './days.js';
 import { namedDays } from './periods.js';
-import type { Direction } from './words.js';
 
 /** A date in ISO 8601 or in words. The parser of words is loaded only for words. */
 export async function readDue(text: string, calendar: Calendar, direction?: Direction): Promise<Due> {
@@ -31,7 +31,10 @@ export async function readPeriod(
   direction: Direction,
 ): Promise<(Period & { shown: string }) | undefined> {
   const first = from ? await readEnd(from, 'first', calendar, direction) : undefined;
-  const last = to ? await readEnd(to, 'last', calendar, direction) : undefined;
+  let last = to ? await readEnd(to, 'last', calendar, direction) : undefined;
+  // From Monday to Friday ends on the Friday after that Monday.
+  if (first && last && first.from >= last.until && weekdayOf(to!.toLowerCase()))
+    last = await readEnd(to!, 'last', new Calendar(calendar.zone, first.from), 'ahead');
   if (!first && !last) return undefined;
   if (first && last && first.from >= last.until) {
     throw new AppError(

@@ -1,83 +1,13 @@
 import { AppError, clip } from '@quarterdeck/base';
 import { casual, type ParsedResult } from 'chrono-node/en';
 import { Temporal } from 'temporal-polyfill';
-import { attempt, type Calendar, type Due } from './calendar.js';
-import { namedDays } from './periods.js';
-
-/** Whether "friday" or "6 May" is the coming one or the last one. Today counts for both. */
-export type Direction = 'ahead' | 'back';
+import { refuseAmbiguousHour, refuseAmbiguousUnit, withNumbersRead } from './ambiguity.js';
+import { Calendar, type Due, isDate, withSeparators } from './calendar.js';
+import { dateOf, type Direction, nearestDay } from './days.js';
+import { spelledOut } from './phrases.js';
 
 const MAX_LENGTH = 100;
 const PARTS_OF_DAY: Record<string, number> = { morning: 9, afternoon: 15, evening: 19 };
-const SHORT_FORMS: Record<string, string> = {
-  tod: 'today',
-  tom: 'tomorrow',
-  eod: 'today',
-  eow: 'end of this week',
-  eom: 'end of this month',
-  eoy: 'end of this year',
-  'day after tomorrow': 'in 2 days',
-};
-const MONTH_NAME = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'long', timeZone: 'UTC' });
-
-const dateOf = (year: number, month: number, day: number): Temporal.PlainDate | undefined =>
-  attempt(() => Temporal.PlainDate.from({ year, month, day }, { overflow: 'reject' }));
-
-/** The first day, from today on in that direction, that passes the test. */
-function nearestDay(
-  today: Temporal.PlainDate,
-  direction: Direction,
-  dayAfter: (steps: number) => Temporal.PlainDate | undefined,
-): Temporal.PlainDate | undefined {
-  const sign = direction === 'ahead' ? 1 : -1;
-  // Eight steps reach every weekday, and the next 29 February.
-  for (let steps = 0; steps <= 8; steps++) {
-    const day = dayAfter(steps * sign);
-    if (day && Temporal.PlainDate.compare(day, today) * sign >= 0) return day;
-  }
-  return undefined;
-}
-
-function refuseAmbiguousDay(text: string, { today }: Calendar, direction: Direction): void {
-  // After another word, 5.10 is a time.
-  const [written, ...parts] =
-    /(?<![\w:./-])(\d\d?)(?:[/-]|(?<=^\d+)\.|\.(?=\d+\.))(\d\d?)(?:[./-](\d\d|\d{4}))?(?![\w:/-]|\s*[ap]m)/.exec(
-      text,
-    ) ?? [];
-  const [a = 0, b = 0, year] = parts.map((part) => (part === undefined ? undefined : Number(part)));
-  const read = (month: number, day: number): Temporal.PlainDate | undefined =>
-    year === undefined
-      ? nearestDay(today, direction, (steps) => dateOf(today.year + steps, month, day))
-      : dateOf(year < 100 ? 2000 + year : year, month, day);
-  const readings = [read(b, a), read(a, b)].flatMap((date) => date ?? []);
-  if (readings.length < 2 || a === b) return;
-  const shown = readings.map(
-    (date) => `${MONTH_NAME.format(Date.parse(date.toString()))} ${date.year} (${date.toString()})`,
-  );
-  throw new AppError('invalid_input', `"${written}" could be ${shown.join(' or ')}.`, {
-    hint: `Write ${readings.join(' or ')}, or name the month.`,
-  });
-}
-
-/** Puts dates in the place of the phrases that chrono does not know. */
-function spelledOut(text: string, today: Temporal.PlainDate, direction: Direction): string {
-  return text
-    .replace(/^(?:(?:due|by|on|the) )+/, '')
-    .replace(/^(?=\d+ ?(?:h|d|w|mo|y|min|(?:minute|hour|day|week|month|year)s?)(?:$| at ))/, 'in ')
-    .replace(/^(next week) (?:on )?([a-z]{3,})/, '$2 $1')
-    .replace(/^(?:tod|tom|eo[dwmy]|day after tomorrow)\b/, (word) => SHORT_FORMS[word]!)
-    .replace(
-      /^(?:end of (?:the )?(?:(last|this|next) )?|this )(week|month|year)\b/,
-      (_, which = 'this', unit) => namedDays(`${which} ${unit}`, today)![1].toString(),
-    )
-    .replace(/^(\d\d?)(?:st|nd|rd|th)(?=$| at | \d)/, (phrase, day) => {
-      const inMonth = (months: number): Temporal.PlainDate | undefined => {
-        const { year, month } = today.add({ months });
-        return dateOf(year, month, Number(day));
-      };
-      return nearestDay(today, direction, inMonth)?.toString() ?? phrase;
-    });
-}
 
 /**
  * chrono counts in this machine's zone and ignores the user's. So it is only told the user's day, at noon,
@@ -101,7 +31,11 @@ function dayNamed(
     return start.isCertain('day') || day === today.day ? guess : guess?.subtract({ days: day });
   }
   if (start.isCertain('day')) {
-    if (start.isCertain('year')) return guess;
+    // In "6 may 17" and "15 jan 1700" the number may be a time.
+    if (start.isCertain('year'))
+      return /\b(19|[2-9]\d)\d\d\b|today|tonight|tomorrow|tmr|yesterday|last night/.test(result.text)
+        ? guess
+        : undefined;
     return nearestDay(today, direction, (years) => dateOf(today.year + years, month, day));
   }
   if (start.isCertain('month') || start.isCertain('year')) return undefined;
@@ -120,21 +54,7 @@ function timeNamed({ start, text }: ParsedResult): Temporal.PlainTimeLike | unde
     return hour === undefined ? undefined : { hour };
   }
   const [hour, minute] = [start.get('hour')!, start.get('minute')!];
-  if (
-    hour >= 1 &&
-    hour <= 7 &&
-    !start.isCertain('meridiem') &&
-    !new RegExp(`morning|0${hour}[:.]`).test(text)
-  ) {
-    const minutes = String(minute).padStart(2, '0');
-    throw new AppError(
-      'invalid_input',
-      `"${text}" could be at 0${hour}:${minutes} or at ${hour + 12}:${minutes}.`,
-      {
-        hint: 'Add am or pm, or write one of those times.',
-      },
-    );
-  }
+  if (!start.isCertain('meridiem')) refuseAmbiguousHour(text, hour, minute);
   return { hour, minute, second: start.get('second')! };
 }
 
@@ -151,6 +71,10 @@ function dueOf(result: ParsedResult, calendar: Calendar, direction: Direction): 
     const ms = elapsedMs(text);
     return ms === undefined ? undefined : calendar.dueAt(calendar.now - (calendar.now % 1000) + ms);
   }
+  // In "friday 15" the number may be a day, and chrono would read 2027-13-01 as 13 January.
+  if (start.isCertain('hour') && !/at |\d[:.]\d|[ap]m\b|noon|midday|midnight|o'clock/.test(text))
+    return undefined;
+  if (Number(/\d{4}[./-](\d+)/.exec(text)?.[1]) > 12) return undefined;
   const day = dayNamed(result, calendar.today, direction);
   if (!day) return undefined;
   const isDayNamed = start.isCertain('day') || result.tags().has('result/relativeDate');
@@ -178,6 +102,25 @@ function dueOf(result: ParsedResult, calendar: Calendar, direction: Direction): 
   return on(day.add({ days: (weekday === false ? 1 : 7) * (direction === 'ahead' ? 1 : -1) }));
 }
 
+function read(words: string, calendar: Calendar, direction: Direction): Due | undefined {
+  const { today } = calendar;
+  const text = spelledOut(words, today, direction);
+  // "2 weeks before 6 May" counts from the 6 May that would be meant alone.
+  const [, span, side, base] = /^(.+?) (from|after|before) (.+)$/.exec(text) ?? [];
+  if (base) {
+    const from = base === 'now' ? calendar.dueOn(today) : read(base, calendar, direction);
+    if (!from) return undefined;
+    const then = new Calendar(calendar.zone, base === 'now' ? calendar.now : from.order);
+    const time = isDate(from.text) ? '' : ` at ${calendar.wallClock(from.text).slice(11, 16)}`;
+    if (base !== 'now' && !/(day|week|month|year)s?$/.test(span!)) return undefined;
+    return read((side === 'before' ? `${span} ago` : `in ${span}`) + time, then, direction);
+  }
+  // chrono looks for a 29 February only in the years around the one that it is given.
+  const result =
+    parse(text, today) ?? (text.includes('29') ? parse(text, today.with({ year: 2028 })) : undefined);
+  return result && dueOf(result, calendar, direction);
+}
+
 /** Reads "tomorrow", "next friday 5pm", "in 3 days" or "6 May" on the user's calendar, or refuses it. */
 export function dueInWords(given: string, calendar: Calendar, direction: Direction = 'ahead'): Due {
   const { today } = calendar;
@@ -187,12 +130,10 @@ export function dueInWords(given: string, calendar: Calendar, direction: Directi
       .replace(/\s+/g, ' ')
       .trim()
       .replace(/(?<!\d)\.$/, '');
-    refuseAmbiguousDay(words, calendar, direction);
-    const text = spelledOut(words, today, direction);
-    // chrono looks for a 29 February only in the years around the one that it is given.
-    const result =
-      parse(text, today) ?? (text.includes('29') ? parse(text, today.with({ year: 2028 })) : undefined);
-    const due = result && dueOf(result, calendar, direction);
+    refuseAmbiguousUnit(words);
+    const due =
+      calendar.parseIso(withSeparators(words)) ??
+      read(withNumbersRead(words, today, direction), calendar, direction);
     // Only a year of four digits can be stored.
     if (due && /^\d{4}-/.test(due.text)) return due;
   }

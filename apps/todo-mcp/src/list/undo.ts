@@ -1,6 +1,6 @@
 import { AppError } from '@quarterdeck/base';
 import type { Edit } from '../store/edit.js';
-import { KEPT_IN_ALL, KEPT_PER_TODO, takeLastChange } from '../store/history.js';
+import { isEmpty, KEPT_IN_ALL, KEPT_PER_TODO, takeLastChange } from '../store/history.js';
 import { blockersOf, columnsOf } from '../store/rows.js';
 import type { TodoRow } from '../store/schema.js';
 import type { Step } from './change.js';
@@ -95,6 +95,10 @@ export async function undoChanges(edit: Edit, ids: number[], updatedAt?: string)
     }
     const undo = await takeLastChange(edit.trx, row.id);
     if (!undo) throw await nothingToUndo(edit, row.id);
+    if (isEmpty(undo)) {
+      steps.push({ id: row.id });
+      continue;
+    }
     const { columns, made } = undo;
     if (made && ids.includes(made.id)) {
       throw new AppError(

@@ -43,7 +43,7 @@ function tagsAfter(
   );
 }
 
-/** A new due date moves the series. Saving the same date or recurrence again does not, or the 31st would be lost. */
+/** A new due date moves the series. Saving the same date or rule again does not, or the 31st would be lost. */
 async function scheduleAfter(
   { recurrence }: Patch,
   given: Due | null | undefined,
@@ -52,14 +52,21 @@ async function scheduleAfter(
 ): Promise<Partial<Pick<Fields, 'due' | 'repeat'>>> {
   const repeat = repeatOf(row);
   if (recurrence === '') return { due: given, repeat: null };
-  if (recurrence && recurrence !== repeat?.text)
-    return (await loadSeries()).startSeries(
-      recurrence,
-      given === undefined ? fieldsOf(row).due : given,
-      calendar,
-    );
-  if (!repeat || !given || given.text === row.due_date) return { due: given };
-  return { due: given, repeat: (await loadSeries()).moveSeries(repeat, given, calendar) };
+  const { due } = fieldsOf(row);
+  const isMoved = given !== undefined && given?.text !== due?.text;
+  if (recurrence && recurrence !== repeat?.text) {
+    const series = (await loadSeries()).startSeries(recurrence, isMoved ? given : due, calendar);
+    const isReworded = series.repeat.rule === repeat?.rule && series.due?.text === due?.text;
+    return isReworded ? { repeat: { ...series.repeat, start: repeat.start, zone: repeat.zone } } : series;
+  }
+  if (!repeat || !given || !isMoved) return { due: given };
+  return { due: given, repeat: (await loadSeries()).moveSeries({ repeat, due }, given, calendar) };
+}
+
+/** The repeat that an earlier completion made, unless it was deleted undone. */
+async function earlierNext(edit: Edit, { next_id }: TodoRow): Promise<TodoRow | undefined> {
+  if (next_id === null) return undefined;
+  return (await edit.get([next_id])).find((next) => next.shelf !== 'deleted' || next.next_id !== null);
 }
 
 /** Adds the repeat that follows a todo which is being completed, unless an earlier completion did. */
@@ -70,7 +77,8 @@ async function addNext(
 ): Promise<{ made?: TodoRow; note?: string }> {
   const fields = fieldsOf(row);
   if (!fields.repeat) return {};
-  if (row.next_id !== null) return { note: `Its next repeat was made earlier, as todo ${row.next_id}.` };
+  if (await earlierNext(edit, row))
+    return { note: `Its next repeat was made earlier, as todo ${row.next_id}.` };
   const next = (await loadSeries()).nextInSeries({ repeat: fields.repeat, due: fields.due }, calendar);
   if (!next) return { note: 'It was the last of its series.' };
   const [made] = await edit.add([{ ...fields, ...next, status: 'active', blocked_by: [] }]);
@@ -104,7 +112,7 @@ export async function updateTodos(
     const old = await edit.save(row, made ? { ...columns, next_id: made.id } : columns);
     edit.remember(row.id, { columns: old, made });
 
-    const isReopened = status === 'active' && row.status !== status && row.next_id !== null;
+    const isReopened = status === 'active' && row.status !== status && (await earlierNext(edit, row));
     const needsNoChange = Object.keys(old).length === 0;
     steps.push({
       id: row.id,

@@ -1,5 +1,5 @@
 import { AppError } from '@quarterdeck/base';
-import type { Calendar } from '../dates/calendar.js';
+import { type Calendar, withSeparators } from '../dates/calendar.js';
 
 /** The parts of an RRULE by name, such as `{ FREQ: 'WEEKLY', BYDAY: 'MO,TH' }`. */
 export type Rule = Record<string, string>;
@@ -72,8 +72,7 @@ export function parseRule(rrule: string, text = rrule): Rule {
 
 export function patternOfRule(text: string, calendar: Calendar): Pattern {
   const { COUNT, UNTIL, ...rule } = parseRule(text);
-  const iso = UNTIL?.replace(/^(....)(..)(..)/, '$1-$2-$3').replace(/T(..)(..)/, 'T$1:$2:');
-  const until = iso && calendar.parseIso(iso)?.text;
+  const until = UNTIL && calendar.parseIso(withSeparators(UNTIL))?.text;
   if (UNTIL && !until) throw noRecurrence(text, `cannot have UNTIL=${UNTIL}`);
   return { text, rule, until, count: COUNT ? Number(COUNT) : undefined };
 }

@@ -3,7 +3,7 @@ import { Temporal } from 'temporal-polyfill';
 import { expect, test } from 'vitest';
 import { Calendar } from '../dates/calendar.js';
 import { Repeat } from './repeat.js';
-import { nextInSeries, startSeries } from './series.js';
+import { moveSeries, nextInSeries, startSeries } from './series.js';
 
 const at = (time, zone = 'Europe/Berlin') => new Calendar(zone, Date.parse(time));
 /** Wednesday 1 January 2031, 13:00. */
@@ -46,6 +46,21 @@ test.each([
   ['every monday', '2031-01-08', '01-08, 01-13'],
   ['every other monday', null, '01-06, 01-20'],
   ['every 2 weeks on mon and fri', null, '01-03, 01-13, 01-17'],
+  ['every 2 mondays', null, '01-06, 01-20'],
+  ['every third day', null, '01-01, 01-04'],
+  ['every 2nd week', null, '01-01, 01-15'],
+  ['every 3rd day of the month', null, '01-03, 02-03'],
+  ['every first day', null, '01-01, 02-01'],
+  ['1st of every month', null, '01-01, 02-01'],
+  ['every 1st and 3rd monday', null, '01-06, 01-20, 02-03'],
+  ['every fri-mon', null, '01-03, 01-04, 01-05, 01-06, 01-10'],
+  ['every mon wed fri', null, '01-01, 01-03, 01-06'],
+  ['weekends', null, '01-04, 01-05'],
+  ['on mondays', null, '01-06, 01-13'],
+  ['once a week', null, '01-01, 01-08'],
+  ['every morning', null, '01-02 09:00, 01-03 09:00'],
+  ['every monday evening', null, '01-06 19:00'],
+  ['every week starting monday', '2031-01-02T17:00', '01-06 17:00, 01-13 17:00'],
   ['every May 6', null, '05-06, 2032-05-06'],
   ['every day at 9am', null, '01-02 09:00, 01-03 09:00'],
   ['every friday 17:30', '2031-01-10', '01-10 17:30, 01-17 17:30'],
@@ -87,6 +102,22 @@ test.each([
   expect(shown(nextInSeries(start(text, due), newYear)?.due)).toBe(next);
 });
 
+test.each([
+  ['every month', '2031-01-31', ['2031-02-02'], '2031-03-02'],
+  ['every day at 9am', '2031-01-02T09:00', ['2031-01-02T08:00'], '2031-01-03 09:00'],
+  ['every monday', '2031-01-06', ['2031-01-04'], '2031-01-13'],
+  ['every monday', '2031-01-06T09:00', ['2031-01-08', '2031-01-04', '2031-01-03'], '2031-01-13 09:00'],
+  ['every monday', '2031-03-03', ['2031-01-04'], '2031-01-06'],
+  ['every other monday', '2031-01-06', ['2031-01-14'], '2031-01-20'],
+  ['every other monday', '2031-01-06', ['2031-01-13'], '2031-01-27'],
+  ['every 3 months on the 1st', '2031-02-01', ['2031-01-31'], '2031-05-01'],
+])('"%s", due %s and moved to %j, is next due %s', (text, due, moves, next) => {
+  let todo = start(text, due);
+  for (const to of moves.map((move) => newYear.parseIso(move)))
+    todo = { repeat: moveSeries(todo, to, newYear), due: to };
+  expect(shown(nextInSeries(todo, newYear).due)).toBe(next);
+});
+
 test('a time keeps to its own zone when it is completed from another', () => {
   const next = nextInSeries(start('weekly', '2031-03-24T09:00'), at('2031-03-24T12:00Z', 'Asia/Tokyo'));
   expect(next.due.text).toBe('2031-03-31T07:00:00.000Z');
@@ -98,6 +129,11 @@ test.each([
   ['every', 'is not understood'],
   ['every day except sunday', 'is not understood'],
   ['every week on the 15th', 'is not understood'],
+  ['every 2 weekdays', 'is not understood'],
+  ['every other weekday', 'is not understood'],
+  ['every second friday', 'could be every other friday'],
+  ['every 2 weeks on friday after completion', 'cannot both'],
+  ['every day at 25', 'has no such time'],
   ['every 0 days', 'cannot have INTERVAL=0'],
   ['every 30 february', 'matches no date'],
   ['every day at 5', '05:00 or at 17:00'],

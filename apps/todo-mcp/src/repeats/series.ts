@@ -86,7 +86,9 @@ export function startSeries(given: string, due: Due | null, calendar: Calendar):
   const { text, rule, starting, until, count, afterCompletion } = given.includes('=')
     ? patternOfRule(given, calendar)
     : patternOfWords(given, calendar);
-  const first = firstDue(rule, due, starting ? calendar.parseIso(starting) : undefined, calendar);
+  // A day to start on keeps the todo's time of day.
+  const time = starting && isDate(starting) && due && !hasTimes(rule) ? startOf(due, calendar).slice(10) : '';
+  const first = firstDue(rule, due, starting ? calendar.parseIso(starting + time) : undefined, calendar);
   const start = first && startOf(first, calendar);
   if (!first || !start || !firstAfter(rule, start, first.order, calendar))
     throw noRecurrence(given, 'matches no date');
@@ -104,21 +106,38 @@ export function startSeries(given: string, due: Due | null, calendar: Calendar):
   return { repeat, due: afterCompletion && !due && !starting && !hasTimes(rule) ? null : first };
 }
 
-/** The series after its todo was given another due date. */
-export const moveSeries = (repeat: Repeat, due: Due, calendar: Calendar): Repeat => ({
-  ...repeat,
-  start: startOf(due, calendar),
-  zone: calendar.zone,
-});
+/** The series' own calendar. A time keeps to the clocks for which it was set; a date is that of whoever looks. */
+const calendarOf = (repeat: Repeat, rule: Rule, user: Calendar): Calendar =>
+  isDate(repeat.start) && !hasTimes(rule) ? user : new Calendar(repeat.zone, user.now);
+
+/**
+ * The series after its todo was given another due date. It counts from the new date, unless its rule names
+ * days or times and the new date is none of them. Then only this todo moves, and `start` keeps the date that it
+ * stands for, so that this date does not come again.
+ */
+export function moveSeries({ repeat, due: from }: Occurrence, to: Due, user: Calendar): Repeat {
+  const rule = parseRule(repeat.rule);
+  const calendar = hasTimes(rule) ? calendarOf(repeat, rule, user) : user;
+  const moved = { ...repeat, start: startOf(to, calendar), zone: calendar.zone };
+  if (!('BYHOUR' in rule) && !DAY_PARTS.some((part) => part in rule)) return moved;
+
+  const firstFrom = (due: Due): Due | undefined => firstDue(rule, null, due, calendar);
+  if (firstFrom(to)?.text === to.text) return moved;
+  const own = calendarOf(repeat, rule, user);
+  const start = own.parseIso(repeat.start)!;
+  const original = from && from.order > start.order && firstFrom(from)?.text === from.text ? from : start;
+  const upcoming = firstFrom(to);
+  const skipsOthers = upcoming && own.dayOf(upcoming.text).toString() < own.dayOf(original.text).toString();
+  return skipsOthers ? moved : { ...repeat, start: startOf(original, own) };
+}
 
 /** What follows a todo that is completed now; undefined at the series' end. Dates that have passed are left out. */
 export function nextInSeries({ repeat, due }: Occurrence, user: Calendar): Occurrence | undefined {
   const rule = parseRule(repeat.rule);
-  // A time keeps to the clocks for which it was set. A date is on the calendar of whoever looks.
-  const calendar = isDate(repeat.start) && !hasTimes(rule) ? user : new Calendar(repeat.zone, user.now);
+  const calendar = calendarOf(repeat, rule, user);
   const { now, today } = calendar;
   let { start, left = Infinity } = repeat;
-  let after = due ? calendar.parseIso(due.text)!.order : now;
+  let after = Math.max(due ? calendar.parseIso(due.text)!.order : now, calendar.parseIso(start)!.order);
   if (repeat.after_completion) {
     const isHourly = rule.FREQ === 'HOURLY';
     start = isHourly ? startOf(calendar.dueAt(now), calendar) : today.toString() + start.slice(10);

@@ -1,12 +1,10 @@
-import { type Calendar, isDate, WEEKDAYS } from '../dates/calendar.js';
+import { type Calendar, isDate } from '../dates/calendar.js';
+import { refuseAmbiguousHour } from '../dates/ambiguity.js';
 import { dueInWords } from '../dates/words.js';
+import { daysRule, ordinalOf } from './days.js';
 import { formatRule, noRecurrence, parseRule, type Pattern, type Rule } from './rule.js';
 
 const NUMBERS = 'one two three four five six seven eight nine ten eleven twelve'.split(' ');
-const ORDINALS = 'first second third fourth fifth'.split(' ');
-const MONTHS = 'january february march april may june july august september october november december'.split(
-  ' ',
-);
 
 const UNITS: Record<string, [frequency: string, length: number]> = {
   hour: ['HOURLY', 1],
@@ -21,79 +19,52 @@ const ADVERBS: Record<string, string> = {
   hourly: 'hour',
   daily: 'day',
   everyday: 'day',
-  weekdays: 'weekday',
   weekly: 'week',
   biweekly: 'fortnight',
   fortnightly: 'fortnight',
   monthly: 'month',
   quarterly: 'quarter',
   yearly: 'year',
+  annual: 'year',
   annually: 'year',
 };
-const WORKDAYS = 'MO,TU,WE,TH,FR';
 
-/** The place, from 1, of the name that begins with this word of at least three letters. */
-const placeIn = (names: string[], word = ''): number =>
-  word.length < 3 ? 0 : names.findIndex((name) => name.startsWith(word)) + 1;
-
-function weekdayCodes(word: string): string | undefined {
-  if (/^(week|work ?|working |business )days?$/.test(word)) return WORKDAYS;
-  if (/^weekends?$/.test(word)) return 'SA,SU';
-  return WEEKDAYS[placeIn(WEEKDAYS, word.replace(/s$/, '')) - 1]?.slice(0, 2).toUpperCase();
-}
-
-/** 15 for "15th", 2 for "second", -1 for "last" and 0 for any other word. */
-function ordinalOf(word = ''): number {
-  if (word === 'last') return -1;
-  return ORDINALS.indexOf(word) + 1 || Number(/^(\d\d?)(st|nd|rd|th)?$/.exec(word)?.[1] ?? 0);
-}
-
-/** The days that "monday and friday", "the 1st and 15th", "last friday" or "6 may" name. */
-function daysRule(text: string): Rule | undefined {
-  const items = text.replace(/\bthe /g, '').split(/ ?, ?(?:and )?| and | & /);
-  const codes = items.map(weekdayCodes);
-  if (codes.every(Boolean)) return { FREQ: 'WEEKLY', BYDAY: codes.join() };
-  const days = items.map((item) => ordinalOf(item.replace(/ day$/, '')));
-  // SKIP moves the 31st to the last day of a shorter month.
-  const lastIfShort = { RSCALE: 'GREGORIAN', SKIP: 'BACKWARD' };
-  if (days.every(Boolean))
-    return { FREQ: 'MONTHLY', BYMONTHDAY: days.join(), ...(days.some((day) => day > 28) && lastIfShort) };
-
-  const [, first, second = ''] = (items.length === 1 && /^(\S+) (?:of )?(.+)$/.exec(items[0]!)) || [];
-  const [place, weekdays] = [ordinalOf(first), weekdayCodes(second)];
-  if (place && place <= 5 && weekdays) return { FREQ: 'MONTHLY', BYDAY: weekdays, BYSETPOS: String(place) };
-  const [month, day] = place ? [placeIn(MONTHS, second), place] : [placeIn(MONTHS, first), ordinalOf(second)];
-  if (!month || !day) return undefined;
-  return {
-    FREQ: 'YEARLY',
-    BYMONTH: String(month),
-    BYMONTHDAY: String(day),
-    ...(month === 2 && day === 29 && lastIfShort),
-  };
+/** 3 for "3", "three" and "third", and 2 for "other". "Every first day" is no interval, and gives 0. */
+function amountOf(word = 'one'): number {
+  if (word === 'other') return 2;
+  return ordinalOf(word) > 1 ? ordinalOf(word) : NUMBERS.indexOf(word) + 1 || Number(word) || 0;
 }
 
 /** The rule of what follows "every". */
-function ruleOf(text: string): Rule | undefined {
+function ruleOf(text: string, given: string): Rule | undefined {
   const [, amount, unit, on] =
-    new RegExp(
-      `^(?:(\\d+|other|${NUMBERS.join('|')}) )?(${Object.keys(UNITS).join('|')})s?(?: on (.+))?$`,
-    ).exec(text) ?? [];
-  if (!unit) {
-    const [, other, days = ''] = /^(other )?(.*?)(?: of (?:the|each|every) month)?$/.exec(text)!;
-    const rule = daysRule(days);
-    return rule && other ? { ...rule, INTERVAL: '2' } : rule;
+    new RegExp(`^(?:(\\w+) )?(${Object.keys(UNITS).join('|')})s?(?: on (.+))?$`).exec(text) ?? [];
+  if (unit && (amountOf(amount) || amount === '0')) {
+    const [FREQ, length] = UNITS[unit]!;
+    const days = on ? daysRule(on) : { FREQ };
+    return days?.FREQ === FREQ ? { ...days, INTERVAL: String(amountOf(amount) * length) } : undefined;
   }
-  const [FREQ, length] = UNITS[unit]!;
-  const times = amount === 'other' ? 2 : NUMBERS.indexOf(amount ?? 'one') + 1 || Number(amount);
-  const days = on ? daysRule(on) : { FREQ };
-  return days?.FREQ === FREQ ? { ...days, INTERVAL: String(times * length) } : undefined;
+  const inMonth = text.replace(/ of (?:the|each|every) month$/, '');
+  if (inMonth !== text) return [daysRule(inMonth)].find((rule) => rule?.FREQ === 'MONTHLY');
+  const [, first = '', rest = ''] = /^(\S+) (.+)$/.exec(text) ?? [];
+  const days = daysRule(rest);
+  if (days?.FREQ !== 'WEEKLY' || !amountOf(first) || /^\d+[a-z]|^(third|fourth|fifth)$/.test(first))
+    return daysRule(text);
+  if (first === 'second')
+    throw noRecurrence(given, `could be every other ${rest}, or every second ${rest} of the month`);
+  // An RRULE cannot count in working days.
+  return /(week|work|working|business) ?day/.test(rest)
+    ? undefined
+    : { ...days, INTERVAL: String(amountOf(first)) };
 }
 
-function timeRule(time: string, calendar: Calendar): Rule | undefined {
+function timeRule(time: string, given: string, calendar: Calendar): Rule {
+  const [hour = 0, minute = 0] = (time.match(/\d+/g) ?? []).map(Number);
+  if (hour > (/[ap]m/.test(time) ? 12 : 23) || minute > 59) throw noRecurrence(given, 'has no such time');
+  if (!/[ap]m/.test(time)) refuseAmbiguousHour(time, hour, minute);
   // On a fixed day, so that a time which today's clock change skips stays as it was said.
-  const { text, order } = dueInWords(`2001-01-10 at ${time}`, calendar);
-  const { hour, minute } = calendar.local(order);
-  return isDate(text) ? undefined : { BYHOUR: String(hour), BYMINUTE: String(minute), BYSECOND: '0' };
+  const clock = calendar.local(dueInWords(`2001-01-10 at ${time}`, calendar).order);
+  return { BYHOUR: String(clock.hour), BYMINUTE: String(clock.minute), BYSECOND: '0' };
 }
 
 /** Reads "every weekday at 9am", "monthly until 6 May" or "every 2 weeks after completion". */
@@ -125,14 +96,23 @@ export function patternOfWords(given: string, calendar: Calendar): Pattern {
     if (at >= 0 && isDate(read)) text = text.slice(0, at) + read + text.slice(at + date.length);
     return read;
   });
-  const time = take(/ (?:at |@ ?|(?=\d\d?(?::\d\d| ?[ap]m)))(\d\d?(?:[:.]\d\d)? ?(?:[ap]m)?|noon|midnight)$/);
-  const words = rest.replace(/^(?:every|each|ev) |^\w+/, (word) =>
-    word.endsWith(' ') ? '' : Object.hasOwn(ADVERBS, word) ? ADVERBS[word]! : word,
+  rest = rest.replace(/(?<=^every )(?=morning|afternoon|evening)/, 'day ');
+  const time = take(
+    / (?:at |@ ?|(?=\d\d?(?::\d\d| ?[ap]m)|[a-z]))(\d\d?(?:[:.]\d\d)? ?(?:[ap]m)?|noon|midnight|morning|afternoon|evening)$/,
   );
+  const words = rest
+    .replace(/^bi-/, 'bi')
+    .replace(/^(?:every|each|ev|once a|once every) |^\w+/, (word) =>
+      word.endsWith(' ') ? '' : Object.hasOwn(ADVERBS, word) ? ADVERBS[word]! : word,
+    );
   // Without "every", "friday" or "6 may" is a date.
-  const rule = (words !== rest || afterCompletion || /^[a-z]+days\b/.test(rest)) && ruleOf(words);
+  const repeats =
+    words !== rest || afterCompletion || /^(on )?[a-z]+(day|end)s\b| of (each|every) /.test(rest);
+  const rule = repeats && ruleOf(words.replace(/^on /, ''), given);
   if (!rule) throw noRecurrence(given, 'is not understood');
-  const parts = { ...rule, ...(time && timeRule(time, calendar)), ...(count && { COUNT: count }) };
+  if (afterCompletion && Number(rule.INTERVAL) > 1 && Object.keys(rule).length > 2)
+    throw noRecurrence(given, 'cannot both count from completion and name its days');
+  const parts = { ...rule, ...(time && timeRule(time, given, calendar)), ...(count && { COUNT: count }) };
   const { COUNT, ...checked } = parseRule(formatRule(parts), given);
   return { text, rule: checked, starting, until, count: COUNT ? Number(COUNT) : undefined, afterCompletion };
 }

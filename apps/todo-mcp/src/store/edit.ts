@@ -1,7 +1,7 @@
 import { AppError } from '@quarterdeck/base';
 import { refuseCycles } from './cycles.js';
 import { selectTodos } from './finder.js';
-import { recordChanges, type Undo } from './history.js';
+import { isEmpty, recordChanges, type Undo } from './history.js';
 import { hasOtherLinks, withOpenLinks } from './links.js';
 import { reindex } from './reindex.js';
 import { blockersOf, type Fields, type FullRow, newRow, type RowChange } from './rows.js';
@@ -53,9 +53,8 @@ export class Edit {
     this.track(row.id, row, undefined);
   }
 
-  /** A call that changed nothing is left out of the history, so that an undo reaches the change before it. */
   remember(id: number, undo: Undo): void {
-    if (!undo.columns || Object.keys(undo.columns).length > 0) this.undos.set(id, undo);
+    this.undos.set(id, undo);
   }
 
   /** Refuses a new link to a todo that is missing or deleted. One that the row has already may stay. */
@@ -73,7 +72,10 @@ export class Edit {
       this.trx,
       changes.filter(hasOtherLinks).flatMap(({ after }) => after?.id ?? []),
     );
-    await recordChanges(this.trx, this.undos, this.now);
+    // A call that changed nothing stays out of the history. One that changed any of its todos counts for all
+    // of them, so that undoing it with the same ids reaches no earlier change.
+    if ([...this.undos.values()].some((undo) => !isEmpty(undo)))
+      await recordChanges(this.trx, this.undos, this.now);
     const saved = changes.flatMap(({ after }) =>
       after ? (turned.find(({ id }) => id === after.id) ?? after) : [],
     );

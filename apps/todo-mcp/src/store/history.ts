@@ -9,6 +9,8 @@ export interface Undo {
   made?: TodoRow;
 }
 
+export const isEmpty = ({ columns }: Undo): boolean => columns !== null && Object.keys(columns).length === 0;
+
 export const KEPT_PER_TODO = 20;
 export const KEPT_IN_ALL = 10_000;
 

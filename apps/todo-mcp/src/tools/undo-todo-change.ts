@@ -28,13 +28,13 @@ export const undoTodoChange = defineTool({
     }
     const { changes, nowReady } = await list.undo(selectedIds(selection), updated_at, dry_run);
     const tell = (lead: string): Told[] =>
-      changes.map((change) => ({
-        ...change,
-        message: sentences(
-          `${lead} ${change.verb} todo ${labelOf(change.todo, services.redactor)}.`,
-          change.note,
-        ),
-      }));
+      changes.map((change) => {
+        const label = labelOf(change.todo, services.redactor);
+        const done = change.verb
+          ? `${lead} ${change.verb} todo ${label}.`
+          : `The last call left todo ${label} as it was.`;
+        return { ...change, message: sentences(done, change.note) };
+      });
     if (dry_run)
       return withEffect(
         reportOn(selection.ids, 'Would undo the last change of', tell('Would undo')),

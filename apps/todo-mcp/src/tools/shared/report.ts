@@ -45,10 +45,15 @@ export function reportOn(
   }));
   const outcome = fromRows({ results }, { verb, noun: 'todo' });
   const count = told.filter((change) => change.verb).length;
-  const message =
-    count === told.length || told.length === 1
-      ? outcome.message
+  const counted =
+    count === told.length
+      ? `${verb} ${count} todos.`
       : `${verb} ${count} of ${told.length} todos; the rest needed no change.`;
+  const warned = told.filter(({ isWarning }) => isWarning).map(({ todo }) => String(todo.id));
+  const message =
+    told.length === 1
+      ? outcome.message
+      : sentences(counted, warned.length > 0 && `Mind what is said of todo ${listSome(warned, 10)}.`);
   return {
     ...outcome,
     message: sentences(message, closing),

@@ -36,6 +36,7 @@ export const todosView = ({ todos }: { todos: Todo[] }): View => [
     'completed_at',
     {
       field: 'priority',
+      heading: 'pri',
       value: ({ priority }) => (priority === 'medium' ? null : priority),
       style: ({ priority }) => (priority === 'high' ? 'yellow' : undefined),
     },
