@@ -88,6 +88,7 @@ const PROGRAMS = [
     conda: 'redis-server',
   },
   { name: 'Chromium', commands: ['chromium'], neededBy: ['test'], debian: 'chromium' },
+  { name: 'Taskwarrior', commands: ['task'], neededBy: ['test'], debian: 'taskwarrior' },
   ...AGENTS,
 ];
 
