@@ -44,23 +44,40 @@ export const server: ServerDefinition<Services> = {
       { name: 'time zone', status: 'ok', detail: settings.get(TIME_ZONE_SETTING) },
     ];
   },
-  addCommands(program, { services, refusalOf, terminal, signal }) {
+  addCommands(program, context) {
+    const refuseUnless = (tool: Parameters<typeof context.refusalOf>[0], outcome: string): void => {
+      const refusal = context.refusalOf(tool);
+      if (refusal) throw new AppError(refusal.code, `${outcome}: ${refusal.message}`, { hint: refusal.hint });
+    };
     program
       .command('import')
       .description(
-        "Copy the rows of another database's `todos` table. A second import skips those already copied.",
+        "Add the todos of an export, Taskwarrior's export, Todoist's CSV, todo.txt or another database. A second import adds only what is new.",
       )
-      .argument('<url>', 'A postgres:// address, or the path of a SQLite file.')
-      .action(async (url: string) => {
-        // An import adds todos, so it is forbidden wherever create_todo is.
-        const refusal = refusalOf(createTodo);
-        if (refusal)
-          throw new AppError(refusal.code, `Nothing was imported: ${refusal.message}`, {
-            hint: refusal.hint,
-          });
-        const { importTodos } = await import('./import.js');
-        const { store, calendar } = await (await services()).open(undefined, signal);
-        terminal.stdout.write(`${await importTodos(url, store, calendar)}\n`);
+      .argument('<file>', 'A file, - for standard input, or a postgres:// address.')
+      .addOption(
+        program
+          .createOption('--format <format>', "The file's format. By default its content tells.")
+          .choices(['json', 'taskwarrior', 'todoist', 'todotxt']),
+      )
+      .option('--time-zone <zone>', "The zone of the file's dates. By default TZ.")
+      .option('--dry-run', 'Say what would be imported, and change nothing.')
+      .action(async (file: string, options: object) => {
+        refuseUnless(createTodo, 'Nothing was imported');
+        await (await import('./transfer/commands.js')).runImport(file, options, context);
+      });
+    program
+      .command('export')
+      .description('Write every todo to standard output. The JSON can be imported whole.')
+      .addOption(
+        program
+          .createOption('--format <format>', 'What to write. By default json.')
+          .choices(['json', 'csv', 'taskwarrior']),
+      )
+      .option('--time-zone <zone>', "The zone of Taskwarrior's dates and the CSV's times. By default TZ.")
+      .action(async (options: object) => {
+        refuseUnless(listTodos, 'Nothing was exported');
+        await (await import('./transfer/commands.js')).runExport(options, context);
       });
   },
 };

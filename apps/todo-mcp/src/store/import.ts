@@ -1,46 +1,168 @@
+import { AppError } from '@quarterdeck/base';
 import { sql } from 'kysely';
 import { batchesOf } from './batches.js';
+import { describeCycle, findCycle } from './cycles.js';
+import { linksOf, refreshWaiting, relink } from './links.js';
 import { reindex } from './reindex.js';
-import type { NewRow } from './rows.js';
+import { blockersOf, columnsOf } from './rows.js';
+import type { Db, TodoRow } from './schema.js';
 import type { Store } from './store.js';
 
-/** Adds all rows or none. Ids are kept if there are no todos yet. */
-export function importRows(store: Store, rows: NewRow[]): Promise<{ added: number; keptIds: boolean }> {
-  const isPostgres = store.kind === 'postgres';
+export interface Incoming {
+  /** Its id and its links are those of the source. */
+  row: TodoRow;
+  /** A second identity under which the list may have it already. */
+  alias?: string;
+}
+
+export interface Source<Todo extends Incoming> {
+  todos: Todo[];
+  /** Whether the ids mean something to the user. They are then kept if the list is empty. */
+  hasOwnIds: boolean;
+  /** The identities of todos that the source links to without holding them. */
+  outside?: Map<number, string>;
+  /** The identity that one of our todos would have in this source, after an export. */
+  exportedAs?: (identity: string) => string;
+}
+
+export interface Imported<Todo extends Incoming> {
+  /** Each with its row as stored, and whether it lost a link to a todo that is nowhere to be found. */
+  added: { todo: Todo; row: TodoRow; hasLostLink: boolean }[];
+  keptIds: boolean;
+}
+
+/** What tells a todo from all others, in whichever list it is and whatever its id there. */
+export const identityOf = (row: Pick<TodoRow, 'id' | 'created_at' | 'origin'>): string =>
+  row.origin ?? `${row.id} ${row.created_at}`;
+
+const POSTGRES_SEQUENCE = sql`pg_get_serial_sequence('todos', 'id')::regclass`;
+
+/** An id is never given twice, not even that of a repeat which an undo has removed. */
+async function lastUsedId(db: Db, { kind }: Store): Promise<number> {
+  const query =
+    kind === 'postgres'
+      ? sql<{ id: number | null }>`select pg_sequence_last_value(${POSTGRES_SEQUENCE}) as id`
+      : sql<{ id: number | null }>`select seq as id from sqlite_sequence where name = 'todos'`;
+  return (await query.execute(db)).rows[0]?.id ?? 0;
+}
+
+/** A new sub-task of a todo that is here already can close a cycle through the list's own links. */
+async function refuseCycle(db: Db, rows: TodoRow[]): Promise<void> {
+  const links = rows.flatMap(linksOf);
+  if (links.length === 0) return;
+  const present = await db.selectFrom('todo_links').selectAll().execute();
+  const cycle = findCycle(
+    links.concat(present),
+    rows.map(({ id }) => id),
+  );
+  if (!cycle) return;
+  const titled = [...(await db.selectFrom('todos').select(['id', 'title']).execute()), ...rows];
+  const nameOf = (id: number): string => `"${titled.find((row) => row.id === id)!.title}"`;
+  throw new AppError(
+    'conflict',
+    `Nothing was imported, as it has a cycle: ${describeCycle(cycle, nameOf)}.`,
+    {
+      hint: 'Remove one of these links, then import again.',
+    },
+  );
+}
+
+/** Works out what an import adds, and under which ids. It only reads. */
+export async function planImport<Todo extends Incoming>(
+  store: Store,
+  { todos, hasOwnIds, outside = new Map(), exportedAs }: Source<Todo>,
+  db = store.db,
+): Promise<Imported<Todo>> {
+  const present = await db.selectFrom('todos').select(['id', 'created_at', 'origin']).execute();
+  const known = new Map(present.map((row) => [identityOf(row), row.id]));
+  if (exportedAs) for (const row of present) known.set(exportedAs(identityOf(row)), row.id);
+  const keptIds =
+    hasOwnIds && present.length === 0 && new Set(todos.map(({ row }) => row.id)).size === todos.length;
+
+  let lastId = await lastUsedId(db, store);
+  const idHere = new Map([...outside].map(([id, identity]) => [id, known.get(identity)]));
+  const fresh = new Map<string, { todo: Todo; id: number }>();
+  for (const todo of todos) {
+    const identity = identityOf(todo.row);
+    const earlier = known.get(identity) ?? known.get(todo.alias ?? identity) ?? fresh.get(identity)?.id;
+    const id = earlier ?? (keptIds ? todo.row.id : ++lastId);
+    idHere.set(todo.row.id, id);
+    if (earlier === undefined) fresh.set(identity, { todo, id });
+  }
+
+  const added = [...fresh].map(([identity, { todo, id }]) => {
+    let hasLostLink = false;
+    const follow = (link: number | null): number | null => {
+      if (link === null) return null;
+      hasLostLink ||= idHere.get(link) === undefined;
+      return idHere.get(link) ?? null;
+    };
+    const row = {
+      ...todo.row,
+      ...columnsOf({ blocked_by: [...new Set(blockersOf(todo.row).flatMap((link) => follow(link) ?? []))] }),
+      id,
+      origin: keptIds ? todo.row.origin : identity,
+      parent_id: follow(todo.row.parent_id),
+      next_id: follow(todo.row.next_id),
+    };
+    return { todo, row, hasLostLink };
+  });
+  await refuseCycle(
+    db,
+    added.map(({ row }) => row),
+  );
+  return { added, keptIds };
+}
+
+/** Spares these rows a second write, which would touch every index. `index` finds all others that wait. */
+function markWaiting(rows: TodoRow[]): void {
+  const active = new Set(rows.flatMap(({ id, shelf }) => (shelf === 'active' ? id : [])));
+  const waiting = new Set(
+    rows.flatMap(linksOf).flatMap((link) => (active.has(link.awaited_id) ? link.waiter_id : [])),
+  );
+  for (const row of rows) row.is_waiting = Number(waiting.has(row.id));
+}
+
+/**
+ * `reindex`, with the links apart. Until PostgreSQL has statistics on them, it reads them all for each batch
+ * of waiting todos, which is quadratic. The first pages after an import need the statistics too.
+ */
+async function index(trx: Db, { kind }: Store, rows: TodoRow[]): Promise<void> {
+  await reindex(
+    trx,
+    rows.map((row) => ({ after: { ...row, parent_id: null, blocked_by: null } })),
+  );
+  const waiters = await relink(
+    trx,
+    rows.map((after) => ({ after })),
+  );
+  if (kind === 'postgres') await sql`analyze todos, todo_tags, todo_links`.execute(trx);
+  await refreshWaiting(trx, waiters);
+}
+
+export const interruptedImport = (): AppError =>
+  new AppError('conflict', 'Nothing was imported: it was interrupted.', { hint: 'Import again.' });
+
+/** Adds all the todos that the list lacks, or none. */
+export function importRows<Todo extends Incoming>(
+  store: Store,
+  source: Source<Todo>,
+  signal: AbortSignal,
+): Promise<Imported<Todo>> {
   return store.write(async (trx) => {
-    const keptIds = !(await trx.selectFrom('todos').select('id').limit(1).executeTakeFirst());
-    let added = 0;
+    const plan = await planImport(store, source, trx);
+    const rows = plan.added.map(({ row }) => row);
+    if (rows.length === 0) return plan;
+    markWaiting(rows);
     for (const batch of batchesOf(rows)) {
-      // Rows from a copy of this very list have no origin, so their id and creation time identify them.
-      const here = await trx
-        .selectFrom('todos')
-        .select(['id', 'created_at'])
-        .where(
-          'id',
-          'in',
-          batch.map(({ id }) => id!),
-        )
-        .execute();
-      const fresh = batch
-        .filter((row) => !here.some(({ id, created_at }) => id === row.id && created_at === row.created_at))
-        .map(({ id, ...row }) => (keptIds ? { id, ...row } : row));
-      if (fresh.length === 0) continue;
-      const inserted = await trx
-        .insertInto('todos')
-        .values(fresh)
-        .onConflict((conflict) => conflict.column('origin').doNothing())
-        .returningAll()
-        .execute();
-      await reindex(
-        trx,
-        inserted.map((after) => ({ after })),
-      );
-      added += inserted.length;
+      if (signal.aborted) throw interruptedImport();
+      await trx.insertInto('todos').values(batch).execute();
     }
-    if (isPostgres && keptIds && added > 0)
-      await sql`select setval(pg_get_serial_sequence('todos', 'id'), max(id)) from todos`.execute(trx);
-    // Without fresh statistics the first pages after a large import would scan the table.
-    if (isPostgres) await sql`analyze todos, todo_tags, todo_links`.execute(trx);
-    return { added, keptIds };
+    await index(trx, store, rows);
+    if (store.kind === 'postgres') {
+      const highest = sql`greatest(max(id), pg_sequence_last_value(${POSTGRES_SEQUENCE}))`;
+      await sql`select setval(${POSTGRES_SEQUENCE}, ${highest}) from todos`.execute(trx);
+    }
+    return plan;
   });
 }
