@@ -13,6 +13,12 @@ it.each([
   expect(print).toHaveBeenCalledWith(expect.stringContaining(row));
 });
 
+it('shows a figure without a target, and does not judge it', async () => {
+  const print = vi.fn();
+  expect(await runBenchmark('demo', async () => [{ ...figure(90), target: undefined }], print)).toBe(true);
+  expect(print).toHaveBeenCalledWith(expect.stringContaining('| 45.00 |  |  |'));
+});
+
 it('cleans up in reverse after a failure', async () => {
   const ended: string[] = [];
   const run = runBenchmark('demo', async (defer) => {

@@ -9,8 +9,8 @@ export interface Figure {
   unit: 'ms' | 'MB' | 'requests';
   value: number;
   baseline: number;
-  /** The highest `value / baseline` that passes. */
-  target: number;
+  /** The highest `value / baseline` that passes. A figure without one is only shown. */
+  target?: number;
 }
 
 /** Registers a step for the end of the benchmark. The last one registered runs first. */
@@ -19,7 +19,7 @@ export type Defer = (cleanUp: () => unknown) => void;
 /** The default export of each file in benchmarks/. */
 export type Benchmark = (defer: Defer) => Promise<Figure[]>;
 
-const isMet = ({ value, baseline, target }: Figure): boolean => value / baseline <= target;
+const isMet = ({ value, baseline, target = Infinity }: Figure): boolean => value / baseline <= target;
 
 /** Prints the figures as the Markdown of docs/benchmarks.md, and says whether every target was met. */
 export async function runBenchmark(
@@ -32,8 +32,9 @@ export async function runBenchmark(
     const amount = (number: number): string =>
       `${number.toFixed(figure.unit === 'ms' ? 2 : 0)} ${figure.unit}`;
     const ratio = (figure.value / figure.baseline).toFixed(2);
-    const verdict = isMet(figure) ? 'met' : '**missed**';
-    return [figure.name, amount(figure.value), amount(figure.baseline), ratio, `≤ ${figure.target}`, verdict];
+    const judgement =
+      figure.target === undefined ? ['', ''] : [`≤ ${figure.target}`, isMet(figure) ? 'met' : '**missed**'];
+    return [figure.name, amount(figure.value), amount(figure.baseline), ratio, ...judgement];
   });
   const heading = ['Measure', 'Result', 'Baseline', 'Ratio', 'Target', 'Verdict'];
   const table = [heading, ['---', '--:', '--:', '--:', '--:', '---'], ...rows];

@@ -1,61 +1,119 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
+import { packageInfo } from '@quarterdeck/base';
 import { connect, type Connection } from '@quarterdeck/contract-suite';
-import { loadSqlite } from '@quarterdeck/database';
-import { runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
-import { type Benchmark, type Defer, type Figure, medians, timedCall } from '../harness.js';
+import { cleanEnvironment, runBin, startPostgres, temporaryFolder } from '@quarterdeck/testing';
+import { type Benchmark, type Defer, type Figure, medians, timed, timedCall } from '../harness.js';
+import { tasksFile } from '../todo/tasks.js';
+import type { Plan } from '../todo/terminal.process.js';
 
-const Sqlite = await loadSqlite();
+type Env = Record<string, string>;
 
 const PAGES = {
   'the first page': {},
+  'a ready page': { ready: true },
   'high priority': { priority: 'high' },
-  'completed, newest first': { status: 'completed', sort: 'created_at' },
+  'completed, newest first': { status: 'completed', sort: 'completed_at' },
 };
 
-/** A table for `todo-mcp import`, so that the rows are stored as the server stores them. */
-function oldTable(count: number): string {
-  const file = path.join(temporaryFolder(), 'old.db');
-  new Sqlite(file)
-    .exec(
-      `create table todos as with recursive n(id) as (select 1 union all select id + 1 from n where id < ${count})
-      select id, 'Todo ' || id as title, 'A line about it.' as description, date('2027-01-01', (id * 37 % 700) || ' days') as due_date,
-        case id % 3 when 0 then 'low' when 1 then 'medium' else 'high' end as priority, '["work"]' as tags,
-        case id % 2 when 0 then 'active' else 'completed' end as status,
-        datetime('2026-01-01', id || ' minutes') as created_at, datetime('2026-01-01', id || ' minutes') as updated_at from n`,
-    )
-    .close();
-  return file;
+async function importInto(env: Env, file: string): Promise<void> {
+  const { status, stderr } = await runBin('todo-mcp', ['import', file], env);
+  if (status !== 0) throw new Error(stderr);
 }
 
-async function serverWith(
-  defer: Defer,
-  count: number,
-  database: Record<string, string>,
-): Promise<Connection> {
-  const env = { QUARTERDECK_HOME: temporaryFolder(), ...database };
-  const { status, stderr } = await runBin('todo-mcp', ['import', oldTable(count)], env);
-  if (status !== 0) throw new Error(stderr);
-  const server = await connect('todo-mcp', { env });
-  defer(server.close);
-  return server;
+async function pageFigures(defer: Defer, engine: string, emptyList: () => Promise<Env>): Promise<Figure[]> {
+  const serverWith = async (count: number): Promise<Connection> => {
+    const env = await emptyList();
+    await importInto(env, tasksFile(count, 2));
+    const server = await connect('todo-mcp', { env });
+    defer(server.close);
+    return server;
+  };
+  const [few, many] = [await serverWith(1000), await serverWith(100_000)];
+  const figures: Figure[] = [];
+  for (const [name, args] of Object.entries(PAGES)) {
+    const ms = await medians(
+      { few: () => timedCall(few, 'list_todos', args), many: () => timedCall(many, 'list_todos', args) },
+      { warmUp: 50, samples: 200 },
+    );
+    figures.push({ name: `${engine}: ${name}`, unit: 'ms', value: ms.many, baseline: ms.few, target: 2 });
+  }
+  return figures;
+}
+
+async function importFigure(engine: string, emptyList: () => Promise<Env>): Promise<Figure> {
+  const importing = (file: string) => async (): Promise<number> => {
+    const env = await emptyList();
+    return timed(() => importInto(env, file));
+  };
+  const ms = await medians(
+    { few: importing(tasksFile(10_000, 2)), many: importing(tasksFile(100_000, 2)) },
+    { warmUp: 0, samples: 3 },
+  );
+  return { name: `${engine}: importing`, unit: 'ms', value: ms.many, baseline: ms.few, target: 12 };
+}
+
+/** util-linux's `script` gives the terminal. */
+function timeInTerminal(plan: Plan, env: Env): Record<string, number> {
+  const file = path.join(temporaryFolder(), 'plan.json');
+  fs.writeFileSync(file, JSON.stringify(plan));
+  execFileSync('script', ['-qec', 'stty cols 120 rows 60; "$NODE" "$TIMER" "$PLAN"', '/dev/null'], {
+    env: {
+      ...env,
+      NODE: process.execPath,
+      TIMER: path.join(import.meta.dirname, '../todo/terminal.process.mjs'),
+      PLAN: file,
+    },
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
+  return JSON.parse(fs.readFileSync(file, 'utf8')) as Record<string, number>;
+}
+
+async function terminalFigures(): Promise<Figure[]> {
+  const folder = temporaryFolder();
+  const [empty, taskrc] = [path.join(folder, 'empty.mjs'), path.join(folder, 'taskrc')];
+  fs.writeFileSync(empty, '');
+  fs.writeFileSync(taskrc, `data.location=${folder}\n`);
+  const env = cleanEnvironment({ TERM: 'xterm-256color', TASKRC: taskrc });
+  const file = tasksFile(10_000);
+  await importInto(env, file);
+  execFileSync('task', ['import', file], { env, stdio: 'ignore' });
+
+  const list = [path.join(packageInfo().root, 'dist/todo-mcp.mjs'), 'list'];
+  const ms = {
+    ...timeInTerminal(
+      { commands: { node: [process.execPath, empty], ours: [process.execPath, ...list] }, samples: 41 },
+      env,
+    ),
+    ...timeInTerminal(
+      { commands: { all: ['task', 'list'], page: ['task', 'list', 'limit:50'] }, samples: 3 },
+      env,
+    ),
+  };
+  const figure = (name: string, value: number | undefined): Figure => ({
+    name,
+    unit: 'ms',
+    value: value!,
+    baseline: ms.node!,
+  });
+  return [
+    { ...figure('`todo-mcp list`', ms.ours), target: 2.5 },
+    figure('`task list`', ms.all),
+    figure('`task list limit:50`', ms.page),
+  ];
 }
 
 const benchmark: Benchmark = async (defer) => {
+  const figures = await terminalFigures();
   const postgres = await startPostgres();
   defer(() => postgres.stop());
-  const figures: Figure[] = [];
   for (const engine of ['SQLite', 'PostgreSQL']) {
-    const database = async (): Promise<Record<string, string>> =>
-      engine === 'SQLite' ? {} : { TODO_DATABASE_URL: await postgres.createDatabase() };
-    const few = await serverWith(defer, 1000, await database());
-    const many = await serverWith(defer, 100_000, await database());
-    for (const [name, args] of Object.entries(PAGES)) {
-      const ms = await medians(
-        { few: () => timedCall(few, 'list_todos', args), many: () => timedCall(many, 'list_todos', args) },
-        { warmUp: 50, samples: 200 },
-      );
-      figures.push({ name: `${engine}: ${name}`, unit: 'ms', value: ms.many, baseline: ms.few, target: 2 });
-    }
+    const emptyList = async (): Promise<Env> => ({
+      QUARTERDECK_HOME: temporaryFolder(),
+      ...(engine === 'PostgreSQL' && { TODO_DATABASE_URL: await postgres.createDatabase() }),
+    });
+    figures.push(...(await pageFigures(defer, engine, emptyList)), await importFigure(engine, emptyList));
   }
   return figures;
 };
