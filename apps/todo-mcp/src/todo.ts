@@ -4,6 +4,7 @@ import * as z from 'zod';
 export const PRIORITIES = ['low', 'medium', 'high'] as const;
 export const STATUSES = ['active', 'completed', 'archived'] as const;
 export const MAX_TAGS = 50;
+export const MAX_BLOCKERS = 50;
 
 /** PostgreSQL stores neither NUL nor half a surrogate pair, so both databases get the same stand-in. */
 const storable = (text: string): string => text.replace(/\0|\p{Surrogate}/gu, '\uFFFD');
@@ -26,7 +27,7 @@ export const Id = z.int().min(1);
 export const ParentId = z.int().min(0);
 export const Blockers = z
   .array(Id)
-  .max(50)
+  .max(MAX_BLOCKERS)
   .overwrite((ids) => [...new Set(ids)]);
 export const TimeZone = z
   .string()

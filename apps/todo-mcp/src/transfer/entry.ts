@@ -2,12 +2,11 @@ import { createHash } from 'node:crypto';
 import { clip } from '@quarterdeck/base';
 import { type Fields, newRow } from '../store/rows.js';
 import type { TodoRow } from '../store/schema.js';
-import { Description, MAX_TAGS, Tags, Title } from '../todo.js';
+import { Description, MAX_BLOCKERS, MAX_TAGS, Tags, Title } from '../todo.js';
 import type { Arrival, Reading } from './reading.js';
 
 const MAX_TITLE = Title.maxLength!;
 const MAX_DESCRIPTION = Description.maxLength!;
-const MAX_BLOCKERS = 50;
 
 /** Another program's task, before it is fitted to our limits. */
 export interface Entry

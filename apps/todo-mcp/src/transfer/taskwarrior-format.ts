@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import { ALL_TIME } from '../dates/calendar.js';
+import { ALL_TIME, withSeparators } from '../dates/calendar.js';
 
 export const ORIGIN_PREFIX = 'taskwarrior:';
 /** A project is kept as a tag that begins with this, so that it can go back as a project. */
@@ -17,7 +17,7 @@ const NO_TIME = 'must be a time such as 20310207T160000Z';
 /** In epoch milliseconds. Like `task import`, it also takes the dashes and colons that scripts write. */
 const Time = z
   .string(NO_TIME)
-  .overwrite((text) => text.replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/, '$1-$2-$3T$4:$5:$6Z'))
+  .overwrite(withSeparators)
   .pipe(z.iso.datetime({ offset: true, error: NO_TIME }))
   .transform(Date.parse)
   .pipe(z.number().min(ALL_TIME.from, NO_TIME).max(ALL_TIME.until, NO_TIME));

@@ -62,7 +62,7 @@ export interface ToolContext<Services> extends Call {
   header: (name: string) => string | undefined;
 }
 
-export interface Shortcut {
+interface Shortcut {
   summary: string;
   arguments: Record<string, unknown>;
   keeps: string[];
