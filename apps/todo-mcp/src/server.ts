@@ -60,6 +60,7 @@ export const server: ServerDefinition<Services> = {
           .createOption('--format <format>', "The file's format. By default its content tells.")
           .choices(['json', 'taskwarrior', 'todoist', 'todotxt']),
       )
+      .option('--tag <tag>', "A tag for all of another program's tasks, such as their project's name.")
       .option('--time-zone <zone>', "The zone of the file's dates. By default TZ.")
       .option('--dry-run', 'Say what would be imported, and change nothing.')
       .action(async (file: string, options: object) => {

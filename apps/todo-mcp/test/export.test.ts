@@ -161,7 +161,20 @@ test('--format overrules the content', async () => {
 
 test('in the CSV, text stays text', async () => {
   const list = await openList('SQLite');
-  const guarded = ['=1+1', '+49 30', '-x', '@a', '007', '3/4'];
+  const guarded = [
+    '=1+1',
+    '+49 30',
+    '-x',
+    '@a',
+    '007',
+    '3/4',
+    'Jan 5',
+    'TRUE',
+    '€5',
+    '10 am',
+    '(123)',
+    '#N/A',
+  ];
   for (const title of [...guarded, 'Grüße;=1, "so"\nweiter']) await list.add(title, { description: title });
   const text = await exportText(list, '--format', 'csv');
   expect(text).toMatch(/^\uFEFFid,title,/);

@@ -138,3 +138,11 @@ test("importing the list's own file adds nothing", async () => {
     'Imported 0 todos.',
   );
 });
+
+test('a list of our own is read from its schema in PostgreSQL', async () => {
+  const [old, list] = [await openList('PostgreSQL'), await openList('SQLite')];
+  await fillList(old);
+  await list.run('import', old.env.TODO_DATABASE_URL);
+  const withoutOrigins = async (of) => (await exportedTodos(of)).map((todo) => ({ ...todo, origin: null }));
+  expect(await withoutOrigins(list)).toEqual(await withoutOrigins(old));
+});

@@ -73,11 +73,35 @@ test.each([
   ['task,b,7', /Line 3: PRIORITY is "7". Write a number from 1 to 4/],
   ['chore,b,4', /Line 3: TYPE is "chore"/],
   ['task,b,4,c', /Line 3: "c" stands beyond the last column/],
+  ['task,"b,4\ntask,27" screen,4', /Line 3: a quote is not closed/],
   ['task,"b,4', /line 3 is not closed/],
 ])('the row %s stops the import', async (row, cause) => {
   expect(await refusalOf(await openList('SQLite'), `TYPE,CONTENT,PRIORITY\ntask,a,4\n${row}\n`)).toMatch(
     cause,
   );
+});
+
+test('a day without a year that has just passed is overdue', async () => {
+  const list = await openList('SQLite');
+  setNow('2031-01-02T12:00Z');
+  await importText(list, 'TYPE,CONTENT,DATE\ntask,a,30 Dec\ntask,b,6 Oct\ntask,c,wed');
+  expect((await exportedTodos(list)).map(({ due_date }) => due_date)).toEqual([
+    '2030-12-30',
+    '2031-10-06',
+    '2031-01-08',
+  ]);
+});
+
+test('--tag keeps the tasks of two projects apart', async () => {
+  const list = await openList('SQLite');
+  for (const tag of ['Work', 'home', 'work'])
+    await importText(list, 'TYPE,CONTENT,INDENT\ntask,Review,1\ntask,Plan,2', '--tag', tag);
+  expect((await exportedTodos(list)).map(({ tags, parent_id }) => `${tags} ${parent_id}`)).toEqual([
+    'work null',
+    'work 1',
+    'home null',
+    'home 3',
+  ]);
 });
 
 test('any text and any indents come through, with any delimiter', () => {

@@ -30,6 +30,7 @@ test.each([
   ['Water rec:3d', { recurrence: 'every 3 days after completion', due_date: null }],
   ['Work rec:+1b', { recurrence: 'every weekday' }],
   ['Odd rec:5b due:someday', { recurrence: null, due_date: null, description: 'due:someday\nrec:5b' }],
+  ['Call +49301234 @phone', { title: 'Call +49301234' }],
   ['+only @tags', { title: '+only @tags', tags: ['only', 'tags'] }],
   [`${'a'.repeat(198)}🎉 end`, { title: `${'a'.repeat(198)}…`, description: '…🎉 end' }],
 ])('reads line %#', async (line, todo) => {
@@ -43,7 +44,7 @@ test.each([
   '[home] Milk',
   '{later} Milk',
   'Milk, eggs\nNails, glue and tape',
-  'Pay 1,000\nRest',
+  'Pay 1,200 rent\nSave 5,000 for a car\nRest',
   '(A) a,b\n(B) c,d',
 ])('%j is a todo.txt', (text) => expect(formatOf(text)).toBe('todotxt'));
 
@@ -66,6 +67,14 @@ test('a later import of the edited file adds only its new lines', async () => {
     '\uFEFFMilk\r\nNew\r\nWater rec:+1d \r\nx 2031-01-02 2030-12-01 Call +a pri:A\r\nx Milk\r\nx Milk';
   expect(await importText(list, edited)).toContain('Imported 2 todos from todo.txt. Skipped 4');
   expect(await list.titles()).toEqual(['Water', 'Milk', 'Milk', 'Call', 'Milk', 'New']);
+});
+
+test('a new task is not taken for a finished one of the same words', async () => {
+  const list = await openList('SQLite');
+  await importText(list, 'x 2031-01-06 2031-01-01 Milk\nx Eggs');
+  expect(await importText(list, '2031-02-01 Milk\nEggs')).toMatch(
+    /Imported 1 [^]*Skipped, though .* line 2 "Eggs"/,
+  );
 });
 
 test('--time-zone says when a day begins', async () => {

@@ -55,7 +55,15 @@ test('tasks go from the real Taskwarrior to us and back', async () => {
     '+paint',
     '+diy',
   );
-  first.task('add', 'Blocked', 'due:2037-07-01T09:30', 'priority:L', 'depends:1');
+  first.task(
+    'add',
+    'Blocked',
+    'due:2037-07-01T09:30',
+    'priority:L',
+    'depends:1',
+    'wait:2037-06-01',
+    'scheduled:2037-06-02T08:00',
+  );
   first.task('add', 'Done', 'priority:M');
   first.task('add', 'Gone', 'priority:M');
   first.task('add', 'Rent', 'due:2037-01-15', 'recur:monthly', 'until:2037-12-31', 'priority:M');
@@ -67,7 +75,7 @@ test('tasks go from the real Taskwarrior to us and back', async () => {
   expect(await list.titles({ ready: false })).toEqual(['Blocked']);
 
   const { stdout, stderr } = await runPiped(list, ['export', '--format', 'taskwarrior']);
-  expect(stderr).toBe('');
+  expect(stderr).toMatch(/^Import this into an empty Taskwarrior.*\n$/);
   second.task('import', fileWith(stdout));
   const FIELDS = [
     'description',
@@ -79,6 +87,8 @@ test('tasks go from the real Taskwarrior to us and back', async () => {
     'depends',
     'recur',
     'until',
+    'wait',
+    'scheduled',
     'parent',
   ];
   const essentials = (tasks) =>
@@ -185,6 +195,16 @@ test.each([
   expect((await exportedTodos(list)).map(({ due_date, recurrence }) => [due_date, recurrence])).toEqual(
     expected,
   );
+});
+
+test.each([
+  ['was put off', FIRST, '20310327T230000Z', '2031-03-31'],
+  ['the clocks moved', '20311020T070000Z', '20311027T070000Z', '2031-11-03T08:00:00.000Z'],
+])('an instance that %s does not move its series', async (_, first, due, next) => {
+  const list = await openList('SQLite');
+  setNow('2031-03-01T12:00Z');
+  await importText(list, JSON.stringify([template({ due: first }), instance(2, due)]));
+  expect((await list.call('update_todo', { id: 1, status: 'completed' })).data.next.due_date).toBe(next);
 });
 
 test('a series that has been deleted since is not imported again as its last instance', async () => {

@@ -28,6 +28,8 @@ export interface Source<Todo extends Incoming> {
 export interface Imported<Todo extends Incoming> {
   /** Each with its row as stored, and whether it lost a link to a todo that is nowhere to be found. */
   added: { todo: Todo; row: TodoRow; hasLostLink: boolean }[];
+  /** Those that the list has already, but in another state or without their description. */
+  differing: Todo[];
   keptIds: boolean;
 }
 
@@ -73,11 +75,14 @@ export async function planImport<Todo extends Incoming>(
   { todos, hasOwnIds, outside = new Map(), exportedAs }: Source<Todo>,
   db = store.db,
 ): Promise<Imported<Todo>> {
-  const present = await db.selectFrom('todos').select(['id', 'created_at', 'origin']).execute();
+  const present = await db
+    .selectFrom('todos')
+    .select(['id', 'created_at', 'origin', 'shelf', 'description'])
+    .execute();
   const known = new Map(present.map((row) => [identityOf(row), row.id]));
   if (exportedAs) for (const row of present) known.set(exportedAs(identityOf(row)), row.id);
-  const keptIds =
-    hasOwnIds && present.length === 0 && new Set(todos.map(({ row }) => row.id)).size === todos.length;
+  const distinct = (key: (row: TodoRow) => unknown): number => new Set(todos.map(({ row }) => key(row))).size;
+  const keptIds = hasOwnIds && present.length === 0 && distinct(({ id }) => id) === distinct(identityOf);
 
   let lastId = await lastUsedId(db, store);
   const idHere = new Map([...outside].map(([id, identity]) => [id, known.get(identity)]));
@@ -111,7 +116,12 @@ export async function planImport<Todo extends Incoming>(
     db,
     added.map(({ row }) => row),
   );
-  return { added, keptIds };
+  const stored = new Map(present.map((row) => [row.id, row]));
+  const differing = todos.filter(({ row }) => {
+    const here = stored.get(idHere.get(row.id)!);
+    return here && (here.shelf !== row.shelf || !(here.description ?? '').includes(row.description ?? ''));
+  });
+  return { added, differing, keptIds };
 }
 
 /** Spares these rows a second write, which would touch every index. `index` finds all others that wait. */

@@ -16,6 +16,7 @@ import { readTodoist } from './read-todoist.js';
 import { readTodoTxt } from './read-todotxt.js';
 import { type Contents, MAX_BYTES, MAX_TODOS, quoted, Reading } from './reading.js';
 import { reportImport } from './report.js';
+import { ORIGIN_PREFIX } from './taskwarrior-format.js';
 import { writeCsv } from './write-csv.js';
 import { writeJson } from './write-json.js';
 import { writeTaskwarrior } from './write-taskwarrior.js';
@@ -42,12 +43,12 @@ async function openList(zone: string | undefined, { services, signal }: Context)
 
 export async function runImport(
   source: string,
-  { format, timeZone, dryRun }: { format?: Format; timeZone?: string; dryRun?: boolean },
+  { format, tag, timeZone, dryRun }: { format?: Format; tag?: string; timeZone?: string; dryRun?: boolean },
   context: Context,
 ): Promise<void> {
   const { terminal, signal } = context;
   const { store, calendar } = await openList(timeZone, context);
-  const reading = new Reading(calendar, context.open().redactor);
+  const reading = new Reading(calendar, context.open().redactor, tag?.trim().toLowerCase());
   let contents: Contents;
   let formatName: string | undefined;
   if (!format && (await isDatabase(source))) contents = await readTable(source, reading);
@@ -58,6 +59,11 @@ export async function runImport(
     const { name, read } = READERS[format ?? formatOf(text)];
     [contents, formatName] = [read(text, reading, format !== undefined), name];
     reading.refuseIfBroken();
+  }
+  if (tag && contents.hasOwnIds) {
+    throw new AppError('invalid_input', "Nothing was imported: --tag is only for another program's file.", {
+      hint: 'Leave it out.',
+    });
   }
   const imported = await (dryRun ? planImport(store, contents) : importRows(store, contents, signal));
   terminal.stdout.write(`${reportImport(contents, imported, reading, { formatName, dryRun }).join('\n')}\n`);
@@ -77,6 +83,10 @@ export async function runExport(
   const bytes = await writeWhole(terminal.stdout, WRITERS[format](rows, calendar, lose), signal);
 
   const notices = losses.lines('Taskwarrior cannot hold these as they are:');
+  if (format === 'taskwarrior' && rows.some(({ origin }) => origin?.startsWith(ORIGIN_PREFIX)))
+    notices.push(
+      'Import this into an empty Taskwarrior. In the one that the tasks came from, it would overwrite them.',
+    );
   const secret = rows.filter(({ title, description, tags }) =>
     [title, description, tags].some((text) => text && redactor.mask(text) !== text),
   );

@@ -3,6 +3,10 @@ import { Calendar, type Due } from '../dates/calendar.js';
 import { dueInWords } from '../dates/words.js';
 import { type Occurrence, startSeries } from '../repeats/series.js';
 
+const DAY_MS = 86_400_000;
+/** A date without a year is more likely this late than ten months ahead. */
+const OVERDUE_DAYS = 60;
+
 /** Calls `read` once for a key. Text that it refuses gives undefined. */
 function once<T>(cache: Map<string, T | undefined>, key: string, read: () => T | undefined): T | undefined {
   if (!cache.has(key)) {
@@ -29,9 +33,14 @@ export class DateReader {
     return once(this.dues, `iso ${text}`, () => this.calendar.parseIso(text));
   }
 
-  /** Undefined also for a date that could mean two days. */
+  /** Undefined also for a date that could mean two days. A day of a month that has just passed is overdue. */
   words(text: string): Due | undefined {
-    return this.iso(text) ?? once(this.dues, `words ${text}`, () => dueInWords(text, this.calendar));
+    const read = (): Due => {
+      const [ahead, back] = [dueInWords(text, this.calendar), dueInWords(text, this.calendar, 'back')];
+      const isYearOpen = ahead.order - back.order > 360 * DAY_MS;
+      return isYearOpen && this.calendar.now - back.order < OVERDUE_DAYS * DAY_MS ? back : ahead;
+    };
+    return this.iso(text) ?? once(this.dues, `words ${text}`, read);
   }
 
   /** The instant in UTC at which a date begins. */

@@ -27,7 +27,7 @@ const COLUMN_NAMES = [/^\p{Lu}[\p{L}_]*$/u, /^[\p{Ll}_]+$/u];
 /** Prose has a space after a comma, and seldom one in nearly every line. */
 function isTable(sample: string): boolean {
   const lines = sample
-    .replace(/"[^"]*"/g, 'text')
+    .replace(/"[^"]*"|(?<= )\d+,\d{3}\b/g, 'text')
     .split('\n')
     .map((line) => line.trim())
     .filter(Boolean)

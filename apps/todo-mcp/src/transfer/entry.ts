@@ -45,10 +45,12 @@ export function keepAsNote(entry: Entry, kind: string, note: string): void {
 }
 
 /** Makes origins for a format without ids, from what a task says. Tasks that say the same are numbered. */
-export function originsFor(format: string): (...content: string[]) => string {
+export function originsFor(format: string, { tag }: Reading): (...content: string[]) => string {
   const seen = new Map<string, number>();
   return (...content) => {
-    const text = JSON.stringify(content.map((part) => part.normalize().replace(/\s+/g, ' ').trim()));
+    const text = JSON.stringify(
+      [tag ?? '', ...content].map((part) => part.normalize().replace(/\s+/g, ' ').trim()),
+    );
     const hash = createHash('sha256').update(text).digest('base64url').slice(0, 22);
     seen.set(hash, (seen.get(hash) ?? 0) + 1);
     return `${format}:${hash}:${seen.get(hash)}`;
@@ -58,7 +60,8 @@ export function originsFor(format: string): (...content: string[]) => string {
 /** Finds the words that begin with a sign. They leave the title only at its end, where no sentence needs them. */
 export function splitTags(words: string[], signs: string): Pick<Entry, 'title' | 'tags'> {
   const isTag = (word: string): boolean => word.length > 1 && signs.includes(word[0]!);
-  const end = words.findLastIndex((word) => !isTag(word)) + 1;
+  // +49301234 is a phone number.
+  const end = words.findLastIndex((word) => !isTag(word) || /^\+\d/.test(word)) + 1;
   return {
     title: words.slice(0, end || undefined).join(' '),
     tags: words.filter(isTag).map((word) => word.slice(1)),
@@ -97,6 +100,7 @@ export function arrivalOf(entry: Entry, reading: Reading): Arrival[] {
     reading.reject(place, 'the title is blank. Write one, or remove the task.');
     return [];
   }
+  if (reading.tag) entry.tags = [reading.tag, ...entry.tags];
   const tags = fitTags(entry);
   const text = notes.join('\n').trim();
   if (text.length > MAX_DESCRIPTION) losses.push(`Description cut at ${MAX_DESCRIPTION} characters`);

@@ -10,7 +10,7 @@ export function parseOrRefuse(text: string, subject: string): unknown {
     if (!isAppError(error)) throw error;
     throw unreadable(
       error.reason === 'not_json' ? `${subject} is broken or truncated JSON` : error.message.slice(0, -1),
-      'Export it again, with nothing but the JSON in the file.',
+      'Export it again, with nothing but the JSON in the file. If it is a todo.txt, add --format todotxt.',
     );
   }
 }

@@ -47,7 +47,7 @@ type AnyTodo = z.output<typeof OldTodo> & Partial<z.output<typeof OwnTodo>>;
 export async function readTable(url: string, { dates }: Reading): Promise<Contents> {
   const todos: Arrival[] = [];
   const problems: string[] = [];
-  for (const old of await readForeignTable(url, 'todos')) {
+  for (const old of await readForeignTable(url, 'todos', 'quarterdeck_todo')) {
     const schema: z.ZodType<AnyTodo> = 'shelf' in old && 'is_waiting' in old ? OwnTodo : OldTodo;
     const { data, error } = schema.safeParse(old);
     if (error) {

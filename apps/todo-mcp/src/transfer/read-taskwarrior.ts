@@ -83,7 +83,7 @@ export function readTaskwarrior(text: string, reading: Reading, isNamed: boolean
     );
   const ids = new Map<string, number>();
   const idOf = (origin: string): number => ids.get(origin) ?? ids.set(origin, ids.size + 1).get(origin)!;
-  const originOf = originsFor('task');
+  const originOf = originsFor('task', reading);
   const byId = new Map<number, ReadTask>();
   for (const { value, place } of values) {
     // To Taskwarrior, an empty attribute is none.

@@ -79,7 +79,7 @@ const stableDate = (text: string, { due, repeat }: Entry): string =>
   due && !repeat && isDate(due.text) && /\d{4}/.test(text) ? due.text : text;
 
 export function readTodoist(text: string, reading: Reading): Contents {
-  const originOf = originsFor('todoist');
+  const originOf = originsFor('todoist', reading);
   const entries: Entry[] = [];
   const emptySections = new Map<string, string>();
   let section = '';

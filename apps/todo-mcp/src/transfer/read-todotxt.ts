@@ -79,7 +79,8 @@ function readLine(line: string, number: number, reading: Reading): { entry: Entr
   if (priority) entry.priority = priorityOf(priority);
   if (priority && priority > 'C') entry.losses.push('Priority below (C), made low');
   readSchedule(entry, values, reading);
-  return { entry, content: [text.join(' '), values.get('due') ?? ''] };
+  const created = entry.created_at ? reading.dates.dateOrTime(Date.parse(entry.created_at)).text : '';
+  return { entry, content: [text.join(' '), values.get('due') ?? '', created] };
 }
 
 export function readTodoTxt(text: string, reading: Reading): Contents {
@@ -89,7 +90,7 @@ export function readTodoTxt(text: string, reading: Reading): Contents {
   // Of lines that say the same, the finished and the older come first, so a new one gets the new number.
   const ageOf = ({ status, created_at }: Entry): number =>
     (status === 'completed' ? 0 : 1e15) + (created_at ? Date.parse(created_at) : 0);
-  const originOf = originsFor('todotxt');
+  const originOf = originsFor('todotxt', reading);
   for (const { entry, content } of read.toSorted((a, b) => ageOf(a.entry) - ageOf(b.entry)))
     entry.origin = originOf(...content);
   return { todos: read.flatMap(({ entry }) => arrivalOf(entry, reading)), hasOwnIds: false };

@@ -43,6 +43,8 @@ export class Reading {
   constructor(
     calendar: Calendar,
     private readonly redactor: Redactor,
+    /** Goes on every task of another program, and tells it from one that says the same in another file. */
+    readonly tag?: string,
   ) {
     this.dates = new DateReader(calendar);
     this.now = new Date(calendar.now).toISOString();

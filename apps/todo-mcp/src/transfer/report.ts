@@ -26,7 +26,7 @@ function describeRow(row: TodoRow, reading: Reading): string {
 /** What an import did or would do. `formatName` is absent for a database. */
 export function reportImport(
   { todos, hasOwnIds }: Contents,
-  { added, keptIds }: Imported<Arrival>,
+  { added, differing, keptIds }: Imported<Arrival>,
   reading: Reading,
   { formatName, dryRun }: { formatName?: string; dryRun?: boolean },
 ): string[] {
@@ -34,6 +34,8 @@ export function reportImport(
     for (const kind of todo.losses) reading.lose(kind, todo.place, row.title);
     if (hasLostLink) reading.lose('Link to a todo that is not in the file, dropped', todo.place, row.title);
   }
+  for (const { place, row } of differing)
+    reading.lose("Skipped, though its state or description is not the list's", place, row.title);
   const skipped = todos.length - added.length;
   const summary = [
     `${dryRun ? 'Would import' : 'Imported'} ${countOf(added.length, 'todo')}`,

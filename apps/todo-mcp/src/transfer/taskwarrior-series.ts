@@ -17,6 +17,7 @@ interface Series {
 }
 
 const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
 
 const isOpen = ({ status }: Task): boolean => status !== 'completed' && status !== 'deleted';
 
@@ -46,7 +47,13 @@ function makeRepeat({ task, entry }: ReadTask, series: Series, { dates }: Readin
     if (until !== undefined) entry.notes.push(`until: ${dates.dateOrTime(until).text}`);
     return true;
   }
-  const repeat = { ...first.repeat };
+  // One instance may have been put off. A month's day is not taken from the template, as Taskwarrior lets it drift.
+  const anchor = /day|week/.test(words!) ? series.template?.entry.due : undefined;
+  const repeat = {
+    ...(anchor && due && anchor.order < due.order ? dates.series(words!, anchor)! : first).repeat,
+  };
+  if (/^\d+ ?(mo|q|y)/i.test(recur))
+    entry.losses.push('Period of 30, 91 or 365 days, made to follow the calendar');
   if (until !== undefined) {
     repeat.until = due && !isDate(due.text) ? new Date(until).toISOString() : dates.dateOrTime(until).text;
     repeat.text += ` until ${dates.calendar.dayOf(repeat.until).toString()}`;
@@ -58,12 +65,22 @@ function makeRepeat({ task, entry }: ReadTask, series: Series, { dates }: Readin
   return occurrence !== undefined;
 }
 
-/** Taskwarrior adds days as seconds, so after a change of the clocks a date's midnight is an hour off. */
-function mendMidnights({ template, instances }: Series, { dates }: Reading): void {
+/** Taskwarrior adds days as seconds, so after a change of the clocks an instance is an hour off. */
+function mendClockChanges({ template, instances }: Series, { dates }: Reading): void {
   const due = template?.entry.due;
-  if (!due || !isDate(due.text) || wordsOfRecur(template.task.recur!)?.includes('hour')) return;
-  for (const { task, entry } of instances)
-    if (task.due !== undefined) entry.due = dates.dateOrTime(task.due, HOUR);
+  if (!due || wordsOfRecur(template.task.recur!)?.includes('hour')) return;
+  const timeOfDay = (ms: number): string => dates.calendar.local(ms).toPlainTime().toString();
+  for (const {
+    task: { due: ms },
+    entry,
+  } of instances) {
+    if (ms === undefined) continue;
+    if (isDate(due.text)) entry.due = dates.dateOrTime(ms, HOUR);
+    else if ((ms - due.order) % DAY === 0)
+      entry.due = dates.calendar.dueAt(
+        [ms - HOUR, ms + HOUR].find((near) => timeOfDay(near) === timeOfDay(due.order)) ?? ms,
+      );
+  }
 }
 
 /** Keeps what was written on the tasks that `entry` stands for. */
@@ -84,7 +101,7 @@ export function joinSeries(tasks: ReadTask[], reading: Reading): Map<number, num
   const replaced = new Map<number, number | undefined>();
   for (const [origin, series] of seriesByUuid(tasks)) {
     const { template, instances } = series;
-    mendMidnights(series, reading);
+    mendClockChanges(series, reading);
     const [first = template, ...later] = instances.filter(({ task }) => isOpen(task));
     const isRunning = first && (!template || isOpen(template.task)) && makeRepeat(first, series, reading);
     if (isRunning) {
@@ -94,7 +111,9 @@ export function joinSeries(tasks: ReadTask[], reading: Reading): Map<number, num
       // Under the template's uuid, a later import knows the series whichever instance is pending by then.
       first.entry.origin = origin;
       if (later.length > 0)
-        first.entry.losses.push('Several pending instances, joined in one repeating todo');
+        first.entry.losses.push(
+          'Several pending instances, joined in one repeating todo with the attributes of the first',
+        );
     } else if (template && (instances.length > 0 || isOpen(template.task))) {
       replaced.set(template.entry.id, undefined);
       // An earlier import may have brought this instance as the series.

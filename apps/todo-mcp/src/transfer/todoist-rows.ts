@@ -79,6 +79,9 @@ export function todoistRows(text: string, reading: Reading): TodoistRow[] {
         place,
         `${reading.quote(extra)} stands beyond the last column. Put quotes around a text that holds "${delimiter}".`,
       );
+    // A stray quote makes one cell of all the rows up to the next quote.
+    if (record.some((cell) => cell.includes(`\ntask${delimiter}`)))
+      reading.reject(place, 'a quote is not closed, and takes in the next task. Close it.');
     const cells = new Map<string, string>();
     for (const [at, name] of columns.entries()) {
       const cell = record[at]?.trim();

@@ -21,9 +21,17 @@ export const CSV_COLUMNS = [
   'blocked_by',
 ] as const;
 
-/** A spreadsheet would make a number of 007 and a date of 3/4. The library guards formulas in the same way. */
+const MONTH = '(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*';
+/** What a spreadsheet would make a number, a date, a time, a truth value or an error of. */
+const VALUES = [
+  /^[(\p{Sc}\s]*[.,]?\d[\d\s.,:/%e+-]*(\p{Sc}|\)|[ap]m?)?$/iu,
+  new RegExp(`^(?=.*\\d)[\\d\\s.,/-]*${MONTH}[\\d\\s.,:/-]*$`, 'i'),
+  /^(true|false|#n\/a|#[\w/]+[!?])$/i,
+];
+
+/** The library guards formulas in the same way. */
 const asText = (text: string | null): string | null =>
-  text !== null && /^[.,]?\d[\d\s.,:/%e+-]*$/i.test(text) ? `'${text}` : text;
+  text !== null && VALUES.some((value) => value.test(text)) ? `'${text}` : text;
 
 function cellsOf(row: TodoRow, calendar: Calendar): Record<(typeof CSV_COLUMNS)[number], unknown> {
   const { due_date } = row;

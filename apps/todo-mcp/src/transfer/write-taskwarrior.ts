@@ -55,7 +55,16 @@ function taskOf(row: TodoRow, isSeries: boolean, dates: DateReader, lose: Lose):
   };
   const entry = stamp(row.created_at);
   // A blank line stays inside its annotation, since an empty one is not allowed.
-  const notes = row.description?.split(/(?<=\S)\n(?=\S)/) ?? [];
+  const lines = row.description?.split(/(?<=\S)\n(?=\S)/) ?? [];
+  const attributes: TaskJson = {};
+  const notes = lines.filter((line) => {
+    // An import keeps these dates as lines of the description.
+    const [, name, date = ''] = (!isSeries && /^(wait|scheduled|start|until): (\S+)$/.exec(line)) || [];
+    const time = name && !(name in attributes) && dates.iso(date)?.text;
+    if (!time || !isHeld(time)) return true;
+    attributes[name] = timeOf(time, dates);
+    return false;
+  });
   const annotate = (kind: string, note: string): void => {
     notes.push(note);
     lose(`${kind}, kept as an annotation`, row);
@@ -65,6 +74,8 @@ function taskOf(row: TodoRow, isSeries: boolean, dates: DateReader, lose: Lose):
     annotate('Recurrence', `Repeats ${repeat.text}`);
   if (due_date && !isHeld(due_date)) annotate('Due date before 1980', `Due ${due_date}`);
   if (/[\r\n]/.test(title)) lose('Line break in a title, written as a space', row);
+  if (isSeries && /MONTHLY/.test(repeat!.rule) && Number(repeat!.start.slice(8, 10)) > 28)
+    lose('Monthly after the 28th, which Taskwarrior moves to an earlier day', row);
   if (shelf === 'archived') lose('Archived, written as completed', row);
   if (shelf === 'completed' && !completed_at)
     lose('Unknown time of completion, written as the last change', row);
@@ -77,6 +88,7 @@ function taskOf(row: TodoRow, isSeries: boolean, dates: DateReader, lose: Lose):
     end: shelf === 'active' ? undefined : stamp((shelf !== 'deleted' && completed_at) || row.updated_at),
     due: due_date && isHeld(due_date) ? timeOf(due_date, dates) : undefined,
     priority: row.priority[0]!.toUpperCase(),
+    ...attributes,
     ...labelsOf(row, lose),
     annotations: notes.length > 0 ? notes.map((description) => ({ entry, description })) : undefined,
   };
