@@ -42,7 +42,19 @@ export function refuseAmbiguousHour(text: string, hour: number, minute: number):
   );
 }
 
-export function refuseAmbiguousUnit(text: string): void {
+export function refuseAmbiguousPhrase(text: string): void {
+  if (/^([1-9]|1\d|2[0-3])\.[0-5]\d$/.test(text))
+    throw ambiguous(
+      text,
+      ['a time', 'a date'],
+      'Write a time with a colon, and a date with the name of its month.',
+    );
+  if (/(?<!mid)night (at )?(12(?=.)|0?[1-5])([:.]\d\d)? ?(am)?$/.test(text))
+    throw ambiguous(
+      text,
+      ['early on that day', 'early on the next'],
+      'Name the day and the time, without "night".',
+    );
   const amount = /(?:^|[ +])(\d+) ?m\b/.exec(text)?.[1];
   if (amount) throw ambiguous(text, [`${amount} minutes`, `${amount} months`], 'Write out the unit.');
 }

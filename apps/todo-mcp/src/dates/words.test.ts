@@ -95,6 +95,11 @@ test.each([
   ['13.4.', '2031-04-13'],
   ['24.12.2031 17:00', '2031-12-24 17:00'],
   ['20310506T170000Z', '2031-05-06 19:00'],
+  ['evening of 6 may', '2031-05-06 19:00'],
+  ['morning next sunday', '2031-02-09 09:00'],
+  ['monday night at 12', '2031-02-03 23:59'],
+  ['eod monday', '2031-02-03'],
+  ['last day of next month', '2031-02-28'],
   ['tomorrow 5pm UTC', '2031-02-01 18:00'],
 ])('on a Friday afternoon "%s" is %s', (text, shown) => expect(read(text)).toBe(shown));
 
@@ -112,6 +117,10 @@ test.each([
   ['5pm 3.4.2031', '(2031-04-03) or'],
   ['3/4', '(2031-04-03) or'],
   ['27/05/06', '(2006-05-27) or 6 May 2027'],
+  ['9.30', 'a time or a date'],
+  ['tonight at 1', 'early on the next'],
+  ['friday night at 12:30am', 'early on the next'],
+  ['in 1 month and 1 day', 'is no date'],
   ['in 3m', '3 minutes or 3 months'],
   ['tomorrow at 5', '05:00 or at 17:00'],
   ['friday 6 May 2031', 'another weekday than Tuesday 2031-05-06'],

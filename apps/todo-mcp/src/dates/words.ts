@@ -1,7 +1,7 @@
 import { AppError, clip } from '@quarterdeck/base';
 import { casual, type ParsedResult } from 'chrono-node/en';
 import { Temporal } from 'temporal-polyfill';
-import { refuseAmbiguousHour, refuseAmbiguousUnit, withNumbersRead } from './ambiguity.js';
+import { refuseAmbiguousHour, refuseAmbiguousPhrase, withNumbersRead } from './ambiguity.js';
 import { Calendar, type Due, isDate, withSeparators } from './calendar.js';
 import { dateOf, type Direction, nearestDay } from './days.js';
 import { spelledOut } from './phrases.js';
@@ -27,7 +27,9 @@ function dayNamed(
   const [month, day] = [start.get('month')!, start.get('day')!];
   const guess = dateOf(start.get('year')!, month, day);
   if (result.tags().has('result/relativeDate')) {
-    // A month from 31 January runs over into March.
+    // A month from 31 January runs over into March. With further days added, that cannot be made good.
+    if (start.isCertain('day') && today.day > 28 && /month|\d ?mo\b|y(ea)?r/.test(result.text))
+      return undefined;
     return start.isCertain('day') || day === today.day ? guess : guess?.subtract({ days: day });
   }
   if (start.isCertain('day')) {
@@ -130,7 +132,7 @@ export function dueInWords(given: string, calendar: Calendar, direction: Directi
       .replace(/\s+/g, ' ')
       .trim()
       .replace(/(?<!\d)\.$/, '');
-    refuseAmbiguousUnit(words);
+    refuseAmbiguousPhrase(words);
     const due =
       calendar.parseIso(withSeparators(words)) ??
       read(withNumbersRead(words, today, direction), calendar, direction);

@@ -55,11 +55,12 @@ async function scheduleAfter(
   const { due } = fieldsOf(row);
   const isMoved = given !== undefined && given?.text !== due?.text;
   if (recurrence && recurrence !== repeat?.text) {
-    const series = (await loadSeries()).startSeries(recurrence, isMoved ? given : due, calendar);
-    const isReworded = series.repeat.rule === repeat?.rule && series.due?.text === due?.text;
-    return isReworded ? { repeat: { ...series.repeat, start: repeat.start, zone: repeat.zone } } : series;
+    const { changeSeries, startSeries } = await loadSeries();
+    if (repeat && !isMoved) return changeSeries({ repeat, due }, recurrence, calendar);
+    return startSeries(recurrence, isMoved ? given : due, calendar);
   }
-  if (!repeat || !given || !isMoved) return { due: given };
+  if (!isMoved) return {};
+  if (!repeat || !given) return { due: given };
   return { due: given, repeat: (await loadSeries()).moveSeries({ repeat, due }, given, calendar) };
 }
 

@@ -3,7 +3,7 @@ import { Temporal } from 'temporal-polyfill';
 import { expect, test } from 'vitest';
 import { Calendar } from '../dates/calendar.js';
 import { Repeat } from './repeat.js';
-import { moveSeries, nextInSeries, startSeries } from './series.js';
+import { changeSeries, moveSeries, nextInSeries, startSeries } from './series.js';
 
 const at = (time, zone = 'Europe/Berlin') => new Calendar(zone, Date.parse(time));
 /** Wednesday 1 January 2031, 13:00. */
@@ -61,6 +61,11 @@ test.each([
   ['every morning', null, '01-02 09:00, 01-03 09:00'],
   ['every monday evening', null, '01-06 19:00'],
   ['every week starting monday', '2031-01-02T17:00', '01-06 17:00, 01-13 17:00'],
+  ['every monday starting next week', null, '01-06, 01-13'],
+  ['every month on the 1st starting next month', null, '02-01, 03-01'],
+  ['every day until friday at 9am', null, '01-02 09:00, 01-03 09:00'],
+  ['every day starting monday until friday', null, '01-06, 01-07'],
+  ['every evening at 8', null, '01-01 20:00'],
   ['every May 6', null, '05-06, 2032-05-06'],
   ['every day at 9am', null, '01-02 09:00, 01-03 09:00'],
   ['every friday 17:30', '2031-01-10', '01-10 17:30, 01-17 17:30'],
@@ -110,12 +115,26 @@ test.each([
   ['every monday', '2031-03-03', ['2031-01-04'], '2031-01-06'],
   ['every other monday', '2031-01-06', ['2031-01-14'], '2031-01-20'],
   ['every other monday', '2031-01-06', ['2031-01-13'], '2031-01-27'],
+  ['every other friday', '2031-01-31', ['2031-01-23'], '2031-02-14'],
+  ['every 6 months on the 15th', '2031-06-15', ['2031-05-10'], '2031-12-15'],
+  ['every monday at 9am', '2031-01-06', ['2031-01-13T08:00'], '2031-01-20 09:00'],
   ['every 3 months on the 1st', '2031-02-01', ['2031-01-31'], '2031-05-01'],
 ])('"%s", due %s and moved to %j, is next due %s', (text, due, moves, next) => {
   let todo = start(text, due);
   for (const to of moves.map((move) => newYear.parseIso(move)))
     todo = { repeat: moveSeries(todo, to, newYear), due: to };
   expect(shown(nextInSeries(todo, newYear).due)).toBe(next);
+});
+
+test('editing a recurrence neither rewinds its series nor restarts its count', () => {
+  const second = nextInSeries(start('every week at 9am starting monday for 3 times'), newYear);
+  const { due, repeat } = changeSeries(
+    second,
+    second.repeat.text.replace('week at 9am', '2 weeks at 10am'),
+    newYear,
+  );
+  expect([shown(due), repeat.left]).toEqual(['2031-01-13 10:00', 1]);
+  expect(shown(changeSeries(second, 'weekly starting 6 May', newYear).due)).toBe('2031-05-06 09:00');
 });
 
 test('a time keeps to its own zone when it is completed from another', () => {

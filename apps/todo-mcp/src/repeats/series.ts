@@ -1,8 +1,7 @@
-import { RRuleTemporal } from 'rrule-temporal';
-import { Temporal } from 'temporal-polyfill';
-import { attempt, Calendar, type Due, isDate } from '../dates/calendar.js';
+import { Calendar, type Due, isDate } from '../dates/calendar.js';
+import { DAY_PARTS, firstAfter, firstDue, hasTimes, isBeyond, startOf } from './occurrences.js';
 import type { Repeat } from './repeat.js';
-import { formatRule, noRecurrence, parseRule, patternOfRule, type Rule } from './rule.js';
+import { formatRule, noRecurrence, parseRule, type Pattern, patternOfRule, type Rule } from './rule.js';
 import { patternOfWords } from './words.js';
 
 /** A todo's place in its series. */
@@ -11,89 +10,27 @@ export interface Occurrence {
   due: Due | null;
 }
 
-const DAY_PARTS = ['BYDAY', 'BYMONTHDAY', 'BYYEARDAY', 'BYWEEKNO', 'BYSETPOS'];
+const UNITS: Record<string, string> = {
+  HOURLY: 'hours',
+  DAILY: 'days',
+  WEEKLY: 'weeks',
+  MONTHLY: 'months',
+  YEARLY: 'years',
+};
 
-const hasTimes = (rule: Rule): boolean => rule.FREQ === 'HOURLY' || 'BYHOUR' in rule || 'BYMINUTE' in rule;
+const patternOf = (given: string, calendar: Calendar): Pattern =>
+  given.includes('=') ? patternOfRule(given, calendar) : patternOfWords(given, calendar);
 
-/** A due date as it stands on the calendar or the wall clock. */
-const startOf = ({ text, order }: Due, calendar: Calendar): string =>
-  isDate(text) ? text : calendar.local(order).toPlainDateTime().toString({ smallestUnit: 'second' });
-
-/**
- * By RFC 5545 alone, monthly from the 31st would leave out the shorter months, and the library's SKIP ignores
- * BYMONTHDAY. So the rule gets each month's last day too, which counts where it stands in for a missing one.
- */
-function withShortMonths(
-  { RSCALE: _, SKIP, ...rule }: Rule,
-  start: Temporal.PlainDateTime,
-): { rule: Rule; counts: (day: Temporal.PlainDateTime) => boolean } {
-  const isPlain =
-    /MONTHLY|YEARLY/.test(rule.FREQ!) && SKIP !== 'OMIT' && !DAY_PARTS.some((part) => part in rule);
-  const named = SKIP === 'BACKWARD' ? rule.BYMONTHDAY?.split(',').map(Number) : undefined;
-  const days = isPlain ? [start.day] : (named ?? []);
-  const latest = Math.max(...days);
-  if (latest <= 28 || days.includes(-1)) return { rule, counts: () => true };
-  const month: Rule = isPlain && rule.FREQ === 'YEARLY' ? { BYMONTH: String(start.month) } : {};
-  return {
-    rule: { ...month, ...rule, BYMONTHDAY: [...days, -1].join() },
-    counts: ({ day }) => day <= latest,
-  };
-}
-
-/**
- * The rule's first date or time later than `after`. The rule runs on wall-clock times, since in a zone
- * the library would leave out a day on which the clocks skip the todo's time.
- */
-function firstAfter(given: Rule, start: string, after: number, calendar: Calendar): Due | undefined {
-  const first = Temporal.PlainDateTime.from(start);
-  const { rule, counts } = withShortMonths(given, first);
-  const rruleString = `DTSTART:${first.toString().replace(/[-:]/g, '')}Z\nRRULE:${formatRule(rule)}`;
-  // The library throws when it gives up on a rule that never matches.
-  return attempt(() => {
-    const series = new RRuleTemporal({ rruleString });
-    // An hour early, as the wall clock may go back by that much.
-    let wallClock = new Date(`${calendar.local(after).toPlainDateTime().subtract({ hours: 1 }).toString()}Z`);
-    for (let next = series.next(wallClock); next && next.year <= 9999; next = series.next(wallClock)) {
-      const time = Temporal.PlainDateTime.from(next.toPlainDateTime().toString());
-      const begins = calendar.dueAt(time);
-      if (counts(time) && begins.order > after)
-        return isDate(start) && !hasTimes(rule) ? calendar.dueOn(time.toPlainDate()) : begins;
-      wallClock = new Date(next.epochMilliseconds);
-    }
-    return undefined;
-  });
-}
-
-const isBeyond = (due: Due, until: string | undefined, calendar: Calendar): boolean =>
-  until !== undefined &&
-  (isDate(until) || isDate(due.text)
-    ? calendar.dayOf(due.text).toString() > calendar.dayOf(until).toString()
-    : due.text > until);
-
-/** The due date of a series' first todo: the one given, else the rule's first from now on. */
-function firstDue(rule: Rule, due: Due | null, from: Due | undefined, calendar: Calendar): Due | undefined {
-  if (due && !from && !(isDate(due.text) && hasTimes(rule))) return due;
-  const start = from ?? due ?? calendar.dueOn(calendar.today);
-  const begins = isDate(start.text) ? calendar.days(calendar.dayOf(start.text)).from : start.order;
-  const after = (from ?? due) || !hasTimes(rule) ? begins - 1 : calendar.now;
-  // "Every other monday" begins on the coming Monday.
-  const first = firstAfter({ ...rule, INTERVAL: '1' }, startOf(start, calendar), after, calendar);
-  return due && !from && first && calendar.dayOf(first.text).toString() !== due.text ? due : first;
-}
-
-/** Reads a recurrence in words or as an RRULE, for a todo with this due date. It may give the todo one. */
-export function startSeries(given: string, due: Due | null, calendar: Calendar): Occurrence {
-  const { text, rule, starting, until, count, afterCompletion } = given.includes('=')
-    ? patternOfRule(given, calendar)
-    : patternOfWords(given, calendar);
+function seriesOf(pattern: Pattern, due: Due | null, calendar: Calendar): Occurrence {
+  const { text, rule, starting, until, count, afterCompletion } = pattern;
   // A day to start on keeps the todo's time of day.
   const time = starting && isDate(starting) && due && !hasTimes(rule) ? startOf(due, calendar).slice(10) : '';
   const first = firstDue(rule, due, starting ? calendar.parseIso(starting + time) : undefined, calendar);
   const start = first && startOf(first, calendar);
   if (!first || !start || !firstAfter(rule, start, first.order, calendar))
-    throw noRecurrence(given, 'matches no date');
+    throw noRecurrence(text, 'matches no date');
   if (isBeyond(first, until, calendar))
-    throw noRecurrence(given, `ends before its first date, ${calendar.describe(first.text)}`);
+    throw noRecurrence(text, `ends before its first date, ${calendar.describe(first.text)}`);
   const repeat: Repeat = {
     text,
     rule: formatRule(rule),
@@ -104,6 +41,33 @@ export function startSeries(given: string, due: Due | null, calendar: Calendar):
     ...(afterCompletion && { after_completion: true }),
   };
   return { repeat, due: afterCompletion && !due && !starting && !hasTimes(rule) ? null : first };
+}
+
+/** Reads a recurrence in words or as an RRULE, for a todo with this due date. It may give the todo one. */
+export const startSeries = (given: string, due: Due | null, calendar: Calendar): Occurrence =>
+  seriesOf(patternOf(given, calendar), due, calendar);
+
+/** A running series under another recurrence. What the edit left as it was does not begin anew. */
+export function changeSeries({ repeat, due }: Occurrence, given: string, calendar: Calendar): Occurrence {
+  const pattern = patternOf(given, calendar);
+  const starting = pattern.starting && !repeat.text.includes(pattern.starting) ? pattern.starting : undefined;
+  const day = due && 'BYHOUR' in pattern.rule && calendar.dueOn(calendar.dayOf(due.text));
+  const retimed = day ? firstDue(pattern.rule, day, undefined, calendar) : undefined;
+  const changed = seriesOf(
+    { ...pattern, starting },
+    retimed && !isDate(retimed.text) ? retimed : due,
+    calendar,
+  );
+  const hasSameCount = new RegExp(`\\b${pattern.count} times|COUNT=${pattern.count}\\b`, 'i').test(
+    repeat.text,
+  );
+  // The old start may hold the 31st.
+  const isReworded = changed.repeat.rule === repeat.rule && changed.due?.text === due?.text;
+  const kept = {
+    ...(hasSameCount && { left: repeat.left }),
+    ...(isReworded && { start: repeat.start, zone: repeat.zone }),
+  };
+  return { ...changed, repeat: { ...changed.repeat, ...kept } };
 }
 
 /** The series' own calendar. A time keeps to the clocks for which it was set; a date is that of whoever looks. */
@@ -126,9 +90,11 @@ export function moveSeries({ repeat, due: from }: Occurrence, to: Due, user: Cal
   const own = calendarOf(repeat, rule, user);
   const start = own.parseIso(repeat.start)!;
   const original = from && from.order > start.order && firstFrom(from)?.text === from.text ? from : start;
-  const upcoming = firstFrom(to);
-  const skipsOthers = upcoming && own.dayOf(upcoming.text).toString() < own.dayOf(original.text).toString();
-  return skipsOthers ? moved : { ...repeat, start: startOf(original, own) };
+  // A date more than one period earlier corrects the series.
+  const periodLater = own.local(to.order).add({ [UNITS[rule.FREQ!]!]: Number(rule.INTERVAL ?? 1) });
+  return periodLater.epochMilliseconds < original.order
+    ? moved
+    : { ...repeat, start: startOf(original, own) };
 }
 
 /** What follows a todo that is completed now; undefined at the series' end. Dates that have passed are left out. */
@@ -138,6 +104,9 @@ export function nextInSeries({ repeat, due }: Occurrence, user: Calendar): Occur
   const { now, today } = calendar;
   let { start, left = Infinity } = repeat;
   let after = Math.max(due ? calendar.parseIso(due.text)!.order : now, calendar.parseIso(start)!.order);
+  // A todo that was moved to an earlier hour is still that day's.
+  if (due && /^\d+$/.test(rule.BYHOUR ?? ''))
+    after = Math.max(after, calendar.dueOn(calendar.dayOf(due.text)).order);
   if (repeat.after_completion) {
     const isHourly = rule.FREQ === 'HOURLY';
     start = isHourly ? startOf(calendar.dueAt(now), calendar) : today.toString() + start.slice(10);

@@ -1,6 +1,5 @@
-import { type Calendar, isDate } from '../dates/calendar.js';
-import { refuseAmbiguousHour } from '../dates/ambiguity.js';
-import { dueInWords } from '../dates/words.js';
+import type { Calendar } from '../dates/calendar.js';
+import { takeClauses } from './clauses.js';
 import { daysRule, ordinalOf } from './days.js';
 import { formatRule, noRecurrence, parseRule, type Pattern, type Rule } from './rule.js';
 
@@ -58,48 +57,10 @@ function ruleOf(text: string, given: string): Rule | undefined {
     : { ...days, INTERVAL: String(amountOf(first)) };
 }
 
-function timeRule(time: string, given: string, calendar: Calendar): Rule {
-  const [hour = 0, minute = 0] = (time.match(/\d+/g) ?? []).map(Number);
-  if (hour > (/[ap]m/.test(time) ? 12 : 23) || minute > 59) throw noRecurrence(given, 'has no such time');
-  if (!/[ap]m/.test(time)) refuseAmbiguousHour(time, hour, minute);
-  // On a fixed day, so that a time which today's clock change skips stays as it was said.
-  const clock = calendar.local(dueInWords(`2001-01-10 at ${time}`, calendar).order);
-  return { BYHOUR: String(clock.hour), BYMINUTE: String(clock.minute), BYSECOND: '0' };
-}
-
 /** Reads "every weekday at 9am", "monthly until 6 May" or "every 2 weeks after completion". */
 export function patternOfWords(given: string, calendar: Calendar): Pattern {
-  let text = given.replace(/\s+/g, ' ');
-  let rest = text.toLowerCase();
-  const take = (clause: RegExp): string | undefined => {
-    const match = clause.exec(rest);
-    rest = rest.replace(clause, '');
-    return match ? (match[1] ?? '') : undefined;
-  };
-  const count = take(/,? (?:for )?(\d+) times\b/);
-  // Todoist writes "every!" and "after 3 days".
-  const afterCompletion = [
-    /,? (?:after|from) (?:completion|done|it is done)\b/,
-    /(?<=^(?:every|ev))!/,
-    /^after (?=\d)/,
-  ]
-    .map(take)
-    .some((found) => found !== undefined);
-  const [starting, until] = ['starting|from', 'until|ending'].map((lead) => {
-    const date = take(
-      new RegExp(`,? (?:${lead}) (?:on |from )?(.+?)(?=,? (?:starting|from|until|ending) |$)`),
-    );
-    if (date === undefined) return undefined;
-    const read = (calendar.parseIso(date) ?? dueInWords(date, calendar)).text;
-    // "Until friday" would say something else a week later.
-    const at = text.toLowerCase().lastIndexOf(date);
-    if (at >= 0 && isDate(read)) text = text.slice(0, at) + read + text.slice(at + date.length);
-    return read;
-  });
-  rest = rest.replace(/(?<=^every )(?=morning|afternoon|evening)/, 'day ');
-  const time = take(
-    / (?:at |@ ?|(?=\d\d?(?::\d\d| ?[ap]m)|[a-z]))(\d\d?(?:[:.]\d\d)? ?(?:[ap]m)?|noon|midnight|morning|afternoon|evening)$/,
-  );
+  const { rest, parts, ...clauses } = takeClauses(given, calendar);
+  const { afterCompletion } = clauses;
   const words = rest
     .replace(/^bi-/, 'bi')
     .replace(/^(?:every|each|ev|once a|once every) |^\w+/, (word) =>
@@ -112,7 +73,6 @@ export function patternOfWords(given: string, calendar: Calendar): Pattern {
   if (!rule) throw noRecurrence(given, 'is not understood');
   if (afterCompletion && Number(rule.INTERVAL) > 1 && Object.keys(rule).length > 2)
     throw noRecurrence(given, 'cannot both count from completion and name its days');
-  const parts = { ...rule, ...(time && timeRule(time, given, calendar)), ...(count && { COUNT: count }) };
-  const { COUNT, ...checked } = parseRule(formatRule(parts), given);
-  return { text, rule: checked, starting, until, count: COUNT ? Number(COUNT) : undefined, afterCompletion };
+  const { COUNT, ...checked } = parseRule(formatRule({ ...rule, ...parts }), given);
+  return { ...clauses, rule: checked, count: COUNT ? Number(COUNT) : undefined };
 }

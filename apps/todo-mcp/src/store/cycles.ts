@@ -51,9 +51,10 @@ export function describeCycle(cycle: Link[], nameOf: (id: number) => string): st
 /** Refuses a cycle through any of these todos. Finished and deleted todos count, since they can come back. */
 export async function refuseCycles(trx: Db, ids: number[]): Promise<void> {
   if (ids.length === 0) return;
+  // A todo for which nobody waits is in no cycle, so the walk begins only at the others.
   const { rows: links } = await sql<Link>`
     with recursive reached (id) as (
-      select id from todos where id in (${sql.join(ids)})
+      select awaited_id from todo_links where awaited_id in (${sql.join(ids)})
       union select awaited_id from reached join todo_links on waiter_id = reached.id)
     select waiter_id, awaited_id, kind from reached join todo_links on waiter_id = reached.id`.execute(trx);
   const cycle = findCycle(links, ids);

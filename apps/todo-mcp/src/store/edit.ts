@@ -2,7 +2,7 @@ import { AppError } from '@quarterdeck/base';
 import { refuseCycles } from './cycles.js';
 import { selectTodos } from './finder.js';
 import { isEmpty, recordChanges, type Undo } from './history.js';
-import { hasOtherLinks, withOpenLinks } from './links.js';
+import { hasNewLinks, withOpenLinks } from './links.js';
 import { reindex } from './reindex.js';
 import { blockersOf, type Fields, type FullRow, newRow, type RowChange } from './rows.js';
 import type { Db, TodoRow } from './schema.js';
@@ -70,7 +70,7 @@ export class Edit {
     const turned = await reindex(this.trx, changes);
     await refuseCycles(
       this.trx,
-      changes.filter(hasOtherLinks).flatMap(({ after }) => after?.id ?? []),
+      changes.filter(hasNewLinks).flatMap(({ after }) => after?.id ?? []),
     );
     // A call that changed nothing stays out of the history. One that changed any of its todos counts for all
     // of them, so that undoing it with the same ids reaches no earlier change.

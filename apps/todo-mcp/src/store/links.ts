@@ -15,7 +15,12 @@ export function linksOf(row: Pick<TodoRow, 'id' | 'parent_id' | 'blocked_by'>): 
   return parent_id === null ? links : [...links, { waiter_id: parent_id, awaited_id: id, kind: 'subtask' }];
 }
 
-export const hasOtherLinks = ({ before, after }: RowChange): boolean =>
+export const hasNewLinks = ({ before, after }: RowChange): boolean =>
+  after !== undefined &&
+  ((after.parent_id !== null && after.parent_id !== before?.parent_id) ||
+    blockersOf(after).some((id) => !before || !blockersOf(before).includes(id)));
+
+const hasOtherLinks = ({ before, after }: RowChange): boolean =>
   (['parent_id', 'blocked_by'] as const).some(
     (column) => (before?.[column] ?? null) !== (after?.[column] ?? null),
   );

@@ -8,6 +8,7 @@ import { labelOf } from './wording.js';
 /** `todo` for one, and a row for each of several: a hundred whole todos would not fit a reply. */
 export const Changed = z.object({
   todo: Todo.optional(),
+  changed: z.boolean().optional().describe('False if no todo needed a change.'),
   results: z.array(ResultRow.extend({ id: z.int(), next_id: z.int().optional() })).optional(),
 });
 
@@ -57,7 +58,7 @@ export function reportOn(
   return {
     ...outcome,
     message: sentences(message, closing),
-    data: ids ? { results } : { todo: told[0]!.todo },
+    data: { ...(ids ? { results } : { todo: told[0]!.todo }), ...(count === 0 && { changed: false }) },
   };
 }
 
