@@ -78,6 +78,16 @@ test('undoing many asks as deleting many does, however the ids are written', asy
   expect(await left()).toBe('c');
 });
 
+test('an approved undo is refused if it would now take back another change', async () => {
+  const { chat, left, tool } = await withTodos(calling(['undo_todo_change', { ids: [1, 2, 3] }]));
+  await tool('update_todo', { ids: [1, 2, 3], priority: 'high' });
+  await chat('Undo', async () => (await tool('undo_todo_change', { id: 1 })).success);
+  expect([await left(), (await tool('list_todos', { priority: 'high' })).data.total_count]).toEqual([
+    'abcd',
+    2,
+  ]);
+});
+
 test('undos and deletions share the two that are free', async () => {
   const undoing = (args) => ({ calls: [['undo_todo_change', args]] });
   const steps = [undoing({}), undoing({ id: 1 }), { calls: deleting(2) }, undoing({ id: 3 }), 'Fine.'];

@@ -142,7 +142,7 @@ test("Undo takes back the board's own change, and no other", async () => {
   await press('Edit Bins');
   await page.getByLabel('Due').fill('1 January 2099');
   await press('Save');
-  await expect.poll(outcome).toContain('Updated');
+  await expect.poll(outcome).toContain('needed no change');
   expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
 
   await press('Edit Bins');
@@ -235,4 +235,34 @@ test.each([
   await press('Edit Tag and publish');
   await shoot(`todos-${name}-editor`);
   expect(await page.locator('.board').evaluate((board) => board.scrollWidth - board.clientWidth)).toBe(0);
+});
+
+test("unticking at once is an undo, and another client's completion is not offered for one", async () => {
+  const { page, stored, outcome, tool } = await openBoard([
+    { title: 'Bins', recurrence: 'weekly' },
+    { title: 'Other' },
+  ]);
+  await page.getByLabel('Done: Bins').waitFor();
+  // The rows stay as they are, as on a slow connection.
+  await page.route('**/list_todos', () => undefined);
+  await page.getByLabel('Done: Bins').dblclick();
+  await expect.poll(outcome).toContain('Undid completing');
+  expect(await stored()).toMatchObject(titled('Bins', 'Other'));
+  await tool('update_todo', { id: 2, status: 'completed' });
+  await page.getByLabel('Done: Other').click();
+  await expect.poll(outcome).toContain('completed already');
+  expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
+});
+
+test('a draft stays when its todo leaves the view', async () => {
+  const { page, press, tool, rows } = await openBoard(titled('Rent'));
+  await press('Edit Rent');
+  await page.getByLabel('Description').fill('New account');
+  await tool('update_todo', { id: 1, status: 'completed' });
+  await tool('create_todo', { title: 'Other' });
+  await expect.poll(rows, { timeout: 10_000 }).toEqual(matching(/Other/));
+  await press('Save');
+  await expect
+    .poll(async () => (await tool('list_todos', { status: 'completed' })).data.todos[0].description)
+    .toBe('New account');
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { changesOf, draftOf } from './todo-draft.js';
-import { isUnchanged, outlineOf, titlesIn } from './todo.js';
+import { outlineOf, titlesIn } from './todo.js';
 
 test('a family stands where its first member did, and a sub-task without its parent stands alone', () => {
   const todos = [[3, 2], [5], [6, 99], [4, 1], [2, 1], [1]].map(([id, parent_id]) => ({ id, parent_id }));
@@ -16,6 +16,12 @@ test('a family stands where its first member did, and a sub-task without its par
 
 test('a pasted list loses its bullets and blank lines, and a single line nothing', () => {
   expect(titlesIn('- [ ] Milk\r\n\n * Eggs\n-5 °C')).toEqual(['Milk', 'Eggs', '-5 °C']);
+  expect(titlesIn('1. One\n-\n– Two\n- [x] Three\n1.5 l milk')).toEqual([
+    'One',
+    'Two',
+    'Three',
+    '1.5 l milk',
+  ]);
   expect(titlesIn('- Milk\n')).toEqual(['- Milk']);
 });
 
@@ -38,9 +44,4 @@ test('only what was edited is sent, on top of what others did meanwhile', () => 
     blocked_by: [2, 9, 3],
   });
   expect(changesOf(before, after, latest, false).tags).toEqual(['home', 'chat', 'flat']);
-});
-
-test('a todo that was only saved again is unchanged', () => {
-  expect(isUnchanged(todo, { ...todo, updated_at: 'later' })).toBe(true);
-  expect(isUnchanged(todo, { ...todo, tags: ['home'] })).toBe(false);
 });

@@ -44,23 +44,10 @@ export function outlineOf(todos: Todo[]): OutlineRow[] {
   return below(undefined, 0);
 }
 
+const BULLET = /^(?:[-*•–]|\d+[.)])(?:\s+|$)(?:\[[ xX]\]\s+)?/;
+
 /** One title for each line. A pasted list loses its bullets. */
 export function titlesIn(text: string): string[] {
   const lines = text.split('\n').flatMap((line) => line.trim() || []);
-  return lines.length > 1 ? lines.map((line) => line.replace(/^[-*•]\s+(\[ \]\s+)?/, '')) : lines;
+  return lines.length > 1 ? lines.flatMap((line) => line.replace(BULLET, '') || []) : lines;
 }
-
-const STORED = [
-  'title',
-  'description',
-  'due_date',
-  'priority',
-  'tags',
-  'status',
-  'recurrence',
-  'parent_id',
-  'blocked_by',
-] as const;
-
-export const isUnchanged = (before: Todo, after: Todo): boolean =>
-  STORED.every((field) => JSON.stringify(before[field]) === JSON.stringify(after[field]));

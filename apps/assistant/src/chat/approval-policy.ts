@@ -102,16 +102,27 @@ export class ApprovalPolicy {
       changes > 0 && `Make ${changes === 1 ? 'this change' : `these ${changes} changes`}?`,
     ];
     let deciding: Promise<Decision> | undefined;
-    return assessments.map(async ({ refusal }, index) => {
+    return assessments.map(async ({ refusal, description, undos }, index) => {
       // A call that the question leaves out does not wait for it, or a no would seem to set it off.
       if (!actions.has(index)) return refusal;
       deciding ??= this.ask({ summary: summary.filter(Boolean).join(' '), actions: [...actions.values()] });
       const decision = await deciding;
-      if (decision === 'approved') return undefined;
+      if (decision === 'approved')
+        return undos ? this.refuseIfOutdated(calls[index]!, description) : undefined;
       return failedReply(
         new AppError('forbidden', DECLINED[decision], { hint: 'Tell them so, and do not try another way.' }),
       );
     });
+  }
+
+  /** What an undo does depends on the todo's last change, which may have become another while the question waited. */
+  private async refuseIfOutdated(call: PlannedCall, approved: string | undefined): PendingRefusal {
+    if ((await this.assess(call)).description === approved) return undefined;
+    return failedReply(
+      new AppError('conflict', 'A todo was changed while the question waited, so nothing was undone.', {
+        hint: 'Tell the person, and ask what they want now.',
+      }),
+    );
   }
 
   private async assess({ server, tool, args }: PlannedCall): Promise<Assessment> {

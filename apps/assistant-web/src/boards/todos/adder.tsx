@@ -1,4 +1,5 @@
 import { type ReactNode, useRef, useState } from 'react';
+import { ApiError } from '../../api.js';
 import { titlesIn, type Todo } from '../../model/todo.js';
 import { type Can, readsWords } from './abilities.js';
 import { AddForm, type Entry } from './add-form.js';
@@ -12,6 +13,9 @@ interface Props {
   onParent: (parent: Todo | undefined) => void;
 }
 
+/** The server's limits, which it words for a model. */
+const MAX_TITLE = 200;
+const MAX_LINES = 100;
 const BLANK: Entry = { text: '', due: '' };
 
 /** The form empties as it is sent, so that the next todo can be typed at once. What is refused comes back. */
@@ -24,6 +28,17 @@ export function Adder({ can, change, parent, onParent }: Props): ReactNode {
   /** Resolves to the part of the entry that was refused, if any. */
   async function send(sent: Entry): Promise<Entry | undefined> {
     const titles = titlesIn(sent.text);
+    const long = titles.find((title) => title.length > MAX_TITLE);
+    if (long)
+      return {
+        ...sent,
+        refusal: new ApiError(`"${long.slice(0, 30)}…" is longer than ${MAX_TITLE} characters.`),
+      };
+    if (titles.length > MAX_LINES)
+      return {
+        ...sent,
+        refusal: new ApiError(`That is ${titles.length} lines. Add at most ${MAX_LINES} at a time.`),
+      };
     const shared = { due_date: sent.due.trim() || undefined, parent_id: sent.parent?.id };
     const todos = titles.map((title) => ({ title, ...shared }));
     if (todos.length > 1 && can('create_todos')) {

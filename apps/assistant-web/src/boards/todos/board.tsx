@@ -16,21 +16,21 @@ export function Todos(props: BoardProps): ReactNode {
   const { name } = props.server;
   const can = abilitiesOf(props.server);
   const [view, setView] = useState<ViewName>('active');
-  const [editor, setEditor] = useState<{ id: number; isOpen: boolean }>();
+  const [editor, setEditor] = useState<{ id: number; open?: Todo }>();
   const [parent, setParent] = useState<Todo>();
   const filter = useMemo(() => ({ ...VIEWS[view].filter, time_zone: TIME_ZONE }), [view]);
   const list = useList<Todo>(props, 'list_todos', 'todos', 3000, filter);
   const { outcome, change, showRefusal, dismiss } = useChanges(name, can, list.reload);
   const isChoosing =
-    editor?.isOpen === true && (can('update_todo', 'parent_id') || can('update_todo', 'blocked_by'));
+    editor?.open !== undefined && (can('update_todo', 'parent_id') || can('update_todo', 'blocked_by'));
   const linkable = useLinkable(name, list.value?.rows ?? [], isChoosing, props.changes);
   const canEdit = can('update_todo') && view !== 'deleted';
 
   function rowOf({ todo, depth }: OutlineRow): ReactNode {
     const { id } = todo;
-    if (canEdit && editor?.id === id && editor.isOpen) {
+    if (canEdit && editor?.id === id && editor.open) {
       // A slow save must not close the editor of another todo.
-      const close = (): void => setEditor((now) => (now?.id === id ? { id, isOpen: false } : now));
+      const close = (): void => setEditor((now) => (now?.id === id ? { id } : now));
       return (
         <TodoEditor key={id} todo={todo} can={can} change={change} linkable={linkable} onClose={close} />
       );
@@ -50,7 +50,7 @@ export function Todos(props: BoardProps): ReactNode {
         titleOf={linkable.titleOf}
         wantsFocus={editor?.id === id}
         onTick={canEdit ? tick : undefined}
-        onEdit={canEdit ? () => setEditor({ id, isOpen: true }) : undefined}
+        onEdit={canEdit ? () => setEditor({ id, open: todo }) : undefined}
         onAddSubtask={takesSubtask ? () => setParent({ ...todo }) : undefined}
         onRestore={canRestore ? () => void change('restore_todo', { id }).then(showRefusal) : undefined}
       />
@@ -60,6 +60,13 @@ export function Todos(props: BoardProps): ReactNode {
   // Nesting would break the order in which they were done.
   const arranged = (todos: Todo[]): OutlineRow[] =>
     view === 'done' ? todos.map((todo) => ({ todo, depth: 0 })) : outlineOf(todos);
+  // A todo that leaves the view while it is edited stays, with its draft.
+  const edited = editor?.open;
+  const rows = list.value?.rows ?? [];
+  const shown =
+    list.value && edited && !rows.some(({ id }) => id === edited.id)
+      ? { ...list, value: { ...list.value, rows: [edited, ...rows] } }
+      : list;
   const total = list.value?.total;
   return (
     <>
@@ -82,7 +89,7 @@ export function Todos(props: BoardProps): ReactNode {
         </select>
         <small>{total ? `${total} todo${total === 1 ? '' : 's'}` : ''}</small>
       </div>
-      <ListView list={list} empty={<Empty title={VIEWS[view].empty} />}>
+      <ListView list={shown} empty={<Empty title={VIEWS[view].empty} />}>
         {(todos) => arranged(todos).map(rowOf)}
       </ListView>
     </>

@@ -23,10 +23,10 @@ export function TodoEditor({ todo, can, change, linkable, onClose }: Props): Rea
   const item = useRef<HTMLLIElement>(null);
   // The focus alone would bring only the title into view.
   useEffect(() => void item.current?.scrollIntoView({ block: 'nearest' }), []);
-  const send = (tool: string, fields: object, before?: Todo): void => {
+  const send = (tool: string, fields: object): void => {
     if (action.isBusy) return;
     void action.run(async () => {
-      const refusal = await change(tool, { id: todo.id, ...fields }, before);
+      const refusal = await change(tool, { id: todo.id, ...fields });
       if (refusal) throw refusal;
       onClose();
     });
@@ -47,7 +47,7 @@ export function TodoEditor({ todo, can, change, linkable, onClose }: Props): Rea
         onSubmit={(event) => {
           event.preventDefault();
           const changes = changesOf(original, draft, todo, takes('add_tags'));
-          if (Object.keys(changes).length > 0) send('update_todo', changes, todo);
+          if (Object.keys(changes).length > 0) send('update_todo', changes);
           else onClose();
         }}
       >
