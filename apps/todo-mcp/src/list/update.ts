@@ -64,7 +64,7 @@ async function scheduleAfter(
   return { due: given, repeat: (await loadSeries()).moveSeries({ repeat, due }, given, calendar) };
 }
 
-/** The repeat that an earlier completion made, unless it was deleted undone. */
+/** The repeat that an earlier completion made, unless it was deleted before its own completion. */
 async function earlierNext(edit: Edit, { next_id }: TodoRow): Promise<TodoRow | undefined> {
   if (next_id === null) return undefined;
   return (await edit.get([next_id])).find((next) => next.shelf !== 'deleted' || next.next_id !== null);

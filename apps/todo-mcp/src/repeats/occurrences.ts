@@ -46,7 +46,8 @@ export function firstAfter(given: Rule, start: string, after: number, calendar: 
     const series = new RRuleTemporal({ rruleString });
     // An hour early, as the wall clock may go back by that much.
     let wallClock = new Date(`${calendar.local(after).toPlainDateTime().subtract({ hours: 1 }).toString()}Z`);
-    for (let next = series.next(wallClock); next && next.year <= 9999; next = series.next(wallClock)) {
+    // The last day of 9999 may be in a year of five digits in UTC, which cannot be stored.
+    for (let next = series.next(wallClock); next && next.year < 9999; next = series.next(wallClock)) {
       const time = Temporal.PlainDateTime.from(next.toPlainDateTime().toString());
       const begins = calendar.dueAt(time);
       if (counts(time) && begins.order > after)

@@ -6,7 +6,7 @@ export const Repeat = z.object({
   /** What the user wrote, which is the todo's `recurrence`. */
   text: z.string().min(1).max(250),
   /** An RRULE without COUNT and UNTIL. */
-  rule: z.string().max(250),
+  rule: z.string().max(1000),
   /** The date or wall-clock time that the rule counts from. It brings back the 31st after February. */
   start: z.union([z.iso.date(), z.iso.datetime({ local: true })]),
   /** The zone whose clocks a time of day follows. */
