@@ -32,23 +32,30 @@ async function fieldsOfDraft(draft: Draft, calendar: Calendar): Promise<Fields> 
   };
 }
 
-/** Adds all drafts or none. Of several, a refusal names the one at fault. */
-export async function createTodos(store: Store, calendar: Calendar, drafts: Draft[]): Promise<Todo[]> {
-  const { result, row } = await store.edit(async (edit) => {
-    const todos: Fields[] = [];
-    for (const [index, draft] of drafts.entries()) {
-      try {
-        todos.push(await fieldsOfDraft(draft, calendar));
-        await edit.checkLinks(todos[index]!);
-      } catch (error) {
-        if (!isAppError(error, 'invalid_input', 'not_found') || drafts.length === 1) throw error;
-        throw new AppError(
-          error.code,
-          `None was added. todos.${index} ("${draft.title}"): ${error.message}`,
-          error,
-        );
-      }
+/** Does this for each draft in turn. Of several, a refusal names the one at fault. */
+async function forEachDraft<T>(drafts: Draft[], work: (draft: Draft) => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  for (const [index, draft] of drafts.entries()) {
+    try {
+      results.push(await work(draft));
+    } catch (error) {
+      if (!isAppError(error, 'invalid_input', 'not_found') || drafts.length === 1) throw error;
+      throw new AppError(
+        error.code,
+        `None was added. todos.${index} ("${draft.title}"): ${error.message}`,
+        error,
+      );
     }
+  }
+  return results;
+}
+
+/** Adds all drafts or none. */
+export async function createTodos(store: Store, calendar: Calendar, drafts: Draft[]): Promise<Todo[]> {
+  // Before the transaction, since reading a recurrence can be slow and other writers would wait.
+  const todos = await forEachDraft(drafts, (draft) => fieldsOfDraft(draft, calendar));
+  const { result, row } = await store.edit(async (edit) => {
+    await forEachDraft(drafts, (draft) => edit.checkLinks(draft));
     const added = await edit.add(todos);
     for (const { id } of added) edit.remember(id, { columns: null });
     return added;
