@@ -82,7 +82,7 @@ export async function listRows<Row>(
   key: string,
   args: object,
   wanted: number,
-  signal?: AbortSignal,
+  signal: AbortSignal,
 ): Promise<Rows<Row>> {
   const list: Rows<Row> = { rows: [], total: 0 };
   for (let offset: number | undefined = 0; offset !== undefined && offset < wanted;) {

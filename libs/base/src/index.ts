@@ -3,6 +3,7 @@ export { createContext, redactorOf, type ServiceContext } from './context.js';
 export {
   AppError,
   type AppErrorOptions,
+  attempt,
   ERROR_CODES,
   type ErrorBody,
   type ErrorCode,

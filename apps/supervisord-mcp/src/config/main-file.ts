@@ -2,7 +2,14 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { allStatuses, commandLineOf, type Environment, environmentOf, statusOf } from '@quarterdeck/base';
+import {
+  allStatuses,
+  attempt,
+  commandLineOf,
+  type Environment,
+  environmentOf,
+  statusOf,
+} from '@quarterdeck/base';
 import { endpointFromConfig, expand } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
 import type { Services } from '../services.js';
@@ -109,12 +116,4 @@ function describes(
   if (pids.some(Boolean)) return pids.includes(pid);
   const isAtAddress = attempt(() => endpointFromConfig(main, env)?.address) === daemon.supervisor.address;
   return isAtAddress && !(setting && path.isAbsolute(pidfile) && !fs.existsSync(pidfile));
-}
-
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }

@@ -4,31 +4,26 @@ import { dateOf, type Direction, nearestDay } from './days.js';
 
 /** Two dotted numbers are a date only at the start: after another word, 5.10 is a time. */
 const NUMERIC_DATE =
-  /(?<![\w:./-])(\d\d?)(?:[/-]|(?<=^\d+)\.|\.(?=\d+\.))(\d\d?)(?:[./-](\d\d|\d{4}))?(?![\w:/-]|\s*[ap]m)/;
+  /(?<![\w:./-])(\d\d?)(?:[/-]|(?<=^\d+)\.|\.(?=\d+\.))(\d\d?)(?:[./-](\d\d|\d{4}))?(?![\w:/-]|\s*[ap]m)\.?/;
 
 const ambiguous = (text: string, readings: string[], hint: string): AppError =>
   new AppError('invalid_input', `"${text}" could be ${readings.join(' or ')}.`, { hint });
 
 /** Puts an ISO date in the place of one such as 13/04/2031, and refuses one that can be read in several ways. */
 export function withNumbersRead(text: string, today: Temporal.PlainDate, direction: Direction): string {
-  return text.replace(
-    new RegExp(`${NUMERIC_DATE.source}\\.?`),
-    (written, ...parts: (string | undefined)[]) => {
-      const [a, b, c] = parts.slice(0, 3).map(Number) as [number, number, number];
-      const read = (month: number, day: number): Temporal.PlainDate | undefined =>
-        Number.isNaN(c)
-          ? nearestDay(today, direction, (years) => dateOf(today.year + years, month, day))
-          : dateOf(c < 100 ? 2000 + c : c, month, day);
-      const yearFirst = c < 100 && parts[0]!.length === 2 ? dateOf(2000 + a, b, c) : undefined;
-      const dates = [
-        ...new Set([read(b, a), read(a, b), yearFirst].flatMap((date) => date?.toString() ?? [])),
-      ];
-      if (dates.length < 2) return dates[0] ?? 'no such day';
-      const inWords = (date: string): string =>
-        `${new Date(date).toLocaleDateString('en-GB', { dateStyle: 'long', timeZone: 'UTC' })} (${date})`;
-      throw ambiguous(written, dates.map(inWords), `Write ${dates.join(' or ')}, or name the month.`);
-    },
-  );
+  return text.replace(NUMERIC_DATE, (written, ...parts: (string | undefined)[]) => {
+    const [a, b, c] = parts.slice(0, 3).map(Number) as [number, number, number];
+    const read = (month: number, day: number): Temporal.PlainDate | undefined =>
+      Number.isNaN(c)
+        ? nearestDay(today, direction, (years) => dateOf(today.year + years, month, day))
+        : dateOf(c < 100 ? 2000 + c : c, month, day);
+    const yearFirst = c < 100 && parts[0]!.length === 2 ? dateOf(2000 + a, b, c) : undefined;
+    const dates = [...new Set([read(b, a), read(a, b), yearFirst].flatMap((date) => date?.toString() ?? []))];
+    if (dates.length < 2) return dates[0] ?? 'no such day';
+    const inWords = (date: string): string =>
+      `${new Date(date).toLocaleDateString('en-GB', { dateStyle: 'long', timeZone: 'UTC' })} (${date})`;
+    throw ambiguous(written, dates.map(inWords), `Write ${dates.join(' or ')}, or name the month.`);
+  });
 }
 
 /** Few mean five in the morning by "at 5", or five in the evening by "at 05:00". */

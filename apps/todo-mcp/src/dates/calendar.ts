@@ -1,3 +1,4 @@
+import { attempt } from '@quarterdeck/base';
 import { Temporal } from 'temporal-polyfill';
 
 /** `text` is a date or an instant in UTC. `order` sorts both kinds: a date counts as the end of its day. */
@@ -15,15 +16,6 @@ export interface Period {
 }
 
 export const isDate = (due: string): boolean => due.length === 10;
-
-/** Temporal throws for a day that does not exist. */
-export function attempt<T>(parse: () => T): T | undefined {
-  try {
-    return parse();
-  } catch {
-    return undefined;
-  }
-}
 
 const dateOf = (text: string): Temporal.PlainDate | undefined =>
   /^\d{4}-\d\d-\d\d$/.test(text) ? attempt(() => Temporal.PlainDate.from(text)) : undefined;

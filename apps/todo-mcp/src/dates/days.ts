@@ -1,5 +1,6 @@
+import { attempt } from '@quarterdeck/base';
 import { Temporal } from 'temporal-polyfill';
-import { attempt, WEEKDAYS } from './calendar.js';
+import { WEEKDAYS } from './calendar.js';
 
 /** Whether "friday" or "6 May" is the coming one or the last one. Today counts for both. */
 export type Direction = 'ahead' | 'back';

@@ -26,7 +26,7 @@ function timeRule(time: string, given: string, calendar: Calendar): Rule {
 function readEnd(words: string, end: 0 | 1, calendar: Calendar): string {
   const day = namedDays(words, calendar.today)?.[end].toString();
   if (day) return day < calendar.today.toString() && end === 0 ? calendar.today.toString() : day;
-  return (calendar.parseIso(words) ?? dueInWords(words, calendar)).text;
+  return dueInWords(words, calendar).text;
 }
 
 /** Takes off a recurrence in words what may be added to any rule. `rest` is what remains, and `parts` join its rule. */

@@ -9,7 +9,8 @@ const MONTHS = 'january february march april may june july august september octo
 /** Moves the 31st to the last day of a shorter month. */
 const LAST_IF_SHORT = { RSCALE: 'GREGORIAN', SKIP: 'BACKWARD' };
 
-const codeOf = (weekday: number): string => WEEKDAYS[(weekday - 1) % 7]!.slice(0, 2).toUpperCase();
+/** @example codeOf(1) // "MO" */
+export const codeOf = (weekday: number): string => WEEKDAYS[(weekday - 1) % 7]!.slice(0, 2).toUpperCase();
 
 /** The BYDAY of "weekday", "mon wed fri" or "monday to thursday". */
 function weekdayCodes(text: string): string | undefined {

@@ -1,6 +1,7 @@
+import { attempt } from '@quarterdeck/base';
 import { RRuleTemporal } from 'rrule-temporal';
 import { Temporal } from 'temporal-polyfill';
-import { attempt, type Calendar, type Due, isDate } from '../dates/calendar.js';
+import { type Calendar, type Due, isDate } from '../dates/calendar.js';
 import { formatRule, type Rule } from './rule.js';
 
 export const DAY_PARTS = ['BYDAY', 'BYMONTHDAY', 'BYYEARDAY', 'BYWEEKNO', 'BYSETPOS'];

@@ -6,10 +6,7 @@ import type { Db } from './schema.js';
 const MAX_NAMED = 10;
 
 /** The links of one cycle, in order. The walk keeps its own stack, since a chain may be thousands long. */
-export function findCycle(
-  links: Link[],
-  starts = links.map(({ waiter_id }) => waiter_id),
-): Link[] | undefined {
+export function findCycle(links: Link[], starts: number[]): Link[] | undefined {
   const unwalked = new Map<number, Link[]>();
   for (const link of links)
     unwalked

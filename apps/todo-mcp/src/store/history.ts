@@ -1,4 +1,3 @@
-import { batchesOf } from './batches.js';
 import type { Db, TodoRow } from './schema.js';
 
 /** What takes one change back. */
@@ -15,34 +14,28 @@ export const KEPT_PER_TODO = 20;
 export const KEPT_IN_ALL = 10_000;
 
 export async function recordChanges(trx: Db, undos: Map<number, Undo>, made_at: string): Promise<void> {
-  for (const batch of batchesOf([...undos])) {
-    const added = await trx
-      .insertInto('todo_changes')
-      .values(batch.map(([todo_id, undo]) => ({ todo_id, made_at, undo: JSON.stringify(undo) })))
-      .returning('id')
-      .execute();
-    await trx
-      .deleteFrom('todo_changes')
-      .where('id', '<=', Math.max(...added.map(({ id }) => id)) - KEPT_IN_ALL)
-      .execute();
-    await trx
-      .deleteFrom('todo_changes')
-      .where(
-        'todo_id',
-        'in',
-        batch.map(([id]) => id),
-      )
-      .where('id', '<=', (eb) =>
-        eb
-          .selectFrom('todo_changes as newer')
-          .select('newer.id')
-          .whereRef('newer.todo_id', '=', 'todo_changes.todo_id')
-          .orderBy('newer.id', 'desc')
-          .limit(1)
-          .offset(KEPT_PER_TODO),
-      )
-      .execute();
-  }
+  const added = await trx
+    .insertInto('todo_changes')
+    .values([...undos].map(([todo_id, undo]) => ({ todo_id, made_at, undo: JSON.stringify(undo) })))
+    .returning('id')
+    .execute();
+  await trx
+    .deleteFrom('todo_changes')
+    .where('id', '<=', Math.max(...added.map(({ id }) => id)) - KEPT_IN_ALL)
+    .execute();
+  await trx
+    .deleteFrom('todo_changes')
+    .where('todo_id', 'in', [...undos.keys()])
+    .where('id', '<=', (eb) =>
+      eb
+        .selectFrom('todo_changes as newer')
+        .select('newer.id')
+        .whereRef('newer.todo_id', '=', 'todo_changes.todo_id')
+        .orderBy('newer.id', 'desc')
+        .limit(1)
+        .offset(KEPT_PER_TODO),
+    )
+    .execute();
 }
 
 /** Removes a todo's last change from the history, and gives it. */

@@ -1,3 +1,4 @@
+import { codeOf } from '../repeats/days.js';
 import type { Repeat } from '../repeats/repeat.js';
 import { parseRule } from '../repeats/rule.js';
 
@@ -51,10 +52,7 @@ export function recurOf(
   // A part may stay if the due date says the same.
   const isImplied = ([part, value]: [string, string]): boolean => {
     if (/^BY(HOUR|MINUTE|SECOND)$/.test(part)) return FREQ !== 'HOURLY' && !value.includes(',');
-    if (part === 'BYDAY')
-      return (
-        isWorkdays || (FREQ === 'WEEKLY' && value === 'MO TU WE TH FR SA SU'.split(' ')[dueDay.dayOfWeek - 1])
-      );
+    if (part === 'BYDAY') return isWorkdays || (FREQ === 'WEEKLY' && value === codeOf(dueDay.dayOfWeek));
     if (part === 'BYMONTH') return FREQ === 'YEARLY' && Number(value) === dueDay.month;
     if (part === 'BYMONTHDAY')
       return (FREQ === 'MONTHLY' || 'BYMONTH' in parts) && Number(value) === dueDay.day;

@@ -93,6 +93,12 @@ function requestOf<Services>(tool: Tool<Services>, given: Map<string, unknown[]>
   return { tool: withoutTarget && !each && !given.has(first) ? withoutTarget : tool.name, args, each };
 }
 
+/** Whether the words follow each other in the command line, with at most `--` between them. */
+function standTogether(words: unknown[], line: string[]): boolean {
+  const joined = (items: unknown[]): string => `\0${items.filter((item) => item !== '--').join('\0')}\0`;
+  return joined(line).includes(joined(words));
+}
+
 type Run = (request: ToolRequest, flags: { json?: boolean; follow?: boolean }) => Promise<void>;
 
 /** Adds the verbs made from the tool's definition. */
@@ -150,12 +156,7 @@ function takeArguments<Services>(command: Command, tool: Tool<Services>, names: 
     )
       command.error('error: a flag such as --x takes no true or false. Write --x or --no-x.');
     // In `add Call Al --due-date friday 5pm`, the 5pm is no part of the title.
-    const line = `\0${command.parent!.args.filter((word) => word !== '--').join('\0')}\0`;
-    if (
-      tool.cli?.several === 'words' &&
-      words.length > 1 &&
-      !line.includes(`\0${words.filter((word) => word !== '--').join('\0')}\0`)
-    )
+    if (tool.cli?.several === 'words' && words.length > 1 && !standTogether(words, command.parent!.args))
       command.error(
         `error: '${String(words.at(-1))}' stands apart from the other words. Put a flag's value in quotes if it has spaces.`,
       );
