@@ -15,7 +15,7 @@ const FOUNDATION = ['base', 'http', 'auth'];
 const LIBRARY_IMPORTS = {
   base: [],
   http: ['base'],
-  auth: ['base', 'http'],
+  auth: ['base', 'http', 'database'],
   terminal: ['base'],
   'mcp-core': [...FOUNDATION, 'terminal'],
   database: ['base'],

@@ -1,19 +1,34 @@
 export {
   acceptToken,
+  acceptTokens,
   type Authenticate,
   authenticationFor,
   identify,
   NO_AUTHENTICATION,
 } from './authenticate.js';
+export { actingAs, ON_BEHALF_HEADER, ON_BEHALF_META, onBehalfOf } from './delegation.js';
+export { TOKEN_DATABASE_SETTINGS } from './named/settings.js';
 export {
-  type Access,
+  challengeFor,
+  mcpResource,
+  METADATA_PATH,
+  type OAuth,
+  OAUTH_SETTINGS,
+  oauthFrom,
+  resourceMetadata,
+} from './oauth.js';
+export {
   agentPrincipal,
   ANONYMOUS,
-  hasScope,
   LOCAL_USER,
   missingScope,
+  OPERATOR,
   type Principal,
   TOKEN_HOLDER,
+  viewKeyOf,
+  visibleOwner,
 } from './principal.js';
+export { type Access, hasScope, isScope, type Scope, scopeNameOf } from './scopes.js';
 export { TENANT_SETTINGS } from './tenant.js';
-export { isSameToken, loadToken, newToken, TOKEN_SETTING } from './token.js';
+export { hashOf, isSameToken, loadToken, newToken, TOKEN_SETTING } from './token.js';
+export { watchAccess } from './watch.js';

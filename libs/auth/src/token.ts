@@ -19,6 +19,11 @@ export const TOKEN_SETTING = setting.text({
 
 export const newToken = (): string => randomBytes(32).toString('base64url');
 
+export const NAMED_TOKEN_PREFIX = 'qdt_';
+
+/** A token is 256 random bits, so a fast hash without a salt hides it. */
+export const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
+
 /** Compares in constant time. */
 export function isSameToken(given: string, expected: string): boolean {
   const digest = (token: string): Buffer => createHash('sha256').update(token).digest();

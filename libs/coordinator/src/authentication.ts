@@ -1,5 +1,5 @@
 import {
-  acceptToken,
+  acceptTokens,
   type Authenticate,
   loadToken,
   NO_AUTHENTICATION,
@@ -11,33 +11,23 @@ import { COORDINATOR_TOKEN_SETTING } from '@quarterdeck/coordinator-protocol';
 import { networkFrom } from '@quarterdeck/http';
 import { AUTH_ENABLED_SETTING } from './settings.js';
 
-type VerifyJwt = (token: string) => Promise<Principal>;
-
-/** Accepts the shared token and, with AUTH_ENABLED, the tenant's JWTs. A bad JWT is an error that says why. */
+/** Accepts the shared token, named tokens and, with AUTH_ENABLED, the tenant's JWTs. */
 export function coordinatorAuthentication(
-  { settings, redactor }: Pick<ServiceContext, 'settings' | 'redactor'>,
+  context: ServiceContext,
   { noAuth = false }: { noAuth?: boolean } = {},
 ): Authenticate {
   if (noAuth) return NO_AUTHENTICATION;
-  const verifyJwt = settings.get(AUTH_ENABLED_SETTING) ? jwtVerifierFrom(settings) : undefined;
-  const shared = settings.get(COORDINATOR_TOKEN_SETTING) ?? loadToken(settings);
-  redactor.add(shared);
-  const acceptShared = acceptToken(shared);
-  return async (token) => (await acceptShared(token)) ?? (token ? verifyJwt?.(token) : undefined);
+  const { settings } = context;
+  const loadVerifier = settings.get(AUTH_ENABLED_SETTING) ? verifierLoader(settings) : undefined;
+  return acceptTokens(context, settings.get(COORDINATOR_TOKEN_SETTING) ?? loadToken(settings), loadVerifier);
 }
 
 /** Bad settings are refused now, and jose is loaded only when the first JWT arrives. */
-function jwtVerifierFrom(settings: Settings): VerifyJwt {
+function verifierLoader(settings: Settings): () => Promise<(token: string) => Promise<Principal>> {
   const tenant = {
     url: settings.require(TENANT_SETTINGS.url),
     audience: settings.require(TENANT_SETTINGS.audience),
     network: networkFrom(settings),
   };
-  let loading: Promise<VerifyJwt> | undefined;
-  return async (token) => {
-    const verify = await (loading ??= import('@quarterdeck/auth/jwt').then(({ jwtVerifier }) =>
-      jwtVerifier(tenant),
-    ));
-    return verify(token);
-  };
+  return async () => (await import('@quarterdeck/auth/jwt')).jwtVerifier(tenant);
 }

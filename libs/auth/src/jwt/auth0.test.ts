@@ -4,7 +4,7 @@ import { type LoopbackServer, serveHandlers } from '@quarterdeck/testing';
 import { type JWTPayload, SignJWT, UnsecuredJWT } from 'jose';
 import { http, HttpResponse } from 'msw';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { jwtVerifier } from './jwt.js';
+import { jwtVerifier } from './auth0.js';
 
 const newKey = (kid: string) => ({ kid, ...generateKeyPairSync('rsa', { modulusLength: 2048 }) });
 const [first, second] = [newKey('first'), newKey('second')];
@@ -50,7 +50,11 @@ afterEach(async () => {
 test("the tenant's tokens are accepted, and the keys are fetched once", async () => {
   const tokens = [await sign(), await sign({ aud: ['other', 'api'] })];
   expect(await Promise.all(tokens.map(outcomeOf))).toEqual(['accepted', 'accepted']);
-  expect(await verify(await sign({ sub: 'ci' }))).toEqual({ name: 'jwt:ci', scopes: ['admin'] });
+  expect(await verify(await sign({ sub: 'ci' }))).toEqual({
+    name: 'jwt:ci',
+    owner: 'operator',
+    scopes: ['admin'],
+  });
   expect(tenant.requests).toHaveLength(1);
 });
 
