@@ -1,4 +1,4 @@
-import { authenticationFor, LOCAL_USER } from '@quarterdeck/auth';
+import { authenticationFor, mcpResource, oauthFrom, LOCAL_USER } from '@quarterdeck/auth';
 import {
   AppError,
   createContext,
@@ -33,9 +33,12 @@ async function serveOverHttp<Services>(
   signal: AbortSignal,
 ): Promise<void> {
   const { startHttpServer } = await import('../http/server.js');
+  const { context, definition } = runtime;
+  const oauth = options.auth ? oauthFrom(context.settings, mcpResource(definition.name)) : undefined;
   const server = await startHttpServer(runtime, {
     ...options,
-    authenticate: authenticationFor(runtime.context, options),
+    oauth,
+    authenticate: authenticationFor(context, { ...options, oauth }),
   });
   runtime.context.logger.notice('listening', { url: server.url });
   await untilAborted(signal);

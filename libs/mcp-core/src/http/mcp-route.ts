@@ -1,14 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import type { HttpBindings } from '@hono/node-server';
-import { createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server';
-import type { Principal } from '@quarterdeck/auth';
+import { createMcpHandler, type McpHttpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import { type Principal, watchAccess } from '@quarterdeck/auth';
 import { AppError, isRecord } from '@quarterdeck/base';
 import { readJsonBody } from '@quarterdeck/http';
 import type { Context } from 'hono';
+import { principalOf } from '../protocol/caller.js';
 import { createProtocolServer } from '../protocol/server.js';
 import type { Runtime } from '../server/runtime.js';
 import type { Subscriber } from '../server/subscriptions.js';
+import { ListenStreams } from './listen-streams.js';
 import { NotificationStreams } from './notification-streams.js';
+import { demandScope } from './scope-challenge.js';
 
 const SESSION_HEADER = 'mcp-session-id';
 
@@ -38,30 +41,40 @@ export function createMcpRoute<Services>(runtime: Runtime<Services>): McpRoute {
       hint: 'Send the Mcp-Session-Id that initialize gave.',
     });
   };
-  const handler = createMcpHandler(
-    ({ authInfo, requestInfo }) => {
-      const principal = authInfo?.extra?.principal as Principal;
-      return createProtocolServer(
-        runtime,
-        principal,
-        () => subscriberOf(principal, requestInfo),
-        requestInfo,
-      );
-    },
-    { onerror: (error) => runtime.context.logger.debug('request refused', { reason: error.message }) },
-  );
-  const notify = (uri: string): void => handler.notify.resourceUpdated(uri);
+  const newHandler = (): McpHttpHandler =>
+    createMcpHandler(
+      ({ authInfo, requestInfo }) => {
+        const principal = authInfo?.extra?.principal as Principal;
+        return createProtocolServer(
+          runtime,
+          principal,
+          () => subscriberOf(principal, requestInfo),
+          requestInfo,
+        );
+      },
+      { onerror: (error) => runtime.context.logger.debug('request refused', { reason: error.message }) },
+    );
+  const shared = newHandler();
+  const listeners = new ListenStreams(runtime.subscriptions, newHandler);
   const running = new Map<string, AbortController>();
 
   const handle: McpRoute['handle'] = async ({ req, env: { incoming, outgoing } }, principal) => {
     const body = req.method === 'POST' ? await readJsonBody(incoming) : undefined;
     const { id, method, params } = isRecord(body) ? body : {};
     const session = req.header(SESSION_HEADER);
+    if (principal.isOAuth) await demandScope(runtime, principal, method, params);
+    const isListening = method === 'subscriptions/listen' && !outgoing.destroyed;
+    // The client learns the reason when it connects again.
+    if (isListening || req.method === 'GET')
+      outgoing.once(
+        'close',
+        watchAccess(principal, 'stream', () => outgoing.destroy()),
+      );
     if (req.method === 'GET' && session && runtime.definition.resources)
       return streams.open(session, principal, outgoing);
-    // The SDK answers this itself, and does not say what was asked for.
-    if (method === 'subscriptions/listen' && !outgoing.destroyed)
-      outgoing.once('close', runtime.subscriptions.listen(params, principal, notify));
+    const handler = isListening
+      ? listeners.open(params, principalOf(principal, isRecord(params) && params._meta), outgoing)
+      : shared;
     const keyOf = (requestId: unknown): string => JSON.stringify([principal.name, session, requestId]);
     if (method === 'notifications/cancelled' && isRecord(params))
       running.get(keyOf(params.requestId))?.abort();
@@ -87,5 +100,5 @@ export function createMcpRoute<Services>(runtime: Runtime<Services>): McpRoute {
     if (method === 'initialize') response.headers.set(SESSION_HEADER, randomUUID());
     return response;
   };
-  return { handle, close: handler.close };
+  return { handle, close: async () => void (await Promise.all([shared.close(), listeners.close()])) };
 }

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import type { Principal } from '@quarterdeck/auth';
+import { type Principal, viewKeyOf } from '@quarterdeck/auth';
 import { untilAborted } from '@quarterdeck/base';
 import { EventStream } from '@quarterdeck/http/server';
 import { Subscriber, type Subscriptions } from '../server/subscriptions.js';
@@ -40,7 +40,7 @@ export class NotificationStreams {
   }
 
   private sessionOf(id: string, principal: Principal): Session {
-    const key = JSON.stringify([principal.name, id]);
+    const key = viewKeyOf(principal) + id;
     const known = this.sessions.get(key);
     if (known) return known;
     const session: Session = {

@@ -1,6 +1,16 @@
 // An entry of its own, so that a server on stdio never loads hono or prom-client.
 import type { HttpBindings } from '@hono/node-server';
-import { type Authenticate, identify, type Principal } from '@quarterdeck/auth';
+import {
+  type Authenticate,
+  challengeFor,
+  identify,
+  METADATA_PATH,
+  missingScope,
+  type OAuth,
+  type Principal,
+  resourceMetadata,
+  scopeNameOf,
+} from '@quarterdeck/auth';
 import { AppError, toAppError } from '@quarterdeck/base';
 import { ALLOWED_HOSTS_SETTING, bearerToken, checkHostAndOrigin, errorResponse } from '@quarterdeck/http';
 import { createRegistry, listen, metricsResponse } from '@quarterdeck/http/server';
@@ -15,6 +25,7 @@ interface HttpOptions {
   /** 0 for any free one. */
   port: number;
   authenticate: Authenticate;
+  oauth?: OAuth;
 }
 
 interface HttpServer {
@@ -25,16 +36,17 @@ interface HttpServer {
   close(graceMs?: number): Promise<void>;
 }
 
-/** Serves `/mcp`, `/metrics` and, without a token, `/health`. */
+/** Serves `/mcp`, `/metrics` and, without a token, `/health` and what an OAuth client must know. */
 export async function startHttpServer<Services>(
   runtime: Runtime<Services>,
-  { host, port, authenticate }: HttpOptions,
+  { host, port, authenticate, oauth }: HttpOptions,
 ): Promise<HttpServer> {
   const { settings, logger } = runtime.context;
   const registry = createRegistry();
   runtime.observers.add(toolMetrics(registry));
   const mcp = createMcpRoute(runtime);
-  const rules = { host, allowedHosts: settings.get(ALLOWED_HOSTS_SETTING) };
+  const publicHosts = oauth ? [oauth.resource.host] : [];
+  const rules = { host, allowedHosts: [...settings.get(ALLOWED_HOSTS_SETTING), ...publicHosts] };
   const callerOf = (request: HonoRequest): Promise<Principal> =>
     identify(authenticate, bearerToken(request.header('authorization')));
 
@@ -44,9 +56,13 @@ export async function startHttpServer<Services>(
       return next();
     })
     .get('/health', (context) => context.json({ status: 'ok' }))
+    .get(`${METADATA_PATH}/*`, (context) =>
+      oauth ? context.json(resourceMetadata(oauth)) : context.notFound(),
+    )
     .all('/mcp', async (context) => mcp.handle(context, await callerOf(context.req)))
     .get('/metrics', async ({ req }) => {
-      await callerOf(req);
+      const refusal = missingScope(await callerOf(req), `${scopeNameOf(runtime.definition.name)}:read`);
+      if (refusal) throw refusal;
       return metricsResponse(await withGauges(registry, runtime, req.raw.signal));
     })
     .notFound((context) => context.json({ error: 'Not found. MCP is served at /mcp.' }, 404))
@@ -55,7 +71,10 @@ export async function startHttpServer<Services>(
       if (!known) logger.warn('request failed', { error: thrown });
       const error =
         known ?? new AppError('internal', 'The request failed.', { hint: "See the server's log." });
-      return errorResponse(error, refusalMessage(error));
+      const response = errorResponse(error, refusalMessage(error));
+      const challenge = oauth && challengeFor(oauth, error);
+      if (challenge) response.headers.set('www-authenticate', challenge);
+      return response;
     });
 
   const listener = await listen(app.fetch, { host, port });
@@ -64,7 +83,7 @@ export async function startHttpServer<Services>(
     port: listener.port,
     async close(graceMs = 2000) {
       await listener.close(runtime.close(graceMs));
-      await mcp.close();
+      await Promise.all([mcp.close(), authenticate.close?.()]);
     },
   };
 }

@@ -1,11 +1,11 @@
 import { type ListToolsResult, Server } from '@modelcontextprotocol/server';
-import type { Principal } from '@quarterdeck/auth';
+import { ON_BEHALF_META, type Principal } from '@quarterdeck/auth';
 import { linkedController, packageInfo } from '@quarterdeck/base';
 import type { Runtime } from '../server/runtime.js';
 import type { Subscriber } from '../server/subscriptions.js';
 import { REQUEST_ID_META } from '../server/tool-runner.js';
 import type { Progress } from '../tools/define-tool.js';
-import { withProtocolErrors } from './errors.js';
+import { asCallerOn } from './caller.js';
 import { addPromptHandlers } from './prompt-handlers.js';
 import { addResourceHandlers } from './resource-handlers.js';
 
@@ -15,7 +15,7 @@ import { addResourceHandlers } from './resource-handlers.js';
  */
 export function createProtocolServer<Services>(
   runtime: Runtime<Services>,
-  principal: Principal,
+  connected: Principal,
   subscriber: () => Subscriber,
   request?: Request,
 ): Server {
@@ -28,34 +28,36 @@ export function createProtocolServer<Services>(
         resources: resources ? { subscribe: true } : {},
         ...(prompts && { prompts: {} }),
         ...((resources ?? prompts) && { completions: {} }),
+        experimental: { [ON_BEHALF_META]: {} },
       },
       instructions,
     },
   );
+  const asCaller = asCallerOn(connected, runtime.context.redactor);
   // Also with none to offer: some clients list resources unasked, and take a refusal for a fault.
-  addResourceHandlers(server, runtime, principal, subscriber);
-  if (prompts) addPromptHandlers(server, runtime, principal);
+  addResourceHandlers(server, runtime.resources, asCaller, subscriber);
+  if (prompts) addPromptHandlers(server, runtime.prompts, asCaller);
   if (resources ?? prompts) {
-    server.setRequestHandler(
-      'completion/complete',
-      async ({ params: { ref, argument, context } }, { mcpReq }) => {
-        const caller = { principal, signal: mcpReq.signal };
-        const known = await (ref.type === 'ref/resource'
+    server.setRequestHandler('completion/complete', async ({ params: { ref, argument, context } }, asked) => {
+      const known = await asCaller(asked, (caller) =>
+        ref.type === 'ref/resource'
           ? runtime.resources.values(ref.uri, argument.name, caller)
-          : runtime.prompts.values(ref.name, argument.name, context?.arguments ?? {}, caller));
-        const values = [...new Set(known)].filter((value) =>
-          value.toLowerCase().includes(argument.value.toLowerCase()),
-        );
-        return {
-          completion: { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 },
-        };
-      },
-    );
+          : runtime.prompts.values(ref.name, argument.name, context?.arguments ?? {}, caller),
+      );
+      const values = [...new Set(known)].filter((value) =>
+        value.toLowerCase().includes(argument.value.toLowerCase()),
+      );
+      return {
+        completion: { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 },
+      };
+    });
   }
 
-  server.setRequestHandler(
-    'tools/list',
-    () => ({ tools: runtime.catalogue.list(principal) }) as unknown as ListToolsResult,
+  server.setRequestHandler('tools/list', (_, asked) =>
+    asCaller(
+      asked,
+      ({ principal }) => ({ tools: runtime.catalogue.list(principal) }) as unknown as ListToolsResult,
+    ),
   );
 
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
@@ -70,7 +72,7 @@ export function createProtocolServer<Services>(
     };
     const { controller, release } = linkedController(mcpReq.signal, request?.signal);
     try {
-      const { envelope, text } = await withProtocolErrors(runtime.context.redactor, () =>
+      const { envelope, text } = await asCaller({ mcpReq }, ({ principal }) =>
         runtime.call(params.name, params.arguments, {
           principal,
           signal: controller.signal,

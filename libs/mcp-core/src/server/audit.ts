@@ -5,6 +5,8 @@ import type { Annotations } from '../tools/define-tool.js';
 export interface CallRecord {
   request_id: string;
   caller: string;
+  /** The service that called on the caller's behalf. */
+  via: string | undefined;
   tool: string;
   status: 'ok' | 'warning' | 'error';
   code: ErrorCode | undefined;

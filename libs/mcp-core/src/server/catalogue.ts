@@ -1,4 +1,4 @@
-import { missingScope, type Principal } from '@quarterdeck/auth';
+import { missingScope, type Principal, scopeNameOf } from '@quarterdeck/auth';
 import { AppError, type Settings, unknownName } from '@quarterdeck/base';
 import type { Tool } from '../tools/define-tool.js';
 import { listingOf, type ToolListing } from '../tools/schemas.js';
@@ -9,7 +9,6 @@ import { MCP_SETTINGS } from './settings.js';
 export class Catalogue<Services> {
   private readonly restriction: Restriction;
   private readonly tools: readonly Tool<Services>[];
-  /** The server's name in scopes, such as `todo` in `todo:read`. */
   private readonly scopeName: string;
 
   constructor(
@@ -17,7 +16,7 @@ export class Catalogue<Services> {
     private readonly settings: Settings,
   ) {
     this.tools = server.tools;
-    this.scopeName = server.name.replace(/-mcp$/, '');
+    this.scopeName = scopeNameOf(server.name);
     this.restriction = new Restriction(settings);
     // One environment or file serves every server, so only the flag must name this one's tools.
     if (settings.originOf(MCP_SETTINGS.tools) === 'flag')

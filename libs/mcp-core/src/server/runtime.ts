@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Principal } from '@quarterdeck/auth';
+import { type Principal, watchAccess } from '@quarterdeck/auth';
 import {
   AppError,
   type Deadline,
@@ -116,15 +116,21 @@ export class Runtime<Services> implements ToolRunner {
       return this.record(call, this.explain(call, error, call.signal));
     }
     const { deadline, ...limit } = limitsOf(tool, input);
+    const revoked = new AbortController();
+    const stopWatching = watchAccess(call.principal, 'call', (reason) => revoked.abort(reason));
     // An interrupted caller is answered at once, but the record waits for what the handler really did.
-    return withTimeLimit({ ...limit, signal: [call.signal, this.shutdown.signal] }, (signal) =>
-      track(
-        this.running,
-        this.handle(call, input, signal, deadline)
-          .catch((error: unknown) => this.explain(call, error, signal))
-          .then((outcome) => this.record(call, outcome)),
-      ),
-    ).catch((reason: unknown) => failed(interruption(tool, reason)));
+    return withTimeLimit(
+      { ...limit, signal: [call.signal, this.shutdown.signal, revoked.signal] },
+      (signal) =>
+        track(
+          this.running,
+          this.handle(call, input, signal, deadline)
+            .catch((error: unknown) => this.explain(call, error, signal))
+            .then((outcome) => this.record(call, outcome)),
+        ),
+    )
+      .catch((reason: unknown) => failed<Record<string, unknown>>(interruption(tool, reason)))
+      .finally(stopWatching);
   }
 
   private authorise({ tool, principal, signal }: ToolCall<Services>): void {
@@ -173,6 +179,7 @@ export class Runtime<Services> implements ToolRunner {
     const record: CallRecord = {
       request_id: call.requestId,
       caller: call.principal.name,
+      via: call.principal.via,
       tool: call.tool.name,
       status: outcome.status,
       code: outcome.error?.code,

@@ -1,4 +1,4 @@
-import { TOKEN_SETTING } from '@quarterdeck/auth';
+import { OAUTH_SETTINGS, TOKEN_DATABASE_SETTINGS, TOKEN_SETTING } from '@quarterdeck/auth';
 import { BASE_SETTINGS, setting, type Setting, type SettingSpec, splitAtCommas } from '@quarterdeck/base';
 import { ALLOWED_HOSTS_SETTING, NETWORK_SETTINGS } from '@quarterdeck/http';
 
@@ -18,12 +18,14 @@ export const MCP_SETTINGS = {
 
 /** A program's own settings, followed by those that every program understands. */
 export function withCommonSettings(own: readonly SettingSpec[] = []): SettingSpec[] {
-  return [
-    ...own,
+  const common = [
     ...Object.values(BASE_SETTINGS),
     ...Object.values(MCP_SETTINGS),
     TOKEN_SETTING,
+    ...TOKEN_DATABASE_SETTINGS,
+    ...Object.values(OAUTH_SETTINGS),
     ALLOWED_HOSTS_SETTING,
     ...Object.values(NETWORK_SETTINGS),
   ];
+  return [...own, ...common.filter((spec) => !own.includes(spec))];
 }

@@ -1,11 +1,10 @@
-import type { Principal } from '@quarterdeck/auth';
+import { type Principal, viewKeyOf } from '@quarterdeck/auth';
 import { AppError, isRecord, sleep } from '@quarterdeck/base';
 import type { Resources } from './resources.js';
 
 type Notify = (uri: string) => void;
 
-/** Callers may be shown different things, so they share a watch only with others of their name. */
-const keyOf = (uri: string, { name }: Principal): string => JSON.stringify([name, uri]);
+const keyOf = (uri: string, principal: Principal): string => viewKeyOf(principal) + uri;
 
 interface Watch {
   /** How often each has subscribed. It is told once all the same. */
