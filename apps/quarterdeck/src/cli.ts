@@ -5,6 +5,7 @@ import { CommanderError } from 'commander';
 import { addConfig } from './commands/config.js';
 import { addDoctor } from './commands/doctor.js';
 import { addSecrets } from './commands/secrets.js';
+import { addToken } from './commands/token.js';
 import { addUp } from './commands/up.js';
 import type { Context } from './context.js';
 import { readSettings } from './settings.js';
@@ -21,7 +22,7 @@ export async function runQuarterdeck(args: string[], host: Omit<Context, 'openSe
     .exitOverride()
     .showHelpAfterError('Add --help for usage.')
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) });
-  for (const addVerb of [addUp, addConfig, addDoctor, addSecrets])
+  for (const addVerb of [addUp, addConfig, addDoctor, addSecrets, addToken])
     addVerb(program, context, (result) => (status = result));
 
   try {

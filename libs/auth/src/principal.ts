@@ -11,7 +11,7 @@ export interface Principal {
   /** The name of the service that makes the call on its behalf. */
   readonly via?: string;
   /** Set for an agent, which acts as its session and with its run's token. */
-  readonly run?: { sessionId: string; token: string };
+  readonly run?: { sessionId: string; token: string; traceparent?: string };
   /** When its token ends, in epoch milliseconds. */
   readonly expiresAt?: number;
   /** Set for a named token. It rejects once that is revoked or has expired. */
@@ -31,9 +31,9 @@ export const TOKEN_HOLDER: Principal = { name: 'shared-token', scopes: ['admin']
 export const ANONYMOUS: Principal = { name: 'anonymous', scopes: ['admin'], owner: OPERATOR };
 
 /** An agent, which may use the orchestrator as its own session and nothing else. */
-export function agentPrincipal(sessionId: string, token: string): Principal {
+export function agentPrincipal(sessionId: string, token: string, traceparent?: string): Principal {
   const name = `session:${sessionId}`;
-  return { name, scopes: ['orchestrator:write'], owner: name, run: { sessionId, token } };
+  return { name, scopes: ['orchestrator:write'], owner: name, run: { sessionId, token, traceparent } };
 }
 
 /** The one owner whose data the principal may see. Undefined for `admin`, who sees all. */
