@@ -1,0 +1,55 @@
+import { connect, connectTo, type Session } from '@quarterdeck/contract-suite';
+import { runBin, startOAuthProvider, startPostgres } from '@quarterdeck/testing';
+import { type Benchmark, type Defer, type Figure, medians, timedCall, withCleanUp } from '../harness.js';
+
+const PUBLIC_URL = 'https://deck.example.com/mcp';
+/** A reading spans many calls, so that it includes the checks that a server repeats every second or so. */
+const CALLS = 200;
+
+async function meanCall(session: Session): Promise<number> {
+  let total = 0;
+  for (let call = 0; call < CALLS; call++) total += await timedCall(session, 'list_todos');
+  return total / CALLS;
+}
+
+async function onOneServer(defer: Defer, database: string, env: Record<string, string>): Promise<Figure[]> {
+  const provider = await startOAuthProvider();
+  defer(() => provider.close());
+  const plain = await connect('todo-mcp', {
+    transport: 'http',
+    env: { ...env, OAUTH_ISSUER: provider.issuer, MCP_PUBLIC_URL: PUBLIC_URL },
+  });
+  defer(plain.close);
+  const sessionWith = async (token: string): Promise<Session> => {
+    const session = await connectTo(plain.url!, { headers: { authorization: `Bearer ${token.trim()}` } });
+    defer(session.close);
+    return session;
+  };
+  const made = await runBin(
+    'quarterdeck',
+    ['token', 'create', 'bench', '--scope', 'write'],
+    plain.server.env,
+  );
+  const named = await sessionWith(made.stdout);
+  const jwt = await sessionWith(await provider.mint({ sub: 'bench', aud: PUBLIC_URL, scope: 'write' }));
+  const times = await medians(
+    { plain: () => meanCall(plain), named: () => meanCall(named), jwt: () => meanCall(jwt) },
+    { warmUp: 5, samples: 21 },
+  );
+  const against = { unit: 'ms', baseline: times.plain, target: 1.2 } as const;
+  return [
+    { name: `A call with a named token, kept in ${database}`, value: times.named, ...against },
+    ...(database === 'SQLite' ? [{ name: 'A call with a JWT', value: times.jwt, ...against }] : []),
+  ];
+}
+
+const benchmark: Benchmark = async (defer) => {
+  const postgres = await startPostgres();
+  defer(() => postgres.stop());
+  const env = { AUTH_DATABASE_URL: await postgres.createDatabase() };
+  return [
+    ...(await withCleanUp((own) => onOneServer(own, 'PostgreSQL', env))),
+    ...(await withCleanUp((own) => onOneServer(own, 'SQLite', {}))),
+  ];
+};
+export default benchmark;
