@@ -9,13 +9,14 @@ await createProjectGraphAsync();
 
 const tests = ['**/*.test.{ts,tsx,mjs}', '**/test/**'];
 
-const FOUNDATION = ['base', 'http', 'auth'];
+const FOUNDATION = ['base', 'http', 'auth', 'tracing'];
 
 /** What each library's source may import. A library that has no row here may import nothing. */
 const LIBRARY_IMPORTS = {
   base: [],
   http: ['base'],
   auth: ['base', 'http', 'database'],
+  tracing: ['base'],
   terminal: ['base'],
   'mcp-core': [...FOUNDATION, 'terminal'],
   database: ['base'],

@@ -21,3 +21,4 @@ export {
   SMALL_HEAP,
   unreadableJson,
 } from './bad-json.js';
+export { startCollector } from './collector.js';

@@ -6,6 +6,7 @@ import { ASSISTANT, type ServerName } from '../servers.js';
 import { serverEnvironment } from '../settings.js';
 import { checkHome, checkNode, checkOnePassword, checkSettings } from './machine.js';
 import { checkAssistant, checkServer } from './server.js';
+import { checkOAuth, checkTracing } from './team.js';
 
 export interface DoctorFlags {
   dotenv?: string;
@@ -28,6 +29,8 @@ export async function doctor(
         checkSettings(settings),
         checkHome(settings),
         await checkOnePassword(settings),
+        ...(await checkOAuth(settings)),
+        ...checkTracing(settings),
       ],
     ],
   ];

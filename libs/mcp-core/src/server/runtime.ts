@@ -9,6 +9,7 @@ import {
   waitAtMost,
   withTimeLimit,
 } from '@quarterdeck/base';
+import { Tracer } from '@quarterdeck/tracing';
 import type { Tool, ToolContext } from '../tools/define-tool.js';
 import { parseArguments } from '../tools/input.js';
 import { failed, type Outcome } from '../tools/outcome.js';
@@ -51,6 +52,7 @@ export class Runtime<Services> implements ToolRunner {
   constructor(
     readonly definition: ServerDefinition<Services>,
     readonly context: ServiceContext,
+    readonly tracer = new Tracer(context, definition.name),
   ) {
     this.catalogue = new Catalogue(definition, context.settings);
     this.prompts = new Prompts(definition.prompts ?? [], this);
@@ -93,6 +95,7 @@ export class Runtime<Services> implements ToolRunner {
         (services) => this.definition.closeServices?.(services),
         () => undefined,
       );
+      await this.tracer.close();
       await this.context.logger.flush();
     }));
   }
@@ -140,7 +143,7 @@ export class Runtime<Services> implements ToolRunner {
   }
 
   private async handle(
-    { tool, principal, header = () => undefined, progress }: ToolCall<Services>,
+    { tool, principal, header = () => undefined, progress, traceparent }: ToolCall<Services>,
     input: Record<string, unknown>,
     signal: AbortSignal,
     deadline: Deadline,
@@ -151,6 +154,7 @@ export class Runtime<Services> implements ToolRunner {
       signal,
       deadline,
       header,
+      traceparent,
       progress: (update) =>
         progress?.({ ...update, message: this.context.redactor.mask(update.message, { byShape: true }) }),
       uninterrupted: async (work) => {

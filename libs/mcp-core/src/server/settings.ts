@@ -1,6 +1,7 @@
 import { OAUTH_SETTINGS, TOKEN_DATABASE_SETTINGS, TOKEN_SETTING } from '@quarterdeck/auth';
 import { BASE_SETTINGS, setting, type Setting, type SettingSpec, splitAtCommas } from '@quarterdeck/base';
 import { ALLOWED_HOSTS_SETTING, NETWORK_SETTINGS } from '@quarterdeck/http';
+import { TRACING_SETTINGS } from '@quarterdeck/tracing';
 
 const tools: Setting<string[] | undefined> = setting.custom(
   { name: 'MCP_TOOLS', flag: '--tools <names>', description: 'Offer only these tools, separated by commas.' },
@@ -26,6 +27,7 @@ export function withCommonSettings(own: readonly SettingSpec[] = []): SettingSpe
     ...Object.values(OAUTH_SETTINGS),
     ALLOWED_HOSTS_SETTING,
     ...Object.values(NETWORK_SETTINGS),
+    ...Object.values(TRACING_SETTINGS),
   ];
   return [...own, ...common.filter((spec) => !own.includes(spec))];
 }

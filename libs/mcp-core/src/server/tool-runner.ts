@@ -13,6 +13,7 @@ export interface CallOptions {
   progress?: (update: Progress) => void;
   /** For the log. It outranks the X-Request-ID header. */
   requestId?: unknown;
+  traceparent?: string;
 }
 
 /** The part of the runtime that resources, prompts and a server's own commands are built on. */

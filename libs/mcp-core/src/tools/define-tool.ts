@@ -60,6 +60,8 @@ export interface ToolContext<Services> extends Call {
   principal: Principal;
   /** A header of the HTTP request that carries this call. There are none on stdio or in a terminal. */
   header: (name: string) => string | undefined;
+  /** This call's place in a trace, for a backend that continues it. */
+  traceparent?: string;
 }
 
 interface Shortcut {

@@ -1,0 +1,89 @@
+import { setting, type Settings } from '@quarterdeck/base';
+
+const oneOf = <Value extends string>(name: string, values: readonly [Value, ...Value[]]) =>
+  setting.custom({ name, description: '', default: values[0] }, (text, { invalid }) => {
+    const value = values.find((each) => each === text.toLowerCase());
+    if (value) return value;
+    throw invalid(`one of ${values.join(', ')}`);
+  });
+
+/** Those that a user must know of, or that must be masked. */
+export const TRACING_SETTINGS = {
+  endpoint: setting.url({
+    name: 'OTEL_EXPORTER_OTLP_ENDPOINT',
+    description: "An OpenTelemetry collector's OTLP/HTTP address. It turns tracing on.",
+  }),
+  headers: setting.text({
+    name: 'OTEL_EXPORTER_OTLP_HEADERS',
+    secret: true,
+    description: 'Headers for that collector, as `name=value,name=value`.',
+  }),
+  tracesHeaders: setting.text({
+    name: 'OTEL_EXPORTER_OTLP_TRACES_HEADERS',
+    secret: true,
+    description: 'Further headers, for traces alone.',
+  }),
+};
+
+// OpenTelemetry's other standard variables. Its SDK would read none of them from our .env file.
+const TRACES_ENDPOINT = setting.url({ name: 'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT', description: '' });
+const PROTOCOLS = ['http/protobuf', 'http/json'] as const;
+const PROTOCOL = oneOf('OTEL_EXPORTER_OTLP_PROTOCOL', PROTOCOLS);
+const TRACES_PROTOCOL = oneOf('OTEL_EXPORTER_OTLP_TRACES_PROTOCOL', PROTOCOLS);
+const SAMPLER = oneOf('OTEL_TRACES_SAMPLER', [
+  'parentbased_always_on',
+  'parentbased_always_off',
+  'parentbased_traceidratio',
+  'always_on',
+  'always_off',
+  'traceidratio',
+]);
+const RATIO = setting.number(
+  { name: 'OTEL_TRACES_SAMPLER_ARG', description: '', default: '1' },
+  { min: 0, max: 1 },
+);
+const DELAY = setting.number(
+  { name: 'OTEL_BSP_SCHEDULE_DELAY', description: '', default: '1000' },
+  { min: 0 },
+);
+
+export interface ExportPlan {
+  url: URL;
+  protocol: (typeof PROTOCOLS)[number];
+  /** As `name=value,name=value`, where a later name wins. */
+  headers: string;
+  resourceAttributes: string;
+  serviceName: string | undefined;
+  /** The share of traces that are recorded. */
+  ratio: number;
+  /** Whether a caller's choice to record a trace outranks that share. */
+  followsParent: boolean;
+  delayMs: number;
+}
+
+function tracesUrl(settings: Settings): URL | undefined {
+  const exact = settings.get(TRACES_ENDPOINT);
+  if (exact) return exact;
+  const base = settings.get(TRACING_SETTINGS.endpoint);
+  if (base) return new URL(`${base.pathname.replace(/\/$/, '')}/v1/traces`, base);
+  return settings.text('OTEL_TRACES_EXPORTER') ? new URL('http://localhost:4318/v1/traces') : undefined;
+}
+
+/** Undefined where tracing is off. It throws for a variable that cannot be used. */
+export function exportPlanFrom(settings: Settings): ExportPlan | undefined {
+  if (settings.text('OTEL_SDK_DISABLED')?.toLowerCase() === 'true') return undefined;
+  if (!/\botlp\b/i.test(settings.text('OTEL_TRACES_EXPORTER') ?? 'otlp')) return undefined;
+  const url = tracesUrl(settings);
+  if (!url) return undefined;
+  const sampler = settings.get(SAMPLER);
+  return {
+    url,
+    protocol: settings.get(settings.text(TRACES_PROTOCOL.name) ? TRACES_PROTOCOL : PROTOCOL),
+    headers: [settings.get(TRACING_SETTINGS.headers), settings.get(TRACING_SETTINGS.tracesHeaders)].join(),
+    resourceAttributes: settings.text('OTEL_RESOURCE_ATTRIBUTES') ?? '',
+    serviceName: settings.text('OTEL_SERVICE_NAME'),
+    ratio: sampler.endsWith('ratio') ? settings.get(RATIO) : Number(sampler.endsWith('on')),
+    followsParent: sampler.startsWith('parentbased'),
+    delayMs: settings.get(DELAY),
+  };
+}
