@@ -61,6 +61,7 @@ export const server: ServerDefinition<Services> = {
           .choices(['json', 'taskwarrior', 'todoist', 'todotxt']),
       )
       .option('--tag <tag>', "A tag for all of another program's tasks, such as their project's name.")
+      .option('--owner <name>', "Whose the todos become. By default whose they were, else the operator's.")
       .option('--time-zone <zone>', "The zone of the file's dates. By default TZ.")
       .option('--dry-run', 'Say what would be imported, and change nothing.')
       .action(async (file: string, options: object) => {
@@ -75,6 +76,7 @@ export const server: ServerDefinition<Services> = {
           .createOption('--format <format>', 'What to write. By default json.')
           .choices(['json', 'csv', 'taskwarrior']),
       )
+      .option('--owner <name>', "Only this owner's todos. By default everyone's.")
       .option('--time-zone <zone>', "The zone of Taskwarrior's dates and the CSV's times. By default TZ.")
       .action(async (options: object) => {
         refuseUnless(listTodos, 'Nothing was exported');

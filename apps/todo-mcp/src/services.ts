@@ -1,3 +1,4 @@
+import type { Principal } from '@quarterdeck/auth';
 import {
   type Redactor,
   type ServiceContext,
@@ -11,8 +12,10 @@ import type { Store } from './store/store.js';
 export interface Services {
   settings: Settings;
   redactor: Redactor;
-  /** The list, on the calendar of a call. Its database opens at first use, and again after a failure. */
-  open(zone: string | undefined, signal: AbortSignal): Promise<TodoList>;
+  /** The list as the caller sees it, on the calendar of a zone. Tools reach todos in no other way. */
+  open(call: { principal: Principal; signal: AbortSignal }, zone?: string): Promise<TodoList>;
+  /** Every owner's todos, for the terminal's import and export. */
+  openForOperator(signal: AbortSignal): Promise<Store>;
   close(): Promise<void>;
 }
 
@@ -24,19 +27,23 @@ export async function createServices({ settings, redactor }: ServiceContext): Pr
   ]);
   let opening: Promise<Store> | undefined;
   let opened: Store | undefined;
+  /** The database opens at first use, and again after a failure. */
+  const openStore = async (signal: AbortSignal): Promise<Store> => {
+    opening ??= Store.open(settings).then(
+      (store) => (opened = store),
+      (error: unknown) => {
+        opening = undefined;
+        throw error;
+      },
+    );
+    return opened ?? unlessAborted(opening, signal);
+  };
   return {
     settings,
     redactor,
-    async open(zone, signal) {
-      opening ??= Store.open(settings).then(
-        (store) => (opened = store),
-        (error: unknown) => {
-          opening = undefined;
-          throw error;
-        },
-      );
-      return new TodoList(opened ?? (await unlessAborted(opening, signal)), zone ?? defaultZone, redactor);
-    },
+    open: async ({ principal, signal }, zone = defaultZone) =>
+      new TodoList(await openStore(signal), principal, zone, redactor),
+    openForOperator: openStore,
     // A database that is still being reached has nothing to finish.
     close: async () => opened?.close(),
   };

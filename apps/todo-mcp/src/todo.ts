@@ -29,6 +29,11 @@ export const Blockers = z
   .array(Id)
   .max(MAX_BLOCKERS)
   .overwrite((ids) => [...new Set(ids)]);
+/** A token's owner, or a provider's subject with its prefix. */
+export const Owner = z
+  .string()
+  .max(300)
+  .refine((name) => /^[^\p{Cc}\p{Cs}]+$/u.test(name) && name.trim() !== '', 'must be a name such as alice');
 export const TimeZone = z
   .string()
   .trim()
@@ -66,5 +71,6 @@ export const Todo = z.object({
   blocked_by: z.array(z.int()),
   open_blockers: z.array(z.int()).optional().describe('Those of blocked_by that are still active.'),
   open_subtasks: z.int().optional(),
+  owner: z.string().optional().describe("Absent for the caller's own."),
 });
 export type Todo = z.output<typeof Todo>;

@@ -1,3 +1,4 @@
+import type { Principal } from '@quarterdeck/auth';
 import type { Calendar } from '../dates/calendar.js';
 import type { Edited } from '../store/edit.js';
 import { toTodo } from '../store/rows.js';
@@ -27,13 +28,14 @@ export interface Changes {
 export function changesOf(
   { result, row, nowReady }: Edited & { result: Step[] },
   calendar: Calendar,
+  caller: Principal,
 ): Changes {
   return {
     changes: result.map(({ id, nextId, ...step }) => ({
       ...step,
-      todo: toTodo(row(id), calendar),
-      next: nextId === undefined ? undefined : toTodo(row(nextId), calendar),
+      todo: toTodo(row(id), calendar, caller),
+      next: nextId === undefined ? undefined : toTodo(row(nextId), calendar, caller),
     })),
-    nowReady: nowReady.map((ready) => toTodo(ready, calendar)),
+    nowReady: nowReady.map((ready) => toTodo(ready, calendar, caller)),
   };
 }

@@ -1,3 +1,4 @@
+import type { Principal } from '@quarterdeck/auth';
 import { AppError, isAppError } from '@quarterdeck/base';
 import type { Calendar } from '../dates/calendar.js';
 import { readDue } from '../dates/reading.js';
@@ -39,7 +40,7 @@ async function forEachDraft<T>(drafts: Draft[], work: (draft: Draft) => Promise<
     try {
       results.push(await work(draft));
     } catch (error) {
-      if (!isAppError(error, 'invalid_input', 'not_found') || drafts.length === 1) throw error;
+      if (!isAppError(error, 'invalid_input', 'not_found', 'conflict') || drafts.length === 1) throw error;
       throw new AppError(
         error.code,
         `None was added. todos.${index} ("${draft.title}"): ${error.message}`,
@@ -51,14 +52,19 @@ async function forEachDraft<T>(drafts: Draft[], work: (draft: Draft) => Promise<
 }
 
 /** Adds all drafts or none. */
-export async function createTodos(store: Store, calendar: Calendar, drafts: Draft[]): Promise<Todo[]> {
+export async function createTodos(
+  store: Store,
+  caller: Principal,
+  calendar: Calendar,
+  drafts: Draft[],
+): Promise<Todo[]> {
   // Before the transaction, since reading a recurrence can be slow and other writers would wait.
   const todos = await forEachDraft(drafts, (draft) => fieldsOfDraft(draft, calendar));
-  const { result, row } = await store.edit(async (edit) => {
-    await forEachDraft(drafts, (draft) => edit.checkLinks(draft));
-    const added = await edit.add(todos);
-    for (const { id } of added) edit.remember(id, { columns: null });
+  const { result, row } = await store.edit(caller, async (edit) => {
+    const owners = await forEachDraft(drafts, (draft) => edit.checkLinks(draft));
+    const added = await edit.add(todos.map((fields, index) => ({ ...fields, owner: owners[index]! })));
+    for (const todo of added) edit.remember(todo, { columns: null });
     return added;
   });
-  return result.map(({ id }) => toTodo(row(id), calendar));
+  return result.map(({ id }) => toTodo(row(id), calendar, caller));
 }

@@ -1,3 +1,4 @@
+import { type Principal, visibleOwner } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import type { Calendar } from '../dates/calendar.js';
 import { overduePeriod } from '../dates/periods.js';
@@ -7,7 +8,8 @@ import { toTodo } from '../store/rows.js';
 import type { Store } from '../store/store.js';
 import type { Todo } from '../todo.js';
 
-export interface Search extends Omit<Query, 'due' | 'completed'> {
+export interface Search extends Omit<Query, 'owner' | 'due' | 'completed'> {
+  owner?: string;
   due_date_filter?: string;
   due_from?: string;
   due_to?: string;
@@ -24,7 +26,22 @@ export interface Found {
   untimed: number;
 }
 
-export async function findMatching(store: Store, calendar: Calendar, search: Search): Promise<Found> {
+/** Whose todos a search covers. The refusal is the same whether or not such an owner exists. */
+function ownerSearched(caller: Principal, wanted: string | undefined): Query['owner'] {
+  const visible = visibleOwner(caller);
+  if (visible === undefined || wanted === undefined || wanted === visible) return visible ?? wanted;
+  throw new AppError('forbidden', `${caller.name} may see only the todos of ${visible}.`, {
+    hint: "Leave out owner. Seeing another's todos takes the scope admin.",
+  });
+}
+
+export async function findMatching(
+  store: Store,
+  caller: Principal,
+  calendar: Calendar,
+  search: Search,
+): Promise<Found> {
+  const owner = ownerSearched(caller, search.owner);
   const {
     due_date_filter: filter,
     due_from,
@@ -47,23 +64,24 @@ export async function findMatching(store: Store, calendar: Calendar, search: Sea
       hint: 'Leave out either ready, or the filter for finished and deleted todos.',
     });
   }
-  if (parent_id) await selectTodos(store.db, [parent_id]);
+  if (parent_id) await selectTodos(store.db, caller, [parent_id]);
 
   const periods = [isOverdue ? overduePeriod(calendar) : days, due].flatMap((period) => period ?? []);
   const { rows, total } = await findTodos(store.db, store.kind, {
     ...search,
+    owner,
     status,
     due: periods,
     completed,
   });
   return {
-    todos: rows.map((row) => toTodo(row, calendar)),
+    todos: rows.map((row) => toTodo(row, calendar, caller)),
     total,
     periods: [
       days && `due ${days.shown}`,
       due && `due ${due.shown}`,
       completed && `completed ${completed.shown}`,
     ].flatMap((text) => text ?? []),
-    untimed: completed ? await countUntimed(store.db, completed) : 0,
+    untimed: completed ? await countUntimed(store.db, owner, completed) : 0,
   };
 }

@@ -7,7 +7,7 @@ export async function moveTodos(edit: Edit, ids: number[], to: 'deleted' | 'rest
   for (const row of await edit.get(ids)) {
     const shelf = to === 'deleted' ? to : row.status;
     const isMoved = shelf !== row.shelf;
-    edit.remember(row.id, { columns: isMoved ? await edit.save(row, { shelf }) : {} });
+    edit.remember(row, { columns: isMoved ? await edit.save(row, { shelf }) : {} });
     steps.push({ id: row.id, verb: isMoved ? (to === 'deleted' ? 'Deleted' : 'Restored') : undefined });
   }
   return steps;

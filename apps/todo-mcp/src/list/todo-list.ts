@@ -1,4 +1,5 @@
 // Loaded at the first call: Kysely and the calendar would slow the server's start.
+import type { Principal } from '@quarterdeck/auth';
 import type { Redactor } from '@quarterdeck/base';
 import { Calendar } from '../dates/calendar.js';
 import type { Edit } from '../store/edit.js';
@@ -14,12 +15,13 @@ import { moveTodos } from './move.js';
 import { undoChanges } from './undo.js';
 import { type Patch, updateTodos } from './update.js';
 
-/** What the tools can do with the list, on the calendar of one call. */
+/** What the tools can do with the list, as one caller sees it and on the calendar of one call. */
 export class TodoList {
   readonly calendar: Calendar;
 
   constructor(
-    readonly store: Store,
+    private readonly store: Store,
+    private readonly caller: Principal,
     zone: string,
     private readonly redactor: Redactor,
   ) {
@@ -27,11 +29,11 @@ export class TodoList {
   }
 
   find(search: Search): Promise<Found> {
-    return findMatching(this.store, this.calendar, search);
+    return findMatching(this.store, this.caller, this.calendar, search);
   }
 
   create(drafts: Draft[]): Promise<Todo[]> {
-    return createTodos(this.store, this.calendar, drafts);
+    return createTodos(this.store, this.caller, this.calendar, drafts);
   }
 
   update(ids: number[], patch: Patch): Promise<Changes> {
@@ -47,21 +49,26 @@ export class TodoList {
   }
 
   lastChangedIds(): Promise<number[]> {
-    return lastChangedIds(this.store.db);
+    return lastChangedIds(this.store.db, this.caller);
   }
 
   private async change(work: (edit: Edit) => Promise<Step[]>, isDryRun = false): Promise<Changes> {
-    const edited = await this.store.edit(work, isDryRun);
-    if (!isDryRun) return changesOf(edited, this.calendar);
+    const edited = await this.store.edit(this.caller, work, isDryRun);
+    if (!isDryRun) return changesOf(edited, this.calendar, this.caller);
     // A dry run shows the todos as they still are.
     const { db } = this.store;
     const rows = await withOpenLinks(
       db,
       await selectTodos(
         db,
+        this.caller,
         edited.result.map(({ id }) => id),
       ),
     );
-    return changesOf({ ...edited, row: (id) => rows.find((row) => row.id === id)! }, this.calendar);
+    return changesOf(
+      { ...edited, row: (id) => rows.find((row) => row.id === id)! },
+      this.calendar,
+      this.caller,
+    );
   }
 }

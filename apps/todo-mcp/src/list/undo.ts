@@ -1,6 +1,7 @@
 import { AppError } from '@quarterdeck/base';
 import type { Edit } from '../store/edit.js';
-import { isEmpty, KEPT_IN_ALL, KEPT_PER_TODO, takeLastChange } from '../store/history.js';
+import { todosOf } from '../store/finder.js';
+import { isEmpty, KEPT_PER_OWNER, KEPT_PER_TODO, takeLastChange } from '../store/history.js';
 import { blockersOf, columnsOf } from '../store/rows.js';
 import type { TodoRow } from '../store/schema.js';
 import type { Step } from './change.js';
@@ -18,12 +19,12 @@ const FIELDS: Partial<Record<keyof TodoRow, string>> = {
   blocked_by: 'blockers',
 };
 
-async function nothingToUndo({ trx }: Edit, id: number): Promise<AppError> {
-  const earlier = await trx.selectFrom('todos').select('id').where('next_id', '=', id).executeTakeFirst();
+async function nothingToUndo({ trx }: Edit, { id, owner }: TodoRow): Promise<AppError> {
+  const earlier = await todosOf(trx, owner).select('id').where('next_id', '=', id).executeTakeFirst();
   return new AppError('conflict', `Todo ${id} has no change to undo. Nothing was changed.`, {
     hint: earlier
       ? `Completing todo ${earlier.id} made it. Call undo_todo_change for '${earlier.id}' to take that back.`
-      : `Change it with update_todo. The last ${KEPT_PER_TODO} changes of a todo are kept, and ${KEPT_IN_ALL} in all. An import is not among them.`,
+      : `Change it with update_todo. The last ${KEPT_PER_TODO} changes of a todo are kept, and ${KEPT_PER_OWNER} in all. An import is not among them.`,
   });
 }
 
@@ -94,7 +95,7 @@ export async function undoChanges(edit: Edit, ids: number[], updatedAt?: string)
       });
     }
     const undo = await takeLastChange(edit.trx, row.id);
-    if (!undo) throw await nothingToUndo(edit, row.id);
+    if (!undo) throw await nothingToUndo(edit, row);
     if (isEmpty(undo)) {
       steps.push({ id: row.id });
       continue;

@@ -82,7 +82,7 @@ async function addNext(
     return { note: `Its next repeat was made earlier, as todo ${row.next_id}.` };
   const next = (await loadSeries()).nextInSeries({ repeat: fields.repeat, due: fields.due }, calendar);
   if (!next) return { note: 'It was the last of its series.' };
-  const [made] = await edit.add([{ ...fields, ...next, status: 'active', blocked_by: [] }]);
+  const [made] = await edit.add([{ ...fields, ...next, status: 'active', blocked_by: [], owner: row.owner }]);
   return { made };
 }
 
@@ -111,7 +111,7 @@ export async function updateTodos(
     if (isCompleted || status === 'active') columns.completed_at = isCompleted ? edit.now : '';
     const { made, note } = isCompleted ? await addNext(edit, { ...row, ...columns }, calendar) : {};
     const old = await edit.save(row, made ? { ...columns, next_id: made.id } : columns);
-    edit.remember(row.id, { columns: old, made });
+    edit.remember(row, { columns: old, made });
 
     const isReopened = status === 'active' && row.status !== status && (await earlierNext(edit, row));
     const needsNoChange = Object.keys(old).length === 0;

@@ -1,3 +1,4 @@
+import type { Principal } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import { refuseCycles } from './cycles.js';
 import { selectTodos } from './finder.js';
@@ -15,22 +16,28 @@ export interface Edited {
   nowReady: TodoRow[];
 }
 
-/** The writes of one transaction. `finish` brings the indexes and the history in line with them. */
+/** The writes of one transaction, on the todos that its caller may see. `finish` brings the indexes and the history in line with them. */
 export class Edit {
   readonly now = new Date().toISOString();
   private readonly changes = new Map<number, RowChange>();
-  private readonly undos = new Map<number, Undo>();
+  /** By owner, then by id. */
+  private readonly undos = new Map<string, Map<number, Undo>>();
 
-  constructor(readonly trx: Db) {}
+  constructor(
+    readonly trx: Db,
+    private readonly caller: Principal,
+  ) {}
 
   async get(ids: number[]): Promise<TodoRow[]> {
-    const rows = await selectTodos(this.trx, ids);
+    const rows = await selectTodos(this.trx, this.caller, ids);
     for (const row of rows) this.track(row.id, row, row);
     return rows;
   }
 
-  async add(todos: Fields[]): Promise<TodoRow[]> {
-    const values = todos.map((fields) => newRow(fields, { created_at: this.now, updated_at: this.now }));
+  async add(todos: (Fields & Pick<TodoRow, 'owner'>)[]): Promise<TodoRow[]> {
+    const values = todos.map((fields) =>
+      newRow(fields, { owner: fields.owner, created_at: this.now, updated_at: this.now }),
+    );
     const rows = await this.trx.insertInto('todos').values(values).returningAll().execute();
     for (const row of rows) this.track(row.id, undefined, row);
     return rows.sort((a, b) => a.id - b.id);
@@ -53,16 +60,28 @@ export class Edit {
     this.track(row.id, row, undefined);
   }
 
-  remember(id: number, undo: Undo): void {
-    this.undos.set(id, undo);
+  remember({ id, owner }: TodoRow, undo: Undo): void {
+    this.undos.set(owner, (this.undos.get(owner) ?? new Map<number, Undo>()).set(id, undo));
   }
 
-  /** Refuses a new link to a todo that is missing or deleted. One that the row has already may stay. */
-  async checkLinks({ parent_id, blocked_by = [] }: Partial<Fields>, row?: TodoRow): Promise<void> {
+  /**
+   * Refuses a new link to a todo that is missing, deleted or another owner's. One that the row has already may
+   * stay. It gives the todo's owner, which for a new one is its parent's, or else the caller.
+   */
+  async checkLinks({ parent_id, blocked_by = [] }: Partial<Fields>, row?: TodoRow): Promise<string> {
     const kept = row ? blockersOf(row) : [];
     const ids = blocked_by.filter((id) => !kept.includes(id));
     if (parent_id && parent_id !== row?.parent_id) ids.push(parent_id);
-    if (ids.length > 0) (await selectTodos(this.trx, ids)).forEach(refuseDeleted);
+    const linked = ids.length > 0 ? await selectTodos(this.trx, this.caller, ids) : [];
+    linked.forEach(refuseDeleted);
+    const { owner } = row ?? linked.find(({ id }) => id === parent_id) ?? this.caller;
+    const foreign = linked.find((other) => other.owner !== owner);
+    if (!foreign) return owner;
+    throw new AppError(
+      'conflict',
+      `A link joins only todos of one owner: todo ${foreign.id} belongs to ${foreign.owner}, and ${row ? `todo ${row.id}` : 'the new todo'} to ${owner}. Nothing was changed.`,
+      { hint: `Leave this link out, or choose a todo of ${owner}.` },
+    );
   }
 
   async finish(): Promise<Edited> {
@@ -74,8 +93,8 @@ export class Edit {
     );
     // A call that changed nothing stays out of the history. One that changed any of its todos counts for all
     // of them, so that undoing it with the same ids reaches no earlier change.
-    if ([...this.undos.values()].some((undo) => !isEmpty(undo)))
-      await recordChanges(this.trx, this.undos, this.now);
+    if ([...this.undos.values()].some((undos) => ![...undos.values()].every(isEmpty)))
+      for (const [owner, undos] of this.undos) await recordChanges(this.trx, owner, undos, this.now);
     const saved = changes.flatMap(({ after }) =>
       after ? (turned.find(({ id }) => id === after.id) ?? after) : [],
     );

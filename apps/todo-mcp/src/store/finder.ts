@@ -1,14 +1,25 @@
+import { type Principal, visibleOwner } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import type { DatabaseKind } from '@quarterdeck/database';
-import { type Expression, type ExpressionBuilder, expressionBuilder, sql, type SqlBool } from 'kysely';
+import {
+  type Expression,
+  type ExpressionBuilder,
+  expressionBuilder,
+  type SelectQueryBuilder,
+  sql,
+  type SqlBool,
+} from 'kysely';
 import { ALL_TIME, type Period } from '../dates/calendar.js';
 import type { Todo } from '../todo.js';
+import { EVERYONE } from './counts.js';
 import { fold } from './fold.js';
 import { withOpenLinks } from './links.js';
 import { type FullRow, priorityOrder } from './rows.js';
 import type { Db, Schema, TodoRow } from './schema.js';
 
 export interface Query {
+  /** Whose todos; undefined for everyone's. */
+  owner: string | undefined;
   status: TodoRow['shelf'] | 'all';
   priority?: Todo['priority'];
   tags?: string[];
@@ -41,6 +52,12 @@ const ZONE_SLACK_MS = 3 * 86_400_000;
 
 type Builder = ExpressionBuilder<Schema, 'todos'>;
 
+/** One owner's todos, or everyone's. */
+export function todosOf(db: Db, owner: Query['owner']): SelectQueryBuilder<Schema, 'todos', object> {
+  const all = db.selectFrom('todos');
+  return owner === undefined ? all : all.where('owner', '=', owner);
+}
+
 function isDueIn(eb: Builder, { firstDay, lastDay, from, until }: Period): Expression<SqlBool> {
   const isDate = eb(eb.fn<number>('length', ['due_date']), '=', 10);
   return eb.and([
@@ -56,9 +73,13 @@ const isoOf = (ms: number): string => new Date(Math.min(ms, ALL_TIME.until)).toI
 
 /** The filters for which the matches must be counted one by one. */
 function narrowFilters(eb: Builder, query: Query, kind: DatabaseKind): Expression<SqlBool>[] {
-  const { tags = [], due, completed, ids, parent_id, keyword } = query;
+  const { owner, tags = [], due, completed, ids, parent_id, keyword } = query;
+  const tagged = eb
+    .selectFrom('todo_tags')
+    .select('todo_id')
+    .$if(owner !== undefined, (all) => all.where('todo_tags.owner', '=', owner!));
   const filters = [
-    ...tags.map((tag) => eb('id', 'in', eb.selectFrom('todo_tags').select('todo_id').where('tag', '=', tag))),
+    ...tags.map((tag) => eb('id', 'in', tagged.where('tag', '=', tag))),
     ...due.map((period) => isDueIn(eb, period)),
   ];
   if (completed) {
@@ -85,12 +106,11 @@ export async function findTodos(
   kind: DatabaseKind,
   query: Query,
 ): Promise<{ rows: FullRow[]; total: number }> {
-  const { status, priority, ready } = query;
+  const { owner, status, priority, ready } = query;
   const hasStatus =
     status === 'all' ? (['shelf', '!=', 'deleted'] as const) : (['shelf', '=', status] as const);
   const narrow = narrowFilters(expressionBuilder<Schema, 'todos'>(), query, kind);
-  const matching = db
-    .selectFrom('todos')
+  const matching = todosOf(db, owner)
     .where(hasStatus[0], hasStatus[1], hasStatus[2])
     .$if(priority !== undefined, (todos) => todos.where('priority_order', '=', priorityOrder(priority!)))
     .$if(ready !== undefined, (todos) => todos.where('is_waiting', '=', Number(!ready)))
@@ -105,6 +125,7 @@ export async function findTodos(
       ? matching.select((eb) => eb.fn.countAll<number>().as('total'))
       : db
           .selectFrom('todo_counts')
+          .where('owner', '=', owner ?? EVERYONE)
           .where(hasStatus[0], hasStatus[1], hasStatus[2])
           .$if(priority !== undefined, (counts) => counts.where('priority', '=', priority!))
           .select((eb) => eb.fn.sum<number | null>(counted).as('total'));
@@ -113,9 +134,8 @@ export async function findTodos(
 }
 
 /** How many completed todos have no time of completion, and may have been completed in this period. */
-export async function countUntimed(db: Db, { from, until }: Period): Promise<number> {
-  const { count } = await db
-    .selectFrom('todos')
+export async function countUntimed(db: Db, owner: Query['owner'], { from, until }: Period): Promise<number> {
+  const { count } = await todosOf(db, owner)
     .select((eb) => eb.fn.countAll<number>().as('count'))
     .where('shelf', '=', 'completed')
     .where('completed_at', '=', '')
@@ -125,9 +145,12 @@ export async function countUntimed(db: Db, { from, until }: Period): Promise<num
   return count;
 }
 
-/** The todos with these ids, in the order of their ids. An unknown one is refused. */
-export async function selectTodos(db: Db, ids: number[]): Promise<TodoRow[]> {
-  const rows = await db.selectFrom('todos').selectAll().where('id', 'in', ids).orderBy('id').execute();
+/** The todos with these ids, in the order of their ids. An unknown one is refused, and another's in the same words. */
+export async function selectTodos(db: Db, caller: Principal, ids: number[]): Promise<TodoRow[]> {
+  const owner = visibleOwner(caller);
+  const found = await db.selectFrom('todos').selectAll().where('id', 'in', ids).orderBy('id').execute();
+  // Not in the statement, where SQLite would rather read all of the owner's todos than look up many ids.
+  const rows = found.filter((row) => owner === undefined || row.owner === owner);
   const missing = ids.filter((id) => !rows.some((row) => row.id === id));
   if (missing.length === 0) return rows;
   throw new AppError('not_found', `No todo has the id ${missing.join(', ')}. Nothing was changed.`, {

@@ -1,3 +1,4 @@
+import { type Principal, visibleOwner } from '@quarterdeck/auth';
 import type { Db, TodoRow } from './schema.js';
 
 /** What takes one change back. */
@@ -11,18 +12,39 @@ export interface Undo {
 export const isEmpty = ({ columns }: Undo): boolean => columns !== null && Object.keys(columns).length === 0;
 
 export const KEPT_PER_TODO = 20;
-export const KEPT_IN_ALL = 10_000;
+export const KEPT_PER_OWNER = 10_000;
 
-export async function recordChanges(trx: Db, undos: Map<number, Undo>, made_at: string): Promise<void> {
-  const added = await trx
-    .insertInto('todo_changes')
-    .values([...undos].map(([todo_id, undo]) => ({ todo_id, made_at, undo: JSON.stringify(undo) })))
-    .returning('id')
-    .execute();
+/** Adds changes to one owner's history. It is numbered and cut by itself, so others' changes push none out. */
+export async function recordChanges(
+  trx: Db,
+  owner: string,
+  undos: Map<number, Undo>,
+  made_at: string,
+): Promise<void> {
+  const { last } = await trx
+    .selectFrom('todo_changes')
+    .select((eb) => eb.fn.max<number | null>('seq').as('last'))
+    .where('owner', '=', owner)
+    .executeTakeFirstOrThrow();
+  let seq = last ?? 0;
   await trx
-    .deleteFrom('todo_changes')
-    .where('id', '<=', Math.max(...added.map(({ id }) => id)) - KEPT_IN_ALL)
+    .insertInto('todo_changes')
+    .values(
+      [...undos].map(([todo_id, undo]) => ({
+        todo_id,
+        owner,
+        seq: ++seq,
+        made_at,
+        undo: JSON.stringify(undo),
+      })),
+    )
     .execute();
+  if (seq > KEPT_PER_OWNER)
+    await trx
+      .deleteFrom('todo_changes')
+      .where('owner', '=', owner)
+      .where('seq', '<=', seq - KEPT_PER_OWNER)
+      .execute();
   await trx
     .deleteFrom('todo_changes')
     .where('todo_id', 'in', [...undos.keys()])
@@ -53,12 +75,14 @@ export async function takeLastChange(trx: Db, id: number): Promise<Undo | undefi
   return last && (JSON.parse(last.undo) as Undo);
 }
 
-/** The todos of the latest call that changed any. */
-export async function lastChangedIds(db: Db): Promise<number[]> {
+/** The todos of the latest call that changed any which the caller may see. */
+export async function lastChangedIds(db: Db, caller: Principal): Promise<number[]> {
+  const owner = visibleOwner(caller);
   const latest = await db
     .selectFrom('todo_changes')
     .select(['todo_id', 'made_at'])
-    .orderBy('id', 'desc')
+    .$if(owner !== undefined, (all) => all.where('owner', '=', owner!))
+    .orderBy(owner === undefined ? 'id' : 'seq', 'desc')
     .limit(100)
     .execute();
   return latest

@@ -37,6 +37,12 @@ export interface Imported<Todo extends Incoming> {
 export const identityOf = (row: Pick<TodoRow, 'id' | 'created_at' | 'origin'>): string =>
   row.origin ?? `${row.id} ${row.created_at}`;
 
+/** Each owner may have a todo of the same identity, as when two people import one file. */
+export const ownedIdentityOf = (
+  row: Pick<TodoRow, 'id' | 'created_at' | 'origin' | 'owner'>,
+  identity = identityOf(row),
+): string => `${row.owner}\n${identity}`;
+
 const POSTGRES_SEQUENCE = sql`pg_get_serial_sequence('todos', 'id')::regclass`;
 
 /** An id is never given twice, not even that of a repeat which an undo has removed. */
@@ -69,44 +75,69 @@ async function refuseCycle(db: Db, rows: TodoRow[]): Promise<void> {
   );
 }
 
+/** Through such a link, one owner's replies would tell of another's todos. */
+function refuseMixedLinks(todos: Incoming[]): void {
+  const rows = new Map(todos.map(({ row }) => [row.id, row]));
+  for (const { row } of todos) {
+    for (const link of [row.parent_id, row.next_id, ...blockersOf(row)]) {
+      const other = link === null ? undefined : rows.get(link);
+      if (!other || other.owner === row.owner) continue;
+      throw new AppError(
+        'conflict',
+        `Nothing was imported: todo ${row.id} of ${row.owner} is linked to todo ${other.id} of ${other.owner}.`,
+        {
+          hint: 'A link joins only todos of one owner. Remove it or give both the same owner, then import again.',
+        },
+      );
+    }
+  }
+}
+
 /** Works out what an import adds, and under which ids. It only reads. */
 export async function planImport<Todo extends Incoming>(
   store: Store,
-  { todos, hasOwnIds, outside = new Map(), exportedAs }: Source<Todo>,
+  { todos, hasOwnIds, outside, exportedAs }: Source<Todo>,
   db = store.db,
 ): Promise<Imported<Todo>> {
+  refuseMixedLinks(todos);
   const present = await db
     .selectFrom('todos')
-    .select(['id', 'created_at', 'origin', 'shelf', 'description'])
+    .select(['id', 'owner', 'created_at', 'origin', 'shelf', 'description'])
     .execute();
-  const known = new Map(present.map((row) => [identityOf(row), row.id]));
-  if (exportedAs) for (const row of present) known.set(exportedAs(identityOf(row)), row.id);
+  const known = new Map(present.map((row) => [ownedIdentityOf(row), row.id]));
+  if (exportedAs)
+    for (const row of present) known.set(ownedIdentityOf(row, exportedAs(identityOf(row))), row.id);
   const distinct = (key: (row: TodoRow) => unknown): number => new Set(todos.map(({ row }) => key(row))).size;
-  const keptIds = hasOwnIds && present.length === 0 && distinct(({ id }) => id) === distinct(identityOf);
+  const keptIds = hasOwnIds && present.length === 0 && distinct(({ id }) => id) === distinct(ownedIdentityOf);
 
   let lastId = await lastUsedId(db, store);
-  const idHere = new Map([...outside].map(([id, identity]) => [id, known.get(identity)]));
+  const idHere = new Map<number, number>();
   const fresh = new Map<string, { todo: Todo; id: number }>();
   for (const todo of todos) {
-    const identity = identityOf(todo.row);
-    const earlier = known.get(identity) ?? known.get(todo.alias ?? identity) ?? fresh.get(identity)?.id;
+    const identity = ownedIdentityOf(todo.row);
+    const earlier =
+      known.get(identity) ?? known.get(ownedIdentityOf(todo.row, todo.alias)) ?? fresh.get(identity)?.id;
     const id = earlier ?? (keptIds ? todo.row.id : ++lastId);
     idHere.set(todo.row.id, id);
     if (earlier === undefined) fresh.set(identity, { todo, id });
   }
 
-  const added = [...fresh].map(([identity, { todo, id }]) => {
+  const added = [...fresh.values()].map(({ todo, id }) => {
     let hasLostLink = false;
     const follow = (link: number | null): number | null => {
       if (link === null) return null;
-      hasLostLink ||= idHere.get(link) === undefined;
-      return idHere.get(link) ?? null;
+      const identity = outside?.get(link);
+      const here =
+        idHere.get(link) ??
+        (identity === undefined ? undefined : known.get(ownedIdentityOf(todo.row, identity)));
+      hasLostLink ||= here === undefined;
+      return here ?? null;
     };
     const row = {
       ...todo.row,
       ...columnsOf({ blocked_by: [...new Set(blockersOf(todo.row).flatMap((link) => follow(link) ?? []))] }),
       id,
-      origin: keptIds ? todo.row.origin : identity,
+      origin: keptIds ? todo.row.origin : identityOf(todo.row),
       parent_id: follow(todo.row.parent_id),
       next_id: follow(todo.row.next_id),
     };

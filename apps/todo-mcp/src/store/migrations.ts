@@ -54,7 +54,75 @@ const addOrderOfWork: Migration['up'] = async (db, kind) => {
   for (const statement of statements) await sql.raw(statement).execute(db);
 };
 
+/** SQLite cannot drop the constraint that made an origin unique among all owners, so the table is copied. */
+const SQLITE_TODOS_WITH_OWNER = [
+  `create table owned_todos (
+          id integer primary key autoincrement, title text not null, description text, due_date text, priority text not null, tags text,
+          status text not null, created_at text not null, updated_at text not null, shelf text not null,
+          title_key text not null, description_key text not null, due_order bigint not null,
+          priority_order integer not null, origin text, completed_at text not null default '', repeat text,
+          next_id bigint, parent_id bigint, blocked_by text, is_waiting integer not null default 0, owner text not null)`,
+  // The last id may be that of a removed todo, and must not be given again.
+  "insert into sqlite_sequence select 'owned_todos', seq from sqlite_sequence where name = 'todos'",
+  "insert into owned_todos select *, 'operator' from todos",
+  `create table owned_tags (
+          tag text not null, todo_id bigint not null references owned_todos, owner text not null, primary key (tag, todo_id))`,
+  "insert into owned_tags select *, 'operator' from todo_tags",
+  'drop table todo_tags',
+  'drop table todos',
+  'alter table owned_todos rename to todos',
+  'alter table owned_tags rename to todo_tags',
+  'create index todos_by_due on todos (shelf, due_order, id)',
+  'create index todos_by_priority on todos (shelf, priority_order, due_order, id)',
+  'create index todos_by_creation on todos (shelf, created_at, id)',
+  'create index todos_by_update on todos (shelf, updated_at, id)',
+  'create index todos_by_title on todos (shelf, title_key, id)',
+  'create index all_todos_by_due on todos (due_order, id)',
+  'create index todos_by_completion on todos (shelf, completed_at, id)',
+  'create index ready_todos on todos (shelf, is_waiting, due_order, id)',
+  'create index tags_of_todo on todo_tags (todo_id)',
+];
+
+const POSTGRES_TODOS_WITH_OWNER = [
+  'alter table todos drop constraint todos_origin_key',
+  ...['todos', 'todo_tags'].flatMap((table) => [
+    `alter table ${table} add column owner text collate "C" not null default 'operator'`,
+    `alter table ${table} alter column owner drop default`,
+  ]),
+];
+
+const addOwners: Migration['up'] = async (db, kind) => {
+  const key = kind === 'sqlite' ? 'text' : 'text collate "C"';
+  const statements = [
+    ...(kind === 'sqlite' ? SQLITE_TODOS_WITH_OWNER : POSTGRES_TODOS_WITH_OWNER),
+    // Each index of the whole list gets a twin that begins with the owner.
+    'create index own_todos_by_due on todos (owner, shelf, due_order, id)',
+    'create index own_todos_by_priority on todos (owner, shelf, priority_order, due_order, id)',
+    'create index own_todos_by_creation on todos (owner, shelf, created_at, id)',
+    'create index own_todos_by_update on todos (owner, shelf, updated_at, id)',
+    'create index own_todos_by_title on todos (owner, shelf, title_key, id)',
+    'create index all_own_todos_by_due on todos (owner, due_order, id)',
+    'create index own_todos_by_completion on todos (owner, shelf, completed_at, id)',
+    'create index own_ready_todos on todos (owner, shelf, is_waiting, due_order, id)',
+    'create index own_tags on todo_tags (owner, tag, todo_id)',
+    'create unique index own_origins on todos (origin, owner) where origin is not null',
+    'alter table todo_counts rename to old_counts',
+    `create table todo_counts (
+          owner ${key} not null, shelf text not null, priority text not null, count bigint not null, waiting bigint not null,
+          constraint counts_of_owner primary key (owner, shelf, priority))`,
+    "insert into todo_counts select 'operator', * from old_counts union all select '', * from old_counts",
+    'drop table old_counts',
+    `alter table todo_changes add column owner ${key} not null default 'operator'`,
+    'alter table todo_changes add column seq bigint not null default 0',
+    'update todo_changes set seq = id',
+    'create index changes_of_owner on todo_changes (owner, seq)',
+    ...(kind === 'postgres' ? ['analyze todos (owner), todo_tags (owner)'] : []),
+  ];
+  for (const statement of statements) await sql.raw(statement).execute(db);
+};
+
 export const MIGRATIONS: Migration[] = [
   { name: 'create todos', up: createTodos },
   { name: 'add repeats, order of work and history', up: addOrderOfWork },
+  { name: 'add owners', up: addOwners },
 ];

@@ -9,7 +9,7 @@ async function retag(trx: Db, changes: RowChange[]): Promise<void> {
   for (const ids of batchesOf(changed.flatMap(({ before }) => (before?.tags ? before.id : []))))
     await trx.deleteFrom('todo_tags').where('todo_id', 'in', ids).execute();
   const tags = changed.flatMap(({ after }) =>
-    after ? tagsOf(after).map((tag) => ({ tag, todo_id: after.id })) : [],
+    after ? tagsOf(after).map((tag) => ({ tag, todo_id: after.id, owner: after.owner })) : [],
   );
   for (const batch of batchesOf(tags)) await trx.insertInto('todo_tags').values(batch).execute();
 }

@@ -1,3 +1,4 @@
+import type { Principal } from '@quarterdeck/auth';
 import { type Calendar, type Due, isDate } from '../dates/calendar.js';
 import type { Repeat } from '../repeats/repeat.js';
 import { PRIORITIES, type Todo } from '../todo.js';
@@ -83,7 +84,7 @@ export function columnsOf({
 
 export function newRow(
   fields: Fields,
-  more: Pick<NewRow, 'created_at' | 'updated_at'> & Partial<NewRow>,
+  more: Pick<NewRow, 'owner' | 'created_at' | 'updated_at'> & Partial<NewRow>,
 ): NewRow {
   return {
     ...columnsOf(fields),
@@ -95,7 +96,8 @@ export function newRow(
   } as NewRow;
 }
 
-export function toTodo(row: FullRow, calendar: Calendar): Todo {
+/** It names the owner only if that is not the caller, so a person alone never sees one. */
+export function toTodo(row: FullRow, calendar: Calendar, caller: Principal): Todo {
   const { id, title, description, due_date, priority, status, created_at, updated_at } = row;
   return {
     id,
@@ -115,5 +117,6 @@ export function toTodo(row: FullRow, calendar: Calendar): Todo {
     blocked_by: blockersOf(row),
     open_blockers: row.open_blockers,
     open_subtasks: row.open_subtasks,
+    owner: row.owner === caller.owner ? undefined : row.owner,
   };
 }

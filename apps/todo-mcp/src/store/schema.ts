@@ -5,6 +5,8 @@ export interface TodoRow extends Pick<
   Todo,
   'id' | 'title' | 'description' | 'due_date' | 'priority' | 'status' | 'created_at' | 'updated_at'
 > {
+  /** It never changes, and links join only todos that have the same. */
+  owner: string;
   /** A JSON list. */
   tags: string | null;
   /** The status, or `deleted`, which leaves the status to come back to. */
@@ -30,13 +32,26 @@ export interface TodoRow extends Pick<
 
 export interface Schema {
   todos: Omit<TodoRow, 'id'> & { id: Generated<number> };
-  todo_tags: { tag: string; todo_id: number };
+  todo_tags: { tag: string; todo_id: number; owner: string };
   /** Kept with every write, since counting 100,000 rows would cost more than the page itself. */
-  todo_counts: { shelf: TodoRow['shelf']; priority: Todo['priority']; count: number; waiting: number };
+  todo_counts: {
+    owner: string;
+    shelf: TodoRow['shelf'];
+    priority: Todo['priority'];
+    count: number;
+    waiting: number;
+  };
   /** Who waits for whom: a todo for its blockers, and a parent for its sub-tasks. */
   todo_links: { waiter_id: number; awaited_id: number; kind: 'blocker' | 'subtask' };
-  /** `undo` is an `Undo` in JSON. */
-  todo_changes: { id: Generated<number>; todo_id: number; made_at: string; undo: string };
+  /** `undo` is an `Undo` in JSON. `owner` is the todo's, and `seq` numbers that owner's changes. */
+  todo_changes: {
+    id: Generated<number>;
+    todo_id: number;
+    owner: string;
+    seq: number;
+    made_at: string;
+    undo: string;
+  };
 }
 
 /** The database, or a transaction on it. */

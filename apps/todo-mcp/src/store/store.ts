@@ -1,3 +1,4 @@
+import type { Principal } from '@quarterdeck/auth';
 import type { Settings } from '@quarterdeck/base';
 import { type Database, type DatabaseKind, type DatabaseOptions, openDatabase } from '@quarterdeck/database';
 import { sql } from 'kysely';
@@ -44,10 +45,14 @@ export class Store {
   }
 
   /** Changes todos, all or none: a throw leaves every one as it was. So does a dry run. */
-  async edit<T>(work: (edit: Edit) => Promise<T>, isDryRun = false): Promise<Edited & { result: T }> {
+  async edit<T>(
+    caller: Principal,
+    work: (edit: Edit) => Promise<T>,
+    isDryRun = false,
+  ): Promise<Edited & { result: T }> {
     let edited: Edited & { result: T };
     await this.write(async (trx) => {
-      const edit = new Edit(trx);
+      const edit = new Edit(trx, caller);
       const result = await work(edit);
       edited = { ...(await edit.finish()), result };
       if (isDryRun) throw ROLL_BACK;

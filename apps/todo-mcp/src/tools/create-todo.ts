@@ -12,8 +12,8 @@ export const createTodo = defineTool({
   output: z.object({ todo: Todo }),
   annotations: changes({ destructive: false, idempotent: false }),
   cli: { aliases: ['add'], several: 'words' },
-  async handler({ time_zone, ...draft }, { services, signal }) {
-    const list = await services.open(time_zone, signal);
+  async handler({ time_zone, ...draft }, { services, ...call }) {
+    const list = await services.open(call, time_zone);
     const todo = (await list.create([draft]))[0]!;
     const waits = waitsOf(todo) && ` It waits for ${waitsOf(todo)}.`;
     const done = `Added todo ${labelOf(todo, services.redactor)}${scheduleOf(todo, list.calendar)}.${waits}`;

@@ -15,8 +15,8 @@ export const createTodos = defineTool({
   output: z.object({ ids: z.array(z.int()), todos: z.array(Todo) }),
   annotations: changes({ destructive: false, idempotent: false }),
   cli: { view: todosView },
-  async handler({ todos: drafts, time_zone }, { services, signal }) {
-    const list = await services.open(time_zone, signal);
+  async handler({ todos: drafts, time_zone }, { services, ...call }) {
+    const list = await services.open(call, time_zone);
     const added = await list.create(drafts);
     const todos = itemsThatFit(added);
     const overdue = added.filter((todo) => todo.overdue).map(({ id }) => String(id));

@@ -13,9 +13,9 @@ export const deleteTodo = defineTool({
   output: Previewed,
   annotations: changes({ destructive: true, idempotent: true }),
   cli: { aliases: ['delete'], positional: ['id'], several: { list: 'ids' } },
-  async handler({ dry_run, ...selection }, { services, signal }) {
+  async handler({ dry_run, ...selection }, { services, ...call }) {
     const ids = selectedIds(selection);
-    const list = await services.open(undefined, signal);
+    const list = await services.open(call);
     const { changes, nowReady } = await list.move(ids, 'deleted', dry_run);
     const tell = (lead: string): Told[] =>
       changes.map((change) => {

@@ -12,9 +12,9 @@ export const restoreTodo = defineTool({
   output: Changed,
   annotations: changes({ destructive: false, idempotent: true }),
   cli: { aliases: ['restore'], positional: ['id'], several: { list: 'ids' } },
-  async handler(selection, { services, signal }) {
+  async handler(selection, { services, ...call }) {
     const ids = selectedIds(selection);
-    const list = await services.open(undefined, signal);
+    const list = await services.open(call);
     const told = (await list.move(ids, 'restored')).changes.map((change) => {
       const label = labelOf(change.todo, services.redactor);
       return {

@@ -5,13 +5,13 @@ import { Keyword } from '../todo.js';
 import { Filters, Listing, listMatching } from './shared/listing.js';
 import { todosView } from './shared/views.js';
 
-const { status, time_zone, limit, offset } = Filters.shape;
+const { status, owner, time_zone, limit, offset } = Filters.shape;
 
 export const searchTodos = defineTool({
   name: 'search_todos',
   title: 'Search todos',
   description: 'Todos whose title or description holds a text, taken literally and ignoring case.',
-  input: z.object({ keyword: Keyword, status, time_zone, limit, offset }),
+  input: z.object({ keyword: Keyword, status, owner, time_zone, limit, offset }),
   output: Listing,
   annotations: READS,
   cli: { aliases: ['search'], several: 'words', view: todosView },

@@ -17,8 +17,8 @@ export const undoTodoChange = defineTool({
   output: Previewed,
   annotations: changes({ destructive: true, idempotent: false }),
   cli: { aliases: ['undo'], positional: ['id'], several: { list: 'ids' } },
-  async handler({ updated_at, dry_run, ...selection }, { services, signal }) {
-    const list = await services.open(undefined, signal);
+  async handler({ updated_at, dry_run, ...selection }, { services, ...call }) {
+    const list = await services.open(call);
     // Not undone unasked, since the latest change may be another client's.
     const latest = (selection.id ?? selection.ids) ? [] : await list.lastChangedIds();
     if (latest.length > 0) {

@@ -66,14 +66,14 @@ export const updateTodo = defineTool({
       done: { summary: 'Complete todos', arguments: { status: 'completed' }, keeps: ['ids', 'time_zone'] },
     },
   },
-  async handler({ id, ids, time_zone, ...patch }, { services, signal }) {
+  async handler({ id, ids, time_zone, ...patch }, { services, ...call }) {
     const selected = selectedIds({ id, ids });
     if (Object.keys(patch).length === 0) {
       throw new AppError('invalid_input', 'No field to change was given.', {
         hint: 'Pass title, due_date, status or another field. null leaves a field as it is; "" clears the description, due date or recurrence, [] clears tags or blockers, and 0 the parent.',
       });
     }
-    const list = await services.open(time_zone, signal);
+    const list = await services.open(call, time_zone);
     const { changes, nowReady } = await list.update(selected, patch);
     const told = changes.map((change) => tell(change, patch, list.calendar, services.redactor));
     const verb = patch.status === 'completed' ? 'Completed' : 'Updated';

@@ -1,14 +1,23 @@
-import { AppError, countOf, listSome, timeZoneNamed, unlessAborted } from '@quarterdeck/base';
+import {
+  AppError,
+  countOf,
+  listSome,
+  TIME_ZONE_SETTING,
+  timeZoneNamed,
+  unlessAborted,
+} from '@quarterdeck/base';
 import type { CommandContext } from '@quarterdeck/mcp-core';
-import type { TodoList } from '../list/todo-list.js';
+import { Calendar } from '../dates/calendar.js';
 import type { Services } from '../services.js';
 import { allRows } from '../store/export.js';
 import { importRows, interruptedImport, planImport } from '../store/import.js';
 import type { TodoRow } from '../store/schema.js';
+import type { Store } from '../store/store.js';
 import { type Format, formatOf } from './detect.js';
 import { isDatabase, readInput } from './input.js';
 import { Losses } from './losses.js';
 import { writeWhole } from './output.js';
+import { checkOwner, giveTo } from './owners.js';
 import { readExport } from './read-json.js';
 import { readTable } from './read-table.js';
 import { readTaskwarrior } from './read-taskwarrior.js';
@@ -25,6 +34,14 @@ type Context = CommandContext<Services>;
 /** `isNamed` says that the user named the format, so a reader need not doubt it. */
 type Reader = (text: string, reading: Reading, isNamed: boolean) => Contents;
 
+interface ImportOptions {
+  format?: Format;
+  tag?: string;
+  owner?: string;
+  timeZone?: string;
+  dryRun?: boolean;
+}
+
 const READERS: Record<Format, { name: string; read: Reader }> = {
   json: { name: 'an export', read: readExport },
   taskwarrior: { name: 'Taskwarrior', read: readTaskwarrior },
@@ -33,19 +50,27 @@ const READERS: Record<Format, { name: string; read: Reader }> = {
 };
 const WRITERS = { json: writeJson, csv: writeCsv, taskwarrior: writeTaskwarrior };
 
-async function openList(zone: string | undefined, { services, signal }: Context): Promise<TodoList> {
+async function openList(
+  zone: string | undefined,
+  context: Context,
+): Promise<{ store: Store; calendar: Calendar }> {
   if (zone !== undefined && !timeZoneNamed(zone))
     throw new AppError('invalid_input', `"${zone}" is no time zone.`, {
       hint: 'Name one such as Europe/Berlin.',
     });
-  return (await services()).open(zone && timeZoneNamed(zone), signal);
+  const services = await context.services();
+  return {
+    store: await services.openForOperator(context.signal),
+    calendar: new Calendar(zone ? timeZoneNamed(zone)! : services.settings.get(TIME_ZONE_SETTING)),
+  };
 }
 
 export async function runImport(
   source: string,
-  { format, tag, timeZone, dryRun }: { format?: Format; tag?: string; timeZone?: string; dryRun?: boolean },
+  { format, tag, owner, timeZone, dryRun }: ImportOptions,
   context: Context,
 ): Promise<void> {
+  checkOwner(owner);
   const { terminal, signal } = context;
   const { store, calendar } = await openList(timeZone, context);
   const reading = new Reading(calendar, context.open().redactor, tag?.trim().toLowerCase());
@@ -65,24 +90,28 @@ export async function runImport(
       hint: 'Leave it out.',
     });
   }
+  if (owner !== undefined) giveTo(owner, contents);
   const imported = await (dryRun ? planImport(store, contents) : importRows(store, contents, signal));
   terminal.stdout.write(`${reportImport(contents, imported, reading, { formatName, dryRun }).join('\n')}\n`);
 }
 
 export async function runExport(
-  { format = 'json', timeZone }: { format?: keyof typeof WRITERS; timeZone?: string },
+  { format = 'json', owner, timeZone }: { format?: keyof typeof WRITERS; owner?: string; timeZone?: string },
   context: Context,
 ): Promise<void> {
+  checkOwner(owner);
   const { terminal, signal } = context;
   const { redactor } = context.open();
   const { store, calendar } = await openList(timeZone, context);
-  const rows = await allRows(store);
+  const rows = await allRows(store, owner);
   const losses = new Losses();
   const lose = (kind: string, { id, title }: TodoRow): void =>
     losses.add(kind, () => `todo ${id} ${quoted(title, redactor)}`);
   const bytes = await writeWhole(terminal.stdout, WRITERS[format](rows, calendar, lose), signal);
 
   const notices = losses.lines('Taskwarrior cannot hold these as they are:');
+  if (owner !== undefined && rows.length === 0)
+    notices.push(`The export is empty: no todo belongs to ${owner}. \`todo-mcp list\` shows the owners.`);
   if (format === 'taskwarrior' && rows.some(({ origin }) => origin?.startsWith(ORIGIN_PREFIX)))
     notices.push(
       'Import this into an empty Taskwarrior. In the one that the tasks came from, it would overwrite them.',

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { OPERATOR } from '@quarterdeck/auth';
 import { clip } from '@quarterdeck/base';
 import { type Fields, newRow } from '../store/rows.js';
 import type { TodoRow } from '../store/schema.js';
@@ -115,6 +116,7 @@ export function arrivalOf(entry: Entry, reading: Reading): Arrival[] {
       blocked_by: entry.blocked_by.slice(0, MAX_BLOCKERS),
     },
     {
+      owner: OPERATOR,
       created_at,
       updated_at: entry.updated_at ?? reading.now,
       completed_at,

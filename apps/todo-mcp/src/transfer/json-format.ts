@@ -2,7 +2,7 @@ import { messageOf } from '@quarterdeck/base';
 import * as z from 'zod';
 import { Repeat } from '../repeats/repeat.js';
 import { parseRule } from '../repeats/rule.js';
-import { Blockers, Description, Id, Priority, Status, Tags, Title } from '../todo.js';
+import { Blockers, Description, Id, Owner, Priority, Status, Tags, Title } from '../todo.js';
 
 export const FORMAT = 'quarterdeck-todos';
 export const VERSION = 1;
@@ -50,6 +50,8 @@ export const ExportedTodo = z
       .regex(/^[ -~]{1,200}$/, 'must be as it was exported')
       .nullable()
       .default(null),
+    /** Absent for the operator's. */
+    owner: Owner.optional(),
   })
   .refine(({ recurrence, repeat }) => recurrence === (repeat?.text ?? null), {
     path: ['recurrence'],

@@ -1,5 +1,6 @@
+import { OPERATOR } from '@quarterdeck/auth';
 import { isRecord } from '@quarterdeck/base';
-import { identityOf } from '../store/import.js';
+import { ownedIdentityOf } from '../store/import.js';
 import { newRow } from '../store/rows.js';
 import type { TodoRow } from '../store/schema.js';
 import { ExportedTodo, FORMAT, VERSION } from './json-format.js';
@@ -22,7 +23,7 @@ function todosIn(text: string): unknown[] {
 }
 
 function rowOf(todo: ExportedTodo, { dates }: Reading): TodoRow {
-  const { id, created_at, updated_at, next_id, origin } = todo;
+  const { id, owner = OPERATOR, created_at, updated_at, next_id, origin } = todo;
   const fields = {
     ...todo,
     description: todo.description ?? '',
@@ -31,7 +32,7 @@ function rowOf(todo: ExportedTodo, { dates }: Reading): TodoRow {
   };
   const shelf = todo.deleted ? 'deleted' : todo.status;
   const completed_at = todo.completed_at ?? '';
-  return { ...newRow(fields, { created_at, updated_at, completed_at, next_id, origin, shelf }), id };
+  return { ...newRow(fields, { owner, created_at, updated_at, completed_at, next_id, origin, shelf }), id };
 }
 
 /** Reads our own export. */
@@ -45,9 +46,9 @@ export function readExport(text: string, reading: Reading): Contents {
     const todo = checked(ExportedTodo, value, place, reading);
     if (!todo) return [];
     const row = rowOf(todo, reading);
-    if (seen.has(row.id) || seen.has(identityOf(row)))
+    if (seen.has(row.id) || seen.has(ownedIdentityOf(row)))
       reading.reject(place, 'an earlier todo has the same id or origin. Change or remove one of them.');
-    seen.add(row.id).add(identityOf(row));
+    seen.add(row.id).add(ownedIdentityOf(row));
     const hasUnknown = Object.keys(fields).some((name) => !Object.hasOwn(ExportedTodo.shape, name));
     return [{ row, place, losses: hasUnknown ? ['Unknown field, dropped'] : [] }];
   });

@@ -1,9 +1,10 @@
+import { OPERATOR } from '@quarterdeck/auth';
 import { AppError, clip, countOf, MAX_VALUE_DEPTH, parseJson } from '@quarterdeck/base';
 import { readForeignTable } from '@quarterdeck/database';
 import * as z from 'zod';
 import { instantOf } from '../dates/calendar.js';
 import { newRow } from '../store/rows.js';
-import { Blockers, Description, Id, Priority, Status, Tags, Title } from '../todo.js';
+import { Blockers, Description, Id, Owner, Priority, Status, Tags, Title } from '../todo.js';
 import { CheckedRepeat } from './json-format.js';
 import { type Arrival, type Contents, MAX_PROBLEMS, type Reading } from './reading.js';
 
@@ -40,6 +41,7 @@ const OwnTodo = OldTodo.extend({
   next_id: Id.nullable(),
   parent_id: Id.nullable(),
   blocked_by: z.preprocess(fromJson, Blockers.nullable()),
+  owner: Owner.optional(),
 });
 type AnyTodo = z.output<typeof OldTodo> & Partial<z.output<typeof OwnTodo>>;
 
@@ -73,6 +75,7 @@ export async function readTable(url: string, { dates }: Reading): Promise<Conten
     };
     const alias = 'shelf' in old && typeof old.origin === 'string' ? old.origin : undefined;
     const row = newRow(fields, {
+      owner: data.owner ?? OPERATOR,
       created_at,
       updated_at,
       completed_at: data.completed_at ?? '',

@@ -1,7 +1,9 @@
+import { OPERATOR } from '@quarterdeck/auth';
 import { countOf, listSome } from '@quarterdeck/base';
 import type { Imported } from '../store/import.js';
 import { blockersOf, repeatOf, tagsOf } from '../store/rows.js';
 import type { TodoRow } from '../store/schema.js';
+import { ownersOf } from './owners.js';
 import type { Arrival, Contents, Reading } from './reading.js';
 
 const SAMPLE_SIZE = 5;
@@ -37,9 +39,11 @@ export function reportImport(
   for (const { place, row } of differing)
     reading.lose("Skipped, though its state or description is not the list's", place, row.title);
   const skipped = todos.length - added.length;
+  const owners = ownersOf(added.map(({ row }) => row));
   const summary = [
     `${dryRun ? 'Would import' : 'Imported'} ${countOf(added.length, 'todo')}`,
     formatName && ` from ${formatName}`,
+    owners.some((owner) => owner !== OPERATOR) && ` for ${listSome(owners, 5)}`,
     hasOwnIds && !keptIds && added.length > 0 && ', under new ids',
     skipped > 0 && `. ${dryRun ? 'Would skip' : 'Skipped'} ${skipped} `,
     skipped > 0 &&

@@ -1,3 +1,4 @@
+import { OPERATOR } from '@quarterdeck/auth';
 import { stringify } from 'csv-stringify/sync';
 import { type Calendar, isDate } from '../dates/calendar.js';
 import { batchesOf } from '../store/batches.js';
@@ -33,10 +34,11 @@ const VALUES = [
 const asText = (text: string | null): string | null =>
   text !== null && VALUES.some((value) => value.test(text)) ? `'${text}` : text;
 
-function cellsOf(row: TodoRow, calendar: Calendar): Record<(typeof CSV_COLUMNS)[number], unknown> {
+function cellsOf(row: TodoRow, calendar: Calendar): Record<(typeof CSV_COLUMNS)[number] | 'owner', unknown> {
   const { due_date } = row;
   return {
     ...row,
+    owner: asText(row.owner),
     title: asText(row.title),
     description: asText(row.description),
     due_date: due_date === null || isDate(due_date) ? due_date : calendar.wallClock(due_date),
@@ -49,11 +51,12 @@ function cellsOf(row: TodoRow, calendar: Calendar): Record<(typeof CSV_COLUMNS)[
 }
 
 export function* writeCsv(rows: TodoRow[], calendar: Calendar): Generator<string> {
+  const columns = rows.some(({ owner }) => owner !== OPERATOR) ? [...CSV_COLUMNS, 'owner'] : CSV_COLUMNS;
   // Without a byte order mark, Excel reads UTF-8 in the system's old code page.
-  yield stringify([CSV_COLUMNS], { bom: true, record_delimiter: 'windows' });
+  yield stringify([columns], { bom: true, record_delimiter: 'windows' });
   for (const batch of batchesOf(rows))
     yield stringify(
       batch.map((row) => cellsOf(row, calendar)),
-      { columns: CSV_COLUMNS, escape_formulas: true, quoted_string: true, record_delimiter: 'windows' },
+      { columns, escape_formulas: true, quoted_string: true, record_delimiter: 'windows' },
     );
 }

@@ -1,3 +1,4 @@
+import { OPERATOR } from '@quarterdeck/auth';
 import { withControlsVisible } from '@quarterdeck/base';
 import type { Repeat } from '../repeats/repeat.js';
 import { blockersOf, repeatOf, tagsOf } from '../store/rows.js';
@@ -46,6 +47,7 @@ function exported(row: TodoRow): ExportedTodo {
     repeat: repeat && inOrder(repeat),
     next_id: row.next_id,
     origin: row.origin,
+    owner: row.owner === OPERATOR ? undefined : row.owner,
   };
 }
 

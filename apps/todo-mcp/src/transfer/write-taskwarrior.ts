@@ -1,9 +1,10 @@
 import { type Calendar, isDate } from '../dates/calendar.js';
-import { identityOf } from '../store/import.js';
+import { identityOf, ownedIdentityOf } from '../store/import.js';
 import { linksOf } from '../store/links.js';
 import { repeatOf, tagsOf } from '../store/rows.js';
 import type { TodoRow } from '../store/schema.js';
 import { DateReader } from './date-reader.js';
+import { ownersOf } from './owners.js';
 import { PROJECT_PREFIX, uuidOf } from './taskwarrior-format.js';
 import { recurOf } from './taskwarrior-recur.js';
 import { jsonLines } from './write-json.js';
@@ -96,8 +97,13 @@ function taskOf(row: TodoRow, isSeries: boolean, dates: DateReader, lose: Lose):
 
 export function* writeTaskwarrior(rows: TodoRow[], calendar: Calendar, lose: Lose): Generator<string> {
   const dates = new DateReader(calendar);
+  if (ownersOf(rows).length > 1) for (const row of rows) lose('Owner, dropped', row);
+  const seen = new Set<string>();
   const todos = rows.map((row) => {
-    const uuid = uuidOf(identityOf(row));
+    // Two owners may have imported the same task, and under one uuid the second would overwrite the first.
+    const identity = identityOf(row);
+    const uuid = uuidOf(seen.has(identity) ? `copy ${ownedIdentityOf(row)}` : identity);
+    seen.add(identity);
     const series = seriesOf(row, dates);
     // A series is a template under the todo's uuid, and a first instance, which is what others wait for.
     return { row, uuid, series, taskUuid: series ? uuidOf(`${uuid} ${row.due_date}`) : uuid };

@@ -10,7 +10,7 @@ import {
 } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import type { Services } from '../../services.js';
-import { DueDate, Id, Priority, STATUSES, Tags, TimeZone, Todo } from '../../todo.js';
+import { DueDate, Id, Owner, Priority, STATUSES, Tags, TimeZone, Todo } from '../../todo.js';
 import { sentences } from './report.js';
 import { Selection } from './selection.js';
 
@@ -31,6 +31,7 @@ export const Filters = z.object({
   ready: z.boolean().optional().describe('Has no active blocker or sub-task.'),
   parent_id: Id.optional(),
   ids: Selection.shape.ids,
+  owner: Owner.optional().describe('Only for an admin.'),
   sort: z
     .enum(['due_date', 'priority', 'created_at', 'updated_at', 'title', 'completed_at'])
     .default('due_date'),
@@ -50,9 +51,9 @@ function kindListed({ status, ready, completed_from, completed_to }: z.output<ty
 
 export async function listMatching(
   { time_zone, ...search }: z.output<typeof Filters> & { keyword?: string },
-  { services, signal }: ToolContext<Services>,
+  { services, ...call }: ToolContext<Services>,
 ): Promise<Outcome<z.input<typeof Listing>>> {
-  const { todos, total, periods, untimed } = await (await services.open(time_zone, signal)).find(search);
+  const { todos, total, periods, untimed } = await (await services.open(call, time_zone)).find(search);
   const { items, position, note } = fitPage(todos, { offset: search.offset, total }, PAGE_BYTES);
   const message = sentences(
     `${sentences(countOf(total, kindListed(search)), periods.join(' and '))}.${note}`,

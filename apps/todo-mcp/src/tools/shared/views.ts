@@ -18,6 +18,7 @@ export const todosView = ({ todos }: { todos: Todo[] }): View => [
   table(todos, [
     'id',
     { field: 'title', minWidth: 24 },
+    { field: 'owner', minWidth: 12 },
     {
       field: 'due_date',
       heading: 'due',

@@ -2,8 +2,8 @@ import { countOf, listSome, type Redactor } from '@quarterdeck/base';
 import type { Calendar } from '../../dates/calendar.js';
 import type { Todo } from '../../todo.js';
 
-export const labelOf = ({ id, title }: Todo, redactor: Redactor): string =>
-  `${id} "${redactor.mask(title, { maxLength: 60 })}"`;
+export const labelOf = ({ id, title, owner }: Todo, redactor: Redactor): string =>
+  `${id} "${redactor.mask(title, { maxLength: 60 })}"${owner ? ` of ${owner}` : ''}`;
 
 /** The date and recurrence as they were understood, to follow a label. */
 export function scheduleOf({ due_date, recurrence }: Todo, calendar: Calendar): string {
