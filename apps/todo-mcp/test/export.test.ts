@@ -6,6 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { ENGINES, openList, usePostgres } from './open-list.js';
 import {
   exportedTodos,
+  exportOf,
   exportText,
   fileWith,
   fillList,
@@ -15,14 +16,6 @@ import {
 } from './transfer.js';
 
 usePostgres();
-
-const TIME = '2030-01-01T00:00:00.000Z';
-const exportOf = (todos, version = 1) =>
-  JSON.stringify({
-    format: 'quarterdeck-todos',
-    version,
-    todos: todos.map((todo) => ({ title: `t${todo.id}`, created_at: TIME, updated_at: TIME, ...todo })),
-  });
 
 describe.each(ENGINES)('on %s', (engine) => {
   test.each(ENGINES)('an export comes back whole on %s', async (other) => {

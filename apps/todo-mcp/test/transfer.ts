@@ -38,6 +38,14 @@ export async function refusalOf(list, content, ...flags) {
   return output;
 }
 
+const TIME = '2030-01-01T00:00:00.000Z';
+export const exportOf = (todos, version = 1) =>
+  JSON.stringify({
+    format: 'quarterdeck-todos',
+    version,
+    todos: todos.map((todo) => ({ title: `t${todo.id}`, created_at: TIME, updated_at: TIME, ...todo })),
+  });
+
 export const exportText = async (list, ...flags) => (await runPiped(list, ['export', ...flags])).stdout;
 export const exportedTodos = async (list) => JSON.parse(await exportText(list)).todos;
 

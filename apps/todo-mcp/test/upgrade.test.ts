@@ -1,11 +1,14 @@
+import fs from 'node:fs';
 import { Settings } from '@quarterdeck/base';
-import { openDatabase } from '@quarterdeck/database';
+import { loadSqlite, openDatabase } from '@quarterdeck/database';
 import { sql } from 'kysely';
+import pg from 'pg';
 import { expect, test } from 'vitest';
 import { SETTINGS } from '../src/settings.js';
 import { MIGRATIONS } from '../src/store/migrations.js';
 import { databaseOptions } from '../src/store/store.js';
 import { ENGINES, openList, usePostgres } from './open-list.js';
+import { openTeam } from './open-team.js';
 
 usePostgres();
 
@@ -41,3 +44,53 @@ test.each(ENGINES)(
     });
   },
 );
+
+async function restoreRelease({ TODO_DATABASE_URL: url, QUARTERDECK_HOME: home }) {
+  const file = `../../../tools/compatibility/releases/b2c9535/${url ? 'postgres' : 'sqlite'}/todo.sql`;
+  const dump = fs.readFileSync(new URL(file, import.meta.url), 'utf8');
+  if (url) {
+    const client = new pg.Client(url);
+    await client.connect();
+    await client.query(dump).finally(() => client.end());
+  } else {
+    fs.mkdirSync(home, { recursive: true });
+    new (await loadSqlite())(`${home}/todo.db`).exec(dump).close();
+  }
+}
+
+test.each(ENGINES)("on %s, the todos that b2c9535 stored are the operator's", async (engine) => {
+  const { list, alice, admin } = await openTeam(engine);
+  await restoreRelease(list.env);
+  expect(await alice.titles({ status: 'all' })).toEqual([0]);
+  expect((await alice.call('delete_todo', { id: 1 })).error.code).toBe('not_found');
+  expect((await alice.add('new', { tags: ['home'] })).id).toBe(13);
+  expect(await list.titles({ owner: 'operator' })).toHaveLength(6);
+  expect(await list.titles()).toHaveLength(7);
+  expect(await admin.titles({ owner: 'operator', tags: ['home'] })).toEqual([
+    2,
+    'Call Frau Müller',
+    'ärger with the boiler',
+  ]);
+});
+
+test.each(ENGINES)('on %s, adding owners keeps the history, and gives no id twice', async (engine) => {
+  const { env, call, add } = await openList(engine);
+  const settings = new Settings({ program: 'todo-mcp', specs: SETTINGS, env });
+  const old = await openDatabase({ ...databaseOptions(settings), migrations: MIGRATIONS.slice(0, 2) });
+  await old.write(async (trx) => {
+    for (const title of ['kept', 'removed']) {
+      await sql`insert into todos (title, priority, status, created_at, updated_at, shelf, title_key, description_key, due_order, priority_order)
+        values (${title}, 'low', 'active', '2026-01-01T10:00:00.000Z', '2026-01-07T10:00:00.000Z', 'active', ${title}, '', 0, 3)`.execute(
+        trx,
+      );
+    }
+    await sql`delete from todos where id = 2`.execute(trx);
+    await sql`insert into todo_changes (todo_id, made_at, undo) values (1, '', '{"columns":{"title":"first"}}')`.execute(
+      trx,
+    );
+  });
+  await old.close();
+
+  expect((await add('new')).id).toBe(3);
+  expect((await call('undo_todo_change', { id: 1 })).data.todo.title).toBe('first');
+});
