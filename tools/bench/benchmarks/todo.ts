@@ -17,28 +17,39 @@ const PAGES = {
   'completed, newest first': { status: 'completed', sort: 'completed_at' },
 };
 
-async function importInto(env: Env, file: string): Promise<void> {
-  const { status, stderr } = await runBin('todo-mcp', ['import', file], env);
+/** An admin's filter runs the statements that the owner's own call does. */
+const OWNER_PAGES = {
+  "one owner's first page": { owner: 'alice' },
+  "one owner's tag": { owner: 'alice', tags: ['work'] },
+};
+
+async function importInto(env: Env, file: string, ...flags: string[]): Promise<void> {
+  const { status, stderr } = await runBin('todo-mcp', ['import', file, ...flags], env);
   if (status !== 0) throw new Error(stderr);
 }
 
 async function pageFigures(defer: Defer, engine: string, emptyList: () => Promise<Env>): Promise<Figure[]> {
-  const serverWith = async (count: number): Promise<Connection> => {
+  const serverWith = async (count: number): Promise<Connection & { env: Env }> => {
     const env = await emptyList();
     await importInto(env, tasksFile(count, 2));
     const server = await connect('todo-mcp', { env });
     defer(server.close);
-    return server;
+    return { ...server, env };
   };
   const [few, many] = [await serverWith(1000), await serverWith(100_000)];
   const figures: Figure[] = [];
-  for (const [name, args] of Object.entries(PAGES)) {
-    const ms = await medians(
-      { few: () => timedCall(few, 'list_todos', args), many: () => timedCall(many, 'list_todos', args) },
-      { warmUp: 50, samples: 200 },
-    );
-    figures.push({ name: `${engine}: ${name}`, unit: 'ms', value: ms.many, baseline: ms.few, target: 2 });
-  }
+  const measure = async (pages: Record<string, object>): Promise<void> => {
+    for (const [name, args] of Object.entries(pages)) {
+      const ms = await medians(
+        { few: () => timedCall(few, 'list_todos', args), many: () => timedCall(many, 'list_todos', args) },
+        { warmUp: 50, samples: 200 },
+      );
+      figures.push({ name: `${engine}: ${name}`, unit: 'ms', value: ms.many, baseline: ms.few, target: 2 });
+    }
+  };
+  await measure(PAGES);
+  for (const { env } of [few, many]) await importInto(env, tasksFile(1000, 2), '--owner', 'alice');
+  await measure(OWNER_PAGES);
   return figures;
 }
 
