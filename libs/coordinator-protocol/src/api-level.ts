@@ -1,9 +1,9 @@
 /**
  * Raised when the API gains fields that an older peer would ignore without a word.
  * 1: sessions, runs and waits. 2: requests, steering, limits on cost, and batches of events.
- * 3: options for worktrees, checks, and jobs.
+ * 3: options for worktrees, checks, and jobs. 4: owners, scopes, and calls on behalf of a user.
  */
-export const API_LEVEL = 3;
+export const API_LEVEL = 4;
 
 /** Our coordinator sends its level in this header. Without it, it is at level 1. */
 export const API_LEVEL_HEADER = 'x-quarterdeck-api-level';

@@ -1,5 +1,6 @@
 export * from './api-level.js';
 export * from './blueprint.js';
+export * from './caller.js';
 export * from './demands.js';
 export * from './error.js';
 export * from './event.js';

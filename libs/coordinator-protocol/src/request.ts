@@ -25,6 +25,8 @@ export const AgentRequest = z.object({
   answer: orNull(z.string()),
   /** The session of the agent that answered. Null for a person or their assistant. */
   answered_by: orNull(z.string()),
+  /** The name of whoever answered, person or agent, as in audit lines. */
+  answered_by_caller: z.string().nullish(),
 });
 export type AgentRequest = z.output<typeof AgentRequest>;
 

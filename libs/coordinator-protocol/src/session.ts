@@ -30,6 +30,8 @@ export const Session = z.object({
   executor_profile: orNull(z.string()),
   hostname: orNull(z.string()),
   // Only our own coordinator sends the rest.
+  /** Whoever started it, or started its oldest ancestor. */
+  owner: z.string().optional(),
   /** 0 without a parent. */
   depth: z.int().optional(),
   last_run: Run.pick({

@@ -8,13 +8,16 @@ import type { Schema, SessionRow } from './store/schema.js';
 
 export type TreePosition = Pick<SessionRow, 'session_id' | 'root_id' | 'path'>;
 
-/** A principal as the rules see it. An agent's has the position of the session that its run token speaks for. */
+/** What decides who may see a session, or one of its runs or requests. */
+type Belonging = Pick<SessionRow, 'path' | 'owner'>;
+
+/** A principal as the rules see it. An agent's has the owner and the position of its run token's session. */
 export interface Caller extends Principal {
   readonly session?: TreePosition;
 }
 
-/** The operator and the runners, who may do everything. */
-export const isOperator = (caller: Caller): boolean => hasScope(caller, 'admin');
+/** It may do everything, to every owner's sessions. */
+export const isAdmin = (caller: Caller): boolean => hasScope(caller, 'admin');
 
 export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
 
@@ -24,21 +27,42 @@ export async function agentOfToken(db: Kysely<Schema>, token: string): Promise<C
   const session = await db
     .selectFrom('runs')
     .innerJoin('sessions', 'sessions.session_id', 'runs.session_id')
-    .select(['sessions.session_id', 'sessions.root_id', 'sessions.path'])
+    .select(['sessions.session_id', 'sessions.root_id', 'sessions.path', 'sessions.owner'])
     .where('token_hash', '=', sha256(token))
     .executeTakeFirst();
-  if (session) return { ...agentPrincipal(session.session_id, token), session };
+  if (session) return { ...agentPrincipal(session.session_id, token), owner: session.owner, session };
   throw new AppError('authentication', 'This run token is unknown, or its run has ended.', {
     hint: 'A run token works only while its run is active.',
     reason: 'unknown_run_token',
   });
 }
 
-export const maySee = (caller: Caller, { path }: TreePosition): boolean =>
-  isOperator(caller) || (caller.session !== undefined && path.startsWith(caller.session.path));
+/** A person sees what they own, an agent its own session and those below, and an admin all. */
+export const maySee = (caller: Caller, { path, owner }: Belonging): boolean =>
+  caller.session ? path.startsWith(caller.session.path) : owner === caller.owner || isAdmin(caller);
 
-/** The session, if the caller may change it. To an agent, what is outside its own tree does not exist. */
-export function requireControl<Row extends TreePosition>(caller: Caller, session: Row | undefined): Row {
+/** The owners of those of these ids that a session has, or had before it was deleted. */
+export async function ownersOf(db: Kysely<Schema>, sessionIds: string[]): Promise<Map<string, string>> {
+  if (sessionIds.length === 0) return new Map();
+  const rows = await db
+    .selectFrom('sessions')
+    .select(['session_id', 'owner'])
+    .where('session_id', 'in', sessionIds)
+    .unionAll(
+      db.selectFrom('deleted_sessions').select(['session_id', 'owner']).where('session_id', 'in', sessionIds),
+    )
+    .execute();
+  return new Map(rows.map(({ session_id, owner }) => [session_id, owner]));
+}
+
+export const ownerOf = async (db: Kysely<Schema>, sessionId: string): Promise<string | undefined> =>
+  (await ownersOf(db, [sessionId])).get(sessionId);
+
+/** The session, if the caller may change it. What a caller may not see does not exist. */
+export function requireControl<Row extends TreePosition & Belonging>(
+  caller: Caller,
+  session: Row | undefined,
+): Row {
   if (!session || !maySee(caller, session)) throw sessionNotFound();
   if (session.session_id !== caller.session?.session_id) return session;
   throw new AppError('forbidden', 'An agent may resume, stop and delete its descendants, but not itself.', {
@@ -47,10 +71,13 @@ export function requireControl<Row extends TreePosition>(caller: Caller, session
   });
 }
 
-/** The conditions on `sessions` that limit a list to what the caller may see: none for the operator. */
-export function listableBy(caller: Caller): RawBuilder<SqlBool>[] {
-  if (isOperator(caller)) return [];
-  return [caller.session ? isBelow(caller.session) : sql`1 = 0`];
+/**
+ * The conditions that limit a list to a person's own rows: none for an admin, or for an agent, whose tree
+ * limits it. `isNarrow` says that another condition leaves few rows, so that its index is the one to use.
+ */
+export function ownedBy(caller: Caller, { isNarrow }: { isNarrow: boolean }): RawBuilder<SqlBool>[] {
+  if (caller.session || isAdmin(caller)) return [];
+  return [isNarrow ? sql`owner || '' = ${caller.owner}` : sql`owner = ${caller.owner}`];
 }
 
 /** A condition on `sessions`. */

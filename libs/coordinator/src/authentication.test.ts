@@ -53,8 +53,8 @@ test("with Auth0, the tenant's tokens and the shared one are accepted, and an ou
   onTestFinished(() => tenant.close());
   tenant.use(http.get('*/.well-known/jwks.json', () => HttpResponse.json({ keys })));
   const env = { AUTH_ENABLED: 'true', AUTH0_DOMAIN: tenant.url, AUTH0_AUDIENCE: 'api' };
-  const sign = (exp: number) =>
-    new SignJWT({ iss: `${tenant.url}/`, aud: 'api', exp })
+  const sign = (exp: number, claims = {}) =>
+    new SignJWT({ iss: `${tenant.url}/`, aud: 'api', exp, ...claims })
       .setProtectedHeader({ alg: 'RS256' })
       .sign(privateKey);
   const { settings, call, statusOf } = await open(env);
@@ -65,6 +65,15 @@ test("with Auth0, the tenant's tokens and the shared one are accepted, and an ou
     status: 403,
     body: { detail: 'This token has expired. Fetch a new one.', error: { code: 'authentication' } },
   });
+
+  const scoped = await open({ ...env, AUTH0_REQUIRE_SCOPES: 'true' });
+  const withScope = (scope: string) => sign(Date.now() / 1000 + 3600, { sub: 'ann', scope });
+  expect(await scoped.statusOf(await withScope('orchestrator:read'))).toBe(200);
+  expect(await scoped.call(await withScope('todo:write'))).toMatchObject({
+    status: 403,
+    body: { error: { reason: 'missing_scope' } },
+  });
+  expect(await statusOf(await withScope('todo:write'))).toBe(200);
 
   tenant.use(http.get('*', () => new HttpResponse(null, { status: 500 })));
   expect(await (await open(env)).call(good)).toMatchObject({

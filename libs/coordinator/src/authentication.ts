@@ -9,7 +9,7 @@ import {
 import type { ServiceContext, Settings } from '@quarterdeck/base';
 import { COORDINATOR_TOKEN_SETTING } from '@quarterdeck/coordinator-protocol';
 import { networkFrom } from '@quarterdeck/http';
-import { AUTH_ENABLED_SETTING } from './settings.js';
+import { AUTH_ENABLED_SETTING, REQUIRE_SCOPES_SETTING } from './settings.js';
 
 /** Accepts the shared token, named tokens and, with AUTH_ENABLED, the tenant's JWTs. */
 export function coordinatorAuthentication(
@@ -28,6 +28,7 @@ function verifierLoader(settings: Settings): () => Promise<(token: string) => Pr
     url: settings.require(TENANT_SETTINGS.url),
     audience: settings.require(TENANT_SETTINGS.audience),
     network: networkFrom(settings),
+    requiresScopes: settings.get(REQUIRE_SCOPES_SETTING),
   };
   return async () => (await import('@quarterdeck/auth/jwt')).jwtVerifier(tenant);
 }

@@ -14,7 +14,7 @@ export interface CoordinatorOptions {
   host: string;
   /** 0 for any free one. */
   port: number;
-  /** Identifies the operator. Run tokens never reach it. */
+  /** Identifies people and runners, and is closed with the coordinator. Run tokens never reach it. */
   authenticate: Authenticate;
   /** No runner will come but the one in this process. */
   isLocal?: boolean;
@@ -61,13 +61,13 @@ export async function startCoordinator(
     // Polls and waits answer now, with what there is.
     store.feed.close();
     await listener.close(sweeper.stop(), 2000);
-    await store.close();
+    await Promise.all([store.close(), authenticate.close?.()]);
   };
   return {
     url: listener.origin,
     port: listener.port,
     database: store.description,
-    routes: app.routes.filter(({ method }) => method !== 'ALL'),
+    routes: app.routes.filter(({ method }) => method !== 'ALL').map(({ method, path }) => ({ method, path })),
     async isIdle() {
       const runs = store.db
         .selectFrom('runs')

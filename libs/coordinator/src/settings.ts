@@ -13,6 +13,12 @@ export const AUTH_ENABLED_SETTING = setting.boolean({
   description: 'Makes the coordinator accept JWTs of AUTH0_DOMAIN for AUTH0_AUDIENCE, besides its token.',
 });
 
+export const REQUIRE_SCOPES_SETTING = setting.boolean({
+  name: 'AUTH0_REQUIRE_SCOPES',
+  description:
+    "Gives such a JWT only the scopes that it names, and makes its subject an owner. Otherwise it is the operator's.",
+});
+
 const COUNT = { min: 0, integer: true };
 
 const LIMIT_SETTINGS = {
@@ -92,4 +98,5 @@ export const COORDINATOR_SERVER_SETTINGS: readonly SettingSpec[] = [
   AGENTS_DIR_SETTING,
   ...Object.values(LIMIT_SETTINGS),
   AUTH_ENABLED_SETTING,
+  REQUIRE_SCOPES_SETTING,
 ];

@@ -60,12 +60,12 @@ async function foldCounts(tx: Transaction): Promise<void> {
   const { db } = tx;
   const free = db
     .selectFrom('session_counts')
-    .select(['shard', 'status', 'agent_name'])
+    .select(['shard', 'owner', 'status', 'agent_name'])
     .where('shard', '<>', 0)
     .modifyEnd(tx.rowLock('for update skip locked'));
   const rows = await db
     .deleteFrom('session_counts')
-    .where(sql<boolean>`(shard, status, agent_name) in ${free}`)
+    .where(sql<boolean>`(shard, owner, status, agent_name) in ${free}`)
     .returningAll()
     .execute();
   for (const row of rows.filter(({ total }) => total !== 0)) {
@@ -74,7 +74,7 @@ async function foldCounts(tx: Transaction): Promise<void> {
       .values({ ...row, shard: 0 })
       .onConflict((conflict) =>
         conflict
-          .columns(['shard', 'status', 'agent_name'])
+          .columns(['shard', 'owner', 'status', 'agent_name'])
           .doUpdateSet({ total: sql`session_counts.total + ${row.total}` }),
       )
       .execute();

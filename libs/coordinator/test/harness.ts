@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { NO_AUTHENTICATION } from '@quarterdeck/auth';
+import { NO_AUTHENTICATION, ON_BEHALF_HEADER, onBehalfOf, type Principal } from '@quarterdeck/auth';
 import { createContext, type ServiceContext, Settings } from '@quarterdeck/base';
 import {
   type AgentRequest,
@@ -20,6 +20,7 @@ import { afterAll, describe, expect, onTestFinished } from 'vitest';
 import {
   type Coordinator,
   COORDINATOR_SERVER_SETTINGS,
+  coordinatorAuthentication,
   type CoordinatorOptions,
   startCoordinator,
 } from '../src/index.js';
@@ -31,17 +32,23 @@ export interface Reply<Body> {
 }
 
 type Env = Record<string, string>;
-type Options = Partial<CoordinatorOptions>;
+/** With `checksTokens` it accepts what a real one does. */
+type Options = Partial<CoordinatorOptions> & { checksTokens?: boolean };
 
 /** Plain HTTP calls, with shortcuts for the common ones. */
 export class Api {
   constructor(
     readonly url: string,
-    private readonly token?: string,
+    readonly token?: string,
+    private readonly headers: Record<string, string> = {},
   ) {}
 
   as(token: string | undefined): Api {
     return new Api(this.url, token);
+  }
+
+  onBehalfOf(user: Principal): Api {
+    return new Api(this.url, this.token, { [ON_BEHALF_HEADER]: onBehalfOf(user) });
   }
 
   async call<Body = Record<string, unknown>>(
@@ -51,7 +58,10 @@ export class Api {
   ): Promise<Reply<Body>> {
     const response = await fetch(this.url + path, {
       method,
-      headers: this.token === undefined ? {} : { authorization: `Bearer ${this.token}` },
+      headers: {
+        ...this.headers,
+        ...(this.token !== undefined && { authorization: `Bearer ${this.token}` }),
+      },
       body: body === undefined ? undefined : JSON.stringify(body),
     });
     const text = await response.text();
@@ -235,6 +245,7 @@ interface TestCoordinator {
   api: Api;
   coordinator: Coordinator;
   context: ServiceContext;
+  auditLines: object[];
   /** Another coordinator on the same database. */
   another: (env?: Env) => Promise<TestCoordinator>;
 }
@@ -253,16 +264,20 @@ async function startWith(env: Env, options: Options): Promise<TestCoordinator> {
     env,
     findDotenv: false,
   });
-  const context = createContext(settings, process.stderr);
+  const auditLines: object[] = [];
+  const context = createContext(settings, {
+    write: (line) =>
+      line.includes('"msg":"audit"') ? auditLines.push(JSON.parse(line)) : process.stderr.write(line),
+  });
   const coordinator = await startCoordinator(context, {
     host: '127.0.0.1',
     port: 0,
-    authenticate: NO_AUTHENTICATION,
+    authenticate: options.checksTokens ? coordinatorAuthentication(context) : NO_AUTHENTICATION,
     ...options,
   });
   onTestFinished(() => coordinator.close());
   const another = (more?: Env): Promise<TestCoordinator> => startWith({ ...env, ...more }, options);
-  return { api: new Api(coordinator.url), coordinator, context, another };
+  return { api: new Api(coordinator.url), coordinator, context, auditLines, another };
 }
 
 /** Declares the same tests for SQLite and for a real PostgreSQL. */

@@ -229,14 +229,14 @@ describeOnBothEngines('limits', ({ start, kind }) => {
     });
   });
 
-  it('sends its error beside the detail, and serves no principal with narrower rights', async () => {
-    const reader = { name: 'reader', scopes: ['read'] } as const;
+  it('sends its error beside the detail, also for a missing scope', async () => {
+    const reader = { name: 'reader', owner: 'reader', scopes: ['read'] } as const;
     const { api } = await start({}, { authenticate: (token) => (token ? reader : LOCAL_USER) });
     expect((await api.call('GET', '/sessions/none')).body).toEqual({
       detail: 'Session not found',
       error: { code: 'not_found', message: 'Session not found', hint: expect.any(String) },
     });
-    expect(await api.as('narrow').call('GET', '/sessions')).toMatchObject({
+    expect(await api.as('narrow').tryStart()).toMatchObject({
       status: 403,
       body: { error: { code: 'forbidden', reason: 'missing_scope' } },
     });

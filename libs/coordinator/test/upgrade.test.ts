@@ -6,7 +6,8 @@ import { sha256 } from '../src/access.js';
 import { COORDINATOR_SERVER_SETTINGS, DATABASE_URL_SETTING } from '../src/settings.js';
 import { migrations } from '../src/store/migrations.js';
 import type { Schema } from '../src/store/schema.js';
-import { describeOnBothEngines, worktreeOf } from './harness.js';
+import { describeOnBothEngines, refusal, worktreeOf } from './harness.js';
+import { listed, startTeam } from './team.js';
 
 describeOnBothEngines('a database of the first schema', ({ start, kind, postgres }) => {
   async function openOld(): Promise<{ env: Record<string, string>; old: Database<Schema> }> {
@@ -89,6 +90,48 @@ describeOnBothEngines('a database of the first schema', ({ start, kind, postgres
     expect((await api.tryJob({ kind: 'discard', session_id: 'script' })).body).toMatchObject({
       error: { reason: 'runner_away' },
     });
+  });
+
+  it('belongs to the operator, with its totals and the id of a deleted root', async () => {
+    const { env, old } = await openOld();
+    const shared = { session_id: 'orphan', root_id: 'root', depth: 1, created_at: 1 };
+    await old.write(async (db) => {
+      const session = {
+        status: 'finished',
+        agent_type: 'autonomous',
+        path: 'a/b/',
+        last_run_id: 'b',
+      } as const;
+      await db
+        .insertInto('sessions')
+        .values({ ...shared, ...session })
+        .execute();
+      const run = {
+        run_id: 'b',
+        type: 'start_session',
+        status: 'completed',
+        execution_mode: 'sync',
+      } as const;
+      const rest = { parameters: '{}', demands: '{}', timeout_ms: 1, timeout_at: 1, completed_at: 1 };
+      await db
+        .insertInto('runs')
+        .values({ ...shared, ...run, ...rest })
+        .execute();
+    });
+    await old.close();
+
+    const { admin, alice, member } = await startTeam(start, env);
+    const operator = await member('script', 'write', 'operator');
+    expect(await listed(operator, 'status=finished')).toEqual([['orphan'], 1]);
+    expect(await operator.runs()).toMatchObject([{ run_id: 'b' }]);
+    expect([await listed(alice), await alice.runs()]).toEqual([[[], 0], []]);
+    expect(await alice.tryStart({ session_id: 'root' })).toMatchObject(refusal('conflict'));
+    await alice.start({ session_id: 'hers' });
+    await operator.ok('DELETE', '/sessions/orphan');
+    expect([await listed(operator), await listed(admin)]).toEqual([
+      [[], 0],
+      [['hers'], 1],
+    ]);
   });
 
   it('keeps its usage and the callbacks that it owes, and gets no cost that is only a part', async () => {

@@ -9,7 +9,6 @@ import {
   SessionStatus,
   SessionWait,
 } from '@quarterdeck/coordinator-protocol';
-import { disconnectSignal } from '@quarterdeck/http/server';
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
 import { findSession, maySee, visibleSession } from '../access.js';
@@ -17,8 +16,10 @@ import { findAgent, listBlueprints } from '../catalogue.js';
 import type { Dependencies } from '../dependencies.js';
 import { createJob } from '../jobs/create.js';
 import { getJob } from '../jobs/read.js';
+import { onlyReads } from '../jobs/subjects.js';
 import { answerRequest } from '../requests/answer.js';
 import { getRequest } from '../requests/read.js';
+import { readerOf } from '../runners/reads.js';
 import { createRun } from '../runs/create.js';
 import { getRun, listRuns } from '../runs/read.js';
 import { stopRun, stopSession } from '../runs/stop.js';
@@ -27,7 +28,8 @@ import { getResult, getSession, listSessions } from '../sessions/read.js';
 import { deleteSession } from '../sessions/update.js';
 import { waitForSessions } from '../sessions/wait.js';
 import type { WatchOptions } from '../store/changes.js';
-import { bodyOf, type HttpEnv, MAX_PAGE, paging, queryOf, Switch } from './request.js';
+import { bodyOf, type HttpEnv, longPoll, MAX_PAGE, paging, queryOf, Switch } from './request.js';
+import { requireScope } from './rules.js';
 
 const CommaList = z.string().transform(splitAtCommas);
 const AgentsQuery = z.object({ tags: CommaList.default([]) });
@@ -55,10 +57,11 @@ const SessionsQuery = z.object({
 const EventsQuery = z.object(paging(EVENTS_PAGE_SIZE));
 const StopRequest = z.object({ descendants: z.boolean().default(false) });
 
-const waitOf = (c: Context<HttpEnv>): Required<WatchOptions> => ({
-  timeoutMs: queryOf(c, WaitQuery).wait * 1000,
-  signal: disconnectSignal(c.env.outgoing),
-});
+/** A long poll for as long as `?wait=` asks. */
+function waiting<T>(c: Context<HttpEnv>, read: (wait: Required<WatchOptions>) => Promise<T>): Promise<T> {
+  const timeoutMs = queryOf(c, WaitQuery).wait * 1000;
+  return longPoll(c, (signal) => read({ timeoutMs, signal }));
+}
 
 const withoutNulls = (blueprint: Blueprint): object =>
   Object.fromEntries(Object.entries(blueprint).filter(([, value]) => value !== null));
@@ -89,33 +92,40 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
   );
   app.get('/runs', async (c) => c.json(await listRuns(deps, c.get('caller'), queryOf(c, RunsQuery))));
   app.get('/runs/:id', async (c) => {
-    const query = queryOf(c, RunQuery);
-    const wait = {
-      timeoutMs: query.wait * 1000,
-      signal: disconnectSignal(c.env.outgoing),
-      ignoreRequests: query.ignore_requests,
-    };
-    return c.json(await getRun(deps, c.get('caller'), c.req.param('id'), wait));
+    const id = c.req.param('id');
+    const ignoreRequests = queryOf(c, RunQuery).ignore_requests;
+    const { caller, isRunner } = await readerOf(db, c.get('caller'), 'run', id);
+    const run = await waiting(c, (wait) => getRun(deps, caller, id, { ...wait, ignoreRequests }));
+    return c.json(isRunner ? { run_id: run.run_id, status: run.status } : run);
   });
   app.post('/runs/:id/stop', async (c) =>
     c.json({ ok: true, ...(await stopRun(deps, c.get('caller'), c.req.param('id'))) }),
   );
 
-  app.get('/requests/:id', async (c) =>
-    c.json({ request: await getRequest(deps, c.get('caller'), c.req.param('id'), waitOf(c)) }),
-  );
+  app.get('/requests/:id', async (c) => {
+    const id = c.req.param('id');
+    const { caller } = await readerOf(db, c.get('caller'), 'request', id);
+    return c.json({ request: await waiting(c, (wait) => getRequest(deps, caller, id, wait)) });
+  });
   app.post('/requests/:id/answer', async (c) => {
     const answer = await bodyOf(c, RequestAnswer);
     return c.json({ request: await answerRequest(deps, c.get('caller'), c.req.param('id'), answer) });
   });
 
   app.post('/jobs', async (c) => {
-    const wait = waitOf(c);
-    const jobId = await createJob(deps, c.get('caller'), await bodyOf(c, JobRequest));
-    return c.json({ job: await getJob(deps, c.get('caller'), jobId, wait) }, 201);
+    const caller = c.get('caller');
+    const request = await bodyOf(c, JobRequest);
+    if (!onlyReads(request)) {
+      c.set('isAudited', true);
+      requireScope(caller, 'orchestrator:write');
+    }
+    const job = await waiting(c, async (wait) =>
+      getJob(deps, caller, await createJob(deps, caller, request), wait),
+    );
+    return c.json({ job }, 201);
   });
   app.get('/jobs/:id', async (c) =>
-    c.json({ job: await getJob(deps, c.get('caller'), c.req.param('id'), waitOf(c)) }),
+    c.json({ job: await waiting(c, (wait) => getJob(deps, c.get('caller'), c.req.param('id'), wait)) }),
   );
 
   app.get('/sessions', async (c) =>
@@ -124,12 +134,17 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
   app.post('/sessions/wait', async (c) => {
     const wait = await bodyOf(c, SessionWait);
     return c.json({
-      sessions: await waitForSessions(deps, c.get('caller'), wait, disconnectSignal(c.env.outgoing)),
+      sessions: await longPoll(c, (signal) => waitForSessions(deps, c.get('caller'), wait, signal)),
     });
   });
-  app.get('/sessions/:id', async (c) =>
-    c.json({ session: await getSession(deps, c.get('caller'), c.req.param('id')) }),
-  );
+  app.get('/sessions/:id', async (c) => {
+    const { caller, isRunner } = await readerOf(db, c.get('caller'), 'session', c.req.param('id'));
+    const session = await getSession(deps, caller, c.req.param('id'));
+    const { session_id, status, executor_session_id, awaited_session_ids } = session;
+    return c.json({
+      session: isRunner ? { session_id, status, executor_session_id, awaited_session_ids } : session,
+    });
+  });
   app.get('/sessions/:id/status', async (c) => {
     const session = await findSession(db, c.req.param('id'));
     return c.json({ status: session && maySee(c.get('caller'), session) ? session.status : 'not_existent' });

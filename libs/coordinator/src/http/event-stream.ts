@@ -1,12 +1,13 @@
+import { visibleOwner, watchAccess } from '@quarterdeck/auth';
 import { EventStream } from '@quarterdeck/http/server';
 import type { Context } from 'hono';
 import * as z from 'zod';
-import type { Caller } from '../access.js';
+import { type Caller, ownerOf } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { eventsBetween, findEvent } from '../sessions/events.js';
 import { listSessions, sessionsById } from '../sessions/read.js';
 import type { Change } from '../store/changes.js';
-import { type HttpEnv, MAX_PAGE, queryOf, requireOperator } from './request.js';
+import { type HttpEnv, MAX_PAGE, queryOf } from './request.js';
 
 const CODES = {
   init: 'ini',
@@ -25,6 +26,9 @@ const StreamQuery = z.object({
 
 async function messagesFor(deps: Dependencies, caller: Caller, change: Change): Promise<Message[]> {
   const { db } = deps.store;
+  const owner = visibleOwner(caller);
+  if (owner !== undefined && !('sessionId' in change && (await ownerOf(db, change.sessionId)) === owner))
+    return [];
   switch (change.kind) {
     case 'session_created':
     case 'session_updated':
@@ -64,11 +68,13 @@ async function initMessage(
 
 /** Streams changes as they happen, whichever coordinator made them. Nothing is replayed. */
 export function streamSessions(deps: Dependencies, context: Context<HttpEnv>): Response {
-  requireOperator(context);
   const caller = context.get('caller');
   const { session_id, include_init } = queryOf(context, StreamQuery);
   const wantsInit = include_init && !context.req.header('last-event-id');
-  const stream = new EventStream(context.env.outgoing);
+  const { outgoing } = context.env;
+  const stream = new EventStream(outgoing);
+  // The client learns the reason when it connects again.
+  const stopWatching = watchAccess(caller, 'stream', () => outgoing.destroy());
   const watch = deps.store.feed.watch(
     (change) => 'sessionId' in change && (session_id === undefined || change.sessionId === session_id),
     { signal: stream.closed },
@@ -93,6 +99,7 @@ export function streamSessions(deps: Dependencies, context: Context<HttpEnv>): R
   void forward()
     .catch(() => undefined)
     .finally(() => {
+      stopWatching();
       watch.end();
       stream.end();
     });

@@ -1,14 +1,20 @@
 import type { HttpBindings } from '@hono/node-server';
-import { AppError, isAppError, isRecord } from '@quarterdeck/base';
+import { watchAccess } from '@quarterdeck/auth';
+import { isAppError, isRecord, linkedController } from '@quarterdeck/base';
 import { readJsonBody } from '@quarterdeck/http';
+import { disconnectSignal } from '@quarterdeck/http/server';
 import type { Context } from 'hono';
 import * as z from 'zod';
-import { type Caller, isOperator } from '../access.js';
+import type { Caller } from '../access.js';
 import { malformedBody, validate } from './validation.js';
 
 export interface HttpEnv {
   Bindings: HttpBindings;
-  Variables: { caller: Caller };
+  Variables: {
+    caller: Caller;
+    /** As the route's rule says, unless its handler knows better. */
+    isAudited: boolean;
+  };
 }
 
 export const MAX_PAGE = 1000;
@@ -43,10 +49,19 @@ export async function bodyOf<T>({ env }: Context<HttpEnv>, schema: z.ZodType<T>)
   return validate(schema, 'body', body);
 }
 
-export function requireOperator(context: Context<HttpEnv>): void {
-  if (isOperator(context.get('caller'))) return;
-  throw new AppError('forbidden', 'A run token cannot use this route.', {
-    hint: "Use the coordinator's own token.",
-    reason: 'operator_only',
-  });
+/** Runs a wait that ends when the client leaves. If its token is revoked meanwhile, that is all it is told. */
+export async function longPoll<T>(
+  c: Context<HttpEnv>,
+  wait: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const { controller, release } = linkedController(disconnectSignal(c.env.outgoing));
+  const stopWatching = watchAccess(c.get('caller'), 'call', (reason) => controller.abort(reason));
+  try {
+    const result = await wait(controller.signal);
+    if (isAppError(controller.signal.reason)) throw controller.signal.reason;
+    return result;
+  } finally {
+    stopWatching();
+    release();
+  }
 }

@@ -9,7 +9,6 @@ import {
   type SessionEvent,
   WorktreeOpened,
 } from '@quarterdeck/coordinator-protocol';
-import { disconnectSignal } from '@quarterdeck/http/server';
 import { Hono } from 'hono';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
@@ -27,7 +26,8 @@ import {
 import { reportEnded, reportProgress, reportStarted, reportWorktree } from '../runs/reports.js';
 import { addEvents } from '../sessions/events.js';
 import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
-import { bodyOf, type HttpEnv, queryOf, requireOperator, Switch } from './request.js';
+import { bodyOf, type HttpEnv, longPoll, queryOf, Switch } from './request.js';
+import { requireScope } from './rules.js';
 
 const Identity = z.object({ runner_id: z.string(), instance_id: z.string().nullish() });
 const Ids = z.array(z.string()).nullish();
@@ -67,13 +67,9 @@ const Metadata = z.object({
 
 const OK = { ok: true };
 
-/** What runners and their executors call. None of it is open to a run token. */
+/** What runners and their executors call. */
 export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
   const app = new Hono<HttpEnv>();
-  app.use((c, next) => {
-    requireOperator(c);
-    return next();
-  });
 
   app.post('/runner/register', async (c) =>
     c.json(await registerRunner(deps, await bodyOf(c, Registration))),
@@ -83,15 +79,17 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
     return c.json(OK);
   });
   app.get('/runner/runs', async (c) => {
-    const order = await poll(deps, queryOf(c, Identity), disconnectSignal(c.env.outgoing));
+    const order = await longPoll(c, (signal) => poll(deps, queryOf(c, Identity), signal));
     return order ? c.json(order) : c.body(null, 204);
   });
-  app.get('/runners', async (c) => c.json({ runners: await listRunners(deps) }));
+  app.get('/runners', async (c) => c.json({ runners: await listRunners(deps, c.get('caller')) }));
   app.delete('/runners/:id', async (c) => {
     if (queryOf(c, Leave).self) {
+      c.set('isAudited', false);
       await removeRunner(deps, c.req.param('id'));
       return c.json({ ...OK, message: 'Runner deregistered', initiated_by: 'self' });
     }
+    requireScope(c.get('caller'), 'admin');
     await askRunnerToLeave(deps, c.req.param('id'));
     return c.json({ ...OK, message: 'Runner marked for deregistration', initiated_by: 'external' });
   });

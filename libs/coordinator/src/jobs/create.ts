@@ -28,6 +28,7 @@ export async function createJob(deps: Dependencies, caller: Caller, given: JobRe
     await tx.writeTogether(
       tx.db.insertInto('jobs').values({
         job_id,
+        owner: caller.owner,
         status: 'pending',
         runner_id,
         hostname: registration.hostname,
@@ -47,7 +48,7 @@ export async function createJob(deps: Dependencies, caller: Caller, given: JobRe
 function joinKeyOf(caller: Caller, request: JobRequest): string | undefined {
   if (onlyReads(request)) return undefined;
   const given = Object.entries(request).filter(([, value]) => value !== null && value !== undefined);
-  return sha256(JSON.stringify([caller.session?.path ?? caller.name, given]));
+  return sha256(JSON.stringify([caller.owner, caller.session?.path ?? caller.name, given]));
 }
 
 async function openTwin(db: Kysely<Schema>, joinKey: string | undefined): Promise<string | undefined> {

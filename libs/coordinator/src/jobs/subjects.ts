@@ -1,7 +1,7 @@
 import { AppError } from '@quarterdeck/base';
 import type { JobRequest } from '@quarterdeck/coordinator-protocol';
 import { type Kysely, sql } from 'kysely';
-import { type Caller, isOperator, maySee } from '../access.js';
+import { type Caller, isAdmin, maySee, ownerOf } from '../access.js';
 import { sessionNotFound } from '../errors.js';
 import type { Schema, SessionRow } from '../store/schema.js';
 
@@ -32,18 +32,22 @@ export async function subjectsOf(
   caller: Caller,
   request: JobRequest,
 ): Promise<Subject[]> {
-  if (namedRunnerOf(request) !== undefined) {
-    if (isOperator(caller)) return [];
-    throw new AppError('forbidden', "An agent may not list a runner's worktrees or name a runner.", {
-      hint: 'Name the sessions that you started, without runner_id.',
-      reason: 'operator_only',
-    });
-  }
   const ids = sessionIdsOf(request);
+  if (namedRunnerOf(request) !== undefined) {
+    if (caller.session) {
+      throw new AppError('forbidden', "An agent may not list a runner's worktrees or name a runner.", {
+        hint: 'Name the sessions that you started, without runner_id.',
+        reason: 'operator_only',
+      });
+    }
+    for (const id of isAdmin(caller) ? [] : ids)
+      if ((await ownerOf(db, id)) !== caller.owner) throw sessionNotFound(id);
+    return [];
+  }
   const found = await db
     .selectFrom('sessions')
     .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
-    .select(['sessions.session_id', 'sessions.root_id', 'path', 'hostname'])
+    .select(['sessions.session_id', 'sessions.owner', 'sessions.root_id', 'path', 'hostname'])
     .select(['sessions.wants_worktree', 'worktree_summary'])
     .select(sql<string | null>`coalesce(runs.runner_id, sessions.runner_id)`.as('runner_id'))
     .where('sessions.session_id', 'in', ids)

@@ -26,7 +26,11 @@ export async function answerRequest(
     }
     // Not thrown here, so that an expiry which `lockRequest` has just noticed is committed.
     if (request.status !== 'open') return alreadyClosed(request);
-    const outcome = { ...outcomeOf(request, given), answered_by: caller.session?.session_id ?? null };
+    const outcome = {
+      ...outcomeOf(request, given),
+      answered_by: caller.session?.session_id ?? null,
+      answered_by_caller: caller.name,
+    };
     if (!mayDecide(request, outcome)) {
       throw new AppError(
         'forbidden',

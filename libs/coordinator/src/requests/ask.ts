@@ -63,7 +63,7 @@ export function openRequest(
         reason: 'request_limit',
       });
     }
-    const { session_id, root_id, path } = session;
+    const { session_id, owner, root_id, path } = session;
     const request = await db
       .insertInto('requests')
       .values({
@@ -72,6 +72,7 @@ export function openRequest(
         grantable_by: JSON.stringify(asked.grantable_by),
         run_id: runId,
         session_id,
+        owner,
         root_id,
         path,
         created_at: now,
@@ -92,7 +93,7 @@ async function rememberedOutcome(
 ): Promise<Outcome | undefined> {
   const decision = await db
     .selectFrom('requests')
-    .select(['status', 'answer', 'answered_by'])
+    .select(['status', 'answer', 'answered_by', 'answered_by_caller'])
     .where('session_id', '=', session_id)
     .where('subject', '=', subject)
     .where('kind', '=', kind)

@@ -1,20 +1,29 @@
+import { ANONYMOUS, TOKEN_HOLDER } from '@quarterdeck/auth';
 import { clip } from '@quarterdeck/base';
 import { insertEvents } from '../sessions/events.js';
 import { IS_OPEN, type RequestRow, type RunRow } from '../store/schema.js';
 import type { Store, Transaction } from '../store/store.js';
 
 export type Outcome = Pick<RequestRow, 'status'> &
-  Partial<Pick<RequestRow, 'answer' | 'answered_by' | 'remembered'>>;
+  Partial<Pick<RequestRow, 'answer' | 'answered_by' | 'answered_by_caller' | 'remembered'>>;
 
 export const oneLine = (text: string, maxLength = 500): string =>
   clip(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), maxLength);
 
+/** These callers could be anybody, so their names would tell a reader nothing. */
+const NAMELESS = [ANONYMOUS.name, TOKEN_HOLDER.name];
+
+function byWhom({ answered_by, answered_by_caller: name }: RequestRow): string {
+  if (answered_by !== null) return ` by session ${answered_by}`;
+  return name === null || NAMELESS.includes(name) ? '' : ` by ${name}`;
+}
+
 /** What became of a request, as in `was denied by session ses_1: Use npm ci`. */
-export function describeOutcome({ status, answer, answered_by }: RequestRow): string {
+export function describeOutcome(request: RequestRow): string {
+  const { status, answer } = request;
   if (status === 'expired') return 'has expired, which counts as a denial';
   if (status === 'cancelled') return 'was cancelled, as its agent no longer waits for it';
-  const who = answered_by === null ? '' : ` by session ${answered_by}`;
-  return `was ${status}${who}${answer === null ? '' : `: ${oneLine(answer)}`}`;
+  return `was ${status}${byWhom(request)}${answer === null ? '' : `: ${oneLine(answer)}`}`;
 }
 
 /** Writes a request's present state to the transcript, and wakes those who wait. */

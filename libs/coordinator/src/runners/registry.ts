@@ -1,6 +1,6 @@
 import { AppError } from '@quarterdeck/base';
 import { API_LEVEL, type Registered, type Registration } from '@quarterdeck/coordinator-protocol';
-import { sha256 } from '../access.js';
+import { type Caller, isAdmin, sha256 } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runnerNotFound } from '../errors.js';
 import { abandonJobsOf, abandonUnlistedJobs } from '../jobs/abandon.js';
@@ -163,7 +163,8 @@ export async function askRunnerToLeave({ store }: Dependencies, runnerId: string
   });
 }
 
-export async function listRunners(deps: Dependencies): Promise<object[]> {
+/** An executor's settings are shown only to an admin, as they may hold credentials. */
+export async function listRunners(deps: Dependencies, caller: Caller): Promise<object[]> {
   return (await loadRunners(deps.store.db)).map((runner) => {
     const { hostname, project_dir, executor_profile, executor, tags, ...rest } = runner.registration;
     return {
@@ -173,7 +174,7 @@ export async function listRunners(deps: Dependencies): Promise<object[]> {
       hostname,
       project_dir,
       executor_profile,
-      executor: executor ?? {},
+      executor: isAdmin(caller) ? (executor ?? {}) : { type: executor?.type },
       tags: tags ?? [],
       require_matching_tags: rest.require_matching_tags ?? false,
       status: isStale(deps.limits, runner) ? 'stale' : 'online',

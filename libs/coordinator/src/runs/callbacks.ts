@@ -109,6 +109,7 @@ export async function deliverCallbacks(tx: Transaction, limits: Limits, sessionI
     db.insertInto('runs').values({
       run_id,
       session_id: sessionId,
+      owner: session.owner,
       root_id: session.root_id,
       type: 'resume_session',
       status,

@@ -14,8 +14,8 @@ export async function createRun(deps: Dependencies, caller: Caller, given: Reque
     ...given,
     parent_session_id: caller.session?.session_id ?? given.parent_session_id ?? null,
   };
-  const key = idempotencyOf(request);
-  const earlier = await replay(store.db, key);
+  const key = idempotencyOf(caller, request);
+  const earlier = await replay(store.db, caller, key);
   if (earlier) return earlier;
 
   const draft = await draftRun(deps, caller, request);
@@ -29,7 +29,7 @@ export async function createRun(deps: Dependencies, caller: Caller, given: Reque
     return { run_id, session_id, status: 'pending', busy_run_id };
   } catch (error) {
     // The same request may have come twice at once.
-    const winner = await replay(store.db, key);
+    const winner = await replay(store.db, caller, key);
     if (winner) return winner;
     throw isAppError(error) && error.reason === 'duplicate_row'
       ? new AppError('conflict', `Session '${session_id}' already exists`, {

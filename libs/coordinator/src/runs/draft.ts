@@ -2,7 +2,7 @@ import { AppError } from '@quarterdeck/base';
 import { type JsonObject, newId, type RunRequest } from '@quarterdeck/coordinator-protocol';
 import type { Insertable, Kysely } from 'kysely';
 import type * as z from 'zod';
-import { type Caller, findSession, maySee, requireControl } from '../access.js';
+import { type Caller, findSession, maySee, ownerOf, requireControl } from '../access.js';
 import { planRun, preparationWarnings } from '../blueprints/index.js';
 import { agentToResume, agentToStart } from '../catalogue.js';
 import type { Dependencies } from '../dependencies.js';
@@ -34,7 +34,10 @@ export async function draftRun(deps: Dependencies, caller: Caller, request: Requ
   const session = await sessionToResume(store.db, caller, request);
   checkWorktreeOptions(request, session);
   const session_id = request.session_id ?? newId('ses');
-  const parent = await parentOf(store.db, request);
+  const parent = await parentOf(store.db, caller, request);
+  const owner = (session ?? parent ?? caller).owner;
+  if (parent && parent.owner !== owner && !caller.session) throw acrossOwners(parent, owner);
+  if (!session && request.session_id) await refuseTakenId(store.db, request.session_id, owner);
   const agent_name = (session ? session.agent_name : request.agent_name) || null;
   const { blueprint, ownerDemands } =
     agent_name === null
@@ -69,6 +72,7 @@ export async function draftRun(deps: Dependencies, caller: Caller, request: Requ
   const run: NewRun = {
     run_id,
     session_id,
+    owner,
     root_id: session?.root_id ?? parent?.root_id ?? session_id,
     type: request.type,
     status: 'pending',
@@ -123,11 +127,29 @@ async function sessionToResume(
   return requireControl(caller, session);
 }
 
-async function parentOf(db: Kysely<Schema>, request: Request): Promise<SessionRow | undefined> {
+/** Only an admin sees two owners. The parent would be told the other's result. */
+const acrossOwners = (parent: SessionRow, owner: string): AppError =>
+  new AppError('invalid_input', `The session belongs to ${owner}, and the parent to ${parent.owner}.`, {
+    hint: 'Resume it without a parent, or with one of the same owner.',
+  });
+
+/** All owners choose from the same ids. A namesake would inherit what a deleted session left on its runner. */
+async function refuseTakenId(db: Kysely<Schema>, sessionId: string, owner: string): Promise<void> {
+  if (((await ownerOf(db, sessionId)) ?? owner) === owner) return;
+  throw new AppError('conflict', `The id '${sessionId}' cannot be used`, {
+    hint: 'Choose another, or leave out session_id.',
+  });
+}
+
+async function parentOf(
+  db: Kysely<Schema>,
+  caller: Caller,
+  request: Request,
+): Promise<SessionRow | undefined> {
   const { parent_session_id, session_id, execution_mode } = request;
   if (!parent_session_id) return undefined;
   const parent = await findSession(db, parent_session_id);
-  if (!parent) throw parentNotFound(parent_session_id);
+  if (!parent || !maySee(caller, parent)) throw parentNotFound(parent_session_id);
   if (parent_session_id === session_id) throw invalidRequest('A session cannot be its own parent');
   if (execution_mode === 'async_callback' && parent.agent_type === 'procedural') {
     throw cannotResume(parent, 'cannot be called back');

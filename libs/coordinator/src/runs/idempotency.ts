@@ -1,7 +1,8 @@
+import { OPERATOR } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import type { RunAccepted, RunRequest } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
-import { sha256 } from '../access.js';
+import { type Caller, ownedBy, sha256 } from '../access.js';
 import type { Schema } from '../store/schema.js';
 import { givenOptions } from '../worktrees/options.js';
 
@@ -10,7 +11,7 @@ type Idempotency = { idempotency_key: string; request_hash: string } | undefined
 const OPTIONS = ['title', 'reference', 'model', 'effort', 'ask', 'max_cost_usd', 'max_tokens'] as const;
 
 /** What a request leaves out adds nothing to its hash, so keys that an older version stored still match. */
-export function idempotencyOf(request: RunRequest): Idempotency {
+export function idempotencyOf(caller: Caller, request: RunRequest): Idempotency {
   const { idempotency_key, parent_session_id, type, session_id, agent_name, project_dir, parameters } =
     request;
   if (!idempotency_key) return undefined;
@@ -31,19 +32,25 @@ export function idempotencyOf(request: RunRequest): Idempotency {
     ...options,
     ...givenOptions(request),
   ];
+  // Each owner and each parent has keys of its own. The operator's are as an older version stored them.
+  const owner = caller.owner === OPERATOR ? '' : JSON.stringify(caller.owner);
   return {
-    // Each parent has keys of its own.
-    idempotency_key: `${parent_session_id ?? ''}/${idempotency_key}`,
+    idempotency_key: `${owner}${parent_session_id ?? ''}/${idempotency_key}`,
     request_hash: sha256(JSON.stringify(compared)),
   };
 }
 
-export async function replay(db: Kysely<Schema>, key: Idempotency): Promise<RunAccepted | undefined> {
+export async function replay(
+  db: Kysely<Schema>,
+  caller: Caller,
+  key: Idempotency,
+): Promise<RunAccepted | undefined> {
   if (!key) return undefined;
   const run = await db
     .selectFrom('runs')
     .select(['run_id', 'session_id', 'status', 'request_hash', 'busy_run_id'])
     .where('idempotency_key', '=', key.idempotency_key)
+    .where((query) => query.and(ownedBy(caller, { isNarrow: true })))
     .executeTakeFirst();
   if (!run) return undefined;
   const { request_hash, busy_run_id, ...accepted } = run;

@@ -1,12 +1,12 @@
 import type { AgentRequest, Run, RunStatus } from '@quarterdeck/coordinator-protocol';
 import { sql } from 'kysely';
-import { type Caller, listableBy, maySee } from '../access.js';
+import { type Caller, isBelow, maySee, ownedBy } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runNotFound } from '../errors.js';
 import { awaitedAnswer, openRequestsFor, treeHasRequests } from '../requests/read.js';
 import type { WatchOptions } from '../store/changes.js';
 import { bytesIn, fitPage, type PageEnd, type PageRequest } from '../store/paging.js';
-import type { RunRow } from '../store/schema.js';
+import { ACTIVE, type RunRow } from '../store/schema.js';
 import { RUN_VIEW_COLUMNS, runView } from '../store/views.js';
 import { waitingReasons } from './waiting-reason.js';
 
@@ -66,8 +66,12 @@ export async function listRuns(
   let query = db.selectFrom('runs').orderBy('seq', 'desc');
   if (filter.status) query = query.where('status', '=', filter.status);
   if (filter.session_id) query = query.where('session_id', '=', filter.session_id);
-  for (const condition of listableBy(caller))
-    query = query.where('session_id', 'in', db.selectFrom('sessions').select('session_id').where(condition));
+  if (caller.session) {
+    const descendants = db.selectFrom('sessions').select('session_id').where(isBelow(caller.session));
+    query = query.where('session_id', 'in', descendants);
+  }
+  const isNarrow = Boolean(filter.session_id) || ['pending', ...ACTIVE].includes(filter.status ?? '');
+  for (const condition of ownedBy(caller, { isNarrow })) query = query.where(condition);
   const size = bytesIn('parameters', 'report', 'error', 'project_dir', 'demands', 'warnings');
   const { limit, offset, next_offset } = await fitPage(filter, (page) =>
     query.select(size).limit(page.limit).offset(page.offset).execute(),

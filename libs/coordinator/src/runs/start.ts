@@ -58,6 +58,7 @@ export async function startSession(
     tx.db.insertInto('sessions').values({
       ...options,
       session_id,
+      owner: run.owner,
       status: 'pending',
       parent_session_id: run.parent_session_id,
       root_id,

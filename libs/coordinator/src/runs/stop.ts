@@ -1,5 +1,5 @@
 import type { RunStatus, SessionStatus } from '@quarterdeck/coordinator-protocol';
-import { type Caller, findSession, isBelow, requireControl } from '../access.js';
+import { type Caller, findSession, isBelow, maySee, requireControl } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runNotFound } from '../errors.js';
 import { cancelRequestsOf } from '../requests/close.js';
@@ -21,8 +21,9 @@ export function stopRun({ store, limits }: Dependencies, caller: Caller, runId: 
   return store.transaction(async (tx) => {
     await tx.lockTreeOfRun(runId);
     const run = await lockRun(tx, runId);
-    if (!run) throw runNotFound();
-    requireControl(caller, await findSession(tx.db, run.session_id));
+    const session = run && (await findSession(tx.db, run.session_id));
+    if (!session || !maySee(caller, session)) throw runNotFound();
+    requireControl(caller, session);
     return requestStop(tx, limits, run);
   });
 }

@@ -1,7 +1,7 @@
 import { AppError } from '@quarterdeck/base';
 import type { RunReport, Session, SessionResult, SessionStatus } from '@quarterdeck/coordinator-protocol';
 import { type Expression, type Kysely, type SelectQueryBuilder, sql, type SqlBool } from 'kysely';
-import { type Caller, isBelow, listableBy, maySee, visibleSession } from '../access.js';
+import { type Caller, isBelow, maySee, ownedBy, visibleSession } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { sessionNotFound } from '../errors.js';
 import { awaitedAnswer, openRequestsFor, treeHasRequests } from '../requests/read.js';
@@ -164,10 +164,10 @@ export async function listSessions(
   const byKind: Condition[] = [];
   if (status) byKind.push(sql`status in (${sql.join(status)})`);
   if (agent_name) byKind.push(sql`agent_name = ${agent_name}`);
-  const byTree: Condition[] = listableBy(caller);
+  const byTree: Condition[] = caller.session ? [isBelow(caller.session)] : [];
   if (parent_session_id) byTree.push(sql`parent_session_id = ${parent_session_id}`);
   if (descendants_of) byTree.push(isBelow(await visibleSession(db, caller, descendants_of)));
-  const conditions = [...byKind, ...byTree];
+  const conditions = [...byKind, ...byTree, ...ownedBy(caller, { isNarrow: byTree.length > 0 })];
 
   // A tree is small enough to count. Anything wider is read from the running totals.
   const source =

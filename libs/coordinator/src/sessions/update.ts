@@ -135,6 +135,10 @@ export function deleteSession(
       db.deleteFrom('callbacks').where('parent_session_id', '=', sessionId),
       db.deleteFrom('sessions').where('session_id', '=', sessionId),
       db
+        .insertInto('deleted_sessions')
+        .values({ session_id: sessionId, owner: session.owner })
+        .onConflict((conflict) => conflict.doNothing()),
+      db
         .updateTable('sessions')
         .set({ parent_session_id: session.parent_session_id })
         .where('parent_session_id', '=', sessionId),

@@ -1,6 +1,7 @@
 import { type Kysely, sql } from 'kysely';
 import { requestsAndSpending } from './migration-002.js';
 import { worktreesAndJobs } from './migration-003.js';
+import { owners } from './migration-004.js';
 
 type Kind = 'sqlite' | 'postgres';
 
@@ -108,4 +109,5 @@ export const migrations = [
   },
   requestsAndSpending,
   worktreesAndJobs,
+  owners,
 ];

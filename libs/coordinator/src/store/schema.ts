@@ -15,6 +15,8 @@ type Json = string;
 interface Sessions {
   seq: Generated<number>;
   session_id: string;
+  /** The same in a whole tree. It never changes, so its runs and requests have a copy. */
+  owner: string;
   status: SessionStatus;
   parent_session_id: string | null;
   /** Names the tree, and its lock, even after the root is deleted. */
@@ -69,6 +71,7 @@ interface Runs {
   seq: Generated<number>;
   run_id: string;
   session_id: string;
+  owner: string;
   root_id: string;
   type: Run['type'];
   status: RunStatus;
@@ -117,11 +120,15 @@ interface Runs {
   own_warnings: Json | null;
   /** 0 or 1 as a resume gave it. Null leaves it to the runner. */
   merge_target: number | null;
+  /** The W3C trace context of the call that asked for it. */
+  traceparent: string | null;
 }
 
 interface Jobs {
   seq: Generated<number>;
   job_id: string;
+  /** Whoever asked for it. An agent's is its session's owner. */
+  owner: string;
   status: Job['status'];
   runner_id: string;
   hostname: string;
@@ -149,6 +156,7 @@ interface Jobs {
 interface Requests {
   seq: Generated<number>;
   request_id: string;
+  owner: string;
   session_id: string;
   run_id: string;
   root_id: string;
@@ -162,6 +170,7 @@ interface Requests {
   created_at: number;
   expires_at: number;
   answered_by: string | null;
+  answered_by_caller: string | null;
   grantable_by: Json;
   summary: string;
   answer: string | null;
@@ -212,8 +221,10 @@ export interface Schema {
   requests: Requests;
   runners: Runners;
   jobs: Jobs;
+  /** A worktree and an agent's files outlast their session and go by its id, so the id stays its owner's. */
+  deleted_sessions: { session_id: string; owner: string };
   /** Kept by triggers, so that a total costs the same however many sessions there are. */
-  session_counts: { shard: number; status: SessionStatus; agent_name: string; total: number };
+  session_counts: { shard: number; owner: string; status: SessionStatus; agent_name: string; total: number };
   /** One row: since when some coordinator has been sweeping without a break. */
   watch: { id: number; since: number; swept_at: number };
 }

@@ -75,6 +75,7 @@ export function runView(row: Pick<RunRow, (typeof RUN_VIEW_COLUMNS)[number]>): R
 
 export const SESSION_VIEW_COLUMNS = [
   'session_id',
+  'owner',
   'status',
   'created_at',
   'project_dir',
@@ -108,6 +109,7 @@ export function sessionView(row: Pick<SessionRow, (typeof SESSION_VIEW_COLUMNS)[
     executor_session_id: row.executor_session_id,
     executor_profile: row.executor_profile,
     hostname: row.hostname,
+    owner: row.owner,
     depth: row.depth,
     duration_ms: row.duration_ms,
     usage: usageOf(ownSpend(row)),
@@ -145,5 +147,6 @@ export function requestView(row: RequestRow): AgentRequest {
     expires_at: isoTime(row.expires_at),
     answer: row.answer,
     answered_by: row.answered_by,
+    answered_by_caller: row.answered_by_caller,
   };
 }
