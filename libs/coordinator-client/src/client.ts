@@ -1,6 +1,8 @@
+import type { Principal } from '@quarterdeck/auth';
 import {
   AgentRequest,
   Blueprint,
+  CallerIdentity,
   Job,
   type JobRequest,
   type RequestAnswer,
@@ -63,6 +65,11 @@ export class CoordinatorClient {
   /** Acts as a run's session, over the same sockets. Close only the original. */
   withRunToken(token: string): CoordinatorClient {
     return new CoordinatorClient(this.connection.withRunToken(token));
+  }
+
+  /** Acts with a user's rights. Our own credentials need `admin` for that. Close only the original. */
+  onBehalfOf(user: Principal): CoordinatorClient {
+    return new CoordinatorClient(this.connection.onBehalfOf(user));
   }
 
   /** Whether the coordinator is Quarterdeck's, and so has our additions to the API. */
@@ -178,6 +185,11 @@ export class CoordinatorClient {
   }
 
   // Only our own coordinator serves the rest.
+
+  /** Whom the coordinator takes this client for. It needs API level 4. */
+  caller(signal?: AbortSignal): Promise<CallerIdentity> {
+    return this.connection.call(CallerIdentity, { path: '/caller', signal });
+  }
 
   /** Answers as soon as the run is final or a request is open, or after `seconds` with the run as it is. */
   waitForRun(runId: string, seconds: number, signal?: AbortSignal): Promise<Run | undefined> {

@@ -1,9 +1,16 @@
+import { hasScope, ON_BEHALF_HEADER, onBehalfOf, type Principal } from '@quarterdeck/auth';
 import { AppError, isAppError } from '@quarterdeck/base';
-import { API_LEVEL_HEADER, COORDINATOR_HEADER } from '@quarterdeck/coordinator-protocol';
+import {
+  API_LEVEL_HEADER,
+  COORDINATOR_HEADER,
+  ON_BEHALF_PREFIX,
+  OWNERS_LEVEL,
+} from '@quarterdeck/coordinator-protocol';
 import { HttpClient, type HttpRequest, type HttpResponse, type Network } from '@quarterdeck/http';
 import * as z from 'zod';
 import { type Credentials, runToken } from './credentials.js';
 import { CHECK_ADDRESS } from './guess-error.js';
+import { cannotKeepOwnersApart } from './owners.js';
 import { isLastingFault, replyError } from './reply-error.js';
 
 export interface ConnectionOptions {
@@ -48,6 +55,7 @@ export class CoordinatorConnection {
         unavailableHint: CHECK_ADDRESS,
       }),
     },
+    private readonly user?: Principal,
   ) {}
 
   get address(): string {
@@ -57,6 +65,11 @@ export class CoordinatorConnection {
   /** Acts as a run's session, over the same sockets. Close only the original. */
   withRunToken(token: string): CoordinatorConnection {
     return new CoordinatorConnection({ ...this.options, credentials: runToken(token) }, this.pool);
+  }
+
+  /** Acts with a user's rights and our own credentials, over the same sockets. Close only the original. */
+  onBehalfOf(user: Principal): CoordinatorConnection {
+    return new CoordinatorConnection(this.options, this.pool, user);
   }
 
   async health(signal?: AbortSignal): Promise<string> {
@@ -116,16 +129,30 @@ export class CoordinatorConnection {
 
   private async send(request: CoordinatorRequest, mayRenew = true): Promise<HttpResponse> {
     const { credentials } = this.options;
+    const { user } = this;
     const token = await credentials?.token();
+    // An older coordinator may have taken the address since the last reply. It has no such path.
+    const needsOwners = user !== undefined && !hasScope(user, 'admin');
     const response = await this.pool.http.request({
       isAnswer: isLastingFault,
       ...request,
+      path: needsOwners ? ON_BEHALF_PREFIX + request.path : request.path,
       timeoutMs: (request.timeoutMs ?? this.options.timeoutMs) + (request.holdMs ?? 0),
-      headers: { ...request.headers, ...(token !== undefined && { authorization: `Bearer ${token}` }) },
+      headers: {
+        ...request.headers,
+        ...(user && { [ON_BEHALF_HEADER]: onBehalfOf(user) }),
+        ...(token !== undefined && { authorization: `Bearer ${token}` }),
+      },
     });
     const apiLevel = apiLevelOf(response);
     // An error without the header may come from a proxy, and so says nothing about the coordinator.
     if (apiLevel > 0 || response.status < 300) this.pool.apiLevel = apiLevel;
+    if (
+      needsOwners &&
+      apiLevel < OWNERS_LEVEL &&
+      (apiLevel > 0 || response.status < 300 || response.status === 404)
+    )
+      throw cannotKeepOwnersApart(apiLevel);
     const isRefused = response.status === 401 || response.status === 403;
     if (!isRefused || !mayRenew || token === undefined || !credentials?.discard) return response;
     // A request with a refused token was not acted on, so even a write may be sent again.

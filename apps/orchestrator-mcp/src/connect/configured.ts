@@ -22,10 +22,11 @@ export function homeToken({ settings, redactor }: ServiceContext): Credentials {
   return fixedToken(token);
 }
 
-/** The coordinator that last worked, or else the next that does. If none does, the call's own request says why. */
+/** The coordinator that last worked, or else the next that does and has the level. If none does, the call says why. */
 async function firstAnswering(
   clients: Failover<CoordinatorClient>,
   signal: AbortSignal,
+  level: number,
 ): Promise<CoordinatorClient> {
   if (clients.all.length === 1) return clients.current;
   const onTimeout = (): AppError =>
@@ -37,6 +38,7 @@ async function firstAnswering(
       // A coordinator that refuses our token is up.
       if (!isAppError(error, 'authentication')) throw error;
     });
+    if (level > 0 && (await client.apiLevel(signal)) < level) throw new Error('Its API level is too low.');
     return client;
   };
   const chosen = await clients.run(probe, { tryNext: () => true, signal }).catch(() => clients.current);
@@ -60,12 +62,12 @@ export class ConfiguredCoordinator implements CoordinatorSource {
   }
 
   use<Data>(work: (connect: Connect) => Promise<Outcome<Data>>): Promise<Outcome<Data>> {
-    return work((signal) => this.connect(signal));
+    return work((signal, level) => this.connect(signal, level));
   }
 
-  async connect(signal: AbortSignal): Promise<CoordinatorClient> {
-    if (this.clientsWithHomeToken) return firstAnswering(this.clientsWithHomeToken, signal);
-    const client = await firstAnswering(this.clients, signal);
+  async connect(signal: AbortSignal, level = 0): Promise<CoordinatorClient> {
+    if (this.clientsWithHomeToken) return firstAnswering(this.clientsWithHomeToken, signal, level);
+    const client = await firstAnswering(this.clients, signal, level);
     if (!this.mayUseHomeToken) return client;
     // The home folder's token also opens our MCP servers, so no other kind of coordinator is shown it.
     const isOurs = await client.isOurs(signal).catch((error: unknown) => {
@@ -76,7 +78,7 @@ export class ConfiguredCoordinator implements CoordinatorSource {
     this.clientsWithHomeToken ??= new Failover(
       this.options.map((each) => new CoordinatorClient({ ...each, credentials })),
     );
-    return firstAnswering(this.clientsWithHomeToken, signal);
+    return firstAnswering(this.clientsWithHomeToken, signal, level);
   }
 
   async close(): Promise<void> {

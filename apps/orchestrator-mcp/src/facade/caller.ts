@@ -12,7 +12,7 @@ export interface Caller {
   demands(): AdditionalDemands | undefined;
 }
 
-type CallerRequest = Pick<ToolContext<unknown>, 'principal' | 'header'>;
+export type CallerRequest = Pick<ToolContext<unknown>, 'principal' | 'header'>;
 
 /**
  * The token with which an agent acts on the coordinator. A server started with --no-auth knows no callers,

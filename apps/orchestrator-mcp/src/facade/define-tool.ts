@@ -1,14 +1,14 @@
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import type { Outcome, Tool, ToolContext } from '@quarterdeck/mcp-core';
 import type * as z from 'zod';
-import { runTokenOf } from './caller.js';
+import { coordinatorFor } from './acting.js';
 import type { Services } from './services.js';
 import { sessionsOn } from './sessions/sessions-on.js';
 import type { Sessions } from './sessions/sessions.js';
 
 /** What a tool's handler is given. Nothing is connected or started until the handler asks. */
 export interface FacadeCall extends ToolContext<Services> {
-  /** The coordinator as this caller may use it: an agent acts with its run's token. */
+  /** The coordinator as this caller may use it. */
   coordinator: (signal?: AbortSignal) => Promise<CoordinatorClient>;
   sessions: (signal?: AbortSignal) => Promise<Sessions>;
 }
@@ -30,12 +30,8 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
     handler: (input, context) =>
       context.services.source.use(
         (connect) => {
-          const coordinator = async (signal = context.signal): Promise<CoordinatorClient> => {
-            const client = await connect(signal);
-            const token = runTokenOf(context);
-            // No other coordinator knows run tokens.
-            return token && (await client.isOurs(signal)) ? client.withRunToken(token) : client;
-          };
+          const coordinator = (signal = context.signal): Promise<CoordinatorClient> =>
+            coordinatorFor(context, connect, signal);
           const sessions = async (signal = context.signal): Promise<Sessions> =>
             sessionsOn(await coordinator(signal), context.services.redactor, signal);
           return tool.handler(input, { ...context, coordinator, sessions });

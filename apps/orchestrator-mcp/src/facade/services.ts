@@ -3,8 +3,11 @@ import type { ServiceContext } from '@quarterdeck/base';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import type { Outcome } from '@quarterdeck/mcp-core';
 
-/** Gives a client of the coordinator. It may start the coordinator first, and may give another after an outage. */
-export type Connect = (signal: AbortSignal) => Promise<CoordinatorClient>;
+/**
+ * Gives a client of the coordinator. It may start the coordinator first, and may give another after an outage.
+ * Among several it prefers one that has the API `level`.
+ */
+export type Connect = (signal: AbortSignal, level?: number) => Promise<CoordinatorClient>;
 
 /** Where a facade's coordinator is. connect/ has one kind for each answer. */
 export interface CoordinatorSource {

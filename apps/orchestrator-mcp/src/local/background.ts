@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { accountVariables, type RunningRunner } from '@quarterdeck/agent-runner';
-import { acceptToken, newToken } from '@quarterdeck/auth';
+import { acceptToken, type Authenticate, newToken } from '@quarterdeck/auth';
 import {
   Deadline,
   ensureHome,
@@ -61,11 +61,14 @@ async function serve(context: ServiceContext, signal: AbortSignal, defer: Defer)
   defer(() => readPidFile(home)?.instance === identity.instance && fs.rmSync(filesIn(home).pidFile));
 
   const authenticateOthers = coordinatorAuthentication(context, { noAuth: false });
+  const authenticate: Authenticate = async (token) =>
+    (await acceptToken(identity.key)(token)) ?? authenticateOthers(token);
+  authenticate.close = authenticateOthers.close;
   const coordinator = await startCoordinator(context, {
     host: '127.0.0.1',
     port: 0,
     isLocal: true,
-    authenticate: async (token) => (await acceptToken(identity.key)(token)) ?? authenticateOthers(token),
+    authenticate,
   });
   defer(() => coordinator.close());
   const { url, database } = coordinator;

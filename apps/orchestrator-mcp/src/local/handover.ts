@@ -17,7 +17,7 @@ import { BACKGROUND_SETTINGS } from '../settings.js';
 import type { ControlConnection } from './control.js';
 
 /** Tells builds of one version apart. Raise it with a fix that users miss while an older process runs on. */
-export const REVISION = 3;
+export const REVISION = 4;
 
 const STARTS_WITH_RELATIVE_PATH = /^[^\s'"~/=][^\s/=]*\//;
 

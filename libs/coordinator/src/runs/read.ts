@@ -6,7 +6,7 @@ import { runNotFound } from '../errors.js';
 import { awaitedAnswer, openRequestsFor, treeHasRequests } from '../requests/read.js';
 import type { WatchOptions } from '../store/changes.js';
 import { bytesIn, fitPage, type PageEnd, type PageRequest } from '../store/paging.js';
-import { ACTIVE, type RunRow } from '../store/schema.js';
+import type { RunRow } from '../store/schema.js';
 import { RUN_VIEW_COLUMNS, runView } from '../store/views.js';
 import { waitingReasons } from './waiting-reason.js';
 
@@ -70,7 +70,8 @@ export async function listRuns(
     const descendants = db.selectFrom('sessions').select('session_id').where(isBelow(caller.session));
     query = query.where('session_id', 'in', descendants);
   }
-  const isNarrow = Boolean(filter.session_id) || ['pending', ...ACTIVE].includes(filter.status ?? '');
+  // Most runs are completed, so any other status leaves few.
+  const isNarrow = Boolean(filter.session_id) || (filter.status ?? 'completed') !== 'completed';
   for (const condition of ownedBy(caller, { isNarrow })) query = query.where(condition);
   const size = bytesIn('parameters', 'report', 'error', 'project_dir', 'demands', 'warnings');
   const { limit, offset, next_offset } = await fitPage(filter, (page) =>

@@ -16,6 +16,17 @@ export const hasLevel = async (
   signal: AbortSignal,
 ): Promise<boolean> => (await coordinator.apiLevel(signal)) >= level;
 
+/** The same, but asks again before it says no: it may have been upgraded since it last answered. */
+export async function hasLevelNow(
+  coordinator: CoordinatorClient,
+  level: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  if (await hasLevel(coordinator, level, signal)) return true;
+  await coordinator.health(signal);
+  return hasLevel(coordinator, level, signal);
+}
+
 /** Throws unless the coordinator has what the caller wants. `lack` completes "This coordinator". */
 export async function requireLevel(
   coordinator: CoordinatorClient,
@@ -23,10 +34,7 @@ export async function requireLevel(
   lack: string,
   signal: AbortSignal,
 ): Promise<void> {
-  if (await hasLevel(coordinator, level, signal)) return;
-  // It may have been upgraded since it last answered.
-  await coordinator.health(signal);
-  if (await hasLevel(coordinator, level, signal)) return;
+  if (await hasLevelNow(coordinator, level, signal)) return;
   throw new AppError('not_configured', `This coordinator ${lack}, so nothing was sent.`, {
     hint: (await coordinator.isOurs(signal))
       ? 'Do without, or restart the coordinator on this version of Quarterdeck. `orchestrator-mcp local stop` does that for the local one.'

@@ -8,6 +8,7 @@ import { formatCost, type Spending } from './usage.js';
 export interface TreeRow extends Spending {
   session_id: string;
   parent_session_id: string | null;
+  owner?: string;
   status: string;
   agent_name: string | null;
   status_reason?: string;
@@ -46,6 +47,7 @@ export const treeView = ({ sessions }: { sessions: (TreeRow & { created_at: stri
   table(inTreeOrder(sessions), [
     { field: 'label', heading: 'session', kind: 'name' },
     { field: 'title', minWidth: 12 },
+    { field: 'owner', kind: 'plain' },
     { field: 'agent_name', heading: 'agent', kind: 'plain' },
     { field: 'status', heading: 'state' },
     { field: 'reference', minWidth: 12 },
@@ -65,6 +67,7 @@ const EXTRA_COLUMNS: [string, (row: TreeRow) => string | undefined][] = [
   ['TITLE', ({ title }) => title],
   ['REFERENCE', ({ reference }) => reference],
   ['WORK', ({ worktree }) => whereWorkIs(worktree)],
+  ['OWNER', ({ owner }) => owner],
 ];
 
 /** The tree for a pipe. */

@@ -11,6 +11,7 @@ import {
   resultRow,
 } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { identityOn } from '../acting.js';
 import { callerOf } from '../caller.js';
 import { defineTool, type FacadeCall } from '../define-tool.js';
 import { ancestry } from '../sessions/ancestry.js';
@@ -35,7 +36,7 @@ export const deleteAllAgentSessions = defineTool({
   title: 'Delete agent sessions',
   description:
     'Delete the sessions that your session started, and theirs, with their results. If you are not a session, it takes ' +
-    "everyone's and needs confirm. Live sessions and their ancestors are skipped.",
+    'all you can list and needs confirm. Live sessions and their ancestors are skipped.',
   input: z.object({ confirm: z.boolean().default(false) }),
   output: Deleted,
   annotations: changes({ destructive: true, idempotent: true }),
@@ -116,9 +117,11 @@ async function preview(sessions: Sessions, context: FacadeCall): Promise<Outcome
         ' discard_agent_sessions removes worktrees, before or after.',
       ]
     : ['', ''];
+  const { scopes } = await identityOn(sessions.coordinator, signal);
+  const whose = scopes.includes('admin') ? "everyone's" : 'all your';
   const refusal = new AppError(
     'invalid_input',
-    `With no calling session this takes everyone's sessions: ${total} at present. Nothing was deleted.${newest}${note}`,
+    `With no calling session this takes ${whose} sessions: ${total} at present. Nothing was deleted.${newest}${note}`,
     { hint: `Call again with confirm: true to delete all that are not live.${hint}` },
   );
   const results = itemsThatFit(staying);

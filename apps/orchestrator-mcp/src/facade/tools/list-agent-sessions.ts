@@ -1,3 +1,4 @@
+import { OPERATOR, visibleOwner } from '@quarterdeck/auth';
 import { countOf } from '@quarterdeck/base';
 import { SessionStatus, WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import { fitPage, ok, pageInput, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
@@ -17,6 +18,7 @@ const Row = z.object({
   created_at: z.string(),
   last_resumed_at: z.string().nullable(),
   parent_session_id: z.string().nullable(),
+  owner: z.string().optional(),
   duration_ms: z.number().optional(),
   input_tokens: z.int().optional(),
   output_tokens: z.int().optional(),
@@ -49,12 +51,17 @@ export const listAgentSessions = defineTool({
     const { turns, total } = await (await context.sessions()).page(filter, { limit, offset }, context.signal);
     const { redactor, settings } = context.services;
     const worktrees = await Promise.all(turns.map(({ session }) => worktreeOfSession(session, settings)));
+    // A person's own sessions, and those of a deployment without named owners, need no label.
+    const showsOwners =
+      visibleOwner(context.principal) === undefined &&
+      turns.some(({ session }) => (session.owner ?? OPERATOR) !== OPERATOR);
     const rows = turns.map((turn, index) => {
       const { session, status, reason } = turn;
       const { usage, tree_usage } = withoutRepeats(spendingOf(session, session));
       return Row.parse({
         ...session,
         ...session.usage,
+        owner: showsOwners ? session.owner : undefined,
         status,
         status_reason: reason && redactor.mask(reason.replace(/\s+/g, ' '), { maxLength: 200 }),
         ...sessionFactsOf(turn, redactor, ROW_LIST_BYTES).fields,

@@ -1,14 +1,17 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
+import { OPERATOR } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import { GitName, newId } from '@quarterdeck/coordinator-protocol';
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { identityOn } from '../acting.js';
 import { runTokenOf } from '../caller.js';
 import { defineTool, type FacadeCall } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
 import { worktreeArgumentsOf } from '../sessions/api-level.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
+import type { Sessions } from '../sessions/sessions.js';
 import { TurnReply } from '../sessions/turn-reply.js';
 
 export const startAgentSession = defineTool({
@@ -49,13 +52,16 @@ export const startAgentSession = defineTool({
     const key = input.idempotency_key || undefined;
     const demands = request.additional_demands;
     const { folder, hostname } = placeOf(input.project_dir || demands?.project_dir || undefined, context);
+    const sessions = await context.sessions();
     return delegate(
-      await context.sessions(),
+      sessions,
       {
         ...request,
         type: 'start_session',
         // Chosen here, so that the session can be found even if the coordinator's reply is lost.
-        session_id: key ? sessionIdOf(key, request.parent_session_id) : newId('ses'),
+        session_id: key
+          ? await sessionIdOf(key, request.parent_session_id, sessions, context.signal)
+          : newId('ses'),
         agent_name: input.agent_name || undefined,
         project_dir: folder,
         additional_demands: hostname ? { ...demands, hostname: demands?.hostname ?? hostname } : demands,
@@ -81,7 +87,15 @@ function placeOf(folder: string | undefined, context: FacadeCall): { folder?: st
 }
 
 /** The same for each repeat, and different for each caller. */
-function sessionIdOf(key: string, parentId: string | null | undefined): string {
-  const digest = createHash('sha256').update(JSON.stringify([parentId, key]));
+async function sessionIdOf(
+  key: string,
+  parentId: string | null | undefined,
+  { coordinator }: Sessions,
+  signal: AbortSignal,
+): Promise<string> {
+  const { owner } = await identityOn(coordinator, signal);
+  // The operator's ids are those that an older version chose.
+  const parts = owner === OPERATOR ? [parentId, key] : [parentId, key, owner];
+  const digest = createHash('sha256').update(JSON.stringify(parts));
   return `ses_${digest.digest('hex').slice(0, 12)}`;
 }
