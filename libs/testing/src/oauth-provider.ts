@@ -89,10 +89,15 @@ export async function startOAuthProvider({
     const { params } = await provider.interactionDetails(context.req, context.res);
     if (context.method === 'GET') {
       context.body =
-        '<form method="post"><input name="login" aria-label="Login"><button>Sign in</button></form>';
+        '<form method="post"><input name="login" aria-label="Login"><button>Sign in</button><button name="refuse" value="yes">Refuse</button></form>';
       return;
     }
-    const user = new URLSearchParams((await context.req.toArray()).join('')).get('login') ?? '';
+    const form = new URLSearchParams((await context.req.toArray()).join(''));
+    if (form.has('refuse'))
+      return context.redirect(
+        await provider.interactionResult(context.req, context.res, { error: 'access_denied' }),
+      );
+    const user = form.get('login') ?? '';
     const grant = new provider.Grant({ accountId: user, clientId: String(params.client_id) });
     const asked = typeof params.scope === 'string' ? params.scope.split(' ') : [];
     grant.addOIDCScope(asked.join(' '));
