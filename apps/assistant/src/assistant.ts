@@ -1,4 +1,4 @@
-import { type Authenticate, authenticationFor } from '@quarterdeck/auth';
+import { type Authenticate, authenticationFor, type OAuth } from '@quarterdeck/auth';
 import type { ServiceContext, TextSink } from '@quarterdeck/base';
 import { listen } from '@quarterdeck/http/server';
 import { Approvals } from './chat/approvals.js';
@@ -11,6 +11,7 @@ import { Metrics } from './metrics.js';
 import { Gemini } from './model/gemini.js';
 import { Servers } from './servers/servers.js';
 import { SETTINGS } from './settings.js';
+import { assistantOAuth, pageClientFrom } from './sign-in/settings.js';
 import { Threads } from './threads/threads.js';
 
 type WiredAssistant = Dependencies & { host: string; port: number };
@@ -19,8 +20,6 @@ interface StartOptions {
   auth: boolean;
   /** Receives what the servers that it starts write to stderr. */
   childLog: TextSink;
-  /** Replaces the check for the deployment's one token. */
-  authenticate?: Authenticate;
 }
 
 interface RunningAssistant {
@@ -34,12 +33,14 @@ interface RunningAssistant {
 export function wireAssistant(
   context: ServiceContext,
   childLog: TextSink,
-  authenticationOn: (host: string) => Authenticate,
+  authenticationOn: (host: string, oauth: OAuth | undefined) => Authenticate,
+  auth = true,
 ): WiredAssistant {
   const { settings } = context;
   if (settings.problem) throw settings.problem;
   const host = settings.get(SETTINGS.host);
   const port = settings.get(SETTINGS.port);
+  const oauth = auth ? assistantOAuth(settings) : undefined;
   const shared = {
     ...context,
     timeZone: settings.get(SETTINGS.timeZone),
@@ -53,19 +54,27 @@ export function wireAssistant(
     ...shared,
     host,
     port,
-    guard: new RequestGuard(settings, host, authenticationOn(host)),
+    oauth,
+    pageClient: pageClientFrom(settings, oauth),
+    guard: new RequestGuard(settings, {
+      host,
+      oauth,
+      authenticate: authenticationOn(host, oauth),
+      scopeNames: () => shared.servers.scopeNames(),
+    }),
     chat: new Chat(shared),
   };
 }
 
 export async function startAssistant(
   context: ServiceContext,
-  { auth, childLog, authenticate }: StartOptions,
+  { auth, childLog }: StartOptions,
 ): Promise<RunningAssistant> {
   const wired = wireAssistant(
     context,
     childLog,
-    (host) => authenticate ?? authenticationFor(context, { host, auth }),
+    (host, oauth) => authenticationFor(context, { host, auth, oauth }),
+    auth,
   );
   const { host, port, guard, chat, servers, threads, gemini } = wired;
   const listener = await listen(createApp(wired).fetch, { host, port });
@@ -76,7 +85,7 @@ export async function startAssistant(
     link: guard.linkTo(listener.origin),
     async close() {
       await listener.close(chat.close().then(closeSockets));
-      await Promise.all([servers.close(), threads.close(), gemini.close()]);
+      await Promise.all([servers.close(), threads.close(), gemini.close(), guard.close()]);
     },
   };
 }

@@ -11,6 +11,7 @@ import { REBUILD } from '@quarterdeck/mcp-core';
 import { wireAssistant } from './assistant.js';
 import { pageFile } from './http/page.js';
 import { SETTINGS } from './settings.js';
+import { signInChecks } from './sign-in/checks.js';
 
 /** The doctor's checks. They start no server, and spend none of the model's quota. */
 export async function examine(context: ServiceContext, childLog: TextSink): Promise<Check[]> {
@@ -23,6 +24,7 @@ export async function examine(context: ServiceContext, childLog: TextSink): Prom
   } catch (error) {
     checks.push(failedCheck(checks.length === 0 ? 'settings' : 'database', error));
   }
+  if (checks[0]?.status !== 'error') checks.push(...(await signInChecks(settings)));
   checks.push(
     fs.existsSync(pageFile('index.html'))
       ? { name: 'page', status: 'ok', detail: 'Built.' }

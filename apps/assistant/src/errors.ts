@@ -18,3 +18,7 @@ export function failureBecause(
     cause,
   });
 }
+
+/** Why a turn ends when its token does. */
+export const accessEnded = ({ code, message, hint }: AppError): AppError =>
+  new AppError(code, message, { hint, reason: 'access_ended' });

@@ -62,6 +62,20 @@ export const SETTINGS = {
       throw invalid('a list of origins such as https://app.example.com');
     },
   ),
+  oauthClientId: setting.text({
+    name: 'OAUTH_CLIENT_ID',
+    description: "The page's client id at OAUTH_ISSUER. With it the page offers to sign in there.",
+  }),
+  oauthClientSecret: setting.text({
+    name: 'OAUTH_CLIENT_SECRET',
+    secret: true,
+    description: "That client's secret, if it has one.",
+  }),
+  oauthScopes: setting.text({
+    name: 'OAUTH_SCOPES',
+    description:
+      "The scopes that the page asks the provider for. By default `read`, `write` and each server's.",
+  }),
   listedServers: setting.list(
     {
       name: 'ASSISTANT_MCP_SERVERS',

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { TokenStore } from '@quarterdeck/auth/tokens';
 import { createContext, Settings } from '@quarterdeck/base';
 import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, startScriptedModel } from '@quarterdeck/testing';
@@ -41,16 +42,20 @@ export async function socketTo(
     await expect.poll(() => frames.some(({ event }) => event === name)).toBe(true);
     return frames.splice(0, frames.findIndex(({ event }) => event === name) + 1).at(-1).data;
   };
-  return { next, send: (frame) => socket.send(typeof frame === 'string' ? frame : JSON.stringify(frame)) };
+  return {
+    socket,
+    next,
+    send: (frame) => socket.send(typeof frame === 'string' ? frame : JSON.stringify(frame)),
+  };
 }
 
-export function clientOf(url) {
+export function clientOf(url, token = TOKEN) {
   const request = (path, body?, init = {}) =>
     fetch(url + path, {
       method: body === undefined ? 'GET' : 'POST',
       body: JSON.stringify(body),
       ...init,
-      headers: { authorization: `Bearer ${TOKEN}`, ...init.headers },
+      headers: { authorization: `Bearer ${token}`, ...init.headers },
     });
   const json = async (path, body?) => (await request(path, body)).json();
   return {
@@ -75,7 +80,7 @@ export function clientOf(url) {
 }
 
 /** The assistant in this process, with the built servers and a scripted model. */
-export async function openAssistant(script = () => 'Hello there.', more = {}, authenticate?) {
+export async function openAssistant(script = () => 'Hello there.', more = {}) {
   const model = await startScriptedModel(script);
   onTestFinished(model.close);
   const quick = { GEMINI_RETRY_DELAY: '0.01', MCP_RETRY_DELAY: '0.01', MCP_SERVER_TIMEOUT: '30' };
@@ -97,11 +102,30 @@ export async function openAssistant(script = () => 'Hello there.', more = {}, au
   const assistant = await startAssistant(createContext(settings, log), {
     auth: true,
     childLog: log,
-    authenticate,
   });
   let closing;
   const close = () => (closing ??= assistant.close());
   onTestFinished(close);
   const logged = (msg) => logs.map((line) => JSON.parse(line)).filter((line) => line.msg === msg);
-  return { ...assistant, ...clientOf(assistant.url), close, model, env, logs, logged };
+  const withTokens = async (work) => {
+    const store = await TokenStore.open(settings);
+    return work(store).finally(() => store.close());
+  };
+  return {
+    ...assistant,
+    ...clientOf(assistant.url),
+    close,
+    model,
+    env,
+    logs,
+    logged,
+    /** A client with a new named token. `more` may give another `owner`, or `expires_at`. */
+    async person(name, scopes, more = {}) {
+      const { token } = await withTokens((store) =>
+        store.create({ name, owner: name, scopes, expires_at: null, ...more }),
+      );
+      const revoke = () => withTokens((store) => store.revoke(name));
+      return { token, revoke, ...clientOf(assistant.url, token) };
+    },
+  };
 }

@@ -20,7 +20,7 @@ export function useBrowser() {
   afterAll(() => browser.close());
 }
 
-/** The page, which must make no request elsewhere and throw nothing. SCREENSHOTS names a folder for pictures of it. */
+/** The page, which must make no request but to the assistant and its provider, and throw nothing. SCREENSHOTS names a folder for pictures of it. */
 export async function openPage(assistant, options = {}, address = assistant.link) {
   const context = await browser.newContext({
     viewport: { width: 1280, height: 760 },
@@ -30,7 +30,12 @@ export async function openPage(assistant, options = {}, address = assistant.link
   });
   const page = await context.newPage();
   const faults = [];
-  page.on('request', (request) => request.url().startsWith(assistant.url) || faults.push(request.url()));
+  page.on(
+    'request',
+    (request) =>
+      [assistant.url, assistant.issuer].some((own) => own && request.url().startsWith(own)) ||
+      faults.push(request.url()),
+  );
   page.on(
     'response',
     (response) => response.status() === 401 && address === assistant.link && faults.push('not signed in'),

@@ -58,35 +58,6 @@ test("a turn's log line names its caller, who may be a browser", async () => {
   await expect.poll(() => logged('turn').map(({ caller }) => caller)).toEqual(['shared-token', 'browser']);
 });
 
-test("a principal's scopes bind it on every route, on the socket and in each tool call", async () => {
-  const authenticate = (scope) => ({ name: 'narrow', scopes: [scope] });
-  const { url, request } = await openAssistant(undefined, {}, authenticate);
-  const as = (scope) => ({ headers: { authorization: `Bearer ${scope}` } });
-  const statusOf = async (scope, path, body?, method?) =>
-    (await request(path, body, { ...as(scope), ...(method && { method }) })).status;
-  const chatKit = (type, params) => statusOf('read', '/chatkit', { type, params });
-  expect([await statusOf('read', '/threads'), await chatKit('threads.list', {})]).toEqual([200, 200]);
-  expect(
-    await Promise.all([
-      ...['/threads', '/threads/t', '/metrics', '/api/status'].map((path) => statusOf('todo:write', path)),
-      statusOf('read', '/chat/stream', { message: 'Hi' }),
-      statusOf('read', '/chat/approvals/x', { approved: true }),
-      statusOf('read', '/threads/t', undefined, 'DELETE'),
-      chatKit('threads.create', { input: { content: [{ text: 'Hi' }] } }),
-      chatKit('threads.delete', { thread_id: 't' }),
-    ]),
-  ).toEqual(Array(9).fill(403));
-  await expect(socketTo(url, as('read'))).rejects.toThrow('403');
-  const call = async (scope, tool, args) =>
-    (await (await request(`/api/tools/todo-mcp/${tool}`, args, as(scope))).json()).error?.code;
-  expect([
-    await call('todo:read', 'list_todos', {}),
-    await call('todo:read', 'create_todo', { title: 'a' }),
-    await call('supervisord:write', 'list_todos', {}),
-    await call('todo:write', 'create_todo', { title: 'a' }),
-  ]).toEqual([undefined, 'forbidden', 'forbidden', undefined]);
-});
-
 test('a body is JSON whatever its Content-Type, and refusals keep their statuses and codes', async () => {
   const { request } = await openAssistant();
   for (const type of ['application/x-www-form-urlencoded', 'text/plain', 'application/json; charset=utf-8'])

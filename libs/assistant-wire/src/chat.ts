@@ -13,7 +13,8 @@ export type ErrorType =
   | 'mcp_connection_error'
   | 'gemini_api_error'
   | 'timeout'
-  | 'invalid_tool_arguments';
+  | 'invalid_tool_arguments'
+  | 'access_ended';
 
 export interface ErrorEvent {
   error_type: ErrorType;

@@ -1,8 +1,9 @@
 export interface ServerStatus {
   /** The bin's name, such as todo-mcp. */
   name: string;
-  state: 'connecting' | 'connected' | 'not_configured' | 'unavailable';
-  /** The names of its tools. A read-only server lacks those that change anything. */
+  /** `admins_only` is what others are told of a server that cannot keep people apart. */
+  state: 'connecting' | 'connected' | 'not_configured' | 'unavailable' | 'admins_only';
+  /** The tools that the caller may use. A read-only server or caller lacks those that change anything. */
   tools: string[];
   /** What a person calls each tool, by its name. */
   tool_titles?: Record<string, string>;
@@ -16,5 +17,7 @@ export interface Status {
   time_zone: string;
   max_input_length: number;
   model: { configured: boolean; name: string; escalation: string | null };
+  user: { name: string; owner: string; scopes: string[]; can_chat: boolean };
+  /** Those that the caller has a scope for. */
   servers: ServerStatus[];
 }

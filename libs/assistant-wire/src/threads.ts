@@ -3,6 +3,8 @@ import type { ErrorEvent, ToolCall } from './chat.js';
 export interface ThreadSummary {
   id: string;
   title: string;
+  /** Whoever made it. Only they and admins see it. */
+  owner: string;
   created_at: string;
   updated_at: string;
 }

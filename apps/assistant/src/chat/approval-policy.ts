@@ -133,14 +133,19 @@ export class ApprovalPolicy {
       const effect = describe(args);
       return { description: effect && `${title}\n${effect}` };
     }
+    const { principal } = this.options();
     const reading = PREVIEWS[tool.name];
     if (
       reading &&
-      server.tools.some(({ name, annotations }) => name === reading.tool && annotations?.readOnlyHint)
+      server
+        .toolsFor(principal)
+        .some(({ name, annotations }) => name === reading.tool && annotations?.readOnlyHint)
     ) {
       const reply = await server.call(reading.tool, reading.arguments(args), this.options());
       const { success, data = {} } = reply.envelope;
-      return success ? { description: `${title}\n${reading.describe(data, args)}` } : { refusal: reply };
+      return success
+        ? { description: `${title}\n${reading.describe(data, args, principal)}` }
+        : { refusal: reply };
     }
     const counted = tool.name === UNDO_TOOL ? 'undos' : 'deletions';
     if (!takesArgument(tool, 'dry_run'))

@@ -1,3 +1,4 @@
+import { type Principal, watchAccess } from '@quarterdeck/auth';
 import {
   AppError,
   Deadline,
@@ -7,12 +8,13 @@ import {
   unlessAborted,
   withTimeLimit,
 } from '@quarterdeck/base';
-import { failureBecause } from '../errors.js';
+import { accessEnded, failureBecause } from '../errors.js';
 import { SETTINGS } from '../settings.js';
 import type { StoredItem } from '../threads/schema.js';
 import type { ChatDependencies } from './dependencies.js';
 import { toErrorEvent } from './error-event.js';
 import { newestTurns } from './history.js';
+import { maySee, requireOwnThread } from './ownership.js';
 import { type Caller, type ChatBody, toTurnRequest, type TurnRequest } from './request.js';
 import { ToolLoop } from './tool-loop.js';
 import { answerIdOf, type Emit, stamp, Transcript } from './transcript.js';
@@ -28,6 +30,8 @@ interface AcceptedTurn {
 
 /** A turn's hold on its thread, which lasts until all that the turn did is stored. */
 interface ThreadHold {
+  /** A new thread is not stored yet, so its owner is known only from here. */
+  owner: string;
   /** Aborts when the turn is stopped or over. */
   controller: AbortController;
   released: Promise<void>;
@@ -65,30 +69,34 @@ export class Chat {
   async accept(body: ChatBody, caller: Caller, cancelled: AbortSignal): Promise<AcceptedTurn> {
     const { gemini, threads, timeZone, logger } = this.dependencies;
     const request = toTurnRequest(body, caller, { timeZone, maxLength: this.maxLength, models: gemini });
-    const { threadId } = request;
+    const { threadId, principal } = request;
     const deadline = Deadline.in(this.timeoutMs);
     const fromDatabase = <T>(work: Promise<T>): Promise<T> =>
       withTimeLimit({ ms: deadline.leftMs, onTimeout: databaseTooSlow }, () => work).catch(
         (error: unknown) => {
-          logger.error('thread not read', { request_id: request.requestId, error });
+          logger.error('thread not read', { request_id: request.requestId, caller: principal.name, error });
           throw failureBecause(error, 'The thread cannot be read.', { reason: 'thread_unreadable' });
         },
       );
 
+    // This comes before the hold, so that a stranger neither sees that a thread is busy nor makes it so.
+    if (body.thread_id) requireOwnThread(principal, await fromDatabase(threads.ownerOf(threadId)));
     const earlier = this.holds.get(threadId);
     // A turn that is over may still be storing what it did.
     if (earlier?.controller.signal.aborted) await fromDatabase(earlier.released);
-    const hold = this.holdThread(threadId, cancelled);
-    const stored = await fromDatabase(threads.items(threadId, MAX_HISTORY_ITEMS)).catch((error: unknown) => {
-      hold.release();
-      throw error;
-    });
+    const hold = this.holdThread(threadId, principal, cancelled);
+    const stored = await fromDatabase(threads.items(threadId, principal.owner, MAX_HISTORY_ITEMS)).catch(
+      (error: unknown) => {
+        hold.release();
+        throw error;
+      },
+    );
     const userItem: StoredItem = { ...stamp(), type: 'user', text: request.message };
     const history = [...newestTurns(stored, this.historyChars), userItem];
     const run = async (emit: Emit): Promise<void> => {
       const transcript = new Transcript(
         emit,
-        (items) => threads.append(threadId, items),
+        (items) => threads.append(threadId, principal.owner, items),
         answerIdOf(userItem),
       );
       try {
@@ -100,8 +108,15 @@ export class Chat {
     return { request, userItem, run };
   }
 
+  /** Ends the thread's turn first, whose writes would bring the thread back. */
+  async deleteThread(threadId: string, principal: Principal): Promise<void> {
+    const hold = this.holds.get(threadId);
+    if (hold && maySee(principal, hold.owner)) await this.stop(threadId);
+    await this.dependencies.threads.delete(threadId, principal);
+  }
+
   /** Ends the turn under way in a thread, if there is one. */
-  async stop(threadId: string, reason?: AppError): Promise<void> {
+  private async stop(threadId: string, reason?: AppError): Promise<void> {
     const hold = this.holds.get(threadId);
     hold?.controller.abort(reason);
     await hold?.released;
@@ -115,9 +130,10 @@ export class Chat {
     await Promise.all([...this.holds.keys()].map((threadId) => this.stop(threadId, reason)));
   }
 
-  private holdThread(threadId: string, cancelled: AbortSignal): ThreadHold {
+  private holdThread(threadId: string, principal: Principal, cancelled: AbortSignal): ThreadHold {
     const { holds, capacity } = this;
     const { active } = this.dependencies.metrics;
+    requireOwnThread(principal, holds.get(threadId)?.owner);
     if (holds.has(threadId))
       throw new AppError('conflict', 'This thread has a turn under way.', {
         hint: 'Wait for it, or stop it.',
@@ -130,16 +146,18 @@ export class Chat {
         { hint: 'Try again shortly.', reason: 'too_many_connections' },
       );
     const { controller, release: unlink } = linkedController(cancelled);
+    const stopWatching = watchAccess(principal, 'stream', (reason) => controller.abort(accessEnded(reason)));
     let release = (): void => {};
     const released = new Promise<void>((resolve) => {
       release = () => {
         unlink();
+        stopWatching();
         holds.delete(threadId);
         active.set(holds.size);
         resolve();
       };
     });
-    const hold = { controller, released, release };
+    const hold = { owner: principal.owner, controller, released, release };
     active.set(holds.set(threadId, hold).size);
     return hold;
   }
@@ -163,10 +181,10 @@ export class Chat {
       await unlessAborted(new ToolLoop(this.dependencies, { ...turn, signal, timer }).run(), signal);
     } catch (thrown) {
       // A client's own cancellation is no failure, and its reason is no AppError.
-      if (!signal.aborted) failure = toAppError(thrown) ?? this.crash(thrown, request_id);
+      if (!signal.aborted) failure = toAppError(thrown) ?? this.crash(thrown, request);
       else if (isAppError(signal.reason)) failure = signal.reason;
     }
-    const writeMs = Math.max(timer.deadline.leftMs, LAST_WRITE_MS);
+    const writeMs = Math.max(failure?.reason === 'access_ended' ? 0 : timer.deadline.leftMs, LAST_WRITE_MS);
     timer.stop();
     const isCancelled = signal.aborted && !failure;
     // This ends any call or approval that is still open, and has the thread's next turn wait for the writes.
@@ -175,7 +193,7 @@ export class Chat {
     try {
       await withTimeLimit({ ms: writeMs, onTimeout: databaseTooSlow }, () => transcript.saved());
     } catch (error) {
-      logger.error('turn not stored', { request_id, error });
+      logger.error('turn not stored', { request_id, caller: principal.name, error });
       // A write that got no answer may still be carried out.
       const what = `This turn ${isAppError(error, 'timeout', 'unavailable') ? 'may not have been' : 'was not'} stored.`;
       failure ??= failureBecause(error, what, { retryable: true });
@@ -210,8 +228,8 @@ export class Chat {
     });
   }
 
-  private crash(error: unknown, request_id: string): AppError {
-    this.dependencies.logger.error('turn crashed', { request_id, error });
+  private crash(error: unknown, { requestId: request_id, principal }: Caller): AppError {
+    this.dependencies.logger.error('turn crashed', { request_id, caller: principal.name, error });
     return new AppError('internal', 'The turn failed unexpectedly.', {
       hint: `See the log for request ${request_id}.`,
     });

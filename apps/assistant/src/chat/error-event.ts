@@ -7,6 +7,7 @@ const ERROR_TYPES: ErrorType[] = [
   'gemini_api_error',
   'timeout',
   'invalid_tool_arguments',
+  'access_ended',
 ];
 
 /** The error that ended a turn, as its stream carries it. Its `reason` names the `error_type`. */

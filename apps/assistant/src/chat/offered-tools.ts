@@ -1,4 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { Principal } from '@quarterdeck/auth';
 import type { Deadline } from '@quarterdeck/base';
 import type { ToolServer } from '../servers/tool-server.js';
 
@@ -14,11 +15,11 @@ const RESERVE_SECONDS = 10;
 export const takesArgument = ({ inputSchema }: Tool, argument: string): boolean =>
   Object.hasOwn(inputSchema.properties ?? {}, argument);
 
-/** The servers' tools by the name that the model sees: the tool's own, unless an earlier server has taken it. */
-export function offeredTools(servers: ToolServer[]): Map<string, OfferedTool> {
+/** The user's tools by the name that the model sees: the tool's own, unless an earlier server has taken it. */
+export function offeredTools(servers: ToolServer[], principal: Principal): Map<string, OfferedTool> {
   const offers = new Map<string, OfferedTool>();
   for (const server of servers) {
-    for (const tool of server.tools) {
+    for (const tool of server.toolsFor(principal)) {
       const name = offers.has(tool.name) ? `${server.name}_${tool.name}` : tool.name;
       offers.set(name.replace(/\W/g, '_').slice(0, 64), { server, tool });
     }

@@ -1,3 +1,4 @@
+import { hasScope, type Principal } from '@quarterdeck/auth';
 import { countOf } from '@quarterdeck/base';
 
 type Fields = Record<string, unknown>;
@@ -6,7 +7,7 @@ interface Preview {
   /** A read-only tool of the same server. */
   tool: string;
   arguments(args: Fields): Fields;
-  describe(data: Fields, args: Fields): string;
+  describe(data: Fields, args: Fields, principal: Principal): string;
 }
 
 const listed = (label: string, names: unknown): string[] =>
@@ -30,9 +31,15 @@ export const PREVIEWS: Record<string, Preview> = {
   delete_all_agent_sessions: {
     tool: 'list_agent_sessions',
     arguments: () => ({ limit: 1 }),
-    describe: ({ total_count }) =>
-      'Delete every session that has ended, whoever started it, with its results. ' +
-      `This cannot be undone. Worktrees and branches stay. The coordinator holds ${countOf(Number(total_count), 'session')} in all.`,
+    describe({ total_count }, _, principal) {
+      const [whose, holder] = hasScope(principal, 'admin')
+        ? ['that has ended, whoever started it,', 'The coordinator holds']
+        : ['of yours that has ended,', 'You have'];
+      return (
+        `Delete every session ${whose} with its results. ` +
+        `This cannot be undone. Worktrees and branches stay. ${holder} ${countOf(Number(total_count), 'session')} in all.`
+      );
+    },
   },
 };
 

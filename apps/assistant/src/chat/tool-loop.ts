@@ -52,19 +52,25 @@ export class ToolLoop {
   async run(): Promise<void> {
     const { gemini, servers } = this.dependencies;
     const { request, history, signal, timer, transcript } = this.scope;
-    const usable = await servers.usable(this.callOptions());
-    this.offers = offeredTools(usable);
+    const { principal } = request;
+    const usable = await servers.usable(principal, this.callOptions());
+    this.offers = offeredTools(usable, principal);
     signal.throwIfAborted();
     if (this.offers.size === 0) {
-      const { message = 'No tool server answers.', hint = 'Try again shortly.' } =
-        servers.todo.status().problem ?? {};
-      throw new AppError('unavailable', message, { hint, reason: 'mcp_connection_error' });
+      const [first] = servers.statuses(principal);
+      const { message = 'No tool server answers.', hint = 'Try again shortly.' } = first?.problem ?? {};
+      throw new AppError(first?.state === 'admins_only' ? 'forbidden' : 'unavailable', message, {
+        hint,
+        reason: 'mcp_connection_error',
+      });
     }
     // A usable server keeps its last problem until it is called again, so the model must not be put off.
-    const absent = servers.statuses().filter(({ name }) => !usable.some((server) => server.name === name));
+    const absent = servers
+      .statuses(principal)
+      .filter(({ name }) => !usable.some((server) => server.name === name));
     const agent = new Agent({
       name: 'Quarterdeck',
-      instructions: instructionsFor(request.timeZone, absent, servers.todo.tools),
+      instructions: instructionsFor(request.timeZone, absent, servers.todo.toolsFor(principal)),
       tools: [...this.offers].map(([name, offer]) => this.toolFor(name, offer)),
       model: gemini.model(request.model, {
         signal,
@@ -144,6 +150,7 @@ export class ToolLoop {
     if (offer) this.dependencies.metrics.toolCalls.inc({ tool, status });
     this.dependencies.logger.info('tool call', {
       request_id: this.scope.request.requestId,
+      caller: this.scope.request.principal.name,
       server: offer?.server.name,
       tool,
       status,
@@ -152,16 +159,23 @@ export class ToolLoop {
 
   private async ask(question: Omit<Approval, 'approval_id'>): Promise<Decision> {
     const { request, signal, timer, emit } = this.scope;
-    const { id, decision } = this.dependencies.approvals.ask(signal);
+    const scopes = [...this.offers.values()]
+      .filter(({ server }) => question.actions.some((action) => action.server === server.name))
+      .map(({ server }) => server.access.scopeFor('write'));
+    const { id, answer } = this.dependencies.approvals.ask(
+      { owner: request.principal.owner, scopes },
+      signal,
+    );
     if (!signal.aborted) emit({ event: 'approval_required', data: { approval_id: id, ...question } });
-    const given = await timer.pausedFor(decision);
+    const { decision, by } = await timer.pausedFor(answer);
     this.dependencies.logger.notice('approval', {
       request_id: request.requestId,
       caller: request.principal.name,
-      answer: given,
+      answer: decision,
+      answered_by: by,
       tools: question.actions.map(({ tool_name }) => tool_name),
     });
-    return given;
+    return decision;
   }
 
   private callOptions(): CallOptions {

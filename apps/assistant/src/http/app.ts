@@ -1,20 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
-import { AppError } from '@quarterdeck/base';
-import { bearerToken, errorResponse } from '@quarterdeck/http';
+import { errorResponse } from '@quarterdeck/http';
 import type { MiddlewareHandler } from 'hono';
 import { RequestId } from '../chat/request.js';
 import { invalidRequest } from '../validation.js';
 import type { Dependencies } from './dependencies.js';
 import { addDocs } from './docs.js';
+import { enforceRules } from './enforce-rules.js';
 import { renderError } from './errors.js';
-import { servePage } from './page.js';
+import { addPage } from './page.js';
 import type { RequestGuard } from './request-guard.js';
 import { addBoardRoutes } from './routes/boards.js';
 import { addChatRoutes } from './routes/chat.js';
 import { addChatKitRoute } from './routes/chatkit.js';
 import { addHealthRoute } from './routes/health.js';
 import { addMetricsRoute } from './routes/metrics.js';
+import { addOAuthRoutes } from './routes/oauth.js';
 import { addSignInRoute } from './routes/sign-in.js';
 import { addThreadRoutes } from './routes/threads.js';
 import type { App, Env } from './routing.js';
@@ -34,7 +35,7 @@ function withOriginRules(guard: RequestGuard): MiddlewareHandler<Env> {
     if (origin === undefined || !guard.corsOrigins.includes(origin)) return next();
     env.outgoing
       .setHeader('access-control-allow-origin', origin)
-      .setHeader('access-control-expose-headers', 'x-request-id');
+      .setHeader('access-control-expose-headers', 'x-request-id, www-authenticate');
     if (req.method !== 'OPTIONS') return next();
     return context.body(null, 204, {
       'access-control-allow-methods': 'GET, POST, DELETE',
@@ -53,30 +54,26 @@ export function createApp(dependencies: Dependencies): App {
     },
   });
   app.use(withOriginRules(guard));
-  app.on('GET', ['/', '/assets/:file'], servePage);
+  app.use(enforceRules(app, guard));
+  addPage(app);
   addDocs(app);
   addSignInRoute(app, dependencies);
+  addOAuthRoutes(app, dependencies);
   addHealthRoute(app, dependencies);
-
-  // Every route below needs a token.
-  app.use(async (context, next) => {
-    context.set('principal', await guard.identify(bearerToken(context.req.header('authorization'))));
-    await next();
-  });
   addChatRoutes(app, dependencies);
   addChatKitRoute(app, dependencies);
   addThreadRoutes(app, dependencies);
   addBoardRoutes(app, dependencies);
   addMetricsRoute(app, dependencies);
 
-  app.notFound(() => {
-    throw new AppError('not_found', 'There is no such route.', { hint: 'See /docs.' });
-  });
   app.onError((thrown, context) => {
     if (context.env.outgoing.destroyed) return context.body(null);
-    const { error, status, body } = renderError(thrown, context.var.requestId, dependencies);
+    const { error, status, body } = renderError(thrown, context.var, dependencies);
     if (status === 503) context.env.outgoing.setHeader('retry-after', '1');
-    return errorResponse(error, body, status);
+    const response = errorResponse(error, body, status);
+    const challenge = guard.challengeFor(error);
+    if (challenge) response.headers.set('www-authenticate', challenge);
+    return response;
   });
   return app;
 }

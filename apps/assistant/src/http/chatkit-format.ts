@@ -12,7 +12,7 @@ export const pageOf = (data: { id: string }[], has_more = false): object => ({
 });
 
 export const toThread = (
-  { id, title, created_at }: Omit<ThreadSummary, 'updated_at'>,
+  { id, title, created_at }: Pick<ThreadSummary, 'id' | 'title' | 'created_at'>,
   items: Item[] = [],
 ): Item => ({
   id,

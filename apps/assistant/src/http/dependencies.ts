@@ -1,9 +1,13 @@
+import type { OAuth } from '@quarterdeck/auth';
 import type { Chat } from '../chat/chat.js';
 import type { ChatDependencies } from '../chat/dependencies.js';
+import type { PageClient } from '../sign-in/settings.js';
 import type { RequestGuard } from './request-guard.js';
 
 /** What the routes and the WebSocket work with. */
 export interface Dependencies extends ChatDependencies {
   guard: RequestGuard;
   chat: Chat;
+  oauth: OAuth | undefined;
+  pageClient: PageClient | undefined;
 }

@@ -1,6 +1,7 @@
 import { packageInfo } from '@quarterdeck/base';
 import { html } from 'hono/html';
 import type { App } from './routing.js';
+import { type Rule, ruled } from './rules.js';
 
 type Document = ReturnType<App['getOpenAPI31Document']>;
 type Html = ReturnType<typeof html>;
@@ -8,7 +9,7 @@ type Html = ReturnType<typeof html>;
 /** The part of an OpenAPI operation that the page shows. */
 interface Operation {
   summary: string;
-  security?: unknown[];
+  'x-scope': Rule;
   requestBody?: Content;
   responses: Record<string, Content & { description: string }>;
 }
@@ -17,6 +18,13 @@ interface Content {
 }
 
 const ERROR_SHAPE = 'A refusal is {error, status, error_code, request_id}.';
+
+const NEEDS: Record<Rule, string> = {
+  public: 'It needs no token.',
+  read: 'It needs the scope read.',
+  '*:read': "It needs the scope read, or one server's.",
+  '*:write': "It needs the scope write, or one server's.",
+};
 
 function schemaDetails(label: string, { content }: Content = {}): Html | undefined {
   const schema = content?.['application/json']?.schema;
@@ -27,9 +35,9 @@ function schemaDetails(label: string, { content }: Content = {}): Html | undefin
   </details>`;
 }
 
-function section(route: string, { summary, security, requestBody, responses }: Operation): Html {
+function section(route: string, { summary, 'x-scope': rule, requestBody, responses }: Operation): Html {
   return html`<h2><code>${route}</code></h2>
-    <p>${summary} ${security?.length === 0 ? 'It needs no token.' : ''}</p>
+    <p>${summary} ${NEEDS[rule]}</p>
     ${schemaDetails('Body', requestBody)} ${schemaDetails('Reply', responses[200])}
     <ul>
       ${Object.entries(responses).map(([status, { description }]) => html`<li><b>${status}</b> ${description}</li>`)}
@@ -70,8 +78,15 @@ export function addDocs(app: App): void {
       info: { title: 'Quarterdeck assistant', version: packageInfo().version, description: ERROR_SHAPE },
       security: [{ token: [] }],
     }));
-  app.get('/openapi.json', () => Response.json(document()));
-  app.get('/docs', (context) =>
+  const route = {
+    method: 'get' as const,
+    ...ruled('public'),
+    responses: { 200: { description: 'The document.' } },
+  };
+  app.openapi({ ...route, path: '/openapi.json', summary: 'These routes, for programs.' }, () =>
+    Response.json(document()),
+  );
+  app.openapi({ ...route, path: '/docs', summary: 'These routes, for reading.' }, (context) =>
     context.req.header('accept')?.startsWith('application/json')
       ? Response.json(document())
       : context.html(docsPage(document())),

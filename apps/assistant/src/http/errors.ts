@@ -1,5 +1,6 @@
 import type { ErrorReply } from '@quarterdeck/assistant-wire';
 import { AppError, type ErrorCode, type ServiceContext, toAppError } from '@quarterdeck/base';
+import type { Caller } from '../chat/request.js';
 import { errorText } from '../errors.js';
 
 type Rendering = [status: number, errorCode: string];
@@ -26,15 +27,16 @@ const OTHERWISE: Rendering = [503, 'SERVICE_UNAVAILABLE'];
 /** A failed request's status and body, for HTTP and the WebSocket. An unexplained error is logged. */
 export function renderError(
   thrown: unknown,
-  request_id: string,
+  { requestId: request_id, principal }: Pick<Caller, 'requestId'> & Partial<Caller>,
   { logger, redactor }: ServiceContext,
 ): { error: AppError; status: number; body: ErrorReply } {
+  const caller = principal?.name;
   const known = toAppError(thrown);
-  if (!known) logger.error('request failed', { request_id, error: thrown });
+  if (!known) logger.error('request failed', { request_id, caller, error: thrown });
   const error =
     known ?? new AppError('internal', 'The request failed.', { hint: "See the assistant's log." });
   const [status, error_code] = BY_REASON[error.reason ?? ''] ?? BY_CODE[error.code] ?? OTHERWISE;
-  logger.debug('refused', { request_id, code: error_code });
+  logger.debug('refused', { request_id, caller, code: error_code });
   const text = errorText(error, redactor);
   return {
     error,

@@ -3,7 +3,9 @@ import path from 'node:path';
 import { AppError, packageInfo } from '@quarterdeck/base';
 import type { Context } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
-import type { Env } from './routing.js';
+import * as z from 'zod';
+import { type App, type Env, errorReply } from './routing.js';
+import { ruled } from './rules.js';
 
 /** The browser itself refuses outside requests and inline scripts, whatever a model or a log says. */
 const POLICY =
@@ -11,8 +13,7 @@ const POLICY =
 
 export const pageFile = (file: string): string => path.join(packageInfo().root, 'dist/assistant-web', file);
 
-/** The built page. It holds no data, so it needs no token. */
-export async function servePage(context: Context<Env>): Promise<Response> {
+async function servePage(context: Context<Env>): Promise<Response> {
   const asset = context.req.param('file');
   const file = asset === undefined ? 'index.html' : path.join('assets', path.basename(asset));
   const content = await fs.readFile(pageFile(file)).catch(() => {
@@ -27,4 +28,16 @@ export async function servePage(context: Context<Env>): Promise<Response> {
     'content-security-policy': POLICY,
     'referrer-policy': 'no-referrer',
   });
+}
+
+/** The built page. It holds no data, so it needs no token. */
+export function addPage(app: App): void {
+  const route = {
+    method: 'get' as const,
+    ...ruled('public'),
+    responses: { 200: { description: 'The file.' }, 404: errorReply('There is no such file.') },
+  };
+  app.openapi({ ...route, path: '/', summary: 'The page.' }, servePage);
+  const request = { params: z.object({ file: z.string() }) };
+  app.openapi({ ...route, path: '/assets/{file}', summary: "The page's files.", request }, servePage);
 }

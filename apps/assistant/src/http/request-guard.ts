@@ -1,21 +1,36 @@
-import { createHmac } from 'node:crypto';
 import {
   type Authenticate,
+  challengeFor,
   identify,
   isSameToken,
   loadToken,
   newToken,
   NO_AUTHENTICATION,
+  type OAuth,
   type Principal,
   TOKEN_HOLDER,
 } from '@quarterdeck/auth';
-import { AppError, type Settings } from '@quarterdeck/base';
+import { AppError, isAppError, type Settings } from '@quarterdeck/base';
 import { ALLOWED_HOSTS_SETTING, checkHostAndOrigin, type HostRules } from '@quarterdeck/http';
 import { SETTINGS } from '../settings.js';
+import { Sessions } from '../sign-in/sessions.js';
+import { meetsRule, refusalUnder, type Rule } from './rules.js';
 
-/** A browser is signed in by the shared token or the printed link, so it has that token's rights. */
+/** A browser that was signed in by the shared token or the printed link has that token's rights. */
 const BROWSER: Principal = { ...TOKEN_HOLDER, name: 'browser' };
-const SESSION_MS = 30 * 86_400_000;
+
+interface GuardOptions {
+  host: string;
+  authenticate: Authenticate;
+  oauth: OAuth | undefined;
+  /** The servers' names in scopes. */
+  scopeNames: () => string[];
+}
+
+const invalidCode = (cause = ''): AppError =>
+  new AppError('authentication', `This link or token is not valid. ${cause}`.trim(), {
+    hint: 'Open the link that the assistant printed when it last started, or ask the operator for a token.',
+  });
 
 /**
  * Checks a request's Host and Origin, and finds its principal: a token's holder, or a browser that has signed in.
@@ -27,20 +42,25 @@ export class RequestGuard {
   /** The link's code works until the assistant stops. */
   private readonly code = newToken();
   private readonly key: string;
+  private readonly sessions: Sessions;
+  private readonly isOpen: boolean;
 
   constructor(
     settings: Settings,
-    host: string,
-    private readonly authenticate: Authenticate,
+    private readonly options: GuardOptions,
   ) {
-    this.rules = { host, allowedHosts: settings.get(ALLOWED_HOSTS_SETTING) };
-    this.key = authenticate === NO_AUTHENTICATION ? newToken() : loadToken(settings);
+    const { host, authenticate, oauth } = options;
+    const publicHosts = oauth ? [oauth.resource.host] : [];
+    this.rules = { host, allowedHosts: [...settings.get(ALLOWED_HOSTS_SETTING), ...publicHosts] };
+    this.isOpen = authenticate === NO_AUTHENTICATION;
+    this.key = this.isOpen ? newToken() : loadToken(settings);
+    this.sessions = new Sessions(this.key);
     this.corsOrigins = settings.get(SETTINGS.corsOrigins);
   }
 
   /** The code is in the fragment, which a browser sends to no server or proxy. */
   linkTo(origin: string): string {
-    return this.authenticate === NO_AUTHENTICATION ? `${origin}/` : `${origin}/#code=${this.code}`;
+    return this.isOpen ? `${origin}/` : `${origin}/#code=${this.code}`;
   }
 
   checkHostAndOrigin({ host, origin }: { host?: string; origin?: string }): void {
@@ -51,27 +71,42 @@ export class RequestGuard {
   }
 
   async identify(token: string | undefined): Promise<Principal> {
-    return token && this.isSession(token) ? BROWSER : identify(this.authenticate, token);
+    const { authenticate } = this.options;
+    const session = token ? this.sessions.read(token) : undefined;
+    if (!session) return identify(authenticate, token);
+    const principal = session.token === undefined ? BROWSER : await identify(authenticate, session.token);
+    return { ...principal, expiresAt: Math.min(session.expiresAt, principal.expiresAt ?? Infinity) };
   }
 
-  /** Trades the link's code, or the token itself, for a session. */
-  signIn(code: string): string {
+  allows(principal: Principal, rule: Rule): boolean {
+    return meetsRule(principal, rule, this.options.scopeNames());
+  }
+
+  require(principal: Principal, rule: Rule): void {
+    if (!this.allows(principal, rule)) throw refusalUnder(rule, principal);
+  }
+
+  /** The `WWW-Authenticate` header that tells an OAuth client how to cure a refusal. */
+  challengeFor(error: AppError): string | undefined {
+    return this.options.oauth && challengeFor(this.options.oauth, error);
+  }
+
+  /** Trades the link's code, or a token, for a session. A session buys no other, so it cannot be extended. */
+  async signIn(code: string): Promise<{ token: string; principal: Principal }> {
     if (isSameToken(code, this.code) || isSameToken(code, this.key))
-      return this.sessionUntil(String(Date.now() + SESSION_MS));
-    throw new AppError('authentication', 'This link or token is not valid.', {
-      hint: 'Open the link that the assistant printed when it last started.',
-    });
+      return { token: this.sessions.create(), principal: BROWSER };
+    let principal: Principal | undefined;
+    try {
+      if (!this.isOpen) principal = await this.options.authenticate(code);
+    } catch (error) {
+      throw isAppError(error, 'authentication') ? invalidCode(error.message) : error;
+    }
+    if (!principal) throw invalidCode();
+    this.require(principal, '*:read');
+    return { token: this.sessions.create(code), principal };
   }
 
-  private isSession(token: string): boolean {
-    const [, expiry] = /^session\.(\d+)\./.exec(token) ?? [];
-    return (
-      expiry !== undefined && Number(expiry) > Date.now() && isSameToken(token, this.sessionUntil(expiry))
-    );
-  }
-
-  /** A session is signed with the token, so it survives a restart and ends when the token is changed. */
-  private sessionUntil(expiry: string): string {
-    return `session.${expiry}.${createHmac('sha256', this.key).update(`assistant session ${expiry}`).digest('base64url')}`;
+  async close(): Promise<void> {
+    await this.options.authenticate.close?.();
   }
 }

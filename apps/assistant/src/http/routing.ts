@@ -1,6 +1,5 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { OpenAPIHono } from '@hono/zod-openapi';
-import { type Access, missingScope, type Principal } from '@quarterdeck/auth';
 import { readJsonBody } from '@quarterdeck/http';
 import { EventStream } from '@quarterdeck/http/server';
 import type { Context, MiddlewareHandler } from 'hono';
@@ -36,7 +35,10 @@ export const errorReply = (description: string): ReturnType<typeof jsonReply<typ
   jsonReply(description, ErrorReply);
 
 export const PUBLIC_ERRORS = { 403: errorReply('A foreign Host or Origin.') };
-export const GUARD_ERRORS = { 401: errorReply('No valid token.'), ...PUBLIC_ERRORS };
+export const GUARD_ERRORS = {
+  401: errorReply('No valid token.'),
+  403: errorReply('A missing scope, or a foreign Host or Origin.'),
+};
 export const BODY_ERRORS = { 413: errorReply('The body is over 4 MB.'), 422: errorReply('A bad body.') };
 
 /** A route's body. The route must also have `withCheckedBody` among its middleware. */
@@ -55,18 +57,6 @@ export const withCheckedBody: MiddlewareHandler<Env> = async ({ req, env }, next
   req.raw = new Request(req.url, { method: req.method, headers, body });
   await next();
 };
-
-export function requireScope(principal: Principal, access: Access): void {
-  const refusal = missingScope(principal, access);
-  if (refusal) throw refusal;
-}
-
-export const withScope =
-  (access: Access): MiddlewareHandler<Env> =>
-  (context, next) => {
-    requireScope(context.var.principal, access);
-    return next();
-  };
 
 /** Answers with server-sent events until `produce` has ended. */
 export async function respondWithEvents(

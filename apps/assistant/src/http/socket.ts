@@ -1,21 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import type { Principal } from '@quarterdeck/auth';
+import { type Principal, watchAccess } from '@quarterdeck/auth';
 import { AppError, isAppError, isRecord, readJson } from '@quarterdeck/base';
 import { bearerToken, decodeMessage, MAX_REQUEST_BYTES } from '@quarterdeck/http';
 import { MAX_UNREAD_BYTES } from '@quarterdeck/http/server';
 import { type WebSocket, WebSocketServer } from 'ws';
 import * as z from 'zod';
 import { ApprovalBody, ChatBody } from '../chat/request.js';
+import { accessEnded } from '../errors.js';
 import { validate } from '../validation.js';
 import type { Dependencies } from './dependencies.js';
 import { renderError } from './errors.js';
-import { requireScope } from './routing.js';
+import { openSocket } from './routes/chat.js';
 
 const SocketApproval = ApprovalBody.extend({ approval_id: z.string() });
 
 const PING_MS = 30_000;
+const POLICY_VIOLATION = 1008;
+/** A peer whose token has ended gets this long to answer our closing frame. */
+const CLOSING_MS = 500;
 
 /** A browser cannot set a header here, so it offers the protocols `bearer` and its token. */
 function tokenOf({ headers }: IncomingMessage): string | undefined {
@@ -50,7 +54,7 @@ function serveSocket(socket: WebSocket, principal: Principal, dependencies: Depe
     if (frame.type === 'cancel') return turn?.abort();
     if (frame.type === 'approval') {
       const { approval_id, approved } = validate(SocketApproval, frame);
-      return approvals.answer(approval_id, approved);
+      return approvals.answer(approval_id, approved, principal);
     }
     if (turn)
       throw new AppError('conflict', 'This socket has a turn under way.', {
@@ -68,6 +72,18 @@ function serveSocket(socket: WebSocket, principal: Principal, dependencies: Depe
     }
   };
 
+  const refuse = (thrown: unknown, request_id: string, recoverable: boolean): void => {
+    const { body } = renderError(thrown, { requestId: request_id, principal }, dependencies);
+    const { error: message, error_code } = body;
+    send({ event: 'error', data: { error_type: 'refused', message, recoverable, error_code, request_id } });
+  };
+  const stopWatching = watchAccess(principal, 'stream', (reason) => {
+    turn?.abort(accessEnded(reason));
+    refuse(reason, randomUUID(), false);
+    socket.close(POLICY_VIOLATION);
+    setTimeout(() => socket.terminate(), CLOSING_MS).unref();
+  });
+
   let isAlive = true;
   // A peer that vanished never closes, and would keep its place for good.
   const pinging = setInterval(() => {
@@ -80,17 +96,14 @@ function serveSocket(socket: WebSocket, principal: Principal, dependencies: Depe
     .on('error', () => socket.terminate())
     .on('close', () => {
       clearInterval(pinging);
+      stopWatching();
       turn?.abort();
     })
     .on('message', (data: Buffer) => {
-      const request_id = randomUUID();
-      receive(data, request_id).catch((thrown: unknown) => {
-        const { error: message, error_code } = renderError(thrown, request_id, dependencies).body;
-        send({
-          event: 'error',
-          data: { error_type: 'refused', message, recoverable: true, error_code, request_id },
-        });
-      });
+      // A closing socket still delivers what its peer sends.
+      if (socket.readyState !== socket.OPEN) return;
+      const requestId = randomUUID();
+      receive(data, requestId).catch((thrown: unknown) => refuse(thrown, requestId, true));
     });
 }
 
@@ -122,7 +135,7 @@ export function serveSockets(server: Server, dependencies: Dependencies): () => 
         throw new AppError('not_found', 'There is no WebSocket here.', {
           hint: 'The WebSocket is at /ws/chat.',
         });
-      requireScope(principal, 'write');
+      guard.require(principal, openSocket['x-scope']);
       if (sockets.clients.size >= chat.capacity)
         throw new AppError(
           'unavailable',
@@ -137,11 +150,16 @@ export function serveSockets(server: Server, dependencies: Dependencies): () => 
       );
     };
     connection.on('error', () => connection.destroy());
-    accept().catch((error: unknown) => {
-      const { status, body } = renderError(error, randomUUID(), dependencies);
-      connection.end(
-        `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\ncontent-type: application/json\r\nconnection: close\r\n\r\n${JSON.stringify(body)}`,
-      );
+    accept().catch((thrown: unknown) => {
+      const { error, status, body } = renderError(thrown, { requestId: randomUUID() }, dependencies);
+      const challenge = guard.challengeFor(error);
+      const lines = [
+        `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
+        'content-type: application/json',
+        'connection: close',
+        ...(challenge ? [`www-authenticate: ${challenge}`] : []),
+      ];
+      connection.end([...lines, '', JSON.stringify(body)].join('\r\n'));
     });
   });
   return () => sockets.clients.forEach((socket) => socket.close(1001));

@@ -1,5 +1,6 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
+import { hasScope, type Principal, scopeNameOf } from '@quarterdeck/auth';
 import {
   Deadline,
   messageOf,
@@ -30,6 +31,8 @@ const OPTIONAL_SERVERS: Record<string, { settings: string[]; hint: string }> = {
     hint: 'Set AGENT_COMMAND, or AGENT_ORCHESTRATOR_API_URL for a shared coordinator, in .env. Then start again.',
   },
 };
+
+export const KNOWN_SERVERS = [TODO_SERVER, ...Object.keys(OPTIONAL_SERVERS)];
 
 const DISCOVERY_MS = 60_000;
 
@@ -85,14 +88,22 @@ export class Servers {
     this.starting = Promise.all(work).then(() => (this.starting = undefined));
   }
 
-  /** The servers that can serve a turn. A server that is down is tried in the background, unless none is up. */
-  async usable(options: Limits): Promise<ToolServer[]> {
+  /** The servers that can serve a user's turn. One that is down is tried in the background, unless none of theirs is up. */
+  async usable(principal: Principal, options: Limits): Promise<ToolServer[]> {
     await this.started(options.signal);
     const all = [...this.attached.values()];
-    const down = all.filter(({ isUsable }) => !isUsable);
-    if (down.length === all.length) await Promise.all(down.map((server) => server.discover(options)));
-    else for (const server of down) void this.discover(server);
-    return all.filter(({ isUsable }) => isUsable);
+    const usable = (): ToolServer[] =>
+      all.filter((server) => server.isUsable && server.toolsFor(principal).length > 0);
+    const mustWait = usable().length === 0;
+    await Promise.all(
+      all
+        .filter(({ isUsable }) => !isUsable)
+        .map(async (server) => {
+          if (mustWait && this.isVisible(server.name, principal)) await server.discover(options);
+          else void this.discover(server);
+        }),
+    );
+    return usable();
   }
 
   async named(name: string, signal: AbortSignal): Promise<ToolServer | undefined> {
@@ -100,10 +111,17 @@ export class Servers {
     return this.attached.get(name);
   }
 
-  statuses(): ServerStatus[] {
-    return [...new Set([TODO_SERVER, ...Object.keys(OPTIONAL_SERVERS), ...this.attached.keys()])].map(
-      (name) => {
-        const status = this.attached.get(name)?.status();
+  /** The names that the servers have in scopes. */
+  scopeNames(): string[] {
+    return this.names().map((name) => this.scopeNameOf(name));
+  }
+
+  /** Of the servers that the user has a scope for. */
+  statuses(principal: Principal): ServerStatus[] {
+    return this.names()
+      .filter((name) => this.isVisible(name, principal))
+      .map((name) => {
+        const status = this.attached.get(name)?.status(principal);
         if (status || this.starting) return status ?? { name, state: 'connecting', tools: [] };
         return {
           name,
@@ -111,14 +129,25 @@ export class Servers {
           tools: [],
           problem: { message: `${name} is not set up.`, hint: OPTIONAL_SERVERS[name]!.hint },
         };
-      },
-    );
+      });
   }
 
   async close(): Promise<void> {
     this.stopping.abort();
     await this.starting;
     await Promise.all([...this.attached.values()].map((server) => server.close()));
+  }
+
+  private names(): string[] {
+    return [...new Set([...KNOWN_SERVERS, ...this.attached.keys()])];
+  }
+
+  private scopeNameOf(name: string): string {
+    return this.attached.get(name)?.access.scopeName ?? scopeNameOf(name);
+  }
+
+  private isVisible(name: string, principal: Principal): boolean {
+    return hasScope(principal, `${this.scopeNameOf(name)}:read`);
   }
 
   private async started(signal: AbortSignal): Promise<void> {

@@ -10,7 +10,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
-import { missingScope, type Principal } from '@quarterdeck/auth';
+import type { Principal } from '@quarterdeck/auth';
 import {
   AppError,
   clip,
@@ -31,6 +31,7 @@ import {
 import { Breaker, MAX_REQUEST_BYTES, tooLarge } from '@quarterdeck/http';
 import { type Envelope, failed, type Reply, REQUEST_ID_META, type Restriction } from '@quarterdeck/mcp-core';
 import { SETTINGS } from '../settings.js';
+import { ServerAccess } from './server-access.js';
 
 export interface Limits {
   signal: AbortSignal;
@@ -92,8 +93,10 @@ function toReply({ content, structuredContent, isError }: CallToolResult): Reply
 /** One MCP server. It connects when needed, so the next call after a death starts it again. */
 export class ToolServer {
   readonly breaker: Breaker;
-  /** The tools that the server listed at the latest connection. */
-  tools: Tool[] = [];
+  /** By the latest connection. */
+  access: ServerAccess;
+  /** The tools that the server listed to the assistant itself, at the latest connection. */
+  private tools: Tool[] = [];
   private client: Promise<Client> | undefined;
   private problem: string | undefined;
   private isClosed = false;
@@ -109,6 +112,7 @@ export class ToolServer {
     /** Read-only mode and MCP_TOOLS, for a server that does not read our settings. */
     private readonly restriction?: Restriction,
   ) {
+    this.access = new ServerAccess(name);
     this.breaker = new Breaker({
       threshold: settings.get(SETTINGS.serverFailureThreshold),
       recoveryMs: settings.get(SETTINGS.serverRecoveryMs),
@@ -122,15 +126,33 @@ export class ToolServer {
     return this.tools.length > 0 && this.breaker.state !== 'open';
   }
 
-  status(): ServerStatus {
+  toolsFor(principal: Principal): Tool[] {
+    return this.tools.filter((tool) => !this.access.refusalOf(tool, principal));
+  }
+
+  missingScopeFor(tool: string, principal: Principal): AppError | undefined {
+    return this.access.missingScope(this.toolNamed(tool), principal);
+  }
+
+  status(principal: Principal): ServerStatus {
     const { name, problem } = this;
-    const tools = this.tools.map((tool) => tool.name);
-    const tool_titles = Object.fromEntries(this.tools.map((tool) => [tool.name, tool.title ?? tool.name]));
+    const barred = this.access.adminsOnly(principal);
+    if (barred)
+      return {
+        name,
+        state: 'admins_only',
+        tools: [],
+        problem: { message: barred.message, hint: barred.hint },
+      };
+    const allowed = this.toolsFor(principal);
+    const tools = allowed.map((tool) => tool.name);
+    const tool_titles = Object.fromEntries(allowed.map((tool) => [tool.name, tool.title ?? tool.name]));
     const tool_arguments = Object.fromEntries(
-      this.tools.map((tool) => [tool.name, Object.keys(tool.inputSchema.properties ?? {})]),
+      allowed.map((tool) => [tool.name, Object.keys(tool.inputSchema.properties ?? {})]),
     );
     const listed = { name, tools, tool_titles, tool_arguments };
-    if (problem === undefined) return { ...listed, state: tools.length > 0 ? 'connected' : 'connecting' };
+    if (problem === undefined)
+      return { ...listed, state: this.tools.length > 0 ? 'connected' : 'connecting' };
     const { message, hint } = this.unavailable(problem);
     return { ...listed, state: 'unavailable', problem: { message, hint } };
   }
@@ -147,13 +169,22 @@ export class ToolServer {
     args: Record<string, unknown>,
     { principal, requestId, ...options }: CallOptions,
   ): Promise<Reply> {
-    const problem = problemWith(args);
+    // Someone with no scope for this server must not learn of its state, or count against its breaker.
+    const problem =
+      this.access.missingScope({ annotations: { readOnlyHint: true } }, principal) ?? problemWith(args);
     if (problem) return failedReply(problem);
-    const isRead = this.tools.find((tool) => tool.name === name)?.annotations?.readOnlyHint === true;
+    const isRead = this.toolNamed(name).annotations?.readOnlyHint === true;
     const send = async (client: Client): Promise<Reply> => {
-      const refusal = this.refusalOf(name, principal);
+      // The server behind the address may have been replaced, so this connection's own word counts.
+      const access = new ServerAccess(this.name, client);
+      const tool = this.toolNamed(name);
+      const refusal = this.restriction?.refusalOf(tool) ?? access.refusalOf(tool, principal);
       if (refusal) return failedReply(refusal);
-      const params = { name, arguments: args, _meta: { [REQUEST_ID_META]: requestId } };
+      const params = {
+        name,
+        arguments: args,
+        _meta: { [REQUEST_ID_META]: requestId, ...access.metaFor(principal) },
+      };
       // The SDK never takes its listener off a signal, and would later cancel a call that has ended.
       const { controller, release } = linkedController(options.signal);
       const watch = setInterval(() => this.closeIfFrozen(client), this.timeoutMs);
@@ -184,16 +215,8 @@ export class ToolServer {
     await this.client?.then((client) => client.close()).catch(() => undefined);
   }
 
-  /** The server sees only the assistant's own token, so the caller's scopes are checked here. */
-  private refusalOf(name: string, principal: Principal): AppError | undefined {
-    const tool: Pick<Tool, 'name' | 'annotations'> = this.tools.find((each) => each.name === name) ?? {
-      name,
-    };
-    const access = tool.annotations?.readOnlyHint ? 'read' : 'write';
-    return (
-      this.restriction?.refusalOf(tool) ??
-      missingScope(principal, `${this.name.replace(/-mcp$/, '')}:${access}`)
-    );
+  private toolNamed(name: string): Pick<Tool, 'name' | 'annotations'> {
+    return this.tools.find((tool) => tool.name === name) ?? { name };
   }
 
   /** A change is tried again only if it was never sent. */
@@ -267,6 +290,7 @@ export class ToolServer {
       const { tools } = await client.request({ method: 'tools/list' }, ListToolsResultSchema, options);
       if (isDeeperThan(MAX_MESSAGE_DEPTH, tools)) throw new Error('its list of tools is nested too deeply');
       this.tools = tools.filter((tool) => !this.restriction?.refusalOf(tool));
+      this.access = new ServerAccess(this.name, client);
       return client;
     };
     const connecting = open().catch((error: unknown) => {

@@ -15,6 +15,7 @@ export function childEnvironment(settings: Settings, name: string): Environment 
     QUARTERDECK_HOME: settings.home,
     MCP_READ_ONLY: settings.text(MCP_SETTINGS.readOnly.name),
     MCP_TOOLS: settings.text(MCP_SETTINGS.tools.name),
+    OAUTH_CLIENT_SECRET: undefined,
     ...(name !== 'orchestrator-mcp' && { GEMINI_API_KEY: undefined }),
   };
 }

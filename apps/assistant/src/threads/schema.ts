@@ -34,4 +34,13 @@ const createThreads: Migration['up'] = async (db, kind) => {
   }
 };
 
-export const MIGRATIONS: Migration[] = [{ name: 'create threads', up: createThreads }];
+/** The default gives the operator every thread that was stored without an owner. */
+const addOwners: Migration['up'] = async (db) => {
+  await sql`alter table threads add column owner text not null default 'operator'`.execute(db);
+  await sql`create index threads_of_owner on threads (owner, updated_at, id)`.execute(db);
+};
+
+export const MIGRATIONS: Migration[] = [
+  { name: 'create threads', up: createThreads },
+  { name: 'add owners', up: addOwners },
+];

@@ -1,6 +1,7 @@
 import { createRoute } from '@hono/zod-openapi';
 import type { Status } from '@quarterdeck/assistant-wire';
-import { AppError, Deadline, packageInfo } from '@quarterdeck/base';
+import { watchAccess } from '@quarterdeck/auth';
+import { AppError, Deadline, linkedController, packageInfo } from '@quarterdeck/base';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import { ErrorSchema } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
@@ -13,15 +14,15 @@ import {
   jsonBody,
   jsonReply,
   withCheckedBody,
-  withScope,
 } from '../routing.js';
+import { ruled } from '../rules.js';
 
 /** No retry of a board's call begins later than this. The servers end any call sooner. */
 const TOOL_CALL_MS = 70_000;
 
 const ServerStatus = z.object({
   name: z.string(),
-  state: z.enum(['connecting', 'connected', 'not_configured', 'unavailable']),
+  state: z.enum(['connecting', 'connected', 'not_configured', 'unavailable', 'admins_only']),
   tools: z.array(z.string()),
   tool_titles: z.record(z.string(), z.string()).optional(),
   tool_arguments: z.record(z.string(), z.array(z.string())).optional(),
@@ -31,8 +32,8 @@ const ServerStatus = z.object({
 const getStatus = createRoute({
   method: 'get',
   path: '/api/status',
-  summary: 'The model and the attached servers.',
-  middleware: [withScope('read')],
+  summary: 'The caller, the model, and the servers and tools that the caller may use.',
+  ...ruled('*:read'),
   responses: {
     200: jsonReply(
       'The status.',
@@ -41,6 +42,12 @@ const getStatus = createRoute({
         time_zone: z.string(),
         max_input_length: z.int(),
         model: z.object({ configured: z.boolean(), name: z.string(), escalation: z.string().nullable() }),
+        user: z.object({
+          name: z.string(),
+          owner: z.string(),
+          scopes: z.array(z.string()),
+          can_chat: z.boolean(),
+        }),
         servers: z.array(ServerStatus),
       }),
     ),
@@ -56,11 +63,13 @@ const Envelope = z.object({
   error: ErrorSchema.optional(),
 });
 
-// The scope that a call needs depends on its tool, so ToolServer checks it.
+// The further scope that a call needs depends on its tool, so ToolServer checks it.
 const callTool = createRoute({
   method: 'post',
   path: '/api/tools/{server}/{tool}',
-  summary: 'Calls a tool as the person, with no model and no approval.',
+  summary:
+    'Calls a tool as the person, with no model and no approval. It needs the scope of its server and tool.',
+  ...ruled('*:read'),
   middleware: [withCheckedBody],
   request: {
     params: z.object({ server: z.string(), tool: z.string() }),
@@ -74,20 +83,34 @@ const callTool = createRoute({
   },
 });
 
-export function addBoardRoutes(app: App, { gemini, servers, chat, timeZone, redactor }: Dependencies): void {
+export function addBoardRoutes(
+  app: App,
+  { gemini, servers, chat, guard, timeZone, redactor }: Dependencies,
+): void {
   app.openapi(getStatus, (context) => {
+    const { principal } = context.var;
+    const { name, owner, scopes } = principal;
     const status: Status = {
       version: packageInfo().version,
       time_zone: timeZone,
       max_input_length: chat.maxLength,
       model: { configured: gemini.isConfigured, name: gemini.usual, escalation: gemini.stronger ?? null },
-      servers: redactor.maskFields(servers.statuses()),
+      user: { name, owner, scopes: [...scopes], can_chat: guard.allows(principal, '*:write') },
+      servers: redactor.maskFields(servers.statuses(principal)),
     };
     return context.json(status, 200);
   });
   app.openapi(callTool, async (context) => {
     const { server: name, tool } = context.req.valid('param');
-    const signal = disconnectSignal(context.env.outgoing);
+    const { principal } = context.var;
+    const { outgoing } = context.env;
+    const { controller } = linkedController(disconnectSignal(outgoing));
+    const { signal } = controller;
+    if (!signal.aborted)
+      outgoing.once(
+        'close',
+        watchAccess(principal, 'call', (reason) => controller.abort(reason)),
+      );
     const server = await servers.named(name, signal);
     if (!server)
       throw new AppError('not_found', 'No such server is attached.', {
@@ -95,6 +118,11 @@ export function addBoardRoutes(app: App, { gemini, servers, chat, timeZone, reda
         reason: 'server_not_found',
       });
     const options = { ...context.var, signal, deadline: Deadline.in(TOOL_CALL_MS) };
-    return context.json((await server.call(tool, context.req.valid('json'), options)).envelope, 200);
+    const { envelope } = await server.call(tool, context.req.valid('json'), options);
+    // An OAuth client can ask for a missing scope, if it hears of that as HTTP 403.
+    const missing =
+      principal.isOAuth && envelope.error?.code === 'forbidden' && server.missingScopeFor(tool, principal);
+    if (missing) throw missing;
+    return context.json(envelope, 200);
   });
 }

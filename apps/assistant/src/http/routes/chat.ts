@@ -1,4 +1,5 @@
 import { createRoute } from '@hono/zod-openapi';
+import { AppError } from '@quarterdeck/base';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import * as z from 'zod';
 import { ApprovalBody, ChatBody } from '../../chat/request.js';
@@ -12,12 +13,13 @@ import {
   jsonReply,
   respondWithEvents,
   withCheckedBody,
-  withScope,
 } from '../routing.js';
+import { ruled } from '../rules.js';
 
 export const TURN_ERRORS = {
   ...GUARD_ERRORS,
   ...BODY_ERRORS,
+  404: errorReply("The thread id is another person's."),
   409: errorReply('The thread has a turn under way.'),
   500: errorReply('The thread cannot be read.'),
   503: errorReply('Too many turns at once.'),
@@ -27,7 +29,8 @@ const streamChat = createRoute({
   method: 'post',
   path: '/chat/stream',
   summary: 'Answers a message. Closing the connection cancels the turn.',
-  middleware: [withScope('write'), withCheckedBody],
+  ...ruled('*:write'),
+  middleware: [withCheckedBody],
   request: { body: jsonBody(ChatBody) },
   responses: {
     200: {
@@ -42,8 +45,9 @@ const streamChat = createRoute({
 const answerApproval = createRoute({
   method: 'post',
   path: '/chat/approvals/{id}',
-  summary: 'Answers an approval_required event, once.',
-  middleware: [withScope('write'), withCheckedBody],
+  summary: "Answers an approval_required event, once. Only its turn's user or an admin can.",
+  ...ruled('*:write'),
+  middleware: [withCheckedBody],
   request: { params: z.object({ id: z.string() }), body: jsonBody(ApprovalBody) },
   responses: {
     200: jsonReply('The answer was taken.', ApprovalBody),
@@ -53,11 +57,12 @@ const answerApproval = createRoute({
   },
 });
 
-const openSocket = createRoute({
+export const openSocket = createRoute({
   method: 'get',
   path: '/ws/chat',
   summary:
     'A WebSocket. It takes plain text, the body of /chat/stream, {type: "cancel"} and {type: "approval", approval_id, approved}.',
+  ...ruled('*:write'),
   responses: {
     101: { description: 'Frames of {event, data}, with the events of /chat/stream.' },
     503: errorReply('Too many sockets.'),
@@ -76,9 +81,13 @@ export function addChatRoutes(app: App, { chat, approvals }: Dependencies): void
   });
   app.openapi(answerApproval, (context) => {
     const { approved } = context.req.valid('json');
-    approvals.answer(context.req.valid('param').id, approved);
+    approvals.answer(context.req.valid('param').id, approved, context.var.principal);
     return context.json({ approved }, 200);
   });
-  // Node hands an upgrade to socket.ts before any route sees it, so this one is only documented here.
-  app.openAPIRegistry.registerPath(openSocket);
+  // Node hands an upgrade to socket.ts before any route sees it, so this one gets only plain requests.
+  app.openapi(openSocket, () => {
+    throw new AppError('not_found', 'Only a WebSocket is served here.', {
+      hint: 'Over HTTP, use POST /chat/stream.',
+    });
+  });
 }

@@ -6,15 +6,8 @@ import { answerIdOf } from '../../chat/transcript.js';
 import { titleOf } from '../../threads/threads.js';
 import { pageOf, toItems, toThread, translator } from '../chatkit-format.js';
 import type { Dependencies } from '../dependencies.js';
-import {
-  type App,
-  type Env,
-  jsonBody,
-  requireScope,
-  respondWithEvents,
-  withCheckedBody,
-  withScope,
-} from '../routing.js';
+import { type App, type Env, jsonBody, respondWithEvents, withCheckedBody } from '../routing.js';
+import { ruled } from '../rules.js';
 import { TURN_ERRORS } from './chat.js';
 import { THREAD_ERRORS } from './threads.js';
 
@@ -39,13 +32,16 @@ const ChatKitRequest = z.discriminatedUnion('type', [
   z.object({ type: z.literal('items.list'), params: OfThread.extend(Paging.shape) }),
 ]);
 
+const READING_TYPES = ['threads.get_by_id', 'threads.list', 'items.list'];
 const DEFAULT_LIMIT = 20;
 
 const chatKit = createRoute({
   method: 'post',
   path: '/chatkit',
-  summary: "ChatKit's server protocol.",
-  middleware: [withScope('read'), withCheckedBody],
+  summary:
+    "ChatKit's server protocol. Creating, continuing and deleting a thread need what /chat/stream needs.",
+  ...ruled('*:read'),
+  middleware: [withCheckedBody],
   request: { body: jsonBody(ChatKitRequest) },
   responses: {
     200: {
@@ -63,7 +59,6 @@ async function streamTurn(
   input: z.output<typeof Input>,
   thread_id?: string,
 ): Promise<Response> {
-  requireScope(context.var.principal, 'write');
   const message = [input.quoted_text && `"${input.quoted_text}"`, ...input.content.map(({ text }) => text)]
     .filter(Boolean)
     .join(' ');
@@ -92,23 +87,31 @@ async function answer(
   context: Context<Env>,
   { type, params }: z.output<typeof ChatKitRequest>,
 ): Promise<Response> {
-  const { threads, chat } = dependencies;
+  const { threads, chat, guard } = dependencies;
+  const { principal } = context.var;
+  if (!READING_TYPES.includes(type)) guard.require(principal, '*:write');
   switch (type) {
     case 'threads.create':
       return streamTurn(dependencies, context, params.input);
     case 'threads.add_user_message':
-      return streamTurn(dependencies, context, params.input, (await threads.summary(params.thread_id)).id);
+      return streamTurn(
+        dependencies,
+        context,
+        params.input,
+        (await threads.summary(params.thread_id, principal)).id,
+      );
     case 'threads.get_by_id': {
-      const thread = await threads.get(params.thread_id);
+      const thread = await threads.get(params.thread_id, principal);
       return context.json(toThread(thread, toItems(thread.items, thread.id)));
     }
     case 'threads.delete':
-      requireScope(context.var.principal, 'write');
-      await chat.stop(params.thread_id);
-      await threads.delete(params.thread_id);
+      await chat.deleteThread(params.thread_id, principal);
       return context.json({});
     case 'threads.list': {
-      const { data, has_more } = await threads.list({ ...params, limit: params.limit ?? DEFAULT_LIMIT });
+      const { data, has_more } = await threads.list(
+        { ...params, limit: params.limit ?? DEFAULT_LIMIT },
+        principal,
+      );
       return context.json(
         pageOf(
           data.map((thread) => toThread(thread)),
@@ -117,7 +120,7 @@ async function answer(
       );
     }
     case 'items.list': {
-      const oldestFirst = toItems((await threads.get(params.thread_id)).items, params.thread_id);
+      const oldestFirst = toItems((await threads.get(params.thread_id, principal)).items, params.thread_id);
       const items = params.order === 'asc' ? oldestFirst : oldestFirst.reverse();
       const start = items.findIndex(({ id }) => id === params.after) + 1;
       const end = start + (params.limit ?? DEFAULT_LIMIT);

@@ -4,6 +4,7 @@ import type { Breaker } from '@quarterdeck/http';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
 import { type App, jsonReply, PUBLIC_ERRORS } from '../routing.js';
+import { ruled } from '../rules.js';
 
 const BreakerReport = z.object({
   state: z.enum(['closed', 'open', 'half_open']),
@@ -29,7 +30,7 @@ const getHealth = createRoute({
   method: 'get',
   path: '/health',
   summary: 'The circuit breakers, the database, and counts of turns.',
-  security: [],
+  ...ruled('public'),
   responses: {
     200: jsonReply('Healthy, or degraded: one breaker is open.', Health),
     ...PUBLIC_ERRORS,

@@ -1,13 +1,14 @@
 import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
-import { type App, GUARD_ERRORS, withScope } from '../routing.js';
+import { type App, GUARD_ERRORS } from '../routing.js';
+import { ruled } from '../rules.js';
 
 const getMetrics = createRoute({
   method: 'get',
   path: '/metrics',
   summary: 'Metrics for Prometheus.',
-  middleware: [withScope('read')],
+  ...ruled('read'),
   responses: {
     200: { description: 'The metrics.', content: { 'text/plain': { schema: z.string() } } },
     ...GUARD_ERRORS,

@@ -10,15 +10,16 @@ import {
   PUBLIC_ERRORS,
   withCheckedBody,
 } from '../routing.js';
+import { ruled } from '../rules.js';
 
 const signIn = createRoute({
   method: 'post',
   path: '/auth/session',
-  summary: 'Signs a browser in for 30 days.',
-  security: [],
+  summary: 'Signs a browser in for 30 days, with the rights of its token and no longer than that lasts.',
+  ...ruled('public'),
   middleware: [withCheckedBody],
   request: {
-    body: jsonBody(z.object({ code: z.string().describe("The link's code, or the bearer token.") })),
+    body: jsonBody(z.object({ code: z.string().describe("The link's code, or a bearer token.") })),
   },
   responses: {
     200: jsonReply("The session's bearer token.", z.object({ token: z.string() })),
@@ -28,8 +29,10 @@ const signIn = createRoute({
   },
 });
 
-export function addSignInRoute(app: App, { guard }: Dependencies): void {
-  app.openapi(signIn, (context) =>
-    context.json({ token: guard.signIn(context.req.valid('json').code) }, 200),
-  );
+export function addSignInRoute(app: App, { guard, logger }: Dependencies): void {
+  app.openapi(signIn, async (context) => {
+    const { token, principal } = await guard.signIn(context.req.valid('json').code);
+    logger.notice('signed in', { request_id: context.var.requestId, caller: principal.name });
+    return context.json({ token }, 200, { 'cache-control': 'no-store' });
+  });
 }

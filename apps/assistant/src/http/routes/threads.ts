@@ -1,11 +1,13 @@
 import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
-import { type App, errorReply, GUARD_ERRORS, jsonReply, withScope } from '../routing.js';
+import { type App, errorReply, GUARD_ERRORS, jsonReply } from '../routing.js';
+import { ruled } from '../rules.js';
 
 const Summary = z.object({
   id: z.string(),
   title: z.string(),
+  owner: z.string(),
   created_at: z.string(),
   updated_at: z.string(),
 });
@@ -24,8 +26,8 @@ export const THREAD_ERRORS = { ...GUARD_ERRORS, 404: errorReply('No such thread.
 const listThreads = createRoute({
   method: 'get',
   path: '/threads',
-  summary: 'Threads, newest first.',
-  middleware: [withScope('read')],
+  summary: "The caller's threads, newest first. An admin gets everyone's.",
+  ...ruled('*:read'),
   request: {
     query: z.object({
       limit: z.coerce.number().int().min(1).max(100).default(30),
@@ -45,7 +47,7 @@ const getThread = createRoute({
   method: 'get',
   path: '/threads/{id}',
   summary: 'One thread.',
-  middleware: [withScope('read')],
+  ...ruled('*:read'),
   request: { params },
   responses: {
     200: jsonReply('The thread with its items, oldest first.', Summary.extend({ items: z.array(Item) })),
@@ -57,22 +59,20 @@ const deleteThread = createRoute({
   method: 'delete',
   path: '/threads/{id}',
   summary: 'Deletes a thread for good.',
-  middleware: [withScope('write')],
+  ...ruled('*:write'),
   request: { params },
   responses: { 204: { description: 'Deleted.' }, ...THREAD_ERRORS },
 });
 
 export function addThreadRoutes(app: App, { threads, chat }: Dependencies): void {
   app.openapi(listThreads, async (context) =>
-    context.json(await threads.list(context.req.valid('query')), 200),
+    context.json(await threads.list(context.req.valid('query'), context.var.principal), 200),
   );
   app.openapi(getThread, async (context) =>
-    context.json(await threads.get(context.req.valid('param').id), 200),
+    context.json(await threads.get(context.req.valid('param').id, context.var.principal), 200),
   );
   app.openapi(deleteThread, async (context) => {
-    const { id } = context.req.valid('param');
-    await chat.stop(id);
-    await threads.delete(id);
+    await chat.deleteThread(context.req.valid('param').id, context.var.principal);
     return context.body(null, 204);
   });
 }
