@@ -2,7 +2,9 @@ import type { ChatEvent, ChatRequest, ErrorReply } from '@quarterdeck/assistant-
 import { readEvents } from './model/events.js';
 import { nextStepAfter, type ToolFailure } from './model/hints.js';
 
-const SESSION_KEY = 'quarterdeck.session';
+export const SESSION_KEY = 'quarterdeck.session';
+/** The window hears this when a board or the chat is refused for its token. */
+export const TOKEN_REFUSED = 'quarterdeck:token-refused';
 
 export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -27,10 +29,11 @@ interface Options {
 }
 
 async function send(path: string, { method, body, signal }: Options = {}): Promise<Response> {
+  const token = localStorage.getItem(SESSION_KEY);
   const response = await fetch(path, {
     method: method ?? (body === undefined ? 'GET' : 'POST'),
     headers: {
-      authorization: `Bearer ${localStorage.getItem(SESSION_KEY)}`,
+      ...(token && { authorization: `Bearer ${token}` }),
       'content-type': 'application/json',
     },
     body: JSON.stringify(body),
@@ -39,6 +42,7 @@ async function send(path: string, { method, body, signal }: Options = {}): Promi
     throw new ApiError('The assistant does not answer. Check that it is still running.');
   });
   if (response.ok) return response;
+  if (response.status === 401 && path !== '/api/status') dispatchEvent(new Event(TOKEN_REFUSED));
   const reply = (await response.json().catch(() => undefined)) as ErrorReply | undefined;
   throw new ApiError(reply?.error ?? `The assistant answered ${response.status}.`, response.status);
 }
@@ -46,13 +50,6 @@ async function send(path: string, { method, body, signal }: Options = {}): Promi
 export async function request<T>(path: string, options?: Options): Promise<T> {
   const response = await send(path, options);
   return (response.status === 204 ? undefined : await response.json()) as T;
-}
-
-export async function signIn(code: string): Promise<void> {
-  localStorage.setItem(
-    SESSION_KEY,
-    (await request<{ token: string }>('/auth/session', { body: { code } })).token,
-  );
 }
 
 export interface ToolReply<Data> {

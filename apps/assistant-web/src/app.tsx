@@ -1,57 +1,34 @@
 import type { Status } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
-import { request, signIn } from './api.js';
-import { Boards, type View, VIEWS } from './boards/boards.js';
+import { request, TOKEN_REFUSED } from './api.js';
+import { Boards, type View, viewsFor } from './boards/boards.js';
 import { Chat } from './chat/chat.js';
-import { useAction, usePolled } from './hooks.js';
-import { Empty, Loading, Problem } from './components.js';
+import { usePolled } from './hooks.js';
+import { Loading, Problem } from './components.js';
+import { hasSession, signInFromAddress, signOut } from './session.js';
+import { SignIn } from './sign-in.js';
 import wheel from './wheel.svg';
 
 const THEME_KEY = 'quarterdeck.theme';
 
 /** Every reading of the status waits for the sign-in, or it would be refused. */
-let signingIn: Promise<void> | undefined;
-
-/** The link's code is taken out of the address at once, so that it reaches no bookmark. */
 async function readStatus(signal: AbortSignal): Promise<Status> {
-  const code = new URLSearchParams(location.hash.slice(1)).get('code');
-  if (code) {
-    history.replaceState(null, '', location.pathname + location.search);
-    // An old link does no harm to a browser that is signed in already.
-    signingIn = signIn(code).catch(() => undefined);
-  }
-  await signingIn;
+  await signInFromAddress();
   return request<Status>('/api/status', { signal });
 }
 
-function SignIn({ onDone }: { onDone: () => void }): ReactNode {
-  const action = useAction(onDone);
-  const [token, setToken] = useState('');
+function Account({ user }: { user: Status['user'] | undefined }): ReactNode {
   return (
-    <form
-      className="sign-in"
-      onSubmit={(event) => {
-        event.preventDefault();
-        void action.run(() => signIn(token.trim()));
-      }}
-    >
-      <Empty title="Sign in">
-        <p>
-          Open the link that <code>npm start</code> printed, or enter the token from Quarterdeck's home
-          folder.
-        </p>
-      </Empty>
-      <input
-        type="password"
-        aria-label="Token"
-        placeholder="Token"
-        required
-        value={token}
-        onChange={({ target }) => setToken(target.value)}
-      />
-      <button className="primary">Sign in</button>
-      <Problem text={action.error?.message} />
-    </form>
+    <>
+      {user && (
+        <span className="user" title={`Scopes: ${user.scopes.join(', ')}`}>
+          {user.name === 'browser' ? user.owner : user.name}
+        </span>
+      )}
+      <button className="quiet" onClick={signOut}>
+        Sign out
+      </button>
+    </>
   );
 }
 
@@ -73,7 +50,9 @@ function ThemeSwitch(): ReactNode {
 export function App(): ReactNode {
   const [isConnecting, setConnecting] = useState(false);
   const { value: status, error, reload } = usePolled(readStatus, isConnecting ? 500 : 10_000);
-  const [board, setBoard] = useState<View>('Todos');
+  const [chosen, setBoard] = useState<View>();
+  const views = viewsFor(status?.servers ?? []);
+  const board = views.find((view) => view === chosen) ?? views[0];
   // A phone shows the chat or a board; a wider screen shows both.
   const [isChatShown, setChatShown] = useState(true);
   const [isWaiting, setWaiting] = useState(false);
@@ -84,10 +63,14 @@ export function App(): ReactNode {
     [status],
   );
   useEffect(() => {
-    addEventListener('hashchange', reload);
-    return () => removeEventListener('hashchange', reload);
+    // `storage` tells of a sign-in or sign-out in another window.
+    const events = ['hashchange', 'storage', TOKEN_REFUSED];
+    events.forEach((name) => addEventListener(name, reload));
+    return () => events.forEach((name) => removeEventListener(name, reload));
   }, [reload]);
   const isSignedOut = error?.status === 401;
+  // The boards were refused meanwhile, so they read again.
+  useEffect(() => (isSignedOut ? onChange : undefined), [isSignedOut, onChange]);
 
   return (
     <>
@@ -96,11 +79,21 @@ export function App(): ReactNode {
         <h1>Quarterdeck</h1>
         <a href="/docs">API</a>
         <ThemeSwitch />
+        {hasSession() && !isSignedOut && <Account user={status?.user} />}
       </header>
-      {isSignedOut ? <SignIn onDone={reload} /> : <Problem text={error?.message} retry={reload} />}
+      {isSignedOut ? (
+        <SignIn hasEnded={status !== undefined} onDone={reload} />
+      ) : (
+        <Problem text={error?.message} retry={reload} />
+      )}
       {!status && !error && <Loading />}
-      {status && !isSignedOut && (
-        <main className={isChatShown ? 'shows-chat' : 'shows-board'}>
+      {/* It is only hidden while a sign-in has ended, so drafts stay. For another person it begins afresh. */}
+      {status && (
+        <main
+          key={`${status.user.owner} ${status.user.name}`}
+          hidden={isSignedOut}
+          className={isChatShown ? 'shows-chat' : 'shows-board'}
+        >
           <Chat status={status} onChange={onChange} onWaiting={setWaiting} />
           <nav aria-label="Views">
             <button
@@ -111,7 +104,7 @@ export function App(): ReactNode {
             >
               Chat
             </button>
-            {VIEWS.map((view) => (
+            {views.map((view) => (
               <button
                 key={view}
                 aria-pressed={view === board}
@@ -124,7 +117,7 @@ export function App(): ReactNode {
               </button>
             ))}
           </nav>
-          <Boards view={board} servers={status.servers} changes={changes} />
+          {board && <Boards view={board} servers={status.servers} changes={changes} />}
         </main>
       )}
     </>

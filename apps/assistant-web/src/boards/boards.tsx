@@ -14,7 +14,10 @@ const BOARDS = {
 };
 
 export type View = keyof typeof BOARDS;
-export const VIEWS = Object.keys(BOARDS) as View[];
+
+/** The status names only the servers that the person has a scope for. */
+export const viewsFor = (servers: ServerStatus[]): View[] =>
+  (Object.keys(BOARDS) as View[]).filter((view) => servers.some(({ name }) => name === BOARDS[view].server));
 
 export function Boards({
   view,
@@ -35,6 +38,12 @@ export function Boards({
         <Empty title={`${name} is not set up`}>
           <p>
             <Hint text={server.problem?.hint} />
+          </p>
+        </Empty>
+      ) : server.state === 'admins_only' ? (
+        <Empty title="For admins only">
+          <p>
+            {server.problem?.message} {server.problem?.hint}
           </p>
         </Empty>
       ) : (

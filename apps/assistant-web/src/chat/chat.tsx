@@ -6,18 +6,28 @@ import { EntryView } from './entry.js';
 import { Threads } from './threads.js';
 import { useChat } from './use-chat.js';
 
-const EXAMPLES = [
-  'Remind me to call the dentist on Friday',
-  'What is due this week?',
-  'Why is the mailer down?',
+const EXAMPLES: [server: string, text: string][] = [
+  ['todo-mcp', 'Remind me to call the dentist on Friday'],
+  ['todo-mcp', 'What is due this week?'],
+  ['supervisord-mcp', 'Why is the mailer down?'],
 ];
 /** A person who has scrolled further than this from the end is reading, so the log does not follow. */
 const FOLLOW_PX = 120;
 
-function Welcome({ hasKey, onPick }: { hasKey: boolean; onPick: (text: string) => void }): ReactNode {
-  return hasKey ? (
+function Welcome({ status, onPick }: { status: Status; onPick: (text: string) => void }): ReactNode {
+  if (!status.user.can_chat)
+    return (
+      <Empty title="You have read-only access">
+        <p>
+          You can look at the boards. Chat needs a scope such as <code>todo:write</code>, which the operator
+          can give you.
+        </p>
+      </Empty>
+    );
+  const examples = EXAMPLES.filter(([server]) => status.servers.some(({ name }) => name === server));
+  return status.model.configured ? (
     <Empty title="What needs doing?">
-      {EXAMPLES.map((text) => (
+      {examples.map(([, text]) => (
         <button key={text} onClick={() => onPick(text)}>
           {text}
         </button>
@@ -87,7 +97,11 @@ export function Chat({ status, onChange, onWaiting }: Props): ReactNode {
         </button>
       </header>
       {showsThreads ? (
-        <Threads onOpen={show} onDeleted={(id) => id === chat.threadId && chat.open(undefined)} />
+        <Threads
+          user={status.user}
+          onOpen={show}
+          onDeleted={(id) => id === chat.threadId && chat.open(undefined)}
+        />
       ) : (
         <div
           className="scroll log"
@@ -103,7 +117,7 @@ export function Chat({ status, onChange, onWaiting }: Props): ReactNode {
           {chat.state === 'loading' && <Loading />}
           {chat.state === 'idle' && chat.entries.length === 0 && (
             <Welcome
-              hasKey={configured}
+              status={status}
               onPick={(text) => {
                 setDraft(text);
                 input.current?.focus();
@@ -138,7 +152,7 @@ export function Chat({ status, onChange, onWaiting }: Props): ReactNode {
           aria-label="Message"
           placeholder="Ask, or say what to do"
           rows={1}
-          disabled={!configured}
+          disabled={!configured || !status.user.can_chat}
           value={draft}
           onChange={({ target }) => setDraft(target.value)}
           onKeyDown={(event) => {

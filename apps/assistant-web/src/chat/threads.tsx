@@ -1,4 +1,4 @@
-import type { ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
+import type { Status, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useCallback, useState } from 'react';
 import { request } from '../api.js';
 import { useAction, usePolled } from '../hooks.js';
@@ -23,9 +23,11 @@ async function readThreads(
 }
 
 export function Threads({
+  user,
   onOpen,
   onDeleted,
 }: {
+  user: Status['user'];
   onOpen: (id: string) => void;
   onDeleted: (id: string) => void;
 }): ReactNode {
@@ -51,11 +53,16 @@ export function Threads({
           <li key={thread.id} className="line">
             <button className="plain grow" onClick={() => onOpen(thread.id)}>
               {thread.title}
-              <small>{formatWhen(thread.updated_at)}</small>
+              <small>
+                {formatWhen(thread.updated_at)}
+                {thread.owner !== user.owner && ` · ${thread.owner}`}
+              </small>
             </button>
-            <button className="quiet" aria-label={`Delete ${thread.title}`} onClick={() => remove(thread)}>
-              Delete
-            </button>
+            {user.can_chat && (
+              <button className="quiet" aria-label={`Delete ${thread.title}`} onClick={() => remove(thread)}>
+                Delete
+              </button>
+            )}
           </li>
         ))}
       </ul>

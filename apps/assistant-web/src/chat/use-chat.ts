@@ -65,7 +65,7 @@ export function useChat(onChange: () => void): Conversation {
   const send: Conversation['send'] = async (message, escalate) => {
     const signal = begin('answering');
     let lastEvent: string | undefined;
-    let problem = 'The connection broke before the answer was complete.';
+    let problem: string | undefined = 'The connection broke before the answer was complete.';
     setEntries((all) => [...all, { type: 'user', text: message }]);
     try {
       for await (const event of await streamChat(
@@ -79,11 +79,12 @@ export function useChat(onChange: () => void): Conversation {
         setEntries((all) => withEvent(all, event));
       }
     } catch (error) {
-      if (!lastEvent) problem = toError(error).message;
+      // The sign-in form explains a refused token.
+      if (!lastEvent) problem = toError(error).status === 401 ? undefined : toError(error).message;
     }
     if (signal.aborted) return true;
     if (!lastEvent) setEntries((all) => all.slice(0, -1));
-    if (lastEvent !== 'done') endWith({ type: 'error', text: problem });
+    if (lastEvent !== 'done' && problem) endWith({ type: 'error', text: problem });
     setState('idle');
     return lastEvent !== undefined;
   };
