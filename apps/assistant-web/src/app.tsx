@@ -19,16 +19,16 @@ async function readStatus(signal: AbortSignal): Promise<Status> {
 
 function Account({ user }: { user: Status['user'] | undefined }): ReactNode {
   return (
-    <>
+    <div className="account">
       {user && (
-        <span className="user" title={`Scopes: ${user.scopes.join(', ')}`}>
+        <span title={`Scopes: ${user.scopes.join(', ')}`}>
           {user.name === 'browser' ? user.owner : user.name}
         </span>
       )}
       <button className="quiet" onClick={signOut}>
         Sign out
       </button>
-    </>
+    </div>
   );
 }
 
