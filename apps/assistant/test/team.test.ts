@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { Settings } from '@quarterdeck/base';
+import { startSimulator } from '@quarterdeck/coder-simulator';
 import { connect } from '@quarterdeck/contract-suite';
 import { openDatabase } from '@quarterdeck/database';
 import { cleanEnvironment, startPostgres, temporaryFolder } from '@quarterdeck/testing';
@@ -179,6 +180,23 @@ test.each([
   expect(await next('error')).toMatchObject({ error_code: 'UNAUTHORIZED', recoverable: false });
   expect((await browser.request('/api/status')).status).toBe(401);
   expect((await alice.json('/auth/session', { code: alice.token })).error).toContain(word);
+});
+
+test("a revoked token also ends a board's call that is still waiting", async () => {
+  const coder = await startSimulator({ buildMs: Infinity });
+  onTestFinished(coder.close);
+  coder.seedAgent({ name: 'fix' });
+  const { person } = await openAssistant(undefined, {
+    CODER_URL: coder.url,
+    CODER_SESSION_TOKEN: coder.token,
+  });
+  const alice = await person('alice', ['coder-fleet:write']);
+  const stopping = alice.request('/api/tools/coder-fleet-mcp/stop_agent', { agent_name: 'fix' });
+  await expect.poll(() => coder.requests.filter(({ method }) => method === 'POST')).toHaveLength(1);
+  await alice.revoke();
+  const since = performance.now();
+  expect((await stopping).status).toBe(401);
+  expect(performance.now() - since).toBeLessThan(5000);
 });
 
 test("a session has its token's rights and hides it, and a released session keeps its own", async () => {
