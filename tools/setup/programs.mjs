@@ -33,6 +33,15 @@ export const POSTGRESQL = {
   conda: 'postgresql',
 };
 
+/** It exists only for Linux. @type {Program} */
+export const BUBBLEWRAP = {
+  name: 'bubblewrap',
+  commands: ['bwrap'],
+  neededBy: process.platform === 'linux' ? ['test', 'start'] : [],
+  debian: 'bubblewrap',
+  conda: 'bubblewrap',
+};
+
 /** @type {Program} */
 const GEMINI_CLI = {
   name: 'gemini-cli',
@@ -79,6 +88,7 @@ export const AGENTS = [
 const PROGRAMS = [
   SUPERVISORD,
   POSTGRESQL,
+  BUBBLEWRAP,
   { name: 'OpenSSL', commands: ['openssl'], neededBy: ['test'], debian: 'openssl', conda: 'openssl' },
   {
     name: 'Redis',

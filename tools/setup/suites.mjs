@@ -4,7 +4,7 @@ import path from 'node:path';
 import { run, SetupError } from './commands.mjs';
 import { ensureProgram } from './ensure-program.mjs';
 import { filesUnder } from './files-under.mjs';
-import { AGENTS, NODE_24, POSTGRESQL, SUPERVISORD } from './programs.mjs';
+import { AGENTS, BUBBLEWRAP, NODE_24, POSTGRESQL, SUPERVISORD } from './programs.mjs';
 import { readJsonIfValid } from './read-json.mjs';
 import { keepAddon, withKeptAddon } from './sqlite-addon.mjs';
 
@@ -39,7 +39,7 @@ export const SUITES = {
     },
   },
   agents: {
-    programs: AGENTS,
+    programs: [...AGENTS, BUBBLEWRAP],
     inputs: {
       paths: [
         ...['orchestrator-mcp', 'quarterdeck', 'todo-mcp'].flatMap((bin) => [
@@ -49,7 +49,7 @@ export const SUITES = {
         // It names each agent's version.
         'tools/setup/programs.mjs',
       ],
-      versionsOf: ['git'],
+      versionsOf: ['git', 'bwrap'],
     },
   },
   conformance: { programs: [SUPERVISORD], needsNode24: true },
