@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Demands } from './demands.js';
 import { JsonObject, orNull } from './json.js';
 import { Permissions } from './rights.js';
+import { SandboxRules } from './sandbox.js';
 import { Preparation } from './worktree.js';
 
 export const BlueprintType = z.enum(['autonomous', 'procedural']);
@@ -38,6 +39,7 @@ export const Blueprint = z.object({
   modified_at: z.string().nullish(),
   // Only our own coordinator sends the rest.
   permissions: Permissions.nullish(),
+  sandbox: SandboxRules.nullish(),
   timeout_seconds: z.number().positive().nullish(),
   ...Preparation.shape,
   /** Where the script lies on the coordinator's machine. */

@@ -13,6 +13,7 @@ export * from './request.js';
 export * from './rights.js';
 export * from './run.js';
 export * from './runner.js';
+export * from './sandbox.js';
 export * from './session.js';
 export * from './token.js';
 export * from './worktree.js';

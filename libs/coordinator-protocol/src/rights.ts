@@ -19,5 +19,7 @@ export const AncestorRights = z.object({
   folder: z.string().nullable(),
   /** The names of its MCP servers. */
   servers: z.array(z.string()),
+  /** It then changes nothing outside its folder, whatever its permissions allow. */
+  is_sandboxed: z.boolean().optional(),
 });
 export type AncestorRights = z.output<typeof AncestorRights>;

@@ -1,4 +1,10 @@
-import { BlueprintType, Demands, JsonObject, Permissions } from '@quarterdeck/coordinator-protocol';
+import {
+  BlueprintType,
+  Demands,
+  JsonObject,
+  Permissions,
+  SandboxField,
+} from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 import { outputSchemaProblem, schemaProblem } from './parameters.js';
 
@@ -29,6 +35,7 @@ const agentFields = {
   skills: Words.nullish(),
   script: z.string().trim().nullish(),
   permissions: Permissions.nullish(),
+  sandbox: SandboxField,
   timeout_seconds: z.number().positive().max(2_000_000).nullish(),
   // A start hook can be a guard, so ignoring one would let runs through that were meant to be blocked.
   hooks: JsonObject.refine(

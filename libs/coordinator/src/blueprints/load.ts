@@ -36,6 +36,7 @@ export function readAgent(folder: string): Blueprint {
     skills: agent.skills,
     script: agent.script,
     permissions: agent.permissions,
+    sandbox: agent.sandbox,
     timeout_seconds: agent.timeout_seconds,
     ...readPreparation(agent),
     created_at: stats?.ctime.toISOString(),
