@@ -6,6 +6,7 @@ import type {
   NewRequest,
   RunProgress,
   RunReport,
+  SandboxRules,
   SessionEvent,
 } from '@quarterdeck/coordinator-protocol';
 import type { RunRedactor } from './turn/run-redactor.js';
@@ -22,6 +23,7 @@ export interface AgentCommand {
   mode?: string;
   /** The preset that knows this program. By default it is recognised by its command. */
   preset?: string;
+  sandbox?: SandboxRules;
 }
 
 /** An MCP server with every placeholder filled. */
@@ -44,11 +46,14 @@ export interface TurnContext {
   briefing?: string;
   /** What `spawn` gives every program. */
   environment?: Readonly<Record<string, string>>;
+  /** What a sandbox sets whatever `spawn` is given, such as HOME. An undefined value is removed. */
+  fixedEnvironment?: Readonly<Record<string, string | undefined>>;
   /** Aborts on stop, timeout and shutdown. The executor should then settle soon. */
   signal: AbortSignal;
   /**
    * Starts a program in `cwd`, in a process group that the runner ends after the turn, with none of
    * Quarterdeck's secrets. It rejects with an explanation if the program cannot be started.
+   * If the run has a sandbox, the program runs in it.
    */
   spawn: (
     command: [string, ...string[]],

@@ -18,6 +18,8 @@ import { isOutage, retryRequest } from './coordinator/retry.js';
 import { type ChildPlace, Dispatcher } from './dispatcher.js';
 import type { AgentCommand } from './executor.js';
 import { takeSlot } from './processes/slot.js';
+import { saveLeftoverCommits } from './sandbox/leftovers.js';
+import { machineOf } from './sandbox/machine.js';
 import { RUNNER_SETTINGS } from './settings.js';
 import { CANCEL_MS } from './turn/active-run.js';
 import type { Executors } from './turn/executors.js';
@@ -96,8 +98,12 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
       await (
         await import('./jobs/check-merged.js')
       )
-        .clearScratch(scratch)
+        .clearScratch(scratch, settings.home)
         .catch((error: unknown) => logger.warn('The checkout of a merge could not be removed', { error }));
+    const worktrees = new Worktrees(machineOf(settings, environment));
+    await saveLeftoverCommits(worktrees, stopping.signal).catch((error: unknown) =>
+      logger.warn("The commits of a killed runner's sandbox are not yet on their branch", { error }),
+    );
     const registration = describeRunner(settings, slot.folder, agents, executors);
     const api = new CoordinatorApi(coordinators, registration, new Outbox(slot.folder), logger);
     await retryRequest(() => api.start(signal), { retryError: isOutage, deadline: connectBy, signal });
@@ -119,7 +125,7 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
         executors,
         environment,
         groups: slot.groups,
-        worktrees: new Worktrees(settings.home, environment),
+        worktrees,
         scratch,
         facadeUrl: facade.url,
         abandoned: abandoned.signal,

@@ -10,6 +10,14 @@ export const RUNNER_SETTINGS = {
     name: 'AGENT_PASS_ENV',
     description: 'Withheld variables that the agents of AGENT_COMMAND get all the same, separated by commas.',
   }),
+  sandbox: setting.boolean({
+    name: 'AGENT_SANDBOX',
+    description: 'Run the agents of AGENT_COMMAND in a sandbox.',
+  }),
+  sandboxAllow: setting.list({
+    name: 'AGENT_SANDBOX_ALLOW',
+    description: "The hosts that it lets them reach besides their model's, separated by commas.",
+  }),
   profilesFile: setting.path({
     name: 'AGENT_PROFILES_FILE',
     description: 'The file of named agents. By default `profiles.json` in the home folder.',

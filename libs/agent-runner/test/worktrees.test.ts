@@ -3,6 +3,7 @@ import path from 'node:path';
 import { temporaryFolder } from '@quarterdeck/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { repairWorktreeRecord } from '../src/index.js';
+import { machineOf } from '../src/sandbox/machine.js';
 import { openWorktree } from '../src/worktrees/open.js';
 import { Worktrees } from '../src/worktrees/worktrees.js';
 import { openProject, read, sh, tripwire, withSubmodule } from './project.js';
@@ -453,7 +454,11 @@ describe('a record that an earlier version stored with a secret masked in it', (
         signal: new AbortController().signal,
       };
       const session = { session_id: id, project_dir: project, worktree: earlier };
-      const opened = await openWorktree(new Worktrees(folder, { PATH: process.env.PATH }), session, context);
+      const opened = await openWorktree(
+        new Worktrees(machineOf(settingsOf({ QUARTERDECK_HOME: folder }), { PATH: process.env.PATH })),
+        session,
+        context,
+      );
       opened.lock.release();
       return { ...(await opened.worktree.describe(await opened.worktree.read())), notices: opened.notices };
     };

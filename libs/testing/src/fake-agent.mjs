@@ -68,12 +68,20 @@ const STEPS = {
     JSON.stringify(await request('elicitation/create', { mode: 'form', ...JSON.parse(json) })),
   env: (name) => (name ? (process.env[name] ?? 'unset') : JSON.stringify(process.env)),
   pwd: () => process.cwd(),
+  /** The machine's monotonic clock, in nanoseconds. */
+  clock: () => String(process.hrtime.bigint()),
   /** `write FILE TEXT` */
   write: (rest) => fs.writeFileSync(rest.split(' ')[0], rest.split(' ').slice(1).join(' ')),
   /** Runs a shell command without asking. Its failure fails the turn. */
   sh(command) {
     const { status, stderr } = spawnSync('sh', ['-c', command], { encoding: 'utf8' });
     if (status !== 0) throw new Error(`${command} failed: ${stderr}`);
+  },
+  /** The same, and says what it printed. */
+  run(command) {
+    const { status, stdout, stderr } = spawnSync('sh', ['-c', command], { encoding: 'utf8' });
+    if (status !== 0) throw new Error(`${command} failed: ${stderr}`);
+    return stdout || undefined;
   },
   /** `later STEP` is kept for a prompt that is no script, such as a failed check's. Each such prompt takes one. */
   later: () => undefined,

@@ -22,6 +22,8 @@ const SECRETS = [
   'OP_SERVICE_ACCOUNT_TOKEN',
   'GEMINI_API_KEY',
   'OPENAI_API_KEY',
+  'OTEL_EXPORTER_OTLP_HEADERS',
+  'OTEL_EXPORTER_OTLP_TRACES_HEADERS',
 ];
 /** These would aim an agent's git at the runner's repository instead of its own. */
 const GIT_LOCATION = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/;

@@ -7,6 +7,7 @@ import {
   type Settings,
   systemCode,
 } from '@quarterdeck/base';
+import { SandboxField } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 import { parseJsonc } from '../jsonc.js';
 import { PRESETS } from '../presets/index.js';
@@ -26,6 +27,7 @@ const Profile = z.strictObject({
     .default({}),
   pass_env: z.array(VariableName).default([]),
   mode: z.string().trim().nullish(),
+  sandbox: SandboxField,
 });
 export type Profile = z.output<typeof Profile>;
 
@@ -45,7 +47,7 @@ export function unusableProfiles(settings: Settings, cause: string): AppError {
     'not_configured',
     `The profiles file ${profilesFile(settings)} cannot be used: ${cause}.`,
     {
-      hint: `Correct it and start again. An example: ${example}. A profile may also have preset, description, env, pass_env and mode.`,
+      hint: `Correct it and start again. An example: ${example}. A profile may also have preset, description, env, pass_env, mode and sandbox.`,
     },
   );
 }

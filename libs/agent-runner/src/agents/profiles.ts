@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { expandPath, messageOf, type Settings } from '@quarterdeck/base';
+import { SandboxRules } from '@quarterdeck/coordinator-protocol';
 import type { AgentCommand } from '../executor.js';
 import { presetOf } from '../presets/index.js';
 import type { Preset } from '../presets/preset.js';
@@ -32,15 +33,28 @@ export interface ConfiguredAgent extends AgentCommand {
 export function configuredAgents(settings: Settings): ConfiguredAgent[] {
   const profiles = profileAgents(settings);
   // A profile says more about a preset than its name in AGENT_COMMAND does.
+  const sandbox = commandSandbox(settings);
   const first = commandAgents(settings).flatMap((agent) => {
     const profile = agent.name !== DEFAULT_PROFILE && profiles.find(({ name }) => name === agent.name);
-    return !profile ? agent : agent.isAlias ? [] : profile;
+    if (profile && sandbox) profile.sandbox ??= sandbox;
+    return !profile ? { ...agent, ...(sandbox && { sandbox }) } : agent.isAlias ? [] : profile;
   });
   const isDefault = ({ name }: ConfiguredAgent): boolean => name === DEFAULT_PROFILE;
   return [
     ...(first.length > 0 ? first : profiles.filter(isDefault)),
     ...profiles.filter((profile) => !isDefault(profile) && !first.includes(profile)),
   ];
+}
+
+function commandSandbox(settings: Settings): SandboxRules | undefined {
+  const { sandbox, sandboxAllow, agentCommand } = RUNNER_SETTINGS;
+  if (!settings.get(sandbox)) return undefined;
+  // Otherwise the agents of the profiles file would run without the sandbox that the user believes they have.
+  if (settings.get(agentCommand) === undefined)
+    throw settings.invalid(sandbox, 'unset while AGENT_COMMAND is; give each profile its own "sandbox"');
+  const rules = SandboxRules.safeParse({ allow: settings.get(sandboxAllow) });
+  if (rules.success) return rules.data;
+  throw settings.invalid(sandboxAllow, 'hosts such as example.com, localhost:8080 or *.example.com');
 }
 
 const variablesOf = (preset: Preset | undefined): string[] =>
@@ -106,6 +120,7 @@ function profileAgents(settings: Settings): ConfiguredAgent[] {
       command: withAbsolutePaths(command, settings, profilesFile(settings)),
       env: { ...env, ...profile.env },
       mode: profile.mode || undefined,
+      ...(profile.sandbox && { sandbox: profile.sandbox }),
       preset: preset?.name,
       takes: takes.filter((variable) => !(variable in profile.env)),
       unset,

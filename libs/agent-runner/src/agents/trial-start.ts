@@ -6,6 +6,8 @@ import type { ServiceContext } from '@quarterdeck/base';
 import type { AgentProbe } from '../acp/probe.js';
 import type { AgentCommand, TurnContext } from '../executor.js';
 import { type ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
+import { machineOf } from '../sandbox/machine.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import { RunRedactor } from '../turn/run-redactor.js';
 import { inheritedEnvironment } from './environment.js';
 
@@ -23,13 +25,15 @@ export async function startOnTrial(
   limitMs: number,
 ): Promise<AgentProbe> {
   const { probeAgent } = await import('../acp/probe.js');
-  const environment = inheritedEnvironment(settings);
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'quarterdeck-doctor-'));
+  let environment = inheritedEnvironment(settings);
+  let sandbox: Sandbox | undefined;
+  const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'quarterdeck-doctor-')));
+  const groups = new ProcessGroups(folder, GRACE_MS);
   const cwd = path.join(folder, 'project');
   const starts: Promise<ProcessGroup>[] = [];
   const spawn: TurnContext['spawn'] = async (command, env) => {
     signal.throwIfAborted();
-    const start = new ProcessGroups(folder, GRACE_MS).start(command, cwd, {
+    const start = (sandbox ?? groups).start(command, cwd, {
       ...environment,
       PWD: cwd,
       ...env,
@@ -50,7 +54,19 @@ export async function startOnTrial(
   signal.addEventListener('abort', onAbort);
   try {
     fs.mkdirSync(cwd);
-    const where = { cwd, spawn, signal, environment, redactor: new RunRedactor(redactor, randomUUID()) };
+    if (agent.sandbox) {
+      const { sandboxForTrial } = await import('../sandbox/agent-sandbox.js');
+      sandbox = await sandboxForTrial(agent, { machine: machineOf(settings, environment), groups, cwd });
+      environment = sandbox.environment;
+    }
+    const where = {
+      cwd,
+      spawn,
+      signal,
+      environment,
+      fixedEnvironment: sandbox?.fixed,
+      redactor: new RunRedactor(redactor, randomUUID()),
+    };
     return await probeAgent(agent, where, limitMs);
   } finally {
     signal.removeEventListener('abort', onAbort);

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { findProgram, type Redactor, waitAtMost, withinTime } from '@quarterdeck/base';
 import type { CommandResult } from '@quarterdeck/coordinator-protocol';
 import type { ProcessGroups } from '../processes/process-groups.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import { RelevantOutput } from './relevant-output.js';
 
 /** How long a pipe may stay open after the exit, held by something that the command left running. */
@@ -13,18 +14,21 @@ export interface Shell {
   environment: Record<string, string>;
   redactor: Pick<Redactor, 'mask'>;
   signal: AbortSignal;
+  sandbox?: Sandbox;
 }
 
 /** Runs a set-up or a check, and ends whatever it leaves running. It rejects only if it is cancelled or cannot start. */
 export async function runCommand(
   { command, cwd, seconds }: { command: string; cwd: string; seconds: number },
-  { groups, environment, redactor, signal }: Shell,
+  { groups, environment, redactor, signal, sandbox }: Shell,
 ): Promise<CommandResult> {
   signal.throwIfAborted();
-  fs.mkdirSync(cwd, { recursive: true });
+  if (sandbox) sandbox.makeFolder(cwd);
+  else fs.mkdirSync(cwd, { recursive: true });
   // A policy reads commands as bash does, and other shells split some of them differently.
   const bash = findProgram('bash', environment.PATH) ?? '/bin/bash';
-  const group = await groups.start([bash, '-c', `exec 2>&1; ${command}`], cwd, { ...environment, PWD: cwd });
+  const env = { ...(sandbox?.environment ?? environment), PWD: cwd };
+  const group = await (sandbox ?? groups).start([bash, '-c', `exec 2>&1; ${command}`], cwd, env);
   const { child } = group;
   const output = new RelevantOutput();
   child.stdin.end();

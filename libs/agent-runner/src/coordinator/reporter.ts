@@ -5,6 +5,7 @@ import type {
   NewRequest,
   RunReport,
   SessionResult,
+  SessionSandbox,
   WorktreeOpened,
 } from '@quarterdeck/coordinator-protocol';
 import type { TurnEvent } from '../executor.js';
@@ -84,6 +85,11 @@ export class Reporter {
     this.binding = this.api
       .deliver(path, opened, this.signal)
       .catch((error: unknown) => this.logRefusal(path, error));
+  }
+
+  /** Await it before anything runs, as the session's children and later turns are held to what it says. */
+  sandboxed(sandbox: SessionSandbox): Promise<void> {
+    return this.api.deliver(`${this.runPath}/sandbox`, { sandbox }, this.signal);
   }
 
   emit(event: TurnEvent): void {

@@ -1,8 +1,7 @@
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { messageOf } from '@quarterdeck/base';
+import { deleteFolder } from './delete-folder.js';
 import { GitError } from './git.js';
 import { adminFolderOf, isCheckout, lockIn, type Repository } from './repository.js';
 
@@ -27,12 +26,6 @@ export async function addCheckout(
   } finally {
     lock?.release();
   }
-}
-
-/** `rm` takes a third of the time of Node's own. Some tools, such as Go, leave folders read-only. */
-async function deleteFolder(folder: string): Promise<void> {
-  const script = 'rm -rf -- "$1" || { chmod -R u+w -- "$1" && rm -rf -- "$1"; }';
-  await promisify(execFile)('/bin/sh', ['-c', script, 'sh', folder], { env: { PATH: process.env.PATH } });
 }
 
 /**

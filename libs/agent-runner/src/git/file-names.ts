@@ -22,6 +22,13 @@ export function statOf(folder: string, raw: string): fs.Stats | undefined {
   }
 }
 
+/** False if a link or `..` is on the way to the file, as may be for a name from an index that an agent wrote. */
+export function staysInside(folder: string, raw: string): boolean {
+  const names = raw.split('/');
+  if (names.some((name) => name === '..' || name === '')) return false;
+  return names.slice(1).every((_, at) => statOf(folder, names.slice(0, at + 1).join('/'))?.isDirectory());
+}
+
 /** Changes whenever the file is written, and costs no reading of it. */
 export function signatureOf(folder: string, raw: string): string {
   const stat = statOf(folder, raw);

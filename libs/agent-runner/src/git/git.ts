@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { AppError, maskUrlPasswords, systemCode } from '@quarterdeck/base';
+import path from 'node:path';
+import { Readable, type Writable } from 'node:stream';
+import { AppError, maskUrlPasswords, readTextIfExists, systemCode } from '@quarterdeck/base';
+import type { Command } from '../agents/command-line.js';
 
 const TIMEOUT_MS = 600_000;
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -22,6 +25,25 @@ const NO_HOOKS: Setting = ['core.hooksPath', '/dev/null'];
 
 export type Setting = [key: string, value: string];
 
+/** Keeps git in the sandbox of the checkout that it works in. */
+export interface Confinement {
+  wrap(
+    command: Command,
+    cwd: string,
+    env: Record<string, string>,
+  ): { command: Command; env: Record<string, string> };
+  /** Where a file that git names there really lies. It throws if a link leads out. */
+  onHost(file: string): string;
+  alsoReading(files: string[]): Confinement;
+}
+
+interface Streams {
+  input?: Buffer | string | Readable;
+  /** Takes what is printed, which then has no limit. */
+  output?: Writable;
+  accepted?: number[];
+}
+
 interface GitOptions {
   cwd: string;
   env: Record<string, string>;
@@ -29,6 +51,7 @@ interface GitOptions {
   settings?: Setting[];
   runsHooks?: boolean;
   signal?: AbortSignal;
+  confinement?: Confinement;
 }
 
 export interface Finished {
@@ -53,10 +76,24 @@ export class Git {
     return this.options.cwd;
   }
 
+  get confinement(): Confinement | undefined {
+    return this.options.confinement;
+  }
+
   /** The checkout's own git folder. Starting git costs more than most of its answers, so it is asked last. */
   async folder(): Promise<string> {
     const named = this.options.env.GIT_DIR;
     return named && fs.statSync(named).isDirectory() ? named : this.run('rev-parse', '--absolute-git-dir');
+  }
+
+  /** A file of that folder, such as `MERGE_HEAD`. In a sandbox it may be a link or a pipe, so it is read there. */
+  async readOwnFile(name: string): Promise<string | undefined> {
+    const file = path.join(await this.folder(), name);
+    if (!this.confinement) return readTextIfExists(file);
+    const { status, stdout } = await this.execute(['sh', '-c', 'test -f "$0" && cat "$0"', file], {
+      accepted: [0, 1],
+    });
+    return status === 0 ? stdout.toString() : undefined;
   }
 
   /** Variables and settings are added to the present ones. */
@@ -99,14 +136,21 @@ export class Git {
     return (await this.finish(args, { input })).stdout;
   }
 
-  async finish(
-    args: string[],
-    { input, accepted = [0] }: { input?: Buffer | string; accepted?: number[] },
-  ): Promise<Finished> {
-    const { cwd, signal } = this.options;
-    const child = spawn('git', args, {
-      cwd,
+  finish(args: string[], streams: Streams): Promise<Finished> {
+    return this.execute(['git', ...args], streams);
+  }
+
+  /** Runs any program where git would run. */
+  async execute(command: Command, { input, output, accepted = [0] }: Streams = {}): Promise<Finished> {
+    const { cwd, signal, confinement } = this.options;
+    const started = confinement?.wrap(command, cwd, this.environment()) ?? {
+      command,
       env: this.environment(),
+    };
+    const [program, ...args] = started.command;
+    const child = spawn(program, args, {
+      cwd: confinement ? '/' : cwd,
+      env: started.env,
       signal,
       timeout: TIMEOUT_MS,
       // A kill of the runner's group must not stop git halfway through a user's checkout.
@@ -114,21 +158,27 @@ export class Git {
     });
     const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
     let size = 0;
-    child.stdout.on('data', (chunk: Buffer) =>
-      (size += chunk.length) > MAX_OUTPUT_BYTES ? child.kill() : stdout.push(chunk),
-    );
+    if (output) child.stdout.pipe(output);
+    else
+      child.stdout.on('data', (chunk: Buffer) =>
+        (size += chunk.length) > MAX_OUTPUT_BYTES ? child.kill() : stdout.push(chunk),
+      );
     child.stderr.on('data', (chunk: Buffer) => stderr.length < 1000 && stderr.push(chunk));
-    child.stdin.on('error', () => undefined).end(input);
+    child.stdin.on('error', () => undefined);
+    if (input instanceof Readable) input.pipe(child.stdin);
+    else child.stdin.end(input);
     const [status] = (await once(child, 'close').catch((error: unknown) => {
       signal?.throwIfAborted();
       throw systemCode(error) === 'ENOENT' ? new Error(`git is not on the PATH, or ${cwd} is gone`) : error;
     })) as [number | null];
     if (size > MAX_OUTPUT_BYTES)
-      throw new AppError('limit_exceeded', `git ${args[0]} printed more than 256 MB.`, {
+      throw new AppError('limit_exceeded', `git ${command[1]} printed more than 256 MB.`, {
         hint: 'Ask for less, such as one path.',
       });
     const finished = { status, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() };
-    if (status === null || !accepted.includes(status)) throw new GitError(args[0], finished);
+    // bwrap's own failures have status 1, which must not pass for git's "no".
+    const hasNotRun = confinement && status === 1 && finished.stderr.startsWith('bwrap: ');
+    if (status === null || hasNotRun || !accepted.includes(status)) throw new GitError(command[1], finished);
     return finished;
   }
 

@@ -3,6 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { AppError, Deadline, makeFolder, pollUntil, readTextIfExists } from '@quarterdeck/base';
 import { type Lock, tryLock } from '@quarterdeck/database';
+import type { Machine } from '../sandbox/machine.js';
+import { readPrivateRecord, sandboxesIn } from '../sandbox/private-records.js';
+import type { PrivateRepository } from '../sandbox/private-repository.js';
 import { Git, GitError, splitEntries } from './git.js';
 import { guard, type Guarded, type Programs } from './guard.js';
 
@@ -61,7 +64,7 @@ export class Repository {
 
   private constructor(
     readonly place: ProjectPlace,
-    readonly env: Record<string, string>,
+    readonly machine: Machine,
     private readonly trusted: Programs,
     readonly guarded: Guarded,
   ) {}
@@ -69,12 +72,16 @@ export class Repository {
   /** @param trusted Undefined trusts the present settings. */
   static async open(
     place: ProjectPlace,
-    env: Record<string, string>,
+    machine: Machine,
     trusted: Programs | undefined,
   ): Promise<Repository> {
-    const git = new Git({ cwd: place.root, env: { ...env, GIT_DIR: place.gitFolder } });
+    const git = new Git({ cwd: place.root, env: { ...machine.env, GIT_DIR: place.gitFolder } });
     const guarded = await guard(git, trusted, place.root);
-    return new Repository(place, env, trusted ?? guarded.programs, guarded);
+    return new Repository(place, machine, trusted ?? guarded.programs, guarded);
+  }
+
+  get env(): Record<string, string> {
+    return this.machine.env;
   }
 
   get git(): Git {
@@ -101,10 +108,36 @@ export class Repository {
 
   /** Reads a checkout's settings again, as an agent may have changed them. */
   async guardAnew(checkout: string, GIT_DIR: string): Promise<Guarded> {
-    const git = new Git({ cwd: checkout, env: { ...this.env, GIT_DIR, GIT_WORK_TREE: checkout } });
-    const guarded = await guard(git, this.trusted, this.place.root);
+    const confinement = await this.privateOf(checkout);
+    const git = new Git({
+      cwd: checkout,
+      env: { ...this.env, GIT_DIR, GIT_WORK_TREE: checkout },
+      confinement,
+    });
+    const guarded = await guard(git, this.trusted, confinement ? checkout : this.place.root);
     this.gits.set(checkout, guarded.git);
     return guarded;
+  }
+
+  /** The repository that a checkout has in its sandbox. Undefined if it is in none. */
+  async privateOf(checkout: string): Promise<PrivateRepository | undefined> {
+    const record = readPrivateRecord(this.machine, checkout);
+    if (!record) return undefined;
+    const { PrivateRepository } = await import('../sandbox/private-repository.js');
+    return PrivateRepository.open(record, this, this.machine);
+  }
+
+  /** From now on git runs in a sandbox in this checkout, which is at `head`. */
+  async confine(checkout: string, head: string, branch?: string): Promise<void> {
+    const { PrivateRepository } = await import('../sandbox/private-repository.js');
+    await PrivateRepository.create(this, this.machine, { checkout, head, branch });
+    this.gits.delete(checkout);
+  }
+
+  /** If a sandboxed session works on this branch, brings the branch up to date with its commits. */
+  async sync(branch: string): Promise<void> {
+    if (!fs.existsSync(sandboxesIn(this.machine))) return;
+    for (const checkout of await this.checkoutsOn(branch)) await (await this.privateOf(checkout))?.sync();
   }
 
   async tipOf(branch: string): Promise<string | undefined> {

@@ -1,8 +1,7 @@
 // Reads a checkout's files, committed or not, into a tree. No ref, file or index entry changes.
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import { readTextIfExists } from '@quarterdeck/base';
-import { shown, statOf } from './file-names.js';
+import { shown, statOf, staysInside } from './file-names.js';
 import type { Git } from './git.js';
 import { isCheckout } from './repository.js';
 import { filesBelow, type Status, statusOf } from './status.js';
@@ -52,7 +51,7 @@ async function readSubmodule(
   const base = outerBase && (await outer.ask('rev-parse', '-q', '--verify', `${outerBase}:${shown(name)}`));
   const read = async (): Promise<[Git, Snapshot]> => {
     // Nothing here needs the network, and its settings could name a program for reaching it.
-    const git = (await nestedGit(env, folder)).with({ env: { GIT_ALLOW_PROTOCOL: 'none' } });
+    const git = (await nestedGit(env, folder, outer)).with({ env: { GIT_ALLOW_PROTOCOL: 'none' } });
     return [git, await takeSnapshot(git, { env, base })];
   };
   const [git, inner] = (isCheckout(folder) && (await read().catch(() => undefined))) || [];
@@ -110,16 +109,18 @@ async function unusualEntries(git: Git): Promise<{ links: string[]; hidden: stri
     ),
   ];
   return {
-    links: namesOf(/^. 160000/).filter((name) => statOf(git.cwd, name)?.isDirectory()),
+    links: namesOf(/^. 160000/).filter(
+      (name) => staysInside(git.cwd, name) && statOf(git.cwd, name)?.isDirectory(),
+    ),
     hidden: namesOf(/^[a-zS] 1[02]0/).filter((name) => statOf(git.cwd, name)),
   };
 }
 
 export async function takeSnapshot(git: Git, options: SnapshotOptions): Promise<Snapshot> {
-  const [status, { links, hidden }, gitFolder] = await Promise.all([
+  const [status, { links, hidden }, mergeHead] = await Promise.all([
     statusOf(git),
     unusualEntries(git),
-    git.folder(),
+    git.readOwnFile('MERGE_HEAD'),
   ]);
   const submodules: Submodule[] = [];
   const unmoved = new Set<string>();
@@ -157,7 +158,7 @@ export async function takeSnapshot(git: Git, options: SnapshotOptions): Promise<
     isClean && status.head ? undefined : writeTree(git, { from: 'index', remove, update }),
   ]);
   const tree = newTree ?? headTree!;
-  const merging = readTextIfExists(path.join(gitFolder, 'MERGE_HEAD'))?.match(/^[0-9a-f]{40,}$/gm) ?? [];
+  const merging = mergeHead?.match(/^[0-9a-f]{40,}$/gm) ?? [];
   const inner = submodules.flatMap((submodule) => submodule.tree ?? []);
   return {
     status,

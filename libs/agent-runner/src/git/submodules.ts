@@ -4,16 +4,17 @@ import { clip, messageOf } from '@quarterdeck/base';
 import { shown } from './file-names.js';
 import { Git, type Setting } from './git.js';
 import { guard, type Guarded } from './guard.js';
-import { isCheckout } from './repository.js';
+import { isCheckout, type Repository } from './repository.js';
 
 /** An agent may have made a repository inside a worktree, so none of its settings is trusted. */
-function guardNested(env: Record<string, string>, folder: string): Promise<Guarded> {
+function guardNested(env: Record<string, string>, folder: string, { confinement }: Git): Promise<Guarded> {
   const place = { GIT_DIR: path.join(folder, '.git'), GIT_WORK_TREE: folder };
-  return guard(new Git({ cwd: folder, env: { ...env, ...place } }), {}, folder);
+  return guard(new Git({ cwd: folder, env: { ...env, ...place }, confinement }), {}, folder);
 }
 
-export const nestedGit = async (env: Record<string, string>, folder: string): Promise<Git> =>
-  (await guardNested(env, folder)).git;
+/** It stays in the sandbox of the outer repository's git, if that has one. */
+export const nestedGit = async (env: Record<string, string>, folder: string, outer: Git): Promise<Git> =>
+  (await guardNested(env, folder, outer)).git;
 
 /** Those that `.gitmodules` names. */
 export async function declaredSubmodules(git: Git): Promise<{ name: string; folder: string }[]> {
@@ -61,7 +62,7 @@ async function fill(
       .run('submodule', '--quiet', 'update', '--checkout', '--', `:(literal)${folder}`);
   const [own, filled] = [path.join(checkout, folder), path.join(git.cwd, folder)];
   // git would run itself there, beyond our guard.
-  const { changed } = isCheckout(filled) ? await guardNested(env, filled) : { changed: [] };
+  const { changed } = isCheckout(filled) ? await guardNested(env, filled, git) : { changed: [] };
   if (changed.length > 0) throw new Error(`its settings name programs (${changed.join(', ')})`);
   if (isCheckout(own) && isCheckout(filled)) {
     const fetch = [
@@ -73,7 +74,7 @@ async function fill(
       '+HEAD:refs/remotes/checkout/HEAD',
     ];
     await (
-      await nestedGit(env, filled)
+      await nestedGit(env, filled, git)
     )
       .with({ signal })
       .run(...fetch)
@@ -88,26 +89,22 @@ async function fill(
     () => undefined,
     (error: unknown) => ({ error }),
   );
-  const url = await new Git({ cwd: own, env }).ask('config', '--get', 'remote.origin.url');
+  // The address may hold a password, and is of no use in a sandbox.
+  const url =
+    !git.confinement && (await new Git({ cwd: own, env }).ask('config', '--get', 'remote.origin.url'));
   if (url && isCheckout(filled)) await new Git({ cwd: filled, env }).run('config', 'remote.origin.url', url);
   // The user's copy may lack the commit.
   if (failure) await update([]);
 }
 
-/**
- * Checks out the submodules, and theirs. Gives a warning for each that stays empty.
- * @param skip Folders that are left as they are.
- */
-export async function fillSubmodules(git: Git, source: Source, skip: string[] = []): Promise<string[]> {
+async function fillAll(git: Git, source: Source, skip: string[] = []): Promise<string[]> {
   const warnings: string[] = [];
   for (const { name, folder } of await submodulesOf(git)) {
     if (skip.includes(folder)) continue;
     try {
       await fill(git, name, folder, source);
-      const inner = await nestedGit(source.env, path.join(git.cwd, folder));
-      warnings.push(
-        ...(await fillSubmodules(inner, { ...source, checkout: path.join(source.checkout, folder) })),
-      );
+      const inner = await nestedGit(source.env, path.join(git.cwd, folder), git);
+      warnings.push(...(await fillAll(inner, { ...source, checkout: path.join(source.checkout, folder) })));
     } catch (error) {
       source.signal.throwIfAborted();
       warnings.push(
@@ -116,4 +113,24 @@ export async function fillSubmodules(git: Git, source: Source, skip: string[] = 
     }
   }
   return warnings;
+}
+
+/**
+ * Checks out the submodules, and theirs. Gives a warning for each that stays empty.
+ * @param skip Folders that are left as they are.
+ */
+export async function fillSubmodules(
+  repository: Repository,
+  git: Git,
+  { signal, skip }: { signal: AbortSignal; skip?: string[] },
+): Promise<string[]> {
+  const { env, place } = repository;
+  if (!git.confinement) return fillAll(git, { env, checkout: repository.source, signal }, skip);
+  if (!fs.existsSync(path.join(git.cwd, '.gitmodules'))) return [];
+  // An agent can write `.gitmodules`, so git is shown only the submodules that the user's checkout has.
+  const own = (await submodulesOf(await repository.gitIn(place.root))).map(({ folder }) =>
+    path.join(place.root, folder),
+  );
+  const confinement = git.confinement.alsoReading([path.join(place.gitFolder, 'modules'), ...own]);
+  return fillAll(git.with({ confinement }), { env, checkout: place.root, signal }, skip);
 }

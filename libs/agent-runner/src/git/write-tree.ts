@@ -18,6 +18,8 @@ export async function writeTree(git: Git, { from, remove = [], update }: TreeCha
   const apart = git.with({ env: { GIT_INDEX_FILE: index }, settings: [['core.splitIndex', 'false']] });
   try {
     if (from !== 'index') await apart.run('read-tree', from ?? '--empty');
+    else if (git.confinement)
+      await git.execute(['sh', '-c', 'test ! -f "$0" || cp -p "$0" "$1"', own, index]);
     else if (fs.existsSync(own)) {
       // By the index's own time git knows which files may have changed within the same second.
       const seconds = Math.floor(fs.statSync(own).mtimeMs / 1000);
@@ -28,6 +30,7 @@ export async function writeTree(git: Git, { from, remove = [], update }: TreeCha
     await apart.feed(update, 'update-index', '--add', '--remove', '--replace', '-z', '--stdin');
     return await apart.run('write-tree');
   } finally {
-    fs.rmSync(index, { force: true });
+    if (git.confinement) await git.execute(['rm', '-f', index]);
+    else fs.rmSync(index, { force: true });
   }
 }

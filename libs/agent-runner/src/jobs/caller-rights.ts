@@ -13,17 +13,26 @@ export async function objectionToCaller(
   repository: Repository,
   { caller, shell }: JobContext,
 ): Promise<string | undefined> {
+  if (caller?.is_sandboxed)
+    return 'your session is in a sandbox, which allows no change outside its own folder';
   return caller && objectionToCommand(caller, words.map(forShell).join(' '), repository, shell.redactor);
 }
 
-/** A merge into the agent's own worktree is no more than edits there. */
-async function couldEditItself(
+async function isIntoOwnWorktree(
   repository: Repository,
   move: Move,
   { caller, worktrees }: JobContext,
 ): Promise<boolean> {
   const folder = caller?.folder && worktrees.containing(caller.folder);
   if (!folder || !(await repository.checkoutsOn(move.branch)).includes(folder)) return false;
+  // A sandboxed agent in another's worktree may not move that one's branch.
+  return !caller.is_sandboxed || (await repository.privateOf(folder)) !== undefined;
+}
+
+/** A merge into the agent's own worktree is no more than edits there. */
+async function couldEditItself(move: Move, { caller, worktrees }: JobContext): Promise<boolean> {
+  const folder = caller?.folder && worktrees.containing(caller.folder);
+  if (!folder) return false;
   const rules = { ...caller.permissions, folder: caller.folder! };
   for (const name of move.changes.keys())
     if (await objectionToFile('edit', `${folder}/${shown(name)}`, rules)) return false;
@@ -36,8 +45,12 @@ export async function checkCallerMayMerge(
   branch: string,
   context: JobContext,
 ): Promise<void> {
-  if (!context.caller || (await couldEditItself(repository, move, context))) return;
-  const objection = await objectionToCaller(['git', 'merge', branch], repository, context);
+  if (!context.caller) return;
+  const isOwn = await isIntoOwnWorktree(repository, move, context);
+  if (isOwn && (await couldEditItself(move, context))) return;
+  // A rule that allows `git merge` holds in a sandbox too, as far as its own worktree goes.
+  const caller = isOwn ? { ...context.caller, is_sandboxed: false } : context.caller;
+  const objection = await objectionToCaller(['git', 'merge', branch], repository, { ...context, caller });
   if (!objection) return;
   throw new AppError(
     'forbidden',

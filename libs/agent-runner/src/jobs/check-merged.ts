@@ -6,8 +6,11 @@ import { makeFolder, writeFileAtomically } from '@quarterdeck/base';
 import type { CommandResult } from '@quarterdeck/coordinator-protocol';
 import { runCommand } from '../checks/run-command.js';
 import { addCheckout, removeCheckout } from '../git/checkouts.js';
+import { deleteFolder } from '../git/delete-folder.js';
 import { nameFiles } from '../git/file-names.js';
 import { fillSubmodules } from '../git/submodules.js';
+import { stateOfCheckout } from '../sandbox/private-records.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
 import { copyFiles } from '../worktrees/copy.js';
 import { placed } from '../worktrees/prepare.js';
 import type { Recipe, Step } from '../worktrees/recipe.js';
@@ -24,16 +27,18 @@ export interface MergeVerdict {
   warnings: string[];
 }
 
-async function removeScratch(folder: string): Promise<void> {
+async function removeScratch(folder: string, home: string): Promise<void> {
+  const state = stateOfCheckout({ home }, folder);
+  if (fs.existsSync(state)) await deleteFolder(state);
   const left = await removeCheckout(fs.readFileSync(folder + OWNER, 'utf8'), folder);
   if (!left) fs.rmSync(folder + OWNER);
 }
 
 /** Removes the checkouts that a killed runner left. */
-export async function clearScratch(scratch: string): Promise<void> {
+export async function clearScratch(scratch: string, home: string): Promise<void> {
   const owners = fs.readdirSync(scratch).filter((name) => name.endsWith(OWNER));
   for (const name of owners)
-    await removeScratch(path.join(fs.realpathSync(scratch), name.slice(0, -OWNER.length)));
+    await removeScratch(path.join(fs.realpathSync(scratch), name.slice(0, -OWNER.length)), home);
 }
 
 export async function checkMerged(
@@ -46,20 +51,33 @@ export async function checkMerged(
   const { gitFolder } = record.project;
   makeFolder(scratch, 0o700);
   const folder = path.join(fs.realpathSync(scratch), `merge-${randomBytes(6).toString('hex')}`);
+  const warnings: string[] = [];
+  let sandbox: Sandbox | undefined;
   const run = (what: string, step: Step): Promise<CommandResult> => {
     progress({ activity: `Running the ${what} on the merge of ${record.session_id}.` });
-    return runCommand(placed(step, folder, recipe), shell);
+    return runCommand(placed(step, folder, recipe), { ...shell, sandbox });
   };
   writeFileAtomically(folder + OWNER, gitFolder);
   try {
     await addCheckout(repository, folder, { args: ['--detach', commit], signal });
-    const source = { env: repository.env, checkout: repository.source, signal };
-    const warnings = [
+    if (record.sandbox) {
+      const { sandboxOfMerge } = await import('../sandbox/merge-sandbox.js');
+      const onBlocked = (rule: string): void =>
+        void warnings.push(
+          `The sandbox blocked ${rule}. If it is needed, add it to sandbox.allow, resume the session, and merge again.`,
+        );
+      sandbox = await sandboxOfMerge(
+        repository,
+        { folder, commit },
+        { rules: record.sandbox, groups: shell.groups, onBlocked },
+      );
+    }
+    warnings.push(
       ...(fs.existsSync(path.join(folder, '.gitmodules'))
-        ? await fillSubmodules(await repository.gitIn(folder), source)
+        ? await fillSubmodules(repository, await repository.gitIn(folder), { signal })
         : []),
       ...(await copyFiles(repository, recipe.copy, folder)).warnings,
-    ];
+    );
     const setup = recipe.setup && (await run('set-up', recipe.setup));
     if (setup && !setup.passed) return { setup, check: null, warnings };
     const git = await repository.gitIn(folder);
@@ -81,6 +99,6 @@ export async function checkMerged(
     return { check: { ...check, stale: true }, warnings };
   } finally {
     // What cannot be removed now is tried again at the runner's next start.
-    await removeScratch(folder).catch(() => undefined);
+    await removeScratch(folder, repository.machine.home).catch(() => undefined);
   }
 }

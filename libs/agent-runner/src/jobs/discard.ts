@@ -3,6 +3,7 @@ import path from 'node:path';
 import { AppError, isAppError, makeFolder } from '@quarterdeck/base';
 import type { JobResult, JobSession } from '@quarterdeck/coordinator-protocol';
 import { removeCheckout } from '../git/checkouts.js';
+import { recordFileOf, removePrivate } from '../sandbox/private-records.js';
 import { deleteOwnBranch } from '../worktrees/branches.js';
 import { extrasRefOf, folderNameOf, keptRefOf } from '../worktrees/names.js';
 import type { SessionWorktree } from '../worktrees/session-worktree.js';
@@ -66,6 +67,9 @@ async function discardWorktree(
   if (!gitFolder && !record.isBeingMade) Object.assign(result, keepWhole(record.path));
   else if (aside && (await moveAside(worktree, aside, kept_folder))) result.kept_folder = kept_folder;
   const left = await removeCheckout(record.project.gitFolder, record.path);
+  // Without its worktree nothing has looked for a stash or other branches in it.
+  if (gitFolder) await removePrivate(repository.machine, record.path);
+  else fs.rmSync(recordFileOf(repository.machine, record.path), { force: true });
   if (left) result.warnings.push(`Some files could not be deleted, and remain in ${left}.`);
   if (tip && !(await deleteOwnBranch(worktree, tip)))
     result.warnings.push(`The branch ${record.ownBranch} stays, as it is checked out elsewhere.`);

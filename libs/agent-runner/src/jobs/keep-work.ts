@@ -1,11 +1,12 @@
 // Saves all that is in a worktree and cannot be made again, before the worktree goes.
 import fs from 'node:fs';
 import path from 'node:path';
-import { onDisk, parentOf, shown, signatureOf, statOf } from '../git/file-names.js';
+import { onDisk, parentOf, shown, signatureOf, statOf, staysInside } from '../git/file-names.js';
 import type { Git } from '../git/git.js';
 import { hasOwnCommits } from '../git/snapshot.js';
 import { filesBelow } from '../git/status.js';
 import { writeTree } from '../git/write-tree.js';
+import { isLink } from '../sandbox/paths.js';
 import { visitedCommits } from '../worktrees/left-behind.js';
 import { extrasRefOf, keptRefOf } from '../worktrees/names.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
@@ -82,7 +83,10 @@ async function wholeTree(
   ];
   const repositories: SetAside['repositories'] = [];
   for (const submodule of work.submodules.toReversed())
-    if (await hasOwnCommits(submodule)) repositories.push([submodule.name, await submodule.git.folder()]);
+    if (await hasOwnCommits(submodule)) {
+      const folder = await submodule.git.folder();
+      repositories.push([submodule.name, git.confinement?.onHost(folder) ?? folder]);
+    }
   const files = [
     ...apart,
     ...plain.filter(inUnchanged),
@@ -92,6 +96,7 @@ async function wholeTree(
     update.length + changed.length > 0
       ? await writeTree(git, { from: work.tree, remove: changed, update })
       : work.tree;
+  await worktree.bringOut(tree);
   return { tree, aside: { files, repositories } };
 }
 
@@ -131,6 +136,7 @@ async function otherCommits(
     remove: record.copied.map(([name]) => name),
     update: [],
   });
+  await worktree.bringOut(staged);
   return [...strays, await repository.commit(staged, [work.head], 'What was staged')];
 }
 
@@ -175,11 +181,13 @@ export async function moveAside(
     const kept = path.join(folder, shown(name), '.git');
     // It may lie on another disk, in the repository's own git folder.
     fs.cpSync(gitFolder, kept, { recursive: true });
+    // git would write through a link.
+    if (isLink(path.join(kept, 'config'))) continue;
     await worktree.repository.git.finish(
       ['config', '--file', path.join(kept, 'config'), '--unset', 'core.worktree'],
       { accepted: [0, 5] },
     );
   }
-  for (const name of files) if (statOf(top, name)) move(onDisk(top, name), name);
+  for (const name of files) if (staysInside(top, name) && statOf(top, name)) move(onDisk(top, name), name);
   return files.length + repositories.length > 0;
 }

@@ -77,7 +77,8 @@ export async function land(repository: Repository, move: Move, checkout: Git | u
   // `git merge` moves whichever branch is current.
   const [tip, current] = await Promise.all([
     repository.tipOf(branch),
-    checkout ? checkout.ask('symbolic-ref', '-q', 'HEAD') : ref,
+    // A sandboxed session's branch follows its HEAD, whatever that is called in there.
+    checkout && !checkout.confinement ? checkout.ask('symbolic-ref', '-q', 'HEAD') : ref,
   ]);
   if (tip !== from || current !== ref) return false;
   const options = { env: { GIT_REFLOG_ACTION: 'quarterdeck merge' } };
@@ -99,6 +100,7 @@ export async function land(repository: Repository, move: Move, checkout: Git | u
           `${to}:${ref}`,
         );
   const refusal = await moving.then(() => 'it changed another branch', messageOf);
+  if (checkout?.confinement) await repository.sync(branch);
   const now = await repository.tipOf(branch);
   if (now && (await repository.isAncestor(to, now))) return true;
   if (now !== from) return false;

@@ -71,6 +71,7 @@ export class Merge {
     const { worktree, work, session, context, into } = this;
     const { repository, record } = worktree;
     const { imagined } = this.queue;
+    await repository.sync(into);
     const from = imagined?.get(this.key) ?? (await repository.tipOf(into));
     if (!from)
       throw new AppError('not_found', `${record.project.root} has no branch ${into}.`, {

@@ -1,5 +1,6 @@
+import fs from 'node:fs';
 import path from 'node:path';
-import { AppError, type Environment, isRecord } from '@quarterdeck/base';
+import { AppError, type Environment, isRecord, readTextIfExists } from '@quarterdeck/base';
 import { parse, type ParseError } from 'jsonc-parser';
 
 type Json = Record<string, unknown>;
@@ -7,6 +8,11 @@ type Json = Record<string, unknown>;
 /** A folder and those above it, the root first. Agents look for a project's settings in each. */
 export function foldersDownTo(folder: string): string[] {
   return path.dirname(folder) === folder ? [folder] : [...foldersDownTo(path.dirname(folder)), folder];
+}
+
+/** An agent may have put a pipe in the file's place, which would stall the whole runner. */
+export function readSettings(file: string): string | undefined {
+  return fs.existsSync(file) && fs.statSync(file).isFile() ? readTextIfExists(file) : undefined;
 }
 
 export function merged(base: unknown, added: Json): Json {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { type Environment, parseJson, readTextIfExists } from '@quarterdeck/base';
+import { type Environment, parseJson } from '@quarterdeck/base';
 import { textAt, valueAt } from '../acp/wire/fields.js';
-import { foldersDownTo } from './agent-settings.js';
+import { foldersDownTo, readSettings } from './agent-settings.js';
 import type { Launch, Preset } from './preset.js';
 
 /** An `ask` rule outranks the `allow` rules in the user's and the project's settings. */
@@ -18,7 +18,7 @@ function allowedCommands({ env, cwd }: Launch): unknown[] {
   const folders = [homeOf(env), ...foldersDownTo(cwd).map((folder) => path.join(folder, '.claude'))];
   return folders
     .flatMap((folder) => [`${folder}/settings.json`, `${folder}/settings.local.json`])
-    .flatMap((file) => valueAt(parseJson(readTextIfExists(file) ?? ''), 'permissions', 'allow'))
+    .flatMap((file) => valueAt(parseJson(readSettings(file) ?? ''), 'permissions', 'allow'))
     .filter((rule) => typeof rule === 'string' && /^Bash\b/.test(rule));
 }
 
@@ -31,6 +31,15 @@ export const claude: Preset = {
   keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
   variables: ['ANTHROPIC_BASE_URL'],
   pattern: /^claude-(agent|code)-acp\b/,
+  hosts: ['api.anthropic.com:443', 'console.anthropic.com:443', 'platform.claude.com:443'],
+  addressVariable: 'ANTHROPIC_BASE_URL',
+  state: [
+    {
+      folder: '.claude',
+      variable: 'CLAUDE_CONFIG_DIR',
+      files: ['.credentials.json', 'settings.json', 'CLAUDE.md'],
+    },
+  ],
   runsReadersUnasked: true,
 
   setUp(launch) {

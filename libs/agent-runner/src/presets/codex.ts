@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { AppError, type Environment, isRecord, parseJson, readTextIfExists } from '@quarterdeck/base';
+import { AppError, type Environment, isRecord, parseJson } from '@quarterdeck/base';
 import { parse as parseToml } from 'smol-toml';
 import { joined } from '../acp/permissions/paths.js';
 import { textAt, valueAt } from '../acp/wire/fields.js';
 import { splitCommand } from '../agents/command-line.js';
-import { foldersDownTo, jsonIn, withSettings } from './agent-settings.js';
+import { foldersDownTo, jsonIn, readSettings, withSettings } from './agent-settings.js';
 import type { Launch, Preset } from './preset.js';
 
 const KEYS = ['OPENAI_API_KEY', 'CODEX_API_KEY'];
@@ -15,7 +15,7 @@ const MCP_STARTUP_MS = 30_000;
 const homeOf = (env: Environment): string => env.CODEX_HOME || path.join(env.HOME ?? os.homedir(), '.codex');
 
 function settingsIn(file: string): unknown {
-  const text = readTextIfExists(file) ?? '';
+  const text = readSettings(file) ?? '';
   try {
     return parseToml(text);
   } catch (cause) {
@@ -53,10 +53,7 @@ function ownServers({ env, cwd }: Launch): Map<string, object> {
 /** Signing in stores the key, and a stored one wins from then on. */
 function usesAnotherKey(env: Environment): boolean {
   const given = env.CODEX_API_KEY || env.OPENAI_API_KEY;
-  const stored = textAt(
-    parseJson(readTextIfExists(path.join(homeOf(env), 'auth.json')) ?? ''),
-    'OPENAI_API_KEY',
-  );
+  const stored = textAt(parseJson(readSettings(path.join(homeOf(env), 'auth.json')) ?? ''), 'OPENAI_API_KEY');
   return Boolean(given && stored && given.trim() !== stored);
 }
 
@@ -76,6 +73,11 @@ export const codex: Preset = {
   keys: KEYS,
   variables: ['CODEX_HOME', 'CODEX_CONFIG'],
   pattern: /^codex\b/,
+  hosts: ['api.openai.com:443', 'auth.openai.com:443', 'chatgpt.com:443'],
+  state: [
+    { folder: '.codex', variable: 'CODEX_HOME', files: ['auth.json', 'AGENTS.md'] },
+    { folder: '.codex', variable: 'CODEX_HOME', files: ['config.toml'], serversKey: 'mcp_servers' },
+  ],
   usage: { cost: 'never' },
 
   // It uses its own MCP servers without asking, and drops one of ours that has the same name as one of them.

@@ -3,6 +3,8 @@ import type { Action } from '../acp/permissions/action.js';
 import type { ToolCall } from '../acp/wire/shapes.js';
 import type { Preset } from './preset.js';
 
+const STATE = { folder: '.gemini', variable: 'GEMINI_CLI_HOME', below: '.gemini' };
+
 /** It sends the command as the title, and a note: `[in FOLDER] (description)`. */
 function commandOf({ title, content }: ToolCall): Action | undefined {
   const note = /^\[(?:in|current working directory) (.*)$/s.exec(
@@ -23,6 +25,12 @@ export const gemini: Preset = {
   keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY'],
   variables: ['GOOGLE_GEMINI_BASE_URL'],
   pattern: /^gemini(-cli)?\b/,
+  hosts: ['generativelanguage', 'cloudcode-pa', 'oauth2'].map((name) => `${name}.googleapis.com:443`),
+  addressVariable: 'GOOGLE_GEMINI_BASE_URL',
+  state: [
+    { ...STATE, files: ['oauth_creds.json', 'google_accounts.json', 'trustedFolders.json', 'GEMINI.md'] },
+    { ...STATE, files: ['settings.json'], serversKey: 'mcpServers' },
+  ],
   usage: { cost: 'never', inputIncludesCache: true },
 
   setUp: ({ permissions }) => ({

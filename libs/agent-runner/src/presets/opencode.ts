@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { isRecord, readTextIfExists } from '@quarterdeck/base';
+import { isRecord } from '@quarterdeck/base';
 import { parse } from 'jsonc-parser';
 import { valueAt } from '../acp/wire/fields.js';
-import { foldersDownTo, jsonIn, merged, withSettings } from './agent-settings.js';
+import { foldersDownTo, jsonIn, merged, readSettings, withSettings } from './agent-settings.js';
 import type { Launch, Preset } from './preset.js';
 
 const CONFIG = 'OPENCODE_CONFIG_CONTENT';
@@ -33,7 +33,7 @@ function ownSettings({ env, cwd }: Launch): Record<string, unknown> {
   ];
   const files = folders.flatMap((each) => (each ? [`${each}/opencode.json`, `${each}/opencode.jsonc`] : []));
   const layers = [`${global}/config.json`, env.OPENCODE_CONFIG, ...files].map((file) =>
-    recordAt(parse((file && readTextIfExists(file)) || '{}')),
+    recordAt(parse((file && readSettings(file)) || '{}')),
   );
   return [...layers, jsonIn(env, CONFIG)].reduce(merged, {});
 }
@@ -72,6 +72,23 @@ export const opencode: Preset = {
   variables: [CONFIG],
   pattern: /^opencode\b/i,
   modes: [AGENT, 'build'],
+  hosts: [
+    'api.anthropic.com',
+    'api.openai.com',
+    'generativelanguage.googleapis.com',
+    'openrouter.ai',
+    'models.dev',
+  ].map((host) => `${host}:443`),
+  state: [
+    { folder: '.local/share/opencode', variable: 'XDG_DATA_HOME', below: 'opencode', files: ['auth.json'] },
+    {
+      folder: '.config/opencode',
+      variable: 'XDG_CONFIG_HOME',
+      below: 'opencode',
+      files: ['config.json', 'opencode.json', 'opencode.jsonc'],
+      serversKey: 'mcp',
+    },
+  ],
   usage: { cost: 'after_turn', tokens: 'last_request' },
 
   // It asks nothing unless its settings say so, and an agent's rules outrank the general ones.

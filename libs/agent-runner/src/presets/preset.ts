@@ -61,6 +61,17 @@ export interface Dialect {
   };
 }
 
+/** A folder in the user's home whose files a sandboxed agent gets copies of. */
+interface StateFolder {
+  folder: string;
+  /** Moves it, to this variable's value and the path `below` that. */
+  variable?: string;
+  below?: string;
+  files: string[];
+  /** Where these files list the user's own MCP servers, which are left out. */
+  serversKey?: string;
+}
+
 /** All that is particular to one agent. */
 export interface Preset extends Dialect {
   /** What a user writes. */
@@ -77,6 +88,12 @@ export interface Preset extends Dialect {
   variables: string[];
   /** Matches the name of its program or package in a command, and the name that it gives at `initialize`. */
   pattern: RegExp;
+  /** The hosts of its model and its login, which a sandbox allows. */
+  hosts: string[];
+  /** If this variable has an address, that takes their place. */
+  addressVariable?: string;
+  /** Its login and its settings. */
+  state: StateFolder[];
   setUp?(launch: Launch): SetUp;
   /** For an agent that opens a session without a login, and fails only at its first prompt. */
   hasLogin?(env: Environment): boolean;

@@ -1,4 +1,9 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  spawn,
+  type StdioOptions,
+} from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -31,6 +36,16 @@ export interface ProcessGroup {
   end(): Promise<void>;
 }
 
+export function locateProgram(program: string, cwd: string, searchPath: string | undefined): string {
+  const file = findProgram(program.includes('/') ? path.resolve(cwd, program) : program, searchPath);
+  if (file) return file;
+  const fault = program.includes('/') ? 'is not an executable file' : "is not on the runner's PATH";
+  throw new AppError('not_configured', `${program} ${fault}.`, {
+    hint: 'Install it or give its full path, then try again.',
+    reason: 'program_missing',
+  });
+}
+
 /** Starts programs in groups of their own, and records each in a folder until it has ended. */
 export class ProcessGroups {
   constructor(
@@ -38,20 +53,22 @@ export class ProcessGroups {
     private readonly graceMs: number,
   ) {}
 
-  async start([program, ...args]: Command, cwd: string, env: Record<string, string>): Promise<ProcessGroup> {
-    const file = findProgram(program.includes('/') ? path.resolve(cwd, program) : program, env.PATH);
-    if (!file) {
-      const fault = program.includes('/') ? 'is not an executable file' : "is not on the runner's PATH";
-      throw new AppError('not_configured', `${program} ${fault}.`, {
-        hint: 'Install it or give its full path, then try again.',
-        reason: 'program_missing',
-      });
-    }
+  /** @param takeChannel If given, the program gets Node's channel for messages as its descriptor 3. */
+  async start(
+    [program, ...args]: Command,
+    cwd: string,
+    env: Record<string, string>,
+    takeChannel?: (child: ChildProcess) => void,
+  ): Promise<ProcessGroup> {
+    const file = locateProgram(program, cwd, env.PATH);
     const mark = randomUUID();
     let child: ChildProcessWithoutNullStreams;
     try {
-      child = spawn(file, args, { cwd, env: { ...env, [MARK]: mark }, detached: true });
+      const stdio: StdioOptions = takeChannel ? ['pipe', 'pipe', 'pipe', 'ipc'] : 'pipe';
+      const options = { cwd, env: { ...env, [MARK]: mark }, detached: true, stdio };
+      child = spawn(file, args, options) as ChildProcessWithoutNullStreams;
       if (child.pid === undefined) await once(child, 'spawn');
+      takeChannel?.(child);
     } catch (error) {
       throw new AppError('not_configured', `${program} could not be started: ${explain(error)}.`, {
         hint: 'Correct that, then try again.',

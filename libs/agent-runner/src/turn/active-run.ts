@@ -18,6 +18,7 @@ import type { CoordinatorApi } from '../coordinator/api.js';
 import { type FinalReport, Reporter } from '../coordinator/reporter.js';
 import type { AgentCommand, TurnContext, TurnOutcome } from '../executor.js';
 import type { ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import type { Worktrees } from '../worktrees/worktrees.js';
 import { credentialsOf, isLong } from './credentials.js';
 import { chooseExecutor, type Executors } from './executors.js';
@@ -27,6 +28,7 @@ import { mcpServersOf } from './mcp-servers.js';
 import { fill, templatesOf } from './placeholders.js';
 import type { Resumes } from './resumes.js';
 import { RunRedactor } from './run-redactor.js';
+import { sandboxOf } from './sandboxing.js';
 import { WorktreeTurn } from './worktree-turn.js';
 
 /** What all runs of one runner share. */
@@ -69,6 +71,7 @@ export class ActiveRun {
   private readonly redactor: RunRedactor;
   private readonly reporter: Reporter;
   private worktree: WorktreeTurn | undefined;
+  private sandbox: RunSandbox | undefined;
   /** The agent's own id of the conversation, once this run has bound one. */
   private conversationId: string | undefined;
   private interruption: FinalReport | undefined;
@@ -125,9 +128,12 @@ export class ActiveRun {
     let outcome: TurnOutcome;
     try {
       this.controller.signal.throwIfAborted();
-      const project = this.projectFolder();
+      const named = this.projectFolder();
+      this.sandbox = await sandboxOf(run, named, deps, (warnings) => this.reporter.totals.warn(warnings));
+      const project = this.sandbox?.project ?? named;
       const hasWorktree = run.wants_worktree || run.worktree;
       if (!hasWorktree) this.cwd = project;
+      if (!hasWorktree && this.sandbox) await this.reporter.sandboxed(await this.sandbox.place(undefined));
       outcome = await (hasWorktree ? this.workInWorktree(project) : this.attempt(project));
     } catch (error) {
       outcome = { error: this.explain(error), undelivered: true };
@@ -144,10 +150,9 @@ export class ActiveRun {
         }
       : { ...outcome, status };
     await this.endProcesses();
-    return {
-      ...ending,
-      ...(await this.worktree?.close(outcome, (folder) => deps.isInUse(folder, this))),
-    };
+    const closed = await this.worktree?.close(outcome, (folder) => deps.isInUse(folder, this));
+    await this.sandbox?.release();
+    return { ...ending, ...closed };
   }
 
   private async workInWorktree(project: string): Promise<TurnOutcome> {
@@ -156,8 +161,15 @@ export class ActiveRun {
     const { signal } = this.controller;
     const shell = { groups, environment, redactor, signal };
     const { hostname } = api.registration;
-    const worktree = await WorktreeTurn.open(run, project, { worktrees, shell, reporter, hostname });
+    const worktree = await WorktreeTurn.open(run, project, {
+      worktrees,
+      shell,
+      reporter,
+      hostname,
+      sandbox: this.sandbox,
+    });
     [this.worktree, this.cwd] = [worktree, worktree.cwd];
+    await worktree.enterSandbox();
     const setup = await worktree.prepare();
     if (setup) {
       const error = `${describeFailure('set-up', setup)}, so the agent never began. ${lastLines(setup.output)}`;
@@ -230,6 +242,10 @@ export class ActiveRun {
     const place = { searchPath: deps.environment.PATH, home: deps.environment.HOME, project, cwd };
     const mcpServers = blueprint?.type === 'procedural' ? servers : withAbsoluteCommands(servers, place);
     reporter.totals.warn(missingScripts(blueprint));
+    // Its home folder is written to next, which nothing of an earlier attempt may race.
+    if (this.sandbox) await this.endProcesses();
+    const sandbox = await this.sandbox?.forAgent(mcpServers);
+    const environment = sandbox?.environment ?? deps.environment;
     // It also aborts when the executor returns, so that no request outlives the turn.
     const { controller: untilOver, release } = linkedController(signal);
     const turn: TurnContext = {
@@ -238,13 +254,18 @@ export class ActiveRun {
       cwd,
       mcpServers,
       briefing: this.worktree?.briefing.splice(0).join('\n\n'),
-      environment: deps.environment,
+      environment,
+      fixedEnvironment: sandbox?.fixed,
       signal,
       spawn: async (command, env) => {
         signal.throwIfAborted();
         if (untilOver.signal.aborted) throw new Error('The turn is over.');
         this.mayHaveWorked = this.groups.length > 0;
-        const group = await deps.groups.start(command, cwd, { ...deps.environment, PWD: cwd, ...env });
+        const group = await (sandbox ?? deps.groups).start(command, cwd, {
+          ...environment,
+          PWD: cwd,
+          ...env,
+        });
         this.mayHaveWorked = true;
         this.groups.push(group);
         return group.child;

@@ -8,8 +8,11 @@ import { proceduralExecutor } from '../procedural/procedural-executor.js';
 export interface Executors {
   autonomous?: Executor;
   procedural?: Executor;
-  /** The options of a run that these executors act on. A run with any other gets a warning. */
-  supports?: RunOption[];
+  /**
+   * The options of a run that these executors act on. A run with any other gets a warning.
+   * To support `sandbox` is to do all the work through `spawn`; without that, a sandboxed run is refused.
+   */
+  supports?: (RunOption | 'sandbox')[];
 }
 
 /** To support `limits` is to report usage through `progress`. */
@@ -58,14 +61,23 @@ function scriptChoice(run: ClaimedRun): Choice {
   return { executor: proceduralExecutor, profile: DEFAULT_PROFILE, warnings };
 }
 
-/** The profile that the run demands, else the one named like its blueprint, else the default. */
-export function chooseExecutor(run: ClaimedRun, agents: AgentCommand[], own: Executors): Choice {
-  const type = run.resolved_agent_blueprint?.type ?? run.demands?.executor_type;
-  if (type === 'procedural')
-    return own.procedural ? ownChoice(run, own.procedural, DEFAULT_PROFILE, own) : scriptChoice(run);
+export const typeOf = (run: ClaimedRun): 'autonomous' | 'procedural' =>
+  (run.resolved_agent_blueprint?.type ?? run.demands?.executor_type) === 'procedural'
+    ? 'procedural'
+    : 'autonomous';
+
+/** The profile that the run demands, else the one named like its blueprint, else the default. A script has none. */
+export function agentOf(run: ClaimedRun, agents: AgentCommand[]): AgentCommand | undefined {
+  if (typeOf(run) === 'procedural') return undefined;
   const named = (name: string | null | undefined): AgentCommand | undefined =>
     agents.find((agent) => agent.name === name);
-  const agent = named(run.demands?.executor_profile) ?? named(run.agent_name) ?? agents[0];
+  return named(run.demands?.executor_profile) ?? named(run.agent_name) ?? agents[0];
+}
+
+export function chooseExecutor(run: ClaimedRun, agents: AgentCommand[], own: Executors): Choice {
+  if (typeOf(run) === 'procedural')
+    return own.procedural ? ownChoice(run, own.procedural, DEFAULT_PROFILE, own) : scriptChoice(run);
+  const agent = agentOf(run, agents);
   if (own.autonomous) return ownChoice(run, own.autonomous, agent?.name ?? DEFAULT_PROFILE, own);
   if (!agent)
     throw new AppError('not_configured', 'This runner has no agent.', {

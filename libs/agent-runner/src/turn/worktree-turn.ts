@@ -4,6 +4,7 @@ import type { Verdict } from '../checks/repair-loop.js';
 import { describeFailure, runCommand, type Shell } from '../checks/run-command.js';
 import { notice } from '../coordinator/events.js';
 import type { Reporter } from '../coordinator/reporter.js';
+import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import { closeWorktree } from '../worktrees/close.js';
 import { conflictBriefing, mergeTarget, unresolvedFiles } from '../worktrees/merge-target.js';
 import { type Opened, openWorktree } from '../worktrees/open.js';
@@ -15,6 +16,7 @@ interface Dependencies {
   shell: Shell;
   reporter: Reporter;
   hostname: string;
+  sandbox: RunSandbox | undefined;
 }
 
 const CHANGED_BY_CHECK = 'Files changed while the check ran. A check should only read them.';
@@ -33,7 +35,8 @@ export class WorktreeTurn {
   static async open(run: ClaimedRun, project_dir: string, deps: Dependencies): Promise<WorktreeTurn> {
     const { worktrees, shell, reporter, hostname } = deps;
     const context = { home: worktrees.home, hostname, redactor: shell.redactor, signal: shell.signal };
-    const opened = await openWorktree(worktrees, { ...run, project_dir }, context);
+    const sandbox = deps.sandbox && { rules: deps.sandbox.rules, parentFolder: run.sandbox?.parent?.folder };
+    const opened = await openWorktree(worktrees, { ...run, project_dir, sandbox }, context);
     reporter.totals.warn([...opened.warnings, ...opened.recipe.warnings]);
     for (const text of opened.notices) reporter.emit(notice(text));
     reporter.worktreeOpened({ worktree: await opened.worktree.describe(), project_dir });
@@ -50,6 +53,21 @@ export class WorktreeTurn {
 
   get hasCheck(): boolean {
     return this.opened.recipe.check !== undefined;
+  }
+
+  /** Call it before anything runs in the worktree. */
+  async enterSandbox(): Promise<void> {
+    const { sandbox, reporter } = this.deps;
+    const { worktree } = this.opened;
+    if (!sandbox) return;
+    const { target } = worktree.record;
+    const own = await worktree.privateRepository();
+    // The target is shown only for the agent to compare with, and it may have blocked that name itself.
+    const [placed] = await Promise.all([
+      sandbox.place(worktree),
+      target && own?.show(target).catch(() => undefined),
+    ]);
+    await reporter.sandboxed(placed);
   }
 
   /** Makes it ready. Gives the set-up's result if its failure means that the agent should not begin. */
@@ -149,9 +167,9 @@ export class WorktreeTurn {
   }
 
   private readonly runStep: RunStep = async (tool_name, step) => {
-    const { reporter, shell } = this.deps;
+    const { reporter, shell, sandbox } = this.deps;
     reporter.emit({ event_type: 'pre_tool', tool_name, tool_input: { command: step.command } });
-    const result = await runCommand(step, shell);
+    const result = await runCommand(step, { ...shell, sandbox: sandbox?.forCommands() });
     const error = result.passed
       ? null
       : `${describeFailure(tool_name === 'setup' ? 'set-up' : 'check', result)}.`;

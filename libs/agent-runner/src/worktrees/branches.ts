@@ -38,6 +38,7 @@ export async function adoptCommit(worktree: SessionWorktree, work: Work, commit:
   await git.run('update-ref', '-m', 'commit: work that the agent left', 'HEAD', commit, head ?? '');
   await git.run('read-tree', '--reset', commit);
   if (work.parents.length > 1) await git.run('merge', '--quit');
+  await (await worktree.privateRepository())?.sync();
 }
 
 /** Deletes the branch that we made, unless it is checked out, has moved, or nothing else keeps its commit. */

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { onDisk, parentOf, shown, statOf } from '../git/file-names.js';
 import type { Repository } from '../git/repository.js';
+import { realPathOf } from '../sandbox/paths.js';
 import type { Recipe } from './recipe.js';
 
 /** Makes a file's folders. False if one of them is a link or a file, through which we would write elsewhere. */
@@ -37,6 +38,7 @@ export async function copyFiles(
   const from = repository.source;
   const git = await repository.gitIn(from);
   const made = new Set<string>();
+  const secrets = (await repository.privateOf(to)) ? repository.machine.secretFiles.map(realPathOf) : [];
   for (const pattern of patterns) {
     const whole = path.posix.join(prefix, pattern).replace(/\/$/, '');
     const specs = [`:(literal)${whole}`, `:(glob)${whole}`, `:(glob)${whole}/**`];
@@ -52,6 +54,16 @@ export async function copyFiles(
       const source = statOf(from, name);
       if (name.endsWith('/'))
         result.warnings.push(`${shown(name)} was not copied, as it is a repository of its own.`);
+      if (
+        secrets.length > 0 &&
+        source?.isFile() &&
+        secrets.includes(realPathOf(path.join(from, shown(name))) ?? '')
+      ) {
+        result.warnings.push(
+          `${shown(name)} was not copied into the sandbox, as it holds Quarterdeck's own settings.`,
+        );
+        continue;
+      }
       if (!(source?.isFile() || source?.isSymbolicLink()) || !makeParents(to, name, made) || statOf(to, name))
         continue;
       if (source.isSymbolicLink()) fs.symlinkSync(linkTargetOf(from, name), onDisk(to, name));

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { clip } from '@quarterdeck/base';
 import { addCheckout, removeCheckout } from '../git/checkouts.js';
 import { fillSubmodules } from '../git/submodules.js';
+import { removePrivate } from '../sandbox/private-records.js';
 import { deleteOwnBranch } from './branches.js';
 import { timed } from './prepare.js';
 import type { SessionWorktree } from './session-worktree.js';
@@ -10,6 +11,7 @@ import type { SessionWorktree } from './session-worktree.js';
 export async function removeUnused(worktree: SessionWorktree, isAbandoned = false): Promise<void> {
   const { record, repository } = worktree;
   if (repository.gitFolderOf(record.path)) await removeCheckout(record.project.gitFolder, record.path);
+  await removePrivate(repository.machine, record.path);
   // A set-up that failed may have made a commit.
   if (
     isAbandoned &&
@@ -42,19 +44,20 @@ export async function createCheckout(
   const warnings = await timed(worktree, async () => {
     const hookFailure = await addCheckout(repository, folder, { args, runsHooks, signal });
     const hasSubmodules = fs.existsSync(`${folder}/.gitmodules`);
-    const source = { env: repository.env, checkout: repository.source, signal };
+    if (record.sandbox)
+      await repository.confine(folder, (existing && (await repository.tipOf(existing))) || base, ownBranch);
     return [
       ...(hookFailure
         ? [
             `The repository's post-checkout hook failed, and the session went on without it: ${clip(hookFailure, 500).replace(/\.$/, '')}.`,
           ]
         : []),
-      ...(hasSubmodules ? await fillSubmodules(await worktree.git(), source) : []),
+      ...(hasSubmodules ? await fillSubmodules(repository, await worktree.git(), { signal }) : []),
     ];
   });
   worktree.save({ isBeingMade: false });
   if (fs.existsSync(worktree.cwd)) return warnings;
-  fs.mkdirSync(worktree.cwd, { recursive: true });
+  worktree.makeCwd();
   return [
     ...warnings,
     `${project.prefix} has no file in the commit that the session started from, so the agent began in an empty folder. Commit its files, or name them in copy.`,

@@ -1,6 +1,7 @@
 // Finds work that an agent made and that is not in its worktree any more.
 import fs from 'node:fs';
 import path from 'node:path';
+import { listSome } from '@quarterdeck/base';
 import type { SessionWorktree, Work } from './session-worktree.js';
 
 interface Visit {
@@ -19,6 +20,9 @@ function readLog(gitFolder: string, ref: string): Visit[] | undefined {
 async function visitsOf(worktree: SessionWorktree): Promise<Visit[]> {
   const { gitFolder } = worktree;
   if (!gitFolder) return [];
+  const inSandbox = await worktree.privateRepository();
+  // Its other branches and its stash go with it, so their commits count too.
+  if (inSandbox) return (await inSandbox.ownCommits()).map((commit) => ({ commit, how: '' }));
   const logged = readLog(gitFolder, 'HEAD');
   if (logged) return logged;
   // A repository may keep its refs in a database.
@@ -70,6 +74,14 @@ async function strays(worktree: SessionWorktree, work: Work): Promise<string[]> 
 
 export async function leftBehindWarnings(worktree: SessionWorktree, work: Work): Promise<string[]> {
   const { branch, ownBranch, project } = worktree.record;
+  const inSandbox = worktree.gitFolder ? await worktree.privateRepository() : undefined;
+  if (inSandbox) {
+    const refs = await inSandbox.refsAheadOf(work.head);
+    if (refs.length === 0) return [];
+    return [
+      `The agent left commits on ${listSome(refs, 5)} in its sandbox, which ${ownBranch} lacks. Those are not reviewed, checked or merged.`,
+    ];
+  }
   const places = await strays(worktree, work);
   // All worktrees share one stash.
   const stashes = (readLog(project.gitFolder, 'refs/stash') ?? []).filter(({ how }) =>

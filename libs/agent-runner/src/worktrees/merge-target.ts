@@ -1,7 +1,7 @@
 // Brings the target's tip into a worktree, so that an agent can resolve conflicts by editing alone.
 import fs from 'node:fs';
 import { messageOf } from '@quarterdeck/base';
-import { nameFiles, onDisk, shown, signatureOf, statOf } from '../git/file-names.js';
+import { nameFiles, onDisk, shown, signatureOf, statOf, staysInside } from '../git/file-names.js';
 import { type Finished, type Git, GitError } from '../git/git.js';
 import { statusOf } from '../git/status.js';
 import { fillSubmodules } from '../git/submodules.js';
@@ -31,7 +31,7 @@ export function unresolvedFiles({ record }: SessionWorktree, { status }: Work): 
     // A conflict over a deleted or binary file has no markers, and is open until somebody touches it.
     if (status.unmerged.includes(name) && conflicted.get(name) === signatureOf(record.path, name))
       return true;
-    const stat = statOf(record.path, name);
+    const stat = staysInside(record.path, name) ? statOf(record.path, name) : undefined;
     return (
       stat?.isFile() &&
       stat.size <= MAX_SEARCHED_BYTES &&
@@ -80,6 +80,7 @@ export async function mergeTarget(
   const skipped = (why: string): { warnings: string[] } => ({
     warnings: [`${target ?? 'The target'} was not merged into the worktree: ${why.replace(/\.$/, '')}.`],
   });
+  if (target) await repository.sync(target);
   const tip = target && (await repository.tipOf(target));
   const work = await worktree.read();
   if (!target || !tip || !work) return skipped('there is no such branch');
@@ -88,6 +89,7 @@ export async function mergeTarget(
   // A recorded resolution would settle a conflict unseen.
   const git = (await worktree.git()).with({ settings: [['rerere.enabled', 'false']] });
   try {
+    await (await worktree.privateRepository())?.show(target);
     // A merge would undo an amend or a reset, whichever side made it.
     const rewrite = await worktree.rewrite(work);
     for (const parent of rewrite ? [] : work.parents)
@@ -115,7 +117,6 @@ export async function mergeTarget(
     });
     // A submodule that the agent worked in stays where it is.
     const skip = work.submodules.filter(({ tree }) => tree).map(({ name }) => shown(name));
-    const source = { env: repository.env, checkout: repository.source, signal };
     return {
       briefing: `The newest commits of ${target} have just been brought into your worktree, so files may have changed.`,
       warnings: [
@@ -124,7 +125,7 @@ export async function mergeTarget(
               `${target} has dropped commits that the session had, so only its later changes were moved onto the tip. Commit ${saved.slice(0, 12)} has its files as they were.`,
             ]
           : []),
-        ...(await timed(worktree, () => fillSubmodules(git, source, skip))),
+        ...(await timed(worktree, () => fillSubmodules(repository, git, { signal, skip }))),
       ],
     };
   } catch (error) {

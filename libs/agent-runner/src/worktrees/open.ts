@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import { AppError, isAppError, messageOf, toAppError } from '@quarterdeck/base';
 import type { Lock } from '@quarterdeck/database';
-import { placeOf, type ProjectPlace } from '../git/repository.js';
+import type { ProjectPlace } from '../git/repository.js';
 import { createCheckout, removeUnused } from './create.js';
 import { worktreesIn } from './names.js';
 import { type Recipe, type RecipeContext, recipeOf } from './recipe.js';
+import { checkChildsPlace, takeSandbox, type WorktreeSandbox } from './sandboxed.js';
 import type { SessionWorktree } from './session-worktree.js';
 import { checkNewBranch, startPointOf } from './start-point.js';
 import type { KnownSession, Worktrees } from './worktrees.js';
@@ -21,7 +22,7 @@ export interface Opened {
   notices: string[];
 }
 
-type Session = KnownSession & { project_dir: string };
+type Session = KnownSession & { project_dir: string; sandbox?: WorktreeSandbox };
 type Context = RecipeContext & { signal: AbortSignal };
 
 /** Gives a session its worktree for a turn, and makes it if need be. A failure leaves nothing new behind. */
@@ -33,7 +34,9 @@ export async function openWorktree(
   let hint = 'It takes git and a repository with a commit; otherwise start without worktree.';
   let lock: Lock | undefined;
   try {
-    const project = await placeOf(worktrees.env, session.project_dir);
+    const project = await worktrees.placeOf(session.project_dir);
+    if (session.sandbox?.parentFolder)
+      await checkChildsPlace(worktrees, session, project, session.sandbox.parentFolder);
     lock = (await worktrees.lock(project, session.session_id, context))!;
     fs.mkdirSync(worktreesIn(worktrees.home), { recursive: true, mode: 0o700 });
     const recorded = await worktrees.recorded(session);
@@ -71,6 +74,7 @@ async function bringBack(
 ): Promise<Pick<Opened, 'recipe' | 'isFresh' | 'warnings' | 'notices'>> {
   const { record, repository } = worktree;
   const { worktree: stored, worktree_plan: plan, project, isRecorded } = session;
+  await takeSandbox(worktree, session.sandbox);
   if (worktree.gitFolder) {
     // An earlier version's resume deleted the branch under this worktree, and only when it stood at the base.
     const { ownBranch, base } = record;
@@ -82,7 +86,7 @@ async function bringBack(
       await repository.git.run('branch', '--no-track', ownBranch, base);
     const recipe = await recipeOf(worktree, plan, context);
     worktree.save();
-    fs.mkdirSync(worktree.cwd, { recursive: true });
+    worktree.makeCwd();
     return { recipe, isFresh: false, warnings: [], notices: [] };
   }
 
@@ -104,7 +108,8 @@ async function bringBack(
   const recipe = await recipeOf(worktree, plan, context);
   const isFresh = (left?.head ?? record.base) === record.base;
   // Hooks may run what is checked out, so they run only on a commit that a person chose.
-  const runsHooks = isFresh && !plan?.started_by && !worktrees.containing(project.checkout);
+  const runsHooks =
+    isFresh && !record.sandbox && !plan?.started_by && !worktrees.containing(project.checkout);
   try {
     warnings.push(
       ...(await createCheckout(worktree, {

@@ -71,6 +71,12 @@ export async function recipeOf(
   };
 
   let patterns = plan.copy ?? defaults.copy ?? [];
+  if (patterns.length > 0 && record.sandbox?.isInherited) {
+    warnings.push(
+      'Nothing was copied: a sandboxed session started this one, and may not bring files into its reach.',
+    );
+    patterns = [];
+  }
   const starter = plan.started_by;
   if (patterns.length > 0 && starter && !record.mayCopy) {
     if (starter.permissions.read && (await worksIn(starter, repository))) record.mayCopy = true;

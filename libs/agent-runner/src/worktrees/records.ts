@@ -56,6 +56,10 @@ export const WorktreeRecord = z.object({
   shared: z.array(z.object({ branch: z.string(), commit: z.string() })).default([]),
   /** What conflicted when the target was merged into it. */
   conflicted: Signatures,
+  /** Set for good once a turn has had a sandbox. The check of a merge runs under these rules too. */
+  sandbox: z
+    .object({ allow: z.array(z.string()), read: z.array(z.string()), isInherited: z.boolean() })
+    .optional(),
 });
 export type WorktreeRecord = z.output<typeof WorktreeRecord>;
 
@@ -77,6 +81,12 @@ export class Records {
 
   read(sessionId: string): WorktreeRecord | undefined {
     return this.readFile(this.fileOf(sessionId));
+  }
+
+  /** The record of the worktree in this folder. */
+  readAt(checkout: string): WorktreeRecord | undefined {
+    const record = this.readFile(path.join(this.folder, `${path.basename(checkout)}.json`));
+    return record?.path === checkout ? record : undefined;
   }
 
   all(): WorktreeRecord[] {

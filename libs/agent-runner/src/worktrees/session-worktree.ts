@@ -6,6 +6,9 @@ import { fileList, signatureOf } from '../git/file-names.js';
 import type { Git } from '../git/git.js';
 import type { Repository } from '../git/repository.js';
 import { type Snapshot, takeSnapshot } from '../git/snapshot.js';
+import { makeFolderInside } from '../sandbox/paths.js';
+import { privateFolderOf } from '../sandbox/private-records.js';
+import type { PrivateRepository } from '../sandbox/private-repository.js';
 import { isMergeUndone, type Rewrite, rewriteOf, withShared } from './history.js';
 import type { Records, WorktreeRecord } from './records.js';
 
@@ -34,19 +37,51 @@ export class SessionWorktree {
   }
 
   get isRebasing(): boolean {
-    const { gitFolder } = this;
+    const { record, repository } = this;
+    const gitFolder =
+      this.gitFolder && record.sandbox ? privateFolderOf(repository.machine, record.path) : this.gitFolder;
     const marks = ['rebase-merge', 'rebase-apply', 'BISECT_LOG'];
     return gitFolder !== undefined && marks.some((name) => fs.existsSync(path.join(gitFolder, name)));
   }
 
-  git(): Promise<Git> {
+  async git(): Promise<Git> {
+    await this.privateRepository();
     return this.repository.gitIn(this.record.path);
+  }
+
+  /** Undefined without a sandbox. One that is missing is made, so that git never runs there unconfined. */
+  async privateRepository(): Promise<PrivateRepository | undefined> {
+    const { record, repository } = this;
+    if (!record.sandbox) return undefined;
+    const found = await repository.privateOf(record.path);
+    if (found || !this.gitFolder) return found;
+    await repository.confine(
+      record.path,
+      (await repository.tipOf(record.ownBranch)) ?? record.base,
+      record.ownBranch,
+    );
+    return repository.privateOf(record.path);
+  }
+
+  /** Makes what git has written in a sandbox known to the user's repository. */
+  async bringOut(...ids: string[]): Promise<void> {
+    await (await this.privateRepository())?.bringOut(ids);
+  }
+
+  /** Makes the folder that the agent works in. */
+  makeCwd(): void {
+    if (this.record.sandbox) makeFolderInside(this.record.path, this.cwd);
+    else fs.mkdirSync(this.cwd, { recursive: true });
   }
 
   /** Call it after an agent's code has run. Gives the settings that name programs and have changed. */
   async rereadSettings(): Promise<string[]> {
-    const { gitFolder } = this;
-    return gitFolder ? (await this.repository.guardAnew(this.record.path, gitFolder)).changed : [];
+    const { gitFolder, record, repository } = this;
+    if (!gitFolder) return [];
+    const isPrivate = (await this.privateRepository()) !== undefined;
+    const { changed } = await repository.guardAnew(record.path, gitFolder);
+    // The settings of a private repository reach nobody else.
+    return isPrivate ? [] : changed;
   }
 
   save(changes: Partial<WorktreeRecord> = {}): void {
@@ -81,6 +116,7 @@ export class SessionWorktree {
   async read({ isShared = false } = {}): Promise<Work | undefined> {
     const { record, repository } = this;
     if (await isMergeUndone(this)) this.forgetMerge();
+    await (await this.privateRepository())?.sync();
     if (!this.gitFolder) return this.readBranch();
     const git = (await this.git()).with(isShared ? { env: { GIT_OPTIONAL_LOCKS: '0' } } : {});
     const snapshot = await takeSnapshot(git, {
@@ -88,6 +124,11 @@ export class SessionWorktree {
       base: record.base,
       omits: this.isOursFilter(),
     });
+    if (record.sandbox) {
+      await this.bringOut(snapshot.tree, ...snapshot.parents);
+      // Whatever the agent calls its branch in there, ours follows it.
+      snapshot.status.branch = record.ownBranch;
+    }
     // A branch without a commit, as after `git checkout --orphan`, continues from the base.
     const head = snapshot.status.head ?? record.base;
     return { ...snapshot, head, parents: snapshot.parents.length > 0 ? snapshot.parents : [head] };

@@ -4,6 +4,7 @@ import { AppError } from '@quarterdeck/base';
 import type { JobSession } from '@quarterdeck/coordinator-protocol';
 import type { Lock } from '@quarterdeck/database';
 import { isCheckout, lockIn, placeOf, type ProjectPlace, Repository } from '../git/repository.js';
+import type { Machine } from '../sandbox/machine.js';
 import { isMasked, locateMasked } from './masked-records.js';
 import { folderNameOf, worktreesIn } from './names.js';
 import { pushHookOf } from './push-hook.js';
@@ -19,11 +20,16 @@ export class Worktrees {
   readonly records: Records;
   private readonly keptForChildren = new Set<string>();
 
-  constructor(
-    readonly home: string,
-    readonly env: Record<string, string>,
-  ) {
-    this.records = new Records(home);
+  constructor(readonly machine: Machine) {
+    this.records = new Records(machine.home);
+  }
+
+  get home(): string {
+    return this.machine.home;
+  }
+
+  get env(): Record<string, string> {
+    return this.machine.env;
   }
 
   get root(): string {
@@ -35,6 +41,24 @@ export class Worktrees {
   containing(folder: string): string | undefined {
     const [name] = path.relative(this.root, folder).split(path.sep);
     return name && name !== '..' ? path.join(this.root, name) : undefined;
+  }
+
+  /** The sandboxed worktree that a folder lies in, if it does. */
+  async sandboxedAround(folder: string): Promise<SessionWorktree | undefined> {
+    const checkout = this.containing(folder);
+    const record = checkout && this.records.readAt(checkout);
+    return record && record.sandbox ? this.recorded({ session_id: record.session_id }) : undefined;
+  }
+
+  /** Where a project lies. git is not asked inside a sandboxed worktree, where an agent could mislead it. */
+  async placeOf(folder: string): Promise<ProjectPlace> {
+    const real = fs.realpathSync(folder);
+    const around = await this.sandboxedAround(real);
+    if (!around) return placeOf(this.env, folder);
+    await (await around.privateRepository())?.sync();
+    const { project, path: checkout } = around.record;
+    const prefix = path.relative(checkout, real);
+    return { ...project, checkout, prefix: prefix && `${prefix}/` };
   }
 
   /** Returns whether the folder is in a worktree. That one then stays, as a child may be queued or resumed in it. */
@@ -66,7 +90,7 @@ export class Worktrees {
         hint: `Put it back. The session's files are in ${record.path}.`,
         reason: 'repository_gone',
       });
-    const repository = await Repository.open(record.project, this.env, record.programs);
+    const repository = await Repository.open(record.project, this.machine, record.programs);
     return new SessionWorktree(record, repository, this.records);
   }
 
@@ -81,7 +105,7 @@ export class Worktrees {
     const { session_id, worktree: stored, worktree_plan: plan } = session;
     // A repository inside a worktree is an agent's, and so are its settings.
     const trusted = this.containing(project.gitFolder) ? {} : undefined;
-    const repository = await Repository.open(project, this.env, trusted);
+    const repository = await Repository.open(project, this.machine, trusted);
     const usual = path.join(this.root, folderNameOf(session_id));
     const [{ folder, notice }, ownBranch, start, pushHook] = await Promise.all([
       stored && isMasked(stored.path)

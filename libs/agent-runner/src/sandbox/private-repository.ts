@@ -1,0 +1,282 @@
+// In a sandbox, a worktree's git folder is a repository of its own, which borrows the user's objects and has
+// none of the user's hooks or other branches. The runner never opens its files: it asks git, inside the sandbox,
+// and takes objects out only as a pack that the user's repository verifies.
+import fs from 'node:fs';
+import path from 'node:path';
+import { PassThrough } from 'node:stream';
+import { AppError, expandPath, makeFolder, readTextIfExists, writeFileAtomically } from '@quarterdeck/base';
+import type { Command } from '../agents/command-line.js';
+import { type Confinement, Git } from '../git/git.js';
+import { lockIn, type Repository } from '../git/repository.js';
+import { Bubblewrap } from './bubblewrap.js';
+import { withoutOutside } from './environment.js';
+import { shownGitSettings } from './git-settings.js';
+import type { Machine } from './machine.js';
+import { hidden, type Mount, readable, systemMounts } from './mounts.js';
+import { contains, realPathOf } from './paths.js';
+import { type PrivateRecord, privateFolderOf, readPrivateRecord, recordFileOf } from './private-records.js';
+import { programMounts } from './programs.js';
+
+const OBJECT_ID = /^[0-9a-f]{40,64}$/;
+/** These tie git's folder for a worktree to the user's repository. */
+const LINKING_FILES = ['commondir', 'gitdir', 'locked', 'config.worktree'];
+/** An agent that is on the branch is first put back on its own, or its files would seem to undo the new commits. */
+const SHOW_BRANCH = `
+if [ "$(git symbolic-ref -q HEAD)" = "$1" ]; then git update-ref "$3" HEAD; git symbolic-ref HEAD "$3"; fi
+git update-ref --no-deref "$1" "$2"`;
+const NEVER = new AbortController().signal;
+
+/** A folder of objects, and those that it borrows from. */
+function objectFoldersOf(folder: string, depth = 0): string[] {
+  const lines = (depth < 5 && readTextIfExists(path.join(folder, 'info/alternates'))?.split('\n')) || [];
+  const borrowed = lines.filter((line) => line && !line.startsWith('#'));
+  return [folder, ...borrowed.flatMap((line) => objectFoldersOf(path.resolve(folder, line), depth + 1))];
+}
+
+function refuseUnsupported({ gitFolder, root }: Repository['place']): void {
+  const feature = fs.existsSync(path.join(gitFolder, 'lfs/objects'))
+    ? 'Git LFS'
+    : fs.existsSync(path.join(gitFolder, 'reftable')) && 'the reftable format';
+  if (feature)
+    throw new AppError(
+      'not_configured',
+      `${root} uses ${feature}, which a sandboxed worktree cannot carry.`,
+      {
+        hint: 'Start the session without worktree, or without sandbox.',
+      },
+    );
+}
+
+export class PrivateRepository implements Confinement {
+  private constructor(
+    private readonly record: PrivateRecord,
+    private readonly repository: Repository,
+    private readonly machine: Machine,
+    private readonly bubblewrap: Bubblewrap,
+    private readonly alsoReadable: Mount[] = [],
+  ) {}
+
+  static async open(
+    record: PrivateRecord,
+    repository: Repository,
+    machine: Machine,
+  ): Promise<PrivateRepository> {
+    return new PrivateRepository(record, repository, machine, await Bubblewrap.on(machine));
+  }
+
+  /** For a checkout that is at `head`, on `branch` unless it is detached. */
+  static async create(
+    repository: Repository,
+    machine: Machine,
+    { checkout, branch, head }: Pick<PrivateRecord, 'checkout' | 'branch' | 'head'>,
+  ): Promise<void> {
+    const { gitFolder } = repository.place;
+    refuseUnsupported(repository.place);
+    const admin = repository.gitFolderOf(checkout)!;
+    const [settings, ignoreFile] = await Promise.all([
+      shownGitSettings(repository.git),
+      repository.git.ask('config', '--path', '--get', 'core.excludesFile'),
+    ]);
+    const folder = privateFolderOf(machine, checkout);
+    makeFolder(path.dirname(folder), 0o700);
+    // Its worktree was deleted by hand, and its stash or other branches may exist nowhere else.
+    if (fs.existsSync(folder)) fs.renameSync(folder, `${folder}-${Date.now()}`);
+    fs.cpSync(admin, folder, {
+      recursive: true,
+      preserveTimestamps: true,
+      filter: (file) => !LINKING_FILES.includes(path.relative(admin, file)),
+    });
+    const bytesOf = (file: string): Buffer => (fs.existsSync(file) ? fs.readFileSync(file) : Buffer.alloc(0));
+    const usersIgnore =
+      ignoreFile ?? expandPath(`${machine.env.XDG_CONFIG_HOME || '~/.config'}/git/ignore`, machine.env);
+    const files = {
+      config: settings,
+      'objects/info/alternates': `${path.join(gitFolder, 'objects')}\n`,
+      'info/exclude': Buffer.concat([
+        bytesOf(usersIgnore),
+        Buffer.from('\n'),
+        bytesOf(`${gitFolder}/info/exclude`),
+      ]),
+      'info/attributes': bytesOf(`${gitFolder}/info/attributes`),
+      ...(fs.existsSync(`${gitFolder}/shallow`) && { shallow: bytesOf(`${gitFolder}/shallow`) }),
+      ...(branch && { [`refs/heads/${branch}`]: `${head}\n` }),
+    };
+    makeFolder(path.join(folder, 'refs'));
+    for (const [name, content] of Object.entries(files)) {
+      makeFolder(path.dirname(path.join(folder, name)));
+      fs.writeFileSync(path.join(folder, name), content);
+    }
+    const record: PrivateRecord = { checkout, admin, branch, head };
+    writeFileAtomically(recordFileOf(machine, checkout), JSON.stringify(record));
+  }
+
+  private get folder(): string {
+    return privateFolderOf(this.machine, this.record.checkout);
+  }
+
+  /** What a sandbox needs to work in the checkout. */
+  get mounts(): Mount[] {
+    const { checkout, admin } = this.record;
+    const { root, gitFolder } = this.repository.place;
+    const pointer = path.join(checkout, '.git');
+    return [
+      ...hidden([root, gitFolder]),
+      ...objectFoldersOf(path.join(gitFolder, 'objects')).flatMap((folder) => readable(folder)),
+      { kind: 'write', path: admin, from: this.folder },
+      ...(fs.existsSync(checkout) ? [{ kind: 'write', path: checkout } as const] : []),
+      ...(fs.existsSync(pointer) ? [{ kind: 'read', path: pointer } as const] : []),
+    ];
+  }
+
+  wrap(command: Command, cwd: string, env: Record<string, string>): ReturnType<Confinement['wrap']> {
+    const { machine, record, repository } = this;
+    const around = {
+      machine,
+      searchPath: env.PATH,
+      untrusted: [record.checkout],
+      projects: [repository.place.root],
+    };
+    const mounts: Mount[] = [
+      ...systemMounts(machine),
+      ...programMounts([['git']], around),
+      { kind: 'scratch', path: '/tmp' },
+      ...this.mounts,
+      ...this.alsoReadable,
+    ];
+    return {
+      command: this.bubblewrap.wrap(command, mounts, cwd),
+      env: { ...withoutOutside(env), TMPDIR: '/tmp' },
+    };
+  }
+
+  alsoReading(files: string[]): Confinement {
+    const mounts = files.flatMap((file) => readable(file));
+    return new PrivateRepository(this.record, this.repository, this.machine, this.bubblewrap, mounts);
+  }
+
+  onHost(file: string): string {
+    const { admin, checkout } = this.record;
+    const named = contains(admin, file) ? path.join(this.folder, path.relative(admin, file)) : file;
+    const real = realPathOf(named);
+    if (real && (contains(this.folder, real) || contains(checkout, real))) return real;
+    throw new AppError('forbidden', `${file} leads out of the session's sandbox.`, {
+      hint: 'Remove that link, then try again.',
+    });
+  }
+
+  /** It needs no worktree, which may have been deleted. */
+  private get git(): Git {
+    const env = { ...this.repository.env, GIT_DIR: this.record.admin, GIT_WORK_TREE: '/tmp' };
+    return new Git({ cwd: '/tmp', env, confinement: this });
+  }
+
+  /** Copies commits or trees, with all that they hold, into the user's repository. */
+  async bringOut(ids: string[]): Promise<void> {
+    const { git } = this.repository;
+    const asked = ids.filter((id) => OBJECT_ID.test(id));
+    const answers =
+      asked.length > 0 ? await git.bytes(['cat-file', '--batch-check'], `${asked.join('\n')}\n`) : '';
+    const missing = answers.toString().match(/^\w+(?= missing$)/gm) ?? [];
+    if (missing.length === 0) return;
+    const pack = new PassThrough();
+    const input = `${[...missing, `^${this.record.head}`].join('\n')}\n`;
+    const results = await Promise.allSettled([
+      this.git.finish(['pack-objects', '--quiet', '--revs', '--local', '--stdout'], { input, output: pack }),
+      git.finish(['unpack-objects', '-q', '--strict'], { input: pack }).finally(() => pack.unpipe().resume()),
+    ]);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  /** Lets the sandbox see one of the user's branches as it is now. */
+  async show(branch: string): Promise<void> {
+    const tip = branch !== this.record.branch && (await this.repository.tipOf(branch));
+    if (tip)
+      await this.git.execute([
+        'sh',
+        '-ec',
+        SHOW_BRANCH,
+        'sh',
+        `refs/heads/${branch}`,
+        tip,
+        `refs/heads/${this.record.branch}`,
+      ]);
+  }
+
+  /** The commits of its refs, stash and reflog that none of the user's branches but the session's has. */
+  async ownCommits(): Promise<string[]> {
+    const { git } = this;
+    const logs = await Promise.all(['logs/HEAD', 'logs/refs/stash'].map((name) => git.readOwnFile(name)));
+    const logged = logs.flatMap((log) => log?.match(/(?<=^\w+ )(?!0+ )[0-9a-f]{40,64}(?= )/gm) ?? []);
+    const args = ['rev-list', '--no-walk', '--ignore-missing', '--all', '--stdin'];
+    const listed = await git.bytes(args, logged.map((commit) => `${commit}\n`).join(''));
+    return this.unshared(listed.toString().split('\n'));
+  }
+
+  /** The names of its branches and its stash, where they hold such commits that `head` lacks. */
+  async refsAheadOf(head: string): Promise<string[]> {
+    const format = '--format=%(objectname) %(refname:short)';
+    const lines = await this.git.lines(
+      'for-each-ref',
+      format,
+      `--no-merged=${head}`,
+      'refs/heads',
+      'refs/stash',
+    );
+    const refs = lines.map((line) => line.split(' '));
+    const own = await this.unshared(refs.map(([commit = '']) => commit));
+    return refs.flatMap(([commit = '', name = '']) => (own.includes(commit) ? name : []));
+  }
+
+  private async unshared(candidates: string[]): Promise<string[]> {
+    const commits = candidates.filter((commit) => OBJECT_ID.test(commit));
+    if (commits.length === 0) return [];
+    await this.bringOut(commits);
+    const others = [`--exclude=${this.record.branch}`, '--branches'];
+    const args = ['rev-list', '--stdin', '--not', ...others, '--'];
+    const unkept = (await this.repository.git.bytes(args, `${commits.join('\n')}\n`)).toString();
+    return commits.filter((commit) => unkept.includes(commit));
+  }
+
+  /** Moves the session's branch to the sandbox's HEAD, or HEAD to the branch if only that has moved. */
+  async sync(): Promise<void> {
+    const { machine, record, repository } = this;
+    const { branch, checkout } = record;
+    if (!branch) return;
+    const lock = await lockIn(repository.place, `sandbox ${checkout}`, { signal: NEVER });
+    try {
+      record.head = readPrivateRecord(machine, checkout)?.head ?? record.head;
+      const [tip, found] = await Promise.all([
+        repository.tipOf(branch),
+        this.git.ask('rev-parse', '-q', '--verify', 'HEAD^{commit}'),
+      ]);
+      const head = found && OBJECT_ID.test(found) ? found : record.head;
+      if (head === record.head && (!tip || tip === head)) return;
+      const agreed =
+        tip && head === record.head ? await this.takeIn(tip) : await this.publish(branch, head, tip);
+      record.head = agreed;
+      writeFileAtomically(recordFileOf(machine, checkout), JSON.stringify(record));
+    } finally {
+      lock?.release();
+    }
+  }
+
+  /** Somebody has committed in the worktree from outside, so its files are right already. */
+  private async takeIn(tip: string): Promise<string> {
+    await this.git.run('read-tree', '--reset', tip);
+    await this.git.run('update-ref', 'HEAD', tip);
+    return tip;
+  }
+
+  private async publish(branch: string, head: string, tip: string | undefined): Promise<string> {
+    const { record, repository } = this;
+    await this.bringOut([head]);
+    // Both have moved, and what was committed from outside must not be lost.
+    if (tip && tip !== record.head && !(await repository.isAncestor(tip, head)))
+      await repository.git.run('update-ref', `refs/heads/${branch}-${tip.slice(0, 8)}`, tip);
+    await repository.git.run('update-ref', '-m', 'sandbox', `refs/heads/${branch}`, head, tip ?? '');
+    // For whoever looks at the worktree from outside. This reads none of its files.
+    if (repository.gitFolderOf(record.checkout) === record.admin)
+      await repository.git.with({ env: { GIT_DIR: record.admin } }).run('read-tree', head);
+    return head;
+  }
+}
