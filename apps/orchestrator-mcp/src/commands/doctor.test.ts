@@ -8,7 +8,7 @@ import { newHome } from '../../test/home.js';
 
 async function checksOf(home, extra = {}) {
   const { checks } = JSON.parse((await home.cli(['doctor', '--json'], extra)).stdout);
-  return checks.slice(1);
+  return checks.slice(1).filter(({ name }) => name !== 'sandbox');
 }
 
 test('checks a configured coordinator, its blueprints and its runners', async () => {

@@ -1,4 +1,4 @@
-import { checkAgents, RUNNER_SETTINGS } from '@quarterdeck/agent-runner';
+import { checkAgents, checkSandbox, RUNNER_SETTINGS } from '@quarterdeck/agent-runner';
 import { type Check, countOf, failedCheck, type ServiceContext, type Settings } from '@quarterdeck/base';
 import { blueprintLibraryOf, checkAgentsFolder, checkStore } from '@quarterdeck/coordinator';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
@@ -23,8 +23,17 @@ export async function doctor(services: Services, signal: AbortSignal): Promise<C
     checkCoordinator(services, signal),
     hasAgents ? checkAgents(services, signal) : [],
     hasAgents ? checkGit(settings, signal) : [],
+    hasAgents ? sandboxedBlueprints(settings).then((names) => checkSandbox(settings, names)) : [],
   ]);
   return checks.flat();
+}
+
+/** An agents folder that cannot be read has a check of its own. */
+async function sandboxedBlueprints(settings: Settings): Promise<string[]> {
+  const all = await blueprintLibraryOf(settings)
+    .list()
+    .catch(() => []);
+  return all.filter(({ sandbox, status }) => sandbox && status === 'active').map(({ name }) => name);
 }
 
 async function checkCoordinator(services: Services, signal: AbortSignal): Promise<Check[]> {
