@@ -66,6 +66,10 @@ test('the coordinator refuses deep, huge and malformed JSON on every route, stor
       grantable_by: [],
     },
     '/runner/runs/:id/worktree': { runner_id, worktree, project_dir: '/p' },
+    '/runner/runs/:id/sandbox': {
+      runner_id,
+      sandbox: { allow: [], read: [], hostname: 'h', folder: '/p', is_worktree: false },
+    },
     '/runner/jobs/:id': { runner_id, status: 'running', result: {}, worktrees: [{ session_id, worktree }] },
     '/runner/requests/:id/cancel': { runner_id },
     '/runner/runs/:id/completed': {

@@ -1,7 +1,7 @@
 /**
  * Raised when the API gains fields that an older peer would ignore without a word.
  * 1: sessions, runs and waits. 2: requests, steering, limits on cost, and batches of events.
- * 3: options for worktrees, checks, and jobs. 4: owners, scopes, and calls on behalf of a user.
+ * 3: options for worktrees, checks, and jobs. 4: owners, scopes, calls on behalf of a user, and sandboxes.
  */
 export const API_LEVEL = 4;
 

@@ -5,6 +5,7 @@ import { JsonObject, orNull, ShallowObject } from './json.js';
 import { Limits, RunReport, SessionResult, Usage } from './report.js';
 import { AgentRequest } from './request.js';
 import { AncestorRights } from './rights.js';
+import { SandboxBounds } from './sandbox.js';
 import { WorktreeOptions, WorktreePlan } from './worktree.js';
 
 const RunType = z.enum(['start_session', 'resume_session']);
@@ -118,6 +119,7 @@ export const ClaimedRun = Run.extend({
   wants_worktree: z.boolean().optional(),
   worktree_plan: WorktreePlan.nullish(),
   merge_target: z.boolean().nullish(),
+  sandbox: SandboxBounds.nullish(),
   model: z.string().nullish(),
   effort: z.string().nullish(),
   ask: z.boolean().optional(),

@@ -94,6 +94,8 @@ export const SessionSandbox = z.object({
   hostname: z.string(),
   /** The project folder or worktree that it may write. */
   folder: z.string(),
+  /** The folder is a worktree with a private repository, which only the runner that made it can mount. */
+  is_worktree: z.boolean(),
 });
 export type SessionSandbox = z.output<typeof SessionSandbox>;
 
@@ -101,7 +103,10 @@ export type SessionSandbox = z.output<typeof SessionSandbox>;
 export const SandboxBounds = z.object({
   /** That of the session's earlier turns. */
   own: SessionSandbox.nullish(),
+  /** The run works in this one's folder. */
   parent: SessionSandbox.nullish(),
+  /** Those further up, which may have been narrowed since the parent's last turn. */
+  above: z.array(SessionSandbox).optional(),
 });
 export type SandboxBounds = z.output<typeof SandboxBounds>;
 

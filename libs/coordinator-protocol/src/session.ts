@@ -3,6 +3,7 @@ import { orNull } from './json.js';
 import { Limits, Usage } from './report.js';
 import { AgentRequest } from './request.js';
 import { Run } from './run.js';
+import { SessionSandbox } from './sandbox.js';
 import { WorktreeSummary } from './worktree.js';
 
 /** `idle` is a finished turn whose process is still alive. */
@@ -54,6 +55,8 @@ export const Session = z.object({
   ask: z.boolean().optional(),
   /** As its last run or job left it. */
   worktree: WorktreeSummary.nullish(),
+  /** Set once a runner has built it. */
+  sandbox: SessionSandbox.nullish(),
   ...Limits.shape,
   /** Its open requests and those of its descendants, oldest first. */
   requests: z.array(AgentRequest).optional(),

@@ -29,7 +29,7 @@ async function rightsWhere(db: Kysely<Schema>, condition: Expression<SqlBool>): 
     .selectFrom('sessions')
     .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
     .select(['sessions.session_id', 'sessions.project_dir', 'sessions.wants_worktree', 'worktree_summary'])
-    .select(['hostname', 'runs.runner_id', 'blueprint'])
+    .select(['hostname', 'runs.runner_id', 'blueprint', 'sandbox'])
     .where(condition)
     .orderBy('sessions.depth', 'desc')
     .execute();
@@ -44,6 +44,7 @@ async function rightsWhere(db: Kysely<Schema>, condition: Expression<SqlBool>): 
       permissions: Permissions.parse(blueprint?.permissions ?? {}),
       folder: folder && path.isAbsolute(folder) ? folder : null,
       servers: Object.keys(blueprint?.mcp_servers ?? {}),
+      ...(agent.sandbox !== null && { is_sandboxed: true }),
       hostname: agent.hostname,
       runner_id: agent.runner_id,
     };

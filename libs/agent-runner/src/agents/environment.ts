@@ -10,7 +10,8 @@ import {
 } from '@quarterdeck/base';
 
 // The settings of all of Quarterdeck's programs, since one environment often serves them all.
-const WITHHELD_PREFIX = /^(?:QUARTERDECK|AGENT_ORCHESTRATOR|ORCHESTRATOR|AUTH0|SUPERVISORD|OP)_/;
+const WITHHELD =
+  /^(?:(?:QUARTERDECK|AGENT_ORCHESTRATOR|ORCHESTRATOR|AUTH0|SUPERVISORD|OP)_|OTEL_\w*HEADERS$)/;
 const SECRETS = [
   'DATABASE_URL',
   'TODO_DATABASE_URL',
@@ -35,7 +36,7 @@ const OPAQUE = /^(?=.*\d)[\w+=-]{20,}$/;
 
 type Variable = [name: string, value: string | undefined];
 
-export const isWithheldName = (name: string): boolean => WITHHELD_PREFIX.test(name) || SECRETS.includes(name);
+export const isWithheldName = (name: string): boolean => WITHHELD.test(name) || SECRETS.includes(name);
 
 /** The passwords of the addresses in a text, as written and decoded. */
 export function passwordsIn(text: string): string[] {

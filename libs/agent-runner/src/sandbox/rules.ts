@@ -19,25 +19,29 @@ export function modelHostsOf(agent: AgentCommand | undefined, env: Record<string
   return address ? ruleFor(address) : (preset?.hosts ?? []);
 }
 
+/** What both allow. Paths are compared by where they lead. */
+function narrowed(one: SandboxRules, other: SandboxRules): SandboxRules {
+  const real = (file: string): string => realPathOf(file) ?? path.resolve(file);
+  const within = (inner: string[], outer: string[]): string[] =>
+    inner.filter((file) => outer.some((folder) => contains(real(folder), real(file))));
+  return {
+    allow: commonHosts(one.allow, other.allow),
+    read: [...new Set([...within(one.read, other.read), ...within(other.read, one.read)])],
+  };
+}
+
 /**
  * What a run may reach. `asked` are the rules of its blueprint and its profile, which add up. A run that asks for
- * none keeps those of its earlier turns, or has its parent's. No child has more than its parent.
+ * none keeps those of its earlier turns, or has its parent's. No child has more than an ancestor.
  */
 export function rulesOf(
   asked: SandboxRules[],
   modelHosts: string[],
-  { own, parent }: SandboxBounds,
+  { own, parent, above = [] }: SandboxBounds,
   env: Record<string, string>,
 ): SandboxRules {
   const sources = asked.length > 0 ? asked : [parent ?? own ?? { allow: [], read: [] }];
   const allow = [...new Set([...modelHosts, ...sources.flatMap((rules) => rules.allow)])];
   const read = [...new Set(sources.flatMap((rules) => rules.read.map((file) => expandPath(file, env))))];
-  if (!parent) return { allow, read };
-  const real = (file: string): string => realPathOf(file) ?? path.resolve(file);
-  const isWithin = (files: string[]) => (file: string) =>
-    files.some((other) => contains(real(other), real(file)));
-  return {
-    allow: commonHosts(allow, parent.allow),
-    read: [...new Set([...read.filter(isWithin(parent.read)), ...parent.read.filter(isWithin(read))])],
-  };
+  return [...(parent ? [parent] : []), ...above].reduce<SandboxRules>(narrowed, { allow, read });
 }

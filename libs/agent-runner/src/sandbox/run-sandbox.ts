@@ -36,14 +36,27 @@ interface Dependencies {
 const ALLOW_ADVICE = 'If it is needed, add it to sandbox.allow in the blueprint or the profile, and resume.';
 const CHILD_ADVICE = 'If it is needed, add it to sandbox.allow for this session and for those above it.';
 
-function refuseIfBeyondParent({ sandbox }: ClaimedRun, project: string, hostname: string): void {
-  const parent = sandbox?.parent;
-  if (!parent || (parent.hostname === hostname && contains(parent.folder, project))) return;
-  throw new AppError(
-    'forbidden',
-    `A child of a sandboxed session must work inside that one's folder, ${parent.folder} on ${parent.hostname}.`,
-    { hint: 'Leave out project_dir, or name a folder in there.', reason: 'sandbox_inherited' },
-  );
+async function refuseIfBeyondParent(
+  parent: SessionSandbox,
+  project: string,
+  { hostname, worktrees }: Dependencies,
+): Promise<void> {
+  const refuse = (where: string, hint: string): AppError =>
+    new AppError('forbidden', `A child of a sandboxed session must work ${where}.`, {
+      hint,
+      reason: 'sandbox_inherited',
+    });
+  if (parent.hostname !== hostname || !contains(parent.folder, project))
+    throw refuse(
+      `inside that one's folder, ${parent.folder} on ${parent.hostname}`,
+      'Leave out project_dir, or name a folder in there.',
+    );
+  // Any other runner would show it the user's repository in place of the private one.
+  if (parent.is_worktree && !(await worktrees.sandboxedAround(parent.folder)))
+    throw refuse(
+      `on the runner that made ${parent.folder}`,
+      'Give the runners of one machine the same QUARTERDECK_HOME, or each its own RUNNER_HOSTNAME.',
+    );
 }
 
 /** One run's sandbox: settled before anything is made, and placed once the run has its folder. */
@@ -68,7 +81,7 @@ export class RunSandbox {
   ): Promise<RunSandbox> {
     const { machine } = deps.worktrees;
     const real = fs.realpathSync(project);
-    refuseIfBeyondParent(run, real, deps.hostname);
+    if (run.sandbox?.parent) await refuseIfBeyondParent(run.sandbox.parent, real, deps);
     const rules = rulesOf(asked, modelHostsOf(agent, machine.env), run.sandbox ?? {}, machine.env);
     const missing = rules.read.filter((file) => !follow(file));
     deps.warn(missing.map((file) => `sandbox.read names ${file}, which ${deps.hostname} does not have.`));
@@ -98,7 +111,7 @@ export class RunSandbox {
           release: () => undefined,
         }
       : await projectWorkplace(top, worktrees.machine, state);
-    return { ...this.rules, hostname, folder: this.workplace.folder };
+    return { ...this.rules, hostname, folder: this.workplace.folder, is_worktree: shared !== undefined };
   }
 
   /** Set-ups and checks have a home folder apart from the agent's, and so not its login. */

@@ -56,6 +56,7 @@ export const ROUTE_RULES: Readonly<Record<string, Rule>> = {
   'POST /runner/runs/:id/started': RUNNER,
   'POST /runner/runs/:id/progress': RUNNER,
   'POST /runner/runs/:id/worktree': RUNNER,
+  'POST /runner/runs/:id/sandbox': RUNNER,
   'POST /runner/runs/:id/requests': RUNNER,
   'POST /runner/runs/:id/completed': RUNNER,
   'POST /runner/runs/:id/failed': RUNNER,

@@ -7,6 +7,7 @@ import {
   RunProgress,
   RunReport,
   type SessionEvent,
+  SessionSandbox,
   WorktreeOpened,
 } from '@quarterdeck/coordinator-protocol';
 import { Hono } from 'hono';
@@ -24,6 +25,7 @@ import {
   removeRunner,
 } from '../runners/registry.js';
 import { reportEnded, reportProgress, reportStarted, reportWorktree } from '../runs/reports.js';
+import { reportSandbox } from '../sandboxes/report.js';
 import { addEvents } from '../sessions/events.js';
 import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
 import { bodyOf, type HttpEnv, longPoll, queryOf, Switch } from './request.js';
@@ -35,6 +37,7 @@ const Heartbeat = Identity.extend({ run_ids: Ids, job_ids: Ids });
 const Started = Identity.extend({ run_token: z.string().nullish() });
 const Progress = Identity.extend(RunProgress.shape);
 const Opened = Identity.extend(WorktreeOpened.shape);
+const Sandboxed = Identity.extend({ sandbox: SessionSandbox });
 const JobNews = Identity.extend(JobReport.shape);
 const Asking = Identity.extend(NewRequest.shape);
 const Stopped = Identity.extend({ ...RunReport.shape, error: z.string().nullish() });
@@ -106,6 +109,11 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
   app.post('/runner/runs/:id/worktree', async (c) => {
     const { runner_id, instance_id, ...opened } = await bodyOf(c, Opened);
     await reportWorktree(deps, c.req.param('id'), { runner_id, instance_id }, opened);
+    return c.json(OK);
+  });
+  app.post('/runner/runs/:id/sandbox', async (c) => {
+    const { sandbox, ...runner } = await bodyOf(c, Sandboxed);
+    await reportSandbox(deps, c.req.param('id'), runner, sandbox);
     return c.json(OK);
   });
   app.post('/runner/runs/:id/requests', async (c) => {

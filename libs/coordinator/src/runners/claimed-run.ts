@@ -11,6 +11,7 @@ import { findSession } from '../access.js';
 import { filledSecrets, fillEnvironment } from '../blueprints/index.js';
 import { rightsFor, rightsOfAncestors } from '../rights.js';
 import { needsOptions } from '../runs/needs.js';
+import { boundsOf } from '../sandboxes/bounds.js';
 import { budgetOf, tightestLimits } from '../spending/limits.js';
 import { ownSpend, usageOf } from '../spending/spend.js';
 import { fromJson } from '../store/documents.js';
@@ -54,6 +55,7 @@ export async function claimedRun(
     worktree_plan:
       session && wants_worktree ? planFor(runner, session.worktree_options, row.blueprint) : undefined,
     merge_target: row.merge_target === null ? undefined : row.merge_target === 1,
+    sandbox: session && (await boundsOf(db, session)),
     model: row.model ?? session?.model,
     effort: row.effort ?? session?.effort,
     ask: session?.ask === 1,

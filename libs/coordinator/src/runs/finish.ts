@@ -178,6 +178,7 @@ async function unblock(tx: Transaction, limits: Limits, ended: LockedRun, runId:
     .innerJoin('sessions', 'sessions.session_id', 'runs.session_id')
     .select(['demands', 'hostname', 'executor_profile', 'ask', 'sessions.model', 'sessions.effort'])
     .select(['sessions.wants_worktree', 'worktree_options', 'blueprint', 'merge_target'])
+    .select(['sandbox', 'inherited_sandbox'])
     .select(['runs.model as run_model', 'runs.effort as run_effort'])
     .where('run_id', '=', runId)
     .executeTakeFirstOrThrow();

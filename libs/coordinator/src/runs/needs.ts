@@ -1,4 +1,9 @@
-import type { Demands, Registration } from '@quarterdeck/coordinator-protocol';
+import {
+  type Blueprint,
+  type Demands,
+  type Registration,
+  SANDBOX_LEVEL,
+} from '@quarterdeck/coordinator-protocol';
 import type { Budget } from '../spending/limits.js';
 import { fromJson } from '../store/documents.js';
 import type { RunRow, SessionRow } from '../store/schema.js';
@@ -16,15 +21,19 @@ type StoredDemands = Demands & Needs;
 const BROUGHT_BY_LEVEL = {
   2: 'ask, model, effort, max_cost_usd and max_tokens',
   3: 'base, branch, copy, setup, check and the other options of a worktree',
+  [SANDBOX_LEVEL]: 'sessions in a sandbox',
 };
 export type Level = keyof typeof BROUGHT_BY_LEVEL;
 
 type RunChoices = Partial<Pick<RunRow, 'model' | 'effort' | 'blueprint' | 'merge_target'>>;
 type SessionChoices = Partial<
   Pick<SessionRow, 'model' | 'effort' | 'ask' | 'wants_worktree' | 'worktree_options'>
->;
+> &
+  Pick<SessionRow, 'sandbox' | 'inherited_sandbox'>;
 
 function levelFor(run: RunChoices, session: SessionChoices, isLimited: boolean): Level | undefined {
+  if (session.sandbox || session.inherited_sandbox || fromJson<Blueprint>(run.blueprint ?? null)?.sandbox)
+    return SANDBOX_LEVEL;
   if (session.wants_worktree) {
     const options = optionsInForce(session.worktree_options ?? null, run.blueprint ?? null);
     if (Object.keys(options).length > 0 || typeof run.merge_target === 'number') return 3;

@@ -1,16 +1,17 @@
 import { AppError } from '@quarterdeck/base';
-import { type Caller, findSession, isBelow } from '../access.js';
+import { type Caller, findSession } from '../access.js';
 import { sessionNotFound } from '../errors.js';
 import type { Limits } from '../settings.js';
 import { budgetOf, refuseIfReached, withLimits } from '../spending/limits.js';
-import { type RunRow, type SessionRow, TURN_PLACE } from '../store/schema.js';
+import { type RunRow, TURN_PLACE } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
 import { optionsAfter } from '../worktrees/options.js';
 import { withAffinity } from './affinity.js';
 import { promiseCallback } from './callbacks.js';
 import type { Draft } from './draft.js';
 import { hasNotExecuted, lockRun } from './finish.js';
-import { isLimited, type Level, withLevelOfAtLeast, withNeeds } from './needs.js';
+import { isLimited, withNeeds } from './needs.js';
+import { requireLevel } from './require-level.js';
 import { recheckParent } from './start.js';
 import { requestStop } from './stop.js';
 
@@ -91,30 +92,6 @@ const sessionBusy = ({ session_id, run_id, status }: BusyRun): AppError =>
     reason: 'session_busy',
     details: { run_id, status },
   });
-
-/** Keeps runs that were accepted earlier, and have not begun, from a runner that would ignore the new options. */
-async function requireLevel(
-  tx: Transaction,
-  level: Level,
-  session: SessionRow,
-  { descendants }: { descendants: boolean },
-): Promise<void> {
-  const waiting = await tx.db
-    .selectFrom('runs')
-    .innerJoin('sessions', 'sessions.last_run_id', 'runs.run_id')
-    .select(['run_id', 'demands'])
-    .where('sessions.root_id', '=', session.root_id)
-    .where((query) =>
-      query.or([query('sessions.path', '=', session.path), ...(descendants ? [isBelow(session)] : [])]),
-    )
-    .where('runs.status', 'in', ['pending', 'claimed'])
-    .execute();
-  for (const { run_id, demands } of waiting) {
-    const raised = withLevelOfAtLeast(demands, level);
-    await tx.writeTogether(tx.db.updateTable('runs').set({ demands: raised }).where('run_id', '=', run_id));
-    tx.announceWork(raised);
-  }
-}
 
 /**
  * Makes way for a new run that shares the busy one's place in the queue. An earlier interruption that has

@@ -1,8 +1,10 @@
 import { AppError, countOf } from '@quarterdeck/base';
 import { type Caller, findSession } from '../access.js';
 import { parentNotFound } from '../errors.js';
+import { inheritSandbox, onMachineOf } from '../sandboxes/inherit.js';
 import type { Limits } from '../settings.js';
 import { budgetOf, refuseIfReached, withLimits } from '../spending/limits.js';
+import { toJson } from '../store/documents.js';
 import type { SessionRow } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
 import { optionsAfter } from '../worktrees/options.js';
@@ -43,6 +45,7 @@ export async function startSession(
   }
   const budget = parent && (await budgetOf(tx.db, parent));
   if (budget) refuseIfReached(budget);
+  const inherited = parent && (await inheritSandbox(tx.db, parent.session_id));
   const options = {
     title: request.title,
     reference: request.reference,
@@ -52,8 +55,11 @@ export async function startSession(
     limits: withLimits(null, caller, request),
     wants_worktree: run.wants_worktree,
     worktree_options: run.wants_worktree ? await optionsAfter(tx.db, null, request, parent) : null,
+    sandbox: null,
+    inherited_sandbox: toJson(inherited),
   };
-  const demands = withNeeds(run.demands, run, options, options.limits !== null || isLimited(budget));
+  const placed = inherited ? onMachineOf(inherited, run.demands) : run.demands;
+  const demands = withNeeds(placed, run, options, options.limits !== null || isLimited(budget));
   await tx.writeTogether(
     tx.db.insertInto('sessions').values({
       ...options,

@@ -32,6 +32,7 @@ const LONG_COLUMNS = [
   'page.title',
   'page.reference',
   'page.worktree_summary',
+  'page.sandbox',
   'runs.error',
   'runs.warnings',
   'runs.demands',

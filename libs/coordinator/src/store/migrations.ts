@@ -2,6 +2,7 @@ import { type Kysely, sql } from 'kysely';
 import { requestsAndSpending } from './migration-002.js';
 import { worktreesAndJobs } from './migration-003.js';
 import { owners } from './migration-004.js';
+import { sandboxes } from './migration-005.js';
 
 type Kind = 'sqlite' | 'postgres';
 
@@ -110,4 +111,5 @@ export const migrations = [
   requestsAndSpending,
   worktreesAndJobs,
   owners,
+  sandboxes,
 ];

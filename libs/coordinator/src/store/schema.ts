@@ -35,6 +35,10 @@ interface Sessions {
   worktree_summary: Json | null;
   /** What its start and resumes chose, with the rights of the agents that did. */
   worktree_options: Json | null;
+  /** As its runner last built it. It is never unset. */
+  sandbox: Json | null;
+  /** Set if an ancestor has a sandbox: a copy of the nearest, which holds if that session is deleted. */
+  inherited_sandbox: Json | null;
   executor_session_id: string | null;
   executor_profile: string | null;
   hostname: string | null;

@@ -7,6 +7,7 @@ import type {
   Run,
   RunReport,
   Session,
+  SessionSandbox,
   Usage,
   WorktreeSummary,
 } from '@quarterdeck/coordinator-protocol';
@@ -94,6 +95,7 @@ export const SESSION_VIEW_COLUMNS = [
   'ask',
   'limits',
   'worktree_summary',
+  'sandbox',
   ...SPEND_COLUMNS,
 ] as const;
 
@@ -119,6 +121,7 @@ export function sessionView(row: Pick<SessionRow, (typeof SESSION_VIEW_COLUMNS)[
     effort: row.effort,
     ask: row.ask === 1,
     worktree: fromJson<WorktreeSummary>(row.worktree_summary),
+    sandbox: fromJson<SessionSandbox>(row.sandbox) ?? undefined,
     ...tightestLimits(row),
   };
 }

@@ -1,4 +1,4 @@
-import { SessionStatus, WorktreeSummary } from '@quarterdeck/coordinator-protocol';
+import { SessionSandbox, SessionStatus, WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
@@ -7,6 +7,8 @@ import { SessionFacts, sessionFactsOf } from '../sessions/session-facts.js';
 import { unknownSession } from '../sessions/sessions.js';
 import { Spending, spendingOf } from '../sessions/usage.js';
 import { worktreeOfSession } from '../worktrees/record.js';
+
+const Sandbox = SessionSandbox.pick({ folder: true, allow: true, read: true });
 
 export const getAgentSessionStatus = defineTool({
   name: 'get_agent_session_status',
@@ -22,11 +24,16 @@ export const getAgentSessionStatus = defineTool({
     ...SessionFacts.shape,
     ...Spending.shape,
     worktree: WorktreeSummary.optional(),
+    sandbox: Sandbox.optional(),
   }),
   annotations: READS,
   cli: {
     several: 'each',
-    view: (data) => [data.status_reason && { prose: data.status_reason }, ...answerView(data)],
+    view: (data) => [
+      data.status_reason && { prose: data.status_reason },
+      ...answerView(data),
+      data.sandbox && { facts: { sandbox: data.sandbox.folder, may_reach: data.sandbox.allow } },
+    ],
   },
   async handler({ session_id }, context) {
     const sessions = await context.sessions();
@@ -40,7 +47,9 @@ export const getAgentSessionStatus = defineTool({
     const interim = fields.awaited_session_ids ? ` ${reason}` : '';
     // The turn's own usage takes another read, which a session that has spent nothing is spared.
     const report = session.usage ? await sessions.reportOf(turn, context.signal) : undefined;
-    return (interim || note ? warning : ok)(`Session ${session_id} is ${status}.${interim}${note}`, {
+    const sandbox = session.sandbox ? Sandbox.parse(session.sandbox) : undefined;
+    const where = sandbox ? ', in a sandbox' : '';
+    return (interim || note ? warning : ok)(`Session ${session_id} is ${status}${where}.${interim}${note}`, {
       session_id,
       status,
       status_reason: reason,
@@ -48,6 +57,7 @@ export const getAgentSessionStatus = defineTool({
       ...fields,
       ...spendingOf(report, session),
       worktree: await worktreeOfSession(session, context.services.settings),
+      sandbox,
     });
   },
 });
