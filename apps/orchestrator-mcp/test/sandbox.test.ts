@@ -38,6 +38,39 @@ test("a profile's sandbox shows in the status, and holds a child on a profile th
     });
 });
 
+test("it merges a child's work into its own worktree only, and pushes nothing, whatever it is permitted", async () => {
+  const home = newHome();
+  const blueprint = { name: 'lead', description: '', sandbox: true, permissions: { commands: ['*'] } };
+  home.write('agents/lead/agent.json', JSON.stringify(blueprint));
+  home.write('agents/lead/agent.mcp.json', JSON.stringify({ mcpServers: { ours: { ref: 'orchestrator' } } }));
+  const { call } = await home.connect();
+  const [project_dir, origin] = [newRepository(), temporaryFolder()];
+  git(origin, 'init', '-q', '--bare');
+  git(project_dir, 'remote', 'add', 'origin', origin);
+  git(project_dir, 'branch', 'other');
+  const calls = (tool, args) => `call ours ${tool} ${JSON.stringify(args)}`;
+  const start = { agent_name: 'lead', worktree: true };
+  const prompt = calls('start_agent_session', { ...start, prompt: 'run touch by-child' });
+  const first = await call('start_agent_session', { ...start, project_dir, prompt });
+  const { session_id } = JSON.parse(first.data.result_text).data;
+
+  const { data } = await call('resume_agent_session', {
+    session_id: first.data.session_id,
+    prompt: [
+      calls('merge_agent_sessions', { session_ids: [session_id], into: 'other' }),
+      calls('publish_agent_session', { session_id }),
+      calls('merge_agent_sessions', { session_ids: [session_id] }),
+    ].join('\n'),
+  });
+  expect(data.result_text.split('\n')).toEqual([
+    expect.stringContaining('only into your own worktree'),
+    expect.stringContaining('is in a sandbox'),
+    expect.stringContaining('"outcome":"merged"'),
+  ]);
+  expect([data.worktree.changed_files, git(origin, 'for-each-ref')]).toEqual([['by-child'], '']);
+  expect(git(project_dir, 'diff', 'HEAD', 'other')).toBe('');
+});
+
 test("a killed runner takes its sandbox along, and the next one saves the agent's commits", async () => {
   const home = newHome({ AGENT_SANDBOX: 'true' });
   const { call } = await home.connect();

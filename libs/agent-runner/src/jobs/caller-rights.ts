@@ -7,6 +7,8 @@ import { objectionToCommand } from '../worktrees/agent-rights.js';
 import type { JobContext } from './job-context.js';
 import type { Move } from './land.js';
 
+const LEAVE_IT = 'Leave the merge to a person, and name the session in your answer.';
+
 /** Why the calling agent could not run this command itself. Undefined if it could, or if a person calls. */
 export async function objectionToCaller(
   words: string[],
@@ -20,11 +22,11 @@ export async function objectionToCaller(
 
 async function isIntoOwnWorktree(
   repository: Repository,
-  move: Move,
+  into: string,
   { caller, worktrees }: JobContext,
 ): Promise<boolean> {
   const folder = caller?.folder && worktrees.containing(caller.folder);
-  if (!folder || !(await repository.checkoutsOn(move.branch)).includes(folder)) return false;
+  if (!folder || !(await repository.checkoutsOn(into)).includes(folder)) return false;
   // A sandboxed agent in another's worktree may not move that one's branch.
   return !caller.is_sandboxed || (await repository.privateOf(folder)) !== undefined;
 }
@@ -39,6 +41,18 @@ async function couldEditItself(move: Move, { caller, worktrees }: JobContext): P
   return true;
 }
 
+/** Asked before anything is compared: after a conflict, the next resume would bring that branch into the sandbox. */
+export async function checkSandboxMayMerge(
+  repository: Repository,
+  into: string,
+  context: JobContext,
+): Promise<void> {
+  if (!context.caller?.is_sandboxed || (await isIntoOwnWorktree(repository, into, context))) return;
+  throw new AppError('forbidden', 'From a sandbox you may merge only into your own worktree.', {
+    hint: LEAVE_IT,
+  });
+}
+
 export async function checkCallerMayMerge(
   repository: Repository,
   move: Move,
@@ -46,7 +60,7 @@ export async function checkCallerMayMerge(
   context: JobContext,
 ): Promise<void> {
   if (!context.caller) return;
-  const isOwn = await isIntoOwnWorktree(repository, move, context);
+  const isOwn = await isIntoOwnWorktree(repository, move.branch, context);
   if (isOwn && (await couldEditItself(move, context))) return;
   // A rule that allows `git merge` holds in a sandbox too, as far as its own worktree goes.
   const caller = isOwn ? { ...context.caller, is_sandboxed: false } : context.caller;
@@ -55,8 +69,6 @@ export async function checkCallerMayMerge(
   throw new AppError(
     'forbidden',
     `You may merge only what you could edit yourself, into your own worktree. Your permissions deny more (${objection}).`,
-    {
-      hint: 'Leave the merge to a person, and name the session in your answer.',
-    },
+    { hint: LEAVE_IT },
   );
 }

@@ -10,7 +10,7 @@ import { recipeOf } from '../worktrees/recipe.js';
 import type { WorktreeRecord } from '../worktrees/records.js';
 import { REPOSITORY_FILE } from '../worktrees/repository-file.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
-import { checkCallerMayMerge } from './caller-rights.js';
+import { checkCallerMayMerge, checkSandboxMayMerge } from './caller-rights.js';
 import { MAX_NAMED } from './changes.js';
 import { checkMerged, type MergeVerdict } from './check-merged.js';
 import { checkDeliverable, commitOf, subjectOf, trailersOf } from './commit-work.js';
@@ -41,6 +41,7 @@ export class Merge {
 
   async run(): Promise<Row> {
     const { worktree, work, session, context, into } = this;
+    await checkSandboxMayMerge(worktree.repository, into, context);
     await checkDeliverable(worktree, work);
     const unresolved = unresolvedFiles(worktree, work);
     if (unresolved.length > 0) return this.conflict(unresolved, 'Conflicts are still open in its worktree');
