@@ -46,8 +46,11 @@ export interface TurnContext {
   briefing?: string;
   /** What `spawn` gives every program. */
   environment?: Readonly<Record<string, string>>;
-  /** What a sandbox sets whatever `spawn` is given, such as HOME. An undefined value is removed. */
-  fixedEnvironment?: Readonly<Record<string, string | undefined>>;
+  /** Set if the run has one. */
+  sandbox?: {
+    /** The variables that hold whatever `spawn` is given, such as HOME. An undefined value is removed. */
+    fixed: Readonly<Record<string, string | undefined>>;
+  };
   /** Aborts on stop, timeout and shutdown. The executor should then settle soon. */
   signal: AbortSignal;
   /**

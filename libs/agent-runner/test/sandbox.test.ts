@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { readUnlinked } from '../src/sandbox/paths.js';
 import { read, sh, tripwire, withSubmodule } from './project.js';
 import { ask, ending, turn } from './real-coordinator.js';
 import { loopbackServer, openSandboxedProject, succeeded, tries } from './sandboxed.js';
@@ -114,8 +115,10 @@ describe('files', () => {
     const run = await work(tries(attempts));
     expect(succeeded(said(run), attempts)).toEqual(['docs']);
     expect(run.warnings).toEqual([expect.stringContaining(`${userHome}/absent`)]);
-    define('boxed', { sandbox: { read: [userHome] } });
-    expect((await work('true')).error).toContain('which every sandbox hides');
+    for (const folder of [userHome, '/./', '/tmp']) {
+      define('boxed', { sandbox: { read: [folder] } });
+      expect((await work('true', { worktree: false })).error).toContain('which every sandbox hides');
+    }
   });
 
   test('a script is held too, and its parameters open no file', async () => {
@@ -128,6 +131,19 @@ describe('files', () => {
     const run = await turn(coordinator, '', { agent_name: 'script', project_dir: project, parameters });
     expect(succeeded(said(run), attempts)).toEqual(['edit']);
     expect(fs.readdirSync(path.join(home, 'sandboxes'))).toEqual([]);
+  });
+
+  test('the built-in summary describes the folder, and nothing that a link leads to', async () => {
+    const { userHome, coordinator, define } = await openSandboxedProject();
+    define('summary', { type: 'procedural', script: 'builtin:project-summary', sandbox: true });
+    const project_dir = folderWith({ 'package.json': '{"name":"app"}', 'src/a.ts': '' });
+    fs.symlinkSync(`${userHome}/.ssh/key`, path.join(project_dir, 'README.md'));
+    const run = await turn(coordinator, '', { agent_name: 'summary', project_dir, parameters: {} });
+    expect(run.result.result_data).toMatchObject({ name: 'app', description: '', folders: { 'src/': 1 } });
+    fs.symlinkSync(userHome, path.join(project_dir, 'swapped'));
+    await expect(readUnlinked(`${project_dir}/swapped/.ssh`, fs.promises.readdir)).rejects.toThrow(
+      'by a link',
+    );
   });
 
   test("copy brings what a person names, but never Quarterdeck's own .env", async () => {
@@ -282,9 +298,8 @@ describe('it cannot be shed', () => {
   test('by a child, whatever its blueprint, folder or arguments', async () => {
     const [both, parentOnly, childOnly] = await Promise.all([1, 2, 3].map(loopbackServer));
     const sandbox = { allow: [both.host, parentOnly.host] };
-    const { project, userHome, define, work, resume, merge, sessionOf } = await openSandboxedProject({
-      sandbox,
-    });
+    const { project, userHome, runner, newRunner, define, work, resume, merge, sessionOf } =
+      await openSandboxedProject({ sandbox });
     define('wider', { sandbox: { allow: [both.host, childOnly.host], read: ['~/.ssh'] } });
     const other = await work(`touch other && ${COMMIT} Other`, { agent_name: 'free' });
     const parent = await work(
@@ -320,6 +335,14 @@ describe('it cannot be shed', () => {
       expect((await child('true', { agent_name: 'free', ...fields })).error).toContain(
         'A child of a sandboxed session',
       );
+
+    await runner.close();
+    const stranger = await newRunner({ QUARTERDECK_HOME: temporaryFolder() });
+    expect((await child('true', { agent_name: 'free' })).error).toContain('on the runner that made');
+    await stranger.close();
+    await newRunner();
+    const onAnother = await child(tries(attempts), { agent_name: 'free', worktree: false });
+    expect(succeeded(said(onAnother), attempts)).toEqual(['parents', 'both', 'parentOnly']);
   });
 
   test('where it cannot be had, the run is refused with the repair', async () => {
@@ -336,6 +359,9 @@ describe('it cannot be shed', () => {
     });
     expect(fs.existsSync(path.join(home, 'worktrees'))).toBe(false);
     expect((await work('true', { agent_name: 'free' })).status).toBe('completed');
+    const onMac = vi.spyOn(process, 'platform', 'get').mockReturnValue('darwin');
+    const refused = await work('true').finally(() => onMac.mockRestore());
+    expect(refused.error).toMatch(/only for Linux.*Demand a runner/);
     fs.rmSync(path.join(bin, 'bwrap'));
     expect((await work('true')).status).toBe('completed');
 

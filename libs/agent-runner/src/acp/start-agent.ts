@@ -6,7 +6,7 @@ import { AgentProcess } from './agent-process.js';
 import { AgentConnection, type AgentListener } from './connection.js';
 
 export type Place = Pick<TurnContext, 'cwd' | 'spawn' | 'signal' | 'redactor' | 'environment'> &
-  Partial<Pick<TurnContext, 'fixedEnvironment' | 'run' | 'blueprint' | 'mcpServers' | 'ask'>>;
+  Partial<Pick<TurnContext, 'sandbox' | 'run' | 'blueprint' | 'mcpServers' | 'ask'>>;
 
 /** One agent for one turn: its process, set up by its preset. */
 export class StartedAgent {
@@ -25,7 +25,7 @@ export class StartedAgent {
     this.launch = {
       cwd: place.cwd,
       mcpServers: place.mcpServers ?? [],
-      env: { ...place.environment, ...profile.env, ...place.fixedEnvironment },
+      env: { ...place.environment, ...profile.env, ...place.sandbox?.fixed },
       permissions: place.blueprint?.permissions ?? Permissions.parse({}),
       mayAsk: place.ask !== undefined,
       costLeftUsd: place.run?.cost_left_usd,

@@ -12,7 +12,8 @@ test("withholds every program's secrets, under whatever name, and keeps the rest
     SAME_PASSWORD: 'postgres',
     ...Object.fromEntries(
       `AGENT_ORCHESTRATOR_TOKEN AUTH0_RUNNER_CLIENT_SECRET CODER_SESSION_TOKEN SUPERVISORD_PASSWORD SUPERVISORD_HOSTS
-       DATABASE_URL TODO_DATABASE_URL ASSISTANT_DATABASE_URL ORCHESTRATOR_DATABASE_URL OP_SERVICE_ACCOUNT_TOKEN GEMINI_API_KEY GIT_DIR`
+       DATABASE_URL TODO_DATABASE_URL ASSISTANT_DATABASE_URL ORCHESTRATOR_DATABASE_URL OP_SERVICE_ACCOUNT_TOKEN GEMINI_API_KEY GIT_DIR
+       OTEL_EXPORTER_OTLP_HEADERS OTEL_EXPORTER_OTLP_LOGS_HEADERS`
         .split(/\s+/)
         .map((name) => [name, 'value']),
     ),
@@ -23,6 +24,7 @@ test("withholds every program's secrets, under whatever name, and keeps the rest
     USER: 'postgres',
     ANTHROPIC_API_KEY: 'mine',
     TEST_RUN_ID: 'any',
+    OTEL_SERVICE_NAME: 'mine',
   };
   expect(inheritedEnvironment(settingsOf({ ...withheld, ...kept }))).toEqual(kept);
 });

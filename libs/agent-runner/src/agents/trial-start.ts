@@ -64,7 +64,7 @@ export async function startOnTrial(
       spawn,
       signal,
       environment,
-      fixedEnvironment: sandbox?.fixed,
+      sandbox,
       redactor: new RunRedactor(redactor, randomUUID()),
     };
     return await probeAgent(agent, where, limitMs);

@@ -76,8 +76,16 @@ export const codex: Preset = {
   hosts: ['api.openai.com:443', 'auth.openai.com:443', 'chatgpt.com:443'],
   state: [
     { folder: '.codex', variable: 'CODEX_HOME', files: ['auth.json', 'AGENTS.md'] },
-    { folder: '.codex', variable: 'CODEX_HOME', files: ['config.toml'], serversKey: 'mcp_servers' },
+    {
+      folder: '.codex',
+      variable: 'CODEX_HOME',
+      files: ['config.toml'],
+      serversKey: 'mcp_servers',
+      // It would ask GitHub for plugins at each start, and each run would report that host as blocked.
+      overrides: { features: { plugins: false } },
+    },
   ],
+  nestsSandbox: true,
   usage: { cost: 'never' },
 
   // It uses its own MCP servers without asking, and drops one of ours that has the same name as one of them.

@@ -87,6 +87,8 @@ export const opencode: Preset = {
       below: 'opencode',
       files: ['config.json', 'opencode.json', 'opencode.jsonc'],
       serversKey: 'mcp',
+      // It would install its plugin package there from npm, and each run would report that host as blocked.
+      readOnlyWith: ['.gitignore'],
     },
   ],
   usage: { cost: 'after_turn', tokens: 'last_request' },

@@ -62,7 +62,7 @@ export interface Dialect {
 }
 
 /** A folder in the user's home whose files a sandboxed agent gets copies of. */
-interface StateFolder {
+export interface StateFolder {
   folder: string;
   /** Moves it, to this variable's value and the path `below` that. */
   variable?: string;
@@ -70,6 +70,10 @@ interface StateFolder {
   files: string[];
   /** Where these files list the user's own MCP servers, which are left out. */
   serversKey?: string;
+  /** Settings that the copy has in any case. It is then made even if the user has no such file. */
+  overrides?: Record<string, unknown>;
+  /** Makes the copy read-only, with these empty files that the agent would fail to create. */
+  readOnlyWith?: string[];
 }
 
 /** All that is particular to one agent. */
@@ -94,6 +98,8 @@ export interface Preset extends Dialect {
   addressVariable?: string;
   /** Its login and its settings. */
   state: StateFolder[];
+  /** It runs its commands under a bubblewrap of its own, which must work inside ours. */
+  nestsSandbox?: boolean;
   setUp?(launch: Launch): SetUp;
   /** For an agent that opens a session without a login, and fails only at its first prompt. */
   hasLogin?(env: Environment): boolean;

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { countOf, decodeText, isRecord, parseJson } from '@quarterdeck/base';
 import type { SessionResult } from '@quarterdeck/coordinator-protocol';
 import type { TurnContext } from '../executor.js';
+import { readUnlinked } from '../sandbox/paths.js';
 import { runProgram } from './run-program.js';
 
 const MAX_FILES = 50_000;
@@ -12,8 +13,12 @@ const UNSEARCHED = /^(\..*|node_modules|vendor|dist|build|target|venv|__pycache_
 const MANIFEST =
   /^(package\.json|pyproject\.toml|requirements\.txt|Cargo\.toml|go\.mod|pom\.xml|build\.gradle(\.kts)?|Gemfile|composer\.json|CMakeLists\.txt|Makefile|Dockerfile)$/;
 
+type Opener = typeof readUnlinked;
+
 /** What one wants to know on entering a project: its purpose, shape, commands and state in git. */
 export async function summarizeProject(turn: TurnContext): Promise<SessionResult> {
+  // The runner reads these files itself, while a sandboxed parent may be changing them.
+  const open: Opener = turn.sandbox ? readUnlinked : (file, read) => read(file);
   const git = async (...args: string[]): Promise<string | undefined> => {
     // A repository's own configuration could otherwise name a program for git to start.
     const safely = ['--no-optional-locks', '-c', 'core.fsmonitor=false', '-c', 'log.showSignature=false'];
@@ -27,13 +32,13 @@ export async function summarizeProject(turn: TurnContext): Promise<SessionResult
     git('branch', '--show-current'),
     git('status', '--porcelain', '-z', '--no-renames', '.'),
     git('log', '-5', '--format=%h %as %s', '--', '.'),
-    fs.readdir(turn.cwd),
+    open(turn.cwd, (folder) => fs.readdir(folder)),
   ]);
-  const files = listed ? split(listed, '\0') : await walk(turn.cwd, turn.signal);
+  const files = listed ? split(listed, '\0') : await walk(turn.cwd, open, turn.signal);
   const changes = split(status, '\0').map((line) => line.slice(3));
   const notUtf8: string[] = [];
   const read = async (name = ''): Promise<string> => {
-    const bytes = await readSmall(path.join(turn.cwd, name));
+    const bytes = await readSmall(path.join(turn.cwd, name), open);
     try {
       return decodeText(bytes, name);
     } catch {
@@ -96,13 +101,14 @@ function split(text: string | undefined, separator: string): string[] {
   return (text ?? '').split(separator).filter(Boolean);
 }
 
-async function walk(root: string, signal: AbortSignal): Promise<string[]> {
+async function walk(root: string, open: Opener, signal: AbortSignal): Promise<string[]> {
   const files: string[] = [];
   const folders = [''];
   for (const folder of folders) {
     signal.throwIfAborted();
     if (files.length >= MAX_FILES) break;
-    for (const entry of await fs.readdir(path.join(root, folder), { withFileTypes: true }).catch(() => [])) {
+    const entries = open(path.join(root, folder), (opened) => fs.readdir(opened, { withFileTypes: true }));
+    for (const entry of await entries.catch(() => [])) {
       if (!entry.isDirectory()) files.push(folder + entry.name);
       else if (!UNSEARCHED.test(entry.name)) folders.push(`${folder}${entry.name}/`);
     }
@@ -111,10 +117,13 @@ async function walk(root: string, signal: AbortSignal): Promise<string[]> {
 }
 
 /** Returns no bytes for a link, which may lead out of the project, and for a file that is missing or large. */
-async function readSmall(file: string): Promise<Buffer> {
+async function readSmall(file: string, open: Opener): Promise<Buffer> {
   try {
-    const found = await fs.lstat(file);
-    return found.isFile() && found.size <= MAX_READ_BYTES ? await fs.readFile(file) : Buffer.alloc(0);
+    if (!(await fs.lstat(file)).isFile()) return Buffer.alloc(0);
+    return await open(file, async (opened) => {
+      const found = await fs.stat(opened);
+      return found.isFile() && found.size <= MAX_READ_BYTES ? fs.readFile(opened) : Buffer.alloc(0);
+    });
   } catch {
     return Buffer.alloc(0);
   }

@@ -1,19 +1,20 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { AppError, decodeText, expandPath, isRecord } from '@quarterdeck/base';
-import type { Preset } from '../presets/preset.js';
+import { AppError, expandPath, isRecord } from '@quarterdeck/base';
+import { merged, readSettings } from '../presets/agent-settings.js';
+import type { Preset, StateFolder } from '../presets/preset.js';
 import { makeFolderInside } from './paths.js';
 
 /** The user's own MCP servers are never used in a run, and their entries hold tokens. */
-async function withoutServers(file: string, key: string): Promise<string> {
-  const text = decodeText(fs.readFileSync(file), file);
+async function settingsFrom(file: string, { serversKey = '', overrides = {} }: StateFolder): Promise<string> {
+  const text = readSettings(file);
   const format = file.endsWith('.toml')
     ? await import('smol-toml')
     : { parse: (await import('../jsonc.js')).parseJsonc, stringify: JSON.stringify };
   try {
-    const settings: unknown = format.parse(text);
-    const { [key]: _servers, ...others } = isRecord(settings) ? settings : {};
-    return format.stringify(others);
+    const settings: unknown = text === undefined ? {} : format.parse(text);
+    const { [serversKey]: _servers, ...others } = isRecord(settings) ? settings : {};
+    return format.stringify(merged(others, overrides));
   } catch (cause) {
     // The parser's message quotes the file, which may hold a key.
     throw new AppError('invalid_input', `The agent's settings in ${file} cannot be read.`, {
@@ -21,6 +22,12 @@ async function withoutServers(file: string, key: string): Promise<string> {
       cause,
     });
   }
+}
+
+/** The agent may have left a link in its place. */
+function replaceFile(file: string, content: string | Buffer): void {
+  fs.rmSync(file, { force: true, recursive: true });
+  fs.writeFileSync(file, content, { mode: 0o600, flag: 'wx' });
 }
 
 /**
@@ -33,18 +40,19 @@ export async function furnishHome(
   { state }: Preset,
   env: Record<string, string>,
 ): Promise<void> {
-  for (const { folder, variable, below = '', files, serversKey } of state) {
+  for (const each of state) {
+    const { folder, variable, below = '', files, serversKey, overrides, readOnlyWith = [] } = each;
     const moved = variable && env[variable];
     const source = expandPath(moved ? path.join(moved, below) : `~/${folder}`, env);
+    makeFolderInside(home, path.join(home, folder));
+    for (const name of readOnlyWith) replaceFile(path.join(home, folder, name), '');
     for (const name of files) {
       const [from, to] = [path.join(source, name), path.join(home, folder, name)];
       const original = fs.statSync(from, { throwIfNoEntry: false });
-      if (!original?.isFile()) continue;
-      makeFolderInside(home, path.dirname(to));
-      if ((fs.lstatSync(to, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= original.mtimeMs) continue;
-      const content = serversKey ? await withoutServers(from, serversKey) : fs.readFileSync(from);
-      fs.rmSync(to, { force: true, recursive: true });
-      fs.writeFileSync(to, content, { mode: 0o600, flag: 'wx' });
+      if (!original?.isFile() && !overrides) continue;
+      const copy = fs.lstatSync(to, { throwIfNoEntry: false });
+      if (copy && copy.mtimeMs >= (original?.mtimeMs ?? 0)) continue;
+      replaceFile(to, serversKey || overrides ? await settingsFrom(from, each) : fs.readFileSync(from));
     }
   }
 }

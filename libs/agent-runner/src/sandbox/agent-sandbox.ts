@@ -11,8 +11,14 @@ import { Sandbox, type SandboxPlan } from './sandbox.js';
 /** A sandbox in which this agent can start and sign in. Nothing may be running with the same state. */
 export async function sandboxForAgent(agent: AgentCommand, plan: SandboxPlan): Promise<Sandbox> {
   const preset = presetOf(agent);
-  const withheld = preset?.state.flatMap(({ variable }) => variable ?? []);
-  const sandbox = new Sandbox({ ...plan, withheld, programs: [agent.command, ...plan.programs] });
+  const state = preset?.state ?? [];
+  const sandbox = new Sandbox({
+    ...plan,
+    programs: [agent.command, ...plan.programs],
+    withheld: state.flatMap(({ variable }) => variable ?? []),
+    readOnlyInHome: state.flatMap(({ folder, readOnlyWith }) => (readOnlyWith ? folder : [])),
+    isNesting: preset?.nestsSandbox,
+  });
   if (preset) await furnishHome(sandbox.home, preset, { ...plan.machine.env, ...agent.env });
   return sandbox;
 }

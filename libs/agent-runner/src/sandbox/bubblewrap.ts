@@ -8,6 +8,8 @@ import { type Mount, mountArguments, systemMounts } from './mounts.js';
 
 const ENV = '/usr/bin/env';
 const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--die-with-parent'];
+/** The kernel lets no root without capabilities make a further user namespace. Its files stay root's. */
+const NOT_AS_ROOT = process.getuid?.() === 0 ? ['--uid', '65534', '--gid', '65534'] : [];
 const PROBE_MS = 20_000;
 
 const unavailable = (cause: string, hint: string): AppError =>
@@ -62,8 +64,9 @@ export class Bubblewrap {
   }
 
   /** The command that runs this one without a network, and with only these files. */
-  wrap(command: string[], mounts: Mount[], cwd: string): Command {
-    return [this.file, ...ISOLATION, ...mountArguments(mounts), '--chdir', cwd, '--', ...command];
+  wrap(command: string[], mounts: Mount[], cwd: string, { isNesting = false } = {}): Command {
+    const isolation = [...ISOLATION, ...(isNesting ? NOT_AS_ROOT : [])];
+    return [this.file, ...isolation, ...mountArguments(mounts), '--chdir', cwd, '--', ...command];
   }
 }
 

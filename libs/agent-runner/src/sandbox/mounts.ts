@@ -19,8 +19,12 @@ const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/o
 const RANK: Mount['kind'][] = ['link', 'scratch', 'write', 'read', 'hide'];
 const MAX_LINKS = 40;
 
+/** These hold other programs' sockets, devices and variables. */
+export const coversPrivateFolder = (folder: string): boolean =>
+  ['/tmp', '/var/tmp', '/run', '/dev', '/proc'].some((other) => contains(folder, other));
+
 export const isSystemFolder = (folder: string): boolean =>
-  [...SYSTEM, '/tmp', '/var/tmp', '/run', '/dev', '/proc'].some((system) => contains(folder, system));
+  coversPrivateFolder(folder) || SYSTEM.some((system) => contains(folder, system));
 
 /**
  * Where a path leads, and the links that a sandbox needs to get there. Undefined if it leads nowhere, or

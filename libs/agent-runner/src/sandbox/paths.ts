@@ -30,11 +30,29 @@ export function isLink(file: string): boolean {
   }
 }
 
+const linkRefusal = (file: string): AppError =>
+  new AppError('forbidden', `${file} is reached by a link, which is not followed for a sandboxed session.`, {
+    hint: 'Replace the link with a folder, then try again.',
+  });
+
 export function makeFolderInside(top: string, folder: string): void {
   const link = stepsDown(top, folder).find(isLink);
-  if (link)
-    throw new AppError('forbidden', `${link} is a link, which is not followed for a sandboxed session.`, {
-      hint: 'Replace it with a folder, then try again.',
-    });
+  if (link) throw linkRefusal(link);
   fs.mkdirSync(folder, { recursive: true });
+}
+
+/**
+ * Reads a file or folder through its descriptor, which no agent can swap for a link meanwhile. It rejects if a
+ * link is on the way.
+ */
+export async function readUnlinked<T>(file: string, read: (opened: string) => Promise<T>): Promise<T> {
+  const { O_RDONLY, O_NONBLOCK, O_NOFOLLOW } = fs.constants;
+  const handle = await fs.promises.open(file, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+  try {
+    const opened = `/proc/self/fd/${handle.fd}`;
+    if (fs.readlinkSync(opened) !== path.resolve(file)) throw linkRefusal(file);
+    return await read(opened);
+  } finally {
+    await handle.close();
+  }
 }

@@ -8,8 +8,8 @@ import { proxyVariables, withoutOutside } from './environment.js';
 import { Gateway } from './gateway.js';
 import { connect, launcherOf } from './launcher.js';
 import type { Machine } from './machine.js';
-import { follow, type Mount, readable, systemMounts } from './mounts.js';
-import { makeFolderInside } from './paths.js';
+import { coversPrivateFolder, follow, type Mount, readable, systemMounts } from './mounts.js';
+import { contains, makeFolderInside } from './paths.js';
 import { programMounts } from './programs.js';
 
 /** What set-ups, checks and agents' commands usually need, wherever it is installed. */
@@ -35,6 +35,10 @@ export interface SandboxPlan {
   programs: string[][];
   /** Variables that would lead its agent to the user's own state. */
   withheld?: string[];
+  /** Folders of its home that it may not write. */
+  readOnlyInHome?: string[];
+  /** Its programs make sandboxes of their own. */
+  isNesting?: boolean;
   /** Gets the rule that would allow it, once for each host. */
   onBlocked: (rule: string) => void;
 }
@@ -52,7 +56,9 @@ export class Sandbox {
     this.home = path.join(plan.state, 'home');
     for (const folder of [this.home, path.join(plan.state, 'tmp')]) makeFolder(folder, 0o700);
     const removed = Object.fromEntries((plan.withheld ?? []).map((name) => [name, undefined]));
-    this.fixed = { ...removed, HOME: this.home, TMPDIR: '/tmp' };
+    // Codex makes none of its helper programs if its home lies in the temporary folder.
+    const TMPDIR = contains('/tmp', this.home) ? '/var/tmp' : '/tmp';
+    this.fixed = { ...removed, HOME: this.home, TMPDIR };
     this.environment = this.withFixed(withoutOutside(plan.machine.env));
   }
 
@@ -61,11 +67,13 @@ export class Sandbox {
   }
 
   async start(command: Command, cwd: string, env: Record<string, string>): Promise<ProcessGroup> {
-    const { machine, bubblewrap, groups, rules } = this.plan;
+    const { machine, bubblewrap, groups, rules, isNesting } = this.plan;
     const [program, ...args] = command;
     const file = locateProgram(program, cwd, env.PATH);
     const gateway = new Gateway(rules.allow, machine.proxies, (rule) => this.report(rule));
-    const wrapped = bubblewrap.wrap(launcherOf([file, ...args], gateway), this.mounts(env), cwd);
+    const wrapped = bubblewrap.wrap(launcherOf([file, ...args], gateway), this.mounts(env), cwd, {
+      isNesting,
+    });
     const variables = { ...this.withFixed(env), ...proxyVariables(gateway.proxyPort) };
     return groups.start(ignoringTerm(wrapped), '/', variables, (child) => connect(child, gateway));
   }
@@ -78,15 +86,25 @@ export class Sandbox {
   }
 
   private mounts(env: Record<string, string>): Mount[] {
-    const { machine, rules, folder, mounts, project, state, keepsTemporary, programs } = this.plan;
+    const {
+      machine,
+      rules,
+      folder,
+      mounts,
+      project,
+      state,
+      keepsTemporary,
+      programs,
+      readOnlyInHome = [],
+    } = this.plan;
     const system = systemMounts(machine);
     const ours = follow(machine.home)?.real ?? machine.home;
     const untrusted = [folder, path.join(ours, 'worktrees'), path.join(ours, 'sandboxes')];
     const certificates = CERTIFICATES.flatMap((name) => env[name] || []).filter(path.isAbsolute);
     const asked = [...rules.read, ...certificates].flatMap((file) => readable(file, untrusted));
-    const clash = asked.find((mount) =>
-      system.some((other) => other.kind === 'hide' && other.path === mount.path),
-    );
+    const isHidden = (file: string): boolean =>
+      coversPrivateFolder(file) || system.some((other) => other.kind === 'hide' && other.path === file);
+    const clash = asked.find((mount) => mount.kind === 'read' && isHidden(mount.path));
     if (clash)
       throw new AppError('forbidden', `sandbox.read names ${clash.path}, which every sandbox hides.`, {
         hint: 'Name only the files or folders that the agent needs.',
@@ -101,7 +119,9 @@ export class Sandbox {
       }),
       ...asked,
       { kind: 'scratch', path: '/tmp', from: keepsTemporary ? path.join(state, 'tmp') : undefined },
+      { kind: 'scratch', path: '/var/tmp' },
       { kind: 'write', path: this.home },
+      ...readOnlyInHome.map((name): Mount => ({ kind: 'read', path: path.join(this.home, name) })),
       ...mounts,
     ];
   }

@@ -255,7 +255,7 @@ export class ActiveRun {
       mcpServers,
       briefing: this.worktree?.briefing.splice(0).join('\n\n'),
       environment,
-      fixedEnvironment: sandbox?.fixed,
+      sandbox,
       signal,
       spawn: async (command, env) => {
         signal.throwIfAborted();
