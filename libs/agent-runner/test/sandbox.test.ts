@@ -245,7 +245,7 @@ describe('git', () => {
 
   test('a stop gives it the grace, and keeps its commits', async () => {
     const { project, home, coordinator, begin, resume } = await openSandboxedProject();
-    const loop = `trap 'touch saved; exit' TERM; touch ready; while :; do sleep 0.05; done`;
+    const loop = `exec 2>&-; trap 'sleep 0.2; touch saved; exit' TERM; touch ready; while :; do sleep 0.05; done`;
     const begun = await begin(`run touch b && ${COMMIT} 'Add b'; ${loop}`);
     const worktree = path.join(home, 'worktrees', begun.session_id);
     await expect.poll(() => fs.existsSync(path.join(worktree, 'ready'))).toBe(true);

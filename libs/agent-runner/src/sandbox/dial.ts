@@ -14,7 +14,7 @@ export interface Target {
 }
 
 /** This machine itself, and the addresses at which clouds hand out credentials. */
-export function isOwnAddress(address: string): boolean {
+function isOwnAddress(address: string): boolean {
   const own = new net.BlockList();
   own.addSubnet('0.0.0.0', 8);
   own.addSubnet('127.0.0.0', 8);

@@ -10,12 +10,21 @@ const hand = (port) => new Promise((done) => {
 });
 Promise.all(process.argv.slice(1).map(Number).map(hand)).then(() => process.exit());`;
 
+/** All in a sandbox is killed when this ends. After a SIGTERM it waits, so that the program's children get the grace. */
+const RUN = `
+stopping=
+trap stopping=1 TERM
+"$@"
+status=$?
+while [ "$stopping" ] && kill -s 0 -- -1 2>/dev/null; do sleep 0.02; done
+exit $status`;
+
 /** The program starts once its ports listen, and gets neither the runner's channel nor an ignored SIGTERM. */
 const START = `
 /usr/bin/env -i NODE_CHANNEL_FD=3 "$1" -e "$2" $3 </dev/null || exit 126
 shift 3
 unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE
-exec /usr/bin/env --default-signal=TERM /bin/sh -c 'exec "$@"' sandbox "$@" 3>&-`;
+exec /usr/bin/env --default-signal=TERM /bin/sh -c '${RUN}' sandbox "$@" 3>&-`;
 
 /** What a sandbox runs for a command. It must be started with a channel, which `connect` then takes. */
 export function launcherOf(command: string[], { ports }: Gateway): string[] {
