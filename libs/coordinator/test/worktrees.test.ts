@@ -164,7 +164,7 @@ describeOnBothEngines('worktrees', ({ start }) => {
     const runner = await api.runner({ project_dir: '/new' });
     for (const id of waiting) expect((await runner.begin()).session_id).toBe(id);
     expect((await api.ok('GET', '/runners')).runners).toMatchObject(
-      [1, 2, 3].map((api_level) => ({ api_level })),
+      [1, 2, 4].map((api_level) => ({ api_level })),
     );
   });
 

@@ -100,7 +100,9 @@ export class Sandbox {
     const system = systemMounts(machine);
     const ours = follow(machine.home)?.real ?? machine.home;
     const untrusted = [folder, path.join(ours, 'worktrees'), path.join(ours, 'sandboxes')];
-    const certificates = CERTIFICATES.flatMap((name) => env[name] || []).filter(path.isAbsolute);
+    const certificates = CERTIFICATES.flatMap((name) => env[name] || []).filter((file) =>
+      path.isAbsolute(file),
+    );
     const asked = [...rules.read, ...certificates].flatMap((file) => readable(file, untrusted));
     const isHidden = (file: string): boolean =>
       coversPrivateFolder(file) || system.some((other) => other.kind === 'hide' && other.path === file);
