@@ -87,6 +87,8 @@ const STEPS = {
   history: () => JSON.stringify(history()),
   /** How the session was opened, as JSON: `method`, `mode`, `cwd`, `mcpServers`, `systemPrompt`. */
   inspect: () => JSON.stringify(session),
+  /** Writes the same to a file, where the run's token is not masked. */
+  save: (file) => fs.writeFileSync(file, JSON.stringify(session)),
   /** Sends a session update. */
   update: (json) => update(JSON.parse(json)),
   /** Asks permission for a tool call, and says the kind of the option that was chosen. */

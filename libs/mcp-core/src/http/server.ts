@@ -32,6 +32,8 @@ interface HttpServer {
   /** The MCP endpoint. */
   url: string;
   port: number;
+  /** What it serves, such as `GET /metrics`. */
+  routes: string[];
   /** Stops accepting, gives running calls `graceMs` to answer, and closes the runtime. */
   close(graceMs?: number): Promise<void>;
 }
@@ -81,6 +83,7 @@ export async function startHttpServer<Services>(
   return {
     url: `${listener.origin}/mcp`,
     port: listener.port,
+    routes: app.routes.filter(({ path }) => path !== '/*').map(({ method, path }) => `${method} ${path}`),
     async close(graceMs = 2000) {
       await listener.close(runtime.close(graceMs));
       await Promise.all([mcp.close(), authenticate.close?.()]);
