@@ -1,6 +1,7 @@
 import { type Authenticate, authenticationFor, type OAuth } from '@quarterdeck/auth';
 import type { ServiceContext, TextSink } from '@quarterdeck/base';
 import { listen } from '@quarterdeck/http/server';
+import { Tracer } from '@quarterdeck/tracing';
 import { Approvals } from './chat/approvals.js';
 import { Chat } from './chat/chat.js';
 import { createApp } from './http/app.js';
@@ -49,6 +50,7 @@ export function wireAssistant(
     threads: new Threads(settings),
     approvals: new Approvals(settings.get(SETTINGS.approvalTimeoutMs)),
     metrics: new Metrics(),
+    tracer: new Tracer(context, 'quarterdeck-assistant'),
   };
   return {
     ...shared,
@@ -76,7 +78,7 @@ export async function startAssistant(
     (host, oauth) => authenticationFor(context, { host, auth, oauth }),
     auth,
   );
-  const { host, port, guard, chat, servers, threads, gemini } = wired;
+  const { host, port, guard, chat, servers, threads, gemini, tracer } = wired;
   const listener = await listen(createApp(wired).fetch, { host, port });
   const closeSockets = serveSockets(listener.server, wired);
   servers.start();
@@ -85,7 +87,7 @@ export async function startAssistant(
     link: guard.linkTo(listener.origin),
     async close() {
       await listener.close(chat.close().then(closeSockets));
-      await Promise.all([servers.close(), threads.close(), gemini.close(), guard.close()]);
+      await Promise.all([servers.close(), threads.close(), gemini.close(), guard.close(), tracer.close()]);
     },
   };
 }

@@ -1,5 +1,4 @@
 import { type RunnerOptions, type RunningRunner, startRunner } from '@quarterdeck/agent-runner';
-import { agentPrincipal } from '@quarterdeck/auth';
 import { BASE_SETTINGS, type ServiceContext, Settings } from '@quarterdeck/base';
 import { MCP_SETTINGS, Runtime } from '@quarterdeck/mcp-core';
 import { startHttpServer } from '@quarterdeck/mcp-core/http';
@@ -31,14 +30,12 @@ export function startRunnerWithFacade(
       const runtime = new Runtime(
         { ...facadeServer, createServices: () => services },
         { ...context, settings },
+        runner.tracer,
       );
       return startHttpServer(runtime, {
         host: '127.0.0.1',
         port: 0,
-        authenticate(token = '') {
-          const sessionId = runner.sessionOfToken(token);
-          return sessionId === undefined ? undefined : agentPrincipal(sessionId, token);
-        },
+        authenticate: (token = '') => runner.agentOfToken(token),
       });
     },
   });

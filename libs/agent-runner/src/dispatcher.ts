@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { agentPrincipal, type Principal } from '@quarterdeck/auth';
 import { expandPath, messageOf, sleep } from '@quarterdeck/base';
 import type { AncestorRights, ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import type { FinalReport } from './coordinator/reporter.js';
@@ -44,8 +45,9 @@ export class Dispatcher {
     return [...this.runs.values()];
   }
 
-  sessionOfToken(token: string): string | undefined {
-    return this.runOfToken(token)?.run.session_id;
+  agentOfToken(token: string): Principal | undefined {
+    const active = this.runOfToken(token);
+    return active && agentPrincipal(active.run.session_id, token, active.traceparent);
   }
 
   placeChild(token: string, given: string | undefined): ChildPlace {

@@ -4,10 +4,12 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import v8 from 'node:v8';
+import type { Principal } from '@quarterdeck/auth';
 import { Deadline, isSecretName, type ServiceContext, type Settings, waitAtMost } from '@quarterdeck/base';
 import type { Credentials } from '@quarterdeck/coordinator-client';
 import { API_LEVEL, type Registration } from '@quarterdeck/coordinator-protocol';
 import { networkFrom } from '@quarterdeck/http';
+import { Tracer } from '@quarterdeck/tracing';
 import { secretsOf } from './agents/credentials.js';
 import { inheritedEnvironment } from './agents/environment.js';
 import { configuredAgents, DEFAULT_PROFILE } from './agents/profiles.js';
@@ -30,8 +32,10 @@ interface Facade {
 }
 
 export interface FacadeOptions {
-  /** The session of a run that is at work here. The facade should admit no other token. */
-  sessionOfToken: (token: string) => string | undefined;
+  /** The agent of a run that is at work here. The facade should admit no other token. */
+  agentOfToken: (token: string) => Principal | undefined;
+  /** The runner's, which has the spans of its runs. */
+  tracer: Tracer;
   /** Where a child of that run works, given the folder that it asks for. Only the runner knows a run's own. */
   placeChild: (token: string, folder: string | undefined) => ChildPlace;
   /** The coordinator that last answered the runner. */
@@ -80,7 +84,12 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
   const coordinators = new CoordinatorConnections(options.urls, transport, logger);
 
   const slot = await takeSlot(settings.home, graceMs, logger);
-  const cleanUps: (() => unknown)[] = [() => slot.release(), () => coordinators.close()];
+  const tracer = new Tracer(context, 'orchestrator-runner');
+  const cleanUps: (() => unknown)[] = [
+    () => slot.release(),
+    () => coordinators.close(),
+    () => tracer.close(),
+  ];
   const shutDown = async (): Promise<void> => {
     for (const step of cleanUps.reverse()) {
       await Promise.resolve()
@@ -105,7 +114,8 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
 
     let runs: Dispatcher | undefined = undefined;
     const facade = await options.startFacade({
-      sessionOfToken: (token) => runs?.sessionOfToken(token),
+      tracer,
+      agentOfToken: (token) => runs?.agentOfToken(token),
       placeChild: (token, folder) => runs?.placeChild(token, folder) ?? { folder },
       coordinatorUrl: () => coordinators.address,
     });
@@ -114,6 +124,7 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
     const dispatcher = new Dispatcher(
       {
         context,
+        tracer,
         api,
         agents,
         executors,

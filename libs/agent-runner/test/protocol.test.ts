@@ -188,7 +188,7 @@ describe('a run', () => {
           emit({ event_type: 'post_tool', tool_output: 'qdr_token' });
           return Promise.resolve(
             answer(
-              `qdr_token ${key} ${facade?.sessionOfToken('qdr_token')} ${facade?.sessionOfToken('qdr_x')}`,
+              `qdr_token ${key} ${facade?.agentOfToken('qdr_token')?.run.sessionId} ${facade?.agentOfToken('qdr_x')}`,
             ),
           );
         }),
@@ -200,7 +200,7 @@ describe('a run', () => {
       answer(`[redacted] [redacted] ${run.session_id} undefined`),
     );
     expect(coordinator.bodies('events')).toMatchObject([{ tool_output: '[redacted]' }]);
-    expect(facade?.sessionOfToken('qdr_token')).toBeUndefined();
+    expect(facade?.agentOfToken('qdr_token')).toBeUndefined();
   });
 
   test.each([

@@ -72,6 +72,11 @@ export class CoordinatorClient {
     return new CoordinatorClient(this.connection.onBehalfOf(user));
   }
 
+  /** The runs that it starts join this trace. Close only the original. */
+  inTrace(traceparent: string): CoordinatorClient {
+    return new CoordinatorClient(this.connection.inTrace(traceparent));
+  }
+
   /** Whether the coordinator is Quarterdeck's, and so has our additions to the API. */
   isOurs(signal?: AbortSignal): Promise<boolean> {
     return this.connection.isOurs(signal);

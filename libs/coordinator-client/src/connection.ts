@@ -55,7 +55,7 @@ export class CoordinatorConnection {
         unavailableHint: CHECK_ADDRESS,
       }),
     },
-    private readonly user?: Principal,
+    private readonly origin: { user?: Principal; traceparent?: string } = {},
   ) {}
 
   get address(): string {
@@ -64,12 +64,19 @@ export class CoordinatorConnection {
 
   /** Acts as a run's session, over the same sockets. Close only the original. */
   withRunToken(token: string): CoordinatorConnection {
-    return new CoordinatorConnection({ ...this.options, credentials: runToken(token) }, this.pool);
+    const { traceparent } = this.origin;
+    const options = { ...this.options, credentials: runToken(token) };
+    return new CoordinatorConnection(options, this.pool, { traceparent });
   }
 
   /** Acts with a user's rights and our own credentials, over the same sockets. Close only the original. */
   onBehalfOf(user: Principal): CoordinatorConnection {
-    return new CoordinatorConnection(this.options, this.pool, user);
+    return new CoordinatorConnection(this.options, this.pool, { ...this.origin, user });
+  }
+
+  /** The runs that it starts join this trace. Close only the original. */
+  inTrace(traceparent: string): CoordinatorConnection {
+    return new CoordinatorConnection(this.options, this.pool, { ...this.origin, traceparent });
   }
 
   async health(signal?: AbortSignal): Promise<string> {
@@ -129,7 +136,7 @@ export class CoordinatorConnection {
 
   private async send(request: CoordinatorRequest, mayRenew = true): Promise<HttpResponse> {
     const { credentials } = this.options;
-    const { user } = this;
+    const { user, traceparent } = this.origin;
     const token = await credentials?.token();
     // An older coordinator may have taken the address since the last reply. It has no such path.
     const needsOwners = user !== undefined && !hasScope(user, 'admin');
@@ -141,6 +148,7 @@ export class CoordinatorConnection {
       headers: {
         ...request.headers,
         ...(user && { [ON_BEHALF_HEADER]: onBehalfOf(user) }),
+        ...(traceparent && { traceparent }),
         ...(token !== undefined && { authorization: `Bearer ${token}` }),
       },
     });

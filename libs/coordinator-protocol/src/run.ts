@@ -111,6 +111,8 @@ export const ClaimedRun = Run.extend({
   run_token: z.string().optional(),
   /** Credentials that the coordinator filled into the blueprint, for the runner to mask. */
   secret_values: z.array(z.string()).optional(),
+  /** The W3C trace context of the call that asked for the run. */
+  traceparent: z.string().optional(),
   timeout_seconds: z.number().optional(),
   executor_session_id: z.string().nullish(),
   /** For a resume, oldest first: all earlier turns if there is no conversation to load, else missed callbacks. */

@@ -14,6 +14,8 @@ type Belonging = Pick<SessionRow, 'path' | 'owner'>;
 /** A principal as the rules see it. An agent's has the owner and the position of its run token's session. */
 export interface Caller extends Principal {
   readonly session?: TreePosition;
+  /** The trace that the request belongs to. */
+  readonly traceparent?: string;
 }
 
 /** It may do everything, to every owner's sessions. */

@@ -17,6 +17,7 @@ import { newestTurns } from './history.js';
 import { maySee, requireOwnThread } from './ownership.js';
 import { type Caller, type ChatBody, toTurnRequest, type TurnRequest } from './request.js';
 import { ToolLoop } from './tool-loop.js';
+import { traceTurn } from './trace-turn.js';
 import { answerIdOf, type Emit, stamp, Transcript } from './transcript.js';
 import { TurnTimer } from './turn-timer.js';
 
@@ -100,7 +101,9 @@ export class Chat {
         answerIdOf(userItem),
       );
       try {
-        await this.run({ request, history, transcript, emit }, hold.controller, deadline);
+        await traceTurn(this.dependencies.tracer, request, (traced) =>
+          this.run({ request: traced, history, transcript, emit }, hold.controller, deadline),
+        );
       } finally {
         void transcript.saved().then(hold.release, hold.release);
       }
@@ -162,11 +165,12 @@ export class Chat {
     return hold;
   }
 
+  /** Gives the turn's failure, which it has already emitted. */
   private async run(
     turn: { request: TurnRequest; history: StoredItem[]; transcript: Transcript; emit: Emit },
     controller: AbortController,
     deadline: Deadline,
-  ): Promise<void> {
+  ): Promise<AppError | undefined> {
     const { metrics, logger, redactor } = this.dependencies;
     const { request, history, transcript, emit } = turn;
     const { threadId: thread_id, requestId: request_id, model, principal } = request;
@@ -219,6 +223,7 @@ export class Chat {
       success: outcome === 'succeeded',
     };
     emit({ event: 'done', data: { ...done, thread_id, request_id, model } });
+    return failure;
   }
 
   private turnTooSlow(): AppError {

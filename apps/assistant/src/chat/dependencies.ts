@@ -1,4 +1,5 @@
 import type { ServiceContext } from '@quarterdeck/base';
+import type { Tracer } from '@quarterdeck/tracing';
 import type { Metrics } from '../metrics.js';
 import type { Gemini } from '../model/gemini.js';
 import type { Servers } from '../servers/servers.js';
@@ -12,4 +13,5 @@ export interface ChatDependencies extends ServiceContext {
   servers: Servers;
   threads: Threads;
   metrics: Metrics;
+  tracer: Tracer;
 }

@@ -7,6 +7,8 @@ import * as z from 'zod';
 export interface Caller {
   principal: Principal;
   requestId: string;
+  /** The span under which the request's work goes. */
+  traceparent?: string;
 }
 
 export interface TurnRequest extends Caller {
@@ -51,7 +53,7 @@ interface Defaults {
 
 export function toTurnRequest(
   given: ChatBody,
-  { principal, requestId }: Caller,
+  { principal, requestId, traceparent }: Caller,
   { maxLength, models, ...defaults }: Defaults,
 ): TurnRequest {
   const message = given.message
@@ -82,6 +84,7 @@ export function toTurnRequest(
     timeZone,
     model,
     principal,
+    traceparent,
     requestId: given.request_id ?? requestId,
     threadId: given.thread_id ?? `thread_${randomUUID()}`,
   };

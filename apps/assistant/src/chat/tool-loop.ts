@@ -180,7 +180,8 @@ export class ToolLoop {
 
   private callOptions(): CallOptions {
     const { request, signal, timer } = this.scope;
-    return { signal, deadline: timer.deadline, requestId: request.requestId, principal: request.principal };
+    const { requestId, principal, traceparent } = request;
+    return { signal, deadline: timer.deadline, requestId, principal, traceparent };
   }
 }
 

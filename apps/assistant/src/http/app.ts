@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { OpenAPIHono } from '@hono/zod-openapi';
 import { errorResponse } from '@quarterdeck/http';
+import { readTraceparent } from '@quarterdeck/tracing';
 import type { MiddlewareHandler } from 'hono';
 import { RequestId } from '../chat/request.js';
 import { invalidRequest } from '../validation.js';
@@ -20,12 +21,13 @@ import { addSignInRoute } from './routes/sign-in.js';
 import { addThreadRoutes } from './routes/threads.js';
 import type { App, Env } from './routing.js';
 
-/** Gives the request its id, checks Host and Origin, and answers CORS. */
+/** Gives the request its id and trace, checks Host and Origin, and answers CORS. */
 function withOriginRules(guard: RequestGuard): MiddlewareHandler<Env> {
   return async (context, next) => {
     const { req, env } = context;
     const origin = req.header('origin');
     context.set('requestId', RequestId.safeParse(req.header('x-request-id')).data ?? randomUUID());
+    context.set('traceparent', readTraceparent(req.header('traceparent')));
     // The headers go on Node's response, so that an event stream has them too.
     env.outgoing
       .setHeader('x-request-id', context.var.requestId)
@@ -39,7 +41,7 @@ function withOriginRules(guard: RequestGuard): MiddlewareHandler<Env> {
     if (req.method !== 'OPTIONS') return next();
     return context.body(null, 204, {
       'access-control-allow-methods': 'GET, POST, DELETE',
-      'access-control-allow-headers': 'authorization, content-type, x-request-id',
+      'access-control-allow-headers': 'authorization, content-type, x-request-id, traceparent',
       'access-control-max-age': '600',
     });
   };

@@ -42,6 +42,7 @@ export interface Limits {
 export interface CallOptions extends Limits {
   principal: Principal;
   requestId: string;
+  traceparent?: string;
 }
 
 /** The message that carries a call's arguments needs this much besides. */
@@ -167,7 +168,7 @@ export class ToolServer {
   async call(
     name: string,
     args: Record<string, unknown>,
-    { principal, requestId, ...options }: CallOptions,
+    { principal, requestId, traceparent, ...options }: CallOptions,
   ): Promise<Reply> {
     // Someone with no scope for this server must not learn of its state, or count against its breaker.
     const problem =
@@ -183,7 +184,7 @@ export class ToolServer {
       const params = {
         name,
         arguments: args,
-        _meta: { [REQUEST_ID_META]: requestId, ...access.metaFor(principal) },
+        _meta: { [REQUEST_ID_META]: requestId, traceparent, ...access.metaFor(principal) },
       };
       // The SDK never takes its listener off a signal, and would later cancel a call that has ended.
       const { controller, release } = linkedController(options.signal);

@@ -30,8 +30,10 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
     handler: (input, context) =>
       context.services.source.use(
         (connect) => {
-          const coordinator = (signal = context.signal): Promise<CoordinatorClient> =>
-            coordinatorFor(context, connect, signal);
+          const coordinator = async (signal = context.signal): Promise<CoordinatorClient> => {
+            const client = await coordinatorFor(context, connect, signal);
+            return context.traceparent ? client.inTrace(context.traceparent) : client;
+          };
           const sessions = async (signal = context.signal): Promise<Sessions> =>
             sessionsOn(await coordinator(signal), context.services.redactor, signal);
           return tool.handler(input, { ...context, coordinator, sessions });

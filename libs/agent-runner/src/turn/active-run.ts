@@ -12,6 +12,7 @@ import {
   withinTime,
 } from '@quarterdeck/base';
 import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
+import type { Tracer } from '@quarterdeck/tracing';
 import { addUsage, type Repair, repairRun, workUntilChecked } from '../checks/repair-loop.js';
 import { describeFailure } from '../checks/run-command.js';
 import type { CoordinatorApi } from '../coordinator/api.js';
@@ -27,11 +28,13 @@ import { mcpServersOf } from './mcp-servers.js';
 import { fill, templatesOf } from './placeholders.js';
 import type { Resumes } from './resumes.js';
 import { RunRedactor } from './run-redactor.js';
+import { traceRun } from './trace-run.js';
 import { WorktreeTurn } from './worktree-turn.js';
 
 /** What all runs of one runner share. */
 export interface RunDependencies {
   context: ServiceContext;
+  tracer: Tracer;
   api: CoordinatorApi;
   agents: AgentCommand[];
   executors: Executors;
@@ -64,6 +67,8 @@ export class ActiveRun {
   hasBegun = false;
   isWorking = false;
   cwd: string | undefined;
+  /** The run's span, under which its agent's calls and children go. */
+  traceparent: string | undefined;
   private readonly controller = new AbortController();
   private readonly groups: ProcessGroup[] = [];
   private readonly redactor: RunRedactor;
@@ -112,7 +117,10 @@ export class ActiveRun {
       ? 'timeout_seconds in its blueprint'
       : 'ORCHESTRATOR_MAX_RUN_SECONDS on the coordinator';
     const error = `The run was ended at its time limit of ${seconds} s. For more time, raise ${setting}.`;
-    const working = this.work();
+    const working = traceRun(this.deps.tracer, this.run, (traceparent) => {
+      this.traceparent = traceparent;
+      return this.work();
+    });
     if (seconds && !(await withinTime({ ms: seconds * 1000 }, () => working)))
       this.interrupt({ status: 'failed', error });
     const ending = await working;

@@ -2,6 +2,7 @@ import { actingAs, type Authenticate, ON_BEHALF_HEADER } from '@quarterdeck/auth
 import { AppError, clip, type Logger } from '@quarterdeck/base';
 import { ON_BEHALF_PREFIX, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-protocol';
 import { bearerToken } from '@quarterdeck/http';
+import { readTraceparent } from '@quarterdeck/tracing';
 import type { Context, MiddlewareHandler } from 'hono';
 import { matchedRoutes } from 'hono/route';
 import { getPathNoStrict } from 'hono/utils/url';
@@ -48,8 +49,12 @@ export const identifyCaller =
     // A browser's EventSource cannot send headers.
     const token = bearerToken(c.req.header('authorization')) ?? c.req.query('api_key');
     const holder = await holderOf(deps, authenticate, token);
-    // A stream ends with the token that opened it, whoever is named.
-    c.set('caller', { ...actingAs(holder, namedUser(c)), expiresAt: holder.expiresAt });
+    c.set('caller', {
+      ...actingAs(holder, namedUser(c)),
+      // A stream ends with the token that opened it, whoever is named.
+      expiresAt: holder.expiresAt,
+      traceparent: readTraceparent(c.req.header('traceparent')),
+    });
     await next();
   };
 

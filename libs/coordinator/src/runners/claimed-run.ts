@@ -45,6 +45,7 @@ export async function claimedRun(
     scope: fromJson<JsonObject>(row.scope),
     resolved_agent_blueprint: blueprint && fillEnvironment(blueprint, env),
     secret_values: blueprint ? filledSecrets(blueprint, env) : undefined,
+    traceparent: row.traceparent ?? undefined,
     timeout_seconds: row.timeout_ms / 1000,
     executor_session_id: resumed?.executor_session_id,
     undelivered_parameters:

@@ -98,7 +98,7 @@ export async function deliverCallbacks(tx: Transaction, limits: Limits, sessionI
   const outcomes = held.sort((a, b) => a.seq - b.seq).map(({ outcome }) => fromJson<ChildOutcome>(outcome));
   const last = await db
     .selectFrom('runs')
-    .select(['blueprint', 'demands', 'timeout_ms', 'depth', 'own_warnings'])
+    .select(['blueprint', 'demands', 'timeout_ms', 'depth', 'own_warnings', 'traceparent'])
     .where('run_id', '=', session.last_run_id)
     .executeTakeFirstOrThrow();
   const budget = await budgetOf(db, session);
@@ -126,6 +126,7 @@ export async function deliverCallbacks(tx: Transaction, limits: Limits, sessionI
       warnings: last.own_warnings,
       own_warnings: last.own_warnings,
       timeout_ms: last.timeout_ms,
+      traceparent: last.traceparent,
       created_at: now,
       timeout_at: now + limits.noMatchMs,
       ...(error && { error, completed_at: now, report: toJson({ undelivered: true }) }),

@@ -94,6 +94,7 @@ export async function draftRun(deps: Dependencies, caller: Caller, request: Requ
     timeout_ms: blueprint?.timeout_seconds ? Math.ceil(blueprint.timeout_seconds * 1000) : limits.runMs,
     model: session && request.model,
     effort: session && request.effort,
+    traceparent: caller.traceparent,
     created_at: now,
     timeout_at: now + limits.noMatchMs,
   };
