@@ -1,6 +1,6 @@
 import { openList } from './open-list.js';
 
-export const person = (name, scope = 'todo:write') => ({ name, owner: name, scopes: [scope] });
+const person = (name, scope = 'todo:write') => ({ name, owner: name, scopes: [scope] });
 
 /** An empty list with two people and an admin, beside the operator, who makes the list's own calls. */
 export async function openTeam(engine) {

@@ -13,7 +13,7 @@ interface ExportRequest {
   }[];
 }
 
-export interface CollectedSpan {
+interface CollectedSpan {
   name: string;
   traceId: string;
   spanId: string;

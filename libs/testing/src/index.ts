@@ -3,7 +3,7 @@ export { binPath, cleanEnvironment, freePort, recordingsPath, temporaryFolder } 
 export { isAlive, runBin, type RunningBin, startBin } from './bins.js';
 export { startSupervisord, type TestSupervisord } from './supervisord.js';
 export { startPostgres, type TestPostgres } from './postgres.js';
-export { startOAuthProvider, type TestProvider } from './oauth-provider.js';
+export { startOAuthProvider } from './oauth-provider.js';
 export { scriptedAgentCommand } from './fake-agent.js';
 export { type ScriptedGemini, startScriptedGemini } from './gemini.js';
 export type { ModelReply, ModelRequest } from './agents/model.js';

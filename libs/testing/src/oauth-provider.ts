@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import type { JWTPayload } from 'jose';
 import type { ClientMetadata } from 'oidc-provider';
 
-export interface TestProvider {
+interface TestProvider {
   issuer: string;
   /** Does at an authorization address what a person would: signs in and agrees. Returns the callback's address. */
   signIn(address: URL | string, user: string): Promise<URL>;
@@ -85,7 +85,7 @@ export async function startOAuthProvider({
     },
   });
   provider.use(async (context, next) => {
-    if (!context.path.startsWith('/interaction/')) return next();
+    if (!context.path.startsWith('/interaction/')) return void (await next());
     const { params } = await provider.interactionDetails(context.req, context.res);
     if (context.method === 'GET') {
       context.body =

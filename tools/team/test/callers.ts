@@ -7,7 +7,7 @@ const WRITES = READS.map((scope) => scope.replace('read', 'write'));
 const SCOPES = [...READS, ...WRITES, 'runner', 'admin'];
 
 /** The scopes that satisfy each rule, written out so that a fault in `hasScope` cannot hide itself. */
-export function scopesFor(rule) {
+function scopesFor(rule) {
   if (rule === 'any token') return SCOPES;
   if (rule === '*:read') return [...READS, ...WRITES, 'admin'];
   if (rule === '*:write') return [...WRITES, 'admin'];

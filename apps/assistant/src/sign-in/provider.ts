@@ -56,7 +56,7 @@ async function withProvider<T>(
     openid.discovery(issuer, client.id, undefined, clientAuthentication(client.secret), {
       algorithm,
       timeout: TIMEOUT_SECONDS,
-      [openid.customFetch]: fetch as openid.CustomFetch,
+      [openid.customFetch]: fetch,
       // OAUTH_ISSUER takes http:// on loopback only.
       execute: issuer.protocol === 'http:' ? [openid.allowInsecureRequests] : [],
     });

@@ -2,7 +2,7 @@ import { actingAs, ON_BEHALF_META, type Principal } from '@quarterdeck/auth';
 import { isRecord, type Redactor } from '@quarterdeck/base';
 import { withProtocolErrors } from './errors.js';
 
-export interface RequestContext {
+interface RequestContext {
   mcpReq: { _meta?: unknown; signal: AbortSignal };
 }
 
