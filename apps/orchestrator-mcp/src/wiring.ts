@@ -63,6 +63,7 @@ export const facadeServer: ServerDefinition<Services> = {
     'finish with merge_agent_sessions or publish_agent_session. discard_agent_sessions cleans up.',
   defaultPort: 8003,
   settings: ORCHESTRATOR_SETTINGS,
+  hasOwners: true,
   tools: [
     listAgentBlueprints,
     listAgentSessions,

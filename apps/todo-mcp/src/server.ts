@@ -22,6 +22,7 @@ export const server: ServerDefinition<Services> = {
     'To tick a todo off, set its status to completed.',
   defaultPort: 8004,
   settings: SETTINGS,
+  hasOwners: true,
   tools: [
     createTodo,
     createTodos,

@@ -36,7 +36,8 @@ export function newRepository() {
 
 /** Every service that a team runs, with OAuth on. `defer` takes what ends a part. */
 export async function startDeployment(defer) {
-  const kept = (part) => (defer(() => (part.close ?? part.stop)()), part);
+  const parts = [];
+  const kept = (part) => (parts.push(part), defer(() => (part.close ?? part.stop)()), part);
   const provider = kept(await startOAuthProvider());
   const tenant = kept(
     await serveHandlers(http.get('*/.well-known/jwks.json', () => fetch(`${provider.issuer}/jwks`))),
@@ -94,6 +95,7 @@ export async function startDeployment(defer) {
     settings,
     servers,
     coordinator,
+    logs: () => parts.flatMap(({ output = {} }) => Object.values(output)).join('\n'),
     assistantUrl: (await assistant.logLine('listening')).url,
     /** A JWT of the issuer that the service trusts. */
     jwtFor: (service, claims) =>

@@ -1,7 +1,7 @@
 // Tries every tool, resource, prompt and route with each kind of caller. The services list what they have, so a
 // new one is tried unasked, and fails here until it has a rule.
 import { NO_AUTHENTICATION } from '@quarterdeck/auth';
-import { createContext } from '@quarterdeck/base';
+import { createContext, maskCredentials } from '@quarterdeck/base';
 import { ROUTE_RULES } from '@quarterdeck/coordinator';
 import { Runtime } from '@quarterdeck/mcp-core';
 import { startHttpServer } from '@quarterdeck/mcp-core/http';
@@ -261,6 +261,14 @@ describe("another owner's work", () => {
   test("is out of reach of the assistant's routes", async () => {
     const routes = (await assistantRoutes()).flatMap(([route, rule]) => (rule === 'public' ? [] : route));
     await expectNothingOfAlice(routeAttempts(deployment.assistantUrl, routes, bob.token));
+  });
+
+  test("is in no service's log, which a process manager shows to whoever reads supervisord's", () => {
+    const logs = deployment.logs();
+    expect(logs).toContain('"caller":"alice"');
+    expect(logs).not.toContain(alice.secret);
+    const code = /#code=(\S+)/.exec(logs)[1];
+    expect(maskCredentials(logs)).not.toContain(code);
   });
 
   test("completes no prompt's argument, though it does for its owner and an admin", async () => {

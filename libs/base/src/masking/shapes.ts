@@ -26,6 +26,8 @@ const CREDENTIAL_SHAPES: [RegExp, string][] = [
   [new RegExp(`(--[\\w-]{0,40}?(?:${SECRET_WORD}) )(?!-)(?:${VALUE})`, 'gi'), `$1${MASK}`],
   [new RegExp(`(\\b(?:requirepass|masterauth)[ \\t]{1,40})(?!-)(?:${VALUE})`, 'gi'), `$1${MASK}`],
   [/\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_|AIza|npm_|ops_|qdt_)[\w-]{20,}/g, MASK],
+  // The assistant's sign-in link, which a process manager keeps in a log.
+  [/(#code=)[\w-]{20,}/g, `$1${MASK}`],
   [/(\bcurl\b[^\n]{0,500}?\s(?:-u ?|--user )["']?[^\s:]{1,128}:)[^\s"']+/g, `$1${MASK}`],
   [/\b(?:AKIA|ASIA)[0-9A-Z]{16}\b/g, MASK],
   [/(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g, MASK],

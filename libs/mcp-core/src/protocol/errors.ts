@@ -12,7 +12,7 @@ export async function withProtocolErrors<T>(
   } catch (thrown) {
     const error = toAppError(thrown);
     if (!error) throw thrown;
-    const isCallers = ['invalid_input', 'not_found', 'ambiguous'].includes(error.code);
+    const isCallers = ['invalid_input', 'not_found', 'ambiguous', 'forbidden'].includes(error.code);
     throw new ProtocolError(
       isCallers ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError,
       maskUrlPasswords(redactor.mask(`${error.message} ${error.hint}`)),

@@ -36,6 +36,8 @@ export interface ServerDefinition<Services> {
   defaultPort: number;
   settings: readonly SettingSpec[];
   tools: readonly Tool<Services>[];
+  /** Its data belongs to whoever made it, so the audit leaves out the text of everyone but the operator. */
+  hasOwners?: true;
   resources?: readonly Resource[];
   prompts?: readonly Prompt[];
   /** A cheap read that shows the server works; `quarterdeck up` calls it. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Principal, watchAccess } from '@quarterdeck/auth';
+import { type Principal, OPERATOR, watchAccess } from '@quarterdeck/auth';
 import {
   AppError,
   type Deadline,
@@ -190,7 +190,8 @@ export class Runtime<Services> implements ToolRunner {
       cancelled: call.signal?.aborted || undefined,
       duration_ms: performance.now() - call.startedAt,
     };
-    audit(this.context, record, call);
+    const isPrivate = this.definition.hasOwners === true && call.principal.owner !== OPERATOR;
+    audit(this.context, record, { tool: call.tool, given: call.given, isPrivate });
     for (const measure of this.observers) measure(record);
     return outcome;
   }
