@@ -189,6 +189,16 @@ test("the coordinator is sent the facade's token and the user's name, never the 
   });
 });
 
+test("a named admin who has the operator's data is named to the coordinator too", async () => {
+  const home = newHome();
+  const { url } = await home.begin(['coordinator', '--port', '0']).logLine('listening');
+  const { call } = facadeOn([url], { AGENT_ORCHESTRATOR_TOKEN: await tokenFor(home, 'facade', 'admin') });
+  const boss = { principal: { name: 'boss', owner: 'operator', scopes: ['admin'] } };
+  await call('start_agent_session', QUEUED, boss);
+  await call('start_agent_session', QUEUED);
+  expect((await sessionsOf({ call })).map(({ owner }) => owner)).toEqual(['facade', 'operator']);
+});
+
 test('a coordinator that knows no owners serves only an admin', async () => {
   const upstream = await startCoordinator();
   onTestFinished(() => upstream.close());

@@ -20,11 +20,13 @@ export {
 export {
   agentPrincipal,
   ANONYMOUS,
+  BROWSER,
   LOCAL_USER,
   missingScope,
   OPERATOR,
   type Principal,
   TOKEN_HOLDER,
+  UNNAMED_CALLERS,
   viewKeyOf,
   visibleOwner,
 } from './principal.js';

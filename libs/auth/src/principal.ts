@@ -29,6 +29,11 @@ export const LOCAL_USER: Principal = { name: 'local', scopes: ['admin'], owner: 
 export const TOKEN_HOLDER: Principal = { name: 'shared-token', scopes: ['admin'], owner: OPERATOR };
 /** Whoever reaches a server that was started with `--no-auth`. */
 export const ANONYMOUS: Principal = { name: 'anonymous', scopes: ['admin'], owner: OPERATOR };
+/** A browser that was signed in by the assistant's link or the shared token. */
+export const BROWSER: Principal = { name: 'browser', scopes: ['admin'], owner: OPERATOR };
+
+/** The callers that stand for no one person. No token may have their names. */
+export const UNNAMED_CALLERS = [LOCAL_USER, TOKEN_HOLDER, ANONYMOUS, BROWSER].map(({ name }) => name);
 
 /** An agent, which may use the orchestrator as its own session and nothing else. */
 export function agentPrincipal(sessionId: string, token: string, traceparent?: string): Principal {

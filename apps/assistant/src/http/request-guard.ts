@@ -1,5 +1,6 @@
 import {
   type Authenticate,
+  BROWSER,
   challengeFor,
   identify,
   isSameToken,
@@ -8,16 +9,12 @@ import {
   NO_AUTHENTICATION,
   type OAuth,
   type Principal,
-  TOKEN_HOLDER,
 } from '@quarterdeck/auth';
 import { AppError, isAppError, type Settings } from '@quarterdeck/base';
 import { ALLOWED_HOSTS_SETTING, checkHostAndOrigin, type HostRules } from '@quarterdeck/http';
 import { SETTINGS } from '../settings.js';
 import { Sessions } from '../sign-in/sessions.js';
 import { meetsRule, refusalUnder, type Rule } from './rules.js';
-
-/** A browser that was signed in by the shared token or the printed link has that token's rights. */
-const BROWSER: Principal = { ...TOKEN_HOLDER, name: 'browser' };
 
 interface GuardOptions {
   host: string;
@@ -92,9 +89,11 @@ export class RequestGuard {
   }
 
   /** Trades the link's code, or a token, for a session. A session buys no other, so it cannot be extended. */
-  async signIn(code: string): Promise<{ token: string; principal: Principal }> {
+  async signIn(code: string, isFromLink = false): Promise<{ token: string; principal: Principal }> {
     if (isSameToken(code, this.code) || isSameToken(code, this.key))
       return { token: this.sessions.create(), principal: BROWSER };
+    // Otherwise a link from Bob would have Alice write into his threads.
+    if (isFromLink) throw invalidCode();
     let principal: Principal | undefined;
     try {
       if (!this.isOpen) principal = await this.options.authenticate(code);

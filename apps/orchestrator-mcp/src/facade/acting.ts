@@ -1,4 +1,4 @@
-import { hasScope, OPERATOR } from '@quarterdeck/auth';
+import { hasScope, OPERATOR, UNNAMED_CALLERS } from '@quarterdeck/auth';
 import { cannotKeepOwnersApart, type CoordinatorClient } from '@quarterdeck/coordinator-client';
 import { type CallerIdentity, OWNERS_LEVEL } from '@quarterdeck/coordinator-protocol';
 import { type CallerRequest, runTokenOf } from './caller.js';
@@ -7,7 +7,7 @@ import { hasLevel, hasLevelNow } from './sessions/api-level.js';
 
 /**
  * The coordinator as this caller may use it. An agent acts with its run's token. A person's token is never
- * passed on: the facade sends its own, and names the person unless that is the operator.
+ * passed on: the facade sends its own, and names the person if they have a name of their own.
  */
 export async function coordinatorFor(
   request: CallerRequest,
@@ -23,7 +23,7 @@ export async function coordinatorFor(
   }
   if (hasScope(principal, 'admin')) {
     const client = await connect(signal);
-    return principal.owner !== OPERATOR && (await client.isOurs(signal))
+    return !UNNAMED_CALLERS.includes(principal.name) && (await client.isOurs(signal))
       ? client.onBehalfOf(principal)
       : client;
   }

@@ -1,12 +1,4 @@
-import {
-  ANONYMOUS,
-  isScope,
-  LOCAL_USER,
-  OPERATOR,
-  type Scope,
-  scopeNameOf,
-  TOKEN_HOLDER,
-} from '@quarterdeck/auth';
+import { isScope, OPERATOR, type Scope, scopeNameOf, UNNAMED_CALLERS } from '@quarterdeck/auth';
 import { AppError, clip, splitAtCommas } from '@quarterdeck/base';
 import { SERVERS } from '../servers.js';
 
@@ -16,8 +8,7 @@ const quoted = (text: string): string => JSON.stringify(clip(text, 80));
 /** It has no colon, so that no token is taken for an agent or for a provider's user. */
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.@+-]{0,63}$/u;
 const NAME_RULE = 'Use up to 64 letters, digits and _ . @ + -, beginning with a letter or digit.';
-/** Audit lines give these to callers that have no named token. */
-const RESERVED = [LOCAL_USER.name, TOKEN_HOLDER.name, ANONYMOUS.name, 'browser', OPERATOR];
+const RESERVED = [...UNNAMED_CALLERS, OPERATOR];
 
 export function parseName(given: string): string {
   const name = given.normalize();
@@ -32,7 +23,10 @@ export function parseName(given: string): string {
 export function parseOwner(owner: string): string {
   if (/^(oauth|jwt):\P{Cc}{1,255}$/u.test(owner)) return owner;
   if (NAME.test(owner.normalize())) return owner.normalize();
-  throw refuse(`${quoted(owner)} cannot be an owner.`, `Give a token's name, ${OPERATOR}, or oauth:SUBJECT.`);
+  throw refuse(
+    `${quoted(owner)} cannot be an owner.`,
+    `Give an owner from \`quarterdeck token list\`, ${OPERATOR}, or oauth:SUBJECT.`,
+  );
 }
 
 const SERVER_NAMES = SERVERS.map(scopeNameOf);

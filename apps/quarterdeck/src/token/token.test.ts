@@ -31,6 +31,7 @@ it('makes a token that a running server takes, lists it, and revokes it', async 
   expect(JSON.parse(listed).tokens.map(({ status }) => status)).toEqual(['revoked', 'active']);
   expect(listed).not.toMatch(/qdt_|hash/);
   expect((await token('create alice --scope read')).stderr).toContain('that alice made with other tokens');
+  expect((await token('create phone --scope read --owner alcie')).stderr).toContain('alcie is new');
 });
 
 it.each([

@@ -1,3 +1,4 @@
+import { OPERATOR } from '@quarterdeck/auth';
 import { type TokenRecord, TokenStore } from '@quarterdeck/auth/tokens';
 import { formatTable, paintFor } from '@quarterdeck/terminal';
 import type { Context } from '../context.js';
@@ -63,6 +64,10 @@ export function create(givenName: string, flags: CreateFlags, context: Context):
     const lines = [
       `Made ${name} (${facts.scopes.join(', ')}), valid ${facts.expires_at ? `until ${facts.expires_at}` : 'until it is revoked'}. Copy it now: only its hash is kept.`,
       hadTokens && `It has the todos, sessions and threads that ${owner} made with other tokens.`,
+      !hadTokens &&
+        ![name, OPERATOR].includes(owner) &&
+        !owner.includes(':') &&
+        `The owner ${owner} is new, and has no data yet. If you meant another, revoke this token.`,
       `It works on every server that keeps its tokens in ${store.description}.`,
     ];
     context.terminal.stderr.write(`${lines.filter(Boolean).join('\n')}\n`);
