@@ -2,6 +2,7 @@ import { LOCAL_USER, type Principal } from '@quarterdeck/auth';
 import { ON_BEHALF_PREFIX } from '@quarterdeck/coordinator-protocol';
 import { expect, it, test } from 'vitest';
 import { authorise, ROUTE_RULES } from '../src/http/rules.js';
+import { agentFile, writeBlueprints } from './blueprint-files.js';
 import { Api, describeOnBothEngines, refusal } from './harness.js';
 import { listed, openStream, startTeam } from './team.js';
 
@@ -61,6 +62,20 @@ describeOnBothEngines('scopes', ({ start }) => {
       );
   });
 
+  it("shows a person only the names of a blueprint's servers", async () => {
+    const tracker = { type: 'http', url: 'https://example.com/mcp', headers: { Authorization: 'literal' } };
+    const { admin, alice } = await startTeam(start, {
+      AGENT_ORCHESTRATOR_AGENTS_DIR: writeBlueprints({
+        ...agentFile('lead', {}),
+        'agents/lead/agent.mcp.json': { mcpServers: { tracker } },
+      }),
+    });
+    for (const path of ['/agents', '/agents/lead', '/agents/lead?raw=true']) {
+      expect(JSON.stringify(await admin.ok('GET', path))).toContain('literal');
+      expect(JSON.stringify(await alice.ok('GET', path))).toContain('"mcp_servers":{"tracker":{}}');
+    }
+  });
+
   it('shows a runner what it needs of a run, and only while that is active', async () => {
     const { alice, machine } = await startTeam(start);
     const runner = await machine.runner();
@@ -82,7 +97,15 @@ describeOnBothEngines('scopes', ({ start }) => {
     await alice.answer(request, { allow: true });
     expect((await answered).status).toBe('allowed');
 
+    const move = () => machine.call('PATCH', `/sessions/${session_id}/metadata`, { project_dir: '/moved' });
+    const binding = { executor_session_id: 'c', hostname: 'h', executor_profile: 'p' };
+    for (const reply of [await move(), await machine.call('POST', `/sessions/${session_id}/bind`, binding)]) {
+      expect(reply.status).toBe(200);
+      expect(JSON.stringify(reply.body)).not.toContain('Private');
+    }
+
     await runner.complete(run);
+    expect((await move()).status).toBe(404);
     paths.push(`/requests/${request.request_id}`);
     expect(await statuses()).toEqual([404, 404, 404]);
     expect(await machine.call('DELETE', `/runners/${runner.id}`)).toMatchObject(lacks('admin'));
@@ -116,9 +139,9 @@ describeOnBothEngines('scopes', ({ start }) => {
     await context.logger.flush();
     expect(auditLines).toMatchObject([
       { caller: 'shared-token', method: 'POST', route: '/runs', status: 201 },
-      { caller: 'alice-phone', via: 'shared-token', method: 'POST', route: '/runs', status: 201 },
+      { caller: 'alice-phone', via: 'shared-token', action: 'start_session', id: 'hers', status: 201 },
       { caller: 'alice-phone', route: '/runs', status: 403 },
-      { caller: 'alice', route: '/jobs', status: 201 },
+      { caller: 'alice', route: '/jobs', action: 'discard', id: 'hers', status: 201 },
       { caller: 'bob', method: 'DELETE', route: '/sessions/:id', id: 'hers', status: 404 },
     ]);
     expect(JSON.stringify(auditLines)).not.toContain('private prompt');

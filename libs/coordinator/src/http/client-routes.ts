@@ -11,7 +11,7 @@ import {
 } from '@quarterdeck/coordinator-protocol';
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
-import { findSession, maySee, visibleSession } from '../access.js';
+import { type Caller, findSession, isAdmin, maySee, visibleSession } from '../access.js';
 import { findAgent, listBlueprints } from '../catalogue.js';
 import type { Dependencies } from '../dependencies.js';
 import { createJob } from '../jobs/create.js';
@@ -19,7 +19,7 @@ import { getJob } from '../jobs/read.js';
 import { onlyReads } from '../jobs/subjects.js';
 import { answerRequest } from '../requests/answer.js';
 import { getRequest } from '../requests/read.js';
-import { readerOf } from '../runners/reads.js';
+import { readerOf, sessionForRunner } from '../runners/reads.js';
 import { createRun } from '../runs/create.js';
 import { getRun, listRuns } from '../runs/read.js';
 import { stopRun, stopSession } from '../runs/stop.js';
@@ -63,8 +63,14 @@ function waiting<T>(c: Context<HttpEnv>, read: (wait: Required<WatchOptions>) =>
   return longPoll(c, (signal) => read({ timeoutMs, signal }));
 }
 
-const withoutNulls = (blueprint: Blueprint): object =>
-  Object.fromEntries(Object.entries(blueprint).filter(([, value]) => value !== null));
+/** An MCP server's address, headers and variables may hold credentials, so a person without `admin` sees only its name. */
+function blueprintFor(caller: Caller, blueprint: Blueprint): object {
+  const { mcp_servers: servers } = blueprint;
+  const named = servers && Object.fromEntries(Object.keys(servers).map((name) => [name, {}]));
+  const shown =
+    isAdmin(caller) || caller.session ? blueprint : { ...blueprint, mcp_servers: named, templates: null };
+  return Object.fromEntries(Object.entries(shown).filter(([, value]) => value !== null));
+}
 
 export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
   const { db } = deps.store;
@@ -74,7 +80,9 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
     const { tags } = queryOf(c, AgentsQuery);
     const all = await listBlueprints(deps);
     return c.json(
-      all.filter((blueprint) => tags.every((tag) => blueprint.tags.includes(tag))).map(withoutNulls),
+      all
+        .filter((blueprint) => tags.every((tag) => blueprint.tags.includes(tag)))
+        .map((blueprint) => blueprintFor(c.get('caller'), blueprint)),
     );
   });
   app.get('/agents/:name', async (c) => {
@@ -84,12 +92,15 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
       throw new AppError('not_found', `Agent not found: ${clip(name, 200)}`, {
         hint: 'Check the name against the list of agents.',
       });
-    return c.json(withoutNulls(agent.blueprint));
+    return c.json(blueprintFor(c.get('caller'), agent.blueprint));
   });
 
-  app.post('/runs', async (c) =>
-    c.json(await createRun(deps, c.get('caller'), await bodyOf(c, RunRequest)), 201),
-  );
+  app.post('/runs', async (c) => {
+    const request = await bodyOf(c, RunRequest);
+    const run = await createRun(deps, c.get('caller'), request);
+    c.set('audited', { action: request.type, id: run.session_id });
+    return c.json(run, 201);
+  });
   app.get('/runs', async (c) => c.json(await listRuns(deps, c.get('caller'), queryOf(c, RunsQuery))));
   app.get('/runs/:id', async (c) => {
     const id = c.req.param('id');
@@ -116,7 +127,12 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
     const caller = c.get('caller');
     const request = await bodyOf(c, JobRequest);
     if (!onlyReads(request)) {
-      c.set('isAudited', true);
+      const id = 'session_ids' in request ? request.session_ids.join() : request.session_id;
+      c.set('audited', {
+        action: request.kind,
+        id,
+        dry_run: 'dry_run' in request ? request.dry_run : undefined,
+      });
       requireScope(caller, 'orchestrator:write');
     }
     const job = await waiting(c, async (wait) =>
@@ -140,10 +156,7 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
   app.get('/sessions/:id', async (c) => {
     const { caller, isRunner } = await readerOf(db, c.get('caller'), 'session', c.req.param('id'));
     const session = await getSession(deps, caller, c.req.param('id'));
-    const { session_id, status, executor_session_id, awaited_session_ids } = session;
-    return c.json({
-      session: isRunner ? { session_id, status, executor_session_id, awaited_session_ids } : session,
-    });
+    return c.json({ session: isRunner ? sessionForRunner(session) : session });
   });
   app.get('/sessions/:id/status', async (c) => {
     const session = await findSession(db, c.req.param('id'));

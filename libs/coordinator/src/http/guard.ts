@@ -68,11 +68,19 @@ export const enforceRules =
     const route = `${method} ${path}`;
     const caller = c.get('caller');
     const audit = (status: number): void => {
-      if (!c.get('isAudited')) return;
-      const id = path.includes(':id') ? clip(c.req.path.split('/')[2] ?? '', 200) : undefined;
-      logger.notice('audit', { caller: caller.name, via: caller.via, method, route: path, id, status });
+      const facts = c.get('audited');
+      if (facts)
+        logger.notice('audit', {
+          caller: caller.name,
+          via: caller.via,
+          method,
+          route: path,
+          ...facts,
+          status,
+        });
     };
-    c.set('isAudited', isClientChange(route));
+    const id = path.includes(':id') ? clip(c.req.path.split('/')[2] ?? '', 200) : undefined;
+    c.set('audited', isClientChange(route) ? { id } : undefined);
     try {
       authorise(caller, route);
     } catch (error) {

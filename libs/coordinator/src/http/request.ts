@@ -12,8 +12,8 @@ export interface HttpEnv {
   Bindings: HttpBindings;
   Variables: {
     caller: Caller;
-    /** As the route's rule says, unless its handler knows better. */
-    isAudited: boolean;
+    /** Set if the request gets an audit line: as the route's rule says, unless its handler knows better. */
+    audited: { action?: string; id?: string; dry_run?: boolean } | undefined;
   };
 }
 

@@ -11,11 +11,13 @@ import {
 } from '@quarterdeck/coordinator-protocol';
 import { Hono } from 'hono';
 import * as z from 'zod';
+import { isAdmin } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { invalidRequest } from '../errors.js';
 import { reportJob } from '../jobs/report.js';
 import { openRequest, withdrawRequest } from '../requests/ask.js';
 import { poll } from '../runners/dispatch.js';
+import { requireAtWork, sessionForRunner } from '../runners/reads.js';
 import {
   askRunnerToLeave,
   heartbeat,
@@ -85,7 +87,7 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
   app.get('/runners', async (c) => c.json({ runners: await listRunners(deps, c.get('caller')) }));
   app.delete('/runners/:id', async (c) => {
     if (queryOf(c, Leave).self) {
-      c.set('isAudited', false);
+      c.set('audited', undefined);
       await removeRunner(deps, c.req.param('id'));
       return c.json({ ...OK, message: 'Runner deregistered', initiated_by: 'self' });
     }
@@ -143,12 +145,16 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
     return c.json(OK);
   });
 
-  app.post('/sessions/:id/bind', async (c) =>
-    c.json({ ...OK, session: await bindSession(deps, c.req.param('id'), await bodyOf(c, Binding)) }),
-  );
-  app.patch('/sessions/:id/metadata', async (c) =>
-    c.json({ ...OK, session: await updateSession(deps, c.req.param('id'), await bodyOf(c, Metadata)) }),
-  );
+  app.post('/sessions/:id/bind', async (c) => {
+    const session = await bindSession(deps, c.req.param('id'), await bodyOf(c, Binding));
+    return c.json({ ...OK, session: isAdmin(c.get('caller')) ? session : sessionForRunner(session) });
+  });
+  app.patch('/sessions/:id/metadata', async (c) => {
+    const id = c.req.param('id');
+    await requireAtWork(deps.store.db, c.get('caller'), id);
+    const session = await updateSession(deps, id, await bodyOf(c, Metadata));
+    return c.json({ ...OK, session: isAdmin(c.get('caller')) ? session : sessionForRunner(session) });
+  });
   const storeEvents = (sessionId: string, events: SessionEvent[]): Promise<void> => {
     if (events.some(({ session_id }) => session_id !== sessionId))
       throw invalidRequest("The event's session_id differs from the one in the path");

@@ -1,4 +1,4 @@
-import { ANONYMOUS, TOKEN_HOLDER } from '@quarterdeck/auth';
+import { UNNAMED_CALLERS } from '@quarterdeck/auth';
 import { clip } from '@quarterdeck/base';
 import { insertEvents } from '../sessions/events.js';
 import { IS_OPEN, type RequestRow, type RunRow } from '../store/schema.js';
@@ -10,12 +10,9 @@ export type Outcome = Pick<RequestRow, 'status'> &
 export const oneLine = (text: string, maxLength = 500): string =>
   clip(text.replace(/[\s\p{Cc}]+/gu, ' ').trim(), maxLength);
 
-/** These callers could be anybody, so their names would tell a reader nothing. */
-const NAMELESS = [ANONYMOUS.name, TOKEN_HOLDER.name];
-
 function byWhom({ answered_by, answered_by_caller: name }: RequestRow): string {
   if (answered_by !== null) return ` by session ${answered_by}`;
-  return name === null || NAMELESS.includes(name) ? '' : ` by ${name}`;
+  return name === null || UNNAMED_CALLERS.includes(name) ? '' : ` by ${name}`;
 }
 
 /** What became of a request, as in `was denied by session ses_1: Use npm ci`. */

@@ -1,6 +1,7 @@
 // A runner reads three client routes while it works on a run. Its scope opens them only for that long.
 import { hasScope } from '@quarterdeck/auth';
 import type { AppError } from '@quarterdeck/base';
+import type { Session } from '@quarterdeck/coordinator-protocol';
 import { type Kysely, sql } from 'kysely';
 import { type Caller, isAdmin } from '../access.js';
 import { requestNotFound, runNotFound, sessionNotFound } from '../errors.js';
@@ -21,6 +22,18 @@ export interface Reader {
   isRunner: boolean;
 }
 
+const activeRun = (
+  db: Kysely<Schema>,
+  subject: keyof typeof SUBJECTS,
+  id: string,
+): Promise<{ owner: string } | undefined> =>
+  db
+    .selectFrom('runs')
+    .select('owner')
+    .where('status', 'in', ACTIVE)
+    .where(SUBJECTS[subject].isAbout(id))
+    .executeTakeFirst();
+
 /** As whom to read this one thing. A runner reads it as its owner would, if its run is active. */
 export async function readerOf(
   db: Kysely<Schema>,
@@ -29,11 +42,19 @@ export async function readerOf(
   id: string,
 ): Promise<Reader> {
   if (isAdmin(caller) || !hasScope(caller, 'runner')) return { caller, isRunner: false };
-  const { isAbout, notFound } = SUBJECTS[subject];
-  const active = db.selectFrom('runs').select('owner').where('status', 'in', ACTIVE);
-  const run = await active.where(isAbout(id)).executeTakeFirst();
+  const run = await activeRun(db, subject, id);
   if (hasScope(caller, 'orchestrator:read') && (!run || run.owner === caller.owner))
     return { caller, isRunner: false };
-  if (!run) throw notFound();
+  if (!run) throw SUBJECTS[subject].notFound();
   return { caller: { ...caller, owner: run.owner }, isRunner: true };
+}
+
+/** To a runner, a session at rest does not exist. */
+export async function requireAtWork(db: Kysely<Schema>, caller: Caller, sessionId: string): Promise<void> {
+  if (!isAdmin(caller) && !(await activeRun(db, 'session', sessionId))) throw sessionNotFound();
+}
+
+export function sessionForRunner(session: Session): Partial<Session> {
+  const { session_id, status, executor_session_id, awaited_session_ids } = session;
+  return { session_id, status, executor_session_id, awaited_session_ids };
 }
