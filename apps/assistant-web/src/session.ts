@@ -68,7 +68,8 @@ function followAddress(): Promise<void> | undefined {
   const code = fragment.get('code');
   if (!code && !fragment.has('sign-in')) return undefined;
   history.replaceState(null, '', location.pathname + location.search);
-  return code ? signInWithToken(code) : goToProvider(fragment.get('sign-in') === 'popup');
+  if (!code) return goToProvider(fragment.get('sign-in') === 'popup');
+  return obtainToken('/auth/session', { code, from_link: true });
 }
 
 let arrival: Promise<void> | undefined;

@@ -238,7 +238,9 @@ test('the model, the page and the servers know only what the user may use', asyn
   expect(model.requests[0].messages[0].content).not.toContain('Not on offer');
   expect((await alice.json('/api/status')).servers).toMatchObject([{ name: 'todo-mcp' }]);
   expect((await alice.tool('list_processes', {}, 'supervisord-mcp')).error.code).toBe('forbidden');
-  await expect.poll(() => logged('audit')).toMatchObject([{ caller: 'alice', via: 'local' }]);
+  await expect
+    .poll(() => logged('audit'))
+    .toMatchObject([{ caller: 'alice', via: 'local' }, { code: 'forbidden' }]);
   await expect.poll(() => logged('tool call')).toMatchObject([{ caller: 'alice' }]);
 
   const mixed = await person('mixed', ['todo:read', 'supervisord:write']);
@@ -286,4 +288,25 @@ test('a server that cannot keep people apart is for admins, and others are told 
   expect((await alice.chat('Hi')).error).toMatchObject({ message: why, recoverable: false });
   expect(model.requests).toEqual([]);
   expect((await tool('list_todos')).data.todos).toEqual([]);
+});
+
+test("audits what reaches no server, and takes no person's token from a link", async () => {
+  const { person, logged } = await openAssistant();
+  const [alice, reader, boss] = [
+    await person('alice', ['write']),
+    await person('reader', ['read']),
+    await person('boss', ['admin']),
+  ];
+  await reader.tool('create_todo', { title: 'No' });
+  await alice.chat({ message: 'Hi', thread_id: 'hers' });
+  await boss.request('/threads/hers', undefined, { method: 'DELETE' });
+  await expect
+    .poll(() => logged('audit'))
+    .toMatchObject([
+      { caller: 'reader', tool: 'create_todo', code: 'forbidden' },
+      { caller: 'boss', action: 'delete_thread', thread_id: 'hers' },
+    ]);
+  const signIn = async (more) =>
+    (await alice.request('/auth/session', { code: alice.token, ...more })).status;
+  expect([await signIn({}), await signIn({ from_link: true })]).toEqual([200, 401]);
 });

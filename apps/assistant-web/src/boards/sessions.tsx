@@ -5,13 +5,17 @@ import { Badge, Empty } from '../components.js';
 import { type BoardProps, ListView, useList } from './list.js';
 
 function rowOf({ session, children }: SessionNode): ReactNode {
-  const { session_id, agent_name, status, status_reason, created_at, duration_ms } = session;
+  const { session_id, agent_name, status, status_reason, created_at, duration_ms, owner } = session;
   return (
     <li key={session_id}>
       <div className="line">
         <div className="grow">
           {agent_name ?? 'Agent'} <code className="muted">{session_id}</code>
-          <small>{[formatWhen(created_at), status_reason].filter(Boolean).join(' · ')}</small>
+          <small>
+            {[owner && `Belongs to ${owner}`, formatWhen(created_at), status_reason]
+              .filter(Boolean)
+              .join(' · ')}
+          </small>
         </div>
         {duration_ms !== undefined && <span className="muted duration">{formatDuration(duration_ms)}</span>}
         <Badge word={status} />

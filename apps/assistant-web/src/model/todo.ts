@@ -16,6 +16,8 @@ export interface Todo {
   blocked_by?: number[];
   open_blockers?: number[];
   open_subtasks?: number;
+  /** Only on another's todo, which an admin sees. */
+  owner?: string;
 }
 
 export interface OutlineRow {

@@ -1,5 +1,7 @@
 export interface AgentSession {
   session_id: string;
+  /** Only for an admin. */
+  owner?: string;
   parent_session_id: string | null;
   agent_name: string | null;
   status: string;

@@ -115,7 +115,14 @@ export class Chat {
   async deleteThread(threadId: string, principal: Principal): Promise<void> {
     const hold = this.holds.get(threadId);
     if (hold && maySee(principal, hold.owner)) await this.stop(threadId);
-    await this.dependencies.threads.delete(threadId, principal);
+    const { threads, logger } = this.dependencies;
+    await threads.delete(threadId, principal);
+    logger.notice('audit', {
+      caller: principal.name,
+      action: 'delete_thread',
+      thread_id: threadId,
+      status: 'ok',
+    });
   }
 
   /** Ends the turn under way in a thread, if there is one. */

@@ -21,6 +21,7 @@ const MAX_INDENT = 3;
 function Facts({ todo, depth, titleOf }: Pick<Props, 'todo' | 'depth' | 'titleOf'>): ReactNode {
   const { due_date, completed_at, recurrence, parent_id, open_blockers = [], open_subtasks, tags } = todo;
   const facts = [
+    todo.owner && `Belongs to ${todo.owner}`,
     completed_at && `Done ${formatWhen(completed_at)}`,
     due_date && `${completed_at ? 'was due ' : ''}${formatWhen(due_date)}`,
     recurrence && `↻ ${recurrence}`,

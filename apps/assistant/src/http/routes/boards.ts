@@ -1,7 +1,7 @@
 import { createRoute } from '@hono/zod-openapi';
 import type { Status } from '@quarterdeck/assistant-wire';
 import { watchAccess } from '@quarterdeck/auth';
-import { AppError, Deadline, linkedController, packageInfo } from '@quarterdeck/base';
+import { AppError, clip, Deadline, linkedController, packageInfo } from '@quarterdeck/base';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import { ErrorSchema } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
@@ -85,7 +85,7 @@ const callTool = createRoute({
 
 export function addBoardRoutes(
   app: App,
-  { gemini, servers, chat, guard, timeZone, redactor }: Dependencies,
+  { gemini, servers, chat, guard, timeZone, redactor, logger }: Dependencies,
 ): void {
   app.openapi(getStatus, (context) => {
     const { principal } = context.var;
@@ -119,10 +119,14 @@ export function addBoardRoutes(
       });
     const options = { ...context.var, signal, deadline: Deadline.in(TOOL_CALL_MS) };
     const { envelope } = await server.call(tool, context.req.valid('json'), options);
-    // An OAuth client can ask for a missing scope, if it hears of that as HTTP 403.
-    const missing =
-      principal.isOAuth && envelope.error?.code === 'forbidden' && server.missingScopeFor(tool, principal);
-    if (missing) throw missing;
+    const missing = envelope.error?.code === 'forbidden' && server.missingScopeFor(tool, principal);
+    if (missing) {
+      // The call never reached its server, which audits all others.
+      const facts = { request_id: options.requestId, caller: principal.name, server: name };
+      logger.notice('audit', { ...facts, tool: clip(tool, 200), status: 'error', code: missing.code });
+      // An OAuth client can ask for a missing scope, if it hears of that as HTTP 403.
+      if (principal.isOAuth) throw missing;
+    }
     return context.json(envelope, 200);
   });
 }

@@ -19,7 +19,15 @@ const signIn = createRoute({
   ...ruled('public'),
   middleware: [withCheckedBody],
   request: {
-    body: jsonBody(z.object({ code: z.string().describe("The link's code, or a bearer token.") })),
+    body: jsonBody(
+      z.object({
+        code: z.string().describe("The link's code, or a bearer token."),
+        from_link: z
+          .boolean()
+          .optional()
+          .describe("Refuses a person's token, which anyone could put in a link."),
+      }),
+    ),
   },
   responses: {
     200: jsonReply("The session's bearer token.", z.object({ token: z.string() })),
@@ -31,7 +39,8 @@ const signIn = createRoute({
 
 export function addSignInRoute(app: App, { guard, logger }: Dependencies): void {
   app.openapi(signIn, async (context) => {
-    const { token, principal } = await guard.signIn(context.req.valid('json').code);
+    const { code, from_link } = context.req.valid('json');
+    const { token, principal } = await guard.signIn(code, from_link);
     logger.notice('signed in', { request_id: context.var.requestId, caller: principal.name });
     return context.json({ token }, 200, { 'cache-control': 'no-store' });
   });
