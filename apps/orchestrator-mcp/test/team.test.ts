@@ -121,7 +121,12 @@ test('a runner with only its scope serves people who use their own tokens on std
     AGENT_ORCHESTRATOR_API_URL: url,
     AGENT_ORCHESTRATOR_TOKEN: await tokenFor(home, name, scope),
   });
-  const runner = home.begin(['runner'], await envOf('machine', 'runner'));
+  const machine = await envOf('machine', 'runner');
+  expect(await home.cli(['doctor'], machine)).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("a runner's"),
+  });
+  const runner = home.begin(['runner'], machine);
   await runner.logLine('The runner is ready');
   const alice = home.open(await envOf('alice', 'write'));
   const bob = home.open(await envOf('bob', 'write'));

@@ -7,6 +7,7 @@ import { DATABASE_URL_SETTING } from '@quarterdeck/coordinator/settings';
 import { ConfiguredCoordinator } from '../connect/configured.js';
 import { clientOf } from '../connect/local.js';
 import type { Services } from '../facade/services.js';
+import { identityOn } from '../facade/acting.js';
 import { anyDifferenceFrom } from '../local/handover.js';
 import { connectIfRunning } from '../local/process.js';
 import { IDLE_TIME_SETTING } from '../settings.js';
@@ -97,6 +98,12 @@ async function checkLocal(context: ServiceContext, signal: AbortSignal): Promise
 }
 
 async function checkThrough(coordinator: CoordinatorClient, signal: AbortSignal): Promise<Check[]> {
+  // If this fails, the checks below say why.
+  const identity = await identityOn(coordinator, signal).catch(() => undefined);
+  if (identity?.scopes.join() === 'runner') {
+    const detail = "The token is a runner's, which may not list blueprints or other runners.";
+    return [{ name: 'token', status: 'ok', detail }];
+  }
   return [
     ...(await checkBlueprints(() => coordinator.listBlueprints([], signal))),
     ...(await attempt('runners', async () => {
