@@ -32,5 +32,5 @@ export {
 } from './principal.js';
 export { type Access, hasScope, isScope, type Scope, scopeNameOf } from './scopes.js';
 export { TENANT_SETTINGS } from './tenant.js';
-export { hashOf, isSameToken, loadToken, newToken, TOKEN_SETTING } from './token.js';
+export { isSameToken, loadToken, newToken, TOKEN_SETTING } from './token.js';
 export { watchAccess } from './watch.js';
