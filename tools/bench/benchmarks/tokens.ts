@@ -1,4 +1,4 @@
-import { connect, connectTo, type Session } from '@quarterdeck/contract-suite';
+import { connect, connectTo } from '@quarterdeck/contract-suite';
 import { runBin, startOAuthProvider, startPostgres } from '@quarterdeck/testing';
 import { type Benchmark, type Defer, type Figure, medians, timedCall, withCleanUp } from '../harness.js';
 
@@ -6,9 +6,12 @@ const PUBLIC_URL = 'https://deck.example.com/mcp';
 /** A reading spans many calls, so that it includes the checks that a server repeats every second or so. */
 const CALLS = 200;
 
-async function meanCall(session: Session): Promise<number> {
+/** Each reading has a client of its own, since the SDK's keeps a listener for every call that it has made. */
+async function meanCall(url: string, token: string): Promise<number> {
+  const session = await connectTo(url, { headers: { authorization: `Bearer ${token}` } });
   let total = 0;
   for (let call = 0; call < CALLS; call++) total += await timedCall(session, 'list_todos');
+  await session.close();
   return total / CALLS;
 }
 
@@ -20,20 +23,15 @@ async function onOneServer(defer: Defer, database: string, env: Record<string, s
     env: { ...env, OAUTH_ISSUER: provider.issuer, MCP_PUBLIC_URL: PUBLIC_URL },
   });
   defer(plain.close);
-  const sessionWith = async (token: string): Promise<Session> => {
-    const session = await connectTo(plain.url!, { headers: { authorization: `Bearer ${token.trim()}` } });
-    defer(session.close);
-    return session;
-  };
   const made = await runBin(
     'quarterdeck',
     ['token', 'create', 'bench', '--scope', 'write'],
     plain.server.env,
   );
-  const named = await sessionWith(made.stdout);
-  const jwt = await sessionWith(await provider.mint({ sub: 'bench', aud: PUBLIC_URL, scope: 'write' }));
+  const jwt = await provider.mint({ sub: 'bench', aud: PUBLIC_URL, scope: 'write' });
+  const callsWith = (token: string) => (): Promise<number> => meanCall(plain.url!, token);
   const times = await medians(
-    { plain: () => meanCall(plain), named: () => meanCall(named), jwt: () => meanCall(jwt) },
+    { plain: callsWith(plain.token), named: callsWith(made.stdout.trim()), jwt: callsWith(jwt) },
     { warmUp: 5, samples: 21 },
   );
   const against = { unit: 'ms', baseline: times.plain, target: 1.2 } as const;
