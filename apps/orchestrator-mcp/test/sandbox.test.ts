@@ -97,6 +97,22 @@ test("a killed runner takes its sandbox along, and the next one saves the agent'
   expect(resumed.data.result_text.trim()).toBe('Saved');
 });
 
+test('a local coordinator that was started without the sandbox starts nothing for a client that asks for one', async () => {
+  const home = newHome();
+  const start = { prompt: 'env HOME', project_dir: newRepository() };
+  const { session_id } = (await home.open().call('start_agent_session', start)).data;
+  const refusal = { code: 'not_configured', hint: expect.stringContaining('local stop') };
+  const { call } = home.open({ AGENT_SANDBOX: 'true' });
+  expect((await call('start_agent_session', start)).error).toMatchObject(refusal);
+  expect((await call('resume_agent_session', { session_id, prompt: 'More' })).error).toMatchObject(refusal);
+  expect((await call('list_agent_sessions')).data.sessions).toHaveLength(1);
+
+  home.write('profiles.json', JSON.stringify({ boxed: { command: scriptedAgentCommand(), sandbox: true } }));
+  expect((await home.open().call('start_agent_session', start)).error).toMatchObject(refusal);
+  await home.cli(['local', 'stop']);
+  expect((await call('start_agent_session', start)).data.result_text).toContain('/sandboxes/');
+});
+
 test('doctor says whether a sandbox can be had, and calls its lack an error only if one is needed', async () => {
   const home = newHome({ AGENT_SANDBOX: 'true' });
   const checksOf = async (extra = {}) => {

@@ -1,11 +1,17 @@
-import { type ServiceContext, toAppError, unlessAborted, waitAtMost } from '@quarterdeck/base';
+import { AppError, type ServiceContext, toAppError, unlessAborted, waitAtMost } from '@quarterdeck/base';
 import { CLIENT_SETTINGS, CoordinatorClient, fixedToken } from '@quarterdeck/coordinator-client';
 import { networkFrom } from '@quarterdeck/http';
 import { failed, type Outcome } from '@quarterdeck/mcp-core';
-import type { Connect, CoordinatorSource } from '../facade/services.js';
+import type { CallKind, Connect, CoordinatorSource } from '../facade/services.js';
 import type { ControlConnection } from '../local/control.js';
 import { filesIn, type PidFile } from '../local/files.js';
-import { anyDifferenceFrom, type Difference, differenceFrom, wantsOwnProcess } from '../local/handover.js';
+import {
+  anyDifferenceFrom,
+  type Difference,
+  differenceFrom,
+  mayLackSandbox,
+  wantsOwnProcess,
+} from '../local/handover.js';
 import { ensureRunning, sendToRunning, stopIfUnused } from '../local/process.js';
 
 export function clientOf({ settings, redactor }: ServiceContext, { url, key }: PidFile): CoordinatorClient {
@@ -26,6 +32,17 @@ function withDifference<Data>(outcome: Outcome<Data>, difference: Difference | u
   return { ...outcome, status: 'warning', message: `${message} ${notice}` };
 }
 
+/** The reply's hint goes on with how the process differs, and how to replace it. */
+const sandboxNotAssured = (): AppError =>
+  new AppError(
+    'not_configured',
+    'Your settings ask for a sandbox, which the running process might not give.',
+    {
+      hint: 'Nothing was started.',
+      reason: 'sandbox_unavailable',
+    },
+  );
+
 /** The coordinator in this home folder's background process, which the first call starts. */
 export class LocalCoordinator implements CoordinatorSource {
   private readonly closing = new AbortController();
@@ -37,7 +54,7 @@ export class LocalCoordinator implements CoordinatorSource {
   /** Keeps the process alive for the call, from the call's first need of it to the call's end. */
   async use<Data>(
     work: (connect: Connect) => Promise<Outcome<Data>>,
-    { signal, isRepeatable }: { signal: AbortSignal; isRepeatable: boolean },
+    { signal, isRepeatable, startsRun }: CallKind,
     // A call that only reads starts no agent, so whose keys the process has is nothing to it.
     mayStartAgent = !isRepeatable,
   ): Promise<Outcome<Data>> {
@@ -48,6 +65,8 @@ export class LocalCoordinator implements CoordinatorSource {
         controls.find((held) => held.isOpen()) ??
         (await (mayStartAgent && controls.length === 0 ? this.holdWithOwnKeys(until) : this.hold(until)));
       controls.unshift(control);
+      if (startsRun && controls.length === 1 && (await mayLackSandbox(control, this.context.settings)))
+        throw sandboxNotAssured();
       return this.clientFor(control.pidFile);
     };
     try {

@@ -17,6 +17,8 @@ type FacadeTool<Input extends z.ZodObject, Output extends z.ZodObject> = Omit<
   Tool<Services, Input, Output>,
   'handler'
 > & {
+  /** It starts or resumes a session. */
+  startsRun?: true;
   handler(input: z.output<Input>, call: FacadeCall): Promise<Outcome<z.input<Output>>>;
 };
 
@@ -38,7 +40,7 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
             sessionsOn(await coordinator(signal), context.services.redactor, signal);
           return tool.handler(input, { ...context, coordinator, sessions });
         },
-        { signal: context.signal, isRepeatable },
+        { signal: context.signal, isRepeatable, startsRun: tool.startsRun },
       ),
   };
 }

@@ -9,13 +9,17 @@ import type { Outcome } from '@quarterdeck/mcp-core';
  */
 export type Connect = (signal: AbortSignal, level?: number) => Promise<CoordinatorClient>;
 
+export interface CallKind {
+  signal: AbortSignal;
+  /** It only reads, and so may be run a second time. */
+  isRepeatable: boolean;
+  startsRun?: boolean;
+}
+
 /** Where a facade's coordinator is. connect/ has one kind for each answer. */
 export interface CoordinatorSource {
-  /** Runs one tool call. A call that only reads may be run a second time. */
-  use<Data>(
-    work: (connect: Connect) => Promise<Outcome<Data>>,
-    call: { signal: AbortSignal; isRepeatable: boolean },
-  ): Promise<Outcome<Data>>;
+  /** Runs one tool call. */
+  use<Data>(work: (connect: Connect) => Promise<Outcome<Data>>, call: CallKind): Promise<Outcome<Data>>;
   close(): Promise<void>;
 }
 

@@ -1,10 +1,11 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { packageInfo, Settings } from '@quarterdeck/base';
 import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { ORCHESTRATOR_SETTINGS } from '../settings.js';
-import { differenceFrom, environmentFor, fingerprintsOf, REVISION } from './handover.js';
+import { differenceFrom, environmentFor, fingerprintsOf, mayLackSandbox, REVISION } from './handover.js';
 
 const settingsOn = (env, flags = {}) =>
   new Settings({ program: 'test', specs: withCommonSettings(ORCHESTRATOR_SETTINGS), env, flags });
@@ -53,4 +54,18 @@ test('a process of an earlier build is a difference, although its version is the
     detail: expect.stringContaining('before the last upgrade'),
     repair: expect.stringContaining('orchestrator-mcp local stop'),
   });
+});
+
+test("a process from before the sandbox would ignore a blueprint's", async () => {
+  const settings = settingsOn(cleanEnvironment());
+  const current = runningOn(settings);
+  const older = { ...current, state: { ...current.state, revision: 3 } };
+  expect(await mayLackSandbox(older, settings)).toBe(false);
+  const folder = path.join(settings.home, 'agents/boxed');
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, 'agent.json'), '{"name": "boxed", "description": "", "sandbox": true}');
+  expect([await mayLackSandbox(older, settings), await mayLackSandbox(current, settings)]).toEqual([
+    true,
+    false,
+  ]);
 });

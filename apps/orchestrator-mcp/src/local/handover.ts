@@ -18,6 +18,7 @@ import type { ControlConnection } from './control.js';
 
 /** Tells builds of one version apart. Raise it with a fix that users miss while an older process runs on. */
 export const REVISION = 4;
+const FIRST_WITH_SANDBOX = 4;
 
 const STARTS_WITH_RELATIVE_PATH = /^[^\s'"~/=][^\s/=]*\//;
 
@@ -32,7 +33,10 @@ function valueOf(settings: Settings, spec: SettingSpec): string | undefined {
   return isRelativeCommand ? `"${process.cwd().replace(/["\\]/g, '\\$&')}"/${value}` : value;
 }
 
-function contentOf(file: string): string | undefined {
+const PROFILES = 'the profiles file';
+
+function profilesText(settings: Settings): string | undefined {
+  const file = settings.get(RUNNER_SETTINGS.profilesFile) ?? path.join(settings.home, 'profiles.json');
   try {
     return readTextIfExists(file);
   } catch {
@@ -59,13 +63,12 @@ const fingerprintOf = (value: string, key: string): string =>
 
 /** A keyed hash of each setting that has a value, so that two processes compare them and show none. */
 export function fingerprintsOf(settings: Settings, key: string): Record<string, string> {
-  const profiles = settings.get(RUNNER_SETTINGS.profilesFile) ?? path.join(settings.home, 'profiles.json');
   const values: [string, string | undefined][] = [
     ...BACKGROUND_SETTINGS.map((spec): [string, string | undefined] => [spec.name, valueOf(settings, spec)]),
     ...settings
       .get(RUNNER_SETTINGS.passEnv)
       .map((name): [string, string | undefined] => [name, settings.text(name)]),
-    ['the profiles file', contentOf(profiles)],
+    [PROFILES, profilesText(settings)],
   ];
   return Object.fromEntries(
     values.flatMap(([name, value]) => (value === undefined ? [] : [[name, fingerprintOf(value, key)]])),
@@ -91,16 +94,18 @@ export interface Difference {
   repair: string;
 }
 
-/** How the running process differs from the one that these settings would start. */
-export function differenceFrom(
-  { pidFile, state }: ControlConnection,
-  settings: Settings,
-): Difference | undefined {
-  const { version } = packageInfo();
+function differingSettings({ pidFile, state }: ControlConnection, settings: Settings): string[] {
   const ours = fingerprintsOf(settings, pidFile.key);
-  const names = Object.keys({ ...ours, ...state.fingerprints }).filter(
+  return Object.keys({ ...ours, ...state.fingerprints }).filter(
     (name) => ours[name] !== state.fingerprints[name],
   );
+}
+
+/** How the running process differs from the one that these settings would start. */
+export function differenceFrom(control: ControlConnection, settings: Settings): Difference | undefined {
+  const { pidFile, state } = control;
+  const { version } = packageInfo();
+  const names = differingSettings(control, settings);
   const faults = [
     state.version !== version && `is version ${state.version}, not ${version}`,
     state.version === version &&
@@ -116,6 +121,19 @@ export function differenceFrom(
       'To replace it, run `orchestrator-mcp local stop` once its work is done, then try again. ' +
       'To keep both, give this client its own QUARTERDECK_HOME.',
   };
+}
+
+/** Whether these settings ask for a sandbox that the running process might not give. */
+export async function mayLackSandbox(control: ControlConnection, settings: Settings): Promise<boolean> {
+  const { sandbox, sandboxAllow, agentCommand } = RUNNER_SETTINGS;
+  const isAsked = settings.get(sandbox) || /"sandbox"\s*:\s*[t{]/.test(profilesText(settings) ?? '');
+  if ((control.state.revision ?? 0) >= FIRST_WITH_SANDBOX) {
+    const deciding = [sandbox.name, sandboxAllow.name, agentCommand.name, PROFILES];
+    return isAsked && differingSettings(control, settings).some((name) => deciding.includes(name));
+  }
+  // An older process ignores the field in a blueprint too.
+  const { blueprintLibraryOf } = await import('@quarterdeck/coordinator');
+  return isAsked || (await blueprintLibraryOf(settings).list()).some((blueprint) => blueprint.sandbox);
 }
 
 /** The variables in which an agent of the running process would not be signed in as these settings say. */

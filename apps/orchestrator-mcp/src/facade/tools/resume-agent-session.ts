@@ -25,6 +25,7 @@ export const resumeAgentSession = defineTool({
     merge_target: z.boolean().optional(),
   }),
   output: TurnReply,
+  startsRun: true,
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['session_id', 'prompt'], view: answerView },
   async handler({ session_id, if_busy, merge_target, ...input }, context) {

@@ -35,6 +35,7 @@ export const startAgentSession = defineTool({
     reference: z.string().trim().max(2000).optional().describe('What it is for, such as todo:5 or a URL.'),
   }),
   output: TurnReply,
+  startsRun: true,
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['prompt'], view: answerView },
   async handler(input, context) {
