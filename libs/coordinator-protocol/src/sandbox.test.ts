@@ -14,6 +14,7 @@ test('reads sandbox as people write it', () => {
 test.each([
   ['yes', 'Write true'],
   [{ alow: [] }, 'alow'],
+  [{ allow: ['localhost:80'] }, '1024 or above'],
   [{ read: ['docs'] }, 'begins with / or ~/'],
   ...['https://a.test', '*', 'a.test:70000', 'localhost', '*.1.2.3', '0x7f.1:80'].map((host) => [
     { allow: [host] },

@@ -52,12 +52,22 @@ export function commonHosts(first: string[], second: string[]): string[] {
   return [...new Set(common)];
 }
 
+/** Nothing in a sandbox may listen below this. */
+export const LOWEST_LOCAL_PORT = 1024;
+
+const isLowLocalPort = ({ host, ports }: HostRule): boolean =>
+  isLocalHost(host) && ports[0]! < LOWEST_LOCAL_PORT;
+
 const AllowedHost = z
   .string()
   .trim()
   .refine(
     (text) => parseHostRule(text) !== undefined,
     'Write a host as example.com, example.com:8443 or *.example.com, without a scheme or path. localhost needs its port',
+  )
+  .refine(
+    (text) => !hostRulesOf([text]).some(isLowLocalPort),
+    `A port of localhost must be ${LOWEST_LOCAL_PORT} or above`,
   );
 
 const ReadablePath = z

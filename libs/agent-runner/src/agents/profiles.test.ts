@@ -85,3 +85,10 @@ test('refuses a file that is not UTF-8 by its name, and one that is nested too d
     /profiles\.json cannot be used: it is nested more than 100/,
   );
 });
+
+test('hosts for a sandbox that nobody asked for are refused, unless it is turned off', () => {
+  const env = { AGENT_COMMAND: 'claude', AGENT_SANDBOX_ALLOW: 'example.com' };
+  expect(() => agentsOf('', env)).toThrow('AGENT_SANDBOX=true');
+  expect(agentsOf('', { ...env, AGENT_SANDBOX: 'false' })[0].sandbox).toBeUndefined();
+  expect(agentsOf('', { ...env, AGENT_SANDBOX: 'true' })[0].sandbox.allow).toEqual(['example.com']);
+});

@@ -48,6 +48,8 @@ export function configuredAgents(settings: Settings): ConfiguredAgent[] {
 
 function commandSandbox(settings: Settings): SandboxRules | undefined {
   const { sandbox, sandboxAllow, agentCommand } = RUNNER_SETTINGS;
+  if (settings.text(sandbox.name) === undefined && settings.get(sandboxAllow).length > 0)
+    throw settings.invalid(sandboxAllow, 'unset while AGENT_SANDBOX is; set AGENT_SANDBOX=true');
   if (!settings.get(sandbox)) return undefined;
   // Otherwise the agents of the profiles file would run without the sandbox that the user believes they have.
   if (settings.get(agentCommand) === undefined)

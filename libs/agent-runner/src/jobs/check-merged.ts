@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { makeFolder, writeFileAtomically } from '@quarterdeck/base';
-import type { CommandResult } from '@quarterdeck/coordinator-protocol';
+import type { CommandResult, SandboxRules } from '@quarterdeck/coordinator-protocol';
 import { runCommand } from '../checks/run-command.js';
 import { addCheckout, removeCheckout } from '../git/checkouts.js';
 import { deleteFolder } from '../git/delete-folder.js';
@@ -43,7 +43,7 @@ export async function clearScratch(scratch: string, home: string): Promise<void>
 
 export async function checkMerged(
   { record, repository }: SessionWorktree,
-  commit: string,
+  { commit, rules }: { commit: string; rules: SandboxRules | undefined },
   recipe: Recipe & { check: Step },
   { scratch, shell, progress }: JobContext,
 ): Promise<MergeVerdict> {
@@ -60,7 +60,7 @@ export async function checkMerged(
   writeFileAtomically(folder + OWNER, gitFolder);
   try {
     await addCheckout(repository, folder, { args: ['--detach', commit], signal });
-    if (record.sandbox) {
+    if (rules) {
       const { sandboxOfMerge } = await import('../sandbox/merge-sandbox.js');
       const onBlocked = (rule: string): void =>
         void warnings.push(
@@ -69,7 +69,7 @@ export async function checkMerged(
       sandbox = await sandboxOfMerge(
         repository,
         { folder, commit },
-        { rules: record.sandbox, groups: shell.groups, onBlocked },
+        { rules, groups: shell.groups, onBlocked },
       );
     }
     warnings.push(

@@ -53,7 +53,7 @@ export async function merge(
   { into, dry_run }: { into?: string | null; dry_run: boolean },
   context: JobContext,
 ): Promise<JobResult<'merge'>> {
-  const queue = { into, imagined: dry_run ? new Map<string, string>() : undefined };
+  const queue: Queue = { into, imagined: dry_run ? new Map() : undefined };
   const results: MergeResult[] = [];
   for (const session of sessions) {
     const { session_id } = session;

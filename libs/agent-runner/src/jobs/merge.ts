@@ -19,13 +19,15 @@ import { checkWayIsClear, land, type Move } from './land.js';
 
 /** How often a merge is built, since somebody may commit to the target while it is checked. */
 const MAX_BUILDS = 3;
+const CHECKED_IN_SANDBOX =
+  "It was checked in the sandbox of an earlier session, as it holds that one's work.";
 
 export type Row = Pick<MergeResult, 'outcome' | 'message'> & Partial<MergeResult>;
 
 export interface Queue {
   into?: string | null;
-  /** In a dry run: where each target would be by now. */
-  imagined: Map<string, string> | undefined;
+  /** In a dry run: where each target would be by now, and the sandbox of any work in that. */
+  imagined: Map<string, { commit: string; sandbox: WorktreeRecord['sandbox'] }> | undefined;
 }
 
 /** One session's merge, while its worktree and the target are locked. */
@@ -73,7 +75,10 @@ export class Merge {
     const { repository, record } = worktree;
     const { imagined } = this.queue;
     await repository.sync(into);
-    const from = imagined?.get(this.key) ?? (await repository.tipOf(into));
+    const earlier = imagined?.get(this.key);
+    // Work that is only imagined to be merged must not run outside its sandbox, whoever's check it is.
+    const sandbox = record.sandbox ?? earlier?.sandbox;
+    const from = earlier?.commit ?? (await repository.tipOf(into));
     if (!from)
       throw new AppError('not_found', `${record.project.root} has no branch ${into}.`, {
         hint: 'Pass a branch that it has as into.',
@@ -106,12 +111,13 @@ export class Merge {
     ]);
     const { check: step } = recipe;
     const verdict: MergeVerdict = step
-      ? await checkMerged(worktree, move.to, { ...recipe, check: step }, context)
+      ? await checkMerged(worktree, { commit: move.to, rules: sandbox }, { ...recipe, check: step }, context)
       : { check: null, warnings: [] };
     const { check, setup } = verdict;
     const warnings = [
       ...recipe.warnings,
       ...verdict.warnings,
+      ...(step && sandbox && !record.sandbox ? [CHECKED_IN_SANDBOX] : []),
       ...(missing ? [`${missing} They come along.`] : []),
       ...(changes.has(REPOSITORY_FILE)
         ? [`It changes ${REPOSITORY_FILE}, whose commands later sessions will run.`]
@@ -132,7 +138,7 @@ export class Merge {
       ? `The check passed${check.stale ? ', but changed files' : ' on the merged result'}.`
       : 'It has no check, so it is unchecked.';
     if (imagined) {
-      imagined.set(this.key, move.to);
+      imagined.set(this.key, { commit: move.to, sandbox });
       return { ...facts, outcome: 'merged', message: `It would be merged into ${into}. ${how}` };
     }
     if (!(await this.commitAndLand(own, move, step ? await checkWayIsClear(repository, move) : checkout)))

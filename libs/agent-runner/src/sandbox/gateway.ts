@@ -5,13 +5,17 @@ import http from 'node:http';
 import type net from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { messageOf } from '@quarterdeck/base';
-import { allowsHost, hostRulesOf, isLocalHost, parseHostRule } from '@quarterdeck/coordinator-protocol';
+import {
+  allowsHost,
+  hostRulesOf,
+  isLocalHost,
+  LOWEST_LOCAL_PORT,
+  parseHostRule,
+} from '@quarterdeck/coordinator-protocol';
 import { connectDirectly, openTunnel, proxyFor, requestTo, type Target } from './dial.js';
 import type { Machine } from './machine.js';
 
 const FIRST_PROXY_PORT = 3128;
-/** Nothing in a sandbox may listen below this. */
-const LOWEST_PORT = 1024;
 /** Each costs the runner two descriptors. */
 const MAX_CONNECTIONS = 256;
 const ignore = (): undefined => undefined;
@@ -50,7 +54,8 @@ export class Gateway {
   ) {
     setMaxListeners(0, this.closing.signal);
     for (const { host, ports } of hostRulesOf(allow))
-      for (const port of ports) if (isLocalHost(host) && port >= LOWEST_PORT) this.forwarded.set(port, host);
+      for (const port of ports)
+        if (isLocalHost(host) && port >= LOWEST_LOCAL_PORT) this.forwarded.set(port, host);
     this.proxyPort = FIRST_PROXY_PORT;
     while (this.forwarded.has(this.proxyPort)) this.proxyPort++;
   }

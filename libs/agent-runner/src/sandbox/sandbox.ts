@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { AppError, makeFolder } from '@quarterdeck/base';
+import { AppError, expandPath, makeFolder } from '@quarterdeck/base';
 import type { SandboxRules } from '@quarterdeck/coordinator-protocol';
 import type { Command } from '../agents/command-line.js';
 import { locateProgram, type ProcessGroup, type ProcessGroups } from '../processes/process-groups.js';
@@ -123,9 +123,20 @@ export class Sandbox {
       { kind: 'scratch', path: '/tmp', from: keepsTemporary ? path.join(state, 'tmp') : undefined },
       { kind: 'scratch', path: '/var/tmp' },
       { kind: 'write', path: this.home },
+      ...rules.read.flatMap((file) => this.inOwnHome(file, untrusted)),
       ...readOnlyInHome.map((name): Mount => ({ kind: 'read', path: path.join(this.home, name) })),
       ...mounts,
     ];
+  }
+
+  /** Programs look for `~/.npmrc` and the like in the sandbox's home folder, so it is shown there too. */
+  private inOwnHome(file: string, untrusted: string[]): Mount[] {
+    const userHome = expandPath('~', this.plan.machine.env);
+    const from = contains(userHome, path.resolve(file)) && follow(file, untrusted)?.real;
+    if (!from) return [];
+    const shown = path.join(this.home, path.relative(userHome, file));
+    makeFolderInside(this.home, path.dirname(shown));
+    return [{ kind: 'read', path: shown, from }];
   }
 
   private report(rule: string): void {

@@ -54,6 +54,8 @@ export interface RunDependencies {
 /** How long an interrupted executor gets to cancel politely, before its processes are signalled. */
 export const CANCEL_MS = 1000;
 const MAX_ERROR_LENGTH = 3000;
+const SETUP_IN_SANDBOX =
+  'It ran in the sandbox, which has only the hosts of `allow` and the files of `read`. ';
 const CHECKED_LATER =
   'The work has not been checked yet, as the agent awaits a child. Its last turn will be.';
 
@@ -180,7 +182,7 @@ export class ActiveRun {
     await worktree.enterSandbox();
     const setup = await worktree.prepare();
     if (setup) {
-      const error = `${describeFailure('set-up', setup)}, so the agent never began. ${lastLines(setup.output)}`;
+      const error = `${describeFailure('set-up', setup)}, so the agent never began. ${this.sandbox ? SETUP_IN_SANDBOX : ''}${lastLines(setup.output)}`;
       return { setup, error: error.trim(), undelivered: true };
     }
     worktree.handOver();

@@ -41,6 +41,12 @@ export async function sandboxOf(
       "this runner's own executor does not declare support for it",
       "Have it do all its work through `spawn`, and add 'sandbox' to `supports`.",
     );
+  // Before the sandbox is recorded, since a session then keeps it.
+  if (run.executor_session_id && !run.sandbox?.own)
+    throw refuse(
+      "this session began without one, and a sandbox hides the agent's earlier conversations",
+      'Start a new session; with its branch as `base`, that has its commits. To go on with this one, remove `sandbox` again.',
+    );
   const { RunSandbox } = await import('../sandbox/run-sandbox.js');
   const { hostname } = api.registration;
   return RunSandbox.settle(run, { asked, agent, project }, { worktrees, groups, hostname, facadeUrl, warn });

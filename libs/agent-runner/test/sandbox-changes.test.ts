@@ -1,0 +1,38 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { openSandboxedProject } from './sandboxed.js';
+
+test("a dry run checks a later session's merge in the sandbox of the work before it", async () => {
+  const { userHome, work, job } = await openSandboxedProject({ files: { 't.sh': 'true' } });
+  const key = path.join(userHome, '.ssh/key');
+  const boxed = await work(`echo 'cat ${key} || echo hidden' >t.sh`, { check: 'sh t.sh' });
+  const free = await work('touch b', { agent_name: 'free', check: 'sh t.sh' });
+  const session_ids = [boxed.session_id, free.session_id];
+  const { results } = await job({ kind: 'merge', session_ids, dry_run: true });
+  for (const { check } of results) expect(check.output).toContain('hidden');
+  expect(results[1].warnings).toEqual([expect.stringContaining('sandbox of an earlier session')]);
+});
+
+test('a session that began without a sandbox is refused one, and can go on without', async () => {
+  const { define, work, resume } = await openSandboxedProject();
+  const first = await work('touch b', { agent_name: 'free' });
+  define('free', { sandbox: true });
+  expect((await resume(first, 'ls')).error).toContain('began without one');
+  define('free');
+  expect((await resume(first, 'ls')).status).toBe('completed');
+});
+
+test("what read names in the user's home folder is in the sandbox's too, and stays read-only", async () => {
+  const { userHome, work } = await openSandboxedProject({
+    sandbox: { read: ['~/.npmrc', '~/.config/tool'] },
+  });
+  fs.mkdirSync(path.join(userHome, '.config/tool'), { recursive: true });
+  fs.writeFileSync(path.join(userHome, '.config/tool/conf'), 'one\n');
+  fs.writeFileSync(path.join(userHome, '.npmrc'), 'two\n');
+  const show = 'cat ~/.config/tool/conf ~/.npmrc';
+  const run = await work(`(echo x >~/.npmrc; echo x >~/.config/tool/conf) 2>/dev/null; ${show}`, {
+    setup: show,
+  });
+  expect(run.result.result_text.trim()).toBe('one\ntwo');
+});
