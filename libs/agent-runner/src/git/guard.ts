@@ -19,6 +19,8 @@ export interface Guarded {
   programs: Programs;
   /** Those that differ from the trusted ones. Filters and merge drivers among them are switched off. */
   changed: string[];
+  /** The commands of the filters that may run, from the repository's settings or the user's. */
+  filters: Programs;
 }
 
 export const isTransportSetting = (key: string): boolean => TRANSPORT.test(key);
@@ -73,5 +75,11 @@ export async function guard(git: Git, trusted: Programs | undefined, root: strin
       return command === undefined ? switchedOff(key) : [[key, withScriptsFrom(root, command)]];
     });
   const defaults = DEFAULTS.filter(([key]) => !own.has(key) && !others.has(key));
-  return { git: git.with({ settings: [...settings, ...defaults] }), programs, changed };
+  const filters = Object.fromEntries(
+    [...own.keys(), ...others.keys()].flatMap((key): Setting[] => {
+      const command = FILTER.test(key) && (allowed[key] ?? others.get(key));
+      return command ? [[key, command]] : [];
+    }),
+  );
+  return { git: git.with({ settings: [...settings, ...defaults] }), programs, changed, filters };
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { AppError, Deadline, makeFolder, pollUntil, readTextIfExists } from '@quarterdeck/base';
 import { type Lock, tryLock } from '@quarterdeck/database';
+import { requiredFilters } from '../sandbox/filters.js';
 import type { Machine } from '../sandbox/machine.js';
 import { readPrivateRecord, sandboxesIn } from '../sandbox/private-records.js';
 import type { PrivateRepository } from '../sandbox/private-repository.js';
@@ -115,6 +116,7 @@ export class Repository {
       confinement,
     });
     const guarded = await guard(git, this.trusted, confinement ? checkout : this.place.root);
+    if (confinement) guarded.git = guarded.git.with({ settings: requiredFilters(this.guarded.filters) });
     this.gits.set(checkout, guarded.git);
     return guarded;
   }

@@ -1,4 +1,4 @@
-import type { Git } from '../git/git.js';
+import type { Git, Setting } from '../git/git.js';
 
 /** What commits and checkouts depend on. The rest may hold credentials, as a remote's address does. */
 const SHOWN =
@@ -6,13 +6,14 @@ const SHOWN =
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
-/** A git configuration file with those of the user's settings that a sandbox may see. */
-export async function shownGitSettings(git: Git): Promise<string> {
+/** A git configuration file with those of the user's settings that a sandbox may see, and then `overrides`. */
+export async function shownGitSettings(git: Git, overrides: Setting[] = []): Promise<string> {
   const entries = (await git.run('config', '--list', '-z')).split('\0');
   const identity = ['user.name\nQuarterdeck', 'user.email\nquarterdeck@localhost'];
   // Housekeeping in the background would be killed with the turn, and leave its locks.
   const settings = [...identity, 'gc.auto\n0', 'maintenance.auto\nfalse'];
-  return [...settings, ...entries.filter((entry) => SHOWN.test(entry.split('\n')[0]!))]
+  const shown = entries.filter((entry) => SHOWN.test(entry.split('\n')[0]!));
+  return [...settings, ...shown, ...overrides.map((setting) => setting.join('\n'))]
     .map((entry) => {
       const [key = '', ...lines] = entry.split('\n');
       const [section, ...middle] = key.split('.');

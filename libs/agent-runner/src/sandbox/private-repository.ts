@@ -10,6 +10,7 @@ import { type Confinement, Git } from '../git/git.js';
 import { lockIn, type Repository } from '../git/repository.js';
 import { Bubblewrap } from './bubblewrap.js';
 import { withoutOutside } from './environment.js';
+import { refuseFilteredFiles, requiredFilters } from './filters.js';
 import { shownGitSettings } from './git-settings.js';
 import type { Machine } from './machine.js';
 import { hidden, type Mount, readable, systemMounts } from './mounts.js';
@@ -73,9 +74,15 @@ export class PrivateRepository implements Confinement {
     const { gitFolder } = repository.place;
     refuseUnsupported(repository.place);
     const admin = repository.gitFolderOf(checkout)!;
+    const { filters } = repository.guarded;
+    const inCheckout = repository.git.with({
+      cwd: checkout,
+      env: { GIT_DIR: admin, GIT_WORK_TREE: checkout },
+    });
     const [settings, ignoreFile] = await Promise.all([
-      shownGitSettings(repository.git),
+      shownGitSettings(repository.git, requiredFilters(filters)),
       repository.git.ask('config', '--path', '--get', 'core.excludesFile'),
+      refuseFilteredFiles(inCheckout, filters),
     ]);
     const folder = privateFolderOf(machine, checkout);
     makeFolder(path.dirname(folder), 0o700);
