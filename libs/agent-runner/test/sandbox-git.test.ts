@@ -36,3 +36,48 @@ describe('a filter that the sandbox cannot run', () => {
     expect((await merge(run)).outcome).toBe('merged');
   });
 });
+
+describe('an unfinished merge', () => {
+  /** The session and main have both changed a.txt, and main has also changed b.txt and added c.txt. */
+  async function withConflict() {
+    const opened = await openSandboxedProject({ files: { 'b.txt': 'b\n' } });
+    const run = await opened.work(`echo agent >a.txt && ${COMMIT} Agent`);
+    sh(opened.project, `for name in a b c; do echo main >$name.txt; done; ${COMMIT} Main`);
+    return { ...opened, run, folder: run.worktree.path };
+  }
+
+  test.each([
+    ['git reset -q --hard', 'conflict', 'main main main'],
+    ['git merge --abort', 'conflict', 'main main main'],
+    ['git add -A && git stash -q', 'conflict', 'main main main'],
+    ['echo both >a.txt && git add a.txt && git checkout . && git clean -fd', 'merged', 'both main main'],
+    ['echo both >a.txt && git commit -qam Both', 'merged', 'both main main'],
+  ])('shows outside, where `%s` gives %s', async (command, outcome, files) => {
+    const { project, run, folder, resume, merge } = await withConflict();
+    await merge(run);
+    await resume(run, 'true');
+    expect(git(folder, 'status', '-s')).toBe('UU a.txt\nM  b.txt\nA  c.txt');
+    sh(folder, command);
+    expect([(await merge(run)).outcome, sh(project, 'echo $(cat *.txt)')]).toEqual([outcome, files]);
+    expect(git(folder, 'status')).toContain('working tree clean');
+  });
+
+  test('that a person began reaches the sandbox, and a rebase blocks the merge', async () => {
+    const { run, folder, resume, merge } = await withConflict();
+    sh(folder, '! git rebase main');
+    expect((await merge(run)).message).toContain('rebase');
+    sh(folder, 'git rebase --abort; ! git merge main');
+    expect((await merge(run)).message).toContain('Conflicts are still open');
+    await resume(run, `echo both >a.txt && ${COMMIT} Both`);
+    expect(
+      sh(folder, 'git status -s; git log -1 --format=%s HEAD^2; ! git rev-parse -q --verify MERGE_HEAD'),
+    ).toBe('Main');
+  });
+
+  test("and the agent's cherry-pick end with a reset outside", async () => {
+    const { run, folder, resume } = await withConflict();
+    await resume(run, 'git cherry-pick main; true');
+    sh(folder, 'git rev-parse CHERRY_PICK_HEAD && git reset -q --hard');
+    expect(said(await resume(run, 'git status'))).toMatch(/^On branch \S+\nnothing to commit/);
+  });
+});

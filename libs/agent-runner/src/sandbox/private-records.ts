@@ -14,6 +14,8 @@ const PrivateRecord = z.object({
   branch: z.string().optional(),
   /** Where the two last agreed. */
   head: z.string(),
+  /** The unfinished merge or the like that both last had, with a hash of the sandbox's HEAD and index then. */
+  unfinished: z.object({ marks: z.string(), hash: z.string() }).optional(),
 });
 export type PrivateRecord = z.output<typeof PrivateRecord>;
 

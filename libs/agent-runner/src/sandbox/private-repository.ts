@@ -1,6 +1,7 @@
 // In a sandbox, a worktree's git folder is a repository of its own, which borrows the user's objects and has
 // none of the user's hooks or other branches. The runner never opens its files: it asks git, inside the sandbox,
 // and takes objects out only as a pack that the user's repository verifies.
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -17,6 +18,7 @@ import { hidden, type Mount, readable, systemMounts } from './mounts.js';
 import { contains, realPathOf } from './paths.js';
 import { type PrivateRecord, privateFolderOf, readPrivateRecord, recordFileOf } from './private-records.js';
 import { programMounts } from './programs.js';
+import { indexOf, objectsOf, positionOf, writeIndex, writeMarks } from './unfinished.js';
 
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 /** These tie git's folder for a worktree to the user's repository. */
@@ -177,6 +179,13 @@ export class PrivateRepository implements Confinement {
     return new Git({ cwd: '/tmp', env, confinement: this });
   }
 
+  /** The user's git in the worktree, for calls that read none of its files. Undefined if git has forgotten it. */
+  private get outside(): Git | undefined {
+    const { record, repository } = this;
+    if (repository.gitFolderOf(record.checkout) !== record.admin) return undefined;
+    return repository.git.with({ env: { GIT_DIR: record.admin } });
+  }
+
   /** Copies commits or trees, with all that they hold, into the user's repository. */
   async bringOut(ids: string[]): Promise<void> {
     const { git } = this.repository;
@@ -244,27 +253,57 @@ export class PrivateRepository implements Confinement {
     return commits.filter((commit) => unkept.includes(commit));
   }
 
-  /** Moves the session's branch to the sandbox's HEAD, or HEAD to the branch if only that has moved. */
+  /**
+   * Moves the session's branch to the sandbox's HEAD, or HEAD to the branch if only that has moved. An
+   * unfinished merge is passed on likewise.
+   */
   async sync(): Promise<void> {
     const { machine, record, repository } = this;
     const { branch, checkout } = record;
     if (!branch) return;
     const lock = await lockIn(repository.place, `sandbox ${checkout}`, { signal: NEVER });
     try {
-      record.head = readPrivateRecord(machine, checkout)?.head ?? record.head;
-      const [tip, found] = await Promise.all([
+      Object.assign(record, { unfinished: undefined }, readPrivateRecord(machine, checkout));
+      const { outside } = this;
+      const [tip, inner, outer] = await Promise.all([
         repository.tipOf(branch),
-        this.git.ask('rev-parse', '-q', '--verify', 'HEAD^{commit}'),
+        positionOf(this.git),
+        outside && positionOf(outside),
       ]);
-      const head = found && OBJECT_ID.test(found) ? found : record.head;
-      if (head === record.head && (!tip || tip === head)) return;
-      const agreed =
-        tip && head === record.head ? await this.takeIn(tip) : await this.publish(branch, head, tip);
-      record.head = agreed;
-      writeFileAtomically(recordFileOf(machine, checkout), JSON.stringify(record));
+      const head = inner.head ?? record.head;
+      if (head !== record.head) this.save({ head: await this.publish(branch, head, tip) });
+      else if (tip && tip !== head) this.save({ head: await this.takeIn(tip) });
+      if (outside && outer) await this.syncUnfinished(outside, inner.marks, outer.marks);
     } finally {
       lock?.release();
     }
+  }
+
+  private save(changes: Partial<PrivateRecord>): void {
+    const { machine, record } = this;
+    writeFileAtomically(
+      recordFileOf(machine, record.checkout),
+      JSON.stringify(Object.assign(record, changes)),
+    );
+  }
+
+  /** Copies the marks and the index from the side that has changed them. If both have, the sandbox's count. */
+  private async syncUnfinished(outside: Git, inner: string, outer: string): Promise<void> {
+    const { head, unfinished } = this.record;
+    const agreed = unfinished?.marks ?? '';
+    if (!agreed && !inner && !outer) return;
+    const isFromOutside = inner === agreed && outer !== agreed;
+    const [from, to, marks] = isFromOutside ? [outside, this.git, outer] : [this.git, outside, inner];
+    const entries = await indexOf(from);
+    const hash = createHash('sha256')
+      .update([head, ...entries].join('\0'))
+      .digest('hex');
+    // What a person has staged meanwhile stays.
+    if (inner === outer && hash === unfinished?.hash && marks === agreed) return;
+    if (!isFromOutside) await this.bringOut(objectsOf(marks, entries));
+    await writeIndex(to, entries);
+    if (inner !== outer) await writeMarks(to, marks);
+    this.save({ unfinished: marks ? { marks, hash } : undefined });
   }
 
   /** Somebody has committed in the worktree from outside, so its files are right already. */
@@ -281,9 +320,8 @@ export class PrivateRepository implements Confinement {
     if (tip && tip !== record.head && !(await repository.isAncestor(tip, head)))
       await repository.git.run('update-ref', `refs/heads/${branch}-${tip.slice(0, 8)}`, tip);
     await repository.git.run('update-ref', '-m', 'sandbox', `refs/heads/${branch}`, head, tip ?? '');
-    // For whoever looks at the worktree from outside. This reads none of its files.
-    if (repository.gitFolderOf(record.checkout) === record.admin)
-      await repository.git.with({ env: { GIT_DIR: record.admin } }).run('read-tree', head);
+    // For whoever looks at the worktree from outside.
+    await this.outside?.run('read-tree', head);
     return head;
   }
 }

@@ -38,10 +38,14 @@ export class SessionWorktree {
 
   get isRebasing(): boolean {
     const { record, repository } = this;
-    const gitFolder =
-      this.gitFolder && record.sandbox ? privateFolderOf(repository.machine, record.path) : this.gitFolder;
+    const { gitFolder } = this;
+    if (!gitFolder) return false;
+    const folders = [
+      gitFolder,
+      ...(record.sandbox ? [privateFolderOf(repository.machine, record.path)] : []),
+    ];
     const marks = ['rebase-merge', 'rebase-apply', 'BISECT_LOG'];
-    return gitFolder !== undefined && marks.some((name) => fs.existsSync(path.join(gitFolder, name)));
+    return folders.some((folder) => marks.some((name) => fs.existsSync(path.join(folder, name))));
   }
 
   async git(): Promise<Git> {
