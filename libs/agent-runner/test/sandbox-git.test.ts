@@ -81,3 +81,33 @@ describe('an unfinished merge', () => {
     expect(said(await resume(run, 'git status'))).toMatch(/^On branch \S+\nnothing to commit/);
   });
 });
+
+describe('the target branch', () => {
+  test('cannot be checked out', async () => {
+    const { work, resume, merge } = await openSandboxedProject();
+    const run = await work(`touch g && ${COMMIT} G`);
+    expect(said(await resume(run, 'git checkout main 2>&1; true'))).toMatch(
+      /'main' is already (checked|used)/,
+    );
+    expect((await merge(run)).outcome).toBe('merged');
+  });
+
+  test("takes none of the agent's commits with it when it is set back", async () => {
+    const { project, work, resume } = await openSandboxedProject();
+    const toMain = 'git checkout -q --ignore-other-worktrees main';
+    const run = await work(`touch g && ${COMMIT} G && ${toMain}`);
+    const second = await resume(run, `${toMain} && touch m && ${COMMIT} M && git checkout -q -`);
+    expect(second.warnings).toEqual([expect.stringMatching(/main, quarterdeck\/ses_\w+-\w{8} .*Resume/)]);
+    const third = await resume(run, 'git log --no-walk --format=%s --branches="*-*" | sort');
+    expect([said(third), third.warnings]).toEqual([
+      'G\nM',
+      [expect.stringMatching(/main-\w{8}, quarterdeck/)],
+    ]);
+
+    // What the user has amended away is not the agent's.
+    sh(project, `touch u && ${COMMIT} U`);
+    await resume(run, 'true');
+    sh(project, 'git commit -q --amend -m Amended');
+    expect((await resume(run, 'true')).warnings).toEqual(third.warnings);
+  });
+});

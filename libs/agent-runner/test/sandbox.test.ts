@@ -199,7 +199,7 @@ describe('git', () => {
     git(project, 'branch', 'mine');
     const before = git(project, 'rev-parse', 'main');
     const run = await work(
-      `git checkout -qb mine && echo b >a.txt && ${COMMIT} 'Say b' && git branch -f main && git tag v1 && touch c`,
+      `git checkout -qb mine && echo b >a.txt && ${COMMIT} 'Say b' && git update-ref refs/heads/main HEAD && git tag v1 && touch c`,
     );
     const { branch, path: worktree } = run.worktree;
     expect(git(project, 'log', '-1', '--format=%an: %s', branch)).toBe('Ann: Say b');

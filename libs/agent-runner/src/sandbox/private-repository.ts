@@ -18,15 +18,12 @@ import { hidden, type Mount, readable, systemMounts } from './mounts.js';
 import { contains, realPathOf } from './paths.js';
 import { type PrivateRecord, privateFolderOf, readPrivateRecord, recordFileOf } from './private-records.js';
 import { programMounts } from './programs.js';
+import { showBranch } from './show-branch.js';
 import { indexOf, objectsOf, positionOf, writeIndex, writeMarks } from './unfinished.js';
 
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 /** These tie git's folder for a worktree to the user's repository. */
 const LINKING_FILES = ['commondir', 'gitdir', 'locked', 'config.worktree'];
-/** An agent that is on the branch is first put back on its own, or its files would seem to undo the new commits. */
-const SHOW_BRANCH = `
-if [ "$(git symbolic-ref -q HEAD)" = "$1" ]; then git update-ref "$3" HEAD; git symbolic-ref HEAD "$3"; fi
-git update-ref --no-deref "$1" "$2"`;
 const NEVER = new AbortController().signal;
 
 /** A folder of objects, and those that it borrows from. */
@@ -205,17 +202,11 @@ export class PrivateRepository implements Confinement {
 
   /** Lets the sandbox see one of the user's branches as it is now. */
   async show(branch: string): Promise<void> {
-    const tip = branch !== this.record.branch && (await this.repository.tipOf(branch));
-    if (tip)
-      await this.git.execute([
-        'sh',
-        '-ec',
-        SHOW_BRANCH,
-        'sh',
-        `refs/heads/${branch}`,
-        tip,
-        `refs/heads/${this.record.branch}`,
-      ]);
+    const { record, repository } = this;
+    const ownBranch = record.branch;
+    if (!ownBranch || branch === ownBranch) return;
+    const tip = await repository.tipOf(branch);
+    if (tip) await showBranch(this.git, { branch, tip, ownBranch, root: repository.place.root });
   }
 
   /** The commits of its refs, stash and reflog that none of the user's branches but the session's has. */

@@ -79,7 +79,7 @@ export async function leftBehindWarnings(worktree: SessionWorktree, work: Work):
     const refs = await inSandbox.refsAheadOf(work.head);
     if (refs.length === 0) return [];
     return [
-      `The agent left commits on ${listSome(refs, 5)} in its sandbox, which ${ownBranch} lacks. Those are not reviewed, checked or merged.`,
+      `The agent left commits on ${listSome(refs, 5)} in its sandbox, and ended on a commit that lacks them. Those are not reviewed, checked or merged. Resume the session to have them taken in or deleted; a discard keeps them.`,
     ];
   }
   const places = await strays(worktree, work);
