@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { sh } from './project.js';
+import { read, sh } from './project.js';
 import { openSandboxedProject } from './sandboxed.js';
 import { git } from './support.js';
 
@@ -25,6 +25,12 @@ describe('a filter that the sandbox cannot run', () => {
     expect((await work('true')).error).toMatch(/filter "crypt" applies to "k\.sec".*without worktree/);
     expect(fs.readdirSync(path.join(home, 'worktrees'))).toEqual([]);
     expect(said(await work('cat k.sec', { agent_name: 'free' }))).toBe('plain');
+  });
+
+  test('does not stand in the way of a discard', async () => {
+    const { work, job } = await withFilter();
+    const { session_id } = await work('echo plain >k.sec');
+    expect(read((await job({ kind: 'discard', session_id })).kept_folder, 'k.sec')).toBe('plain');
   });
 
   test.each([false, true])('lets no new file pass unfiltered (global: %s)', async (isGlobal) => {
@@ -109,5 +115,49 @@ describe('the target branch', () => {
     await resume(run, 'true');
     sh(project, 'git commit -q --amend -m Amended');
     expect((await resume(run, 'true')).warnings).toEqual(third.warnings);
+  });
+});
+
+describe('faulty objects', () => {
+  /** Prints a commit on HEAD whose tree has a folder named `.git`. */
+  const UNSAFE = `git commit-tree -p HEAD -m Unsafe $(echo "040000 tree $(git rev-parse HEAD:)\t.git" | git mktree)`;
+
+  test('pass if they are only old-fashioned', async () => {
+    const { project, work, merge } = await openSandboxedProject();
+    const who = 'Old <old@example.test> 1313584730 +051800';
+    const old = `printf 'tree %s\\nparent %s\\nauthor ${who}\\ncommitter ${who}\\n\\nOld\\n' $(git rev-parse HEAD: HEAD)`;
+    const run = await work(
+      `git reset -q $(${old} | git hash-object -t commit -w --literally --stdin) && touch b`,
+    );
+    expect([run.warnings, (await merge(run)).outcome]).toEqual([undefined, 'merged']);
+    expect(git(project, 'log', '-1', '--format=%s', 'main^')).toBe('Old');
+  });
+
+  test('that are unsafe are refused each time, until a resume has taken them out', async () => {
+    const { work, resume, merge } = await openSandboxedProject();
+    const modules = `printf '[submodule "../x"]\\npath = x\\nurl = ./x\\n' >.gitmodules`;
+    const run = await work(`${modules} && ${COMMIT} Unsafe`);
+    const refusal = expect.stringMatching(/gitmodulesName.*Resume the session/);
+    expect(run.warnings).toEqual([refusal]);
+    expect(await merge(run)).toMatchObject({ outcome: 'blocked', message: refusal });
+    expect((await resume(run, 'git reset -q --hard HEAD^ && touch b', { merge_target: true })).error).toBe(
+      null,
+    );
+    expect((await merge(run)).outcome).toBe('merged');
+  });
+
+  test.each(['HEAD', 'refs/heads/side'])('on %s outlast a discard, outside the repository', async (ref) => {
+    const { project, work, job } = await openSandboxedProject();
+    const run = await work(`echo work >b; git update-ref ${ref} $(${UNSAFE})`);
+    expect(run.warnings).toEqual([expect.stringMatching(ref === 'HEAD' ? /hasDotgit/ : /commits on side/)]);
+    const { kept_folder, warnings } = await job({ kind: 'discard', session_id: run.session_id });
+    expect([read(kept_folder, 'b'), warnings]).toEqual([
+      'work',
+      [expect.stringContaining(`${kept_folder}.git`)],
+    ]);
+    expect(git(project, `--git-dir=${kept_folder}.git`, 'log', '-1', '--format=%s', ref)).toBe('Unsafe');
+    expect(sh(project, 'git fsck --strict --no-dangling; git branch; git worktree list | wc -l')).toBe(
+      '* main\n1',
+    );
   });
 });

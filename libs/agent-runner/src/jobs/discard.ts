@@ -1,9 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { AppError, isAppError, makeFolder } from '@quarterdeck/base';
+import { AppError, clip, isAppError, makeFolder, messageOf } from '@quarterdeck/base';
 import type { JobResult, JobSession } from '@quarterdeck/coordinator-protocol';
 import { removeCheckout } from '../git/checkouts.js';
-import { recordFileOf, removePrivate } from '../sandbox/private-records.js';
+import { GitError } from '../git/git.js';
+import {
+  privateFolderOf,
+  readPrivateRecord,
+  recordFileOf,
+  removePrivate,
+} from '../sandbox/private-records.js';
+import { isRefusedPack } from '../sandbox/take-pack.js';
 import { deleteOwnBranch } from '../worktrees/branches.js';
 import { extrasRefOf, folderNameOf, keptRefOf } from '../worktrees/names.js';
 import type { SessionWorktree } from '../worktrees/session-worktree.js';
@@ -34,6 +41,13 @@ function keepWhole(folder: string): Pick<Discarded, 'kept_folder' | 'warnings'> 
   };
 }
 
+function checkUnlocked({ gitFolder, record }: SessionWorktree): void {
+  if (gitFolder && fs.existsSync(path.join(gitFolder, 'locked')))
+    throw new AppError('conflict', `Somebody has locked the worktree ${record.path}.`, {
+      hint: 'Unlock it with `git worktree unlock`, then discard it again.',
+    });
+}
+
 async function discardWorktree(
   worktree: SessionWorktree,
   session: JobSession,
@@ -47,10 +61,7 @@ async function discardWorktree(
     throw new AppError('conflict', `Session ${session.session_id} has work that is not merged.`, {
       hint: 'Merge it, or discard it.',
     });
-  if (gitFolder && fs.existsSync(path.join(gitFolder, 'locked')))
-    throw new AppError('conflict', `Somebody has locked the worktree ${record.path}.`, {
-      hint: 'Unlock it with `git worktree unlock`, then discard it again.',
-    });
+  checkUnlocked(worktree);
   const described = await worktree.describe(work);
   const tip = await repository.tipOf(record.ownBranch);
   const message = `Discarded: ${subjectOf(session, context)}\n\n${trailersOf(session, context)}`;
@@ -85,6 +96,29 @@ async function discardWorktree(
   return result;
 }
 
+/** Where git cannot take a sandbox's work in, its files and its repository are kept as they are. */
+async function discardUnreadable(
+  worktree: SessionWorktree,
+  session: JobSession,
+  context: JobContext,
+  error: unknown,
+): Promise<Discarded> {
+  const { path: folder } = worktree.record;
+  const { machine } = worktree.repository;
+  if (!(isRefusedPack(error) || error instanceof GitError) || !readPrivateRecord(machine, folder))
+    throw error;
+  checkUnlocked(worktree);
+  const { kept_folder } = keepWhole(folder);
+  const keptRepository = `${kept_folder ?? keptFolderOf(folder)}.git`;
+  makeFolder(path.dirname(keptRepository), 0o700);
+  fs.renameSync(privateFolderOf(machine, folder), keptRepository);
+  await removePrivate(machine, folder);
+  const result = await discardWorktree(worktree, session, false, context);
+  const cause = isRefusedPack(error) ? 'git refuses it' : clip(messageOf(error), 300);
+  const warning = `Not all of the sandbox's work could be taken in (${cause}), so its files were moved whole, and its repository to ${keptRepository}. Run no git in there, as its settings are the agent's.`;
+  return { ...result, kept_folder, warnings: [warning, ...result.warnings] };
+}
+
 /** Removes a session's worktree and branch, once a ref keeps the work. */
 export async function discard(
   session: JobSession,
@@ -97,7 +131,10 @@ export async function discard(
     const found = await worktrees.find(session);
     if (found)
       return await withWorktree(found, session, context, (worktree) =>
-        discardWorktree(worktree, session, onlyIfMerged, context),
+        discardWorktree(worktree, session, onlyIfMerged, context).catch((error: unknown) => {
+          if (onlyIfMerged) throw error;
+          return discardUnreadable(worktree, session, context, error);
+        }),
       );
     if (session.is_busy)
       throw new AppError('conflict', `Session ${session_id} is still at work.`, {

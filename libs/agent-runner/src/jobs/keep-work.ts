@@ -112,6 +112,7 @@ async function strayCommits(
     ...others.filter((commit) => commit !== undefined),
   ];
   if (candidates.length === 0) return [];
+  await worktree.bringOut(...candidates);
   const kept = [...parents, `--exclude=${record.ownBranch}`, '--branches', '--remotes', '--tags'];
   const unkept = new Set(
     await repository.git.lines('rev-list', '--ignore-missing', ...candidates, '--not', ...kept, '--'),

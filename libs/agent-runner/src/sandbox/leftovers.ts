@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Worktrees } from '../worktrees/worktrees.js';
 import { sandboxesIn } from './private-records.js';
+import { passOverRefusedPack } from './take-pack.js';
 
 /** This file is in a session's state folder while its sandbox may have commits that its branch lacks. */
 export const AT_WORK = 'at-work';
@@ -20,7 +21,7 @@ export async function saveLeftoverCommits(worktrees: Worktrees, signal: AbortSig
     const lock = await worktrees.lock(project, session_id, { signal, waitMs: 0 });
     if (!lock) continue;
     try {
-      await (await worktree.privateRepository())?.sync();
+      await (await worktree.privateRepository())?.sync().catch(passOverRefusedPack);
       fs.rmSync(mark, { force: true });
     } finally {
       lock.release();

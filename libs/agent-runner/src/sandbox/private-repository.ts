@@ -4,7 +4,6 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { PassThrough } from 'node:stream';
 import { AppError, expandPath, makeFolder, readTextIfExists, writeFileAtomically } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
 import { type Confinement, Git } from '../git/git.js';
@@ -19,6 +18,7 @@ import { contains, realPathOf } from './paths.js';
 import { type PrivateRecord, privateFolderOf, readPrivateRecord, recordFileOf } from './private-records.js';
 import { programMounts } from './programs.js';
 import { showBranch } from './show-branch.js';
+import { takePack } from './take-pack.js';
 import { indexOf, objectsOf, positionOf, writeIndex, writeMarks } from './unfinished.js';
 
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
@@ -183,21 +183,24 @@ export class PrivateRepository implements Confinement {
     return repository.git.with({ env: { GIT_DIR: record.admin } });
   }
 
-  /** Copies commits or trees, with all that they hold, into the user's repository. */
-  async bringOut(ids: string[]): Promise<void> {
-    const { git } = this.repository;
+  /** Those of these objects that the user's repository lacks. */
+  private async missingOf(ids: string[]): Promise<string[]> {
     const asked = ids.filter((id) => OBJECT_ID.test(id));
-    const answers =
-      asked.length > 0 ? await git.bytes(['cat-file', '--batch-check'], `${asked.join('\n')}\n`) : '';
-    const missing = answers.toString().match(/^\w+(?= missing$)/gm) ?? [];
-    if (missing.length === 0) return;
-    const pack = new PassThrough();
-    const input = `${[...missing, `^${this.record.head}`].join('\n')}\n`;
-    const results = await Promise.allSettled([
-      this.git.finish(['pack-objects', '--quiet', '--revs', '--local', '--stdout'], { input, output: pack }),
-      git.finish(['unpack-objects', '-q', '--strict'], { input: pack }).finally(() => pack.unpipe().resume()),
-    ]);
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    if (asked.length === 0) return [];
+    const answers = await this.repository.git.bytes(['cat-file', '--batch-check'], `${asked.join('\n')}\n`);
+    return answers.toString().match(/^\w+(?= missing$)/gm) ?? [];
+  }
+
+  /** Copies objects, with all that they hold, into the user's repository. */
+  async bringOut(ids: string[]): Promise<void> {
+    const missing = await this.missingOf(ids);
+    if (missing.length > 0)
+      await takePack(
+        this.git,
+        this.repository,
+        [...missing, `^${this.record.head}`],
+        path.dirname(this.folder),
+      );
   }
 
   /** Lets the sandbox see one of the user's branches as it is now. */
@@ -237,11 +240,14 @@ export class PrivateRepository implements Confinement {
   private async unshared(candidates: string[]): Promise<string[]> {
     const commits = candidates.filter((commit) => OBJECT_ID.test(commit));
     if (commits.length === 0) return [];
-    await this.bringOut(commits);
+    const missing = await this.missingOf(commits);
+    const known = commits.filter((commit) => !missing.includes(commit));
     const others = [`--exclude=${this.record.branch}`, '--branches'];
     const args = ['rev-list', '--stdin', '--not', ...others, '--'];
-    const unkept = (await this.repository.git.bytes(args, `${commits.join('\n')}\n`)).toString();
-    return commits.filter((commit) => unkept.includes(commit));
+    const unkept = (
+      await this.repository.git.bytes(args, known.map((commit) => `${commit}\n`).join(''))
+    ).toString();
+    return commits.filter((commit) => missing.includes(commit) || unkept.includes(commit));
   }
 
   /**

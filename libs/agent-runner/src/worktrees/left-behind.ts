@@ -32,7 +32,7 @@ async function visitsOf(worktree: SessionWorktree): Promise<Visit[]> {
   return commits.map((commit) => ({ commit, how: '' }));
 }
 
-/** Every commit that the worktree's HEAD has been on. */
+/** Every commit that the worktree's HEAD has been on. A sandbox's may not be in the user's repository yet. */
 export const visitedCommits = async (worktree: SessionWorktree): Promise<string[]> => [
   ...new Set((await visitsOf(worktree)).map(({ commit }) => commit)),
 ];

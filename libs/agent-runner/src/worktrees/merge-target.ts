@@ -5,6 +5,7 @@ import { nameFiles, onDisk, shown, signatureOf, statOf, staysInside } from '../g
 import { type Finished, type Git, GitError } from '../git/git.js';
 import { statusOf } from '../git/status.js';
 import { fillSubmodules } from '../git/submodules.js';
+import { passOverRefusedPack } from '../sandbox/take-pack.js';
 import { adoptCommit } from './branches.js';
 import { withShared } from './history.js';
 import { timed } from './prepare.js';
@@ -82,7 +83,8 @@ export async function mergeTarget(
   });
   if (target) await repository.sync(target);
   const tip = target && (await repository.tipOf(target));
-  const work = await worktree.read();
+  const work = await worktree.read().catch(passOverRefusedPack);
+  if (!work && worktree.gitFolder) return skipped("git refuses the sandbox's work");
   if (!target || !tip || !work) return skipped('there is no such branch');
   if (worktree.isRebasing) return skipped('a rebase is under way there');
   if (unresolvedFiles(worktree, work).length > 0) return { warnings: [] };

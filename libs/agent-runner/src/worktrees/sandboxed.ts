@@ -3,6 +3,7 @@ import { AppError } from '@quarterdeck/base';
 import type { SandboxRules } from '@quarterdeck/coordinator-protocol';
 import { Git } from '../git/git.js';
 import { placeOf, type ProjectPlace } from '../git/repository.js';
+import { passOverRefusedPack } from '../sandbox/take-pack.js';
 import type { SessionWorktree } from './session-worktree.js';
 import type { KnownSession, Worktrees } from './worktrees.js';
 
@@ -62,5 +63,5 @@ export async function takeSandbox(
       },
     );
   record.sandbox = { ...rules, isInherited: parentFolder !== undefined };
-  await (await worktree.privateRepository())?.sync();
+  await (await worktree.privateRepository())?.sync().catch(passOverRefusedPack);
 }
