@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { read, sh } from './project.js';
+import { read, sh, tripwire, withSubmodule } from './project.js';
 import { openSandboxedProject } from './sandboxed.js';
 import { git } from './support.js';
 
@@ -160,4 +160,28 @@ describe('faulty objects', () => {
       '* main\n1',
     );
   });
+});
+
+test("the agent can commit in a submodule, which a person's git passes over", async () => {
+  const { project, work, resume, job } = await openSandboxedProject();
+  withSubmodule(project);
+  const wire = tripwire();
+  const run = await work(
+    `echo b >a.txt && cd vendor && touch new && ${COMMIT} Inner && git log -1 --format=%an`,
+  );
+  const look = () => sh(run.worktree.path, 'git status -s; git diff --name-only; git diff --name-only HEAD');
+  expect([said(run), look()]).toEqual(['Ann', 'M a.txt\na.txt\na.txt']);
+
+  const other = await work(
+    `cd vendor && rm .git && git init -q && git config core.fsmonitor '${wire.command}'`,
+  );
+  sh(other.worktree.path, 'git status; git diff; git add -A; git reset --hard; git stash; git status');
+  expect(wire.hasRun()).toBe(false);
+
+  await resume(run, `${COMMIT} Outer`);
+  expect(look()).toBe('');
+  const { kept_folder } = await job({ kind: 'discard', session_id: run.session_id });
+  expect(
+    sh(`${project}/vendor`, `git fetch -q ${kept_folder}/vendor; git log -1 --format=%s FETCH_HEAD`),
+  ).toBe('Inner');
 });

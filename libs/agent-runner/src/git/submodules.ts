@@ -97,6 +97,12 @@ async function fill(
   if (failure) await update([]);
 }
 
+/** A sandbox has no global settings, so a commit in a submodule would have no author. */
+async function passOnIdentity(outer: Git, inner: Git): Promise<void> {
+  for (const key of ['user.name', 'user.email'])
+    await inner.run('config', key, await outer.run('config', key));
+}
+
 async function fillAll(git: Git, source: Source, skip: string[] = []): Promise<string[]> {
   const warnings: string[] = [];
   for (const { name, folder } of await submodulesOf(git)) {
@@ -104,6 +110,7 @@ async function fillAll(git: Git, source: Source, skip: string[] = []): Promise<s
     try {
       await fill(git, name, folder, source);
       const inner = await nestedGit(source.env, path.join(git.cwd, folder), git);
+      if (git.confinement && isCheckout(inner.cwd)) await passOnIdentity(git, inner);
       warnings.push(...(await fillAll(inner, { ...source, checkout: path.join(source.checkout, folder) })));
     } catch (error) {
       source.signal.throwIfAborted();

@@ -14,6 +14,7 @@ import { refuseFilteredFiles, requiredFilters } from './filters.js';
 import { shownGitSettings } from './git-settings.js';
 import type { Machine } from './machine.js';
 import { hidden, type Mount, readable, systemMounts } from './mounts.js';
+import { passOverSubmodules } from './outside-index.js';
 import { contains, realPathOf } from './paths.js';
 import { type PrivateRecord, privateFolderOf, readPrivateRecord, recordFileOf } from './private-records.js';
 import { programMounts } from './programs.js';
@@ -92,6 +93,7 @@ export class PrivateRepository implements Confinement {
       preserveTimestamps: true,
       filter: (file) => !LINKING_FILES.includes(path.relative(admin, file)),
     });
+    if (fs.existsSync(path.join(checkout, '.gitmodules'))) await passOverSubmodules(inCheckout);
     const bytesOf = (file: string): Buffer => (fs.existsSync(file) ? fs.readFileSync(file) : Buffer.alloc(0));
     const usersIgnore =
       ignoreFile ?? expandPath(`${machine.env.XDG_CONFIG_HOME || '~/.config'}/git/ignore`, machine.env);
@@ -299,6 +301,7 @@ export class PrivateRepository implements Confinement {
     if (inner === outer && hash === unfinished?.hash && marks === agreed) return;
     if (!isFromOutside) await this.bringOut(objectsOf(marks, entries));
     await writeIndex(to, entries);
+    await passOverSubmodules(outside);
     if (inner !== outer) await writeMarks(to, marks);
     this.save({ unfinished: marks ? { marks, hash } : undefined });
   }
@@ -317,8 +320,11 @@ export class PrivateRepository implements Confinement {
     if (tip && tip !== record.head && !(await repository.isAncestor(tip, head)))
       await repository.git.run('update-ref', `refs/heads/${branch}-${tip.slice(0, 8)}`, tip);
     await repository.git.run('update-ref', '-m', 'sandbox', `refs/heads/${branch}`, head, tip ?? '');
-    // For whoever looks at the worktree from outside.
-    await this.outside?.run('read-tree', head);
+    const { outside } = this;
+    if (outside) {
+      await outside.run('read-tree', head);
+      await passOverSubmodules(outside);
+    }
     return head;
   }
 }
