@@ -185,3 +185,14 @@ test("the agent can commit in a submodule, which a person's git passes over", as
     sh(`${project}/vendor`, `git fetch -q ${kept_folder}/vendor; git log -1 --format=%s FETCH_HEAD`),
   ).toBe('Inner');
 });
+
+test("the agent's commit leaves what a person staged, and a sparse checkout, as they are", async () => {
+  const { project, work, resume } = await openSandboxedProject({ files: { 'in/a': 'a', 'out/a': 'a' } });
+  git(project, 'sparse-checkout', 'set', 'in');
+  const run = await work('touch b');
+  sh(run.worktree.path, 'touch staged && git add staged');
+  await resume(run, 'git add b && git commit -qm B');
+  expect(sh(run.worktree.path, 'git status -s; git log -1 --format=%s; ls')).toBe(
+    'A  staged\nB\na.txt\nb\nin\nstaged',
+  );
+});

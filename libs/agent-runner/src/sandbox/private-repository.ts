@@ -14,7 +14,7 @@ import { refuseFilteredFiles, requiredFilters } from './filters.js';
 import { shownGitSettings } from './git-settings.js';
 import type { Machine } from './machine.js';
 import { hidden, type Mount, readable, systemMounts } from './mounts.js';
-import { passOverSubmodules } from './outside-index.js';
+import { followCommit, passOverSubmodules } from './outside-index.js';
 import { contains, realPathOf } from './paths.js';
 import { type PrivateRecord, privateFolderOf, readPrivateRecord, recordFileOf } from './private-records.js';
 import { programMounts } from './programs.js';
@@ -321,10 +321,7 @@ export class PrivateRepository implements Confinement {
       await repository.git.run('update-ref', `refs/heads/${branch}-${tip.slice(0, 8)}`, tip);
     await repository.git.run('update-ref', '-m', 'sandbox', `refs/heads/${branch}`, head, tip ?? '');
     const { outside } = this;
-    if (outside) {
-      await outside.run('read-tree', head);
-      await passOverSubmodules(outside);
-    }
+    if (outside) await followCommit(outside, tip ?? record.head, head);
     return head;
   }
 }
