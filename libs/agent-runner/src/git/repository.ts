@@ -131,8 +131,8 @@ export class Repository {
 
   /** From now on git runs in a sandbox in this checkout, which is at `head`. */
   async confine(checkout: string, head: string, branch?: string): Promise<void> {
-    const { PrivateRepository } = await import('../sandbox/private-repository.js');
-    await PrivateRepository.create(this, this.machine, { checkout, head, branch });
+    const { createPrivate } = await import('../sandbox/create-private.js');
+    await createPrivate(this, this.machine, { checkout, head, branch });
     this.gits.delete(checkout);
   }
 

@@ -4,14 +4,12 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { AppError, expandPath, makeFolder, readTextIfExists, writeFileAtomically } from '@quarterdeck/base';
+import { AppError, readTextIfExists, writeFileAtomically } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
 import { type Confinement, Git } from '../git/git.js';
 import { lockIn, type Repository } from '../git/repository.js';
 import { Bubblewrap } from './bubblewrap.js';
 import { withoutOutside } from './environment.js';
-import { refuseFilteredFiles, requiredFilters } from './filters.js';
-import { shownGitSettings } from './git-settings.js';
 import type { Machine } from './machine.js';
 import { hidden, type Mount, readable, systemMounts } from './mounts.js';
 import { followCommit, passOverSubmodules } from './outside-index.js';
@@ -23,8 +21,6 @@ import { takePack } from './take-pack.js';
 import { indexOf, objectsOf, positionOf, writeIndex, writeMarks } from './unfinished.js';
 
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
-/** These tie git's folder for a worktree to the user's repository. */
-const LINKING_FILES = ['commondir', 'gitdir', 'locked', 'config.worktree'];
 const NEVER = new AbortController().signal;
 
 /** A folder of objects, and those that it borrows from. */
@@ -32,20 +28,6 @@ function objectFoldersOf(folder: string, depth = 0): string[] {
   const lines = (depth < 5 && readTextIfExists(path.join(folder, 'info/alternates'))?.split('\n')) || [];
   const borrowed = lines.filter((line) => line && !line.startsWith('#'));
   return [folder, ...borrowed.flatMap((line) => objectFoldersOf(path.resolve(folder, line), depth + 1))];
-}
-
-function refuseUnsupported({ gitFolder, root }: Repository['place']): void {
-  const feature = fs.existsSync(path.join(gitFolder, 'lfs/objects'))
-    ? 'Git LFS'
-    : fs.existsSync(path.join(gitFolder, 'reftable')) && 'the reftable format';
-  if (feature)
-    throw new AppError(
-      'not_configured',
-      `${root} uses ${feature}, which a sandboxed worktree cannot carry.`,
-      {
-        hint: 'Start the session without worktree, or without sandbox.',
-      },
-    );
 }
 
 export class PrivateRepository implements Confinement {
@@ -63,59 +45,6 @@ export class PrivateRepository implements Confinement {
     machine: Machine,
   ): Promise<PrivateRepository> {
     return new PrivateRepository(record, repository, machine, await Bubblewrap.on(machine));
-  }
-
-  /** For a checkout that is at `head`, on `branch` unless it is detached. */
-  static async create(
-    repository: Repository,
-    machine: Machine,
-    { checkout, branch, head }: Pick<PrivateRecord, 'checkout' | 'branch' | 'head'>,
-  ): Promise<void> {
-    const { gitFolder } = repository.place;
-    refuseUnsupported(repository.place);
-    const admin = repository.gitFolderOf(checkout)!;
-    const { filters } = repository.guarded;
-    const inCheckout = repository.git.with({
-      cwd: checkout,
-      env: { GIT_DIR: admin, GIT_WORK_TREE: checkout },
-    });
-    const [settings, ignoreFile] = await Promise.all([
-      shownGitSettings(repository.git, requiredFilters(filters)),
-      repository.git.ask('config', '--path', '--get', 'core.excludesFile'),
-      refuseFilteredFiles(inCheckout, filters),
-    ]);
-    const folder = privateFolderOf(machine, checkout);
-    makeFolder(path.dirname(folder), 0o700);
-    // Its worktree was deleted by hand, and its stash or other branches may exist nowhere else.
-    if (fs.existsSync(folder)) fs.renameSync(folder, `${folder}-${Date.now()}`);
-    fs.cpSync(admin, folder, {
-      recursive: true,
-      preserveTimestamps: true,
-      filter: (file) => !LINKING_FILES.includes(path.relative(admin, file)),
-    });
-    if (fs.existsSync(path.join(checkout, '.gitmodules'))) await passOverSubmodules(inCheckout);
-    const bytesOf = (file: string): Buffer => (fs.existsSync(file) ? fs.readFileSync(file) : Buffer.alloc(0));
-    const usersIgnore =
-      ignoreFile ?? expandPath(`${machine.env.XDG_CONFIG_HOME || '~/.config'}/git/ignore`, machine.env);
-    const files = {
-      config: settings,
-      'objects/info/alternates': `${path.join(gitFolder, 'objects')}\n`,
-      'info/exclude': Buffer.concat([
-        bytesOf(usersIgnore),
-        Buffer.from('\n'),
-        bytesOf(`${gitFolder}/info/exclude`),
-      ]),
-      'info/attributes': bytesOf(`${gitFolder}/info/attributes`),
-      ...(fs.existsSync(`${gitFolder}/shallow`) && { shallow: bytesOf(`${gitFolder}/shallow`) }),
-      ...(branch && { [`refs/heads/${branch}`]: `${head}\n` }),
-    };
-    makeFolder(path.join(folder, 'refs'));
-    for (const [name, content] of Object.entries(files)) {
-      makeFolder(path.dirname(path.join(folder, name)));
-      fs.writeFileSync(path.join(folder, name), content);
-    }
-    const record: PrivateRecord = { checkout, admin, branch, head };
-    writeFileAtomically(recordFileOf(machine, checkout), JSON.stringify(record));
   }
 
   private get folder(): string {
