@@ -68,6 +68,15 @@ describe('an unfinished merge', () => {
     expect(git(folder, 'status')).toContain('working tree clean');
   });
 
+  test('does not keep a resume from taking out a refused file', async () => {
+    const { run, resume, merge } = await withConflict();
+    await merge(run);
+    await resume(run, `printf '[submodule "../x"]\\npath = x\\nurl = ./x\\n' >.gitmodules`);
+    expect((await merge(run)).message).toContain('gitmodulesName');
+    expect((await resume(run, `rm .gitmodules; echo both >a.txt; ${COMMIT} Both`)).error).toBe(null);
+    expect((await merge(run)).outcome).toBe('merged');
+  });
+
   test('that a person began reaches the sandbox, and a rebase blocks the merge', async () => {
     const { run, folder, resume, merge } = await withConflict();
     sh(folder, '! git rebase main');

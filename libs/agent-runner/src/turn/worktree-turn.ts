@@ -5,6 +5,7 @@ import { describeFailure, runCommand, type Shell } from '../checks/run-command.j
 import { notice } from '../coordinator/events.js';
 import type { Reporter } from '../coordinator/reporter.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import { passOverRefusedPack } from '../sandbox/take-pack.js';
 import { closeWorktree } from '../worktrees/close.js';
 import { conflictBriefing, mergeTarget, unresolvedFiles } from '../worktrees/merge-target.js';
 import { type Opened, openWorktree } from '../worktrees/open.js';
@@ -79,7 +80,7 @@ export class WorktreeTurn {
       this.deps.reporter.totals.warn(warnings);
       if (briefing) this.tell(briefing);
     }
-    const work = record.conflicted.length > 0 ? await worktree.read() : undefined;
+    const work = record.conflicted.length > 0 ? await worktree.read().catch(passOverRefusedPack) : undefined;
     const unresolved = work ? unresolvedFiles(worktree, work) : [];
     if (unresolved.length > 0) this.tell(conflictBriefing(unresolved));
     // Conflict markers may well break a set-up, so it then waits for the end of the turn.
