@@ -113,7 +113,7 @@ describe("with the daemon's log", () => {
 describe('of a program that fails every start', async () => {
   const served = await serve({
     programs: `[program:noisy]\ncommand=sh -c "echo deprecated >&2 && echo port in use && exit 1"
-startsecs=20\nstartretries=1\n${program('mute', 'command=false\nstartsecs=20')}`,
+startsecs=20\nstartretries=1\n`,
   });
   const diagnose = diagnoser(served);
 
@@ -132,6 +132,12 @@ startsecs=20\nstartretries=1\n${program('mute', 'command=false\nstartsecs=20')}`
       'stderr: deprecated',
     ]);
   });
+});
+
+// It has a daemon of its own, since a neighbour that failed just before it would be named in its next step.
+describe('of a silent program that fails every start', async () => {
+  const served = await serve({ programs: program('mute', 'command=false\nstartsecs=20') });
+  const diagnose = diagnoser(served);
 
   it('does not point to output that is not there', async () => {
     await served.until('mute', 'FATAL');
