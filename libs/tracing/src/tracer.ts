@@ -9,6 +9,7 @@ const LAST_EXPORT_MS = 300;
 /** Records spans where OpenTelemetry's variables ask for it. Elsewhere it loads nothing, and hands each parent on. */
 export class Tracer {
   private readonly recorder: Promise<Recorder | undefined> | undefined;
+  private closing: Promise<unknown> | undefined;
 
   constructor({ settings, logger }: Pick<ServiceContext, 'settings' | 'logger'>, service: string) {
     // The variables may be meant for another program, so a fault in them stops nothing.
@@ -48,8 +49,9 @@ export class Tracer {
     });
   }
 
+  /** A runner and its facade share one tracer, and both close it. The wait is made once. */
   async close(): Promise<void> {
     const recorder = await this.recorder;
-    if (recorder) await waitAtMost(recorder.close(), LAST_EXPORT_MS);
+    if (recorder) await (this.closing ??= waitAtMost(recorder.close(), LAST_EXPORT_MS));
   }
 }
