@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -85,15 +84,4 @@ export async function startHeld({ call }) {
 export async function resultOf({ call }, session_id) {
   await call('wait_for_agent_sessions', { session_ids: [session_id] });
   return (await call('get_agent_session_result', { session_id })).data?.result_text;
-}
-
-/** A git repository with one commit. */
-export function newRepository() {
-  const folder = temporaryFolder();
-  fs.mkdirSync(path.join(folder, 'app'));
-  fs.writeFileSync(path.join(folder, 'app/a.txt'), 'a');
-  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First commit']])
-    execFileSync('git', [...identity, ...args], { cwd: folder, stdio: 'ignore' });
-  return folder;
 }

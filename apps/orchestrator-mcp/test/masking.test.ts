@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { loadSqlite } from '@quarterdeck/database';
-import { temporaryFolder } from '@quarterdeck/testing';
+import { newRepository, temporaryFolder } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
-import { newHome, newRepository } from './home.js';
+import { newHome } from './home.js';
 
 /** The default home folder of a user named `user`, whose shared database has this password. */
 async function homeWith(password, user = 'me') {

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { newRepository } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
-import { newHome, newRepository, resultOf, startHeld } from './home.js';
+import { newHome, resultOf, startHeld } from './home.js';
 
 const delegation = (args) =>
   `call orchestrator start_agent_session ${JSON.stringify({ agent_name: 'general', ...args })}`;

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { connect } from '@quarterdeck/contract-suite';
-import { realAgent, type Step } from '@quarterdeck/testing';
+import { newRepository, realAgent, type Step } from '@quarterdeck/testing';
 import { connectIfRunning } from '../src/local/process.js';
-import { newRepository } from './home.js';
 
 export type AgentName = Parameters<typeof realAgent>[0];
 

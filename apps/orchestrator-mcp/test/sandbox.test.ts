@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
+import { newRepository, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
-import { newHome, newRepository } from './home.js';
+import { newHome } from './home.js';
 
 const git = (cwd, ...args) => execFileSync('git', args, { cwd, encoding: 'utf8' }).trim();
 

@@ -3,12 +3,12 @@ import { TokenStore } from '@quarterdeck/auth/tokens';
 import { Settings } from '@quarterdeck/base';
 import { connect, connectTo, openServer } from '@quarterdeck/contract-suite';
 import { API_LEVEL_HEADER, COORDINATOR_HEADER } from '@quarterdeck/coordinator-protocol';
-import { serveHandlers } from '@quarterdeck/testing';
+import { newRepository, serveHandlers } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { server } from '../src/server.js';
 import { startCoordinator } from './coordinator.js';
-import { newHome, newRepository } from './home.js';
+import { newHome } from './home.js';
 import { startOwnCoordinator } from './own-coordinator.js';
 
 const ALICE = { principal: { name: 'alice', owner: 'alice', scopes: ['write'] } };

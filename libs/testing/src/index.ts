@@ -22,3 +22,4 @@ export {
   unreadableJson,
 } from './bad-json.js';
 export { startCollector } from './collector.js';
+export { newRepository } from './repository.js';

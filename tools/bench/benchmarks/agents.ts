@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { startBin, temporaryFolder } from '@quarterdeck/testing';
+import { temporaryFolder } from '@quarterdeck/testing';
 import { LAST_WORDS, type Script } from '../agents/script.js';
 import { type Benchmark, type Defer, type Figure, medians, peakMemoryMb, withCleanUp } from '../harness.js';
-import { send, TOKEN } from '../orchestrator/client.js';
+import { send } from '../orchestrator/client.js';
+import { startServers } from '../orchestrator/servers.js';
 
 type Work = Omit<Script, 'endFile'>;
 
@@ -12,22 +13,9 @@ const MB = 1_000_000;
 const MESSAGE_BYTES = 20_000;
 const BURST: Work = { steps: 3000, bytes: 0, callsTool: true };
 
-/** A new coordinator and a new runner, so that the runner's peak is that of this work alone. */
-async function startServers(defer: Defer): Promise<{ url: string; runnerPid: number | undefined }> {
-  const coordinator = startBin('orchestrator-mcp', ['coordinator', '--port', '0'], {
-    AGENT_ORCHESTRATOR_TOKEN: TOKEN,
-  });
-  defer(() => coordinator.stop());
-  const url = String((await coordinator.logLine('listening')).url);
-  const runner = startBin('orchestrator-mcp', ['runner'], {
-    AGENT_ORCHESTRATOR_TOKEN: TOKEN,
-    AGENT_ORCHESTRATOR_API_URL: url,
-    AGENT_COMMAND: `"${process.execPath}" "${AGENT}"`,
-  });
-  defer(() => runner.stop());
-  await runner.logLine('The runner is ready');
-  return { url, runnerPid: runner.child.pid };
-}
+/** The runner is new each time, so that its peak is that of one piece of work alone. */
+const startWithAgent = (defer: Defer): ReturnType<typeof startServers> =>
+  startServers(defer, { AGENT_COMMAND: `"${process.execPath}" "${AGENT}"` });
 
 /** Runs one turn, and gives the time from its end until a waiting client has the result. */
 async function runTurn(url: string, work: Work): Promise<number> {
@@ -62,7 +50,7 @@ async function checkTranscript(url: string, sessionId: string, { steps, bytes }:
 
 const peakFor = (work: Work): Promise<number> =>
   withCleanUp(async (defer) => {
-    const { url, runnerPid } = await startServers(defer);
+    const { url, runnerPid } = await startWithAgent(defer);
     await runTurn(url, work);
     return peakMemoryMb(runnerPid);
   });
@@ -73,7 +61,7 @@ async function memory(shape: string, saying: (bytes: number) => Work): Promise<F
 }
 
 async function resultAfterBurst(defer: Defer): Promise<Figure> {
-  const { url } = await startServers(defer);
+  const { url } = await startWithAgent(defer);
   const { value } = await medians({ value: () => runTurn(url, BURST) }, { warmUp: 0, samples: 5 });
   return {
     name: "From the turn's end to its result, after 3,000 tool calls",

@@ -1,39 +1,11 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { scriptedAgentCommand, startBin, temporaryFolder } from '@quarterdeck/testing';
-import { type Benchmark, type Defer, type Figure, medians } from '../harness.js';
-import { send, TOKEN } from '../orchestrator/client.js';
+import { newRepository, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
+import { type Benchmark, type Figure, medians } from '../harness.js';
+import { send } from '../orchestrator/client.js';
+import { startServers } from '../orchestrator/servers.js';
 
 const MAX_ADDED_MS = 150;
-
-async function startServers(defer: Defer): Promise<string> {
-  const profiles = path.join(temporaryFolder(), 'profiles.json');
-  const command = scriptedAgentCommand();
-  fs.writeFileSync(profiles, JSON.stringify({ plain: { command }, boxed: { command, sandbox: true } }));
-  const coordinator = startBin('orchestrator-mcp', ['coordinator', '--port', '0'], {
-    AGENT_ORCHESTRATOR_TOKEN: TOKEN,
-  });
-  defer(() => coordinator.stop());
-  const url = String((await coordinator.logLine('listening')).url);
-  const runner = startBin('orchestrator-mcp', ['runner'], {
-    AGENT_ORCHESTRATOR_TOKEN: TOKEN,
-    AGENT_ORCHESTRATOR_API_URL: url,
-    AGENT_PROFILES_FILE: profiles,
-  });
-  defer(() => runner.stop());
-  await runner.logLine('The runner is ready');
-  return url;
-}
-
-function newRepository(): string {
-  const cwd = temporaryFolder();
-  fs.writeFileSync(path.join(cwd, 'a.txt'), 'a\n');
-  const identity = ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First commit']])
-    execFileSync('git', [...identity, ...args], { cwd, stdio: 'ignore' });
-  return cwd;
-}
 
 /** From the request until the agent acts on its prompt. It also says its HOME, which shows where it ran. */
 async function timeStart(url: string, agent_name: 'plain' | 'boxed', place: object): Promise<number> {
@@ -72,7 +44,10 @@ async function figuresFor(url: string, where: string, worktree: boolean): Promis
 }
 
 const benchmark: Benchmark = async (defer) => {
-  const url = await startServers(defer);
+  const profiles = path.join(temporaryFolder(), 'profiles.json');
+  const command = scriptedAgentCommand();
+  fs.writeFileSync(profiles, JSON.stringify({ plain: { command }, boxed: { command, sandbox: true } }));
+  const { url } = await startServers(defer, { AGENT_PROFILES_FILE: profiles });
   return [
     ...(await figuresFor(url, 'in the project', false)),
     ...(await figuresFor(url, 'in a new worktree', true)),

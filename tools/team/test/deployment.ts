@@ -1,5 +1,3 @@
-import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
 import path from 'node:path';
 import {
   coordinatorAuthentication,
@@ -24,15 +22,6 @@ const SERVERS = ['todo', 'supervisord', 'coder-fleet', 'orchestrator'];
 
 export const audienceOf = (service) =>
   `https://${service}.example.com${SERVERS.includes(service) ? '/mcp' : ''}`;
-
-export function newRepository() {
-  const cwd = temporaryFolder();
-  fs.writeFileSync(path.join(cwd, 'a.txt'), 'a');
-  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
-  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First commit']])
-    execFileSync('git', [...identity, ...args], { cwd, stdio: 'ignore' });
-  return cwd;
-}
 
 /** Every service that a team runs, with OAuth on. `defer` takes what ends a part. */
 export async function startDeployment(defer) {

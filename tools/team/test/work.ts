@@ -1,8 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { temporaryFolder } from '@quarterdeck/testing';
+import { newRepository, temporaryFolder } from '@quarterdeck/testing';
 import { namedToken } from './callers.js';
-import { newRepository } from './deployment.js';
 import { callTool, chatEvents, send } from './requests.js';
 
 /** A person with one of everything that has an owner. Each of these holds their `secret`. */
