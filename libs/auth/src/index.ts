@@ -10,6 +10,7 @@ export { actingAs, ON_BEHALF_HEADER, ON_BEHALF_META, onBehalfOf } from './delega
 export { TOKEN_DATABASE_SETTINGS } from './named/settings.js';
 export {
   challengeFor,
+  hostRulesFor,
   mcpResource,
   METADATA_PATH,
   type OAuth,
@@ -32,5 +33,5 @@ export {
 } from './principal.js';
 export { type Access, hasScope, isScope, type Scope, scopeNameOf } from './scopes.js';
 export { TENANT_SETTINGS } from './tenant.js';
-export { isSameToken, loadToken, newToken, TOKEN_SETTING } from './token.js';
+export { hashOf, isSameToken, loadToken, newToken, TOKEN_SETTING } from './token.js';
 export { watchAccess } from './watch.js';

@@ -1,6 +1,12 @@
 // What a server says about itself as an OAuth resource. Tokens are checked in jwt/, and we issue none.
 import { type AppError, setting, type Settings } from '@quarterdeck/base';
-import { isLoopback, type Network, networkFrom } from '@quarterdeck/http';
+import {
+  ALLOWED_HOSTS_SETTING,
+  type HostRules,
+  isLoopback,
+  type Network,
+  networkFrom,
+} from '@quarterdeck/http';
 import { type Scope, scopeNameOf } from './scopes.js';
 
 const SERVER_PLACEHOLDER = '{server}';
@@ -79,6 +85,12 @@ export function oauthFrom(settings: Settings, { name, path, scopes }: ResourceFa
     network: networkFrom(settings),
   };
 }
+
+/** The names that a server answers to. Its public address is one, without being listed. */
+export const hostRulesFor = (settings: Settings, host: string, oauth: OAuth | undefined): HostRules => ({
+  host,
+  allowedHosts: [...settings.get(ALLOWED_HOSTS_SETTING), ...(oauth ? [oauth.resource.host] : [])],
+});
 
 /** The document of RFC 9728, by which a client finds the provider. */
 export const resourceMetadata = ({ issuer, audiences, scopes }: OAuth): Record<string, unknown> => ({

@@ -21,8 +21,8 @@ export const newToken = (): string => randomBytes(32).toString('base64url');
 
 export const NAMED_TOKEN_PREFIX = 'qdt_';
 
-/** A token is 256 random bits, so a fast hash without a salt hides it. */
-export const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex');
+/** SHA-256 in hex. A token is 256 random bits, so a fast hash without a salt hides it. */
+export const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 /** Compares in constant time. */
 export function isSameToken(given: string, expected: string): boolean {

@@ -1,5 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto';
-import { agentPrincipal, hasScope, type Principal } from '@quarterdeck/auth';
+import { randomBytes } from 'node:crypto';
+import { agentPrincipal, hashOf, hasScope, type Principal } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import { RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-protocol';
 import { type Kysely, type RawBuilder, sql, type SqlBool } from 'kysely';
@@ -21,8 +21,6 @@ export interface Caller extends Principal {
 /** It may do everything, to every owner's sessions. */
 export const isAdmin = (caller: Caller): boolean => hasScope(caller, 'admin');
 
-export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
-
 export const newRunToken = (): string => RUN_TOKEN_PREFIX + randomBytes(32).toString('base64url');
 
 export async function agentOfToken(db: Kysely<Schema>, token: string): Promise<Caller> {
@@ -30,7 +28,7 @@ export async function agentOfToken(db: Kysely<Schema>, token: string): Promise<C
     .selectFrom('runs')
     .innerJoin('sessions', 'sessions.session_id', 'runs.session_id')
     .select(['sessions.session_id', 'sessions.root_id', 'sessions.path', 'sessions.owner'])
-    .where('token_hash', '=', sha256(token))
+    .where('token_hash', '=', hashOf(token))
     .executeTakeFirst();
   if (session) return { ...agentPrincipal(session.session_id, token), owner: session.owner, session };
   throw new AppError('authentication', 'This run token is unknown, or its run has ended.', {

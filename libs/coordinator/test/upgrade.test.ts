@@ -1,8 +1,8 @@
+import { hashOf } from '@quarterdeck/auth';
 import { Settings } from '@quarterdeck/base';
 import { type Database, openDatabase } from '@quarterdeck/database';
 import { temporaryFolder } from '@quarterdeck/testing';
 import { expect, it } from 'vitest';
-import { sha256 } from '../src/access.js';
 import { COORDINATOR_SERVER_SETTINGS, DATABASE_URL_SETTING } from '../src/settings.js';
 import { migrations } from '../src/store/migrations.js';
 import type { Schema } from '../src/store/schema.js';
@@ -62,7 +62,7 @@ describeOnBothEngines('a database of the first schema', ({ start, kind, postgres
     await store('done', { hostname: 'host-a', worktree: JSON.stringify({ ...summary, changed_files }) }, {});
     await store('script', { worktree: JSON.stringify(worktreeOf('script')) }, { runner_id: 'lnch_gone' });
     await store('killed', { hostname: 'host-a', status: 'failed' }, { status: 'failed' });
-    const request_hash = sha256('["start_session",null,null,null,[["prompt","Work"]],"worktree"]');
+    const request_hash = hashOf('["start_session",null,null,null,[["prompt","Work"]],"worktree"]');
     const queued = { status: 'pending', completed_at: null, idempotency_key: '/k', request_hash };
     await store('queued', { status: 'pending' }, queued);
     await old.close();

@@ -2,6 +2,7 @@ import {
   type Authenticate,
   BROWSER,
   challengeFor,
+  hostRulesFor,
   identify,
   isSameToken,
   loadToken,
@@ -11,7 +12,7 @@ import {
   type Principal,
 } from '@quarterdeck/auth';
 import { AppError, isAppError, type Settings } from '@quarterdeck/base';
-import { ALLOWED_HOSTS_SETTING, checkHostAndOrigin, type HostRules } from '@quarterdeck/http';
+import { checkHostAndOrigin, type HostRules } from '@quarterdeck/http';
 import { SETTINGS } from '../settings.js';
 import { Sessions } from '../sign-in/sessions.js';
 import { meetsRule, refusalUnder, type Rule } from './rules.js';
@@ -47,8 +48,7 @@ export class RequestGuard {
     private readonly options: GuardOptions,
   ) {
     const { host, authenticate, oauth } = options;
-    const publicHosts = oauth ? [oauth.resource.host] : [];
-    this.rules = { host, allowedHosts: [...settings.get(ALLOWED_HOSTS_SETTING), ...publicHosts] };
+    this.rules = hostRulesFor(settings, host, oauth);
     this.isOpen = authenticate === NO_AUTHENTICATION;
     this.key = this.isOpen ? newToken() : loadToken(settings);
     this.sessions = new Sessions(this.key);

@@ -1,22 +1,17 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { AppError, clip, findProgram, isRecord, messageOf, packageInfo } from '@quarterdeck/base';
+import { clip, findProgram, isRecord, messageOf, packageInfo } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
 import type { Machine } from './machine.js';
 import { type Mount, mountArguments, systemMounts } from './mounts.js';
+import { noSandbox } from './unavailable.js';
 
 const ENV = '/usr/bin/env';
 const ISOLATION = ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--die-with-parent'];
 /** The kernel lets no root without capabilities make a further user namespace. Its files stay root's. */
 const NOT_AS_ROOT = process.getuid?.() === 0 ? ['--uid', '65534', '--gid', '65534'] : [];
 const PROBE_MS = 20_000;
-
-const unavailable = (cause: string, hint: string): AppError =>
-  new AppError('not_configured', `No sandbox can be had: ${cause}.`, {
-    hint,
-    reason: 'sandbox_unavailable',
-  });
 
 function repairFor(said: string): string {
   if (/-signal/.test(said)) return 'Install GNU coreutils 8.31 or later, whose `env` can set signals.';
@@ -41,13 +36,13 @@ export class Bubblewrap {
 
   private static async probe(machine: Machine): Promise<Bubblewrap> {
     if (process.platform !== 'linux')
-      throw unavailable('bubblewrap exists only for Linux', 'Demand a runner on Linux, or remove `sandbox`.');
+      throw noSandbox('bubblewrap exists only for Linux', 'Demand a runner on Linux, or remove `sandbox`.');
     const { root, isCheckout } = packageInfo();
     // Set-up links conda-forge's build there, and a client may start us without that folder on PATH.
     const installed = isCheckout ? [path.join(root, '.tools/bin')] : [];
     const file = findProgram('bwrap', [machine.env.PATH ?? '/usr/bin', ...installed].join(path.delimiter));
     if (!file)
-      throw unavailable(
+      throw noSandbox(
         "bwrap is not on the runner's PATH",
         'Install bubblewrap there, with `apt-get install bubblewrap` or from conda-forge, then try again.',
       );
@@ -59,7 +54,7 @@ export class Bubblewrap {
     } catch (error) {
       const stderr = isRecord(error) && typeof error.stderr === 'string' ? error.stderr.trim() : '';
       const said = clip(stderr || messageOf(error), 300).replace(/\.$/, '');
-      throw unavailable(`${file} failed (${said})`, repairFor(said));
+      throw noSandbox(`${file} failed (${said})`, repairFor(said));
     }
   }
 

@@ -1,9 +1,9 @@
-import { AppError } from '@quarterdeck/base';
 import { type ClaimedRun, SANDBOX_LEVEL } from '@quarterdeck/coordinator-protocol';
 import type { CoordinatorApi } from '../coordinator/api.js';
 import type { AgentCommand } from '../executor.js';
 import type { ProcessGroups } from '../processes/process-groups.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
+import { noSandbox } from '../sandbox/unavailable.js';
 import type { Worktrees } from '../worktrees/worktrees.js';
 import { agentOf, type Executors, typeOf } from './executors.js';
 
@@ -26,24 +26,19 @@ export async function sandboxOf(
   const agent = agentOf(run, agents);
   const asked = [run.resolved_agent_blueprint?.sandbox, agent?.sandbox].flatMap((rules) => rules ?? []);
   if (asked.length === 0 && !run.sandbox?.own && !run.sandbox?.parent) return undefined;
-  const refuse = (cause: string, hint: string): AppError =>
-    new AppError('not_configured', `No sandbox can be had: ${cause}.`, {
-      hint,
-      reason: 'sandbox_unavailable',
-    });
   if (api.level < SANDBOX_LEVEL)
-    throw refuse(
+    throw noSandbox(
       "this coordinator would not pass it on to the session's children",
       `Use Quarterdeck's coordinator, at API level ${SANDBOX_LEVEL} or later.`,
     );
   if (executors[typeOf(run)] && !executors.supports?.includes('sandbox'))
-    throw refuse(
+    throw noSandbox(
       "this runner's own executor does not declare support for it",
       "Have it do all its work through `spawn`, and add 'sandbox' to `supports`.",
     );
   // Before the sandbox is recorded, since a session then keeps it.
   if (run.executor_session_id && !run.sandbox?.own)
-    throw refuse(
+    throw noSandbox(
       "this session began without one, and a sandbox hides the agent's earlier conversations",
       'Start a new session; with its branch as `base`, that has its commits. To go on with this one, remove `sandbox` again.',
     );

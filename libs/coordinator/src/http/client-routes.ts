@@ -16,7 +16,7 @@ import { findAgent, listBlueprints } from '../catalogue.js';
 import type { Dependencies } from '../dependencies.js';
 import { createJob } from '../jobs/create.js';
 import { getJob } from '../jobs/read.js';
-import { onlyReads } from '../jobs/subjects.js';
+import { onlyReads, sessionIdsOf } from '../jobs/subjects.js';
 import { answerRequest } from '../requests/answer.js';
 import { getRequest } from '../requests/read.js';
 import { readerOf, sessionForRunner } from '../runners/reads.js';
@@ -127,10 +127,9 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
     const caller = c.get('caller');
     const request = await bodyOf(c, JobRequest);
     if (!onlyReads(request)) {
-      const id = 'session_ids' in request ? request.session_ids.join() : request.session_id;
       c.set('audited', {
         action: request.kind,
-        id,
+        id: sessionIdsOf(request).join(),
         dry_run: 'dry_run' in request ? request.dry_run : undefined,
       });
       requireScope(caller, 'orchestrator:write');

@@ -1,6 +1,7 @@
+import { hashOf } from '@quarterdeck/auth';
 import { type JobRequest, newId } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
-import { type Caller, sha256 } from '../access.js';
+import { type Caller } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { rightsOf } from '../rights.js';
 import { toJson } from '../store/documents.js';
@@ -48,7 +49,7 @@ export async function createJob(deps: Dependencies, caller: Caller, given: JobRe
 function joinKeyOf(caller: Caller, request: JobRequest): string | undefined {
   if (onlyReads(request)) return undefined;
   const given = Object.entries(request).filter(([, value]) => value !== null && value !== undefined);
-  return sha256(JSON.stringify([caller.owner, caller.session?.path ?? caller.name, given]));
+  return hashOf(JSON.stringify([caller.owner, caller.session?.path ?? caller.name, given]));
 }
 
 async function openTwin(db: Kysely<Schema>, joinKey: string | undefined): Promise<string | undefined> {

@@ -19,10 +19,8 @@ export function sessionIdsOf(request: JobRequest): string[] {
 export const namedRunnerOf = (request: JobRequest): string | undefined =>
   'runner_id' in request ? (request.runner_id ?? undefined) : undefined;
 
-export const onlyReads = (
-  request: JobRequest,
-): request is JobRequest & { kind: 'inspect' | 'changes' | 'list' } =>
-  request.kind === 'inspect' || request.kind === 'changes' || request.kind === 'list';
+export const onlyReads = ({ kind }: JobRequest): boolean =>
+  kind === 'inspect' || kind === 'changes' || kind === 'list';
 
 /** An older runner told of a worktree only at the end of a turn, so one that was killed left it unrecorded. */
 export const hasWorktree = ({ worktree_summary, wants_worktree, hostname }: Subject): boolean =>

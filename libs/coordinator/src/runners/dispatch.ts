@@ -1,7 +1,8 @@
+import { hashOf } from '@quarterdeck/auth';
 import { MAX_VALUE_DEPTH } from '@quarterdeck/base';
 import type { ClaimedRun, PollReply } from '@quarterdeck/coordinator-protocol';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
-import { newRunToken, sha256 } from '../access.js';
+import { newRunToken } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { dueJobs, offerAgain, offerJob } from '../jobs/offer.js';
 import { finishRun, requeue, withRun } from '../runs/finish.js';
@@ -189,7 +190,7 @@ function claimOldest(
       .modifyEnd(tx.rowLock('for update skip locked'));
     const row = await tx.db
       .updateTable('runs')
-      .set({ status: 'claimed', runner_id, claimed_at: tx.now, token_hash: sha256(token) })
+      .set({ status: 'claimed', runner_id, claimed_at: tx.now, token_hash: hashOf(token) })
       .where('run_id', '=', oldest)
       .returningAll()
       .executeTakeFirst();
@@ -205,6 +206,6 @@ async function giveBack(
   { run_id, run_token = '' }: ClaimedRun,
 ): Promise<void> {
   await withRun(store, run_id, async (tx, run) => {
-    if (run.status === 'claimed' && run.token_hash === sha256(run_token)) await requeue(tx, limits, run);
+    if (run.status === 'claimed' && run.token_hash === hashOf(run_token)) await requeue(tx, limits, run);
   });
 }

@@ -1,6 +1,7 @@
+import { hashOf } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import { API_LEVEL, type Registered, type Registration } from '@quarterdeck/coordinator-protocol';
-import { type Caller, isAdmin, sha256 } from '../access.js';
+import { type Caller, isAdmin } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runnerNotFound } from '../errors.js';
 import { abandonJobsOf, abandonUnlistedJobs } from '../jobs/abandon.js';
@@ -15,7 +16,7 @@ export async function registerRunner(deps: Dependencies, registration: Registrat
   const { store, limits } = deps;
   const { hostname, project_dir, executor_profile, executor, instance_id = null } = registration;
   const identity = [hostname, project_dir, executor_profile, executor?.command ?? ''].join(':');
-  const runner_id = `lnch_${sha256(identity).slice(0, 12)}`;
+  const runner_id = `lnch_${hashOf(identity).slice(0, 12)}`;
   const runners = await loadRunners(store.db);
   const earlier = runners.find((runner) => runner.runner_id === runner_id);
   if (earlier && instance_id === null && !isStale(limits, earlier)) {

@@ -1,8 +1,8 @@
-import { OPERATOR } from '@quarterdeck/auth';
+import { hashOf, OPERATOR } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import type { RunAccepted, RunRequest } from '@quarterdeck/coordinator-protocol';
 import type { Kysely } from 'kysely';
-import { type Caller, ownedBy, sha256 } from '../access.js';
+import { type Caller, ownedBy } from '../access.js';
 import type { Schema } from '../store/schema.js';
 import { givenOptions } from '../worktrees/options.js';
 
@@ -36,7 +36,7 @@ export function idempotencyOf(caller: Caller, request: RunRequest): Idempotency 
   const owner = caller.owner === OPERATOR ? '' : JSON.stringify(caller.owner);
   return {
     idempotency_key: `${owner}${parent_session_id ?? ''}/${idempotency_key}`,
-    request_hash: sha256(JSON.stringify(compared)),
+    request_hash: hashOf(JSON.stringify(compared)),
   };
 }
 

@@ -1,5 +1,6 @@
+import { hashOf } from '@quarterdeck/auth';
 import type { Demands, RunProgress, RunReport, WorktreeOpened } from '@quarterdeck/coordinator-protocol';
-import { findSession, sha256 } from '../access.js';
+import { findSession } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { runConflict, runNotFound } from '../errors.js';
 import { checkRunner, requireRunner, type RunnerIdentity, toKnownRunner } from '../runners/known-runners.js';
@@ -34,7 +35,7 @@ export async function reportStarted(
     const { db, now } = tx;
     const run = await lockOwnRun(tx, runId, runner);
     if (run.completed_at !== null) return runConflict(run, `The run is ${run.status} already.`);
-    if (runner.run_token && sha256(runner.run_token) !== run.token_hash) {
+    if (runner.run_token && hashOf(runner.run_token) !== run.token_hash) {
       return runConflict(run, 'This claim has lapsed, and the run was handed out again.');
     }
     if (run.started_at !== null) return undefined;

@@ -3,6 +3,7 @@ import type { HttpBindings } from '@hono/node-server';
 import {
   type Authenticate,
   challengeFor,
+  hostRulesFor,
   identify,
   METADATA_PATH,
   missingScope,
@@ -12,7 +13,7 @@ import {
   scopeNameOf,
 } from '@quarterdeck/auth';
 import { AppError, toAppError } from '@quarterdeck/base';
-import { ALLOWED_HOSTS_SETTING, bearerToken, checkHostAndOrigin, errorResponse } from '@quarterdeck/http';
+import { bearerToken, checkHostAndOrigin, errorResponse } from '@quarterdeck/http';
 import { createRegistry, listen, metricsResponse } from '@quarterdeck/http/server';
 import { Hono, type HonoRequest } from 'hono';
 import { refusalMessage } from '../protocol/errors.js';
@@ -47,8 +48,7 @@ export async function startHttpServer<Services>(
   const registry = createRegistry();
   runtime.observers.add(toolMetrics(registry));
   const mcp = createMcpRoute(runtime);
-  const publicHosts = oauth ? [oauth.resource.host] : [];
-  const rules = { host, allowedHosts: [...settings.get(ALLOWED_HOSTS_SETTING), ...publicHosts] };
+  const rules = hostRulesFor(settings, host, oauth);
   const callerOf = (request: HonoRequest): Promise<Principal> =>
     identify(authenticate, bearerToken(request.header('authorization')));
 
