@@ -4,6 +4,7 @@ import { listen } from '@quarterdeck/http/server';
 import { Tracer } from '@quarterdeck/tracing';
 import { Approvals } from './chat/approvals.js';
 import { Chat } from './chat/chat.js';
+import { AssistantDatabase } from './database.js';
 import { createApp } from './http/app.js';
 import type { Dependencies } from './http/dependencies.js';
 import { RequestGuard } from './http/request-guard.js';
@@ -42,12 +43,14 @@ export function wireAssistant(
   const host = settings.get(SETTINGS.host);
   const port = settings.get(SETTINGS.port);
   const oauth = auth ? assistantOAuth(settings) : undefined;
+  const database = new AssistantDatabase(settings);
   const shared = {
     ...context,
     timeZone: settings.get(SETTINGS.timeZone),
     gemini: new Gemini(context),
     servers: new Servers(context, childLog),
-    threads: new Threads(settings),
+    database,
+    threads: new Threads(database),
     approvals: new Approvals(settings.get(SETTINGS.approvalTimeoutMs)),
     metrics: new Metrics(),
     tracer: new Tracer(context, 'quarterdeck-assistant'),
@@ -78,7 +81,7 @@ export async function startAssistant(
     (host, oauth) => authenticationFor(context, { host, auth, oauth }),
     auth,
   );
-  const { host, port, guard, chat, servers, threads, gemini, tracer } = wired;
+  const { host, port, guard, chat, servers, database, gemini, tracer } = wired;
   const listener = await listen(createApp(wired).fetch, { host, port });
   const closeSockets = serveSockets(listener.server, wired);
   servers.start();
@@ -87,7 +90,7 @@ export async function startAssistant(
     link: guard.linkTo(listener.origin),
     async close() {
       await listener.close(chat.close().then(closeSockets));
-      await Promise.all([servers.close(), threads.close(), gemini.close(), guard.close(), tracer.close()]);
+      await Promise.all([servers.close(), database.close(), gemini.close(), guard.close(), tracer.close()]);
     },
   };
 }

@@ -18,9 +18,9 @@ export async function examine(context: ServiceContext, childLog: TextSink): Prom
   const { settings, redactor } = context;
   const checks: Check[] = [];
   try {
-    const { threads } = wireAssistant(context, childLog, () => NO_AUTHENTICATION);
+    const { database } = wireAssistant(context, childLog, () => NO_AUTHENTICATION);
     checks.push(passedSettingsCheck(settings));
-    checks.push({ name: 'database', status: 'ok', detail: await threads.check() });
+    checks.push({ name: 'database', status: 'ok', detail: await database.check() });
   } catch (error) {
     checks.push(failedCheck(checks.length === 0 ? 'settings' : 'database', error));
   }

@@ -7,7 +7,7 @@ import { openDatabase } from '@quarterdeck/database';
 import { cleanEnvironment, startPostgres, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { DATABASE_SETTING, SETTING_SPECS } from '../src/settings.js';
-import { MIGRATIONS } from '../src/threads/schema.js';
+import { AssistantDatabase, MIGRATIONS } from '../src/database.js';
 import { Threads } from '../src/threads/threads.js';
 import { calling, clientOf, eventsOf, never, openAssistant, socketTo, TOKEN } from './assistant.js';
 
@@ -91,8 +91,9 @@ test.each(['SQLite', 'PostgreSQL'])(
     ]);
 
     // As a second assistant would, whose turn began before the thread was stored.
-    const threads = new Threads(settings);
-    onTestFinished(() => threads.close());
+    const store = new AssistantDatabase(settings);
+    const threads = new Threads(store);
+    onTestFinished(() => store.close());
     await expect(threads.append('hers', 'bob', [{ type: 'user', text: 'Late' }])).rejects.toThrow(
       'no such thread',
     );

@@ -1,5 +1,6 @@
 import type { ServiceContext } from '@quarterdeck/base';
 import type { Tracer } from '@quarterdeck/tracing';
+import type { AssistantDatabase } from '../database.js';
 import type { Metrics } from '../metrics.js';
 import type { Gemini } from '../model/gemini.js';
 import type { Servers } from '../servers/servers.js';
@@ -11,6 +12,7 @@ export interface ChatDependencies extends ServiceContext {
   approvals: Approvals;
   gemini: Gemini;
   servers: Servers;
+  database: AssistantDatabase;
   threads: Threads;
   metrics: Metrics;
   tracer: Tracer;

@@ -19,7 +19,7 @@ export interface Schema {
   items: { position: Generated<number>; thread_id: string; item: string };
 }
 
-const createThreads: Migration['up'] = async (db, kind) => {
+export const createThreads: Migration['up'] = async (db, kind) => {
   const serial =
     kind === 'sqlite'
       ? 'integer primary key autoincrement'
@@ -35,12 +35,7 @@ const createThreads: Migration['up'] = async (db, kind) => {
 };
 
 /** The default gives the operator every thread that was stored without an owner. */
-const addOwners: Migration['up'] = async (db) => {
+export const addOwners: Migration['up'] = async (db) => {
   await sql`alter table threads add column owner text not null default 'operator'`.execute(db);
   await sql`create index threads_of_owner on threads (owner, updated_at, id)`.execute(db);
 };
-
-export const MIGRATIONS: Migration[] = [
-  { name: 'create threads', up: createThreads },
-  { name: 'add owners', up: addOwners },
-];

@@ -1,13 +1,11 @@
 import type { Thread, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
 import { type Principal, visibleOwner } from '@quarterdeck/auth';
-import { AppError, clip, type Settings, withTimeLimit } from '@quarterdeck/base';
-import { checkDatabase, type Database, type DatabaseOptions, openDatabase } from '@quarterdeck/database';
+import { AppError, clip } from '@quarterdeck/base';
+import type { Database } from '@quarterdeck/database';
 import type { Kysely, SelectQueryBuilder } from 'kysely';
-import { DATABASE_SETTING } from '../settings.js';
-import { MIGRATIONS, type Schema, type StoredItem } from './schema.js';
+import type { AssistantDatabase } from '../database.js';
+import type { Schema, StoredItem } from './schema.js';
 import { readStoredItem } from './stored-item.js';
-
-const PING_MS = 5000;
 
 export const noSuchThread = (): AppError =>
   new AppError('not_found', 'There is no such thread.', {
@@ -25,11 +23,9 @@ function visibleTo(
   return owner === undefined ? all : all.where('owner', '=', owner);
 }
 
-/** The stored conversations. The database opens at first use, so the boards work without it. */
+/** The stored conversations. */
 export class Threads {
-  private opening: Promise<Database<Schema>> | undefined;
-
-  constructor(private readonly settings: Settings) {}
+  constructor(private readonly database: AssistantDatabase) {}
 
   /** The newest `limit` items, oldest first. Another owner's thread has none. */
   async items(threadId: string, owner: string, limit = Number.MAX_SAFE_INTEGER): Promise<StoredItem[]> {
@@ -122,39 +118,8 @@ export class Threads {
     ).write((trx) => trx.deleteFrom('threads').where('id', '=', id).where('owner', '=', owner).execute());
   }
 
-  async close(): Promise<void> {
-    await this.opening?.then((database) => database.close()).catch(() => undefined);
-  }
-
-  /** Rejects unless the database answers a question soon. */
-  async ping(): Promise<void> {
-    const onTimeout = (): AppError =>
-      new AppError('timeout', `The database did not answer within ${PING_MS / 1000} s.`, {
-        hint: '`quarterdeck-assistant doctor` checks it.',
-      });
-    // The database's own limit on a ping does not cover opening it.
-    await withTimeLimit({ ms: PING_MS, onTimeout }, async () => (await this.open()).ping());
-  }
-
-  /** Fails as the first use would, or describes the database. */
-  check(): Promise<string> {
-    return checkDatabase(this.options());
-  }
-
-  private options(): DatabaseOptions {
-    return {
-      settings: this.settings,
-      name: 'assistant',
-      urlSetting: DATABASE_SETTING,
-      migrations: MIGRATIONS,
-    };
-  }
-
   private open(): Promise<Database<Schema>> {
-    return (this.opening ??= openDatabase<Schema>(this.options()).catch((error: unknown) => {
-      this.opening = undefined;
-      throw error;
-    }));
+    return this.database.open();
   }
 }
 

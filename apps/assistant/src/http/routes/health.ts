@@ -42,11 +42,14 @@ function reportOf({ state, failures, lastFailure }: Breaker): z.output<typeof Br
   return { state, failure_count: failures, last_failure: lastFailure?.toISOString() ?? null };
 }
 
-export function addHealthRoute(app: App, { gemini, servers, threads, metrics, logger }: Dependencies): void {
+export function addHealthRoute(
+  app: App,
+  { gemini, servers, database: store, metrics, logger }: Dependencies,
+): void {
   const started = performance.now();
   app.openapi(getHealth, async (context) => {
     // The route is public, so the cause, which names the database's address, goes to the log alone.
-    const database = await threads.ping().then(
+    const database = await store.ping().then(
       () => 'ok' as const,
       (error: unknown) => {
         logger.warn('database unavailable', { reason: messageOf(error) });
