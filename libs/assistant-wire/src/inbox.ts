@@ -20,6 +20,9 @@ export interface InboxItem {
   reference?: string;
   /** The subject that started this one, directly or through others. */
   root?: string;
+  /** What a session asks, for `answer_agent_request`. */
+  request_id?: string;
+  request_kind?: 'permission' | 'question';
 }
 
 /** How far the inbox can be trusted about one server. One that is not configured has no entry. */

@@ -1,6 +1,8 @@
 import { LOCAL_USER, type Principal } from '@quarterdeck/auth';
-import { createContext, Settings } from '@quarterdeck/base';
+import { AppError, createContext, Settings } from '@quarterdeck/base';
 import {
+  ATTENTION_URI,
+  AttentionPage,
   listingOf,
   type Progress,
   Runtime,
@@ -22,6 +24,8 @@ export interface OpenServer<Services> {
   /** Every log line so far. */
   logs: string[];
   call: (tool: string, args?: Record<string, unknown>, options?: TestCallOptions) => Promise<Answer>;
+  /** The first page of `quarterdeck://attention`. It rejects with the server's error. */
+  attention: (principal?: Principal) => Promise<AttentionPage>;
   close: () => Promise<void>;
 }
 
@@ -49,6 +53,11 @@ export function openServer<Services>(
         header,
       });
       return checkReply(listings.get(tool)!, envelope, text);
+    },
+    async attention(principal = LOCAL_USER) {
+      const { envelope, text } = await runtime.resources.read(ATTENTION_URI, { principal });
+      if (envelope.error) throw new AppError(envelope.error.code, envelope.error.message, envelope.error);
+      return AttentionPage.parse(JSON.parse(text));
     },
     close: () => runtime.close(),
   };

@@ -33,6 +33,19 @@ export const clockServer: ServerDefinition<HttpClient> = {
       handler: async ({ time }) => ok('Set.', { time }),
     }),
   ],
+  attention: {
+    tool: 'get_time',
+    kinds: ['clock_slow'],
+    async read({ services, signal }) {
+      const summary = `It says ${(await services.request({ path: '/time', signal })).body.toString()}.`;
+      const next = { tool: 'get_time', arguments: {} };
+      return {
+        items: [
+          { id: 'slow', kind: 'clock_slow', urgency: 'low', subject: 'clock', summary, since: null, next },
+        ],
+      };
+    },
+  },
   probe: { tool: 'get_time' },
   describeBackend: (settings) => ({ address: settings.require(address), origin: 'configured' }),
   createServices: ({ settings }) =>

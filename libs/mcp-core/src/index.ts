@@ -1,4 +1,12 @@
 export { runCli, runMain } from './cli/run-cli.js';
+export {
+  type Attention,
+  ATTENTION_URI,
+  AttentionItem,
+  type AttentionList,
+  AttentionPage,
+  byUrgency,
+} from './server/attention.js';
 export { findBin, readManifest, REBUILD } from './server/bins.js';
 export type { CommandContext, GaugeReading, ServerDefinition } from './server/definition.js';
 export type { Manifest } from './server/manifest.js';

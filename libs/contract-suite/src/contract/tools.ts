@@ -3,6 +3,7 @@ import { isRecord, parseJson } from '@quarterdeck/base';
 import { jsonBytes } from '@quarterdeck/mcp-core';
 import { expect, it, onTestFinished } from 'vitest';
 import type { ConnectOptions } from '../clients.js';
+import { checkAttention } from './attention.js';
 import { portabilityProblems } from './portability.js';
 import { checkPrompts } from './prompts.js';
 import { connectForTest, type ContractBackend, type ContractSubject, manifestOf, nameOf } from './subject.js';
@@ -36,7 +37,8 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
   it('lists portable tools, answers each within its schema, and leaks no secret', async () => {
     const backend = await openBackend(subject);
     const env = { ...backend.env, LOG_LEVEL: 'debug' };
-    const { tools, call, client, server, token, close } = await connectForTest(bin, { ...route, env });
+    const session = await connectForTest(bin, { ...route, env });
+    const { tools, call, client, server, token, close } = session;
     expect(tools.flatMap((tool) => portabilityProblems(nameOf(subject), tool))).toEqual([]);
 
     expect(tools.length).toBeLessThanOrEqual(MAX_LISTED_TOOLS);
@@ -56,6 +58,8 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
     expect(tools.map(({ name }) => name).filter((name) => !succeeded.has(name))).toEqual([]);
 
     if (client.getServerCapabilities()?.prompts) expect(await checkPrompts(client)).not.toEqual([]);
+
+    answers.push(await checkAttention(session, await manifestOf(subject)));
 
     const secrets = [token, ...backend.secrets];
     for (const { name } of tools) {

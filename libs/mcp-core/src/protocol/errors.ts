@@ -16,7 +16,8 @@ export async function withProtocolErrors<T>(
     throw new ProtocolError(
       isCallers ? ProtocolErrorCode.InvalidParams : ProtocolErrorCode.InternalError,
       maskUrlPasswords(redactor.mask(`${error.message} ${error.hint}`)),
-      data && redactor.maskFields(data),
+      // The protocol's own codes are too few to tell a missing setting from a backend that is down.
+      data && redactor.maskFields({ ...data, ...error.toBody(), message: maskUrlPasswords(error.message) }),
     );
   }
 }

@@ -20,9 +20,9 @@ export function addResourceHandlers(
     asCaller(
       request,
       async (caller) => {
-        const { envelope, text } = await resources.read(uri, caller);
+        const { envelope, text, mimeType } = await resources.read(uri, caller);
         if (envelope.error) throw new AppError(envelope.error.code, envelope.error.message, envelope.error);
-        return { contents: [{ uri, mimeType: 'text/plain', text }] };
+        return { contents: [{ uri, mimeType, text }] };
       },
       { uri },
     ),

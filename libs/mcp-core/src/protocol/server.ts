@@ -18,7 +18,8 @@ export function createProtocolServer<Services>(
   subscriber: () => Subscriber,
   request?: Request,
 ): Server {
-  const { name, instructions, resources, prompts } = runtime.definition;
+  const { name, instructions, prompts } = runtime.definition;
+  const resources = runtime.definition.resources ?? runtime.definition.attention;
   const server = new Server(
     { name, version: packageInfo().version },
     {

@@ -2,6 +2,7 @@ import type { AppError, Backend, Check, ServiceContext, Settings, SettingSpec } 
 import type { Terminal } from '@quarterdeck/terminal';
 import type { Command } from 'commander';
 import type { Tool } from '../tools/define-tool.js';
+import type { Attention } from './attention.js';
 import type { Prompt } from './prompts.js';
 import type { Resource } from './resources.js';
 
@@ -39,6 +40,8 @@ export interface ServerDefinition<Services> {
   /** Its data belongs to whoever made it, so the audit leaves out the text of everyone but the operator. */
   hasOwners?: true;
   resources?: readonly Resource[];
+  /** What needs a person, which is offered as `quarterdeck://attention`. */
+  attention?: Attention<Services>;
   prompts?: readonly Prompt[];
   /** A cheap read that shows the server works; `quarterdeck up` calls it. */
   probe: { tool: string; arguments?: Record<string, unknown> };

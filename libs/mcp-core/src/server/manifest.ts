@@ -23,6 +23,8 @@ export interface Manifest {
   /** Why there is no backend. Its reason is `not_set` if a setting is merely missing. */
   problem?: ErrorBody & { reason?: string };
   tools: (ToolListing & { listed: boolean })[];
+  /** The kinds of item that `quarterdeck://attention` may hold. */
+  attention_kinds?: readonly string[];
   prompts?: { name: string; description: string; arguments: string[] }[];
 }
 
@@ -53,6 +55,7 @@ export async function manifestOf<Services>({
       ...listingOf(tool),
       listed: catalogue.isListed(tool, LOCAL_USER),
     })),
+    attention_kinds: definition.attention?.kinds,
     prompts: definition.prompts?.map(({ name, description, arguments: all }) => ({
       name,
       description,

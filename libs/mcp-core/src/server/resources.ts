@@ -10,6 +10,8 @@ export interface Resource {
   name: string;
   description: string;
   tool: string;
+  /** Answers in JSON, in place of the tool, which then only decides to whom the resource is offered. */
+  readJson?(args: Record<string, string>, caller: CallOptions): Promise<Reply>;
   /** The arguments of each instance, for listing and completion. */
   instances?(read: ReadTool): Promise<Record<string, string>[]>;
   /** What a subscriber cares about, if `data` also has figures that always move. */
@@ -20,7 +22,10 @@ interface ResourceListing {
   uri: string;
   name: string;
   description: string;
+  mimeType?: string;
 }
+
+const JSON_TYPE = 'application/json';
 
 function partsOf({ uri }: Resource): { prefix: string; argument: string | undefined } {
   const [, prefix = uri, argument] = /^(.*)\{(\w+)\}$/.exec(uri) ?? [];
@@ -55,7 +60,7 @@ export class Resources {
     const lists = this.offeredTo(caller.principal).map(async (resource): Promise<ResourceListing[]> => {
       const { uri, name, description } = resource;
       const { prefix, argument } = partsOf(resource);
-      if (!argument) return [{ uri, name, description }];
+      if (!argument) return [{ uri, name, description, ...(resource.readJson && { mimeType: JSON_TYPE }) }];
       const instances = (await resource.instances?.(readerOf(this.runner, caller))) ?? [];
       return instances.map(({ [argument]: value = '', ...rest }) => {
         const query = new URLSearchParams(rest).toString();
@@ -73,9 +78,10 @@ export class Resources {
     return instances.flatMap((instance) => instance[argument] ?? []);
   }
 
-  read(uri: string, caller: CallOptions): Promise<Reply> {
+  read(uri: string, caller: CallOptions): Promise<Reply & { mimeType: string }> {
     const { resource, args } = this.resolve(uri, caller.principal);
-    return this.runner.call(resource.tool, args, caller);
+    const reading = resource.readJson?.(args, caller) ?? this.runner.call(resource.tool, args, caller);
+    return reading.then((reply) => ({ ...reply, mimeType: resource.readJson ? JSON_TYPE : 'text/plain' }));
   }
 
   /** Differs between two readings when a subscriber should be told. Failing and recovering are changes too. */

@@ -14,12 +14,19 @@ import type { Tool, ToolContext } from '../tools/define-tool.js';
 import { parseArguments } from '../tools/input.js';
 import { failed, type Outcome } from '../tools/outcome.js';
 import { type Reply, toReply } from '../tools/reply.js';
+import {
+  type Attention,
+  ATTENTION_URI,
+  attentionFingerprint,
+  attentionTool,
+  toAttentionReply,
+} from './attention.js';
 import { audit, type CallRecord } from './audit.js';
 import { interruption, limitsOf } from './call-limits.js';
 import { Catalogue } from './catalogue.js';
 import type { ServerDefinition } from './definition.js';
 import { Prompts } from './prompts.js';
-import { Resources } from './resources.js';
+import { type Resource, Resources } from './resources.js';
 import { Subscriptions } from './subscriptions.js';
 import type { CallOptions, ToolRunner } from './tool-runner.js';
 
@@ -30,6 +37,8 @@ const IDLE_AFTER_MS = 100;
 
 interface ToolCall<Services> extends CallOptions {
   tool: Tool<Services>;
+  /** The tool whose rights apply, if that is another. */
+  allowedAs?: Tool<Services>;
   given: unknown;
   requestId: string;
   startedAt: number;
@@ -56,7 +65,8 @@ export class Runtime<Services> implements ToolRunner {
   ) {
     this.catalogue = new Catalogue(definition, context.settings);
     this.prompts = new Prompts(definition.prompts ?? [], this);
-    this.resources = new Resources(definition.resources ?? [], this);
+    const { resources = [], attention } = definition;
+    this.resources = new Resources(attention ? [...resources, this.resourceOf(attention)] : resources, this);
     this.subscriptions = new Subscriptions(this.resources);
     if (definition.whenIdle) setTimeout(() => this.runIfIdle(), IDLE_AFTER_MS).unref();
   }
@@ -79,8 +89,7 @@ export class Runtime<Services> implements ToolRunner {
 
   async call(name: string, given: unknown, options: CallOptions): Promise<Reply> {
     const tool = this.catalogue.find(name);
-    const call = { ...options, tool, given, requestId: requestIdOf(options), startedAt: performance.now() };
-    return toReply(await this.run(call), this.context.redactor);
+    return toReply(await this.run(callOf(tool, given, options)), this.context.redactor);
   }
 
   /** Gives running calls `graceMs` to answer, cancels the rest, and waits for changes that must finish. */
@@ -98,6 +107,21 @@ export class Runtime<Services> implements ToolRunner {
       await this.tracer.close();
       await this.context.logger.flush();
     }));
+  }
+
+  private resourceOf(attention: Attention<Services>): Resource {
+    const tool = attentionTool(attention);
+    return {
+      uri: ATTENTION_URI,
+      name: tool.name,
+      description: tool.description,
+      tool: attention.tool,
+      fingerprint: attentionFingerprint,
+      readJson: async (given, options) => {
+        const call = { ...callOf(tool, given, options), allowedAs: this.catalogue.find(attention.tool) };
+        return toAttentionReply(await this.run(call), this.context.redactor);
+      },
+    };
   }
 
   private runIfIdle(): void {
@@ -136,9 +160,9 @@ export class Runtime<Services> implements ToolRunner {
       .finally(stopWatching);
   }
 
-  private authorise({ tool, principal, signal }: ToolCall<Services>): void {
+  private authorise({ tool, allowedAs = tool, principal, signal }: ToolCall<Services>): void {
     signal?.throwIfAborted();
-    const refusal = this.closing ? shuttingDown() : this.catalogue.refusalOf(tool, principal);
+    const refusal = this.closing ? shuttingDown() : this.catalogue.refusalOf(allowedAs, principal);
     if (refusal) throw refusal;
   }
 
@@ -202,6 +226,10 @@ function track<T>(set: Set<Promise<unknown>>, work: Promise<T>): Promise<T> {
   const tracked = work.finally(() => set.delete(tracked));
   set.add(tracked);
   return tracked;
+}
+
+function callOf<Services>(tool: Tool<Services>, given: unknown, options: CallOptions): ToolCall<Services> {
+  return { ...options, tool, given, requestId: requestIdOf(options), startedAt: performance.now() };
 }
 
 function requestIdOf({ requestId, header }: CallOptions): string {

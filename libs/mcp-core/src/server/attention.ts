@@ -1,0 +1,111 @@
+import { clip, mapStrings, maskUrlPasswords, type Redactor, stripTerminalEscapes } from '@quarterdeck/base';
+import * as z from 'zod';
+import { READS, type Tool, type ToolContext } from '../tools/define-tool.js';
+import { ok, type Outcome } from '../tools/outcome.js';
+import { pageOutput } from '../tools/paging.js';
+import { type Reply, toReply } from '../tools/reply.js';
+
+export const ATTENTION_URI = 'quarterdeck://attention';
+
+const MAX_ITEMS = 1000;
+const MAX_SUMMARY_LENGTH = 300;
+const MAX_TITLE_LENGTH = 200;
+const URGENCIES = ['high', 'normal', 'low'] as const;
+
+/** One cause that needs a person. */
+export const AttentionItem = z.object({
+  /** Unique within its server, and the same for as long as the cause lasts. */
+  id: z.string(),
+  kind: z.string(),
+  urgency: z.enum(URGENCIES),
+  /** What the server's tools take to reach this one thing. */
+  subject: z.string(),
+  title: z.string().optional(),
+  summary: z.string(),
+  /** When the cause began, in ISO 8601; null if that is not known. */
+  since: z.string().nullable(),
+  /** A call that shows more, and changes nothing. */
+  next: z.object({ tool: z.string(), arguments: z.record(z.string(), z.unknown()) }),
+  host: z.string().optional(),
+  owner: z.string().optional(),
+  reference: z.string().optional(),
+  root: z.string().optional(),
+  request_id: z.string().optional(),
+  request_kind: z.enum(['permission', 'question']).optional(),
+});
+export type AttentionItem = z.output<typeof AttentionItem>;
+
+/** The text of the resource. `problems` says why items may be missing. */
+export const AttentionPage = z.object({
+  items: z.array(AttentionItem),
+  ...pageOutput,
+  problems: z.array(z.object({ message: z.string(), hint: z.string() })).optional(),
+});
+export type AttentionPage = z.output<typeof AttentionPage>;
+
+/** All that needs a person on one server, in any order. */
+export type AttentionList = Pick<AttentionPage, 'items' | 'problems'>;
+
+/** How a server fills `quarterdeck://attention`. */
+export interface Attention<Services> {
+  /** The server's list tool. The resource is offered to whoever may call that. */
+  tool: string;
+  kinds: readonly string[];
+  /** It is polled, so it must be cheap. A summary that quotes a log must come masked by shape, and uncut. */
+  read(context: ToolContext<Services>): Promise<AttentionList>;
+}
+
+type Ranked = Pick<AttentionItem, 'id' | 'urgency' | 'since'>;
+
+const startOf = ({ since }: Ranked): number => (since === null ? Number.MAX_SAFE_INTEGER : Date.parse(since));
+
+/** The most urgent first, then the oldest. The id breaks ties, so that pages follow on from each other. */
+export function byUrgency(a: Ranked, b: Ranked): number {
+  return (
+    URGENCIES.indexOf(a.urgency) - URGENCIES.indexOf(b.urgency) ||
+    (a.since === b.since ? 0 : startOf(a) - startOf(b)) ||
+    Number(a.id > b.id) - Number(a.id < b.id)
+  );
+}
+
+/** The reading in the form of a tool, so that the runtime can run it. It is never listed or called by name. */
+export function attentionTool<Services>(attention: Attention<Services>): Tool<Services> {
+  return {
+    name: 'attention',
+    title: 'What needs a person',
+    description: 'What needs a person, most urgent first, each with a next step.',
+    input: z.object({ offset: z.int().min(0).default(0) }),
+    output: AttentionPage,
+    annotations: READS,
+    async handler(input, context) {
+      const offset = input.offset as number;
+      const { items, problems = [] } = await attention.read(context);
+      const end = offset + MAX_ITEMS;
+      return ok('Read.', {
+        items: [...items].sort(byUrgency).slice(offset, end),
+        total_count: items.length,
+        ...(end < items.length && { next_offset: end }),
+        ...(problems.length > 0 && { problems }),
+      });
+    },
+  };
+}
+
+/** Programs read this reply, so it is bounded by its count of items and not by a model's context. */
+export function toAttentionReply(outcome: Outcome<Record<string, unknown>>, redactor: Redactor): Reply {
+  if (outcome.error) return toReply(outcome, redactor);
+  const data = mapStrings(redactor.maskFields(outcome.data as AttentionPage), stripTerminalEscapes);
+  const oneLine = (text: string, maxLength: number): string =>
+    clip(text.replace(/\s+/g, ' ').trim(), maxLength);
+  for (const item of data.items) {
+    item.summary = oneLine(item.summary, MAX_SUMMARY_LENGTH);
+    item.title &&= oneLine(item.title, MAX_TITLE_LENGTH);
+  }
+  for (const problem of data.problems ?? []) problem.message = maskUrlPasswords(problem.message);
+  return { envelope: { ...outcome, success: true, data }, text: JSON.stringify(data) };
+}
+
+/** A summary may hold figures that always move, and those are no news. */
+export function attentionFingerprint({ items, total_count, problems = [] }: AttentionPage): unknown {
+  return [total_count, problems.length, items.map(({ id, urgency }) => `${urgency} ${id}`).sort()];
+}
