@@ -9,8 +9,10 @@ import { createApp } from './http/app.js';
 import type { Dependencies } from './http/dependencies.js';
 import { RequestGuard } from './http/request-guard.js';
 import { serveSockets } from './http/socket.js';
+import { InboxReader } from './inbox/inbox.js';
 import { Metrics } from './metrics.js';
 import { Gemini } from './model/gemini.js';
+import { SharedReads } from './reads/shared-reads.js';
 import { Servers } from './servers/servers.js';
 import { SETTINGS } from './settings.js';
 import { assistantOAuth, pageClientFrom } from './sign-in/settings.js';
@@ -55,8 +57,12 @@ export function wireAssistant(
     metrics: new Metrics(),
     tracer: new Tracer(context, 'quarterdeck-assistant'),
   };
+  const reads = new SharedReads();
+  const inbox = new InboxReader(shared.servers, reads);
   return {
     ...shared,
+    reads,
+    inbox,
     host,
     port,
     oauth,
@@ -89,6 +95,7 @@ export async function startAssistant(
     url: listener.origin,
     link: guard.linkTo(listener.origin),
     async close() {
+      wired.reads.close();
       await listener.close(chat.close().then(closeSockets));
       await Promise.all([servers.close(), database.close(), gemini.close(), guard.close(), tracer.close()]);
     },

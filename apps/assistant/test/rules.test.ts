@@ -22,6 +22,8 @@ const RULES = {
   'POST /auth/oauth/finish': 'public',
   'GET /api/status': '*:read',
   'POST /api/tools/{server}/{tool}': '*:read',
+  'POST /api/reads/{server}/{tool}': '*:read',
+  'GET /api/inbox': '*:read',
   'GET /threads': '*:read',
   'GET /threads/{id}': '*:read',
   'POST /chatkit': '*:read',

@@ -15,6 +15,7 @@ import { addBoardRoutes } from './routes/boards.js';
 import { addChatRoutes } from './routes/chat.js';
 import { addChatKitRoute } from './routes/chatkit.js';
 import { addHealthRoute } from './routes/health.js';
+import { addInboxRoute } from './routes/inbox.js';
 import { addMetricsRoute } from './routes/metrics.js';
 import { addOAuthRoutes } from './routes/oauth.js';
 import { addSignInRoute } from './routes/sign-in.js';
@@ -66,6 +67,7 @@ export function createApp(dependencies: Dependencies): App {
   addChatKitRoute(app, dependencies);
   addThreadRoutes(app, dependencies);
   addBoardRoutes(app, dependencies);
+  addInboxRoute(app, dependencies);
   addMetricsRoute(app, dependencies);
 
   app.onError((thrown, context) => {

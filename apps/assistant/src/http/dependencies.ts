@@ -1,6 +1,8 @@
 import type { OAuth } from '@quarterdeck/auth';
 import type { Chat } from '../chat/chat.js';
 import type { ChatDependencies } from '../chat/dependencies.js';
+import type { InboxReader } from '../inbox/inbox.js';
+import type { SharedReads } from '../reads/shared-reads.js';
 import type { PageClient } from '../sign-in/settings.js';
 import type { RequestGuard } from './request-guard.js';
 
@@ -8,6 +10,8 @@ import type { RequestGuard } from './request-guard.js';
 export interface Dependencies extends ChatDependencies {
   guard: RequestGuard;
   chat: Chat;
+  reads: SharedReads;
+  inbox: InboxReader;
   oauth: OAuth | undefined;
   pageClient: PageClient | undefined;
 }

@@ -24,6 +24,11 @@ const ErrorReply = z
   })
   .meta({ id: 'ErrorReply' });
 
+export const Problem = z.object({ message: z.string(), hint: z.string() });
+export const FreshQuery = z.object({
+  fresh: z.enum(['true', 'false']).optional().describe('Takes no answer that has already come.'),
+});
+
 export function jsonReply<Shape extends z.ZodType>(
   description: string,
   schema: Shape,

@@ -11,10 +11,11 @@ import {
 } from '@quarterdeck/base';
 import { findBin, readManifest, Restriction } from '@quarterdeck/mcp-core';
 import { SETTINGS } from '../settings.js';
-import { type Limits, ToolServer } from './tool-server.js';
+import { type Limits, type OwnTool, ToolServer } from './tool-server.js';
 import { childEnvironment, overHttp, overStdio } from './transports.js';
 
 export const TODO_SERVER = 'todo-mcp';
+export const ORCHESTRATOR = 'orchestrator-mcp';
 
 /** A daemon that merely happens to run on this machine is not attached, so each server needs a setting or a login. */
 const OPTIONAL_SERVERS: Record<string, { settings: string[]; hint: string }> = {
@@ -40,6 +41,7 @@ const DISCOVERY_MS = 60_000;
 export class Servers {
   readonly todo: ToolServer;
   private readonly attached = new Map<string, ToolServer>();
+  private readonly ownTools: OwnTool[] = [];
   private readonly stopping = new AbortController();
   private readonly isListed: boolean;
   private starting: Promise<unknown> | undefined;
@@ -104,6 +106,14 @@ export class Servers {
         }),
     );
     return usable();
+  }
+
+  get(name: string): ToolServer | undefined {
+    return this.attached.get(name);
+  }
+
+  addOwnTool(tool: OwnTool): void {
+    this.ownTools.push(tool);
   }
 
   async named(name: string, signal: AbortSignal): Promise<ToolServer | undefined> {
@@ -193,6 +203,7 @@ export class Servers {
   ): ToolServer {
     const { settings, redactor } = this.context;
     const server = new ToolServer(name, openTransport, repair, settings, redactor, restriction);
+    server.ownTools = () => this.ownTools.filter((own) => own.server === name);
     this.attached.set(name, server);
     return server;
   }

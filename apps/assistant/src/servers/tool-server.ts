@@ -1,26 +1,23 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import {
-  type CallToolResult,
   CallToolResultSchema,
   ErrorCode,
   ListToolsResultSchema,
   McpError,
+  ReadResourceResultSchema,
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
 import type { Principal } from '@quarterdeck/auth';
 import {
   AppError,
-  clip,
   type Deadline,
   isDeeperThan,
   linkedController,
   MAX_MESSAGE_DEPTH,
-  MAX_VALUE_DEPTH,
   messageOf,
-  nestedTooDeeply,
   packageInfo,
   type Redactor,
   type Settings,
@@ -28,74 +25,54 @@ import {
   unlessAborted,
   withRetries,
 } from '@quarterdeck/base';
-import { Breaker, MAX_REQUEST_BYTES, tooLarge } from '@quarterdeck/http';
-import { type Envelope, failed, type Reply, REQUEST_ID_META, type Restriction } from '@quarterdeck/mcp-core';
+import { Breaker } from '@quarterdeck/http';
+import { type Reply, REQUEST_ID_META, type Restriction } from '@quarterdeck/mcp-core';
 import { SETTINGS } from '../settings.js';
+import { failedReply, notReading, problemWith, refusalIn, resourceReply, toReply } from './replies.js';
 import { ServerAccess } from './server-access.js';
+
+export { failedReply };
 
 export interface Limits {
   signal: AbortSignal;
   /** No retry begins after this. */
   deadline: Deadline;
+  /** The caller asks only every few seconds, so the breaker lets it through. */
+  isPaced?: boolean;
 }
 
 export interface CallOptions extends Limits {
   principal: Principal;
   requestId: string;
   traceparent?: string;
+  /** Refuses a tool that is not marked read-only. */
+  onlyReads?: boolean;
 }
 
-/** The message that carries a call's arguments needs this much besides. */
-const ENVELOPE_BYTES = 1024;
+/** A tool of the assistant's own, which is listed among a server's and works through real ones. */
+export interface OwnTool {
+  server: string;
+  tool: Tool;
+  isOffered(principal: Principal): boolean;
+  call(args: Record<string, unknown>, options: CallOptions): Promise<Reply>;
+}
+
+type Send = (client: Client, _meta: Record<string, unknown>, options: RequestOptions) => Promise<Reply>;
+
+const READING = { annotations: { readOnlyHint: true } };
 /** The caller's signal ends a call, not the SDK's timer. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 /** A ping may take this many times MCP_SERVER_TIMEOUT, so that a busy machine is not taken for a frozen server. */
 const PING_PATIENCE = 3;
-
-export const failedReply = (error: AppError): Reply => ({
-  envelope: { ...failed<Record<string, unknown>>(error), success: false },
-  text: `Error (${error.code}): ${error.message}\nNext: ${error.hint}`,
-});
-
-/** Arguments that no server would take are refused here, where they cannot look like a broken connection. */
-function problemWith(args: Record<string, unknown>): AppError | undefined {
-  if (isDeeperThan(MAX_VALUE_DEPTH, args)) return nestedTooDeeply('An argument', MAX_VALUE_DEPTH);
-  const size = Buffer.byteLength(JSON.stringify(args));
-  return size + ENVELOPE_BYTES > MAX_REQUEST_BYTES ? tooLarge('The call') : undefined;
-}
-
-/** The error with which a working server refused a call. Undefined if the connection failed. */
-function refusalIn(error: unknown): AppError | undefined {
-  if (error instanceof StreamableHTTPError && error.code === 413)
-    return new AppError('limit_exceeded', 'The server refused the call as too large.', {
-      hint: 'Send less at a time.',
-    });
-  if (!(error instanceof McpError) || error.code === Number(ErrorCode.ConnectionClosed)) return undefined;
-  return new AppError('invalid_input', error.message, { hint: "Check the tool's name and arguments." });
-}
-
-function toReply({ content, structuredContent, isError }: CallToolResult): Reply {
-  if (isDeeperThan(MAX_MESSAGE_DEPTH, structuredContent))
-    return failedReply(
-      new AppError('upstream', `The tool's reply is nested more than ${MAX_MESSAGE_DEPTH} levels deep.`, {
-        hint: 'The call was made. Read the current state before you send it again.',
-      }),
-    );
-  const text = content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n');
-  if (typeof structuredContent?.success === 'boolean')
-    return { envelope: structuredContent as unknown as Envelope, text };
-  // A server that is not ours answers in prose.
-  return {
-    envelope: { success: !isError, status: isError ? 'error' : 'ok', message: clip(text, 3000) },
-    text,
-  };
-}
 
 /** One MCP server. It connects when needed, so the next call after a death starts it again. */
 export class ToolServer {
   readonly breaker: Breaker;
   /** By the latest connection. */
   access: ServerAccess;
+  /** Counts the calls that may have changed something, so that earlier readings are not used again. */
+  changeCount = 0;
+  ownTools = (): OwnTool[] => [];
   /** The tools that the server listed to the assistant itself, at the latest connection. */
   private tools: Tool[] = [];
   private client: Promise<Client> | undefined;
@@ -128,7 +105,15 @@ export class ToolServer {
   }
 
   toolsFor(principal: Principal): Tool[] {
-    return this.tools.filter((tool) => !this.access.refusalOf(tool, principal));
+    const own = this.ownTools()
+      .filter((each) => each.isOffered(principal))
+      .map(({ tool }) => tool);
+    return [...this.tools, ...own].filter((tool) => !this.access.refusalOf(tool, principal));
+  }
+
+  /** One of the server's real tools, if the user may call it. */
+  toolFor(name: string, principal: Principal): Tool | undefined {
+    return this.tools.find((tool) => tool.name === name && !this.access.refusalOf(tool, principal));
   }
 
   missingScopeFor(tool: string, principal: Principal): AppError | undefined {
@@ -165,50 +150,41 @@ export class ToolServer {
   }
 
   /** Every failure is a reply, except an abort. */
-  async call(
-    name: string,
-    args: Record<string, unknown>,
-    { principal, requestId, traceparent, ...options }: CallOptions,
-  ): Promise<Reply> {
+  async call(name: string, args: Record<string, unknown>, options: CallOptions): Promise<Reply> {
+    const { principal, onlyReads } = options;
     // Someone with no scope for this server must not learn of its state, or count against its breaker.
-    const problem =
-      this.access.missingScope({ annotations: { readOnlyHint: true } }, principal) ?? problemWith(args);
+    const problem = this.access.missingScope(READING, principal) ?? problemWith(args);
     if (problem) return failedReply(problem);
-    const isRead = this.toolNamed(name).annotations?.readOnlyHint === true;
-    const send = async (client: Client): Promise<Reply> => {
-      // The server behind the address may have been replaced, so this connection's own word counts.
-      const access = new ServerAccess(this.name, client);
+    const own = this.ownTools().find(({ tool }) => tool.name === name);
+    if (own) return onlyReads ? failedReply(notReading(name)) : own.call(args, options);
+    const isRead = onlyReads === true || this.toolNamed(name).annotations?.readOnlyHint === true;
+    const refusalOf = (access: ServerAccess): AppError | undefined => {
       const tool = this.toolNamed(name);
       const refusal = this.restriction?.refusalOf(tool) ?? access.refusalOf(tool, principal);
-      if (refusal) return failedReply(refusal);
-      const params = {
-        name,
-        arguments: args,
-        _meta: { [REQUEST_ID_META]: requestId, traceparent, ...access.metaFor(principal) },
-      };
-      // The SDK never takes its listener off a signal, and would later cancel a call that has ended.
-      const { controller, release } = linkedController(options.signal);
-      const watch = setInterval(() => this.closeIfFrozen(client), this.timeoutMs);
-      try {
-        return toReply(
-          await client.request({ method: 'tools/call', params }, CallToolResultSchema, {
-            signal: controller.signal,
-            timeout: NO_TIMEOUT_MS,
-          }),
-        );
-      } catch (error) {
-        const refused = refusalIn(error);
-        if (!refused || options.signal.aborted) throw error;
-        return failedReply(refused);
-      } finally {
-        clearInterval(watch);
-        release();
-      }
+      return refusal ?? (onlyReads && !tool.annotations?.readOnlyHint ? notReading(name) : undefined);
     };
-    return this.guarded(send, isRead, options).catch((error: unknown) => {
-      options.signal.throwIfAborted();
-      return failedReply(error as AppError);
-    });
+    const send: Send = (client, _meta, limits) =>
+      client
+        .request(
+          { method: 'tools/call', params: { name, arguments: args, _meta } },
+          CallToolResultSchema,
+          limits,
+        )
+        .then(toReply);
+    return this.exchange({ send, refusalOf, isRead }, options).finally(() => isRead || this.changeCount++);
+  }
+
+  /** The same for a resource that holds JSON. */
+  async read(uri: string, options: CallOptions): Promise<Reply> {
+    const problem = this.access.missingScope(READING, options.principal);
+    if (problem) return failedReply(problem);
+    const send: Send = (client, _meta, limits) =>
+      client
+        .request({ method: 'resources/read', params: { uri, _meta } }, ReadResourceResultSchema, limits)
+        .then(resourceReply);
+    const refusalOf = (access: ServerAccess): AppError | undefined =>
+      access.refusalOf(READING, options.principal);
+    return this.exchange({ send, refusalOf, isRead: true }, options);
   }
 
   async close(): Promise<void> {
@@ -220,13 +196,43 @@ export class ToolServer {
     return this.tools.find((tool) => tool.name === name) ?? { name };
   }
 
+  private exchange(
+    request: { send: Send; refusalOf: (access: ServerAccess) => AppError | undefined; isRead: boolean },
+    { principal, requestId, traceparent, ...options }: CallOptions,
+  ): Promise<Reply> {
+    const work = async (client: Client): Promise<Reply> => {
+      // The server behind the address may have been replaced, so this connection's own word counts.
+      const access = new ServerAccess(this.name, client);
+      const refusal = request.refusalOf(access);
+      if (refusal) return failedReply(refusal);
+      const meta = { [REQUEST_ID_META]: requestId, traceparent, ...access.metaFor(principal) };
+      // The SDK never takes its listener off a signal, and would later cancel a call that has ended.
+      const { controller, release } = linkedController(options.signal);
+      const watch = setInterval(() => this.closeIfFrozen(client), this.timeoutMs);
+      try {
+        return await request.send(client, meta, { signal: controller.signal, timeout: NO_TIMEOUT_MS });
+      } catch (error) {
+        const refused = refusalIn(error);
+        if (!refused || options.signal.aborted) throw error;
+        return failedReply(refused);
+      } finally {
+        clearInterval(watch);
+        release();
+      }
+    };
+    return this.guarded(work, request.isRead, options).catch((error: unknown) => {
+      options.signal.throwIfAborted();
+      return failedReply(error as AppError);
+    });
+  }
+
   /** A change is tried again only if it was never sent. */
   private async guarded<T>(
     work: (client: Client) => Promise<T>,
     isRead: boolean,
-    { signal, deadline }: Limits,
+    { signal, deadline, isPaced }: Limits,
   ): Promise<T> {
-    const judge = this.breaker.enter();
+    const judge = this.breaker.enter({ isPaced });
     if (!judge)
       throw this.unavailable(
         `it has failed several times in a row, and is left alone for ${this.breaker.waitSeconds} s`,

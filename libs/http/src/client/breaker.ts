@@ -31,11 +31,15 @@ export class Breaker {
     return Math.max(1, Math.ceil(this.recovery.leftMs / 1000));
   }
 
-  /** Gives the function that takes the call's verdict, or undefined if no call may be made. */
-  enter(): ((verdict: Verdict) => void) | undefined {
+  /**
+   * Gives the function that takes the call's verdict, or undefined if no call may be made.
+   * A caller that paces itself is always let through, so that it finds out when the backend is back.
+   */
+  enter({ isPaced = false } = {}): ((verdict: Verdict) => void) | undefined {
     const { state } = this;
     const { recoveryMs, trials = Infinity } = this.limits;
-    if (state === 'open' || (state === 'half_open' && this.trials >= trials)) return undefined;
+    const isBarred = state === 'open' || (state === 'half_open' && this.trials >= trials);
+    if (isBarred && !isPaced) return undefined;
     const trial = Number(state === 'half_open');
     this.trials += trial;
     return (verdict) => {

@@ -1,24 +1,31 @@
 import { createRoute } from '@hono/zod-openapi';
 import type { Status } from '@quarterdeck/assistant-wire';
 import { watchAccess } from '@quarterdeck/auth';
-import { AppError, clip, Deadline, linkedController, packageInfo } from '@quarterdeck/base';
+import { AppError, clip, Deadline, linkedController, packageInfo, waitAtMost } from '@quarterdeck/base';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import { ErrorSchema } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { noAnswerFrom } from '../../reads/shared-reads.js';
+import { failedReply } from '../../servers/replies.js';
+import type { ToolServer } from '../../servers/tool-server.js';
 import type { Dependencies } from '../dependencies.js';
 import {
   type App,
   BODY_ERRORS,
   errorReply,
+  FreshQuery,
   GUARD_ERRORS,
   jsonBody,
   jsonReply,
+  Problem,
   withCheckedBody,
 } from '../routing.js';
 import { ruled } from '../rules.js';
 
 /** No retry of a board's call begins later than this. The servers end any call sooner. */
 const TOOL_CALL_MS = 70_000;
+/** A browser has six connections for all its tabs, so a frozen server must not hold them. */
+const SHARED_READ_WAIT_MS = 2500;
 
 const ServerStatus = z.object({
   name: z.string(),
@@ -26,7 +33,7 @@ const ServerStatus = z.object({
   tools: z.array(z.string()),
   tool_titles: z.record(z.string(), z.string()).optional(),
   tool_arguments: z.record(z.string(), z.array(z.string())).optional(),
-  problem: z.object({ message: z.string(), hint: z.string() }).optional(),
+  problem: Problem.optional(),
 });
 
 const getStatus = createRoute({
@@ -63,6 +70,12 @@ const Envelope = z.object({
   error: ErrorSchema.optional(),
 });
 
+const toolRequest = {
+  params: z.object({ server: z.string(), tool: z.string() }),
+  body: jsonBody(z.record(z.string(), z.unknown())),
+};
+const TOOL_ERRORS = { 404: errorReply('No such server.'), ...GUARD_ERRORS, ...BODY_ERRORS };
+
 // The further scope that a call needs depends on its tool, so ToolServer checks it.
 const callTool = createRoute({
   method: 'post',
@@ -71,22 +84,38 @@ const callTool = createRoute({
     'Calls a tool as the person, with no model and no approval. It needs the scope of its server and tool.',
   ...ruled('*:read'),
   middleware: [withCheckedBody],
-  request: {
-    params: z.object({ server: z.string(), tool: z.string() }),
-    body: jsonBody(z.record(z.string(), z.unknown())),
-  },
+  request: toolRequest,
+  responses: { 200: jsonReply("The tool's envelope, also when it failed.", Envelope), ...TOOL_ERRORS },
+});
+
+const readTool = createRoute({
+  method: 'post',
+  path: '/api/reads/{server}/{tool}',
+  summary: 'Calls a reading tool. For two seconds, one answer serves all callers with equal rights.',
+  ...ruled('*:read'),
+  middleware: [withCheckedBody],
+  request: { ...toolRequest, query: FreshQuery },
   responses: {
-    200: jsonReply("The tool's envelope, also when it failed.", Envelope),
-    404: errorReply('No such server.'),
-    ...GUARD_ERRORS,
-    ...BODY_ERRORS,
+    200: jsonReply(
+      "The tool's envelope, also when it failed. With `is_pending` the server has yet to answer.",
+      Envelope.extend({ age_ms: z.int(), refresh_in_ms: z.int(), is_pending: z.literal(true).optional() }),
+    ),
+    ...TOOL_ERRORS,
   },
 });
 
 export function addBoardRoutes(
   app: App,
-  { gemini, servers, chat, guard, timeZone, redactor, logger }: Dependencies,
+  { gemini, servers, chat, guard, reads, timeZone, redactor, logger }: Dependencies,
 ): void {
+  const serverNamed = async (name: string, signal: AbortSignal): Promise<ToolServer> => {
+    const server = await servers.named(name, signal);
+    if (server) return server;
+    throw new AppError('not_found', 'No such server is attached.', {
+      hint: 'GET /api/status lists them.',
+      reason: 'server_not_found',
+    });
+  };
   app.openapi(getStatus, (context) => {
     const { principal } = context.var;
     const { name, owner, scopes } = principal;
@@ -111,12 +140,7 @@ export function addBoardRoutes(
         'close',
         watchAccess(principal, 'call', (reason) => controller.abort(reason)),
       );
-    const server = await servers.named(name, signal);
-    if (!server)
-      throw new AppError('not_found', 'No such server is attached.', {
-        hint: 'GET /api/status lists them.',
-        reason: 'server_not_found',
-      });
+    const server = await serverNamed(name, signal);
     const options = { ...context.var, signal, deadline: Deadline.in(TOOL_CALL_MS) };
     const { envelope } = await server.call(tool, context.req.valid('json'), options);
     const missing = envelope.error?.code === 'forbidden' && server.missingScopeFor(tool, principal);
@@ -128,5 +152,22 @@ export function addBoardRoutes(
       if (principal.isOAuth) throw missing;
     }
     return context.json(envelope, 200);
+  });
+  app.openapi(readTool, async (context) => {
+    const { server: name, tool } = context.req.valid('param');
+    const args = context.req.valid('json');
+    const server = await serverNamed(name, disconnectSignal(context.env.outgoing));
+    const asker = { principal: context.var.principal, isFresh: context.req.valid('query').fresh === 'true' };
+    const reading = reads.get(server, [tool, args], asker, (options) =>
+      server.call(tool, args, { ...options, onlyReads: true }),
+    );
+    await waitAtMost(reading.finished, SHARED_READ_WAIT_MS);
+    const { answer, runningMs, refreshInMs: refresh_in_ms } = reading;
+    if (answer) {
+      const age_ms = Math.max(0, Date.now() - answer.at.getTime());
+      return context.json({ ...answer.reply.envelope, age_ms, refresh_in_ms }, 200);
+    }
+    const { envelope } = failedReply(noAnswerFrom(server, runningMs));
+    return context.json({ ...envelope, age_ms: 0, refresh_in_ms, is_pending: true as const }, 200);
   });
 }
