@@ -17,6 +17,7 @@ it.each([
 
   await call('wait_for_process', { name: 'job', state: 'EXITED' });
   expect((await call('diagnose_process', { name: 'job' })).data).toMatchObject({ kind, exit_status: status });
+  expect((await call('list_processes', { name: 'job', endings: true })).data.processes[0].ending).toBe(kind);
   expect((await call('diagnose_process')).data.total_count).toBe(isFine ? 0 : 1);
   await expect
     .poll(async () => (await call('restart_process', { name: 'job' })).data.results[0])
@@ -25,4 +26,16 @@ it.each([
       state: 'EXITED',
       message: expect.stringContaining(`status ${status}`),
     });
+});
+
+it('tells a process that a signal killed from one that was stopped', async () => {
+  const { call, write } = await serveConfig();
+  write('job.conf', '[program:job]\ncommand=sleep 600\nstartsecs=0\nautorestart=false');
+  const row = async () => (await call('list_processes', { name: 'job', endings: true })).data.processes[0];
+  await call('apply_config');
+  await call('signal_process', { name: 'job', signal: 'KILL' });
+  await expect.poll(row).toMatchObject({ state: 'EXITED', ending: 'killed' });
+  await call('start_process', { name: 'job' });
+  await call('stop_process', { name: 'job' });
+  expect(await row()).toEqual({ name: 'job', state: 'STOPPED', pid: null });
 });

@@ -14,7 +14,7 @@ const idle = (name) =>
 const { daemon } = await serve({
   files: { 'count.sh': 'i=0; while :; do i=$((i + 1)); echo "seq $i ........"; sleep 0.02; done' },
   programs: [
-    ...['huge', 'turned', 'tailed', 'late', 'leaky', 'unborn'].map(idle),
+    ...['huge', 'turned', 'tailed', 'late', 'leaky', 'unborn', 'paged'].map(idle),
     '[program:counter]\ncommand=sh %(here)s/count.sh\nstdout_logfile=%(here)s/counter.log',
     'stdout_logfile_maxbytes=200\nstdout_logfile_backups=90',
   ].join('\n'),
@@ -44,6 +44,47 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
     expect([lines, gap]).toEqual(isApiOnly ? [['three'], 'certain'] : [['two', 'three'], undefined]);
     expect((await logs('turned')).data.lines).toEqual(isApiOnly ? ['three'] : ['one', 'two', 'three']);
     expect((await logs('turned', { cursor: 'no.such.thing' })).error.code).toBe('invalid_input');
+  });
+
+  it('pages backwards from a cursor while the log grows and is rotated', async () => {
+    const file = pathOf('paged');
+    fs.rmSync(`${file}.1`, { force: true });
+    fs.writeFileSync(file, 'one\ntwo\nthree\nfour\nfive\n');
+    const { cursor: before, next_offset: offset } = (await logs('paged', { lines: 2 })).data;
+    fs.appendFileSync(file, 'six\n');
+    const older = async (more) => (await logs('paged', { lines: 2, before, offset, ...more })).data;
+    expect(await older()).toMatchObject({ lines: ['two', 'three'], next_offset: 4, cursor: before });
+    expect(await older({ offset: 4 })).toEqual({
+      name: 'paged',
+      stream: 'stdout',
+      lines: ['one'],
+      cursor: before,
+    });
+
+    fs.renameSync(file, `${file}.1`);
+    fs.writeFileSync(file, 'seven\neight\n');
+    const { lines, gap } = await older();
+    expect([lines, gap]).toEqual(isApiOnly ? [[], 'certain'] : [['two', 'three'], undefined]);
+    const { cursor } = (await logs('paged')).data;
+    expect((await older({ before: cursor, offset: 1 })).lines).toEqual(
+      isApiOnly ? ['seven'] : ['six', 'seven'],
+    );
+    for (const wrong of [
+      { before: 'top' },
+      { before, cursor },
+      { before, since: '1h' },
+      { before, name: 'all' },
+    ])
+      expect((await logs('paged', wrong)).error.code).toBe('invalid_input');
+  });
+
+  it('masks a secret that goes on after the cursor from which it pages backwards', async () => {
+    const token = `ghp_${'a1B2'.repeat(9)}`;
+    fs.writeFileSync(pathOf('leaky'), `start\nusing ${token.slice(0, 16)}`);
+    const { cursor: before } = (await logs('leaky')).data;
+    fs.appendFileSync(pathOf('leaky'), `${token.slice(16)}\n`);
+    const { lines } = (await logs('leaky', { before })).data;
+    expect(lines).toEqual(['start', expect.not.stringContaining('a1B2')]);
   });
 
   it('follows from before the file exists into its backups, but not into older ones', async () => {

@@ -20,6 +20,7 @@ export {
   cursorIn,
   type Excerpt,
   excerptAfter,
+  excerptBefore,
   lastExcerpt,
   type Log,
   wasReplaced,

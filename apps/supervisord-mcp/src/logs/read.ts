@@ -5,6 +5,7 @@ import {
   cursorIn,
   type Excerpt,
   excerptAfter,
+  excerptBefore,
   FAULTS,
   lastExcerpt,
   type Log,
@@ -22,6 +23,8 @@ export interface LogQuery {
   /** How many of the newest lines to leave out. */
   offset: number;
   cursor?: string;
+  /** A cursor at which the log is taken to end. */
+  before?: string;
   /** Gives the lines their times. It does not apply after a cursor. */
   dating?: Dating;
   /** Also gives more lines than fit into one reply. */
@@ -49,6 +52,7 @@ const GAP_NOTES = {
   certain: 'The log was rotated or cleared: lines between the cursor and these are missing.',
   possible: 'The log was empty at the cursor: if it has been rotated since, lines before these are missing.',
 };
+const GONE_NOTE = 'The log was rotated or cleared: the lines before that cursor are out of reach.';
 
 /** A page of a process's log, or without a process of the daemon's own. */
 export async function readLog(
@@ -74,7 +78,14 @@ export async function readLog(
         'This is stdout, as stderr has no log of its own: the streams are joined (redirect_stderr), or stderr is discarded.',
       );
     }
-    if (!process && !query.cursor && !query.dating && query.offset === 0 && page.lines.length === 0)
+    if (
+      !process &&
+      !query.cursor &&
+      !query.before &&
+      !query.dating &&
+      query.offset === 0 &&
+      page.lines.length === 0
+    )
       page.warnings.push('It is empty: just rotated, or logfile under [supervisord] is a device.');
     return page;
   } catch (error) {
@@ -85,7 +96,7 @@ export async function readLog(
       );
     const file = process.logFiles[stream];
     if (error.faultCode === FAULTS.NO_FILE) {
-      const cursor = query.cursor ?? cursorBeforeLog();
+      const cursor = query.cursor ?? query.before ?? cursorBeforeLog();
       return { ...nothing(`${file} does not exist; '${process.name}' may never have run.`), cursor };
     }
     throw new AppError('upstream', `supervisord cannot read ${file}.`, {
@@ -100,7 +111,8 @@ async function readUnmixed(open: () => Promise<Log>, query: LogQuery, redactor: 
     const log = await open();
     try {
       const page = await readPage(log, query, redactor);
-      const anchor = page.gap === 'certain' || page.lines.length === 0 ? undefined : query.cursor;
+      const anchor =
+        page.gap === 'certain' || page.lines.length === 0 ? undefined : (query.cursor ?? query.before);
       return (await wasReplaced(log, anchor)) ? undefined : page;
     } finally {
       await log.close();
@@ -121,11 +133,13 @@ async function readUnmixed(open: () => Promise<Log>, query: LogQuery, redactor: 
 /** The masked lines that a page is cut from. */
 async function findLines(
   log: Log,
-  { lines: count, cursor, dating }: Pick<LogQuery, 'lines' | 'cursor' | 'dating'>,
+  { lines: count, cursor, before, dating }: Pick<LogQuery, 'lines' | 'cursor' | 'before' | 'dating'>,
   redactor: Redactor,
 ): Promise<Omit<Excerpt, 'before' | 'after'> & Pick<LogPage, 'times'> & { doubts?: string[] }> {
   if (cursor || !dating) {
-    const found = cursor ? await excerptAfter(log, cursor, count) : await lastExcerpt(log, count);
+    const found = cursor
+      ? await excerptAfter(log, cursor, count)
+      : await (before ? excerptBefore(log, before, count) : lastExcerpt(log, count));
     return { ...found, lines: maskPassage(found, redactor) };
   }
   const { lines, size, ...found } = await lastDatedLines(log, count, dating, redactor);
@@ -139,10 +153,10 @@ async function findLines(
 
 async function readPage(
   log: Log,
-  { stream, lines: count, offset, cursor, dating, isUnbounded }: LogQuery,
+  { stream, lines: count, offset, cursor, before, dating, isUnbounded }: LogQuery,
   redactor: Redactor,
 ): Promise<LogPage> {
-  const found = await findLines(log, { lines: count + offset, cursor, dating }, redactor);
+  const found = await findLines(log, { lines: count + offset, cursor, before, dating }, redactor);
   const masked = found.lines.slice(0, Math.max(0, found.lines.length - offset));
   const wanted = masked.map((text) => clip(text, MAX_LINE_LENGTH));
   const fitting = isUnbounded ? wanted.length : countThatFits(cursor ? wanted : wanted.toReversed());
@@ -151,7 +165,7 @@ async function readPage(
   const { skippedBytes = 0 } = log.current;
 
   const warnings = [
-    found.gap && GAP_NOTES[found.gap],
+    found.gap && (before ? GONE_NOTE : GAP_NOTES[found.gap]),
     ...(found.doubts ?? []),
     found.hitLimit && 'Reading went as far back as it can; search_logs reaches older output.',
     isCut && `Only ${fitting} lines fit into one reply.`,

@@ -31,6 +31,7 @@ export const getLogs = defineTool({
     daemon: z.boolean().optional().describe("supervisord's own log, instead of name."),
     ...HostInput,
     since: Moment.optional().describe('1h, or a time.'),
+    before: z.string().optional().describe('A cursor: offset counts from there.'),
   }),
   output: z.object({
     host: z.string().optional(),
@@ -44,7 +45,7 @@ export const getLogs = defineTool({
   annotations: READS,
   cli: { aliases: ['logs'], positional: ['name'], follows: true, render: ({ lines }) => lines.join('\n') },
   async handler(input, { services: { hosts }, signal }) {
-    const { name, host, daemon: isDaemonLog = false, lines: count, offset } = input;
+    const { name, host, daemon: isDaemonLog = false, lines: count, offset, before } = input;
     if (isDaemonLog === (name !== undefined)) {
       throw new AppError('invalid_input', 'Exactly one of name and daemon is needed.', {
         hint: "Pass name for a process's log, or daemon: true for supervisord's own.",
@@ -55,6 +56,11 @@ export const getLogs = defineTool({
         hint: 'Pass only one of them.',
       });
     }
+    if (before && (input.cursor || input.since !== undefined)) {
+      throw new AppError('invalid_input', 'before does not go with cursor or since.', {
+        hint: 'Pass before with lines and offset only.',
+      });
+    }
     const moment = input.since === undefined ? undefined : parseMoment(input.since, 'since');
     // Following repeats every argument: since picks the first page, and the cursor all later ones.
     const since = input.cursor ? undefined : moment;
@@ -63,7 +69,7 @@ export const getLogs = defineTool({
       : { daemon: hosts.one(host), processes: [], warnings: [] };
     const [process] = processes;
     const isMerged = processes.length > 1;
-    if (isMerged && input.cursor) {
+    if (isMerged && (input.cursor || before)) {
       throw new AppError('invalid_input', `A cursor follows one process, and "${name}" means several.`, {
         hint: `Pass since for their newer lines, or name one of: ${listNames(processes.map((each) => each.name))}.`,
       });
@@ -78,11 +84,11 @@ export const getLogs = defineTool({
     const read = (query: LogQuery): Promise<LogPage & { isByTime?: boolean }> =>
       isMerged ? readMerged(access, processes, query, signal) : readLog(access, process, query, signal);
     const asked = input.stderr ? 'stderr' : 'stdout';
-    const page = await read({ stream: asked, lines: count, offset, cursor: input.cursor, dating });
+    const page = await read({ stream: asked, lines: count, offset, cursor: input.cursor, before, dating });
     const { stream, lines, cursor, gap, nextOffset } = page;
 
     const isAtTop = process && !input.cursor && !nextOffset;
-    if (isAtTop && lines.length === 0 && offset === 0 && asked === 'stdout') {
+    if (isAtTop && lines.length === 0 && offset === 0 && !before && asked === 'stdout') {
       const errors = await read({ stream: 'stderr', lines: 1, offset, dating });
       if (errors.lines.length > 0) warnings.push('Only stderr has lines: pass stderr: true.');
     }
@@ -96,7 +102,7 @@ export const getLogs = defineTool({
     }
     const owner = isMerged ? `${processes.length} processes` : `'${process?.name}'`;
     const message = [
-      `${input.cursor ? 'Next' : 'Last'} ${lines.length} log lines${since === undefined ? '' : ` since ${isoTime(since)}`}:`,
+      `${input.cursor ? 'Next' : 'Last'} ${lines.length} log lines${before ? ' before that cursor' : ''}${since === undefined ? '' : ` since ${isoTime(since)}`}:`,
       process ? `${stream} of ${owner}.` : "supervisord's own log.",
       isMerged && lines.length > 0 && (page.isByTime ? MERGED.byTime : MERGED.byProcess),
       isMerged && 'To follow, name one process.',

@@ -1,11 +1,20 @@
 import { countOf } from '@quarterdeck/base';
 import { pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
+import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
 import { describeRows, rowsOf, troubledFirst } from '../diagnosis/process-rows.js';
 import { filterByName } from '../hosts/names.js';
 import { HostInput, Name, ProcessRow, STATES, withWarnings } from '../schemas.js';
 import { defineTool } from '../services.js';
 import { processesView } from '../views.js';
+
+const Ending = z.enum(['finished', 'crashed', 'killed']);
+
+function endingOf({ exitStatus, hasCrashed }: ProcessInfo): z.output<typeof Ending> | undefined {
+  if (exitStatus === null) return undefined;
+  if (!hasCrashed) return 'finished';
+  return exitStatus < 0 ? 'killed' : 'crashed';
+}
 
 export const listProcesses = defineTool({
   name: 'list_processes',
@@ -17,16 +26,18 @@ export const listProcesses = defineTool({
     usage: z.boolean().default(false).describe('Add CPU and memory.'),
     ...HostInput,
     ...pageInput(),
+    endings: z.boolean().optional().describe('Add how each EXITED one ended.'),
   }),
-  output: z.object({ processes: z.array(ProcessRow), ...pageOutput }),
+  output: z.object({ processes: z.array(ProcessRow.extend({ ending: Ending.optional() })), ...pageOutput }),
   annotations: READS,
   cli: { aliases: ['list'], view: processesView },
-  async handler({ name, state, usage, host, ...page }, { services: { hosts }, signal }) {
+  async handler({ name, state, usage, endings, host, ...page }, { services: { hosts }, signal }) {
     const { replies, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
       const listed = await daemon.supervisor.listProcesses(hostSignal);
       const named = name ? filterByName(listed, name) : listed;
       const chosen = named.filter((process) => !state || process.state === state);
-      return rowsOf(daemon, chosen, { usage, listed }, hostSignal);
+      const rows = await rowsOf(daemon, chosen, { usage, listed }, hostSignal);
+      return endings ? rows.map((row, index) => ({ ...row, ending: endingOf(chosen[index]!) })) : rows;
     });
     const all = troubledFirst(replies.flatMap(({ value }) => value));
     const { items, position, note } = pageOf(all, page);

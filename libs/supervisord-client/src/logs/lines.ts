@@ -191,7 +191,7 @@ export async function* pagesBackwards(
   }
 }
 
-function offsetOf(cursor: string): number {
+export function offsetOf(cursor: string): number {
   const place = PLACE.exec(cursor)?.[1];
   if (place) return Number(place);
   throw new AppError('invalid_input', 'That is not a log cursor.', {

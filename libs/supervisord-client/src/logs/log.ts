@@ -6,6 +6,7 @@ import {
   holdsCursor,
   lastLines,
   linesAfter,
+  offsetOf,
   type Passage,
   passageOf,
   TOP_CURSOR,
@@ -66,6 +67,28 @@ export async function lastExcerpt(log: Log, count: number): Promise<Excerpt> {
   };
 }
 
+/** The last `count` lines before a cursor, which stay the same while the log grows. */
+export async function excerptBefore(log: Log, cursor: string, count: number): Promise<Excerpt> {
+  const [place = '', id] = cursor.split('.');
+  const offset = offsetOf(place);
+  const cursorAfter = (): Promise<string> => Promise.resolve(cursor);
+  const parts = [log.current, ...(await log.backups())];
+  for (const [index, part] of parts.entries()) {
+    if (!(await isIn(part, place, id))) continue;
+    const source = new JoinedFiles(parts.toReversed());
+    const older = parts.slice(index + 1);
+    const end = offset + (older.length > 0 ? await new JoinedFiles(older).size() : 0);
+    const { lines, before, hasMore, hitLimit } = await lastLines(
+      { size: () => Promise.resolve(end), read: (from, to) => source.read(from, to) },
+      count,
+    );
+    // A secret may reach beyond the cursor, so the passage is taken from the whole log.
+    const passage = await passageOf(source, lines, await source.size(), before);
+    return { ...passage, cursorAfter, hasMore, hitLimit };
+  }
+  return { before: '', lines: [], after: '', cursorAfter, hasMore: false, gap: 'certain' };
+}
+
 /** Whether the file changed under our reads, given a cursor that it held before them. An open file cannot. */
 export async function wasReplaced({ current }: Log, cursor: string | undefined): Promise<boolean> {
   if (current.identity) return false;
@@ -104,6 +127,10 @@ export async function excerptAfter(log: Log, cursor: string, count: number): Pro
   };
 }
 
+async function isIn(part: LogPart, place: string, id: string | undefined): Promise<boolean> {
+  return (await holdsCursor(part, place)) && (id === undefined || id === part.identity?.id);
+}
+
 /** The file that holds the cursor's place and those after it, oldest first. */
 async function partsFrom(
   log: Log,
@@ -112,13 +139,11 @@ async function partsFrom(
   modifiedAt: number,
 ): Promise<{ parts: LogPart[]; isFound: boolean }> {
   const { current } = log;
-  const holds = async (part: LogPart): Promise<boolean> =>
-    (await holdsCursor(part, place)) && (id === undefined || id === part.identity?.id);
   // `linesAfter` notices a lost place too, and refuses a malformed cursor.
-  if (!current.identity || (await holds(current))) return { parts: [current], isFound: true };
+  if (!current.identity || (await isIn(current, place, id))) return { parts: [current], isFound: true };
   const backups = await log.backups();
   for (const [index, backup] of backups.entries()) {
-    if (await holds(backup))
+    if (await isIn(backup, place, id))
       return { parts: [current, ...backups.slice(0, index + 1)].reverse(), isFound: true };
   }
   // After a log is cleared its backups are older than the cursor, and would repeat lines.
