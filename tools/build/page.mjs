@@ -17,6 +17,12 @@ export async function buildPage() {
       outDir: path.join(workspace, 'dist', PAGE),
       emptyOutDir: true,
       license: { fileName: 'LICENSES.md' },
+      // The page is loaded once and kept open, so it is not split.
+      chunkSizeWarningLimit: 1000,
+      // A library's "use client" means nothing without server rendering.
+      rolldownOptions: {
+        onwarn: (warning, warn) => warning.code === 'MODULE_LEVEL_DIRECTIVE' || warn(warning),
+      },
     },
   });
 }

@@ -14,6 +14,8 @@ export class ApiError extends Error {
     readonly status?: number,
     /** The person's next step, after a tool's failure. */
     readonly hint?: string,
+    /** The tool's error code, such as `not_found`. */
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -42,7 +44,7 @@ async function send(path: string, { method, body, signal }: Options = {}): Promi
     throw new ApiError('The assistant does not answer. Check that it is still running.');
   });
   if (response.ok) return response;
-  if (response.status === 401 && path !== '/api/status') dispatchEvent(new Event(TOKEN_REFUSED));
+  if (response.status === 401 && !path.startsWith('/api/status')) dispatchEvent(new Event(TOKEN_REFUSED));
   const reply = (await response.json().catch(() => undefined)) as ErrorReply | undefined;
   throw new ApiError(reply?.error ?? `The assistant answered ${response.status}.`, response.status);
 }
@@ -59,6 +61,9 @@ export interface ToolReply<Data> {
   error?: ToolFailure;
 }
 
+export const failureOf = ({ message, error }: ToolReply<unknown>, server: string): ApiError =>
+  new ApiError(message, undefined, error && nextStepAfter(error, server), error?.code);
+
 /** A failed call is thrown, with the next step as its hint. */
 export async function callTool<Data>(
   server: string,
@@ -67,8 +72,7 @@ export async function callTool<Data>(
   signal?: AbortSignal,
 ): Promise<ToolReply<Data>> {
   const reply = await request<ToolReply<Data>>(`/api/tools/${server}/${tool}`, { body, signal });
-  if (reply.status === 'error')
-    throw new ApiError(reply.message, undefined, reply.error && nextStepAfter(reply.error, server));
+  if (reply.status === 'error') throw failureOf(reply, server);
   return reply;
 }
 

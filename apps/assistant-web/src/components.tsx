@@ -1,24 +1,24 @@
-import type { ServerStatus } from '@quarterdeck/assistant-wire';
-import { createContext, type ReactNode, use } from 'react';
+import type { ReactNode } from 'react';
+import { useServers } from './data/status.js';
 import { withToolTitles } from './model/hints.js';
 
-export const AttachedServers = createContext<ServerStatus[]>([]);
+export type Tone = 'good' | 'busy' | 'bad' | 'accent' | 'plain';
 
-const TONES: [RegExp, string][] = [
+const TONES: [RegExp, Tone][] = [
   [/^(running|idle|finished|completed|approved|open|merged)$/i, 'good'],
   [/^(starting|stopping|pending|busy|deleting|working|changes requested)$/i, 'busy'],
   [/^(fatal|backoff|flapping|unresponsive|failed|disconnected|unknown|overdue|high)$/i, 'bad'],
 ];
 
-/** `isPlain` leaves out the word's colour, where that would mislead. */
-export function Badge({ word, isPlain = false }: { word: string; isPlain?: boolean }): ReactNode {
-  const tone = isPlain ? undefined : TONES.find(([pattern]) => pattern.test(word))?.[1];
-  return <span className={`badge ${tone ?? ''}`}>{word.toLowerCase()}</span>;
+/** Without a `tone`, a well-known word has its own colour. `isPlain` leaves that out, where it would mislead. */
+export function Badge({ word, tone, isPlain }: { word: string; tone?: Tone; isPlain?: boolean }): ReactNode {
+  const shown = isPlain ? undefined : (tone ?? TONES.find(([pattern]) => pattern.test(word))?.[1]);
+  return <span className={`badge ${shown ?? ''}`}>{word.toLowerCase().replaceAll('_', ' ')}</span>;
 }
 
 /** A server's advice, with tools called by their titles and commands set as code. */
 export function Hint({ text = '' }: { text: string | undefined }): ReactNode {
-  const servers = use(AttachedServers);
+  const servers = useServers();
   return text
     .split('`')
     .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : withToolTitles(part, servers)));

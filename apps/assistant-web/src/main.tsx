@@ -1,14 +1,19 @@
+import './styles/base.css';
+import './styles/components.css';
+import './styles/layout.css';
+import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './app.js';
-import './styles/base.css';
-import './styles/layout.css';
+import { createClient } from './data/client.js';
 import './styles/chat.css';
 import './styles/boards.css';
 import './styles/todos.css';
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>
-    <App />
+    <QueryClientProvider client={createClient()}>
+      <App />
+    </QueryClientProvider>
   </StrictMode>,
 );

@@ -7,8 +7,8 @@ const SIGNED_OUT_KEY = 'quarterdeck.signed-out';
 
 /** Kept for this tab alone while it is at the provider, so that no other browser can finish its sign-in. */
 interface Attempt extends Omit<SignInAttempt, 'url'> {
-  /** The query that the page had, which names the open thread. */
-  search: string;
+  /** The query and fragment that the page had, which name the open thread and view. */
+  place: string;
   /** The window was opened for the sign-in, and closes after it. */
   isPopup: boolean;
 }
@@ -33,7 +33,7 @@ async function goToProvider(isPopup: boolean): Promise<void> {
   // The provider may still know the person who signed out, and would let the next one in as them.
   const body = { ask_who: localStorage.getItem(SIGNED_OUT_KEY) !== null };
   const { url, ...secrets } = await request<SignInAttempt>('/auth/oauth/begin', { body });
-  const attempt: Attempt = { ...secrets, search: location.search, isPopup };
+  const attempt: Attempt = { ...secrets, place: location.search + location.hash, isPopup };
   sessionStorage.setItem(ATTEMPT_KEY, JSON.stringify(attempt));
   location.assign(url);
 }
@@ -49,7 +49,7 @@ export async function signInAtProvider(page: string, keepsPage: boolean): Promis
 async function returnFromProvider(query: string): Promise<void> {
   const attempt = JSON.parse(sessionStorage.getItem(ATTEMPT_KEY) ?? 'null') as Attempt | null;
   sessionStorage.removeItem(ATTEMPT_KEY);
-  history.replaceState(null, '', location.pathname + (attempt?.search ?? ''));
+  history.replaceState(null, '', location.pathname + (attempt?.place ?? ''));
   if (!attempt) throw new ApiError('This sign-in was not begun in this browser tab. Sign in again.');
   await obtainToken('/auth/oauth/finish', {
     query,
@@ -64,6 +64,7 @@ function followAddress(): Promise<void> | undefined {
   const query = new URLSearchParams(location.search);
   if (query.has('state') && (query.has('code') || query.has('error')))
     return returnFromProvider(location.search);
+  if (location.hash.startsWith('#/')) return undefined;
   const fragment = new URLSearchParams(location.hash.slice(1));
   const code = fragment.get('code');
   if (!code && !fragment.has('sign-in')) return undefined;

@@ -50,6 +50,12 @@ export async function openPage(assistant, options = {}, address = assistant.link
   return {
     page,
     press,
+    /** Follows the navigation's link to a view. */
+    go: (name) =>
+      page
+        .getByRole('navigation', { name: 'Views' })
+        .getByRole('link', { name: new RegExp(`^${name}`) })
+        .click(),
     textOf: (name) => () => page.getByRole('region', { name, exact: true }).innerText(),
     shoot: async (name) =>
       process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` }),

@@ -35,7 +35,8 @@ test('a typed sentence becomes a row, shows on the board, and stays in its threa
       ? 'Added for **Friday**.'
       : { calls: [['create_todo', { title: 'Call the dentist', due_date: '2099-01-02' }]] },
   );
-  const { page, say, press, textOf, shoot } = await openPage(assistant);
+  const { page, go, say, press, textOf, shoot } = await openPage(assistant);
+  await go('Todos');
   await expect.poll(textOf('Todos')).toContain('No active todos');
   await shoot('empty');
   await say('Remind me to call the dentist on Friday');
@@ -54,12 +55,13 @@ test('a typed sentence becomes a row, shows on the board, and stays in its threa
 
 test('without a key, on a dark phone, todos are added, edited and ticked', async () => {
   const assistant = await openAssistant(undefined, { GEMINI_API_KEY: '' });
-  const { page, press, textOf, shoot } = await openPage(assistant, {
+  const { page, go, press, textOf, shoot } = await openPage(assistant, {
     viewport: { width: 360, height: 740 },
     colorScheme: 'dark',
   });
+  await go('Chat');
   await expect.poll(textOf('Chat')).toContain('GEMINI_API_KEY');
-  await press('Todos');
+  await go('Todos');
   await page.getByLabel('New todo').fill('w'.repeat(200));
   await page.keyboard.press('Enter');
   await press(/^Edit w/);
@@ -70,14 +72,14 @@ test('without a key, on a dark phone, todos are added, edited and ticked', async
   await expect.poll(textOf('Todos')).toContain('#home #work');
   expect(
     await page.evaluate(() =>
-      [document.documentElement, document.querySelector('.board')].map((box) => box.scrollWidth),
+      [document.documentElement, document.querySelector('.view-body')].map((box) => box.scrollWidth),
     ),
   ).toEqual([360, 360]);
   await page.getByLabel(/^Done: /).press('Space');
   await expect
     .poll(() => rowsOf(assistant))
     .toMatchObject([{ status: 'completed', due_date: '2099-07-01T07:00:00.000Z' }]);
-  await press('Processes');
+  await go('Processes');
   await expect.poll(textOf('Processes')).toContain('Set SUPERVISORD_URL');
 });
 
@@ -85,8 +87,8 @@ test('a crashed process shows its diagnosis and its log as text, and a restart a
   const daemon = await startSupervisord({ programs: PROGRAMS });
   onTestFinished(daemon.stop);
   const assistant = await openAssistant(undefined, daemon.env);
-  const { page, press, textOf } = await openPage(assistant);
-  await press('Processes');
+  const { page, go, press, textOf } = await openPage(assistant);
+  await go('Processes');
   await expect.poll(textOf('Processes')).toContain('fatal');
   await press(/mailer Exited/);
   await expect.poll(textOf('Processes')).toMatch(/status 3/);
@@ -111,8 +113,8 @@ test('a flapping process is never green, and its next step names no tool', async
     programs: '[program:api]\ncommand=sh -c "sleep 1.5; exit 1"\nstartsecs=0\nautorestart=true',
   });
   onTestFinished(daemon.stop);
-  const { page, press } = await openPage(await openAssistant(undefined, daemon.env));
-  await press('Processes');
+  const { page, go, press } = await openPage(await openAssistant(undefined, daemon.env));
+  await go('Processes');
   const badges = () =>
     page
       .locator('.rows .badge')
@@ -171,7 +173,7 @@ test("a model's HTML stays text, its image is not loaded, and a refused message 
     await page.locator('.prose :is(img, script, a[href^=javascript])').count(),
     await page.title(),
     elsewhere.requests,
-  ]).toEqual([0, 'Quarterdeck', []]);
+  ]).toEqual([0, expect.stringMatching(/Quarterdeck$/), []]);
 });
 
 test('without the link the page asks for the token', async () => {
@@ -210,12 +212,12 @@ test('agents show their pull requests, and sessions their children', async () =>
       )
     ).error,
   ).toBeUndefined();
-  const { page, press, textOf, shoot } = await openPage(assistant, { colorScheme: 'dark' });
-  await press('Agents');
+  const { page, go, textOf, shoot } = await openPage(assistant, { colorScheme: 'dark' });
+  await go('Agents');
   await expect.poll(textOf('Agents')).toMatch(/fix-login[^]*Login now returns[^]*idle/);
   expect(await page.getByRole('link', { name: 'Pull request' }).getAttribute('href')).toMatch(/pull\/42$/);
   await shoot('agents');
-  await press('Sessions');
+  await go('Sessions');
   await expect.poll(() => page.locator('.children .duration').innerText()).toMatch(/^\d+ m?s$/);
   await shoot('sessions');
 });
@@ -235,10 +237,10 @@ test('a question about a process is answered beside its board, and the restart w
       ],
     },
   ];
-  const { page, say, press, textOf, shoot } = await openPage(
+  const { page, go, say, press, textOf, shoot } = await openPage(
     await openAssistant(() => steps.shift(), { ...daemon.env, GEMINI_MODEL: 'scripted model' }),
   );
-  await press('Processes');
+  await go('Processes');
   await expect.poll(textOf('Processes')).toContain('fatal');
   await press(/mailer Exited/);
   await say('Why is the mailer down?');
@@ -258,8 +260,8 @@ test("on a narrow phone the title keeps to one line, and badges leave a todo its
     priority: 'high',
     due_date: '2020-01-01',
   });
-  const { page, press, shoot } = await openPage(assistant, { viewport: { width: 320, height: 640 } });
-  await press('Todos');
+  const { page, go, shoot } = await openPage(assistant, { viewport: { width: 320, height: 640 } });
+  await go('Todos');
   expect((await page.locator('.rows .grow').boundingBox()).width).toBeGreaterThan(160);
   expect((await page.locator('h1').boundingBox()).height).toBeLessThan(35);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
@@ -269,7 +271,8 @@ test("on a narrow phone the title keeps to one line, and badges leave a todo its
 test("one shelf's todos are never shown as another's", async () => {
   const assistant = await openAssistant();
   await assistant.tool('create_todo', { title: 'Milk' });
-  const { page, textOf } = await openPage(assistant);
+  const { page, go, textOf } = await openPage(assistant);
+  await go('Todos');
   await expect.poll(textOf('Todos')).toContain('Milk');
   await page.route('**/list_todos', (route) => route.abort());
   await page.getByLabel('Show').selectOption('deleted');
@@ -283,15 +286,16 @@ test('a question that is out of sight is pointed to, and an answered one takes n
   const script = (request) => released.then(() => calling(['delete_todo', { ids: [1, 2, 3] }])(request));
   const assistant = await openAssistant(script);
   for (const title of ['Milk', 'Eggs', 'Tea']) await assistant.tool('create_todo', { title });
-  const { page, say, press, textOf, shoot } = await openPage(assistant, {
+  const { page, go, say, press, textOf, shoot } = await openPage(assistant, {
     viewport: { width: 360, height: 740 },
   });
+  await go('Chat');
   await say('Clear the list');
-  await press('Todos');
+  await go('Todos');
   release();
-  await page.getByRole('button', { name: 'Chat: an approval waits' }).waitFor({ timeout: 10_000 });
+  await page.getByRole('link', { name: 'Chat: an approval waits' }).waitFor({ timeout: 10_000 });
   await shoot('waiting');
-  await press('Chat: an approval waits');
+  await go('Chat: an approval waits');
   await press('Decline');
   await expect.poll(textOf('Chat')).toContain('declined this');
   await press('Past threads');

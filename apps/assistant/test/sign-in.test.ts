@@ -34,7 +34,7 @@ async function openProvider({ secret, ...options } = {}) {
 async function openSignIn(options) {
   const { provider, env } = await openProvider(options);
   const assistant = await openAssistant(calling(['create_todo', { title: 'Water the plants' }]), env);
-  const opened = await openPage({ ...assistant, issuer: provider.issuer }, {}, assistant.url);
+  const opened = await openPage({ ...assistant, issuer: provider.issuer }, {}, `${assistant.url}/#/todos`);
   return { ...opened, assistant, provider };
 }
 
@@ -128,8 +128,8 @@ test('a person signs in at the provider, works with the granted scopes, and sign
   await logIn(page, 'ann');
   await say('Remind me to water the plants');
   await expect.poll(textOf('Todos')).toContain('Water the plants');
-  expect(await page.getByRole('banner').innerText()).toContain('oauth:ann');
-  expect(await page.getByRole('navigation').innerText()).toBe('Todos');
+  expect(await page.getByRole('contentinfo').innerText()).toContain('oauth:ann');
+  expect(await page.getByRole('navigation', { name: 'Views' }).innerText()).toMatch(/^Inbox\W+Todos\s+Chat$/);
   await shoot('signed-in');
   await expect.poll(() => assistant.logged('audit')).toMatchObject([{ caller: 'oauth:ann' }]);
   const token = await page.evaluate(() => localStorage.getItem('quarterdeck.session'));
@@ -141,7 +141,7 @@ test('a person signs in at the provider, works with the granted scopes, and sign
   await logIn(page, 'ben');
   await press('Past threads');
   await expect.poll(textOf('Chat')).toContain('No past threads');
-  expect(await page.getByRole('banner').innerText()).toContain('oauth:ben');
+  expect(await page.getByRole('contentinfo').innerText()).toContain('oauth:ben');
 });
 
 test('after the token has expired, the person gets back in and finds what they typed', async () => {
@@ -190,7 +190,7 @@ test('a reader signs in by token, sees boards without controls or errors, and is
   const assistant = await openAssistant();
   await (await assistant.person('alice', ['write'])).tool('create_todo', { title: 'Read me' });
   const reader = await assistant.person('wall-screen', ['todo:read'], { owner: 'alice' });
-  const { page, press, textOf, shoot } = await openPage(assistant, {}, assistant.url);
+  const { page, press, textOf, shoot } = await openPage(assistant, {}, `${assistant.url}/#/todos`);
   await page.getByLabel('Token').fill(reader.token);
   await press('Sign in');
   await expect.poll(textOf('Todos')).toContain('Read me');

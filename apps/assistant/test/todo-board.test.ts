@@ -12,13 +12,13 @@ async function openBoard(todos = [], options = {}, env = {}) {
   const assistant = await openAssistant(undefined, env);
   if (todos.length > 0) expect((await assistant.tool('create_todos', { todos })).error).toBeUndefined();
   const opened = await openPage(assistant, { timezoneId: 'Asia/Tokyo', ...options });
-  const { page, press } = opened;
+  const { page } = opened;
   const sent = [];
   page.on('request', (request) => {
     const tool = /todo-mcp\/(?!list)(\w+)$/.exec(request.url())?.[1];
     if (tool) sent.push([tool, request.postDataJSON()]);
   });
-  await press('Todos');
+  await opened.go('Todos');
   return {
     ...opened,
     sent,

@@ -57,7 +57,7 @@ export function useChat(onChange: () => void): Conversation {
       history.replaceState(
         null,
         '',
-        threadId ? `?thread=${encodeURIComponent(threadId)}` : location.pathname,
+        (threadId ? `?thread=${encodeURIComponent(threadId)}` : location.pathname) + location.hash,
       ),
     [threadId],
   );

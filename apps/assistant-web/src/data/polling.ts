@@ -1,0 +1,108 @@
+import { keepPreviousData, useQuery, useQueryClient } from '@tanstack/react-query';
+import { useRef, useState } from 'react';
+import { type ApiError, request, toError } from '../api.js';
+
+/** The service answers a read within 2.5 s even when a server does not, so a longer silence is its own. */
+const SILENCE_MS = 8000;
+const AFTER_FAILURE_MS = 2000;
+const SHORTEST_PAUSE_MS = 250;
+/** What a tab kept from an earlier visit is not passed off as current. */
+const OLD_MS = 30_000;
+
+export interface Answer<Data> {
+  data: Data;
+  /** The message of a reply whose status is `warning`. */
+  warning?: string;
+  /** When the server gave it, by this browser's clock. */
+  readAt: number;
+  refreshInMs: number;
+}
+
+export interface Reading<Data> extends Partial<Omit<Answer<Data>, 'refreshInMs'>> {
+  /** Why the last read failed. `data` is then the last good answer, if there was one. */
+  error?: ApiError;
+  isStale: boolean;
+  /** With `keepsPrevious`: `data` still answers the previous arguments. */
+  isPrevious: boolean;
+  isRetrying: boolean;
+  /** Reads at once, past the service's cache and breaker. */
+  retry: () => void;
+}
+
+export interface PollOptions<Data> {
+  isEnabled?: boolean;
+  /** The shortest pause between reads, for what is costly or settled. `false` reads again only after a change or a failure. */
+  everyMs?: number | false | ((data: Data) => number | false);
+  /** Shows the answer to the previous arguments until the new one is in, as while a search is typed. */
+  keepsPrevious?: boolean;
+  pollsWhenHidden?: boolean;
+}
+
+export interface Attempt<Data = unknown> {
+  /** A request that gives up when the service is silent, and that is marked `fresh` after "Try again". */
+  ask: <Reply>(path: string, body?: object) => Promise<Reply>;
+  /** The last good answer under the same key. */
+  previous?: Data;
+}
+
+/** Keeps one answer current. A key starts with the server's name where a change on that server outdates it. */
+export function usePolling<Data>(
+  key: unknown[],
+  read: (attempt: Attempt<Data>) => Promise<Answer<Data>>,
+  { isEnabled = true, everyMs = 0, keepsPrevious, pollsWhenHidden }: PollOptions<Data> = {},
+): Reading<Data> {
+  const client = useQueryClient();
+  const wantsFresh = useRef(false);
+  const [isRetrying, setRetrying] = useState(false);
+  const query = useQuery<Answer<Data>>({
+    queryKey: key,
+    queryFn: ({ signal }) => {
+      const isFresh = wantsFresh.current;
+      wantsFresh.current = false;
+      return read({
+        previous: client.getQueryData<Answer<Data>>(key)?.data,
+        ask: (path, body) =>
+          request(isFresh ? `${path}${path.includes('?') ? '&' : '?'}fresh=true` : path, {
+            body,
+            signal: AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]),
+          }),
+      });
+    },
+    enabled: isEnabled,
+    placeholderData: keepsPrevious ? keepPreviousData : undefined,
+    refetchIntervalInBackground: pollsWhenHidden,
+    refetchInterval: ({ state: { data, error } }) => {
+      if (error || !data) return AFTER_FAILURE_MS;
+      const pause = typeof everyMs === 'function' ? everyMs(data.data) : everyMs;
+      return pause !== false && Math.max(pause, data.refreshInMs, SHORTEST_PAUSE_MS);
+    },
+  });
+  // A query without data forgets its error while it reads again, which would make the message blink.
+  const [failure, setFailure] = useState<{ at: number; error: Error }>();
+  if (query.error && failure?.error !== query.error)
+    setFailure({ at: query.errorUpdatedAt, error: query.error });
+  const hasFailed = query.errorUpdatedAt > query.dataUpdatedAt && failure?.at === query.errorUpdatedAt;
+  const error = query.error ?? (hasFailed ? failure.error : undefined);
+  const answer = error && query.isPlaceholderData ? undefined : query.data;
+  const isOld = query.isFetching && answer !== undefined && Date.now() - answer.readAt > OLD_MS;
+  return {
+    data: answer?.data,
+    warning: answer?.warning,
+    readAt: answer?.readAt,
+    error: error && toError(error),
+    isStale: answer !== undefined && (error !== undefined || isOld),
+    isPrevious: query.isPlaceholderData,
+    isRetrying,
+    retry: () => {
+      setRetrying(true);
+      // A first read that is under way would otherwise be awaited instead of replaced.
+      void client
+        .cancelQueries({ queryKey: key, exact: true })
+        .then(() => {
+          wantsFresh.current = true;
+          return query.refetch();
+        })
+        .finally(() => setRetrying(false));
+    },
+  };
+}

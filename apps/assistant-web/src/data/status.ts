@@ -1,0 +1,16 @@
+import type { ServerStatus, Status } from '@quarterdeck/assistant-wire';
+import { createContext, use } from 'react';
+
+export const CurrentStatus = createContext<Status | undefined>(undefined);
+
+/** The servers that the person has a scope for. */
+export const useServers = (): ServerStatus[] => use(CurrentStatus)?.servers ?? [];
+
+/** Whether the person may call a tool, and that tool takes an argument. */
+export type Can = (tool: string, argument?: string) => boolean;
+
+export function useCan(server: string): Can {
+  const { tools = [], tool_arguments } = useServers().find(({ name }) => name === server) ?? {};
+  return (tool, argument) =>
+    tools.includes(tool) && (!argument || (tool_arguments?.[tool]?.includes(argument) ?? false));
+}

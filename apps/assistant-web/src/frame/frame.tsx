@@ -1,0 +1,95 @@
+import type { Status } from '@quarterdeck/assistant-wire';
+import { useQueryClient } from '@tanstack/react-query';
+import { type ReactNode, useCallback, useEffect, useRef, useState, useSyncExternalStore } from 'react';
+import { Chat } from '../chat/chat.js';
+import { hrefOf } from '../model/route.js';
+import { navigate, useRoute } from '../route.js';
+import { Confirmation } from '../ui/dialog.js';
+import { Icon } from '../ui/icon.js';
+import { Toasts } from '../ui/toast.js';
+import wheel from '../wheel.svg';
+import { KeyHelp, useKeys } from './keys.js';
+import { Navigation } from './navigation.js';
+import { Settings } from './settings.js';
+import { CurrentView, viewsFor } from './views.js';
+
+const PANE_KEY = 'quarterdeck.chat-pane';
+const roomForPane = matchMedia('(min-width: 1100px)');
+
+function watchRoom(listener: () => void): () => void {
+  roomForPane.addEventListener('change', listener);
+  return () => roomForPane.removeEventListener('change', listener);
+}
+
+const focusOn = (selector: string): void => document.querySelector<HTMLElement>(selector)?.focus();
+
+export function Frame({ status, isHidden }: { status: Status; isHidden: boolean }): ReactNode {
+  const route = useRoute();
+  const views = viewsFor(status);
+  const client = useQueryClient();
+  const readAgain = useCallback(() => void client.invalidateQueries(), [client]);
+  // Every read was refused while the sign-in had ended.
+  useEffect(() => (isHidden ? readAgain : undefined), [isHidden, readAgain]);
+
+  const isChatView = route.view === 'chat';
+  const hasPane = useSyncExternalStore(watchRoom, () => roomForPane.matches) && !isChatView;
+  const [isPaneOpen, setPaneOpen] = useState(localStorage.getItem(PANE_KEY) !== 'closed');
+  const [isChatWaiting, setChatWaiting] = useState(false);
+  const [showsHelp, setShowsHelp] = useState(false);
+  const setPane = (isOpen: boolean): void => {
+    localStorage.setItem(PANE_KEY, isOpen ? 'open' : 'closed');
+    setPaneOpen(isOpen);
+  };
+  const showHelp = (): void => setShowsHelp(true);
+  const showChat = (): void => {
+    if (hasPane) setPane(true);
+    else navigate(hrefOf('chat'));
+    requestAnimationFrame(() => focusOn('.chat-pane textarea'));
+  };
+  useKeys({ views, showChat, showHelp });
+
+  // As after loading a page, the keyboard starts from the new view.
+  const place = [route.view, route.parts[0]].join('/');
+  const lastPlace = useRef(place);
+  useEffect(() => {
+    if (lastPlace.current !== place && !document.activeElement?.closest('main')) focusOn('.view-body');
+    lastPlace.current = place;
+  }, [place]);
+
+  return (
+    <div className="frame" hidden={isHidden}>
+      <button className="skip" onClick={() => focusOn(isChatView ? '.chat-pane textarea' : '.view-body')}>
+        Skip to the content
+      </button>
+      <header className="brand">
+        <img src={wheel} alt="" width="22" height="22" />
+        <strong>Quarterdeck</strong>
+        <button className="quiet icon-only" aria-label="Settings" popoverTarget="settings">
+          <Icon name="more" />
+        </button>
+      </header>
+      <Navigation
+        views={views}
+        current={route.view}
+        isChatWaiting={isChatWaiting}
+        pane={hasPane ? { isOpen: isPaneOpen, toggle: () => setPane(!isPaneOpen) } : undefined}
+      />
+      <main hidden={isChatView} tabIndex={-1}>
+        {!isChatView && <CurrentView status={status} route={route} />}
+        <Toasts />
+      </main>
+      <div
+        className={isChatView ? 'chat-pane alone' : 'chat-pane'}
+        hidden={!isChatView && !(hasPane && isPaneOpen)}
+        tabIndex={-1}
+      >
+        <Chat status={status} onChange={readAgain} onWaiting={setChatWaiting} />
+      </div>
+      <footer id="settings" popover="auto">
+        <Settings user={status.user} onHelp={showHelp} />
+      </footer>
+      <Confirmation />
+      {showsHelp && <KeyHelp views={views} onClose={() => setShowsHelp(false)} />}
+    </div>
+  );
+}

@@ -1,0 +1,97 @@
+import type { ServerStatus, Status } from '@quarterdeck/assistant-wire';
+import type { ReactNode } from 'react';
+import { Agents } from '../boards/agents.js';
+import type { BoardProps } from '../boards/list.js';
+import { Processes } from '../boards/processes.js';
+import { Sessions } from '../boards/sessions.js';
+import { Todos } from '../boards/todos/board.js';
+import { Empty, Hint, Loading } from '../components.js';
+import { InboxView } from '../inbox/view.js';
+import type { Route, ViewName } from '../model/route.js';
+import { View } from '../ui/view.js';
+
+export interface ServerViewProps {
+  server: ServerStatus;
+  route: Route;
+}
+
+export type ViewEntry = {
+  name: Exclude<ViewName, 'chat'>;
+  label: string;
+  /** The letter after g. */
+  key: string;
+} & (
+  | { server: string; Component: (props: ServerViewProps) => ReactNode }
+  | { server?: undefined; Component: () => ReactNode }
+);
+
+/** Frames a board that does not render a `View` of its own. */
+const framed = (title: string, Board: (props: BoardProps) => ReactNode) =>
+  function Framed({ server }: ServerViewProps): ReactNode {
+    return (
+      <View title={title}>
+        <Board server={server} changes={0} />
+      </View>
+    );
+  };
+
+const VIEWS: ViewEntry[] = [
+  { name: 'inbox', label: 'Inbox', key: 'i', Component: InboxView },
+  {
+    name: 'sessions',
+    label: 'Sessions',
+    key: 's',
+    server: 'orchestrator-mcp',
+    Component: framed('Sessions', Sessions),
+  },
+  // The fleet, the processes and the todos.
+  {
+    name: 'agents',
+    label: 'Agents',
+    key: 'a',
+    server: 'coder-fleet-mcp',
+    Component: framed('Agents', Agents),
+  },
+  {
+    name: 'processes',
+    label: 'Processes',
+    key: 'p',
+    server: 'supervisord-mcp',
+    Component: framed('Processes', Processes),
+  },
+  { name: 'todos', label: 'Todos', key: 't', server: 'todo-mcp', Component: framed('Todos', Todos) },
+];
+
+/** The status names only the servers that the person has a scope for. */
+export const viewsFor = ({ servers }: Status): ViewEntry[] =>
+  VIEWS.filter(({ server }) => !server || servers.some(({ name }) => name === server));
+
+export function CurrentView({ status, route }: { status: Status; route: Route }): ReactNode {
+  const entry = viewsFor(status).find(({ name }) => name === route.view);
+  if (!entry)
+    return (
+      <View title="No access">
+        <Empty title="This view is not open to you">
+          <p>It needs a scope that the operator can give you.</p>
+        </Empty>
+      </View>
+    );
+  if (entry.server === undefined) return <entry.Component />;
+  const server = status.servers.find(({ name }) => name === entry.server)!;
+  const { name, state, problem } = server;
+  if (state === 'connected' || state === 'unavailable')
+    return <entry.Component server={server} route={route} />;
+  return (
+    <View title={entry.label}>
+      {state === 'connecting' ? (
+        <Loading />
+      ) : (
+        <Empty title={state === 'admins_only' ? 'For admins only' : `${name} is not set up`}>
+          <p>
+            {state === 'admins_only' && problem?.message} <Hint text={problem?.hint} />
+          </p>
+        </Empty>
+      )}
+    </View>
+  );
+}
