@@ -14,6 +14,7 @@ import { Metrics } from './metrics.js';
 import { Gemini } from './model/gemini.js';
 import { SharedReads } from './reads/shared-reads.js';
 import { Servers } from './servers/servers.js';
+import type { Supervisor } from './servers/supervisor.js';
 import { SETTINGS } from './settings.js';
 import { assistantOAuth, pageClientFrom } from './sign-in/settings.js';
 import { Threads } from './threads/threads.js';
@@ -24,6 +25,7 @@ interface StartOptions {
   auth: boolean;
   /** Receives what the servers that it starts write to stderr. */
   childLog: TextSink;
+  supervisor?: Supervisor;
 }
 
 interface RunningAssistant {
@@ -39,6 +41,7 @@ export function wireAssistant(
   childLog: TextSink,
   authenticationOn: (host: string, oauth: OAuth | undefined) => Authenticate,
   auth = true,
+  supervisor?: Supervisor,
 ): WiredAssistant {
   const { settings } = context;
   if (settings.problem) throw settings.problem;
@@ -50,7 +53,7 @@ export function wireAssistant(
     ...context,
     timeZone: settings.get(SETTINGS.timeZone),
     gemini: new Gemini(context),
-    servers: new Servers(context, childLog),
+    servers: new Servers(context, childLog, supervisor),
     database,
     threads: new Threads(database),
     approvals: new Approvals(settings.get(SETTINGS.approvalTimeoutMs)),
@@ -71,6 +74,7 @@ export function wireAssistant(
       host,
       oauth,
       authenticate: authenticationOn(host, oauth),
+      linkCode: supervisor?.linkCode,
       scopeNames: () => shared.servers.scopeNames(),
     }),
     chat: new Chat(shared),
@@ -79,13 +83,14 @@ export function wireAssistant(
 
 export async function startAssistant(
   context: ServiceContext,
-  { auth, childLog }: StartOptions,
+  { auth, childLog, supervisor }: StartOptions,
 ): Promise<RunningAssistant> {
   const wired = wireAssistant(
     context,
     childLog,
     (host, oauth) => authenticationFor(context, { host, auth, oauth }),
     auth,
+    supervisor,
   );
   const { host, port, guard, chat, servers, database, gemini, tracer } = wired;
   const listener = await listen(createApp(wired).fetch, { host, port });

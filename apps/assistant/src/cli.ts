@@ -3,12 +3,20 @@ import { createContext, isAppError, packageInfo, type Settings, untilAborted } f
 import { type Manifest, withCommonSettings } from '@quarterdeck/mcp-core';
 import type { Terminal } from '@quarterdeck/terminal';
 import { addDoctorCommand, createProgram } from '@quarterdeck/terminal/commands';
+import { connectToSupervisor } from './servers/supervisor.js';
 import { DEFAULT_PORT, SETTING_SPECS } from './settings.js';
 
 const IDENTITY = {
   name: 'quarterdeck-assistant',
   description: 'A chat assistant and a page for all Quarterdeck servers.',
 };
+
+interface ServeFlags {
+  auth: boolean;
+  manifest?: boolean;
+  linkJson?: boolean;
+  supervised?: boolean;
+}
 
 /** `check` throws if a setting is unusable. */
 function manifestOf({ specs }: Settings, check: () => unknown): Omit<Manifest, 'probe'> {
@@ -38,26 +46,26 @@ export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSi
     .option('--no-auth', 'Ask for no token. On loopback only.')
     .option('--manifest', 'Print the settings as JSON, and exit.')
     .option('--link-json', 'Print the sign-in link as one line of JSON.')
-    .action(
-      async ({ auth, manifest, linkJson }: { auth: boolean; manifest?: boolean; linkJson?: boolean }) => {
-        const { wireAssistant, startAssistant } = await import('./assistant.js');
-        const context = createContext(settings(), terminal.stderr);
-        if (manifest) {
-          const described = manifestOf(settings(), () =>
-            wireAssistant(context, terminal.stderr, () => NO_AUTHENTICATION),
-          );
-          return void terminal.stdout.write(`${JSON.stringify(described, null, 2)}\n`);
-        }
-        const assistant = await startAssistant(context, { auth, childLog: terminal.stderr });
-        context.logger.notice('listening', { url: assistant.url });
-        // The link signs a browser in, so it stays out of the log.
-        const { link } = assistant;
-        terminal.stdout.write(`${linkJson ? JSON.stringify({ link }) : `Open ${link}`}\n`);
-        await untilAborted(signal);
-        await assistant.close();
-        await context.logger.flush();
-      },
-    );
+    .option('--supervised', 'Take the servers and their states from `quarterdeck up`, over IPC.')
+    .action(async ({ auth, manifest, linkJson, supervised }: ServeFlags) => {
+      const { wireAssistant, startAssistant } = await import('./assistant.js');
+      const context = createContext(settings(), terminal.stderr);
+      if (manifest) {
+        const described = manifestOf(settings(), () =>
+          wireAssistant(context, terminal.stderr, () => NO_AUTHENTICATION),
+        );
+        return void terminal.stdout.write(`${JSON.stringify(described, null, 2)}\n`);
+      }
+      const supervisor = supervised ? await connectToSupervisor(signal) : undefined;
+      const assistant = await startAssistant(context, { auth, childLog: terminal.stderr, supervisor });
+      context.logger.notice('listening', { url: assistant.url });
+      // The link signs a browser in, so it stays out of the log.
+      const { link } = assistant;
+      terminal.stdout.write(`${linkJson ? JSON.stringify({ link }) : `Open ${link}`}\n`);
+      await untilAborted(signal);
+      await assistant.close();
+      await context.logger.flush();
+    });
   addDoctorCommand(program, terminal, setExitStatus, async () => {
     const { examine } = await import('./doctor.js');
     return examine(createContext(settings(), terminal.stderr), terminal.stderr);

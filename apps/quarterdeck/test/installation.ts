@@ -41,6 +41,10 @@ export function installation(script = {}, extraEnv = {}) {
       const { output, status } = start(...args);
       return { status: await status, ...output };
     },
+    /** What the assistant was last told of the servers. */
+    told: () => JSON.parse(fs.readFileSync(path.join(root, 'told'), 'utf8')).servers,
+    /** Changes what the stand-ins do from their next start. */
+    rescript: (next) => fs.writeFileSync(path.join(root, 'script.json'), JSON.stringify(next)),
     /** Every start of a stand-in so far, or of the one named. */
     starts: (name?) =>
       fs

@@ -55,6 +55,8 @@ if (argv.includes('--manifest')) {
   process.exitCode = isStop && busy ? 1 : 0;
 } else {
   fs.appendFileSync(path.join(root, 'starts'), `${JSON.stringify({ name, pid: process.pid, argv, env })}\n`);
+  if (script.crashes) throw new TypeError(script.crashes);
+  process.on('message', (message) => fs.writeFileSync(path.join(root, 'told'), JSON.stringify(message)));
   process.on('disconnect', () => process.exit());
   process.on('SIGUSR2', () => log({ msg: 'audit' }) & process.exit(7));
   if (name === 'coder-simulator') {

@@ -4,4 +4,5 @@ export type * from './inbox.js';
 export type * from './rules.js';
 export type * from './sign-in.js';
 export type * from './status.js';
+export type * from './supervision.js';
 export type * from './threads.js';

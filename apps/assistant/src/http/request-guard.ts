@@ -21,6 +21,8 @@ interface GuardOptions {
   host: string;
   authenticate: Authenticate;
   oauth: OAuth | undefined;
+  /** By default a new one. */
+  linkCode?: string;
   /** The servers' names in scopes. */
   scopeNames: () => string[];
 }
@@ -37,8 +39,8 @@ const invalidCode = (cause = ''): AppError =>
 export class RequestGuard {
   readonly corsOrigins: string[];
   private readonly rules: HostRules;
-  /** The link's code works until the assistant stops. */
-  private readonly code = newToken();
+  /** The link's code works until the assistant stops, or the `quarterdeck up` that runs it. */
+  private readonly code: string;
   private readonly key: string;
   private readonly sessions: Sessions;
   private readonly isOpen: boolean;
@@ -48,6 +50,7 @@ export class RequestGuard {
     private readonly options: GuardOptions,
   ) {
     const { host, authenticate, oauth } = options;
+    this.code = options.linkCode ?? newToken();
     this.rules = hostRulesFor(settings, host, oauth);
     this.isOpen = authenticate === NO_AUTHENTICATION;
     this.key = this.isOpen ? newToken() : loadToken(settings);

@@ -1,7 +1,8 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type { ServerStatus } from '@quarterdeck/assistant-wire';
+import type { ServerStatus, SupervisedServer } from '@quarterdeck/assistant-wire';
 import { hasScope, type Principal, scopeNameOf } from '@quarterdeck/auth';
 import {
+  AppError,
   Deadline,
   messageOf,
   packageInfo,
@@ -11,6 +12,7 @@ import {
 } from '@quarterdeck/base';
 import { findBin, readManifest, Restriction } from '@quarterdeck/mcp-core';
 import { SETTINGS } from '../settings.js';
+import type { Supervisor } from './supervisor.js';
 import { type Limits, type OwnTool, ToolServer } from './tool-server.js';
 import { childEnvironment, overHttp, overStdio } from './transports.js';
 
@@ -42,17 +44,21 @@ export class Servers {
   readonly todo: ToolServer;
   private readonly attached = new Map<string, ToolServer>();
   private readonly ownTools: OwnTool[] = [];
+  /** What the supervisor last said of each server. */
+  private readonly supervised = new Map<string, SupervisedServer>();
   private readonly stopping = new AbortController();
+  /** Whether it is told which servers to attach. Otherwise it starts those that are configured. */
   private readonly isListed: boolean;
   private starting: Promise<unknown> | undefined;
 
   constructor(
     private readonly context: ServiceContext,
     private readonly childLog: TextSink,
+    private readonly supervisor?: Supervisor,
   ) {
     const { settings } = context;
-    const listed = settings.get(SETTINGS.listedServers);
-    this.isListed = listed.length > 0;
+    const listed = supervisor ? [] : settings.get(SETTINGS.listedServers);
+    this.isListed = supervisor !== undefined || listed.length > 0;
     const restriction = new Restriction(settings);
     const command = settings.get(SETTINGS.todoCommand);
     if (command)
@@ -79,6 +85,7 @@ export class Servers {
   }
 
   start(): void {
+    this.supervisor?.follow((servers) => servers.forEach((server) => this.update(server)));
     const attach = async (name: string): Promise<void> => {
       if (!(await this.isConfigured(name))) return;
       await this.discover(this.addBin(name));
@@ -131,6 +138,9 @@ export class Servers {
     return this.names()
       .filter((name) => this.isVisible(name, principal))
       .map((name) => {
+        const told = this.supervised.get(name);
+        if (told?.state === 'not_configured')
+          return { name, state: told.state, tools: [], problem: told.problem };
         const status = this.attached.get(name)?.status(principal);
         if (status || this.starting) return status ?? { name, state: 'connecting', tools: [] };
         return {
@@ -146,6 +156,31 @@ export class Servers {
     this.stopping.abort();
     await this.starting;
     await Promise.all([...this.attached.values()].map((server) => server.close()));
+  }
+
+  private update(told: SupervisedServer): void {
+    const { name } = told;
+    if (JSON.stringify(told) === JSON.stringify(this.supervised.get(name))) return;
+    this.supervised.set(name, told);
+    if (told.state === 'not_configured') return;
+    const server = this.attached.get(name) ?? this.addSupervised(name);
+    if (told.state === 'running') {
+      server.setOutage(undefined);
+      void this.discover(server);
+    } else {
+      server.setOutage(new AppError('unavailable', told.problem.message, { hint: told.problem.hint }));
+    }
+  }
+
+  private addSupervised(name: string): ToolServer {
+    const { settings } = this.context;
+    const openTransport = (): Transport => {
+      const told = this.supervised.get(name);
+      if (told?.state !== 'running') throw new Error('it is not running');
+      return overHttp(new URL(told.url), settings);
+    };
+    const repair = 'Its log is in the output of `quarterdeck up`.';
+    return this.add(name, repair, openTransport, new Restriction(settings));
   }
 
   private names(): string[] {

@@ -77,6 +77,8 @@ export class ToolServer {
   private tools: Tool[] = [];
   private client: Promise<Client> | undefined;
   private problem: string | undefined;
+  /** Set while whoever runs the server says that it is down. */
+  private outage: AppError | undefined;
   private isClosed = false;
   private readonly timeoutMs: number;
   private readonly retryDelayMs: number;
@@ -101,7 +103,7 @@ export class ToolServer {
   }
 
   get isUsable(): boolean {
-    return this.tools.length > 0 && this.breaker.state !== 'open';
+    return this.tools.length > 0 && !this.outage && this.breaker.state !== 'open';
   }
 
   toolsFor(principal: Principal): Tool[] {
@@ -121,7 +123,8 @@ export class ToolServer {
   }
 
   status(principal: Principal): ServerStatus {
-    const { name, problem } = this;
+    const { name } = this;
+    const problem = this.outage?.message ?? this.problem;
     const barred = this.access.adminsOnly(principal);
     if (barred)
       return {
@@ -187,6 +190,16 @@ export class ToolServer {
     return this.exchange({ send, refusalOf, isRead: true }, options);
   }
 
+  /** Takes the word of whoever runs the server: why it is down or, with nothing, that it has started afresh. */
+  setOutage(outage: AppError | undefined): void {
+    this.outage = outage;
+    this.changeCount++;
+    this.breaker.failures = 0;
+    this.problem = undefined;
+    void this.client?.then((client) => client.close()).catch(() => undefined);
+    this.client = undefined;
+  }
+
   async close(): Promise<void> {
     this.isClosed = true;
     await this.client?.then((client) => client.close()).catch(() => undefined);
@@ -232,6 +245,7 @@ export class ToolServer {
     isRead: boolean,
     { signal, deadline, isPaced }: Limits,
   ): Promise<T> {
+    if (this.outage) throw this.outage;
     const judge = this.breaker.enter({ isPaced });
     if (!judge)
       throw this.unavailable(
@@ -249,7 +263,8 @@ export class ToolServer {
         throw error;
       });
     };
-    const retryError = (): boolean | number => !this.isClosed && (isRead || !wasSent) && this.retryDelayMs;
+    const retryError = (): boolean | number =>
+      !this.isClosed && !this.outage && (isRead || !wasSent) && this.retryDelayMs;
     try {
       const result = await withRetries(attempt, {
         attempts: 3,
@@ -310,6 +325,7 @@ export class ToolServer {
   }
 
   private unavailable(cause: string): AppError {
+    if (this.outage) return this.outage;
     return new AppError('unavailable', `${this.name} cannot be reached: ${cause}.`, {
       hint: `${this.repair} It is tried again at the next call.`,
     });

@@ -24,9 +24,11 @@ test('reports a call on each server, and leaves no process behind', async () => 
   expect(report).not.toContain(fs.readFileSync(tokenFile, 'utf8').trim());
   expect(deck.starts().map(({ pid }) => isAlive(pid))).toEqual([true, true, true, true, true]);
   expect(report).toContain('Open http://127.0.0.1:1/#code=stand-in');
-  expect(deck.starts('quarterdeck-assistant')[0].env.ASSISTANT_MCP_SERVERS).toMatch(
-    /^supervisord-mcp=[^,]+,orchestrator-mcp=[^,]+$/,
-  );
+  await expect.poll(deck.told).toMatchObject([
+    { name: 'coder-fleet-mcp', state: 'not_configured', problem: { hint: 'Repair it.' } },
+    { name: 'supervisord-mcp', state: 'running', url: `http://127.0.0.1:${port}/mcp` },
+    { name: 'orchestrator-mcp', state: 'running' },
+  ]);
   expect(deck.starts('supervisord-mcp')[0].argv).not.toContain('--read-only');
 
   expect(await up.stop()).toBe(0);
@@ -34,16 +36,30 @@ test('reports a call on each server, and leaves no process behind', async () => 
   expect(up.output.stderr).toBe('');
 });
 
-test('a server that lacks its port or its bundle does not stop the others', async () => {
+test('a server that lacks its port or its bundle does not stop the others, and starts once the port is free', async () => {
   const other = await serveHandlers();
   onTestFinished(other.close);
   const deck = installation();
   fs.rmSync(deck.bin('orchestrator-mcp'));
-  const report = await deck.start('up', '--port', `coder-fleet-mcp=${new URL(other.url).port}`).report();
-  expect(report).toMatch(/coder-fleet-mcp +not running .*Error: the port is in use. Next: Free it.\n/);
+  const { port } = new URL(other.url);
+  const up = deck.start('up', '--port', `coder-fleet-mcp=${port}`);
+  const report = await up.report();
+  expect(report).toMatch(new RegExp(`coder-fleet-mcp +not running .*port ${port} is in use.\n`));
   expect(report).toContain('--port coder-fleet-mcp=PORT');
   expect(report).toMatch(/orchestrator-mcp +not running .*is not built/);
   expect(report).toMatch(/supervisord-mcp .* ok /);
+  await expect
+    .poll(deck.told)
+    .toMatchObject([
+      { state: 'down', problem: { message: expect.stringContaining('is in use') } },
+      { state: 'running' },
+      { state: 'down', problem: { message: 'orchestrator-mcp is not built.' } },
+    ]);
+
+  await other.close();
+  await expect.poll(() => deck.told()[0]).toMatchObject({ url: `http://127.0.0.1:${port}/mcp` });
+  expect(up.output.stderr).toBe(`coder-fleet-mcp is running at http://127.0.0.1:${port}/mcp.\n`);
+  expect(deck.starts('coder-fleet-mcp')).toHaveLength(2);
 });
 
 test('tells a failed call from a failed start', async () => {
@@ -122,15 +138,40 @@ test('passes on --read-only and --dotenv, and works when logs are silenced', asy
     expect([argv.at(-1), env.QUARTERDECK_DOTENV]).toEqual(['--read-only', dotenv]);
 });
 
-test('passes logs on, reports a server that ends, and fails once none is left', async () => {
+test('passes logs on, and restarts a server that ends on its port', async () => {
   const deck = installation();
+  const up = deck.start('up', '--json');
+  const report = await up.report();
+  const { name, url } = JSON.parse(report).servers[0];
+  process.kill(deck.starts(name)[0].pid, 'SIGUSR2');
+  await expect.poll(() => up.output.stderr).toContain(`${name} is running at ${url}.`);
+  process.kill(deck.starts(name)[1].pid, 'SIGKILL');
+  await expect.poll(() => up.output.stderr).toContain('SIGKILL');
+
+  expect(await up.stop()).toBe(0);
+  expect(up.output.stderr.split('\n').slice(0, 4)).toEqual([
+    '{"msg":"audit"}',
+    `${name} ended with status 7. \`quarterdeck up\` restarts it after 0.5 s.`,
+    `${name} is running at ${url}.`,
+    `${name} was killed by SIGKILL. \`quarterdeck up\` restarts it after 1 s.`,
+  ]);
+  expect(up.output.stdout).toBe(report);
+  expect(deck.starts().filter(({ pid }) => isAlive(pid))).toEqual([]);
+});
+
+test('gives up on a server that keeps ending, with its cause, and fails once none is left', async () => {
+  const deck = installation();
+  for (const name of ['supervisord-mcp', 'orchestrator-mcp', 'todo-mcp', 'quarterdeck-assistant'])
+    fs.rmSync(deck.bin(name));
   const up = deck.start('up');
   await up.report();
-  const [first, ...others] = deck.starts();
-  process.kill(first.pid, 'SIGUSR2');
-  await expect.poll(() => up.output.stderr).toContain(`{"msg":"audit"}\n${first.name} ended with status 7.`);
-  for (const { pid } of others) process.kill(pid, 'SIGUSR2');
+  deck.rescript({ 'coder-fleet-mcp': { crashes: 'no such thing' } });
+  process.kill(deck.starts()[0].pid, 'SIGKILL');
   expect(await up.status).toBe(1);
+  expect(up.output.stderr.trim().split('\n').at(-1)).toMatch(
+    /ended with status 1. TypeError: no such thing.* failed 5 times in a row, and stays down/,
+  );
+  expect(deck.starts()).toHaveLength(5);
 });
 
 test('shows what a server logged during its probe call', async () => {

@@ -2,19 +2,32 @@ import { findBin } from '@quarterdeck/mcp-core';
 import { ASSISTANT } from '../servers.js';
 import { SERVER_SETTINGS } from '../settings.js';
 import type { Launcher } from './launcher.js';
-import { bufferLog, failedRow, type ReportRow, type ServerPlan, type StartedServer } from './serve.js';
+import { type Address, LOOPBACK, portOf } from './ports.js';
+import type { Roster } from './roster.js';
+import { bufferLog, manifestOf, notStarted, type ServerPlan, type StartedServer } from './serve.js';
 
-/** Starts the assistant on the servers that are running and set up. It keeps a todo server of its own. */
+/** Where it tried to listen. Port 0 is never taken, and so stands for one that cannot be found out. */
+async function addressOf(launcher: Launcher, plan: ServerPlan): Promise<Address> {
+  const { settings } = launcher;
+  const usualPort = (): Promise<number> =>
+    manifestOf(launcher, ASSISTANT).then(
+      ({ default_port }) => default_port,
+      () => 0,
+    );
+  const port = plan.port ?? Number(settings.text('APP_PORT') ?? (await usualPort()));
+  const isPort = Number.isInteger(port) && port >= 0 && port <= 65_535;
+  return { host: settings.text('APP_HOST') ?? LOOPBACK, port: isPort ? port : 0 };
+}
+
+/** Starts the assistant, which learns of the servers from the roster. */
 export async function serveAssistant(
   launcher: Launcher,
   plan: ServerPlan,
-  servers: ReportRow[],
-): Promise<StartedServer & { link?: string }> {
-  const attached = servers.filter(
-    ({ name, url, error }) => url && name !== 'todo-mcp' && error?.code !== 'not_configured',
-  );
+  roster: Roster,
+): Promise<StartedServer> {
   const flags = [
     '--link-json',
+    '--supervised',
     ...(plan.port === undefined ? [] : ['--port', String(plan.port)]),
     ...(plan.readOnly ? ['--read-only'] : []),
   ];
@@ -22,13 +35,11 @@ export async function serveAssistant(
     const child = launcher.spawn({
       name: ASSISTANT,
       command: [process.execPath, findBin(launcher.root, ASSISTANT), ...flags],
-      env: {
-        ...launcher.env,
-        ASSISTANT_MCP_SERVERS: attached.map(({ name, url }) => `${name}=${url}`).join(),
-      },
+      env: launcher.env,
       watchParentBy: 'ipc',
-      hint: 'If its port is taken, stop what holds it or add `--port assistant=PORT`.',
+      hint: `\`${ASSISTANT} doctor\` may show the repair.`,
     });
+    roster.reportTo(child);
     const followLog = bufferLog(child);
     const link = await child.waitForLine(({ link }) => (typeof link === 'string' ? link : undefined));
     const message = launcher.settings.get(SERVER_SETTINGS.modelKey)
@@ -39,8 +50,10 @@ export async function serveAssistant(
       followLog,
       link,
       row: { name: ASSISTANT, url: new URL(link).origin, read_only: plan.readOnly, status: 'ok', message },
+      startAgain: () => serveAssistant(launcher, { ...plan, port: portOf(link) }, roster),
     };
   } catch (error) {
-    return { row: failedRow(plan, error) };
+    const failed = await notStarted(plan, error, await addressOf(launcher, plan));
+    return { ...failed, startAgain: () => serveAssistant(launcher, plan, roster) };
   }
 }

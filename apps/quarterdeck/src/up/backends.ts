@@ -33,9 +33,15 @@ async function serveFoundDaemon(
   plan: ServerPlan,
 ): Promise<StartedServer> {
   const found = await serve(launcher, manifest, { ...plan, readOnly: true });
+  if (!found.child) return { ...found, startAgain: () => serveFoundDaemon(launcher, manifest, plan) };
   if (!showsNoDaemon(found.row)) return found;
-  await found.child?.stop();
-  return serve(launcher, manifest, { ...plan, demoBackend: await startExampleDaemon(launcher) });
+  await found.child.stop();
+  try {
+    return await serve(launcher, manifest, { ...plan, demoBackend: await startExampleDaemon(launcher) });
+  } catch (error) {
+    // The user set up no daemon, so nothing of theirs is down.
+    return { row: failedRow(plan, error), isUnconfigured: true };
+  }
 }
 
 /** Chooses a server's backend and starts it. A failure becomes its row, and so stops no other server. */

@@ -3,8 +3,8 @@ import { Child, type ChildOptions } from './child.js';
 
 /** Starts the processes of one run of `up`, and undoes all that they needed. */
 export class Launcher {
-  /** The processes that have started, failed ones included. */
-  readonly children: Child[] = [];
+  /** The processes that are running, oldest first. */
+  readonly children = new Set<Child>();
   /** What to tell the user after closing. */
   readonly closingNotes: string[] = [];
   private readonly redactor: Redactor;
@@ -24,7 +24,8 @@ export class Launcher {
   spawn(options: ChildOptions): Child {
     this.signal.throwIfAborted();
     const child = new Child(options, this.redactor);
-    this.children.push(child);
+    this.children.add(child);
+    void child.ended.then(() => this.children.delete(child));
     return child;
   }
 
@@ -35,7 +36,7 @@ export class Launcher {
 
   async close(): Promise<void> {
     // Newest first: a server finishes its work while its backend is still there.
-    for (const child of this.children.toReversed()) await child.stop();
+    for (const child of [...this.children].reverse()) await child.stop();
     for (const cleanUp of this.cleanUps) await cleanUp();
   }
 }

@@ -1,10 +1,11 @@
-import { type Backend, type Environment, type ErrorBody, toAppError } from '@quarterdeck/base';
+import { AppError, type Backend, type Environment, type ErrorBody, toAppError } from '@quarterdeck/base';
 import { findBin, type Manifest, readManifest } from '@quarterdeck/mcp-core';
 import { callProbe } from '../probe.js';
 import type { AppName } from '../servers.js';
 import { type Child, fieldsOf } from './child.js';
 import type { DemoBackend } from './demo-backend.js';
 import type { Launcher } from './launcher.js';
+import { type Address, isTaken, LOOPBACK, portOf } from './ports.js';
 
 /** One server's line in the report. */
 export interface ReportRow {
@@ -26,6 +27,14 @@ export interface StartedServer {
   child?: Child;
   /** Its log from now on, beginning with the lines that were held back during the probe call. */
   followLog?: (write: (line: string) => void) => void;
+  /** The assistant's sign-in link. */
+  link?: string;
+  /** Whether it lacks its settings, whatever else is wrong with it. */
+  isUnconfigured?: boolean;
+  /** Set if it did not start because something else listens there. */
+  takenAddress?: Address;
+  /** Starts it on the same port and backend. Absent if that could not help. */
+  startAgain?: () => Promise<StartedServer>;
 }
 
 export interface ServerPlan {
@@ -43,7 +52,17 @@ export function failedRow({ name, readOnly }: ServerPlan, error: unknown): Repor
   return { name, read_only: readOnly, status: 'error', message: known.message, error: known.toBody() };
 }
 
-export function manifestOf(launcher: Launcher, name: AppName): Promise<Manifest> {
+/** A server that did not start. If its port is the cause, the row says just that. */
+export async function notStarted(plan: ServerPlan, error: unknown, address: Address): Promise<StartedServer> {
+  if (!(await isTaken(address))) return { row: failedRow(plan, error) };
+  const { name } = plan;
+  const taken = new AppError('unavailable', `${name} cannot start: port ${address.port} is in use.`, {
+    hint: `Stop what holds the port, and it starts by itself. Or run \`quarterdeck up\` with \`--port ${name}=PORT\`.`,
+  });
+  return { row: failedRow(plan, taken), takenAddress: address };
+}
+
+export async function manifestOf(launcher: Launcher, name: AppName): Promise<Manifest> {
   return readManifest(findBin(launcher.root, name), launcher.env, launcher.signal);
 }
 
@@ -61,38 +80,67 @@ export function bufferLog(child: Child): NonNullable<StartedServer['followLog']>
   };
 }
 
-/** Starts a server over HTTP and makes its probe call. It goes on serving even if that call fails. */
-export async function serve(
+/** Starts a server over HTTP, and waits until it listens. */
+async function listenOn(launcher: Launcher, plan: ServerPlan, port: number): Promise<StartedServer> {
+  const { name, readOnly, demoBackend } = plan;
+  const flags = ['--http', '--port', String(port), ...(readOnly ? ['--read-only'] : [])];
+  try {
+    const child = launcher.spawn({
+      name,
+      command: [process.execPath, findBin(launcher.root, name), ...flags],
+      env: { ...launcher.env, ...plan.env, ...demoBackend?.env },
+      watchParentBy: 'ipc',
+      hint: `\`${name} doctor\` may show the repair.`,
+    });
+    const followLog = bufferLog(child);
+    const url = await child.waitForLine(({ msg, url }) =>
+      msg === 'listening' && typeof url === 'string' ? url : undefined,
+    );
+    return { child, followLog, row: { name, url, read_only: readOnly, status: 'ok', message: 'Listening.' } };
+  } catch (error) {
+    return notStarted(plan, error, { host: LOOPBACK, port });
+  }
+}
+
+async function probe(
   launcher: Launcher,
   manifest: Manifest,
   plan: ServerPlan,
-): Promise<StartedServer> {
-  const { name, port = manifest.default_port, readOnly, demoBackend } = plan;
-  const flags = ['--http', '--port', String(port), ...(readOnly ? ['--read-only'] : [])];
-  const child = launcher.spawn({
-    name,
-    command: [process.execPath, findBin(launcher.root, name), ...flags],
-    env: { ...launcher.env, ...plan.env, ...demoBackend?.env },
-    watchParentBy: 'ipc',
-    hint: `If port ${port} is taken, stop what holds it or add \`--port ${name}=PORT\`.`,
-  });
-  const followLog = bufferLog(child);
-  const url = await child.waitForLine(({ msg, url }) =>
-    msg === 'listening' && typeof url === 'string' ? url : undefined,
-  );
+  url: string,
+): Promise<ReportRow> {
+  const { name, readOnly, demoBackend } = plan;
+  const { token, signal } = launcher;
   const facts = {
     url,
     backend: demoBackend ? { address: demoBackend.address, origin: demoBackend.kind } : manifest.backend,
     tool: manifest.probe.tool,
   };
   try {
-    const { status, message, error } = await callProbe(manifest, {
-      url,
-      token: launcher.token,
-      signal: launcher.signal,
-    });
-    return { child, followLog, row: { name, read_only: readOnly, ...facts, status, message, error } };
+    const { status, message, error } = await callProbe(manifest, { url, token, signal });
+    return { name, read_only: readOnly, ...facts, status, message, error };
   } catch (error) {
-    return { child, followLog, row: { ...failedRow(plan, error), ...facts } };
+    return { ...failedRow(plan, error), ...facts };
   }
+}
+
+/** Starts a server and makes its probe call. It goes on serving even if that call fails. */
+export async function serve(
+  launcher: Launcher,
+  manifest: Manifest,
+  plan: ServerPlan,
+): Promise<StartedServer> {
+  const started = await listenOn(launcher, plan, plan.port ?? manifest.default_port);
+  const { url } = started.row;
+  if (!url) {
+    const isUnconfigured = !plan.demoBackend && !manifest.backend;
+    return { ...started, isUnconfigured, startAgain: () => serve(launcher, manifest, plan) };
+  }
+  const row = await probe(launcher, manifest, plan, url);
+  const isUnconfigured = row.error?.code === 'not_configured';
+  // A restart makes no probe call, which a slow backend would hold up.
+  const startAgain = async (): Promise<StartedServer> => {
+    const again = await listenOn(launcher, plan, portOf(url));
+    return { ...again, ...(again.child && { row }), isUnconfigured, startAgain };
+  };
+  return { ...started, row, isUnconfigured, startAgain };
 }

@@ -7,8 +7,10 @@ import { type AppName, ASSISTANT, SERVERS } from '../servers.js';
 import { checkUsable, serverEnvironment } from '../settings.js';
 import { serveAssistant } from './assistant.js';
 import { serveWithBackend } from './backends.js';
+import { keepRunning } from './keep-running.js';
 import { Launcher } from './launcher.js';
 import { formatReport } from './report.js';
+import { Roster } from './roster.js';
 import type { StartedServer } from './serve.js';
 
 export type Ports = Partial<Record<AppName, number>>;
@@ -24,14 +26,9 @@ export interface UpFlags {
 const isSilent = (settings: Settings): boolean =>
   settings.get(BASE_SETTINGS.logLevel).toLowerCase() === 'silent';
 
-function announce(
-  started: StartedServer[],
-  link: string | undefined,
-  settings: Settings,
-  flags: UpFlags,
-  { terminal }: Context,
-): void {
+function announce(started: StartedServer[], settings: Settings, flags: UpFlags, { terminal }: Context): void {
   const servers = started.map(({ row }) => row);
+  const { link } = started.at(-1)!;
   const tokenFile = settings.get(TOKEN_SETTING) ? undefined : tokenFileIn(settings.home);
   if (flags.json) {
     terminal.stdout.write(
@@ -45,26 +42,45 @@ function announce(
   terminal.stdout.write(`${formatReport(servers, closing, terminal)}\n`);
 }
 
-/** Passes the servers' logs on and reports any process that ends, until every server has. */
+/** Passes the servers' logs on, restarts those that end and says so, until every one has been given up on. */
 async function watch(
   started: StartedServer[],
   launcher: Launcher,
-  settings: Settings,
+  roster: Roster,
+  flags: UpFlags,
   { terminal }: Context,
 ): Promise<void> {
-  const servers = started.flatMap(({ child }) => child ?? []);
-  if (!isSilent(settings)) {
-    const log = logSinkFor(terminal, settings.home);
-    for (const { followLog } of started) followLog?.((line) => log.write(`${line}\n`));
-  }
-  for (const child of launcher.children) {
-    if (child.isStopping) continue;
-    void child.ended.then((how) => {
-      if (!child.isStopping)
-        terminal.stderr.write(`${child.options.name} ended with ${how}. Start again to bring it back.\n`);
+  const { settings, signal } = launcher;
+  const log = isSilent(settings) ? undefined : logSinkFor(terminal, settings.home);
+  const follow = ({ followLog }: StartedServer): void => followLog?.((line) => log?.write(`${line}\n`));
+  const say = (text: string): void => void terminal.stderr.write(`${text}\n`);
+  const backends = [...launcher.children].filter(
+    (child) => !started.some((server) => server.child === child),
+  );
+  for (const backend of backends) {
+    void backend.causeOfEnd().then((cause) => {
+      if (!backend.isStopping) say(`${cause} Start again to bring it back.`);
     });
   }
-  await Promise.all(servers.map(({ ended }) => ended));
+  started.forEach(follow);
+  await Promise.all(
+    started.map((first) =>
+      keepRunning(first, {
+        signal,
+        onDown(server, problem) {
+          say(`${problem.message} ${problem.hint}`);
+          roster.update(server, problem);
+        },
+        onUp(server) {
+          follow(server);
+          say(`${server.row.name} is running at ${server.row.url}.`);
+          roster.update(server);
+          // The link signs a browser in, so it stays out of the log. One that was printed still works.
+          if (server.link && !first.link && !flags.json) terminal.stdout.write(`Open ${server.link}\n`);
+        },
+      }),
+    ),
+  );
 }
 
 /** Serves until the signal aborts (status 0) or no server is left (status 1). */
@@ -85,15 +101,11 @@ export async function up(flags: UpFlags, context: Context): Promise<number> {
     );
     if (signal.aborted) return;
     const plan = { name: ASSISTANT, port: flags.port?.[ASSISTANT], readOnly } as const;
-    const assistant = await serveAssistant(
-      launcher,
-      plan,
-      started.map(({ row }) => row),
-    );
+    const roster = new Roster(started);
+    started.push(await serveAssistant(launcher, plan, roster));
     if (signal.aborted) return;
-    started.push(assistant);
-    announce(started, assistant.link, settings, flags, context);
-    await watch(started, launcher, settings, context);
+    announce(started, settings, flags, context);
+    if (started.some(({ child }) => child)) await watch(started, launcher, roster, flags, context);
   };
   try {
     await Promise.race([untilAborted(signal), run()]);
