@@ -16,6 +16,7 @@ export async function openFacade(env = {}) {
   return {
     coordinator,
     call,
+    attention: async () => (await facade.attention()).items,
     start: (args = {}, headers = {}) => call('start_agent_session', { prompt: 'Work', ...args }, headers),
     resume: (session_id, args = {}, headers = {}) =>
       call('resume_agent_session', { session_id, prompt: 'More', ...args }, headers),

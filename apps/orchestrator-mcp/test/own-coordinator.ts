@@ -129,6 +129,7 @@ export async function openOwn(env = {}, services = {}) {
     relay,
     forward,
     call,
+    attention: async (principal = undefined) => (await facade.attention(principal)).items,
     start,
     queue: async (args = {}, options = {}) =>
       (await start({ mode: 'async_poll', ...args }, options)).data.session_id,

@@ -11,6 +11,7 @@ import {
   Runner,
   type RunRequest,
   Session,
+  SessionAttention,
   SessionEvent,
   SessionResult,
   type SessionStatus,
@@ -33,6 +34,9 @@ export interface SessionFilter {
   agent_name?: string;
   parent_session_id?: string;
   descendants_of?: string;
+  /** Exact, or a prefix with a trailing `*`. It needs API level 5, as does `merged_since`. */
+  reference?: string;
+  merged_since?: string;
 }
 
 const Blueprints = z.array(Blueprint);
@@ -134,9 +138,13 @@ export class CoordinatorClient {
     return (await this.connection.call(Sessions, { path: '/sessions', signal })).sessions;
   }
 
-  async getSession(sessionId: string, signal?: AbortSignal): Promise<Session | undefined> {
-    return (await this.connection.find(OneSession, sessionId, (id) => ({ path: `/sessions/${id}`, signal })))
-      ?.session;
+  async getSession(
+    sessionId: string,
+    signal?: AbortSignal,
+    query?: { task: true },
+  ): Promise<Session | undefined> {
+    const request = (id: string): HttpRequest => ({ path: `/sessions/${id}`, query, signal });
+    return (await this.connection.find(OneSession, sessionId, request))?.session;
   }
 
   /** The newest result, whichever turn gave it. There is none unless the session is `finished` or `idle`. */
@@ -218,6 +226,11 @@ export class CoordinatorClient {
     signal?: AbortSignal,
   ): Promise<z.output<typeof SessionsPage>> {
     return this.connection.call(SessionsPage, { path: '/sessions', query: { ...query }, signal });
+  }
+
+  /** What waits for a person. It needs API level 5. */
+  attention(signal?: AbortSignal): Promise<SessionAttention> {
+    return this.connection.call(SessionAttention, { path: '/attention', signal });
   }
 
   /** Reads a page of events, oldest first. */

@@ -1,4 +1,5 @@
 export * from './api-level.js';
+export * from './attention.js';
 export * from './blueprint.js';
 export * from './caller.js';
 export * from './demands.js';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { orNull } from './json.js';
+import { type JsonObject, orNull } from './json.js';
 import { Limits, Usage } from './report.js';
 import { AgentRequest } from './request.js';
 import { Run } from './run.js';
 import { SessionSandbox } from './sandbox.js';
-import { WorktreeSummary } from './worktree.js';
+import { CheckSummary, WorktreeSummary } from './worktree.js';
 
 /** `idle` is a finished turn whose process is still alive. */
 export const SessionStatus = z.enum([
@@ -43,6 +43,10 @@ export const Session = z.object({
     activity: true,
     warnings: true,
   }).nullish(),
+  /** The verdict on its newest turn, as that turn ended. */
+  last_check: CheckSummary.optional(),
+  /** Its first prompt, or its parameters as JSON. Only on request. */
+  task: z.string().optional(),
   /** Summed over its runs, as is `usage`. */
   duration_ms: z.number().optional(),
   usage: Usage.nullish(),
@@ -64,6 +68,16 @@ export const Session = z.object({
   awaited_session_ids: z.array(z.string()).optional(),
 });
 export type Session = z.output<typeof Session>;
+
+/** Far more than a reply shows, so that the reader masks a secret before it cuts. */
+const MAX_TASK_LENGTH = 20_000;
+
+/** A session's `task`, from the parameters of its first run. */
+export function taskOf(parameters: JsonObject): string {
+  const { prompt } = parameters;
+  const isPromptAlone = typeof prompt === 'string' && Object.keys(parameters).length === 1;
+  return (isPromptAlone ? prompt : JSON.stringify(parameters, null, 2)).slice(0, MAX_TASK_LENGTH);
+}
 
 /** The body of `POST /sessions/wait`. */
 export const SessionWait = z.object({

@@ -73,7 +73,10 @@ export const Worktree = z.object({
 });
 export type Worktree = z.output<typeof Worktree>;
 
-export const WorktreeSummary = Worktree.omit({ changed_files: true });
+export const WorktreeSummary = Worktree.omit({ changed_files: true }).extend({
+  /** When its work was last merged. */
+  merged_at: z.string().optional(),
+});
 export type WorktreeSummary = z.output<typeof WorktreeSummary>;
 
 /** How a run of `setup` or `check` ended. */
@@ -98,3 +101,7 @@ export const CheckResult = CommandResult.extend({
   content: z.string(),
 });
 export type CheckResult = z.output<typeof CheckResult>;
+
+/** The verdict without its output, for lists. */
+export const CheckSummary = CheckResult.omit({ output: true, content: true });
+export type CheckSummary = z.output<typeof CheckSummary>;

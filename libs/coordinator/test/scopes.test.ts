@@ -40,7 +40,7 @@ describeOnBothEngines('scopes', ({ start }) => {
 
     expect(await openTo(admin)).toEqual(routes.toSorted());
     expect(await openTo(alice)).toEqual(ofClients);
-    expect(await openTo(agent)).toEqual(ofClients.filter((route) => !/sse|runners/.test(route)));
+    expect(await openTo(agent)).toEqual(ofClients.filter((route) => !/sse|runners|attention/.test(route)));
     expect(await openTo(await member('reader', 'orchestrator:read'))).toEqual(
       ofClients.filter((route) => /^GET|wait|jobs/.test(route)),
     );

@@ -59,7 +59,14 @@ describeOnBothEngines('a database of the first schema', ({ start, kind, postgres
           .execute();
       });
     const { changed_files, ...summary } = worktreeOf('done', { changed_files: ['a\0b'] });
-    await store('done', { hostname: 'host-a', worktree: JSON.stringify({ ...summary, changed_files }) }, {});
+    await store(
+      'done',
+      { hostname: 'host-a', worktree: JSON.stringify({ ...summary, changed_files }) },
+      {
+        report: JSON.stringify({ check: { command: 'make', passed: true, output: 'ok' } }),
+        completed_at: now + 1,
+      },
+    );
     await store('script', { worktree: JSON.stringify(worktreeOf('script')) }, { runner_id: 'lnch_gone' });
     await store('killed', { hostname: 'host-a', status: 'failed' }, { status: 'failed' });
     const request_hash = hashOf('["start_session",null,null,null,[["prompt","Work"]],"worktree"]');
@@ -69,6 +76,11 @@ describeOnBothEngines('a database of the first schema', ({ start, kind, postgres
 
     const { api } = await start(env);
     expect((await api.session('done')).worktree).toEqual(summary);
+    expect((await api.ok('GET', '/attention')).endings).toMatchObject([
+      { session_id: 'killed' },
+      { session_id: 'done', unmerged_files: 1, check: { command: 'make', passed: true } },
+      { session_id: 'script', check: null },
+    ]);
     expect(await api.start({ worktree: true, idempotency_key: 'k' })).toMatchObject({
       run_id: 'queued',
       replayed: true,

@@ -4,6 +4,6 @@ export { checkDatabase } from './check.js';
 export { isDatabaseUnavailable } from './errors.js';
 export { readForeignTable } from './foreign.js';
 export { openDatabase } from './open.js';
-export { databaseSettings, describeDatabase } from './settings.js';
+export { databaseSettings, describeDatabase, mayHoldData } from './settings.js';
 export { type Lock, tryLock } from './sqlite/lock.js';
 export { loadSqlite, sqlitePackageFor } from './sqlite/native.js';

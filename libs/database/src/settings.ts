@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import {
   AppError,
   type Backend,
@@ -64,4 +66,15 @@ export function describeDatabase({
   return target
     ? { address: `PostgreSQL (${target.setting})`, origin: 'configured' }
     : { address: `SQLite (${name}.db)`, origin: 'default' };
+}
+
+/** False if opening the database would create its file, so that a mere look need not. */
+export function mayHoldData({ settings, name, urlSetting }: Omit<DatabaseOptions, 'migrations'>): boolean {
+  if (postgresTarget(settings, urlSetting)) return true;
+  try {
+    return fs.statSync(path.join(settings.home, `${name}.db`), { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    // Opening it explains what is wrong with the folder.
+    return true;
+  }
 }

@@ -2,7 +2,7 @@ import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
 import type { Outcome, Tool, ToolContext } from '@quarterdeck/mcp-core';
 import type * as z from 'zod';
 import { coordinatorFor } from './acting.js';
-import type { Services } from './services.js';
+import type { CallKind, Services } from './services.js';
 import { sessionsOn } from './sessions/sessions-on.js';
 import type { Sessions } from './sessions/sessions.js';
 
@@ -22,25 +22,32 @@ type FacadeTool<Input extends z.ZodObject, Output extends z.ZodObject> = Omit<
   handler(input: z.output<Input>, call: FacadeCall): Promise<Outcome<z.input<Output>>>;
 };
 
-/** Defines a tool that works on any coordinator, unaware of where that is. */
+/** Runs one call's work on any coordinator, unaware of where that is. */
+export function withCoordinator<Data>(
+  context: ToolContext<Services>,
+  kind: Omit<CallKind, 'signal'>,
+  work: (call: FacadeCall) => Promise<Outcome<Data>>,
+): Promise<Outcome<Data>> {
+  return context.services.source.use(
+    (connect) => {
+      const coordinator = async (signal = context.signal): Promise<CoordinatorClient> => {
+        const client = await coordinatorFor(context, connect, signal);
+        return context.traceparent ? client.inTrace(context.traceparent) : client;
+      };
+      const sessions = async (signal = context.signal): Promise<Sessions> =>
+        sessionsOn(await coordinator(signal), context.services.redactor, signal);
+      return work({ ...context, coordinator, sessions });
+    },
+    { ...kind, signal: context.signal },
+  );
+}
+
 export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>(
   tool: FacadeTool<Input, Output>,
 ): Tool<Services, Input, Output> {
-  const isRepeatable = tool.annotations.readOnlyHint;
+  const kind = { isRepeatable: tool.annotations.readOnlyHint, startsRun: tool.startsRun };
   return {
     ...tool,
-    handler: (input, context) =>
-      context.services.source.use(
-        (connect) => {
-          const coordinator = async (signal = context.signal): Promise<CoordinatorClient> => {
-            const client = await coordinatorFor(context, connect, signal);
-            return context.traceparent ? client.inTrace(context.traceparent) : client;
-          };
-          const sessions = async (signal = context.signal): Promise<Sessions> =>
-            sessionsOn(await coordinator(signal), context.services.redactor, signal);
-          return tool.handler(input, { ...context, coordinator, sessions });
-        },
-        { signal: context.signal, isRepeatable, startsRun: tool.startsRun },
-      ),
+    handler: (input, context) => withCoordinator(context, kind, (call) => tool.handler(input, call)),
   };
 }

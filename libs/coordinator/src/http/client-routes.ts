@@ -8,6 +8,7 @@ import {
   RunStatus,
   SessionStatus,
   SessionWait,
+  taskOf,
 } from '@quarterdeck/coordinator-protocol';
 import { type Context, Hono } from 'hono';
 import * as z from 'zod';
@@ -22,7 +23,9 @@ import { getRequest } from '../requests/read.js';
 import { readerOf, sessionForRunner } from '../runners/reads.js';
 import { createRun } from '../runs/create.js';
 import { getRun, listRuns } from '../runs/read.js';
+import { startParametersOf } from '../runs/start-parameters.js';
 import { stopRun, stopSession } from '../runs/stop.js';
+import { readAttention } from '../sessions/attention.js';
 import { listEvents } from '../sessions/events.js';
 import { getResult, getSession, listSessions } from '../sessions/read.js';
 import { deleteSession } from '../sessions/update.js';
@@ -52,8 +55,11 @@ const SessionsQuery = z.object({
   agent_name: z.string().optional(),
   parent_session_id: z.string().optional(),
   descendants_of: z.string().optional(),
+  reference: z.string().optional(),
+  merged_since: z.iso.datetime({ offset: true }).optional(),
   ...paging(MAX_PAGE),
 });
+const SessionQuery = z.object({ task: Switch });
 const EventsQuery = z.object(paging(EVENTS_PAGE_SIZE));
 const StopRequest = z.object({ descendants: z.boolean().default(false) });
 
@@ -143,6 +149,7 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
     c.json({ job: await waiting(c, (wait) => getJob(deps, c.get('caller'), c.req.param('id'), wait)) }),
   );
 
+  app.get('/attention', async (c) => c.json(await readAttention(deps, c.get('caller'))));
   app.get('/sessions', async (c) =>
     c.json(await listSessions(deps, c.get('caller'), queryOf(c, SessionsQuery))),
   );
@@ -155,7 +162,11 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
   app.get('/sessions/:id', async (c) => {
     const { caller, isRunner } = await readerOf(db, c.get('caller'), 'session', c.req.param('id'));
     const session = await getSession(deps, caller, c.req.param('id'));
-    return c.json({ session: isRunner ? sessionForRunner(session) : session });
+    if (isRunner) return c.json({ session: sessionForRunner(session) });
+    const parameters = queryOf(c, SessionQuery).task
+      ? await startParametersOf(db, session.session_id)
+      : undefined;
+    return c.json({ session: { ...session, task: parameters && taskOf(parameters) } });
   });
   app.get('/sessions/:id/status', async (c) => {
     const session = await findSession(db, c.req.param('id'));

@@ -36,6 +36,7 @@ export const ROUTE_RULES: Readonly<Record<string, Rule>> = {
   'POST /jobs': READ,
   'GET /jobs/:id': READ,
 
+  'GET /attention': READ_BY_PEOPLE,
   'GET /sessions': READ,
   'POST /sessions/wait': READ,
   'GET /sessions/:id': READ_OR_RUNNER,

@@ -1,4 +1,9 @@
-import type { RunReport, SessionStatus, Usage } from '@quarterdeck/coordinator-protocol';
+import {
+  CheckSummary,
+  type RunReport,
+  type SessionStatus,
+  type Usage,
+} from '@quarterdeck/coordinator-protocol';
 import { sql, type SqlBool } from 'kysely';
 import { cancelRequestsOf } from '../requests/close.js';
 import { treeHasRequests } from '../requests/read.js';
@@ -113,6 +118,7 @@ export async function finishRun(
         error,
         reported,
         report: toJson(report),
+        check_summary: toJson(report.check && CheckSummary.parse(report.check)),
         completed_at: now,
         token_hash: null,
         activity: null,

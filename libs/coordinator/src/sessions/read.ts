@@ -1,5 +1,11 @@
 import { AppError } from '@quarterdeck/base';
-import type { RunReport, Session, SessionResult, SessionStatus } from '@quarterdeck/coordinator-protocol';
+import type {
+  CheckSummary,
+  RunReport,
+  Session,
+  SessionResult,
+  SessionStatus,
+} from '@quarterdeck/coordinator-protocol';
 import { type Expression, type Kysely, type SelectQueryBuilder, sql, type SqlBool } from 'kysely';
 import { type Caller, isBelow, maySee, ownedBy, visibleSession } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
@@ -17,6 +23,9 @@ export interface SessionFilter extends PageRequest {
   agent_name?: string;
   parent_session_id?: string;
   descendants_of?: string;
+  /** Exact, or a prefix with a trailing `*`. */
+  reference?: string;
+  merged_since?: string;
 }
 
 type Condition = Expression<SqlBool>;
@@ -35,6 +44,7 @@ const LONG_COLUMNS = [
   'page.sandbox',
   'runs.error',
   'runs.warnings',
+  'runs.check_summary',
   'runs.demands',
 ];
 
@@ -68,7 +78,7 @@ async function readSessions(
     .selectAll('page')
     .select(['runs.status as run_status', 'runs.depth as run_depth', 'runs.demands'])
     .select(['runs.activity', 'runs.started_at', 'runs.completed_at', 'runs.warnings'])
-    .select(['runs.model as run_model', 'runs.effort as run_effort'])
+    .select(['runs.model as run_model', 'runs.effort as run_effort', 'runs.check_summary'])
     .select(treeHasRequests('page.root_id').as('has_requests'))
     .select(
       sql<SqlBool>`exists (select 1 from sessions where root_id = page.root_id and seq > page.seq)`.as(
@@ -113,6 +123,7 @@ async function readSessions(
         tree_usage: usageOf(treeSpend(row, trees.get(row.root_id) ?? [])),
         requests,
         awaited_session_ids: awaitedIds(row),
+        last_check: fromJson<CheckSummary>(row.check_summary) ?? undefined,
         last_run: {
           run_id,
           status,
@@ -155,24 +166,32 @@ export async function getSession(deps: Dependencies, caller: Caller, sessionId: 
   return session;
 }
 
+function hasReference(pattern: string): Condition {
+  if (!pattern.endsWith('*')) return sql`reference = ${pattern}`;
+  const prefix = pattern.slice(0, -1);
+  return sql`reference is not null and substr(reference, 1, ${sql.lit([...prefix].length)}) = ${prefix}`;
+}
+
 export async function listSessions(
   deps: Dependencies,
   caller: Caller,
   filter: SessionFilter,
 ): Promise<{ sessions: Session[]; total_count: number } & PageEnd> {
   const { db } = deps.store;
-  const { status, agent_name, parent_session_id, descendants_of } = filter;
+  const { status, agent_name, parent_session_id, descendants_of, reference, merged_since } = filter;
   const byKind: Condition[] = [];
   if (status) byKind.push(sql`status in (${sql.join(status)})`);
   if (agent_name) byKind.push(sql`agent_name = ${agent_name}`);
-  const byTree: Condition[] = caller.session ? [isBelow(caller.session)] : [];
-  if (parent_session_id) byTree.push(sql`parent_session_id = ${parent_session_id}`);
-  if (descendants_of) byTree.push(isBelow(await visibleSession(db, caller, descendants_of)));
-  const conditions = [...byKind, ...byTree, ...ownedBy(caller, { isNarrow: byTree.length > 0 })];
+  const narrow: Condition[] = caller.session ? [isBelow(caller.session)] : [];
+  if (parent_session_id) narrow.push(sql`parent_session_id = ${parent_session_id}`);
+  if (descendants_of) narrow.push(isBelow(await visibleSession(db, caller, descendants_of)));
+  if (reference) narrow.push(hasReference(reference));
+  if (merged_since) narrow.push(sql`merged_at >= ${Date.parse(merged_since)}`);
+  const conditions = [...byKind, ...narrow, ...ownedBy(caller, { isNarrow: narrow.length > 0 })];
 
-  // A tree is small enough to count. Anything wider is read from the running totals.
+  // What an index narrows down is counted. Anything wider is read from the running totals.
   const source =
-    byTree.length > 0 ? sql`count(*) as total from sessions` : sql`sum(total) as total from session_counts`;
+    narrow.length > 0 ? sql`count(*) as total from sessions` : sql`sum(total) as total from session_counts`;
   const where = sql.join([sql`1 = 1`, ...conditions], sql` and `);
   const [page, { rows }] = await Promise.all([
     fitPage(filter, (each) =>

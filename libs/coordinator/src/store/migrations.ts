@@ -3,6 +3,7 @@ import { requestsAndSpending } from './migration-002.js';
 import { worktreesAndJobs } from './migration-003.js';
 import { owners } from './migration-004.js';
 import { sandboxes } from './migration-005.js';
+import { attention } from './migration-006.js';
 
 type Kind = 'sqlite' | 'postgres';
 
@@ -112,4 +113,5 @@ export const migrations = [
   worktreesAndJobs,
   owners,
   sandboxes,
+  attention,
 ];

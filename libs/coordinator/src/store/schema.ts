@@ -33,6 +33,11 @@ interface Sessions {
   worktree: Json | null;
   /** The same without its changed files, for lists. */
   worktree_summary: Json | null;
+  /** How many changed files its worktree holds that are not merged. */
+  unmerged_files: Generated<number>;
+  merged_at: number | null;
+  /** The turn after which it was merged, published or discarded, so that this turn needs nobody any more. */
+  settled_run_id: string | null;
   /** What its start and resumes chose, with the rights of the agents that did. */
   worktree_options: Json | null;
   /** As its runner last built it. It is never unset. */
@@ -101,6 +106,8 @@ interface Runs {
   activity: string | null;
   error: string | null;
   report: Json | null;
+  /** The report's check without its output, for lists. */
+  check_summary: Json | null;
   /** The status that the runner reported, by which a repeated report is recognised. */
   reported: string | null;
   created_at: number;

@@ -95,11 +95,13 @@ export const SESSION_VIEW_COLUMNS = [
   'ask',
   'limits',
   'worktree_summary',
+  'merged_at',
   'sandbox',
   ...SPEND_COLUMNS,
 ] as const;
 
 export function sessionView(row: Pick<SessionRow, (typeof SESSION_VIEW_COLUMNS)[number]>): Session {
+  const worktree = fromJson<WorktreeSummary>(row.worktree_summary);
   return {
     session_id: row.session_id,
     status: row.status,
@@ -120,7 +122,7 @@ export function sessionView(row: Pick<SessionRow, (typeof SESSION_VIEW_COLUMNS)[
     model: row.model,
     effort: row.effort,
     ask: row.ask === 1,
-    worktree: fromJson<WorktreeSummary>(row.worktree_summary),
+    worktree: worktree && { ...worktree, merged_at: isoTimeOrNull(row.merged_at) ?? undefined },
     sandbox: fromJson<SessionSandbox>(row.sandbox) ?? undefined,
     ...tightestLimits(row),
   };

@@ -4,8 +4,8 @@ import { type RunRequest, WorktreeOptions } from '@quarterdeck/coordinator-proto
 import type { Submission } from './sessions.js';
 import { Steering } from './steering.js';
 
-/** The levels of the coordinator's API that brought requests, steering and limits; and checks and jobs. */
-export const LEVELS = { steering: 2, jobs: 3 };
+/** The levels of the coordinator's API that brought requests, steering and limits; checks and jobs; and the inbox. */
+export const LEVELS = { steering: 2, jobs: 3, attention: 5 };
 
 const STEERING_ARGUMENTS = [...Steering.keyof().options, 'title', 'reference', 'if_busy'] as const;
 const WORKTREE_ARGUMENTS = [...WorktreeOptions.keyof().options, 'merge_target'] as const;

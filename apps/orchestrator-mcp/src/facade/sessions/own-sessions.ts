@@ -43,8 +43,12 @@ export class OwnSessions implements Sessions {
     }
   }
 
-  async newest(sessionId: string, signal: AbortSignal): Promise<SessionTurn | undefined> {
-    const session = await this.coordinator.getSession(sessionId, signal);
+  async newest(
+    sessionId: string,
+    signal: AbortSignal,
+    extras?: { task: true },
+  ): Promise<SessionTurn | undefined> {
+    const session = await this.coordinator.getSession(sessionId, signal, extras);
     return session && this.newestTurn(session);
   }
 

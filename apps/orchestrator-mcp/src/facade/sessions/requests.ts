@@ -18,7 +18,7 @@ const SHORT_SUMMARY_LENGTH = 200;
 const MAX_NAMED_IN_MESSAGE = 5;
 
 /** All that an answer agrees to, safe to show. */
-export const summaryOf = ({ summary }: AgentRequest, redactor: Redactor): string =>
+export const summaryOf = ({ summary }: Pick<AgentRequest, 'summary'>, redactor: Redactor): string =>
   redactor.mask(withControlsVisible(summary));
 
 /** The requests of several sessions. One shows under its session and under each ancestor, and counts once. */

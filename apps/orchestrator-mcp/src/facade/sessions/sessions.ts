@@ -30,7 +30,8 @@ export interface Sessions {
   readonly coordinator: CoordinatorClient;
   /** `check` throws what is wrong with the request in the caller's terms. */
   submit(request: Submission, check: () => Promise<void>, call: Call): Promise<RunAccepted>;
-  newest(sessionId: string, signal: AbortSignal): Promise<SessionTurn | undefined>;
+  /** With `task`, the session has that too, if the coordinator still knows it. */
+  newest(sessionId: string, signal: AbortSignal, extras?: { task: true }): Promise<SessionTurn | undefined>;
   /** Newest session first, as is `page`. */
   all(filter: SessionFilter, signal: AbortSignal): Promise<SessionTurn[]>;
   page(

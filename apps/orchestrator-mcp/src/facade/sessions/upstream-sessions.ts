@@ -7,6 +7,7 @@ import {
   type RunAccepted,
   type RunReport,
   type Session,
+  taskOf,
 } from '@quarterdeck/coordinator-protocol';
 import type { Call } from '@quarterdeck/mcp-core';
 import pLimit from 'p-limit';
@@ -71,7 +72,10 @@ export class UpstreamSessions implements Sessions {
     const runs = await this.coordinator.listRuns({}, signal);
     const session = await this.coordinator.getSession(sessionId, signal);
     const run = runs.findLast(({ session_id }) => session_id === sessionId);
-    return session && this.withAwaited(await this.stateOf(session, run, signal), runs, signal);
+    if (!session) return undefined;
+    const first = runs.find(({ session_id, type }) => session_id === sessionId && type === 'start_session');
+    const task = first?.parameters ? taskOf(first.parameters) : undefined;
+    return this.withAwaited(await this.stateOf({ ...session, task }, run, signal), runs, signal);
   }
 
   async all(filter: SessionFilter, signal: AbortSignal): Promise<SessionTurn[]> {

@@ -1,4 +1,9 @@
-import { SessionSandbox, SessionStatus, WorktreeSummary } from '@quarterdeck/coordinator-protocol';
+import {
+  CheckSummary,
+  SessionSandbox,
+  SessionStatus,
+  WorktreeSummary,
+} from '@quarterdeck/coordinator-protocol';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
@@ -7,8 +12,12 @@ import { SessionFacts, sessionFactsOf } from '../sessions/session-facts.js';
 import { unknownSession } from '../sessions/sessions.js';
 import { Spending, spendingOf } from '../sessions/usage.js';
 import { worktreeOfSession } from '../worktrees/record.js';
+import { lastCheckOf } from '../worktrees/verdict.js';
 
 const Sandbox = SessionSandbox.pick({ folder: true, allow: true, read: true });
+const MAX_TASK_LENGTH = 4000;
+/** Other replies quote less of a failure. This is the one to ask for the rest. */
+const MAX_CAUSE_LENGTH = 16_000;
 
 export const getAgentSessionStatus = defineTool({
   name: 'get_agent_session_status',
@@ -21,6 +30,12 @@ export const getAgentSessionStatus = defineTool({
     status: z.enum([...SessionStatus.options, 'not_existent']),
     status_reason: z.string().optional(),
     run_id: z.string().optional(),
+    task: z.string().optional(),
+    agent_name: z.string().optional(),
+    project_dir: z.string().optional(),
+    parent_session_id: z.string().optional(),
+    created_at: z.string().optional(),
+    last_check: CheckSummary.optional(),
     ...SessionFacts.shape,
     ...Spending.shape,
     worktree: WorktreeSummary.optional(),
@@ -37,13 +52,15 @@ export const getAgentSessionStatus = defineTool({
   },
   async handler({ session_id }, context) {
     const sessions = await context.sessions();
-    const turn = await sessions.newest(session_id, context.signal);
+    const turn = await sessions.newest(session_id, context.signal, { task: true });
     if (!turn) {
       const { message, hint } = unknownSession(session_id);
       return warning(`${message} ${hint}`, { session_id, status: 'not_existent' as const });
     }
     const { session, status, reason, run } = turn;
-    const { fields, note } = sessionFactsOf(turn, context.services.redactor);
+    const { redactor } = context.services;
+    const { fields, note } = sessionFactsOf(turn, redactor);
+    const cause = status === 'failed' && run?.error;
     const interim = fields.awaited_session_ids ? ` ${reason}` : '';
     // The turn's own usage takes another read, which a session that has spent nothing is spared.
     const report = session.usage ? await sessions.reportOf(turn, context.signal) : undefined;
@@ -52,8 +69,19 @@ export const getAgentSessionStatus = defineTool({
     return (interim || note ? warning : ok)(`Session ${session_id} is ${status}${where}.${interim}${note}`, {
       session_id,
       status,
-      status_reason: reason,
+      status_reason: cause ? redactor.mask(cause, { byShape: true, maxLength: MAX_CAUSE_LENGTH }) : reason,
       run_id: run?.run_id,
+      // Requests matter more, and may fill the reply.
+      task:
+        session.task &&
+        redactor.mask(session.task, {
+          maxLength: fields.requests?.length ? MAX_TASK_LENGTH / 4 : MAX_TASK_LENGTH,
+        }),
+      agent_name: session.agent_name ?? undefined,
+      project_dir: session.project_dir ?? undefined,
+      parent_session_id: session.parent_session_id ?? undefined,
+      created_at: session.created_at,
+      last_check: lastCheckOf(session, redactor),
       ...fields,
       ...spendingOf(report, session),
       worktree: await worktreeOfSession(session, context.services.settings),

@@ -24,7 +24,8 @@ export async function worktreeOfSession(
   settings: Settings,
 ): Promise<WorktreeSummary | undefined> {
   if (!worktree) return undefined;
-  return WorktreeSummary.parse(await unmasked({ ...worktree, changed_files: [] }, session_id, settings));
+  const repaired = await unmasked({ ...worktree, changed_files: [] }, session_id, settings);
+  return WorktreeSummary.parse({ ...worktree, ...repaired });
 }
 
 export const awaitsMerge = (worktree: Worktree | undefined): boolean =>

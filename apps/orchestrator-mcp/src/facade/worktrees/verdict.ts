@@ -1,6 +1,6 @@
 import { countOf, isAppError, type Redactor, withinTime } from '@quarterdeck/base';
 import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
-import { CheckResult, type Session } from '@quarterdeck/coordinator-protocol';
+import { CheckResult, type CheckSummary, type Session } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
 import { resultOf } from './jobs.js';
 import { endOf, shownCommand } from './program-output.js';
@@ -51,6 +51,16 @@ export function verdictOf(
   return stale === false ? shown : { ...shown, passed: stale ? null : check.passed, stale };
 }
 
+/** The verdict as the newest turn ended. Nobody asks whether the files have changed since. */
+export const lastCheckOf = (
+  { last_check }: Pick<Session, 'last_check'>,
+  redactor: Redactor,
+): CheckSummary | undefined =>
+  last_check && {
+    ...last_check,
+    command: redactor.mask(last_check.command, { byShape: true, maxLength: 200 }),
+  };
+
 /** Append to a message: why the verdict cannot be relied on. It is empty if it can. */
 export function doubtAbout(verdict: Verdict | null | undefined): string {
   if (verdict?.stale)
@@ -61,7 +71,7 @@ export function doubtAbout(verdict: Verdict | null | undefined): string {
 }
 
 /** @example 'exit status 1, 3 attempts' */
-export const describeFailure = (verdict: Verdict): string =>
+export const describeFailure = (verdict: Pick<Verdict, 'exit_status' | 'timed_out' | 'attempts'>): string =>
   `${endOf(verdict)}, ${countOf(verdict.attempts, 'attempt')}`;
 
 /** For a terminal. */

@@ -1,0 +1,102 @@
+import type { CheckSummary, SessionAttention } from '@quarterdeck/coordinator-protocol';
+import { type Kysely, type RawBuilder, sql, type SqlBool } from 'kysely';
+import { type Caller, isAdmin } from '../access.js';
+import type { Dependencies } from '../dependencies.js';
+import { fromJson } from '../store/documents.js';
+import { IS_OPEN, type Schema } from '../store/schema.js';
+import { isoTime } from '../store/views.js';
+
+/** With the cut below, this keeps a reply within what our client reads. */
+const MAX_ROWS = 3000;
+/** Far more than an item shows, so that the reader masks a secret before it cuts. */
+const TEXT_LENGTH = sql.lit(1500);
+
+const SESSION_COLUMNS = [
+  'sessions.session_id',
+  'sessions.root_id',
+  'sessions.owner',
+  'sessions.title',
+  'sessions.reference',
+] as const;
+
+/** A stop that nobody asked for has a reason, such as a limit on spending. */
+const HAS_FAILED = sql<SqlBool>`(sessions.status in ('failed', 'stopped') and sessions.halted = 0
+  and (runs.status = 'failed' or (runs.status = 'stopped' and runs.error is not null)))`;
+
+const awaitsCallback = (table: string): RawBuilder<SqlBool> => {
+  const session = sql.table(table);
+  return sql`(${session}.halted = 0 and ${session}.status in ('finished', 'idle') and exists (
+    select 1 from promised_callbacks
+    where parent_session_id = ${session}.session_id and parent_root_id = ${session}.root_id))`;
+};
+
+const IS_READY = sql<SqlBool>`(sessions.unmerged_files > 0 and runs.status = 'completed'
+  and not ${awaitsCallback('sessions')})`;
+
+/** An ancestor at work may yet deal with it. One that outlasted a failure, or shares it, answers for it. */
+const IS_LEFT_TO_ANCESTOR = sql<SqlBool>`(sessions.parent_session_id is not null and exists (
+  select 1 from sessions as above join runs as turn on turn.run_id = above.last_run_id
+  where above.root_id = sessions.root_id and above.path <> sessions.path
+    and substr(sessions.path, 1, length(above.path)) = above.path
+    and (turn.completed_at is null or ${awaitsCallback('above')}
+      or (runs.status <> 'completed' and (turn.completed_at >= runs.completed_at or turn.error = runs.error)))))`;
+
+const isVisibleTo = (caller: Caller): RawBuilder<SqlBool> =>
+  // The concatenation keeps the database from the owner's index, which has all their sessions.
+  isAdmin(caller) ? sql`1 = 1` : sql`sessions.owner || '' = ${caller.owner}`;
+
+async function openRequests(db: Kysely<Schema>, caller: Caller): Promise<SessionAttention['requests']> {
+  const rows = await db
+    .selectFrom('requests')
+    .innerJoin('sessions', 'sessions.session_id', 'requests.session_id')
+    .select([...SESSION_COLUMNS, 'request_id', 'kind', 'requests.created_at'])
+    .select(sql<string>`substr(summary, 1, ${TEXT_LENGTH})`.as('summary'))
+    .where(IS_OPEN)
+    .where('expires_at', '>', Date.now())
+    .where(isVisibleTo(caller))
+    .orderBy('requests.created_at', 'desc')
+    .limit(MAX_ROWS)
+    .execute();
+  return rows.map(({ created_at, ...row }) => ({ ...row, since: isoTime(created_at) }));
+}
+
+async function endings(
+  db: Kysely<Schema>,
+  caller: Caller,
+  condition: RawBuilder<SqlBool>,
+): Promise<SessionAttention['endings']> {
+  const rows = await db
+    .selectFrom('sessions')
+    .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
+    .select([...SESSION_COLUMNS, 'run_id', 'unmerged_files', 'check_summary', 'completed_at'])
+    .select(
+      sql<string | null>`case when runs.status <> 'completed'
+        then coalesce(substr(runs.error, 1, ${TEXT_LENGTH}), 'The runner gave no reason.') end`.as('error'),
+    )
+    .where(condition)
+    .where(sql<SqlBool>`coalesce(settled_run_id, '') <> last_run_id`)
+    .where(isVisibleTo(caller))
+    .where(sql<SqlBool>`not ${IS_LEFT_TO_ANCESTOR}`)
+    .orderBy('completed_at', 'desc')
+    .limit(MAX_ROWS)
+    .execute();
+  return rows.map(({ completed_at, check_summary, ...row }) => ({
+    ...row,
+    since: completed_at === null ? null : isoTime(completed_at),
+    check: fromJson<CheckSummary>(check_summary),
+  }));
+}
+
+/** What waits for a person. It reads no session that is at work, or finished with nothing to merge. */
+export async function readAttention(
+  { store: { db } }: Dependencies,
+  caller: Caller,
+): Promise<SessionAttention> {
+  const [requests, failed, ready] = await Promise.all([
+    openRequests(db, caller),
+    endings(db, caller, HAS_FAILED),
+    endings(db, caller, IS_READY),
+  ]);
+  const is_cut = [requests, failed, ready].some(({ length }) => length === MAX_ROWS);
+  return { requests, endings: [...failed, ...ready], is_cut };
+}
