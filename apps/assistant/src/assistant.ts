@@ -2,8 +2,8 @@ import { type Authenticate, authenticationFor, type OAuth } from '@quarterdeck/a
 import type { ServiceContext, TextSink } from '@quarterdeck/base';
 import { listen } from '@quarterdeck/http/server';
 import { Tracer } from '@quarterdeck/tracing';
-import { Approvals } from './chat/approvals.js';
 import { Chat } from './chat/chat.js';
+import { SavedAccess } from './chat/saved-access.js';
 import { AssistantDatabase } from './database.js';
 import { createApp } from './http/app.js';
 import type { Dependencies } from './http/dependencies.js';
@@ -17,7 +17,9 @@ import { Servers } from './servers/servers.js';
 import type { Supervisor } from './servers/supervisor.js';
 import { SETTINGS } from './settings.js';
 import { assistantOAuth, pageClientFrom } from './sign-in/settings.js';
+import { FollowUps } from './threads/follow-ups.js';
 import { Threads } from './threads/threads.js';
+import { Turns } from './threads/turns.js';
 
 type WiredAssistant = Dependencies & { host: string; port: number };
 
@@ -48,6 +50,7 @@ export function wireAssistant(
   const host = settings.get(SETTINGS.host);
   const port = settings.get(SETTINGS.port);
   const oauth = auth ? assistantOAuth(settings) : undefined;
+  const authenticate = authenticationOn(host, oauth);
   const database = new AssistantDatabase(settings);
   const shared = {
     ...context,
@@ -56,7 +59,9 @@ export function wireAssistant(
     servers: new Servers(context, childLog, supervisor),
     database,
     threads: new Threads(database),
-    approvals: new Approvals(settings.get(SETTINGS.approvalTimeoutMs)),
+    turns: new Turns(database),
+    followUps: new FollowUps(database),
+    access: new SavedAccess(authenticate, settings),
     metrics: new Metrics(),
     tracer: new Tracer(context, 'quarterdeck-assistant'),
   };
@@ -73,7 +78,7 @@ export function wireAssistant(
     guard: new RequestGuard(settings, {
       host,
       oauth,
-      authenticate: authenticationOn(host, oauth),
+      authenticate,
       linkCode: supervisor?.linkCode,
       scopeNames: () => shared.servers.scopeNames(),
     }),
@@ -96,6 +101,7 @@ export async function startAssistant(
   const listener = await listen(createApp(wired).fetch, { host, port });
   const closeSockets = serveSockets(listener.server, wired);
   servers.start();
+  chat.start();
   return {
     url: listener.origin,
     link: guard.linkTo(listener.origin),

@@ -7,13 +7,14 @@ import {
   openDatabase,
 } from '@quarterdeck/database';
 import { DATABASE_SETTING } from './settings.js';
-import { addOwners, createThreads } from './threads/schema.js';
+import { addLastingTurns, addOwners, createThreads } from './threads/schema.js';
 
 const PING_MS = 5000;
 
 export const MIGRATIONS: Migration[] = [
   { name: 'create threads', up: createThreads },
   { name: 'add owners', up: addOwners },
+  { name: 'add lasting turns', up: addLastingTurns },
 ];
 
 /** The assistant's one database. It opens at first use, so the boards work without it. */

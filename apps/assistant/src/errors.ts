@@ -22,3 +22,8 @@ export function failureBecause(
 /** Why a turn ends when its token does. */
 export const accessEnded = ({ code, message, hint }: AppError): AppError =>
   new AppError(code, message, { hint, reason: 'access_ended' });
+
+export const databaseTooSlow = (): AppError =>
+  new AppError('timeout', 'The database did not answer within REQUEST_TIMEOUT.', {
+    hint: '`quarterdeck-assistant doctor` checks it.',
+  });

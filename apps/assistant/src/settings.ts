@@ -98,6 +98,12 @@ export const SETTINGS = {
     default: '600',
     description: 'Seconds after which an unanswered approval counts as a no.',
   }),
+  turnLeaseMs: setting.seconds({
+    name: 'ASSISTANT_TURN_LEASE',
+    default: '15',
+    description:
+      "Seconds of silence after which another service on the same database takes over a service's turns.",
+  }),
   todoCommand: setting.text({
     name: 'MCP_SERVER_COMMAND',
     description: 'Another todo server to start over stdio. By default todo-mcp.',
@@ -149,7 +155,7 @@ export const SETTINGS = {
   maxConnections: count({
     name: 'MAX_CONCURRENT_CONNECTIONS',
     default: '100',
-    description: 'Turns at once, and also open WebSockets.',
+    description: 'Turns at once, and also open WebSockets at /ws/chat. Ten times as many may follow threads.',
   }),
   timeZone: TIME_ZONE_SETTING,
 };

@@ -169,7 +169,7 @@ test('the first two deletions are made and stored at once, so that a no deletes 
     await expect.poll(left, { timeout: 5000 }).toBe('cd');
     await expect
       .poll(async () => (await json('/threads/t')).items.map(({ call }) => call?.status), { timeout: 5000 })
-      .toEqual([undefined, 'completed', 'completed']);
+      .toEqual([undefined, 'completed', 'completed', 'in_progress', 'in_progress']);
     return false;
   });
   expect(await left()).toBe('cd');
@@ -180,8 +180,13 @@ test('a call whose turn is stopped at its question is stored as not made', async
   const { request, json } = await withTodos(calling(['delete_todo', { ids: [1, 2, 3] }]));
   for await (const { data } of eventsOf(await request('/chat/stream', { message: 'Clear', thread_id: 't' })))
     if (data.approval_id) break;
-  await expect.poll(async () => (await json('/threads/t')).items).toHaveLength(2);
-  expect((await json('/threads/t')).items[1].call.result).toContain('nothing was done');
+  await expect
+    .poll(async () => (await json('/threads/t')).items[1])
+    .toMatchObject({
+      call: { outcome: 'not_made', result: expect.stringContaining('nothing was done') },
+      approval: { state: 'lapsed' },
+      stopped: true,
+    });
 });
 
 test('the approval of apply_config names the groups that it would start and stop', async () => {
@@ -219,15 +224,10 @@ test.each([
 ])('%s with %j sends nothing before a yes, unless it only reads', async (name, args, description) => {
   const sent = [];
   const server = { name: 'orchestrator-mcp', tools: [], call: (...call) => sent.push(call) };
-  const asked = [];
-  const policy = new ApprovalPolicy(
-    () => ({}),
-    async ({ actions }) => (asked.push(actions[0].description), 'declined'),
-  );
   const tool = { name, inputSchema: { properties: { dry_run: {} } } };
-  const refusal = await policy.check({ callId: '1', server, tool, args });
-  expect(asked).toEqual(description ? [expect.stringMatching(description)] : []);
-  expect([sent, Boolean(refusal)]).toEqual([[], Boolean(description)]);
+  const { question } = await new ApprovalPolicy(() => ({})).review([{ callId: '1', server, tool, args }]);
+  expect(question?.actions[0].description).toEqual(description && expect.stringMatching(description));
+  expect(sent).toEqual([]);
 });
 
 test("an agent's request is answered only after a person has seen what it would allow", async () => {
@@ -255,4 +255,61 @@ test("an agent's request is answered only after a person has seen what it would 
   const [{ actions }] = (await chat('Let it', () => false)).all('approval_required');
   expect(actions[0].description).toContain('Allow this permission of session ses_1:\ngit push');
   expect(coordinator.requests.filter((line) => line.startsWith('POST'))).toEqual([]);
+});
+
+test('updates wait for a yes once a turn has changed more than ten todos, however the ids are written', async () => {
+  const ids = Array.from({ length: 100 }, (_, index) => index + 1);
+  const updating = (ids, priority) => ({ calls: [['update_todo', { ids, priority }]] });
+  const steps = [
+    updating(ids.join(', '), 'low'),
+    'No.',
+    updating(ids.slice(0, 10), 'low'),
+    updating('[9, 10]', 'high'),
+    updating([11], 'high'),
+    'Done.',
+  ];
+  const { chat, tool } = await openAssistant(() => steps.shift());
+  for (const half of [ids.slice(0, 50), ids.slice(50)])
+    await tool('create_todos', { todos: half.map((id) => ({ title: `Todo ${id}` })) });
+  const count = async (priority) => (await tool('list_todos', { priority })).data.total_count;
+  expect((await chat('All', () => false)).all('approval_required')).toMatchObject([
+    {
+      summary: 'Change 100 todos?',
+      actions: [{ description: expect.stringMatching(/and 80 more\).\npriority: "low"$/) }],
+    },
+  ]);
+  expect(await count('low')).toBe(0);
+  expect((await chat('Some', () => true)).all('approval_required')).toMatchObject([
+    { summary: 'Change 1 more todo?' },
+  ]);
+  expect([await count('low'), await count('high')]).toEqual([8, 3]);
+});
+
+test('the approval of an action on processes names those that it reaches, and an unknown name is refused', async () => {
+  const programs = ['web', 'worker', 'db'].map(
+    (name) => `[program:${name}]\ncommand=sleep 600\nautostart=false`,
+  );
+  const daemon = await startSupervisord({ programs: programs.join('\n') });
+  onTestFinished(daemon.stop);
+  const { chat } = await openAssistant(
+    calling(
+      ['restart_process', { name: 'all' }],
+      ['start_process', { name: 'w*' }],
+      ['signal_process', { name: 'db', signal: 'HUP' }],
+      ['stop_process', { name: 'wbe' }],
+    ),
+    daemon.env,
+  );
+  const { all } = await chat('Go', () => false);
+  expect(
+    all('approval_required')[0].actions.map((each) => [each.arguments, each.description.split('\n')[1]]),
+  ).toEqual([
+    [{ name: 'all' }, 'Restart 3 processes: db (STOPPED), web (STOPPED), worker (STOPPED).'],
+    [{ name: 'w*' }, 'Start 2 processes: web (STOPPED), worker (STOPPED).'],
+    [{ name: 'db', signal: 'HUP' }, 'Send the signal HUP to 1 process: db (STOPPED).'],
+  ]);
+  expect(all('tool_call').findLast(({ tool_name }) => tool_name === 'stop_process')).toMatchObject({
+    outcome: 'error',
+    result: expect.stringContaining('"wbe"'),
+  });
 });

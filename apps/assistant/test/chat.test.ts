@@ -39,7 +39,7 @@ test('a sentence becomes a todo, with the events in order and one request id thr
 
   const [system, user] = model.requests[0].messages;
   expect(system.content).toMatch(/day, \d{4}-\d\d-\d\d, \d\d:\d\d in their time zone, Asia\/Tokyo/);
-  expect(user.content).toBe('remind me to call');
+  expect(user.content).toBe(' remind me\n\n to call');
   await expect
     .poll(() => ['audit', 'tool call', 'turn'].map((msg) => logged(msg)[0]?.request_id))
     .toEqual(['req-1', 'req-1', 'req-1']);

@@ -112,7 +112,11 @@ test('three outages open the breaker, refusals do not, and a trial closes it', a
 test('a model that hangs ends in a timeout', async () => {
   const { chat, tool, model } = await openAssistant(never, { REQUEST_TIMEOUT: '2' });
   await tool('list_todos');
-  expect((await chat('Go')).error).toMatchObject({ error_type: 'timeout', recoverable: true });
+  expect((await chat('Go')).error).toMatchObject({
+    error_type: 'timeout',
+    message: expect.stringMatching(/^The model did not answer/),
+    recoverable: true,
+  });
   await Promise.all(model.requests.map(({ closed }) => closed));
 });
 

@@ -150,9 +150,18 @@ test('ChatKit creates, continues, gets, lists and deletes a thread', async () =>
     data: [{ id: thread_id, title: 'Hi' }],
     has_more: false,
   });
+  expect(await ask('threads.update', { thread_id, title: ' Mine\n' })).toMatchObject({
+    id: thread_id,
+    title: 'Mine',
+  });
+  expect((await json(`/threads/${thread_id}`)).title).toBe('Mine');
+  const attached = { thread_id, input: { ...input, attachments: ['atc_1'] } };
+  expect((await ask('threads.add_user_message', attached)).error).toContain('Attachments are not supported');
   await ask('threads.delete', { thread_id });
   expect((await ask('threads.add_user_message', { thread_id, input })).error_code).toBe('THREAD_NOT_FOUND');
-  expect((await ask('attachments.create', {})).error).toContain('threads.create');
+  for (const type of ['threads.retry_after_item', 'items.feedback', 'attachments.create'])
+    expect((await ask(type, {})).error).toContain(`${type} is not supported`);
+  expect((await ask('threads.fly', {})).error).toContain('threads.create');
 });
 
 test('every documented route exists, the docs load nothing, and metrics count turns', async () => {

@@ -16,7 +16,7 @@ test('deep, huge and malformed bodies get a short refusal on every route that ta
   const routes = Object.keys(paths)
     .filter((path) => paths[path].post)
     .map((path) => path.replace('{server}/{tool}', 'todo-mcp/create_todo'));
-  expect(routes).toHaveLength(7);
+  expect(routes).toContain('/chat/turns');
   const field = fc.constantFrom('message', 'params', 'code', 'approved', 'tags');
   const deep = fc.tuple(field, fc.integer({ min: 200, max: 200_000 }));
   const bodies = fc.oneof(

@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { DATABASE_SETTING, SETTING_SPECS } from '../src/settings.js';
 import { AssistantDatabase, MIGRATIONS } from '../src/database.js';
 import { Threads } from '../src/threads/threads.js';
+import { Turns } from '../src/threads/turns.js';
 import { calling, clientOf, eventsOf, never, openAssistant, socketTo, TOKEN } from './assistant.js';
 
 const hangsOn =
@@ -39,6 +40,11 @@ function codesFor({ request }, thread_id) {
     [`/threads/${thread_id}`],
     [`/threads?after=${thread_id}`],
     [`/threads/${thread_id}`, undefined, { method: 'DELETE' }],
+    [`/threads/${thread_id}`, { title: 'Mine' }, { method: 'PATCH' }],
+    [`/threads/${thread_id}/turn`, undefined, { method: 'DELETE' }],
+    [`/threads/${thread_id}/retry`, {}],
+    ['/chat/turns', { message: 'Hi', thread_id }],
+    ['/chatkit', { type: 'threads.update', params: { thread_id, title: 'Mine' } }],
     ['/chat/stream', { message: 'Hi', thread_id }],
     ['/chatkit', { type: 'threads.list', params: { after: thread_id } }],
     ...['threads.get_by_id', 'threads.add_user_message', 'threads.delete', 'items.list'].map((type) => [
@@ -75,7 +81,7 @@ test.each(['SQLite', 'PostgreSQL'])(
     await alice.chat({ message: 'Private', thread_id: 'hers' });
     await bob.chat({ message: 'Hi', thread_id: 'his' });
     for (const id of ['hers', 'old'])
-      expect(await codesFor(bob, id)).toEqual(Array(9).fill('THREAD_NOT_FOUND'));
+      expect(await codesFor(bob, id)).toEqual(Array(14).fill('THREAD_NOT_FOUND'));
     const socket = await socketTo(operator.url, {}, ['bearer', bob.token]);
     socket.send({ message: 'Hi', thread_id: 'hers' });
     expect((await socket.next('error')).error_code).toBe('THREAD_NOT_FOUND');
@@ -94,10 +100,12 @@ test.each(['SQLite', 'PostgreSQL'])(
     const store = new AssistantDatabase(settings);
     const threads = new Threads(store);
     onTestFinished(() => store.close());
-    await expect(threads.append('hers', 'bob', [{ type: 'user', text: 'Late' }])).rejects.toThrow(
-      'no such thread',
+    const late = new Turns(store).begin(
+      { thread_id: 'hers', owner: 'bob', holder: 'h', process: 'p', saved: '{}' },
+      { message: { id: 'i', type: 'user', text: 'Late' }, mayCreate: true },
     );
-    expect(await threads.items('hers', 'bob')).toEqual([]);
+    await expect(late).rejects.toThrow('no such thread');
+    expect(await threads.items('hers', 'bob', 10)).toEqual([]);
 
     expect((await operator.chat({ message: 'More', thread_id: 'old' })).done.success).toBe(true);
     expect((await operator.json('/chat/stream', { message: 'Hi', thread_id: 'hers' })).error).toContain(
@@ -116,7 +124,7 @@ test("another's running turn can be neither noticed nor stopped, even under its 
   const { person, logged } = await openAssistant(hangsOn('Hang'));
   const [alice, bob] = [await person('alice', ['write']), await person('bob', ['write'])];
   const turn = await turnUntil('thinking', alice, { message: 'Hang', thread_id: 'busy', request_id: 'same' });
-  expect(await codesFor(bob, 'busy')).toEqual(Array(9).fill('THREAD_NOT_FOUND'));
+  expect(await codesFor(bob, 'busy')).toEqual(Array(14).fill('THREAD_NOT_FOUND'));
   expect((await bob.chat({ message: 'Hi', request_id: 'same' })).done.success).toBe(true);
   expect((await alice.json('/chat/stream', { message: 'Hi', thread_id: 'busy' })).error_code).toBe(
     'THREAD_BUSY',

@@ -6,6 +6,8 @@ export interface ChatRequest {
   escalate?: boolean;
   /** An IANA name. By default the service's own zone. */
   time_zone?: string;
+  /** False leaves `accumulated` out of each `response_delta`. */
+  accumulated?: boolean;
 }
 
 export type ErrorType =
@@ -22,6 +24,22 @@ export interface ErrorEvent {
   recoverable: boolean;
 }
 
+/** The reply to a request that begins a turn which needs no connection. */
+export interface StartedTurn {
+  thread_id: string;
+  request_id: string;
+}
+
+/** `unknown`: the call was sent, and its turn ended before its reply came. */
+export type CallOutcome = 'ok' | 'warning' | 'error' | 'declined' | 'not_made' | 'unknown';
+
+/** Work that outlasts a turn: an agent session, a merge of sessions, or a Coder agent's task. */
+export interface LongWork {
+  kind: 'session' | 'merge' | 'agent';
+  /** The session's or the merge's id, or the agent's name. */
+  id: string;
+}
+
 export interface ToolCall {
   call_id: string;
   server: string;
@@ -30,6 +48,10 @@ export interface ToolCall {
   status: 'in_progress' | 'completed' | 'failed';
   /** The tool's own message, once it has ended. */
   result?: string;
+  /** How it ended, more exactly than `status` says. */
+  outcome?: CallOutcome;
+  /** What it left under way. Each reports into the thread. */
+  follows?: LongWork[];
 }
 
 /** One call that waits for a yes, exactly as it will be made. */
@@ -55,7 +77,7 @@ interface Done {
 export type ChatEvent =
   | { event: 'thinking'; data: { content: string; thread_id: string } }
   | { event: 'tool_call'; data: ToolCall }
-  | { event: 'response_delta'; data: { delta: string; accumulated: string } }
+  | { event: 'response_delta'; data: { delta: string; accumulated?: string } }
   | { event: 'approval_required'; data: Approval }
   | { event: 'error'; data: ErrorEvent }
   | { event: 'done'; data: Done };

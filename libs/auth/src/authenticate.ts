@@ -9,6 +9,8 @@ import { isSameToken, loadToken } from './token.js';
 export interface Authenticate {
   /** Finds whose bearer token a request carries. Undefined means that it is nobody's. */
   (token: string | undefined): Principal | undefined | Promise<Principal | undefined>;
+  /** Rejects once the named token with this hash is revoked or has expired. */
+  recheck?: (tokenHash: string) => Promise<unknown>;
   close?: () => Promise<void>;
 }
 
@@ -37,6 +39,7 @@ export function acceptTokens(
     if (known || !token || !loadVerifier) return known;
     return (await (verifier ??= loadVerifier()))(token);
   };
+  authenticate.recheck = (tokenHash) => named.check(tokenHash);
   authenticate.close = () => named.close();
   return authenticate;
 }

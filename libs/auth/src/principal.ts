@@ -16,6 +16,8 @@ export interface Principal {
   readonly expiresAt?: number;
   /** Set for a named token. It rejects once that is revoked or has expired. */
   readonly recheck?: () => Promise<unknown>;
+  /** Set for a named token, so that stored work can be checked against it by `Authenticate.recheck`. */
+  readonly tokenHash?: string;
   /** Its token came from the OAuth provider, which its client can ask for more scopes. */
   readonly isOAuth?: true;
 }

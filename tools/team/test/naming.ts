@@ -72,9 +72,14 @@ function bodiesFor({ ids }) {
       session_ids: [session_id],
     })),
     'POST /chat/stream': [{ message: 'Hello', thread_id }],
-    'POST /chatkit': ['threads.get_by_id', 'threads.add_user_message', 'items.list', 'threads.delete'].map(
-      (type) => ({ type, params: { thread_id, input } }),
-    ),
+    'POST /chat/turns': [{ message: 'Hello', thread_id }],
+    'POST /chatkit': [
+      'threads.get_by_id',
+      'threads.add_user_message',
+      'threads.update',
+      'items.list',
+      'threads.delete',
+    ].map((type) => ({ type, params: { thread_id, input, title: 'A title' } })),
   };
 }
 
@@ -86,7 +91,7 @@ export function requestsNaming(route, person) {
     return [
       {
         route: route.replace(/:id|\{id\}/, ids[kind]),
-        body: kind === 'approval' ? { approved: true } : { allow: true },
+        body: { approval: { approved: true }, thread: { title: 'A title' } }[kind] ?? { allow: true },
       },
     ];
   const bodies = bodiesFor(person)[route];

@@ -1,16 +1,23 @@
 import type { Approval, PendingAction } from '@quarterdeck/assistant-wire';
-import { AppError, countOf } from '@quarterdeck/base';
+import { AppError, countOf, listSome } from '@quarterdeck/base';
 import type { Reply } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { type CallOptions, failedReply } from '../servers/tool-server.js';
 import { TODO_SERVER } from '../servers/servers.js';
-import type { Decision } from './approvals.js';
 import { type OfferedTool, takesArgument } from './offered-tools.js';
 import { DESCRIPTIONS, PREVIEWS } from './previews.js';
 
-interface PlannedCall extends OfferedTool {
+export interface PlannedCall extends OfferedTool {
   callId: string;
   args: Record<string, unknown>;
+}
+
+/** What a turn has done to todos, or has asked to. */
+export interface Tally {
+  /** Each todo that an undo reaches counts as a deletion, since it may be one. */
+  deletions: number;
+  /** The ids of the todos that were updated. */
+  updated: string[];
 }
 
 interface Assessment {
@@ -18,14 +25,20 @@ interface Assessment {
   description?: string;
   /** For a call that deletes todos: how many. */
   deletions?: number;
-  /** For an undo: how many todos it reaches. Each counts as a deletion, since it may be one. */
+  /** For an undo: how many todos it reaches. */
   undos?: number;
+  /** For an update: the ids of its todos. */
+  updated?: string[];
   /** The call is known to fail, and this says why. */
   refusal?: Reply;
 }
 
-/** Resolves to undefined once the call may be made. */
-type PendingRefusal = Promise<Reply | undefined>;
+/** A call that is in neither may be made at once. */
+interface Review {
+  /** By call id. */
+  refusals: Map<string, Reply>;
+  question?: Omit<Approval, 'approval_id'>;
+}
 
 const Effect = z.object({ effect: z.string().optional().catch(undefined) });
 /** A dry run's `data`. Its `effect` says what the real call would do, for the whole call or in each row. */
@@ -36,88 +49,71 @@ const DryRun = Effect.extend({
 
 /** A turn may delete this many todos without an approval. */
 const FREE_DELETIONS = 2;
+/** And it may change this many. */
+const FREE_UPDATES = 10;
 
 const UNDO_TOOL = 'undo_todo_change';
-const DELETING_TOOLS = ['delete_todo', UNDO_TOOL];
+const UPDATE_TOOL = 'update_todo';
+const COUNTED_TOOLS = ['delete_todo', UNDO_TOOL, UPDATE_TOOL];
 
-const DECLINED = {
-  declined: 'The person declined this, so nothing was done.',
-  unanswered: 'The person did not answer, so nothing was done.',
-};
+/** The server takes ids as numbers, as text and as a list in text. */
+function assessUpdate({ id, ids, time_zone: _, ...fields }: PlannedCall['args']): Assessment {
+  const updated = [...new Set(JSON.stringify([id, ids]).match(/\d+/g))];
+  const changes = Object.entries(fields).flatMap(([name, value]) =>
+    value === null ? [] : `${name}: ${JSON.stringify(value)}`,
+  );
+  if (updated.length === 0) return {};
+  const which = `Change ${countOf(updated.length, 'todo')} (${listSome(updated, 20)}).`;
+  return { updated, description: [which, ...changes].join('\n') };
+}
 
-/** Decides, in code, which calls of a turn wait for a person. Calls made together are asked about together. */
+/** Decides, in code, which calls of a turn wait for a person. */
 export class ApprovalPolicy {
-  private deletions = 0;
-  private undos = 0;
-  private batch: { calls: PlannedCall[]; refusals: Promise<PendingRefusal[]> } | undefined;
-
   constructor(
     private readonly options: () => CallOptions,
-    private readonly ask: (question: Omit<Approval, 'approval_id'>) => Promise<Decision>,
+    readonly tally: Tally = { deletions: 0, updated: [] },
   ) {}
 
-  /** Returns undefined if the call may be made, else the reply that the model gets in its place. */
-  async check(call: PlannedCall): Promise<Reply | undefined> {
-    const { server, tool } = call;
-    const isFree =
-      server.name === TODO_SERVER ? !DELETING_TOOLS.includes(tool.name) : tool.annotations?.readOnlyHint;
-    if (isFree) return undefined;
-    const calls: PlannedCall[] = [];
-    const batch = (this.batch ??= {
-      calls,
-      refusals: new Promise(setImmediate).then(() => {
-        this.batch = undefined;
-        return this.decide(calls);
-      }),
-    });
-    const place = batch.calls.push(call) - 1;
-    return (await batch.refusals)[place];
-  }
-
-  private async decide(calls: PlannedCall[]): Promise<PendingRefusal[]> {
+  /** The calls of one reply are asked about together. */
+  async review(calls: PlannedCall[]): Promise<Review> {
     const assessments = await Promise.all(calls.map((call) => this.assess(call)));
-    const actions = new Map<number, PendingAction>();
-    assessments.forEach(({ description, deletions, undos }, index) => {
-      if (description === undefined) return;
-      // Declined deletions count too, or they could be repeated two at a time.
-      this.deletions += deletions ?? 0;
-      this.undos += undos ?? 0;
-      if ((deletions ?? undos) !== undefined && this.deletions + this.undos <= FREE_DELETIONS) return;
-      const { callId, server, tool, args } = calls[index]!;
-      actions.set(index, {
+    const refusals = new Map<string, Reply>();
+    const asked: (Assessment & { action: PendingAction })[] = [];
+    calls.forEach(({ callId, server, tool, args }, index) => {
+      const assessment = assessments[index]!;
+      const { refusal, description } = assessment;
+      if (refusal) refusals.set(callId, refusal);
+      if (description === undefined || this.countAsFree(assessment)) return;
+      const action = {
         call_id: callId,
         server: server.name,
         tool_name: tool.name,
         arguments: args,
         description,
-      });
+      };
+      asked.push({ ...assessment, action });
     });
-    const asked = (kind: 'deletions' | 'undos'): number =>
-      [...actions.keys()].reduce((sum, index) => sum + (assessments[index]![kind] ?? 0), 0);
-    const [todos, undos] = [asked('deletions'), asked('undos')];
-    const changes = [...actions.values()].filter(({ server }) => server !== TODO_SERVER).length;
+    if (asked.length === 0) return { refusals };
+    const actions = asked.map(({ action }) => action);
+    const sum = (kind: 'deletions' | 'undos'): number =>
+      asked.reduce((all, each) => all + (each[kind] ?? 0), 0);
+    const [deletions, undos] = [sum('deletions'), sum('undos')];
+    const updates = new Set(asked.flatMap(({ updated = [] }) => updated)).size;
+    const changes = actions.filter(({ server }) => server !== TODO_SERVER).length;
+    const todos = (count: number, inTurn: number): string =>
+      countOf(count, inTurn > count ? 'more todo' : 'todo');
     const summary = [
-      todos > 0 && `Delete ${countOf(todos, this.deletions > todos ? 'more todo' : 'todo')}?`,
+      deletions > 0 && `Delete ${todos(deletions, this.tally.deletions - undos)}?`,
       undos > 0 && `Undo the last change of ${countOf(undos, 'todo')}?`,
+      updates > 0 && `Change ${todos(updates, this.tally.updated.length)}?`,
       changes > 0 && `Make ${changes === 1 ? 'this change' : `these ${changes} changes`}?`,
     ];
-    let deciding: Promise<Decision> | undefined;
-    return assessments.map(async ({ refusal, description, undos }, index) => {
-      // A call that the question leaves out does not wait for it, or a no would seem to set it off.
-      if (!actions.has(index)) return refusal;
-      deciding ??= this.ask({ summary: summary.filter(Boolean).join(' '), actions: [...actions.values()] });
-      const decision = await deciding;
-      if (decision === 'approved')
-        return undos ? this.refuseIfOutdated(calls[index]!, description) : undefined;
-      return failedReply(
-        new AppError('forbidden', DECLINED[decision], { hint: 'Tell them so, and do not try another way.' }),
-      );
-    });
+    return { refusals, question: { summary: summary.filter(Boolean).join(' '), actions } };
   }
 
   /** What an undo does depends on the todo's last change, which may have become another while the question waited. */
-  private async refuseIfOutdated(call: PlannedCall, approved: string | undefined): PendingRefusal {
-    if ((await this.assess(call)).description === approved) return undefined;
+  async refuseIfOutdated(call: PlannedCall, approved: string): Promise<Reply | undefined> {
+    if (call.tool.name !== UNDO_TOOL || (await this.assess(call)).description === approved) return undefined;
     return failedReply(
       new AppError('conflict', 'A todo was changed while the question waited, so nothing was undone.', {
         hint: 'Tell the person, and ask what they want now.',
@@ -125,8 +121,18 @@ export class ApprovalPolicy {
     );
   }
 
+  /** Declined calls count too, or they could be repeated a few todos at a time. */
+  private countAsFree({ deletions, undos, updated }: Assessment): boolean {
+    const { tally } = this;
+    if (updated) return (tally.updated = [...new Set([...tally.updated, ...updated])]).length <= FREE_UPDATES;
+    const count = deletions ?? undos;
+    return count !== undefined && (tally.deletions += count) <= FREE_DELETIONS;
+  }
+
   private async assess({ server, tool, args }: PlannedCall): Promise<Assessment> {
     const isTodo = server.name === TODO_SERVER;
+    if (isTodo ? !COUNTED_TOOLS.includes(tool.name) : tool.annotations?.readOnlyHint) return {};
+    if (isTodo && tool.name === UPDATE_TOOL) return assessUpdate(args);
     const title = `${tool.title ?? tool.name}, on ${server.name}.`;
     const describe = DESCRIPTIONS[tool.name];
     if (describe) {

@@ -1,52 +1,42 @@
-import { randomUUID } from 'node:crypto';
 import { missingScope, type Principal, type Scope } from '@quarterdeck/auth';
-import { AppError, withinTime } from '@quarterdeck/base';
+import { AppError } from '@quarterdeck/base';
+import type { TurnRow } from '../threads/schema.js';
+import type { Turns } from '../threads/turns.js';
+import type { Tally } from './approval-policy.js';
 import { maySee } from './ownership.js';
 
-export type Decision = 'approved' | 'declined' | 'unanswered';
+export type Decision = NonNullable<TurnRow['decision']>;
 
-interface Answer {
-  decision: Decision;
-  /** The name of whoever gave it. */
-  by?: string;
-}
-
-interface Question {
-  /** The user of its turn. */
-  owner: string;
+/** What is stored of a waiting approval beside its calls, so that any service can take its answer and go on. */
+export interface Question {
   /** What its calls need. A person's narrow token must not approve what their wide one began. */
   scopes: Scope[];
+  /** In epoch milliseconds. */
+  expiresAt: number;
+  tally: Tally;
 }
 
-/** The approvals that wait for a person. Each takes one answer, and ends with its turn. */
-export class Approvals {
-  private readonly open = new Map<string, Question & { decide: (answer: Answer) => void }>();
+export const questionOf = ({ question }: TurnRow): Question | undefined =>
+  question === null ? undefined : (JSON.parse(question) as Question);
 
-  constructor(private readonly timeoutMs: number) {}
+const notOpen = (): AppError =>
+  new AppError('not_found', 'This approval is not open: it was answered, or its turn has ended.', {
+    hint: 'Ask again.',
+    reason: 'approval_not_found',
+  });
 
-  ask(question: Question, signal: AbortSignal): { id: string; answer: Promise<Answer> } {
-    const id = randomUUID();
-    const answered = (): Promise<Answer> =>
-      new Promise((decide) => this.open.set(id, { ...question, decide }));
-    const answer = withinTime({ ms: this.timeoutMs, signal }, answered)
-      .catch(() => undefined)
-      .then((given): Answer => {
-        this.open.delete(id);
-        return given ?? { decision: 'unanswered' };
-      });
-    return { id, answer };
-  }
-
-  answer(id: string, approved: boolean, principal: Principal): void {
-    const question = this.open.get(id);
-    if (!question || !maySee(principal, question.owner))
-      throw new AppError('not_found', 'This approval is not open: it was answered, or its turn has ended.', {
-        hint: 'Ask again.',
-        reason: 'approval_not_found',
-      });
-    const refusal = question.scopes.map((scope) => missingScope(principal, scope)).find(Boolean);
-    if (refusal) throw refusal;
-    this.open.delete(id);
-    question.decide({ decision: approved ? 'approved' : 'declined', by: principal.name });
-  }
+/** Takes a person's answer, once. The service that holds the turn hears of it through the database. */
+export async function answerApproval(
+  turns: Turns,
+  { id, approved }: { id: string; approved: boolean },
+  principal: Principal,
+): Promise<void> {
+  const turn = await turns.find('approval_id', id);
+  if (!turn || turn.decision || !maySee(principal, turn.owner)) throw notOpen();
+  const refusal = questionOf(turn)!
+    .scopes.map((scope) => missingScope(principal, scope))
+    .find(Boolean);
+  if (refusal) throw refusal;
+  const decision = approved ? 'approved' : 'declined';
+  if (!(await turns.decide(id, { decision, answered_by: principal.name }))) throw notOpen();
 }

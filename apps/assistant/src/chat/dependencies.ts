@@ -4,16 +4,20 @@ import type { AssistantDatabase } from '../database.js';
 import type { Metrics } from '../metrics.js';
 import type { Gemini } from '../model/gemini.js';
 import type { Servers } from '../servers/servers.js';
+import type { FollowUps } from '../threads/follow-ups.js';
 import type { Threads } from '../threads/threads.js';
-import type { Approvals } from './approvals.js';
+import type { Turns } from '../threads/turns.js';
+import type { SavedAccess } from './saved-access.js';
 
 export interface ChatDependencies extends ServiceContext {
   timeZone: string;
-  approvals: Approvals;
+  access: SavedAccess;
   gemini: Gemini;
   servers: Servers;
   database: AssistantDatabase;
   threads: Threads;
+  turns: Turns;
+  followUps: FollowUps;
   metrics: Metrics;
   tracer: Tracer;
 }

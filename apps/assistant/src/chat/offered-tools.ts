@@ -27,20 +27,30 @@ export function offeredTools(servers: ToolServer[], principal: Principal): Map<s
   return offers;
 }
 
-/** Adds what the model cannot be relied on for: the person's zone, and a wait that ends before the turn does. */
+/** The longest wait that a tool may be given now. */
+export const secondsToWait = (deadline: Deadline): number =>
+  Math.min(600, Math.max(1, Math.floor(deadline.leftMs / 1000) - RESERVE_SECONDS));
+
+/** The arguments as they are shown: with the person's zone, and with the model's own wait cut to `seconds`. */
 export function completeArguments(
   tool: Tool,
   given: Record<string, unknown>,
-  turn: { timeZone: string; deadline: Deadline },
+  { timeZone, seconds }: { timeZone: string; seconds: number },
 ): Record<string, unknown> {
-  const seconds = Math.max(1, Math.floor(turn.deadline.leftMs / 1000) - RESERVE_SECONDS);
+  const args = { ...given };
+  if (takesArgument(tool, 'time_zone')) args.time_zone ||= timeZone;
+  if (!takesArgument(tool, 'timeout_seconds')) return args;
+  const { timeout_seconds: wanted, ...others } = args;
   // 0 asks for a look without a wait.
-  const wanted = given.timeout_seconds === 0 ? 0 : Number(given.timeout_seconds) || seconds;
-  return {
-    ...given,
-    ...(takesArgument(tool, 'time_zone') && { time_zone: given.time_zone || turn.timeZone }),
-    ...(takesArgument(tool, 'timeout_seconds') && {
-      timeout_seconds: Math.min(wanted, seconds, 600),
-    }),
-  };
+  return wanted === 0 || Number(wanted)
+    ? { ...args, timeout_seconds: Math.min(Number(wanted), seconds) }
+    : others;
 }
+
+/** How long the service waits for a reply is its own affair, so it is added only as the call is sent. */
+export const withWait = (
+  tool: Tool,
+  args: Record<string, unknown>,
+  seconds: number,
+): Record<string, unknown> =>
+  takesArgument(tool, 'timeout_seconds') ? { timeout_seconds: seconds, ...args } : args;

@@ -12,7 +12,6 @@ export interface Caller {
 }
 
 export interface TurnRequest extends Caller {
-  message: string;
   threadId: string;
   timeZone: string;
   model: string;
@@ -23,7 +22,7 @@ export const RequestId = z.string().regex(/^[!-~]{1,128}$/, 'must be 1 to 128 vi
 const THREAD_ID = /^\P{Cc}{1,128}$/u;
 
 export const ChatBody = z.object({
-  message: z.string().describe('Control characters are dropped, and white space is collapsed.'),
+  message: z.string().describe('Control characters are dropped. Line breaks and indentation stay.'),
   request_id: RequestId.nullish(),
   thread_id: z
     .string()
@@ -34,8 +33,12 @@ export const ChatBody = z.object({
     .describe('Continues that thread, or begins it.'),
   escalate: z.boolean().nullish().describe('Has the stronger model answer this turn.'),
   time_zone: z.string().nullish().describe("An IANA name. By default the service's."),
+  accumulated: z.boolean().nullish().describe('False leaves that field out of each response_delta.'),
 });
 export type ChatBody = z.output<typeof ChatBody>;
+
+export const RetryBody = ChatBody.pick({ request_id: true, escalate: true, time_zone: true });
+export type RetryBody = z.output<typeof RetryBody>;
 
 export const ApprovalBody = z.object({ approved: z.boolean() });
 
@@ -44,6 +47,13 @@ const ASKS_FOR_STRONGER = /^(\/escalate\b|(please,? )?(use|ask) (the|a|your) str
 
 const invalid = (message: string, hint: string, reason?: string): AppError =>
   new AppError('invalid_input', message, { hint, reason });
+
+/** A message that white space makes this many times longer than the limit loses its layout. */
+const MAX_PADDING = 10;
+
+/** The first line keeps its indentation, which may make it code. */
+const withoutBlankEdges = (text: string): string =>
+  text.slice(text.lastIndexOf('\n', text.search(/\S/)) + 1).trimEnd();
 
 interface Defaults {
   timeZone: string;
@@ -55,13 +65,12 @@ export function toTurnRequest(
   given: ChatBody,
   { principal, requestId, traceparent }: Caller,
   { maxLength, models, ...defaults }: Defaults,
-): TurnRequest {
-  const message = given.message
-    .replace(/(?!\s)\p{Cc}/gu, '')
-    .replace(/\s+/g, ' ')
-    .trim();
-  if (message === '') throw invalid('The message is blank.', 'Write something.');
-  if (message.length > 2 * maxLength || [...message].length > maxLength)
+): TurnRequest & { message: string } {
+  const typed = given.message.replace(/(?!\s)\p{Cc}/gu, '').replace(/\r\n?/g, '\n');
+  // A run of white space counts as one character.
+  const words = typed.replace(/\s+/g, ' ').trim();
+  if (words === '') throw invalid('The message is blank.', 'Write something.');
+  if (words.length > 2 * maxLength || [...words].length > maxLength)
     throw invalid(
       `The message is longer than ${maxLength} characters.`,
       'Shorten it, or raise MAX_INPUT_LENGTH.',
@@ -72,7 +81,7 @@ export function toTurnRequest(
       : defaults.timeZone;
   if (!timeZone)
     throw invalid('time_zone must be a time zone such as Europe/Berlin.', 'Correct it, or leave it out.');
-  const model = (given.escalate ?? ASKS_FOR_STRONGER.test(message)) ? models.stronger : models.usual;
+  const model = (given.escalate ?? ASKS_FOR_STRONGER.test(words)) ? models.stronger : models.usual;
   if (!model)
     throw invalid(
       'No stronger model is set up.',
@@ -80,7 +89,7 @@ export function toTurnRequest(
       'no_escalation_model',
     );
   return {
-    message,
+    message: typed.length > MAX_PADDING * maxLength ? words : withoutBlankEdges(typed),
     timeZone,
     model,
     principal,

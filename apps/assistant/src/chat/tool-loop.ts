@@ -5,55 +5,48 @@ import {
   Runner,
   tool as defineTool,
 } from '@openai/agents-core';
-import type { Approval } from '@quarterdeck/assistant-wire';
-import { AppError, type ErrorCode, isAppError } from '@quarterdeck/base';
-import type { Reply } from '@quarterdeck/mcp-core';
+import { AppError, isAppError } from '@quarterdeck/base';
 import type { ModelCall } from '../model/reply.js';
 import { readArguments } from '../model/tool-arguments.js';
-import { type CallOptions, failedReply } from '../servers/tool-server.js';
+import { failedReply } from '../servers/tool-server.js';
 import type { StoredItem } from '../threads/schema.js';
-import { ApprovalPolicy } from './approval-policy.js';
-import type { Decision } from './approvals.js';
+import type { PlannedCall } from './approval-policy.js';
+import type { CallRunner } from './call-runner.js';
 import type { ChatDependencies } from './dependencies.js';
 import { toModelInput } from './history.js';
 import { instructionsFor } from './instructions.js';
 import { completeArguments, type OfferedTool, offeredTools } from './offered-tools.js';
-import type { TurnRequest } from './request.js';
-import type { Emit, Transcript } from './transcript.js';
-import type { TurnTimer } from './turn-timer.js';
-
-interface TurnScope {
-  request: TurnRequest;
-  /** The thread so far, ending with the new message. */
-  history: StoredItem[];
-  signal: AbortSignal;
-  timer: TurnTimer;
-  transcript: Transcript;
-  emit: Emit;
-}
+import type { TurnScope } from './turn-scope.js';
 
 /** The model may reply this often in one turn. */
 const MAX_STEPS = 12;
 
+const STILL_UNDER_WAY = 'The work goes on. Its outcome will appear in this thread.';
+
 /** The model's work on one message: it answers and calls tools until it is done. */
 export class ToolLoop {
   private offers = new Map<string, OfferedTool>();
-  private lastFailure: ErrorCode | undefined;
-  private readonly policy = new ApprovalPolicy(
-    () => this.callOptions(),
-    (question) => this.ask(question),
-  );
+  /** Resolves when the calls of the latest reply have ended. */
+  private step: Promise<void> = Promise.resolve();
+  /** When the model was asked, or last wrote. Undefined while it is not the model that is waited for. */
+  private heardAt: number | undefined;
 
   constructor(
     private readonly dependencies: ChatDependencies,
     private readonly scope: TurnScope,
+    private readonly calls: CallRunner,
   ) {}
 
-  async run(): Promise<void> {
+  get modelSilenceMs(): number {
+    return this.heardAt === undefined ? 0 : performance.now() - this.heardAt;
+  }
+
+  /** `history` is the thread so far, up to this turn's message or its last call. */
+  async run(history: StoredItem[]): Promise<void> {
     const { gemini, servers } = this.dependencies;
-    const { request, history, signal, timer, transcript } = this.scope;
+    const { request, signal, timer, transcript } = this.scope;
     const { principal } = request;
-    const usable = await servers.usable(principal, this.callOptions());
+    const usable = await servers.usable(principal, this.calls.options());
     this.offers = offeredTools(usable, principal);
     signal.throwIfAborted();
     if (this.offers.size === 0) {
@@ -75,10 +68,14 @@ export class ToolLoop {
       model: gemini.model(request.model, {
         signal,
         deadline: () => timer.deadline,
-        onText: (delta) => transcript.addText(delta),
-        onCalls: (calls) => this.announce(calls),
+        onText: (delta) => {
+          this.heardAt = performance.now();
+          transcript.addText(delta);
+        },
+        onCalls: (calls) => this.beginStep(calls),
       }),
     });
+    this.heardAt = performance.now();
     try {
       const runner = new Runner({ tracingDisabled: true, toolNotFoundBehavior: 'return_error_to_model' });
       const result = await runner.run(agent, toModelInput(history), {
@@ -94,94 +91,62 @@ export class ToolLoop {
       throw new AppError('limit_exceeded', `The model did not finish within ${MAX_STEPS} steps.`, {
         hint: 'Ask for less at a time.',
         retryable: true,
-        reason: this.lastFailure === 'invalid_input' ? 'invalid_tool_arguments' : 'tool_execution_failed',
+        reason:
+          this.calls.lastFailure === 'invalid_input' ? 'invalid_tool_arguments' : 'tool_execution_failed',
       });
     }
     signal.throwIfAborted();
   }
 
-  /** Shows the calls of a reply, and fails those whose tool is unknown or whose arguments are unusable. */
-  private announce(calls: ModelCall[]): void {
-    const { request, timer, transcript } = this.scope;
+  /**
+   * Shows the calls of a reply and sets them going. Those whose tool is unknown or whose arguments are unusable fail.
+   * Gives the calls that the model is to hear of.
+   */
+  private beginStep(calls: ModelCall[]): ModelCall[] {
+    const { request, transcript, signal } = this.scope;
+    signal.throwIfAborted();
     const read = calls.map((model) => {
       const offer = this.offers.get(model.name);
       const given = offer ? readArguments(model.arguments) : noSuchTool(model.name);
-      const isUsable = offer && !isAppError(given);
-      const shown = {
-        server: offer?.server.name ?? '',
-        tool_name: offer?.tool.name ?? model.name,
-        arguments: isUsable
-          ? completeArguments(offer.tool, given, { ...request, deadline: timer.deadline })
-          : {},
-      };
-      return { model, offer, given, shown };
+      const tool_name = offer?.tool.name ?? model.name;
+      const limits = { timeZone: request.timeZone, seconds: this.calls.secondsFor(tool_name) };
+      const args = offer && !isAppError(given) ? completeArguments(offer.tool, given, limits) : {};
+      return { model, offer, given, shown: { server: offer?.server.name ?? '', tool_name, arguments: args } };
     });
-    transcript.beginStep(read);
-    for (const { model, offer, given } of read)
-      if (isAppError(given)) this.record(model.id, model.name, offer, failedReply(given));
+    if (calls.length === 0) return calls;
+    // The tools advise to wait on, and a model that heeds them would do so until the turn's time is up.
+    const isOnlyWaiting = read.every(({ shown }) => this.calls.handOver.isNeedless(shown));
+    transcript.beginStep(isOnlyWaiting ? [] : read);
+    if (isOnlyWaiting) {
+      transcript.addText(STILL_UNDER_WAY);
+      return [];
+    }
+    const planned: PlannedCall[] = [];
+    for (const { model, offer, given, shown } of read) {
+      if (isAppError(given)) this.calls.end({ ...shown, call_id: model.id }, failedReply(given));
+      else planned.push({ ...offer!, callId: model.id, args: shown.arguments });
+    }
+    this.heardAt = undefined;
+    this.step = this.calls.run(planned).then(
+      () => void (this.heardAt = performance.now()),
+      (error: unknown) => this.scope.fail(error),
+    );
+    return calls;
   }
 
-  private toolFor(name: string, offer: OfferedTool): FunctionTool {
-    const { server, tool } = offer;
+  /** The SDK only collects the results, since the calls are under way before it hears of them. */
+  private toolFor(name: string, { tool }: OfferedTool): FunctionTool {
     return defineTool({
       name,
       description: tool.description ?? '',
       parameters: { properties: {}, required: [], ...tool.inputSchema, additionalProperties: true } as never,
       strict: false,
       execute: async (_input, _context, details) => {
-        const callId = details?.toolCall?.callId ?? '';
-        // The call is made with the very arguments that were shown, and perhaps approved.
-        const args = this.scope.transcript.argumentsOf(callId);
-        if (!args) return this.scope.transcript.outputOf(callId);
-        const refusal = await this.policy.check({ ...offer, callId, args });
-        this.scope.signal.throwIfAborted();
-        if (!refusal) this.scope.transcript.markSent(callId);
-        const reply = refusal ?? (await server.call(tool.name, args, this.callOptions()));
-        this.record(callId, tool.name, offer, reply);
-        return reply.text;
+        await this.step;
+        const callId = details?.toolCall?.callId;
+        return this.scope.transcript.items.find(({ replay }) => replay?.call.id === callId)?.replay?.output;
       },
     });
-  }
-
-  private record(callId: string, tool: string, offer: OfferedTool | undefined, reply: Reply): void {
-    const { status, error } = reply.envelope;
-    this.lastFailure = error?.code;
-    this.scope.transcript.endCall(callId, reply);
-    if (offer) this.dependencies.metrics.toolCalls.inc({ tool, status });
-    this.dependencies.logger.info('tool call', {
-      request_id: this.scope.request.requestId,
-      caller: this.scope.request.principal.name,
-      server: offer?.server.name,
-      tool,
-      status,
-    });
-  }
-
-  private async ask(question: Omit<Approval, 'approval_id'>): Promise<Decision> {
-    const { request, signal, timer, emit } = this.scope;
-    const scopes = [...this.offers.values()]
-      .filter(({ server }) => question.actions.some((action) => action.server === server.name))
-      .map(({ server }) => server.access.scopeFor('write'));
-    const { id, answer } = this.dependencies.approvals.ask(
-      { owner: request.principal.owner, scopes },
-      signal,
-    );
-    if (!signal.aborted) emit({ event: 'approval_required', data: { approval_id: id, ...question } });
-    const { decision, by } = await timer.pausedFor(answer);
-    this.dependencies.logger.notice('approval', {
-      request_id: request.requestId,
-      caller: request.principal.name,
-      answer: decision,
-      answered_by: by,
-      tools: question.actions.map(({ tool_name }) => tool_name),
-    });
-    return decision;
-  }
-
-  private callOptions(): CallOptions {
-    const { request, signal, timer } = this.scope;
-    const { requestId, principal, traceparent } = request;
-    return { signal, deadline: timer.deadline, requestId, principal, traceparent };
   }
 }
 

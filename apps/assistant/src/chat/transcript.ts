@@ -1,19 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import type { ChatEvent, ErrorEvent, ToolCall } from '@quarterdeck/assistant-wire';
-import type { Reply } from '@quarterdeck/mcp-core';
+import type { CallApproval, ChatEvent, ErrorEvent, ToolCall } from '@quarterdeck/assistant-wire';
 import type { ModelCall } from '../model/reply.js';
-import type { StoredItem } from '../threads/schema.js';
+import type { StoredItem, ToolItem } from '../threads/schema.js';
+import { isReport, UNKNOWN_OUTCOME } from './history.js';
+import type { TurnWriter } from './turn-writer.js';
 
 export type Emit = (event: ChatEvent) => void;
 
-interface OpenCall {
-  model: ModelCall;
-  shown: ToolCall;
-  isSent?: boolean;
-  output?: string;
-}
+/** How a call ended. `output` is for the model, and `result` for the person. */
+export type CallEnd = Required<Pick<ToolCall, 'outcome' | 'result'>> &
+  Pick<ToolCall, 'follows'> & { output: string };
 
-const CUT_SHORT = 'The turn ended before this call did. If it had begun, it may have been carried out.';
 const NOT_SENT = 'The turn ended before this call was made, so nothing was done.';
 
 export const stamp = (): { id: string; created_at: string } => ({
@@ -23,121 +20,119 @@ export const stamp = (): { id: string; created_at: string } => ({
 
 export const answerIdOf = (userItem: { id: string }): string => `${userItem.id}_answer`;
 
-/** What a turn has done so far. It tells the client at once, and the thread step by step. */
+export const isOpenCall = (item: StoredItem): item is ToolItem =>
+  item.type === 'tool' && item.replay !== undefined && item.replay.output === undefined;
+
+interface TranscriptOptions {
+  /** How long new text may stay unstored. */
+  textDelayMs: number;
+  /** The id of the first text. A stream names its answer beforehand. */
+  answerId?: string;
+}
+
+/** A turn's items. Each change of one goes to the turn's stream and to its thread. */
 export class Transcript {
   /** All text of the turn. */
   text = '';
   readonly toolsCalled = new Set<string>();
-  private unsavedText = '';
-  private step: OpenCall[] = [];
-  private savedCalls = 0;
-  private readonly queued: StoredItem[] = [];
-  private saving: Promise<void> = Promise.resolve();
-  private failedSave: Promise<void> | undefined;
+  /** By id, in the thread's order. */
+  private readonly byId: Map<string, StoredItem>;
+  private answer: Extract<StoredItem, { type: 'assistant' }> | undefined;
+  private isClosed = false;
 
+  /** `stored` is what the thread has of this turn, from its message on. */
   constructor(
+    stored: StoredItem[],
+    private readonly writer: Pick<TurnWriter, 'put'>,
     private readonly emit: Emit,
-    private readonly append: (items: StoredItem[]) => Promise<void>,
-    /** The id of the first text that is stored. A stream names its answer beforehand. */
-    private answerId?: string,
-  ) {}
-
-  /** Writes are queued, so the model never waits for the disk. Items that wait together share one write. */
-  save(...items: StoredItem[]): void {
-    const hasWriteWaiting = this.queued.length > 0;
-    this.queued.push(...items);
-    if (hasWriteWaiting || items.length === 0) return;
-    const write = this.saving.then(() => this.append(this.queued.splice(0)));
-    this.saving = write.catch(() => void (this.failedSave ??= write));
+    private readonly options: TranscriptOptions,
+  ) {
+    this.byId = new Map(stored.filter((item) => !isReport(item)).map((item) => [item.id, item]));
   }
 
-  /** Waits for the writes so far, and rejects if any of them failed. */
-  async saved(): Promise<void> {
-    await this.saving;
-    await this.failedSave;
+  get items(): StoredItem[] {
+    return [...this.byId.values()];
+  }
+
+  get openCalls(): ToolItem[] {
+    return this.items.filter(isOpenCall);
   }
 
   addText(piece: string): void {
-    const delta = this.text && !this.unsavedText ? `\n\n${piece}` : piece;
+    if (this.isClosed) return;
+    const { answerId, textDelayMs } = this.options;
+    const delta = this.text && !this.answer ? `\n\n${piece}` : piece;
+    const before = this.answer ?? { ...stamp(), ...(!this.text && answerId && { id: answerId }), text: '' };
     this.text += delta;
-    this.unsavedText += piece;
-    this.emit({ event: 'response_delta', data: { delta, accumulated: this.text } });
+    this.answer = { ...before, type: 'assistant', text: before.text + piece };
+    this.put(this.answer, textDelayMs);
+    this.emit({ event: 'response_delta', data: { delta } });
   }
 
+  /** The calls are stored in the model's order, since the first bears its signature. */
   beginStep(
     calls: { model: ModelCall; shown: Pick<ToolCall, 'server' | 'tool_name' | 'arguments'> }[],
   ): void {
-    this.saveText();
-    this.savedCalls = 0;
-    this.step = calls.map(({ model, shown }) => ({
-      model,
-      shown: { call_id: model.id, ...shown, status: 'in_progress' },
-    }));
-    for (const { shown } of this.step) {
+    if (this.isClosed) return;
+    this.answer = undefined;
+    for (const { model, shown } of calls) {
+      const call: ToolCall = { call_id: model.id, ...shown, status: 'in_progress' };
+      this.put({ ...stamp(), type: 'tool', call, replay: { call: model, step: calls[0]!.model.id } });
       this.toolsCalled.add(shown.tool_name);
-      this.emit({ event: 'tool_call', data: shown });
+      this.emit({ event: 'tool_call', data: call });
     }
   }
 
-  argumentsOf(callId: string): Record<string, unknown> | undefined {
-    return this.step.find(({ model, output }) => model.id === callId && output === undefined)?.shown
-      .arguments;
-  }
-
-  /** What the model is told of a call that has ended. */
-  outputOf(callId: string): string | undefined {
-    return this.step.find(({ model }) => model.id === callId)?.output;
+  setApproval(callId: string, approval: Partial<CallApproval>): void {
+    const item = this.openCall(callId);
+    if (item) this.put({ ...item, approval: { ...item.approval!, ...approval } });
   }
 
   /** From here on the call may take effect, whatever becomes of the turn. */
   markSent(callId: string): void {
-    for (const call of this.step) if (call.model.id === callId) call.isSent = true;
+    const item = this.openCall(callId);
+    if (item) this.put({ ...item, replay: { ...item.replay, isSent: true } });
   }
 
-  endCall(
-    callId: string,
-    { envelope, text }: Pick<Reply, 'text'> & { envelope: Pick<Reply['envelope'], 'success' | 'message'> },
-  ): void {
-    const call = this.step.find(({ model, output }) => model.id === callId && output === undefined);
-    if (!call) return;
-    call.output = text;
-    call.shown = {
-      ...call.shown,
-      status: envelope.success ? 'completed' : 'failed',
-      result: envelope.message,
-    };
-    this.emit({ event: 'tool_call', data: call.shown });
-    // Calls are stored in the model's order, since the first bears its signature. They are stored early, since
-    // a later call may wait minutes for its approval.
-    const open = this.step.findIndex(({ output }) => output === undefined);
-    const ended = this.step.slice(this.savedCalls, open === -1 ? undefined : open);
-    this.savedCalls += ended.length;
-    const step = this.step[0]!.model.id;
-    this.save(
-      ...ended.map(({ model, shown, output = '' }): StoredItem => ({
-        ...stamp(),
-        type: 'tool',
-        call: shown,
-        replay: { call: model, output, step },
-      })),
-    );
+  endCall(callId: string, { output, ...end }: CallEnd): void {
+    const item = this.openCall(callId);
+    if (!item) return;
+    const status = end.outcome === 'ok' || end.outcome === 'warning' ? 'completed' : 'failed';
+    const call: ToolCall = { ...item.call, ...end, status };
+    this.put({
+      ...item,
+      // A stream's client needs an end for each call. The thread keeps the last status that was known.
+      call: end.outcome === 'unknown' ? { ...call, status: 'in_progress' } : call,
+      replay: { ...item.replay, output },
+      ...(item.approval?.state === 'waiting' && { approval: { ...item.approval, state: 'lapsed' } }),
+    });
+    this.emit({ event: 'tool_call', data: call });
   }
 
-  /** Fails the calls that are still open, and queues what is left to store. */
-  close(error: ErrorEvent | undefined): void {
-    for (const { model, isSent } of this.step) {
-      const text = isSent ? CUT_SHORT : NOT_SENT;
-      this.endCall(model.id, { envelope: { success: false, message: text }, text });
+  /** Ends the open calls that will get no reply. */
+  abandonCalls(isKept: (item: ToolItem) => boolean = () => false): void {
+    for (const { call, replay } of this.openCalls.filter((item) => !isKept(item))) {
+      const [outcome, result] = replay.isSent
+        ? (['unknown', UNKNOWN_OUTCOME] as const)
+        : (['not_made', NOT_SENT] as const);
+      this.endCall(call.call_id, { outcome, result, output: result });
     }
-    this.saveText();
-    if (error) this.save({ ...stamp(), type: 'error', error });
   }
 
-  private saveText(): void {
-    if (!this.unsavedText) return;
-    const { id, created_at } = stamp();
-    this.save({ id: this.answerId ?? id, created_at, type: 'assistant', text: this.unsavedText });
-    this.answerId = undefined;
-    this.unsavedText = '';
+  /** Nothing changes after this, whatever the work that was cut off still reports. */
+  close({ error, isStopped }: { error?: ErrorEvent; isStopped?: boolean } = {}): void {
+    const last = this.items.at(-1);
+    if (error) this.put({ ...stamp(), type: 'error', error });
+    else if (isStopped && last && last.type !== 'error') this.put({ ...last, stopped: true });
+    this.isClosed = true;
+  }
+
+  private openCall(callId: string): ToolItem | undefined {
+    return this.isClosed ? undefined : this.openCalls.find(({ call }) => call.call_id === callId);
+  }
+
+  private put(item: StoredItem, delayMs?: number): void {
+    this.byId.set(item.id, item);
+    this.writer.put(item, delayMs);
   }
 }

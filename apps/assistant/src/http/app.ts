@@ -41,7 +41,7 @@ function withOriginRules(guard: RequestGuard): MiddlewareHandler<Env> {
       .setHeader('access-control-expose-headers', 'x-request-id, www-authenticate');
     if (req.method !== 'OPTIONS') return next();
     return context.body(null, 204, {
-      'access-control-allow-methods': 'GET, POST, DELETE',
+      'access-control-allow-methods': 'GET, POST, PATCH, DELETE',
       'access-control-allow-headers': 'authorization, content-type, x-request-id, traceparent',
       'access-control-max-age': '600',
     });

@@ -28,7 +28,8 @@ function withAnswersJoined(items: ThreadItem[]): Message[] {
   const messages: Message[] = [];
   for (const item of items) {
     const last = messages.at(-1);
-    if (item.type === 'assistant' && last?.type === 'assistant') last.text += `\n\n${item.text}`;
+    if (item.type === 'assistant' && last?.type === 'assistant' && !item.report && !last.report)
+      last.text += `\n\n${item.text}`;
     else if (item.type === 'assistant' || item.type === 'user') messages.push({ ...item });
   }
   return messages;
@@ -54,6 +55,7 @@ export function translator(threadId: string, answerId: string): (event: ChatEven
   const message = { ...stamp(), id: answerId };
   const itemWith = (text: string): Item | undefined =>
     toItems([{ ...message, type: 'assistant', text }], threadId)[0];
+  let isAdded = false;
   return ({ event, data }) => {
     switch (event) {
       case 'thinking':
@@ -71,8 +73,8 @@ export function translator(threadId: string, answerId: string): (event: ChatEven
           content_index: 0,
           delta: data.delta,
         };
-        const added =
-          data.delta === data.accumulated ? [{ type: 'thread.item.added', item: itemWith('') }] : [];
+        const added = isAdded ? [] : [{ type: 'thread.item.added', item: itemWith('') }];
+        isAdded = true;
         return [...added, { type: 'thread.item.updated', item_id: message.id, update }];
       }
       case 'error':

@@ -10,6 +10,7 @@ const BY_REASON: Record<string, Rendering> = {
   approval_not_found: [404, 'APPROVAL_NOT_FOUND'],
   server_not_found: [404, 'SERVER_NOT_FOUND'],
   thread_busy: [409, 'THREAD_BUSY'],
+  nothing_to_retry: [409, 'NOTHING_TO_RETRY'],
   too_large: [413, 'TOO_LARGE'],
   no_escalation_model: [422, 'NO_ESCALATION_MODEL'],
   thread_unreadable: [500, 'STREAM_INITIALIZATION_FAILED'],

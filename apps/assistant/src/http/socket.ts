@@ -1,25 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { type IncomingMessage, type Server, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { type Principal, watchAccess } from '@quarterdeck/auth';
-import { AppError, isAppError, isRecord, readJson } from '@quarterdeck/base';
-import { bearerToken, decodeMessage, MAX_REQUEST_BYTES } from '@quarterdeck/http';
-import { MAX_UNREAD_BYTES } from '@quarterdeck/http/server';
-import { type WebSocket, WebSocketServer } from 'ws';
-import * as z from 'zod';
-import { ApprovalBody, ChatBody } from '../chat/request.js';
-import { accessEnded } from '../errors.js';
-import { validate } from '../validation.js';
+import { AppError } from '@quarterdeck/base';
+import { bearerToken, MAX_REQUEST_BYTES } from '@quarterdeck/http';
+import { WebSocketServer } from 'ws';
+import { followThread } from '../threads/feed.js';
+import { serveChat } from './chat-socket.js';
 import type { Dependencies } from './dependencies.js';
 import { renderError } from './errors.js';
+import { type Peer, peerOn } from './peer.js';
 import { openSocket } from './routes/chat.js';
+import { followThreadRoute } from './routes/threads.js';
 
-const SocketApproval = ApprovalBody.extend({ approval_id: z.string() });
-
-const PING_MS = 30_000;
-const POLICY_VIOLATION = 1008;
-/** A peer whose token has ended gets this long to answer our closing frame. */
-const CLOSING_MS = 500;
+/** A follower costs next to nothing while its thread is quiet, and every open tab is one. */
+const FOLLOWERS_PER_TURN = 10;
+const TRY_AGAIN_LATER = 1013;
 
 /** A browser cannot set a header here, so it offers the protocols `bearer` and its token. */
 function tokenOf({ headers }: IncomingMessage): string | undefined {
@@ -27,84 +22,6 @@ function tokenOf({ headers }: IncomingMessage): string | undefined {
     bearerToken(headers.authorization) ??
     /^bearer\s*,\s*(\S+)$/.exec(headers['sec-websocket-protocol'] ?? '')?.[1]
   );
-}
-
-/** A frame is a JSON object, or else a message in plain text. */
-function readFrame(bytes: Buffer): Record<string, unknown> {
-  const text = decodeMessage(bytes, 'The message');
-  try {
-    const json = text.trimStart().startsWith('{') && readJson(text, 'The message');
-    if (isRecord(json)) return json;
-  } catch (error) {
-    if (!isAppError(error) || error.reason !== 'not_json') throw error;
-  }
-  return { message: text };
-}
-
-/** A socket runs one turn at a time. A message that names no thread continues the one before. */
-function serveSocket(socket: WebSocket, principal: Principal, dependencies: Dependencies): void {
-  const { chat, approvals } = dependencies;
-  let turn: AbortController | undefined;
-  let thread_id: string | undefined;
-  const send = (frame: object): void =>
-    socket.bufferedAmount > MAX_UNREAD_BYTES ? socket.terminate() : socket.send(JSON.stringify(frame));
-
-  const receive = async (bytes: Buffer, requestId: string): Promise<void> => {
-    const frame = readFrame(bytes);
-    if (frame.type === 'cancel') return turn?.abort();
-    if (frame.type === 'approval') {
-      const { approval_id, approved } = validate(SocketApproval, frame);
-      return approvals.answer(approval_id, approved, principal);
-    }
-    if (turn)
-      throw new AppError('conflict', 'This socket has a turn under way.', {
-        hint: 'Wait for `done`, or send {"type":"cancel"}.',
-        reason: 'thread_busy',
-      });
-    const body = validate(ChatBody, { thread_id, ...frame });
-    turn = new AbortController();
-    try {
-      const accepted = await chat.accept(body, { principal, requestId }, turn.signal);
-      thread_id = accepted.request.threadId;
-      await accepted.run(send);
-    } finally {
-      turn = undefined;
-    }
-  };
-
-  const refuse = (thrown: unknown, request_id: string, recoverable: boolean): void => {
-    const { body } = renderError(thrown, { requestId: request_id, principal }, dependencies);
-    const { error: message, error_code } = body;
-    send({ event: 'error', data: { error_type: 'refused', message, recoverable, error_code, request_id } });
-  };
-  const stopWatching = watchAccess(principal, 'stream', (reason) => {
-    turn?.abort(accessEnded(reason));
-    refuse(reason, randomUUID(), false);
-    socket.close(POLICY_VIOLATION);
-    setTimeout(() => socket.terminate(), CLOSING_MS).unref();
-  });
-
-  let isAlive = true;
-  // A peer that vanished never closes, and would keep its place for good.
-  const pinging = setInterval(() => {
-    if (!isAlive) socket.terminate();
-    isAlive = false;
-    socket.ping();
-  }, PING_MS);
-  socket
-    .on('pong', () => (isAlive = true))
-    .on('error', () => socket.terminate())
-    .on('close', () => {
-      clearInterval(pinging);
-      stopWatching();
-      turn?.abort();
-    })
-    .on('message', (data: Buffer) => {
-      // A closing socket still delivers what its peer sends.
-      if (socket.readyState !== socket.OPEN) return;
-      const requestId = randomUUID();
-      receive(data, requestId).catch((thrown: unknown) => refuse(thrown, requestId, true));
-    });
 }
 
 /** Node hands every offer of an upgrade to the socket's listener, so the request is put back without it. */
@@ -117,37 +34,69 @@ function declineUpgrade(server: Server, request: IncomingMessage, connection: Du
   server.emit('connection', connection);
 }
 
-/** Serves /ws/chat, and gives the function that closes every socket. */
+/** Sends a thread and its changes. A follower that loses its socket opens another, and gets the thread anew. */
+async function serveThread(peer: Peer, threadId: string, { threads }: Dependencies): Promise<void> {
+  try {
+    for await (const event of followThread(threads, threadId, peer.principal, peer.closed)) peer.send(event);
+    peer.socket.close();
+  } catch (thrown) {
+    peer.refuse(thrown, randomUUID());
+    peer.socket.close(TRY_AGAIN_LATER);
+  }
+}
+
+function threadIdIn(url: string): string | undefined {
+  const [, encoded] = /^\/ws\/threads\/([^/?]+)\/?(\?|$)/.exec(url) ?? [];
+  try {
+    return encoded && decodeURIComponent(encoded);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Serves /ws/chat and /ws/threads/{id}, and gives the function that closes every socket. */
 export function serveSockets(server: Server, dependencies: Dependencies): () => void {
   const { guard, chat } = dependencies;
-  const sockets = new WebSocketServer({
-    noServer: true,
-    maxPayload: MAX_REQUEST_BYTES,
-    handleProtocols: (offered) => offered.has('bearer') && 'bearer',
-  });
+  const newPool = (): WebSocketServer =>
+    new WebSocketServer({
+      noServer: true,
+      maxPayload: MAX_REQUEST_BYTES,
+      handleProtocols: (offered) => offered.has('bearer') && 'bearer',
+    });
+  const chats = { pool: newPool(), limit: chat.capacity, rule: openSocket['x-scope'] };
+  const followers = {
+    pool: newPool(),
+    limit: chat.capacity * FOLLOWERS_PER_TURN,
+    rule: followThreadRoute['x-scope'],
+  };
   server.on('upgrade', (request, connection, head) => {
     if (request.headers.upgrade?.toLowerCase() !== 'websocket')
       return declineUpgrade(server, request, connection, head);
     const accept = async (): Promise<void> => {
       guard.checkHostAndOrigin(request.headers);
       const principal = await guard.identify(tokenOf(request));
-      if (!/^\/ws\/chat\/?(\?|$)/.test(request.url ?? ''))
+      const { url = '' } = request;
+      const threadId = threadIdIn(url);
+      if (!threadId && !/^\/ws\/chat\/?(\?|$)/.test(url))
         throw new AppError('not_found', 'There is no WebSocket here.', {
-          hint: 'The WebSocket is at /ws/chat.',
+          hint: 'The WebSockets are at /ws/chat and /ws/threads/{id}.',
         });
-      guard.require(principal, openSocket['x-scope']);
-      if (sockets.clients.size >= chat.capacity)
+      const { pool, limit, rule } = threadId ? followers : chats;
+      guard.require(principal, rule);
+      if (pool.clients.size >= limit)
         throw new AppError(
           'unavailable',
-          `${chat.capacity} sockets are open, which is the limit (MAX_CONCURRENT_CONNECTIONS).`,
+          `${limit} sockets are open, which is the limit (MAX_CONCURRENT_CONNECTIONS).`,
           {
             hint: 'Close one, or try again shortly.',
             reason: 'too_many_connections',
           },
         );
-      sockets.handleUpgrade(request, connection, head, (socket) =>
-        serveSocket(socket, principal, dependencies),
-      );
+      pool.handleUpgrade(request, connection, head, (socket) => {
+        const peer = peerOn(socket, principal, dependencies);
+        if (threadId) void serveThread(peer, threadId, dependencies);
+        else serveChat(peer, dependencies);
+      });
     };
     connection.on('error', () => connection.destroy());
     accept().catch((thrown: unknown) => {
@@ -162,5 +111,5 @@ export function serveSockets(server: Server, dependencies: Dependencies): () => 
       connection.end([...lines, '', JSON.stringify(body)].join('\r\n'));
     });
   });
-  return () => sockets.clients.forEach((socket) => socket.close(1001));
+  return () => [...chats.pool.clients, ...followers.pool.clients].forEach((socket) => socket.close(1001));
 }

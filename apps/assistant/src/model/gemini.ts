@@ -27,7 +27,8 @@ interface ReplyListener {
   signal: AbortSignal;
   deadline(): Deadline;
   onText(delta: string): void;
-  onCalls(calls: ModelCall[]): void;
+  /** Gives the calls that stand. Without any, the reply is the turn's last. */
+  onCalls(calls: ModelCall[]): ModelCall[];
 }
 
 const chunkOf = (delta: object, finish_reason: string | null = null): object => ({
@@ -90,7 +91,9 @@ export class Gemini {
           listener.onText(part.value);
           yield chunkOf({ content: part.value });
         }
-        listener.onCalls((calls = part.value));
+        calls = listener.onCalls(part.value);
+        // The SDK would ask again after a reply with nothing in it.
+        if (calls.length < part.value.length) yield chunkOf({ content: ' ' });
         yield chunkOf(
           {
             tool_calls: calls.map(({ id, name, arguments: text }, index) => ({

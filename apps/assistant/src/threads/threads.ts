@@ -1,8 +1,8 @@
-import type { Thread, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
+import type { Thread, ThreadItem, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
 import { type Principal, visibleOwner } from '@quarterdeck/auth';
 import { AppError, clip } from '@quarterdeck/base';
 import type { Database } from '@quarterdeck/database';
-import type { Kysely, SelectQueryBuilder } from 'kysely';
+import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import type { AssistantDatabase } from '../database.js';
 import type { Schema, StoredItem } from './schema.js';
 import { readStoredItem } from './stored-item.js';
@@ -13,55 +13,77 @@ export const noSuchThread = (): AppError =>
     reason: 'thread_not_found',
   });
 
+/** Carries the id of a thread that has changed. */
+export const THREAD_CHANGED = 'thread_changed';
+
+/** Says that a turn or a follow-up needs a look by the service that has it, or that may take it. */
+export const WORK_CHANGED = 'chat_work_changed';
+
+type SummaryRow = Omit<ThreadSummary, 'turn'> & { turn: ThreadSummary['turn'] | null };
+
+const TURN_STATE = sql<SummaryRow['turn']>`(
+  select case when approval_id is not null and decision is null then 'waiting' else 'running' end
+  from turns where turns.thread_id = threads.id)`;
+
 /** The threads that the principal may see. */
 function visibleTo(
   principal: Principal,
   db: Kysely<Schema>,
-): SelectQueryBuilder<Schema, 'threads', ThreadSummary> {
+): SelectQueryBuilder<Schema, 'threads', SummaryRow> {
   const owner = visibleOwner(principal);
-  const all = db.selectFrom('threads').selectAll();
+  const all = db
+    .selectFrom('threads')
+    .select(['id', 'title', 'created_at', 'updated_at', 'owner', TURN_STATE.as('turn')]);
   return owner === undefined ? all : all.where('owner', '=', owner);
 }
+
+const itemsOf = (
+  threadId: string,
+  owner: string,
+  db: Kysely<Schema>,
+): SelectQueryBuilder<Schema, 'items' | 'threads', { item: string; revision: number }> =>
+  db
+    .selectFrom('items')
+    .innerJoin('threads', 'threads.id', 'items.thread_id')
+    .select(['item', 'items.revision'])
+    .where('owner', '=', owner)
+    .where('thread_id', '=', threadId);
+
+const toSummary = ({ turn, ...summary }: SummaryRow): ThreadSummary => ({
+  ...summary,
+  ...(turn && { turn }),
+});
 
 /** The stored conversations. */
 export class Threads {
   constructor(private readonly database: AssistantDatabase) {}
 
   /** The newest `limit` items, oldest first. Another owner's thread has none. */
-  async items(threadId: string, owner: string, limit = Number.MAX_SAFE_INTEGER): Promise<StoredItem[]> {
+  async items(threadId: string, owner: string, limit: number): Promise<StoredItem[]> {
     const { db } = await this.open();
-    const rows = await db
-      .selectFrom('items')
-      .innerJoin('threads', 'threads.id', 'items.thread_id')
-      .select('item')
-      .where('owner', '=', owner)
-      .where('thread_id', '=', threadId)
-      .orderBy('position', 'desc')
-      .limit(limit)
-      .execute();
+    const rows = await itemsOf(threadId, owner, db).orderBy('position', 'desc').limit(limit).execute();
     return rows.reverse().map(({ item }) => readStoredItem(item));
   }
 
-  /** A thread begins with its first item, which gives it its title and its owner. */
-  async append(id: string, owner: string, items: StoredItem[]): Promise<void> {
-    const now = new Date().toISOString();
-    const title = titleOf(items[0]?.type === 'user' ? items[0].text : '');
-    await (
-      await this.open()
-    ).write(async (trx) => {
-      const thread = await trx
-        .insertInto('threads')
-        .values({ id, title, owner, created_at: now, updated_at: now })
-        .onConflict((conflict) => conflict.column('id').doUpdateSet({ updated_at: now }))
-        .returning('owner')
-        .executeTakeFirstOrThrow();
-      // Another assistant on this database may have given the id to someone else meanwhile.
-      if (thread.owner !== owner) throw noSuchThread();
-      await trx
-        .insertInto('items')
-        .values(items.map((item) => ({ thread_id: id, item: JSON.stringify(item) })))
-        .execute();
-    });
+  /** What a person sees of the items that were written after a revision, and the revision that this reaches. */
+  async itemsAfter(
+    { id, owner }: ThreadSummary,
+    revision = -1,
+  ): Promise<{ items: ThreadItem[]; revision: number }> {
+    const { db } = await this.open();
+    const rows = await itemsOf(id, owner, db)
+      .where('items.revision', '>', revision)
+      .orderBy('position')
+      .execute();
+    return {
+      items: rows.map((row) => readStoredItem(row.item)).map(({ replay: _, ...item }) => item),
+      revision: rows.reduce((newest, row) => Math.max(newest, row.revision), revision),
+    };
+  }
+
+  /** Calls back after each change of the thread, also by another service, until the returned function is called. */
+  async watch(id: string, onChange: () => void): Promise<() => void> {
+    return (await this.open()).listen(THREAD_CHANGED, (changed = id) => changed === id && onChange());
   }
 
   /** Undefined if no thread has this id. */
@@ -74,13 +96,12 @@ export class Threads {
     const { db } = await this.open();
     const thread = await visibleTo(principal, db).where('id', '=', id).executeTakeFirst();
     if (!thread) throw noSuchThread();
-    return thread;
+    return toSummary(thread);
   }
 
   async get(id: string, principal: Principal): Promise<Thread> {
     const summary = await this.summary(id, principal);
-    const items = await this.items(id, summary.owner);
-    return { ...summary, items: items.map(({ replay: _, ...item }) => item) };
+    return { ...summary, items: (await this.itemsAfter(summary)).items };
   }
 
   /** `after` is the id of the last thread of the page before. */
@@ -107,15 +128,34 @@ export class Threads {
       );
     }
     const rows = await query.execute();
-    const data = rows.slice(0, limit);
+    const data = rows.slice(0, limit).map(toSummary);
     return { data, has_more: rows.length > limit, after: data.at(-1)?.id ?? null };
   }
 
+  async rename(id: string, title: string, principal: Principal): Promise<ThreadSummary> {
+    const summary = await this.summary(id, principal);
+    const database = await this.open();
+    await database.write(async (trx) => {
+      await trx
+        .updateTable('threads')
+        .set({ title })
+        .where('id', '=', id)
+        .where('owner', '=', summary.owner)
+        .execute();
+      await database.notify(trx, THREAD_CHANGED, id);
+    });
+    return { ...summary, title };
+  }
+
+  /** Its turn and its follow-ups go with it. */
   async delete(id: string, principal: Principal): Promise<void> {
     const { owner } = await this.summary(id, principal);
-    await (
-      await this.open()
-    ).write((trx) => trx.deleteFrom('threads').where('id', '=', id).where('owner', '=', owner).execute());
+    const database = await this.open();
+    await database.write(async (trx) => {
+      await trx.deleteFrom('threads').where('id', '=', id).where('owner', '=', owner).execute();
+      await database.notify(trx, THREAD_CHANGED, id);
+      await database.notify(trx, WORK_CHANGED, id);
+    });
   }
 
   private open(): Promise<Database<Schema>> {
@@ -123,4 +163,4 @@ export class Threads {
   }
 }
 
-export const titleOf = (message: string): string => clip(message, 80);
+export const titleOf = (message: string): string => clip(message.replace(/\s+/g, ' ').trim(), 80);

@@ -25,7 +25,7 @@ export class NamedTokens {
     const hash = hashOf(token);
     const recheck = (): Promise<TokenRecord> => this.check(hash);
     const { name, owner, scopes } = await recheck();
-    return { name, owner, scopes, recheck };
+    return { name, owner, scopes, recheck, tokenHash: hash };
   }
 
   async close(): Promise<void> {
@@ -35,7 +35,8 @@ export class NamedTokens {
     );
   }
 
-  private async check(hash: string): Promise<TokenRecord> {
+  /** Rejects unless the token with this hash is valid. */
+  async check(hash: string): Promise<TokenRecord> {
     const record = await this.recent.get(hash, () => this.find(hash));
     if (record.expires_at !== null && record.expires_at <= Date.now()) throw tokenExpired(ASK_AGAIN);
     if (record.revoked_at !== null) throw invalidToken('This token has been revoked.', ASK_AGAIN);

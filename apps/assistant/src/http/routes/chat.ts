@@ -2,6 +2,7 @@ import { createRoute } from '@hono/zod-openapi';
 import { AppError } from '@quarterdeck/base';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import * as z from 'zod';
+import { answerApproval } from '../../chat/approvals.js';
 import { ApprovalBody, ChatBody } from '../../chat/request.js';
 import type { Dependencies } from '../dependencies.js';
 import {
@@ -35,14 +36,30 @@ const streamChat = createRoute({
   responses: {
     200: {
       description:
-        'The events thinking {content, thread_id}; tool_call {call_id, server, tool_name, arguments, status, result}; response_delta {delta, accumulated}; approval_required {approval_id, summary, actions}; error {error_type, message, recoverable}; and last, done {final_output, tools_called, success, thread_id, request_id, model}.',
+        'The events thinking {content, thread_id}; tool_call {call_id, server, tool_name, arguments, status, result, outcome, follows}; response_delta {delta, accumulated}; approval_required {approval_id, summary, actions}; error {error_type, message, recoverable}; and last, done {final_output, tools_called, success, thread_id, request_id, model}.',
       content: { 'text/event-stream': {} },
     },
     ...TURN_ERRORS,
   },
 });
 
-const answerApproval = createRoute({
+export const Started = z.object({ thread_id: z.string(), request_id: z.string() });
+
+const beginTurn = createRoute({
+  method: 'post',
+  path: '/chat/turns',
+  summary: 'Begins a turn that needs no connection. /ws/threads/{id} shows it as it happens.',
+  ...ruled('*:write'),
+  middleware: [withCheckedBody],
+  request: { body: jsonBody(ChatBody.omit({ accumulated: true })) },
+  responses: {
+    202: jsonReply('The message is stored, and its turn runs.', Started),
+    ...TURN_ERRORS,
+    404: errorReply('thread_id names no thread of the caller. Leave it out to begin one.'),
+  },
+});
+
+const takeAnswer = createRoute({
   method: 'post',
   path: '/chat/approvals/{id}',
   summary: "Answers an approval_required event, once. Only its turn's user or an admin can.",
@@ -70,7 +87,7 @@ export const openSocket = createRoute({
   },
 });
 
-export function addChatRoutes(app: App, { chat, approvals }: Dependencies): void {
+export function addChatRoutes(app: App, { chat, turns }: Dependencies): void {
   app.openapi(streamChat, async (context) => {
     const { outgoing } = context.env;
     const turn = await chat.accept(context.req.valid('json'), context.var, disconnectSignal(outgoing));
@@ -79,9 +96,12 @@ export function addChatRoutes(app: App, { chat, approvals }: Dependencies): void
       turn.run(({ event, data }) => stream.send(data, { event })),
     );
   });
-  app.openapi(answerApproval, (context) => {
+  app.openapi(beginTurn, async (context) =>
+    context.json(await chat.begin(context.req.valid('json'), context.var), 202),
+  );
+  app.openapi(takeAnswer, async (context) => {
     const { approved } = context.req.valid('json');
-    approvals.answer(context.req.valid('param').id, approved, context.var.principal);
+    await answerApproval(turns, { id: context.req.valid('param').id, approved }, context.var.principal);
     return context.json({ approved }, 200);
   });
   // Node hands an upgrade to socket.ts before any route sees it, so this one gets only plain requests.
