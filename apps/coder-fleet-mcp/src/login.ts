@@ -88,7 +88,8 @@ function missing(settings: Settings, spec: SettingSpec, stored: StoredLogin, url
   const forWhom = url ? ` for ${addressOf(url)}` : '';
   return new AppError('not_configured', `${message} ${stored.folder} holds no login${forWhom}.`, {
     hint: `Run ${stored.command(url)}. Or: ${hint}`,
-    reason,
+    // Whoever has an address means to use it.
+    reason: url ? undefined : reason,
   });
 }
 

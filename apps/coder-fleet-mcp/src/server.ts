@@ -3,6 +3,7 @@ import { doctor } from './doctor.js';
 import { describeBackend } from './login.js';
 import { prompts } from './prompts.js';
 import type { Services } from './services.js';
+import { attentionItemOf, KINDS } from './services/attention-items.js';
 import { SETTINGS } from './settings.js';
 import { cancelAgentTask } from './tools/cancel-agent-task.js';
 import { createAgentTask } from './tools/create-agent-task.js';
@@ -51,6 +52,13 @@ export const server: ServerDefinition<Services> = {
     deleteAgent,
     ...legacyTools,
   ],
+  attention: {
+    tool: 'list_agents',
+    kinds: Object.values(KINDS),
+    read: async ({ services, signal }) => ({
+      items: (await services.directory.all(signal)).flatMap((record) => attentionItemOf(record) ?? []),
+    }),
+  },
   prompts,
   probe: { tool: 'list_agents' },
   describeBackend,

@@ -6,7 +6,7 @@ import { server } from '../src/server.js';
 /** The server in this process, on a simulator of its own. */
 export async function fleetOn(generation, options = {}, env = {}) {
   const coder = await startSimulator({ generation, buildMs: 10, answerMs: 10, ...options });
-  const { call, close, logs, runtime } = openServer(server, {
+  const { call, attention, close, logs, runtime } = openServer(server, {
     CODER_URL: coder.url,
     CODER_SESSION_TOKEN: coder.token,
     LOG_LEVEL: 'trace',
@@ -16,5 +16,5 @@ export async function fleetOn(generation, options = {}, env = {}) {
   // The check of a permission is a POST that changes nothing.
   const writes = () =>
     coder.requests.filter(({ method, path }) => method !== 'GET' && !path.endsWith('/authcheck'));
-  return { coder, call, logs, writes, runtime };
+  return { coder, call, attention, logs, writes, runtime };
 }

@@ -43,6 +43,28 @@ describe.each(['chats', 'esr'])('on %s', (generation) => {
     expect(reply.data.agents.map(minutesAgo)).toEqual([10, 0, 20, 45, 300, 5]);
   });
 
+  test('the inbox has the same agents, each dated by its cause, until that is gone', async () => {
+    const { call, attention } = await morning();
+    const { items } = await attention();
+    const minutesAgo = (since) => Math.round((Date.now() - Date.parse(since)) / 60_000);
+    expect(items.map(({ subject, kind, since }) => [subject, kind, minutesAgo(since)])).toEqual([
+      ['asks', 'agent_asks', 20],
+      ['broke-at-night', 'agent_failed', 500],
+      ['hangs', 'agent_stuck', 45],
+      ['broke', 'agent_failed', 10],
+      ['unread', 'agent_unreviewed', 300],
+      ['proposed', 'agent_unreviewed', 5],
+    ]);
+    expect(items[3].summary).toContain('The chat failed.');
+    expect((await attention()).items).toEqual(items);
+    for (const { next } of items) expect((await call(next.tool, next.arguments)).success).toBe(true);
+
+    await call('delete_agent', { agent_name: 'broke', force: true });
+    await expect
+      .poll(async () => (await attention()).items.map(({ subject }) => subject))
+      .not.toContain('broke');
+  });
+
   test('a plain list names trouble, and only counts the work to review', async () => {
     const { data, message } = await (await morning()).call('list_agents');
     expect(data.needs_attention).toEqual(['asks', 'broke', 'broke-at-night', 'hangs']);

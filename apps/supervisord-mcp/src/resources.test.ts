@@ -10,7 +10,7 @@ const caller = { principal: LOCAL_USER };
 
 it('reads every resource that it lists', async () => {
   const listed = await resources.list(caller);
-  expect(listed).toHaveLength(3);
+  expect(listed).toHaveLength(4);
   for (const { uri } of listed) expect((await resources.read(uri, caller)).envelope.success).toBe(true);
 });
 

@@ -54,6 +54,11 @@ export const server: ServerDefinition<Services> = {
     rollbackConfig,
   ].map(withConfigWatch),
   resources,
+  attention: {
+    tool: 'list_processes',
+    kinds: ['process_down', 'process_unresponsive'],
+    read: async (context) => (await import('./attention/read.js')).readAttention(context),
+  },
   prompts,
   probe: { tool: 'list_processes' },
   describeBackend(settings) {
@@ -64,7 +69,10 @@ export const server: ServerDefinition<Services> = {
     };
   },
   createServices,
-  whenIdle: (services) => services.configWatcher.glance(services),
+  async whenIdle(services) {
+    // The default port may be anybody's, so only a call makes us try it.
+    if (services.daemonIs !== 'guessed') await services.configWatcher.glance(services);
+  },
   closeServices: ({ configWatcher, hosts }) => configWatcher.close().then(() => hosts.close()),
   gauges: async (services, signal) => (await import('./metrics.js')).gauges(services, signal),
   doctor: async (services, signal) => (await import('./doctor.js')).doctor(services, signal),

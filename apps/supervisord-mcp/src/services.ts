@@ -13,6 +13,8 @@ import { SETTINGS } from './settings.js';
 
 export interface Services {
   hosts: Hosts;
+  /** `guessed` at the default port, `installed` by the system's config file, or `in_use` by a setting or an answer. */
+  daemonIs: 'guessed' | 'installed' | 'in_use';
   configQueue: ConfigQueue;
   configWatcher: ConfigWatcher;
   /** SUPERVISORD_CONFIG, which need not be the file that a daemon reads. */
@@ -51,8 +53,11 @@ export function createServices({ settings, redactor }: ServiceContext): Services
       new Probes(supervisor, probes, host, network),
     );
   });
+  // Whoever gave a password means to use the daemon, wherever that is.
+  const origin = settings.get(SETTINGS.password) ? 'configured' : locations[0]!.origin;
   return {
     hosts: new Hosts(daemons),
+    daemonIs: ({ default: 'guessed', found: 'installed', configured: 'in_use' } as const)[origin],
     configQueue: new ConfigQueue(),
     configWatcher: new ConfigWatcher(),
     configFile: settings.get(SETTINGS.config),

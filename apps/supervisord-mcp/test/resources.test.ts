@@ -46,6 +46,7 @@ it.each([
       'supervisord://processes',
       uri,
       log,
+      'quarterdeck://attention',
     ]);
     await expect
       .poll(async () => (await client.readResource({ uri: log })).contents[0].text)

@@ -6,14 +6,14 @@ import { server } from '../src/server.js';
 /** The server in process, on a real daemon that ends with the suite. */
 export async function serve(options, settings = {}) {
   const daemon = await startSupervisord(options);
-  const { call, runtime, close } = openServer(server, { ...daemon.env, ...settings });
+  const { call, attention, runtime, close } = openServer(server, { ...daemon.env, ...settings });
   afterAll(async () => {
     await close();
     await daemon.stop();
   });
   const status = async (name) => (await call('get_process_status', { name })).data.process;
   const until = (name, state) => expect.poll(async () => (await status(name)).state).toBe(state);
-  return { daemon, call, runtime, status, until };
+  return { daemon, call, attention, runtime, status, until };
 }
 
 export const CRASH = `command=sh -c "echo no database >&2 && exit 4"\nstartretries=0`;

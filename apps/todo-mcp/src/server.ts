@@ -1,5 +1,5 @@
 import { AppError, TIME_ZONE_SETTING } from '@quarterdeck/base';
-import { checkDatabase, describeDatabase } from '@quarterdeck/database';
+import { checkDatabase, describeDatabase, mayHoldData } from '@quarterdeck/database';
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
 import { prompts } from './prompts.js';
 import { createServices, type Services } from './services.js';
@@ -33,6 +33,15 @@ export const server: ServerDefinition<Services> = {
     deleteTodo,
     restoreTodo,
   ],
+  attention: {
+    tool: 'list_todos',
+    kinds: ['todo_overdue'],
+    async read({ services, ...call }) {
+      // No database is made for someone who has never had a todo.
+      const isUsed = mayHoldData({ settings: services.settings, name: 'todo', urlSetting: URL_SETTING });
+      return { items: isUsed ? await (await services.open(call)).overdue() : [] };
+    },
+  },
   prompts,
   probe: { tool: 'list_todos', arguments: { limit: 1 } },
   describeBackend: (settings) => describeDatabase({ settings, name: 'todo', urlSetting: URL_SETTING }),

@@ -39,7 +39,7 @@ export async function openList(engine, more = {}) {
     ...(engine === 'PostgreSQL' && { TODO_DATABASE_URL: await postgres.createDatabase() }),
     ...more,
   });
-  const { call, close } = openServer(server, env);
+  const { call, attention, close } = openServer(server, env);
   onTestFinished(close);
   const titles = async (args, tool = 'list_todos') => {
     const { data } = await call(tool, args);
@@ -50,6 +50,7 @@ export async function openList(engine, more = {}) {
   return {
     env,
     call,
+    attention: async (principal) => (await attention(principal)).items,
     titles,
     run,
     add: async (title, args) => (await call('create_todo', { title, ...args })).data.todo,

@@ -9,6 +9,7 @@ export async function openTeam(engine) {
     const call = (tool, args) => list.call(tool, args, { principal });
     return {
       call,
+      attention: () => list.attention(principal),
       add: async (title, args) => (await call('create_todo', { title, ...args })).data.todo,
       async titles(args, tool = 'list_todos') {
         const { data } = await call(tool, args);

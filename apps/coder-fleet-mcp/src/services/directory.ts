@@ -108,6 +108,11 @@ export class Directory {
     };
   }
 
+  /** Every agent, with `stuckSince` where it applies. */
+  async all(signal: AbortSignal): Promise<AgentRecord[]> {
+    return this.progress.mark(await this.agents.list(signal), signal);
+  }
+
   async describeOne(record: AgentRecord, signal: AbortSignal): Promise<Agent> {
     return (await this.describe([record], signal))[0]!.agent;
   }

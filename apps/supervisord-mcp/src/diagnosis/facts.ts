@@ -1,6 +1,6 @@
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import type { Daemon } from '../hosts/daemon.js';
-import { recentEvents } from '../logs/daemon-events.js';
+import { recentLog } from '../logs/daemon-events.js';
 import type { LogAccess } from '../logs/source.js';
 import type { ProbeResult } from '../probes/probes.js';
 import { type Restarts, restartsOf, retriesOf } from './flapping.js';
@@ -10,6 +10,8 @@ export interface Facts {
   process: ProcessInfo;
   history: History;
   restarts: Restarts;
+  /** The logged time from which `history` lacks nothing. */
+  logBegins?: number;
   hasProbe?: boolean;
   /** Only while it is RUNNING. */
   probe?: ProbeResult;
@@ -27,10 +29,10 @@ export async function gatherFacts(
 ): Promise<Facts[]> {
   if (subjects.length === 0) return [];
   const read = async (windowBytes?: number): Promise<Facts[]> => {
-    const log = await recentEvents(daemon, signal, windowBytes);
+    const { events, begins } = await recentLog(daemon, signal, windowBytes);
     return subjects.map((process) => {
-      const history = historyOf(process, all, log);
-      return { process, history, restarts: restartsOf(process, history) };
+      const history = historyOf(process, all, events);
+      return { process, history, restarts: restartsOf(process, history), logBegins: begins };
     });
   };
   const facts = await read();

@@ -31,13 +31,14 @@ export async function failuresFrom(
   daemon: LogAccess,
   facts: Facts[],
   signal: AbortSignal,
+  maxLogsRead = MAX_LOGS_READ,
 ): Promise<Map<string, Failure>> {
   const entries = await pLimit(4).map(facts, async (known, index): Promise<[string, Failure]> => {
     const { process } = known;
     const { name, spawnError, couldNotSpawn } = process;
     if (couldNotSpawn) return [name, { cause: maskOutput(spawnError, daemon.redactor), evidence: {} }];
     const { status, signal: fatalSignal } = endOf(known);
-    const { output = [], exception } = index < MAX_LOGS_READ ? await lastOutput(daemon, process, signal) : {};
+    const { output = [], exception } = index < maxLogsRead ? await lastOutput(daemon, process, signal) : {};
 
     let cause = 'it exited, with a status that the daemon does not reveal';
     if (status !== undefined) cause = `it exited with status ${status}`;

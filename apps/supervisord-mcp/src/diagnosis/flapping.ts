@@ -15,9 +15,9 @@ export interface Restarts {
 
 export const WINDOW_SECONDS = 600;
 /** Two crashes make a loop only if they are this close, and are not kills, which come from outside. */
-const PAIR_SECONDS = 60;
+export const PAIR_SECONDS = 60;
 /** The daemon respawns within one turn of its loop, which lasts a second. */
-const RESPAWN_SECONDS = 3;
+export const RESPAWN_SECONDS = 3;
 /** A process has settled when it has outlived its recent runs by this factor, and by this much in all. */
 const SETTLED_FACTOR = 3;
 const SETTLED_SECONDS = 10;

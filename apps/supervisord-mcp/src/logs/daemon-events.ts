@@ -19,6 +19,17 @@ export async function recentEvents(
   return parseEvents(await readEnd(daemon, windowBytes, signal));
 }
 
+/** The same, with the time from which none is missing. That is -Infinity if they go back to the daemon's start. */
+export async function recentLog(
+  daemon: LogAccess,
+  signal: AbortSignal,
+  windowBytes = WINDOW_BYTES,
+): Promise<{ events: DaemonEvent[]; begins: number }> {
+  const all = allEventsIn(await readEnd(daemon, windowBytes, signal));
+  const start = all.findLastIndex(({ kind }) => kind === 'daemon_started');
+  return { events: all.slice(start + 1), begins: start >= 0 ? -Infinity : (all[0]?.time ?? Infinity) };
+}
+
 /** The daemon's latest start, if it is recent and a run came before it. */
 export async function recentRestart(
   daemon: LogAccess,

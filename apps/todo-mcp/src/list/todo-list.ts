@@ -1,6 +1,7 @@
 // Loaded at the first call: Kysely and the calendar would slow the server's start.
 import type { Principal } from '@quarterdeck/auth';
 import type { Redactor } from '@quarterdeck/base';
+import type { AttentionItem } from '@quarterdeck/mcp-core';
 import { Calendar } from '../dates/calendar.js';
 import type { Edit } from '../store/edit.js';
 import { selectTodos } from '../store/finder.js';
@@ -12,6 +13,7 @@ import { type Changes, changesOf, type Step } from './change.js';
 import { createTodos } from './create.js';
 import { type Found, findMatching, type Search } from './find.js';
 import { moveTodos } from './move.js';
+import { overdueItems } from './overdue.js';
 import { undoChanges } from './undo.js';
 import { type Patch, updateTodos } from './update.js';
 
@@ -30,6 +32,10 @@ export class TodoList {
 
   find(search: Search): Promise<Found> {
     return findMatching(this.store, this.caller, this.calendar, search);
+  }
+
+  overdue(): Promise<AttentionItem[]> {
+    return overdueItems(this.store, this.caller, this.calendar);
   }
 
   create(drafts: Draft[]): Promise<Todo[]> {

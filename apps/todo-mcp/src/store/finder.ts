@@ -133,6 +133,21 @@ export async function findTodos(
   return { rows: await withOpenLinks(db, rows), total: total ?? 0 };
 }
 
+const DUE_COLUMNS = ['id', 'owner', 'title', 'priority', 'is_waiting', 'due_date'] as const;
+
+/** Every active todo that is due in the period, in one query on the index of due dates. */
+export function findDue(
+  db: Db,
+  owner: Query['owner'],
+  period: Period,
+): Promise<Pick<TodoRow, (typeof DUE_COLUMNS)[number]>[]> {
+  return todosOf(db, owner)
+    .select(DUE_COLUMNS)
+    .where('shelf', '=', 'active')
+    .where((eb) => isDueIn(eb, period))
+    .execute();
+}
+
 /** How many completed todos have no time of completion, and may have been completed in this period. */
 export async function countUntimed(db: Db, owner: Query['owner'], { from, until }: Period): Promise<number> {
   const { count } = await todosOf(db, owner)

@@ -46,8 +46,10 @@ it('is offered just when its tool is, and is no tool itself', async () => {
   expect((await manifestOf(runtime)).attention_kinds).toEqual(['odd']);
 });
 
-it('fails, and is not empty, without its settings', async () => {
+it('fails, and is not empty, without its settings or with wrong ones', async () => {
   await expect(open([], {}).attention()).rejects.toMatchObject({ code: 'not_configured' });
+  const { attention } = open([], { ...TOKEN, QUARTERDECK_DOTENV: '/no/such.env' });
+  await expect(attention()).rejects.toMatchObject({ code: 'unavailable' });
 });
 
 it('tells subscribers of a new cause, and not of a new figure', async () => {

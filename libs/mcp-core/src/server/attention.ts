@@ -1,4 +1,13 @@
-import { clip, mapStrings, maskUrlPasswords, type Redactor, stripTerminalEscapes } from '@quarterdeck/base';
+import {
+  AppError,
+  type Settings,
+  type SettingSpec,
+  clip,
+  mapStrings,
+  maskUrlPasswords,
+  type Redactor,
+  stripTerminalEscapes,
+} from '@quarterdeck/base';
 import * as z from 'zod';
 import { READS, type Tool, type ToolContext } from '../tools/define-tool.js';
 import { ok, type Outcome } from '../tools/outcome.js';
@@ -89,6 +98,18 @@ export function attentionTool<Services>(attention: Attention<Services>): Tool<Se
       });
     },
   };
+}
+
+/**
+ * Readers pass over a server that is `not_configured`. So that code is kept for one that nobody has set up,
+ * and one that is set up wrongly, or was given a secret and no address, is `unavailable`.
+ */
+export function attentionError(error: AppError, own: readonly SettingSpec[], settings: Settings): AppError {
+  if (error.code !== 'not_configured') return error;
+  const isUnused = error.reason === 'not_set' && !own.some((spec) => spec.secret && settings.originOf(spec));
+  return isUnused
+    ? error
+    : new AppError('unavailable', error.message, { hint: error.hint, retryable: false });
 }
 
 /** Programs read this reply, so it is bounded by its count of items and not by a model's context. */

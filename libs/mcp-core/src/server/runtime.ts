@@ -17,6 +17,7 @@ import { type Reply, toReply } from '../tools/reply.js';
 import {
   type Attention,
   ATTENTION_URI,
+  attentionError,
   attentionFingerprint,
   attentionTool,
   toAttentionReply,
@@ -39,6 +40,8 @@ interface ToolCall<Services> extends CallOptions {
   tool: Tool<Services>;
   /** The tool whose rights apply, if that is another. */
   allowedAs?: Tool<Services>;
+  /** Replaces an error before the caller is told. */
+  recast?: (error: AppError) => AppError;
   given: unknown;
   requestId: string;
   startedAt: number;
@@ -118,7 +121,11 @@ export class Runtime<Services> implements ToolRunner {
       tool: attention.tool,
       fingerprint: attentionFingerprint,
       readJson: async (given, options) => {
-        const call = { ...callOf(tool, given, options), allowedAs: this.catalogue.find(attention.tool) };
+        const call: ToolCall<Services> = {
+          ...callOf(tool, given, options),
+          allowedAs: this.catalogue.find(attention.tool),
+          recast: (error) => attentionError(error, this.definition.settings, this.context.settings),
+        };
         return toAttentionReply(await this.run(call), this.context.redactor);
       },
     };
@@ -192,9 +199,13 @@ export class Runtime<Services> implements ToolRunner {
     return { ...outcome, data: outcome.data && tool.output.parse(outcome.data) };
   }
 
-  private explain({ tool, requestId }: ToolCall<Services>, error: unknown, signal?: AbortSignal): AnyOutcome {
+  private explain(
+    { tool, requestId, recast }: ToolCall<Services>,
+    error: unknown,
+    signal?: AbortSignal,
+  ): AnyOutcome {
     const explained = signal?.aborted ? interruption(tool, signal.reason) : toAppError(error);
-    if (explained) return failed(explained);
+    if (explained) return failed(recast?.(explained) ?? explained);
     this.context.logger.error('tool crashed', { request_id: requestId, tool: tool.name, error });
     return failed(
       new AppError('internal', `${tool.name} failed unexpectedly.`, {
