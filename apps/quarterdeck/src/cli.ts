@@ -3,6 +3,7 @@ import { reportFailure } from '@quarterdeck/terminal';
 import { NearSpellingCommand } from '@quarterdeck/terminal/commands';
 import { CommanderError } from 'commander';
 import { addConfig } from './commands/config.js';
+import { addDemoAgent } from './commands/demo-agent.js';
 import { addDoctor } from './commands/doctor.js';
 import { addSecrets } from './commands/secrets.js';
 import { addToken } from './commands/token.js';
@@ -14,7 +15,10 @@ import { readSettings } from './settings.js';
 export async function runQuarterdeck(args: string[], host: Omit<Context, 'openSettings'>): Promise<number> {
   const { stdout, stderr, env } = host.terminal;
   let settings: Settings | undefined;
-  const context: Context = { ...host, openSettings: (options) => (settings = readSettings(env, options)) };
+  const context: Context = {
+    ...host,
+    openSettings: (options) => (settings = readSettings(options.env ?? env, options)),
+  };
   let status = 0;
   const program = new NearSpellingCommand('quarterdeck')
     .description('The command for all Quarterdeck servers at once.')
@@ -22,7 +26,7 @@ export async function runQuarterdeck(args: string[], host: Omit<Context, 'openSe
     .exitOverride()
     .showHelpAfterError('Add --help for usage.')
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) });
-  for (const addVerb of [addUp, addConfig, addDoctor, addSecrets, addToken])
+  for (const addVerb of [addUp, addConfig, addDoctor, addSecrets, addToken, addDemoAgent])
     addVerb(program, context, (result) => (status = result));
 
   try {

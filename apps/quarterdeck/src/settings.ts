@@ -15,6 +15,8 @@ export const SERVER_SETTINGS = {
 };
 
 export interface SettingsOptions {
+  /** Takes the place of the process's environment. */
+  env?: Environment;
   /** The value of --dotenv. */
   dotenv?: string;
   /** False to leave a `.env` unread that is a named pipe. */

@@ -19,11 +19,11 @@ async function upDemo(extraEnv = {}) {
   const exited = once(up, 'exit');
   onTestFinished(async () => void (up.kill(), await exited));
   const [line] = await once(createInterface({ input: up.stdout }), 'line');
-  const { servers, assistant, token_file } = JSON.parse(line);
-  const folder = path.join(env.TMPDIR, fs.readdirSync(env.TMPDIR)[0]);
+  const { servers, assistant, token_file, demo } = JSON.parse(line);
+  const { folder } = demo;
   const log = fs.readFileSync(path.join(folder, 'supervisord.log'), 'utf8');
   const pids = [...log.matchAll(/with pid (\d+)/g)].map(([, pid]) => Number(pid));
-  pids.push(JSON.parse(fs.readFileSync(path.join(env.QUARTERDECK_HOME, 'coordinator.json'), 'utf8')).pid);
+  pids.push(JSON.parse(fs.readFileSync(path.join(folder, 'home/coordinator.json'), 'utf8')).pid);
   const addresses = [
     ...[...servers, assistant].flatMap(({ url }) => url ?? []),
     servers[0].backend?.address,
@@ -38,7 +38,8 @@ async function upDemo(extraEnv = {}) {
     exited,
     servers,
     assistant,
-    folder,
+    ...demo,
+    env,
     token: fs.readFileSync(token_file, 'utf8').trim(),
     /** How many of the daemon, its programs, the servers, the simulator and the local coordinator still run. */
     survivors: async () =>
@@ -80,11 +81,12 @@ test('a real client controls a real process through `up`, and Ctrl+C leaves noth
   expect(fs.existsSync(folder)).toBe(false);
 });
 
-test('no process survives when `up` is killed', async () => {
-  const { up, survivors } = await upDemo({ AGENT_ORCHESTRATOR_IDLE_SECONDS: '5' });
+test('no process or file survives when `up` is killed', async () => {
+  const { up, survivors, env } = await upDemo();
   expect(await survivors()).toBeGreaterThan(4);
   up.kill('SIGKILL');
   await expect.poll(survivors).toBe(0);
+  await expect.poll(() => fs.readdirSync(env.TMPDIR)).toEqual([]);
 });
 
 test("the private daemon's programs are not kept in the real daemon's folder", async () => {

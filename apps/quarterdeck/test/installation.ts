@@ -11,7 +11,7 @@ export function installation(script = {}, extraEnv = {}) {
   const root = temporaryFolder();
   const bin = (name) => path.join(root, 'dist', `${name}.mjs`);
   fs.cpSync(path.join(packageInfo().root, 'examples'), path.join(root, 'examples'), { recursive: true });
-  for (const name of [...APPS, 'coder-simulator'])
+  for (const name of [...APPS, 'coder-simulator', 'quarterdeck'])
     fs.cpSync(path.join(import.meta.dirname, 'stand-in-bin.mjs'), bin(name));
   fs.writeFileSync(path.join(root, 'script.json'), JSON.stringify(script));
   fs.writeFileSync(path.join(root, 'starts'), '');

@@ -45,6 +45,9 @@ if (argv.includes('--manifest')) {
   const backend = { address: 'http://backend.invalid', origin: script.origin ?? 'configured' };
   const settings = (script.settings ?? []).map((name) => ({ name }));
   console.log(JSON.stringify({ name, default_port: 0, settings, probe: { tool: 'look' }, backend }));
+} else if (['create-todos', 'trust', 'start-agent-session'].includes(argv[2])) {
+  if (script.seedError) console.error(script.seedError);
+  process.exitCode = script.seedError ? 1 : 0;
 } else if (argv.includes('local')) {
   const { before, busy, gone } = script.local;
   const [server] = fs.readFileSync(path.join(root, 'starts'), 'utf8').match(/^{"name":"orchestrator-mcp".*/m);

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { findProgram } from '@quarterdeck/base';
 import { freePort, isAlive, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { installation } from '../../test/installation.js';
@@ -115,16 +116,52 @@ test.each([
   expect(fs.readdirSync(deck.env.TMPDIR)).toEqual([]);
 });
 
-test('--demo labels the simulator, and names a missing supervisord', async () => {
-  const deck = installation({}, { PATH: temporaryFolder(), CODER_URL: 'http://real.invalid' });
-  const report = await deck.start('up', '--demo').report();
+test('--demo labels what is not real, names what is missing, and takes nothing of the user', async () => {
+  const PATH = temporaryFolder();
+  fs.symlinkSync(findProgram('git', process.env.PATH), path.join(PATH, 'git'));
+  const mine = { CODER_URL: 'http://mine.invalid', ANTHROPIC_API_KEY: 'mine', GIT_AUTHOR_NAME: 'mine' };
+  const deck = installation({ 'todo-mcp': { seedError: 'The disk is full.' } }, { PATH, ...mine });
+  fs.writeFileSync(deck.env.QUARTERDECK_DOTENV, 'MCP_READ_ONLY=true');
+  const up = deck.start('up', '--demo');
+  const report = await up.report();
   expect(report).toMatch(/coder-fleet-mcp .*simulated Coder +ok/);
   expect(report).toMatch(/supervisord-mcp +not running .*supervisord is not installed/);
-  expect(report).not.toContain('simulated-token');
+  expect(report).toMatch(
+    /The agent is scripted.*missing. The disk is full.*The model is scripted.*Try this/s,
+  );
+  expect(report).not.toMatch(/simulated-token|read-only/);
   expect(deck.starts('coder-fleet-mcp')[0].env).toMatchObject({
     CODER_URL: 'http://simulator.invalid',
     CODER_SESSION_TOKEN: 'simulated-token',
   });
+  const inherited = deck.starts().flatMap(({ env }) => Object.values(env));
+  expect(
+    inherited.filter((value) => /^mine|mine.invalid/.test(value) || value.includes(deck.env.HOME)),
+  ).toEqual([]);
+  expect(await up.stop()).toBe(0);
+  expect([fs.readdirSync(deck.env.TMPDIR), fs.readdirSync(deck.env.HOME)]).toEqual([[], ['empty.env']]);
+});
+
+test('--demo takes from a named settings file only how to serve', async () => {
+  const deck = installation();
+  const dotenv = path.join(deck.root, 'other.env');
+  fs.writeFileSync(dotenv, 'MCP_READ_ONLY=true\nMCP_AUTH_TOKEN=chosen-token\nDATABASE_URL=postgres://mine');
+  const report = JSON.parse(await deck.start('up', '--demo', '--json', '--dotenv', dotenv).report());
+  expect([report.token_file, report.servers[3]]).toMatchObject([
+    undefined,
+    { read_only: true, status: 'ok' },
+  ]);
+  const settings = fs.readFileSync(report.demo.settings_file, 'utf8');
+  expect(JSON.stringify([settings, deck.starts()])).not.toMatch(/postgres:|other\.env/);
+});
+
+test('--demo without git says so, and leaves nothing', async () => {
+  const deck = installation({}, { PATH: temporaryFolder() });
+  expect(await deck.run('up', '--demo')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('needs git'),
+  });
+  expect(fs.readdirSync(deck.env.TMPDIR)).toEqual([]);
 });
 
 test('passes on --read-only and --dotenv, and works when logs are silenced', async () => {

@@ -18,7 +18,7 @@ export function addUp(program: Command, context: Context, setStatus: (status: nu
     .description(
       'Start every server and the assistant, try a tool call on each server, and serve until Ctrl+C.',
     )
-    .option('--demo', 'use a simulated Coder and the example supervisord, whatever is configured')
+    .option('--demo', 'try everything with no key, on sample data in a throwaway folder')
     .option('--port <server=port>', "a server's port (repeatable); 0 alone gives each a free one", addPort)
     .option('--read-only', 'serve no tool that changes anything')
     .option('--dotenv <file>', 'the settings file')

@@ -1,6 +1,5 @@
 import type { Manifest } from '@quarterdeck/mcp-core';
-import type { AppName } from '../servers.js';
-import type { DemoBackend } from './demo-backend.js';
+import type { Demo } from '../demo/demo.js';
 import { startExampleDaemon } from './example-daemon.js';
 import type { Launcher } from './launcher.js';
 import { trackLocalCoordinator } from './local-coordinator.js';
@@ -12,12 +11,6 @@ import {
   type ServerPlan,
   type StartedServer,
 } from './serve.js';
-import { startSimulatedCoder } from './simulated-coder.js';
-
-const DEMO_BACKENDS: Partial<Record<AppName, (launcher: Launcher) => Promise<DemoBackend>>> = {
-  'coder-fleet-mcp': startSimulatedCoder,
-  'supervisord-mcp': startExampleDaemon,
-};
 
 /** A config file may name a daemon that is not running, and anything at all may own the default port. */
 function showsNoDaemon({ backend, error }: ReportRow): boolean {
@@ -48,18 +41,21 @@ async function serveFoundDaemon(
 export async function serveWithBackend(
   launcher: Launcher,
   plan: ServerPlan,
-  isDemo: boolean,
+  demo: Demo | undefined,
 ): Promise<StartedServer> {
   try {
-    const manifest = await manifestOf(launcher, plan.name);
-    const demoBackend = isDemo ? await DEMO_BACKENDS[plan.name]?.(launcher) : undefined;
-    if (plan.name === 'supervisord-mcp' && !demoBackend && manifest.backend?.origin !== 'configured') {
+    const [manifest, demoBackend] = await Promise.all([
+      manifestOf(launcher, plan.name),
+      demo?.backendFor(plan.name, launcher),
+    ]);
+    if (demo) return await serve(launcher, manifest, { ...plan, demoBackend });
+    if (plan.name === 'supervisord-mcp' && manifest.backend?.origin !== 'configured') {
       return await serveFoundDaemon(launcher, manifest, plan);
     }
     if (plan.name === 'orchestrator-mcp' && manifest.backend?.origin === 'default') {
       return await serve(launcher, manifest, { ...plan, env: trackLocalCoordinator(launcher) });
     }
-    return await serve(launcher, manifest, { ...plan, demoBackend });
+    return await serve(launcher, manifest, plan);
   } catch (error) {
     return { row: failedRow(plan, error) };
   }

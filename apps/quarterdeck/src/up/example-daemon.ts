@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import { AppError, Deadline, findProgram, pollUntil, systemCode } from '@quarterdeck/base';
+import { AppError, Deadline, type Environment, findProgram, pollUntil, systemCode } from '@quarterdeck/base';
 import { parseAddress, type ProcessInfo, SupervisordClient } from '@quarterdeck/supervisord-client';
 import { SERVER_SETTINGS } from '../settings.js';
 import type { DemoBackend } from './demo-backend.js';
@@ -18,13 +18,14 @@ function findSupervisord({ root, env }: Launcher): string {
 }
 
 /** The daemon writes its socket and logs beside its config, and tools may change that config. */
-function copyExamples(launcher: Launcher): string {
+export function copyExamples(root: string, env: Environment): string {
+  let folder: string | undefined;
   try {
-    const folder = fs.mkdtempSync(path.join(launcher.env.TMPDIR || os.tmpdir(), 'quarterdeck-'));
-    launcher.onClose(() => fs.rmSync(folder, { recursive: true, force: true }));
-    fs.cpSync(path.join(launcher.root, 'examples'), folder, { recursive: true });
+    folder = fs.mkdtempSync(path.resolve(env.TMPDIR || os.tmpdir(), 'quarterdeck-'));
+    fs.cpSync(path.join(root, 'examples'), folder, { recursive: true });
     return folder;
   } catch (error) {
+    if (folder) fs.rmSync(folder, { recursive: true, force: true });
     throw new AppError(
       'unavailable',
       `examples/ cannot be copied to a temporary folder (${systemCode(error)}).`,
@@ -58,12 +59,22 @@ function wakeDaemon(socket: string): void {
 /** Starts a private, real supervisord that runs the programs in examples/. */
 export async function startExampleDaemon(launcher: Launcher): Promise<DemoBackend> {
   launcher.signal.throwIfAborted();
+  const folder = copyExamples(launcher.root, launcher.env);
+  launcher.onClose(() => fs.rmSync(folder, { recursive: true, force: true }));
+  return startDaemonIn(folder, launcher, launcher.env.HOME);
+}
+
+/** The same in a copy of examples/ that the caller owns. */
+export async function startDaemonIn(
+  folder: string,
+  launcher: Launcher,
+  HOME: string | undefined,
+): Promise<DemoBackend> {
   const program = findSupervisord(launcher);
-  const folder = copyExamples(launcher);
   const config = path.join(folder, 'supervisord.conf');
   const socket = path.join(folder, 'supervisor.sock');
   // Its programs inherit its environment, so it gets none of the user's secrets.
-  const { PATH, HOME, LANG, TZ, PYTHONPATH } = launcher.env;
+  const { PATH, LANG, TZ, PYTHONPATH } = launcher.env;
   const daemon = launcher.spawn({
     name: 'supervisord',
     command: [program, '--nodaemon', '--configuration', config],

@@ -17,13 +17,15 @@ export class Launcher {
     readonly env: Environment,
     readonly token: string,
     readonly signal: AbortSignal,
+    /** Where the processes work, and so a session that names no folder. By default where we do. */
+    private readonly cwd?: string,
   ) {
     this.redactor = redactorOf(settings);
   }
 
   spawn(options: ChildOptions): Child {
     this.signal.throwIfAborted();
-    const child = new Child(options, this.redactor);
+    const child = new Child({ cwd: this.cwd, ...options }, this.redactor);
     this.children.add(child);
     void child.ended.then(() => this.children.delete(child));
     return child;

@@ -24,9 +24,11 @@ function resultOf({ tool, message }: ReportRow): string {
   return `${tool ? `${tool}: ` : ''}${message}`.replace(/\s+/g, ' ');
 }
 
-function notesOn({ backend, error, name }: ReportRow): string[] {
+function notesOn({ backend, error, name, note }: ReportRow): string[] {
   const notes = [error?.hint];
-  if (backend?.origin === 'example') {
+  if (note) {
+    notes.push(note);
+  } else if (backend?.origin === 'example') {
     notes.push(`A real supervisord runs examples/ at ${backend.address}; mailer crashes on purpose.`);
   } else if (backend?.origin === 'simulated') {
     notes.push(`The Coder at ${backend.address} is simulated: no workspace or agent in it is real.`);

@@ -19,6 +19,8 @@ export interface ReportRow {
   status: 'ok' | 'warning' | 'error';
   message: string;
   error?: ErrorBody;
+  /** In the demo: what of it is scripted or a sample. */
+  note?: string;
 }
 
 export interface StartedServer {

@@ -3,6 +3,8 @@ import { BASE_SETTINGS, type Settings, tokenFileIn, untilAborted } from '@quarte
 import { MCP_SETTINGS } from '@quarterdeck/mcp-core';
 import { logSinkFor } from '@quarterdeck/terminal';
 import type { Context } from '../context.js';
+import type { Demo } from '../demo/demo.js';
+import { tourOf } from '../demo/tour.js';
 import { type AppName, ASSISTANT, SERVERS } from '../servers.js';
 import { checkUsable, serverEnvironment } from '../settings.js';
 import { serveAssistant } from './assistant.js';
@@ -26,18 +28,24 @@ export interface UpFlags {
 const isSilent = (settings: Settings): boolean =>
   settings.get(BASE_SETTINGS.logLevel).toLowerCase() === 'silent';
 
-function announce(started: StartedServer[], settings: Settings, flags: UpFlags, { terminal }: Context): void {
+function announce(
+  started: StartedServer[],
+  settings: Settings,
+  flags: UpFlags,
+  { terminal }: Context,
+  demo?: Demo,
+): void {
   const servers = started.map(({ row }) => row);
   const { link } = started.at(-1)!;
   const tokenFile = settings.get(TOKEN_SETTING) ? undefined : tokenFileIn(settings.home);
   if (flags.json) {
     terminal.stdout.write(
-      `${JSON.stringify({ servers: servers.slice(0, -1), assistant: { ...servers.at(-1), link }, token_file: tokenFile })}\n`,
+      `${JSON.stringify({ servers: servers.slice(0, -1), assistant: { ...servers.at(-1), link }, token_file: tokenFile, demo: demo?.places })}\n`,
     );
     return;
   }
   const closing = started.some(({ child }) => child)
-    ? `${link ? `Open ${link}\n\n` : ''}Clients send "Authorization: Bearer TOKEN"; the token is in ${tokenFile ?? 'MCP_AUTH_TOKEN'}.\nCtrl+C stops everything.`
+    ? `${demo ? `${tourOf(demo.places)}\n\n` : ''}${link ? `Open ${link}\n\n` : ''}Clients send "Authorization: Bearer TOKEN"; the token is in ${tokenFile ?? 'MCP_AUTH_TOKEN'}.\nCtrl+C stops everything.`
     : 'No server started.';
   terminal.stdout.write(`${formatReport(servers, closing, terminal)}\n`);
 }
@@ -83,28 +91,27 @@ async function watch(
   );
 }
 
-/** Serves until the signal aborts (status 0) or no server is left (status 1). */
-export async function up(flags: UpFlags, context: Context): Promise<number> {
+async function serveAll(flags: UpFlags, context: Context, demo?: Demo): Promise<number> {
   const { root, signal, terminal } = context;
-  const settings = context.openSettings({ dotenv: flags.dotenv });
+  const settings = context.openSettings(demo ? { env: demo.env } : { dotenv: flags.dotenv });
   checkUsable(settings);
   const readOnly = flags.readOnly ?? settings.get(MCP_SETTINGS.readOnly);
   // A silent server would never tell us its address, so the silence is kept here instead.
   const env = { ...serverEnvironment(settings), ...(isSilent(settings) && { LOG_LEVEL: 'error' }) };
-  const launcher = new Launcher(root, settings, env, loadToken(settings), signal);
+  const launcher = new Launcher(root, settings, env, loadToken(settings), signal, demo?.places.repository);
 
   const run = async (): Promise<void> => {
     const started = await Promise.all(
-      SERVERS.map((name) =>
-        serveWithBackend(launcher, { name, port: flags.port?.[name], readOnly }, flags.demo ?? false),
-      ),
+      SERVERS.map((name) => serveWithBackend(launcher, { name, port: flags.port?.[name], readOnly }, demo)),
     );
+    const notes = await demo?.notes;
     if (signal.aborted) return;
     const plan = { name: ASSISTANT, port: flags.port?.[ASSISTANT], readOnly } as const;
     const roster = new Roster(started);
     started.push(await serveAssistant(launcher, plan, roster));
     if (signal.aborted) return;
-    announce(started, settings, flags, context);
+    for (const { row } of started) if (row.url) row.note = notes?.[row.name];
+    announce(started, settings, flags, context, demo);
     if (started.some(({ child }) => child)) await watch(started, launcher, roster, flags, context);
   };
   try {
@@ -113,5 +120,17 @@ export async function up(flags: UpFlags, context: Context): Promise<number> {
   } finally {
     await launcher.close();
     for (const note of launcher.closingNotes) terminal.stderr.write(`${note}\n`);
+  }
+}
+
+/** Serves until the signal aborts (status 0) or no server is left (status 1). */
+export async function up(flags: UpFlags, context: Context): Promise<number> {
+  if (!flags.demo) return serveAll(flags, context);
+  const { openDemo } = await import('../demo/demo.js');
+  const demo = await openDemo(flags.dotenv, context);
+  try {
+    return await serveAll(flags, context, demo);
+  } finally {
+    await demo.close();
   }
 }

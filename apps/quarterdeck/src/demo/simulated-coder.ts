@@ -1,6 +1,6 @@
 import { findBin } from '@quarterdeck/mcp-core';
-import type { DemoBackend } from './demo-backend.js';
-import type { Launcher } from './launcher.js';
+import type { DemoBackend } from '../up/demo-backend.js';
+import type { Launcher } from '../up/launcher.js';
 
 export async function startSimulatedCoder(launcher: Launcher): Promise<DemoBackend> {
   const bin = findBin(launcher.root, 'coder-simulator');

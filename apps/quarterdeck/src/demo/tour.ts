@@ -1,0 +1,16 @@
+import type { Demo } from './demo.js';
+
+/** The report's words for someone who has never seen the page. */
+export function tourOf({ folder, repository }: Demo['places']): string {
+  return [
+    `This is a demo. It uses none of your keys or data, and all of it is removed at exit: ${folder}`,
+    `The sample repository is ${repository}`,
+    '',
+    'Try this on the page:',
+    '1. mailer has crashed, and a rule hands that to the agent. When its fix is in the inbox, read the diff and merge it.',
+    '2. Restart mailer. Now it stays up.',
+    '3. Answer the question that another session asks in the inbox.',
+    '4. Send the todo "Show prices with two decimals" to an agent. Merging its work completes the todo.',
+    '5. Ask the chat: What needs me?',
+  ].join('\n');
+}

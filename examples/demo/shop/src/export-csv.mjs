@@ -1,0 +1,3 @@
+export function exportCsv(orders) {
+  return orders.map(({ id, cents }) => `${id},${cents}\n`).join('');
+}
