@@ -1,9 +1,12 @@
 // How a browser gets its bearer token: from the printed link, from a token that is typed in, or from the provider.
 import type { SignInAttempt } from '@quarterdeck/assistant-wire';
 import { ApiError, request, SESSION_KEY, toError } from './api.js';
+import { forgetDrafts } from './ui/draft.js';
 
 const ATTEMPT_KEY = 'quarterdeck.sign-in';
 const SIGNED_OUT_KEY = 'quarterdeck.signed-out';
+const OUTDATED_LINK =
+  'This link is outdated or incomplete. Each start prints a new one: open the newest, or enter a token.';
 
 /** Kept for this tab alone while it is at the provider, so that no other browser can finish its sign-in. */
 interface Attempt extends Omit<SignInAttempt, 'url'> {
@@ -25,6 +28,7 @@ export const signInWithToken = (code: string): Promise<void> => obtainToken('/au
 /** The page loads anew, so that nothing of this person stays in it. */
 export function signOut(): void {
   localStorage.removeItem(SESSION_KEY);
+  forgetDrafts();
   localStorage.setItem(SIGNED_OUT_KEY, 'true');
   location.replace(location.pathname);
 }
@@ -70,7 +74,9 @@ function followAddress(): Promise<void> | undefined {
   if (!code && !fragment.has('sign-in')) return undefined;
   history.replaceState(null, '', location.pathname + location.search);
   if (!code) return goToProvider(fragment.get('sign-in') === 'popup');
-  return obtainToken('/auth/session', { code, from_link: true });
+  return obtainToken('/auth/session', { code, from_link: true }).catch((error: unknown) => {
+    throw toError(error).status === 401 ? new ApiError(OUTDATED_LINK) : error;
+  });
 }
 
 let arrival: Promise<void> | undefined;

@@ -8,7 +8,7 @@ export const useInbox = (): Reading<Inbox> =>
   usePolling<Inbox>(
     INBOX_KEY,
     async ({ ask }) => {
-      const data = await ask<Inbox>('/api/inbox?limit=200');
+      const data = await ask<Inbox>('/api/inbox?limit=1000&per_kind=60');
       return { data, readAt: Date.now(), refreshInMs: data.refresh_in_ms };
     },
     { pollsWhenHidden: true },

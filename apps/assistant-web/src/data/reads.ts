@@ -24,14 +24,18 @@ export async function readShared<Data>(
   };
 }
 
-/** The `data` of a read-only tool, kept current while the tab is visible. */
+/** The `data` of a read-only tool, kept current while the tab is visible. A new `version` has it read at once. */
 export function useRead<Data>(
   server: string,
   tool: string,
   args: object = {},
-  options?: PollOptions<Data>,
+  { version, ...options }: PollOptions<Data> & { version?: unknown } = {},
 ): Reading<Data> {
-  return usePolling([server, tool, args], (attempt) => readShared(attempt, server, tool, args), options);
+  return usePolling(
+    [server, tool, args, version],
+    (attempt) => readShared(attempt, server, tool, args),
+    options,
+  );
 }
 
 export interface Listed<Row> {

@@ -4,6 +4,7 @@ import { type ReactNode, useCallback, useEffect, useRef, useState, useSyncExtern
 import { Chat } from '../chat/chat.js';
 import { hrefOf } from '../model/route.js';
 import { navigate, useRoute } from '../route.js';
+import { MergeFollower } from '../sessions/merges.js';
 import { Confirmation } from '../ui/dialog.js';
 import { Icon } from '../ui/icon.js';
 import { Toasts } from '../ui/toast.js';
@@ -89,6 +90,7 @@ export function Frame({ status, isHidden }: { status: Status; isHidden: boolean 
         <Settings user={status.user} onHelp={showHelp} />
       </footer>
       <Confirmation />
+      <MergeFollower />
       {showsHelp && <KeyHelp views={views} onClose={() => setShowsHelp(false)} />}
     </div>
   );

@@ -3,11 +3,12 @@ import type { ReactNode } from 'react';
 import { Agents } from '../boards/agents.js';
 import type { BoardProps } from '../boards/list.js';
 import { Processes } from '../boards/processes.js';
-import { Sessions } from '../boards/sessions.js';
 import { Todos } from '../boards/todos/board.js';
 import { Empty, Hint, Loading } from '../components.js';
 import { InboxView } from '../inbox/view.js';
 import type { Route, ViewName } from '../model/route.js';
+import { RulesView } from '../rules/view.js';
+import { Sessions } from '../sessions/view.js';
 import { View } from '../ui/view.js';
 
 export interface ServerViewProps {
@@ -42,7 +43,7 @@ const VIEWS: ViewEntry[] = [
     label: 'Sessions',
     key: 's',
     server: 'orchestrator-mcp',
-    Component: framed('Sessions', Sessions),
+    Component: Sessions,
   },
   // The fleet, the processes and the todos.
   {
@@ -60,11 +61,16 @@ const VIEWS: ViewEntry[] = [
     Component: framed('Processes', Processes),
   },
   { name: 'todos', label: 'Todos', key: 't', server: 'todo-mcp', Component: framed('Todos', Todos) },
+  { name: 'rules', label: 'Rules', key: 'r', Component: RulesView },
 ];
 
 /** The status names only the servers that the person has a scope for. */
-export const viewsFor = ({ servers }: Status): ViewEntry[] =>
-  VIEWS.filter(({ server }) => !server || servers.some(({ name }) => name === server));
+export const viewsFor = ({ servers, user }: Status): ViewEntry[] =>
+  VIEWS.filter(({ name, server }) =>
+    name === 'rules'
+      ? user.scopes.includes('admin')
+      : !server || servers.some((each) => each.name === server),
+  );
 
 export function CurrentView({ status, route }: { status: Status; route: Route }): ReactNode {
   const entry = viewsFor(status).find(({ name }) => name === route.view);

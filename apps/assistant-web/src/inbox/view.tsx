@@ -1,25 +1,159 @@
-import type { ReactNode } from 'react';
-import { Empty } from '../components.js';
+import './inbox.css';
+import type { Inbox, InboxItem } from '@quarterdeck/assistant-wire';
+import { type ReactNode, useState } from 'react';
+import { Badge, Empty, Hint, type Tone } from '../components.js';
 import { useInbox } from '../data/inbox.js';
-import { Live } from '../ui/live.js';
+import type { Reading } from '../data/polling.js';
+import { fold, hrefOfItem, viewOfServer } from '../model/inbox.js';
+import { hrefOf } from '../model/route.js';
+import { MergeOutcome } from '../sessions/merge-outcome.js';
+import { Icon } from '../ui/icon.js';
+import { Live, StaleNotice } from '../ui/live.js';
+import { Meta } from '../ui/meta.js';
+import { Reference } from '../ui/reference.js';
 import { Rows } from '../ui/rows.js';
+import { Ago } from '../ui/time.js';
 import { View } from '../ui/view.js';
+import { Decisions, Request, targetOf } from './decisions.js';
+
+const KINDS: Record<string, [word: string, tone: Tone] | undefined> = {
+  session_asks: ['asks', 'busy'],
+  session_ready: ['to review', 'good'],
+  session_failed: ['failed', 'bad'],
+  todo_overdue: ['overdue', 'plain'],
+};
+
+function Item({ item }: { item: InboxItem }): ReactNode {
+  const { server, kind, urgency, subject, title = subject, summary, since, host, owner, reference } = item;
+  const [word, tone] = KINDS[kind] ?? [kind.replace(/^[a-z]+_/, ''), urgency === 'high' ? 'bad' : 'busy'];
+  const href = hrefOfItem(item);
+  return (
+    <div className="item">
+      <Icon name={viewOfServer(server) ?? 'inbox'} />
+      <div className="item-head">
+        <a className={kind === 'session_asks' ? 'item-title' : 'item-title row-link'} href={href} data-open>
+          {title}
+        </a>{' '}
+        <Badge word={word} tone={tone} />{' '}
+        <Meta>
+          {since && <Ago time={since} />}
+          {host && `on ${host}`}
+          {reference && <Reference text={reference} />}
+          {owner && `belongs to ${owner}`}
+        </Meta>
+      </div>
+      {kind === 'session_asks' ? (
+        <Request item={item} />
+      ) : (
+        <p className="summary" title={summary}>
+          <Hint text={summary} />
+        </p>
+      )}
+      <div className="buttons">
+        <Decisions item={item} />
+      </div>
+      {kind === 'session_ready' && <MergeOutcome target={targetOf(item)} />}
+    </div>
+  );
+}
+
+function NoItems({ sources }: Pick<Inbox, 'sources'>): ReactNode {
+  if (sources.length === 0)
+    return (
+      <Empty title="Nothing is being watched">
+        <p>None of the servers that you may use is set up.</p>
+      </Empty>
+    );
+  if (sources.some(({ state }) => state !== 'ok'))
+    return (
+      <Empty title="Nothing so far">
+        <p>Not every server has answered in full, so something may still need you.</p>
+      </Empty>
+    );
+  const names = sources.map(({ server }) => viewOfServer(server) ?? server);
+  return (
+    <Empty title="Nothing needs you">
+      <p>All is well with your {new Intl.ListFormat('en-GB').format(names)}.</p>
+    </Empty>
+  );
+}
+
+function Sources({ reading }: { reading: Reading<Inbox> }): ReactNode {
+  return reading.data?.sources.map(({ server, state, problem, read_at }) => {
+    if (state === 'ok') return null;
+    const what = viewOfServer(server) ?? `items of ${server}`;
+    if (!problem)
+      return (
+        <p key={server} className="muted pulse">
+          Waiting for the {what}…
+        </p>
+      );
+    const lead = state === 'partial' ? `Some ${what} may be missing.` : `The ${what} cannot be read.`;
+    const readAt = state === 'unavailable' ? read_at : undefined;
+    return (
+      <StaleNotice
+        key={server}
+        problem={{ ...problem, message: `${lead} ${problem.message}` }}
+        readAt={readAt}
+        reading={reading}
+      />
+    );
+  });
+}
+
+function Items({ inbox, isStale }: { inbox: Inbox; isStale: boolean }): ReactNode {
+  const [unfolded, setUnfolded] = useState<string[]>([]);
+  const { items, rests } = fold(inbox, unfolded);
+  const isSilent = (name: string): boolean =>
+    inbox.sources.some(({ server, state }) => server === name && state === 'unavailable');
+  return (
+    <>
+      <Rows
+        label="Items"
+        rows={items}
+        keyOf={({ server, id }) => `${server} ${id}`}
+        classOf={({ server }) => (isSilent(server) && !isStale ? 'stale' : undefined)}
+        empty={
+          isStale ? (
+            <Empty title="Nothing needed you when this was read" />
+          ) : (
+            <NoItems sources={inbox.sources} />
+          )
+        }
+      >
+        {(item) => <Item item={item} />}
+      </Rows>
+      {rests.map(({ server, count, canUnfold }) => {
+        const view = viewOfServer(server);
+        return (
+          <p key={server} className="rest buttons">
+            <span className="muted">
+              {count.toLocaleString('en')} more in{' '}
+              {view ? (
+                <a href={hrefOf(view, [], view === 'todos' ? { view: 'overdue' } : {})}>{view}</a>
+              ) : (
+                server
+              )}
+            </span>
+            {canUnfold && (
+              <button className="quiet small" onClick={() => setUnfolded([...unfolded, server])}>
+                Show more here
+              </button>
+            )}
+          </p>
+        );
+      })}
+    </>
+  );
+}
 
 export function InboxView(): ReactNode {
+  const reading = useInbox();
+  const total = reading.data?.total_count;
   return (
-    <View title="Inbox">
-      <Live reading={useInbox()}>
-        {({ items }) => (
-          <Rows
-            label="Items"
-            rows={items}
-            keyOf={({ server, id }) => `${server} ${id}`}
-            empty={<Empty title="No items" />}
-          >
-            {({ summary }) => summary}
-          </Rows>
-        )}
-      </Live>
+    <View title="Inbox" note={Boolean(total) && total!.toLocaleString('en')}>
+      {!reading.error && <Sources reading={reading} />}
+      <Live reading={reading}>{(inbox) => <Items inbox={inbox} isStale={reading.isStale} />}</Live>
     </View>
   );
 }

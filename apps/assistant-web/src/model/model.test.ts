@@ -4,7 +4,6 @@ import { entriesOf, settled, withAnswer, withEvent } from './entries.js';
 import { readEvents } from './events.js';
 import { formatDuration, formatWhen, webAddress } from './format.js';
 import { nextStepAfter, withToolTitles } from './hints.js';
-import { treeOf } from './tree.js';
 
 test('events come whole wherever the stream is cut', async () => {
   const texts = fc.array(fc.oneof(fc.string({ unit: 'grapheme' }), fc.constant('\n\n\u2028')));
@@ -49,22 +48,6 @@ test('a turn becomes entries, and its end leaves nothing open', () => {
     'Too slow.',
   ]);
   expect(withAnswer(entries, 'x', 'approved')[4].state).toBe('approved');
-});
-
-test('sessions form a tree, in which an orphan is a root', () => {
-  const sessions = [
-    ['second', 'parent'],
-    ['orphan', 'gone'],
-    ['first', 'parent'],
-    ['parent', null],
-  ];
-  const tree = treeOf(sessions.map(([session_id, parent_session_id]) => ({ session_id, parent_session_id })));
-  expect(
-    tree.map(({ session, children }) => [
-      session.session_id,
-      ...children.map((child) => child.session.session_id),
-    ]),
-  ).toEqual([['orphan'], ['parent', 'first', 'second']]);
 });
 
 test('formats durations, dates and links', () => {

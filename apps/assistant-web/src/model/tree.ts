@@ -1,30 +1,34 @@
-export interface AgentSession {
-  session_id: string;
-  /** Only for an admin. */
-  owner?: string;
-  parent_session_id: string | null;
-  agent_name: string | null;
-  status: string;
-  status_reason?: string;
-  created_at: string;
-  duration_ms?: number;
+import type { Session } from './session.js';
+
+export interface TreeRow {
+  session: Session;
+  depth: number;
 }
 
-export interface SessionNode {
-  session: AgentSession;
-  children: SessionNode[];
+/** The parents that the sessions name, and that are not among them. */
+export function missingParents(sessions: Session[]): string[] {
+  const known = new Set(sessions.map(({ session_id }) => session_id));
+  const parents = new Set(sessions.flatMap(({ parent_session_id }) => parent_session_id ?? []));
+  return [...parents].filter((id) => !known.has(id));
 }
 
-/** Takes sessions newest first. Children come oldest first; one whose parent is not listed becomes a root. */
-export function treeOf(sessions: AgentSession[]): SessionNode[] {
-  const nodes = new Map(
-    sessions.map((session): [string, SessionNode] => [session.session_id, { session, children: [] }]),
-  );
-  const roots: SessionNode[] = [];
-  for (const node of nodes.values()) {
-    const parent = nodes.get(node.session.parent_session_id ?? '');
-    if (parent) parent.children.unshift(node);
-    else roots.push(node);
-  }
-  return roots;
+/**
+ * Takes sessions newest first, and puts each under its parent, oldest first. A tree stands where its newest
+ * session would, so that new work under an old parent is at the top.
+ */
+export function treeOf(sessions: Session[]): TreeRow[] {
+  const byId = new Map(sessions.map((session) => [session.session_id, session]));
+  const parentOf = (session: Session): Session | undefined => byId.get(session.parent_session_id ?? '');
+  const children = new Map<Session | undefined, Session[]>();
+  for (const session of byId.values())
+    children.set(parentOf(session), [session, ...(children.get(parentOf(session)) ?? [])]);
+  const rootOf = (session: Session): Session => {
+    const parent = parentOf(session);
+    return parent ? rootOf(parent) : session;
+  };
+  const rowsOf = (session: Session, depth: number): TreeRow[] => [
+    { session, depth },
+    ...(children.get(session) ?? []).flatMap((child) => rowsOf(child, depth + 1)),
+  ];
+  return [...new Set([...byId.values()].map(rootOf))].flatMap((root) => rowsOf(root, 0));
 }

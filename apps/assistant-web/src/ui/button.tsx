@@ -1,6 +1,6 @@
 import type { ComponentProps, ReactNode } from 'react';
 
-/** Unlike a disabled button, a busy one keeps the focus. Its classes are `primary`, `danger`, `quiet` and `small`. */
+/** Unlike a disabled button, a busy one keeps the focus. A double click counts once. Its classes are `primary`, `danger`, `quiet` and `small`. */
 export function Button({
   isBusy,
   onClick,
@@ -11,7 +11,7 @@ export function Button({
       type="button"
       {...props}
       aria-disabled={isBusy === true || undefined}
-      onClick={(event) => (isBusy ? event.preventDefault() : onClick?.(event))}
+      onClick={(event) => (isBusy || event.detail > 1 ? event.preventDefault() : onClick?.(event))}
     />
   );
 }

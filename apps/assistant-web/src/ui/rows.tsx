@@ -19,8 +19,8 @@ interface RowsProps<Row> {
 }
 
 /**
- * A list that j and k walk through. Just after a click nothing in it moves: a row that left stays as a faded
- * placeholder, and new ones wait, so that a second click cannot hit another row.
+ * A list that j and k walk through. While the pointer is at work in it, nothing moves: a row that left stays as a faded
+ * placeholder, and new ones wait, so that a click cannot hit another row.
  */
 export function Rows<Row>({ label, rows, keyOf, classOf, empty, children }: RowsProps<Row>): ReactNode {
   const [held, setHeld] = useState<Row[]>();
@@ -36,7 +36,7 @@ export function Rows<Row>({ label, rows, keyOf, classOf, empty, children }: Rows
   const shown = new Map(held?.map((row) => [keyOf(row), current.get(keyOf(row)) ?? row]) ?? current);
   if (shown.size === 0) return empty;
   return (
-    <ul className="rows" aria-label={label} onPointerDown={hold}>
+    <ul className="rows" aria-label={label} onPointerDown={hold} onPointerMove={hold}>
       {[...shown].map(([key, row]) => (
         <li key={key} className={classOf?.(row)} data-row tabIndex={-1} inert={!current.has(key)}>
           {children(row)}

@@ -58,7 +58,13 @@ export function Toasts(): ReactNode {
             <Hint text={shown.text} /> <Hint text={shown.hint} />
           </p>
           {shown.link && (
-            <a className="button" href={shown.link.href} onClick={closeToast}>
+            <a
+              className="button"
+              href={shown.link.href}
+              target={shown.link.href.startsWith('#') ? undefined : '_blank'}
+              rel="noreferrer"
+              onClick={closeToast}
+            >
               {shown.link.label}
             </a>
           )}

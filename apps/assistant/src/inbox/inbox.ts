@@ -53,11 +53,15 @@ export class InboxReader {
     private readonly reads: SharedReads,
   ) {}
 
-  async read(asker: Asker, limit: number): Promise<Inbox> {
+  /** `perKind` keeps thousands of one kind from pushing all others past the limit. */
+  async read(asker: Asker, limit: number, perKind = Infinity): Promise<Inbox> {
     const parts = await this.byServer(asker);
     const items = parts.flatMap((part) => part.items).sort(byUrgency);
+    const seen = new Map<string, number>();
+    const fits = ({ kind }: InboxItem): boolean =>
+      seen.set(kind, (seen.get(kind) ?? 0) + 1).get(kind)! <= perKind;
     return {
-      items: items.slice(0, limit),
+      items: items.filter(fits).slice(0, limit),
       total_count: items.length,
       sources: parts.map(({ source }) => source),
       // By then every server's reading has expired, so that they are all renewed together.

@@ -18,7 +18,12 @@ const getInbox = createRoute({
   path: '/api/inbox',
   summary: 'What needs a person, on the servers that the caller may use.',
   ...ruled('*:read'),
-  request: { query: FreshQuery.extend({ limit: z.coerce.number().int().min(0).max(20_000).default(200) }) },
+  request: {
+    query: FreshQuery.extend({
+      limit: z.coerce.number().int().min(0).max(20_000).default(200),
+      per_kind: z.coerce.number().int().min(1).optional().describe('At most so many items of one kind.'),
+    }),
+  },
   responses: {
     200: jsonReply(
       'The items, most urgent first. A server that is `unavailable` keeps those of its last answer.',
@@ -35,8 +40,12 @@ const getInbox = createRoute({
 
 export function addInboxRoute(app: App, { inbox, redactor }: Dependencies): void {
   app.openapi(getInbox, async (context) => {
-    const { fresh, limit } = context.req.valid('query');
-    const read = await inbox.read({ principal: context.var.principal, isFresh: fresh === 'true' }, limit);
+    const { fresh, limit, per_kind } = context.req.valid('query');
+    const read = await inbox.read(
+      { principal: context.var.principal, isFresh: fresh === 'true' },
+      limit,
+      per_kind,
+    );
     return context.json({ ...read, sources: redactor.maskFields(read.sources) }, 200);
   });
 }

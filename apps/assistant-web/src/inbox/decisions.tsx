@@ -1,0 +1,145 @@
+import type { InboxItem } from '@quarterdeck/assistant-wire';
+import type { ReactNode } from 'react';
+import { TIME_ZONE } from '../api.js';
+import { useChange } from '../data/changes.js';
+import { useRead } from '../data/reads.js';
+import { useCan } from '../data/status.js';
+import { hrefOfItem } from '../model/inbox.js';
+import { ORCHESTRATOR, type Session } from '../model/session.js';
+import { DiscardButton, ErrandButton, MergeButton } from '../sessions/actions.js';
+import type { Target } from '../sessions/merges.js';
+import { RequestForm } from '../sessions/request.js';
+import { Button } from '../ui/button.js';
+import { confirm } from '../ui/dialog.js';
+import { toast } from '../ui/toast.js';
+
+interface Props {
+  item: InboxItem;
+}
+
+/** The id of an item about a turn is `kind:session:run`. */
+export const targetOf = ({ id, subject, title }: InboxItem): Target => ({
+  id: subject,
+  title: title ?? subject,
+  runId: id.split(':')[2],
+});
+
+/** An item's summary is one line, and may be cut. So the request is read before it can be answered. */
+export function Request({ item }: Props): ReactNode {
+  const find = (session?: Session): NonNullable<Session['requests']>[number] | undefined =>
+    session?.requests?.find(({ request_id }) => request_id === item.request_id);
+  const { data } = useRead<Session>(
+    ORCHESTRATOR,
+    'get_agent_session_status',
+    { session_id: item.subject },
+    { everyMs: (session) => !find(session) && 0 },
+  );
+  const request = find(data);
+  return request ? <RequestForm request={request} /> : <p className="summary">{item.summary}</p>;
+}
+
+function OpenLink({ item, children }: Props & { children: ReactNode }): ReactNode {
+  const href = hrefOfItem(item);
+  return (
+    href && (
+      <a className="button small" href={href}>
+        {children}
+      </a>
+    )
+  );
+}
+
+function ProcessDecisions({ item }: Props): ReactNode {
+  const { server, subject: name, host, kind } = item;
+  const change = useChange(server);
+  async function restart(): Promise<void> {
+    const question = {
+      title: `Restart ${name}?`,
+      body: 'It is still running, and will be stopped first.',
+      action: 'Restart',
+    };
+    if (kind !== 'process_down' && !(await confirm(question))) return;
+    const reply = await change.run('restart_process', { name, host });
+    if (reply) toast({ text: reply.message, tone: reply.status });
+  }
+  return (
+    <>
+      <OpenLink item={item}>Diagnose</OpenLink>
+      {useCan(server)('restart_process') && (
+        <Button className="small" isBusy={change.isBusy} onClick={() => void restart()}>
+          Restart
+        </Button>
+      )}
+    </>
+  );
+}
+
+function TodoDecisions({ item: { server, subject } }: Props): ReactNode {
+  const id = Number(subject);
+  const can = useCan(server);
+  const change = useChange(server);
+  async function update(fields: object): Promise<void> {
+    const reply = await change.run<{ todo?: { updated_at: string }; changed?: boolean }>('update_todo', {
+      id,
+      ...fields,
+      time_zone: TIME_ZONE,
+    });
+    if (!reply) return;
+    const { todo, changed } = reply.data;
+    // With `updated_at` the server refuses to undo anyone's later change.
+    async function undo(): Promise<void> {
+      const undone = await change.run('undo_todo_change', { id, updated_at: todo?.updated_at });
+      if (undone) toast({ text: undone.message, tone: undone.status });
+    }
+    const isUndoable = todo && changed !== false && can('undo_todo_change');
+    toast({ text: reply.message, tone: reply.status, undo: isUndoable ? undo : undefined });
+  }
+  return (
+    can('update_todo') && (
+      <>
+        <Button
+          className="small"
+          isBusy={change.isBusy}
+          title="Make it due tomorrow"
+          onClick={() => void update({ due_date: 'tomorrow' })}
+        >
+          Tomorrow
+        </Button>
+        <Button className="small" isBusy={change.isBusy} onClick={() => void update({ status: 'completed' })}>
+          Done
+        </Button>
+      </>
+    )
+  );
+}
+
+/** The buttons of a row. What has no decision that fits a row gets a link. */
+export function Decisions({ item }: Props): ReactNode {
+  switch (item.kind) {
+    case 'session_asks':
+      return null;
+    case 'session_ready':
+      return (
+        <>
+          <OpenLink item={item}>Review</OpenLink>
+          <MergeButton className="small" target={targetOf(item)} />
+        </>
+      );
+    case 'session_failed':
+      return (
+        <>
+          <DiscardButton className="small" target={targetOf(item)} label="Dismiss" />
+          <ErrandButton className="small" target={targetOf(item)} errand="retry">
+            Retry
+          </ErrandButton>
+        </>
+      );
+    case 'process_down':
+    case 'process_unresponsive':
+      return <ProcessDecisions item={item} />;
+    case 'todo_overdue':
+      return <TodoDecisions item={item} />;
+    default:
+      return <OpenLink item={item}>Open</OpenLink>;
+  }
+}
