@@ -10,11 +10,13 @@ import { keepFocus } from './frame/focus.js';
 import { Frame } from './frame/frame.js';
 import { signInFromAddress } from './session.js';
 import { SignIn } from './sign-in.js';
+import { claimDrafts } from './ui/draft.js';
 
 /** Every reading of the status waits for the sign-in, or it would be refused. */
 async function readStatus({ ask }: Attempt): Promise<Answer<Status>> {
   await signInFromAddress();
   const data = await ask<Status>('/api/status');
+  claimDrafts(data.user.owner);
   const isIn = (wanted: string): boolean => data.servers.some(({ state }) => state === wanted);
   const refreshInMs = isIn('connecting') ? 500 : isIn('unavailable') ? 2000 : 10_000;
   return { data, readAt: Date.now(), refreshInMs };

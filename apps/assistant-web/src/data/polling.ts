@@ -36,6 +36,8 @@ export interface PollOptions<Data> {
   /** Shows the answer to the previous arguments until the new one is in, as while a search is typed. */
   keepsPrevious?: boolean;
   pollsWhenHidden?: boolean;
+  /** Whatever tells that the answer has changed, such as a session's turn. A new one has it read at once. */
+  version?: unknown;
 }
 
 export interface Attempt<Data = unknown> {
@@ -45,12 +47,13 @@ export interface Attempt<Data = unknown> {
   previous?: Data;
 }
 
-/** Keeps one answer current. A key starts with the server's name where a change on that server outdates it. */
+/** Keeps one answer current. A name starts with the server's name where a change on that server outdates it. */
 export function usePolling<Data>(
-  key: unknown[],
+  name: unknown[],
   read: (attempt: Attempt<Data>) => Promise<Answer<Data>>,
-  { isEnabled = true, everyMs = 0, keepsPrevious, pollsWhenHidden }: PollOptions<Data> = {},
+  { isEnabled = true, everyMs = 0, keepsPrevious, pollsWhenHidden, version }: PollOptions<Data> = {},
 ): Reading<Data> {
+  const key = [...name, version];
   const client = useQueryClient();
   const wantsFresh = useRef(false);
   const [isRetrying, setRetrying] = useState(false);
@@ -71,8 +74,10 @@ export function usePolling<Data>(
     enabled: isEnabled,
     placeholderData: keepsPrevious ? keepPreviousData : undefined,
     refetchIntervalInBackground: pollsWhenHidden,
-    refetchInterval: ({ state: { data, error } }) => {
+    refetchInterval: ({ state: { data, error, dataUpdateCount } }) => {
       if (error || !data) return AFTER_FAILURE_MS;
+      // The first answer may be a shared one from before the change.
+      if (version !== undefined && dataUpdateCount < 2) return Math.max(data.refreshInMs, SHORTEST_PAUSE_MS);
       const pause = typeof everyMs === 'function' ? everyMs(data.data) : everyMs;
       return pause !== false && Math.max(pause, data.refreshInMs, SHORTEST_PAUSE_MS);
     },

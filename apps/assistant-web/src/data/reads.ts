@@ -24,18 +24,14 @@ export async function readShared<Data>(
   };
 }
 
-/** The `data` of a read-only tool, kept current while the tab is visible. A new `version` has it read at once. */
+/** The `data` of a read-only tool, kept current while the tab is visible. */
 export function useRead<Data>(
   server: string,
   tool: string,
   args: object = {},
-  { version, ...options }: PollOptions<Data> & { version?: unknown } = {},
+  options?: PollOptions<Data>,
 ): Reading<Data> {
-  return usePolling(
-    [server, tool, args, version],
-    (attempt) => readShared(attempt, server, tool, args),
-    options,
-  );
+  return usePolling([server, tool, args], (attempt) => readShared(attempt, server, tool, args), options);
 }
 
 export interface Listed<Row> {

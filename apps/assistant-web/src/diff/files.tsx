@@ -19,6 +19,8 @@ interface Source {
   server: string;
   tool: string;
   args: object;
+  /** Changes when the diff may have. */
+  version?: unknown;
 }
 
 interface FileProps {
@@ -33,7 +35,7 @@ function ReadLines({ source: { server, tool, args }, file, version, comments }: 
   const { path } = file;
   const [pages, setPages] = useState(1);
   const reading = usePolling<{ diff: string; hasMore: boolean }>(
-    [server, tool, args, path, pages, version, file],
+    [server, tool, args, path, pages],
     async (attempt) => {
       let diff = '';
       let page: Answer<DiffPage> | undefined;
@@ -47,7 +49,7 @@ function ReadLines({ source: { server, tool, args }, file, version, comments }: 
       }
       return { ...page!, warning: undefined, data: { diff, hasMore: Boolean(page!.data.next_offset) } };
     },
-    { everyMs: false, keepsPrevious: true },
+    { everyMs: false, keepsPrevious: true, version: [version, file] },
   );
   return (
     <Live reading={reading}>
@@ -150,7 +152,7 @@ export function DiffFiles({ source, page, conflicts, comments }: Props): ReactNo
           key={`${entry.file.path} ${entry.file.uncommitted}`}
           source={source}
           file={entry.file}
-          version={diff_length}
+          version={[source.version, diff_length]}
           sections={entry.own}
           startsOpen={entry.own.length > 0 ? entry.isSmall : readAtOnce.includes(entry)}
           hasConflict={conflicts?.includes(entry.file.path) ?? false}

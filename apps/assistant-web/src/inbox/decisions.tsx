@@ -125,15 +125,17 @@ export function Decisions({ item }: Props): ReactNode {
           <MergeButton className="small" target={targetOf(item)} />
         </>
       );
-    case 'session_failed':
+    case 'session_failed': {
+      const hasWork = item.next.tool === 'get_agent_session_changes';
       return (
         <>
-          <DiscardButton className="small" target={targetOf(item)} label="Dismiss" />
+          <DiscardButton className="small" target={targetOf(item)} label={hasWork ? 'Discard' : 'Dismiss'} />
           <ErrandButton className="small" target={targetOf(item)} errand="retry">
             Retry
           </ErrandButton>
         </>
       );
+    }
     case 'process_down':
     case 'process_unresponsive':
       return <ProcessDecisions item={item} />;

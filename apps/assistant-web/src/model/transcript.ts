@@ -39,6 +39,13 @@ export function stepsOf(events: SessionEvent[]): Step[] {
   return steps;
 }
 
+/** A note without what only a program needs: a request's JSON and id, and an exit code that repeats the error. */
+export function noteOf(type: string, text: string): string {
+  if (type.startsWith('request_')) return text.replace(/^\{.*\}\n/, '').replace(/ req_\w+/, '');
+  if (type !== 'run_completed') return text;
+  return text.replace(/^(completed|failed|stopped)$/m, 'The turn $1.').replace(/\nExit code 1$/, '');
+}
+
 /** The command or path that a call's input names, for one line. */
 export function gistOf(input = ''): string {
   const named = /"(?:command|file_path|path|paths|pattern|query|url)":\[?("(?:[^"\\]|\\.)*")/.exec(

@@ -1,3 +1,4 @@
+import type { SharedRead } from '@quarterdeck/assistant-wire';
 import type { ReactNode } from 'react';
 import { failureOf, type ToolReply } from '../api.js';
 import { Hint, Problem } from '../components.js';
@@ -29,17 +30,17 @@ interface TurnFacts {
 
 function TurnOutcome({ session: { session_id, run_id } }: { session: Session }): ReactNode {
   const { data, error, retry } = usePolling<TurnFacts>(
-    [ORCHESTRATOR, 'result', session_id, run_id],
+    [ORCHESTRATOR, 'result', session_id],
     async ({ ask }) => {
       // The result of a failed turn is an error that has these facts all the same.
-      const reply = await ask<ToolReply<TurnFacts | undefined>>(
+      const reply = await ask<ToolReply<TurnFacts | undefined> & SharedRead>(
         `/api/reads/${ORCHESTRATOR}/get_agent_session_result`,
         { session_id },
       );
       if (!reply.data) throw failureOf(reply, ORCHESTRATOR);
-      return { data: reply.data, readAt: Date.now(), refreshInMs: 0 };
+      return { data: reply.data, readAt: Date.now(), refreshInMs: reply.refresh_in_ms };
     },
-    { everyMs: false },
+    { everyMs: false, version: run_id },
   );
   if (!data) return error && <Problem text={`Its check could not be read. ${error.message}`} retry={retry} />;
   return (

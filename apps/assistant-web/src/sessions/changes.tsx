@@ -48,6 +48,7 @@ interface Props {
 export function Changes({ session, target, path, isStale }: Props): ReactNode {
   const { session_id, status, worktree } = session;
   const isAtWork = isUnderWay(status);
+  const version = `${session.run_id} ${status}`;
   const isGone = !worktree || worktree.removed;
   const reading = useRead<SessionChanges>(
     ORCHESTRATOR,
@@ -57,7 +58,7 @@ export function Changes({ session, target, path, isStale }: Props): ReactNode {
       everyMs: isAtWork ? AT_WORK_MS : SETTLED_MS,
       isEnabled: !isGone || isAtWork,
       keepsPrevious: true,
-      version: [session.run_id, status],
+      version,
     },
   );
   const canComment = useCan(ORCHESTRATOR)('resume_agent_session');
@@ -68,13 +69,13 @@ export function Changes({ session, target, path, isStale }: Props): ReactNode {
     () =>
       data && (
         <DiffFiles
-          source={{ server: ORCHESTRATOR, tool: TOOL, args: { session_id } }}
+          source={{ server: ORCHESTRATOR, tool: TOOL, args: { session_id }, version }}
           page={data}
           conflicts={data.conflicts}
           comments={canComment ? comments : undefined}
         />
       ),
-    [data, session_id, canComment, comments],
+    [data, session_id, version, canComment, comments],
   );
   if (isGone && !isAtWork) {
     const place = worktree?.merged_commit ?? worktree?.kept_ref;

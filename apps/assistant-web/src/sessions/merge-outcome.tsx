@@ -10,8 +10,8 @@ const HEADINGS: Partial<Record<MergeResult['outcome'], string>> = {
   blocked: 'Not merged: something is in the way.',
 };
 
-/** The advice to call a tool, for which there is a button here. */
-const RESUME_ADVICE = / [^.]*resume_agent_session[^]*/;
+/** The advice to resume, for which there is a button here. */
+const RESUME_ADVICE = / (Resume the session|[^.]*resume_agent_session)[^]*/;
 
 /** A merge that is under way, or why the last one did not go through, with the next step. */
 export function MergeOutcome({ target }: { target: Target }): ReactNode {

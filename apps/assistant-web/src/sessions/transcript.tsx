@@ -2,7 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { memo, type ReactNode, useLayoutEffect, useRef } from 'react';
 import { Badge, Loading } from '../components.js';
 import { isUnderWay, type Session } from '../model/session.js';
-import { gistOf, type SessionEvent, type Step, stepsOf } from '../model/transcript.js';
+import { gistOf, noteOf, type SessionEvent, type Step, stepsOf } from '../model/transcript.js';
 import { Button } from '../ui/button.js';
 import { StaleNotice } from '../ui/live.js';
 import { Prose } from '../ui/prose.js';
@@ -45,7 +45,9 @@ const StepView = memo(function StepView({
     return (
       <div className={`step step-${kind}`} title={title}>
         <EventText id={id} event={event}>
-          {(text) => (kind === 'answer' ? <Prose text={text} /> : <p className="as-typed">{text}</p>)}
+          {(text) =>
+            kind === 'answer' ? <Prose text={text} /> : <p className="as-typed">{noteOf(event.type, text)}</p>
+          }
         </EventText>
       </div>
     );
@@ -73,7 +75,9 @@ export function Transcript({ session, isStale }: { session: Session; isStale: bo
   const box = useRef<HTMLDivElement>(null);
   const fromEnd = useRef(0);
   const [first, last] = [events[0]?.offset, events.at(-1)?.offset];
-  const activity = isUnderWay(session.status) && (session.status_reason ?? 'Working…');
+  const activity =
+    isUnderWay(session.status) &&
+    (session.requests?.length ? 'Waiting for an answer…' : (session.status_reason ?? 'Working…'));
   const keepDistanceToEnd = (): void => {
     const { scrollHeight, clientHeight } = box.current!;
     box.current!.scrollTop = scrollHeight - clientHeight - fromEnd.current;

@@ -1,6 +1,6 @@
 import './sessions.css';
 import type { ReactNode } from 'react';
-import { Empty } from '../components.js';
+import { Empty, Hint } from '../components.js';
 import { useRead } from '../data/reads.js';
 import { useCan } from '../data/status.js';
 import { hrefOf, type Route } from '../model/route.js';
@@ -63,7 +63,7 @@ function Decisions({ session, showsFailure }: { session: Session; showsFailure: 
         <section className="notice error stacked" aria-label="Failure">
           <strong>{status === 'failed' ? 'It failed' : 'It was stopped'}</strong>
           <p className="cause as-typed" tabIndex={0}>
-            {status_reason}
+            {session.last_check?.passed === false ? <Hint text={status_reason} /> : status_reason}
           </p>
           {status === 'failed' && (
             <ErrandButton className="small" target={targetOf(session)} errand="retry">

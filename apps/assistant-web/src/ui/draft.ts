@@ -31,6 +31,12 @@ export const useTextDraft = (name: string): [string, (text: string) => void] => 
   (text) => updateDraft<string>(name, '', () => text),
 ];
 
+/** Another person who signs in on this browser gets none of the drafts of the one before. */
+export function claimDrafts(owner: string): void {
+  if (localStorage.getItem(`${PREFIX}owner`) !== owner) forgetDrafts();
+  localStorage.setItem(`${PREFIX}owner`, owner);
+}
+
 export function forgetDrafts(): void {
   for (const key of Object.keys(localStorage)) if (key.startsWith(PREFIX)) localStorage.removeItem(key);
 }

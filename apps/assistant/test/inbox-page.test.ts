@@ -1,0 +1,325 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { newRepository, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { openPage, useBrowser } from './browser.js';
+import { startService } from './built-service.js';
+
+const PHONE = { viewport: { width: 320, height: 560 }, hasTouch: true, isMobile: true };
+
+const mended = `${temporaryFolder()}/mended`;
+let daemon;
+let service;
+
+useBrowser();
+beforeAll(async () => {
+  daemon = await startSupervisord({
+    programs: `[program:mailer]\ncommand=sh -c "test -e ${mended} && exec sleep 600; exit 3"\nstartretries=0`,
+  });
+  service = await startService(daemon.env);
+});
+afterAll(() => Promise.all([service?.stop(), daemon?.stop()]));
+
+const git = (cwd, ...args) =>
+  execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
+    cwd,
+    encoding: 'utf8',
+  }).trim();
+
+async function startWork(title, prompt, more = {}) {
+  const repository = newRepository();
+  const id = await service.startSession(title, prompt, { project_dir: repository, worktree: true, ...more });
+  return { id, repository };
+}
+
+async function eventsOf(session_id, role) {
+  const { data } = await service.orchestrator('get_agent_session_events', { session_id });
+  return data.events.filter((event) => event.role === role).map(({ text }) => text);
+}
+
+async function open(place = 'inbox', options = {}) {
+  const opened = await openPage(service, options);
+  const { page } = opened;
+  await page.getByRole('main').waitFor();
+  await page.evaluate((hash) => location.assign(hash), `#/${place}`);
+  const dialog = page.getByRole('dialog');
+  return {
+    ...opened,
+    dialog,
+    row: (text) => page.getByRole('main').getByRole('listitem').filter({ hasText: text }),
+    shown: () => page.getByRole('main').innerText(),
+    outcome: () => page.getByRole('status', { name: 'Outcome' }).innerText(),
+    agree: (name) => dialog.getByRole('button', { name, exact: true }).click(),
+    focused: () => page.evaluate(() => document.activeElement.tagName),
+  };
+}
+
+test('a permission is shown whole and allowed by keyboard, and a question is answered', async () => {
+  const command = `echo ${'long '.repeat(100)}\ngit push origin last-word`;
+  const permission = await startWork(
+    'Push it',
+    `ask ${JSON.stringify({ kind: 'execute', title: 'push', rawInput: { command } })}`,
+  );
+  const form = {
+    message: 'Which colour?',
+    requestedSchema: { type: 'object', properties: { colour: { type: 'string' } } },
+  };
+  const question = await startWork('Paint it', `question ${JSON.stringify(form)}`);
+  const { page, row, focused } = await open();
+  await expect.poll(() => row('Push it').locator('pre').innerText()).toContain(command);
+  await expect.poll(() => page.title()).toMatch(/^\(\d+\) Inbox/);
+
+  await row('Push it').focus();
+  for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+  await expect.poll(() => eventsOf(permission.id, 'assistant')).toEqual(['allow_once']);
+  await row('Push it').waitFor({ state: 'detached' });
+  expect(await focused()).toBe('LI');
+
+  await row('Paint it').getByLabel('Answer').fill('Teal');
+  await page.reload();
+  await row('Paint it').getByRole('button', { name: 'Answer' }).click();
+  await expect.poll(() => eventsOf(question.id, 'assistant')).toEqual([expect.stringContaining('Teal')]);
+});
+
+test('two comments go back as one resume, and the mended work is merged', async () => {
+  const prompt = `sh printf 'one\\ntwo\\n' > 'my notes.txt'; echo b > app/a.txt\nlater write mended.txt yes`;
+  const { id, repository } = await startWork('Write notes', prompt, { check: 'echo all green' });
+  const { page, row, press, agree, shown, outcome, shoot } = await open();
+  await row('Write notes').getByRole('link', { name: 'Review' }).click();
+  await press('Comment on removed line 1 of app/a.txt');
+  await page.keyboard.type('Keep this.');
+  await page.getByRole('button', { name: 'Comment on line 1 of my notes.txt' }).focus();
+  for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
+  await page.keyboard.type('Say <b>three</b>.');
+
+  await page.reload();
+  expect(await page.getByLabel('Your comment on my notes.txt, line 2').inputValue()).toBe(
+    'Say <b>three</b>.',
+  );
+  await shoot('review');
+  await press('Send 2 comments');
+  await agree('Send to the agent');
+  await page.getByRole('region', { name: 'mended.txt' }).waitFor();
+  expect((await eventsOf(id, 'user')).slice(1)).toEqual([
+    expect.stringContaining(
+      'app/a.txt, removed line 1:\n> a\nKeep this.\n\nmy notes.txt, line 2:\n> two\nSay <b>three</b>.',
+    ),
+  ]);
+  expect(await page.getByLabel(/^Your comment/).count()).toBe(0);
+
+  await press('Merge');
+  await agree('Merge');
+  await expect.poll(outcome).toMatch(/Merged into \w+\. The check passed/);
+  expect(fs.readFileSync(`${repository}/mended.txt`, 'utf8')).toBe('yes');
+  await expect.poll(shown).toMatch(/Write notes\s+merged/);
+  await page.goBack();
+  await row('Write notes').waitFor({ state: 'detached' });
+  expect(page.url()).toMatch(/#\/inbox$/);
+});
+
+test('a slow merge is followed through a reload to its failed check, and a conflict goes to the agent', async () => {
+  const gate = `${temporaryFolder()}/gate`;
+  const check = `test ! -e clash || { until test -e ${gate}; do sleep 0.05; done; echo it clashes; exit 1; }`;
+  const { id, repository } = await startWork('Slow one', 'write app/a.txt mine', { check });
+  const commit = (file) => {
+    fs.writeFileSync(`${repository}/${file}`, 'theirs');
+    git(repository, 'add', '.');
+    git(repository, 'commit', '-m', file);
+    return git(repository, 'rev-parse', 'HEAD');
+  };
+  const tip = commit('clash');
+  const { page, row, press, agree } = await open();
+  const text = () => row('Slow one').innerText();
+  const merge = async () => {
+    await row('Slow one').getByRole('button', { name: 'Merge', exact: true }).click();
+    await agree('Merge');
+  };
+  await merge();
+  await expect.poll(text).toContain('The check runs on the merged result');
+  await page.reload();
+  await expect.poll(text).toContain('Merging…');
+  fs.writeFileSync(gate, '');
+  await expect.poll(text).toMatch(/Not merged: the check failed[^]*\nit clashes[^]*Have the agent fix it/);
+  expect(git(repository, 'rev-parse', 'HEAD')).toBe(tip);
+
+  commit('app/a.txt');
+  await merge();
+  await expect
+    .poll(text)
+    .toMatch(/Not merged: it conflicts[^]*app\/a.txt\. Nothing was changed\.\s+Have the agent/);
+  await press('Have the agent resolve it');
+  await expect.poll(async () => (await eventsOf(id, 'user')).join()).toContain('resolve any conflicts');
+});
+
+test('on a phone, odd files are readable, and work is published and discarded', async () => {
+  const prompt = `sh git mv app/a.txt 'app/new name.txt'; printf '\\0' > logo.png; echo quoted > 'say "é".txt'; seq 9000 > tall.txt; echo last > z.txt`;
+  const { id, repository } = await startWork('Odd files', prompt);
+  const remote = temporaryFolder();
+  git(remote, 'init', '--bare', '--initial-branch=main');
+  git(repository, 'remote', 'add', 'origin', remote);
+  const { page, press, agree, dialog, shown, outcome, focused } = await open(`sessions/${id}/changes`, PHONE);
+  await expect
+    .poll(shown)
+    .toMatch(
+      /app\/a.txt → app\/new name.txt[^]*logo.png[^]*A binary[^]*quoted[^]*tall.txt\s+added\s+\+9000\s+z.txt[^]*last/,
+    );
+  await page.getByRole('button', { name: 'Comment on line 1 of z.txt' }).tap();
+  await page.getByLabel('Your comment on z.txt, line 1').waitFor();
+  expect(await page.locator('.view-body').evaluate((body) => body.scrollWidth)).toBe(320);
+
+  await press('Publish');
+  await agree('Publish');
+  await expect.poll(outcome).toContain('Pushed');
+  expect(git(remote, 'show', `quarterdeck/${id}:z.txt`)).toBe('last');
+
+  await press('Discard');
+  const { x, y, width, height } = await dialog.boundingBox();
+  expect([x >= 0, y >= 0, x + width <= 320, y + height <= 560]).toEqual([true, true, true, true]);
+  await agree('Discard');
+  await expect.poll(shown).toContain('Its work was discarded');
+  expect(git(repository, 'show', `${/refs\/\S+/.exec(await outcome())[0]}:z.txt`)).toBe('last');
+  expect(git(repository, 'worktree', 'list')).not.toContain(id);
+  expect(await focused()).not.toBe('BODY');
+});
+
+test('a failed session shows its task, children and whole error, and is retried or dismissed', async () => {
+  const error = `${'Noise. '.repeat(100)}The true cause.`;
+  const prompt = `call orchestrator start_agent_session {"title":"The helper","prompt":"Hello"}\nfail ${error}`;
+  const more = { project_dir: temporaryFolder(), agent_name: 'general', reference: 'todo:5' };
+  const id = await service.startSession('Doomed', prompt, more);
+  await service.startSession('Hopeless', 'fail', more);
+  const { page, row, agree, textOf, shown } = await open();
+  await row('Hopeless').getByRole('button', { name: 'Dismiss' }).click();
+  await agree('Dismiss');
+  await row('Hopeless').waitFor({ state: 'detached' });
+
+  for (const key of ['g', 's']) await page.keyboard.press(key);
+  await expect.poll(() => row('The helper').getAttribute('class')).toContain('depth-1');
+  await page.keyboard.press('/');
+  await page.keyboard.type('doomed');
+  await row('Hopeless').waitFor({ state: 'detached' });
+  await row('Doomed').waitFor();
+  for (const key of ['Escape', 'j', 'Enter']) await page.keyboard.press(key);
+  await expect.poll(textOf('Failure')).toContain(error);
+  await expect.poll(shown).toMatch(/Task\s+call orchestrator[^]*Sessions that it started\s+The helper/);
+  expect(await page.getByRole('link', { name: 'todo:5' }).first().getAttribute('href')).toBe('#/todos?id=5');
+  await page.getByRole('button', { name: 'Retry' }).click();
+  await expect.poll(shown).toMatch(/^Doomed\s+finished/);
+  expect(await eventsOf(id, 'user')).toHaveLength(2);
+});
+
+test('a child is shown under a parent that is past the first page', async () => {
+  const prompt = 'call orchestrator start_agent_session {"title":"Late child","prompt":"Hello"}';
+  await service.startSession('Old parent', prompt, { project_dir: temporaryFolder(), agent_name: 'general' });
+  const { page, row } = await open();
+  // The real answer, but of one row, which spares starting a hundred sessions.
+  await page.route('**/list_agent_sessions', async (route) => {
+    const json = await (await route.fetch({ postData: { limit: 1 } })).json();
+    await route.fulfill({ json: { ...json, data: { ...json.data, next_offset: 100 } } });
+  });
+  onTestFinished(() => page.unrouteAll({ behavior: 'ignoreErrors' }));
+  await page.evaluate(() => location.assign('#/sessions'));
+  await expect.poll(() => row('').locator('.row-link').allInnerTexts()).toEqual(['Old parent', 'Late child']);
+});
+
+test('a live transcript keeps its place while older and newer steps load, and its session is stopped', async () => {
+  const gate = `${temporaryFolder()}/gate`;
+  const call = (n) =>
+    `update ${JSON.stringify({ sessionUpdate: 'tool_call', toolCallId: `c${n}`, title: `Step ${n}.`, status: 'completed' })}`;
+  const script = [
+    ...Array.from({ length: 70 }, (_, n) => call(n)),
+    `wait ${gate}`,
+    call('last'),
+    'sleep 600',
+  ];
+  const session_id = await service.startSession('Long run', script.join('\n'), {
+    project_dir: temporaryFolder(),
+    mode: 'async_poll',
+  });
+  const count = async () =>
+    (await service.orchestrator('get_agent_session_events', { session_id })).data.total_count;
+  await expect.poll(count).toBeGreaterThan(141);
+  const { page, press, agree, shown } = await open(`sessions/${session_id}`);
+  const log = page.getByRole('log', { name: 'Transcript' });
+  const step = (name) => log.locator('summary', { hasText: `Step ${name}.` });
+  const placeOf = async (name) =>
+    Math.round((await step(name).boundingBox()).y - (await log.boundingBox()).y);
+  await step(69).waitFor();
+  expect(await step(0).count()).toBe(0);
+  await log.evaluate((box) =>
+    new Promise((resolve) => ((box.onscrollend = resolve), (box.scrollTop = 0))).then(() => 0),
+  );
+  const place = await placeOf(25);
+  await press('Show earlier steps');
+  await step(0).waitFor({ state: 'attached' });
+  fs.writeFileSync(gate, '');
+  await step('last').waitFor({ state: 'attached' });
+  expect(Math.abs((await placeOf(25)) - place)).toBeLessThan(3);
+
+  await press('Stop');
+  await agree('Stop');
+  await expect.poll(shown).toMatch(/^Long run\s+stopped/);
+});
+
+test('overdue todos bury nothing, a double click completes one, and a process is restarted', async () => {
+  const todos = Array.from({ length: 50 }, (_, n) => ({ title: `Chore ${n}.`, due_date: '2020-01-01' }));
+  for (let round = 0; round < 2; round++) await service.tool('create_todos', { todos });
+  const completed = async () => (await service.tool('list_todos', { status: 'completed' })).data.total_count;
+  const { items, total_count } = await service.json('/api/inbox?per_kind=2&fresh=true');
+  expect([items.filter(({ kind }) => kind === 'todo_overdue').length, total_count > 100]).toEqual([2, true]);
+  const { page, row, press, shown, outcome, shoot } = await open();
+  await expect.poll(shown).toContain('95 more in todos');
+  await shoot('inbox');
+
+  const done = row('Chore').first().getByRole('button', { name: 'Done' });
+  await done.scrollIntoViewIfNeeded();
+  const { x, y } = await done.boundingBox();
+  // The page's clock stands still, so that the second click is a quick one however slow this machine is.
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 1000);
+  await page.mouse.click(x + 5, y + 5);
+  await expect.poll(() => page.clock.runFor(1).then(shown)).toContain('94 more in todos');
+  await page.mouse.click(x + 5, y + 5);
+  await page.clock.resume();
+  expect(await completed()).toBe(1);
+  await press('Undo');
+  await expect.poll(outcome).toMatch(/^Undid/);
+  expect(await completed()).toBe(0);
+
+  fs.writeFileSync(mended, '');
+  await row('mailer').getByRole('button', { name: 'Restart' }).click();
+  await expect.poll(outcome).toContain('RUNNING');
+  await row('mailer').waitFor({ state: 'detached' });
+});
+
+test('what a frozen server said looks stale, and is current again once it answers', async () => {
+  await service.startSession('Frozen', 'fail', { project_dir: temporaryFolder() });
+  const { page, row, go, shown } = await open('sessions');
+  await row('Frozen').waitFor();
+  const pid = service.pidOf('orchestrator-mcp');
+  process.kill(pid, 'SIGSTOP');
+  onTestFinished(() => void process.kill(pid, 'SIGCONT'));
+  await expect.poll(shown).toMatch(/Out of date: read \d+ s ago\. orchestrator-mcp has not answered/);
+  expect(await page.locator('.stale').innerText()).toContain('Frozen');
+
+  await go('Inbox');
+  await expect.poll(shown).toContain('The sessions cannot be read');
+  expect([await row('Frozen').getAttribute('class'), await page.title()]).toEqual([
+    'stale',
+    expect.stringContaining('?)'),
+  ]);
+  await Promise.all([
+    page.waitForRequest(/fresh=true/),
+    page.getByRole('button', { name: 'Try again' }).click(),
+  ]);
+  process.kill(pid, 'SIGCONT');
+  await expect.poll(() => page.locator('.stale, .stale-notice').count()).toBe(0);
+
+  await page.context().setOffline(true);
+  await expect.poll(shown).toMatch(/Out of date[^]*The assistant does not answer/);
+});
+
+test('an outdated link says so', async () => {
+  const { page } = await openPage(service, {}, `${service.url}/#code=of-an-earlier-start`);
+  await expect.poll(() => page.getByRole('alert').innerText()).toContain('This link is outdated');
+});
