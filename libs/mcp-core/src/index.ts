@@ -1,4 +1,5 @@
 export { runCli, runMain } from './cli/run-cli.js';
+export { commandFor } from './cli/words.js';
 export {
   type Attention,
   ATTENTION_URI,

@@ -4,3 +4,4 @@ export { draw } from './draw.js';
 export { createProgram, parsePort } from './program.js';
 export { progressLine } from './progress.js';
 export { NearSpellingCommand, refuseOption } from './suggestions.js';
+export { formatValue } from './values.js';

@@ -1,6 +1,6 @@
 // Tries every tool, resource, prompt and route with each kind of caller. The services list what they have, so a
 // new one is tried unasked, and fails here until it has a rule.
-import { NO_AUTHENTICATION } from '@quarterdeck/auth';
+import { NO_AUTHENTICATION, ON_BEHALF_META, onBehalfOf } from '@quarterdeck/auth';
 import { createContext, maskCredentials } from '@quarterdeck/base';
 import { ROUTE_RULES } from '@quarterdeck/coordinator';
 import { Runtime } from '@quarterdeck/mcp-core';
@@ -244,6 +244,28 @@ describe("another owner's work", () => {
       ),
     );
   });
+
+  test.each(['todo', 'orchestrator'])(
+    'is in no resource of %s-mcp, though its owner finds it there',
+    async (server) => {
+      const { url } = serverNamed(server);
+      const { resources } = (await rpc(url, admin, 'resources/list')).json.result;
+      const read = async (token, more = {}) => {
+        const replies = await Promise.all(
+          resources.map(({ uri }) => rpc(url, token, 'resources/read', { uri, ...more })),
+        );
+        return replies.map(({ json }) => json.result.contents[0].text).join();
+      };
+      for (const token of [alice.token, admin]) expect(await read(token)).toContain(alice.secret);
+      const forBob = {
+        _meta: { [ON_BEHALF_META]: onBehalfOf({ name: 'bob', owner: 'bob', scopes: ['write'] }) },
+      };
+      for (const text of [await read(bob.token), await read(admin, forBob)]) {
+        expect(text).toContain(bob.secret);
+        for (const leak of ['alice', alice.ids.session, alice.ids.request]) expect(text).not.toContain(leak);
+      }
+    },
+  );
 
   test('is out of reach of each tool of an agent', () =>
     expectNothingOfAlice(

@@ -14,7 +14,11 @@ export async function personWithWork(deployment, name) {
     if (!envelope?.success) throw new Error(text);
     return envelope.data;
   };
-  const { todo } = await call('todo', 'create_todo', { title: `${secret} todo`, tags: [secret] });
+  const { todo } = await call('todo', 'create_todo', {
+    title: `${secret} todo`,
+    tags: [secret],
+    due_date: '2020-01-01',
+  });
   const chat = await send(deployment.assistantUrl, 'POST /chat/stream', token, { message: secret });
 
   // The turn stays open, and waits for its approval.

@@ -3,7 +3,8 @@ import type { Tool } from '../tools/define-tool.js';
 import type { Envelope, ResultRow } from '../tools/outcome.js';
 import { branchesOf, inputSchemaOf } from '../tools/schemas.js';
 import { rowsOf } from './rows.js';
-import { allows, dashed, positionalsOf } from './tool-command.js';
+import { allows, positionalsOf } from './tool-command.js';
+import { dashed, shellWord } from './words.js';
 
 /**
  * Rewords what was written for a model, which calls tools, for a person, who runs commands. `row` is the
@@ -26,8 +27,6 @@ const RUN: Groups = { C: 'Run ', c: 'run ' };
 
 const anyOf = (words: unknown[]): string =>
   `(?:${words.map((word) => String(word).replace(/\W/g, '\\$&')).join('|') || '(?!)'})`;
-const shellWord = (word: string): string =>
-  /^[\w:.,@%+=/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 function textsIn(value: unknown): string[] {
   if (typeof value === 'string') return [value.trim()];

@@ -11,9 +11,10 @@ export async function runCli<Services>(
   terminal: Terminal,
   signal: AbortSignal,
 ): Promise<number> {
-  if (argv.length > 0)
+  const printsAttention = argv.length === 1 && argv[0] === '--attention';
+  if (argv.length > 0 && !printsAttention)
     return (await import('./server-program.js')).runServerProgram(definition, argv, terminal, signal);
-  // How clients start a server: it needs no parser, and so starts sooner.
+  // How clients and the inbox start a server: it needs no parser, and so starts sooner.
   try {
     const settings = new Settings({
       program: definition.name,
@@ -21,6 +22,10 @@ export async function runCli<Services>(
       env: terminal.env,
     });
     const context = createContext(settings, logSinkFor(terminal, settings.home));
+    if (printsAttention) {
+      const { printAttention } = await import('./print-attention.js');
+      return await printAttention(new Runtime(definition, context), terminal.stdout, signal);
+    }
     // Loaded here, since a command in a terminal needs none of the protocol.
     const { serveOverStdio } = await import('../protocol/stdio.js');
     await serveOverStdio(new Runtime(definition, context), terminal, signal);

@@ -17,6 +17,7 @@ import { withCommonSettings } from '../server/settings.js';
 import { callInTerminal } from './call.js';
 import { runChecks } from './doctor.js';
 import { followInTerminal } from './follow.js';
+import { printAttention } from './print-attention.js';
 import { addToolCommand, verbsOf } from './tool-command.js';
 
 interface ServeOptions {
@@ -25,6 +26,7 @@ interface ServeOptions {
   port: number;
   auth: boolean;
   manifest?: boolean;
+  attention?: boolean;
 }
 
 async function serveOverHttp<Services>(
@@ -99,11 +101,13 @@ export async function runServerProgram<Services>(
     .option('--port <port>', 'The port to bind; 0 for any free one.', parsePort, definition.defaultPort)
     .option('--no-auth', 'Ask for no token. On loopback only.')
     .option('--manifest', 'Print the tools and settings as JSON, and exit.')
+    .option('--attention', 'Print what needs a person as JSON, and exit.')
     .allowExcessArguments()
     .allowUnknownOption()
     .action(async (options: ServeOptions, serve: Command) => {
       checkServeUsage(serve, program);
       if (options.manifest) await printManifest(runtime, terminal.stdout);
+      else if (options.attention) setExitStatus(await printAttention(runtime(), terminal.stdout, signal));
       else if (options.http) await serveOverHttp(runtime(), options, signal);
       else await (await import('../protocol/stdio.js')).serveOverStdio(runtime(), terminal, signal);
     });

@@ -2,6 +2,7 @@ import { isRecord, parseJson, splitAtCommas } from '@quarterdeck/base';
 import { type Command, Option } from 'commander';
 import type { Tool } from '../tools/define-tool.js';
 import { branchesOf, inputSchemaOf, type JsonSchema } from '../tools/schemas.js';
+import { dashed } from './words.js';
 
 /** What a command line asks for. */
 export interface ToolRequest {
@@ -11,7 +12,6 @@ export interface ToolRequest {
   each?: { argument: string; targets: string[] };
 }
 
-export const dashed = (name: string): string => name.replaceAll('_', '-');
 export const allows = (schema: JsonSchema, type: string): boolean =>
   branchesOf(schema).some((branch) => branch.type === type);
 
