@@ -9,7 +9,7 @@ import {
 } from '@quarterdeck/base';
 import { SandboxField } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
-import { parseJsonc } from '../jsonc.js';
+import { parseJsonc } from '@quarterdeck/base/jsonc';
 import { PRESETS } from '../presets/index.js';
 import { RUNNER_SETTINGS } from '../settings.js';
 

@@ -10,7 +10,7 @@ async function settingsFrom(file: string, { serversKey = '', overrides = {} }: S
   const text = readSettings(file);
   const format = file.endsWith('.toml')
     ? await import('smol-toml')
-    : { parse: (await import('../jsonc.js')).parseJsonc, stringify: JSON.stringify };
+    : { parse: (await import('@quarterdeck/base/jsonc')).parseJsonc, stringify: JSON.stringify };
   try {
     const settings: unknown = text === undefined ? {} : format.parse(text);
     const { [serversKey]: _servers, ...others } = isRecord(settings) ? settings : {};

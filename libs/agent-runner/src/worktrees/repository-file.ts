@@ -13,7 +13,7 @@ const RepositoryFile = z.strictObject({ $schema: z.string().optional(), ...Prepa
 
 async function parse(bytes: Buffer): Promise<Preparation> {
   if (bytes.length > MAX_BYTES) throw new Error('it is larger than 64 KB');
-  const { parseJsonc } = await import('../jsonc.js');
+  const { parseJsonc } = await import('@quarterdeck/base/jsonc');
   const parsed = RepositoryFile.safeParse(parseJsonc(decodeText(bytes, 'it')));
   if (parsed.success) return parsed.data;
   throw new Error(

@@ -1,4 +1,4 @@
-import { MAX_VALUE_DEPTH } from '@quarterdeck/base';
+import { MAX_VALUE_DEPTH } from './json.js';
 import { createScanner, parse, visit } from 'jsonc-parser';
 
 /** JSON with comments and trailing commas. The error never quotes the text, which may hold a key. */
