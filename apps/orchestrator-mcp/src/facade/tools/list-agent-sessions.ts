@@ -3,6 +3,7 @@ import { countOf } from '@quarterdeck/base';
 import { CheckSummary, SessionStatus, WorktreeSummary } from '@quarterdeck/coordinator-protocol';
 import { fitPage, ok, pageInput, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { isUnused } from '../../local/unused.js';
 import { defineTool } from '../define-tool.js';
 import { LEVELS, requireLevel } from '../sessions/api-level.js';
 import { distinct, requestNote } from '../sessions/requests.js';
@@ -56,6 +57,8 @@ export const listAgentSessions = defineTool({
   cli: { aliases: ['list'], render: ({ sessions }) => drawTree(sessions), view: treeView },
   async handler({ limit, offset, ...given }, context) {
     const filter = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+    if (filter.merged_since && isUnused(context.services.settings))
+      return ok('0 sessions found by this filter.', { sessions: [], total_count: 0 });
     const sessions = await context.sessions();
     const newer = ['reference', 'merged_since'].filter((name) => name in filter);
     if (newer.length > 0)
