@@ -23,3 +23,4 @@ export {
 } from './bad-json.js';
 export { startCollector } from './collector.js';
 export { newRepository } from './repository.js';
+export { launchChromium } from './chromium.js';

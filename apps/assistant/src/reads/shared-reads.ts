@@ -5,7 +5,7 @@ import type { Reply } from '@quarterdeck/mcp-core';
 import { failedReply } from '../servers/replies.js';
 import type { CallOptions, ToolServer } from '../servers/tool-server.js';
 
-/** How long one answer serves everyone. */
+/** About how long one answer serves everyone. */
 export const SHARED_MS = 2000;
 /** A reading that nobody has asked for in this time is forgotten. */
 const KEPT_MS = 60_000;
@@ -16,6 +16,12 @@ const READ_LIMIT_MS = 70_000;
 export interface Answer {
   reply: Reply;
   at: Date;
+}
+
+/** Answers expire on one beat for all, so the pace depends on neither the number of tabs nor their timing. */
+function nextRound(): Deadline {
+  const leftMs = SHARED_MS - (performance.now() % SHARED_MS);
+  return Deadline.in(leftMs < SHARED_MS / 2 ? leftMs + SHARED_MS : leftMs);
 }
 
 /** One request to a server, and its answer once that has come. */
@@ -38,7 +44,7 @@ export class Reading {
     this.lastGood = before?.lastGood;
     this.finished = work.then((reply) => {
       this.answer = { reply, at: new Date() };
-      this.expiry = Deadline.in(SHARED_MS);
+      this.expiry = nextRound();
       if (reply.envelope.success) this.lastGood = this.answer;
     });
   }
