@@ -5,6 +5,8 @@ import { Tracer } from '@quarterdeck/tracing';
 import { Chat } from './chat/chat.js';
 import { SavedAccess } from './chat/saved-access.js';
 import { AssistantDatabase } from './database.js';
+import { TodoCompletion } from './delegation/completion.js';
+import { SendTodo } from './delegation/send-todo.js';
 import { createApp } from './http/app.js';
 import type { Dependencies } from './http/dependencies.js';
 import { RequestGuard } from './http/request-guard.js';
@@ -13,6 +15,7 @@ import { InboxReader } from './inbox/inbox.js';
 import { Metrics } from './metrics.js';
 import { Gemini } from './model/gemini.js';
 import { SharedReads } from './reads/shared-reads.js';
+import { Rules } from './rules/rules.js';
 import { Servers } from './servers/servers.js';
 import type { Supervisor } from './servers/supervisor.js';
 import { SETTINGS } from './settings.js';
@@ -21,7 +24,7 @@ import { FollowUps } from './threads/follow-ups.js';
 import { Threads } from './threads/threads.js';
 import { Turns } from './threads/turns.js';
 
-type WiredAssistant = Dependencies & { host: string; port: number };
+type WiredAssistant = Dependencies & { host: string; port: number; todoCompletion: TodoCompletion };
 
 interface StartOptions {
   auth: boolean;
@@ -67,10 +70,13 @@ export function wireAssistant(
   };
   const reads = new SharedReads();
   const inbox = new InboxReader(shared.servers, reads);
+  shared.servers.addOwnTool(new SendTodo(shared.servers, settings));
   return {
     ...shared,
     reads,
     inbox,
+    rules: new Rules({ ...shared, inbox }),
+    todoCompletion: new TodoCompletion(shared),
     host,
     port,
     oauth,
@@ -102,10 +108,13 @@ export async function startAssistant(
   const closeSockets = serveSockets(listener.server, wired);
   servers.start();
   chat.start();
+  const background = [wired.rules, wired.todoCompletion];
+  for (const work of background) work.start();
   return {
     url: listener.origin,
     link: guard.linkTo(listener.origin),
     async close() {
+      await Promise.all(background.map((work) => work.close()));
       wired.reads.close();
       await listener.close(chat.close().then(closeSockets));
       await Promise.all([servers.close(), database.close(), gemini.close(), guard.close(), tracer.close()]);

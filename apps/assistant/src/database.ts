@@ -6,6 +6,8 @@ import {
   type Migration,
   openDatabase,
 } from '@quarterdeck/database';
+import { createMergedSessions } from './delegation/schema.js';
+import { createRuleTables } from './rules/schema.js';
 import { DATABASE_SETTING } from './settings.js';
 import { addLastingTurns, addOwners, createThreads } from './threads/schema.js';
 
@@ -15,6 +17,8 @@ export const MIGRATIONS: Migration[] = [
   { name: 'create threads', up: createThreads },
   { name: 'add owners', up: addOwners },
   { name: 'add lasting turns', up: addLastingTurns },
+  { name: 'create the tables of rules', up: createRuleTables },
+  { name: 'create merged sessions', up: createMergedSessions },
 ];
 
 /** The assistant's one database. It opens at first use, so the boards work without it. */

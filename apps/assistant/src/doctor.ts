@@ -10,6 +10,8 @@ import {
 import { REBUILD } from '@quarterdeck/mcp-core';
 import { wireAssistant } from './assistant.js';
 import { pageFile } from './http/page.js';
+import { rulesCheck } from './rules/doctor.js';
+import { RulesFile } from './rules/rules-file.js';
 import { SETTINGS } from './settings.js';
 import { signInChecks } from './sign-in/checks.js';
 
@@ -24,7 +26,8 @@ export async function examine(context: ServiceContext, childLog: TextSink): Prom
   } catch (error) {
     checks.push(failedCheck(checks.length === 0 ? 'settings' : 'database', error));
   }
-  if (checks[0]?.status !== 'error') checks.push(...(await signInChecks(settings)));
+  if (checks[0]?.status !== 'error')
+    checks.push(...(await signInChecks(settings)), await rulesCheck(new RulesFile(context)));
   checks.push(
     fs.existsSync(pageFile('index.html'))
       ? { name: 'page', status: 'ok', detail: 'Built.' }

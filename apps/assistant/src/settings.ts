@@ -104,6 +104,14 @@ export const SETTINGS = {
     description:
       "Seconds of silence after which another service on the same database takes over a service's turns.",
   }),
+  rulesFile: setting.path({
+    name: 'ASSISTANT_RULES_FILE',
+    description: 'The rules that hand work on. By default `rules.jsonc` in the home folder.',
+  }),
+  projectDir: setting.path({
+    name: 'ASSISTANT_PROJECT_DIR',
+    description: 'The repository in which agents work on todos. By default the one that was used last.',
+  }),
   todoCommand: setting.text({
     name: 'MCP_SERVER_COMMAND',
     description: 'Another todo server to start over stdio. By default todo-mcp.',

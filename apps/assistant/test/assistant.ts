@@ -79,6 +79,9 @@ export function clientOf(url, token = TOKEN) {
   };
 }
 
+export const settingsOf = (env) =>
+  new Settings({ program: 'quarterdeck-assistant', specs: withCommonSettings(SETTING_SPECS), env });
+
 /** The assistant in this process, with the built servers and a scripted model. */
 export async function openAssistant(script = () => 'Hello there.', more = {}) {
   const model = await startScriptedModel(script);
@@ -94,11 +97,7 @@ export async function openAssistant(script = () => 'Hello there.', more = {}) {
   });
   const logs = [];
   const log = { write: (line) => logs.push(line) };
-  const settings = new Settings({
-    program: 'quarterdeck-assistant',
-    specs: withCommonSettings(SETTING_SPECS),
-    env,
-  });
+  const settings = settingsOf(env);
   const assistant = await startAssistant(createContext(settings, log), {
     auth: true,
     childLog: log,

@@ -37,6 +37,7 @@ const RULES = {
   'POST /chat/approvals/{id}': '*:write',
   'GET /ws/chat': '*:write',
   'GET /metrics': 'read',
+  'GET /api/rules': 'admin',
 };
 
 async function serveApp(change = () => {}) {
@@ -79,7 +80,7 @@ test('each scope opens the routes that its rules say, and no other', async () =>
     read: ['*:read', 'read'],
     'todo:write': ['*:read', '*:write'],
     write: ['*:read', '*:write', 'read'],
-    admin: ['*:read', '*:write', 'read'],
+    admin: ['*:read', '*:write', 'read', 'admin'],
   };
   for (const [scope, rules] of [[undefined, []], ...Object.entries(opens)]) {
     const { request, token } = scope ? await person(scope, [scope]) : clientOf(url, 'wrong');

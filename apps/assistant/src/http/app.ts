@@ -18,6 +18,7 @@ import { addHealthRoute } from './routes/health.js';
 import { addInboxRoute } from './routes/inbox.js';
 import { addMetricsRoute } from './routes/metrics.js';
 import { addOAuthRoutes } from './routes/oauth.js';
+import { addRulesRoute } from './routes/rules.js';
 import { addSignInRoute } from './routes/sign-in.js';
 import { addThreadRoutes } from './routes/threads.js';
 import type { App, Env } from './routing.js';
@@ -68,6 +69,7 @@ export function createApp(dependencies: Dependencies): App {
   addThreadRoutes(app, dependencies);
   addBoardRoutes(app, dependencies);
   addInboxRoute(app, dependencies);
+  addRulesRoute(app, dependencies);
   addMetricsRoute(app, dependencies);
 
   app.onError((thrown, context) => {

@@ -3,6 +3,7 @@ import type { Chat } from '../chat/chat.js';
 import type { ChatDependencies } from '../chat/dependencies.js';
 import type { InboxReader } from '../inbox/inbox.js';
 import type { SharedReads } from '../reads/shared-reads.js';
+import type { Rules } from '../rules/rules.js';
 import type { PageClient } from '../sign-in/settings.js';
 import type { RequestGuard } from './request-guard.js';
 
@@ -12,6 +13,7 @@ export interface Dependencies extends ChatDependencies {
   chat: Chat;
   reads: SharedReads;
   inbox: InboxReader;
+  rules: Rules;
   oauth: OAuth | undefined;
   pageClient: PageClient | undefined;
 }

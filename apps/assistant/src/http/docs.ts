@@ -22,6 +22,7 @@ const ERROR_SHAPE = 'A refusal is {error, status, error_code, request_id}.';
 const NEEDS: Record<Rule, string> = {
   public: 'It needs no token.',
   read: 'It needs the scope read.',
+  admin: 'It needs the scope admin.',
   '*:read': "It needs the scope read, or one server's.",
   '*:write': "It needs the scope write, or one server's.",
 };

@@ -1,0 +1,60 @@
+import { createRoute } from '@hono/zod-openapi';
+import * as z from 'zod';
+import type { Dependencies } from '../dependencies.js';
+import { type App, GUARD_ERRORS, jsonReply, Problem } from '../routing.js';
+import { ruled } from '../rules.js';
+
+const Rule = z.object({
+  name: z.string(),
+  kinds: z.array(z.string()),
+  subject: z.string().optional(),
+  action: z.string(),
+  limit: z.string(),
+  waiting: z.int().describe('How many items its limit holds up.'),
+});
+
+const Firing = z.object({
+  id: z.string(),
+  rule: z.string(),
+  item: z.object({
+    server: z.string(),
+    id: z.string(),
+    kind: z.string(),
+    subject: z.string(),
+    summary: z.string(),
+  }),
+  action: z.string(),
+  status: z.enum(['running', 'retrying', 'done', 'failed', 'unknown', 'held_back']),
+  message: z.string(),
+  attempts: z.int(),
+  session_id: z.string().optional(),
+  created_at: z.string(),
+  updated_at: z.string(),
+});
+
+const getRules = createRoute({
+  method: 'get',
+  path: '/api/rules',
+  summary: 'The rules in force, and their firings of the last 30 days.',
+  ...ruled('admin'),
+  request: { query: z.object({ limit: z.coerce.number().int().min(0).max(1000).default(50) }) },
+  responses: {
+    200: jsonReply(
+      'Firings come newest first. `problem` says why no rule is in force.',
+      z.object({
+        file: z.string(),
+        problem: Problem.optional(),
+        rules: z.array(Rule),
+        firings: z.array(Firing),
+        total_count: z.int(),
+      }),
+    ),
+    ...GUARD_ERRORS,
+  },
+});
+
+export function addRulesRoute(app: App, { rules, redactor }: Dependencies): void {
+  app.openapi(getRules, async (context) =>
+    context.json(redactor.maskFields(await rules.status(context.req.valid('query').limit)), 200),
+  );
+}
