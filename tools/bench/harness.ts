@@ -6,7 +6,7 @@ import type { Session } from '@quarterdeck/contract-suite';
 /** A measurement, and the one from the same run that it is judged against. */
 export interface Figure {
   name: string;
-  unit: 'ms' | 'MB' | 'requests';
+  unit: 'ms' | 'MB' | 'requests' | 'bytes';
   value: number;
   baseline: number;
   /** The highest `value / baseline` that passes. A figure without one is only shown. */
@@ -30,7 +30,7 @@ export async function runBenchmark(
   const figures = await withCleanUp(benchmark);
   const rows = figures.map((figure) => {
     const amount = (number: number): string =>
-      `${number.toFixed(figure.unit === 'ms' ? 2 : 0)} ${figure.unit}`;
+      `${number.toFixed(figure.unit === 'ms' || figure.unit === 'bytes' ? 2 : 0)} ${figure.unit}`;
     const ratio = (figure.value / figure.baseline).toFixed(2);
     const judgement =
       figure.target === undefined ? ['', ''] : [`≤ ${figure.target}`, isMet(figure) ? 'met' : '**missed**'];

@@ -1,5 +1,4 @@
-import type { ChatEvent, ChatRequest, ErrorReply } from '@quarterdeck/assistant-wire';
-import { readEvents } from './model/events.js';
+import type { ErrorReply } from '@quarterdeck/assistant-wire';
 import { nextStepAfter, type ToolFailure } from './model/hints.js';
 
 export const SESSION_KEY = 'quarterdeck.session';
@@ -106,8 +105,4 @@ export interface Rows<Row> {
   rows: Row[];
   total: number;
   warning?: string;
-}
-
-export async function streamChat(body: ChatRequest, signal: AbortSignal): Promise<AsyncIterable<ChatEvent>> {
-  return readEvents((await send('/chat/stream', { body, signal })).body!);
 }

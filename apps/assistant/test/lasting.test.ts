@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { loadSqlite } from '@quarterdeck/database';
 import { SIGNATURE, startPostgres, startScriptedModel, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { calling, eventsOf, never, openAssistant } from './assistant.js';
@@ -212,6 +213,16 @@ test.each(['SQLite', 'PostgreSQL'])('on %s two services share turns, stops and a
   await there.request(`/threads/${doomed}`, undefined, { method: 'DELETE' });
   await here.model.requests[3].closed;
   expect([there.model.requests, (await here.request(`/threads/${doomed}`)).status]).toEqual([[], 404]);
+});
+
+test('a silent turn of a living service outlasts many leases', async () => {
+  const env = { QUARTERDECK_HOME: temporaryFolder(), ASSISTANT_TURN_LEASE: '0.5' };
+  const [here, there] = [await openAssistant(never, env), await openAssistant(never, env)];
+  const id = await begin(here, 'Hang');
+  const database = new (await loadSqlite())(`${env.QUARTERDECK_HOME}/assistant.db`, { readonly: true });
+  onTestFinished(() => void database.close());
+  await expect.poll(() => database.prepare('select beat from turns').get()?.beat).toBeGreaterThan(15);
+  expect(await there.json(`/threads/${id}`)).toMatchObject({ turn: 'running', items: [{ text: 'Hang' }] });
 });
 
 test('a frozen service loses its turn after the lease, and does nothing more when it wakes', async () => {

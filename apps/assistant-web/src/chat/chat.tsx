@@ -1,187 +1,143 @@
-import type { Status } from '@quarterdeck/assistant-wire';
+import type { Status, Thread } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { callsAskedAbout } from '../model/entries.js';
-import { Empty, Loading } from '../components.js';
-import { EntryView } from './entry.js';
+import { Empty, Hint, Loading, Problem } from '../components.js';
+import { entriesOf } from '../model/entries.js';
+import { Icon } from '../ui/icon.js';
+import { WaitingApproval } from './cards.js';
+import { Composer } from './composer.js';
+import { EntryView, Log } from './log.js';
 import { Threads } from './threads.js';
 import { useChat } from './use-chat.js';
-
-const EXAMPLES: [server: string, text: string][] = [
-  ['todo-mcp', 'Remind me to call the dentist on Friday'],
-  ['todo-mcp', 'What is due this week?'],
-  ['supervisord-mcp', 'Why is the mailer down?'],
-];
-/** A person who has scrolled further than this from the end is reading, so the log does not follow. */
-const FOLLOW_PX = 120;
-
-function Welcome({ status, onPick }: { status: Status; onPick: (text: string) => void }): ReactNode {
-  if (!status.user.can_chat)
-    return (
-      <Empty title="You have read-only access">
-        <p>
-          You can look at the boards. Chat needs a scope such as <code>todo:write</code>, which the operator
-          can give you.
-        </p>
-      </Empty>
-    );
-  const examples = EXAMPLES.filter(([server]) => status.servers.some(({ name }) => name === server));
-  return status.model.configured ? (
-    <Empty title="What needs doing?">
-      {examples.map(([, text]) => (
-        <button key={text} onClick={() => onPick(text)}>
-          {text}
-        </button>
-      ))}
-    </Empty>
-  ) : (
-    <Empty title="Chat needs a model">
-      <p>
-        Set <code>GEMINI_API_KEY</code> in <code>.env</code> and start again. The boards work without it.
-      </p>
-    </Empty>
-  );
-}
+import { obstacleFor, Welcome } from './welcome.js';
 
 interface Props {
   status: Status;
+  /** Hears that a tool may have changed what the other views show. */
   onChange: () => void;
-  /** Hears whether an approval waits, since a phone may be showing a board instead. */
+  /** Hears whether an approval waits, since the chat may be out of sight. */
   onWaiting: (isWaiting: boolean) => void;
 }
 
-export function Chat({ status, onChange, onWaiting }: Props): ReactNode {
-  const chat = useChat(onChange);
-  const [draft, setDraft] = useState('');
-  const [escalate, setEscalate] = useState(false);
-  const [showsThreads, setShowsThreads] = useState(false);
-  const log = useRef<HTMLDivElement>(null);
-  const input = useRef<HTMLTextAreaElement>(null);
-  const follows = useRef(true);
-  const held = callsAskedAbout(chat.entries, (state) => state === 'open');
-  const isWaiting = held.length > 0;
-  useEffect(() => {
-    onWaiting(isWaiting);
-    if (isWaiting) setShowsThreads(false);
-  }, [isWaiting, onWaiting]);
-  const { configured, name, escalation } = status.model;
-  useEffect(() => {
-    if (follows.current) log.current?.scrollTo({ top: log.current.scrollHeight });
-  }, [chat.entries, showsThreads]);
+/** A running call has a sign of life of its own. */
+const isThinking = ({ turn, items }: Thread): boolean =>
+  turn === 'running' &&
+  !items.some((item) => item.type === 'tool' && item.call.status === 'in_progress' && !item.call.outcome);
 
-  const show = (threadId?: string): void => {
-    follows.current = true;
-    chat.open(threadId);
+export function Chat({ status, onChange, onWaiting }: Props): ReactNode {
+  const { user, model } = status;
+  const chat = useChat(user.owner, onChange);
+  const { thread, threadId, sending } = chat;
+  const [showsThreads, setShowsThreads] = useState(false);
+  const [sends, setSends] = useState(0);
+  const input = useRef<HTMLTextAreaElement>(null);
+  const entries = entriesOf(thread?.items ?? []);
+  const approval = entries
+    .filter((entry) => entry.type === 'approval')
+    .find(({ state }) => state === 'waiting');
+  const isWaiting = approval !== undefined;
+  useEffect(() => onWaiting(isWaiting), [isWaiting, onWaiting]);
+  const obstacle = obstacleFor(status, thread?.owner);
+  const last = entries.findLast((entry) => !('report' in entry));
+  const canRetry = last?.type === 'error' && !thread?.turn && !obstacle && sending === undefined;
+  const isWriting = last?.type === 'assistant' && sending === undefined;
+
+  const open = (id?: string): void => {
+    chat.open(id);
     setShowsThreads(false);
     input.current?.focus();
   };
-  const submit = (): void => {
-    if (chat.state !== 'idle' || draft.trim() === '') return;
-    follows.current = true;
+  const send = (escalate: boolean): void => {
+    chat.send(escalate);
     setShowsThreads(false);
-    setDraft('');
-    setEscalate(false);
-    void chat.send(draft, escalate).then((isTaken) => isTaken || setDraft((typed) => typed || draft));
+    setSends(sends + 1);
+  };
+  const answer = (approved: boolean, byKeyboard: boolean): Promise<void> => {
+    if (byKeyboard) input.current?.focus();
+    return chat.answer(approval!.id, approved);
   };
 
   return (
     <section className="chat" aria-label="Chat">
       <header className="line">
-        <h2 className="grow">
-          {showsThreads ? 'Past threads' : 'Chat'} {configured && !showsThreads && <small>{name}</small>}
+        <h2 className="grow one-line" title={thread?.title}>
+          {showsThreads ? 'Past threads' : (thread?.title ?? 'Chat')}
+          {model.configured && !showsThreads && <small className="one-line">{model.name}</small>}
         </h2>
-        <button className="quiet" aria-pressed={showsThreads} onClick={() => setShowsThreads(!showsThreads)}>
-          Past threads
+        <button
+          className="quiet icon-only"
+          aria-label="Past threads"
+          title="Past threads"
+          aria-pressed={showsThreads}
+          onClick={() => setShowsThreads(!showsThreads)}
+        >
+          <Icon name="history" />
         </button>
-        <button className="quiet" onClick={() => show()}>
-          New thread
+        <button className="quiet icon-only" aria-label="New thread" title="New thread" onClick={() => open()}>
+          <Icon name="plus" />
         </button>
       </header>
       {showsThreads ? (
         <Threads
-          user={status.user}
-          onOpen={show}
-          onDeleted={(id) => id === chat.threadId && chat.open(undefined)}
+          user={user}
+          currentId={threadId}
+          onOpen={open}
+          onDeleted={(id) => id === threadId && chat.open(undefined)}
         />
       ) : (
-        <div
-          className="scroll log"
-          role="log"
-          aria-label="Conversation"
-          aria-busy={chat.state === 'answering' && chat.entries.at(-1)?.type === 'assistant'}
-          tabIndex={0}
-          ref={log}
-          onScroll={({ currentTarget: box }) =>
-            (follows.current = box.scrollHeight - box.scrollTop - box.clientHeight < FOLLOW_PX)
-          }
+        <Log
+          isBusy={thread?.turn === 'running'}
+          isStale={chat.problem !== undefined}
+          jumpKey={`${threadId} ${sends}`}
         >
-          {chat.state === 'loading' && <Loading />}
-          {chat.state === 'idle' && chat.entries.length === 0 && (
-            <Welcome
-              status={status}
-              onPick={(text) => {
-                setDraft(text);
-                input.current?.focus();
-              }}
-            />
+          {!threadId && sending === undefined && (
+            <Welcome status={status} onPick={(text) => (chat.setDraft(text), input.current?.focus())} />
           )}
-          {chat.entries.map((entry, index) => (
+          {threadId && !thread && !chat.isGone && !chat.problem && sending === undefined && <Loading />}
+          {chat.isGone && (
+            <Empty title="This thread is gone">
+              <p>It was deleted, or it is not yours. What you have typed is kept.</p>
+              <button onClick={() => open()}>Go on in a new thread</button>
+            </Empty>
+          )}
+          {entries.map((entry) => (
             <EntryView
-              key={index}
+              key={entry.id}
               entry={entry}
-              held={held}
-              onAnswer={(id, approved) => {
-                chat.answer(id, approved);
-                input.current?.focus();
-              }}
+              retry={canRetry && entry === last ? () => void chat.retry() : undefined}
             />
           ))}
-          {chat.state === 'answering' && chat.entries.at(-1)?.type === 'user' && (
-            <p className="note pulse">Thinking…</p>
+          {sending !== undefined && <p className="user">{sending}</p>}
+          {(sending !== undefined || (thread && isThinking(thread))) && (
+            <p className="note pulse">{isWriting ? 'Writing…' : 'Thinking…'}</p>
           )}
-        </div>
+        </Log>
       )}
-      <form
-        className="composer"
-        onSubmit={(event) => {
-          event.preventDefault();
-          submit();
-        }}
-      >
-        <textarea
-          ref={input}
-          aria-label="Message"
-          placeholder="Ask, or say what to do"
-          rows={1}
-          disabled={!configured || !status.user.can_chat}
-          value={draft}
-          onChange={({ target }) => setDraft(target.value)}
-          onKeyDown={(event) => {
-            if (event.key === 'Escape' && chat.state === 'answering') chat.stop();
-            if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
-            event.preventDefault();
-            submit();
-          }}
+      <div className="chat-foot">
+        <Problem text={chat.refusal ?? chat.problem} />
+        {thread && obstacle && (
+          <p className="notice">
+            <span>
+              <strong>{obstacle.title}.</strong> <Hint text={obstacle.text} />
+            </span>
+          </p>
+        )}
+        {/* It stands outside the log, so that it is in reach however that is scrolled. */}
+        {approval && (
+          <WaitingApproval
+            key={approval.id}
+            approval={approval}
+            onAnswer={user.can_chat ? answer : undefined}
+          />
+        )}
+        <Composer
+          chat={chat}
+          input={input}
+          escalation={model.escalation}
+          isDisabled={obstacle !== undefined}
+          canStop={user.can_chat && thread?.turn !== undefined}
+          onSend={send}
         />
-        {chat.state === 'answering' ? (
-          <button key="stop" type="button" onClick={chat.stop}>
-            Stop
-          </button>
-        ) : (
-          <button key="send" className="primary" disabled={draft.trim() === ''}>
-            Send
-          </button>
-        )}
-        {escalation && (
-          <label>
-            <input
-              type="checkbox"
-              checked={escalate}
-              onChange={({ target }) => setEscalate(target.checked)}
-            />{' '}
-            Use {escalation} for this message
-          </label>
-        )}
-      </form>
+      </div>
     </section>
   );
 }

@@ -1,113 +1,102 @@
-import type { Thread } from '@quarterdeck/assistant-wire';
-import { useCallback, useEffect, useRef, useState } from 'react';
-import { request, streamChat, TIME_ZONE, toError } from '../api.js';
-import { entriesOf, type Entry, settled, withAnswer, withEvent } from '../model/entries.js';
+import type { StartedTurn } from '@quarterdeck/assistant-wire';
+import { useEffect, useRef, useState } from 'react';
+import { request, TIME_ZONE, toError } from '../api.js';
+import { updateDraft, useTextDraft } from '../ui/draft.js';
+import { type FollowedThread, useThread } from './use-thread.js';
 
-interface Conversation {
+export interface Conversation extends FollowedThread {
   threadId: string | undefined;
-  entries: Entry[];
-  state: 'idle' | 'loading' | 'answering';
-  /** Resolves to false if the message was not taken, so that it can be edited and sent again. */
-  send: (message: string, escalate: boolean) => Promise<boolean>;
+  draft: string;
+  setDraft: (text: string) => void;
+  /** A message that is on its way, until the thread shows it. */
+  sending: string | undefined;
+  /** Why the last request was refused. */
+  refusal: string | undefined;
+  /** Undefined opens a new thread. */
+  open: (id: string | undefined) => void;
+  send: (escalate: boolean) => void;
   stop: () => void;
-  answer: (approvalId: string, approved: boolean) => void;
-  open: (threadId: string | undefined) => void;
+  retry: () => Promise<void>;
+  answer: (approvalId: string, approved: boolean) => Promise<void>;
 }
 
+export const pathOf = (threadId: string): string => `/threads/${encodeURIComponent(threadId)}`;
+
 const threadInAddress = (): string | undefined =>
-  new URLSearchParams(location.search).get('thread') ?? undefined;
+  new URLSearchParams(location.search).get('thread') || undefined;
 
-/** The open thread, which the address remembers. `onChange` hears of every tool call that has ended. */
-export function useChat(onChange: () => void): Conversation {
+/** The open thread, and what a person does to it. The service runs the turns, so leaving a thread ends nothing. */
+export function useChat(owner: string, onEffect: () => void): Conversation {
   const [threadId, setThreadId] = useState(threadInAddress);
-  const [entries, setEntries] = useState<Entry[]>([]);
-  const [state, setState] = useState<Conversation['state']>('idle');
-  const current = useRef<AbortController>(undefined);
+  const followed = useThread(threadId, onEffect);
+  const draftName = (id: string | undefined): string => `chat ${JSON.stringify([owner, id])}`;
+  const [draft, setDraft] = useTextDraft(draftName(threadId));
+  const [sent, setSent] = useState<{ text: string; messagesBefore: number }>();
+  const [refusal, setRefusal] = useState<string>();
+  /** Counts the changes of thread, so that a late reply does not undo one. */
+  const visit = useRef(0);
+  const messages = followed.thread?.items.filter(({ type }) => type === 'user').length ?? 0;
+  useEffect(() => {
+    const query = threadId ? `?thread=${encodeURIComponent(threadId)}` : '';
+    const show = (): void => history.replaceState(null, '', location.pathname + query + location.hash);
+    show();
+    // Going back changes the view, and must not leave the address naming another thread than the open one.
+    addEventListener('popstate', show);
+    return () => removeEventListener('popstate', show);
+  }, [threadId]);
 
-  const begin = useCallback((next: Conversation['state']): AbortSignal => {
-    current.current?.abort();
-    current.current = new AbortController();
-    setState(next);
-    return current.current.signal;
-  }, []);
-  const endWith = useCallback((entry: Entry): void => setEntries((all) => [...settled(all), entry]), []);
+  const putInDraft = (id: string | undefined, text: string): void =>
+    updateDraft<string>(draftName(id), '', (typed) => [text, typed].filter(Boolean).join('\n'));
+  const moveDraft = (from: string | undefined, to: string | undefined): void =>
+    updateDraft<string>(draftName(from), '', (typed) => (putInDraft(to, typed), ''));
+  // The sign-in form explains a refused token.
+  const refuse = (error: unknown): void =>
+    setRefusal(toError(error).status === 401 ? undefined : toError(error).message);
+  const post = (path: string, options: Parameters<typeof request>[1]): Promise<void> => {
+    setRefusal(undefined);
+    return request<void>(path, options).catch(refuse);
+  };
 
-  const open = useCallback(
-    (id: string | undefined): void => {
-      const signal = begin(id ? 'loading' : 'idle');
-      setThreadId(id);
-      setEntries([]);
-      if (!id) return;
-      void request<Thread>(`/threads/${encodeURIComponent(id)}`, { signal })
-        .then(
-          ({ items }) => entriesOf(items),
-          (error: unknown): Entry[] => [{ type: 'error', text: toError(error).message }],
-        )
-        .then((loaded) => {
-          if (signal.aborted) return;
-          setEntries(loaded);
-          setState('idle');
-        });
-    },
-    [begin],
-  );
-  useEffect(() => open(threadInAddress()), [open]);
-  useEffect(
-    () =>
-      history.replaceState(
-        null,
-        '',
-        (threadId ? `?thread=${encodeURIComponent(threadId)}` : location.pathname) + location.hash,
-      ),
-    [threadId],
-  );
-
-  const send: Conversation['send'] = async (message, escalate) => {
-    const signal = begin('answering');
-    let lastEvent: string | undefined;
-    let problem: string | undefined = 'The connection broke before the answer was complete.';
-    setEntries((all) => [...all, { type: 'user', text: message }]);
+  const send = async (escalate: boolean): Promise<void> => {
+    const began = visit.current;
+    setDraft('');
+    setRefusal(undefined);
+    setSent({ text: draft, messagesBefore: messages });
     try {
-      for await (const event of await streamChat(
-        { message, thread_id: threadId, time_zone: TIME_ZONE, escalate: escalate || undefined },
-        signal,
-      )) {
-        if (signal.aborted) break;
-        lastEvent = event.event;
-        if (event.event === 'thinking') setThreadId(event.data.thread_id);
-        if (event.event === 'tool_call' && event.data.status !== 'in_progress') onChange();
-        setEntries((all) => withEvent(all, event));
-      }
+      const body = {
+        message: draft,
+        thread_id: threadId,
+        time_zone: TIME_ZONE,
+        escalate: escalate || undefined,
+      };
+      const { thread_id } = await request<StartedTurn>('/chat/turns', { body });
+      if (threadId || visit.current !== began) return;
+      moveDraft(undefined, thread_id);
+      setThreadId(thread_id);
     } catch (error) {
-      // The sign-in form explains a refused token.
-      if (!lastEvent) problem = toError(error).status === 401 ? undefined : toError(error).message;
+      putInDraft(threadId, draft);
+      if (visit.current === began) setSent(undefined);
+      refuse(error);
     }
-    if (signal.aborted) return true;
-    if (!lastEvent) setEntries((all) => all.slice(0, -1));
-    if (lastEvent !== 'done' && problem) endWith({ type: 'error', text: problem });
-    setState('idle');
-    return lastEvent !== undefined;
   };
 
   return {
+    ...followed,
     threadId,
-    entries,
-    state,
-    open,
-    send,
-    stop() {
-      begin('idle');
-      endWith({ type: 'note', text: 'Stopped.' });
-      onChange();
+    draft,
+    setDraft,
+    refusal,
+    sending: sent && messages <= sent.messagesBefore && !followed.isGone ? sent.text : undefined,
+    open(id) {
+      if (followed.isGone && id !== threadId) moveDraft(threadId, undefined);
+      visit.current++;
+      setSent(undefined);
+      setRefusal(undefined);
+      setThreadId(id);
     },
-    answer(id, approved) {
-      setEntries((all) => withAnswer(all, id, approved ? 'approved' : 'declined'));
-      request(`/chat/approvals/${id}`, { body: { approved } }).catch((error: unknown) =>
-        setEntries((all) => [
-          ...withAnswer(all, id, toError(error).status === 404 ? 'lapsed' : 'open'),
-          { type: 'error', text: toError(error).message },
-        ]),
-      );
-    },
+    send: (escalate) => void send(escalate),
+    stop: () => void post(`${pathOf(threadId!)}/turn`, { method: 'DELETE' }),
+    retry: () => post(`${pathOf(threadId!)}/retry`, { body: { time_zone: TIME_ZONE } }),
+    answer: (id, approved) => post(`/chat/approvals/${id}`, { body: { approved } }),
   };
 }

@@ -9,6 +9,7 @@ const PATHS = {
   todos: 'M4 4h16v16H4zM8.5 12l2.5 2.5 4.5-5',
   rules: 'M13 3L5 14h6l-1 7 9-11h-6z',
   chat: 'M4 5h16v11H10l-5 4v-4H4z',
+  history: 'M4 12a8 8 0 108-8 8 8 0 00-6.5 3.4M5 3.5v4h4M12 8v4.5l3 1.5',
   close: 'M6 6l12 12M18 6L6 18',
   back: 'M14 6l-6 6 6 6',
   check: 'M5 12.5l4.5 4.5L19 7.5',
