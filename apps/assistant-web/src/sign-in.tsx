@@ -1,25 +1,27 @@
 import type { SignInOptions } from '@quarterdeck/assistant-wire';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { request } from './api.js';
 import { Empty, Problem } from './components.js';
-import { useAction, usePolled } from './hooks.js';
 import { problemFromAddress, signInAtProvider, signInWithToken } from './session.js';
+import wheel from './wheel.svg';
 
-const readOptions = (signal: AbortSignal): Promise<SignInOptions> => request('/auth/options', { signal });
+const readOptions = (): Promise<SignInOptions> => request('/auth/options');
 
 /** With `hasEnded` the person was at work, and the page is kept behind this form. */
 export function SignIn({ hasEnded, onDone }: { hasEnded: boolean; onDone: () => void }): ReactNode {
-  const provider = usePolled(readOptions, 60_000).value?.provider;
-  const action = useAction(onDone);
+  const provider = useQuery({ queryKey: ['sign-in'], queryFn: readOptions }).data?.provider;
+  const action = useMutation({ mutationFn: (signIn: () => Promise<void>) => signIn(), onSettled: onDone });
   const [token, setToken] = useState('');
   return (
     <form
       className="sign-in"
       onSubmit={(event) => {
         event.preventDefault();
-        void action.run(() => signInWithToken(token.trim()));
+        action.mutate(() => signInWithToken(token.trim()));
       }}
     >
+      <img src={wheel} alt="Quarterdeck" width="40" height="40" />
       <Empty title={hasEnded ? 'Sign in again' : 'Sign in'}>
         {hasEnded && <p>Your sign-in has ended. What you typed is kept.</p>}
       </Empty>
@@ -27,8 +29,8 @@ export function SignIn({ hasEnded, onDone }: { hasEnded: boolean; onDone: () => 
         <button
           type="button"
           className="primary"
-          disabled={action.isBusy}
-          onClick={() => void action.run(() => signInAtProvider(provider.page, hasEnded))}
+          disabled={action.isPending}
+          onClick={() => action.mutate(() => signInAtProvider(provider.page, hasEnded))}
         >
           Continue with {provider.name}
         </button>

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { newRepository, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
+import { newRepository, runBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { clientOf } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
 import { startService } from './built-service.js';
 
@@ -139,14 +140,14 @@ test('a slow merge is followed through a reload to its failed check, and a confl
   await page.reload();
   await expect.poll(text).toContain('Merging…');
   fs.writeFileSync(gate, '');
-  await expect.poll(text).toMatch(/Not merged: the check failed[^]*\nit clashes[^]*Have the agent fix it/);
+  await expect.poll(text).toMatch(/Not merged\. The check[^]*\nit clashes[^]*Have the agent fix it/);
   expect(git(repository, 'rev-parse', 'HEAD')).toBe(tip);
 
   commit('app/a.txt');
   await merge();
   await expect
     .poll(text)
-    .toMatch(/Not merged: it conflicts[^]*app\/a.txt\. Nothing was changed\.\s+Have the agent/);
+    .toMatch(/Not merged\. It conflicts[^]*app\/a.txt"\. Nothing was changed\.\s+Have the agent/);
   await press('Have the agent resolve it');
   await expect.poll(async () => (await eventsOf(id, 'user')).join()).toContain('resolve any conflicts');
 });
@@ -317,6 +318,64 @@ test('what a frozen server said looks stale, and is current again once it answer
 
   await page.context().setOffline(true);
   await expect.poll(shown).toMatch(/Out of date[^]*The assistant does not answer/);
+});
+
+test('a hidden tab reads only the inbox, and counts in its title', async () => {
+  const { page, row } = await open('sessions');
+  await row('').first().waitFor();
+  await expect.poll(() => page.title()).toMatch(/^\(\d+\) Sessions/);
+  await page.evaluate(() => Object.defineProperty(document, 'visibilityState', { value: 'hidden' }));
+  await page.waitForRequest(/api\/inbox/);
+  const paths = new Set();
+  page.on('request', (request) => paths.add(new URL(request.url()).pathname));
+  await service.tool('create_todo', { title: 'One more', due_date: '2020-01-01' });
+  const { total_count } = await service.json('/api/inbox?fresh=true');
+  await page.waitForRequest(/api\/inbox/);
+  await expect.poll(() => page.title()).toContain(`(${total_count})`);
+  expect([...paths]).toEqual(['/api/inbox']);
+});
+
+test('a reader sees the inbox without its buttons, and no rules', async () => {
+  const { stdout } = await runBin('quarterdeck', ['token', 'create', 'wall', '--scope', 'read', '--json'], {
+    QUARTERDECK_HOME: service.home,
+  });
+  const writer = await runBin(
+    'quarterdeck',
+    ['token', 'create', 'hand', '--scope', 'write', '--owner', 'wall', '--json'],
+    { QUARTERDECK_HOME: service.home },
+  );
+  await clientOf(service.url, JSON.parse(writer.stdout).token).tool('create_todo', {
+    title: 'Look only',
+    due_date: '2020-01-01',
+  });
+  const { page, press, textOf } = await openPage(service, {}, service.url);
+  await page.getByLabel('Token').fill(JSON.parse(stdout).token);
+  await press('Sign in');
+  await expect.poll(textOf('Inbox')).toContain('Look only');
+  expect([
+    await page.getByRole('main').getByRole('button').count(),
+    await page.getByRole('link', { name: 'Rules' }).count(),
+  ]).toEqual([0, 0]);
+});
+
+test("the rules view names a file's problem, and leads from a firing to its session", async () => {
+  const file = `${service.home}/rules.jsonc`;
+  fs.writeFileSync(file, '{ "rules": [');
+  onTestFinished(() => fs.rmSync(file));
+  const { row, shown } = await open('rules');
+  await expect.poll(shown).toContain('No rule is in force');
+  const { data } = await service.tool('create_todo', { title: 'Late', due_date: '2020-01-01' });
+  const rule = {
+    name: 'catch-up',
+    when: { kind: 'todo_overdue', subject: String(data.todo.id) },
+    call: {
+      tool: 'start_agent_session',
+      arguments: { title: 'Catching up', prompt: 'Hello', project_dir: temporaryFolder() },
+    },
+  };
+  fs.writeFileSync(file, JSON.stringify({ rules: [rule] }));
+  await row('done').getByRole('link', { name: 'Open its session' }).click();
+  await expect.poll(shown).toMatch(/^Catching up[^]*rule:catch-up/);
 });
 
 test('an outdated link says so', async () => {

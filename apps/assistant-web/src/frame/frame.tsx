@@ -9,6 +9,7 @@ import { Confirmation } from '../ui/dialog.js';
 import { Icon } from '../ui/icon.js';
 import { Toasts } from '../ui/toast.js';
 import wheel from '../wheel.svg';
+import { Boundary } from './boundary.js';
 import { KeyHelp, useKeys } from './keys.js';
 import { Navigation } from './navigation.js';
 import { Settings } from './settings.js';
@@ -76,9 +77,9 @@ export function Frame({ status, isHidden }: { status: Status; isHidden: boolean 
         pane={hasPane ? { isOpen: isPaneOpen, toggle: () => setPane(!isPaneOpen) } : undefined}
       />
       <main hidden={isChatView} tabIndex={-1}>
-        {!isChatView && <CurrentView status={status} route={route} />}
-        <Toasts />
+        <Boundary key={route.view}>{!isChatView && <CurrentView status={status} route={route} />}</Boundary>
       </main>
+      <Toasts />
       <div
         className={isChatView ? 'chat-pane alone' : 'chat-pane'}
         hidden={!isChatView && !(hasPane && isPaneOpen)}

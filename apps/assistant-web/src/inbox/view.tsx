@@ -4,7 +4,7 @@ import { type ReactNode, useState } from 'react';
 import { Badge, Empty, Hint, type Tone } from '../components.js';
 import { useInbox } from '../data/inbox.js';
 import type { Reading } from '../data/polling.js';
-import { fold, hrefOfItem, viewOfServer } from '../model/inbox.js';
+import { fold, hrefOfItem, readable, viewOfServer, wordFor } from '../model/inbox.js';
 import { hrefOf } from '../model/route.js';
 import { MergeOutcome } from '../sessions/merge-outcome.js';
 import { Icon } from '../ui/icon.js';
@@ -16,16 +16,18 @@ import { Ago } from '../ui/time.js';
 import { View } from '../ui/view.js';
 import { Decisions, Request, targetOf } from './decisions.js';
 
-const KINDS: Record<string, [word: string, tone: Tone] | undefined> = {
-  session_asks: ['asks', 'busy'],
-  session_ready: ['to review', 'good'],
-  session_failed: ['failed', 'bad'],
-  todo_overdue: ['overdue', 'plain'],
+const TONES: Record<string, Tone | undefined> = {
+  down: 'bad',
+  unresponsive: 'bad',
+  failed: 'bad',
+  disconnected: 'bad',
+  'to review': 'good',
+  overdue: 'plain',
 };
 
 function Item({ item }: { item: InboxItem }): ReactNode {
-  const { server, kind, urgency, subject, title = subject, summary, since, host, owner, reference } = item;
-  const [word, tone] = KINDS[kind] ?? [kind.replace(/^[a-z]+_/, ''), urgency === 'high' ? 'bad' : 'busy'];
+  const { server, kind, subject, title = subject, summary, since, host, owner, reference } = item;
+  const word = wordFor(kind);
   const href = hrefOfItem(item);
   return (
     <div className="item">
@@ -34,7 +36,7 @@ function Item({ item }: { item: InboxItem }): ReactNode {
         <a className={kind === 'session_asks' ? 'item-title' : 'item-title row-link'} href={href} data-open>
           {title}
         </a>{' '}
-        <Badge word={word} tone={tone} />{' '}
+        <Badge word={word} tone={TONES[word] ?? 'busy'} />{' '}
         <Meta>
           {since && <Ago time={since} />}
           {host && `on ${host}`}
@@ -46,7 +48,7 @@ function Item({ item }: { item: InboxItem }): ReactNode {
         <Request item={item} />
       ) : (
         <p className="summary" title={summary}>
-          <Hint text={summary} />
+          <Hint text={readable(summary)} />
         </p>
       )}
       <div className="buttons">

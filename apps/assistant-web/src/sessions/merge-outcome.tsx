@@ -2,16 +2,10 @@ import type { ReactNode } from 'react';
 import { Hint } from '../components.js';
 import { ErrandButton, MergeButton } from './actions.js';
 import { CommandOutcome } from './command.js';
-import { forgetMerge, type MergeResult, type Target, useMergeOf } from './merges.js';
-
-const HEADINGS: Partial<Record<MergeResult['outcome'], string>> = {
-  conflict: 'Not merged: it conflicts.',
-  check_failed: 'Not merged: the check failed.',
-  blocked: 'Not merged: something is in the way.',
-};
+import { forgetMerge, type Target, useMergeOf } from './merges.js';
 
 /** The advice to resume, for which there is a button here. */
-const RESUME_ADVICE = / (Resume the session|[^.]*resume_agent_session)[^]*/;
+const RESUME_ADVICE = / Resume the session to [^]*/;
 
 /** A merge that is under way, or why the last one did not go through, with the next step. */
 export function MergeOutcome({ target }: { target: Target }): ReactNode {
@@ -25,7 +19,7 @@ export function MergeOutcome({ target }: { target: Target }): ReactNode {
   return (
     <div className="notice error stacked" role="group" aria-label="Merge outcome">
       <p>
-        <strong>{result ? HEADINGS[result.outcome] : 'The merge reported no outcome.'}</strong>{' '}
+        <strong>{result ? 'Not merged.' : 'The merge reported no outcome.'}</strong>{' '}
         <Hint text={result?.message.replace(RESUME_ADVICE, '') ?? failure} />
       </p>
       {result?.setup && <CommandOutcome name="Set-up" result={result.setup} />}
