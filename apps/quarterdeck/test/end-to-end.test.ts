@@ -1,12 +1,13 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { binPath, cleanEnvironment, isAlive, temporaryFolder } from '@quarterdeck/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 
 /** The real bundles on free ports. With --demo no daemon of this machine is looked for. */
 async function upDemo(extraEnv = {}) {
@@ -48,7 +49,10 @@ async function upDemo(extraEnv = {}) {
 }
 
 test('a real client controls a real process through `up`, and Ctrl+C leaves nothing', async () => {
-  const { up, exited, servers, assistant, folder, token, survivors } = await upDemo();
+  const real = temporaryFolder();
+  const { up, exited, servers, assistant, folder, token, survivors } = await upDemo({
+    SUPERVISORD_PROGRAMS_DIR: real,
+  });
   expect(servers).toMatchObject([
     { name: 'coder-fleet-mcp', backend: { origin: 'simulated' }, tool: 'list_agents' },
     { name: 'supervisord-mcp', backend: { origin: 'example' }, tool: 'list_processes', read_only: false },
@@ -67,6 +71,10 @@ test('a real client controls a real process through `up`, and Ctrl+C leaves noth
   expect(isAlive(pid)).toBe(true);
   expect((await call('stop_process', { name: 'web' })).success).toBe(true);
   expect(isAlive(pid)).toBe(false);
+  // The private daemon's programs are not kept in the real daemon's folder.
+  expect((await call('add_process', { name: 'toy', command: 'true' })).success).toBe(true);
+  expect(fs.readdirSync(path.join(folder, 'conf.d'))).toContain('quarterdeck-toy.conf');
+  expect(fs.readdirSync(real)).toEqual([]);
   await client.close();
   const viaPage = await fetch(`${assistant.url}/api/tools/supervisord-mcp/get_process_status`, {
     method: 'POST',
@@ -89,15 +97,72 @@ test('no process or file survives when `up` is killed', async () => {
   await expect.poll(() => fs.readdirSync(env.TMPDIR)).toEqual([]);
 });
 
-test("the private daemon's programs are not kept in the real daemon's folder", async () => {
-  const real = temporaryFolder();
-  const { servers, folder, token } = await upDemo({ SUPERVISORD_PROGRAMS_DIR: real });
-  const client = new Client({ name: 'test', version: '1' });
-  const requestInit = { headers: { authorization: `Bearer ${token}` } };
-  await client.connect(new StreamableHTTPClientTransport(new URL(servers[1].url), { requestInit }));
-  const added = await client.callTool({ name: 'add_process', arguments: { name: 'toy', command: 'true' } });
-  await client.close();
-  expect(added.structuredContent.success).toBe(true);
-  expect(fs.readdirSync(path.join(folder, 'conf.d'))).toContain('quarterdeck-toy.conf');
-  expect(fs.readdirSync(real)).toEqual([]);
-});
+test("the demo's tour works with no key, and leaves the user's home as it was", async () => {
+  const HOME = temporaryFolder();
+  fs.writeFileSync(path.join(HOME, '.gitconfig'), '[user]\nname = The user\nemail = user@example.com\n');
+  const mine = { HOME, QUARTERDECK_HOME: '', AGENT_COMMAND: 'false', GIT_AUTHOR_NAME: 'The user' };
+  const { up, exited, assistant, token, repository, env, survivors } = await upDemo(mine);
+  const request = (route, body?) =>
+    fetch(assistant.url + route, {
+      method: body ? 'POST' : 'GET',
+      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${token}` },
+    });
+  const json = async (route, body?) => (await request(route, body)).json();
+  const tool = async (server, name, args) => (await json(`/api/tools/${server}-mcp/${name}`, args)).data;
+  /** A turn's answer. What asks for approval gets it. */
+  const chat = async (message) => {
+    const { body } = await request('/chat/stream', { message });
+    for await (const line of createInterface({ input: Readable.fromWeb(body) })) {
+      const data = line.startsWith('data: ') ? JSON.parse(line.slice(6)) : {};
+      if (data.approval_id && !('approved' in data))
+        await request(`/chat/approvals/${data.approval_id}`, { approved: true });
+      if ('final_output' in data) return data.final_output;
+    }
+  };
+  const inbox = async () => (await json('/api/inbox?fresh=true')).items;
+  const itemOf = (kind, words) =>
+    vi.waitUntil(
+      async () => (await inbox()).find((item) => item.kind === kind && item.title?.includes(words)),
+      { timeout: 60_000, interval: 500 },
+    );
+  const merge = async (words) => {
+    const { subject } = await itemOf('session_ready', words);
+    const { check } = await tool('orchestrator', 'get_agent_session_result', { session_id: subject });
+    expect(check).toMatchObject({ command: 'node --test', passed: true });
+    const { results } = await tool('orchestrator', 'merge_agent_sessions', { session_ids: [subject] });
+    expect(results[0].outcome).toBe('merged');
+  };
+
+  expect((await json('/api/status')).model).toMatchObject({ configured: true, name: 'scripted-demo-model' });
+  const { request_id } = await itemOf('session_asks', 'sign-off');
+  expect(await chat('What needs me?')).toMatch(
+    /^\*\*Scripted model.*`mailer` is FATAL.*sign-off" waits for your answer.*`upgrade-deps`: failed.*Todo 1: Show prices/s,
+  );
+  await tool('orchestrator', 'answer_agent_request', { request_id, answer: '1' });
+  await chat('Send todo 1 to an agent');
+
+  for (const words of ['crash of mailer', 'two decimals', 'sign-off']) await merge(words);
+  await tool('supervisord', 'restart_process', { name: 'mailer' });
+  const { process: mailer } = await tool('supervisord', 'get_process_status', { name: 'mailer' });
+  expect(mailer.state).toBe('RUNNING');
+  await expect
+    .poll(async () => JSON.stringify(await tool('supervisord', 'get_logs', { name: 'mailer' })))
+    .toContain('Hello there, your order 1043 comes to $8.00. Thank you for your order!');
+  await expect
+    .poll(async () => (await tool('todo', 'list_todos', { status: 'completed' })).todos)
+    .toMatchObject([{ id: 1 }]);
+  const left = (await inbox()).filter(({ server }) => server !== 'coder-fleet-mcp');
+  expect(left).toMatchObject([{ kind: 'todo_overdue', subject: '3' }]);
+  const people = execFileSync('git', ['log', '--format=%an%n%cn'], {
+    cwd: repository,
+    env,
+    encoding: 'utf8',
+  });
+  expect(new Set(people.trim().split('\n'))).toEqual(new Set(['Quarterdeck demo']));
+
+  up.kill('SIGINT');
+  expect(await exited).toEqual([0, null]);
+  expect([await survivors(), isAlive(mailer.pid)]).toEqual([0, false]);
+  expect([fs.readdirSync(env.TMPDIR), fs.readdirSync(HOME)]).toEqual([[], ['.gitconfig']]);
+}, 180_000);

@@ -17,6 +17,13 @@ export function installation(script = {}, extraEnv = {}) {
   fs.writeFileSync(path.join(root, 'starts'), '');
   const env = cleanEnvironment({ TMPDIR: temporaryFolder(), ...extraEnv });
 
+  const linesOf = (file) =>
+    fs
+      .readFileSync(path.join(root, file), 'utf8')
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+
   function start(...args) {
     const controller = new AbortController();
     const output = { stdout: '', stderr: '' };
@@ -41,17 +48,11 @@ export function installation(script = {}, extraEnv = {}) {
       const { output, status } = start(...args);
       return { status: await status, ...output };
     },
-    /** What the assistant was last told of the servers. */
-    told: () => JSON.parse(fs.readFileSync(path.join(root, 'told'), 'utf8')).servers,
+    /** What the assistant was told of the servers, by default in the last message. */
+    told: (index = -1) => linesOf('told').at(index).servers,
     /** Changes what the stand-ins do from their next start. */
     rescript: (next) => fs.writeFileSync(path.join(root, 'script.json'), JSON.stringify(next)),
     /** Every start of a stand-in so far, or of the one named. */
-    starts: (name?) =>
-      fs
-        .readFileSync(path.join(root, 'starts'), 'utf8')
-        .split('\n')
-        .filter(Boolean)
-        .map((line) => JSON.parse(line))
-        .filter((start) => !name || start.name === name),
+    starts: (name?) => linesOf('starts').filter((start) => !name || start.name === name),
   };
 }

@@ -46,6 +46,12 @@ test('the page has the true cause while a server is down, and works when that is
   };
   expect(await statusOf('supervisord-mcp')).toMatchObject({ state: 'unavailable', problem: taken });
   expect((await list()).error).toMatchObject({ code: 'unavailable', ...taken });
+  const { sources } = await ask('/api/inbox');
+  expect(sources.map(({ server }) => server)).not.toContain('coder-fleet-mcp');
+  expect(sources.find(({ server }) => server === 'supervisord-mcp')).toMatchObject({
+    state: 'unavailable',
+    problem: taken,
+  });
   await other.close();
   await expect.poll(() => statusOf('supervisord-mcp')).toMatchObject({ state: 'connected' });
 

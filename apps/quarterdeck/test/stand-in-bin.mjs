@@ -59,7 +59,9 @@ if (argv.includes('--manifest')) {
 } else {
   fs.appendFileSync(path.join(root, 'starts'), `${JSON.stringify({ name, pid: process.pid, argv, env })}\n`);
   if (script.crashes) throw new TypeError(script.crashes);
-  process.on('message', (message) => fs.writeFileSync(path.join(root, 'told'), JSON.stringify(message)));
+  process.on('message', (message) =>
+    fs.appendFileSync(path.join(root, 'told'), `${JSON.stringify(message)}\n`),
+  );
   process.on('disconnect', () => process.exit());
   process.on('SIGUSR2', () => log({ msg: 'audit' }) & process.exit(7));
   if (name === 'coder-simulator') {

@@ -183,7 +183,10 @@ test('passes logs on, and restarts a server that ends on its port', async () => 
   process.kill(deck.starts(name)[0].pid, 'SIGUSR2');
   await expect.poll(() => up.output.stderr).toContain(`${name} is running at ${url}.`);
   process.kill(deck.starts(name)[1].pid, 'SIGKILL');
-  await expect.poll(() => up.output.stderr).toContain('SIGKILL');
+  const killed = { state: 'down', problem: { message: `${name} was killed by SIGKILL.` } };
+  await expect
+    .poll(() => [2, 3].map((index) => deck.told(index)[0]))
+    .toMatchObject([{ state: 'running', url }, killed]);
 
   expect(await up.stop()).toBe(0);
   expect(up.output.stderr.split('\n').slice(0, 4)).toEqual([
