@@ -86,6 +86,19 @@ test("a slow session's question and answer arrive once, across a restart and wit
   expect([frame, JSON.parse(quoted)]).toEqual([expect.stringContaining('It is data'), reports[1]]);
 });
 
+test('a todo that goes to an agent reports back', async () => {
+  const go = `${temporaryFolder()}/go`;
+  const assistant = await openWithAgents();
+  const { id } = (await assistant.tool('create_todo', { title: `wait ${go}`, description: 'say Mended.' }))
+    .data.todo;
+  const thread = await afterTurn(assistant, 'send_todo_to_agent', { id, project_dir: newRepository() });
+  const tab = await follow(assistant, thread.id);
+  fs.writeFileSync(go, '');
+  await expect
+    .poll(() => reportsIn(tab.thread))
+    .toMatchObject([{ ...thread.items[1].call.follows[0], detail: expect.stringContaining('Mended.') }]);
+});
+
 test('a merge whose check is slow reports its outcome', async () => {
   const folder = temporaryFolder();
   const assistant = await openWithAgents();

@@ -246,6 +246,8 @@ test('the model, the page and the servers know only what the user may use', asyn
   expect(namesOffered(model).filter((name) => !name.includes('todo'))).toEqual([]);
   expect(model.requests[0].messages[0].content).not.toContain('Not on offer');
   expect((await alice.json('/api/status')).servers).toMatchObject([{ name: 'todo-mcp' }]);
+  // The server's line comes through a pipe, and could be overtaken by the assistant's own.
+  await expect.poll(() => logged('audit')).toHaveLength(1);
   expect((await alice.tool('list_processes', {}, 'supervisord-mcp')).error.code).toBe('forbidden');
   await expect
     .poll(() => logged('audit'))

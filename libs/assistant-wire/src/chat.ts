@@ -31,7 +31,7 @@ export interface StartedTurn {
 }
 
 /** `unknown`: the call was sent, and its turn ended before its reply came. */
-export type CallOutcome = 'ok' | 'warning' | 'error' | 'declined' | 'not_made' | 'unknown';
+type CallOutcome = 'ok' | 'warning' | 'error' | 'declined' | 'not_made' | 'unknown';
 
 /** Work that outlasts a turn: an agent session, a merge of sessions, or a Coder agent's task. */
 export interface LongWork {

@@ -1,4 +1,4 @@
-import type { StartedTurn } from '@quarterdeck/assistant-wire';
+import type { ChatRequest, StartedTurn } from '@quarterdeck/assistant-wire';
 import { useEffect, useRef, useState } from 'react';
 import { request, TIME_ZONE, toError } from '../api.js';
 import { updateDraft, useTextDraft } from '../ui/draft.js';
@@ -63,7 +63,7 @@ export function useChat(owner: string, onEffect: () => void): Conversation {
     setRefusal(undefined);
     setSent({ text: draft, messagesBefore: messages });
     try {
-      const body = {
+      const body: ChatRequest = {
         message: draft,
         thread_id: threadId,
         time_zone: TIME_ZONE,

@@ -10,8 +10,6 @@ import type {
 import type { Tone } from '../components.js';
 import { hrefOf } from './route.js';
 
-export type ToolItem = Extract<ThreadItem, { type: 'tool' }>;
-
 /** The calls that were asked about together. */
 export interface ApprovalEntry extends Omit<CallApproval, 'description'> {
   type: 'approval';

@@ -20,7 +20,7 @@ export const stamp = (): { id: string; created_at: string } => ({
 
 export const answerIdOf = (userItem: { id: string }): string => `${userItem.id}_answer`;
 
-export const isOpenCall = (item: StoredItem): item is ToolItem =>
+const isOpenCall = (item: StoredItem): item is ToolItem =>
   item.type === 'tool' && item.replay !== undefined && item.replay.output === undefined;
 
 interface TranscriptOptions {
