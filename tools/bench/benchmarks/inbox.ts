@@ -27,7 +27,7 @@ async function processes(defer: Defer): Promise<Env> {
     programs:
       pool('web', 478, 'command=sleep 3600\nstdout_logfile=NONE') +
       pool('mail', 20, 'command=sh -c "echo no database && exit 4"\nstartretries=0\nstartsecs=60') +
-      pool('loop', 2, 'command=sh -c "sleep 3 && echo broken pipe && exit 9"\nautorestart=true'),
+      pool('loop', 2, 'command=sh -c "sleep 3 && echo broken pipe && exit 9"\nautorestart=true\nstopasgroup=true'),
   });
   defer(() => daemon.stop());
   return daemon.env;
@@ -124,17 +124,17 @@ const inbox: Benchmark = async (defer) => {
   if (!isAsSeeded(seeded)) throw new Error(`The servers give ${seeded.join(', ')} items.`);
 
   const lists = forEach((server) => () => timedCall(clients[server], LISTS[server]));
-  const warm = await medians({ ...lists, inbox: () => timed(readAll) }, { warmUp: 10, samples: 31 });
-  const alone = await medians(
-    forEach((server) => () => timed(() => readAttention(clients[server]))),
-    { warmUp: 2, samples: 15 },
+  const alone = SERVERS.map((server) => [`${server} alone`, () => timed(() => readAttention(clients[server]))]);
+  const warm = await medians<Server | `${Server} alone` | 'inbox'>(
+    { ...lists, ...Object.fromEntries(alone), inbox: () => timed(readAll) },
+    { warmUp: 5, samples: 21 },
   );
   const commands = await medians(
     {
       ...forEach((server) => () => timedCommand(server, ['list', '--json'], env)),
       inbox: () => timedCommand('quarterdeck', ['inbox', '--json'], env),
     },
-    { warmUp: 1, samples: 7 },
+    { warmUp: 1, samples: 5 },
   );
   const slowestOf = (ms: Record<Server, number>): number => Math.max(...SERVERS.map((server) => ms[server]));
   const total = seeded.reduce((sum, count) => sum + count);
@@ -149,7 +149,7 @@ const inbox: Benchmark = async (defer) => {
     ...SERVERS.map((server): Figure => ({
       name: `${server} alone against its list`,
       unit: 'ms',
-      value: alone[server],
+      value: warm[`${server} alone`],
       baseline: warm[server],
     })),
     {
