@@ -27,7 +27,11 @@ async function processes(defer: Defer): Promise<Env> {
     programs:
       pool('web', 478, 'command=sleep 3600\nstdout_logfile=NONE') +
       pool('mail', 20, 'command=sh -c "echo no database && exit 4"\nstartretries=0\nstartsecs=60') +
-      pool('loop', 2, 'command=sh -c "sleep 3 && echo broken pipe && exit 9"\nautorestart=true\nstopasgroup=true'),
+      pool(
+        'loop',
+        2,
+        'command=sh -c "sleep 3 && echo broken pipe && exit 9"\nautorestart=true\nstopasgroup=true',
+      ),
   });
   defer(() => daemon.stop());
   return daemon.env;
@@ -124,7 +128,10 @@ const inbox: Benchmark = async (defer) => {
   if (!isAsSeeded(seeded)) throw new Error(`The servers give ${seeded.join(', ')} items.`);
 
   const lists = forEach((server) => () => timedCall(clients[server], LISTS[server]));
-  const alone = SERVERS.map((server) => [`${server} alone`, () => timed(() => readAttention(clients[server]))]);
+  const alone = SERVERS.map((server) => [
+    `${server} alone`,
+    () => timed(() => readAttention(clients[server])),
+  ]);
   const warm = await medians<Server | `${Server} alone` | 'inbox'>(
     { ...lists, ...Object.fromEntries(alone), inbox: () => timed(readAll) },
     { warmUp: 5, samples: 21 },

@@ -157,7 +157,7 @@ test('results, the status and lists show a merge that came after the turn', asyn
     `Session ${session_id} answered.`,
     worktrees[0].worktree,
   ]);
-  const summary = { ...worktrees[0].worktree, changed_files: undefined };
+  const summary = { ...worktrees[0].worktree, changed_files: undefined, merged_at: expect.any(String) };
   expect((await call('get_agent_session_status', { session_id })).data.worktree).toEqual(summary);
   expect((await call('list_agent_sessions')).data.sessions[0].worktree).toEqual(summary);
   expect((await piped('list')).stdout).toMatch(/WORK\n.* merged\n/);
