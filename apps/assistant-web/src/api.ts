@@ -74,35 +74,3 @@ export async function callTool<Data>(
   if (reply.status === 'error') throw failureOf(reply, server);
   return reply;
 }
-
-/** Up to `wanted` rows of a list tool, however many pages that takes. */
-export async function listRows<Row>(
-  server: string,
-  tool: string,
-  key: string,
-  args: object,
-  wanted: number,
-  signal: AbortSignal,
-): Promise<Rows<Row>> {
-  const list: Rows<Row> = { rows: [], total: 0 };
-  for (let offset: number | undefined = 0; offset !== undefined && offset < wanted;) {
-    type Page = Record<string, Row[]> & { total_count: number; next_offset?: number };
-    const { data, status, message }: ToolReply<Page> = await callTool<Page>(
-      server,
-      tool,
-      { ...args, offset, limit: 100 },
-      signal,
-    );
-    list.rows.push(...data[key]!);
-    list.total = data.total_count;
-    list.warning ??= status === 'warning' ? message : undefined;
-    offset = data.next_offset;
-  }
-  return list;
-}
-
-export interface Rows<Row> {
-  rows: Row[];
-  total: number;
-  warning?: string;
-}

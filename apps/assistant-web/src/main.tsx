@@ -7,8 +7,6 @@ import { createRoot } from 'react-dom/client';
 import { App } from './app.js';
 import { createClient } from './data/client.js';
 import './styles/chat.css';
-import './styles/boards.css';
-import './styles/todos.css';
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>

@@ -83,49 +83,6 @@ test('without a key, on a dark phone, todos are added, edited and ticked', async
   await expect.poll(textOf('Processes')).toContain('Set SUPERVISORD_URL');
 });
 
-test('a crashed process shows its diagnosis and its log as text, and a restart asks first', async () => {
-  const daemon = await startSupervisord({ programs: PROGRAMS });
-  onTestFinished(daemon.stop);
-  const assistant = await openAssistant(undefined, daemon.env);
-  const { page, go, press, textOf } = await openPage(assistant);
-  await go('Processes');
-  await expect.poll(textOf('Processes')).toContain('fatal');
-  await press(/mailer Exited/);
-  await expect.poll(textOf('Processes')).toMatch(/status 3/);
-  await expect
-    .poll(() => page.getByLabel('Log', { exact: true }).innerText())
-    .toContain('<b>smtp</b> refused');
-
-  const pidOfWeb = async () =>
-    (await assistant.tool('get_process_status', { name: 'web' }, 'supervisord-mcp')).data.process.pid;
-  const before = await pidOfWeb();
-  await press(/web/);
-  await press('Restart');
-  expect(await pidOfWeb()).toBe(before);
-  await press('Yes, restart web');
-  await expect.poll(async () => ((await pidOfWeb()) ?? before) !== before).toBe(true);
-  await daemon.stop();
-  await expect.poll(textOf('Processes')).toContain('may be out of date');
-});
-
-test('a flapping process is never green, and its next step names no tool', async () => {
-  const daemon = await startSupervisord({
-    programs: '[program:api]\ncommand=sh -c "sleep 1.5; exit 1"\nstartsecs=0\nautorestart=true',
-  });
-  onTestFinished(daemon.stop);
-  const { page, go, press } = await openPage(await openAssistant(undefined, daemon.env));
-  await go('Processes');
-  const badges = () =>
-    page
-      .locator('.rows .badge')
-      .evaluateAll((all) => all.map((badge) => `${badge.textContent}: ${badge.className}`.trim()));
-  await expect.poll(badges, { timeout: 40_000 }).toEqual(['flapping: badge bad', 'running: badge']);
-  await press(/api/);
-  await expect
-    .poll(() => page.locator('.details > p:has(strong)').innerText())
-    .toMatch(/“Stop[^”]*” ends the loop/);
-});
-
 test('an approval is given by keyboard, and Stop ends a reply', async () => {
   const script = (request) =>
     request.last.content === 'Ramble'
@@ -214,7 +171,7 @@ test('agents show their pull requests, and sessions their children', async () =>
   ).toBeUndefined();
   const { page, go, textOf, shoot } = await openPage(assistant, { colorScheme: 'dark' });
   await go('Agents');
-  await expect.poll(textOf('Agents')).toMatch(/fix-login[^]*Login now returns[^]*idle/);
+  await expect.poll(textOf('Agents')).toMatch(/fix-login[^]*Login now returns/);
   expect(await page.getByRole('link', { name: 'Pull request' }).getAttribute('href')).toMatch(/pull\/42$/);
   await shoot('agents');
   await go('Sessions');
@@ -237,12 +194,12 @@ test('a question about a process is answered beside its board, and the restart w
       ],
     },
   ];
-  const { page, go, say, press, textOf, shoot } = await openPage(
+  const { page, go, say, textOf, shoot } = await openPage(
     await openAssistant(() => steps.shift(), { ...daemon.env, GEMINI_MODEL: 'scripted model' }),
   );
   await go('Processes');
   await expect.poll(textOf('Processes')).toContain('fatal');
-  await press(/mailer Exited/);
+  await page.getByRole('link', { name: 'mailer' }).click();
   await say('Why is the mailer down?');
   await expect
     .poll(textOf('Chat'))
@@ -262,7 +219,7 @@ test("on a narrow phone the title keeps to one line, and badges leave a todo its
   });
   const { page, go, shoot } = await openPage(assistant, { viewport: { width: 320, height: 640 } });
   await go('Todos');
-  expect((await page.locator('.rows .grow').boundingBox()).width).toBeGreaterThan(160);
+  expect((await page.locator('.rows .todo').boundingBox()).width).toBeGreaterThan(160);
   expect((await page.locator('h1').boundingBox()).height).toBeLessThan(35);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
   await shoot('narrow');

@@ -2,10 +2,9 @@ import { sleep } from '@quarterdeck/base';
 import { expect, test } from 'vitest';
 import { openAssistant } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
+import { isInSight, overflowOf, PHONE, shootAll } from './screens.js';
 
 useBrowser();
-
-const PHONE = { viewport: { width: 360, height: 740 }, colorScheme: 'dark' };
 
 /** The board in Tokyo, over a service in Berlin. */
 async function openBoard(todos = [], options = {}, env = {}) {
@@ -15,17 +14,19 @@ async function openBoard(todos = [], options = {}, env = {}) {
   const { page } = opened;
   const sent = [];
   page.on('request', (request) => {
-    const tool = /todo-mcp\/(?!list)(\w+)$/.exec(request.url())?.[1];
+    const tool = /tools\/todo-mcp\/(?!list)(\w+)$/.exec(request.url())?.[1];
     if (tool) sent.push([tool, request.postDataJSON()]);
   });
   await opened.go('Todos');
   return {
     ...opened,
     sent,
+    assistant,
     tool: assistant.tool,
+    focused: () => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.innerText),
     stored: async () => (await assistant.tool('list_todos')).data.todos,
     rows: () => page.locator('.todo-row .todo').allInnerTexts(),
-    outcome: () => page.locator('.outcome').getByRole('status').innerText(),
+    outcome: () => page.getByRole('status', { name: 'Outcome' }).innerText(),
     show: (label) => page.getByLabel('Show').selectOption({ label }),
     async add(text, due?) {
       await page.getByLabel('New todo').fill(text);
@@ -85,7 +86,7 @@ test('each view has its todos, and a row names what it waits for, also if that i
   await press('Add a sub-task to Van');
   await add('Licence');
   await expect.poll(rows).toEqual(matching(/^Move\s+1 open sub-task/, /^Pack/, /^Van/, /^Licence\s*$/));
-  expect(await page.locator('[aria-level="2"]').count()).toBe(2);
+  expect(await page.locator('[data-depth="1"]').count()).toBe(2);
   await show('Due by today');
   await expect.poll(rows).toEqual(matching(/^Pack[^]*Sub-task of Move\s+Blocked by “Van”\s+overdue/));
   await show('Ready');
@@ -147,7 +148,7 @@ test("Undo takes back the board's own change, and no other", async () => {
 
   await press('Edit Bins');
   await press('Delete');
-  await expect.poll(outcome).toMatch(/^Deleted todo 1 "Bins"\.\s*$/);
+  await expect.poll(outcome).toMatch(/^Deleted todo 1 "Bins"\.\s*Undo$/);
   await press('Undo');
   await press('Edit Bins');
   await page.getByLabel('Title').fill('Glass');
@@ -175,13 +176,14 @@ test('a server with the basic tools is offered only what it takes', async () => 
     'Due this week',
     'Completed',
     'Archived',
+    'All',
     'Deleted',
   ]);
   await press('Edit Milk');
-  expect(await page.getByLabel(/Repeats|Blocked by|sub-task/i).count()).toBe(0);
-  await page.getByLabel('Tags').fill('shop');
+  expect(await page.getByLabel(/Repeats|Blocked by|sub-task|Search|agent$/i).count()).toBe(0);
+  await page.getByLabel('Tags').fill('#shop');
   await press('Save');
-  await expect.poll(rows).toEqual(matching(/#shop/, /^Eggs/));
+  await expect.poll(rows).toEqual(matching(/[^#]#shop/, /^Eggs/));
   expect(sent.map(([tool]) => tool)).toEqual(['create_todo', 'create_todo', 'update_todo']);
   expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
 });
@@ -213,28 +215,114 @@ const LINKED = [
   { title: 'Read the meters', parent_id: 1 },
 ];
 
-test.each([
-  ['desktop', {}],
-  ['phone', PHONE],
-])('forty todos fit a %s, where a warning stays in view', async (name, options) => {
-  const { page, tool, press, rows, outcome, shoot } = await openBoard(FULL_LIST, {
-    ...options,
+const CHORES = Array.from({ length: 260 }, (_, index) => ({ title: `Chore ${index + 1}` }));
+
+test('among 300 todos one is found, linked to and added in sight, on any screen', async () => {
+  const { assistant, page, tool, press, rows, outcome, add, show, focused } = await openBoard(FULL_LIST, {
     timezoneId: 'Europe/Berlin',
   });
-  await tool('create_todos', { todos: LINKED });
-  await expect.poll(rows).toHaveLength(40);
-  await shoot(`todos-${name}`);
+  for (const todos of [LINKED, CHORES.slice(0, 100), CHORES.slice(100, 200), CHORES.slice(200)])
+    await tool('create_todos', { todos });
+  await page.getByRole('button', { name: 'Show more (100 of 300)' }).waitFor();
+  await shootAll(page, 'todos');
+
+  await add('Sweep the yard');
+  await expect.poll(async () => (await rows())[0]).toMatch(/^Sweep the yard/);
+  await page.getByRole('searchbox').fill('chore 259');
+  await expect.poll(rows).toEqual(matching(/^Chore 259/));
+  await tool('update_todo', { id: 299, status: 'completed', tags: ['#ci'], description: 'One\n  Two' });
+  await page.getByRole('link', { name: 'Search all todos' }).click();
+  await page.reload();
+  await expect.poll(rows).toEqual(matching(/^Chore 259[^]* #ci\nOne\n {2}Two/));
+  await page.getByRole('searchbox').fill('#ci');
+  await expect.poll(rows).toEqual(matching(/^Fix the flaky/, /^Chore 259/));
+  expect(new URL(page.url()).hash).toBe('#/todos?q=%23ci&view=all');
+
+  await page.goto(`${assistant.url}/#/todos?id=298`);
+  await expect.poll(focused).toMatch(/^Chore 258/);
+  expect(await page.locator('.highlighted').allInnerTexts()).toEqual(matching(/^Chore 258/));
+  await page.goto(`${assistant.url}/#/todos?id=999`);
+  await page.getByText('Todo 999 was deleted').waitFor();
+  await show('Ready');
+  await show('Active');
+
+  await page.setViewportSize(PHONE);
   await page.getByLabel('Done: Book a van').click();
-  await expect.poll(outcome).toMatch(/^Warning: .*still waiting/);
-  const { y, height } = await page.locator('.outcome').boundingBox();
-  expect(y + height).toBeLessThan(page.viewportSize().height);
-  await press('Add a sub-task to Move to the new flat');
-  await shoot(`todos-${name}-warning`);
+  await expect.poll(outcome).toContain('still waiting');
+  expect(await isInSight(page.locator('.toast.warning'))).toBe(true);
+  await press('More for Move to the new flat');
+  await shootAll(page, 'todos-more');
+  await press('Add a sub-task');
   await page.keyboard.press('Escape');
-  await press('Dismiss');
-  await press('Edit Tag and publish');
-  await shoot(`todos-${name}-editor`);
-  expect(await page.locator('.board').evaluate((board) => board.scrollWidth - board.clientWidth)).toBe(0);
+  await press('Close message');
+  await press('Edit Chore 50');
+  await page.getByLabel('Due').fill('some day');
+  await page.keyboard.press('Enter');
+  await expect.poll(() => isInSight(page.getByRole('form', { name: /^Edit/ }).getByRole('alert'))).toBe(true);
+  await shootAll(page, 'todos-editor');
+  expect(await overflowOf(page)).toBe(0);
+});
+
+test('a second click changes no other row, and the change can be undone', async () => {
+  const { page, press, stored, tool, show, rows, outcome, focused } = await openBoard(
+    titled('A', 'B', 'C', 'D'),
+  );
+  /** The second click comes once the list knows of the first, as it does after 200 ms. */
+  async function clickTwice(label) {
+    const { x, y, width, height } = await page.getByLabel(label).boundingBox();
+    const click = () => page.mouse.click(x + width / 2, y + height / 2);
+    // The list holds still for a time, which a loaded machine must not outlast.
+    await page.evaluate(() => {
+      const real = setTimeout;
+      window.held = [];
+      window.setTimeout = (work, ms) => (ms === 900 ? window.held.push(work) : real(work, ms));
+      window.release = () => ((window.setTimeout = real), window.held.forEach((work) => work()));
+    });
+    await click();
+    await page.locator('li[inert]').waitFor();
+    await click();
+    await page.evaluate(() => window.release());
+  }
+  await clickTwice('Done: A');
+  await expect.poll(rows).toEqual(matching(/^B/, /^C/, /^D/));
+  await press('Undo');
+  await expect.poll(rows).toHaveLength(4);
+  await page.getByLabel('Done: B').press('Space');
+  await expect.poll(focused).toMatch(/^C\s*$/);
+  await page.keyboard.press('z');
+  await expect.poll(stored).toMatchObject(titled('A', 'B', 'C', 'D'));
+
+  await tool('delete_todo', { ids: [1, 2] });
+  await show('Deleted');
+  await clickTwice('Restore A');
+  await expect.poll(rows).toEqual(matching(/^B/));
+  expect(await outcome()).toMatch(/"A"[^]*Undo/);
+  expect(await stored()).toMatchObject(titled('A', 'C', 'D'));
+
+  await show('Active');
+  await press('More for C');
+  await press('Archive C');
+  await expect.poll(stored).toMatchObject(titled('A', 'D'));
+  await show('Archived');
+  await press('More for C');
+  await press('Unarchive C');
+  await expect.poll(stored).toMatchObject(titled('A', 'C', 'D'));
+});
+
+test('an admin can leave out the todos of others, and a reader is offered no change', async () => {
+  const { assistant, page, rows } = await openBoard(titled('Own'));
+  const writer = await assistant.person('writer', ['todo:write']);
+  await writer.tool('create_todo', { title: 'Theirs' });
+  await expect.poll(rows).toEqual(matching(/^Own/, /^Theirs\s+Belongs to writer/));
+  await page.getByLabel('Only mine').click();
+  await expect.poll(rows).toEqual(matching(/^Own/));
+
+  const { token } = await assistant.person('reader', ['todo:read'], { owner: 'writer' });
+  const other = (await openPage(assistant, {}, `${assistant.url}/#/todos`)).page;
+  await other.getByLabel('Token').fill(token);
+  await other.keyboard.press('Enter');
+  expect(await other.getByLabel('Done: Theirs').isDisabled()).toBe(true);
+  expect(await other.getByRole('main').locator('button, textarea').count()).toBe(0);
 });
 
 test("unticking at once is an undo, and another client's completion is not offered for one", async () => {
@@ -254,13 +342,17 @@ test("unticking at once is an undo, and another client's completion is not offer
   expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
 });
 
-test('a draft stays when its todo leaves the view', async () => {
-  const { page, press, tool, rows } = await openBoard(titled('Rent'));
+test('a draft stays through another Edit, a reload, and its todo leaving the view', async () => {
+  const { page, press, tool, rows } = await openBoard(titled('Rent', 'Tax'));
   await press('Edit Rent');
   await page.getByLabel('Description').fill('New account');
+  await page.getByLabel('New todo').fill('Half a thou');
+  await press('Edit Tax');
+  await page.keyboard.press('Escape');
   await tool('update_todo', { id: 1, status: 'completed' });
-  await tool('create_todo', { title: 'Other' });
-  await expect.poll(rows, { timeout: 10_000 }).toEqual(matching(/Other/));
+  await page.reload();
+  await expect.poll(rows).toEqual(matching(/Tax/));
+  expect(await page.getByLabel('New todo').inputValue()).toBe('Half a thou');
   await press('Save');
   await expect
     .poll(async () => (await tool('list_todos', { status: 'completed' })).data.todos[0].description)

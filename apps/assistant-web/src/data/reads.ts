@@ -12,7 +12,16 @@ export async function readShared<Data>(
   tool: string,
   args: object,
 ): Promise<Answer<Data>> {
-  const reply = await ask<ToolReply<Data> & SharedRead>(`/api/reads/${server}/${tool}`, args);
+  let reply = await ask<ToolReply<Data> & SharedRead>(`/api/reads/${server}/${tool}`, args);
+  // Somebody else's todo server may not mark its reading tools, and then its answers are not shared.
+  if (tool.endsWith('_todos') && reply.error?.code === 'invalid_input') {
+    const { refresh_in_ms } = reply;
+    reply = {
+      ...(await ask<ToolReply<Data>>(`/api/tools/${server}/${tool}`, args)),
+      age_ms: 0,
+      refresh_in_ms,
+    };
+  }
   if (reply.is_pending)
     throw new ApiError(`${server} has not answered yet.`, undefined, undefined, 'pending');
   if (reply.status === 'error') throw failureOf(reply, server);
@@ -48,7 +57,11 @@ export function useList<Row>(
   tool: string,
   field: string,
   args: object = {},
-  { atFirst = PAGE_SIZE, ...options }: PollOptions<Listed<Row>> & { atFirst?: number } = {},
+  {
+    atFirst = PAGE_SIZE,
+    pageSize = PAGE_SIZE,
+    ...options
+  }: PollOptions<Listed<Row>> & { atFirst?: number; pageSize?: number } = {},
 ): List<Row> {
   const filter = JSON.stringify([server, tool, args]);
   const [more, setMore] = useState<{ filter: string; wanted: number }>();
@@ -63,7 +76,7 @@ export function useList<Row>(
       const page: Answer<Page> = await readShared(attempt, server, tool, {
         ...args,
         offset,
-        limit: PAGE_SIZE,
+        limit: pageSize,
       });
       pages.push(page);
       offset = page.data.next_offset ?? undefined;
@@ -84,6 +97,6 @@ export function useList<Row>(
   const keepsPrevious = isExtended || options.keepsPrevious;
   return {
     ...usePolling([server, tool, args, wanted], read, { ...options, keepsPrevious }),
-    showMore: () => setMore({ filter, wanted: wanted + PAGE_SIZE }),
+    showMore: () => setMore({ filter, wanted: wanted + pageSize }),
   };
 }

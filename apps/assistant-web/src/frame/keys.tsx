@@ -46,6 +46,8 @@ export function useKeys({ views, showChat, showHelp }: Handlers): void {
       const target = event.target as HTMLElement;
       const followsG = previousKey === 'g';
       previousKey = undefined;
+      // A text field has an undo of its own.
+      if (key === 'z' && (event.ctrlKey || event.metaKey) && !event.shiftKey && !isTyping(target)) undoLast();
       if (
         event.defaultPrevented ||
         event.ctrlKey ||

@@ -1,14 +1,13 @@
 import type { ServerStatus, Status } from '@quarterdeck/assistant-wire';
 import type { ReactNode } from 'react';
-import { Agents } from '../boards/agents.js';
-import type { BoardProps } from '../boards/list.js';
-import { Processes } from '../boards/processes.js';
-import { Todos } from '../boards/todos/board.js';
+import { AgentsView } from '../agents/view.js';
 import { Empty, Hint, Loading } from '../components.js';
 import { InboxView } from '../inbox/view.js';
 import type { Route, ViewName } from '../model/route.js';
+import { ProcessesView } from '../processes/view.js';
 import { RulesView } from '../rules/view.js';
 import { Sessions } from '../sessions/view.js';
+import { TodosView } from '../todos/view.js';
 import { View } from '../ui/view.js';
 
 export interface ServerViewProps {
@@ -26,16 +25,6 @@ export type ViewEntry = {
   | { server?: undefined; Component: () => ReactNode }
 );
 
-/** Frames a board that does not render a `View` of its own. */
-const framed = (title: string, Board: (props: BoardProps) => ReactNode) =>
-  function Framed({ server }: ServerViewProps): ReactNode {
-    return (
-      <View title={title}>
-        <Board server={server} changes={0} />
-      </View>
-    );
-  };
-
 const VIEWS: ViewEntry[] = [
   { name: 'inbox', label: 'Inbox', key: 'i', Component: InboxView },
   {
@@ -45,22 +34,21 @@ const VIEWS: ViewEntry[] = [
     server: 'orchestrator-mcp',
     Component: Sessions,
   },
-  // The fleet, the processes and the todos.
   {
     name: 'agents',
     label: 'Agents',
     key: 'a',
     server: 'coder-fleet-mcp',
-    Component: framed('Agents', Agents),
+    Component: AgentsView,
   },
   {
     name: 'processes',
     label: 'Processes',
     key: 'p',
     server: 'supervisord-mcp',
-    Component: framed('Processes', Processes),
+    Component: ProcessesView,
   },
-  { name: 'todos', label: 'Todos', key: 't', server: 'todo-mcp', Component: framed('Todos', Todos) },
+  { name: 'todos', label: 'Todos', key: 't', server: 'todo-mcp', Component: TodosView },
   { name: 'rules', label: 'Rules', key: 'r', Component: RulesView },
 ];
 

@@ -36,3 +36,9 @@ export const formatCost = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$
 
 export const plural = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Rewrites the instants in a server's sentence, which are in UTC, for the reader. */
+export const withLocalTimes = (text: string, locale?: string): string =>
+  text.replace(/\b\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) =>
+    Number.isNaN(Date.parse(time)) ? time : formatWhen(time, locale),
+  );

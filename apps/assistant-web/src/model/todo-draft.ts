@@ -40,7 +40,9 @@ export function changesOf(before: Draft, after: Draft, latest: Todo, takesTagEdi
   const edited = <T>(list: T[], old: T[], now: T[]): T[] => [
     ...new Set([...without(list, without(old, now)), ...without(now, old)]),
   ];
-  const [oldTags, tags] = [tagsIn(before), tagsIn(after)];
+  const oldTags = tagsIn(before);
+  // The board writes a tag with a sign, so people type one.
+  const tags = tagsIn(after).map((tag) => (oldTags.includes(tag) ? tag : tag.replace(/^#(?=[^#])/, '')));
   const [added, removed] = [without(tags, oldTags), without(oldTags, tags)];
   return {
     ...(differs('title') && { title: after.title }),

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { changesOf, draftOf } from './todo-draft.js';
-import { outlineOf, titlesIn } from './todo.js';
+import { requestFor } from './todo-views.js';
+import { outlineOf, tagLabel, titlesIn, withPinned } from './todo.js';
 
 test('a family stands where its first member did, and a sub-task without its parent stands alone', () => {
   const todos = [[3, 2], [5], [6, 99], [4, 1], [2, 1], [1]].map(([id, parent_id]) => ({ id, parent_id }));
@@ -44,4 +45,26 @@ test('only what was edited is sent, on top of what others did meanwhile', () => 
     blocked_by: [2, 9, 3],
   });
   expect(changesOf(before, after, latest, false).tags).toEqual(['home', 'chat', 'flat']);
+});
+
+test('a tag has one sign, and one that was stored with it is not changed by another edit', () => {
+  expect(['phone', '#phone'].map(tagLabel)).toEqual(['#phone', '#phone']);
+  const todo = { title: 'Call', tags: ['#phone', 'home'] };
+  const edited = { ...draftOf(todo), tags: '#phone, #home, #new' };
+  expect(changesOf(draftOf(todo), edited, todo, true)).toEqual({ add_tags: ['new'] });
+});
+
+test('a pinned todo comes first and once, unless its parent is listed', () => {
+  const [one, two, child, orphan] = [{ id: 1 }, { id: 2 }, { id: 3, parent_id: 1 }, { id: 4, parent_id: 9 }];
+  expect(withPinned([one, two], [child, orphan, two])).toEqual([orphan, two, one, child]);
+});
+
+test.each([
+  ['today', '', 'list_todos', { due_to: 'today' }],
+  ['today', '#a  #b', 'list_todos', { due_to: 'today', tags: ['a', 'b'] }],
+  ['today', ' milk #a', 'search_todos', { status: 'active', keyword: 'milk #a' }],
+  ['done', '#', 'search_todos', { status: 'completed', keyword: '#' }],
+  ['constructor', ' ', 'list_todos', { status: 'active' }],
+])('the view %s with the search "%s" asks %s', (view, search, tool, args) => {
+  expect(requestFor(view, search, () => true)).toMatchObject({ tool, args });
 });

@@ -53,3 +53,14 @@ export function titlesIn(text: string): string[] {
   const lines = text.split('\n').flatMap((line) => line.trim() || []);
   return lines.length > 1 ? lines.flatMap((line) => line.replace(BULLET, '') || []) : lines;
 }
+
+/** People type a tag with its sign or without, and the server keeps it as typed. */
+export const tagLabel = (tag: string): string => (tag.startsWith('#') ? tag : `#${tag}`);
+
+/** Puts `pinned` first, where they are seen. A sub-task stays with its parent, if that is listed. */
+export function withPinned(listed: Todo[], pinned: Todo[]): Todo[] {
+  const listedIds = new Set(listed.map(({ id }) => id));
+  const isNested = ({ parent_id }: Todo): boolean => listedIds.has(parent_id ?? 0);
+  const all = [...pinned.filter((todo) => !isNested(todo)), ...listed, ...pinned.filter(isNested)];
+  return [...new Map(all.map((todo) => [todo.id, todo])).values()];
+}

@@ -12,9 +12,12 @@ function subscribe(listener: () => void): () => void {
 const parse = <Value>(json: string | null, blank: Value): Value =>
   json === null ? blank : (JSON.parse(json) as Value);
 
+export const readDraft = <Value>(name: string, blank: Value): Value =>
+  parse(localStorage.getItem(PREFIX + name), blank);
+
 /** Changes what is stored now, which another tab may have written. */
 export function updateDraft<Value>(name: string, blank: Value, change: (value: Value) => Value): void {
-  const json = JSON.stringify(change(parse(localStorage.getItem(PREFIX + name), blank)));
+  const json = JSON.stringify(change(readDraft(name, blank)));
   if (json === JSON.stringify(blank)) localStorage.removeItem(PREFIX + name);
   else localStorage.setItem(PREFIX + name, json);
   dispatchEvent(new Event(WRITTEN));

@@ -14,6 +14,7 @@ const PATHS = {
   back: 'M14 6l-6 6 6 6',
   check: 'M5 12.5l4.5 4.5L19 7.5',
   more: 'M5 12h.5M12 12h.5M19 12h.5',
+  edit: 'M4 20l1-4L16.5 4.5l3 3L8 19zM14 7l3 3',
   plus: 'M12 5v14M5 12h14',
 };
 

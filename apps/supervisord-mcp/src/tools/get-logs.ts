@@ -41,6 +41,7 @@ export const getLogs = defineTool({
     cursor: z.string().optional(),
     gap: z.enum(['certain', 'possible']).optional(),
     next_offset: z.int().optional(),
+    has_newer: z.boolean().optional(),
   }),
   annotations: READS,
   cli: { aliases: ['logs'], positional: ['name'], follows: true, render: ({ lines }) => lines.join('\n') },
@@ -117,6 +118,7 @@ export const getLogs = defineTool({
       cursor,
       gap,
       next_offset: nextOffset,
+      has_newer: page.hasNewer === true || undefined,
     });
   },
 });

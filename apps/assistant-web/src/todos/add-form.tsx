@@ -1,14 +1,13 @@
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { ApiError } from '../../api.js';
-import { Problem } from '../../components.js';
-import type { Todo } from '../../model/todo.js';
+import { Problem } from '../components.js';
+import type { Todo } from '../model/todo.js';
 
 /** What was typed for one or more new todos. */
 export interface Entry {
   text: string;
   due: string;
   parent?: Todo;
-  refusal?: ApiError;
+  refusal?: { message: string; hint?: string };
 }
 
 interface Props {
