@@ -32,6 +32,10 @@ export const SEND_TODO_TOOL: Tool = {
 
 const AT_WORK = ['pending', 'running', 'stopping'];
 
+/** A session that ended without a worktree may have been given a mistyped folder, which must not become the usual one. */
+const hasGoodFolder = ({ status, worktree }: SessionRow): boolean =>
+  worktree !== undefined || AT_WORK.includes(status);
+
 const alreadySent = (id: number, session = 'another request'): AppError =>
   new AppError('conflict', `An agent is already at work on todo ${id} (${session}).`, {
     hint: 'Wait for it, or stop it first.',
@@ -97,7 +101,8 @@ export class SendTodo implements OwnTool {
     if (busy) throw alreadySent(id, busy.session_id);
     const project_dir =
       input.project_dir ||
-      (this.settings.get(SETTINGS.projectDir) ?? (await ownSessions(referenceTo('*')))[0]?.project_dir);
+      (this.settings.get(SETTINGS.projectDir) ??
+        (await ownSessions(referenceTo('*'))).find(hasGoodFolder)?.project_dir);
     if (!project_dir || !/^[/~]/.test(project_dir))
       throw new AppError(
         'invalid_input',
