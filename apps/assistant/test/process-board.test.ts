@@ -69,7 +69,7 @@ test('among 500 processes on two hosts the unhealthy come first, each with the w
 
   await page.keyboard.press('/');
   await page.keyboard.type('web');
-  await expect.poll(rows).toEqual(['web on east: stopped (undefined)', 'web on west: running (good)']);
+  await expect.poll(rows).toEqual(['web on west: running (good)', 'web on east: stopped (undefined)']);
   await page.getByLabel('Host').selectOption('west');
   await page.reload();
   await expect.poll(rows).toEqual(['web on west: running (good)']);

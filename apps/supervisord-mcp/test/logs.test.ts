@@ -51,7 +51,9 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
     fs.rmSync(`${file}.1`, { force: true });
     fs.writeFileSync(file, 'one\ntwo\nthree\nfour\nfive\n');
     const { cursor: before, next_offset: offset } = (await logs('paged', { lines: 2 })).data;
-    fs.appendFileSync(file, 'six\n');
+    fs.appendFileSync(file, 'six\nsix again\n');
+    const hasNewer = async (lines) => (await logs('paged', { cursor: before, lines })).data.has_newer;
+    expect([await hasNewer(1), await hasNewer(2)]).toEqual([true, undefined]);
     const older = async (more) => (await logs('paged', { lines: 2, before, offset, ...more })).data;
     expect(await older()).toMatchObject({ lines: ['two', 'three'], next_offset: 4, cursor: before });
     expect(await older({ offset: 4 })).toEqual({
@@ -67,7 +69,7 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
     expect([lines, gap]).toEqual(isApiOnly ? [[], 'certain'] : [['two', 'three'], undefined]);
     const { cursor } = (await logs('paged')).data;
     expect((await older({ before: cursor, offset: 1 })).lines).toEqual(
-      isApiOnly ? ['seven'] : ['six', 'seven'],
+      isApiOnly ? ['seven'] : ['six again', 'seven'],
     );
     for (const wrong of [
       { before: 'top' },
