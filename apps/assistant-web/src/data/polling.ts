@@ -75,6 +75,8 @@ export function usePolling<Data>(
     placeholderData: keepsPrevious ? keepPreviousData : undefined,
     refetchIntervalInBackground: pollsWhenHidden,
     refetchInterval: ({ state: { data, error, dataUpdateCount } }) => {
+      // The service keeps a late answer only briefly, so it is asked for again soon.
+      if (error && toError(error).code === 'pending') return SHORTEST_PAUSE_MS;
       if (error || !data) return AFTER_FAILURE_MS;
       // The first answer may be a shared one from before the change.
       if (version !== undefined && dataUpdateCount < 2) return Math.max(data.refreshInMs, SHORTEST_PAUSE_MS);

@@ -23,7 +23,7 @@ export async function readShared<Data>(
     };
   }
   if (reply.is_pending)
-    throw new ApiError(`${server} has not answered yet.`, undefined, undefined, 'pending');
+    throw new ApiError(`${server} has not answered yet.`, undefined, reply.error?.hint, 'pending');
   if (reply.status === 'error') throw failureOf(reply, server);
   return {
     data: reply.data,

@@ -5,7 +5,7 @@ import { Button } from './button.js';
 import { Ago } from './time.js';
 
 interface NoticeProps {
-  problem: { message: string; hint?: string };
+  problem: { message: string; hint?: string; code?: string };
   /** When what is shown was true. */
   readAt?: number | string | null;
   reading: Pick<Reading<unknown>, 'retry' | 'isRetrying'>;
@@ -13,7 +13,7 @@ interface NoticeProps {
 
 export function StaleNotice({ problem, readAt, reading }: NoticeProps): ReactNode {
   return (
-    <div className={readAt ? 'notice warning stale-notice' : 'notice error'}>
+    <div className={readAt || problem.code === 'pending' ? 'notice warning stale-notice' : 'notice error'}>
       <p>
         {readAt && (
           <strong>
