@@ -82,7 +82,7 @@ describe('asking', () => {
     expect(decision).toEqual({ status: 'denied', answer: 'Not now.' });
     const routes = coordinator.posts.map(({ route }) => route).filter((route) => route !== 'progress');
     expect(routes).toEqual(['register', 'started', 'batch', 'requests', 'register', 'completed']);
-    expect(coordinator.bodies('register')[0]).toMatchObject({ api_level: 4 });
+    expect(coordinator.bodies('register')[0]).toMatchObject({ api_level: 5 });
     expect(coordinator.bodies('requests')).toMatchObject([
       { runner_id: 'lnch_1', summary: 'Run echo [redacted]' },
     ]);

@@ -13,7 +13,7 @@ const messagesOf = (run: ClaimedRun): unknown[] =>
 describeOnBothEngines('steering', ({ start }) => {
   it('keeps a run from a runner that would ignore its options, and says why', async () => {
     const { api } = await start({ RUNNER_POLL_TIMEOUT: '0.01' });
-    expect((await api.call('GET', '/health')).headers.get(API_LEVEL_HEADER)).toBe('4');
+    expect((await api.call('GET', '/health')).headers.get(API_LEVEL_HEADER)).toBe('5');
     const old = await api.runner({ api_level: undefined });
     await api.start({ session_id: 'parent', title: 'Needs no level' });
     await old.complete(await old.begin());

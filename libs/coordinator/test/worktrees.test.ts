@@ -1,4 +1,4 @@
-import { ClaimedRun, type Session } from '@quarterdeck/coordinator-protocol';
+import { API_LEVEL, ClaimedRun, type Session } from '@quarterdeck/coordinator-protocol';
 import { expect, it } from 'vitest';
 import { agentFile, writeBlueprints } from './blueprint-files.js';
 import { describeOnBothEngines, refusal, worktreeOf } from './harness.js';
@@ -164,7 +164,7 @@ describeOnBothEngines('worktrees', ({ start }) => {
     const runner = await api.runner({ project_dir: '/new' });
     for (const id of waiting) expect((await runner.begin()).session_id).toBe(id);
     expect((await api.ok('GET', '/runners')).runners).toMatchObject(
-      [1, 2, 4].map((api_level) => ({ api_level })),
+      [1, 2, API_LEVEL].map((api_level) => ({ api_level })),
     );
   });
 

@@ -1,7 +1,6 @@
 export { runCli, runMain } from './cli/run-cli.js';
 export { commandFor } from './cli/words.js';
 export {
-  type Attention,
   ATTENTION_URI,
   AttentionItem,
   type AttentionList,
