@@ -126,15 +126,17 @@ test("the demo's tour works with no key, and leaves the user's home as it was", 
       async () => (await inbox()).find((item) => item.kind === kind && item.title?.includes(words)),
       { timeout: 60_000, interval: 500 },
     );
-  const merge = async (words) => {
+  const publishAndMerge = async (words) => {
     const { subject } = await itemOf('session_ready', words);
     const { check } = await tool('orchestrator', 'get_agent_session_result', { session_id: subject });
     expect(check).toMatchObject({ command: 'node --test', passed: true });
+    const { branch } = await tool('orchestrator', 'publish_agent_session', { session_id: subject });
+    expect(fs.existsSync(path.join(repository, '../origin.git/refs/heads', branch))).toBe(true);
     const { results } = await tool('orchestrator', 'merge_agent_sessions', { session_ids: [subject] });
     expect(results[0].outcome).toBe('merged');
   };
 
-  expect((await json('/api/status')).model).toMatchObject({ configured: true, name: 'scripted-demo-model' });
+  expect(await json('/api/status')).toMatchObject({ is_demo: true, model: { name: 'scripted-demo-model' } });
   const { request_id } = await itemOf('session_asks', 'sign-off');
   expect(await chat('What needs me?')).toMatch(
     /^\*\*Scripted model.*`mailer` is FATAL.*sign-off" waits for your answer.*`upgrade-deps`: failed.*Todo 1: Show prices/s,
@@ -142,7 +144,7 @@ test("the demo's tour works with no key, and leaves the user's home as it was", 
   await tool('orchestrator', 'answer_agent_request', { request_id, answer: '1' });
   await chat('Send todo 1 to an agent');
 
-  for (const words of ['crash of mailer', 'two decimals', 'sign-off']) await merge(words);
+  for (const words of ['crash of mailer', 'two decimals', 'sign-off']) await publishAndMerge(words);
   await tool('supervisord', 'restart_process', { name: 'mailer' });
   const { process: mailer } = await tool('supervisord', 'get_process_status', { name: 'mailer' });
   expect(mailer.state).toBe('RUNNING');

@@ -18,6 +18,8 @@ export interface Status {
   max_input_length: number;
   model: { configured: boolean; name: string; escalation: string | null };
   user: { name: string; owner: string; scopes: string[]; can_chat: boolean };
+  /** Set under `quarterdeck up --demo`. */
+  is_demo?: boolean;
   /** Those that the caller has a scope for. */
   servers: ServerStatus[];
 }

@@ -8,5 +8,6 @@ export type SupervisedServer = { name: string } & (
 export interface Supervision {
   /** The same after a restart, so that the link which was printed keeps working. */
   link_code: string;
+  is_demo: boolean;
   servers: SupervisedServer[];
 }

@@ -10,6 +10,7 @@ import { Icon } from '../ui/icon.js';
 import { Toasts } from '../ui/toast.js';
 import wheel from '../wheel.svg';
 import { Boundary } from './boundary.js';
+import { DemoBanner } from './demo-banner.js';
 import { KeyHelp, useKeys } from './keys.js';
 import { Navigation } from './navigation.js';
 import { Settings } from './settings.js';
@@ -77,6 +78,7 @@ export function Frame({ status, isHidden }: { status: Status; isHidden: boolean 
         pane={hasPane ? { isOpen: isPaneOpen, toggle: () => setPane(!isPaneOpen) } : undefined}
       />
       <main hidden={isChatView} tabIndex={-1}>
+        {status.is_demo && <DemoBanner />}
         <Boundary key={route.view}>{!isChatView && <CurrentView status={status} route={route} />}</Boundary>
       </main>
       <Toasts />

@@ -84,6 +84,10 @@ export class Servers {
     this.todo = this.attached.get(TODO_SERVER)!;
   }
 
+  get areDemo(): boolean {
+    return this.supervisor?.isDemo === true;
+  }
+
   start(): void {
     this.supervisor?.follow((servers) => servers.forEach((server) => this.update(server)));
     const attach = async (name: string): Promise<void> => {

@@ -5,6 +5,7 @@ import { AppError } from '@quarterdeck/base';
 /** The `quarterdeck up` that runs this assistant and its servers, and so knows why one is down. */
 export interface Supervisor {
   linkCode: string;
+  isDemo: boolean;
   /** Calls the listener with every server's state: now, and after each change. */
   follow(listener: (servers: SupervisedServer[]) => void): void;
 }
@@ -28,6 +29,7 @@ export async function connectToSupervisor(signal: AbortSignal): Promise<Supervis
   const [first] = (await once(process, 'message', { signal })) as [Supervision];
   return {
     linkCode: first.link_code,
+    isDemo: first.is_demo,
     follow(listener) {
       notify = listener;
       listener(servers);

@@ -39,6 +39,9 @@ export async function fillFolder(folder: string, env: Environment): Promise<void
     ['init', '--initial-branch=main'],
     ['add', '.'],
     ['commit', '-m', 'Write a receipt for each order'],
+    // So that a session can be published.
+    ['clone', '--bare', '.', '../origin.git'],
+    ['remote', 'add', 'origin', path.join(folder, 'origin.git')],
   ];
   try {
     for (const args of commands)

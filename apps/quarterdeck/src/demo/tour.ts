@@ -7,10 +7,10 @@ export function tourOf({ folder, repository }: Demo['places']): string {
     `The sample repository is ${repository}`,
     '',
     'Try this on the page:',
-    '1. mailer has crashed, and a rule hands that to the agent. When its fix is in the inbox, read the diff and merge it.',
+    '1. mailer has crashed, and a rule hands that to the agent. When "Fix the crash of mailer" is in the inbox, review and merge it.',
     '2. Restart mailer. Now it stays up.',
     '3. Answer the question that another session asks in the inbox.',
-    '4. Send the todo "Show prices with two decimals" to an agent. Merging its work completes the todo.',
+    '4. Under Todos, send "Show prices with two decimals" to an agent. Merging its work completes the todo.',
     '5. Ask the chat: What needs me?',
   ].join('\n');
 }

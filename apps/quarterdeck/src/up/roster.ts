@@ -22,7 +22,10 @@ export class Roster {
   private readonly servers = new Map<AppName, SupervisedServer>();
   private assistant: Child | undefined;
 
-  constructor(started: StartedServer[]) {
+  constructor(
+    started: StartedServer[],
+    private readonly isDemo: boolean,
+  ) {
     for (const server of started) this.update(server);
   }
 
@@ -39,7 +42,11 @@ export class Roster {
   }
 
   private send(): void {
-    const message: Supervision = { link_code: this.linkCode, servers: [...this.servers.values()] };
+    const message: Supervision = {
+      link_code: this.linkCode,
+      is_demo: this.isDemo,
+      servers: [...this.servers.values()],
+    };
     this.assistant?.send(message);
   }
 }

@@ -107,7 +107,7 @@ async function serveAll(flags: UpFlags, context: Context, demo?: Demo): Promise<
     const notes = await demo?.notes;
     if (signal.aborted) return;
     const plan = { name: ASSISTANT, port: flags.port?.[ASSISTANT], readOnly } as const;
-    const roster = new Roster(started);
+    const roster = new Roster(started, demo !== undefined);
     started.push(await serveAssistant(launcher, plan, roster));
     if (signal.aborted) return;
     for (const { row } of started) if (row.url) row.note = notes?.[row.name];

@@ -48,6 +48,7 @@ const getStatus = createRoute({
         version: z.string(),
         time_zone: z.string(),
         max_input_length: z.int(),
+        is_demo: z.boolean().optional(),
         model: z.object({ configured: z.boolean(), name: z.string(), escalation: z.string().nullable() }),
         user: z.object({
           name: z.string(),
@@ -123,6 +124,7 @@ export function addBoardRoutes(
       version: packageInfo().version,
       time_zone: timeZone,
       max_input_length: chat.maxLength,
+      ...(servers.areDemo && { is_demo: true }),
       model: { configured: gemini.isConfigured, name: gemini.usual, escalation: gemini.stronger ?? null },
       user: { name, owner, scopes: [...scopes], can_chat: guard.allows(principal, '*:write') },
       servers: redactor.maskFields(servers.statuses(principal)),

@@ -16,8 +16,8 @@ interface Request {
   pattern: RegExp;
   /** Whether the answer lists what the tools found. Otherwise it repeats their first line. */
   isList?: true;
-  /** Gets what the pattern's first group caught. */
-  calls(subject: string): Call[];
+  /** Gets what the pattern's groups caught. */
+  calls(subject: string, detail?: string): Call[];
 }
 
 /** The first that matches is taken. A todo's title may hold any words, so adding one comes first. */
@@ -26,6 +26,18 @@ const REQUESTS: Request[] = [
     example: 'Add a todo: order more boxes',
     pattern: /^(?:add|create)(?: an?)?(?: new)? (?:todo|task)\b:?(?: to)?\s+(.+)/is,
     calls: (title) => [['create_todo', { title }]],
+  },
+  {
+    example: 'Remind me to call the dentist on Friday',
+    pattern:
+      /^remind me to (.+?)(?: (?:on )?(today|tomorrow|(?:mon|tues|wednes|thurs|fri|satur|sun)day))?\.?$/is,
+    calls: (title, due_date) => [['create_todo', { title, due_date }]],
+  },
+  {
+    example: 'What is due this week?',
+    pattern: /\bdue (today|this week)\b/i,
+    isList: true,
+    calls: (when) => [['list_todos', { due_date_filter: when.toLowerCase().replace(' ', '_') }]],
   },
   {
     example: 'What needs me?',
@@ -90,7 +102,8 @@ export function replyTo(messages: Message[], tools: string[]): Reply {
   if (!request) return HELP;
   const replies = messages.slice(asked + 1).flatMap(({ role, text }) => (role === 'tool' ? text : []));
   if (replies.length > 0) return answerFrom(replies, request);
-  const calls = request.calls(request.pattern.exec(words)![1] ?? '');
+  const [, subject = '', detail] = request.pattern.exec(words)!;
+  const calls = request.calls(subject, detail);
   const offered = calls.filter(([tool]) => tools.includes(tool));
   return offered.length > 0
     ? offered

@@ -25,10 +25,16 @@ async function complete(words, ...results) {
 
 test.each([
   ['Add a todo: restart what needs me', 'create_todo', { title: 'restart what needs me' }],
+  [
+    'Remind me to call the dentist on Friday',
+    'create_todo',
+    { title: 'call the dentist', due_date: 'Friday' },
+  ],
+  ['What is due this week?', 'list_todos', { due_date_filter: 'this_week' }],
   ['please send todo #2 to an agent', 'send_todo_to_agent', { id: 2 }],
   ['Complete todo 3.', 'update_todo', { id: 3, status: 'completed' }],
   ['What needs me?', 'list_todos', { due_date_filter: 'overdue' }],
-  ['Why did the mailer crash?', 'diagnose_process', { name: 'mailer' }],
+  ['Why is the mailer down?', 'diagnose_process', { name: 'mailer' }],
   ['Restart worker:worker_0.', 'restart_process', { name: 'worker:worker_0' }],
 ])('%j calls %s', async (words, tool, args) => {
   expect(await complete(words)).toEqual([[tool, args]]);
@@ -36,7 +42,7 @@ test.each([
 
 test('every example in its help leads to a call', async () => {
   const examples = [...(await complete('Write a poem')).matchAll(/^- (.+)/gm)];
-  expect(examples).toHaveLength(7);
+  expect(examples).toHaveLength(9);
   for (const [, words] of examples) expect(await complete(words)).toBeInstanceOf(Array);
 });
 
