@@ -85,7 +85,7 @@ test('among 200 agents those that need attention come first, and each says why',
   await page.getByRole('searchbox').fill('');
   await follow('upgrade-node');
   await expect.poll(textOf('upgrade-node')).toContain('terraform apply: exit status 1');
-  await follow('Build log');
+  await follow('Build');
   await page.getByLabel('Log', { exact: true }).waitFor();
   await shootAll(page, 'agent-failed');
 });

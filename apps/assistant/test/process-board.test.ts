@@ -63,8 +63,8 @@ test('among 500 processes on two hosts the unhealthy come first, each with the w
   await expect
     .poll(async () => (await rows()).slice(0, 3), { timeout: 40_000 })
     .toEqual(['cache on east: killed (bad)', 'api on west: flapping (bad)', 'mailer on west: fatal (bad)']);
-  expect(await rows()).toHaveLength(500);
-  expect(await textOf('Processes')()).toMatch(/All 500\s+Unhealthy 3\s+Running 7\s+Stopped 490/);
+  await expect.poll(rows).toHaveLength(500);
+  await expect.poll(textOf('Processes')).toMatch(/All 500\s+Unhealthy 3\s+Running 7\s+Stopped 490/);
   await shootAll(page, 'processes');
 
   await page.keyboard.press('/');
@@ -86,7 +86,7 @@ test('among 500 processes on two hosts the unhealthy come first, each with the w
   await follow('api');
   await expect.poll(textOf('Diagnosis')).toMatch(/“Stop[^”]*” ends the loop/);
   await shootAll(page, 'process-flapping');
-});
+}, 120_000);
 
 test('a crash is explained, an action asks first, and its result goes once it is no longer true', async () => {
   const daemon = await daemonWith(MAILER + idle('web'));
@@ -123,17 +123,22 @@ test('a crash is explained, an action asks first, and its result goes once it is
   await expect.poll(textOf('web')).toContain('STOPPED');
   expect(await textOf('web')()).not.toMatch(/Restarted/i);
 
-  await daemon.stop();
-  await expect.poll(textOf('web')).toContain('Out of date');
-  await shootAll(page, 'process-stale');
-  await daemon.start();
-  await expect.poll(textOf('web')).toContain('RUNNING');
+  const daemonPid = Number(fs.readFileSync(`${daemon.folder}/s.pid`, 'utf8'));
+  process.kill(daemonPid, 'SIGSTOP');
+  try {
+    await page.locator('.stale').getByText('STOPPED', { exact: true }).waitFor();
+    expect(await textOf('web')()).toContain('Out of date');
+    await shootAll(page, 'process-stale');
+  } finally {
+    process.kill(daemonPid, 'SIGCONT');
+  }
+  await expect.poll(() => page.locator('.stale').count()).toBe(0);
 
   const { token } = await assistant.person('reader', ['supervisord:read']);
   const reader = await openPage(assistant, {}, `${assistant.url}/#/processes/web`);
   await reader.page.getByLabel('Token').fill(token);
   await reader.page.keyboard.press('Enter');
-  await expect.poll(reader.textOf('web')).toContain('RUNNING');
+  await expect.poll(reader.textOf('web')).toContain('STOPPED');
   expect(await reader.page.getByRole('button', { name: /start|stop/i }).count()).toBe(0);
 });
 

@@ -17,8 +17,8 @@ import { AgentLog } from './log.js';
 const TABS = [
   { name: 'conversation', label: 'Conversation', tool: 'get_agent_logs' },
   { name: 'changes', label: 'Changes', tool: 'get_agent_changes' },
-  { name: 'build', label: 'Build log', tool: 'get_agent_logs' },
-  { name: 'startup', label: 'Startup log', tool: 'get_agent_logs' },
+  { name: 'build', label: 'Build', tool: 'get_agent_logs' },
+  { name: 'startup', label: 'Startup', tool: 'get_agent_logs' },
 ];
 
 function Summary({ agent }: { agent: AgentDetails }): ReactNode {

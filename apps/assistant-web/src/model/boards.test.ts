@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { activityOf } from './agent.js';
 import { formatWhen, withLocalTimes } from './format.js';
-import { conditionOf, healthOf, isMishap, stillHolds, wordFor } from './process.js';
+import { conditionOf, healthOf, isMishap, isUp, stillHolds, wordFor } from './process.js';
 import { matchesSearch } from './search.js';
 
 test.each([
@@ -25,6 +25,10 @@ test.each([
   ['error', { state: 'RUNNING', pid: 8 }, 11, false],
 ])('an %s about pid 7 at time 10, with %j read at %i, holds: %s', (status, now, readAt, holds) => {
   expect(stillHolds({ status, at: 10, process: { state: 'RUNNING', pid: 7 } }, now, readAt)).toBe(holds);
+});
+
+test('a crash loop counts as up between its runs, until it is stopped', () => {
+  expect(['EXITED', 'STOPPED'].map((state) => isUp({ state, flapping: true }))).toEqual([true, false]);
 });
 
 test('a death by a signal is a mishap, and a stop by one is not', () => {

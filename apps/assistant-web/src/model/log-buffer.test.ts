@@ -49,6 +49,6 @@ test('a log that is followed all day keeps only its end', () => {
 
 test('lines that a rotation took leave a mark, in either direction', () => {
   const lost = { lines: [], gap: 'certain', cursor: '9' };
-  const { chunks, older } = withOlder(withNewer(bufferOf(pageBefore(5, 0)), lost), lost);
+  const { chunks, older } = withOlder([lost, lost].reduce(withNewer, bufferOf(pageBefore(5, 0))), lost);
   expect([chunks.map(({ gap }) => gap), older]).toEqual([['certain', undefined, 'certain'], undefined]);
 });

@@ -39,7 +39,9 @@ export function bufferOf({ lines, cursor, next_offset }: LogPage): LogBuffer {
 }
 
 export function withNewer(buffer: LogBuffer, { lines, cursor, gap, has_newer }: LogPage): LogBuffer {
-  const { chunks } = buffer;
+  // The server repeats a gap until the new file has lines, and one mark is enough.
+  const isRepeated = gap && buffer.chunks.at(-1)?.lines.length === 0;
+  const chunks = isRepeated ? buffer.chunks.slice(0, -1) : buffer.chunks;
   const chunk = { id: (chunks.at(-1)?.id ?? -1) + 1, lines, cursor, gap };
   return {
     ...buffer,

@@ -23,7 +23,9 @@ export function conditionOf({ state, flapping, probe, ending }: Process): string
   return flapping ? 'flapping' : (ending ?? state.toLowerCase());
 }
 
-export const isUp = ({ state }: Process): boolean => ['RUNNING', 'STARTING', 'BACKOFF'].includes(state);
+/** Between two runs of a crash loop a process is EXITED, and must still be offered a stop. */
+export const isUp = ({ state, flapping = false }: Process): boolean =>
+  ['RUNNING', 'STARTING', 'BACKOFF'].includes(state) || (flapping && state === 'EXITED');
 
 export function healthOf(process: Process): Health {
   if (UNHEALTHY.has(conditionOf(process))) return 'unhealthy';

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { toError } from '../api.js';
 import { Hint } from '../components.js';
 import { useChange } from '../data/changes.js';
@@ -7,7 +7,9 @@ import { type ActionResult, isUp, type Process, stillHolds } from '../model/proc
 import { Button } from '../ui/button.js';
 import { confirm } from '../ui/dialog.js';
 import { Icon } from '../ui/icon.js';
+import { reveal } from '../ui/reveal.js';
 import { Ago } from '../ui/time.js';
+import { toast } from '../ui/toast.js';
 
 const ACTIONS = [
   { tool: 'start_process', label: 'Start', busy: 'Starting…', needsUp: false },
@@ -38,9 +40,19 @@ export function useActions(
   const change = useChange(server);
   const [running, setRunning] = useState<Action>();
   const [result, setResult] = useState<ActionResult>();
+  const isShown = useRef(false);
+  useEffect(() => {
+    isShown.current = true;
+    return () => void (isShown.current = false);
+  }, []);
   if (result && process && !stillHolds(result, process, readAt)) setResult(undefined);
   if (!process) return { buttons: null, outcome: null };
 
+  // Whoever has left the view meanwhile must still hear of a failure.
+  const report = (outcome: ActionResult): void =>
+    isShown.current
+      ? setResult(outcome)
+      : toast({ text: outcome.text, hint: outcome.hint, tone: outcome.status });
   const act = async (action: Action): Promise<void> => {
     const { name, host } = process;
     const { tool, label, effect } = action;
@@ -62,10 +74,10 @@ export function useActions(
         host,
       });
       const { state = process.state, pid = null } = data.results[0] ?? {};
-      setResult({ text: message, status, at: Date.now(), process: { state, pid } });
+      report({ text: message, status, at: Date.now(), process: { state, pid } });
     } catch (error) {
       const { message, hint } = toError(error);
-      setResult({ text: message, hint, status: 'error', at: Date.now(), process });
+      report({ text: message, hint, status: 'error', at: Date.now(), process });
     }
     setRunning(undefined);
   };
@@ -79,7 +91,7 @@ export function useActions(
       </Button>
     )),
     outcome: result && (
-      <div className={`notice ${result.status === 'ok' ? 'good' : result.status}`}>
+      <div ref={reveal} className={`notice ${result.status === 'ok' ? 'good' : result.status}`}>
         <p role={result.status === 'error' ? 'alert' : 'status'} aria-label="Result">
           <Hint text={result.text} /> <Hint text={result.hint} />{' '}
           <small>

@@ -5,6 +5,7 @@ import { formatWhen, plural } from '../model/format.js';
 import { type OutlineRow, tagLabel } from '../model/todo.js';
 import { Button } from '../ui/button.js';
 import { Icon } from '../ui/icon.js';
+import { reveal } from '../ui/reveal.js';
 import { type Change, isMade } from './use-changes.js';
 import type { RowHandover } from './use-handover.js';
 
@@ -24,8 +25,6 @@ interface Props extends OutlineRow {
 
 /** Deeper sub-tasks would leave a phone no room for their titles. */
 const MAX_INDENT = 3;
-
-const reveal = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: 'nearest' });
 
 function Facts({ todo, depth, titleOf }: Pick<Props, 'todo' | 'depth' | 'titleOf'>): ReactNode {
   const { due_date, completed_at, recurrence, parent_id, open_blockers = [], open_subtasks, tags } = todo;
@@ -87,6 +86,7 @@ export function TodoRow(props: Props): ReactNode {
   );
   const closingMore = (act: () => void) => (): void => {
     setShowsMore(false);
+    row.current?.parentElement?.focus();
     act();
   };
   return (
@@ -172,7 +172,7 @@ export function TodoRow(props: Props): ReactNode {
       {showsMore && (
         <div ref={reveal} className="buttons todo-more">
           {isActive && handover.sendWithOptions && (
-            <button className="small" onClick={handover.sendWithOptions}>
+            <button className="small" onClick={closingMore(handover.sendWithOptions)}>
               Send with options…
             </button>
           )}

@@ -71,13 +71,8 @@ export function SendDialog({ server, todo, reason, onSend, onClose }: Props): Re
             </select>
           </label>
           <label>
-            Check
-            <input
-              name="check"
-              placeholder="A command that must pass, such as npm test"
-              spellCheck={false}
-              autoCapitalize="none"
-            />
+            Check that must pass
+            <input name="check" placeholder="e.g. npm test" spellCheck={false} autoCapitalize="none" />
           </label>
           <label>
             Note for the agent

@@ -50,11 +50,7 @@ export function useHandover(): Handover {
     try {
       const { message, status, data } = await call<{ session_id: string }>(TOOL, { id, ...options });
       mark(data);
-      toast({
-        text: message,
-        tone: status,
-        link: { label: 'Open', href: hrefOf('sessions', [data.session_id]) },
-      });
+      toast({ text: message, tone: status });
       return undefined;
     } catch (error) {
       mark();

@@ -93,7 +93,7 @@ export function TodosView({ server: { name: server }, route: { query } }: Server
               Only mine
             </label>
           )}
-          {can('search_todos') && <Search label="Text or #tag" value={query.q ?? ''} onChange={setSearch} />}
+          {can('search_todos') && <Search label="Search todos" value={query.q ?? ''} onChange={setSearch} />}
         </>
       }
     >
