@@ -7,7 +7,7 @@ export interface LogPage {
   has_newer?: boolean;
 }
 
-export interface Chunk {
+interface Chunk {
   id: number;
   lines: string[];
   /** The place after its lines. Lines that were loaded backwards have none. */

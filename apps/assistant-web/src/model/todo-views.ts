@@ -1,4 +1,4 @@
-export interface TodoView {
+interface TodoView {
   name: string;
   label: string;
   empty: string;
