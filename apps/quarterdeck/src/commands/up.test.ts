@@ -63,6 +63,19 @@ test('a server that lacks its port or its bundle does not stop the others, and s
   expect(deck.starts('coder-fleet-mcp')).toHaveLength(2);
 });
 
+test('an assistant whose port was taken prints its link once it has started', async () => {
+  const other = await serveHandlers();
+  onTestFinished(other.close);
+  const { port } = new URL(other.url);
+  const deck = installation({ 'quarterdeck-assistant': { crashes: 'no port' } }, { APP_PORT: port });
+  const up = deck.start('up');
+  expect(await up.report()).toContain(`quarterdeck-assistant cannot start: port ${port} is in use.`);
+  deck.rescript({});
+  await other.close();
+  await expect.poll(() => up.output.stdout).toMatch(/\nOpen http:\S+#code=stand-in\n$/);
+  expect(up.output.stderr).not.toContain('#code');
+});
+
 test('tells a failed call from a failed start', async () => {
   const deck = installation({ 'coder-fleet-mcp': { refuses: true }, 'orchestrator-mcp': { broken: true } });
   const { servers } = JSON.parse(await deck.start('up', '--json').report());

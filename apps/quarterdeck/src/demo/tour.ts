@@ -10,7 +10,7 @@ export function tourOf({ folder, repository }: Demo['places']): string {
     '1. mailer has crashed, and a rule hands that to the agent. When "Fix the crash of mailer" is in the inbox, review and merge it.',
     '2. Restart mailer. Now it stays up.',
     '3. Answer the question that another session asks in the inbox.',
-    '4. Under Todos, send "Show prices with two decimals" to an agent. Merging its work completes the todo.',
+    '4. Under Todos, press the robot beside "Show prices with two decimals" to send it to an agent. Merging its work completes the todo.',
     '5. Ask the chat: What needs me?',
   ].join('\n');
 }
