@@ -91,7 +91,7 @@ test('doctor tries the database, and shows no password', async () => {
   };
   expect(await examine({ GEMINI_API_KEY: 'dummy' })).toEqual([
     0,
-    ['settings ok', 'database ok', 'page ok', 'model ok'],
+    ['settings ok', 'database ok', 'rules ok', 'page ok', 'model ok'],
   ]);
   const ASSISTANT_DATABASE_URL = `postgres://me:hunter2@127.0.0.1:${await freePort()}/chats`;
   expect(await examine({ ASSISTANT_DATABASE_URL })).toEqual([

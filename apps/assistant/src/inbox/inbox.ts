@@ -39,6 +39,7 @@ function stateOf(server: ToolServer, reading: Reading): Pick<InboxSource, 'state
     const problem = (data as Attention | undefined)?.problems?.[0];
     return problem ? { state: 'partial', problem } : { state: lastGood ? 'ok' : 'connecting' };
   }
+  if (error.code === 'not_configured') return undefined;
   if (error.code !== 'not_found' && error.code !== 'invalid_input')
     return { state: 'unavailable', problem: problemOf(error) };
   if (!KNOWN_SERVERS.includes(server.name)) return undefined;

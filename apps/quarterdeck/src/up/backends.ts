@@ -25,7 +25,10 @@ async function serveFoundDaemon(
   manifest: Manifest,
   plan: ServerPlan,
 ): Promise<StartedServer> {
-  const found = await serve(launcher, manifest, { ...plan, readOnly: true });
+  // A server does not go by the default port for its inbox, so that address is named.
+  const env =
+    manifest.backend?.origin === 'default' ? { SUPERVISORD_URL: manifest.backend.address } : undefined;
+  const found = await serve(launcher, manifest, { ...plan, env, readOnly: true });
   if (!found.child) return { ...found, startAgain: () => serveFoundDaemon(launcher, manifest, plan) };
   if (!showsNoDaemon(found.row)) return found;
   await found.child.stop();
