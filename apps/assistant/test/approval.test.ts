@@ -313,3 +313,12 @@ test('the approval of an action on processes names those that it reaches, and an
     result: expect.stringContaining('"wbe"'),
   });
 });
+
+test('a protected process is refused before anyone is asked', async () => {
+  const daemon = await startSupervisord({ programs: '[program:db]\ncommand=sleep 600\nautostart=false' });
+  onTestFinished(daemon.stop);
+  const env = { ...daemon.env, SUPERVISORD_PROTECTED: 'db' };
+  const { all } = await (await openAssistant(calling(['restart_process', { name: 'all' }]), env)).chat('Go');
+  expect(all('approval_required')).toEqual([]);
+  expect(all('tool_call').at(-1).result).toContain('protected by SUPERVISORD_PROTECTED');
+});

@@ -1,6 +1,5 @@
 import { hasScope, type Principal } from '@quarterdeck/auth';
-import { countOf, listSome } from '@quarterdeck/base';
-import * as z from 'zod';
+import { countOf } from '@quarterdeck/base';
 
 type Fields = Record<string, unknown>;
 
@@ -14,28 +13,8 @@ interface Preview {
 const listed = (label: string, names: unknown): string[] =>
   Array.isArray(names) && names.length > 0 ? [`${label}: ${names.join(', ')}.`] : [];
 
-const MOST_NAMED = 30;
-
-const Process = z.object({ name: z.string(), state: z.string(), host: z.string().optional() });
-const Processes = z.object({ process: Process.optional(), processes: z.array(Process).optional() }).catch({});
-
-/** A name may be a group, a glob or `all`. get_process_status reads it as the action will, and refuses the same names. */
-const onProcesses = (verb: (args: Fields) => string): Preview => ({
-  tool: 'get_process_status',
-  arguments: ({ name, host }) => ({ name, host }),
-  describe(data, args) {
-    const { process, processes = process ? [process] : [] } = Processes.parse(data);
-    const names = processes.map(({ name, state, host }) => `${name}${host ? ` on ${host}` : ''} (${state})`);
-    return `${verb(args)} ${countOf(names.length, 'process', 'processes')}: ${listSome(names, MOST_NAMED)}.`;
-  },
-});
-
 /** How to describe the changes that have no dry run, and whose arguments do not say what they touch. */
 export const PREVIEWS: Record<string, Preview> = {
-  start_process: onProcesses(() => 'Start'),
-  stop_process: onProcesses(() => 'Stop'),
-  restart_process: onProcesses(() => 'Restart'),
-  signal_process: onProcesses(({ signal }) => `Send the signal ${String(signal)} to`),
   apply_config: {
     tool: 'reload_config',
     arguments: ({ host }) => ({ host }),

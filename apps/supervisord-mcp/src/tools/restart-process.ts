@@ -1,11 +1,12 @@
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { actionOutcome, withWarning } from '../control/action-rows.js';
+import { dryRun, DryRunInput, PreviewedOutput } from '../control/dry-run.js';
 import { rollRestart } from '../control/rolling.js';
 import { start } from '../control/start-stop.js';
 import { noteOnEdits } from '../control/unapplied-edits.js';
 import { resolveName } from '../hosts/names.js';
-import { ActionInput, ActionOutput } from '../schemas.js';
+import { ActionInput } from '../schemas.js';
 import { defineTool } from '../services.js';
 
 export const restartProcess = defineTool({
@@ -18,8 +19,9 @@ export const restartProcess = defineTool({
       .boolean()
       .default(false)
       .describe('One at a time, halting at the first that fails to come up.'),
+    ...DryRunInput,
   }),
-  output: ActionOutput.extend({ not_touched: z.array(z.string()).optional() }),
+  output: PreviewedOutput.extend({ not_touched: z.array(z.string()).optional() }),
   annotations: changes({ destructive: true, idempotent: false }),
   cli: {
     aliases: ['restart'],
@@ -27,10 +29,11 @@ export const restartProcess = defineTool({
     haltsWith: 'rolling',
     view: ({ not_touched }) => [{ facts: { not_touched } }],
   },
-  async handler({ name, host, rolling }, context) {
+  async handler({ name, host, rolling, dry_run }, context) {
     const daemon = context.services.hosts.one(host);
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'restart');
+    if (dry_run) return dryRun('Restart', targets, daemon);
     const edits = await noteOnEdits(daemon, targets, context.signal);
     if (!rolling)
       return withWarning(

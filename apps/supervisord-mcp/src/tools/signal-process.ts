@@ -1,9 +1,10 @@
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { actionOutcome } from '../control/action-rows.js';
+import { dryRun, DryRunInput, PreviewedOutput } from '../control/dry-run.js';
 import { sendSignal } from '../control/signals.js';
 import { resolveName } from '../hosts/names.js';
-import { ActionOutput, HostInput, Target } from '../schemas.js';
+import { HostInput, Target } from '../schemas.js';
 import { defineTool } from '../services.js';
 
 const SignalName = z
@@ -23,14 +24,16 @@ export const signalProcess = defineTool({
       SignalName.describe('HUP, SIGUSR1 or a number.'),
     ),
     ...HostInput,
+    ...DryRunInput,
   }),
-  output: ActionOutput,
+  output: PreviewedOutput,
   annotations: changes({ destructive: true, idempotent: false }),
   cli: { aliases: ['signal'] },
-  async handler({ name, signal, host }, context) {
+  async handler({ name, signal, host, dry_run }, context) {
     const daemon = context.services.hosts.one(host);
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'signal');
+    if (dry_run) return dryRun(`Send the signal ${signal} to`, targets, daemon);
     return actionOutcome('Signalled', await sendSignal(daemon, targets, signal.toUpperCase(), context));
   },
 });

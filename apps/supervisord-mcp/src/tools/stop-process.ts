@@ -1,22 +1,24 @@
 import { changes } from '@quarterdeck/mcp-core';
 import { actionOutcome } from '../control/action-rows.js';
+import { dryRun, DryRunInput, PreviewedOutput } from '../control/dry-run.js';
 import { stop } from '../control/start-stop.js';
 import { resolveName } from '../hosts/names.js';
-import { ActionInput, ActionOutput } from '../schemas.js';
+import { ActionInput } from '../schemas.js';
 import { defineTool } from '../services.js';
 
 export const stopProcess = defineTool({
   name: 'stop_process',
   title: 'Stop a process or group',
   description: 'Stop a process or group and wait until it has ended. Says if SIGKILL was needed.',
-  input: ActionInput,
-  output: ActionOutput,
+  input: ActionInput.extend(DryRunInput),
+  output: PreviewedOutput,
   annotations: changes({ destructive: true, idempotent: true }),
   cli: { aliases: ['stop'], several: 'each' },
-  async handler({ name, host }, context) {
+  async handler({ name, host, dry_run }, context) {
     const daemon = context.services.hosts.one(host);
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'stop');
+    if (dry_run) return dryRun('Stop', targets, daemon);
     return actionOutcome('Stopped', await stop(daemon, targets, context));
   },
 });
