@@ -29,7 +29,6 @@ export const signInWithToken = (code: string): Promise<void> => obtainToken('/au
 export function signOut(): void {
   localStorage.removeItem(SESSION_KEY);
   forgetDrafts();
-  sessionStorage.clear();
   localStorage.setItem(SIGNED_OUT_KEY, 'true');
   location.replace(location.pathname);
 }

@@ -24,6 +24,12 @@ function watchRoom(listener: () => void): () => void {
   return () => roomForPane.removeEventListener('change', listener);
 }
 
+/** Until the person has chosen, a chat that can do nothing takes no room. */
+function startsWithPane({ model }: Status): boolean {
+  const chosen = localStorage.getItem(PANE_KEY);
+  return chosen ? chosen === 'open' : model.configured || new URLSearchParams(location.search).has('thread');
+}
+
 const focusOn = (selector: string): void => document.querySelector<HTMLElement>(selector)?.focus();
 
 export function Frame({ status, isHidden }: { status: Status; isHidden: boolean }): ReactNode {
@@ -36,7 +42,7 @@ export function Frame({ status, isHidden }: { status: Status; isHidden: boolean 
 
   const isChatView = route.view === 'chat';
   const hasPane = useSyncExternalStore(watchRoom, () => roomForPane.matches) && !isChatView;
-  const [isPaneOpen, setPaneOpen] = useState(localStorage.getItem(PANE_KEY) !== 'closed');
+  const [isPaneOpen, setPaneOpen] = useState(() => startsWithPane(status));
   const [isChatWaiting, setChatWaiting] = useState(false);
   const [showsHelp, setShowsHelp] = useState(false);
   const setPane = (isOpen: boolean): void => {

@@ -20,6 +20,7 @@ const TONES: Record<string, Tone | undefined> = {
   down: 'bad',
   unresponsive: 'bad',
   failed: 'bad',
+  stuck: 'bad',
   disconnected: 'bad',
   'to review': 'good',
   overdue: 'plain',
@@ -132,7 +133,7 @@ function Items({ inbox, isStale }: { inbox: Inbox; isStale: boolean }): ReactNod
             <span className="muted">
               {count.toLocaleString('en')} more in{' '}
               {view ? (
-                <a href={hrefOf(view, [], view === 'todos' ? { view: 'overdue' } : {})}>{view}</a>
+                <a href={hrefOf(view, [], view === 'todos' ? { view: 'today' } : {})}>{view}</a>
               ) : (
                 server
               )}
