@@ -129,7 +129,7 @@ test('a slow merge is followed through a reload to its failed check, and a confl
     return git(repository, 'rev-parse', 'HEAD');
   };
   const tip = commit('clash');
-  const { page, row, press, agree } = await open();
+  const { page, row, press, agree, shoot } = await open();
   const text = () => row('Slow one').innerText();
   const merge = async () => {
     await row('Slow one').getByRole('button', { name: 'Merge', exact: true }).click();
@@ -142,6 +142,7 @@ test('a slow merge is followed through a reload to its failed check, and a confl
   fs.writeFileSync(gate, '');
   await expect.poll(text).toMatch(/Not merged\. The check[^]*\nit clashes[^]*Have the agent fix it/);
   expect(git(repository, 'rev-parse', 'HEAD')).toBe(tip);
+  await shoot('not-merged');
 
   commit('app/a.txt');
   await merge();
@@ -153,7 +154,7 @@ test('a slow merge is followed through a reload to its failed check, and a confl
 });
 
 test('on a phone, odd files are readable, and work is published and discarded', async () => {
-  const prompt = `sh git mv app/a.txt 'app/new name.txt'; printf '\\0' > logo.png; echo quoted > 'say "é".txt'; seq 9000 > tall.txt; echo last > z.txt`;
+  const prompt = `sh git mv app/a.txt 'app/new name.txt'; printf '\\0' > logo.png; echo quoted > 'say "é".txt'; seq -f %0100g 500 > tall.txt; echo last > z.txt`;
   const { id, repository } = await startWork('Odd files', prompt);
   const remote = temporaryFolder();
   git(remote, 'init', '--bare', '--initial-branch=main');
@@ -162,8 +163,11 @@ test('on a phone, odd files are readable, and work is published and discarded', 
   await expect
     .poll(shown)
     .toMatch(
-      /app\/a.txt → app\/new name.txt[^]*logo.png[^]*A binary[^]*quoted[^]*tall.txt\s+added\s+\+9000\s+z.txt[^]*last/,
+      /app\/a.txt → app\/new name.txt[^]*logo.png[^]*A binary[^]*quoted[^]*tall.txt\s+added\s+\+500\s+z.txt[^]*last/,
     );
+  await press(/tall.txt added/);
+  await press('Show more of this file');
+  await expect.poll(shown).toContain('0500\n');
   await page.getByRole('button', { name: 'Comment on line 1 of z.txt' }).tap();
   await page.getByLabel('Your comment on z.txt, line 1').waitFor();
   expect(await page.locator('.view-body').evaluate((body) => body.scrollWidth)).toBe(320);
@@ -185,7 +189,7 @@ test('on a phone, odd files are readable, and work is published and discarded', 
 
 test('a failed session shows its task, children and whole error, and is retried or dismissed', async () => {
   const error = `${'Noise. '.repeat(100)}The true cause.`;
-  const prompt = `call orchestrator start_agent_session {"title":"The helper","prompt":"Hello"}\nfail ${error}`;
+  const prompt = `call orchestrator start_agent_session {"title":"The helper","prompt":"Hello"}\n${'More detail. '.repeat(200)}\nfail ${error}`;
   const more = { project_dir: temporaryFolder(), agent_name: 'general', reference: 'todo:5' };
   const id = await service.startSession('Doomed', prompt, more);
   await service.startSession('Hopeless', 'fail', more);
@@ -204,6 +208,9 @@ test('a failed session shows its task, children and whole error, and is retried 
   await expect.poll(textOf('Failure')).toContain(error);
   await expect.poll(shown).toMatch(/Task\s+call orchestrator[^]*Sessions that it started\s+The helper/);
   expect(await page.getByRole('link', { name: 'todo:5' }).first().getAttribute('href')).toBe('#/todos?id=5');
+  const task = page.locator('.step-prompt');
+  await task.getByRole('button', { name: 'Show the rest' }).click();
+  await expect.poll(() => task.innerText()).toContain(error);
   await page.getByRole('button', { name: 'Retry' }).click();
   await expect.poll(shown).toMatch(/^Doomed\s+finished/);
   expect(await eventsOf(id, 'user')).toHaveLength(2);
@@ -295,7 +302,7 @@ test('overdue todos bury nothing, a double click completes one, and a process is
 
 test('what a frozen server said looks stale, and is current again once it answers', async () => {
   await service.startSession('Frozen', 'fail', { project_dir: temporaryFolder() });
-  const { page, row, go, shown } = await open('sessions');
+  const { page, row, go, shown, shoot } = await open('sessions');
   await row('Frozen').waitFor();
   const pid = service.pidOf('orchestrator-mcp');
   process.kill(pid, 'SIGSTOP');
@@ -309,6 +316,8 @@ test('what a frozen server said looks stale, and is current again once it answer
     'stale',
     expect.stringContaining('?)'),
   ]);
+  await expect.poll(() => row('Frozen').evaluate((item) => getComputedStyle(item).opacity)).toBe('0.55');
+  await shoot('stale');
   await Promise.all([
     page.waitForRequest(/fresh=true/),
     page.getByRole('button', { name: 'Try again' }).click(),

@@ -11,7 +11,7 @@ import { toast } from '../ui/toast.js';
 const WAIT_SECONDS = 3;
 const PAUSE_MS = 1000;
 
-export interface MergeResult {
+interface MergeResult {
   outcome: 'merged' | 'conflict' | 'check_failed' | 'nothing_to_merge' | 'blocked';
   message: string;
   into: string | null;

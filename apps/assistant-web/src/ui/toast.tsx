@@ -25,7 +25,7 @@ export function toastProblem(error: unknown): void {
   toast({ text: message, hint, tone: 'error' });
 }
 
-export const closeToast = (): void => current.set(undefined);
+const closeToast = (): void => current.set(undefined);
 
 export function undoLast(): void {
   const undo = current.get()?.undo;
