@@ -96,6 +96,6 @@ test('doctor tries the database, and shows no password', async () => {
   const ASSISTANT_DATABASE_URL = `postgres://me:hunter2@127.0.0.1:${await freePort()}/chats`;
   expect(await examine({ ASSISTANT_DATABASE_URL })).toEqual([
     1,
-    ['settings ok', 'database error', 'page ok', 'model warning'],
+    ['settings ok', 'database error', 'rules ok', 'page ok', 'model warning'],
   ]);
 });
