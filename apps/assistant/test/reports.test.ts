@@ -99,7 +99,8 @@ test('a todo that goes to an agent reports back', async () => {
     .toMatchObject([{ ...thread.items[1].call.follows[0], detail: expect.stringContaining('Mended.') }]);
 });
 
-test('a merge whose check is slow reports its outcome', async () => {
+/** The tab of a thread whose merge is held in its check. */
+async function slowMerge() {
   const folder = temporaryFolder();
   const assistant = await openWithAgents();
   fs.writeFileSync(`${folder}/go`, '');
@@ -115,10 +116,49 @@ test('a merge whose check is slow reports its outcome', async () => {
   const thread = await afterTurn(assistant, 'merge_agent_sessions', { session_ids: [session_id] });
   expect(thread.items.filter(({ call }) => call)).toMatchObject([{ call: { follows: [{ kind: 'merge' }] } }]);
   const tab = await follow(assistant, thread.id);
-  fs.writeFileSync(`${folder}/go`, '');
+  const release = () => fs.writeFileSync(`${folder}/go`, '');
+  onTestFinished(release);
+  return { tab, release };
+}
+
+test('a merge whose check is slow reports its outcome', async () => {
+  const { tab, release } = await slowMerge();
+  release();
   await expect
     .poll(() => reportsIn(tab.thread))
     .toMatchObject([{ state: 'done', message: expect.stringContaining('Merged 1') }]);
+});
+
+test('a merge whose runner ends under it reports that', async () => {
+  const { tab } = await slowMerge();
+  await startBin('orchestrator-mcp', ['local', 'stop', '--force'], env).exited;
+  await expect
+    .poll(() => reportsIn(tab.thread))
+    .toMatchObject([{ state: 'failed', message: expect.stringMatching(/runner/i) }]);
+});
+
+test('work is still followed after its backend has answered with errors', async () => {
+  const coder = await startSimulator({ answerMs: Infinity, answer: () => 'All fixed.' });
+  onTestFinished(coder.close);
+  coder.seedAgent({ name: 'fix' });
+  const assistant = await openAssistant(
+    (request) => {
+      if (request.last.role === 'tool') coder.inject({ kind: 'status', status: 500, times: Infinity });
+      return waiting(request);
+    },
+    { CODER_URL: coder.url, CODER_SESSION_TOKEN: coder.token, LOG_LEVEL: 'debug' },
+  );
+  const thread = await afterTurn(assistant, 'send_agent_input', { agent_name: 'fix', input: 'Fix it' });
+  const tab = await follow(assistant, thread.id);
+  const hasFailedWith = (code) => () =>
+    assistant.logs.some((line) => line.includes('wait_for_agents') && line.includes(code));
+  await expect.poll(hasFailedWith('upstream')).toBe(true);
+  coder.clearFaults();
+  coder.inject({ kind: 'rate-limit', retryAfterSeconds: 0, times: Infinity });
+  await expect.poll(hasFailedWith('limit_exceeded')).toBe(true);
+  coder.clearFaults();
+  coder.settle();
+  await expect.poll(() => reportsIn(tab.thread)).toMatchObject([{ state: 'done', detail: 'All fixed.' }]);
 });
 
 test("a Coder agent's answer arrives, unless the turn saw it or the user's token has ended", async () => {

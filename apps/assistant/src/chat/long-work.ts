@@ -2,6 +2,7 @@
 import type { LongWork, Report } from '@quarterdeck/assistant-wire';
 import type { Envelope } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { leavesOutcomeOpen } from './open-outcome.js';
 
 type Fields = Record<string, unknown>;
 
@@ -61,12 +62,9 @@ const Tasked = z.object({
 const hasEnded = ({ status = 'pending', awaited_session_ids = [] }: z.output<typeof Session>): boolean =>
   !['pending', 'running', 'stopping'].includes(status) && awaited_session_ids.length === 0;
 
-/** A merge that could not be followed any further may well go on. */
+/** A merge that the server lost sight of may well go on. One whose runner died has the same code, but may be sent again. */
 const isMergeOver = ({ error }: Envelope, { pending }: z.output<typeof Merge>): boolean =>
-  error ? !isOutage(error.code) : pending === undefined;
-
-/** Whether an error says nothing of the work, so that it is asked after again. */
-export const isOutage = (code: string): boolean => code === 'unavailable' || code === 'timeout';
+  error ? !leavesOutcomeOpen(error) : pending === undefined;
 
 function ofSession({ success, data }: Envelope): Sighting[] {
   const session = Session.safeParse(data).data;

@@ -1,9 +1,17 @@
 import type { LongWork, Report } from '@quarterdeck/assistant-wire';
 import { type Principal, watchAccess } from '@quarterdeck/auth';
-import { clip, Deadline, isAppError, linkedController, messageOf, sleep } from '@quarterdeck/base';
+import {
+  clip,
+  Deadline,
+  type ErrorBody,
+  isAppError,
+  linkedController,
+  messageOf,
+  sleep,
+} from '@quarterdeck/base';
 import type { FollowUpRow, StoredItem, TurnRow } from '../threads/schema.js';
 import type { ChatDependencies } from './dependencies.js';
-import { type Finding, FOLLOWERS, isOutage, sightingsIn } from './long-work.js';
+import { type Finding, FOLLOWERS, sightingsIn } from './long-work.js';
 import type { SavedUser } from './saved-access.js';
 import { savedTurnOf } from './saved-turn.js';
 
@@ -25,6 +33,11 @@ const FIRST_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 10_000;
 const MAX_DAYS = 7;
 const MAX_DETAIL_CHARS = 8000;
+
+/** An outage or a rate limit says nothing of the work, so that is asked after again. */
+const mayPass = (error: ErrorBody | undefined): boolean =>
+  error !== undefined &&
+  (error.retryable || ['unavailable', 'timeout', 'upstream', 'internal'].includes(error.code));
 
 const NOUNS = { session: 'session', merge: 'merge', agent: 'Coder agent' };
 
@@ -120,7 +133,7 @@ export class Reporter {
         (await server?.call(follower.tool, args, { ...limits, principal, requestId })) ?? {};
       await principal.recheck?.();
       const findings = envelope && follower.read(envelope);
-      if (envelope && !findings && !isOutage(envelope.error?.code ?? '')) return lastWords(envelope.message);
+      if (envelope && !findings && !mayPass(envelope.error)) return lastWords(envelope.message);
       const isLast =
         envelope !== undefined && sightingsIn(follower.tool, envelope).some(({ isOver }) => isOver);
       if (!isLast && Date.now() - since > MAX_DAYS * 86_400_000)
