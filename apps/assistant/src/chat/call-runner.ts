@@ -11,6 +11,7 @@ import type { ChatDependencies } from './dependencies.js';
 import { HANDED_OVER_NOTE, HandOver } from './hand-over.js';
 import { mayTakeLong } from './long-work.js';
 import { secondsToWait, withWait } from './offered-tools.js';
+import { leavesOutcomeOpen } from './open-outcome.js';
 import type { CallEnd } from './transcript.js';
 import type { TurnScope } from './turn-scope.js';
 
@@ -161,13 +162,17 @@ export class CallRunner {
     if (refusal) return this.end(call, refusal);
     signal.throwIfAborted();
     transcript.markSent(callId);
+    const isChange = !tool.annotations?.readOnlyHint;
     // A change that a crash would leave no trace of is not made.
-    if (!tool.annotations?.readOnlyHint) await this.scope.store();
+    if (isChange) await this.scope.store();
     const reply = await server.call(
       tool.name,
       withWait(tool, args, this.secondsFor(tool.name)),
       this.options(),
     );
+    const { error, data } = reply.envelope;
+    if (isChange && error && !data && leavesOutcomeOpen(error))
+      return this.end(call, reply, { outcome: 'unknown' });
     const { follows, followUps } = this.handOver.note(call, reply);
     this.end(
       call,
