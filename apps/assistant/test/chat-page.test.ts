@@ -159,6 +159,30 @@ test('on a phone a long approval is pointed to and in reach, and a declined one 
   await shoot('chat-phone');
 });
 
+test("an approval in another of one's threads marks the chat and is a click away, and a stranger's does not", async () => {
+  const assistant = await openAssistant((request) =>
+    calling(['delete_todo', { ids: request.last.content === 'Hers' ? [4, 5, 6] : [1, 2, 3] }])(request),
+  );
+  const alice = await assistant.person('alice', ['write']);
+  for (const [client, message] of [
+    [assistant, 'Clear the list'],
+    [alice, 'Hers'],
+  ]) {
+    await addTodos(client);
+    await threadWhen('waiting', client, await begin(client, message));
+  }
+  const { page, press, textOf, shoot } = await openPage(assistant);
+  await expect.poll(textOf('Chat')).toContain('An approval waits in “Clear the list”');
+  await expect.poll(() => page.title()).toMatch(/^● /);
+  await shoot('chat-waits-elsewhere');
+  await press('Open that thread');
+  await press('Approve');
+  await expect.poll(logOf(page)).toMatch(/delete_todo\s+completed/);
+  await press('New thread');
+  await expect.poll(textOf('Chat')).toMatch(/What needs doing\?(?![^]*An approval waits)/);
+  await expect.poll(() => page.title()).not.toContain('●');
+});
+
 test('a reload during an approved call shows it at work, and then its result', async () => {
   const { env, release } = await slowToStop();
   const assistant = await openAssistant(calling(['stop_process', { name: 'all' }]), {

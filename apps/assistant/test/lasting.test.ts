@@ -1,13 +1,21 @@
 import { once } from 'node:events';
+import { connect } from '@quarterdeck/contract-suite';
 import { loadSqlite } from '@quarterdeck/database';
 import { SIGNATURE, startPostgres, startScriptedModel, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { calling, eventsOf, never, openAssistant } from './assistant.js';
+import { calling, eventsOf, never, openAssistant, TOKEN } from './assistant.js';
 import { answer, approvalIn, begin, follow, slowToStop, startBuilt, stop, threadWhen } from './threads.js';
 
 const clearing = calling(['create_todo', { title: 'd' }], ['delete_todo', { ids: [1, 2, 3] }]);
 const addTodos = ({ tool }) => tool('create_todos', { todos: [...'abc'].map((title) => ({ title })) });
 const titles = async ({ tool }) => (await tool('list_todos')).data.todos.map(({ title }) => title).join('');
+
+const untilStopping = ({ tool }) =>
+  expect
+    .poll(
+      async () => (await tool('get_process_status', { name: 'slow' }, 'supervisord-mcp')).data.process.state,
+    )
+    .toBe('STOPPING');
 
 /** The thread, once the call before the approval has ended as well. */
 async function waitingBehindCall(client, id) {
@@ -85,12 +93,7 @@ test('an approved call shows as running, then has its result or, after kill -9, 
   const first = await startBuilt(settings);
   const id = await begin(first, 'Stop it');
   await answer(first, await threadWhen('waiting', first, id));
-  await expect
-    .poll(
-      async () =>
-        (await first.tool('get_process_status', { name: 'slow' }, 'supervisord-mcp')).data.process.state,
-    )
-    .toBe('STOPPING');
+  await untilStopping(first);
   const [, running] = (await threadWhen('running', first, id)).items;
   expect([running.call.status, running.call.outcome, running.approval.state]).toEqual([
     'in_progress',
@@ -110,6 +113,27 @@ test('an approved call shows as running, then has its result or, after kill -9, 
   expect(JSON.stringify(model.requests.at(-1).messages)).toContain('outcome is unknown');
   release();
   expect((await threadWhen(undefined, second, id)).items[4].call.status).toBe('completed');
+});
+
+test('a change whose server dies under it is not stored as failed', async () => {
+  const { env } = await slowToStop();
+  const server = await connect('supervisord-mcp', {
+    transport: 'http',
+    env: { ...env, MCP_AUTH_TOKEN: TOKEN },
+  });
+  onTestFinished(server.close);
+  const assistant = await openAssistant(calling(['stop_process', { name: 'slow' }]), {
+    ASSISTANT_MCP_SERVERS: `supervisord-mcp=${server.url}`,
+    REQUEST_TIMEOUT: '60',
+  });
+  const id = await begin(assistant, 'Stop it');
+  await answer(assistant, await threadWhen('waiting', assistant, id));
+  await untilStopping(assistant);
+  await server.server.stop('SIGKILL');
+  expect((await threadWhen(undefined, assistant, id)).items.slice(1)).toMatchObject([
+    { call: { status: 'in_progress', outcome: 'unknown' } },
+    { text: expect.stringContaining('may or may not') },
+  ]);
 });
 
 test.each(['SIGKILL', 'SIGTERM'])(
@@ -205,6 +229,13 @@ test.each(['SQLite', 'PostgreSQL'])('on %s two services share turns, stops and a
   await addTodos(here);
   const id = await begin(here, 'Clear');
   const waiting = await waitingBehindCall(there, id);
+  const bob = await there.person('bob', ['write']);
+  const listed = async ({ json }, turn) => (await json(`/threads?turn=${turn}`)).data.map((each) => each.id);
+  expect([
+    await listed(there, 'waiting'),
+    await listed(there, 'running'),
+    await listed(bob, 'waiting'),
+  ]).toEqual([[id], [], []]);
   expect((await Promise.all([answer(there, waiting), answer(there, waiting)])).sort()).toEqual([200, 404]);
   expect((await threadWhen(undefined, there, id)).items.at(-1).text).toContain('Deleted 3 todos');
 

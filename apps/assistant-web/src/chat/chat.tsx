@@ -2,12 +2,14 @@ import type { Status, Thread } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { Empty, Hint, Loading, Problem } from '../components.js';
 import { entriesOf } from '../model/entries.js';
+import { Button } from '../ui/button.js';
 import { Icon } from '../ui/icon.js';
 import { WaitingApproval } from './cards.js';
 import { Composer } from './composer.js';
 import { EntryView, Log } from './log.js';
 import { Threads } from './threads.js';
 import { useChat } from './use-chat.js';
+import { useWaitingThreads } from './use-waiting-threads.js';
 import { obstacleFor, Welcome } from './welcome.js';
 
 interface Props {
@@ -31,10 +33,12 @@ export function Chat({ status, onChange, onWaiting }: Props): ReactNode {
   const [sends, setSends] = useState(0);
   const input = useRef<HTMLTextAreaElement>(null);
   const entries = entriesOf(thread?.items ?? []);
+  // The thread's state changes with the answer itself, and its items only once a service has acted on that.
   const approval = entries
     .filter((entry) => entry.type === 'approval')
-    .find(({ state }) => state === 'waiting');
-  const isWaiting = approval !== undefined;
+    .find(({ state }) => state === 'waiting' && thread?.turn === 'waiting');
+  const [elsewhere] = useWaitingThreads(user, threadId);
+  const isWaiting = approval !== undefined || elsewhere !== undefined;
   useEffect(() => onWaiting(isWaiting), [isWaiting, onWaiting]);
   const obstacle = obstacleFor(status, thread?.owner);
   const last = entries.findLast((entry) => !('report' in entry));
@@ -119,6 +123,14 @@ export function Chat({ status, onChange, onWaiting }: Props): ReactNode {
             <span>
               <strong>{obstacle.title}.</strong> <Hint text={obstacle.text} />
             </span>
+          </p>
+        )}
+        {elsewhere && !approval && (
+          <p className="notice warning">
+            <span className="one-line">An approval waits in “{elsewhere.title}”.</span>
+            <Button className="small" onClick={() => open(elsewhere.id)}>
+              Open that thread
+            </Button>
           </p>
         )}
         {/* It stands outside the log, so that it is in reach however that is scrolled. */}

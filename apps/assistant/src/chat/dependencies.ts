@@ -1,6 +1,5 @@
 import type { ServiceContext } from '@quarterdeck/base';
 import type { Tracer } from '@quarterdeck/tracing';
-import type { AssistantDatabase } from '../database.js';
 import type { Metrics } from '../metrics.js';
 import type { Gemini } from '../model/gemini.js';
 import type { Servers } from '../servers/servers.js';
@@ -14,7 +13,6 @@ export interface ChatDependencies extends ServiceContext {
   access: SavedAccess;
   gemini: Gemini;
   servers: Servers;
-  database: AssistantDatabase;
   threads: Threads;
   turns: Turns;
   followUps: FollowUps;

@@ -1,6 +1,7 @@
 import type { OAuth } from '@quarterdeck/auth';
 import type { Chat } from '../chat/chat.js';
 import type { ChatDependencies } from '../chat/dependencies.js';
+import type { AssistantDatabase } from '../database.js';
 import type { InboxReader } from '../inbox/inbox.js';
 import type { SharedReads } from '../reads/shared-reads.js';
 import type { Rules } from '../rules/rules.js';
@@ -9,6 +10,7 @@ import type { RequestGuard } from './request-guard.js';
 
 /** What the routes and the WebSocket work with. */
 export interface Dependencies extends ChatDependencies {
+  database: AssistantDatabase;
   guard: RequestGuard;
   chat: Chat;
   reads: SharedReads;

@@ -21,9 +21,10 @@ export const WORK_CHANGED = 'chat_work_changed';
 
 type SummaryRow = Omit<ThreadSummary, 'turn'> & { turn: ThreadSummary['turn'] | null };
 
-const TURN_STATE = sql<SummaryRow['turn']>`(
-  select case when approval_id is not null and decision is null then 'waiting' else 'running' end
-  from turns where turns.thread_id = threads.id)`;
+const STATE_OF_TURN = sql`case when approval_id is not null and decision is null then 'waiting' else 'running' end`;
+const TURN_OF_THREAD = sql<
+  SummaryRow['turn']
+>`(select ${STATE_OF_TURN} from turns where thread_id = threads.id)`;
 
 /** The threads that the principal may see. */
 function visibleTo(
@@ -33,7 +34,7 @@ function visibleTo(
   const owner = visibleOwner(principal);
   const all = db
     .selectFrom('threads')
-    .select(['id', 'title', 'created_at', 'updated_at', 'owner', TURN_STATE.as('turn')]);
+    .select(['id', 'title', 'created_at', 'updated_at', 'owner', TURN_OF_THREAD.as('turn')]);
   return owner === undefined ? all : all.where('owner', '=', owner);
 }
 
@@ -110,10 +111,12 @@ export class Threads {
       limit,
       after,
       order = 'desc',
+      turn,
     }: {
       limit: number;
       after?: string | null;
       order?: 'asc' | 'desc';
+      turn?: ThreadSummary['turn'];
     },
     principal: Principal,
   ): Promise<ThreadPage> {
@@ -121,6 +124,11 @@ export class Threads {
       .orderBy('updated_at', order)
       .orderBy('id', order)
       .limit(limit + 1);
+    // Through the few turns, so that the many threads are not read.
+    if (turn)
+      query = query.where('id', 'in', (eb) =>
+        eb.selectFrom('turns').select('thread_id').where(STATE_OF_TURN, '=', turn),
+      );
     if (after) {
       const last = await this.summary(after, principal);
       query = query.where((eb) =>

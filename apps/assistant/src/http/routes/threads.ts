@@ -15,16 +15,14 @@ import {
 import { ruled } from '../rules.js';
 import { Started, TURN_ERRORS } from './chat.js';
 
+const TurnState = z.enum(['running', 'waiting']);
 const Summary = z.object({
   id: z.string(),
   title: z.string(),
   owner: z.string(),
   created_at: z.string(),
   updated_at: z.string(),
-  turn: z
-    .enum(['running', 'waiting'])
-    .optional()
-    .describe('While a turn is under way. A waiting one needs an approval.'),
+  turn: TurnState.optional().describe('While a turn is under way. A waiting one needs an approval.'),
 });
 const Item = z.object({
   id: z.string(),
@@ -63,6 +61,7 @@ const listThreads = createRoute({
     query: z.object({
       limit: z.coerce.number().int().min(1).max(100).default(30),
       after: z.string().optional(),
+      turn: TurnState.optional().describe('Only the threads with a turn in this state.'),
     }),
   },
   responses: {
