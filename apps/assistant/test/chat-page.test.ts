@@ -126,6 +126,21 @@ test('an approval takes no key from the message, outlasts a restart, and is give
   ]);
 });
 
+test('no key is lost while a first message gets its thread', async () => {
+  const { page, say } = await openPage(await openAssistant());
+  const started = gate();
+  await page.route('**/chat/turns', (route) => started.opened.then(() => route.continue()));
+  await say('Hi');
+  // The key comes at the first moment after the draft has moved to the thread.
+  await page.evaluate(() => {
+    const type = () => queueMicrotask(() => document.execCommand('insertText', false, 'a'));
+    addEventListener('quarterdeck:draft-written', type, { once: true });
+  });
+  started.open();
+  await expect.poll(logOf(page)).toContain('Hello there.');
+  expect(await boxOf(page).inputValue()).toBe('a');
+});
+
 test('on a phone a long approval is pointed to and in reach, and a declined one stays so', async () => {
   const reply = gate();
   const ids = Array.from({ length: 30 }, (_, index) => index + 1);

@@ -1,5 +1,6 @@
 import type { ChatRequest, StartedTurn } from '@quarterdeck/assistant-wire';
 import { useEffect, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
 import { request, TIME_ZONE, toError } from '../api.js';
 import { updateDraft, useTextDraft } from '../ui/draft.js';
 import { type FollowedThread, useThread } from './use-thread.js';
@@ -71,8 +72,11 @@ export function useChat(owner: string, onEffect: () => void): Conversation {
       };
       const { thread_id } = await request<StartedTurn>('/chat/turns', { body });
       if (threadId || visit.current !== began) return;
-      moveDraft(undefined, thread_id);
-      setThreadId(thread_id);
+      // At once, or a key that came before the next render would go to the draft that has just been left.
+      flushSync(() => {
+        moveDraft(undefined, thread_id);
+        setThreadId(thread_id);
+      });
     } catch (error) {
       putInDraft(threadId, draft);
       if (visit.current === began) setSent(undefined);
