@@ -40,6 +40,7 @@ test('a todo goes to one agent, and is completed once by the merge, also if the 
   const [{ session_id }] = (await tool('list_agent_sessions', { reference: 'todo:2' }, 'orchestrator-mcp'))
     .data.sessions;
   await tool('get_agent_session_result', { session_id, timeout_seconds: 40 }, 'orchestrator-mcp');
+  expect((await send(assistant, { id: 2 })).message).toContain('awaits review');
   await assistant.close();
   await runBin('orchestrator-mcp', ['merge', session_id], env);
   expect(fs.readFileSync(`${project_dir}/two.txt`, 'utf8')).toBe('2');

@@ -20,7 +20,7 @@ export interface SessionRow {
   project_dir?: string | null;
   reference?: string;
   owner?: string;
-  worktree?: { merged_at?: string };
+  worktree?: { removed: boolean; merged_commit?: string; merged_at?: string };
 }
 
 export const referenceTo = (id: number | '*'): string => `todo:${id}`;

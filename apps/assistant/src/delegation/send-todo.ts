@@ -36,6 +36,9 @@ const AT_WORK = ['pending', 'running', 'stopping'];
 const hasGoodFolder = ({ status, worktree }: SessionRow): boolean =>
   worktree !== undefined || AT_WORK.includes(status);
 
+const awaitsReview = ({ status, worktree }: SessionRow): boolean =>
+  status === 'finished' && worktree?.removed === false && !worktree.merged_commit;
+
 const alreadySent = (id: number, session = 'another request'): AppError =>
   new AppError('conflict', `An agent is already at work on todo ${id} (${session}).`, {
     hint: 'Wait for it, or stop it first.',
@@ -97,8 +100,14 @@ export class SendTodo implements OwnTool {
       (await sessionsOfTodos(orchestrator, { reference }, options)).sessions.filter(
         ({ owner = options.principal.owner }) => owner === options.principal.owner,
       );
-    const busy = (await ownSessions(referenceTo(id))).find(({ status }) => AT_WORK.includes(status));
+    const earlier = await ownSessions(referenceTo(id));
+    const busy = earlier.find(({ status }) => AT_WORK.includes(status));
     if (busy) throw alreadySent(id, busy.session_id);
+    const done = earlier.find(awaitsReview);
+    if (done)
+      throw new AppError('conflict', `The work on todo ${id} awaits review (${done.session_id}).`, {
+        hint: 'Merge or resume that session, or discard it to begin again.',
+      });
     const project_dir =
       input.project_dir ||
       (this.settings.get(SETTINGS.projectDir) ??
