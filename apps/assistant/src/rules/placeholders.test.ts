@@ -56,6 +56,7 @@ it.each([
   [{ project_dir: '/src/{{subject}}' }, 'project_dir takes no'],
   [{ environment: { A: '{{summary}}' } }, 'environment takes no'],
   [{ name: '{{summary}}' }, 'is free text'],
+  [{ title: '{{summary}}' }, 'is free text'],
   [{ prompt: '{{sumary}}' }, 'is none of'],
 ])('refuses %j', (args, problem) => {
   expect(placeholderProblems(args, ITEM_FIELDS)).toEqual([expect.stringContaining(problem)]);

@@ -28,7 +28,7 @@ export const valuesOf = (item: InboxItem): Values =>
 
 const isName = (placeholder: string): boolean => (NAMES as readonly string[]).includes(placeholder);
 
-function placeholdersIn(value: unknown): string[] {
+export function placeholdersIn(value: unknown): string[] {
   const found: string[] = [];
   mapStrings(value, (text) => {
     found.push(...[...text.matchAll(PLACEHOLDER)].map(([, name]) => name!));
@@ -42,8 +42,10 @@ export function placeholderProblems(args: Record<string, unknown>, known: readon
   return Object.entries(args).flatMap(([argument, value]) =>
     placeholdersIn(value).flatMap((name) => {
       if (!known.includes(name)) return `{{${clip(name, 40)}}} is none of ${known.join(', ')}`;
-      if (LABELS.test(argument) || REQUESTS.test(argument)) return [];
-      if (!SELECTORS.test(argument))
+      if (REQUESTS.test(argument)) return [];
+      // Beside a prompt a title is only a label. A todo's title may later be an agent's whole task.
+      if (LABELS.test(argument) && ('prompt' in args || 'parameters' in args)) return [];
+      if (!SELECTORS.test(argument) && !LABELS.test(argument))
         return `${argument} takes no {{…}}, since outside text must not choose it`;
       return isName(name) ? [] : `${argument} takes a name such as {{subject}}, and {{${name}}} is free text`;
     }),

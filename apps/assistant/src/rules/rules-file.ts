@@ -12,7 +12,7 @@ import {
 import { parseJsonc } from '@quarterdeck/base/jsonc';
 import type * as z from 'zod';
 import { SETTINGS } from '../settings.js';
-import { type Catalogue, readCatalogue } from './catalogue.js';
+import { readCatalogue, type ServerCatalogue } from './catalogue.js';
 import { ruleProblems } from './check.js';
 import { type Rule, RulesDocument } from './rule.js';
 
@@ -37,7 +37,7 @@ function placeOf({ path: steps }: z.core.$ZodIssue, document: unknown): string {
 export class RulesFile {
   readonly path: string;
   private readonly isNamed: boolean;
-  private catalogue: Catalogue | undefined;
+  private catalogue: ServerCatalogue[] | undefined;
   private loaded: { version: string; rules: Promise<LoadedRules> } | undefined;
 
   constructor(private readonly context: ServiceContext) {
