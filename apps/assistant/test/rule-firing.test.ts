@@ -87,7 +87,7 @@ test('rules that would feed each other stop, and say so', async () => {
   const adds = (name) => ({
     name,
     when: { kind: 'todo_overdue' },
-    call: { tool: 'create_todo', arguments: { title: 'Chase {{title}}', ...OVERDUE } },
+    call: { tool: 'create_todo', arguments: { title: 'Chase {{subject}}', ...OVERDUE } },
   });
   const assistant = await openAssistant(undefined, rulesFile(adds('one'), adds('two')));
   await assistant.tool('create_todo', { title: 'rent', ...OVERDUE });
@@ -122,6 +122,30 @@ test('the example: a crash starts one agent with the diagnosis, and its checked 
   expect([more, fs.existsSync(`${project_dir}/fix.txt`)]).toEqual([[], false]);
 });
 
+test('a process that recovers and crashes again is a new cause, also while another host is down', async () => {
+  const daemon = await startSupervisord({
+    programs: '[program:web]\ncommand=sh -c "test -e %(here)s/well && exec sleep 600"\nstartretries=0',
+  });
+  onTestFinished(daemon.stop);
+  const { received, rule } = await receiver();
+  const { tool, env } = await openAssistant(undefined, {
+    SUPERVISORD_HOSTS: `away=unix://${daemon.folder}/none.sock,here=${daemon.url}`,
+    ...rulesFile({ ...rule, when: { kind: 'process_down' } }),
+  });
+  const database = new AssistantDatabase(settingsOf(env));
+  onTestFinished(() => database.close());
+  const restart = () => tool('restart_process', { name: 'web', host: 'here' }, 'supervisord-mcp');
+  await poll(() => received).toHaveLength(1);
+  fs.writeFileSync(`${daemon.folder}/well`, '');
+  await restart();
+  await poll(async () => (await database.open()).db.selectFrom('rule_causes').selectAll().execute()).toEqual(
+    [],
+  );
+  fs.rmSync(`${daemon.folder}/well`);
+  await restart();
+  await poll(() => new Set(received.map(({ id }) => id)).size).toBe(2);
+});
+
 test('after a kill, a call that may have been made is not made again, and one that was not is', async () => {
   const rule = {
     name: 'add',
@@ -137,7 +161,10 @@ test('after a kill, a call that may have been made is not made again, and one th
   const database = new AssistantDatabase(settingsOf(assistant.env));
   onTestFinished(() => database.close());
   const firings = new Firings(database);
-  await firings.record([Rule.parse(rule)], [{ server: 'todo-mcp', items, at: Date.now(), isComplete: true }]);
+  await firings.record(
+    [Rule.parse(rule)],
+    [{ server: 'todo-mcp', items, at: Date.now(), isCompleteFor: () => true }],
+  );
   await firings.markSent((await firings.due())[0], '{"title":"x"}', { server: 'todo-mcp', subjects: [] });
 
   fs.writeFileSync(env.ASSISTANT_RULES_FILE, JSON.stringify({ rules: [rule] }));
@@ -201,6 +228,27 @@ test('doctor passes the example, and names each mistake with its rule', async ()
     'c: an earlier rule has this name',
   ])
     expect(detail).toContain(problem);
+  const start = { tool: 'start_agent_session', arguments: { worktree: 'yes please', mode: 'fast' } };
+  const slips = await rulesLine(
+    rulesFile(
+      {
+        name: 'a',
+        when: { ...when, server: 'supervisord' },
+        call: { server: 'todo-mcp', tool: 'stop_process' },
+      },
+      { name: 'b', when: { ...when, server: 'todo-mcp' }, call: start },
+    ),
+  );
+  expect(slips.detail.split('; ')).toEqual(
+    [
+      'a: no server is named "supervisord" (nearest: supervisord-mcp)',
+      'a: no tool of todo-mcp is named "stop_process"',
+      'b: the kind "process_down" is none of todo_overdue',
+      'b: worktree of start_agent_session: Invalid input: expected boolean',
+      'b: mode of start_agent_session: Invalid option',
+      'b: start_agent_session needs prompt',
+    ].map((problem) => expect.stringContaining(problem)),
+  );
   const shapeless = await rulesLine(
     rulesFile({ name: 'd', when, limit: '3 per hour', webhook: { url: 'ftp://a' } }),
   );

@@ -6,7 +6,7 @@ export interface RuleSummary {
   action: string;
   /** Such as `3/hour`. */
   limit: string;
-  /** How many items wait for the limit to allow them. */
+  /** How many items wait for its limit, or for the outcome of an earlier call. */
   waiting: number;
 }
 

@@ -16,6 +16,8 @@ const SILENCE_MS = 4000;
 export interface ServerInbox {
   source: InboxSource;
   items: InboxItem[];
+  /** Why items may be missing from those. */
+  problems?: Attention['problems'];
   refreshInMs: number;
 }
 
@@ -37,7 +39,9 @@ function stateOf(server: ToolServer, reading: Reading): Pick<InboxSource, 'state
   const { error, data } = (answer ?? reading.earlier)?.reply.envelope ?? {};
   if (!error) {
     const problem = (data as Attention | undefined)?.problems?.[0];
-    return problem ? { state: 'partial', problem } : { state: lastGood ? 'ok' : 'connecting' };
+    return problem
+      ? { state: 'partial', problem: problemOf(problem) }
+      : { state: lastGood ? 'ok' : 'connecting' };
   }
   if (error.code === 'not_configured') return undefined;
   if (error.code !== 'not_found' && error.code !== 'invalid_input')
@@ -91,10 +95,11 @@ export class InboxReader {
     const state = stateOf(server, reading);
     if (!state) return undefined;
     const { reply, at } = reading.lastGood ?? {};
-    const listed = (reply?.envelope.data as Attention | undefined)?.items ?? [];
+    const { items: listed = [], problems } = (reply?.envelope.data ?? {}) as Partial<Attention>;
     return {
       source: { server: name, ...state, count: listed.length, read_at: at?.toISOString() ?? null },
       items: listed.map((item) => ({ ...item, server: name })),
+      problems,
       refreshInMs: reading.refreshInMs,
     };
   }

@@ -28,11 +28,13 @@ async function readLedger(db: Kysely<RuleTables>): Promise<Ledger> {
   // In this order, a call that ends meanwhile is found among either the awaited or the effects.
   const sent = await db
     .selectFrom('rule_firings')
-    .select('sent_to')
+    .select(['sent_to', 'chain', 'status'])
     .where('due_at', 'is not', null)
     .execute();
   return {
-    awaited: sent.flatMap(({ sent_to }) => sent_to ?? []),
+    awaited: sent.flatMap(({ sent_to: server, chain, status }) =>
+      server ? { server, chain: JSON.parse(chain) as string[], isRunning: status === 'running' } : [],
+    ),
     effects: await db.selectFrom('rule_effects').selectAll().where('expires_at', '>', timeIn(0)).execute(),
     causes: await db.selectFrom('rule_causes').selectAll().execute(),
     recent: await db
@@ -49,7 +51,14 @@ async function insertFiring(trx: Transaction<RuleTables>, firing: NewFiring): Pr
   const [id, now] = [`fir_${randomUUID()}`, timeIn(0)];
   await trx
     .insertInto('rule_causes')
-    .values({ rule: rule.name, server: item.server, item_id: item.id, firing_id: id })
+    .values({
+      rule: rule.name,
+      server: item.server,
+      item_id: item.id,
+      host: item.host ?? null,
+      firing_id: id,
+      seen_at: now,
+    })
     .execute();
   await trx
     .insertInto('rule_firings')
@@ -88,7 +97,7 @@ async function recordEffects(
 export class Firings {
   constructor(private readonly database: AssistantDatabase) {}
 
-  /** Stores the firings that are due for what was seen. Most rounds have none, and write nothing. */
+  /** Stores the firings that are due for what was seen. Most rounds have none, and only read. */
   async record(rules: Rule[], sightings: Sighting[]): Promise<Plan> {
     const database = await this.open();
     const planOn = async (db: Kysely<RuleTables>): Promise<Plan> =>
@@ -100,10 +109,10 @@ export class Firings {
       if (database.kind === 'postgres') await sql`lock table rule_causes in exclusive mode`.execute(trx);
       const decided = await planOn(trx);
       for (const firing of decided.firings) await insertFiring(trx, firing);
-      for (const { rule, server, item_id, gone_at } of decided.changed)
+      for (const { rule, server, item_id, seen_at, gone_at } of decided.changed)
         await trx
           .updateTable('rule_causes')
-          .set({ gone_at })
+          .set({ seen_at, gone_at })
           .where((eb) => eb.and({ rule, server, item_id }))
           .execute();
       for (const { rule, server, item_id } of decided.ended)

@@ -1,11 +1,13 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { GONE_MS, plan } from './plan.js';
+import { GONE_MS, plan, UNSEEN_MS } from './plan.js';
 import { Rule } from './rule.js';
 
 const item = (id, more = {}) => ({ id, server: 's', kind: 'down', subject: id, ...more });
 const rule = (more = {}) => Rule.parse({ name: 'r', when: { kind: 'down' }, call: { tool: 't' }, ...more });
-const seen = (items, at = 0, isComplete = true) => [{ server: 's', items, at, isComplete }];
+const seen = (items, at = 0, isComplete = true) => [
+  { server: 's', items, at, isCompleteFor: () => isComplete },
+];
 const EMPTY = { causes: [], effects: [], recent: [], awaited: [] };
 const idsOf = ({ firings }) => firings.map(({ item }) => item.id);
 
@@ -30,7 +32,13 @@ function play(rules, steps) {
       .filter((cause) => !ended.includes(cause))
       .map((cause) => changed.find(({ item_id }) => item_id === cause.item_id) ?? cause);
     for (const { rule, item } of firings) {
-      ledger.causes.push({ rule: rule.name, server: 's', item_id: item.id, gone_at: null });
+      ledger.causes.push({
+        rule: rule.name,
+        server: 's',
+        item_id: item.id,
+        seen_at: new Date(now).toISOString(),
+        gone_at: null,
+      });
       ledger.recent.push({ rule: rule.name, created_at: new Date(now).toISOString() });
       fired.push({ id: item.id, at: now });
     }
@@ -108,6 +116,42 @@ it("holds back a rule's own results and their children, and hands the chain on t
   ]);
 });
 
-it('waits while it is unknown what a call has made', () => {
-  expect(idsOf(plan([rule()], seen([item('a')]), { ...EMPTY, awaited: ['s'] }, 0))).toEqual([]);
+it('waits while it is unknown what a call has made, but not for the retry of another rule', () => {
+  const withCall = (isRunning) =>
+    plan(
+      [rule(), rule({ name: 'q' })],
+      seen([item('a')]),
+      { ...EMPTY, awaited: [{ server: 's', chain: ['r'], isRunning }] },
+      0,
+    );
+  expect([...withCall(true).waiting.keys()]).toEqual(['r', 'q']);
+  expect([...withCall(false).waiting.keys()]).toEqual(['r']);
+});
+
+const time = (ms) => new Date(ms).toISOString();
+const causeOf = (item_id, more = {}) => ({
+  rule: 'r',
+  server: 's',
+  item_id,
+  seen_at: time(0),
+  gone_at: null,
+  ...more,
+});
+
+it('ends a cause whose item began again while nobody looked', () => {
+  const later = 10 * UNSEEN_MS;
+  const items = [
+    item('again', { since: time(later) }),
+    item('still', { since: time(0) }),
+    item('undated', { since: null }),
+  ];
+  const ledger = { ...EMPTY, causes: items.map(({ id }) => causeOf(id)) };
+  expect(plan([], seen(items, later), ledger, later).ended).toMatchObject([{ item_id: 'again' }]);
+  expect(plan([], seen(items, 1000), ledger, 1000).ended).toEqual([]);
+});
+
+it('ends the causes of the hosts that answer', () => {
+  const causes = ['here', 'away'].map((host) => causeOf(host, { host, gone_at: time(0) }));
+  const sighting = { server: 's', items: [], at: GONE_MS, isCompleteFor: (host) => host !== 'away' };
+  expect(plan([], [sighting], { ...EMPTY, causes }, GONE_MS).ended).toMatchObject([{ host: 'here' }]);
 });

@@ -6,14 +6,18 @@ import type { CauseRow, EffectRow } from './schema.js';
 
 /** An item must stay away this long before its return counts as a new cause. */
 export const GONE_MS = 5000;
+/** How often it is stored that an item is still there. */
+const SEEN_MS = 5000;
+/** An item that began this long after it was last seen is a new one, whose forerunner ended while nobody looked. */
+export const UNSEEN_MS = 2 * SEEN_MS + GONE_MS;
 
 /** One server's items at one moment. */
 export interface Sighting {
   server: string;
   items: InboxItem[];
   at: number;
-  /** Only then does a missing item mean that its cause has gone. */
-  isComplete: boolean;
+  /** Only then does a missing item of that host mean that its cause has gone. */
+  isCompleteFor: (host: string | null) => boolean;
 }
 
 /** What the database knows. */
@@ -22,8 +26,8 @@ export interface Ledger {
   effects: Omit<EffectRow, 'expires_at'>[];
   /** The firings that count against a limit. */
   recent: { rule: string; created_at: string }[];
-  /** Servers that may have got a rule's call whose effects are not recorded yet. */
-  awaited: string[];
+  /** Calls that may have reached a server, and whose effects are not recorded yet. */
+  awaited: { server: string; chain: string[]; isRunning: boolean }[];
 }
 
 export interface NewFiring {
@@ -35,10 +39,10 @@ export interface NewFiring {
 
 export interface Plan {
   firings: NewFiring[];
-  /** Causes whose `gone_at` changes. */
+  /** Causes whose times change. */
   changed: CauseRow[];
   ended: CauseRow[];
-  /** By rule: how many items its limit holds up. */
+  /** By rule: how many items have to wait. */
   waiting: Map<string, number>;
 }
 
@@ -49,13 +53,19 @@ const matches = ({ when }: Rule, { kind, subject, server }: InboxItem): boolean 
 
 function followCauses(causes: CauseRow[], sightings: Sighting[]): Pick<Plan, 'changed' | 'ended'> {
   const [changed, ended]: [CauseRow[], CauseRow[]] = [[], []];
-  for (const { server, items, at, isComplete } of sightings) {
-    const ids = new Set(items.map(({ id }) => id));
+  for (const { server, items, at, isCompleteFor } of sightings) {
+    const byId = new Map(items.map((item) => [item.id, item]));
+    const time = new Date(at).toISOString();
     for (const cause of causes.filter((each) => each.server === server)) {
-      if (ids.has(cause.item_id)) {
-        if (cause.gone_at) changed.push({ ...cause, gone_at: null });
-      } else if (!isComplete) continue;
-      else if (!cause.gone_at) changed.push({ ...cause, gone_at: new Date(at).toISOString() });
+      const item = byId.get(cause.item_id);
+      const seenAt = Date.parse(cause.seen_at);
+      if (item) {
+        // The last condition keeps a watched item the same, even if its server's clock is ahead.
+        if (Date.parse(item.since ?? '') - seenAt > UNSEEN_MS && at - seenAt > UNSEEN_MS) ended.push(cause);
+        else if (cause.gone_at || at - seenAt >= SEEN_MS)
+          changed.push({ ...cause, seen_at: time, gone_at: null });
+      } else if (!isCompleteFor(cause.host)) continue;
+      else if (!cause.gone_at) changed.push({ ...cause, gone_at: time });
       else if (at - Date.parse(cause.gone_at) >= GONE_MS) ended.push(cause);
     }
   }
@@ -78,13 +88,17 @@ export function plan(rules: Rule[], sightings: Sighting[], ledger: Ledger, now: 
       limit.count - ledger.recent.filter((each) => each.rule === name && each.created_at > since).length;
     for (const item of items) {
       if (!matches(rule, item) || known.has(keyOf(name, item.server, item.id))) continue;
-      // The item may be the result of that call.
-      if (call && ledger.awaited.includes(item.server)) continue;
+      // The item may be the result of that call. One that waits for a retry holds up only the rules behind it.
+      const isUndecided =
+        call &&
+        ledger.awaited.some(
+          ({ server, chain, isRunning }) => server === item.server && (isRunning || chain.includes(name)),
+        );
       const behind = [item.subject, item.root ?? item.subject].flatMap(
         (subject) => rulesBehind.get(keyOf(item.server, subject)) ?? [],
       );
       const isHeldBack = behind.includes(name);
-      if (isHeldBack || left-- > 0)
+      if (!isUndecided && (isHeldBack || left-- > 0))
         firings.push({ rule, item, chain: [...new Set([...behind, name])], isHeldBack });
       else waiting.set(name, (waiting.get(name) ?? 0) + 1);
     }

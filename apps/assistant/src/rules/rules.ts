@@ -116,12 +116,12 @@ export class Rules {
   private async look(): Promise<Sighting[]> {
     const parts = await this.dependencies.inbox.byServer({ principal: rulePrincipal('rule:*') });
     return parts
-      .filter(({ source }) => source.state === 'ok' || source.state === 'partial')
-      .map(({ source, items }) => ({
+      .filter(({ source }) => source.read_at !== null && source.state !== 'unavailable')
+      .map(({ source, items, problems = [] }) => ({
         server: source.server,
         items: items.filter(({ owner = OPERATOR }) => owner === OPERATOR),
-        at: Date.parse(source.read_at ?? ''),
-        isComplete: source.state === 'ok' && source.read_at !== null,
+        at: Date.parse(source.read_at!),
+        isCompleteFor: (host) => problems.every((problem) => problem.host && problem.host !== host),
       }));
   }
 

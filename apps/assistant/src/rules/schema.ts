@@ -7,7 +7,10 @@ export interface CauseRow {
   rule: string;
   server: string;
   item_id: string;
+  host: string | null;
   firing_id: string;
+  /** When the item was last there, to within a few seconds. */
+  seen_at: string;
   /** Since when the item has been missing. */
   gone_at: string | null;
 }
@@ -48,7 +51,7 @@ export interface RuleTables {
 export const createRuleTables: Migration['up'] = async (db) => {
   for (const statement of [
     `create table rule_causes (rule text not null, server text not null, item_id text not null,
-      firing_id text not null, gone_at text, primary key (rule, server, item_id))`,
+      host text, firing_id text not null, seen_at text not null, gone_at text, primary key (rule, server, item_id))`,
     `create table rule_firings (id text primary key, rule text not null, action text not null, status text not null,
       message text not null, attempts integer not null, item text not null, chain text not null, request text,
       sent_to text, session_id text, due_at text, created_at text not null, updated_at text not null)`,

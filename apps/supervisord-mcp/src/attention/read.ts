@@ -45,9 +45,10 @@ export async function readAttention({ services, signal }: ToolContext<Services>)
   try {
     const { replies, warnings } = await services.hosts.read(undefined, signal, itemsOn);
     services.daemonIs = 'in_use';
+    const silent = services.hosts.all.filter((daemon) => !replies.some((reply) => reply.daemon === daemon));
     return {
       items: replies.flatMap(({ value }) => value),
-      problems: warnings.map((message) => ({ message, hint: HOST_HINT })),
+      problems: warnings.map((message, index) => ({ message, hint: HOST_HINT, host: silent[index]?.host })),
     };
   } catch (error) {
     // The system's package brings a config file, also to people who run nothing under it.

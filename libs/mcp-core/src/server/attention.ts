@@ -44,11 +44,13 @@ export const AttentionItem = z.object({
 });
 export type AttentionItem = z.output<typeof AttentionItem>;
 
-/** The text of the resource. `problems` says why items may be missing. */
+/** The text of the resource. `problems` says why items may be missing; with a `host`, only that one's. */
 export const AttentionPage = z.object({
   items: z.array(AttentionItem),
   ...pageOutput,
-  problems: z.array(z.object({ message: z.string(), hint: z.string() })).optional(),
+  problems: z
+    .array(z.object({ message: z.string(), hint: z.string(), host: z.string().optional() }))
+    .optional(),
 });
 export type AttentionPage = z.output<typeof AttentionPage>;
 

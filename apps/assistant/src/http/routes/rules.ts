@@ -10,7 +10,7 @@ const Rule = z.object({
   subject: z.string().optional(),
   action: z.string(),
   limit: z.string(),
-  waiting: z.int().describe('How many items its limit holds up.'),
+  waiting: z.int().describe('How many items wait for its limit, or for an earlier call.'),
 });
 
 const Firing = z.object({
