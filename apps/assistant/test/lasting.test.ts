@@ -3,7 +3,8 @@ import { connect } from '@quarterdeck/contract-suite';
 import { loadSqlite } from '@quarterdeck/database';
 import { SIGNATURE, startPostgres, startScriptedModel, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { calling, eventsOf, never, openAssistant, TOKEN } from './assistant.js';
+import { AssistantDatabase } from '../src/database.js';
+import { calling, eventsOf, never, openAssistant, settingsOf, TOKEN } from './assistant.js';
 import { answer, approvalIn, begin, follow, slowToStop, startBuilt, stop, threadWhen } from './threads.js';
 
 const clearing = calling(['create_todo', { title: 'd' }], ['delete_todo', { ids: [1, 2, 3] }]);
@@ -163,6 +164,27 @@ test.each(['SIGKILL', 'SIGTERM'])(
     expect(model.requests[1].messages[2].tool_calls[0].extra_content).toEqual(SIGNATURE);
   },
 );
+
+test('a yes that a crash kept from taking effect is not carried out long afterwards', async () => {
+  const first = await openAssistant(clearing);
+  const { QUARTERDECK_HOME } = first.env;
+  await addTodos(first);
+  const id = await begin(first, 'Clear');
+  await waitingBehindCall(first, id);
+  await first.close();
+  const database = new AssistantDatabase(settingsOf(first.env));
+  const { db } = await database.open();
+  const { question } = await db.selectFrom('turns').select('question').executeTakeFirst();
+  const longAgo = JSON.stringify({ ...JSON.parse(question), expiresAt: Date.now() - 3_600_000 });
+  await (
+    await database.open()
+  ).write((trx) => trx.updateTable('turns').set({ decision: 'approved', question: longAgo }).execute());
+  await database.close();
+
+  const second = await openAssistant(clearing, { QUARTERDECK_HOME });
+  expect((await threadWhen(undefined, second, id)).items[2].call.outcome).toBe('not_made');
+  expect(await titles(second)).toBe('abcd');
+});
 
 test("after a restart an approval is still its user's alone, and ends with that user's token", async () => {
   const first = await openAssistant(clearing);

@@ -37,6 +37,8 @@ export interface TurnStart {
 
 /** A turn that has used up its time may still wait this long for its last write. */
 const LAST_WRITE_MS = 1000;
+/** A yes at the last moment still counts after a quick restart. */
+const LATE_YES_MS = 60_000;
 /** A lasting turn's text is seen only once it is stored. A stream's is seen anyway. */
 const TEXT_DELAY_MS = { lasting: 60, streamed: 1000 };
 
@@ -190,7 +192,9 @@ export class Turn {
     const question = questionOf(row);
     transcript.abandonCalls(awaitsApproval);
     this.controller.signal.throwIfAborted();
-    if (!question || transcript.openCalls.length === 0)
+    // A yes from before a long outage was given for a state of things that has passed.
+    const isOutdated = row.decision === 'approved' && Date.now() > (question?.expiresAt ?? 0) + LATE_YES_MS;
+    if (!question || transcript.openCalls.length === 0 || isOutdated)
       throw interrupted(
         'The assistant stopped in the middle of this turn.',
         'Look at what was done, then try again.',
