@@ -7,7 +7,7 @@ import { RequestId } from '../chat/request.js';
 import { invalidRequest } from '../validation.js';
 import type { Dependencies } from './dependencies.js';
 import { addDocs } from './docs.js';
-import { enforceRules } from './enforce-rules.js';
+import { enforceAccess } from './enforce-access.js';
 import { renderError } from './errors.js';
 import { addPage } from './page.js';
 import type { RequestGuard } from './request-guard.js';
@@ -58,7 +58,7 @@ export function createApp(dependencies: Dependencies): App {
     },
   });
   app.use(withOriginRules(guard));
-  app.use(enforceRules(app, guard));
+  app.use(enforceAccess(app, guard));
   addPage(app);
   addDocs(app);
   addSignInRoute(app, dependencies);

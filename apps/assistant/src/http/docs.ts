@@ -1,7 +1,7 @@
 import { packageInfo } from '@quarterdeck/base';
 import { html } from 'hono/html';
 import type { App } from './routing.js';
-import { type Rule, ruled } from './rules.js';
+import { type Rule, ruled } from './access.js';
 
 type Document = ReturnType<App['getOpenAPI31Document']>;
 type Html = ReturnType<typeof html>;

@@ -15,7 +15,7 @@ import { AppError, isAppError, type Settings } from '@quarterdeck/base';
 import { checkHostAndOrigin, type HostRules } from '@quarterdeck/http';
 import { SETTINGS } from '../settings.js';
 import { Sessions } from '../sign-in/sessions.js';
-import { meetsRule, refusalUnder, type Rule } from './rules.js';
+import { meetsRule, refusalUnder, type Rule } from './access.js';
 
 interface GuardOptions {
   host: string;

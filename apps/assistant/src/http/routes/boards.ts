@@ -20,7 +20,7 @@ import {
   Problem,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 
 /** No retry of a board's call begins later than this. The servers end any call sooner. */
 const TOOL_CALL_MS = 70_000;

@@ -15,7 +15,7 @@ import {
   respondWithEvents,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 
 export const TURN_ERRORS = {
   ...GUARD_ERRORS,

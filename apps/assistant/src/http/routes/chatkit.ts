@@ -8,7 +8,7 @@ import { titleOf } from '../../threads/threads.js';
 import { pageOf, toItems, toThread, translator } from '../chatkit-format.js';
 import type { Dependencies } from '../dependencies.js';
 import { type App, type Env, jsonBody, respondWithEvents, withCheckedBody } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 import { TURN_ERRORS } from './chat.js';
 import { THREAD_ERRORS, Title } from './threads.js';
 

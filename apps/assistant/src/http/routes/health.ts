@@ -4,7 +4,7 @@ import type { Breaker } from '@quarterdeck/http';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
 import { type App, jsonReply, PUBLIC_ERRORS } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 
 const BreakerReport = z.object({
   state: z.enum(['closed', 'open', 'half_open']),

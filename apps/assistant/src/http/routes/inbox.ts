@@ -3,7 +3,7 @@ import { AttentionItem } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
 import { type App, FreshQuery, GUARD_ERRORS, jsonReply, Problem } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 
 const Source = z.object({
   server: z.string(),

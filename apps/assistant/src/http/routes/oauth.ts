@@ -13,7 +13,7 @@ import {
   PUBLIC_ERRORS,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 
 const FLOW_ERRORS = {
   ...PUBLIC_ERRORS,

@@ -2,7 +2,7 @@ import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
 import type { Dependencies } from '../dependencies.js';
 import { type App, GUARD_ERRORS, jsonReply, Problem } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 
 const Rule = z.object({
   name: z.string(),

@@ -10,7 +10,7 @@ import {
   PUBLIC_ERRORS,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 
 const signIn = createRoute({
   method: 'post',

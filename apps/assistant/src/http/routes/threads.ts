@@ -12,7 +12,7 @@ import {
   jsonReply,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../rules.js';
+import { ruled } from '../access.js';
 import { Started, TURN_ERRORS } from './chat.js';
 
 const TurnState = z.enum(['running', 'waiting']);

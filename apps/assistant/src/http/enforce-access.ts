@@ -4,7 +4,7 @@ import type { MiddlewareHandler } from 'hono';
 import { matchedRoutes } from 'hono/route';
 import type { RequestGuard } from './request-guard.js';
 import type { App, Env } from './routing.js';
-import type { Rule } from './rules.js';
+import type { Rule } from './access.js';
 
 /** By method and path, as Hono spells them. */
 function rulesOf(app: App): Map<string, Rule | undefined> {
@@ -18,7 +18,7 @@ function rulesOf(app: App): Map<string, Rule | undefined> {
 }
 
 /** Lets a request through only under the rule of its route, so that a route without one serves nobody. */
-export function enforceRules(app: App, guard: RequestGuard): MiddlewareHandler<Env> {
+export function enforceAccess(app: App, guard: RequestGuard): MiddlewareHandler<Env> {
   let known: Map<string, Rule | undefined> | undefined;
   return async (context, next) => {
     const rules = matchedRoutes(context)
