@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { clip } from '@quarterdeck/base';
+import { clip, withControlsVisible } from '@quarterdeck/base';
 import { MAX_SUMMARY_LENGTH, type NewRequest } from '@quarterdeck/coordinator-protocol';
 import type { TurnContext } from '../../executor.js';
 import type { ToolCall } from '../wire/shapes.js';
@@ -63,7 +63,8 @@ export async function requestFor(
   const { redactor } = turn;
   const details = call.rawInput ?? call.locations;
   const input = details ? ` with ${clip(JSON.stringify(redactor.maskFields(details)), SHOWN_INPUT)}` : '';
-  const text = describe(action, input, turn.cwd);
+  // Masking removes a terminal's escape sequences, and with them any words inside.
+  const text = withControlsVisible(describe(action, input, turn.cwd));
   if (text.length > MAX_SUMMARY_LENGTH / 2) return undefined;
   return {
     kind: 'permission',
