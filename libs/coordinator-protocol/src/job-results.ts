@@ -54,6 +54,8 @@ export const MergeResult = z.object({
   setup: CommandResult.optional(),
   /** The user's own files that stand in the way. */
   blocking_files: z.array(z.string()).optional(),
+  /** With `blocked`: the cause is in the session's work, so a resume can remove it. */
+  needs_resume: z.boolean().optional(),
   warnings: Warnings.optional(),
 });
 export type MergeResult = z.output<typeof MergeResult>;

@@ -39,7 +39,8 @@ export function commitOf(
 /** Throws if the work is in no state to leave the worktree. */
 export async function checkDeliverable(worktree: SessionWorktree, work: Work): Promise<void> {
   const { record, repository } = worktree;
-  const refuse = (message: string, hint: string): AppError => new AppError('conflict', message, { hint });
+  const refuse = (message: string, hint: string): AppError =>
+    new AppError('conflict', message, { hint, details: { needs_resume: true } });
   if (worktree.isRebasing)
     throw refuse(
       'A rebase or bisection is unfinished in its worktree.',

@@ -68,10 +68,10 @@ export async function merge(
     };
     const settled = await mergeSession(session, queue, context, row).catch((error: unknown): Row => {
       context.shell.signal.throwIfAborted();
-      const blocking_files = isAppError(error)
-        ? (error.details?.blocking_files as string[] | undefined)
-        : undefined;
-      return { outcome: 'blocked', message: failureText(error), blocking_files };
+      const details: Pick<Row, 'blocking_files' | 'needs_resume'> =
+        (isAppError(error) && error.details) || {};
+      const { blocking_files, needs_resume } = details;
+      return { outcome: 'blocked', message: failureText(error), blocking_files, needs_resume };
     });
     results.push({ ...row, ...settled });
     context.progress({ result: { results: [...results] } });

@@ -208,7 +208,7 @@ export class Merge {
   private outOfStep(what: string): Row {
     this.markBehind();
     const next = `${this.resumeAdvice('bring it up to date')} Then review it again.`;
-    return { outcome: 'blocked', message: `${what}. Nothing was changed. ${next}` };
+    return { outcome: 'blocked', message: `${what}. Nothing was changed. ${next}`, needs_resume: true };
   }
 
   /** A dry run leaves no mark on the session, and may have imagined what stands in its way. */

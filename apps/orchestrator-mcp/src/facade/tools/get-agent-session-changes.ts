@@ -31,6 +31,7 @@ const Changes = z.object({
   file_count: z.int(),
   files: z.array(ChangedFile),
   left_out: z.array(z.string()).optional(),
+  warnings: z.array(z.string()).optional(),
   diff_length: z.int(),
   next_offset: z.int().optional(),
   diff: z.string(),
@@ -73,6 +74,7 @@ export const getAgentSessionChanges = defineTool({
       found.check && verdictOf(found.check, found.check.content !== found.content, redactor, CHECK_BYTES);
     const left_out =
       found.left_out && itemsThatFit(found.left_out.map(withEscapesSpelledOut), LEFT_OUT_BYTES);
+    const warnings = shownWarnings(found.warnings, redactor, 1200);
     const facts = {
       session_id,
       branch,
@@ -83,6 +85,7 @@ export const getAgentSessionChanges = defineTool({
       file_count,
       files,
       left_out,
+      warnings: warnings.length > 0 ? warnings : undefined,
       diff_length,
     };
     const isLast = offset + found.diff.length >= diff_length;
@@ -91,7 +94,6 @@ export const getAgentSessionChanges = defineTool({
     const end = offset + page.length;
     const next_offset = end < diff_length ? end : undefined;
 
-    const warnings = shownWarnings(found.warnings, redactor, 1200);
     const alerts = [
       conflictNote(found.conflicts, conflicts?.length ?? 0, target),
       check?.passed === false && `Its check failed (${describeFailure(check)}).`,
