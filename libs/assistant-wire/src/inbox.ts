@@ -52,4 +52,6 @@ export interface SharedRead {
   refresh_in_ms: number;
   /** The server has not answered yet, so the envelope is a timeout. The read goes on. */
   is_pending?: true;
+  /** With `is_pending`: its last answer took about as long, so it is slow and not frozen. */
+  is_on_pace?: boolean;
 }

@@ -12,7 +12,9 @@ export async function readShared<Data>(
   tool: string,
   args: object,
 ): Promise<Answer<Data>> {
-  let reply = await ask<ToolReply<Data> & SharedRead>(`/api/reads/${server}/${tool}`, args);
+  let reply: ToolReply<Data> & SharedRead;
+  do reply = await ask(`/api/reads/${server}/${tool}`, args);
+  while (reply.is_on_pace);
   // Somebody else's todo server may not mark its reading tools, and then its answers are not shared.
   if (tool.endsWith('_todos') && reply.error?.code === 'invalid_input') {
     const { refresh_in_ms } = reply;

@@ -9,7 +9,7 @@ import { type Attention, readAttention } from './attention.js';
 
 /** A slow server holds up the others' items for no longer than this. */
 const WAIT_MS = 1500;
-/** A server that has been silent for this long is said not to answer. */
+/** A server that has been silent for this long is said not to answer, unless it is always that slow. */
 const SILENCE_MS = 4000;
 
 /** One server's part of the inbox. */
@@ -34,7 +34,7 @@ const problemOf = ({ message, hint }: Pick<ErrorBody, 'message' | 'hint'>): Inbo
 /** Undefined for a server that has nothing to do with the inbox. */
 function stateOf(server: ToolServer, reading: Reading): Pick<InboxSource, 'state' | 'problem'> | undefined {
   const { answer, lastGood, runningMs } = reading;
-  if (!answer && runningMs >= SILENCE_MS)
+  if (!answer && runningMs >= SILENCE_MS && !reading.isOnPace)
     return { state: 'unavailable', problem: problemOf(noAnswerFrom(server, runningMs)) };
   const { error, data } = (answer ?? reading.earlier)?.reply.envelope ?? {};
   if (!error) {

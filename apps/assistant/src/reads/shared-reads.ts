@@ -12,6 +12,8 @@ const KEPT_MS = 60_000;
 /** Leaves room for one more try, which a server that has just restarted needs. */
 const RETRY_MS = 1500;
 const READ_LIMIT_MS = 70_000;
+/** However slow a server has been, a longer silence is not taken for its usual pace. */
+const MOST_PATIENCE_MS = 15_000;
 
 export interface Answer {
   reply: Reply;
@@ -34,6 +36,8 @@ export class Reading {
   readonly finished: Promise<void>;
   private readonly startedAt = performance.now();
   private expiry: Deadline | undefined;
+  /** How long `lastGood` took. */
+  private usualMs: number;
 
   constructor(
     work: Promise<Reply>,
@@ -42,15 +46,23 @@ export class Reading {
   ) {
     this.earlier = before?.answer ?? before?.earlier;
     this.lastGood = before?.lastGood;
+    this.usualMs = before?.usualMs ?? 0;
     this.finished = work.then((reply) => {
       this.answer = { reply, at: new Date() };
       this.expiry = nextRound();
-      if (reply.envelope.success) this.lastGood = this.answer;
+      if (!reply.envelope.success) return;
+      this.lastGood = this.answer;
+      this.usualMs = this.runningMs;
     });
   }
 
   get runningMs(): number {
     return performance.now() - this.startedAt;
+  }
+
+  /** Tells a slow server from a frozen one: it has not yet taken twice as long as the last time. */
+  get isOnPace(): boolean {
+    return this.runningMs < Math.min(2 * this.usualMs, MOST_PATIENCE_MS);
   }
 
   get hasExpired(): boolean {

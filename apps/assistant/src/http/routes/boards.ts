@@ -98,8 +98,13 @@ const readTool = createRoute({
   request: { ...toolRequest, query: FreshQuery },
   responses: {
     200: jsonReply(
-      "The tool's envelope, also when it failed. With `is_pending` the server has yet to answer.",
-      Envelope.extend({ age_ms: z.int(), refresh_in_ms: z.int(), is_pending: z.literal(true).optional() }),
+      "The tool's envelope, also when it failed. With `is_pending` the server has yet to answer, and with `is_on_pace` that is usual for it.",
+      Envelope.extend({
+        age_ms: z.int(),
+        refresh_in_ms: z.int(),
+        is_pending: z.literal(true).optional(),
+        is_on_pace: z.boolean().optional(),
+      }),
     ),
     ...TOOL_ERRORS,
   },
@@ -170,6 +175,7 @@ export function addBoardRoutes(
       return context.json({ ...answer.reply.envelope, age_ms, refresh_in_ms }, 200);
     }
     const { envelope } = failedReply(noAnswerFrom(server, runningMs));
-    return context.json({ ...envelope, age_ms: 0, refresh_in_ms, is_pending: true as const }, 200);
+    const pending = { is_pending: true as const, is_on_pace: reading.isOnPace };
+    return context.json({ ...envelope, age_ms: 0, refresh_in_ms, ...pending }, 200);
   });
 }
