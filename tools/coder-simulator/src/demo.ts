@@ -25,6 +25,7 @@ export function seedDemoFleet({ seedAgent, seedWorkspace }: Simulator): void {
     name: 'review-api',
     preset: 'Reviewer',
     outdated: true,
+    unread: false,
     prompt: 'Review the API changes',
     answer: 'Two routes lack paging; the rest is fine.',
   });
@@ -35,13 +36,12 @@ export function seedDemoFleet({ seedAgent, seedWorkspace }: Simulator): void {
     prompt: 'Build the nightly report',
   });
   seedAgent({ name: 'upgrade-deps', state: 'failed', prompt: 'Upgrade the dependencies' });
-  seedAgent({ name: 'flaky-tests', state: 'disconnected', prompt: 'Find the flaky tests' });
   seedAgent({
     name: 'plan-billing',
     prompt: 'Plan the move to monthly billing',
     question: { question: 'When should existing customers move?', options: ['At renewal', 'At once'] },
     minutesAgo: 12,
   });
-  seedAgent({ name: 'port-importer', state: 'busy', prompt: 'Port the CSV importer', minutesAgo: 95 });
+  seedAgent({ name: 'port-importer', state: 'busy', prompt: 'Port the CSV importer' });
   seedWorkspace({ name: 'scratch', template: 'desktop' });
 }

@@ -14,7 +14,7 @@ test.each(['SIGTERM', 'SIGINT', 'disconnect'])('serves the demo fleet until %s',
   const child = run('--port', '0');
   const { url, token } = JSON.parse((await once(createInterface(child.stdout), 'line'))[0]);
   const response = await fetch(`${url}/api/v2/chats`, { headers: { 'coder-session-token': token } });
-  expect(await response.json()).toHaveLength(8);
+  expect(await response.json()).toHaveLength(7);
   if (ending === 'disconnect') child.disconnect();
   else child.kill(ending);
   expect(await once(child, 'exit')).toEqual([0, null]);

@@ -35,7 +35,8 @@ function describe(cause: Cause, record: AgentRecord): Description {
     case 'waits for a person': {
       const report =
         activity.needsPerson || activity.awaitsReply ? undefined : record.workspace.latest_app_status;
-      const words = report ? lastReport : activity.reason;
+      const inPlanMode = activity.awaitsReply && `It is in plan mode. ${lastReport ?? ''}`;
+      const words = report ? lastReport : inPlanMode || activity.reason;
       return {
         urgency: 'high',
         summary: `It waits for a person. ${words ?? ''}`,
