@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { useServers } from './data/status.js';
-import { withToolTitles } from './model/hints.js';
+import { useToolNames } from './data/status.js';
+import { splitAtCode, withoutToolAdvice } from './model/hints.js';
 
 export type Tone = 'good' | 'busy' | 'bad' | 'accent' | 'plain';
 
@@ -16,12 +16,16 @@ export function Badge({ word, tone, isPlain }: { word: string; tone?: Tone; isPl
   return <span className={`badge ${shown ?? ''}`}>{word.toLowerCase().replaceAll('_', ' ')}</span>;
 }
 
-/** A server's advice, with tools called by their titles and commands set as code. */
+/** A server's words, with commands and the names of tools set as code. */
 export function Hint({ text = '' }: { text: string | undefined }): ReactNode {
-  const servers = useServers();
-  return text
-    .split('`')
-    .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : withToolTitles(part, servers)));
+  return splitAtCode(text, useToolNames()).map((part, index) =>
+    index % 2 ? <code key={index}>{part}</code> : part,
+  );
+}
+
+/** A server's advice to a model, for a view that has buttons in place of the tools that it names. */
+export function Advice({ text }: { text: string }): ReactNode {
+  return <Hint text={withoutToolAdvice(text, useToolNames())} />;
 }
 
 interface ProblemProps {

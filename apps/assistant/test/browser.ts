@@ -1,6 +1,4 @@
-import { execFileSync } from 'node:child_process';
-import { temporaryFolder } from '@quarterdeck/testing';
-import { chromium } from 'playwright-core';
+import { launchChromium } from '@quarterdeck/testing';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 
 let browser;
@@ -8,14 +6,7 @@ let browser;
 /** Keeps Chromium open for the tests of the calling file. */
 export function useBrowser() {
   beforeAll(async () => {
-    const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-    // No name resolves, so the browser's own services reach nothing either.
-    const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1', '--no-proxy-server'];
-    browser = await chromium.launch({
-      executablePath,
-      args,
-      env: { PATH: process.env.PATH, HOME: temporaryFolder() },
-    });
+    browser = await launchChromium();
   });
   afterAll(() => browser.close());
 }

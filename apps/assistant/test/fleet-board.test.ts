@@ -155,3 +155,25 @@ test('an agent is read, answered, interrupted, stopped, started, restarted and d
   await press('Yes, delete');
   await expect.poll(rows).toEqual([expect.stringMatching(/^talker/)]);
 });
+
+test('an agent in plan mode shows its question or plan, and a plan is carried out', async () => {
+  const { page, go, press, follow, textOf, assistant } = await openBoard((coder) => {
+    coder.seedAgent({ name: 'asking', question: { question: 'Move when?', options: ['Now', 'Later'] } });
+    coder.seedAgent({ name: 'planning', plan: 'First the schema.' });
+  });
+  await go('Inbox');
+  await expect.poll(textOf('Inbox')).toContain('Move when?');
+  await follow('asking');
+  await expect.poll(textOf('Request')).toMatch(/It has a question\s+Move when\?\s+Now\s+Later/);
+  await expect.poll(textOf('asking')).toContain('call ask_user_question');
+  expect(await textOf('asking')()).not.toMatch(/wait_for_agents|"questions"/);
+  await shootAll(page, 'agent-question');
+
+  await go('Agents');
+  await follow('planning');
+  await expect.poll(textOf('Request')).toContain('First the schema.');
+  await press('Carry out the plan');
+  const details = async () =>
+    (await assistant.tool('get_agent_details', { agent_name: 'planning' }, 'coder-fleet-mcp')).data.agent;
+  await expect.poll(details).toMatchObject({ status: 'idle', status_reason: null });
+});

@@ -82,6 +82,72 @@ test('a permission is shown whole and allowed by keyboard, and a question is ans
   await expect.poll(() => eventsOf(question.id, 'assistant')).toEqual([expect.stringContaining('Teal')]);
 });
 
+test('a request that is cut cannot be allowed until all of it is in, and requests are denied and declined', async () => {
+  const command = 'echo \x1b]0; rm last-word;\x07';
+  const ask = `ask ${JSON.stringify({ kind: 'execute', title: 'rm', rawInput: { command } })}`;
+  const form = {
+    message: 'Which?',
+    requestedSchema: { type: 'object', properties: { a: { type: 'string' } } },
+  };
+  const [permission, question] = await Promise.all([
+    startWork('Remove it', ask),
+    startWork('Pick one', `question ${JSON.stringify(form)}`),
+  ]);
+  const { page, row } = await open();
+  const button = (title, name) => row(title).getByRole('button', { name });
+  // The real answer, but cut as it is when many long requests wait in one tree.
+  await page.route('**/get_agent_session_status', async (route) => {
+    const json = await (await route.fetch()).json();
+    for (const request of json.data?.requests ?? [])
+      Object.assign(request, { summary: '…', summary_is_cut: true });
+    await route.fulfill({ json });
+  });
+  onTestFinished(() => page.unrouteAll({ behavior: 'ignoreErrors' }));
+  await page.route('**/answer_agent_request', (route) => route.abort());
+  await page.reload();
+  await button('Remove it', 'Try again').waitFor();
+  expect(await button('Remove it', 'Allow').isDisabled()).toBe(true);
+  await page.unroute('**/answer_agent_request');
+  await button('Remove it', 'Try again').click();
+  await expect
+    .poll(() => row('Remove it').locator('pre').innerText())
+    .toBe('Run: echo \\u001b]0; rm last-word;\\u0007');
+  expect(await button('Remove it', 'Allow').isDisabled()).toBe(false);
+
+  await button('Remove it', 'Deny').click();
+  await expect.poll(() => eventsOf(permission.id, 'assistant')).toEqual(['reject_once']);
+  await button('Pick one', 'Decline').click();
+  await expect.poll(() => eventsOf(question.id, 'assistant')).toEqual([expect.stringContaining('decline')]);
+});
+
+test('work that moved on under the question is not merged, and a blocked merge offers what helps', async () => {
+  const { id, repository } = await startWork('In the way', 'write mine.txt mine');
+  const tip = git(repository, 'rev-parse', 'HEAD');
+  const resume = (prompt) => service.orchestrator('resume_agent_session', { session_id: id, prompt });
+  const { page, press, agree, shown, outcome } = await open(`sessions/${id}/changes`);
+  const blocked = () => page.getByRole('group', { name: 'Merge outcome' }).innerText();
+  await press('Merge');
+  await resume('write unseen.txt unseen');
+  await expect.poll(shown).toContain('unseen.txt');
+  await agree('Merge');
+  await expect.poll(outcome).toContain('has had another turn meanwhile, so nothing was done');
+
+  fs.writeFileSync(`${repository}/mine.txt`, 'untracked');
+  await press('Merge');
+  await agree('Merge');
+  await expect.poll(blocked).toMatch(/would overwrite[^]*mine.txt[^]*Merge again\s+Close$/);
+
+  await resume(
+    'sh git add .; git -c user.name=T -c user.email=t@example.com commit -m Mine; git bisect start; echo x > bisected.txt',
+  );
+  await expect.poll(shown).toContain('bisected.txt');
+  await press('Merge');
+  await agree('Merge');
+  await press('Have the agent fix it');
+  await expect.poll(async () => (await eventsOf(id, 'user')).at(-1)).toContain('bisection is unfinished');
+  expect(git(repository, 'rev-parse', 'HEAD')).toBe(tip);
+});
+
 test('two comments go back as one resume, and the mended work is merged', async () => {
   const prompt = `sh printf 'one\\ntwo\\n' > 'my notes.txt'; echo b > app/a.txt\nlater write mended.txt yes`;
   const { id, repository } = await startWork('Write notes', prompt, { check: 'echo all green' });
@@ -208,6 +274,10 @@ test('a failed session shows its task, children and whole error, and is retried 
   await expect.poll(textOf('Failure')).toContain(error);
   await expect.poll(shown).toMatch(/Task\s+call orchestrator[^]*Sessions that it started\s+The helper/);
   expect(await page.getByRole('link', { name: 'todo:5' }).first().getAttribute('href')).toBe('#/todos?id=5');
+  const isCut = () => page.locator('.about .as-typed').evaluate((box) => box.scrollHeight > box.clientHeight);
+  expect(await isCut()).toBe(true);
+  await page.getByRole('button', { name: 'Show all' }).click();
+  expect(await isCut()).toBe(false);
   const task = page.locator('.step-prompt');
   await task.getByRole('button', { name: 'Show the rest' }).click();
   await expect.poll(() => task.innerText()).toContain(error);
@@ -269,7 +339,47 @@ test('a live transcript keeps its place while older and newer steps load, and it
   await expect.poll(shown).toMatch(/^Long run\s+stopped/);
 });
 
-test('overdue todos bury nothing, a double click completes one, and a process is restarted', async () => {
+test("a process's row and view lead to the work that a rule has started on it", async () => {
+  const file = `${service.home}/rules.jsonc`;
+  const work = {
+    title: 'Mend it',
+    prompt: 'write fix.txt yes',
+    project_dir: newRepository(),
+    worktree: true,
+  };
+  const rule = {
+    name: 'mend',
+    when: { kind: 'process_down' },
+    call: { tool: 'start_agent_session', arguments: work },
+  };
+  fs.writeFileSync(file, JSON.stringify({ rules: [rule] }));
+  onTestFinished(() => fs.rmSync(file));
+  const { page, row, shown } = await open();
+  await expect.poll(() => row('mailer').innerText()).toMatch(/Rule mend started Mend it\s+to review/);
+  await row('mailer').getByRole('link', { name: 'Diagnose' }).click();
+  await expect.poll(shown).toContain('No output of this run is on record.\n');
+  await page.getByRole('link', { name: 'Mend it' }).click();
+  await page.getByRole('region', { name: 'fix.txt' }).waitFor();
+});
+
+test('an overdue todo goes to an agent from its row', async () => {
+  const { data } = await service.tool('create_todo', {
+    title: 'write late.txt `get_logs`',
+    due_date: '2020-01-01',
+  });
+  onTestFinished(() => service.tool('delete_todo', { id: data.todo.id }));
+  const { page, row, press, outcome } = await open();
+  await press('To agent');
+  await page.getByLabel('Repository folder').fill(newRepository());
+  await press('Send to the agent');
+  await expect.poll(outcome).toMatch(/^Sent “write late.txt `get_logs`” to an agent\.\s+Watch$/);
+  await row('overdue')
+    .getByRole('link', { name: /to review$/ })
+    .waitFor();
+  expect(await page.getByRole('button', { name: 'To agent' }).count()).toBe(0);
+});
+
+test('overdue todos bury nothing, a double click completes one, and a process is started', async () => {
   const todos = Array.from({ length: 50 }, (_, n) => ({ title: `Chore ${n}.`, due_date: '2020-01-01' }));
   for (let round = 0; round < 2; round++) await service.tool('create_todos', { todos });
   const completed = async () => (await service.tool('list_todos', { status: 'completed' })).data.total_count;
@@ -293,10 +403,14 @@ test('overdue todos bury nothing, a double click completes one, and a process is
   await press('Undo');
   await expect.poll(outcome).toMatch(/^Undid/);
   expect(await completed()).toBe(0);
+  await row('Chore').first().getByRole('button', { name: 'Tomorrow' }).click();
+  await expect
+    .poll(async () => (await service.tool('list_todos', { due_date_filter: 'overdue' })).data.total_count)
+    .toBe(99);
 
   fs.writeFileSync(mended, '');
-  await row('mailer').getByRole('button', { name: 'Restart' }).click();
-  await expect.poll(outcome).toContain('RUNNING');
+  await row('mailer').getByRole('button', { name: 'Start', exact: true }).click();
+  await expect.poll(outcome).toMatch(/started and is RUNNING \(pid \d+\)\.$/);
   await row('mailer').waitFor({ state: 'detached' });
 });
 
@@ -327,6 +441,19 @@ test('what a frozen server said looks stale, and is current again once it answer
 
   await page.context().setOffline(true);
   await expect.poll(shown).toMatch(/Out of date[^]*The assistant does not answer/);
+});
+
+test('a server that is slow, but on its usual pace, does not look stale', async () => {
+  const { page, row } = await open('sessions');
+  await row('').first().waitFor();
+  const pending = { status: 'error', message: 'Slow.', is_pending: true, is_on_pace: true };
+  const counts = [];
+  await page.route('**/list_agent_sessions', async (route) => {
+    if (counts.length === 20) return route.fallback();
+    counts.push(await page.locator('.stale, .stale-notice').count());
+    return route.fulfill({ json: pending });
+  });
+  await expect.poll(() => counts).toEqual(Array(20).fill(0));
 });
 
 test('a hidden tab reads only the inbox, and counts in its title', async () => {
@@ -383,7 +510,7 @@ test("the rules view names a file's problem, and leads from a firing to its sess
     },
   };
   fs.writeFileSync(file, JSON.stringify({ rules: [rule] }));
-  await row('done').getByRole('link', { name: 'Open its session' }).click();
+  await row('catch-up').getByRole('link', { name: 'Open its session' }).click();
   await expect.poll(shown).toMatch(/^Catching up[^]*rule:catch-up/);
 });
 

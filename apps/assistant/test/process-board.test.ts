@@ -84,7 +84,7 @@ test('among 500 processes on two hosts the unhealthy come first, each with the w
   await follow(/^Unhealthy/);
   await expect.poll(rows).toHaveLength(3);
   await follow('api');
-  await expect.poll(textOf('Diagnosis')).toMatch(/“Stop[^”]*” ends the loop/);
+  await expect.poll(textOf('Diagnosis')).toMatch(/A restart will not help\.$/);
   await shootAll(page, 'process-flapping');
 }, 120_000);
 

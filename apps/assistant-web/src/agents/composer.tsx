@@ -16,7 +16,8 @@ export function Composer({ server, agent: { name, status } }: { server: string; 
     const reply = await run('send_agent_input', { agent_name: name, input: text, when_busy });
     if (!reply) return;
     updateDraft<string>(draft, '', (now) => (now.startsWith(text) ? now.slice(text.length) : now));
-    toast({ text: reply.message, tone: reply.status });
+    // A plan is carried out by its own button, so the advice on the argument is left out.
+    toast({ text: reply.message.replace(' until you send with plan: false', ''), tone: reply.status });
   }
   return (
     <form

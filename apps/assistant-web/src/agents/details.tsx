@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Hint } from '../components.js';
+import { Advice } from '../components.js';
 import { useRead } from '../data/reads.js';
 import { useCan } from '../data/status.js';
 import type { AgentDetails } from '../model/agent.js';
@@ -13,6 +13,7 @@ import { AgentChanges } from './changes.js';
 import { Composer } from './composer.js';
 import { AgentBadge, PullRequest } from './labels.js';
 import { AgentLog } from './log.js';
+import { Question } from './question.js';
 
 const TABS = [
   { name: 'conversation', label: 'Conversation', tool: 'get_agent_logs' },
@@ -30,7 +31,7 @@ function Summary({ agent }: { agent: AgentDetails }): ReactNode {
         <div className={`notice ${failure ? 'error' : attention ? 'warning' : ''}`}>
           <div className="stack grow">
             <p>
-              <Hint text={withLocalTimes(reason)} />
+              <Advice text={withLocalTimes(reason)} />
             </p>
             {failure && failure.log_lines.length > 0 && (
               <pre aria-label="The end of the build log" tabIndex={0}>
@@ -98,6 +99,9 @@ export function AgentView({ server, name, tab }: { server: string; name: string;
       </Live>
       {agent && (
         <div className="stack agent-parts">
+          {agent.attention === 'waits for a person' && agent.status === 'idle' && (
+            <Question server={server} agent={agent} />
+          )}
           {can('send_agent_input') && <Composer server={server} agent={agent} />}
           <Tabs label="Parts" tabs={tabs} />
           {current === 'changes' ? (

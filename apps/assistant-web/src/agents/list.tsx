@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Empty, Hint } from '../components.js';
+import { Advice, Empty } from '../components.js';
 import { useList } from '../data/reads.js';
 import { useCan } from '../data/status.js';
 import { type Activity, activityOf, type Agent } from '../model/agent.js';
@@ -35,7 +35,7 @@ function AgentRow({ agent }: { agent: Agent }): ReactNode {
       <div className="agent-report">
         {status_reason && (
           <p className={agent.attention ? undefined : 'muted'}>
-            <Hint text={withLocalTimes(status_reason)} />
+            <Advice text={withLocalTimes(status_reason)} />
           </p>
         )}
         <small className="as-typed">{last_task}</small>

@@ -3,6 +3,7 @@ import { callTool } from '../api.js';
 import { Empty } from '../components.js';
 import { type Answer, usePolling } from '../data/polling.js';
 import { readShared } from '../data/reads.js';
+import { partsOf } from '../model/agent.js';
 import { Button } from '../ui/button.js';
 import { Live } from '../ui/live.js';
 import { Prose } from '../ui/prose.js';
@@ -48,12 +49,23 @@ function Message({ server, args, entry }: Props & { entry: Entry }): ReactNode {
       <small>
         <strong>{SPEAKERS[type]}</strong> {time && <Ago time={time} />}
       </small>
-      {type === 'tool' ? (
-        <pre tabIndex={0}>{content}</pre>
-      ) : type === 'output' ? (
-        <Prose text={content} />
-      ) : (
+      {type === 'input' || type === 'system' ? (
         <p className="as-typed">{content}</p>
+      ) : (
+        partsOf(content).map(({ label, text }, index) =>
+          label ? (
+            <details key={index}>
+              <summary className="muted">{label}</summary>
+              <pre tabIndex={0}>{text}</pre>
+            </details>
+          ) : type === 'tool' ? (
+            <pre key={index} tabIndex={0}>
+              {text}
+            </pre>
+          ) : (
+            <Prose key={index} text={text} />
+          ),
+        )
       )}
       {offset !== undefined && (
         <Button className="small" isBusy={isBusy} onClick={readOn}>

@@ -6,6 +6,11 @@ export const CurrentStatus = createContext<Status | undefined>(undefined);
 /** The servers that the person has a scope for. */
 export const useServers = (): ServerStatus[] => use(CurrentStatus)?.servers ?? [];
 
+export const useToolNames = (): string[] =>
+  useServers().flatMap(({ tools, tool_titles = {} }) => [...tools, ...Object.keys(tool_titles)]);
+
+export const useIsAdmin = (): boolean => use(CurrentStatus)?.user.scopes.includes('admin') ?? false;
+
 /** Whether the person may call a tool, and that tool takes an argument. */
 export type Can = (tool: string, argument?: string) => boolean;
 

@@ -5,8 +5,7 @@ import './demo-banner.css';
 export function DemoBanner(): ReactNode {
   return (
     <p className="demo-banner" role="note">
-      <strong>Demo.</strong> The sessions’ agent and the chat’s model are scripted, and the Coder agents are
-      simulated. Processes, git and checks are real.
+      <strong>Demo.</strong> The agent and the model are scripted, and Coder is simulated. The rest is real.
     </p>
   );
 }

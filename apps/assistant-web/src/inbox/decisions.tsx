@@ -5,10 +5,12 @@ import { useChange } from '../data/changes.js';
 import { useRead } from '../data/reads.js';
 import { useCan } from '../data/status.js';
 import { hrefOfItem } from '../model/inbox.js';
+import { withoutProbeNote } from '../model/process.js';
 import { ORCHESTRATOR, type Session } from '../model/session.js';
 import { DiscardButton, ErrandButton, MergeButton } from '../sessions/actions.js';
 import type { Target } from '../sessions/merges.js';
 import { RequestForm } from '../sessions/request.js';
+import type { RowHandover } from '../todos/use-handover.js';
 import { Button } from '../ui/button.js';
 import { confirm } from '../ui/dialog.js';
 import { toast } from '../ui/toast.js';
@@ -52,22 +54,24 @@ function OpenLink({ item, children }: Props & { children: ReactNode }): ReactNod
 function ProcessDecisions({ item }: Props): ReactNode {
   const { server, subject: name, host, kind } = item;
   const change = useChange(server);
-  async function restart(): Promise<void> {
+  // A start leaves alone a process that has come back since the row was read.
+  const [tool, label] = kind === 'process_down' ? ['start_process', 'Start'] : ['restart_process', 'Restart'];
+  async function act(): Promise<void> {
     const question = {
-      title: `Restart ${name}?`,
+      title: `Restart ${name}${host ? ` on ${host}` : ''}?`,
       body: 'It is still running, and will be stopped first.',
       action: 'Restart',
     };
     if (kind !== 'process_down' && !(await confirm(question))) return;
-    const reply = await change.run('restart_process', { name, host });
-    if (reply) toast({ text: reply.message, tone: reply.status });
+    const reply = await change.run(tool, { name, host });
+    if (reply) toast({ text: withoutProbeNote(reply.message), tone: reply.status });
   }
   return (
     <>
       <OpenLink item={item}>Diagnose</OpenLink>
-      {useCan(server)('restart_process') && (
-        <Button className="small" isBusy={change.isBusy} onClick={() => void restart()}>
-          Restart
+      {useCan(server)(tool) && (
+        <Button className="small" isBusy={change.isBusy} onClick={() => void act()}>
+          {label}
         </Button>
       )}
     </>
@@ -114,7 +118,7 @@ function TodoDecisions({ item: { server, subject } }: Props): ReactNode {
 }
 
 /** The buttons of a row. What has no decision that fits a row gets a link. */
-export function Decisions({ item }: Props): ReactNode {
+export function Decisions({ item, handover }: Props & { handover?: RowHandover }): ReactNode {
   switch (item.kind) {
     case 'session_asks':
       return null;
@@ -140,7 +144,21 @@ export function Decisions({ item }: Props): ReactNode {
     case 'process_unresponsive':
       return <ProcessDecisions item={item} />;
     case 'todo_overdue':
-      return <TodoDecisions item={item} />;
+      return (
+        <>
+          {handover?.send && (
+            <Button
+              className="small to-agent"
+              title="Send it to an agent"
+              isBusy={handover.isSending}
+              onClick={handover.send}
+            >
+              To agent
+            </Button>
+          )}
+          <TodoDecisions item={item} />
+        </>
+      );
     default:
       return <OpenLink item={item}>Open</OpenLink>;
   }

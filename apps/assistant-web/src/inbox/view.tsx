@@ -1,12 +1,15 @@
 import './inbox.css';
-import type { Inbox, InboxItem } from '@quarterdeck/assistant-wire';
+import type { Firing, Inbox, InboxItem } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useState } from 'react';
-import { Badge, Empty, Hint, type Tone } from '../components.js';
+import { Badge, Empty, type Tone } from '../components.js';
 import { useInbox } from '../data/inbox.js';
 import type { Reading } from '../data/polling.js';
-import { fold, hrefOfItem, readable, viewOfServer, wordFor } from '../model/inbox.js';
+import { withLocalTimes } from '../model/format.js';
+import { fold, hrefOfItem, viewOfServer, wordFor } from '../model/inbox.js';
 import { hrefOf } from '../model/route.js';
+import { Handoff, useHandoffs } from '../rules/handoff.js';
 import { MergeOutcome } from '../sessions/merge-outcome.js';
+import { type RowHandover, useHandover } from '../todos/use-handover.js';
 import { Icon } from '../ui/icon.js';
 import { Live, StaleNotice } from '../ui/live.js';
 import { Meta } from '../ui/meta.js';
@@ -26,7 +29,14 @@ const TONES: Record<string, Tone | undefined> = {
   overdue: 'plain',
 };
 
-function Item({ item }: { item: InboxItem }): ReactNode {
+interface ItemProps {
+  item: InboxItem;
+  firing?: Firing;
+  /** For a todo. */
+  handover?: RowHandover;
+}
+
+function Item({ item, firing, handover }: ItemProps): ReactNode {
   const { server, kind, subject, title = subject, summary, since, host, owner, reference } = item;
   const word = wordFor(kind);
   const href = hrefOfItem(item);
@@ -37,7 +47,7 @@ function Item({ item }: { item: InboxItem }): ReactNode {
         <a className={kind === 'session_asks' ? 'item-title' : 'item-title row-link'} href={href} data-open>
           {title}
         </a>{' '}
-        <Badge word={word} tone={TONES[word] ?? 'busy'} />{' '}
+        <Badge word={word} tone={TONES[word] ?? 'busy'} /> {handover?.state}{' '}
         <Meta>
           {since && <Ago time={since} />}
           {host && `on ${host}`}
@@ -49,11 +59,12 @@ function Item({ item }: { item: InboxItem }): ReactNode {
         <Request item={item} />
       ) : (
         <p className="summary" title={summary}>
-          <Hint text={readable(summary)} />
+          {withLocalTimes(summary)}
         </p>
       )}
+      {firing && !handover?.state && <Handoff item={item} firing={firing} />}
       <div className="buttons">
-        <Decisions item={item} />
+        <Decisions item={item} handover={handover} />
       </div>
       {kind === 'session_ready' && <MergeOutcome target={targetOf(item)} />}
     </div>
@@ -107,6 +118,11 @@ function Sources({ reading }: { reading: Reading<Inbox> }): ReactNode {
 function Items({ inbox, isStale }: { inbox: Inbox; isStale: boolean }): ReactNode {
   const [unfolded, setUnfolded] = useState<string[]>([]);
   const { items, rests } = fold(inbox, unfolded);
+  const firingFor = useHandoffs(items);
+  const isTodo = ({ kind }: InboxItem): boolean => kind === 'todo_overdue';
+  const handovers = useHandover({ isEnabled: items.some(isTodo) });
+  const handoverOf = ({ subject, title = subject, owner }: InboxItem): RowHandover =>
+    handovers.of({ id: Number(subject), title, owner });
   const isSilent = (name: string): boolean =>
     inbox.sources.some(({ server, state }) => server === name && state === 'unavailable');
   return (
@@ -124,8 +140,11 @@ function Items({ inbox, isStale }: { inbox: Inbox; isStale: boolean }): ReactNod
           )
         }
       >
-        {(item) => <Item item={item} />}
+        {(item) => (
+          <Item item={item} firing={firingFor(item)} handover={isTodo(item) ? handoverOf(item) : undefined} />
+        )}
       </Rows>
+      {handovers.dialog}
       {rests.map(({ server, count, canUnfold }) => {
         const view = viewOfServer(server);
         return (

@@ -21,6 +21,23 @@ export interface AgentDetails extends Agent {
   failure?: { message: string; log_lines: string[] };
 }
 
+/** A message's words, or with a `label` a tool's call or result. */
+export interface MessagePart {
+  label?: string;
+  text: string;
+}
+
+/** `get_agent_logs` puts a call on a line of its own, and a result after a mark, up to the next mark. */
+export function partsOf(content: string): MessagePart[] {
+  return content
+    .split(/^(\[call \S+\] .*)$|^(?=\[(?:result|error) of \S+\] )/m)
+    .filter((part) => part?.trim())
+    .map((part) => {
+      const [, label, text = part] = /^\[((?:call|result of|error of) \S+)\] ([^]*)/.exec(part) ?? [];
+      return { label, text };
+    });
+}
+
 export type Activity = 'attention' | 'working' | 'idle' | 'stopped';
 
 export function activityOf({ attention, status }: Agent): Activity {

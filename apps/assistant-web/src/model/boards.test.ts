@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { activityOf } from './agent.js';
+import { activityOf, partsOf } from './agent.js';
 import { formatWhen, withLocalTimes } from './format.js';
 import { conditionOf, healthOf, isMishap, isUp, stillHolds, wordFor } from './process.js';
 import { matchesSearch } from './search.js';
@@ -62,4 +62,13 @@ test("an instant in a server's sentence is shown in the reader's time", () => {
   expect(withLocalTimes(`Since ${time}, not 2099-99-99T1Z.`)).toBe(
     `Since ${formatWhen(time)}, not 2099-99-99T1Z.`,
   );
+});
+
+test("a message's words are told from its calls, and a result keeps its lines", () => {
+  expect(partsOf('See [call a] b.\n[call run] {"x":1}\nThen.\n[error of run] one\ntwo')).toEqual([
+    { text: 'See [call a] b.\n' },
+    { label: 'call run', text: '{"x":1}' },
+    { text: '\nThen.\n' },
+    { label: 'error of run', text: 'one\ntwo' },
+  ]);
 });

@@ -1,5 +1,3 @@
-import type { ServerStatus } from '@quarterdeck/assistant-wire';
-
 export interface ToolFailure {
   code: string;
   hint: string;
@@ -17,10 +15,30 @@ export function nextStepAfter({ code, hint, retryable }: ToolFailure, server: st
   return code === 'timeout' ? `Try again. If it lasts, run \`${server} doctor\`.` : 'Try again in a moment.';
 }
 
-/** Replaces the names of the servers' tools by their titles. A name without an underscore may be an ordinary word. */
-export function withToolTitles(text: string, servers: ServerStatus[]): string {
-  const titles = new Map(servers.flatMap(({ tool_titles = {} }) => Object.entries(tool_titles)));
-  return text.replace(/[\w/.-]*\w/g, (word) =>
-    word.includes('_') && titles.has(word) ? `“${titles.get(word)}”` : word,
+const TOOL_NAME = /(?<![\w/.-])([a-z]+(?:_[a-z]+)+)(?![\w/-]|\.\w)/;
+
+/** The text's parts, of which each second is to be set as code: what is in backticks, and the names of `tools`. */
+export function splitAtCode(text: string, tools: string[]): string[] {
+  const parts = [''];
+  text.split(/`([^`]+)`/).forEach((quoted, outer) =>
+    (outer % 2 ? [quoted] : quoted.split(TOOL_NAME)).forEach((part, inner) => {
+      if (outer % 2 || (inner % 2 && tools.includes(part))) parts.push(part, '');
+      else parts[parts.length - 1] += part;
+    }),
   );
+  return parts;
+}
+
+/** Ends each sentence before the clause that names one of `tools`. For a view that has buttons in their place. */
+export function withoutToolAdvice(advice: string, tools: string[]): string {
+  const namesTool = (text: string): boolean => text.split(TOOL_NAME).some((part) => tools.includes(part));
+  return advice
+    .replace(/ \([^()]*\)/g, (aside) => (namesTool(aside) ? '' : aside))
+    .split(/(?<=\.) /)
+    .flatMap((sentence) => {
+      const clauses = sentence.split(/(?=[,;:] )/);
+      const end = clauses.findIndex(namesTool);
+      return end === -1 ? sentence : end === 0 ? [] : `${clauses.slice(0, end).join('')}.`;
+    })
+    .join(' ');
 }

@@ -1,5 +1,4 @@
 import type { Inbox, InboxItem } from '@quarterdeck/assistant-wire';
-import { formatWhen } from './format.js';
 import { hrefOf, type ViewName } from './route.js';
 
 const VIEWS: Record<string, ViewName | undefined> = {
@@ -27,12 +26,6 @@ export function hrefOfItem({
 /** The row's icon already says whether it is about a session, an agent, a process or a todo. */
 export const wordFor = (kind: string): string =>
   kind.replace(/^[a-z]+_/, '').replace(/^(ready|unreviewed)$/, 'to review');
-
-/** A summary with its times in the person's zone, and without the advice to call a tool. */
-export const readable = (summary: string): string =>
-  summary
-    .replace(/ [a-z]+(_[a-z]+)+ shows [^.]*\.$/, '')
-    .replace(/(?<=since )\d{4}-\d\d-\d\dT[\d:.]+Z/, (time) => formatWhen(time));
 
 /** So many items of one kind show at first, so that no kind buries the others. */
 const shownAtFirst = (kind: string): number => (kind === 'todo_overdue' ? 5 : 10);

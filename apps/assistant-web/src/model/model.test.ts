@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { formatDuration, formatWhen, webAddress } from './format.js';
-import { nextStepAfter, withToolTitles } from './hints.js';
+import { nextStepAfter, splitAtCode, withoutToolAdvice } from './hints.js';
 
 test('formats durations, dates and links', () => {
   expect([40, 59_600, 3_720_000, 2e8].map(formatDuration)).toEqual([
@@ -35,9 +35,19 @@ test.each(['Pass remove_tags to drop some.', 'Accepted: id, ids.', 'Correct the 
   },
 );
 
-test("only a known tool's whole name becomes its title", () => {
-  const servers = [{ tool_titles: { get_logs: 'Read logs', list: 'List' } }, {}];
-  expect(withToolTitles('See the list in /srv/get_logs.py, not get_logs_now, with get_logs.', servers)).toBe(
-    'See the list in /srv/get_logs.py, not get_logs_now, with “Read logs”.',
-  );
+const TOOLS = ['get_logs', 'apply_config', 'stop_process'];
+
+test("a known tool's whole name and what is in backticks are code, and no word changes", () => {
+  expect(
+    splitAtCode('Not /srv/get_logs.py or get_logs_now, but get_logs. Run `a b`; a ` stays.', TOOLS),
+  ).toEqual(['Not /srv/get_logs.py or get_logs_now, but ', 'get_logs', '. Run ', 'a b', '; a ` stays.']);
+});
+
+test.each([
+  ['Fix the cause (get_logs has more output), then call apply_config if it changed.', 'Fix the cause.'],
+  ['It loops. A restart will not help; stop_process ends it.', 'It loops. A restart will not help.'],
+  ['It waits. get_logs shows why.', 'It waits.'],
+  ['Set max_size (in bytes), then wait.', 'Set max_size (in bytes), then wait.'],
+])('advice is cut before the tool that it names: %s', (advice, shown) => {
+  expect(withoutToolAdvice(advice, TOOLS)).toBe(shown);
 });

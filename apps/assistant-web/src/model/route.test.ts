@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatAge, formatCost, plural } from './format.js';
-import { fold, hrefOfItem, readable, wordFor } from './inbox.js';
+import { withLocalTimes } from './format.js';
+import { fold, hrefOfItem, wordFor } from './inbox.js';
 import { hrefOf, parseRoute } from './route.js';
 
 test('any name and any filter come back from an address', () => {
@@ -42,8 +43,9 @@ test('an item leads to its subject', () => {
 
 test('an item is worded for a person', () => {
   expect(['process_down', 'session_ready'].map(wordFor)).toEqual(['down', 'to review']);
-  expect(readable('It waits. wait_for_agents shows its plan.')).toBe('It waits.');
-  expect(readable('No progress since 2001-06-15T12:00:00.000Z.')).toMatch(/since .*Jun.* 2001.*\d:\d\d/);
+  expect(withLocalTimes('No progress since 2001-06-15T12:00:00.000Z.')).toMatch(
+    /since .*Jun.* 2001.*\d:\d\d/,
+  );
 });
 
 test('many items of one kind are folded, and all are counted', () => {

@@ -3,7 +3,7 @@ import { toError } from '../api.js';
 import { Hint } from '../components.js';
 import { useChange } from '../data/changes.js';
 import { useCan } from '../data/status.js';
-import { type ActionResult, isUp, type Process, stillHolds } from '../model/process.js';
+import { type ActionResult, isUp, type Process, stillHolds, withoutProbeNote } from '../model/process.js';
 import { Button } from '../ui/button.js';
 import { confirm } from '../ui/dialog.js';
 import { Icon } from '../ui/icon.js';
@@ -12,7 +12,13 @@ import { Ago } from '../ui/time.js';
 import { toast } from '../ui/toast.js';
 
 const ACTIONS = [
-  { tool: 'start_process', label: 'Start', busy: 'Starting…', needsUp: false },
+  {
+    tool: 'start_process',
+    label: 'Start',
+    busy: 'Starting…',
+    needsUp: false,
+    effect: 'Edits to its configuration are not picked up.',
+  },
   {
     tool: 'restart_process',
     label: 'Restart',
@@ -74,7 +80,7 @@ export function useActions(
         host,
       });
       const { state = process.state, pid = null } = data.results[0] ?? {};
-      report({ text: message, status, at: Date.now(), process: { state, pid } });
+      report({ text: withoutProbeNote(message), status, at: Date.now(), process: { state, pid } });
     } catch (error) {
       const { message, hint } = toError(error);
       report({ text: message, hint, status: 'error', at: Date.now(), process });

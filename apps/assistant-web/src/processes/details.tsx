@@ -1,9 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import { Empty, Hint } from '../components.js';
+import { Advice, Empty } from '../components.js';
 import { useRead } from '../data/reads.js';
 import { useCan } from '../data/status.js';
 import { healthOf, type Process } from '../model/process.js';
 import { hrefOf, type Route } from '../model/route.js';
+import { ProcessHandoff } from '../rules/handoff.js';
 import { Live } from '../ui/live.js';
 import { Ago } from '../ui/time.js';
 import { Facts, Tabs, View } from '../ui/view.js';
@@ -53,7 +54,7 @@ function Verdict({ server, process }: { server: string; process: Process }): Rea
           )}
           {next_step && (
             <p>
-              <Hint text={next_step} />
+              <Advice text={next_step} />
             </p>
           )}
         </section>
@@ -134,6 +135,7 @@ export function ProcessDetails(props: Props): ReactNode {
       </Live>
       {process && (
         <div className="process-parts">
+          <ProcessHandoff server={server} name={process.name} host={process.host} />
           {canDiagnose && <Verdict server={server} process={process} />}
           <History {...props} process={process} />
         </div>

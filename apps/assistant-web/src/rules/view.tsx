@@ -1,7 +1,7 @@
-import type { Firing, RulesStatus, RuleSummary } from '@quarterdeck/assistant-wire';
+import type { Firing, RuleSummary } from '@quarterdeck/assistant-wire';
 import { type ReactNode, useState } from 'react';
 import { Badge, Empty, Hint, Problem, type Tone } from '../components.js';
-import { usePolling } from '../data/polling.js';
+import { useRules } from '../data/rules.js';
 import { plural } from '../model/format.js';
 import { hrefOfItem } from '../model/inbox.js';
 import { hrefOf } from '../model/route.js';
@@ -14,7 +14,6 @@ import { View } from '../ui/view.js';
 
 const PAGE_SIZE = 50;
 const MOST_FIRINGS = 500;
-const EVERY_MS = 3000;
 
 const TONES: Record<Firing['status'], Tone> = {
   running: 'accent',
@@ -80,15 +79,7 @@ function FiringRow({ firing }: { firing: Firing }): ReactNode {
 
 export function RulesView(): ReactNode {
   const [limit, setLimit] = useState(PAGE_SIZE);
-  const reading = usePolling<RulesStatus>(
-    ['rules', limit],
-    async ({ ask }) => ({
-      data: await ask(`/api/rules?limit=${limit}`),
-      readAt: Date.now(),
-      refreshInMs: EVERY_MS,
-    }),
-    { keepsPrevious: true },
-  );
+  const reading = useRules(limit, { keepsPrevious: true });
   return (
     <View title="Rules">
       <Live reading={reading}>

@@ -1,13 +1,15 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { ApiError, callTool } from '../api.js';
 import { useChange } from '../data/changes.js';
 import { useCan } from '../data/status.js';
-import { webAddress } from '../model/format.js';
-import { ORCHESTRATOR } from '../model/session.js';
+import { plural, webAddress } from '../model/format.js';
+import { ORCHESTRATOR, type Session } from '../model/session.js';
 import { Button } from '../ui/button.js';
 import { confirm } from '../ui/dialog.js';
 import { toast, toastProblem } from '../ui/toast.js';
 import { callMerge, forgetMerge, isPending, noteMerge, type Target, useMergeOf } from './merges.js';
+import { useUnsentCount } from './review.js';
 
 interface Props {
   target: Target;
@@ -33,7 +35,7 @@ function CallButton({ tool, className, prepare, onDone, children }: CallProps): 
   }
   return (
     useCan(ORCHESTRATOR)(tool) && (
-      <Button className={className} isBusy={change.isBusy} onClick={() => void call()}>
+      <Button className={className} isBusy={change.isBusy} onClick={() => void call().catch(toastProblem)}>
         {children}
       </Button>
     )
@@ -41,6 +43,13 @@ function CallButton({ tool, className, prepare, onDone, children }: CallProps): 
 }
 
 const toneOf = (status: string): 'ok' | 'warning' => (status === 'ok' ? 'ok' : 'warning');
+
+/** A merge or a push takes the newest work, which must be the work that the person was asked about. */
+async function checkSameTurn({ id, title, runId }: Target): Promise<void> {
+  const { data } = await callTool<Session>(ORCHESTRATOR, 'get_agent_session_status', { session_id: id });
+  if (data.run_id !== runId)
+    throw new ApiError(`“${title}” has had another turn meanwhile, so nothing was done. Review it again.`);
+}
 
 export function MergeButton({
   target,
@@ -50,14 +59,19 @@ export function MergeButton({
 }: Props & { into?: string; label?: string }): ReactNode {
   const client = useQueryClient();
   const start = useMutation({
-    mutationFn: async () => noteMerge(target, await callMerge({ session_ids: [target.id] })),
+    async mutationFn(asked: Target) {
+      await checkSameTurn(asked);
+      noteMerge(asked, await callMerge({ session_ids: [asked.id] }));
+    },
     onError: toastProblem,
     onSettled: () => void client.invalidateQueries(),
   });
   const isMerging = isPending(useMergeOf(target)) || start.isPending;
+  const unsent = useUnsentCount(target.id);
+  const loss = unsent > 0 ? ` You have ${plural(unsent, 'comment')} that the agent has not been sent.` : '';
   const question = {
     title: `Merge “${target.title}”?`,
-    body: `Its work goes into ${into ?? 'the branch that it started from'}. If it has a check, that must pass on the merged result first.`,
+    body: `Its work goes into ${into ?? 'the branch that it started from'}. If it has a check, that must pass on the merged result first.${loss}`,
     action: 'Merge',
   };
   return (
@@ -65,7 +79,7 @@ export function MergeButton({
       <Button
         className={className}
         isBusy={isMerging}
-        onClick={() => void confirm(question).then((isYes) => isYes && start.mutate())}
+        onClick={() => void confirm(question).then((isYes) => isYes && start.mutate(target))}
       >
         {isMerging ? 'Merging…' : label}
       </Button>
@@ -73,7 +87,8 @@ export function MergeButton({
   );
 }
 
-export function PublishButton({ target: { id, title } }: Props): ReactNode {
+export function PublishButton({ target }: Props): ReactNode {
+  const { id, title } = target;
   const question = {
     title: `Publish “${title}”?`,
     body: 'Its branch is pushed to the repository’s remote, and a pull request is opened where that is possible.',
@@ -82,7 +97,9 @@ export function PublishButton({ target: { id, title } }: Props): ReactNode {
   return (
     <CallButton
       tool="publish_agent_session"
-      prepare={async () => (await confirm(question)) && { session_id: id }}
+      prepare={async () =>
+        (await confirm(question)) && checkSameTurn(target).then(() => ({ session_id: id }))
+      }
       onDone={({ status, message, data }) => {
         const href = webAddress((data as { pull_request_url?: string }).pull_request_url);
         toast({
@@ -117,7 +134,7 @@ export function DiscardButton({
       onDone={({ status, message, data }) => {
         const ref = (data as { results: { ref: string | null }[] }).results[0]?.ref;
         const done = ref
-          ? `Discarded “${title}”. \`${ref}\` keeps its work.`
+          ? `Discarded “${title}”. ${ref} keeps its work.`
           : `Dismissed “${title}”. It had left no work.`;
         forgetMerge(id);
         toast({ text: status === 'ok' ? done : message, tone: toneOf(status) });
@@ -158,20 +175,24 @@ const ERRANDS = {
       'The check failed on your work merged with its target. The target has been merged into your worktree: make the check pass.',
     merge_target: true,
   },
+  unblock: { prompt: 'Your work could not be merged. Remove the cause, which the merge gave as follows.' },
 };
+export type Errand = keyof typeof ERRANDS;
 
 /** Gives the agent another turn with a standing instruction. */
 export function ErrandButton({
   target: { id, title },
   errand,
+  cause,
   className,
   children,
-}: Props & { errand: keyof typeof ERRANDS; children: ReactNode }): ReactNode {
+}: Props & { errand: Errand; cause?: string; children: ReactNode }): ReactNode {
+  const prompt = [ERRANDS[errand].prompt, cause].filter(Boolean).join('\n\n');
   return (
     <CallButton
       tool="resume_agent_session"
       className={className}
-      prepare={() => ({ session_id: id, mode: 'async_poll', ...ERRANDS[errand] })}
+      prepare={() => ({ session_id: id, mode: 'async_poll', ...ERRANDS[errand], prompt })}
       onDone={() => {
         forgetMerge(id);
         toast({ text: `Sent “${title}” back to its agent.` });

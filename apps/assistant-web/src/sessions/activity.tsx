@@ -12,6 +12,7 @@ import { type CommandResult, isUnderWay, ORCHESTRATOR, type Session, usageOf } f
 import { treeOf } from '../model/tree.js';
 import { Button } from '../ui/button.js';
 import { useTextDraft } from '../ui/draft.js';
+import { LongText } from '../ui/long-text.js';
 import { Reference } from '../ui/reference.js';
 import { PagedList } from '../ui/rows.js';
 import { Ago } from '../ui/time.js';
@@ -156,9 +157,7 @@ export function Activity({ session, isStale }: { session: Session; isStale: bool
         {session.task && (
           <section>
             <h2 className="section-title">Task</h2>
-            <p className="task as-typed" tabIndex={0}>
-              {session.task}
-            </p>
+            <LongText text={session.task} />
           </section>
         )}
         <SessionFacts session={session} />

@@ -23,17 +23,11 @@ interface SessionChanges extends DiffPage {
   check: CommandResult | null;
   conflicts: string[] | null;
   left_out?: string[];
+  warnings?: string[];
 }
 
-/** The sentences of the tool's message that this view shows in its own way. */
-const SHOWN_OTHERWISE =
-  /^(Session \S+ changed|Listing the first|Showing characters|The files in left_out|Its check|Its files have changed|A resume or the merge|To have the agent|(At least )?\d+ files? would conflict)/;
-
-const furtherWarnings = (message = ''): string =>
-  message
-    .split(/(?<=\.) (?=[A-Z\d])/)
-    .filter((sentence) => !SHOWN_OTHERWISE.test(sentence))
-    .join(' ');
+const warningOf = ({ conflicts, warnings = [] }: SessionChanges): string =>
+  [...(conflicts ? [] : ['Whether it would conflict is not known.']), ...warnings].join(' ');
 
 const setPath = (path: string): void => setQuery({ path });
 
@@ -92,7 +86,7 @@ export function Changes({ session, target, path, isStale }: Props): ReactNode {
     <Live
       reading={{
         ...reading,
-        warning: furtherWarnings(reading.warning),
+        warning: data && warningOf(data),
         error: isStale ? undefined : reading.error,
       }}
     >

@@ -1,10 +1,16 @@
 import type { ReactNode } from 'react';
 import { Hint } from '../components.js';
-import { ErrandButton, MergeButton } from './actions.js';
+import { type Errand, ErrandButton, MergeButton } from './actions.js';
 import { CommandOutcome } from './command.js';
 import { forgetMerge, type Target, useMergeOf } from './merges.js';
 
-/** The advice to resume, for which there is a button here. */
+const REPAIRS: Record<string, { errand: Errand; label: string } | undefined> = {
+  conflict: { errand: 'resolve', label: 'Have the agent resolve it' },
+  check_failed: { errand: 'mend', label: 'Have the agent fix it' },
+  blocked: { errand: 'unblock', label: 'Have the agent fix it' },
+};
+
+/** The advice to resume is left out, as there is a button for it. Nothing else depends on these words. */
 const RESUME_ADVICE = / Resume the session to [^]*/;
 
 /** A merge that is under way, or why the last one did not go through, with the next step. */
@@ -14,27 +20,28 @@ export function MergeOutcome({ target }: { target: Target }): ReactNode {
   const { result, failure } = merge;
   if (!result && !failure)
     return <p className="notice pulse">Merging. The check runs on the merged result first.</p>;
-  const isForAgent =
-    result !== undefined && (result.outcome !== 'blocked' || RESUME_ADVICE.test(result.message));
+  const cause = result?.message.replace(RESUME_ADVICE, '');
+  const repair =
+    result?.outcome === 'blocked' && !result.needs_resume ? undefined : result && REPAIRS[result.outcome];
   return (
     <div className="notice error stacked" role="group" aria-label="Merge outcome">
       <p>
         <strong>{result ? 'Not merged.' : 'The merge reported no outcome.'}</strong>{' '}
-        <Hint text={result?.message.replace(RESUME_ADVICE, '') ?? failure} />
+        <Hint text={cause ?? failure} />
       </p>
       {result?.setup && <CommandOutcome name="Set-up" result={result.setup} />}
       {result?.check?.passed === false && <CommandOutcome name="Check" result={result.check} />}
       <div className="buttons">
-        {isForAgent && (
+        {repair ? (
           <ErrandButton
             className="primary small"
             target={target}
-            errand={result.outcome === 'check_failed' ? 'mend' : 'resolve'}
+            errand={repair.errand}
+            cause={repair.errand === 'unblock' ? cause : undefined}
           >
-            {result.outcome === 'check_failed' ? 'Have the agent fix it' : 'Have the agent resolve it'}
+            {repair.label}
           </ErrandButton>
-        )}
-        {!isForAgent && (
+        ) : (
           <MergeButton
             className="small"
             target={target}

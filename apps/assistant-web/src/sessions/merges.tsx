@@ -18,7 +18,7 @@ interface MergeResult {
   checked?: boolean;
   check: CommandResult | null;
   setup?: CommandResult;
-  blocking_files?: string[];
+  needs_resume?: boolean;
   warnings?: string[];
 }
 

@@ -15,6 +15,8 @@ const NONE: Comment[] = [];
 const nameOf = (id: string): string => `comments.${id}`;
 const useDrafts = (id: string): Comment[] => useDraft(nameOf(id), NONE);
 
+export const useUnsentCount = (id: string): number => written(useDrafts(id)).length;
+
 /** Without a text the comment is removed. */
 function write(id: string, line: DiffLine, text?: string): void {
   updateDraft(nameOf(id), NONE, (all) => [
@@ -157,7 +159,7 @@ function ReviewDialog({
 }
 
 export function ReviewButton({ session }: { session: Session }): ReactNode {
-  const count = written(useDrafts(session.session_id)).length;
+  const count = useUnsentCount(session.session_id);
   const [isOpen, setOpen] = useState(false);
   return (
     <>

@@ -125,13 +125,13 @@ export function TodoRow(props: Props): ReactNode {
       <div className="todo-actions">
         {isActive && handover.send && (
           <Button
-            className="quiet icon-only"
+            className="quiet small where-wide"
             aria-label={`Send ${title} to an agent`}
             title="Send to an agent"
             isBusy={handover.isSending}
             onClick={handover.send}
           >
-            <Icon name="agents" />
+            To agent
           </Button>
         )}
         {takesSubtask && (
@@ -171,6 +171,11 @@ export function TodoRow(props: Props): ReactNode {
       </div>
       {showsMore && (
         <div ref={reveal} className="buttons todo-more">
+          {isActive && handover.send && (
+            <Button className="small" isBusy={handover.isSending} onClick={closingMore(handover.send)}>
+              Send to an agent
+            </Button>
+          )}
           {isActive && handover.sendWithOptions && (
             <button className="small" onClick={closingMore(handover.sendWithOptions)}>
               Send with options…

@@ -7,6 +7,8 @@ import type { Todo } from '../model/todo.js';
 import { Button } from '../ui/button.js';
 import { Dialog } from '../ui/dialog.js';
 
+export type SentTodo = Pick<Todo, 'id' | 'title' | 'owner'>;
+
 export interface SendOptions {
   project_dir?: string;
   agent_name?: string;
@@ -16,7 +18,7 @@ export interface SendOptions {
 
 interface Props {
   server: string;
-  todo: Todo;
+  todo: SentTodo;
   /** Why it cannot be sent without a folder. */
   reason?: string;
   /** Resolves to the refusal, if there is one. */

@@ -5,11 +5,10 @@ import { useList } from '../data/reads.js';
 import { useCan } from '../data/status.js';
 import { hrefOf } from '../model/route.js';
 import { hasOpenWork, isUnderWay, ORCHESTRATOR, type Session, stateOf } from '../model/session.js';
-import type { Todo } from '../model/todo.js';
 import { StateBadge } from '../sessions/state.js';
 import { StaleNotice } from '../ui/live.js';
 import { toast, toastProblem } from '../ui/toast.js';
-import { SendDialog, type SendOptions } from './send-dialog.js';
+import { SendDialog, type SendOptions, type SentTodo } from './send-dialog.js';
 
 const TOOL = 'send_todo_to_agent';
 
@@ -24,12 +23,13 @@ export interface RowHandover {
 }
 
 export interface Handover {
-  of: (todo: Todo) => RowHandover;
-  /** The dialog, and the notice that the states are out of date. */
-  elements: ReactNode;
+  of: (todo: SentTodo) => RowHandover;
+  dialog: ReactNode;
+  /** Says that the states are out of date. */
+  notice: ReactNode;
 }
 
-export function useHandover(): Handover {
+export function useHandover({ isEnabled = true } = {}): Handover {
   const can = useCan(ORCHESTRATOR);
   const { call } = useChange(ORCHESTRATOR);
   const list = useList<Session>(
@@ -37,20 +37,21 @@ export function useHandover(): Handover {
     'list_agent_sessions',
     'sessions',
     { reference: 'todo:*' },
-    { isEnabled: can('list_agent_sessions', 'reference'), atFirst: 300 },
+    { isEnabled: isEnabled && can('list_agent_sessions', 'reference'), atFirst: 300 },
   );
   const sessions = list.data?.rows ?? [];
   // A todo counts as being sent until the list has its session.
   const [sent, setSent] = useState<Record<number, { session_id?: string } | undefined>>({});
-  const [asking, setAsking] = useState<{ todo: Todo; reason?: string }>();
+  const [asking, setAsking] = useState<{ todo: SentTodo; reason?: string }>();
 
-  async function send({ id }: Todo, options: SendOptions = {}): Promise<ApiError | undefined> {
+  async function send({ id, title }: SentTodo, options: SendOptions = {}): Promise<ApiError | undefined> {
     const mark = (state?: { session_id?: string }): void => setSent((all) => ({ ...all, [id]: state }));
     mark({});
     try {
       const { message, status, data } = await call<{ session_id: string }>(TOOL, { id, ...options });
       mark(data);
-      toast({ text: message, tone: status });
+      const link = { label: 'Watch', href: hrefOf('sessions', [data.session_id]) };
+      toast({ text: status === 'ok' ? `Sent “${title}” to an agent.` : message, tone: status, link });
       return undefined;
     } catch (error) {
       mark();
@@ -58,14 +59,14 @@ export function useHandover(): Handover {
     }
   }
 
-  async function sendAtOnce(todo: Todo): Promise<void> {
+  async function sendAtOnce(todo: SentTodo): Promise<void> {
     const refusal = await send(todo);
     // With no options given, only the folder can be at fault.
     if (refusal?.code === 'invalid_input') setAsking({ todo, reason: refusal.message });
     else if (refusal) toastProblem(refusal);
   }
 
-  function of(todo: Todo): RowHandover {
+  function of(todo: SentTodo): RowHandover {
     // The newest comes first. A child may carry its parent's reference.
     const session = sessions.find(
       ({ reference, parent_session_id }) => reference === `todo:${todo.id}` && !parent_session_id,
@@ -91,20 +92,16 @@ export function useHandover(): Handover {
 
   return {
     of,
-    elements: (
-      <>
-        {list.error && sessions.length > 0 && (
-          <StaleNotice problem={list.error} readAt={list.readAt} reading={list} />
-        )}
-        {asking && (
-          <SendDialog
-            server={ORCHESTRATOR}
-            {...asking}
-            onSend={(options) => send(asking.todo, options)}
-            onClose={() => setAsking(undefined)}
-          />
-        )}
-      </>
+    notice: list.error && sessions.length > 0 && (
+      <StaleNotice problem={list.error} readAt={list.readAt} reading={list} />
+    ),
+    dialog: asking && (
+      <SendDialog
+        server={ORCHESTRATOR}
+        {...asking}
+        onSend={(options) => send(asking.todo, options)}
+        onClose={() => setAsking(undefined)}
+      />
     ),
   };
 }

@@ -99,7 +99,8 @@ export function TodosView({ server: { name: server }, route: { query } }: Server
     >
       {can('create_todo') && <Adder can={can} change={change} parent={parent} onParent={setParent} />}
       {isLinkBroken && <p className="notice warning">Todo {query.id} was deleted, or is not one of yours.</p>}
-      {handover.elements}
+      {handover.notice}
+      {handover.dialog}
       <PagedList list={list}>
         {() => (
           <Rows

@@ -55,7 +55,7 @@ export function Toasts(): ReactNode {
           onBlur={() => setHeld(undefined)}
         >
           <p>
-            <Hint text={shown.text} /> <Hint text={shown.hint} />
+            {shown.text} <Hint text={shown.hint} />
           </p>
           {shown.link && (
             <a

@@ -8,9 +8,9 @@ export function tourOf({ folder, repository }: Demo['places']): string {
     '',
     'Try this on the page:',
     '1. mailer has crashed, and a rule hands that to the agent. When "Fix the crash of mailer" is in the inbox, review and merge it.',
-    '2. Restart mailer. Now it stays up.',
+    '2. Start mailer. Now it stays up.',
     '3. Answer the question that another session asks in the inbox.',
-    '4. Under Todos, press the robot beside "Show prices with two decimals" to send it to an agent. Merging its work completes the todo.',
+    '4. Press "To agent" beside "Show prices with two decimals". Merging the agent\'s work completes the todo.',
     '5. Ask the chat: What needs me?',
   ].join('\n');
 }
