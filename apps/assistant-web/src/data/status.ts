@@ -4,7 +4,7 @@ import { createContext, use } from 'react';
 export const CurrentStatus = createContext<Status | undefined>(undefined);
 
 /** The servers that the person has a scope for. */
-export const useServers = (): ServerStatus[] => use(CurrentStatus)?.servers ?? [];
+const useServers = (): ServerStatus[] => use(CurrentStatus)?.servers ?? [];
 
 export const useToolNames = (): string[] =>
   useServers().flatMap(({ tools, tool_titles = {} }) => [...tools, ...Object.keys(tool_titles)]);
