@@ -20,7 +20,8 @@ export const SessionAttention = z.object({
   endings: z.array(
     Cause.extend({
       run_id: orNull(z.string()),
-      /** Null if it finished, and its work awaits a merge. */
+      status: z.enum(['completed', 'failed', 'stopped']),
+      /** Null if only its unmerged work needs a person. */
       error: orNull(z.string()),
       unmerged_files: orNull(z.int()),
       /** Null if it had none, and absent if that is not known. */

@@ -82,6 +82,47 @@ describeOnBothEngines('what needs a person', ({ start }) => {
     ]);
   });
 
+  it('keeps unmerged work through a stop, a lost turn and a dismissed failure', async () => {
+    const { api } = await start();
+    const runner = await api.runner();
+    for (const id of ['queued', 'lost']) await ended(api, runner, id, 'completed');
+    await api.resume('queued');
+    expect(await waiting(api)).toEqual(['lost']);
+    await api.ok('POST', '/sessions/queued/stop', { descendants: true });
+    await api.resume('lost');
+    const run = await runner.begin();
+    const opened = { worktree: worktreeOf('lost', { changed_files: [] }), project_dir: '/srv/project' };
+    expect((await runner.report(run, 'worktree', opened)).status).toBe(200);
+    await runner.report(run, 'failed', { error: 'Gone' });
+    const queued = { session_id: 'queued', status: 'stopped', error: null, unmerged_files: 1 };
+    expect((await attentionOf(api)).endings).toMatchObject([{ session_id: 'lost', error: 'Gone' }, queued]);
+
+    await api.ok('POST', '/sessions/lost/stop', { descendants: true });
+    await merge(api, runner, 'queued');
+    expect((await attentionOf(api)).endings).toMatchObject([
+      { session_id: 'lost', status: 'failed', error: null, unmerged_files: 1 },
+    ]);
+    await doJob(api, runner, { kind: 'discard', session_id: 'lost' });
+    expect(await waiting(api)).toEqual([]);
+  });
+
+  it('shows the work of a child whose failure its parent has answered for', async () => {
+    const { api } = await start();
+    const runner = await api.runner();
+    await api.start({ session_id: 'parent' });
+    const parent = await runner.begin();
+    await api.start({
+      session_id: 'child',
+      worktree: true,
+      parent_session_id: 'parent',
+      execution_mode: 'async_poll',
+    });
+    await runner.report(await runner.begin(), 'failed', { error: 'Broke', worktree: worktreeOf('child') });
+    expect(await waiting(api)).toEqual([]);
+    await runner.complete(parent);
+    expect((await attentionOf(api)).endings).toMatchObject([{ session_id: 'child', error: null }]);
+  });
+
   it('leaves a child to its parent, but for work that the parent leaves or a failure that it missed', async () => {
     const { api } = await start();
     const runner = await api.runner();

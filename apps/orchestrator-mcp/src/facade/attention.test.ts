@@ -77,6 +77,25 @@ test("a failed check is a failure, and a session's page has its task, verdict an
     0,
   );
   expect((await call('list_agent_sessions', { merged_since: 'today' })).error.code).toBe('invalid_input');
+
+  await call('stop_agent_session', { session_id });
+  expect(await attention()).toMatchObject([
+    { kind: 'session_ready', summary: 'Failed with 1 changed file to review. Its check failed.' },
+  ]);
+});
+
+test('work stays after a resume and a stop, without the earlier verdict', async () => {
+  const { attention, call, finished } = await openWorktrees();
+  const session_id = await finished({ check: checkOf() });
+  await call('resume_agent_session', { session_id, prompt: 'More', mode: 'async_poll' });
+  expect(await attention()).toEqual([]);
+  await call('stop_agent_session', { session_id });
+  expect(await attention()).toMatchObject([
+    {
+      kind: 'session_ready',
+      summary: 'Stopped with 1 changed file to review. Its last turn was not checked.',
+    },
+  ]);
 });
 
 test('an older coordinator gives the same items from its list, and refuses the new filters', async () => {

@@ -48,9 +48,14 @@ function requestItem(request: Asked, redactor: Redactor): AttentionItem {
   };
 }
 
-function describeCheck({ check }: Ending): string {
+const ENDED = { completed: 'Finished', failed: 'Failed', stopped: 'Stopped' };
+
+function describeCheck({ status, check }: Ending): string {
+  // A verdict from before the stop is not about what the agent did after it.
+  if (status === 'stopped') return 'Its last turn was not checked.';
   if (check === undefined) return 'This coordinator does not say whether it was checked.';
   if (check === null) return 'It was not checked.';
+  if (!check.passed) return 'Its check failed.';
   return check.stale ? 'Files changed while its check ran.' : 'Its check passed.';
 }
 
@@ -63,7 +68,7 @@ function endingItem(ending: Ending, redactor: Redactor): AttentionItem {
       id: `session_ready:${turn}`,
       kind: 'session_ready',
       urgency: 'normal',
-      summary: `Finished with ${work} to review. ${describeCheck(ending)}`,
+      summary: `${ENDED[ending.status]} with ${work} to review. ${describeCheck(ending)}`,
       ...aboutSession(ending, 'get_agent_session_changes'),
     };
   }
@@ -85,7 +90,7 @@ async function causesOn(call: FacadeCall): Promise<SessionAttention> {
     : attentionOfTurns(await sessions.all({}, call.signal));
 }
 
-/** The sessions that ask, have failed, or hold finished work. */
+/** The sessions that ask, have failed, or hold unmerged work. */
 export async function readAttention(context: ToolContext<Services>): Promise<AttentionList> {
   const { redactor } = context.services;
   const { data, error } = await withCoordinator(context, { isRepeatable: true }, async (call) =>

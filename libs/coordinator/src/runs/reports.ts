@@ -82,7 +82,12 @@ export function reportWorktree(
     await tx.writeTogether(
       db
         .updateTable('sessions')
-        .set({ ...worktreeColumns(worktree), ...(!isBound && { hostname, project_dir }) })
+        .set({
+          ...worktreeColumns(worktree),
+          // This report names no files, and the earlier work stays if the runner dies before its last one.
+          unmerged_files: undefined,
+          ...(!isBound && { hostname, project_dir }),
+        })
         .where('session_id', '=', run.session_id),
     );
     tx.announce({ kind: 'session_updated', sessionId: run.session_id });

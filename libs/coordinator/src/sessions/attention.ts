@@ -19,10 +19,6 @@ const SESSION_COLUMNS = [
   'sessions.reference',
 ] as const;
 
-/** A stop that nobody asked for has a reason, such as a limit on spending. */
-const HAS_FAILED = sql<SqlBool>`(sessions.status in ('failed', 'stopped') and sessions.halted = 0
-  and (runs.status = 'failed' or (runs.status = 'stopped' and runs.error is not null)))`;
-
 const awaitsCallback = (table: string): RawBuilder<SqlBool> => {
   const session = sql.table(table);
   return sql`(${session}.halted = 0 and ${session}.status in ('finished', 'idle') and exists (
@@ -30,16 +26,27 @@ const awaitsCallback = (table: string): RawBuilder<SqlBool> => {
     where parent_session_id = ${session}.session_id and parent_root_id = ${session}.root_id))`;
 };
 
-const IS_READY = sql<SqlBool>`(sessions.unmerged_files > 0 and runs.status = 'completed'
-  and not ${awaitsCallback('sessions')})`;
+/** The condition is on `above` and its last `turn`. */
+const hasAncestor = (condition: RawBuilder<unknown>): RawBuilder<SqlBool> =>
+  sql`(sessions.parent_session_id is not null and exists (
+    select 1 from sessions as above join runs as turn on turn.run_id = above.last_run_id
+    where above.root_id = sessions.root_id and above.path <> sessions.path
+      and substr(sessions.path, 1, length(above.path)) = above.path and (${condition})))`;
 
-/** An ancestor at work may yet deal with it. One that outlasted a failure, or shares it, answers for it. */
-const IS_LEFT_TO_ANCESTOR = sql<SqlBool>`(sessions.parent_session_id is not null and exists (
-  select 1 from sessions as above join runs as turn on turn.run_id = above.last_run_id
-  where above.root_id = sessions.root_id and above.path <> sessions.path
-    and substr(sessions.path, 1, length(above.path)) = above.path
-    and (turn.completed_at is null or ${awaitsCallback('above')}
-      or (runs.status <> 'completed' and (turn.completed_at >= runs.completed_at or turn.error = runs.error)))))`;
+/** An ancestor at work may yet deal with it. */
+const IS_LEFT_TO_ANCESTOR = hasAncestor(sql`turn.completed_at is null or ${awaitsCallback('above')}`);
+
+/**
+ * A stop that nobody asked for has a reason, such as a limit on spending. An ancestor that outlasted a
+ * failure, or shares it, answers for it.
+ */
+const HAS_FAILED = sql<SqlBool>`(sessions.status in ('failed', 'stopped') and sessions.halted = 0
+  and (runs.status = 'failed' or (runs.status = 'stopped' and runs.error is not null))
+  and not ${hasAncestor(sql`turn.completed_at >= runs.completed_at or turn.error = runs.error`)})`;
+
+/** However its turn ended. While a failure has an item, that stands for the work too. */
+const IS_READY = sql<SqlBool>`(sessions.unmerged_files > 0 and runs.completed_at is not null
+  and not ${HAS_FAILED} and not ${awaitsCallback('sessions')})`;
 
 const isVisibleTo = (caller: Caller): RawBuilder<SqlBool> =>
   // The concatenation keeps the database from the owner's index, which has all their sessions.
@@ -69,8 +76,9 @@ async function endings(
     .selectFrom('sessions')
     .innerJoin('runs', 'runs.run_id', 'sessions.last_run_id')
     .select([...SESSION_COLUMNS, 'run_id', 'unmerged_files', 'check_summary', 'completed_at'])
+    .select(sql<SessionAttention['endings'][number]['status']>`runs.status`.as('status'))
     .select(
-      sql<string | null>`case when runs.status <> 'completed'
+      sql<string | null>`case when ${HAS_FAILED}
         then coalesce(substr(runs.error, 1, ${TEXT_LENGTH}), 'The runner gave no reason.') end`.as('error'),
     )
     .where(condition)
@@ -87,7 +95,7 @@ async function endings(
   }));
 }
 
-/** What waits for a person. It reads no session that is at work, or finished with nothing to merge. */
+/** What waits for a person. It reads no session that is at work, or at rest with nothing to merge. */
 export async function readAttention(
   { store: { db } }: Dependencies,
   caller: Caller,

@@ -23,7 +23,7 @@ export function attentionOfTurns(turns: SessionTurn[]): SessionAttention {
     const { worktree } = session;
     if (!isFinal(turn) || worktree?.kept_ref) return [];
     const hasFailed = status === 'failed' || (run?.status === 'stopped' && Boolean(run.error));
-    const isReady = hasCompleted(turn) && worktree?.removed === false && !worktree.merged_commit;
+    const isReady = worktree?.removed === false && !worktree.merged_commit;
     const isLeftToAncestor = ancestorsOf(session.session_id)
       .flatMap((id) => byId.get(id) ?? [])
       .some((above) => !isFinal(above) || (hasFailed && endOf(above) >= endOf(turn)));
@@ -33,6 +33,7 @@ export function attentionOfTurns(turns: SessionTurn[]): SessionAttention {
         ...aboutSession(session.session_id),
         since: Number.isNaN(endOf(turn)) ? null : new Date(endOf(turn)).toISOString(),
         run_id: run?.run_id ?? null,
+        status: hasCompleted(turn) ? 'completed' : status === 'failed' ? 'failed' : 'stopped',
         error: hasFailed ? (reason ?? 'The coordinator no longer has the reason.') : null,
         unmerged_files: null,
       },
