@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { newRepository, runBin } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
@@ -47,6 +48,17 @@ test('a todo goes to one agent, and is completed once by the merge, also if the 
   const again = await openAssistant(undefined, env);
   await poll(() => statusOf(again, 2)).toBe('completed');
   expect(await statusOf(again, 1)).toBe('active');
+
+  // A merge with git counts too.
+  await again.tool('create_todos', { todos: [{ title: 'write three.txt 3' }] });
+  const third = { session_id: (await send(again, { id: 3 })).data.session_id, timeout_seconds: 40 };
+  const { worktree } = (await again.tool('get_agent_session_result', third, 'orchestrator-mcp')).data;
+  const git = (cwd, ...args) =>
+    execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], { cwd });
+  git(worktree.path, 'add', '.');
+  git(worktree.path, 'commit', '-m', 'Three');
+  git(project_dir, 'merge', worktree.branch);
+  await poll(() => statusOf(again, 3)).toBe('completed');
 });
 
 test("nobody sends or completes another's todo, and sending takes both scopes", async () => {

@@ -80,6 +80,7 @@ test('the coordinator refuses deep, huge and malformed JSON on every route, stor
     '/runner/runs/:id/failed': { runner_id, error: 'e', result: { result_data: {} }, setup },
     '/runner/runs/:id/stopped': { runner_id, result: { result_data: {} } },
     '/runner/sessions/:id/status': { runner_id, status: 'finished' },
+    '/runner/sessions/:id/merged': { runner_id, run_id, path: '/p', commit: 'a'.repeat(40) },
   };
   expect(routes.map(({ path }) => path)).toEqual(expect.arrayContaining(Object.keys(bodies)));
   for (const [seed, { method, path }] of routes.entries()) {

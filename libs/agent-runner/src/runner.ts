@@ -5,7 +5,15 @@ import os from 'node:os';
 import path from 'node:path';
 import v8 from 'node:v8';
 import type { Principal } from '@quarterdeck/auth';
-import { Deadline, isSecretName, type ServiceContext, type Settings, waitAtMost } from '@quarterdeck/base';
+import {
+  Deadline,
+  isSecretName,
+  type Logger,
+  type ServiceContext,
+  type Settings,
+  sleep,
+  waitAtMost,
+} from '@quarterdeck/base';
 import type { Credentials } from '@quarterdeck/coordinator-client';
 import { API_LEVEL, type Registration } from '@quarterdeck/coordinator-protocol';
 import { networkFrom } from '@quarterdeck/http';
@@ -25,6 +33,7 @@ import { machineOf } from './sandbox/machine.js';
 import { RUNNER_SETTINGS } from './settings.js';
 import { CANCEL_MS } from './turn/active-run.js';
 import type { Executors } from './turn/executors.js';
+import type { MergeWatch } from './worktrees/merge-watch.js';
 import { Worktrees } from './worktrees/worktrees.js';
 
 interface Facade {
@@ -67,6 +76,8 @@ export interface RunningRunner {
 const REQUEST_TIMEOUT_MS = 15_000;
 const LAST_REPORTS_MS = 3000;
 const FACADE_GRACE_MS = 1000;
+const MERGE_WATCH_MS = 2000;
+const OUTSIDE_MERGES_LEVEL = 5;
 const SHUT_DOWN = 'The runner was shut down during the run. Resume the session to carry on.';
 
 /** Registers, starts the facade, and only then takes runs. */
@@ -145,6 +156,8 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
     );
     runs = dispatcher;
     const heartbeats = dispatcher.sendHeartbeats(abandoned.signal);
+    const watching = watchMerges(worktrees, api, logger, stopping.signal);
+    cleanUps.push(() => waitAtMost(watching, LAST_REPORTS_MS));
     cleanUps.push(async () => {
       stopping.abort();
       const reported = dispatcher.interruptAll({ status: 'failed', error: SHUT_DOWN });
@@ -166,6 +179,26 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
   } catch (error) {
     await shutDown();
     throw error;
+  }
+}
+
+/** Until the signal aborts. It waits first, so that the start is no slower for it. */
+async function watchMerges(
+  worktrees: Worktrees,
+  api: CoordinatorApi,
+  logger: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  let watch: MergeWatch | undefined;
+  while (!signal.aborted) {
+    try {
+      await sleep(MERGE_WATCH_MS, signal);
+      if (api.level < OUTSIDE_MERGES_LEVEL) continue;
+      watch ??= new (await import('./worktrees/merge-watch.js')).MergeWatch(worktrees, api, logger);
+      await watch.round(signal);
+    } catch (error) {
+      if (!signal.aborted) logger.debug('A look for merged work was cut short', { error });
+    }
   }
 }
 

@@ -79,6 +79,16 @@ export const WorktreeSummary = Worktree.omit({ changed_files: true }).extend({
 });
 export type WorktreeSummary = z.output<typeof WorktreeSummary>;
 
+/** A runner's news that somebody has merged a session's work with git. */
+export const OutsideMerge = z.object({
+  /** The turn that the session rested after before the runner looked. */
+  run_id: z.string(),
+  /** The worktree's. */
+  path: z.string(),
+  commit: z.string().regex(/^[0-9a-f]{40,64}$/),
+});
+export type OutsideMerge = z.output<typeof OutsideMerge>;
+
 /** How a run of `setup` or `check` ended. */
 export const CommandResult = z.object({
   command: z.string(),

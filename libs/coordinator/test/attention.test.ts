@@ -174,6 +174,36 @@ describeOnBothEngines('what needs a person', ({ start }) => {
     expect((await attentionOf(alice)).requests).toEqual([]);
   });
 
+  it("takes a runner's word for a merge only if the session has rested since it asked", async () => {
+    const { api } = await start();
+    const runner = await api.runner();
+    await ended(api, runner, 'a', 'completed');
+    const runner_id = runner.id;
+    const rest = async () => (await api.ok('GET', `/runner/sessions/a/rest?runner_id=${runner_id}`)).run_id;
+    const commit = 'a'.repeat(40);
+    const tell = async (run_id: string, path = worktreeOf('a').path) =>
+      (await api.call('POST', '/runner/sessions/a/merged', { runner_id, run_id, path, commit })).status;
+    const first = await rest();
+    await api.resume('a');
+    expect([await rest(), await tell(first)]).toEqual([null, 409]);
+    await runner.complete(await runner.begin(), 'More', { worktree: worktreeOf('a') });
+    const second = await rest();
+    expect([await tell(first), await tell(second, '/of/a/namesake')]).toEqual([409, 404]);
+    await api.createJob({ kind: 'merge', session_ids: ['a'] });
+    expect([await rest(), await tell(second)]).toEqual([null, 409]);
+    await runner.reportJob(await runner.beginJob(), 'failed');
+    expect(await waiting(api)).toEqual(['a']);
+
+    expect(await tell(second)).toBe(200);
+    const { worktree } = await api.session('a');
+    expect(worktree).toMatchObject({ merged_commit: commit, merged_at: expect.any(String) });
+    expect([await tell(second), (await api.session('a')).worktree, await waiting(api)]).toEqual([
+      200,
+      worktree,
+      [],
+    ]);
+  });
+
   it('finds sessions by reference and by the time of their merge', async () => {
     const { api } = await start();
     const runner = await api.runner();

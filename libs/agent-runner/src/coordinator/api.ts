@@ -18,6 +18,7 @@ const Anything = z.unknown();
 const Binding = z.object({ session: z.object({ executor_session_id: z.string().nullish() }) });
 const Awaited = z.object({ session: z.object({ awaited_session_ids: z.array(z.string()).optional() }) });
 const RunState = z.object({ status: z.string() });
+const Rest = z.object({ run_id: z.string().nullable() });
 const RequestReply = z.object({ request: AgentRequest });
 const DEREGISTER_TIMEOUT_MS = 2000;
 
@@ -125,6 +126,12 @@ export class CoordinatorApi {
     } catch (error) {
       return isAppError(error, 'not_found');
     }
+  }
+
+  /** The session's last turn, or null while a turn or a job is queued or under way. It needs API level 5. */
+  async restingAfter(sessionId: string, signal: AbortSignal): Promise<string | null> {
+    const path = `/runner/sessions/${encodeURIComponent(sessionId)}/rest`;
+    return (await this.call(Rest, { path, query: this.identity, signal })).run_id;
   }
 
   /** The agent's own id of the session's conversation, if it has been bound. */

@@ -44,6 +44,10 @@ function switchedOff(key: string): Setting[] {
   ];
 }
 
+/** For a git that should run none, not even the user's own. */
+export const withoutFilters = (git: Git, { filters }: Guarded): Git =>
+  git.with({ settings: Object.keys(filters).flatMap(switchedOff) });
+
 /** They apply where the user has set nothing. */
 const DEFAULTS: Setting[] = [
   // Without an identity git refuses to commit, as on a server that nobody has set up.

@@ -152,7 +152,7 @@ export async function takeSnapshot(git: Git, options: SnapshotOptions): Promise<
     ...[...changed.filter(isDeleted), ...staged].map(({ name }) => name),
   ];
   const update = [...hidden, ...changed.filter((file) => !isDeleted(file)).map(({ name }) => name)];
-  const isClean = files.length + remove.length === 0;
+  const isClean = remove.length === 0 && files.every((file) => omitted.has(file) && /^[.?]/.test(file.state));
   const [headTree, newTree] = await Promise.all([
     status.head && git.run('rev-parse', `${status.head}^{tree}`),
     isClean && status.head ? undefined : writeTree(git, { from: 'index', remove, update }),

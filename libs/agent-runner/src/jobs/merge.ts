@@ -4,7 +4,7 @@ import { describeFailure } from '../checks/run-command.js';
 import { changesBetween } from '../git/diff.js';
 import { nameFiles, shown } from '../git/file-names.js';
 import { adoptCommit } from '../worktrees/branches.js';
-import { missingBaseWarning, rewriteOf, withShared } from '../worktrees/history.js';
+import { missingBaseWarning, rewriteOf } from '../worktrees/history.js';
 import { unresolvedFiles } from '../worktrees/merge-target.js';
 import { recipeOf } from '../worktrees/recipe.js';
 import type { WorktreeRecord } from '../worktrees/records.js';
@@ -166,8 +166,7 @@ export class Merge {
   private async noteMerged(merged: Omit<NonNullable<WorktreeRecord['merged']>, 'branch'>): Promise<void> {
     const { worktree, work, session, context, into } = this;
     try {
-      const shared = withShared(worktree.record.shared, into, merged.head);
-      worktree.save({ merged: { ...merged, branch: into }, shared, into, isBehind: true });
+      worktree.noteMerged({ ...merged, branch: into });
       context.progress({
         worktrees: [{ session_id: session.session_id, worktree: await worktree.describe(work) }],
       });

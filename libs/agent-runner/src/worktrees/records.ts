@@ -64,7 +64,7 @@ export const WorktreeRecord = z.object({
 export type WorktreeRecord = z.output<typeof WorktreeRecord>;
 
 export class Records {
-  private readonly folder: string;
+  readonly folder: string;
 
   constructor(home: string) {
     this.folder = path.join(home, 'worktree-records');

@@ -138,6 +138,12 @@ export class SessionWorktree {
     return { ...snapshot, head, parents: snapshot.parents.length > 0 ? snapshot.parents : [head] };
   }
 
+  /** Its next turn then begins by taking in the branch. */
+  noteMerged(merged: NonNullable<WorktreeRecord['merged']>): void {
+    const shared = withShared(this.record.shared, merged.branch, merged.head);
+    this.save({ merged, shared, into: merged.branch, isBehind: true });
+  }
+
   /** What it merged is its own work again. */
   private forgetMerge(): void {
     const { record } = this;
@@ -193,7 +199,7 @@ export class SessionWorktree {
   }
 
   /** Where its own changes begin: at the base, or later if it has taken in the target's commits. */
-  async diffBaseOf(work: Work): Promise<string> {
+  async diffBaseOf(work: Pick<Work, 'head' | 'parents' | 'content' | 'needsCommit'>): Promise<string> {
     const { record, repository } = this;
     if (record.merged?.content === work.content) return record.merged.base;
     const target = work.parents.some((parent) => parent !== record.base) && (await this.target());

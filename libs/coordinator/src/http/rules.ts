@@ -65,6 +65,8 @@ export const ROUTE_RULES: Readonly<Record<string, Rule>> = {
   'POST /runner/requests/:id/cancel': RUNNER,
   'POST /runner/jobs/:id': RUNNER,
   'POST /runner/sessions/:id/status': RUNNER,
+  'GET /runner/sessions/:id/rest': RUNNER,
+  'POST /runner/sessions/:id/merged': RUNNER,
   'POST /sessions/:id/bind': RUNNER,
   'PATCH /sessions/:id/metadata': RUNNER,
   'POST /sessions/:id/events': RUNNER,

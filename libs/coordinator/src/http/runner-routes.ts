@@ -3,6 +3,7 @@ import {
   EventRequest,
   JobReport,
   NewRequest,
+  OutsideMerge,
   Registration,
   RunProgress,
   RunReport,
@@ -30,6 +31,7 @@ import { reportEnded, reportProgress, reportStarted, reportWorktree } from '../r
 import { reportSandbox } from '../sandboxes/report.js';
 import { addEvents } from '../sessions/events.js';
 import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
+import { reportOutsideMerge, restingAfter } from '../worktrees/outside-merge.js';
 import { bodyOf, type HttpEnv, longPoll, queryOf, Switch } from './request.js';
 import { requireScope } from './rules.js';
 
@@ -40,6 +42,7 @@ const Started = Identity.extend({ run_token: z.string().nullish() });
 const Progress = Identity.extend(RunProgress.shape);
 const Opened = Identity.extend(WorktreeOpened.shape);
 const Sandboxed = Identity.extend({ sandbox: SessionSandbox });
+const Merged = Identity.extend(OutsideMerge.shape);
 const JobNews = Identity.extend(JobReport.shape);
 const Asking = Identity.extend(NewRequest.shape);
 const Stopped = Identity.extend({ ...RunReport.shape, error: z.string().nullish() });
@@ -150,6 +153,14 @@ export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
       throw invalidRequest("Status must be 'finished', 'failed', or 'stopped'");
     }
     await reportProcessEnd(deps, c.req.param('id'), runner, status);
+    return c.json(OK);
+  });
+  app.get('/runner/sessions/:id/rest', async (c) =>
+    c.json({ run_id: await restingAfter(deps, c.req.param('id'), queryOf(c, Identity)) }),
+  );
+  app.post('/runner/sessions/:id/merged', async (c) => {
+    const { runner_id, instance_id, ...merge } = await bodyOf(c, Merged);
+    await reportOutsideMerge(deps, c.req.param('id'), { runner_id, instance_id }, merge);
     return c.json(OK);
   });
 
