@@ -3,6 +3,7 @@ import path from 'node:path';
 import { temporaryFolder } from '@quarterdeck/testing';
 import { describe, expect, test } from 'vitest';
 import { openProject, read, sh, tripwire } from './project.js';
+import { ask } from './real-coordinator.js';
 import { git } from './support.js';
 
 const LONG = Array.from({ length: 30 }, (_, line) => `line ${line}\n`).join('');
@@ -289,4 +290,10 @@ describe('publish', () => {
     ).rejects.toThrow('receivepack');
     expect(wire.hasRun()).toBe(false);
   });
+});
+
+test('a renamed file counts once among those that await a review', async () => {
+  const { coordinator, work } = await openProject();
+  expect((await work('mv a.txt b.txt; touch c')).worktree.changed_files).toEqual(['a.txt', 'b.txt', 'c']);
+  expect((await ask(coordinator, '/attention')).endings).toMatchObject([{ unmerged_files: 2 }]);
 });

@@ -62,6 +62,8 @@ export const Worktree = z.object({
   /** The commit that it started from. */
   base: z.string(),
   changed_files: z.array(z.string()),
+  /** How many files were renamed, if any. Each has both its names in `changed_files`. */
+  renames: z.int().min(1).optional(),
   /** It had no changes, or was discarded. */
   removed: z.boolean(),
   /** The branch that it started from, and is merged into by default. */
@@ -73,7 +75,7 @@ export const Worktree = z.object({
 });
 export type Worktree = z.output<typeof Worktree>;
 
-export const WorktreeSummary = Worktree.omit({ changed_files: true }).extend({
+export const WorktreeSummary = Worktree.omit({ changed_files: true, renames: true }).extend({
   /** When its work was last merged. */
   merged_at: z.string().optional(),
 });

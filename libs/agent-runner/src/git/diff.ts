@@ -31,10 +31,15 @@ export async function comparisonsOf(git: Git, base: string, snapshot: Snapshot):
   return comparisons;
 }
 
-/** Raw names, with both of a renamed file. */
-export async function changedNames({ git, from, to, prefix }: Comparison): Promise<string[]> {
-  const names = await git.entries(...DIFF, '--name-only', '-z', from, to);
-  return names.map((name) => prefix + name);
+/** For each file its raw name, or both if it was renamed. */
+export async function changedNames({ git, from, to, prefix }: Comparison): Promise<string[][]> {
+  const entries = await git.entries(...DIFF, '-M', '--name-status', '-z', from, to);
+  const files: string[][] = [];
+  for (let at = 0; at < entries.length;) {
+    const count = entries[at++]!.startsWith('R') ? 2 : 1;
+    files.push(entries.slice(at, (at += count)).map((name) => prefix + name));
+  }
+  return files;
 }
 
 /** Raw names, each with git's letter for its change. */

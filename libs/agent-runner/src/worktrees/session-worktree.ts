@@ -223,13 +223,14 @@ export class SessionWorktree {
     const described = { path: folder, branch, base, target, changed_files: [], removed: false };
     if (!work) return described;
     const comparisons = await comparisonsOf(this.repository.git, await this.diffBaseOf(work), work);
-    const names = await Promise.all(comparisons.map((comparison) => changedNames(comparison)));
-    const changed_files = fileList(names.flat());
+    const files = (await Promise.all(comparisons.map((comparison) => changedNames(comparison)))).flat();
+    const changed_files = fileList(files.flat());
     const isMerged = merged?.content === work.content || changed_files.length === 0;
     return {
       ...described,
       branch: work.status.branch ?? branch,
       changed_files,
+      renames: files.filter((names) => names.length > 1).length || undefined,
       merged_commit: isMerged ? merged?.commit : undefined,
     };
   }

@@ -8,9 +8,11 @@ import { worktreeOfTurn } from '../worktrees/record.js';
 import { doubtAbout, Verdict, verdictOf } from '../worktrees/verdict.js';
 import type { TurnState } from './turn-state.js';
 
+const ShownWorktree = Worktree.omit({ renames: true });
+
 /** What a turn that is over has left besides its answer. */
 export const TurnFacts = z.object({
-  worktree: Worktree.optional(),
+  worktree: ShownWorktree.optional(),
   setup: CommandResult.optional(),
   check: Verdict.optional(),
   denied: z.array(z.string()).optional(),
@@ -44,7 +46,7 @@ export async function turnFactsOf(
   ];
   return {
     fields: {
-      worktree: worktree ? { ...worktree, changed_files: shownChanged } : undefined,
+      worktree: worktree ? ShownWorktree.parse({ ...worktree, changed_files: shownChanged }) : undefined,
       setup: report.setup ? shownCommand(report.setup, redactor, maxBytes * OUTPUT_SHARE) : undefined,
       check: check ?? undefined,
       denied: refused.length > 0 ? shownRefused : undefined,
