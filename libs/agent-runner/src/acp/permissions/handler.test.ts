@@ -62,6 +62,15 @@ test('a request without its fields is denied, not refused', async () => {
 });
 
 describe('with `ask`', () => {
+  test("a tool's arguments are shown whole, or it is denied", async () => {
+    const asked = answering('allowed');
+    const use = (length: number): string =>
+      ask({ title: 'Query', rawInput: { sql: `${'x'.repeat(length)} drop` } });
+    const { denied } = await acpTurn([use(5000), use(15_000)].join('\n'), { ask: asked });
+    expect(asked.mock.calls.map(([{ summary }]) => summary.slice(-8))).toEqual(['x drop"}']);
+    expect(denied).toEqual([expect.stringContaining('too long to show')]);
+  });
+
   test('only what the policy does not settle goes to a person', async () => {
     const asked = answering('allowed');
     const { text, denied } = await acpTurn(

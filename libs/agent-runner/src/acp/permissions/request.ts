@@ -1,13 +1,11 @@
 import { createHash } from 'node:crypto';
-import { clip, withControlsVisible } from '@quarterdeck/base';
+import { withControlsVisible } from '@quarterdeck/base';
 import { MAX_SUMMARY_LENGTH, type NewRequest } from '@quarterdeck/coordinator-protocol';
 import type { TurnContext } from '../../executor.js';
 import type { ToolCall } from '../wire/shapes.js';
 import type { Action } from './action.js';
 import { joined } from './paths.js';
 import { objectionTo } from './policy.js';
-
-const SHOWN_INPUT = 2000;
 
 export const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('hex');
@@ -62,7 +60,7 @@ export async function requestFor(
 ): Promise<Omit<NewRequest, 'request_id'> | undefined> {
   const { redactor } = turn;
   const details = call.rawInput ?? call.locations;
-  const input = details ? ` with ${clip(JSON.stringify(redactor.maskFields(details)), SHOWN_INPUT)}` : '';
+  const input = details ? ` with ${JSON.stringify(redactor.maskFields(details))}` : '';
   // Masking removes a terminal's escape sequences, and with them any words inside.
   const text = withControlsVisible(describe(action, input, turn.cwd));
   if (text.length > MAX_SUMMARY_LENGTH / 2) return undefined;
