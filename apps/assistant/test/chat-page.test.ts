@@ -189,6 +189,7 @@ test("an approval in another of one's threads marks the chat and is a click away
   const { page, press, textOf, shoot } = await openPage(assistant);
   await expect.poll(textOf('Chat')).toContain('An approval waits in “Clear the list”');
   await expect.poll(() => page.title()).toMatch(/^● /);
+  await expect.poll(textOf('Inbox')).toContain('An approval waits in the chat Clear the list');
   await shoot('chat-waits-elsewhere');
   await press('Open that thread');
   await press('Approve');

@@ -498,7 +498,8 @@ test("the rules view names a file's problem, and leads from a firing to its sess
   const file = `${service.home}/rules.jsonc`;
   fs.writeFileSync(file, '{ "rules": [');
   onTestFinished(() => fs.rmSync(file));
-  const { row, shown } = await open('rules');
+  const { page, row, shown } = await open();
+  await page.getByRole('link', { name: 'See why' }).click();
   await expect.poll(shown).toContain('No rule is in force');
   const { data } = await service.tool('create_todo', { title: 'Late', due_date: '2020-01-01' });
   const rule = {

@@ -60,7 +60,7 @@ export function Navigation({ views, current, isChatWaiting, pane }: Props): Reac
     <>
       <Icon name="chat" />
       <span className="label">Chat</span>
-      {isChatWaiting && <span className="count unsure">1</span>}
+      {isChatWaiting && <span className="count unsure">!</span>}
     </>
   );
   return (

@@ -18,6 +18,7 @@ import { Rows } from '../ui/rows.js';
 import { Ago } from '../ui/time.js';
 import { View } from '../ui/view.js';
 import { Decisions, Request, targetOf } from './decisions.js';
+import { Elsewhere } from './elsewhere.js';
 
 const TONES: Record<string, Tone | undefined> = {
   down: 'bad',
@@ -175,6 +176,7 @@ export function InboxView(): ReactNode {
   return (
     <View title="Inbox" note={Boolean(total) && total!.toLocaleString('en')}>
       {!reading.error && <Sources reading={reading} />}
+      <Elsewhere />
       <Live reading={reading}>{(inbox) => <Items inbox={inbox} isStale={reading.isStale} />}</Live>
     </View>
   );
