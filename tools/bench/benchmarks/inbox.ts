@@ -147,7 +147,7 @@ const inbox: Benchmark = async (defer) => {
   const total = seeded.reduce((sum, count) => sum + count);
   return [
     {
-      name: `the inbox (${total} items) against the slowest list`,
+      name: `The inbox (${total} items) against the slowest list`,
       unit: 'ms',
       value: warm.inbox,
       baseline: slowestOf(warm),
