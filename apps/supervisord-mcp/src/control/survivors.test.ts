@@ -14,7 +14,8 @@ const { call, daemon } = await serve({
 
 /** The pids that its wrapper has started, once there are so many. */
 async function childrenOf(name, count) {
-  const read = () => fs.readFileSync(`${daemon.folder}/${name}.pids`, 'utf8').trim().split('\n').map(Number);
+  const read = () =>
+    fs.readFileSync(`${daemon.folder}/${name}.pids`, 'utf8').split('\n').slice(0, -1).map(Number);
   await expect.poll(read).toHaveLength(count);
   return read();
 }
