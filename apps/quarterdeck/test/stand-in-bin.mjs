@@ -12,7 +12,8 @@ const log = (fields) => env.LOG_LEVEL !== 'silent' && console.error(JSON.stringi
 
 function envelope() {
   if (script.error === 'internal') log({ msg: 'the cause' });
-  if (script.error && !env.SUPERVISORD_URL && !env.CODER_URL) {
+  // A backend that `up` started works.
+  if (script.error && !env.SUPERVISORD_CONFIG && !env.CODER_URL) {
     const error = { code: script.error, message: `It is ${script.error}.`, hint: 'Repair it.' };
     return { status: 'error', message: error.message, error };
   }
