@@ -1,3 +1,3 @@
 export { exportPlanFrom, TRACING_SETTINGS } from './settings.js';
-export { readTraceparent } from './span.js';
+export { readTraceparent, UNSAMPLED } from './span.js';
 export { Tracer } from './tracer.js';

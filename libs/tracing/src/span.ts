@@ -13,3 +13,6 @@ export function readTraceparent(value: unknown): string | undefined {
     typeof value === 'string' && /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/.test(value);
   return isValid ? value : undefined;
 }
+
+/** For a call that is made every few seconds. A sampler that follows parents leaves it out. */
+export const UNSAMPLED = `00-${'1'.repeat(32)}-${'1'.repeat(16)}-00`;

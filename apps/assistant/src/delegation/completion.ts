@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { OPERATOR, type Principal, TOKEN_HOLDER } from '@quarterdeck/auth';
 import { Deadline, type Logger, unlessAborted } from '@quarterdeck/base';
+import { UNSAMPLED } from '@quarterdeck/tracing';
 import { takesArgument } from '../chat/offered-tools.js';
 import type { AssistantDatabase } from '../database.js';
 import { Repeating } from '../repeating.js';
@@ -18,6 +19,7 @@ const optionsFor = (principal: Principal, signal: AbortSignal): CallOptions => (
   principal,
   signal,
   requestId: randomUUID(),
+  traceparent: UNSAMPLED,
   deadline: Deadline.in(0),
 });
 

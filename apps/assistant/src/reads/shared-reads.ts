@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type Principal, viewKeyOf } from '@quarterdeck/auth';
 import { AppError, Deadline, toAppError, withTimeLimit } from '@quarterdeck/base';
 import type { Reply } from '@quarterdeck/mcp-core';
+import { UNSAMPLED } from '@quarterdeck/tracing';
 import { failedReply } from '../servers/replies.js';
 import type { CallOptions, ToolServer } from '../servers/tool-server.js';
 
@@ -110,7 +111,14 @@ export class SharedReads {
   ): Promise<Reply> {
     const onTimeout = (): AppError => noAnswerFrom(server, READ_LIMIT_MS);
     return withTimeLimit({ ms: READ_LIMIT_MS, signal: this.stopping.signal, onTimeout }, (signal) =>
-      read({ principal, requestId: randomUUID(), signal, deadline: Deadline.in(RETRY_MS), isPaced: true }),
+      read({
+        principal,
+        requestId: randomUUID(),
+        signal,
+        deadline: Deadline.in(RETRY_MS),
+        isPaced: true,
+        traceparent: UNSAMPLED,
+      }),
     ).catch((error: unknown) =>
       failedReply(
         toAppError(error) ?? new AppError('unavailable', 'The read was ended.', { hint: 'Try again.' }),
