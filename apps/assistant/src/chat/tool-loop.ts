@@ -8,7 +8,7 @@ import {
 import { AppError, isAppError } from '@quarterdeck/base';
 import type { ModelCall } from '../model/reply.js';
 import { readArguments } from '../model/tool-arguments.js';
-import { failedReply } from '../servers/tool-server.js';
+import { failedReply } from '../servers/replies.js';
 import type { StoredItem } from '../threads/schema.js';
 import type { PlannedCall } from './approval-policy.js';
 import type { CallRunner } from './call-runner.js';

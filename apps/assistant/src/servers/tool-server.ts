@@ -31,8 +31,6 @@ import { SETTINGS } from '../settings.js';
 import { failedReply, notReading, problemWith, refusalIn, resourceReply, toReply } from './replies.js';
 import { ServerAccess } from './server-access.js';
 
-export { failedReply };
-
 export interface Limits {
   signal: AbortSignal;
   /** No retry begins after this. */
