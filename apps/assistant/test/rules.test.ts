@@ -91,7 +91,11 @@ test('rules that would feed each other stop, and say so', async () => {
   });
   const assistant = await openAssistant(undefined, rulesFile(adds('one'), adds('two')));
   await assistant.tool('create_todo', { title: 'rent', ...OVERDUE });
-  await poll(() => statusesOf(assistant)).toEqual([...Array(4).fill('done'), ...Array(6).fill('held_back')]);
+  // A todo that is added with a past date is a warning.
+  await poll(() => statusesOf(assistant)).toEqual([
+    ...Array(6).fill('held_back'),
+    ...Array(4).fill('warning'),
+  ]);
   expect((await assistant.tool('list_todos')).data.total_count).toBe(5);
 });
 
@@ -170,6 +174,19 @@ test('after a kill, a call that may have been made is not made again, and one th
   fs.writeFileSync(env.ASSISTANT_RULES_FILE, JSON.stringify({ rules: [rule] }));
   await poll(() => statusesOf(assistant)).toEqual(['done', 'unknown']);
   expect((await assistant.tool('list_todos')).data.total_count).toBe(3);
+});
+
+test("a tool's warning is not shown as done", async () => {
+  const call = { tool: 'update_todo', arguments: { id: '{{subject}}', status: 'completed' } };
+  const assistant = await openAssistant(
+    undefined,
+    rulesFile({ name: 'r', when: { kind: 'todo_overdue' }, call }),
+  );
+  await assistant.tool('create_todo', { title: 'First' });
+  await assistant.tool('create_todo', { title: 'Then', blocked_by: [1], ...OVERDUE });
+  await poll(() => firingsOf(assistant)).toMatchObject([
+    { status: 'warning', message: expect.stringContaining('still waiting') },
+  ]);
 });
 
 test('a mistake in the file stops all rules until it is corrected, and a failed call shows its cause', async () => {

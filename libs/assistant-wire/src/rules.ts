@@ -17,7 +17,7 @@ export interface Firing {
   item: { server: string; id: string; kind: string; subject: string; summary: string };
   action: string;
   /** `held_back` would have fed the rule with its own result. With `unknown` the call may have been made. */
-  status: 'running' | 'retrying' | 'done' | 'failed' | 'unknown' | 'held_back';
+  status: 'running' | 'retrying' | 'done' | 'warning' | 'failed' | 'unknown' | 'held_back';
   message: string;
   attempts: number;
   /** The session that it started or resumed. */

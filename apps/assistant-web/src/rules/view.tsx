@@ -19,6 +19,7 @@ const TONES: Record<Firing['status'], Tone> = {
   running: 'accent',
   retrying: 'busy',
   done: 'good',
+  warning: 'busy',
   failed: 'bad',
   unknown: 'busy',
   held_back: 'plain',

@@ -76,8 +76,11 @@ export class Attempt {
     const canRepeat = takesArgument(tool, 'idempotency_key');
     if (firing.request && !canRepeat)
       return { status: 'unknown', message: 'The service stopped during the call, so it may have been made.' };
-    if (!firing.request && !(await this.dependencies.firings.isCauseThere(firing)))
-      return { status: 'failed', message: 'Its cause went away before the call could be made.' };
+    if (!firing.request) {
+      const cause = await this.dependencies.firings.causeOf(firing);
+      if (!cause) return { status: 'failed', message: 'Its cause went away before the call could be made.' };
+      if (cause.gone_at) return { status: 'retrying', message: 'Its cause may be going away.' };
+    }
     const request = firing.request ?? JSON.stringify(await this.argumentsFor(call, tool));
     const ownSubject = server.name === item.server ? [item.subject] : [];
     await this.markSent(request, { server: server.name, subjects: ownSubject });
@@ -92,7 +95,7 @@ export class Attempt {
       touched: { server: server.name, subjects: [...new Set(subjectsIn(data))] },
       sessionId: typeof data?.session_id === 'string' ? data.session_id : undefined,
     };
-    if (envelope.success) return { ...outcome, status: 'done' };
+    if (envelope.success) return { ...outcome, status: envelope.status === 'warning' ? 'warning' : 'done' };
     // With `data`, a part of the work was done.
     if (error?.retryable && !data) return { ...outcome, status: 'retrying', hadNoEffect: !canRepeat };
     if (error?.code !== 'unavailable' && error?.code !== 'timeout') return { ...outcome, status: 'failed' };

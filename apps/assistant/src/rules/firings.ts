@@ -6,7 +6,7 @@ import type { AssistantDatabase } from '../database.js';
 import { type Ledger, type NewFiring, type Plan, plan, type Sighting } from './plan.js';
 import type { Result } from './result.js';
 import { actionOf, type Rule } from './rule.js';
-import type { FiringRow, RuleTables } from './schema.js';
+import type { CauseRow, FiringRow, RuleTables } from './schema.js';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -167,14 +167,10 @@ export class Firings {
     return this.update(firing, change, touched);
   }
 
-  async isCauseThere({ id }: FiringRow): Promise<boolean> {
+  /** Undefined once it has ended. */
+  async causeOf({ id }: FiringRow): Promise<CauseRow | undefined> {
     const { db } = await this.open();
-    const cause = await db
-      .selectFrom('rule_causes')
-      .select('gone_at')
-      .where('firing_id', '=', id)
-      .executeTakeFirst();
-    return cause?.gone_at === null;
+    return db.selectFrom('rule_causes').selectAll().where('firing_id', '=', id).executeTakeFirst();
   }
 
   /** Newest first. */

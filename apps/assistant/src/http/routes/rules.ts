@@ -24,7 +24,7 @@ const Firing = z.object({
     summary: z.string(),
   }),
   action: z.string(),
-  status: z.enum(['running', 'retrying', 'done', 'failed', 'unknown', 'held_back']),
+  status: z.enum(['running', 'retrying', 'done', 'warning', 'failed', 'unknown', 'held_back']),
   message: z.string(),
   attempts: z.int(),
   session_id: z.string().optional(),
