@@ -4,6 +4,7 @@ import { useChange } from '../data/changes.js';
 import type { Agent } from '../model/agent.js';
 import { Button } from '../ui/button.js';
 import { updateDraft, useTextDraft } from '../ui/draft.js';
+import { submitOnEnter } from '../ui/submit-on-enter.js';
 import { toast } from '../ui/toast.js';
 
 /** The text stays until the agent has it. */
@@ -34,11 +35,7 @@ export function Composer({ server, agent: { name, status } }: { server: string; 
         rows={Math.min(text.split('\n').length, 8)}
         value={text}
         onChange={({ target }) => setText(target.value)}
-        onKeyDown={(event) => {
-          if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
-          event.preventDefault();
-          event.currentTarget.form?.requestSubmit();
-        }}
+        onKeyDown={submitOnEnter}
       />
       <div className="buttons">
         <Button type="submit" className="primary" isBusy={isBusy}>

@@ -15,11 +15,11 @@ import { useTextDraft } from '../ui/draft.js';
 import { LongText } from '../ui/long-text.js';
 import { Reference } from '../ui/reference.js';
 import { PagedList } from '../ui/rows.js';
+import { submitOnEnter } from '../ui/submit-on-enter.js';
 import { Ago } from '../ui/time.js';
 import { toast } from '../ui/toast.js';
 import { Facts } from '../ui/view.js';
 import { CommandOutcome } from './command.js';
-import { submitOnEnter } from './request.js';
 import { SessionRows } from './rows.js';
 import { Transcript } from './transcript.js';
 

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { type KeyboardEvent, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { callTool } from '../api.js';
 import { Problem } from '../components.js';
 import { useChange } from '../data/changes.js';
@@ -7,17 +7,11 @@ import { useCan } from '../data/status.js';
 import { type AgentRequest, ORCHESTRATOR } from '../model/session.js';
 import { Button } from '../ui/button.js';
 import { useTextDraft } from '../ui/draft.js';
+import { submitOnEnter } from '../ui/submit-on-enter.js';
 import { Ago } from '../ui/time.js';
 import { toast } from '../ui/toast.js';
 
 const TOOL = 'answer_agent_request';
-
-/** Enter sends, and Shift+Enter begins a new line. */
-export function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-  if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
-  event.preventDefault();
-  event.currentTarget.form?.requestSubmit();
-}
 
 /** What an agent waits for, with the means to settle it. Nothing can be allowed until all of it is shown. */
 export function RequestForm({ request }: { request: AgentRequest }): ReactNode {

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useRef } from 'react';
 import { Problem } from '../components.js';
 import type { Todo } from '../model/todo.js';
+import { submitOnEnter } from '../ui/submit-on-enter.js';
 
 /** What was typed for one or more new todos. */
 export interface Entry {
@@ -57,11 +58,7 @@ export function AddForm({ label, entry, takesWords, onChange, onSubmit, onDiscar
         rows={Math.min(text.split('\n').length, 6)}
         value={text}
         onChange={({ target }) => onChange({ ...entry, text: target.value })}
-        onKeyDown={(event) => {
-          if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
-          event.preventDefault();
-          event.currentTarget.form?.requestSubmit();
-        }}
+        onKeyDown={submitOnEnter}
       />
       <input
         type={takesWords ? 'text' : 'date'}
