@@ -34,4 +34,4 @@ export {
 export { type Access, hasScope, isScope, type Scope, scopeNameOf } from './scopes.js';
 export { TENANT_SETTINGS } from './tenant.js';
 export { hashOf, isSameToken, loadToken, newToken, TOKEN_SETTING } from './token.js';
-export { watchAccess } from './watch.js';
+export { accessController, watchAccess } from './watch.js';

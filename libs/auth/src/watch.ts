@@ -1,4 +1,4 @@
-import { AppError, isAppError } from '@quarterdeck/base';
+import { AppError, isAppError, linkedController } from '@quarterdeck/base';
 import { tokenExpired } from './errors.js';
 import type { Principal } from './principal.js';
 
@@ -37,4 +37,21 @@ export function watchAccess(
     else recheck?.().catch(fail);
   }, CHECK_EVERY_MS).unref();
   return stop;
+}
+
+/** A `linkedController` that also aborts, with the reason, when `watchAccess` ends the principal's access. */
+export function accessController(
+  principal: Principal,
+  kind: 'call' | 'stream',
+  ...parents: (AbortSignal | undefined)[]
+): ReturnType<typeof linkedController> {
+  const { controller, release } = linkedController(...parents);
+  const stopWatching = watchAccess(principal, kind, (reason) => controller.abort(reason));
+  return {
+    controller,
+    release() {
+      stopWatching();
+      release();
+    },
+  };
 }

@@ -66,6 +66,7 @@ export { matchesGlob } from './text/glob.js';
 export { nearestNames, unknownName } from './text/nearest.js';
 export { clip, countOf, listSome, splitAtCommas } from './text/wording.js';
 export { Deadline } from './time/deadline.js';
+export { type Loop, repeat } from './time/repeat.js';
 export { withRetries } from './time/retry.js';
 export { linkedController, unlessAborted, untilAborted } from './time/signals.js';
 export { waitAtMost, withinTime, withTimeLimit } from './time/time-limit.js';

@@ -1,14 +1,6 @@
 import type { LongWork, Report } from '@quarterdeck/assistant-wire';
-import { type Principal, watchAccess } from '@quarterdeck/auth';
-import {
-  clip,
-  Deadline,
-  type ErrorBody,
-  isAppError,
-  linkedController,
-  messageOf,
-  sleep,
-} from '@quarterdeck/base';
+import { accessController, type Principal } from '@quarterdeck/auth';
+import { clip, Deadline, type ErrorBody, isAppError, messageOf, sleep } from '@quarterdeck/base';
 import type { FollowUpRow, StoredItem, TurnRow } from '../threads/schema.js';
 import type { ChatDependencies } from './dependencies.js';
 import { type Finding, FOLLOWERS, sightingsIn } from './long-work.js';
@@ -119,10 +111,9 @@ export class Reporter {
     stopped: AbortSignal,
   ): Promise<{ findings: Finding[]; isLast: boolean }> {
     const follower = FOLLOWERS[kind];
-    const { controller, release } = linkedController(stopped);
-    const { signal } = controller;
     // As for any single call, a token from a provider may expire meanwhile: those last only minutes.
-    const stopWatching = watchAccess(principal, 'call', (reason) => controller.abort(reason));
+    const { controller, release } = accessController(principal, 'call', stopped);
+    const { signal } = controller;
     try {
       await principal.recheck?.();
       const limits = { signal, deadline: Deadline.in(WAIT_SECONDS * 1000) };
@@ -143,7 +134,6 @@ export class Reporter {
       if (isAppError(error, 'authentication')) return lastWords(error.message);
       throw error;
     } finally {
-      stopWatching();
       release();
     }
   }
