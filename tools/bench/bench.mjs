@@ -1,7 +1,7 @@
 // `npm run bench [-- name...]` runs benchmarks/<name>.ts, or all of them, on freshly built bins.
 import fs from 'node:fs';
 import path from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { bundleScripts } from '../build/scripts.mjs';
 import { buildBins } from '../setup/bins.mjs';
 import { script, SetupError, workspace } from '../setup/commands.mjs';
 import { ensureProgram, searchPath, thisMachine } from '../setup/ensure-program.mjs';
@@ -22,33 +22,15 @@ await script(async () => {
   process.env.PATH = searchPath(machine);
   await buildBins();
 
-  const load = await bundleScripts();
+  const scripts = fs
+    .readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
+    .filter((file) => /^(harness|benchmarks\/.+|.+\.process)\.ts$/.test(file));
+  const load = await bundleScripts(import.meta.dirname, scripts, path.join(workspace, '.nx/bench'));
   process.once('exit', startTestRun());
   process.once('SIGINT', () => process.exit(130));
-  const { runBenchmark } = await load('harness');
+  const { runBenchmark } = await load('harness.ts');
   for (const name of names) {
-    const { default: benchmark } = await load(`benchmarks/${name}`);
+    const { default: benchmark } = await load(`benchmarks/${name}.ts`);
     if (!(await runBenchmark(name, benchmark))) process.exitCode = 1;
   }
 });
-
-/** Node 20 runs no TypeScript. The bundles stay inside the checkout, where they find its packages. */
-async function bundleScripts() {
-  const { build } = await import('esbuild');
-  const outdir = path.join(workspace, '.nx/bench');
-  await build({
-    absWorkingDir: import.meta.dirname,
-    entryPoints: fs
-      .readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
-      .filter((file) => /^(harness|benchmarks\/.+|.+\.process)\.ts$/.test(file))
-      .map((file) => ({ in: file, out: file.slice(0, -'.ts'.length) })),
-    outdir,
-    outExtension: { '.js': '.mjs' },
-    tsconfig: path.join(workspace, 'tsconfig.base.json'),
-    bundle: true,
-    packages: 'external',
-    platform: 'node',
-    format: 'esm',
-  });
-  return (/** @type {string} */ name) => import(pathToFileURL(path.join(outdir, `${name}.mjs`)).href);
-}

@@ -3,7 +3,11 @@ import path from 'node:path';
 import { binName } from '../build/bundle.mjs';
 import { run } from '../setup/commands.mjs';
 import { askBin } from '../build/ask-bin.mjs';
-import { GENERATED_NOTE, renderReference } from './reference.mjs';
+import { commandsPage } from './commands-page.mjs';
+import { limitsPage } from './limits-page.mjs';
+import { GENERATED_NOTE } from './markdown.mjs';
+import { projectPages } from './project-pages.mjs';
+import { serverPage } from './server-page.mjs';
 
 /**
  * @param {string} root
@@ -33,19 +37,32 @@ export async function refreshSnapshots(root, { check }) {
 }
 
 /**
- * Brings docs/reference in line with the built bins, unless this is a check.
+ * @param {string} root
+ * @returns {Promise<Map<string, string>>} the text of each page, by its file's name
+ */
+async function referencePages(root) {
+  const bins = appsWith(root, 'src/main.ts').map(binName);
+  const pages = new Map([
+    ['commands.md', await commandsPage(root, bins)],
+    ['limits.md', limitsPage(root)],
+    ...(await projectPages(root)),
+  ]);
+  for (const bin of bins.filter((name) => name !== 'quarterdeck')) {
+    const { stdout } = await askBin(root, bin, ['--manifest']);
+    pages.set(`${bin}.md`, serverPage(JSON.parse(stdout)));
+  }
+  return pages;
+}
+
+/**
+ * Brings docs/reference in line with the built bins and the source, unless this is a check.
  * @param {string} root
  * @param {{check: boolean}} options
  * @returns {Promise<string[]>} the pages that were missing, outdated or left over
  */
 export async function refreshReference(root, { check }) {
   const folder = path.join(root, 'docs/reference');
-  /** @type {Map<string, string>} */
-  const wanted = new Map();
-  for (const app of appsWith(root, 'src/main.ts').filter((name) => name !== 'quarterdeck')) {
-    const { stdout } = await askBin(root, binName(app), ['--manifest']);
-    wanted.set(`${binName(app)}.md`, renderReference(JSON.parse(stdout)));
-  }
+  const wanted = await referencePages(root);
 
   const present = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => name.endsWith('.md')) : [];
   const drifted = [];

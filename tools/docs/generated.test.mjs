@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import * as z from 'zod';
-import { sandbox } from '../test/sandbox.mjs';
+import { emptyCheckout } from '../test/sandbox.mjs';
 import { refreshReference, refreshSnapshots } from './generated.mjs';
-import { GENERATED_NOTE, renderReference } from './reference.mjs';
+import { GENERATED_NOTE } from './markdown.mjs';
+import { serverPage } from './server-page.mjs';
 
 const input = z.object({
   name: z.string().describe('A <group>|name,\nor `<all>`.'),
@@ -42,7 +43,7 @@ const manifest = {
 };
 
 test('a page shows arguments, nested result fields and settings', () => {
-  const lines = renderReference(manifest).split('\n');
+  const lines = serverPage(manifest).split('\n');
   for (const line of [
     '| [`wipe`](#wipe) | Wipe | changes, destructive |',
     '| `name` | string | required | A &lt;group>\\|name, or `<all>`. |',
@@ -60,8 +61,9 @@ test('a page shows arguments, nested result fields and settings', () => {
 });
 
 function checkout() {
-  const box = sandbox();
+  const box = emptyCheckout();
   for (const app of ['demo-mcp', 'quarterdeck']) box.write(`apps/${app}/src/main.ts`, '');
+  box.write('dist/quarterdeck.mjs', '');
   box.write('dist/demo-mcp.mjs', `console.log(${JSON.stringify(JSON.stringify(manifest))});`);
   return box;
 }
@@ -70,17 +72,17 @@ test('a check finds drift and writes nothing; a refresh ends it and spares hand-
   const box = checkout();
   box.write('docs/reference/gone-mcp.md', GENERATED_NOTE);
   box.write('docs/reference/README.md', '# By hand');
-  const pages = ['docs/reference/demo-mcp.md', 'docs/reference/gone-mcp.md'];
+  const pages = ['commands', 'limits', 'demo-mcp', 'gone-mcp'].map((name) => `docs/reference/${name}.md`);
 
   expect(await refreshReference(box.root, { check: true })).toEqual(pages);
-  expect(pages.map(box.exists)).toEqual([false, true]);
+  expect(pages.map(box.exists)).toEqual([false, false, false, true]);
   expect(await refreshReference(box.root, { check: false })).toEqual(pages);
-  expect([...pages, 'docs/reference/README.md'].map(box.exists)).toEqual([true, false, true]);
+  expect([...pages, 'docs/reference/README.md'].map(box.exists)).toEqual([true, true, true, false, true]);
 
-  box.write(pages[0], box.read(pages[0]).replaceAll('\n', '\r\n'));
+  box.write(pages[2], box.read(pages[2]).replaceAll('\n', '\r\n'));
   expect(await refreshReference(box.root, { check: true })).toEqual([]);
-  box.write(pages[0], box.read(pages[0]).replace('8009', '8010'));
-  expect(await refreshReference(box.root, { check: true })).toEqual([pages[0]]);
+  box.write(pages[2], box.read(pages[2]).replace('8009', '8010'));
+  expect(await refreshReference(box.root, { check: true })).toEqual([pages[2]]);
 });
 
 test("the developer's settings do not reach the page", async () => {
@@ -90,12 +92,12 @@ test("the developer's settings do not reach the page", async () => {
   const guard = `import fs from 'node:fs';
     if (process.env.MCP_READ_ONLY || fs.readFileSync(process.env.QUARTERDECK_DOTENV, 'utf8')) process.exit(1);`;
   box.write('dist/demo-mcp.mjs', guard + box.read('dist/demo-mcp.mjs'));
-  expect(await refreshReference(box.root, { check: false })).toEqual(['docs/reference/demo-mcp.md']);
+  expect(await refreshReference(box.root, { check: false })).toContain('docs/reference/demo-mcp.md');
 });
 
 test('a bin that cannot give its manifest is an error', async () => {
   const box = checkout();
-  box.write('dist/demo-mcp.mjs', 'process.exit(1);');
+  box.write('dist/demo-mcp.mjs', `process.exit(Number(process.argv.includes('--manifest')));`);
   await expect(refreshReference(box.root, { check: false })).rejects.toThrow('`demo-mcp --manifest` failed');
 });
 

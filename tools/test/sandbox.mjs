@@ -27,3 +27,10 @@ ${body}
   const calls = () => (exists('calls') ? read('calls').trim().split('\n') : []);
   return { root, at, exists, read, write, program, calls, env: { PATH: at('bin') } };
 }
+
+/** A sandbox with the folders in which a checkout has its projects. */
+export function emptyCheckout() {
+  const box = sandbox();
+  for (const parent of ['apps', 'libs', 'tools']) box.write(`${parent}/.keep`, '');
+  return box;
+}
