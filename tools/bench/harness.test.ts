@@ -1,27 +1,9 @@
-import { expect, it, vi } from 'vitest';
-import { type Figure, medians, runBenchmark } from './harness.js';
-
-const figure = (value: number): Figure => ({ name: 'Dispatch', unit: 'ms', value, baseline: 2, target: 4 });
-
-it.each([
-  [8, true, '| Dispatch | 8.00 ms | 2.00 ms | 4.00 | ≤ 4 | met |'],
-  [8.1, false, '| Dispatch | 8.10 ms | 2.00 ms | 4.05 | ≤ 4 | **missed** |'],
-  [NaN, false, '**missed**'],
-])('judges %d ms against four times 2 ms', async (value, isMet, row) => {
-  const print = vi.fn();
-  expect(await runBenchmark('demo', async () => [figure(1), figure(value)], print)).toBe(isMet);
-  expect(print).toHaveBeenCalledWith(expect.stringContaining(row));
-});
-
-it('shows a figure without a target, and does not judge it', async () => {
-  const print = vi.fn();
-  expect(await runBenchmark('demo', async () => [{ ...figure(90), target: undefined }], print)).toBe(true);
-  expect(print).toHaveBeenCalledWith(expect.stringContaining('| 45.00 |  |  |'));
-});
+import { expect, it } from 'vitest';
+import { medians, withCleanUp } from './harness.js';
 
 it('cleans up in reverse after a failure', async () => {
   const ended: string[] = [];
-  const run = runBenchmark('demo', async (defer) => {
+  const run = withCleanUp(async (defer) => {
     for (const name of ['database', 'server']) defer(() => ended.push(name));
     throw new Error('no answer');
   });

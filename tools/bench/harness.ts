@@ -1,6 +1,5 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 import type { Session } from '@quarterdeck/contract-suite';
 
 /** A measurement, and the one from the same run that it is judged against. */
@@ -16,34 +15,8 @@ export interface Figure {
 /** Registers a step for the end of the benchmark. The last one registered runs first. */
 export type Defer = (cleanUp: () => unknown) => void;
 
-/** The default export of each file in benchmarks/. */
+/** The default export of each file in benchmarks/. The file also exports its `method`, in a few sentences. */
 export type Benchmark = (defer: Defer) => Promise<Figure[]>;
-
-const isMet = ({ value, baseline, target = Infinity }: Figure): boolean => value / baseline <= target;
-
-/** Prints the figures as the Markdown of docs/benchmarks.md, and says whether every target was met. */
-export async function runBenchmark(
-  name: string,
-  benchmark: Benchmark,
-  print = console.log,
-): Promise<boolean> {
-  const figures = await withCleanUp(benchmark);
-  const rows = figures.map((figure) => {
-    const amount = (number: number): string =>
-      `${number.toFixed(figure.unit === 'ms' || figure.unit === 'bytes' ? 2 : 0)} ${figure.unit}`;
-    const ratio = (figure.value / figure.baseline).toFixed(2);
-    const judgement =
-      figure.target === undefined ? ['', ''] : [`≤ ${figure.target}`, isMet(figure) ? 'met' : '**missed**'];
-    return [figure.name, amount(figure.value), amount(figure.baseline), ratio, ...judgement];
-  });
-  const heading = ['Measure', 'Result', 'Baseline', 'Ratio', 'Target', 'Verdict'];
-  const table = [heading, ['---', '--:', '--:', '--:', '--:', '---'], ...rows];
-  const machine = `${os.availableParallelism()} cores (${os.cpus()[0]?.model.trim()}), ${Math.round(os.totalmem() / 2 ** 30)} GB, ${os.type()} ${os.arch()}, Node ${process.versions.node}`;
-  print(
-    `\n\`npm run bench -- ${name}\` on ${machine}:\n\n${table.map((row) => `| ${row.join(' | ')} |`).join('\n')}`,
-  );
-  return figures.length > 0 && figures.every(isMet);
-}
 
 export async function withCleanUp<T>(work: (defer: Defer) => Promise<T>): Promise<T> {
   const steps: (() => unknown)[] = [];

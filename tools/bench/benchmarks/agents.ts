@@ -6,6 +6,11 @@ import { type Benchmark, type Defer, type Figure, medians, peakMemoryMb, withCle
 import { send } from '../orchestrator/client.js';
 import { startServers } from '../orchestrator/servers.js';
 
+export const method = `
+A scripted ACP agent writes as fast as the built runner reads: 200 MB as one message, or as 10,000 messages
+between tool calls. A turn counts only if its result and transcript are whole. The time to the result is a
+median of 5, against its limit.`;
+
 type Work = Omit<Script, 'endFile'>;
 
 const AGENT = path.join(import.meta.dirname, '../agents/agent.process.mjs');

@@ -1,6 +1,10 @@
 import { startBin, startScriptedModel } from '@quarterdeck/testing';
 import { type Benchmark, medians } from '../harness.js';
 
+export const method = `
+The time from sending a message to its first token, less that of asking the scripted model directly, against
+its limit. It includes one durable write to SQLite. Medians of 200.`;
+
 const TOKEN = 'token-of-the-benchmark';
 const ALLOWED_MS = 20;
 

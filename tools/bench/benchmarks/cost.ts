@@ -4,6 +4,10 @@ import { runBin, startSupervisord, temporaryFolder } from '@quarterdeck/testing'
 import pLimit from 'p-limit';
 import { type Benchmark, type Defer, type Figure, memoryMb, timedCall, withCleanUp } from '../harness.js';
 
+export const method = `
+Each server answers 100,000 list calls, eight at a time. Its highest memory in the last 60,000 is judged
+against that in the 20,000 before.`;
+
 const CALLS = 100_000;
 /** The heap has found its size by then. */
 const WARM_UP_CALLS = 20_000;

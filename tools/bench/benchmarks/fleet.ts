@@ -12,6 +12,13 @@ import {
   withCleanUp,
 } from '../harness.js';
 
+export const method = `
+A whole \`list_agents\` call against the Coder simulator, with 20 ms added to each request and workspaces of
+55 KB. Medians of 9. fleet-mcp makes 601 requests in sequence for 200 agents, and the baseline sends as many
+of Coder's smallest. For requests and memory the baseline is the limit. In the wait, 200 chats end over 40
+s, once with Coder's watch socket and once without. An event holds no answer, so each agent's log takes one
+request either way.`;
+
 /** The median of real workspaces. */
 const WORKSPACE_BYTES = 55_000;
 

@@ -8,6 +8,12 @@ import { type Benchmark, type Defer, type Figure, medians, timed, timedCall } fr
 import { send, TOKEN } from '../orchestrator/client.js';
 import { tasksFile } from '../todo/tasks.js';
 
+export const method = `
+500 real processes, 200 simulated agents with 20 ms of latency, 1,000 sessions and 10,000 todos. Four
+connected clients read \`quarterdeck://attention\` at once, against the slowest of the four list calls made
+alone. Medians of 21, and of 5 for the commands. Most of the time is supervisord's and Coder's, which need a
+core each. The command has no target: it starts four programs, where its baseline starts one.`;
+
 type Env = Record<string, string>;
 
 const LISTS = {

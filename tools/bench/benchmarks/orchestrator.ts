@@ -15,6 +15,14 @@ import { send, TOKEN } from '../orchestrator/client.js';
 import { multiplySession } from '../orchestrator/history.js';
 import { ANSWER, NoopRunner } from '../orchestrator/noop-runner.js';
 
+export const method = `
+The built coordinator and facade, with tokens on and default durability. The runner has four slots and
+executes nothing, so an agent's own start is left out. The first three measures are judged against a request
+to a bare Node HTTP server that makes one durable insert into the same kind of database; a \`sync\` call is
+a whole MCP call over HTTP, and the full queue holds 1,000 runs. The last three compare 100,000 stored
+sessions, copies of one that really ran, with 1,000. Medians of 300. Memory depends on when garbage was last
+collected.`;
+
 type Env = Record<string, string>;
 type NewDatabase = () => Promise<Env>;
 

@@ -5,6 +5,10 @@ import { type Benchmark, type Figure, medians } from '../harness.js';
 import { send } from '../orchestrator/client.js';
 import { startServers } from '../orchestrator/servers.js';
 
+export const method = `
+The time from \`POST /runs\` until a scripted agent acts on its prompt, with and without \`sandbox\`.
+Medians of 15. What the sandbox adds is judged against its limit.`;
+
 const MAX_ADDED_MS = 150;
 
 /** From the request until the agent acts on its prompt. It also says its HOME, which shows where it ran. */

@@ -6,6 +6,11 @@ import { startBin, temporaryFolder } from '@quarterdeck/testing';
 import { build } from 'esbuild';
 import { type Benchmark, type Figure, medians, memoryMb } from '../harness.js';
 
+export const method = `
+Start is the time from spawning a server to its \`tools/list\` answer, the median of 31. The baseline is a
+server with 12 small tools on the same SDK, bundled alike. Idle memory is resident memory a second later,
+the median of 5, against that server with one tool. The start's ratio moves by about a tenth between runs.`;
+
 type Command = [bin: string, ...args: string[]];
 
 const SERVERS = ['coder-fleet-mcp', 'supervisord-mcp', 'orchestrator-mcp', 'todo-mcp'];

@@ -4,6 +4,10 @@ import { startBin, startScriptedModel } from '@quarterdeck/testing';
 import WebSocket from 'ws';
 import type { Benchmark, Figure } from '../harness.js';
 
+export const method = `
+The bytes that a client receives for each character of a 40,000-character answer, against a 5,000-character
+one. Bytes that grew with the square of the length would give a ratio of 8.`;
+
 const TOKEN = 'token-of-the-benchmark';
 const PIECE = 'word ';
 const [SHORT, LONG] = [5000, 40_000];

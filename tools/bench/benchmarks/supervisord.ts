@@ -16,6 +16,11 @@ import {
   withCleanUp,
 } from '../harness.js';
 
+export const method = `
+A whole MCP call over stdio to a real daemon's socket, in medians. The bare call is \`getAllProcessInfo\` on
+a kept-alive connection, its reply unparsed. \`supervisorctl\` includes Python's start. Memory is a new
+server's peak after it has searched 1 GB: in one log, or in a 16 MB log again and again.`;
+
 const LIST_REQUEST =
   '<?xml version="1.0"?><methodCall><methodName>supervisor.getAllProcessInfo</methodName><params/></methodCall>';
 const MB = 2 ** 20;

@@ -13,6 +13,11 @@ import { type Benchmark, type Defer, type Figure, withCleanUp } from '../harness
 import { TOKEN } from '../orchestrator/client.js';
 import { startServers } from '../orchestrator/servers.js';
 
+export const method = `
+One window of Chromium, and then ten, show the same view while a proxy counts the assistant's requests to
+the four servers for 20 s. Not counted: the look for merged todos, whose pace no tab affects, and each tab's
+reads of the assistant's own database.`;
+
 const VIEWS = ['inbox', 'sessions', 'agents', 'processes', 'todos'];
 const SETTLE_MS = 6000;
 const COUNT_MS = 20_000;

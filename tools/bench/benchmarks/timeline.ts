@@ -12,6 +12,10 @@ import {
   withCleanUp,
 } from '../harness.js';
 
+export const method = `
+A whole \`get_timeline\` call for an hour in which a program crashed every 5 s. On the same host the
+daemon's 500 MB log is ten rotated files; through the API it is one. Medians of 100.`;
+
 const MB = 2 ** 20;
 /** The daemon's default `logfile_maxbytes`. */
 const FILE_MB = 50;

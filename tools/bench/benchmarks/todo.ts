@@ -8,6 +8,13 @@ import { type Benchmark, type Defer, type Figure, medians, timed, timedCall } fr
 import { tasksFile } from '../todo/tasks.js';
 import type { Plan } from '../todo/terminal.process.js';
 
+export const method = `
+The commands run in a terminal with 10,000 active todos, against Node running an empty file; medians of 41,
+and of 3 for Taskwarrior. Nearly all of \`todo-mcp list\` is the loading of its libraries, so only a second
+implementation without them would meet its target. A page is a whole \`list_todos\` call for 50 rows with
+100,000 todos stored, against 1,000; medians of 200. Importing is 100,000 todos against 10,000; medians of
+3.`;
+
 type Env = Record<string, string>;
 
 const PAGES = {
@@ -19,8 +26,8 @@ const PAGES = {
 
 /** An admin's filter runs the statements that the owner's own call does. */
 const OWNER_PAGES = {
-  "one owner's first page": { owner: 'alice' },
-  "one owner's tag": { owner: 'alice', tags: ['work'] },
+  "one owner's first page": { owner: 'ops' },
+  "one owner's tag": { owner: 'ops', tags: ['work'] },
 };
 
 async function importInto(env: Env, file: string, ...flags: string[]): Promise<void> {
@@ -48,7 +55,7 @@ async function pageFigures(defer: Defer, engine: string, emptyList: () => Promis
     }
   };
   await measure(PAGES);
-  for (const { env } of [few, many]) await importInto(env, tasksFile(1000, 2), '--owner', 'alice');
+  for (const { env } of [few, many]) await importInto(env, tasksFile(1000, 2), '--owner', 'ops');
   await measure(OWNER_PAGES);
   return figures;
 }

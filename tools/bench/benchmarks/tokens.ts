@@ -2,6 +2,10 @@ import { connect, connectTo } from '@quarterdeck/contract-suite';
 import { runBin, startOAuthProvider, startPostgres } from '@quarterdeck/testing';
 import { type Benchmark, type Defer, type Figure, medians, timedCall, withCleanUp } from '../harness.js';
 
+export const method = `
+A \`list_todos\` call over HTTP, against the same call with the shared token. A reading is the mean of 200
+calls, so that it includes the checks that a server repeats every few seconds. Medians of 21 readings.`;
+
 const PUBLIC_URL = 'https://deck.example.com/mcp';
 /** A reading spans many calls, so that it includes the checks that a server repeats every second or so. */
 const CALLS = 200;

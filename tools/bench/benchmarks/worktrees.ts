@@ -9,6 +9,13 @@ import { type Benchmark, type Defer, type Figure, medians, timed } from '../harn
 import { TOKEN } from '../orchestrator/client.js';
 import { largeRepository, type Repository } from '../worktrees/repository.js';
 
+export const method = `
+A whole MCP call in a repository of 10,000 files, against a bash script with the same git commands that a
+person would type. Medians of 11. The start leaves out the scripted agent's own time, and varies because git
+rereads the files written in the same second as the index. Our checkouts use \`checkout.workers\`, and the
+baselines git's default. The last baseline does less than we do: it merges in the user's checkout and would
+leave a conflict there, where we start git over twenty times to harm nobody's files.`;
+
 /** One way to take a ticket from its start to the target. The steps that are measured give their time. */
 interface Way {
   start(file: string, isChecked: boolean): Promise<number>;
