@@ -22,8 +22,10 @@ const entryScripts = [
   'docs/refresh.mjs',
 ];
 
-// The page's components run in Chromium, in the assistant's tests.
-const measured = project === 'assistant-web' ? 'src/model/*.ts' : 'src/**/*.ts';
+// Components run in Chromium, where coverage does not look.
+const measured = ['assistant-web', 'boards', 'mcp-views'].includes(project)
+  ? 'src/model/*.ts'
+  : 'src/**/*.ts';
 
 // Nx runs three projects at once and the libraries first. What comes last mostly waits for its bins and
 // daemons, and would leave a core idle. For a library, a second worker would only load the SDKs again.

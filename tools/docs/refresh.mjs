@@ -4,6 +4,7 @@ import { say, script, SetupError, workspace } from '../setup/commands.mjs';
 import { ensurePackages } from '../setup/packages.mjs';
 import { refreshExamples } from './examples.mjs';
 import { refreshReference, refreshSnapshots } from './generated.mjs';
+import { brokenLinks } from './links.mjs';
 
 const FLAGS = ['--check', '--docs-only', '--no-build'];
 
@@ -26,6 +27,7 @@ await script(async () => {
     if (check) problems.push(`${page} is out of date. Run \`npm run refresh\`.`);
     else say(`Refreshed ${page}`);
   }
+  problems.push(...brokenLinks(workspace));
   if (problems.length > 0) throw new SetupError(problems.join('\n'));
   say('Up to date.');
 });
