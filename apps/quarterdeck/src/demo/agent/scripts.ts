@@ -28,7 +28,42 @@ async function testAndCommit(turn: Turn, subject: string): Promise<string> {
   return ok ? 'The tests pass.' : 'The tests fail, and I have no script for that.';
 }
 
+const THOUSANDS = "(cents / 100).toLocaleString('en-US')";
+
 export const SCRIPTS: Script[] = [
+  // These two answer Quarterdeck's own prompts, which may quote the cue of any later script.
+  {
+    task: 'Mend the failed check of the thousands separator',
+    cue: /Mend the cause/,
+    needs: ['src/money.mjs', 'Math.round'],
+    async play(turn: Turn): Promise<string> {
+      await turn.replace('src/money.mjs', `Math.round${THOUSANDS}`, THOUSANDS);
+      await turn.commit('Keep the cents');
+      return 'Prices now have a thousands separator. My first try lost the cents.';
+    },
+  },
+  {
+    task: 'Resolve the conflict between the two changes to prices',
+    cue: /These files have conflicts/,
+    needs: ['src/money.mjs', '<<<<<<<'],
+    async play(turn: Turn): Promise<string> {
+      const both = "  return `$${(cents / 100).toLocaleString('en-US', { minimumFractionDigits: 2 })}`;";
+      const conflict = /^<{7}.*^>{7}.*?$/ms.exec(await turn.read('src/money.mjs'))![0];
+      await turn.replace('src/money.mjs', conflict, both);
+      return 'I kept both changes, as in $1,250.00.';
+    },
+  },
+  {
+    task: 'Add a thousands separator to prices',
+    cue: /thousands separator/i,
+    needs: ['src/money.mjs', '{cents / 100}'],
+    // It rounds the cents away and runs no test, so that Quarterdeck's check has something to catch.
+    async play(turn: Turn): Promise<string> {
+      await turn.replace('src/money.mjs', 'cents / 100', `Math.round${THOUSANDS}`);
+      await turn.commit('Add a thousands separator to prices');
+      return 'Done. Prices now have a thousands separator.';
+    },
+  },
   {
     task: "Fix the mailer's crash",
     cue: /^(?=.*\bmailer\b)(?=.*\bcrash)/is,
