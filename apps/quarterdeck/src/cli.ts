@@ -7,6 +7,7 @@ import { addDemoAgent } from './commands/demo-agent.js';
 import { addDoctor } from './commands/doctor.js';
 import { addInbox } from './commands/inbox.js';
 import { addSecrets } from './commands/secrets.js';
+import { addStdio } from './commands/stdio.js';
 import { addToken } from './commands/token.js';
 import { addUp } from './commands/up.js';
 import type { Context } from './context.js';
@@ -27,7 +28,7 @@ export async function runQuarterdeck(args: string[], host: Omit<Context, 'openSe
     .exitOverride()
     .showHelpAfterError('Add --help for usage.')
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) });
-  for (const addVerb of [addUp, addInbox, addConfig, addDoctor, addSecrets, addToken, addDemoAgent])
+  for (const addVerb of [addUp, addInbox, addConfig, addDoctor, addSecrets, addToken, addStdio, addDemoAgent])
     addVerb(program, context, (result) => (status = result));
 
   try {
