@@ -2,24 +2,13 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { connect } from '@quarterdeck/contract-suite';
 import { binPath, cleanEnvironment, startScriptedGemini, temporaryFolder } from '@quarterdeck/testing';
 import { parse as parseToml } from 'smol-toml';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLIENTS } from '../src/config/clients.js';
 import { quarterdeck } from './command.js';
-
-/** Starts an entry with nothing but the few variables that a client passes on. */
-async function clientOf({ command, args }, env) {
-  const client = new Client({ name: 'test', version: '1' });
-  await client.connect(
-    new StdioClientTransport({ command, args, env, cwd: temporaryFolder(), stderr: 'ignore' }),
-  );
-  onTestFinished(() => client.close());
-  return client;
-}
+import { startClient } from './stdio-client.js';
 
 test.each([
   ['claude-code', '.claude.json', 'mcpServers'],
@@ -43,8 +32,8 @@ test.each([
     const parse = name === 'codex' ? parseToml : JSON.parse;
     expect(parse(written)).toEqual(parse(printed.stdout));
     expect(written + printed.stderr).not.toContain('secret-in');
-    const client = await clientOf(parse(written)[section].todo, { HOME: temporaryFolder() });
-    await client.callTool({ name: 'create_todo', arguments: { title: 'a' } });
+    const { call } = await startClient({ ...parse(written)[section].todo, env: { HOME: temporaryFolder() } });
+    await call('create_todo', { title: 'a' });
     expect(fs.existsSync(`${env.QUARTERDECK_HOME}/todo.db`)).toBe(true);
   },
 );
@@ -184,8 +173,8 @@ test('--ssh runs the server through a shell on the other side, read-only if aske
     folder,
     '--read-only',
   );
-  const client = await clientOf(JSON.parse(stdout).mcpServers['todo-web1-example-com'], env);
-  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['list_todos', 'search_todos']);
+  const { toolNames } = await startClient({ ...JSON.parse(stdout).mcpServers['todo-web1-example-com'], env });
+  expect(await toolNames()).toEqual(['list_todos', 'search_todos']);
 });
 
 test.each([
@@ -279,11 +268,9 @@ test("opencode's entry has one list for a command, and goes into the file that o
   const written = fs.readFileSync(file, 'utf8');
   const { todo } = JSON.parse(written).mcp;
   expect(todo).toEqual({ type: 'local', command: expect.arrayContaining([process.execPath, '--read-only']) });
-  const client = await clientOf(
-    { command: todo.command[0], args: todo.command.slice(1) },
-    { HOME: env.HOME },
-  );
-  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['list_todos', 'search_todos']);
+  const [command, ...args] = todo.command;
+  const { toolNames } = await startClient({ command, args, env: { HOME: env.HOME } });
+  expect(await toolNames()).toEqual(['list_todos', 'search_todos']);
 
   const own = JSON.stringify({ ...todo, enabled: true, environment: { TZ: 'UTC' } });
   fs.writeFileSync(`${file}c`, `{\n  // mine\n  "model": "a/b",\n  "mcp": { "todo": ${own} }\n}\n`);
