@@ -1,5 +1,5 @@
-import { type Authenticate, authenticationFor, type OAuth } from '@quarterdeck/auth';
-import type { ServiceContext, TextSink } from '@quarterdeck/base';
+import { type Authenticate, authenticationFor, NO_AUTHENTICATION, type OAuth } from '@quarterdeck/auth';
+import type { ServiceContext, Settings, TextSink } from '@quarterdeck/base';
 import { listen } from '@quarterdeck/http/server';
 import { Tracer } from '@quarterdeck/tracing';
 import { Chat } from './chat/chat.js';
@@ -24,13 +24,19 @@ import { FollowUps } from './threads/follow-ups.js';
 import { Threads } from './threads/threads.js';
 import { Turns } from './threads/turns.js';
 
-type WiredAssistant = Dependencies & { host: string; port: number; todoCompletion: TodoCompletion };
+type WiredAssistant = Dependencies & { todoCompletion: TodoCompletion };
 
 interface StartOptions {
   auth: boolean;
   /** Receives what the servers that it starts write to stderr. */
   childLog: TextSink;
   supervisor?: Supervisor;
+}
+
+interface WiringOptions extends Omit<StartOptions, 'auth'> {
+  host: string;
+  oauth: OAuth | undefined;
+  authenticate: Authenticate;
 }
 
 interface RunningAssistant {
@@ -40,20 +46,17 @@ interface RunningAssistant {
   close(): Promise<void>;
 }
 
+function addressIn(settings: Settings): { host: string; port: number } {
+  if (settings.problem) throw settings.problem;
+  return { host: settings.get(SETTINGS.host), port: settings.get(SETTINGS.port) };
+}
+
 /** Reads every setting and wires the services. It starts nothing. */
-export function wireAssistant(
+function wireAssistant(
   context: ServiceContext,
-  childLog: TextSink,
-  authenticationOn: (host: string, oauth: OAuth | undefined) => Authenticate,
-  auth = true,
-  supervisor?: Supervisor,
+  { host, oauth, authenticate, childLog, supervisor }: WiringOptions,
 ): WiredAssistant {
   const { settings } = context;
-  if (settings.problem) throw settings.problem;
-  const host = settings.get(SETTINGS.host);
-  const port = settings.get(SETTINGS.port);
-  const oauth = auth ? assistantOAuth(settings) : undefined;
-  const authenticate = authenticationOn(host, oauth);
   const database = new AssistantDatabase(settings);
   const shared = {
     ...context,
@@ -77,8 +80,6 @@ export function wireAssistant(
     inbox,
     rules: new Rules({ ...shared, inbox }),
     todoCompletion: new TodoCompletion(shared),
-    host,
-    port,
     oauth,
     pageClient: pageClientFrom(settings, oauth),
     guard: new RequestGuard(settings, {
@@ -92,18 +93,22 @@ export function wireAssistant(
   };
 }
 
+/** For `doctor`, the manifest and the reference. It throws if a setting is unusable, and creates no token file. */
+export function wireForInspection(context: ServiceContext): WiredAssistant {
+  const { host } = addressIn(context.settings);
+  const oauth = assistantOAuth(context.settings);
+  return wireAssistant(context, { host, oauth, authenticate: NO_AUTHENTICATION, childLog: { write() {} } });
+}
+
 export async function startAssistant(
   context: ServiceContext,
-  { auth, childLog, supervisor }: StartOptions,
+  { auth, ...options }: StartOptions,
 ): Promise<RunningAssistant> {
-  const wired = wireAssistant(
-    context,
-    childLog,
-    (host, oauth) => authenticationFor(context, { host, auth, oauth }),
-    auth,
-    supervisor,
-  );
-  const { host, port, guard, chat, servers, database, gemini, tracer } = wired;
+  const { host, port } = addressIn(context.settings);
+  const oauth = auth ? assistantOAuth(context.settings) : undefined;
+  const authenticate = authenticationFor(context, { host, auth, oauth });
+  const wired = wireAssistant(context, { ...options, host, oauth, authenticate });
+  const { guard, chat, servers, database, gemini, tracer } = wired;
   const listener = await listen(createApp(wired).fetch, { host, port });
   const closeSockets = serveSockets(listener.server, wired);
   servers.start();

@@ -1,4 +1,3 @@
-import { NO_AUTHENTICATION } from '@quarterdeck/auth';
 import { createContext, isAppError, packageInfo, type Settings, untilAborted } from '@quarterdeck/base';
 import { type Manifest, withCommonSettings } from '@quarterdeck/mcp-core';
 import type { Terminal } from '@quarterdeck/terminal';
@@ -48,12 +47,10 @@ export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSi
     .option('--link-json', 'Print the sign-in link as one line of JSON.')
     .option('--supervised', 'Take the servers and their states from `quarterdeck up`, over IPC.')
     .action(async ({ auth, manifest, linkJson, supervised }: ServeFlags) => {
-      const { wireAssistant, startAssistant } = await import('./assistant.js');
+      const { startAssistant, wireForInspection } = await import('./assistant.js');
       const context = createContext(settings(), terminal.stderr);
       if (manifest) {
-        const described = manifestOf(settings(), () =>
-          wireAssistant(context, terminal.stderr, () => NO_AUTHENTICATION),
-        );
+        const described = manifestOf(settings(), () => wireForInspection(context));
         return void terminal.stdout.write(`${JSON.stringify(described, null, 2)}\n`);
       }
       const supervisor = supervised ? await connectToSupervisor(signal) : undefined;
@@ -68,7 +65,7 @@ export function runAssistant(argv: string[], terminal: Terminal, signal: AbortSi
     });
   addDoctorCommand(program, terminal, setExitStatus, async () => {
     const { examine } = await import('./doctor.js');
-    return examine(createContext(settings(), terminal.stderr), terminal.stderr);
+    return examine(createContext(settings(), terminal.stderr));
   });
   return run(argv);
 }

@@ -1,14 +1,7 @@
 import fs from 'node:fs';
-import { NO_AUTHENTICATION } from '@quarterdeck/auth';
-import {
-  type Check,
-  failedCheck,
-  passedSettingsCheck,
-  type ServiceContext,
-  type TextSink,
-} from '@quarterdeck/base';
+import { type Check, failedCheck, passedSettingsCheck, type ServiceContext } from '@quarterdeck/base';
 import { REBUILD } from '@quarterdeck/mcp-core';
-import { wireAssistant } from './assistant.js';
+import { wireForInspection } from './assistant.js';
 import { pageFile } from './http/page.js';
 import { rulesCheck } from './rules/doctor.js';
 import { RulesFile } from './rules/rules-file.js';
@@ -16,11 +9,11 @@ import { SETTINGS } from './settings.js';
 import { signInChecks } from './sign-in/checks.js';
 
 /** The doctor's checks. They start no server, and spend none of the model's quota. */
-export async function examine(context: ServiceContext, childLog: TextSink): Promise<Check[]> {
+export async function examine(context: ServiceContext): Promise<Check[]> {
   const { settings, redactor } = context;
   const checks: Check[] = [];
   try {
-    const { database } = wireAssistant(context, childLog, () => NO_AUTHENTICATION);
+    const { database } = wireForInspection(context);
     checks.push(passedSettingsCheck(settings));
     checks.push({ name: 'database', status: 'ok', detail: await database.check() });
   } catch (error) {

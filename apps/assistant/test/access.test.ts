@@ -1,10 +1,9 @@
-import { NO_AUTHENTICATION } from '@quarterdeck/auth';
 import { createContext, Settings } from '@quarterdeck/base';
 import { listen } from '@quarterdeck/http/server';
 import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { wireAssistant } from '../src/assistant.js';
+import { wireForInspection } from '../src/assistant.js';
 import { createApp } from '../src/http/app.js';
 import { SETTING_SPECS } from '../src/settings.js';
 import { clientOf, openAssistant, socketTo } from './assistant.js';
@@ -44,7 +43,7 @@ async function serveApp(change = () => {}) {
   const log = { write() {} };
   const specs = withCommonSettings(SETTING_SPECS);
   const settings = new Settings({ program: 'quarterdeck-assistant', specs, env: cleanEnvironment() });
-  const app = createApp(wireAssistant(createContext(settings, log), log, () => NO_AUTHENTICATION));
+  const app = createApp(wireForInspection(createContext(settings, log)));
   change(app);
   const listener = await listen(app.fetch, { host: '127.0.0.1', port: 0 });
   onTestFinished(() => listener.close());

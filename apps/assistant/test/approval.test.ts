@@ -11,7 +11,7 @@ import {
 } from '@quarterdeck/testing';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
-import { ApprovalPolicy } from '../src/chat/approval-policy.js';
+import { ApprovalPolicy } from '../src/approvals/policy.js';
 import { calling, eventsOf, openAssistant } from './assistant.js';
 
 const deleting = (...ids) => ids.map((id) => ['delete_todo', { id }]);

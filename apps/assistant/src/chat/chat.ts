@@ -13,7 +13,8 @@ import { type Caller, type ChatBody, type RetryBody, toTurnRequest, type TurnReq
 import { type SavedTurn, savedTurnOf } from './saved-turn.js';
 import { type Emit, stamp } from './transcript.js';
 import { TurnKeeper } from './turn-keeper.js';
-import { Turn, type TurnStart } from './turn.js';
+import type { TurnStart } from './turn-run.js';
+import { Turn } from './turn.js';
 
 /** An accepted turn holds its thread, so `run` must be called. */
 interface AcceptedTurn {

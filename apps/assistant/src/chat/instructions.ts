@@ -1,6 +1,6 @@
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
-import { takesArgument } from './offered-tools.js';
+import { takesArgument } from '../servers/takes-argument.js';
 
 const clocks = new Map<string, Intl.DateTimeFormat>();
 

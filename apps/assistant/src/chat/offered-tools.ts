@@ -1,6 +1,7 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Principal } from '@quarterdeck/auth';
 import type { Deadline } from '@quarterdeck/base';
+import { takesArgument } from '../servers/takes-argument.js';
 import type { ToolServer } from '../servers/tool-server.js';
 
 /** A tool, and the server that has it. */
@@ -11,9 +12,6 @@ export interface OfferedTool {
 
 /** A tool's wait ends this long before the turn does, to leave time for its reply and the model's answer. */
 const RESERVE_SECONDS = 10;
-
-export const takesArgument = ({ inputSchema }: Tool, argument: string): boolean =>
-  Object.hasOwn(inputSchema.properties ?? {}, argument);
 
 /** The user's tools by the name that the model sees: the tool's own, unless an earlier server has taken it. */
 export function offeredTools(servers: ToolServer[], principal: Principal): Map<string, OfferedTool> {

@@ -6,11 +6,11 @@ import {
   tool as defineTool,
 } from '@openai/agents-core';
 import { AppError, isAppError } from '@quarterdeck/base';
+import type { PlannedCall } from '../approvals/policy.js';
 import type { ModelCall } from '../model/reply.js';
 import { readArguments } from '../model/tool-arguments.js';
 import { failedReply } from '../servers/replies.js';
 import type { StoredItem } from '../threads/schema.js';
-import type { PlannedCall } from './approval-policy.js';
 import type { CallRunner } from './call-runner.js';
 import type { ChatDependencies } from './dependencies.js';
 import { toModelInput } from './history.js';

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { Deadline, messageOf, waitAtMost } from '@quarterdeck/base';
+import { Deadline, type Loop, messageOf, repeat, waitAtMost } from '@quarterdeck/base';
+import { Reporter } from '../long-work/reporter.js';
 import { SETTINGS } from '../settings.js';
 import type { TurnRow } from '../threads/schema.js';
 import type { Claim } from '../threads/turns.js';
 import type { ChatDependencies } from './dependencies.js';
 import { MAX_HISTORY_ITEMS } from './history.js';
-import { Reporter } from './reporter.js';
 import { savedTurnOf } from './saved-turn.js';
 import { thisProcess, hasExited } from './this-process.js';
 import { Turn } from './turn.js';
@@ -31,7 +31,7 @@ export class TurnKeeper {
   private silences = new Map<string | null, { beat: number; rounds: number }>();
   private looking: Promise<void> = Promise.resolve();
   private nextLook: Promise<void> | undefined;
-  private timer: NodeJS.Timeout | undefined;
+  private loop: Loop | undefined;
   private isWatching = false;
   private isClosed = false;
 
@@ -40,14 +40,13 @@ export class TurnKeeper {
   }
 
   start(): void {
-    const roundMs = this.dependencies.settings.get(SETTINGS.turnLeaseMs) / ROUNDS_PER_LEASE;
-    const round = async (): Promise<void> => {
-      await this.beat().catch((error: unknown) => this.note(error));
+    const everyMs = this.dependencies.settings.get(SETTINGS.turnLeaseMs) / ROUNDS_PER_LEASE;
+    const onFailure = (error: unknown): void => this.note(error);
+    this.loop = repeat({ everyMs, onFailure }, async () => {
+      await this.beat().catch(onFailure);
       await this.look();
       for (const silence of this.silences.values()) silence.rounds++;
-      if (!this.isClosed) this.timer = setTimeout(() => void round(), roundMs).unref();
-    };
-    void round();
+    });
   }
 
   newClaim(thread_id: string): Claim {
@@ -87,8 +86,7 @@ export class TurnKeeper {
 
   async close(): Promise<void> {
     this.isClosed = true;
-    clearTimeout(this.timer);
-    await waitAtMost(this.looking, LAST_LOOK_MS);
+    await waitAtMost(Promise.all([this.loop?.stop(), this.looking]), LAST_LOOK_MS);
     await Promise.all([this.reporter.close(), ...[...this.held.values()].map((turn) => turn.shutDown())]);
   }
 

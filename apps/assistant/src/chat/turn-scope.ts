@@ -18,5 +18,5 @@ export interface TurnScope {
   /** Resolves once the transcript and this change are stored. */
   store(change?: Partial<TurnChange>): Promise<void>;
   /** Resolves with the turn's row, once that has the decision of this approval. */
-  decided(approvalId: string): Promise<TurnRow>;
+  decided: (approvalId: string) => Promise<TurnRow>;
 }

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { OPERATOR, type Principal, TOKEN_HOLDER } from '@quarterdeck/auth';
-import { Deadline, type Logger, unlessAborted } from '@quarterdeck/base';
+import { Deadline, type Logger, type Loop, repeat, unlessAborted } from '@quarterdeck/base';
 import { UNSAMPLED } from '@quarterdeck/tracing';
-import { takesArgument } from '../chat/offered-tools.js';
 import type { AssistantDatabase } from '../database.js';
-import { Repeating } from '../repeating.js';
-import { ORCHESTRATOR, type Servers } from '../servers/servers.js';
+import { ORCHESTRATOR } from '../servers/known-servers.js';
+import type { Servers } from '../servers/servers.js';
+import { takesArgument } from '../servers/takes-argument.js';
 import type { CallOptions } from '../servers/tool-server.js';
 import { dataOf, referenceTo, type SessionRow, sessionsOfTodos, todoIdOf, type TodoRow } from './records.js';
 import type { DelegationTables } from './schema.js';
@@ -24,16 +24,25 @@ const optionsFor = (principal: Principal, signal: AbortSignal): CallOptions => (
 });
 
 /** Completes a todo once the work for it is merged, wherever that was done and also while the service was down. */
-export class TodoCompletion extends Repeating {
+export class TodoCompletion {
   /** The newest merge that has been dealt with, by the coordinator's clock. */
   private newestMerge = OVERLAP_MS;
+  private loop: Loop | undefined;
 
   constructor(
     private readonly dependencies: { servers: Servers; database: AssistantDatabase; logger: Logger },
-  ) {
-    super({ name: 'completing todos', everyMs: ROUND_MS, logger: dependencies.logger }, (signal) =>
+  ) {}
+
+  start(): void {
+    const onFailure = (error: unknown): void =>
+      this.dependencies.logger.warn('completing todos failed', { error });
+    this.loop = repeat({ everyMs: ROUND_MS, onFailure }, (signal) =>
       unlessAborted(this.completeMerged(signal), signal),
     );
+  }
+
+  async close(): Promise<void> {
+    await this.loop?.stop();
   }
 
   private async completeMerged(signal: AbortSignal): Promise<void> {

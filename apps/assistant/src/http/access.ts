@@ -2,22 +2,22 @@ import { type Access, hasScope, missingScope, type Principal } from '@quarterdec
 import { AppError } from '@quarterdeck/base';
 
 /** What a route asks of its caller. `*:read` is that access to at least one server, and `read` to all. */
-export type Rule = 'public' | 'read' | 'admin' | `*:${Access}`;
+export type AccessRule = 'public' | 'read' | 'admin' | `*:${Access}`;
 
 /** Part of every route's definition. The rule is enforced from there, and shown in /openapi.json. */
-export const ruled = (rule: Rule): { 'x-scope': Rule; security?: [] } => ({
+export const ruled = (rule: AccessRule): { 'x-scope': AccessRule; security?: [] } => ({
   'x-scope': rule,
   ...(rule === 'public' && { security: [] }),
 });
 
 /** `servers` are the servers' names in scopes. */
-export function meetsRule(principal: Principal, rule: Rule, servers: string[]): boolean {
+export function meetsRule(principal: Principal, rule: AccessRule, servers: string[]): boolean {
   if (rule === 'public') return true;
   if (rule === 'read' || rule === 'admin') return hasScope(principal, rule);
   return servers.some((server) => hasScope(principal, `${server}:${rule === '*:read' ? 'read' : 'write'}`));
 }
 
-export function refusalUnder(rule: Rule, principal: Principal): AppError {
+export function refusalUnder(rule: AccessRule, principal: Principal): AppError {
   const access = rule === '*:write' ? 'write' : 'read';
   return (
     (rule === 'read' || rule === 'admin' ? missingScope(principal, rule) : undefined) ??

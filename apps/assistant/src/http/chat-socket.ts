@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { AppError, isAppError, isRecord, linkedController, readJson } from '@quarterdeck/base';
 import { decodeMessage } from '@quarterdeck/http';
 import * as z from 'zod';
-import { answerApproval } from '../chat/approvals.js';
+import { answerApproval } from '../approvals/answers.js';
 import { ApprovalBody, ChatBody } from '../chat/request.js';
 import { validate } from '../validation.js';
 import type { Dependencies } from './dependencies.js';

@@ -1,7 +1,7 @@
 import { packageInfo } from '@quarterdeck/base';
 import { html } from 'hono/html';
+import { type AccessRule, ruled } from './access.js';
 import type { App } from './routing.js';
-import { type Rule, ruled } from './access.js';
 
 type Document = ReturnType<App['getOpenAPI31Document']>;
 type Html = ReturnType<typeof html>;
@@ -9,7 +9,7 @@ type Html = ReturnType<typeof html>;
 /** The part of an OpenAPI operation that the page shows. */
 interface Operation {
   summary: string;
-  'x-scope': Rule;
+  'x-scope': AccessRule;
   requestBody?: Content;
   responses: Record<string, Content & { description: string }>;
 }
@@ -19,7 +19,7 @@ interface Content {
 
 const ERROR_SHAPE = 'A refusal is {error, status, error_code, request_id}.';
 
-const NEEDS: Record<Rule, string> = {
+const NEEDS: Record<AccessRule, string> = {
   public: 'It needs no token.',
   read: 'It needs the scope read.',
   admin: 'It needs the scope admin.',

@@ -2,24 +2,24 @@ import { AppError } from '@quarterdeck/base';
 import { bearerToken } from '@quarterdeck/http';
 import type { MiddlewareHandler } from 'hono';
 import { matchedRoutes } from 'hono/route';
+import type { AccessRule } from './access.js';
 import type { RequestGuard } from './request-guard.js';
 import type { App, Env } from './routing.js';
-import type { Rule } from './access.js';
 
 /** By method and path, as Hono spells them. */
-function rulesOf(app: App): Map<string, Rule | undefined> {
+function rulesOf(app: App): Map<string, AccessRule | undefined> {
   const routes = app.openAPIRegistry.definitions.flatMap((each) => (each.type === 'route' ? each.route : []));
   return new Map(
     routes.map((route) => [
       `${route.method.toUpperCase()} ${route.path.replace(/\{(\w+)\}/g, ':$1')}`,
-      route['x-scope'] as Rule | undefined,
+      route['x-scope'] as AccessRule | undefined,
     ]),
   );
 }
 
 /** Lets a request through only under the rule of its route, so that a route without one serves nobody. */
 export function enforceAccess(app: App, guard: RequestGuard): MiddlewareHandler<Env> {
-  let known: Map<string, Rule | undefined> | undefined;
+  let known: Map<string, AccessRule | undefined> | undefined;
   return async (context, next) => {
     const rules = matchedRoutes(context)
       .filter(({ method }) => method !== 'ALL')

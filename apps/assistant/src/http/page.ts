@@ -4,8 +4,8 @@ import { AppError, packageInfo } from '@quarterdeck/base';
 import type { Context } from 'hono';
 import { getMimeType } from 'hono/utils/mime';
 import * as z from 'zod';
-import { type App, type Env, errorReply } from './routing.js';
 import { ruled } from './access.js';
+import { type App, type Env, errorReply } from './routing.js';
 
 /** The browser itself refuses outside requests and inline scripts, whatever a model or a log says. */
 const POLICY =

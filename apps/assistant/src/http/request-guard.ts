@@ -15,7 +15,7 @@ import { AppError, isAppError, type Settings } from '@quarterdeck/base';
 import { checkHostAndOrigin, type HostRules } from '@quarterdeck/http';
 import { SETTINGS } from '../settings.js';
 import { Sessions } from '../sign-in/sessions.js';
-import { meetsRule, refusalUnder, type Rule } from './access.js';
+import { meetsRule, refusalUnder, type AccessRule } from './access.js';
 
 interface GuardOptions {
   host: string;
@@ -78,11 +78,11 @@ export class RequestGuard {
     return { ...principal, expiresAt: Math.min(session.expiresAt, principal.expiresAt ?? Infinity) };
   }
 
-  allows(principal: Principal, rule: Rule): boolean {
+  allows(principal: Principal, rule: AccessRule): boolean {
     return meetsRule(principal, rule, this.options.scopeNames());
   }
 
-  require(principal: Principal, rule: Rule): void {
+  require(principal: Principal, rule: AccessRule): void {
     if (!this.allows(principal, rule)) throw refusalUnder(rule, principal);
   }
 

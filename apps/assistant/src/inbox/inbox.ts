@@ -3,7 +3,8 @@ import type { Principal } from '@quarterdeck/auth';
 import { type ErrorBody, waitAtMost } from '@quarterdeck/base';
 import { ATTENTION_URI, byUrgency } from '@quarterdeck/mcp-core';
 import { noAnswerFrom, type Reading, SHARED_MS, type SharedReads } from '../reads/shared-reads.js';
-import { KNOWN_SERVERS, type Servers } from '../servers/servers.js';
+import { KNOWN_SERVERS } from '../servers/known-servers.js';
+import type { Servers } from '../servers/servers.js';
 import type { ToolServer } from '../servers/tool-server.js';
 import { type Attention, readAttention } from './attention.js';
 

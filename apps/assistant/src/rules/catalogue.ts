@@ -2,7 +2,7 @@ import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { packageInfo, type Settings } from '@quarterdeck/base';
 import { findBin, readManifest } from '@quarterdeck/mcp-core';
 import { SEND_TODO_TOOL } from '../delegation/send-todo.js';
-import { KNOWN_SERVERS, ORCHESTRATOR } from '../servers/servers.js';
+import { KNOWN_SERVERS, ORCHESTRATOR } from '../servers/known-servers.js';
 import { childEnvironment } from '../servers/transports.js';
 
 /** What one of Quarterdeck's servers has, for checking rules. */

@@ -1,7 +1,7 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { clip, nearestNames, type Settings } from '@quarterdeck/base';
 import * as z from 'zod';
-import { takesArgument } from '../chat/offered-tools.js';
+import { takesArgument } from '../servers/takes-argument.js';
 import { SETTINGS } from '../settings.js';
 import type { ServerCatalogue } from './catalogue.js';
 import { ITEM_FIELDS, placeholderProblems, placeholdersIn } from './placeholders.js';

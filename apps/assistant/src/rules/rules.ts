@@ -1,9 +1,16 @@
 import type { RulesStatus } from '@quarterdeck/assistant-wire';
 import { OPERATOR } from '@quarterdeck/auth';
-import { type AppError, type ServiceContext, toAppError, unlessAborted, waitAtMost } from '@quarterdeck/base';
+import {
+  type AppError,
+  type Loop,
+  repeat,
+  type ServiceContext,
+  toAppError,
+  unlessAborted,
+  waitAtMost,
+} from '@quarterdeck/base';
 import type { AssistantDatabase } from '../database.js';
 import type { InboxReader } from '../inbox/inbox.js';
-import { Repeating } from '../repeating.js';
 import type { Servers } from '../servers/servers.js';
 import { Attempt, rulePrincipal } from './attempt.js';
 import { Firings } from './firings.js';
@@ -31,9 +38,9 @@ interface RulesDependencies extends ServiceContext {
 export class Rules {
   private readonly file: RulesFile;
   private readonly firings: Firings;
-  private readonly rounds: Repeating;
   private readonly attempts = new Map<string, Promise<void>>();
   private readonly stopping = new AbortController();
+  private loop: Loop | undefined;
   private announced: LoadedRules | undefined;
   private waiting = new Map<string, number>();
   /** Why the last round failed. */
@@ -42,20 +49,17 @@ export class Rules {
   constructor(private readonly dependencies: RulesDependencies) {
     this.file = new RulesFile(dependencies);
     this.firings = new Firings(dependencies.database);
-    const options = { name: 'rules', everyMs: ROUND_MS, logger: dependencies.logger };
-    this.rounds = new Repeating(options, (signal) =>
-      unlessAborted(this.round(), signal).then(
-        () => void (this.failure = undefined),
-        (error: unknown) => {
-          this.failure = toAppError(error);
-          throw error;
-        },
-      ),
-    );
   }
 
   start(): void {
-    this.rounds.start();
+    const onFailure = (error: unknown): void => {
+      this.failure = toAppError(error);
+      this.dependencies.logger.warn('rules failed', { error });
+    };
+    this.loop = repeat({ everyMs: ROUND_MS, onFailure }, async (signal) => {
+      await unlessAborted(this.round(), signal);
+      this.failure = undefined;
+    });
   }
 
   async status(limit: number): Promise<RulesStatus> {
@@ -76,7 +80,7 @@ export class Rules {
   }
 
   async close(): Promise<void> {
-    await this.rounds.close();
+    await this.loop?.stop();
     await waitAtMost(Promise.all(this.attempts.values()), CLOSING_MS);
     this.stopping.abort();
   }
@@ -130,7 +134,8 @@ export class Rules {
     const { logger, redactor } = this.dependencies;
     const { signal } = this.stopping;
     const facts = { request_id: firing.id, rule: firing.rule, action: firing.action };
-    const lease = setInterval(() => void this.firings.renew(firing).catch(() => undefined), RENEW_MS);
+    const onFailure = (error: unknown): void => logger.debug('lease not renewed', { ...facts, error });
+    const lease = repeat({ everyMs: RENEW_MS, waitFirst: true, onFailure }, () => this.firings.renew(firing));
     try {
       const result: Result = rule
         ? await new Attempt({ ...this.dependencies, firings: this.firings }, rule, firing, signal).run()
@@ -138,14 +143,14 @@ export class Rules {
             status: firing.sent_to ? 'unknown' : 'failed',
             message: 'The file no longer has this rule and action.',
           };
-      clearInterval(lease);
+      void lease.stop();
       const message = redactor.mask(result.message, { byShape: true, maxLength: 1000 });
       const stored = await this.firings.finish(firing, { ...result, message });
       logger.notice('rule fired', { ...facts, status: stored?.status, attempt: firing.attempts });
     } catch (error) {
       if (!signal.aborted) logger.error('rule not finished', { ...facts, error });
     } finally {
-      clearInterval(lease);
+      void lease.stop();
     }
   }
 }

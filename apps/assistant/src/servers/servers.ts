@@ -4,38 +4,18 @@ import { hasScope, type Principal, scopeNameOf } from '@quarterdeck/auth';
 import {
   AppError,
   Deadline,
-  messageOf,
   packageInfo,
   type ServiceContext,
   type TextSink,
   unlessAborted,
 } from '@quarterdeck/base';
-import { findBin, readManifest, Restriction } from '@quarterdeck/mcp-core';
+import { findBin, Restriction } from '@quarterdeck/mcp-core';
 import { SETTINGS } from '../settings.js';
+import { isSetUp, KNOWN_SERVERS, OPTIONAL_SERVERS, TODO_SERVER } from './known-servers.js';
+import type { Limits } from './server-connection.js';
 import type { Supervisor } from './supervisor.js';
-import { type Limits, type OwnTool, ToolServer } from './tool-server.js';
+import { type OwnTool, ToolServer, type ToolServerOptions } from './tool-server.js';
 import { childEnvironment, overHttp, overStdio } from './transports.js';
-
-export const TODO_SERVER = 'todo-mcp';
-export const ORCHESTRATOR = 'orchestrator-mcp';
-
-/** A daemon that merely happens to run on this machine is not attached, so each server needs a setting or a login. */
-const OPTIONAL_SERVERS: Record<string, { settings: string[]; hint: string }> = {
-  'supervisord-mcp': {
-    settings: ['SUPERVISORD_URL', 'SUPERVISORD_CONFIG', 'SUPERVISORD_HOSTS'],
-    hint: 'Set SUPERVISORD_URL or SUPERVISORD_CONFIG in .env, then start again.',
-  },
-  'coder-fleet-mcp': {
-    settings: ['CODER_URL'],
-    hint: 'Run `coder login`, or set CODER_URL and CODER_SESSION_TOKEN in .env. Then start again.',
-  },
-  'orchestrator-mcp': {
-    settings: ['AGENT_ORCHESTRATOR_API_URL', 'AGENT_COMMAND', 'AGENT_PROFILES_FILE'],
-    hint: 'Set AGENT_COMMAND, or AGENT_ORCHESTRATOR_API_URL for a shared coordinator, in .env. Then start again.',
-  },
-};
-
-export const KNOWN_SERVERS = [TODO_SERVER, ...Object.keys(OPTIONAL_SERVERS)];
 
 const DISCOVERY_MS = 60_000;
 
@@ -61,26 +41,22 @@ export class Servers {
     this.isListed = supervisor !== undefined || listed.length > 0;
     const restriction = new Restriction(settings);
     const command = settings.get(SETTINGS.todoCommand);
-    if (command)
-      this.add(
-        TODO_SERVER,
-        'Check MCP_SERVER_COMMAND and MCP_SERVER_ARGS.',
-        () =>
-          overStdio(
-            [command, ...settings.get(SETTINGS.todoArguments)],
-            childEnvironment(settings, TODO_SERVER),
-            childLog,
-          ),
+    if (command) {
+      const args = settings.get(SETTINGS.todoArguments);
+      this.add({
+        name: TODO_SERVER,
+        repair: 'Check MCP_SERVER_COMMAND and MCP_SERVER_ARGS.',
+        openTransport: () => overStdio([command, ...args], childEnvironment(settings, TODO_SERVER), childLog),
         restriction,
-      );
-    else this.addBin(TODO_SERVER);
+      });
+    } else this.addBin(TODO_SERVER);
     for (const { name, url } of listed)
-      this.add(
+      this.add({
         name,
-        'Check that it runs, at its address in ASSISTANT_MCP_SERVERS and with the same token.',
-        () => overHttp(url, settings),
+        repair: 'Check that it runs, at its address in ASSISTANT_MCP_SERVERS and with the same token.',
+        openTransport: () => overHttp(url, settings),
         restriction,
-      );
+      });
     this.todo = this.attached.get(TODO_SERVER)!;
   }
 
@@ -91,7 +67,7 @@ export class Servers {
   start(): void {
     this.supervisor?.follow((servers) => servers.forEach((server) => this.update(server)));
     const attach = async (name: string): Promise<void> => {
-      if (!(await this.isConfigured(name))) return;
+      if (!(await isSetUp(name, this.context, this.stopping.signal))) return;
       await this.discover(this.addBin(name));
     };
     const work = [
@@ -159,7 +135,7 @@ export class Servers {
   async close(): Promise<void> {
     this.stopping.abort();
     await this.starting;
-    await Promise.all([...this.attached.values()].map((server) => server.close()));
+    await Promise.all([...this.attached.values()].map((server) => server.connection.close()));
   }
 
   private update(told: SupervisedServer): void {
@@ -184,7 +160,7 @@ export class Servers {
       return overHttp(new URL(told.url), settings);
     };
     const repair = 'Its log is in the output of `quarterdeck up`.';
-    return this.add(name, repair, openTransport, new Restriction(settings));
+    return this.add({ name, repair, openTransport, restriction: new Restriction(settings) });
   }
 
   private names(): string[] {
@@ -207,43 +183,20 @@ export class Servers {
     return server.discover({ signal: this.stopping.signal, deadline: Deadline.in(DISCOVERY_MS) });
   }
 
-  private async isConfigured(name: string): Promise<boolean> {
-    const { settings, logger } = this.context;
-    if (OPTIONAL_SERVERS[name]!.settings.some((variable) => settings.text(variable))) return true;
-    if (name !== 'coder-fleet-mcp') return false;
-    try {
-      const { backend } = await readManifest(
-        findBin(packageInfo().root, name),
-        childEnvironment(settings, name),
-        this.stopping.signal,
-      );
-      return backend !== undefined;
-    } catch (error) {
-      logger.debug('server not attached', { server: name, reason: messageOf(error) });
-      return false;
-    }
-  }
-
   private addBin(name: string): ToolServer {
-    return this.add(name, `\`${name} doctor\` shows the repair.`, () =>
+    const openTransport = (): Transport =>
       overStdio(
         [process.execPath, findBin(packageInfo().root, name)],
         childEnvironment(this.context.settings, name),
         this.childLog,
-      ),
-    );
+      );
+    return this.add({ name, repair: `\`${name} doctor\` shows the repair.`, openTransport });
   }
 
-  private add(
-    name: string,
-    repair: string,
-    openTransport: () => Transport,
-    restriction?: Restriction,
-  ): ToolServer {
-    const { settings, redactor } = this.context;
-    const server = new ToolServer(name, openTransport, repair, settings, redactor, restriction);
-    server.ownTools = () => this.ownTools.filter((own) => own.server === name);
-    this.attached.set(name, server);
+  private add(options: Omit<ToolServerOptions, 'ownTools'>): ToolServer {
+    const ownTools = (): OwnTool[] => this.ownTools.filter((own) => own.server === options.name);
+    const server = new ToolServer({ ...options, ownTools }, this.context);
+    this.attached.set(options.name, server);
     return server;
   }
 }

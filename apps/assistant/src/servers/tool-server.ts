@@ -1,43 +1,17 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import {
   CallToolResultSchema,
-  ErrorCode,
-  ListToolsResultSchema,
-  McpError,
   ReadResourceResultSchema,
   type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
 import type { ServerStatus } from '@quarterdeck/assistant-wire';
 import type { Principal } from '@quarterdeck/auth';
-import {
-  AppError,
-  type Deadline,
-  isDeeperThan,
-  linkedController,
-  MAX_MESSAGE_DEPTH,
-  messageOf,
-  packageInfo,
-  type Redactor,
-  type Settings,
-  systemCode,
-  unlessAborted,
-  withRetries,
-} from '@quarterdeck/base';
-import { Breaker } from '@quarterdeck/http';
+import type { AppError, ServiceContext } from '@quarterdeck/base';
 import { type Reply, REQUEST_ID_META, type Restriction } from '@quarterdeck/mcp-core';
-import { SETTINGS } from '../settings.js';
 import { failedReply, notReading, problemWith, refusalIn, resourceReply, toReply } from './replies.js';
 import { ServerAccess } from './server-access.js';
-
-export interface Limits {
-  signal: AbortSignal;
-  /** No retry begins after this. */
-  deadline: Deadline;
-  /** The caller asks only every few seconds, so the breaker lets it through. */
-  isPaced?: boolean;
-}
+import { type Limits, ServerConnection, type ServerSource } from './server-connection.js';
 
 export interface CallOptions extends Limits {
   principal: Principal;
@@ -55,57 +29,46 @@ export interface OwnTool {
   call(args: Record<string, unknown>, options: CallOptions): Promise<Reply>;
 }
 
+export interface ToolServerOptions extends ServerSource {
+  ownTools(): OwnTool[];
+  /** Read-only mode and MCP_TOOLS, for a server that does not read our settings. */
+  restriction?: Restriction;
+}
+
 type Send = (client: Client, _meta: Record<string, unknown>, options: RequestOptions) => Promise<Reply>;
 
 const READING = { annotations: { readOnlyHint: true } };
-/** The caller's signal ends a call, not the SDK's timer. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
-/** A ping may take this many times MCP_SERVER_TIMEOUT, so that a busy machine is not taken for a frozen server. */
-const PING_PATIENCE = 3;
 
-/** One MCP server. It connects when needed, so the next call after a death starts it again. */
+/** One MCP server's tools and resources, as far as each user may use them. */
 export class ToolServer {
-  readonly breaker: Breaker;
-  /** By the latest connection. */
-  access: ServerAccess;
+  readonly name: string;
+  readonly connection: ServerConnection;
   /** Counts the calls that may have changed something, so that earlier readings are not used again. */
   changeCount = 0;
-  ownTools = (): OwnTool[] => [];
-  /** The tools that the server listed to the assistant itself, at the latest connection. */
-  private tools: Tool[] = [];
-  private client: Promise<Client> | undefined;
-  private problem: string | undefined;
-  /** Set while whoever runs the server says that it is down. */
-  private outage: AppError | undefined;
-  private isClosed = false;
-  private readonly timeoutMs: number;
-  private readonly retryDelayMs: number;
 
   constructor(
-    readonly name: string,
-    private readonly openTransport: () => Transport,
-    private readonly repair: string,
-    settings: Settings,
-    private readonly redactor: Redactor,
-    /** Read-only mode and MCP_TOOLS, for a server that does not read our settings. */
-    private readonly restriction?: Restriction,
+    private readonly options: ToolServerOptions,
+    context: ServiceContext,
   ) {
-    this.access = new ServerAccess(name);
-    this.breaker = new Breaker({
-      threshold: settings.get(SETTINGS.serverFailureThreshold),
-      recoveryMs: settings.get(SETTINGS.serverRecoveryMs),
-      trials: 3,
-    });
-    this.timeoutMs = settings.get(SETTINGS.serverTimeoutMs);
-    this.retryDelayMs = settings.get(SETTINGS.serverRetryDelayMs);
+    this.name = options.name;
+    this.connection = new ServerConnection(options, context);
+  }
+
+  get access(): ServerAccess {
+    return this.connection.access;
   }
 
   get isUsable(): boolean {
-    return this.tools.length > 0 && !this.outage && this.breaker.state !== 'open';
+    return this.tools.length > 0 && !this.connection.isLeftAlone;
+  }
+
+  private get tools(): Tool[] {
+    return this.connection.tools.filter((tool) => !this.options.restriction?.refusalOf(tool));
   }
 
   toolsFor(principal: Principal): Tool[] {
-    const own = this.ownTools()
+    const own = this.options
+      .ownTools()
       .filter((each) => each.isOffered(principal))
       .map(({ tool }) => tool);
     return [...this.tools, ...own].filter((tool) => !this.access.refusalOf(tool, principal));
@@ -122,7 +85,6 @@ export class ToolServer {
 
   status(principal: Principal): ServerStatus {
     const { name } = this;
-    const problem = this.outage?.message ?? this.problem;
     const barred = this.access.adminsOnly(principal);
     if (barred)
       return {
@@ -138,16 +100,15 @@ export class ToolServer {
       allowed.map((tool) => [tool.name, Object.keys(tool.inputSchema.properties ?? {})]),
     );
     const listed = { name, tools, tool_titles, tool_arguments };
-    if (problem === undefined)
-      return { ...listed, state: this.tools.length > 0 ? 'connected' : 'connecting' };
-    const { message, hint } = this.unavailable(problem);
-    return { ...listed, state: 'unavailable', problem: { message, hint } };
+    const { failure } = this.connection;
+    if (!failure) return { ...listed, state: this.tools.length > 0 ? 'connected' : 'connecting' };
+    return { ...listed, state: 'unavailable', problem: { message: failure.message, hint: failure.hint } };
   }
 
   /** Learns the server's tools, unless they are known. A failure shows in `status`. */
   async discover(options: Limits): Promise<void> {
-    if (this.tools.length > 0 && this.problem === undefined) return;
-    await this.guarded(() => Promise.resolve(), true, options).catch(() => undefined);
+    if (this.tools.length > 0 && !this.connection.failure) return;
+    await this.connection.use(() => Promise.resolve(), true, options).catch(() => undefined);
   }
 
   /** Every failure is a reply, except an abort. */
@@ -156,12 +117,12 @@ export class ToolServer {
     // Someone with no scope for this server must not learn of its state, or count against its breaker.
     const problem = this.access.missingScope(READING, principal) ?? problemWith(args);
     if (problem) return failedReply(problem);
-    const own = this.ownTools().find(({ tool }) => tool.name === name);
+    const own = this.options.ownTools().find(({ tool }) => tool.name === name);
     if (own) return onlyReads ? failedReply(notReading(name)) : own.call(args, options);
     const isRead = onlyReads === true || this.toolNamed(name).annotations?.readOnlyHint === true;
     const refusalOf = (access: ServerAccess): AppError | undefined => {
       const tool = this.toolNamed(name);
-      const refusal = this.restriction?.refusalOf(tool) ?? access.refusalOf(tool, principal);
+      const refusal = this.options.restriction?.refusalOf(tool) ?? access.refusalOf(tool, principal);
       return refusal ?? (onlyReads && !tool.annotations?.readOnlyHint ? notReading(name) : undefined);
     };
     const send: Send = (client, _meta, limits) =>
@@ -188,19 +149,9 @@ export class ToolServer {
     return this.exchange({ send, refusalOf, isRead: true }, options);
   }
 
-  /** Takes the word of whoever runs the server: why it is down or, with nothing, that it has started afresh. */
   setOutage(outage: AppError | undefined): void {
-    this.outage = outage;
     this.changeCount++;
-    this.breaker.failures = 0;
-    this.problem = undefined;
-    void this.client?.then((client) => client.close()).catch(() => undefined);
-    this.client = undefined;
-  }
-
-  async close(): Promise<void> {
-    this.isClosed = true;
-    await this.client?.then((client) => client.close()).catch(() => undefined);
+    this.connection.setOutage(outage);
   }
 
   private toolNamed(name: string): Pick<Tool, 'name' | 'annotations'> {
@@ -217,117 +168,19 @@ export class ToolServer {
       const refusal = request.refusalOf(access);
       if (refusal) return failedReply(refusal);
       const meta = { [REQUEST_ID_META]: requestId, traceparent, ...access.metaFor(principal) };
-      // The SDK never takes its listener off a signal, and would later cancel a call that has ended.
-      const { controller, release } = linkedController(options.signal);
-      const watch = setInterval(() => this.closeIfFrozen(client), this.timeoutMs);
       try {
-        return await request.send(client, meta, { signal: controller.signal, timeout: NO_TIMEOUT_MS });
+        return await this.connection.send(client, options.signal, (limits) =>
+          request.send(client, meta, limits),
+        );
       } catch (error) {
         const refused = refusalIn(error);
         if (!refused || options.signal.aborted) throw error;
         return failedReply(refused);
-      } finally {
-        clearInterval(watch);
-        release();
       }
     };
-    return this.guarded(work, request.isRead, options).catch((error: unknown) => {
+    return this.connection.use(work, request.isRead, options).catch((error: unknown) => {
       options.signal.throwIfAborted();
       return failedReply(error as AppError);
     });
   }
-
-  /** A change is tried again only if it was never sent. */
-  private async guarded<T>(
-    work: (client: Client) => Promise<T>,
-    isRead: boolean,
-    { signal, deadline, isPaced }: Limits,
-  ): Promise<T> {
-    if (this.outage) throw this.outage;
-    const judge = this.breaker.enter({ isPaced });
-    if (!judge)
-      throw this.unavailable(
-        `it has failed several times in a row, and is left alone for ${this.breaker.waitSeconds} s`,
-      );
-    let wasSent = false;
-    const attempt = async (): Promise<T> => {
-      const connecting = this.connect();
-      const client = await unlessAborted(connecting, signal);
-      wasSent = true;
-      return work(client).catch((error: unknown) => {
-        wasSent = systemCode(error) !== 'ECONNREFUSED';
-        // Over HTTP nothing else shows that the server has gone. Other calls under way are left to finish.
-        if (!signal.aborted && this.client === connecting && !isStdio(client)) this.client = undefined;
-        throw error;
-      });
-    };
-    const retryError = (): boolean | number =>
-      !this.isClosed && !this.outage && (isRead || !wasSent) && this.retryDelayMs;
-    try {
-      const result = await withRetries(attempt, {
-        attempts: 3,
-        initialDelayMs: this.retryDelayMs,
-        maxDelayMs: 30_000,
-        deadline,
-        signal,
-        retryError,
-      });
-      this.problem = undefined;
-      judge('alive');
-      return result;
-    } catch (error) {
-      judge(signal.aborted ? 'unknown' : 'outage');
-      signal.throwIfAborted();
-      // The model is told of this problem, whose text may quote the server's address.
-      this.problem = this.redactor.mask(messageOf(error), { byShape: true, maxLength: 200 });
-      if (isRead || !wasSent) throw this.unavailable(this.problem);
-      throw new AppError(
-        'unavailable',
-        `The connection to ${this.name} broke. The change may or may not have been made.`,
-        {
-          hint: 'Read the current state before you send it again.',
-          retryable: false,
-        },
-      );
-    }
-  }
-
-  /** A long call may be at work, but a server that ignores a ping would hold every call for good. */
-  private closeIfFrozen(client: Client): void {
-    client.ping({ timeout: this.timeoutMs * PING_PATIENCE }).catch((error: unknown) => {
-      if (error instanceof McpError && error.code === Number(ErrorCode.RequestTimeout)) void client.close();
-    });
-  }
-
-  private connect(): Promise<Client> {
-    if (this.isClosed) return Promise.reject(new Error('the assistant is shutting down'));
-    if (this.client) return this.client;
-    const client = new Client({ name: 'quarterdeck-assistant', version: packageInfo().version });
-    const forget = (): void => void (this.client === connecting && (this.client = undefined));
-    const open = async (): Promise<Client> => {
-      const options = { timeout: this.timeoutMs };
-      await client.connect(this.openTransport(), options);
-      const { tools } = await client.request({ method: 'tools/list' }, ListToolsResultSchema, options);
-      if (isDeeperThan(MAX_MESSAGE_DEPTH, tools)) throw new Error('its list of tools is nested too deeply');
-      this.tools = tools.filter((tool) => !this.restriction?.refusalOf(tool));
-      this.access = new ServerAccess(this.name, client);
-      return client;
-    };
-    const connecting = open().catch((error: unknown) => {
-      forget();
-      void client.close();
-      throw error;
-    });
-    client.onclose = forget;
-    return (this.client = connecting);
-  }
-
-  private unavailable(cause: string): AppError {
-    if (this.outage) return this.outage;
-    return new AppError('unavailable', `${this.name} cannot be reached: ${cause}.`, {
-      hint: `${this.repair} It is tried again at the next call.`,
-    });
-  }
 }
-
-const isStdio = ({ transport }: Client): boolean => transport !== undefined && 'pid' in transport;

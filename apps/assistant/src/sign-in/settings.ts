@@ -1,6 +1,6 @@
 import { type OAuth, oauthFrom, type Scope, scopeNameOf } from '@quarterdeck/auth';
 import type { Settings } from '@quarterdeck/base';
-import { KNOWN_SERVERS } from '../servers/servers.js';
+import { KNOWN_SERVERS } from '../servers/known-servers.js';
 import { SETTINGS } from '../settings.js';
 
 /**

@@ -1,13 +1,14 @@
 import { createRoute } from '@hono/zod-openapi';
 import type { Status } from '@quarterdeck/assistant-wire';
-import { watchAccess } from '@quarterdeck/auth';
-import { AppError, clip, Deadline, linkedController, packageInfo, waitAtMost } from '@quarterdeck/base';
+import { accessController } from '@quarterdeck/auth';
+import { AppError, clip, Deadline, packageInfo, waitAtMost } from '@quarterdeck/base';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import { ErrorSchema } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { noAnswerFrom } from '../../reads/shared-reads.js';
 import { failedReply } from '../../servers/replies.js';
 import type { ToolServer } from '../../servers/tool-server.js';
+import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import {
   type App,
@@ -20,7 +21,6 @@ import {
   Problem,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../access.js';
 
 /** No retry of a board's call begins later than this. The servers end any call sooner. */
 const TOOL_CALL_MS = 70_000;
@@ -140,13 +140,10 @@ export function addBoardRoutes(
     const { server: name, tool } = context.req.valid('param');
     const { principal } = context.var;
     const { outgoing } = context.env;
-    const { controller } = linkedController(disconnectSignal(outgoing));
+    const { controller, release } = accessController(principal, 'call', disconnectSignal(outgoing));
     const { signal } = controller;
-    if (!signal.aborted)
-      outgoing.once(
-        'close',
-        watchAccess(principal, 'call', (reason) => controller.abort(reason)),
-      );
+    if (signal.aborted) release();
+    else outgoing.once('close', release);
     const server = await serverNamed(name, signal);
     const options = { ...context.var, signal, deadline: Deadline.in(TOOL_CALL_MS) };
     const { envelope } = await server.call(tool, context.req.valid('json'), options);

@@ -2,8 +2,9 @@ import { createRoute } from '@hono/zod-openapi';
 import { AppError } from '@quarterdeck/base';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import * as z from 'zod';
-import { answerApproval } from '../../chat/approvals.js';
+import { answerApproval } from '../../approvals/answers.js';
 import { ApprovalBody, ChatBody } from '../../chat/request.js';
+import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import {
   type App,
@@ -15,7 +16,6 @@ import {
   respondWithEvents,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../access.js';
 
 export const TURN_ERRORS = {
   ...GUARD_ERRORS,

@@ -5,10 +5,10 @@ import type { Context } from 'hono';
 import * as z from 'zod';
 import { answerIdOf } from '../../chat/transcript.js';
 import { titleOf } from '../../threads/threads.js';
+import { ruled } from '../access.js';
 import { pageOf, toItems, toThread, translator } from '../chatkit-format.js';
 import type { Dependencies } from '../dependencies.js';
 import { type App, type Env, jsonBody, respondWithEvents, withCheckedBody } from '../routing.js';
-import { ruled } from '../access.js';
 import { TURN_ERRORS } from './chat.js';
 import { THREAD_ERRORS, Title } from './threads.js';
 

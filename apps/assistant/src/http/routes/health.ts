@@ -2,9 +2,9 @@ import { createRoute } from '@hono/zod-openapi';
 import { messageOf } from '@quarterdeck/base';
 import type { Breaker } from '@quarterdeck/http';
 import * as z from 'zod';
+import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { type App, jsonReply, PUBLIC_ERRORS } from '../routing.js';
-import { ruled } from '../access.js';
 
 const BreakerReport = z.object({
   state: z.enum(['closed', 'open', 'half_open']),
@@ -57,7 +57,7 @@ export function addHealthRoute(
       },
     );
     const circuit_breakers = {
-      mcp_server: reportOf(servers.todo.breaker),
+      mcp_server: reportOf(servers.todo.connection.breaker),
       gemini_api: reportOf(gemini.breaker),
     };
     const open = Object.values(circuit_breakers).filter(({ state }) => state === 'open').length;

@@ -1,9 +1,9 @@
 import { createRoute } from '@hono/zod-openapi';
 import { AttentionItem } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { type App, FreshQuery, GUARD_ERRORS, jsonReply, Problem } from '../routing.js';
-import { ruled } from '../access.js';
 
 const Source = z.object({
   server: z.string(),

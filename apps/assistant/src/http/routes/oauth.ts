@@ -3,6 +3,7 @@ import { METADATA_PATH, resourceMetadata } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
 import * as z from 'zod';
 import type { PageClient } from '../../sign-in/settings.js';
+import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import {
   type App,
@@ -13,7 +14,6 @@ import {
   PUBLIC_ERRORS,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../access.js';
 
 const FLOW_ERRORS = {
   ...PUBLIC_ERRORS,

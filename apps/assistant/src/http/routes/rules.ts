@@ -1,8 +1,8 @@
 import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
+import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { type App, GUARD_ERRORS, jsonReply, Problem } from '../routing.js';
-import { ruled } from '../access.js';
 
 const Rule = z.object({
   name: z.string(),

@@ -1,5 +1,6 @@
 import { createRoute } from '@hono/zod-openapi';
 import * as z from 'zod';
+import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import {
   type App,
@@ -10,7 +11,6 @@ import {
   PUBLIC_ERRORS,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../access.js';
 
 const signIn = createRoute({
   method: 'post',

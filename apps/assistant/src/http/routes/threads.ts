@@ -2,6 +2,7 @@ import { createRoute } from '@hono/zod-openapi';
 import { AppError } from '@quarterdeck/base';
 import * as z from 'zod';
 import { RetryBody } from '../../chat/request.js';
+import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import {
   type App,
@@ -12,7 +13,6 @@ import {
   jsonReply,
   withCheckedBody,
 } from '../routing.js';
-import { ruled } from '../access.js';
 import { Started, TURN_ERRORS } from './chat.js';
 
 const TurnState = z.enum(['running', 'waiting']);

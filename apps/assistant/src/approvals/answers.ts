@@ -1,9 +1,9 @@
 import { missingScope, type Principal, type Scope } from '@quarterdeck/auth';
 import { AppError } from '@quarterdeck/base';
+import { maySee } from '../chat/ownership.js';
 import type { TurnRow } from '../threads/schema.js';
 import type { Turns } from '../threads/turns.js';
-import type { Tally } from './approval-policy.js';
-import { maySee } from './ownership.js';
+import type { Tally } from './policy.js';
 
 export type Decision = NonNullable<TurnRow['decision']>;
 

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { LongWork, ToolCall } from '@quarterdeck/assistant-wire';
 import type { Reply } from '@quarterdeck/mcp-core';
+import type { SavedTurn } from '../chat/saved-turn.js';
 import type { TurnChange } from '../threads/turns.js';
-import { awaitedBy, keyOf, sightingsIn } from './long-work.js';
+import { awaitedBy, keyOf, sightingsIn } from './kinds.js';
 import type { FollowUp } from './reporter.js';
-import type { SavedTurn } from './saved-turn.js';
 
 /** Each is a call that stays open at its server. No one call starts more. */
 const MAX_FOLLOWED = 50;

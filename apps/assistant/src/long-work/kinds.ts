@@ -2,7 +2,7 @@
 import type { LongWork, Report } from '@quarterdeck/assistant-wire';
 import type { Envelope } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { leavesOutcomeOpen } from './open-outcome.js';
+import { leavesOutcomeOpen } from '../chat/open-outcome.js';
 
 type Fields = Record<string, unknown>;
 

@@ -1,11 +1,11 @@
 import type { LongWork, Report } from '@quarterdeck/assistant-wire';
 import { accessController, type Principal } from '@quarterdeck/auth';
 import { clip, Deadline, type ErrorBody, isAppError, messageOf, sleep } from '@quarterdeck/base';
+import type { ChatDependencies } from '../chat/dependencies.js';
+import type { SavedUser } from '../chat/saved-access.js';
+import { savedTurnOf } from '../chat/saved-turn.js';
 import type { FollowUpRow, StoredItem, TurnRow } from '../threads/schema.js';
-import type { ChatDependencies } from './dependencies.js';
-import { type Finding, FOLLOWERS, sightingsIn } from './long-work.js';
-import type { SavedUser } from './saved-access.js';
-import { savedTurnOf } from './saved-turn.js';
+import { type Finding, FOLLOWERS, sightingsIn } from './kinds.js';
 
 /** What is stored to follow one piece of work for a thread. */
 export interface FollowUp extends LongWork {

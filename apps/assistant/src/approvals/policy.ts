@@ -2,10 +2,11 @@ import type { Approval, PendingAction } from '@quarterdeck/assistant-wire';
 import { AppError, countOf, listSome } from '@quarterdeck/base';
 import type { Reply } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
+import type { OfferedTool } from '../chat/offered-tools.js';
+import { TODO_SERVER } from '../servers/known-servers.js';
 import { failedReply } from '../servers/replies.js';
+import { takesArgument } from '../servers/takes-argument.js';
 import type { CallOptions } from '../servers/tool-server.js';
-import { TODO_SERVER } from '../servers/servers.js';
-import { type OfferedTool, takesArgument } from './offered-tools.js';
 import { DESCRIPTIONS, PREVIEWS } from './previews.js';
 
 export interface PlannedCall extends OfferedTool {
