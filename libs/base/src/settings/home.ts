@@ -1,7 +1,8 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { AppError, systemCode, toAppError } from '../errors.js';
-import { makeFolder } from '../files.js';
+import { AppError, attempt, systemCode, toAppError } from '../errors.js';
+import { makeFolder, readTextIfExists } from '../files.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -19,6 +20,22 @@ export function defaultHome(env: Environment): string {
 
 /** Holds the bearer token that the servers generate and share. */
 export const tokenFileIn = (home: string): string => path.join(home, 'token');
+
+/** Raise it, and write it to `format-version`, when older programs would misread a file in the home folder. */
+const HOME_FORMAT = 1;
+
+/** Why a home folder must be left alone: a newer Quarterdeck has converted it. One without the file has format 1. */
+export function homeFormatProblem(home: string): AppError | undefined {
+  const file = path.join(home, 'format-version');
+  // Whatever is wrong with a folder that cannot be read is explained where it is used.
+  const format = fs.existsSync(file) ? attempt(() => readTextIfExists(file)?.trim()) : undefined;
+  if (format === undefined || Number(format) <= HOME_FORMAT) return undefined;
+  return new AppError(
+    'conflict',
+    `The home folder ${home} was set up by a newer Quarterdeck: ${file} says "${format.slice(0, 20)}", and this one knows format ${HOME_FORMAT}. Nothing was changed.`,
+    { hint: 'Upgrade Quarterdeck here, or give it another QUARTERDECK_HOME.' },
+  );
+}
 
 /** Creates the home folder, readable by its owner alone. */
 export function ensureHome(home: string): string {

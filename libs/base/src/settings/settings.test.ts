@@ -155,3 +155,17 @@ it('refuses a file in Windows-1252, by name', () => {
   });
   expect(settings.text('A')).toBeUndefined();
 });
+
+it('refuses a home folder of a newer format, also one that the file names', () => {
+  const home = temporaryFolder();
+  const problemWith = (format: string) => {
+    fs.writeFileSync(path.join(home, 'format-version'), format);
+    return settingsFrom(`QUARTERDECK_HOME=${home}`).problem;
+  };
+  expect(problemWith('1\n')).toBeUndefined();
+  for (const format of ['2', '2-beta'])
+    expect(problemWith(format)).toMatchObject({
+      code: 'conflict',
+      message: expect.stringContaining(`says "${format}"`),
+    });
+});

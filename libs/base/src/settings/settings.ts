@@ -5,7 +5,7 @@ import { readTextIfExists } from '../files.js';
 import { isSecretName } from '../masking/shapes.js';
 import { packageInfo } from '../package-info.js';
 import { parseDotenv } from './dotenv.js';
-import { defaultHome, type Environment, expandPath } from './home.js';
+import { defaultHome, type Environment, expandPath, homeFormatProblem } from './home.js';
 import { BASE_SETTINGS, type Setting, type SettingSpec } from './setting.js';
 
 export interface SettingsSources {
@@ -36,7 +36,7 @@ export class Settings {
   readonly env: Environment;
   /** The `.env` file in use, if any. */
   readonly file: string | undefined;
-  /** Why that file could not be read. A server starts regardless, and its calls give this error. */
+  /** Why that file could not be read, or the home folder must not be used. A server starts regardless, and its calls give this error. */
   readonly problem: AppError | undefined;
   private readonly layers: [SettingOrigin, Environment][];
   private readonly parsed = new WeakMap<SettingSpec, unknown>();
@@ -59,6 +59,7 @@ export class Settings {
     // The home folder was needed to find the file, which may name another.
     this.parsed.delete(BASE_SETTINGS.home);
     this.layers.push(['default', Object.fromEntries(this.specs.map((spec) => [spec.name, spec.default]))]);
+    this.problem ??= homeFormatProblem(this.home);
   }
 
   /** The home folder's path. `ensureHome` creates it. */
