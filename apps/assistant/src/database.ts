@@ -11,6 +11,7 @@ import { createRuleTables } from './rules/schema.js';
 import { DATABASE_SETTING } from './settings.js';
 import { addLastingTurns, addOwners, createThreads } from './threads/schema.js';
 
+/** @limit The database's answer to `/health`, which then gives 503. */
 const PING_MS = 5000;
 
 export const MIGRATIONS: Migration[] = [

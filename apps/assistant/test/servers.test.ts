@@ -67,7 +67,7 @@ test('only configured servers are attached, and Gemini takes all their schemas',
   expect((await bare.tool('fly')).message).toContain('No tool is named');
 
   const login = temporaryFolder();
-  fs.writeFileSync(`${login}/url`, 'https://coder.invalid');
+  fs.writeFileSync(`${login}/url`, `http://127.0.0.1:${await freePort()}`);
   const full = await openAssistant(undefined, {
     CODER_CONFIG_DIR: login,
     SUPERVISORD_URL: `unix://${login}/none.sock`,

@@ -1,8 +1,8 @@
 import { AppError } from './errors.js';
 
-/** How deeply a value that a user gives may nest: a tool's arguments, a run's parameters, a script's result. */
+/** @limit Levels of nesting in a tool's arguments, a run's parameters or a script's result. A deeper value is refused. */
 export const MAX_VALUE_DEPTH = 100;
-/** The same for a whole message, which leaves room for the envelopes around such a value. */
+/** @limit Levels of nesting in a whole message, with the envelopes around its values. A deeper one is refused. */
 export const MAX_MESSAGE_DEPTH = 200;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

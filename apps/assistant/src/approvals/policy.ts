@@ -49,9 +49,9 @@ const DryRun = Effect.extend({
   results: z.array(Effect.extend({ message: z.string() })).optional(),
 }).catch({});
 
-/** A turn may delete this many todos without an approval. */
+/** @limit Todos that one turn may delete or undo. Further ones wait for an approval. */
 const FREE_DELETIONS = 2;
-/** And it may change this many. */
+/** @limit Todos that one turn may change. Further ones wait for an approval. */
 const FREE_UPDATES = 10;
 
 const UNDO_TOOL = 'undo_todo_change';

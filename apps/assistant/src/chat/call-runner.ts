@@ -16,7 +16,10 @@ import { leavesOutcomeOpen } from './open-outcome.js';
 import type { CallEnd } from './transcript.js';
 import type { TurnScope } from './turn-scope.js';
 
-/** Nobody holds a connection open for a lasting turn, so it leaves slow work to the reporter this soon. */
+/**
+ * Nobody holds a connection open for a lasting turn, so it leaves slow work to the reporter this soon.
+ * @limit The wait for a session, merge or Coder agent in a turn that is not a stream. Longer work reports into the thread.
+ */
 const HAND_OVER_SECONDS = 5;
 
 const STATES = { approved: 'approved', declined: 'declined', unanswered: 'lapsed' } as const;

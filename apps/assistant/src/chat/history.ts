@@ -6,7 +6,10 @@ import type { Replay, StoredItem } from '../threads/schema.js';
 /** More items than this never fit the model, so a long thread is not read whole. */
 export const MAX_HISTORY_ITEMS = 2000;
 
-/** An old result has been acted on, and the model can call again for a fresh one. */
+/**
+ * An old result has been acted on, and the model can call again for a fresh one.
+ * @limit Characters of an earlier turn's tool result that the model sees.
+ */
 const OLD_OUTPUT_CHARS = 4000;
 
 /** Without this line a model takes a stopped request for an open one, and carries it out with the next. */

@@ -10,7 +10,7 @@ export interface OfferedTool {
   tool: Tool;
 }
 
-/** A tool's wait ends this long before the turn does, to leave time for its reply and the model's answer. */
+/** @limit The end of a turn's time, kept for the model's answer. A tool's own wait is shortened to end before it. */
 const RESERVE_SECONDS = 10;
 
 /** The user's tools by the name that the model sees: the tool's own, unless an earlier server has taken it. */

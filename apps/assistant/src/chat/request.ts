@@ -31,8 +31,16 @@ export const ChatBody = z.object({
     .meta({ pattern: THREAD_ID.source })
     .nullish()
     .describe('Continues that thread, or begins it.'),
-  escalate: z.boolean().nullish().describe('Has the stronger model answer this turn.'),
-  time_zone: z.string().nullish().describe("An IANA name. By default the service's."),
+  escalate: z
+    .boolean()
+    .nullish()
+    .describe('Has the stronger model answer this turn, as does a message that opens with /escalate.'),
+  time_zone: z
+    .string()
+    .nullish()
+    .describe(
+      "An IANA name. By default the service's. A tool that takes time_zone gets it, unless the model names one.",
+    ),
   accumulated: z.boolean().nullish().describe('False leaves that field out of each response_delta.'),
 });
 export type ChatBody = z.output<typeof ChatBody>;

@@ -18,7 +18,7 @@ import { instructionsFor } from './instructions.js';
 import { completeArguments, type OfferedTool, offeredTools } from './offered-tools.js';
 import type { TurnScope } from './turn-scope.js';
 
-/** The model may reply this often in one turn. */
+/** @limit Replies of the model in one turn. The turn then fails. */
 const MAX_STEPS = 12;
 
 const STILL_UNDER_WAY = 'The work goes on. Its outcome will appear in this thread.';

@@ -32,7 +32,10 @@ export interface TurnStart {
 
 /** A turn that has used up its time may still wait this long for its last write. */
 const LAST_WRITE_MS = 1000;
-/** A yes at the last moment still counts after a quick restart. */
+/**
+ * A yes at the last moment still counts after a quick restart.
+ * @limit Time past an approval's expiry in which a restarted service still makes the approved call.
+ */
 const LATE_YES_MS = 60_000;
 /** A lasting turn's text is seen only once it is stored. A stream's is seen anyway. */
 const TEXT_DELAY_MS = { lasting: 60, streamed: 1000 };

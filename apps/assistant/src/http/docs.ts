@@ -17,7 +17,7 @@ interface Content {
   content?: Record<string, { schema?: object }>;
 }
 
-const ERROR_SHAPE = 'A refusal is {error, status, error_code, request_id}.';
+export const ERROR_SHAPE = 'A refusal is {error, status, error_code, request_id}.';
 
 const NEEDS: Record<AccessRule, string> = {
   public: 'It needs no token.',
@@ -45,13 +45,24 @@ function section(route: string, { summary, 'x-scope': rule, requestBody, respons
     </ul>`;
 }
 
-/** The document for reading. The page needs no script and no outside file. */
-function docsPage({ paths = {} }: Document): Html {
-  const sections = Object.entries(paths).flatMap(([path, operations]) =>
-    Object.entries(operations as Record<string, Operation>).map(([method, operation]) =>
-      section(`${method.toUpperCase()} ${path}`, operation),
+export const documentOf = (app: App): Document =>
+  app.getOpenAPI31Document({
+    openapi: '3.1.0',
+    info: { title: 'Quarterdeck assistant', version: packageInfo().version, description: ERROR_SHAPE },
+    security: [{ token: [] }],
+  });
+
+/** Each route, written as `GET /health`, with its operation. */
+export const operationsIn = ({ paths = {} }: Document): [route: string, Operation][] =>
+  Object.entries(paths).flatMap(([path, operations]) =>
+    Object.entries(operations as Record<string, Operation>).map(
+      ([method, operation]): [string, Operation] => [`${method.toUpperCase()} ${path}`, operation],
     ),
   );
+
+/** The document for reading. The page needs no script and no outside file. */
+function docsPage(document: Document): Html {
+  const sections = operationsIn(document).map(([route, operation]) => section(route, operation));
   return html`<!doctype html>
     <html lang="en">
       <meta charset="utf-8" />
@@ -73,12 +84,7 @@ function docsPage({ paths = {} }: Document): Html {
 export function addDocs(app: App): void {
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });
   let generated: Document | undefined;
-  const document = (): Document =>
-    (generated ??= app.getOpenAPI31Document({
-      openapi: '3.1.0',
-      info: { title: 'Quarterdeck assistant', version: packageInfo().version, description: ERROR_SHAPE },
-      security: [{ token: [] }],
-    }));
+  const document = (): Document => (generated ??= documentOf(app));
   const route = {
     method: 'get' as const,
     ...ruled('public'),

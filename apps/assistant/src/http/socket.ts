@@ -12,7 +12,10 @@ import { type Peer, peerOn } from './peer.js';
 import { openSocket } from './routes/chat.js';
 import { followThreadRoute } from './routes/threads.js';
 
-/** A follower costs next to nothing while its thread is quiet, and every open tab is one. */
+/**
+ * A follower costs next to nothing while its thread is quiet, and every open tab is one.
+ * @limit WebSockets that follow threads, as a multiple of MAX_CONCURRENT_CONNECTIONS. The next gets 503.
+ */
 const FOLLOWERS_PER_TURN = 10;
 const TRY_AGAIN_LATER = 1013;
 

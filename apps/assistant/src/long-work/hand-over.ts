@@ -6,7 +6,10 @@ import type { TurnChange } from '../threads/turns.js';
 import { awaitedBy, keyOf, sightingsIn } from './kinds.js';
 import type { FollowUp } from './reporter.js';
 
-/** Each is a call that stays open at its server. No one call starts more. */
+/**
+ * Each is a call that stays open at its server. No one call starts more.
+ * @limit Pieces of work that one call may leave to report into its thread. With more, none is followed.
+ */
 const MAX_FOLLOWED = 50;
 
 /** Overrules the tools' own advice to call again. */

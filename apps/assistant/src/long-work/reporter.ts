@@ -23,7 +23,9 @@ const WAIT_SECONDS = 30;
 /** A look that ends early, as at an open question or an outage, is repeated after a pause that grows. */
 const FIRST_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 10_000;
+/** @limit Following work for a thread. A last card then says that it may still be under way. */
 const MAX_DAYS = 7;
+/** @limit Characters of an agent's answer in a thread's card. The rest is cut. */
 const MAX_DETAIL_CHARS = 8000;
 
 /** An outage or a rate limit says nothing of the work, so that is asked after again. */

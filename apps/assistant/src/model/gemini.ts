@@ -22,6 +22,9 @@ import { type ModelCall, readReply } from './reply.js';
 import { type CompletionRequest, toGeminiRequest } from './request.js';
 import { usableArguments } from './tool-arguments.js';
 
+/** @limit Attempts at the model after a 429, a 5xx or a broken connection, while no text was shown and the wait fits the turn. A daily quota gets no retry. */
+const MAX_ATTEMPTS = 3;
+
 /** The turn that a model serves. It hears of text and calls here, in order and before any tool runs. */
 interface ReplyListener {
   signal: AbortSignal;
@@ -168,7 +171,7 @@ export class Gemini {
     let verdict: Verdict = 'unknown';
     try {
       const { reply, first } = await withRetries(begin, {
-        attempts: 3,
+        attempts: MAX_ATTEMPTS,
         initialDelayMs: retryDelayMs,
         maxDelayMs: 60_000,
         deadline: listener.deadline(),

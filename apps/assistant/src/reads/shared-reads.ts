@@ -6,7 +6,7 @@ import { UNSAMPLED } from '@quarterdeck/tracing';
 import { failedReply } from '../servers/replies.js';
 import type { CallOptions, ToolServer } from '../servers/tool-server.js';
 
-/** About how long one answer serves everyone. */
+/** @limit About how long one reading serves all open tabs with equal rights. */
 export const SHARED_MS = 2000;
 /** A reading that nobody has asked for in this time is forgotten. */
 const KEPT_MS = 60_000;

@@ -10,16 +10,22 @@ import type { CauseRow, FiringRow, RuleTables } from './schema.js';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
+/** @limit How long a rule's firing is shown, and the rule leaves alone a todo, session or agent that it made or changed. */
 const KEPT_MS = 30 * DAY_MS;
-/** A firing whose service has been silent for this long is taken up by another. */
+/** @limit Silence of the service that holds a rule's firing, after which the firing is taken up again. */
 const LEASE_MS = 20_000;
-/** The waits before the second attempt and each further one. */
+/** The waits before the second attempt and each further one: eight attempts over about nine hours. */
 const RETRY_MS = [2000, 10_000, 60_000, 300_000, HOUR_MS / 2, 2 * HOUR_MS, 6 * HOUR_MS];
 
 const timeIn = (ms: number): string => new Date(Date.now() + ms).toISOString();
 
-/** A process outlives many causes, so a rule may act on it again after an hour. */
-const effectMs = (server: string): number => (server === 'supervisord-mcp' ? HOUR_MS : KEPT_MS);
+/**
+ * A process outlives many causes.
+ * @limit How long a rule leaves alone a process that it changed.
+ */
+const PROCESS_EFFECT_MS = HOUR_MS;
+
+const effectMs = (server: string): number => (server === 'supervisord-mcp' ? PROCESS_EFFECT_MS : KEPT_MS);
 
 const isEmpty = ({ firings, changed, ended }: Plan): boolean =>
   firings.length + changed.length + ended.length === 0;

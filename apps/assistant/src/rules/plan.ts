@@ -4,7 +4,7 @@ import { matchesGlob } from '@quarterdeck/base';
 import type { Rule } from './rule.js';
 import type { CauseRow, EffectRow } from './schema.js';
 
-/** An item must stay away this long before its return counts as a new cause. */
+/** @limit How long an inbox item must stay away before its return fires a rule again. */
 export const GONE_MS = 5000;
 /** How often it is stored that an item is still there. */
 const SEEN_MS = 5000;

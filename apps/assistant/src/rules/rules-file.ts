@@ -16,6 +16,7 @@ import { readCatalogue, type ServerCatalogue } from './catalogue.js';
 import { ruleProblems } from './check.js';
 import { type Rule, RulesDocument } from './rule.js';
 
+/** @limit The rules file. With a larger one, no rule is in force. */
 const MAX_FILE_BYTES = 1024 * 1024;
 
 /** A file with any mistake has no rules, since some may be meant to work only together. */

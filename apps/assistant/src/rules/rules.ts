@@ -22,6 +22,7 @@ import type { FiringRow } from './schema.js';
 
 const ROUND_MS = 1000;
 const RENEW_MS = 5000;
+/** @limit Firings that one service works on at once. The others wait. */
 const MAX_AT_ONCE = 10;
 /** How long a firing is left to a service that still has its rule. */
 const ORPHAN_MS = 60_000;

@@ -4,6 +4,7 @@ import { Webhook as Signer } from 'standardwebhooks';
 import type { Result } from './result.js';
 import type { Webhook } from './rule.js';
 
+/** @limit A webhook's answer. Without one, the message is sent again later. */
 const TIMEOUT_MS = 15_000;
 /** Standard Webhooks asks for at least 24 bytes. */
 const SECRET = /^(whsec_)?[A-Za-z\d+/]{32,}={0,2}$/;

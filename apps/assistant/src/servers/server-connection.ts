@@ -37,7 +37,10 @@ export interface Limits {
 
 /** The caller's signal ends a call, not the SDK's timer. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
-/** A ping may take this many times MCP_SERVER_TIMEOUT, so that a busy machine is not taken for a frozen server. */
+/**
+ * A ping may take this many times MCP_SERVER_TIMEOUT, so that a busy machine is not taken for a frozen server.
+ * @limit A server's silence to a ping during a long call, as a multiple of MCP_SERVER_TIMEOUT. It then counts as dead.
+ */
 const PING_PATIENCE = 3;
 
 /** The connection to one MCP server. It is made when needed, so the next call after a death starts the server again. */

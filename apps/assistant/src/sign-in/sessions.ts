@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
 import { isSameToken } from '@quarterdeck/auth';
 
+/** @limit A browser's session. The person then signs in again. */
 const SESSION_MS = 30 * 86_400_000;
 const CIPHER = 'aes-256-gcm';
 const IV_BYTES = 12;

@@ -2,6 +2,7 @@ import { AppError, Deadline, messageOf } from '@quarterdeck/base';
 import { HttpClient, type Network } from '@quarterdeck/http';
 import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey } from 'jose';
 
+/** @limit How long an OAuth provider's keys are used before they are fetched again. */
 const KEYS_FRESH_MS = 600_000;
 /** Tokens with made-up key ids must not make us flood the provider. */
 const REFETCH_PAUSE_MS = 30_000;

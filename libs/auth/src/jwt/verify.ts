@@ -5,6 +5,7 @@ import { RecentChecks } from '../recent.js';
 import { isScope, type Scope } from '../scopes.js';
 import { hashOf } from '../token.js';
 
+/** @limit The difference between our clock and an OAuth provider's that a token's times may show. */
 const CLOCK_TOLERANCE_SECONDS = 5;
 /** A withdrawn key goes on working for this long after we have noticed. */
 const KEEP_MS = 5000;

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { AppError, readJson } from '@quarterdeck/base';
 
-/** A larger message is refused, whichever way it comes in. */
+/** @limit A request or message, whichever way it comes in. A larger one is refused, over HTTP with 413; a WebSocket closes. */
 export const MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 
 export function tooLarge(subject: string): AppError {

@@ -5,7 +5,7 @@ import { linkedController } from '@quarterdeck/base';
 
 /** A proxy ends a stream that stays silent for long. */
 const KEEP_ALIVE_MS = 15_000;
-/** A client that has this much unread is disconnected, since it would otherwise fill our memory. */
+/** @limit What a client of an event stream or WebSocket has left unread. It is then disconnected, as it would fill the server's memory. */
 export const MAX_UNREAD_BYTES = 32 * 1024 * 1024;
 
 /** Aborts when the connection closes, or once the reply is complete. */

@@ -36,7 +36,7 @@ const streamChat = createRoute({
   responses: {
     200: {
       description:
-        'The events thinking {content, thread_id}; tool_call {call_id, server, tool_name, arguments, status, result, outcome, follows}; response_delta {delta, accumulated}; approval_required {approval_id, summary, actions}; error {error_type, message, recoverable}; and last, done {final_output, tools_called, success, thread_id, request_id, model}.',
+        'The events thinking {content, thread_id}; tool_call {call_id, server, tool_name, arguments, status, result, outcome, follows}; response_delta {delta, accumulated}; approval_required {approval_id, summary, actions}; error {error_type, message, recoverable}; and last, done {final_output, tools_called, success, thread_id, request_id, model}. accumulated repeats the text so far, so deltas come less often as it grows, unless the request turns it off.',
       content: { 'text/event-stream': {} },
     },
     ...TURN_ERRORS,
@@ -81,7 +81,10 @@ export const openSocket = createRoute({
     'A WebSocket. It takes plain text, the body of /chat/stream, {type: "cancel"} and {type: "approval", approval_id, approved}.',
   ...ruled('*:write'),
   responses: {
-    101: { description: 'Frames of {event, data}, with the events of /chat/stream.' },
+    101: {
+      description:
+        'Frames of {event, data}, with the events of /chat/stream. A browser offers the protocols bearer and its token.',
+    },
     503: errorReply('Too many sockets.'),
     ...GUARD_ERRORS,
   },

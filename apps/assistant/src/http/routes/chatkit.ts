@@ -64,7 +64,8 @@ const chatKit = createRoute({
   request: { body: jsonBody(ChatKitRequest) },
   responses: {
     200: {
-      description: 'Events for a new message, else JSON.',
+      description:
+        'Events for a new message, else JSON. An approval is the client_effect approval_required, which the host page answers. Attachments, retries, feedback and custom actions are refused.',
       content: { 'application/json': {}, 'text/event-stream': {} },
     },
     ...THREAD_ERRORS,

@@ -32,7 +32,7 @@ const getHealth = createRoute({
   summary: 'The circuit breakers, the database, and counts of turns.',
   ...ruled('public'),
   responses: {
-    200: jsonReply('Healthy, or degraded: one breaker is open.', Health),
+    200: jsonReply("Healthy, or degraded: the model's or the todo server's breaker is open.", Health),
     ...PUBLIC_ERRORS,
     503: jsonReply('Unhealthy: both breakers are open, or the database does not answer.', Health),
   },

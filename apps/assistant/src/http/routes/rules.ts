@@ -1,8 +1,11 @@
 import { createRoute } from '@hono/zod-openapi';
+import type { RulesStatus } from '@quarterdeck/assistant-wire';
 import * as z from 'zod';
 import { ruled } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { type App, GUARD_ERRORS, jsonReply, Problem } from '../routing.js';
+
+type FiringStatus = RulesStatus['firings'][number]['status'];
 
 const Rule = z.object({
   name: z.string(),
@@ -12,6 +15,18 @@ const Rule = z.object({
   limit: z.string(),
   waiting: z.int().describe('How many items wait for its limit, or for an earlier call.'),
 });
+
+export const FIRING_STATUSES = {
+  running: 'An attempt is under way.',
+  retrying:
+    "The server or receiver was unavailable. A 410 ends the attempts, and so does a call's cause going away.",
+  done: "The message is the tool's, or the webhook's status.",
+  warning: 'The call was made, and its message needs reading, as when a merge meets a conflict.',
+  failed: 'The message says why.',
+  unknown:
+    'The connection broke or the assistant was killed during the call, so it may have been made. Only the start of a session is repeated, which is safe.',
+  held_back: "The item is the rule's own result.",
+} satisfies Record<FiringStatus, string>;
 
 const Firing = z.object({
   id: z.string(),
@@ -24,7 +39,7 @@ const Firing = z.object({
     summary: z.string(),
   }),
   action: z.string(),
-  status: z.enum(['running', 'retrying', 'done', 'warning', 'failed', 'unknown', 'held_back']),
+  status: z.enum(Object.keys(FIRING_STATUSES) as FiringStatus[]),
   message: z.string(),
   attempts: z.int(),
   session_id: z.string().optional(),

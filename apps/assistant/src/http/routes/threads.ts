@@ -24,12 +24,17 @@ const Summary = z.object({
   updated_at: z.string(),
   turn: TurnState.optional().describe('While a turn is under way. A waiting one needs an approval.'),
 });
-const Item = z.object({
+export const Item = z.object({
   id: z.string(),
   created_at: z.string(),
   type: z.enum(['user', 'assistant', 'tool', 'error']),
   text: z.string().optional().describe('Of a user or assistant item.'),
-  call: z.object({}).optional().describe("Of a tool item: the last tool_call event's data."),
+  call: z
+    .object({})
+    .optional()
+    .describe(
+      "Of a tool item: the last tool_call event's data. Its outcome is ok, warning, error, declined, not_made, or unknown if it was sent and got no reply.",
+    ),
   error: z.object({}).optional().describe("Of an error item: the error event's data."),
   approval: z
     .object({})
@@ -119,7 +124,7 @@ const stopTurn = createRoute({
 const retryTurn = createRoute({
   method: 'post',
   path: '/threads/{id}/retry',
-  summary: "Goes on with the thread's last turn, which has failed, as /chat/turns would.",
+  summary: "Goes on with the thread's last turn, which has failed, from the calls that it had made.",
   ...ruled('*:write'),
   middleware: [withCheckedBody],
   request: { params, body: jsonBody(RetryBody) },
@@ -134,7 +139,7 @@ const retryTurn = createRoute({
 export const followThreadRoute = createRoute({
   method: 'get',
   path: '/ws/threads/{id}',
-  summary: 'A WebSocket that follows one thread. It takes no frames.',
+  summary: 'A WebSocket that follows one thread. It takes no frames. To catch up, connect again.',
   ...ruled('*:read'),
   request: { params },
   responses: {
