@@ -1,4 +1,4 @@
-import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import { type ChildProcess, type CommonOptions, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -22,6 +22,35 @@ export interface TestPostgres {
 const PASSWORD = 'test-database-password';
 const NOBODY = 65_534;
 
+const run = promisify(execFile);
+
+/** Gives the folder to the account that runs the server, since PostgreSQL refuses to run as root. */
+function serverAccountIn(folder: string): CommonOptions {
+  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
+  if (user) fs.chownSync(folder, user.uid, user.gid);
+  return { ...user, cwd: folder, env: { PATH: process.env.PATH, LC_ALL: 'C' } };
+}
+
+let template: Promise<string> | undefined;
+
+/** A data folder to copy, which is far cheaper than running initdb for each server. */
+const emptyCluster = (): Promise<string> => (template ??= initialiseCluster());
+
+async function initialiseCluster(): Promise<string> {
+  const folder = temporaryFolder();
+  const data = path.join(folder, 'data');
+  fs.writeFileSync(path.join(folder, 'password'), PASSWORD);
+  fs.chmodSync(path.join(folder, 'password'), 0o644);
+  const layout = ['--username=quarterdeck', '--pwfile=password', '--auth=password', '--encoding=UTF8'];
+  await run('initdb', [...layout, '--no-locale', '--no-sync', data], serverAccountIn(folder)).catch(
+    (cause: unknown) => {
+      if (systemCode(cause) !== 'ENOENT') throw cause;
+      throw new Error('PostgreSQL is not on PATH. `npm test` installs it.', { cause });
+    },
+  );
+  return data;
+}
+
 /**
  * Starts a real PostgreSQL of its own on a loopback port.
  * `fsync` is for measuring: without it commits still survive `kill`, though not a power cut.
@@ -32,19 +61,8 @@ export async function startPostgres({ fsync = false } = {}): Promise<TestPostgre
   const port = await freePort();
   const urlOf = (database: string): string =>
     `postgres://quarterdeck:${PASSWORD}@127.0.0.1:${port}/${database}`;
-  // PostgreSQL refuses to run as root.
-  const user = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
-  const options = { ...user, cwd: folder, env: { PATH: process.env.PATH, LC_ALL: 'C' } };
-  fs.writeFileSync(path.join(folder, 'password'), PASSWORD);
-  if (user) for (const file of ['.', 'password']) fs.chownSync(path.join(folder, file), user.uid, user.gid);
-
-  const layout = ['--username=quarterdeck', '--pwfile=password', '--auth=password', '--encoding=UTF8'];
-  await promisify(execFile)('initdb', [...layout, '--no-locale', '--no-sync', data], options).catch(
-    (cause: unknown) => {
-      if (systemCode(cause) !== 'ENOENT') throw cause;
-      throw new Error('PostgreSQL is not on PATH. `npm test` installs it.', { cause });
-    },
-  );
+  const options = serverAccountIn(folder);
+  await run('cp', ['-Rp', await emptyCluster(), data], options);
   fs.appendFileSync(
     path.join(data, 'postgresql.conf'),
     `port = ${port}
