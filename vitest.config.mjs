@@ -20,6 +20,7 @@ const entryScripts = [
   'setup/{start,test,suite,install,preinstall,prepare,secrets,cleaner}.mjs',
   'build/{build,serve,page}.mjs',
   'docs/refresh.mjs',
+  'registry/{pack,build-with-bundles}.mjs',
 ];
 
 // Components run in Chromium, where coverage does not look.
@@ -28,8 +29,9 @@ const measured = ['assistant-web', 'boards', 'mcp-views'].includes(project)
   : 'src/**/*.ts';
 
 // Nx runs three projects at once and the libraries first. What comes last mostly waits for its bins and
-// daemons, and would leave a core idle. For a library, a second worker would only load the SDKs again.
-const fewestWorkers = path.basename(path.dirname(process.cwd())) === 'libs' ? 1 : 2;
+// daemons, and would leave a core idle. For a small library, a second worker would only load the SDKs again.
+const isSmallLibrary = path.basename(path.dirname(process.cwd())) === 'libs' && project !== 'agent-runner';
+const fewestWorkers = isSmallLibrary ? 1 : 2;
 
 export default defineConfig({
   root: process.cwd(),
@@ -55,7 +57,10 @@ export default defineConfig({
     reporters: ['default', countReporter(report)],
     coverage: {
       ...(project === 'tools'
-        ? { include: ['{setup,build,docs}/*.mjs'], exclude: [...entryScripts, ...nestedProjects, 'test/**'] }
+        ? {
+            include: ['{setup,build,docs,registry}/*.mjs'],
+            exclude: [...entryScripts, ...nestedProjects, 'test/**'],
+          }
         : // Vitest would count libs/coordinator-client as lying inside libs/coordinator.
           { include: [measured], exclude: [`**/${project}-*/src/**`] }),
       reporter: [['text', { skipFull: true }]],

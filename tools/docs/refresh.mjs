@@ -1,4 +1,5 @@
 // `npm run refresh [-- --check] [--docs-only] [--no-build]`
+import { refreshRegistryFiles } from '../registry/server-json.mjs';
 import { buildBins } from '../setup/bins.mjs';
 import { say, script, SetupError, workspace } from '../setup/commands.mjs';
 import { ensurePackages } from '../setup/packages.mjs';
@@ -20,6 +21,7 @@ await script(async () => {
   const pages = [
     ...(await refreshReference(workspace, { check })),
     ...(await refreshExamples(workspace, { check })),
+    ...(await refreshRegistryFiles(workspace, { check })),
   ];
 
   const problems = failedSuites.map((app) => `The contract suite of ${app} failed, see above.`);
