@@ -9,7 +9,7 @@ export const APPS = [...SERVERS, ASSISTANT] as const;
 export type AppName = (typeof APPS)[number];
 
 /** Takes a name with or without `-mcp` or `quarterdeck-`. */
-export function named<Name extends AppName>(name: string, among: readonly Name[]): Name {
+export function resolveName<Name extends AppName>(name: string, among: readonly Name[]): Name {
   const found = among.find((known) => [name, `${name}-mcp`, `quarterdeck-${name}`].includes(known));
   if (found) return found;
   throw new AppError('invalid_input', `No server is named "${name}".`, {
@@ -19,5 +19,5 @@ export function named<Name extends AppName>(name: string, among: readonly Name[]
 
 /** Those that are named, or all. */
 export function chosenServers(names: string[]): readonly ServerName[] {
-  return names.length > 0 ? [...new Set(names.map((name) => named(name, SERVERS)))] : SERVERS;
+  return names.length > 0 ? [...new Set(names.map((name) => resolveName(name, SERVERS)))] : SERVERS;
 }

@@ -17,6 +17,10 @@ export interface ReadOptions {
   signal?: AbortSignal;
 }
 
+const MAX_VALUE_MB = 1;
+/** @limit A value in 1Password. A larger one fails the run, and `.env` stays as it is. */
+const MAX_VALUE_BYTES = MAX_VALUE_MB * 1024 * 1024;
+
 // `op` has no table of exit codes, so its wording is all there is to go by.
 const KNOWN_FAILURES: [RegExp, Failure][] = [
   [
@@ -98,7 +102,7 @@ function explain(
   }
   if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') {
     return {
-      problem: 'The value is larger than 1 MB.',
+      problem: `The value is larger than ${MAX_VALUE_MB} MB.`,
       repair: 'Save it to a file with `op read --out-file`.',
     };
   }
@@ -127,7 +131,14 @@ export function readReference(reference: string, options: ReadOptions): Promise<
     const child = execFile(
       'op',
       ['read', '--no-newline', reference],
-      { env, signal, encoding: 'buffer', timeout: Math.ceil(timeoutSeconds * 1000), killSignal: 'SIGKILL' },
+      {
+        env,
+        signal,
+        encoding: 'buffer',
+        maxBuffer: MAX_VALUE_BYTES,
+        timeout: Math.ceil(timeoutSeconds * 1000),
+        killSignal: 'SIGKILL',
+      },
       (error, stdout, stderr) => {
         const value = stdout.toString();
         if (stdout.length < 65_536) redactor.add(value);

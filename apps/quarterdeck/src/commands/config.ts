@@ -14,7 +14,10 @@ export function addConfig(program: Command, context: Context): void {
     .option('--project', "use the working directory's file, not the user's")
     .option('--file <file>', 'use this file')
     .option('--read-only', 'offer no tool that changes anything')
-    .option('--http', 'reach the servers that `quarterdeck up` runs')
+    .option(
+      '--http',
+      "reach the servers of `quarterdeck up` on their default ports, with the client's MCP_AUTH_TOKEN",
+    )
     .option('--ssh <host>', 'run the servers on that host')
     .option('--remote-dir <folder>', 'where the commands are on that host, if not on its PATH')
     .option('--dotenv <file>', 'the settings file that the servers read')

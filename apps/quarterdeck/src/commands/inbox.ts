@@ -1,13 +1,8 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { Context } from '../context.js';
 import type { InboxFlags } from '../inbox/inbox.js';
 import { chosenServers } from '../servers.js';
-
-function parseSeconds(text: string): number {
-  const seconds = Number(text);
-  if (seconds > 0 && seconds <= 600) return seconds;
-  throw new InvalidArgumentError('Give a number of seconds, up to 600.');
-}
+import { secondsUpTo } from './seconds.js';
 
 export function addInbox(program: Command, context: Context, setStatus: (status: number) => void): void {
   program
@@ -15,7 +10,7 @@ export function addInbox(program: Command, context: Context, setStatus: (status:
     .description('List what needs a person, most urgent first, each with its next step.')
     .argument('[server...]', 'by default all; one that is named must also be set up')
     .option('--dotenv <file>', 'the settings file')
-    .option('--timeout <seconds>', 'how long a server may take', parseSeconds, 15)
+    .option('--timeout <seconds>', 'how long a server may take', secondsUpTo(600), 15)
     .option('--json', 'print the items as JSON')
     .action(async (servers: string[], flags: InboxFlags) => {
       const { inbox } = await import('../inbox/inbox.js');

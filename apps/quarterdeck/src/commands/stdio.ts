@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { findBin } from '@quarterdeck/mcp-core';
 import type { Command } from 'commander';
 import type { Context } from '../context.js';
-import { named, type ServerName, SERVERS } from '../servers.js';
+import { resolveName, type ServerName, SERVERS } from '../servers.js';
 
 async function serveOverStdio(name: ServerName, { root, signal, terminal }: Context): Promise<number> {
   // The server watches the IPC channel, and so ends even if this process is killed outright.
@@ -24,5 +24,5 @@ export function addStdio(program: Command, context: Context, setStatus: (status:
     .command('stdio')
     .description("Serve one server over stdio, for a client that can start only the package's main command.")
     .argument('<server>', SERVERS.join(', '))
-    .action(async (server: string) => setStatus(await serveOverStdio(named(server, SERVERS), context)));
+    .action(async (server: string) => setStatus(await serveOverStdio(resolveName(server, SERVERS), context)));
 }

@@ -14,12 +14,15 @@ export interface EntryOptions {
   remoteDir?: string;
 }
 
-/** Clients join a server's name to its tools' and allow about 60 characters. */
+/**
+ * Clients join a server's name to its tools' and allow about 60 characters.
+ * @limit Characters in the name of an entry of `config --ssh`. A longer one is cut, and ends in a hash of the host.
+ */
 const MAX_NAME_LENGTH = 24;
 
 const refuse = (message: string, hint: string): AppError => new AppError('invalid_input', message, { hint });
 
-/** Quotes a word, since ssh hands its arguments to the remote shell. */
+/** Quotes a word, since ssh hands its arguments to the remote shell. A `~` is left for that to expand. */
 const forShell = (word: string): string =>
   /^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 

@@ -1,6 +1,6 @@
-import { execFile } from 'node:child_process';
 import { type Environment, messageOf } from '@quarterdeck/base';
 import { findBin } from '@quarterdeck/mcp-core';
+import { runBin } from '../run-bin.js';
 import type { ServerName } from '../servers.js';
 
 const TIMEOUT_MS = 60_000;
@@ -36,17 +36,11 @@ async function seed(
   server: ServerName,
   commands: string[][],
 ): Promise<string | undefined> {
-  const run = (args: string[]): Promise<void> =>
-    new Promise((resolve, reject) =>
-      execFile(
-        process.execPath,
-        [findBin(root, server), ...args],
-        { env, timeout: TIMEOUT_MS },
-        (error, _, said) => (error ? reject(new Error(said.trim() || error.message)) : resolve()),
-      ),
-    );
   try {
-    for (const args of commands) await run(args);
+    for (const args of commands) {
+      const { failure, stderr } = await runBin(findBin(root, server), args, { env, timeout: TIMEOUT_MS });
+      if (failure) throw new Error(stderr.trim() || failure.message);
+    }
     return undefined;
   } catch (error) {
     return `Its sample data is missing. ${messageOf(error)}`;

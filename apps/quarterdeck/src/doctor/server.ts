@@ -1,4 +1,3 @@
-import { execFile } from 'node:child_process';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import {
@@ -10,13 +9,14 @@ import {
   isRecord,
   messageOf,
   packageInfo,
-  parseJson,
   type Settings,
 } from '@quarterdeck/base';
-import { findBin, readManifest } from '@quarterdeck/mcp-core';
+import { findBin, type Manifest, readManifest } from '@quarterdeck/mcp-core';
 import type { Context } from '../context.js';
+import { runBin } from '../run-bin.js';
 import { ASSISTANT } from '../servers.js';
 
+/** @limit Each step of `doctor`'s handshake with a server. A slower one is an error. */
 const HANDSHAKE_MS = 30_000;
 /** Longer than a server's own doctor allows itself. */
 const DOCTOR_MS = 60_000;
@@ -50,13 +50,9 @@ async function checkHandshake(bin: string, env: Environment, signal: AbortSignal
   }
 }
 
-/** A bin's doctor exits with 1 when a check fails, and has printed them all the same. */
+/** The checks of a bin's own `doctor`. */
 async function ownChecks(bin: string, env: Environment, signal: AbortSignal): Promise<Check[]> {
-  const report = await new Promise((resolve) =>
-    execFile(process.execPath, [bin, 'doctor', '--json'], { env, signal, timeout: DOCTOR_MS }, (_, stdout) =>
-      resolve(parseJson(stdout)),
-    ),
-  );
+  const { printed: report } = await runBin(bin, ['doctor', '--json'], { env, signal, timeout: DOCTOR_MS });
   if (isRecord(report) && Array.isArray(report.checks))
     // Sound settings are reported once, for all parts.
     return (report.checks as Check[]).filter(({ name, status }) => name !== 'settings' || status !== 'ok');
@@ -70,6 +66,19 @@ async function ownChecks(bin: string, env: Environment, signal: AbortSignal): Pr
   ];
 }
 
+/** Whether nobody has set a server up. Whoever gave it a secret of its own means to use it. */
+function isUnused({ name, backend, problem, settings: specs = [] }: Manifest, settings: Settings): boolean {
+  const isCommon = (setting: string): boolean => settings.specs.some((spec) => spec.name === setting);
+  const lacksBackend = problem
+    ? problem.reason === 'not_set'
+    : name === 'supervisord-mcp' && backend?.origin !== 'configured';
+  return (
+    lacksBackend && !specs.some((spec) => spec.secret && !isCommon(spec.name) && settings.originOf(spec))
+  );
+}
+
+const isError = ({ status }: Check): boolean => status === 'error';
+
 export async function checkServer(
   name: string,
   settings: Settings,
@@ -79,23 +88,19 @@ export async function checkServer(
 ): Promise<Check[]> {
   try {
     const bin = findBin(root, name);
-    const [{ backend, problem, settings: specs = [] }, handshake, checks] = await Promise.all([
-      readManifest(bin, env, signal),
+    const [handshake, checks] = await Promise.all([
       checkHandshake(bin, env, signal),
       ownChecks(bin, env, signal),
     ]);
-    const isCommon = (setting: string): boolean => settings.specs.some((spec) => spec.name === setting);
-    // Few people use all four servers, so the backend of one that nobody has set up is no failure.
-    // Whoever gave a server a secret of its own means to use it.
-    const lacksBackend = problem
-      ? problem.reason === 'not_set'
-      : name === 'supervisord-mcp' && backend?.origin !== 'configured';
-    const isUnused =
-      lacksBackend && !specs.some((spec) => spec.secret && !isCommon(spec.name) && settings.originOf(spec));
-    const judged = checks.map((check): Check =>
-      isUnused && !mustBeSetUp && check.status === 'error' ? { ...check, status: 'warning' } : check,
-    );
-    return [handshake, ...judged];
+    if (![handshake, ...checks].some(isError)) return [handshake, ...checks];
+    // If a setting keeps the server from starting, this throws an error that names it.
+    const manifest = await readManifest(bin, env, signal);
+    if (mustBeSetUp || !isUnused(manifest, settings)) return [handshake, ...checks];
+    // Few people use all four servers, so the backend of an unused one is no failure.
+    return [
+      handshake,
+      ...checks.map((check): Check => (isError(check) ? { ...check, status: 'warning' } : check)),
+    ];
   } catch (error) {
     return [failedCheck('program', error)];
   }

@@ -1,7 +1,7 @@
-import { execFile } from 'node:child_process';
-import { type Environment, type ErrorBody, isRecord, parseJson, toAppError } from '@quarterdeck/base';
+import { type Environment, type ErrorBody, isRecord, toAppError } from '@quarterdeck/base';
 import { type AttentionList, AttentionPage, ErrorSchema, findBin } from '@quarterdeck/mcp-core';
 import type { Context } from '../context.js';
+import { runBin } from '../run-bin.js';
 
 type Answer = AttentionList | { error: Omit<ErrorBody, 'retryable'> };
 
@@ -28,17 +28,13 @@ export async function askServer(
     killSignal: 'SIGKILL',
     maxBuffer: MAX_OUTPUT_BYTES,
   } as const;
-  const { printed, wasEnded } = await new Promise<{ printed: unknown; wasEnded: boolean }>((resolve) =>
-    execFile(process.execPath, [bin, '--attention'], options, (error, stdout) =>
-      resolve({ printed: parseJson(stdout), wasEnded: error?.killed === true }),
-    ),
-  );
+  const { printed, failure } = await runBin(bin, ['--attention'], options);
   const list = Printed.safeParse(printed).data;
   if (list) return list;
   const error = ErrorSchema.safeParse(isRecord(printed) && printed.error).data;
   if (error) return { error };
   const hint = `Run \`${name} doctor\`.`;
-  return wasEnded
+  return failure?.killed
     ? {
         error: {
           code: 'timeout',

@@ -51,6 +51,7 @@ const UNIT_MS: Record<string, number> = {
   w: 7 * DAY_MS,
   y: 365 * DAY_MS,
 };
+/** @limit How far away a named token's `--expires` may lie. A later one is refused. */
 const LONGEST_MS = 100 * 365 * DAY_MS;
 
 /** A date means its end, in UTC. */

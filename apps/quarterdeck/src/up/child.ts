@@ -13,8 +13,12 @@ import {
   withTimeLimit,
 } from '@quarterdeck/base';
 
+/** @limit The start of a process under `up`. A slower one is stopped and reported. */
 const START_TIMEOUT_MS = 30_000;
-/** Long enough for a server to finish a change that is under way. */
+/**
+ * Long enough for a server to finish a change that is under way.
+ * @limit The time that `up` gives a process to stop. Then it is killed.
+ */
 const STOP_GRACE_MS = 60_000;
 const WAKE_INTERVAL_MS = 20;
 const ERROR_LINE = /^(\w*Error|FATAL ERROR)\b/;

@@ -7,11 +7,15 @@ export interface Problem {
   hint: string;
 }
 
+/** @limit Restarts in a row of a server under `up`, after a wait that doubles from half a second. Then it stays down. */
+const MAX_RESTARTS = 4;
+/** @limit How long a server under `up` must run before its restarts are counted afresh. */
+const STABLE_MS = 30_000;
+
 const PACE = {
   /** The waits before the restarts of a server that keeps ending. After the last it is given up on. */
-  delaysMs: [500, 1000, 2000, 4000],
-  /** A server that has run this long begins again with the first wait. */
-  stableMs: 30_000,
+  delaysMs: Array.from({ length: MAX_RESTARTS }, (_, restart) => 500 * 2 ** restart),
+  stableMs: STABLE_MS,
   /** How often a port that is taken is looked at. */
   portIntervalMs: 1000,
 };

@@ -1,18 +1,19 @@
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import type { Environment } from '@quarterdeck/base';
+import { type Environment, isRecord } from '@quarterdeck/base';
 import { findBin } from '@quarterdeck/mcp-core';
-import { fieldsOf } from './child.js';
+import { runBin } from '../run-bin.js';
 import type { Launcher } from './launcher.js';
 
 const TIMEOUT_MS = 60_000;
 
-/** Runs `orchestrator-mcp local VERB` and gives the state that it prints, whatever its exit status. It has no fields if the verb broke. */
-function runLocalVerb({ root, env }: Launcher, verb: 'status' | 'stop'): Promise<Record<string, unknown>> {
-  const args = [findBin(root, 'orchestrator-mcp'), 'local', verb, '--json'];
-  return new Promise((resolve) =>
-    execFile(process.execPath, args, { env, timeout: TIMEOUT_MS }, (_, stdout) => resolve(fieldsOf(stdout))),
-  );
+/** The state that `orchestrator-mcp local VERB` prints. It has no fields if the verb broke. */
+async function runLocalVerb(
+  { root, env }: Launcher,
+  verb: 'status' | 'stop',
+): Promise<Record<string, unknown>> {
+  const bin = findBin(root, 'orchestrator-mcp');
+  const { printed } = await runBin(bin, ['local', verb, '--json'], { env, timeout: TIMEOUT_MS });
+  return isRecord(printed) ? printed : {};
 }
 
 /** Stops the local coordinator if this run started it. For one that stays, it gives what to tell the user. */

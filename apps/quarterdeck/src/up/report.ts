@@ -1,4 +1,5 @@
-import { clip } from '@quarterdeck/base';
+import { TOKEN_SETTING } from '@quarterdeck/auth';
+import { clip, type Settings, tokenFileIn } from '@quarterdeck/base';
 import {
   formatTable,
   type Paint,
@@ -9,7 +10,9 @@ import {
   type View,
 } from '@quarterdeck/terminal';
 import { draw } from '@quarterdeck/terminal/commands';
-import type { ReportRow } from './serve.js';
+import type { Demo } from '../demo/demo.js';
+import { tourOf } from '../demo/tour.js';
+import type { ReportRow, StartedServer } from './serve.js';
 
 const RESULT_WIDTH = 90;
 
@@ -88,4 +91,31 @@ export function formatReport(
   return screen
     ? `${draw(viewOf(rows), screen)}\n\n${draw([{ prose: closing }], screen)}`
     : `${pipedReport(rows, paintFor(stdout, env))}\n\n${closing}`;
+}
+
+/** Prints the report on `started`, whose last is the assistant. It names the token's place, never the token. */
+export function printReport(
+  started: StartedServer[],
+  { settings, json, demo }: { settings: Settings; json?: boolean; demo?: Demo['places'] },
+  terminal: Terminal,
+): void {
+  const rows = started.map(({ row }) => row);
+  const { link } = started.at(-1)!;
+  const tokenFile = settings.get(TOKEN_SETTING) ? undefined : tokenFileIn(settings.home);
+  if (json) {
+    const assistant = { ...rows.at(-1), link };
+    terminal.stdout.write(
+      `${JSON.stringify({ servers: rows.slice(0, -1), assistant, token_file: tokenFile, demo })}\n`,
+    );
+    return;
+  }
+  const paragraphs = [
+    demo && tourOf(demo),
+    link && `Open ${link}`,
+    `Clients send "Authorization: Bearer TOKEN"; the token is in ${tokenFile ?? 'MCP_AUTH_TOKEN'}.\nCtrl+C stops everything.`,
+  ];
+  const closing = started.some(({ child }) => child)
+    ? paragraphs.filter(Boolean).join('\n\n')
+    : 'No server started.';
+  terminal.stdout.write(`${formatReport(rows, closing, terminal)}\n`);
 }

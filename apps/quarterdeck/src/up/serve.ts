@@ -1,11 +1,11 @@
 import { AppError, type Backend, type Environment, type ErrorBody, toAppError } from '@quarterdeck/base';
 import { findBin, type Manifest, readManifest } from '@quarterdeck/mcp-core';
-import { callProbe } from '../probe.js';
 import type { AppName } from '../servers.js';
 import { type Child, fieldsOf } from './child.js';
 import type { DemoBackend } from './demo-backend.js';
 import type { Launcher } from './launcher.js';
 import { type Address, isTaken, LOOPBACK, portOf } from './ports.js';
+import { callProbe } from './probe.js';
 
 /** One server's line in the report. */
 export interface ReportRow {

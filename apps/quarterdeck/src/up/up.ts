@@ -1,17 +1,16 @@
-import { loadToken, TOKEN_SETTING } from '@quarterdeck/auth';
-import { BASE_SETTINGS, type Settings, tokenFileIn, untilAborted } from '@quarterdeck/base';
+import { loadToken } from '@quarterdeck/auth';
+import { BASE_SETTINGS, type Settings, untilAborted } from '@quarterdeck/base';
 import { MCP_SETTINGS } from '@quarterdeck/mcp-core';
 import { logSinkFor } from '@quarterdeck/terminal';
 import type { Context } from '../context.js';
 import type { Demo } from '../demo/demo.js';
-import { tourOf } from '../demo/tour.js';
 import { type AppName, ASSISTANT, SERVERS } from '../servers.js';
 import { checkUsable, serverEnvironment } from '../settings.js';
 import { serveAssistant } from './assistant.js';
 import { serveWithBackend } from './backends.js';
 import { keepRunning } from './keep-running.js';
 import { Launcher } from './launcher.js';
-import { formatReport } from './report.js';
+import { printReport } from './report.js';
 import { Roster } from './roster.js';
 import type { StartedServer } from './serve.js';
 
@@ -27,28 +26,6 @@ export interface UpFlags {
 
 const isSilent = (settings: Settings): boolean =>
   settings.get(BASE_SETTINGS.logLevel).toLowerCase() === 'silent';
-
-function announce(
-  started: StartedServer[],
-  settings: Settings,
-  flags: UpFlags,
-  { terminal }: Context,
-  demo?: Demo,
-): void {
-  const servers = started.map(({ row }) => row);
-  const { link } = started.at(-1)!;
-  const tokenFile = settings.get(TOKEN_SETTING) ? undefined : tokenFileIn(settings.home);
-  if (flags.json) {
-    terminal.stdout.write(
-      `${JSON.stringify({ servers: servers.slice(0, -1), assistant: { ...servers.at(-1), link }, token_file: tokenFile, demo: demo?.places })}\n`,
-    );
-    return;
-  }
-  const closing = started.some(({ child }) => child)
-    ? `${demo ? `${tourOf(demo.places)}\n\n` : ''}${link ? `Open ${link}\n\n` : ''}Clients send "Authorization: Bearer TOKEN"; the token is in ${tokenFile ?? 'MCP_AUTH_TOKEN'}.\nCtrl+C stops everything.`
-    : 'No server started.';
-  terminal.stdout.write(`${formatReport(servers, closing, terminal)}\n`);
-}
 
 /** Passes the servers' logs on, restarts those that end and says so, until every one has been given up on. */
 async function watch(
@@ -111,7 +88,7 @@ async function serveAll(flags: UpFlags, context: Context, demo?: Demo): Promise<
     started.push(await serveAssistant(launcher, plan, roster));
     if (signal.aborted) return;
     for (const { row } of started) if (row.url) row.note = notes?.[row.name];
-    announce(started, settings, flags, context, demo);
+    printReport(started, { settings, json: flags.json, demo: demo?.places }, terminal);
     if (started.some(({ child }) => child)) await watch(started, launcher, roster, flags, context);
   };
   try {

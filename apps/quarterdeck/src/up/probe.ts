@@ -3,7 +3,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { AppError, messageOf, packageInfo } from '@quarterdeck/base';
 import type { Envelope, Manifest } from '@quarterdeck/mcp-core';
 
-/** A backend that hangs must not hold up the report on the others for long. */
+/** @limit The tool call with which `up` tries each server. A slower one is reported as failed, and the server stays. */
 const PROBE_TIMEOUT_MS = 15_000;
 
 /** Makes a server's probe call as a real MCP client does. A failure to get an envelope is thrown. */
