@@ -1,17 +1,20 @@
 import { linkedController, packageInfo } from '@quarterdeck/base';
 import { runQuarterdeck } from '../src/cli.js';
 
-/** The command in this process, on the real bundles. */
-export async function quarterdeck(env, ...args) {
+/** Starts the command in this process, on the bins under `root`. */
+export function startCommand(root, env, args) {
+  const { controller } = linkedController();
   const output = { stdout: '', stderr: '' };
   const sink = (name) => ({ write: (text) => (output[name] += text) });
   const terminal = { stdout: sink('stdout'), stderr: sink('stderr'), env };
+  const status = runQuarterdeck(args, { root, signal: controller.signal, terminal });
   return {
-    status: await runQuarterdeck(args, {
-      root: packageInfo().root,
-      signal: linkedController().controller.signal,
-      terminal,
-    }),
-    ...output,
+    output,
+    status,
+    stop: () => (controller.abort(), status),
+    result: async () => ({ status: await status, ...output }),
   };
 }
+
+/** Runs it to its end, on the real bins. */
+export const quarterdeck = (env, ...args) => startCommand(packageInfo().root, env, args).result();

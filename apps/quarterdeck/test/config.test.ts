@@ -8,6 +8,7 @@ import { parse as parseToml } from 'smol-toml';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLIENTS } from '../src/config/clients.js';
 import { quarterdeck } from './command.js';
+import { installation } from './installation.js';
 import { startClient } from './stdio-client.js';
 
 test.each([
@@ -38,13 +39,14 @@ test.each([
   },
 );
 
+// The tests of --write are about the client's file, so stand-ins describe the servers.
 test("--write keeps a file's mark, line ends, mode and link, backs it up, and refuses a broken one", async () => {
-  const env = cleanEnvironment();
+  const { env, run } = installation();
   const [file, link] = ['real.json', 'mcp.json'].map((name) => path.join(env.HOME, name));
   const before = '\uFEFF{\r\n  // mine\r\n  "mcpServers": { "other": {} }\r\n}\r\n';
   fs.writeFileSync(file, before, { mode: 0o640 });
   fs.symlinkSync(file, link);
-  const write = () => quarterdeck(env, 'config', 'cursor', 'todo', '--write', '--file', link);
+  const write = () => run('config', 'cursor', 'todo', '--write', '--file', link);
   const [, backup] = /is in (.*)\.\n/.exec((await write()).stdout);
   expect(fs.readFileSync(backup, 'utf8')).toBe(before);
   expect(fs.readFileSync(file, 'utf8')).toMatch(/^\uFEFF{\r\n {2}\/\/ mine\r\n([^\n]*\r\n)+$/);
@@ -59,10 +61,9 @@ test("--write keeps a file's mark, line ends, mode and link, backs it up, and re
 });
 
 test('--write leaves another server of the same name alone, and says which flags ours loses', async () => {
-  const env = cleanEnvironment();
+  const { env, run } = installation();
   const file = path.join(env.HOME, 'mcp.json');
-  const write = (...flags) =>
-    quarterdeck(env, 'config', 'cursor', 'todo', '--write', '--file', file, ...flags);
+  const write = (...flags) => run('config', 'cursor', 'todo', '--write', '--file', file, ...flags);
   for (const todo of [{ command: 'npx', args: ['other-list'] }, { url: 'https://list.example.com/mcp' }]) {
     const before = JSON.stringify({ mcpServers: { todo } });
     fs.writeFileSync(file, before);
@@ -81,14 +82,14 @@ test('--write leaves another server of the same name alone, and says which flags
 
 /** Runs --write on a file that holds `before`. */
 async function writeOver(before, ...args) {
-  const env = cleanEnvironment();
+  const { env, run } = installation();
   const file = path.join(env.HOME, 'settings');
   fs.writeFileSync(
     file,
     typeof before === 'string' ? before : JSON.stringify({ mcpServers: { todo: before } }),
   );
   const text = fs.readFileSync(file, 'utf8');
-  const result = await quarterdeck(env, 'config', ...args, 'todo', '--write', '--file', file);
+  const result = await run('config', ...args, 'todo', '--write', '--file', file);
   return { ...result, isUntouched: fs.readFileSync(file, 'utf8') === text };
 }
 
@@ -135,9 +136,9 @@ test.each([
 });
 
 test("--write follows a link to a file yet to be made, keeps a file's rights, and respects a read-only one", async () => {
-  const env = cleanEnvironment();
+  const { env, run } = installation();
   const [file, link] = ['dotfiles/real.json', 'mcp.json'].map((name) => path.join(env.HOME, name));
-  const write = (server) => quarterdeck(env, 'config', 'cursor', server, '--write', '--file', link);
+  const write = (server) => run('config', 'cursor', server, '--write', '--file', link);
   fs.symlinkSync('dotfiles/real.json', link);
   await write('todo');
   expect([fs.lstatSync(link).isSymbolicLink(), fs.existsSync(file)]).toEqual([true, true]);
@@ -190,7 +191,7 @@ test.each([
   [['claude-desktop', '--http'], 'no HTTP server'],
   [['claude-desktop', '--project'], 'no file for a project'],
 ])('refuses %j', async (args, words) => {
-  expect(await quarterdeck(cleanEnvironment(), 'config', ...args)).toEqual({
+  expect(await installation().run('config', ...args)).toEqual({
     status: 2,
     stdout: '',
     stderr: expect.stringContaining(words),
@@ -205,60 +206,44 @@ test("a desktop client's file lies where its system keeps settings", () => {
   ]);
 });
 
-async function runGemini(model, env) {
+test('the real Gemini CLI connects to every server from the file that we wrote, and over HTTP finds the token', async () => {
+  const calls = ['mcp_todo_create_todo', 'mcp_shared_create_todo'];
+  const said = [];
+  const model = await startScriptedGemini(({ last }) => {
+    if (last.kind === 'result') said.push(last.text);
+    return said.length < calls.length
+      ? { tool: calls[said.length], args: { title: 'From Gemini' } }
+      : 'Done.';
+  });
+  onTestFinished(model.close);
+  const server = await connect('todo-mcp', { transport: 'http' });
+  onTestFinished(server.close);
+  const env = cleanEnvironment({ HOME: model.env.HOME });
+  // The CLI lists resources, which would look for a daemon on this machine.
+  fs.writeFileSync(env.QUARTERDECK_DOTENV, `SUPERVISORD_URL=unix://${temporaryFolder()}/none.sock`);
+  await quarterdeck(env, 'config', 'gemini', 'todo', '--http', '--write');
+  // Under another name, the HTTP entry can stand beside the stdio entries, and one start of the CLI tries all.
+  const file = `${model.env.HOME}/.gemini/settings.json`;
+  const overHttp = fs.readFileSync(file, 'utf8').replace('"todo"', '"shared"');
+  fs.writeFileSync(file, overHttp.replace(/http:\/\/127\.0\.0\.1:\d+\/mcp/, server.url));
+  expect((await quarterdeck(env, 'config', 'gemini', '--write')).status).toBe(0);
+
   const [program, ...args] = model.command;
   const running = promisify(execFile)(program, [...args, '--yolo', '-p', 'Go'], {
     cwd: temporaryFolder(),
-    env: { PATH: process.env.PATH, TMPDIR: temporaryFolder(), ...model.env, ...env },
+    env: { PATH: process.env.PATH, TMPDIR: temporaryFolder(), ...model.env, MCP_AUTH_TOKEN: server.token },
   });
   running.child.stdin.end();
-  return (await running).stdout;
-}
-
-async function scriptedGemini() {
-  const model = await startScriptedGemini(({ last }) =>
-    last.kind === 'result' ? last.text : { tool: 'mcp_todo_create_todo', args: { title: 'From Gemini' } },
+  await running;
+  expect(said).toEqual(calls.map(() => expect.stringContaining('Added todo 1')));
+  expect(model.requests[0].tools).toEqual(
+    expect.arrayContaining([
+      'mcp_coder-fleet_list_agents',
+      'mcp_supervisord_list_processes',
+      'mcp_orchestrator_start_agent_session',
+    ]),
   );
-  onTestFinished(model.close);
-  return model;
-}
-
-test(
-  'the real Gemini CLI connects to every server from the file that we wrote',
-  { timeout: 240_000 },
-  async () => {
-    const model = await scriptedGemini();
-    const env = cleanEnvironment({ HOME: model.env.HOME });
-    // The CLI lists resources, which would look for a daemon on this machine.
-    fs.writeFileSync(env.QUARTERDECK_DOTENV, `SUPERVISORD_URL=unix://${temporaryFolder()}/none.sock`);
-    expect((await quarterdeck(env, 'config', 'gemini', '--write')).status).toBe(0);
-    expect(await runGemini(model)).toContain('Added todo 1');
-    expect(model.requests[0].tools).toEqual(
-      expect.arrayContaining([
-        'mcp_coder-fleet_list_agents',
-        'mcp_supervisord_list_processes',
-        'mcp_orchestrator_start_agent_session',
-      ]),
-    );
-  },
-);
-
-test('over HTTP it finds the token in its environment', { timeout: 240_000 }, async () => {
-  const model = await scriptedGemini();
-  const server = await connect('todo-mcp', { transport: 'http' });
-  onTestFinished(server.close);
-  await quarterdeck(
-    cleanEnvironment({ HOME: model.env.HOME }),
-    'config',
-    'gemini',
-    'todo',
-    '--http',
-    '--write',
-  );
-  const file = `${model.env.HOME}/.gemini/settings.json`;
-  fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace('http://127.0.0.1:8004/mcp', server.url));
-  expect(await runGemini(model, { MCP_AUTH_TOKEN: server.token })).toContain('Added todo 1');
-});
+}, 240_000);
 
 test("opencode's entry has one list for a command, and goes into the file that opencode prefers", async () => {
   const env = cleanEnvironment({ XDG_CONFIG_HOME: temporaryFolder() });

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { packageInfo } from '@quarterdeck/base';
 import { startSimulator } from '@quarterdeck/coder-simulator';
 import {
   cleanEnvironment,
@@ -7,7 +8,9 @@ import {
   temporaryFolder,
 } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkNode } from '../src/doctor/machine.js';
+import { checkNode, checkOnePassword } from '../src/doctor/machine.js';
+import { checkServer } from '../src/doctor/server.js';
+import { readSettings } from '../src/settings.js';
 import { quarterdeck } from './command.js';
 import { installation } from './installation.js';
 
@@ -65,9 +68,12 @@ test.each([
 ])('with an op that does %s, unresolved references get their repair', async (script, words) => {
   const PATH = temporaryFolder();
   if (script) fs.writeFileSync(`${PATH}/op`, `#!/bin/sh\n${script}`, { mode: 0o755 });
-  expect((await examine('CODER_SESSION_TOKEN=op://v/i/f', ['todo'], { PATH })).faults).toMatchObject([
-    { name: 'op', repair: expect.stringContaining(words) },
-  ]);
+  const env = cleanEnvironment({ PATH });
+  fs.writeFileSync(env.QUARTERDECK_DOTENV, 'CODER_SESSION_TOKEN=op://v/i/f');
+  expect(await checkOnePassword(readSettings(env, {}))).toMatchObject({
+    status: 'warning',
+    repair: expect.stringContaining(words),
+  });
 });
 
 test('the repair for references in .env resolves them when it is followed', async () => {
@@ -111,9 +117,10 @@ test('a home folder that cannot be made is an error', async () => {
 });
 
 test('a server that has its secret but lacks another setting is an error', async () => {
-  const dotenv = `SUPERVISORD_URL=unix://${temporaryFolder()}/none.sock\nCODER_SESSION_TOKEN=dummy-token`;
-  expect((await examine(dotenv)).faults).toContainEqual(
-    expect.objectContaining({ part: 'coder-fleet-mcp', status: 'error' }),
+  const env = cleanEnvironment({ CODER_SESSION_TOKEN: 'dummy-token' });
+  const context = { root: packageInfo().root, signal: new AbortController().signal };
+  expect(await checkServer('coder-fleet-mcp', readSettings(env, {}), env, false, context)).toContainEqual(
+    expect.objectContaining({ status: 'error', detail: expect.stringContaining('CODER_URL') }),
   );
 });
 

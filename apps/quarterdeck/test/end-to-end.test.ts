@@ -48,25 +48,12 @@ async function upDemo(extraEnv = {}) {
   };
 }
 
-test('a real client controls a real process through `up`, and Ctrl+C leaves nothing', async () => {
-  const real = temporaryFolder();
-  const { up, exited, servers, assistant, folder, token, survivors } = await upDemo({
-    SUPERVISORD_PROGRAMS_DIR: real,
-  });
-  expect(servers).toMatchObject([
-    { name: 'coder-fleet-mcp', backend: { origin: 'simulated' }, tool: 'list_agents' },
-    { name: 'supervisord-mcp', backend: { origin: 'example' }, tool: 'list_processes', read_only: false },
-    { name: 'orchestrator-mcp', backend: { origin: 'default' }, tool: 'list_agent_blueprints' },
-    { name: 'todo-mcp', tool: 'list_todos' },
-  ]);
-  expect(servers.map(({ status }) => status === 'error')).toEqual([false, false, false, false]);
-  expect(await survivors()).toBe(11);
-
+/** A real MCP client stops a process and adds one, and the page sees it. `real` is the user's programs folder. */
+async function controlProcesses({ servers, assistant, folder, token }, real) {
   const client = new Client({ name: 'test', version: '1' });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
   await client.connect(new StreamableHTTPClientTransport(new URL(servers[1].url), { requestInit }));
   const call = async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent;
-  expect((await call('get_process_status', { name: 'mailer' })).data.process.state).toBe('FATAL');
   const { pid } = (await call('get_process_status', { name: 'web' })).data.process;
   expect(isAlive(pid)).toBe(true);
   expect((await call('stop_process', { name: 'web' })).success).toBe(true);
@@ -82,12 +69,7 @@ test('a real client controls a real process through `up`, and Ctrl+C leaves noth
     ...requestInit,
   });
   expect((await viaPage.json()).data.process.state).toBe('STOPPED');
-
-  process.kill(-up.pid, 'SIGINT');
-  expect(await exited).toEqual([0, null]);
-  expect(await survivors()).toBe(0);
-  expect(fs.existsSync(folder)).toBe(false);
-});
+}
 
 test('no process or file survives when `up` is killed', async () => {
   const { up, survivors, env } = await upDemo();
@@ -97,11 +79,22 @@ test('no process or file survives when `up` is killed', async () => {
   await expect.poll(() => fs.readdirSync(env.TMPDIR)).toEqual([]);
 });
 
-test("the demo's tour works with no key, and leaves the user's home as it was", async () => {
+test("the demo's tour and a real client work with no key, and Ctrl+C leaves nothing, also in the user's home", async () => {
   const HOME = temporaryFolder();
   fs.writeFileSync(path.join(HOME, '.gitconfig'), '[user]\nname = The user\nemail = user@example.com\n');
   const mine = { HOME, QUARTERDECK_HOME: '', AGENT_COMMAND: 'false', GIT_AUTHOR_NAME: 'The user' };
-  const { up, exited, assistant, token, repository, env, survivors } = await upDemo(mine);
+  const real = temporaryFolder();
+  const demo = await upDemo({ ...mine, SUPERVISORD_PROGRAMS_DIR: real });
+  const { up, exited, servers, assistant, token, repository, env, survivors } = demo;
+  expect(servers).toMatchObject([
+    { name: 'coder-fleet-mcp', backend: { origin: 'simulated' }, tool: 'list_agents' },
+    { name: 'supervisord-mcp', backend: { origin: 'example' }, tool: 'list_processes', read_only: false },
+    { name: 'orchestrator-mcp', backend: { origin: 'default' }, tool: 'list_agent_blueprints' },
+    { name: 'todo-mcp', tool: 'list_todos' },
+  ]);
+  expect(servers.map(({ status }) => status === 'error')).toEqual([false, false, false, false]);
+  expect(await survivors()).toBe(11);
+
   const request = (route, body?) =>
     fetch(assistant.url + route, {
       method: body ? 'POST' : 'GET',
@@ -163,7 +156,9 @@ test("the demo's tour works with no key, and leaves the user's home as it was", 
   });
   expect(new Set(people.trim().split('\n'))).toEqual(new Set(['Quarterdeck demo']));
 
-  up.kill('SIGINT');
+  await controlProcesses(demo, real);
+
+  process.kill(-up.pid, 'SIGINT');
   expect(await exited).toEqual([0, null]);
   expect([await survivors(), isAlive(mailer.pid)]).toEqual([0, false]);
   expect([fs.readdirSync(env.TMPDIR), fs.readdirSync(HOME)]).toEqual([[], ['.gitconfig']]);

@@ -3,16 +3,17 @@ import path from 'node:path';
 import { packageInfo } from '@quarterdeck/base';
 import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished } from 'vitest';
-import { runQuarterdeck } from '../src/cli.js';
 import { APPS } from '../src/servers.js';
+import { startCommand } from './command.js';
+
+const BINS = [...APPS, 'coder-simulator', 'quarterdeck'];
 
 /** A package folder whose bins are stand-ins that follow `script`, and the command run on it in process. */
-export function installation(script = {}, extraEnv = {}) {
+export function installation(script = {}, extraEnv = {}, bins = BINS) {
   const root = temporaryFolder();
   const bin = (name) => path.join(root, 'dist', `${name}.mjs`);
   fs.cpSync(path.join(packageInfo().root, 'examples'), path.join(root, 'examples'), { recursive: true });
-  for (const name of [...APPS, 'coder-simulator', 'quarterdeck'])
-    fs.cpSync(path.join(import.meta.dirname, 'stand-in-bin.mjs'), bin(name));
+  for (const name of bins) fs.cpSync(path.join(import.meta.dirname, 'stand-in-bin.mjs'), bin(name));
   fs.writeFileSync(path.join(root, 'script.json'), JSON.stringify(script));
   fs.writeFileSync(path.join(root, 'starts'), '');
   const env = cleanEnvironment({ TMPDIR: temporaryFolder(), ...extraEnv });
@@ -25,18 +26,14 @@ export function installation(script = {}, extraEnv = {}) {
       .map((line) => JSON.parse(line));
 
   function start(...args) {
-    const controller = new AbortController();
-    const output = { stdout: '', stderr: '' };
-    const sink = (name) => ({ write: (text) => (output[name] += text) });
-    const terminal = { stdout: sink('stdout'), stderr: sink('stderr'), env };
-    const status = runQuarterdeck(args, { root, signal: controller.signal, terminal });
-    const stop = () => (controller.abort(), status);
-    onTestFinished(stop);
+    const command = startCommand(root, env, args);
+    const { output } = command;
+    onTestFinished(command.stop);
     const report = async () => {
       await expect.poll(() => output.stdout, { timeout: 50_000 }).not.toBe('');
       return output.stdout;
     };
-    return { output, status, stop, report };
+    return { ...command, report };
   }
 
   return {
@@ -44,10 +41,7 @@ export function installation(script = {}, extraEnv = {}) {
     env,
     bin,
     start,
-    async run(...args) {
-      const { output, status } = start(...args);
-      return { status: await status, ...output };
-    },
+    run: (...args) => start(...args).result(),
     /** What the assistant was told of the servers, by default in the last message. */
     told: (index = -1) => linesOf('told').at(index).servers,
     /** Changes what the stand-ins do from their next start. */
@@ -56,3 +50,6 @@ export function installation(script = {}, extraEnv = {}) {
     starts: (name?) => linesOf('starts').filter((start) => !name || start.name === name),
   };
 }
+
+/** The same with only the bins that `script` names, since each costs processes. */
+export const installationOf = (script, extraEnv = {}) => installation(script, extraEnv, Object.keys(script));

@@ -1,8 +1,6 @@
 // Plays a server or the simulator, by the name of its copy and the script in ../script.json.
-import fs from 'node:fs';
-import http from 'node:http';
-import path from 'node:path';
-import { json } from 'node:stream/consumers';
+// Importing these would load all of their lazy parts, which slows each of the many starts.
+const [fs, path] = ['fs', 'path'].map((module) => process.getBuiltinModule(module));
 
 const name = path.basename(import.meta.filename, '.mjs');
 const root = path.join(import.meta.dirname, '..');
@@ -26,7 +24,7 @@ async function answer(request, response) {
   if (script.refuses || request.headers.authorization !== `Bearer ${token}`)
     return response.writeHead(401).end();
   if (request.method !== 'POST') return response.writeHead(405).end();
-  const { id, method, params } = await json(request);
+  const { id, method, params } = JSON.parse(Buffer.concat(await request.toArray()));
   if (id === undefined) return response.writeHead(202).end();
   const result =
     method === 'initialize'
@@ -45,7 +43,9 @@ if (argv.includes('--manifest')) {
   if (script.broken) process.exit(1);
   const backend = { address: 'http://backend.invalid', origin: script.origin ?? 'configured' };
   const settings = (script.settings ?? []).map((name) => ({ name }));
-  console.log(JSON.stringify({ name, default_port: 0, settings, probe: { tool: 'look' }, backend }));
+  console.log(
+    JSON.stringify({ name, default_port: script.port ?? 0, settings, probe: { tool: 'look' }, backend }),
+  );
 } else if (['create-todos', 'trust', 'start-agent-session'].includes(argv[2])) {
   if (script.seedError) console.error(script.seedError);
   process.exitCode = script.seedError ? 1 : 0;
@@ -71,6 +71,7 @@ if (argv.includes('--manifest')) {
     if (argv.includes('--link-json'))
       console.log(JSON.stringify({ link: 'http://127.0.0.1:1/#code=stand-in' }));
   } else if (!script.hangs) {
+    const http = process.getBuiltinModule('http');
     const server = http.createServer(answer).listen(Number(argv[argv.indexOf('--port') + 1]), '127.0.0.1');
     server.on('listening', () =>
       log({ msg: 'listening', url: `http://127.0.0.1:${server.address().port}/mcp` }),

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { findProgram } from '@quarterdeck/base';
 import { freePort, isAlive, serveHandlers, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
-import { installation } from '../../test/installation.js';
+import { installation, installationOf } from '../../test/installation.js';
 
 test('reports a call on each server, and leaves no process behind', async () => {
   const long = 'word '.repeat(30).trim();
@@ -40,8 +40,7 @@ test('reports a call on each server, and leaves no process behind', async () => 
 test('a server that lacks its port or its bundle does not stop the others, and starts once the port is free', async () => {
   const other = await serveHandlers();
   onTestFinished(other.close);
-  const deck = installation();
-  fs.rmSync(deck.bin('orchestrator-mcp'));
+  const deck = installationOf({ 'coder-fleet-mcp': {}, 'supervisord-mcp': {}, 'quarterdeck-assistant': {} });
   const { port } = new URL(other.url);
   const up = deck.start('up', '--port', `coder-fleet-mcp=${port}`);
   const report = await up.report();
@@ -67,7 +66,10 @@ test('an assistant whose port was taken prints its link once it has started', as
   const other = await serveHandlers();
   onTestFinished(other.close);
   const { port } = new URL(other.url);
-  const deck = installation({ 'quarterdeck-assistant': { crashes: 'no port' } }, { APP_PORT: port });
+  const deck = installationOf(
+    { 'quarterdeck-assistant': { crashes: 'no port' }, 'todo-mcp': {} },
+    { APP_PORT: port },
+  );
   const up = deck.start('up');
   expect(await up.report()).toContain(`quarterdeck-assistant cannot start: port ${port} is in use.`);
   deck.rescript({});
@@ -77,7 +79,7 @@ test('an assistant whose port was taken prints its link once it has started', as
 });
 
 test('tells a failed call from a failed start', async () => {
-  const deck = installation({ 'coder-fleet-mcp': { refuses: true }, 'orchestrator-mcp': { broken: true } });
+  const deck = installationOf({ 'coder-fleet-mcp': { refuses: true }, 'orchestrator-mcp': { broken: true } });
   const { servers } = JSON.parse(await deck.start('up', '--json').report());
   expect(servers[0]).toMatchObject({ url: expect.any(String), status: 'error', error: { code: 'upstream' } });
   expect(servers[2]).toMatchObject({ status: 'error', message: 'orchestrator-mcp did not describe itself.' });
@@ -90,7 +92,7 @@ test.each([
   ['default', undefined],
   ['default', 'authentication'],
 ])('serves a %s daemon read-only (%s)', async (origin, error) => {
-  const deck = installation({ 'supervisord-mcp': { origin, error } });
+  const deck = installationOf({ 'supervisord-mcp': { origin, error } });
   const report = await deck.start('up').report();
   expect(report).toMatch(/supervisord-mcp .*backend.invalid \(.*read-only\)/);
   expect(report).toContain('set SUPERVISORD_URL=http://backend.invalid');
@@ -98,7 +100,7 @@ test.each([
 });
 
 test('does not replace a configured daemon that is down', async () => {
-  const deck = installation({ 'supervisord-mcp': { error: 'unavailable' } });
+  const deck = installationOf({ 'supervisord-mcp': { error: 'unavailable' } });
   expect(await deck.start('up').report()).toMatch(/supervisord-mcp .*backend.invalid +error/);
 });
 
@@ -106,7 +108,7 @@ test.each([
   ['found', 'unavailable'],
   ['default', 'upstream'],
 ])('runs the examples on a real daemon when the %s address gives %s', async (origin, error) => {
-  const deck = installation(
+  const deck = installationOf(
     { 'supervisord-mcp': { origin, error } },
     { TMPDIR: fs.mkdtempSync(path.join(temporaryFolder(), 'a b')) },
   );
@@ -189,7 +191,7 @@ test('passes on --read-only and --dotenv, and works when logs are silenced', asy
 });
 
 test('passes logs on, and restarts a server that ends on its port', async () => {
-  const deck = installation();
+  const deck = installationOf({ 'coder-fleet-mcp': {}, 'quarterdeck-assistant': {} });
   const up = deck.start('up', '--json');
   const report = await up.report();
   const { name, url } = JSON.parse(report).servers[0];
@@ -213,9 +215,7 @@ test('passes logs on, and restarts a server that ends on its port', async () => 
 });
 
 test('gives up on a server that keeps ending, with its cause, and fails once none is left', async () => {
-  const deck = installation();
-  for (const name of ['supervisord-mcp', 'orchestrator-mcp', 'todo-mcp', 'quarterdeck-assistant'])
-    fs.rmSync(deck.bin(name));
+  const deck = installationOf({ 'coder-fleet-mcp': {} });
   const up = deck.start('up');
   await up.report();
   deck.rescript({ 'coder-fleet-mcp': { crashes: 'no such thing' } });
@@ -228,7 +228,7 @@ test('gives up on a server that keeps ending, with its cause, and fails once non
 });
 
 test('shows what a server logged during its probe call', async () => {
-  const up = installation({ 'coder-fleet-mcp': { error: 'internal' } }).start('up');
+  const up = installationOf({ 'coder-fleet-mcp': { error: 'internal' } }).start('up');
   await up.report();
   await expect.poll(() => up.output.stderr).toBe('{"msg":"the cause"}\n');
 });
@@ -240,7 +240,7 @@ test.each([
   ['that has work', { busy: true }, true, /\(pid 77\) stays: it still has work.*stop --force/],
   ['that cannot be asked', undefined, false, /may still be running/],
 ])('deals with a local coordinator %s', async (_, local, isAsked, words) => {
-  const deck = installation({ 'orchestrator-mcp': { origin: 'default', local } });
+  const deck = installationOf({ 'orchestrator-mcp': { origin: 'default', local } });
   const up = deck.start('up');
   expect(await up.report()).toContain('orchestrator-mcp doctor');
   expect(await up.stop()).toBe(0);
@@ -249,7 +249,7 @@ test.each([
 });
 
 test('stops in the middle of starting', async () => {
-  const deck = installation({ 'coder-fleet-mcp': { hangs: true } });
+  const deck = installationOf({ 'coder-fleet-mcp': { hangs: true }, 'todo-mcp': {} });
   const up = deck.start('up');
   await expect.poll(() => deck.starts('coder-fleet-mcp')).toHaveLength(1);
   expect(await up.stop()).toBe(0);
