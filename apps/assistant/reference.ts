@@ -1,4 +1,5 @@
 import { createContext, Settings } from '@quarterdeck/base';
+import { ATTENTION_URI, AttentionPage } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { wireForInspection } from './src/assistant.js';
 import { ChatBody } from './src/chat/request.js';
@@ -40,6 +41,18 @@ export default [
       },
       { heading: 'A message', schema: z.toJSONSchema(ChatBody, { io: 'input' }) },
       { heading: "A thread's item", schema: z.toJSONSchema(Item, { io: 'input' }) },
+    ],
+  },
+  {
+    file: 'attention.md',
+    title: "A server's part of the inbox",
+    sections: [
+      {
+        heading: ATTENTION_URI,
+        intro:
+          '`SERVER --attention` prints the same JSON. Add `?offset=` with `next_offset` for the next page.',
+        schema: z.toJSONSchema(AttentionPage, { io: 'input' }),
+      },
     ],
   },
   {
