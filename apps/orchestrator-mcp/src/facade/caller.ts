@@ -4,7 +4,7 @@ import { AdditionalDemands, RUN_TOKEN_PREFIX } from '@quarterdeck/coordinator-pr
 import { bearerToken } from '@quarterdeck/http';
 import type { ToolContext } from '@quarterdeck/mcp-core';
 
-/** Who is calling. It is read from each call's own request and never stored, so calls cannot mix. */
+/** Who is calling, as the headers and the token say. It is read from each call's own request and never stored, so calls cannot mix. */
 export interface Caller {
   sessionId: string | undefined;
   tags: string[];
@@ -37,6 +37,15 @@ export function callerOf({ principal, header }: CallerRequest): Caller {
     demands: () => parseDemands(header('x-additional-demands')),
   };
 }
+
+/**
+ * The session of an agent that only names itself in a header. The coordinator judges an agent by its run's
+ * token and would take this one for a person, so the facade must judge it, without knowing its rights.
+ */
+export const namedCallerOf = (request: CallerRequest): string | undefined => {
+  const { sessionId } = callerOf(request);
+  return runTokenOf(request) ? undefined : sessionId;
+};
 
 function parseDemands(text = ''): AdditionalDemands | undefined {
   const value = parseJson(text);

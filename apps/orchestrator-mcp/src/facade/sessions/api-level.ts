@@ -1,5 +1,5 @@
 import { AppError } from '@quarterdeck/base';
-import type { CoordinatorClient } from '@quarterdeck/coordinator-client';
+import type { CoordinatorClient, SessionFilter } from '@quarterdeck/coordinator-client';
 import { type RunRequest, WorktreeOptions } from '@quarterdeck/coordinator-protocol';
 import type { Submission } from './sessions.js';
 import { Steering } from './steering.js';
@@ -60,4 +60,10 @@ export async function checkArguments(
     : [...steering, ...worktree];
   const level = worktree.length > 0 ? LEVELS.jobs : LEVELS.steering;
   await requireLevel(coordinator, level, `does not know ${unknown.join(', ')}`, signal);
+}
+
+/** Refuses the filters that this coordinator would ignore, and so list every session. */
+export async function checkFilter(coordinator: CoordinatorClient, filter: SessionFilter, signal: AbortSignal): Promise<void> {
+  const newer = ['reference', 'merged_since'].filter((name) => name in filter);
+  if (newer.length > 0) await requireLevel(coordinator, LEVELS.attention, `cannot filter by ${newer.join(' or ')}`, signal);
 }

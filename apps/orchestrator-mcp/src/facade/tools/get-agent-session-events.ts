@@ -1,34 +1,10 @@
 import { countOf } from '@quarterdeck/base';
 import { SessionStatus } from '@quarterdeck/coordinator-protocol';
-import {
-  countThatFits,
-  fitPage,
-  ok,
-  PAGE_BYTES,
-  pageInput,
-  pageOfText,
-  pageOutput,
-  READS,
-  warning,
-} from '@quarterdeck/mcp-core';
-import { table } from '@quarterdeck/terminal';
+import { countThatFits, fitPage, ok, pageInput, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
-import { textOf } from '../sessions/event-text.js';
+import { EventRow, eventRows, eventsView } from '../sessions/event-rows.js';
 import { unknownSession } from '../sessions/sessions.js';
-
-const Row = z.object({
-  offset: z.int(),
-  timestamp: z.string(),
-  type: z.string(),
-  role: z.string().optional(),
-  tool: z.string().optional(),
-  text: z.string().optional(),
-  next_text_offset: z.int().optional(),
-});
-
-/** So that one tool's output does not crowd out the rest of a page. */
-const PREVIEW_BYTES = 2000;
 
 export const getAgentSessionEvents = defineTool({
   name: 'get_agent_session_events',
@@ -46,29 +22,11 @@ export const getAgentSessionEvents = defineTool({
     session_id: z.string(),
     status: SessionStatus,
     status_reason: z.string().optional(),
-    events: z.array(Row),
+    events: z.array(EventRow),
     ...pageOutput,
   }),
   annotations: READS,
-  cli: {
-    view: ({ events }) =>
-      events.length === 1
-        ? [{ facts: events[0]! }]
-        : [
-            table(events, [
-              { field: 'offset', kind: 'name' },
-              { field: 'timestamp', heading: 'time', minor: true },
-              {
-                field: 'type',
-                heading: 'event',
-                kind: 'plain',
-                value: ({ type, role, tool }) => role ?? [type, tool].filter(Boolean).join(' '),
-              },
-              { field: 'text', minWidth: 30 },
-            ]),
-            events.length > 0 && { prose: '--offset N --limit 1 shows one event whole.', style: 'dim' },
-          ],
-  },
+  cli: { view: eventsView },
   async handler({ session_id, tail, limit, offset: from, text_offset }, context) {
     const { signal, services } = context;
     const sessions = await context.sessions();
@@ -80,21 +38,7 @@ export const getAgentSessionEvents = defineTool({
     const offset = tail ? Math.max(from, (await count()) - limit) : from;
     const { events, total, isCut } = await sessions.events(session_id, { limit, offset }, signal);
 
-    const rows = events.map((event, index) => {
-      // Masked before it is cut, since half a secret would not be recognised.
-      const whole = textOf(services.redactor.maskFields(event));
-      const { text, next_offset } = pageOfText(whole, text_offset, limit === 1 ? PAGE_BYTES : PREVIEW_BYTES);
-      return {
-        offset: offset + index,
-        timestamp: event.timestamp,
-        type: event.event_type,
-        role: event.role ?? undefined,
-        // A command's tool is named by the command itself.
-        tool: event.tool_name ? services.redactor.mask(event.tool_name, { byShape: true }) : undefined,
-        text: text || undefined,
-        next_text_offset: next_offset,
-      };
-    });
+    const rows = eventRows(events, { offset, limit, text_offset }, services.redactor);
     const skipped = tail ? rows.length - countThatFits(rows.toReversed()) : 0;
     const { items, position, note } = fitPage(rows.slice(skipped), { offset: offset + skipped, total });
     const message = [

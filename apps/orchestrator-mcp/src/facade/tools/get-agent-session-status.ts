@@ -1,23 +1,8 @@
-import {
-  CheckSummary,
-  SessionSandbox,
-  SessionStatus,
-  WorktreeSummary,
-} from '@quarterdeck/coordinator-protocol';
-import { ok, READS, warning } from '@quarterdeck/mcp-core';
+import { READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
-import { answerView } from '../sessions/answer-view.js';
-import { SessionFacts, sessionFactsOf } from '../sessions/session-facts.js';
 import { unknownSession } from '../sessions/sessions.js';
-import { Spending, spendingOf } from '../sessions/usage.js';
-import { worktreeOfSession } from '../worktrees/record.js';
-import { lastCheckOf } from '../worktrees/verdict.js';
-
-const Sandbox = SessionSandbox.pick({ folder: true, allow: true, read: true });
-const MAX_TASK_LENGTH = 4000;
-/** Other replies quote less of a failure. This is the one to ask for the rest. */
-const MAX_CAUSE_LENGTH = 16_000;
+import { StatusReply, statusReply, statusView } from '../sessions/status-reply.js';
 
 export const getAgentSessionStatus = defineTool({
   name: 'get_agent_session_status',
@@ -25,68 +10,14 @@ export const getAgentSessionStatus = defineTool({
   description:
     "The status of a session's newest turn, its cost, and what it is doing or asking, why it waits or why it failed. Both finished and idle mean that the turn is over.",
   input: z.object({ session_id: z.string().trim().min(1) }),
-  output: z.object({
-    session_id: z.string(),
-    status: z.enum([...SessionStatus.options, 'not_existent']),
-    status_reason: z.string().optional(),
-    run_id: z.string().optional(),
-    ...SessionFacts.shape,
-    ...Spending.shape,
-    worktree: WorktreeSummary.optional(),
-    sandbox: Sandbox.optional(),
-    // New fields go last, since scripts read the piped lines.
-    last_check: CheckSummary.optional(),
-    agent_name: z.string().optional(),
-    project_dir: z.string().optional(),
-    parent_session_id: z.string().optional(),
-    created_at: z.string().optional(),
-    task: z.string().optional(),
-  }),
+  output: StatusReply,
   annotations: READS,
-  cli: {
-    several: 'each',
-    view: (data) => [
-      data.status_reason && { prose: data.status_reason },
-      ...answerView(data),
-      data.sandbox && { facts: { sandbox: data.sandbox.folder, may_reach: data.sandbox.allow } },
-    ],
-  },
+  cli: { several: 'each', view: statusView },
   async handler({ session_id }, context) {
     const sessions = await context.sessions();
     const turn = await sessions.newest(session_id, context.signal, { task: true });
-    if (!turn) {
-      const { message, hint } = unknownSession(session_id);
-      return warning(`${message} ${hint}`, { session_id, status: 'not_existent' as const });
-    }
-    const { session, status, reason, run } = turn;
-    const { redactor } = context.services;
-    const { fields, note } = sessionFactsOf(turn, redactor);
-    const cause = status === 'failed' && run?.error;
-    const interim = fields.awaited_session_ids ? ` ${reason}` : '';
-    // The turn's own usage takes another read, which a session that has spent nothing is spared.
-    const report = session.usage ? await sessions.reportOf(turn, context.signal) : undefined;
-    const sandbox = session.sandbox ? Sandbox.parse(session.sandbox) : undefined;
-    const where = sandbox ? ', in a sandbox' : '';
-    return (interim || note ? warning : ok)(`Session ${session_id} is ${status}${where}.${interim}${note}`, {
-      session_id,
-      status,
-      status_reason: cause ? redactor.mask(cause, { byShape: true, maxLength: MAX_CAUSE_LENGTH }) : reason,
-      run_id: run?.run_id,
-      // Requests matter more, and may fill the reply.
-      task:
-        session.task &&
-        redactor.mask(session.task, {
-          maxLength: fields.requests?.length ? MAX_TASK_LENGTH / 4 : MAX_TASK_LENGTH,
-        }),
-      agent_name: session.agent_name ?? undefined,
-      project_dir: session.project_dir ?? undefined,
-      parent_session_id: session.parent_session_id ?? undefined,
-      created_at: run && session.created_at,
-      last_check: lastCheckOf(session, redactor),
-      ...fields,
-      ...spendingOf(report, session),
-      worktree: await worktreeOfSession(session, context.services.settings),
-      sandbox,
-    });
+    if (turn) return statusReply(sessions, turn, context);
+    const { message, hint } = unknownSession(session_id);
+    return warning(`${message} ${hint}`, { session_id, status: 'not_existent' as const });
   },
 });

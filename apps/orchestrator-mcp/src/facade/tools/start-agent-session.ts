@@ -1,17 +1,10 @@
-import { createHash } from 'node:crypto';
-import path from 'node:path';
-import { OPERATOR } from '@quarterdeck/auth';
-import { AppError } from '@quarterdeck/base';
-import { GitName, newId } from '@quarterdeck/coordinator-protocol';
+import { GitName } from '@quarterdeck/coordinator-protocol';
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { identityOn } from '../acting.js';
-import { runTokenOf } from '../caller.js';
-import { defineTool, type FacadeCall } from '../define-tool.js';
+import { defineTool } from '../define-tool.js';
 import { answerView } from '../sessions/answer-view.js';
-import { worktreeArgumentsOf } from '../sessions/api-level.js';
 import { delegate, requestFor, TurnInput } from '../sessions/delegation.js';
-import type { Sessions } from '../sessions/sessions.js';
+import { checkWorktreeArguments, placeOf, sessionIdFor } from '../sessions/new-session.js';
 import { TurnReply } from '../sessions/turn-reply.js';
 
 export const startAgentSession = defineTool({
@@ -39,64 +32,22 @@ export const startAgentSession = defineTool({
   annotations: changes({ destructive: false, idempotent: false, openWorld: true }),
   cli: { positional: ['prompt'], view: answerView },
   async handler(input, context) {
-    const request = { ...requestFor(input, context), base: input.base, branch: input.branch };
-    const misplaced = input.worktree ? [] : worktreeArgumentsOf(request);
-    if (misplaced.length > 0) {
-      throw new AppError(
-        'invalid_input',
-        `Only a session with a worktree takes ${misplaced.join(', ')}, so nothing was sent.`,
-        {
-          hint: 'Pass worktree: true as well, or do without.',
-        },
-      );
-    }
-    const key = input.idempotency_key || undefined;
-    const demands = request.additional_demands;
-    const { folder, hostname } = placeOf(input.project_dir || demands?.project_dir || undefined, context);
+    const { project_dir, worktree, base, branch } = input;
+    const start = {
+      ...requestFor(input, context),
+      project_dir,
+      worktree,
+      base,
+      branch,
+      agent_name: input.agent_name || undefined,
+      idempotency_key: input.idempotency_key || undefined,
+      title: input.title || undefined,
+      reference: input.reference || undefined,
+    };
+    checkWorktreeArguments(start);
+    const place = placeOf(start, context);
     const sessions = await context.sessions();
-    return delegate(
-      sessions,
-      {
-        ...request,
-        type: 'start_session',
-        // Chosen here, so that the session can be found even if the coordinator's reply is lost.
-        session_id: key
-          ? await sessionIdOf(key, request.parent_session_id, sessions, context.signal)
-          : newId('ses'),
-        agent_name: input.agent_name || undefined,
-        project_dir: folder,
-        additional_demands: hostname ? { ...demands, hostname: demands?.hostname ?? hostname } : demands,
-        worktree: input.worktree,
-        idempotency_key: key,
-        title: input.title || undefined,
-        reference: input.reference || undefined,
-      },
-      context,
-    );
+    const session_id = await sessionIdFor(start, sessions, context.signal);
+    return delegate(sessions, { ...start, ...place, type: 'start_session', session_id }, context);
   },
 });
-
-/** A folder is relative to where the caller works, which the runner that takes the run cannot know. */
-function placeOf(folder: string | undefined, context: FacadeCall): { folder?: string; hostname?: string } {
-  const { placeChild } = context.services;
-  const token = runTokenOf(context);
-  if (token) return placeChild?.(token, folder) ?? { folder };
-  const defaultProjectDir = context.services.defaultProjectDir?.();
-  // The runner expands a `~`.
-  if (!defaultProjectDir || /^~($|\/)/.test(folder ?? '')) return { folder };
-  return { folder: path.resolve(defaultProjectDir, folder ?? '.') };
-}
-
-/** The same for each repeat, and different for each caller. */
-async function sessionIdOf(
-  key: string,
-  parentId: string | null | undefined,
-  { coordinator }: Sessions,
-  signal: AbortSignal,
-): Promise<string> {
-  const { owner } = await identityOn(coordinator, signal);
-  // The operator's ids are those that an older version chose.
-  const parts = owner === OPERATOR ? [parentId, key] : [parentId, key, owner];
-  const digest = createHash('sha256').update(JSON.stringify(parts));
-  return `ses_${digest.digest('hex').slice(0, 12)}`;
-}

@@ -1,8 +1,11 @@
-import { isAppError } from '@quarterdeck/base';
+import { AppError, countOf, isAppError } from '@quarterdeck/base';
 import { HeldWorktree, type Session } from '@quarterdeck/coordinator-protocol';
+import { itemsThatFit, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
 import { table, type View } from '@quarterdeck/terminal';
 import pLimit from 'p-limit';
 import * as z from 'zod';
+import { callerOf } from '../caller.js';
+import type { FacadeCall } from '../define-tool.js';
 import { LEVELS } from '../sessions/api-level.js';
 import { isUnderWay } from '../sessions/turn-state.js';
 import type { Jobs } from './jobs.js';
@@ -61,6 +64,23 @@ export async function findLeftovers(
     return reason ? [{ ...each, reason }] : [];
   });
   return { leftovers: leftovers.flat().sort((a, b) => a.session_id.localeCompare(b.session_id)), note };
+}
+
+/** The reply of a discard that names no session. */
+export async function listLeftovers(jobs: Jobs, context: FacadeCall): Promise<Outcome<{ results: []; leftovers: Leftover[] }>> {
+  if (callerOf(context).sessionId) {
+    throw new AppError('forbidden', 'An agent cannot list what other sessions left.', {
+      hint: 'Pass session_ids of your own descendants.',
+    });
+  }
+  const { leftovers: all, note } = await findLeftovers(jobs, context.signal);
+  const leftovers = itemsThatFit(all);
+  const message = [
+    `Nothing was removed. Found ${countOf(all.length, 'leftover')} of sessions that are merged or not known here.`,
+    leftovers.length < all.length && `Showing the first ${leftovers.length}.`,
+    all.length > 0 && 'Pass session_ids to discard some; `orchestrator-mcp prune` clears all.',
+  ];
+  return (note ? warning : ok)(message.filter(Boolean).join(' ') + note, { results: [], leftovers });
 }
 
 export const describeReason = ({ reason, state }: Leftover): string =>
