@@ -37,6 +37,7 @@ export const EventRequest = SessionEvent.omit({ id: true }).extend({
   event_key: z.string().max(200).nullish(),
 });
 
+/** @limit The events in one batch. More are refused with 422. */
 export const MAX_EVENT_BATCH = 1000;
 
 /** The body of `POST /sessions/{id}/events/batch`, which stores them in order, all or none. */

@@ -8,6 +8,7 @@ export type RequestKind = z.output<typeof RequestKind>;
 export const RequestStatus = z.enum(['open', 'allowed', 'denied', 'answered', 'expired', 'cancelled']);
 export type RequestStatus = z.output<typeof RequestStatus>;
 
+/** @limit The characters of an agent's request, and of its answer. A longer one is refused. */
 export const MAX_SUMMARY_LENGTH = 20_000;
 
 /** Something that an agent waits for: a permission that its policy does not settle, or the answer to a question. */

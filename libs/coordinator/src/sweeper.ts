@@ -1,4 +1,4 @@
-import type { Logger } from '@quarterdeck/base';
+import { type Logger, type Loop, repeat } from '@quarterdeck/base';
 import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
 import type { Dependencies } from './dependencies.js';
 import { sweepOpenJobs } from './jobs/abandon.js';
@@ -16,29 +16,15 @@ import { SweepClock, sweepIntervalOf } from './sweep-clock.js';
 const seconds = (ms: number): string => `${ms / 1000} s`;
 
 /** Enforces every deadline. Any number of coordinators may sweep at once. */
-export function startSweeper(deps: Dependencies, logger: Logger): { stop(): Promise<void> } {
-  let sweeping: Promise<void> | undefined;
-  let isFailing = false;
+export function startSweeper(deps: Dependencies, logger: Logger): Loop {
   const clock = new SweepClock(deps.limits);
-  const tick = async (): Promise<void> => {
-    try {
-      await sweep(deps, clock);
-      isFailing = false;
-    } catch (error) {
-      if (!isFailing) logger.warn('the sweep failed and will be tried again', { error });
-      isFailing = true;
-    }
-    // This makes polls repeat unconfirmed stops and jobs, and look again for a run that was locked when a poll last looked.
-    deps.store.feed.publish([{ kind: 'unknown' }]);
-    sweeping = undefined;
-  };
-  const timer = setInterval(() => void (sweeping ??= tick()), sweepIntervalOf(deps.limits)).unref();
-  return {
-    async stop() {
-      clearInterval(timer);
-      await sweeping;
-    },
-  };
+  const onFailure = (error: unknown): void =>
+    logger.warn('the sweep failed and will be tried again', { error });
+  // This makes polls repeat unconfirmed stops and jobs, and look again for a run that was locked when a poll last looked.
+  const wakePolls = (): void => deps.store.feed.publish([{ kind: 'unknown' }]);
+  return repeat({ everyMs: sweepIntervalOf(deps.limits), waitFirst: true, onFailure }, () =>
+    sweep(deps, clock).finally(wakePolls),
+  );
 }
 
 export async function sweep(deps: Dependencies, clock: SweepClock): Promise<void> {

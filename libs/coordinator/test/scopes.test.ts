@@ -1,7 +1,8 @@
 import { LOCAL_USER, type Principal } from '@quarterdeck/auth';
 import { ON_BEHALF_PREFIX } from '@quarterdeck/coordinator-protocol';
 import { expect, it, test } from 'vitest';
-import { authorise, ROUTE_RULES } from '../src/http/rules.js';
+import { ROUTE_RULES } from '../src/http/routes.js';
+import { authorise } from '../src/http/rules.js';
 import { agentFile, writeBlueprints } from './blueprint-files.js';
 import { Api, describeOnBothEngines, refusal } from './harness.js';
 import { listed, openStream, startTeam } from './team.js';

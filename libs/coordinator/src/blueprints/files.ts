@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { AppError, decodeText, isAppError, MAX_VALUE_DEPTH, messageOf, systemCode } from '@quarterdeck/base';
-import { parse as parseJsonc, visit } from 'jsonc-parser';
+import { AppError, decodeText, isAppError, messageOf, systemCode } from '@quarterdeck/base';
+import { parseJsonc } from '@quarterdeck/base/jsonc';
 import type * as z from 'zod';
 
 /** A file that cannot be used. It disables the blueprints that need it, and no others. */
@@ -78,26 +78,10 @@ export function requireJson<Schema extends z.ZodType>(file: string, schema: Sche
   return content;
 }
 
-/** Takes comments and trailing commas. The message quotes nothing of the file, which may hold a secret. */
 function parse(file: string, text: string): unknown {
-  let depth = 0;
-  const enter = (): void => {
-    if (++depth > MAX_VALUE_DEPTH)
-      throw new BrokenFile(file, `It is nested more than ${MAX_VALUE_DEPTH} levels deep.`);
-  };
-  const leave = (): void => void depth--;
-  const onError = (_code: unknown, _offset: number, _length: number, line: number): never => {
-    throw new BrokenFile(
-      file,
-      `It is not valid JSON at line ${line + 1}. Look for a missing comma, quote or bracket.`,
-    );
-  };
-  const options = { allowTrailingComma: true };
-  // The parser recurses and goes on after errors, so a first pass stops it at the limit or the first error.
-  visit(
-    text,
-    { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave, onError },
-    options,
-  );
-  return parseJsonc(text, [], options);
+  try {
+    return parseJsonc(text);
+  } catch (error) {
+    throw new BrokenFile(file, `It cannot be read: ${messageOf(error)}.`);
+  }
 }

@@ -138,7 +138,7 @@ describe('a broken file is reported with its path and cause, and hides no other'
   const procedural = bad({ type: 'procedural', script: 's' });
 
   test.each<[string, Files, string, RegExp]>([
-    ['a missing comma', { [own]: '{\n"name": "bad"\n"description": ""}' }, own, /not valid JSON at line 3/],
+    ['a missing comma', { [own]: '{\n"name": "bad"\n"description": ""}' }, own, /not valid JSON \(line 3\)/],
     ['deep JSON', { [own]: `{"x": ${'['.repeat(100_000)}` }, own, /nested more than 100 levels/],
     ['deep JSON beside it', { ...bad(), [mcp]: '{"a":'.repeat(100_000) }, mcp, /nested more than 100 levels/],
     [

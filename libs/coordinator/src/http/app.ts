@@ -4,12 +4,11 @@ import { API_LEVEL, API_LEVEL_HEADER, COORDINATOR_HEADER } from '@quarterdeck/co
 import { ALLOWED_HOSTS_SETTING, checkHostAndOrigin } from '@quarterdeck/http';
 import { Hono } from 'hono';
 import type { Dependencies } from '../dependencies.js';
-import { clientRoutes } from './client-routes.js';
+import { addClientRoutes } from './client-routes.js';
 import { errorReply } from './error-reply.js';
-import { streamSessions } from './event-stream.js';
 import { enforceRules, identifyCaller, routedPath } from './guard.js';
-import type { HttpEnv } from './request.js';
-import { runnerRoutes } from './runner-routes.js';
+import { type HttpEnv, routeAdder } from './request.js';
+import { addRunnerRoutes } from './runner-routes.js';
 
 export interface AppOptions {
   host: string;
@@ -43,17 +42,8 @@ export function createApp(
   });
   app.use(enforceRules(logger));
 
-  app.get('/health', async (c) => {
-    await deps.store.ping();
-    return c.json({ status: 'healthy' });
-  });
-  app.get('/caller', (c) => {
-    const { name, owner, scopes } = c.get('caller');
-    return c.json({ name, owner, scopes });
-  });
-  app.get('/sse/sessions', (c) => streamSessions(deps, c));
-  app.route('/', clientRoutes(deps));
-  app.route('/', runnerRoutes(deps));
+  addClientRoutes(routeAdder(app), deps);
+  addRunnerRoutes(routeAdder(app), deps);
 
   app.notFound(() =>
     errorReply(

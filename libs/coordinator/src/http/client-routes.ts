@@ -1,17 +1,6 @@
-import { AppError, clip, splitAtCommas } from '@quarterdeck/base';
-import {
-  type Blueprint,
-  EVENTS_PAGE_SIZE,
-  JobRequest,
-  RequestAnswer,
-  RunRequest,
-  RunStatus,
-  SessionStatus,
-  SessionWait,
-  taskOf,
-} from '@quarterdeck/coordinator-protocol';
-import { type Context, Hono } from 'hono';
-import * as z from 'zod';
+import { AppError, clip } from '@quarterdeck/base';
+import { type Blueprint, taskOf } from '@quarterdeck/coordinator-protocol';
+import type { Context } from 'hono';
 import { type Caller, findSession, isAdmin, maySee, visibleSession } from '../access.js';
 import { findAgent, listBlueprints } from '../catalogue.js';
 import type { Dependencies } from '../dependencies.js';
@@ -31,41 +20,17 @@ import { getResult, getSession, listSessions } from '../sessions/read.js';
 import { deleteSession } from '../sessions/update.js';
 import { waitForSessions } from '../sessions/wait.js';
 import type { WatchOptions } from '../store/changes.js';
-import { bodyOf, type HttpEnv, longPoll, MAX_PAGE, paging, queryOf, Switch } from './request.js';
+import { streamSessions } from './event-stream.js';
+import { type AddRoute, type HttpEnv, longPoll } from './request.js';
 import { requireScope } from './rules.js';
 
-const CommaList = z.string().transform(splitAtCommas);
-const AgentsQuery = z.object({ tags: CommaList.default([]) });
-const AgentQuery = z.object({ raw: Switch });
-const WaitQuery = z.object({
-  wait: z.coerce
-    .number()
-    .min(0)
-    .default(0)
-    .transform((wait) => Math.min(wait, 600)),
-});
-const RunQuery = WaitQuery.extend({ ignore_requests: Switch });
-const RunsQuery = z.object({
-  status: RunStatus.optional(),
-  session_id: z.string().optional(),
-  ...paging(MAX_PAGE),
-});
-const SessionsQuery = z.object({
-  status: CommaList.pipe(z.array(SessionStatus).min(1)).optional(),
-  agent_name: z.string().optional(),
-  parent_session_id: z.string().optional(),
-  descendants_of: z.string().optional(),
-  reference: z.string().optional(),
-  merged_since: z.iso.datetime({ offset: true }).optional(),
-  ...paging(MAX_PAGE),
-});
-const SessionQuery = z.object({ task: Switch });
-const EventsQuery = z.object(paging(EVENTS_PAGE_SIZE));
-const StopRequest = z.object({ descendants: z.boolean().default(false) });
-
 /** A long poll for as long as `?wait=` asks. */
-function waiting<T>(c: Context<HttpEnv>, read: (wait: Required<WatchOptions>) => Promise<T>): Promise<T> {
-  const timeoutMs = queryOf(c, WaitQuery).wait * 1000;
+function waiting<T>(
+  c: Context<HttpEnv>,
+  query: { wait: number },
+  read: (wait: Required<WatchOptions>) => Promise<T>,
+): Promise<T> {
+  const timeoutMs = query.wait * 1000;
   return longPoll(c, (signal) => read({ timeoutMs, signal }));
 }
 
@@ -78,60 +43,62 @@ function blueprintFor(caller: Caller, blueprint: Blueprint): object {
   return Object.fromEntries(Object.entries(shown).filter(([, value]) => value !== null));
 }
 
-export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
+export function addClientRoutes(on: AddRoute, deps: Dependencies): void {
   const { db } = deps.store;
-  const app = new Hono<HttpEnv>();
 
-  app.get('/agents', async (c) => {
-    const { tags } = queryOf(c, AgentsQuery);
+  on('GET /health', async ({ c }) => {
+    await deps.store.ping();
+    return c.json({ status: 'healthy' });
+  });
+  on('GET /caller', ({ c, caller: { name, owner, scopes } }) => c.json({ name, owner, scopes }));
+  on('GET /sse/sessions', (request) => streamSessions(deps, request));
+
+  on('GET /agents', async ({ c, caller, query }) => {
+    const { tags } = query();
     const all = await listBlueprints(deps);
     return c.json(
       all
         .filter((blueprint) => tags.every((tag) => blueprint.tags.includes(tag)))
-        .map((blueprint) => blueprintFor(c.get('caller'), blueprint)),
+        .map((blueprint) => blueprintFor(caller, blueprint)),
     );
   });
-  app.get('/agents/:name', async (c) => {
-    const name = c.req.param('name');
-    const agent = await findAgent(deps, name, queryOf(c, AgentQuery).raw);
+  on('GET /agents/:name', async ({ c, caller, id: name, query }) => {
+    const agent = await findAgent(deps, name, query().raw);
     if (!agent)
       throw new AppError('not_found', `Agent not found: ${clip(name, 200)}`, {
         hint: 'Check the name against the list of agents.',
       });
-    return c.json(blueprintFor(c.get('caller'), agent.blueprint));
+    return c.json(blueprintFor(caller, agent.blueprint));
   });
 
-  app.post('/runs', async (c) => {
-    const request = await bodyOf(c, RunRequest);
-    const run = await createRun(deps, c.get('caller'), request);
+  on('POST /runs', async ({ c, caller, body }) => {
+    const request = await body();
+    const run = await createRun(deps, caller, request);
     c.set('audited', { action: request.type, id: run.session_id });
     return c.json(run, 201);
   });
-  app.get('/runs', async (c) => c.json(await listRuns(deps, c.get('caller'), queryOf(c, RunsQuery))));
-  app.get('/runs/:id', async (c) => {
-    const id = c.req.param('id');
-    const ignoreRequests = queryOf(c, RunQuery).ignore_requests;
-    const { caller, isRunner } = await readerOf(db, c.get('caller'), 'run', id);
-    const run = await waiting(c, (wait) => getRun(deps, caller, id, { ...wait, ignoreRequests }));
+  on('GET /runs', async ({ c, caller, query }) => c.json(await listRuns(deps, caller, query())));
+  on('GET /runs/:id', async ({ c, caller: sender, id, query }) => {
+    const ignoreRequests = query().ignore_requests;
+    const { caller, isRunner } = await readerOf(db, sender, 'run', id);
+    const run = await waiting(c, query(), (wait) => getRun(deps, caller, id, { ...wait, ignoreRequests }));
     return c.json(isRunner ? { run_id: run.run_id, status: run.status } : run);
   });
-  app.post('/runs/:id/stop', async (c) =>
-    c.json({ ok: true, ...(await stopRun(deps, c.get('caller'), c.req.param('id'))) }),
+  on('POST /runs/:id/stop', async ({ c, caller, id }) =>
+    c.json({ ok: true, ...(await stopRun(deps, caller, id)) }),
   );
 
-  app.get('/requests/:id', async (c) => {
-    const id = c.req.param('id');
-    const { caller } = await readerOf(db, c.get('caller'), 'request', id);
-    return c.json({ request: await waiting(c, (wait) => getRequest(deps, caller, id, wait)) });
+  on('GET /requests/:id', async ({ c, caller: sender, id, query }) => {
+    const { caller } = await readerOf(db, sender, 'request', id);
+    return c.json({ request: await waiting(c, query(), (wait) => getRequest(deps, caller, id, wait)) });
   });
-  app.post('/requests/:id/answer', async (c) => {
-    const answer = await bodyOf(c, RequestAnswer);
-    return c.json({ request: await answerRequest(deps, c.get('caller'), c.req.param('id'), answer) });
+  on('POST /requests/:id/answer', async ({ c, caller, id, body }) => {
+    const answer = await body();
+    return c.json({ request: await answerRequest(deps, caller, id, answer) });
   });
 
-  app.post('/jobs', async (c) => {
-    const caller = c.get('caller');
-    const request = await bodyOf(c, JobRequest);
+  on('POST /jobs', async ({ c, caller, query, body }) => {
+    const request = await body();
     if (!onlyReads(request)) {
       c.set('audited', {
         action: request.kind,
@@ -140,59 +107,48 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
       });
       requireScope(caller, 'orchestrator:write');
     }
-    const job = await waiting(c, async (wait) =>
+    const job = await waiting(c, query(), async (wait) =>
       getJob(deps, caller, await createJob(deps, caller, request), wait),
     );
     return c.json({ job }, 201);
   });
-  app.get('/jobs/:id', async (c) =>
-    c.json({ job: await waiting(c, (wait) => getJob(deps, c.get('caller'), c.req.param('id'), wait)) }),
+  on('GET /jobs/:id', async ({ c, caller, id, query }) =>
+    c.json({ job: await waiting(c, query(), (wait) => getJob(deps, caller, id, wait)) }),
   );
 
-  app.get('/attention', async (c) => c.json(await readAttention(deps, c.get('caller'))));
-  app.get('/sessions', async (c) =>
-    c.json(await listSessions(deps, c.get('caller'), queryOf(c, SessionsQuery))),
-  );
-  app.post('/sessions/wait', async (c) => {
-    const wait = await bodyOf(c, SessionWait);
+  on('GET /attention', async ({ c, caller }) => c.json(await readAttention(deps, caller)));
+  on('GET /sessions', async ({ c, caller, query }) => c.json(await listSessions(deps, caller, query())));
+  on('POST /sessions/wait', async ({ c, caller, body }) => {
+    const wait = await body();
     return c.json({
-      sessions: await longPoll(c, (signal) => waitForSessions(deps, c.get('caller'), wait, signal)),
+      sessions: await longPoll(c, (signal) => waitForSessions(deps, caller, wait, signal)),
     });
   });
-  app.get('/sessions/:id', async (c) => {
-    const { caller, isRunner } = await readerOf(db, c.get('caller'), 'session', c.req.param('id'));
-    const session = await getSession(deps, caller, c.req.param('id'));
+  on('GET /sessions/:id', async ({ c, caller: sender, id, query }) => {
+    const { caller, isRunner } = await readerOf(db, sender, 'session', id);
+    const session = await getSession(deps, caller, id);
     if (isRunner) return c.json({ session: sessionForRunner(session) });
-    const parameters = queryOf(c, SessionQuery).task
-      ? await startParametersOf(db, session.session_id)
-      : undefined;
+    const parameters = query().task ? await startParametersOf(db, session.session_id) : undefined;
     return c.json({ session: { ...session, task: parameters && taskOf(parameters) } });
   });
-  app.get('/sessions/:id/status', async (c) => {
-    const session = await findSession(db, c.req.param('id'));
-    return c.json({ status: session && maySee(c.get('caller'), session) ? session.status : 'not_existent' });
+  on('GET /sessions/:id/status', async ({ c, caller, id }) => {
+    const session = await findSession(db, id);
+    return c.json({ status: session && maySee(caller, session) ? session.status : 'not_existent' });
   });
-  app.get('/sessions/:id/result', async (c) =>
-    c.json(await getResult(deps, c.get('caller'), c.req.param('id'))),
+  on('GET /sessions/:id/result', async ({ c, caller, id }) => c.json(await getResult(deps, caller, id)));
+  on('GET /sessions/:id/events', async ({ c, caller, id, query }) =>
+    c.json(await listEvents(deps, caller, id, query())),
   );
-  app.get('/sessions/:id/events', async (c) =>
-    c.json(await listEvents(deps, c.get('caller'), c.req.param('id'), queryOf(c, EventsQuery))),
-  );
-  app.get('/sessions/:id/affinity', async (c) => {
-    const { session_id, hostname, project_dir, executor_profile } = await visibleSession(
-      db,
-      c.get('caller'),
-      c.req.param('id'),
-    );
+  on('GET /sessions/:id/affinity', async ({ c, caller, id }) => {
+    const { session_id, hostname, project_dir, executor_profile } = await visibleSession(db, caller, id);
     return c.json({ affinity: { session_id, hostname, project_dir, executor_profile } });
   });
-  app.post('/sessions/:id/stop', async (c) => {
-    const options = await bodyOf(c, StopRequest);
-    return c.json({ ok: true, ...(await stopSession(deps, c.get('caller'), c.req.param('id'), options)) });
+  on('POST /sessions/:id/stop', async ({ c, caller, id, body }) => {
+    const options = await body();
+    return c.json({ ok: true, ...(await stopSession(deps, caller, id, options)) });
   });
-  app.delete('/sessions/:id', async (c) => {
-    const session_id = c.req.param('id');
-    const counts = await deleteSession(deps, c.get('caller'), session_id);
+  on('DELETE /sessions/:id', async ({ c, caller, id: session_id }) => {
+    const counts = await deleteSession(deps, caller, session_id);
     return c.json({
       ok: true,
       session_id,
@@ -200,5 +156,4 @@ export function clientRoutes(deps: Dependencies): Hono<HttpEnv> {
       runs_removed_from_cache: counts.runs_count,
     });
   });
-  return app;
 }

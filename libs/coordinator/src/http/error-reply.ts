@@ -23,7 +23,7 @@ const object =
  * The status and `detail` that clients of this API expect, by an error's reason. Any other error has the
  * status of its code, and its message as `detail`.
  */
-const FORMATS: Record<string, [status: number, detail: Detail]> = {
+export const FORMATS: Record<string, [status: number, detail: Detail]> = {
   no_token: [401, sentenceAndHint],
   invalid_token: [403, sentenceAndHint],
   unknown_run_token: [403, sentence],

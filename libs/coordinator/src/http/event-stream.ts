@@ -1,13 +1,12 @@
 import { visibleOwner, watchAccess } from '@quarterdeck/auth';
 import { EventStream } from '@quarterdeck/http/server';
-import type { Context } from 'hono';
-import * as z from 'zod';
 import { type Caller, ownerOf } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { eventsBetween, findEvent } from '../sessions/events.js';
 import { listSessions, sessionsById } from '../sessions/read.js';
 import type { Change } from '../store/changes.js';
-import { type HttpEnv, MAX_PAGE, queryOf } from './request.js';
+import { MAX_PAGE } from './inputs.js';
+import type { RouteRequest } from './request.js';
 
 const CODES = {
   init: 'ini',
@@ -18,11 +17,6 @@ const CODES = {
   run_failed: 'rfl',
 };
 type Message = [event: keyof typeof CODES, data: object];
-
-const StreamQuery = z.object({
-  session_id: z.string().optional(),
-  include_init: z.stringbool().default(true),
-});
 
 async function messagesFor(deps: Dependencies, caller: Caller, change: Change): Promise<Message[]> {
   const { db } = deps.store;
@@ -66,12 +60,14 @@ async function initMessage(
   return ['init', { sessions, next_offset }];
 }
 
-/** Streams changes as they happen, whichever coordinator made them. Nothing is replayed. */
-export function streamSessions(deps: Dependencies, context: Context<HttpEnv>): Response {
-  const caller = context.get('caller');
-  const { session_id, include_init } = queryOf(context, StreamQuery);
-  const wantsInit = include_init && !context.req.header('last-event-id');
-  const { outgoing } = context.env;
+/** Streams changes as they happen, whichever coordinator made them. Another coordinator's may come after later ones of our own. */
+export function streamSessions(
+  deps: Dependencies,
+  { c, caller, query }: RouteRequest<'GET /sse/sessions'>,
+): Response {
+  const { session_id, include_init } = query();
+  const wantsInit = include_init && !c.req.header('last-event-id');
+  const { outgoing } = c.env;
   const stream = new EventStream(outgoing);
   // The client learns the reason when it connects again.
   const stopWatching = watchAccess(caller, 'stream', () => outgoing.destroy());

@@ -1,11 +1,12 @@
 import type { HttpBindings } from '@hono/node-server';
-import { watchAccess } from '@quarterdeck/auth';
-import { isAppError, isRecord, linkedController } from '@quarterdeck/base';
+import { accessController } from '@quarterdeck/auth';
+import { isAppError, isRecord } from '@quarterdeck/base';
 import { readJsonBody } from '@quarterdeck/http';
 import { disconnectSignal } from '@quarterdeck/http/server';
-import type { Context } from 'hono';
-import * as z from 'zod';
+import type { Context, Hono } from 'hono';
+import type * as z from 'zod';
 import type { Caller } from '../access.js';
+import { ROUTE_RULES, type ROUTES } from './routes.js';
 import { malformedBody, validate } from './validation.js';
 
 export interface HttpEnv {
@@ -17,21 +18,45 @@ export interface HttpEnv {
   };
 }
 
-export const MAX_PAGE = 1000;
+type RouteName = keyof typeof ROUTES;
+type Input<Name extends RouteName, Part extends string> = Name extends unknown
+  ? (typeof ROUTES)[Name] extends Record<Part, infer Schema>
+    ? z.output<Schema>
+    : never
+  : never;
 
-export const paging = (defaultLimit: number): { limit: z.ZodType<number>; offset: z.ZodType<number> } => ({
-  limit: z.coerce
-    .number()
-    .int()
-    .min(0)
-    .default(defaultLimit)
-    .transform((limit) => Math.min(limit, MAX_PAGE)),
-  offset: z.coerce.number().int().min(0).default(0),
-});
+/** What a handler is given. Its query and body are checked when it asks for them. */
+export interface RouteRequest<Name extends RouteName> {
+  c: Context<HttpEnv>;
+  caller: Caller;
+  /** The `:id` or `:name` in the path. */
+  id: string;
+  query: () => Input<Name, 'query'>;
+  body: () => Promise<Input<Name, 'body'>>;
+}
 
-export const Switch = z.stringbool().default(false);
+export type AddRoute = <Name extends RouteName>(
+  name: Name,
+  handler: (request: RouteRequest<Name>) => Response | Promise<Response>,
+) => void;
 
-export function queryOf<T>({ req }: Context<HttpEnv>, schema: z.ZodType<T>): T {
+export const routeAdder =
+  (app: Hono<HttpEnv>): AddRoute =>
+  (name, handler) => {
+    const [method = '', path = ''] = name.split(' ');
+    const { query, body } = ROUTE_RULES[name]!;
+    app.on(method, path, (c) =>
+      handler({
+        c,
+        caller: c.get('caller'),
+        id: c.req.param('id') ?? c.req.param('name') ?? '',
+        query: () => queryOf(c, query!) as Input<typeof name, 'query'>,
+        body: () => bodyOf(c, body!) as Promise<Input<typeof name, 'body'>>,
+      }),
+    );
+  };
+
+function queryOf<T>({ req }: Context<HttpEnv>, schema: z.ZodType<T>): T {
   return validate(
     schema,
     'query',
@@ -40,7 +65,7 @@ export function queryOf<T>({ req }: Context<HttpEnv>, schema: z.ZodType<T>): T {
 }
 
 /** No body counts as an empty object. */
-export async function bodyOf<T>({ env }: Context<HttpEnv>, schema: z.ZodType<T>): Promise<T> {
+async function bodyOf<T>({ env }: Context<HttpEnv>, schema: z.ZodType<T>): Promise<T> {
   const body = await readJsonBody(env.incoming, {}).catch((error: unknown) => {
     if (!isAppError(error, 'invalid_input')) throw error;
     if (error.reason === 'too_deep') throw malformedBody(error.message);
@@ -54,14 +79,12 @@ export async function longPoll<T>(
   c: Context<HttpEnv>,
   wait: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const { controller, release } = linkedController(disconnectSignal(c.env.outgoing));
-  const stopWatching = watchAccess(c.get('caller'), 'call', (reason) => controller.abort(reason));
+  const { controller, release } = accessController(c.get('caller'), 'call', disconnectSignal(c.env.outgoing));
   try {
     const result = await wait(controller.signal);
     if (isAppError(controller.signal.reason)) throw controller.signal.reason;
     return result;
   } finally {
-    stopWatching();
     release();
   }
 }

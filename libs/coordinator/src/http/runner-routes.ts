@@ -1,18 +1,4 @@
-import {
-  EventBatch,
-  EventRequest,
-  JobReport,
-  NewRequest,
-  OutsideMerge,
-  Registration,
-  RunProgress,
-  RunReport,
-  type SessionEvent,
-  SessionSandbox,
-  WorktreeOpened,
-} from '@quarterdeck/coordinator-protocol';
-import { Hono } from 'hono';
-import * as z from 'zod';
+import type { SessionEvent } from '@quarterdeck/coordinator-protocol';
 import { isAdmin } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { invalidRequest } from '../errors.js';
@@ -32,160 +18,113 @@ import { reportSandbox } from '../sandboxes/report.js';
 import { addEvents } from '../sessions/events.js';
 import { bindSession, reportProcessEnd, updateSession } from '../sessions/update.js';
 import { reportOutsideMerge, restingAfter } from '../worktrees/outside-merge.js';
-import { bodyOf, type HttpEnv, longPoll, queryOf, Switch } from './request.js';
+import { type AddRoute, longPoll } from './request.js';
 import { requireScope } from './rules.js';
-
-const Identity = z.object({ runner_id: z.string(), instance_id: z.string().nullish() });
-const Ids = z.array(z.string()).nullish();
-const Heartbeat = Identity.extend({ run_ids: Ids, job_ids: Ids });
-const Started = Identity.extend({ run_token: z.string().nullish() });
-const Progress = Identity.extend(RunProgress.shape);
-const Opened = Identity.extend(WorktreeOpened.shape);
-const Sandboxed = Identity.extend({ sandbox: SessionSandbox });
-const Merged = Identity.extend(OutsideMerge.shape);
-const JobNews = Identity.extend(JobReport.shape);
-const Asking = Identity.extend(NewRequest.shape);
-const Stopped = Identity.extend({ ...RunReport.shape, error: z.string().nullish() });
-const Failed = Stopped.extend({ error: z.string() });
-const Completed = Stopped.extend({ session_status: z.enum(['finished', 'idle']).nullish() });
-const ProcessEnd = Identity.extend({ status: z.string() });
-const Leave = z.object({ self: Switch });
-
-const unlessNull = <T>(value: T | null | undefined): T | undefined => value ?? undefined;
-const OptionalText = z.string().nullish().transform(unlessNull);
-const Binding = z.object({
-  executor_session_id: z.string(),
-  hostname: z.string(),
-  executor_profile: z.string(),
-  project_dir: OptionalText,
-});
-const Metadata = z.object({
-  last_resumed_at: z
-    .string()
-    .transform(Date.parse)
-    .pipe(z.number('Expected an ISO 8601 time'))
-    .nullish()
-    .transform(unlessNull),
-  project_dir: OptionalText,
-  agent_name: OptionalText,
-  executor_session_id: OptionalText,
-  executor_profile: OptionalText,
-  hostname: OptionalText,
-});
 
 const OK = { ok: true };
 
 /** What runners and their executors call. */
-export function runnerRoutes(deps: Dependencies): Hono<HttpEnv> {
-  const app = new Hono<HttpEnv>();
-
-  app.post('/runner/register', async (c) =>
-    c.json(await registerRunner(deps, await bodyOf(c, Registration))),
-  );
-  app.post('/runner/heartbeat', async (c) => {
-    await heartbeat(deps, await bodyOf(c, Heartbeat));
+export function addRunnerRoutes(on: AddRoute, deps: Dependencies): void {
+  on('POST /runner/register', async ({ c, body }) => c.json(await registerRunner(deps, await body())));
+  on('POST /runner/heartbeat', async ({ c, body }) => {
+    await heartbeat(deps, await body());
     return c.json(OK);
   });
-  app.get('/runner/runs', async (c) => {
-    const order = await longPoll(c, (signal) => poll(deps, queryOf(c, Identity), signal));
+  on('GET /runner/runs', async ({ c, query }) => {
+    const order = await longPoll(c, (signal) => poll(deps, query(), signal));
     return order ? c.json(order) : c.body(null, 204);
   });
-  app.get('/runners', async (c) => c.json({ runners: await listRunners(deps, c.get('caller')) }));
-  app.delete('/runners/:id', async (c) => {
-    if (queryOf(c, Leave).self) {
+  on('GET /runners', async ({ c, caller }) => c.json({ runners: await listRunners(deps, caller) }));
+  on('DELETE /runners/:id', async ({ c, caller, id, query }) => {
+    if (query().self) {
       c.set('audited', undefined);
-      await removeRunner(deps, c.req.param('id'));
+      await removeRunner(deps, id);
       return c.json({ ...OK, message: 'Runner deregistered', initiated_by: 'self' });
     }
-    requireScope(c.get('caller'), 'admin');
-    await askRunnerToLeave(deps, c.req.param('id'));
+    requireScope(caller, 'admin');
+    await askRunnerToLeave(deps, id);
     return c.json({ ...OK, message: 'Runner marked for deregistration', initiated_by: 'external' });
   });
 
-  app.post('/runner/runs/:id/started', async (c) => {
-    await reportStarted(deps, c.req.param('id'), await bodyOf(c, Started));
+  on('POST /runner/runs/:id/started', async ({ c, id, body }) => {
+    await reportStarted(deps, id, await body());
     return c.json(OK);
   });
-  app.post('/runner/runs/:id/progress', async (c) => {
-    const { runner_id, instance_id, ...progress } = await bodyOf(c, Progress);
-    await reportProgress(deps, c.req.param('id'), { runner_id, instance_id }, progress);
+  on('POST /runner/runs/:id/progress', async ({ c, id, body }) => {
+    const { runner_id, instance_id, ...progress } = await body();
+    await reportProgress(deps, id, { runner_id, instance_id }, progress);
     return c.json(OK);
   });
-  app.post('/runner/runs/:id/worktree', async (c) => {
-    const { runner_id, instance_id, ...opened } = await bodyOf(c, Opened);
-    await reportWorktree(deps, c.req.param('id'), { runner_id, instance_id }, opened);
+  on('POST /runner/runs/:id/worktree', async ({ c, id, body }) => {
+    const { runner_id, instance_id, ...opened } = await body();
+    await reportWorktree(deps, id, { runner_id, instance_id }, opened);
     return c.json(OK);
   });
-  app.post('/runner/runs/:id/sandbox', async (c) => {
-    const { sandbox, ...runner } = await bodyOf(c, Sandboxed);
-    await reportSandbox(deps, c.req.param('id'), runner, sandbox);
+  on('POST /runner/runs/:id/sandbox', async ({ c, id, body }) => {
+    const { sandbox, ...runner } = await body();
+    await reportSandbox(deps, id, runner, sandbox);
     return c.json(OK);
   });
-  app.post('/runner/runs/:id/requests', async (c) => {
-    const { runner_id, instance_id, ...asked } = await bodyOf(c, Asking);
-    return c.json({ request: await openRequest(deps, c.req.param('id'), { runner_id, instance_id }, asked) });
+  on('POST /runner/runs/:id/requests', async ({ c, id, body }) => {
+    const { runner_id, instance_id, ...asked } = await body();
+    return c.json({ request: await openRequest(deps, id, { runner_id, instance_id }, asked) });
   });
-  app.post('/runner/requests/:id/cancel', async (c) =>
-    c.json({ request: await withdrawRequest(deps, c.req.param('id'), await bodyOf(c, Identity)) }),
+  on('POST /runner/requests/:id/cancel', async ({ c, id, body }) =>
+    c.json({ request: await withdrawRequest(deps, id, await body()) }),
   );
-  for (const [status, schema] of [
-    ['completed', Completed],
-    ['failed', Failed],
-    ['stopped', Stopped],
-  ] as const) {
-    app.post(`/runner/runs/:id/${status}`, async (c) => {
-      const { runner_id, instance_id, error, session_status, ...report } = await bodyOf<
-        z.output<typeof Completed>
-      >(c, schema);
+  for (const status of ['completed', 'failed', 'stopped'] as const) {
+    on(`POST /runner/runs/:id/${status}`, async ({ c, id, body }) => {
+      const { runner_id, instance_id, error, session_status, ...report } = {
+        session_status: null,
+        ...(await body()),
+      };
       const ending = { status, error, report, idle: session_status === 'idle' };
-      await reportEnded(deps, c.req.param('id'), { runner_id, instance_id }, ending);
+      await reportEnded(deps, id, { runner_id, instance_id }, ending);
       return c.json(OK);
     });
   }
-  app.post('/runner/jobs/:id', async (c) => {
-    const { runner_id, instance_id, ...report } = await bodyOf(c, JobNews);
-    await reportJob(deps, c.req.param('id'), { runner_id, instance_id }, report);
+  on('POST /runner/jobs/:id', async ({ c, id, body }) => {
+    const { runner_id, instance_id, ...report } = await body();
+    await reportJob(deps, id, { runner_id, instance_id }, report);
     return c.json(OK);
   });
-  app.post('/runner/sessions/:id/status', async (c) => {
-    const { status, ...runner } = await bodyOf(c, ProcessEnd);
+  on('POST /runner/sessions/:id/status', async ({ c, id, body }) => {
+    const { status, ...runner } = await body();
     if (status !== 'finished' && status !== 'failed' && status !== 'stopped') {
       throw invalidRequest("Status must be 'finished', 'failed', or 'stopped'");
     }
-    await reportProcessEnd(deps, c.req.param('id'), runner, status);
+    await reportProcessEnd(deps, id, runner, status);
     return c.json(OK);
   });
-  app.get('/runner/sessions/:id/rest', async (c) =>
-    c.json({ run_id: await restingAfter(deps, c.req.param('id'), queryOf(c, Identity)) }),
+  on('GET /runner/sessions/:id/rest', async ({ c, id, query }) =>
+    c.json({ run_id: await restingAfter(deps, id, query()) }),
   );
-  app.post('/runner/sessions/:id/merged', async (c) => {
-    const { runner_id, instance_id, ...merge } = await bodyOf(c, Merged);
-    await reportOutsideMerge(deps, c.req.param('id'), { runner_id, instance_id }, merge);
+  on('POST /runner/sessions/:id/merged', async ({ c, id, body }) => {
+    const { runner_id, instance_id, ...merge } = await body();
+    await reportOutsideMerge(deps, id, { runner_id, instance_id }, merge);
     return c.json(OK);
   });
 
-  app.post('/sessions/:id/bind', async (c) => {
-    const session = await bindSession(deps, c.req.param('id'), await bodyOf(c, Binding));
-    return c.json({ ...OK, session: isAdmin(c.get('caller')) ? session : sessionForRunner(session) });
+  on('POST /sessions/:id/bind', async ({ c, caller, id, body }) => {
+    const session = await bindSession(deps, id, await body());
+    return c.json({ ...OK, session: isAdmin(caller) ? session : sessionForRunner(session) });
   });
-  app.patch('/sessions/:id/metadata', async (c) => {
-    const id = c.req.param('id');
-    await requireAtWork(deps.store.db, c.get('caller'), id);
-    const session = await updateSession(deps, id, await bodyOf(c, Metadata));
-    return c.json({ ...OK, session: isAdmin(c.get('caller')) ? session : sessionForRunner(session) });
+  on('PATCH /sessions/:id/metadata', async ({ c, caller, id, body }) => {
+    await requireAtWork(deps.store.db, caller, id);
+    const session = await updateSession(deps, id, await body());
+    return c.json({ ...OK, session: isAdmin(caller) ? session : sessionForRunner(session) });
   });
   const storeEvents = (sessionId: string, events: SessionEvent[]): Promise<void> => {
     if (events.some(({ session_id }) => session_id !== sessionId))
       throw invalidRequest("The event's session_id differs from the one in the path");
     return addEvents(deps, sessionId, events);
   };
-  app.post('/sessions/:id/events', async (c) => {
-    await storeEvents(c.req.param('id'), [await bodyOf(c, EventRequest)]);
+  on('POST /sessions/:id/events', async ({ c, id, body }) => {
+    await storeEvents(id, [await body()]);
     return c.json(OK, 201);
   });
-  app.post('/sessions/:id/events/batch', async (c) => {
-    await storeEvents(c.req.param('id'), (await bodyOf(c, EventBatch)).events);
+  on('POST /sessions/:id/events/batch', async ({ c, id, body }) => {
+    await storeEvents(id, (await body()).events);
     return c.json(OK, 201);
   });
-  return app;
 }

@@ -4,7 +4,10 @@ import { type JobRow, OPEN_JOB } from '../store/schema.js';
 import { isTooRecentToMiss, type SweepClock } from '../sweep-clock.js';
 import { finishJob, lockJob } from './finish.js';
 
-/** Somebody waits for a job, and a merge must not surprise them long after they have given up. */
+/**
+ * Somebody waits for a job, and a merge must not surprise them long after they have given up.
+ * @limit The wait for a runner to begin a job, or `RUN_NO_MATCH_TIMEOUT` if less. The job then fails with nothing done.
+ */
 const MAX_PENDING_MS = 60_000;
 
 type OpenJob = Pick<

@@ -4,8 +4,12 @@ import type { JobRow } from '../store/schema.js';
 import type { Transaction } from '../store/store.js';
 import { onlyReads } from './subjects.js';
 
-/** A read's result holds a diff and is soon out of date. A change's may be the only record of what it did. */
+/**
+ * A read's result holds a diff and is soon out of date. A change's may be the only record of what it did.
+ * @limit How long a job that only reads is kept after its end. It is then a 404.
+ */
 const KEEP_READ_MS = 10 * 60_000;
+/** @limit How long a merge, publish or discard is kept after its end. Its `merge_id` is then unknown. */
 const KEEP_CHANGE_MS = 24 * 60 * 60_000;
 
 interface JobEnding {

@@ -13,8 +13,12 @@ import { closeRequest, lockRequest, openRequestsOfRun, type Outcome, publishRequ
 
 type Asked = z.output<typeof NewRequest>;
 
-/** Every reply about a session carries its open requests, so an agent must not pile them up without end. */
+/**
+ * Every reply about a session carries its open requests, so an agent must not pile them up without end.
+ * @limit A run's open requests. A further one is refused.
+ */
 const MAX_OPEN_PER_RUN = 50;
+/** @limit How long before its run's time limit an open request expires, or a tenth of that limit if less. */
 const MAX_TIME_TO_FINISH_MS = 60_000;
 
 /** The last moment at which a denial still leaves the agent time to finish its turn. */

@@ -21,7 +21,10 @@ import { runView } from '../store/views.js';
 import { planFor } from '../worktrees/plan.js';
 import type { KnownRunner } from './known-runners.js';
 
-/** The earlier prompts that go along with a resume. A claim that outgrows a reply would never be read. */
+/**
+ * A claim that outgrows a reply would never be read.
+ * @limit The prompts that never reached an agent and go along with a resume. The oldest are sent, with a note on the rest.
+ */
 const MAX_EARLIER_BYTES = 4 * 1024 * 1024;
 
 /** All that a runner needs to carry out a run, but for its token. */

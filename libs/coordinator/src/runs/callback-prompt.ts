@@ -14,6 +14,7 @@ export interface RunEnd {
   report: RunReport;
 }
 
+/** @limit The characters of a child's answer in a callback. A longer one is cut, with a note on where the rest is. */
 const MAX_ANSWER_CHARACTERS = 50_000;
 const MAX_OUTPUT_CHARACTERS = 8000;
 

@@ -6,7 +6,10 @@ import { fromJson } from '../store/documents.js';
 import { IS_OPEN, type Schema } from '../store/schema.js';
 import { isoTime } from '../store/views.js';
 
-/** With the cut below, this keeps a reply within what our client reads. */
+/**
+ * With the cut below, this keeps a reply within what our client reads.
+ * @limit The requests, and the ended turns, that the inbox gets. The oldest are left out, and it says so.
+ */
 const MAX_ROWS = 3000;
 /** Far more than an item shows, so that the reader masks a secret before it cuts. */
 const TEXT_LENGTH = sql.lit(1500);

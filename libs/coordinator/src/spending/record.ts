@@ -7,7 +7,9 @@ import type { Transaction } from '../store/store.js';
 import { toDollars, toNanos } from './spend.js';
 
 // Every list of sessions carries the last run's warnings, so they are kept short.
+/** @limit A run's warnings. Further ones are left out, with a note. */
 const MAX_WARNINGS = 20;
+/** @limit The characters of a run's warning. A longer one is cut. */
 const MAX_WARNING_LENGTH = 2000;
 
 function shortened(warnings: string[]): string[] {

@@ -10,7 +10,10 @@ export interface PageEnd {
   next_offset?: number;
 }
 
-/** The most stored text in one reply. It bounds our memory, and is well within what our client reads. */
+/**
+ * This bounds our memory, and is well within what our client reads.
+ * @limit The stored text in one page of runs, sessions or events. The page ends early, with at least one row.
+ */
 export const MAX_PAGE_BYTES = 24 * 1024 * 1024;
 
 /** A row's size in these text columns. Neither database reads a long value in order to measure it. */
