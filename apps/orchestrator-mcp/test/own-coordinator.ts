@@ -101,7 +101,7 @@ export async function startOwnCoordinator(env = {}, token = undefined) {
 }
 
 /** The facade on that coordinator for one test, through a relay that notes its requests. */
-export async function openOwn(env = {}, services = {}) {
+export async function openOwn(env = {}, services = {}, facadeEnv = {}) {
   const coordinator = await startOwnCoordinator(env);
   const forward = async (request) => {
     const { pathname, search } = new URL(request.url);
@@ -114,7 +114,10 @@ export async function openOwn(env = {}, services = {}) {
   };
   const relay = await serveHandlers(http.all('*', ({ request }) => forward(request)));
   const createServices = async (context) => ({ ...(await server.createServices(context)), ...services });
-  const facade = openServer({ ...server, createServices }, { AGENT_ORCHESTRATOR_API_URL: relay.url });
+  const facade = openServer(
+    { ...server, createServices },
+    { AGENT_ORCHESTRATOR_API_URL: relay.url, ...facadeEnv },
+  );
   onTestFinished(async () => {
     await facade.close();
     await relay.close();

@@ -13,6 +13,7 @@ import type { FacadeCall } from '../define-tool.js';
 import { PreparationInput } from '../worktrees/preparation.js';
 import { checkArguments } from './api-level.js';
 import { checkBlueprint } from './blueprint-check.js';
+import { refuseIgnoredSettings } from './ignored-settings.js';
 import { retryWhileUnavailable } from './retry.js';
 import { sessionFactsOf } from './session-facts.js';
 import type { Sessions, Submission } from './sessions.js';
@@ -20,6 +21,7 @@ import { Steering } from './steering.js';
 import { replyFor, type TurnReply } from './turn-reply.js';
 import { isFinal, isUnderWay, turnOf } from './turn-state.js';
 
+/** @limit The characters of a turn's prompt and parameters, as JSON. More are refused. */
 const MAX_PARAMETERS_LENGTH = 100_000;
 /** How long past its deadline a wait may still read. It ends before the call's own time limit. */
 const LAST_READING_MS = 4000;
@@ -112,6 +114,7 @@ export async function delegate(
   context: FacadeCall,
 ): Promise<Outcome<TurnReply>> {
   await checkArguments(sessions.coordinator, request, context.signal);
+  await refuseIgnoredSettings(sessions.coordinator, request, context);
   // A check runs before the request is sent, or after it was refused.
   let mayExist = true;
   const check = async (): Promise<void> => {
