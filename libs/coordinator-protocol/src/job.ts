@@ -6,6 +6,7 @@ import { JsonObject, orNull, ShallowObject } from './json.js';
 import { AncestorRights } from './rights.js';
 import { GitName, Worktree, WorktreePlan } from './worktree.js';
 
+/** @limit The sessions in one merge. More are refused. */
 export const MAX_MERGED_AT_ONCE = 50;
 
 const SessionId = z.string().min(1).max(200);
@@ -36,6 +37,8 @@ export const JobRequest = z.discriminatedUnion('kind', [
     runner_id: z.string().nullish(),
     /** Leave it, with a `conflict`, unless all its work is merged. */
     only_if_merged: z.boolean().default(false),
+    /** The session is deleted next, so the runner also removes what only a resume needs. */
+    before_deletion: z.boolean().optional(),
   }),
   /** Not for agents. */
   z.object({ kind: z.literal('list'), runner_id: z.string() }),

@@ -6,6 +6,7 @@ import { discardAgentSessions } from '../facade/tools/discard-agent-sessions.js'
 import { discardedRow, type DiscardRow, recoveryNote } from '../facade/worktrees/discarded.js';
 import { type JobCall, Jobs } from '../facade/worktrees/jobs.js';
 import { describeReason, findLeftovers, type Held, Leftover } from '../facade/worktrees/leftovers.js';
+import { printWrapped } from './wrapped.js';
 
 export interface PruneFlags {
   dryRun?: boolean;
@@ -76,7 +77,7 @@ export async function prune(
   const { source, redactor } = services;
   // Each ref is printed as soon as it exists, so that Ctrl+C loses none.
   const onRow = (row: Row): void => {
-    if (!json) terminal.stdout.write(`${stripTerminalEscapes(describeRow(redactor.maskFields(row)))}\n`);
+    if (!json) printWrapped(terminal, stripTerminalEscapes(describeRow(redactor.maskFields(row))));
   };
   const outcome = await source.use(
     (connect) =>
@@ -92,8 +93,9 @@ export async function prune(
   if (json) terminal.stdout.write(`${JSON.stringify({ success: !error, ...shown }, null, 2)}\n`);
   else if (error) terminal.stderr.write(stripTerminalEscapes(`Error: ${message}\nNext: ${error.hint}\n`));
   else
-    terminal.stdout.write(
-      stripTerminalEscapes(`${shown.status === 'warning' ? 'Warning: ' : ''}${message}\n`),
+    printWrapped(
+      terminal,
+      stripTerminalEscapes(`${shown.status === 'warning' ? 'Warning: ' : ''}${message}`),
     );
   context.setExitStatus(error ? exitStatusOf(error) : 0);
 }

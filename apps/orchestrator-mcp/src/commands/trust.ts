@@ -2,6 +2,7 @@ import { setTrust, trustedRepositories } from '@quarterdeck/agent-runner';
 import { AppError, expandPath, withControlsVisible } from '@quarterdeck/base';
 import type { CommandContext } from '@quarterdeck/mcp-core';
 import { usesLocalCoordinator } from '../settings.js';
+import { printWrapped } from './wrapped.js';
 
 export interface TrustFlags {
   remove?: boolean;
@@ -23,8 +24,8 @@ export async function trust(
       : [
           `This counts for the runners of the home folder ${settings.home}. For another runner, run it there.`,
         ];
-    const text = json ? JSON.stringify(data, null, 2) : withControlsVisible([...lines, ...scope].join('\n'));
-    terminal.stdout.write(`${text}\n`);
+    if (json) terminal.stdout.write(`${JSON.stringify(data, null, 2)}\n`);
+    else printWrapped(terminal, withControlsVisible([...lines, ...scope].join('\n')));
   };
 
   if (folder === undefined && !remove) {

@@ -41,9 +41,12 @@ export function answerView(turn: Shown): View {
         check: check && describeVerdict(check),
         merged_as: worktree?.merged_commit,
         kept_in: worktree?.kept_ref,
+        title,
+        reference,
+        denied,
+        ...describeSpending(turn),
       },
     },
-    { facts: { title, reference, denied, ...describeSpending(turn) } },
     ...requestsView(requests),
   ];
 }

@@ -54,4 +54,3 @@ function describe({ kind, session_id }: AgentRequest, { allow, answer, remember 
   const verb = allow === false ? 'Deny' : kind === 'permission' && allow ? 'Allow' : 'Answer';
   return `${verb} ${what}${remember ? ', now and whenever it asks the same' : ''}`;
 }
-

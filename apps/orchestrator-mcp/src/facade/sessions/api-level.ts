@@ -63,7 +63,12 @@ export async function checkArguments(
 }
 
 /** Refuses the filters that this coordinator would ignore, and so list every session. */
-export async function checkFilter(coordinator: CoordinatorClient, filter: SessionFilter, signal: AbortSignal): Promise<void> {
+export async function checkFilter(
+  coordinator: CoordinatorClient,
+  filter: SessionFilter,
+  signal: AbortSignal,
+): Promise<void> {
   const newer = ['reference', 'merged_since'].filter((name) => name in filter);
-  if (newer.length > 0) await requireLevel(coordinator, LEVELS.attention, `cannot filter by ${newer.join(' or ')}`, signal);
+  if (newer.length > 0)
+    await requireLevel(coordinator, LEVELS.attention, `cannot filter by ${newer.join(' or ')}`, signal);
 }

@@ -20,36 +20,40 @@ type DeletionReply = z.output<typeof DeletionReply>;
 const PREVIEW_COUNT = 5;
 
 export function deletionReply(rows: DeletionRow[]): Outcome<DeletionReply> {
-    const having = (status: DeletionRow['status']): DeletionRow[] => rows.filter((row) => row.status === status);
-    const staying = rows.filter((row) => row.worktree);
-    const skips = having('warning').filter((row) => !row.worktree);
-    const [failures, deletions] = [having('error'), [...staying, ...having('ok')]];
-    const worstFirst = [...failures, ...skips, ...deletions];
-    const results = itemsThatFit(worstFirst);
-    const message = [
-      `Deleted ${countOf(deletions.length, 'session')}.`,
-      skips.length > 0 && `Skipped ${skips.length}; the rows say why.`,
-      failures.length > 0 && `Failed to delete ${failures.length}.`,
-      staying.length > 0 &&
-        `${describeStaying(staying, 'stay')} Call discard_agent_sessions with those ids to remove them; without ids it lists them.`,
-      results.length < rows.length &&
-        `Showing ${results.length} of ${rows.length} rows; list_agent_sessions shows what remains.`,
-    ]
-      .filter(Boolean)
-      .join(' ');
-    const data = {
-      deleted_count: deletions.length,
-      skipped_count: skips.length,
-      failed_count: failures.length,
-      results,
-    };
-    const cause = failures[0]?.error;
-    if (cause) return { status: 'error', message, data, error: { ...cause, message } };
-    return { status: skips.length + staying.length > 0 ? 'warning' : 'ok', message, data };
+  const having = (status: DeletionRow['status']): DeletionRow[] =>
+    rows.filter((row) => row.status === status);
+  const staying = rows.filter((row) => row.worktree);
+  const skips = having('warning').filter((row) => !row.worktree);
+  const [failures, deletions] = [having('error'), [...staying, ...having('ok')]];
+  const worstFirst = [...failures, ...skips, ...deletions];
+  const results = itemsThatFit(worstFirst);
+  const message = [
+    `Deleted ${countOf(deletions.length, 'session')}.`,
+    skips.length > 0 && `Skipped ${skips.length}; the rows say why.`,
+    failures.length > 0 && `Failed to delete ${failures.length}.`,
+    staying.length > 0 &&
+      `${describeStaying(staying, 'stay')} Call discard_agent_sessions with those ids to remove them; without ids it lists them.`,
+    results.length < rows.length &&
+      `Showing ${results.length} of ${rows.length} rows; list_agent_sessions shows what remains.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+  const data = {
+    deleted_count: deletions.length,
+    skipped_count: skips.length,
+    failed_count: failures.length,
+    results,
+  };
+  const cause = failures[0]?.error;
+  if (cause) return { status: 'error', message, data, error: { ...cause, message } };
+  return { status: skips.length + staying.length > 0 ? 'warning' : 'ok', message, data };
 }
 
 /** Refuses to delete every session without `confirm`, and says what that would take and leave. */
-export async function refuseUnconfirmed(sessions: Sessions, context: FacadeCall): Promise<Outcome<DeletionReply>> {
+export async function refuseUnconfirmed(
+  sessions: Sessions,
+  context: FacadeCall,
+): Promise<Outcome<DeletionReply>> {
   const { signal, services } = context;
   const { turns, total } = await sessions.page({}, { limit: PREVIEW_COUNT, offset: 0 }, signal);
   const names = turns.map(({ session }) => nameOf(session, services.redactor));
@@ -89,4 +93,3 @@ function describeStaying(rows: DeletionRow[], verb: string): string {
   const branches = rows.flatMap(({ worktree }) => worktree?.branch ?? []);
   return `The worktrees and branches of ${countOf(rows.length, 'session')} ${verb}: ${listSome(branches, PREVIEW_COUNT)}.`;
 }
-

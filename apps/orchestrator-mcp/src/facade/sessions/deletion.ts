@@ -19,25 +19,25 @@ export async function deleteSessions(
   context: FacadeCall,
 ): Promise<DeletionRow[]> {
   const { signal, deadline, progress } = context;
-    const ancestorsOf = ancestry(turns);
-    const childrenFirst = turns
-      .map((turn) => ({ turn, ancestors: ancestorsOf(turn.session.session_id) }))
-      .sort((a, b) => b.ancestors.length - a.ancestors.length);
+  const ancestorsOf = ancestry(turns);
+  const childrenFirst = turns
+    .map((turn) => ({ turn, ancestors: ancestorsOf(turn.session.session_id) }))
+    .sort((a, b) => b.ancestors.length - a.ancestors.length);
 
-    // A session that stays needs its ancestors: they receive its callback, and make it the caller's.
-    const needed = new Set<string>();
-    const rows: DeletionRow[] = [];
-    for (const { turn, ancestors } of childrenFirst) {
-      const id = turn.session.session_id;
-      let obstacle = isLive(turn.status) ? `it is ${turn.status}` : undefined;
-      if (needed.has(id)) obstacle ??= 'a session that it started remains';
-      if (deadline.hasPassed) obstacle ??= 'time ran out; call again';
-      const row = obstacle ? skipped(id, obstacle) : await remove(coordinator, id, signal);
-      if (row.status !== 'ok') for (const ancestor of ancestors) needed.add(ancestor);
-      const stays = row.status === 'ok' && (await whatStays(turn, row.message, context));
-      if (rows.push({ ...row, ...stays, ...labelsOf(turn.session) }) % 100 === 0)
-        progress({ message: 'Deleting sessions.', done: rows.length, total: childrenFirst.length });
-    }
+  // A session that stays needs its ancestors: they receive its callback, and make it the caller's.
+  const needed = new Set<string>();
+  const rows: DeletionRow[] = [];
+  for (const { turn, ancestors } of childrenFirst) {
+    const id = turn.session.session_id;
+    let obstacle = isLive(turn.status) ? `it is ${turn.status}` : undefined;
+    if (needed.has(id)) obstacle ??= 'a session that it started remains';
+    if (deadline.hasPassed) obstacle ??= 'time ran out; call again';
+    const row = obstacle ? skipped(id, obstacle) : await remove(coordinator, id, signal);
+    if (row.status !== 'ok') for (const ancestor of ancestors) needed.add(ancestor);
+    const stays = row.status === 'ok' && (await whatStays(turn, row.message, context));
+    if (rows.push({ ...row, ...stays, ...labelsOf(turn.session) }) % 100 === 0)
+      progress({ message: 'Deleting sessions.', done: rows.length, total: childrenFirst.length });
+  }
   return rows;
 }
 

@@ -28,37 +28,38 @@ export function eventRows(
   { offset, limit, text_offset }: { offset: number; limit: number; text_offset: number },
   redactor: Redactor,
 ): EventRow[] {
-    return events.map((event, index) => {
-      // Masked before it is cut, since half a secret would not be recognised.
-      const whole = textOf(redactor.maskFields(event));
-      const { text, next_offset } = pageOfText(whole, text_offset, limit === 1 ? PAGE_BYTES : PREVIEW_BYTES);
-      return {
-        offset: offset + index,
-        timestamp: event.timestamp,
-        type: event.event_type,
-        role: event.role ?? undefined,
-        // A command's tool is named by the command itself.
-        tool: event.tool_name ? redactor.mask(event.tool_name, { byShape: true }) : undefined,
-        text: text || undefined,
-        next_text_offset: next_offset,
-      };
-    });
+  return events.map((event, index) => {
+    // Masked before it is cut, since half a secret would not be recognised.
+    const whole = textOf(redactor.maskFields(event));
+    const { text, next_offset } = pageOfText(whole, text_offset, limit === 1 ? PAGE_BYTES : PREVIEW_BYTES);
+    return {
+      offset: offset + index,
+      timestamp: event.timestamp,
+      type: event.event_type,
+      role: event.role ?? undefined,
+      // A command's tool is named by the command itself.
+      tool: event.tool_name ? redactor.mask(event.tool_name, { byShape: true }) : undefined,
+      text: text || undefined,
+      next_text_offset: next_offset,
+    };
+  });
 }
 
 export function eventsView({ events }: { events: EventRow[] }): View {
   if (events.length === 1) return [{ facts: events[0]! }];
   return [
-            table(events, [
-              { field: 'offset', kind: 'name' },
-              { field: 'timestamp', heading: 'time', minor: true },
-              {
-                field: 'type',
-                heading: 'event',
-                kind: 'plain',
-                value: ({ type, role, tool }) => role ?? [type, tool].filter(Boolean).join(' '),
-              },
-              { field: 'text', minWidth: 30 },
-            ]),
-            events.length > 0 && { prose: '--offset N --limit 1 shows one event whole.', style: 'dim' },
-];
+    table(events, [
+      { field: 'offset', kind: 'name' },
+      { field: 'timestamp', heading: 'time', minor: true },
+      {
+        field: 'type',
+        heading: 'event',
+        kind: 'text',
+        minWidth: 16,
+        value: ({ type, role, tool }) => role ?? [type, tool].filter(Boolean).join(' '),
+      },
+      { field: 'text', minWidth: 30 },
+    ]),
+    events.length > 0 && { prose: '--offset N --limit 1 shows one event whole.', style: 'dim' },
+  ];
 }

@@ -36,29 +36,29 @@ export const ListReply = z.object({ sessions: z.array(Row), ...pageOutput });
 const ROW_LIST_BYTES = 2000;
 
 async function rowsOf(turns: SessionTurn[], context: FacadeCall): Promise<z.output<typeof Row>[]> {
-    const { redactor, settings } = context.services;
-    const worktrees = await Promise.all(turns.map(({ session }) => worktreeOfSession(session, settings)));
-    // A person's own sessions, and those of a deployment without named owners, need no label.
-    const showsOwners =
-      visibleOwner(context.principal) === undefined &&
-      turns.some(({ session }) => (session.owner ?? OPERATOR) !== OPERATOR);
-    return turns.map((turn, index) => {
-      const { session, status, reason } = turn;
-      const { usage, tree_usage } = withoutRepeats(spendingOf(session, session));
-      return Row.parse({
-        ...session,
-        ...session.usage,
-        owner: showsOwners ? session.owner : undefined,
-        project_dir: session.project_dir ?? undefined,
-        last_check: lastCheckOf(session, redactor),
-        status,
-        status_reason: reason && redactor.mask(reason.replace(/\s+/g, ' '), { maxLength: 200 }),
-        ...sessionFactsOf(turn, redactor, ROW_LIST_BYTES).fields,
-        usage,
-        tree_usage,
-        worktree: worktrees[index],
-      });
+  const { redactor, settings } = context.services;
+  const worktrees = await Promise.all(turns.map(({ session }) => worktreeOfSession(session, settings)));
+  // A person's own sessions, and those of a deployment without named owners, need no label.
+  const showsOwners =
+    visibleOwner(context.principal) === undefined &&
+    turns.some(({ session }) => (session.owner ?? OPERATOR) !== OPERATOR);
+  return turns.map((turn, index) => {
+    const { session, status, reason } = turn;
+    const { usage, tree_usage } = withoutRepeats(spendingOf(session, session));
+    return Row.parse({
+      ...session,
+      ...session.usage,
+      owner: showsOwners ? session.owner : undefined,
+      project_dir: session.project_dir ?? undefined,
+      last_check: lastCheckOf(session, redactor),
+      status,
+      status_reason: reason && redactor.mask(reason.replace(/\s+/g, ' '), { maxLength: 200 }),
+      ...sessionFactsOf(turn, redactor, ROW_LIST_BYTES).fields,
+      usage,
+      tree_usage,
+      worktree: worktrees[index],
     });
+  });
 }
 
 export async function listReply(
@@ -66,15 +66,15 @@ export async function listReply(
   { offset, isFiltered }: { offset: number; isFiltered: boolean },
   context: FacadeCall,
 ): Promise<Outcome<z.output<typeof ListReply>>> {
-    const { items, position, note } = fitPage(await rowsOf(turns, context), { offset, total });
-    const scope = isFiltered ? ' found by this filter' : '';
-    // The warnings of turns that are over stay in their rows, or no list would ever be ok again.
-    const warned = items.filter(({ status, warnings }) => warnings && isUnderWay(status)).length;
-    const alerts =
-      requestNote(distinct(items)) +
-      (warned > 0 ? ` Read the warnings of ${countOf(warned, 'session')} at work.` : '');
-    return (alerts ? warning : ok)(`${countOf(total, 'session')}${scope}.${note}${alerts}`, {
-      sessions: items,
-      ...position,
-    });
+  const { items, position, note } = fitPage(await rowsOf(turns, context), { offset, total });
+  const scope = isFiltered ? ' found by this filter' : '';
+  // The warnings of turns that are over stay in their rows, or no list would ever be ok again.
+  const warned = items.filter(({ status, warnings }) => warnings && isUnderWay(status)).length;
+  const alerts =
+    requestNote(distinct(items)) +
+    (warned > 0 ? ` Read the warnings of ${countOf(warned, 'session')} at work.` : '');
+  return (alerts ? warning : ok)(`${countOf(total, 'session')}${scope}.${note}${alerts}`, {
+    sessions: items,
+    ...position,
+  });
 }

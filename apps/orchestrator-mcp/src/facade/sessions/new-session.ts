@@ -15,13 +15,20 @@ type Start = Omit<RunRequest, 'type'>;
 export function checkWorktreeArguments(start: Start): void {
   const misplaced = start.worktree ? [] : worktreeArgumentsOf(start);
   if (misplaced.length === 0) return;
-  throw new AppError('invalid_input', `Only a session with a worktree takes ${misplaced.join(', ')}, so nothing was sent.`, {
-    hint: 'Pass worktree: true as well, or do without.',
-  });
+  throw new AppError(
+    'invalid_input',
+    `Only a session with a worktree takes ${misplaced.join(', ')}, so nothing was sent.`,
+    {
+      hint: 'Pass worktree: true as well, or do without.',
+    },
+  );
 }
 
 /** Where a new session works: its folder, and for an agent's child also the machine that has that folder. */
-export function placeOf({ project_dir, additional_demands: demands }: Start, context: FacadeCall): Pick<Start, 'project_dir' | 'additional_demands'> {
+export function placeOf(
+  { project_dir, additional_demands: demands }: Start,
+  context: FacadeCall,
+): Pick<Start, 'project_dir' | 'additional_demands'> {
   const { folder, hostname } = resolveFolder(project_dir || demands?.project_dir || undefined, context);
   return {
     project_dir: folder,
@@ -30,7 +37,10 @@ export function placeOf({ project_dir, additional_demands: demands }: Start, con
 }
 
 /** A folder is relative to where the caller works, which the runner that takes the run cannot know. */
-function resolveFolder(folder: string | undefined, context: FacadeCall): { folder?: string; hostname?: string } {
+function resolveFolder(
+  folder: string | undefined,
+  context: FacadeCall,
+): { folder?: string; hostname?: string } {
   const { placeChild } = context.services;
   const token = runTokenOf(context);
   if (token) return placeChild?.(token, folder) ?? { folder };

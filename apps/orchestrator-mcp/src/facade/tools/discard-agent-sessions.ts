@@ -33,4 +33,3 @@ export const discardAgentSessions = defineTool({
     return { ...outcome, message: outcome.message + bareNote + recoveryNote(results) };
   },
 });
-

@@ -35,7 +35,9 @@ export const mergeAgentSessions = defineTool({
     }
     refuseNamedCaller('merge', context);
     const jobs = await Jobs.for('merge_agent_sessions', context);
-    const merge = merge_id ? findMerge(jobs, merge_id, given, context.signal) : startMerge(jobs, given, context);
+    const merge = merge_id
+      ? findMerge(jobs, merge_id, given, context.signal)
+      : startMerge(jobs, given, context);
     return followMerge(jobs, await merge, context);
   },
 });

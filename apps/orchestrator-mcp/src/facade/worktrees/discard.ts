@@ -20,28 +20,32 @@ export function discardSessions(
   { alsoDelete }: { alsoDelete: boolean },
   context: FacadeCall,
 ): Promise<DiscardRow[]> {
-    // A failed row has its message twice, and a hint.
-    const textBytes = Math.min(2000, Math.floor(PAGE_BYTES / ids.length / 4));
-    const discard = discarderFor(jobs, context);
-    return pLimit(AT_ONCE).map(ids, async (session_id): Promise<DiscardRow> => {
-      let row: DiscardRow | undefined;
-      try {
-        row = discardedRow(session_id, await discard(session_id), context.services.redactor, textBytes);
-        if (!alsoDelete) return row;
-        await jobs.coordinator.deleteSession(session_id, context.signal);
-        return { ...row, message: `${row.message} The session is deleted.`, deleted: true };
-      } catch (thrown) {
-        context.signal.throwIfAborted();
-        const failure = failedRow(session_id, thrown);
-        const cause = context.services.redactor.mask(failure.message, { maxLength: textBytes });
-        const message = row ? `${row.message} The session was not deleted. ${cause}` : cause;
-        return { session_id, ref: null, ...row, ...failure, message, error: { ...failure.error!, message } };
-      }
-    });
+  // A failed row has its message twice, and a hint.
+  const textBytes = Math.min(2000, Math.floor(PAGE_BYTES / ids.length / 4));
+  const discard = discarderFor(jobs, alsoDelete, context);
+  return pLimit(AT_ONCE).map(ids, async (session_id): Promise<DiscardRow> => {
+    let row: DiscardRow | undefined;
+    try {
+      row = discardedRow(session_id, await discard(session_id), context.services.redactor, textBytes);
+      if (!alsoDelete) return row;
+      await jobs.coordinator.deleteSession(session_id, context.signal);
+      return { ...row, message: `${row.message} The session is deleted.`, deleted: true };
+    } catch (thrown) {
+      context.signal.throwIfAborted();
+      const failure = failedRow(session_id, thrown);
+      const cause = context.services.redactor.mask(failure.message, { maxLength: textBytes });
+      const message = row ? `${row.message} The session was not deleted. ${cause}` : cause;
+      return { session_id, ref: null, ...row, ...failure, message, error: { ...failure.error!, message } };
+    }
+  });
 }
 
 /** A session that the coordinator no longer knows is looked for on the runners, which are asked once. */
-function discarderFor(jobs: Jobs, context: FacadeCall): (sessionId: string) => Promise<JobResult<'discard'>> {
+function discarderFor(
+  jobs: Jobs,
+  alsoDelete: boolean,
+  context: FacadeCall,
+): (sessionId: string) => Promise<JobResult<'discard'>> {
   const { signal, deadline } = context;
   const isAgent = Boolean(callerOf(context).sessionId);
   let search: ReturnType<typeof heldByRunners> | undefined;
@@ -53,7 +57,7 @@ function discarderFor(jobs: Jobs, context: FacadeCall): (sessionId: string) => P
     const session = await jobs.coordinator.getSession(session_id, signal);
     if (session) {
       await checkDescendant(jobs.coordinator, session, context);
-      return jobs.run({ kind: 'discard', session_id });
+      return jobs.run({ kind: 'discard', session_id, before_deletion: alsoDelete || undefined });
     }
     if (isAgent) throw unknownSession(session_id);
     const { held, note } = await (search ??= heldByRunners(jobs, signal));
@@ -68,4 +72,3 @@ function discarderFor(jobs: Jobs, context: FacadeCall): (sessionId: string) => P
     );
   };
 }
-

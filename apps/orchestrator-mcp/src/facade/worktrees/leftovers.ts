@@ -67,7 +67,10 @@ export async function findLeftovers(
 }
 
 /** The reply of a discard that names no session. */
-export async function listLeftovers(jobs: Jobs, context: FacadeCall): Promise<Outcome<{ results: []; leftovers: Leftover[] }>> {
+export async function listLeftovers(
+  jobs: Jobs,
+  context: FacadeCall,
+): Promise<Outcome<{ results: []; leftovers: Leftover[] }>> {
   if (callerOf(context).sessionId) {
     throw new AppError('forbidden', 'An agent cannot list what other sessions left.', {
       hint: 'Pass session_ids of your own descendants.',

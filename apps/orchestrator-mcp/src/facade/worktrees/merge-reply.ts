@@ -91,7 +91,7 @@ function summarise(rows: Row[], { session_ids, dry_run }: MergeRequest): { text:
     dry_run ? `Would merge ${count}. Nothing was changed.` : `Merged ${count}.`,
     listed('Nothing to merge', having('nothing_to_merge')),
     ...troubles,
-    troubles.length > 0 && 'The rows say more.',
+    troubles.length > 0 && "Each session's result says more.",
   ];
   return { text: sentences.filter(Boolean).join(' '), isClean: troubles.length === 0 };
 }

@@ -9,7 +9,11 @@ import { type MergeReply, mergeReply, type MergeRequest, settledIn } from './mer
 type MergeArguments = Omit<MergeRequest, 'kind'>;
 type Merge = { job: Job; request: MergeRequest };
 
-export async function startMerge(jobs: Jobs, given: MergeArguments, { progress, signal }: FacadeCall): Promise<Merge> {
+export async function startMerge(
+  jobs: Jobs,
+  given: MergeArguments,
+  { progress, signal }: FacadeCall,
+): Promise<Merge> {
   const request = { kind: 'merge', ...given } as const;
   progress({ message: `Queueing ${countOf(given.session_ids.length, 'session')}.` });
   try {
@@ -25,7 +29,12 @@ export async function startMerge(jobs: Jobs, given: MergeArguments, { progress, 
 }
 
 /** A merge that an earlier call started. */
-export async function findMerge(jobs: Jobs, mergeId: string, given: MergeArguments, signal: AbortSignal): Promise<Merge> {
+export async function findMerge(
+  jobs: Jobs,
+  mergeId: string,
+  given: MergeArguments,
+  signal: AbortSignal,
+): Promise<Merge> {
   const job = await jobs.coordinator.getJob(mergeId, 0, signal);
   if (job?.request.kind !== 'merge') {
     throw new AppError('not_found', `No merge has the id "${clip(mergeId, 100)}".`, {
@@ -49,17 +58,21 @@ function checkSameMerge(request: MergeRequest, given: MergeArguments): void {
 }
 
 /** Waits for a merge. Whatever ends the wait, the reply has the rows that were settled. */
-export async function followMerge(jobs: Jobs, { job: first, request }: Merge, context: FacadeCall): Promise<Outcome<MergeReply>> {
-    const { redactor } = context.services;
-    let latest = first;
-    const countOfRows = (job: Job): { done: number; total: number } => {
-      latest = job;
-      return { done: settledIn(job).length, total: request.session_ids.length };
-    };
-    try {
-      return mergeReply(await jobs.follow(first, countOfRows), request, redactor);
-    } catch (error) {
-      if (context.signal.aborted || !isAppError(error)) throw error;
-      return mergeReply(latest, request, redactor, error);
-    }
+export async function followMerge(
+  jobs: Jobs,
+  { job: first, request }: Merge,
+  context: FacadeCall,
+): Promise<Outcome<MergeReply>> {
+  const { redactor } = context.services;
+  let latest = first;
+  const countOfRows = (job: Job): { done: number; total: number } => {
+    latest = job;
+    return { done: settledIn(job).length, total: request.session_ids.length };
+  };
+  try {
+    return mergeReply(await jobs.follow(first, countOfRows), request, redactor);
+  } catch (error) {
+    if (context.signal.aborted || !isAppError(error)) throw error;
+    return mergeReply(latest, request, redactor, error);
+  }
 }

@@ -5,7 +5,10 @@ import * as z from 'zod';
 import { resultOf } from './jobs.js';
 import { endOf, shownCommand } from './program-output.js';
 
-/** A result must not wait long for a runner that is gone. */
+/**
+ * A result must not wait long for a runner that is gone.
+ * @limit The wait for a runner to say whether checked files have changed. The reply is then a warning, with `check.stale` null.
+ */
 const INSPECT_SECONDS = 3;
 const REPLY_MS = 500;
 
@@ -77,5 +80,7 @@ export const describeFailure = (verdict: Pick<Verdict, 'exit_status' | 'timed_ou
 /** For a terminal. */
 export function describeVerdict(verdict: Verdict): string {
   if (verdict.passed === null) return `stale: ${verdict.command}`;
-  return `${verdict.passed ? 'passed' : `failed (${describeFailure(verdict)})`}: ${verdict.command}`;
+  if (!verdict.passed) return `failed (${describeFailure(verdict)}): ${verdict.command}`;
+  const repairs = verdict.attempts > 1 ? ` (${verdict.attempts} attempts)` : '';
+  return `passed${repairs}: ${verdict.command}`;
 }
