@@ -16,7 +16,7 @@ import {
   Server,
   ServerEntry,
 } from './src/blueprints/formats.js';
-import { FORMATS } from './src/http/error-reply.js';
+import { statusesByReason } from './src/http/error-reply.js';
 import { type Route, ROUTE_RULES } from './src/http/routes.js';
 
 const code = (text: string): string => `\`${text}\``;
@@ -73,7 +73,7 @@ export default [
         heading: 'Statuses by reason',
         table: {
           headings: ['Reason', 'Status'],
-          rows: Object.entries(FORMATS).map(([reason, [status]]) => [code(reason), String(status)]),
+          rows: statusesByReason().map(([reason, status]) => [code(reason), String(status)]),
         },
       },
       ...routes.flatMap(([name, { query, body }]) => [

@@ -2,12 +2,10 @@ import * as z from 'zod';
 
 /** What an agent is allowed when it asks. Reading and editing end at the project folder. */
 export const Permissions = z.strictObject({
-  read: z.boolean().default(true),
-  edit: z.boolean().default(true),
-  /** Calling the blueprint's MCP servers. */
-  mcp: z.boolean().default(true),
-  /** Commands that it may run, such as `npm test`. */
-  commands: z.array(z.string()).default([]),
+  read: z.boolean().default(true).describe('Reading files in the project folder.'),
+  edit: z.boolean().default(true).describe('Changing files in the project folder.'),
+  mcp: z.boolean().default(true).describe("Calling the blueprint's MCP servers."),
+  commands: z.array(z.string()).default([]).describe('Commands that it may run, such as `npm test`.'),
 });
 export type Permissions = z.output<typeof Permissions>;
 

@@ -77,8 +77,20 @@ const ReadablePath = z
 
 /** What a sandbox lets through, besides the facade, the agent's model and the session's own folder. */
 export const SandboxRules = z.strictObject({
-  allow: z.array(AllowedHost).max(500).default([]),
-  read: z.array(ReadablePath).max(200).default([]),
+  allow: z
+    .array(AllowedHost)
+    .max(500)
+    .default([])
+    .describe(
+      "Hosts: `example.com` (ports 80 and 443), `example.com:8443`, `10.0.0.5:8080`, `*.example.com` (those below it only), or `localhost:5432` for any TCP to the runner's machine, from port 1024.",
+    ),
+  read: z
+    .array(ReadablePath)
+    .max(200)
+    .default([])
+    .describe(
+      'Further files and folders, read-only, such as `~/.npmrc`. A whole home folder, `/`, `/tmp` and `/run` are refused.',
+    ),
 });
 export type SandboxRules = z.output<typeof SandboxRules>;
 

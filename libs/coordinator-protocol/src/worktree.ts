@@ -24,15 +24,25 @@ const CopyPattern = withoutNul(500)
  * `.quarterdeck.json`, field by field. An empty command or list means none.
  */
 export const Preparation = z.object({
-  /** Untracked files, folders or globs, such as `.env`, to bring from the project. */
-  copy: z.array(CopyPattern).max(100).nullish(),
-  /** A shell command line, as is `check`. */
-  setup: withoutNul(10_000).nullish(),
-  check: withoutNul(10_000).nullish(),
-  /** How many further turns an agent gets after a failed check. By default 2. */
-  max_fix_attempts: z.int().min(0).max(10).nullish(),
-  /** For each run of `setup` or `check`. By default 900. */
-  check_timeout_seconds: z.number().positive().max(86_400).nullish(),
+  copy: z
+    .array(CopyPattern)
+    .max(100)
+    .nullish()
+    .describe('Untracked files, folders or globs, such as `.env`, to bring from the project.'),
+  setup: withoutNul(10_000).nullish().describe('A bash command line, run once before the agent.'),
+  check: withoutNul(10_000).nullish().describe('A bash command line, run after each turn and on each merge.'),
+  max_fix_attempts: z
+    .int()
+    .min(0)
+    .max(10)
+    .nullish()
+    .describe('How many further turns an agent gets after a failed check. By default 2.'),
+  check_timeout_seconds: z
+    .number()
+    .positive()
+    .max(86_400)
+    .nullish()
+    .describe('The time limit of each run of `setup` or `check`. By default 900.'),
 });
 export type Preparation = z.output<typeof Preparation>;
 

@@ -23,7 +23,7 @@ const object =
  * The status and `detail` that clients of this API expect, by an error's reason. Any other error has the
  * status of its code, and its message as `detail`.
  */
-export const FORMATS: Record<string, [status: number, detail: Detail]> = {
+const FORMATS: Record<string, [status: number, detail: Detail]> = {
   no_token: [401, sentenceAndHint],
   invalid_token: [403, sentenceAndHint],
   unknown_run_token: [403, sentence],
@@ -74,6 +74,9 @@ export const FORMATS: Record<string, [status: number, detail: Detail]> = {
   ],
   database_unwritable: [503, (error) => object(error.code)(error)],
 };
+
+export const statusesByReason = (): [reason: string, status: number][] =>
+  Object.entries(FORMATS).map(([reason, [status]]) => [reason, status]);
 
 /** A fault of the machine or the settings, such as a read-only folder, must show its repair to every client. */
 function defaultFormat(error: AppError): [number, Detail] {
