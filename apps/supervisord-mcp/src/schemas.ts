@@ -17,6 +17,9 @@ export const STATES = [
   'UNKNOWN',
 ] as const;
 
+/** A search finds every newer match again for each page. */
+export const MAX_SEARCH_OFFSET = 2000;
+
 export const HostInput = { host: z.string().trim().optional().describe('With several hosts.') };
 
 /** A reply that is a warning if, for example, a host was left out. */

@@ -1,9 +1,8 @@
-import type { ServerDefinition } from '@quarterdeck/mcp-core';
-import { withConfigWatch } from './config/watcher.js';
+import type { ServerDefinition, Tool } from '@quarterdeck/mcp-core';
 import { locateDaemons } from './hosts/locate.js';
 import { prompts } from './prompts.js';
 import { resources } from './resources.js';
-import { createServices, type Services } from './services.js';
+import type { Services } from './services.js';
 import { SETTINGS } from './settings.js';
 import { addProcess } from './tools/add-process.js';
 import { applyConfig } from './tools/apply-config.js';
@@ -23,6 +22,20 @@ import { signalProcess } from './tools/signal-process.js';
 import { startProcess } from './tools/start-process.js';
 import { stopProcess } from './tools/stop-process.js';
 import { waitForProcess } from './tools/wait-for-process.js';
+
+/** Any call is an occasion to copy config files that have changed. */
+function withConfigWatch(tool: Tool<Services>): Tool<Services> {
+  return {
+    ...tool,
+    async handler(input, context) {
+      const { services, signal } = context;
+      // The handler begins first, so that the glance sees a change in the queue and leaves the daemon to it.
+      const outcome = tool.handler(input, context);
+      await Promise.allSettled([outcome, services.configWatcher.glance(services, signal)]);
+      return outcome;
+    },
+  };
+}
 
 export const server: ServerDefinition<Services> = {
   name: 'supervisord-mcp',
@@ -68,7 +81,7 @@ export const server: ServerDefinition<Services> = {
       origin: daemons[0]!.origin,
     };
   },
-  createServices,
+  createServices: async (context) => (await import('./services.js')).createServices(context),
   async whenIdle(services) {
     // The default port may be anybody's, so only a call makes us try it.
     if (services.daemonIs !== 'guessed') await services.configWatcher.glance(services);

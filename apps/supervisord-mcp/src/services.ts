@@ -1,17 +1,46 @@
 import type { ServiceContext } from '@quarterdeck/base';
 import { networkFrom } from '@quarterdeck/http';
-import { toolsFor } from '@quarterdeck/mcp-core';
 import { parseAddress, SupervisordClient } from '@quarterdeck/supervisord-client';
+import { applyChanges } from './config/apply.js';
+import { previewReply } from './config/preview-reply.js';
+import { addProgram, removeProgram } from './config/programs.js';
 import { ConfigQueue } from './config/queue.js';
+import { viewConfig } from './config/view.js';
 import { ConfigWatcher } from './config/watcher.js';
+import { wayBack } from './config/way-back.js';
+import { actions } from './control/actions.js';
 import { Protection } from './control/protection.js';
+import { explainFailures } from './diagnosis/failures.js';
+import { diagnosisReply } from './diagnosis/reply.js';
 import { Daemon } from './hosts/daemon.js';
 import { Hosts } from './hosts/hosts.js';
 import { locateDaemons } from './hosts/locate.js';
+import { readReply } from './logs/read-reply.js';
+import { searchReply } from './logs/search-reply.js';
 import { parseProbes, Probes } from './probes/probes.js';
 import { SETTINGS } from './settings.js';
+import { timelineReply } from './timeline/reply.js';
+import { waitReply } from './waiting/reply.js';
 
-export interface Services {
+/** The tools get these from the services, so that listing the tools loads none of them. */
+const OPERATIONS = {
+  actions,
+  config: {
+    preview: previewReply,
+    view: viewConfig,
+    apply: applyChanges,
+    wayBack,
+    addProgram,
+    removeProgram,
+  },
+  diagnosis: { diagnose: diagnosisReply, explainFailures },
+  logs: { read: readReply, search: searchReply },
+  timeline: { read: timelineReply },
+  waiting: { wait: waitReply },
+};
+type Operations = typeof OPERATIONS;
+
+export interface Services extends Operations {
   hosts: Hosts;
   /** `guessed` at the default port, `installed` by the system's config file, or `in_use` by a setting or an answer. */
   daemonIs: 'guessed' | 'installed' | 'in_use';
@@ -25,8 +54,6 @@ export interface Services {
   programsDir: string;
   protection: Protection;
 }
-
-export const defineTool = toolsFor<Services>();
 
 export function createServices({ settings, redactor }: ServiceContext): Services {
   const locations = locateDaemons(settings);
@@ -56,6 +83,7 @@ export function createServices({ settings, redactor }: ServiceContext): Services
   // Whoever gave a password means to use the daemon, wherever that is.
   const origin = settings.get(SETTINGS.password) ? 'configured' : locations[0]!.origin;
   return {
+    ...OPERATIONS,
     hosts: new Hosts(daemons),
     daemonIs: ({ default: 'guessed', found: 'installed', configured: 'in_use' } as const)[origin],
     configQueue: new ConfigQueue(),

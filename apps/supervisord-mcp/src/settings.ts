@@ -1,4 +1,4 @@
-import { setting } from '@quarterdeck/base';
+import { setting, type Settings } from '@quarterdeck/base';
 
 export const DEFAULT_URL = 'http://localhost:9001/RPC2';
 
@@ -56,3 +56,9 @@ export const SETTINGS = {
     description: 'The deadline of one request to the daemon.',
   }),
 };
+
+/** Why the tools that add and remove programs do not exist, if they do not. */
+export function withoutProgramsDir(settings: Settings): string | undefined {
+  if (settings.get(SETTINGS.programsDir)) return undefined;
+  return "Set SUPERVISORD_PROGRAMS_DIR to a folder in the daemon's [include]. It lets callers run any command.";
+}

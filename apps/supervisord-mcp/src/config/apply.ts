@@ -1,10 +1,11 @@
-import { matchesGlob, unknownName } from '@quarterdeck/base';
+import { AppError, matchesGlob, unknownName } from '@quarterdeck/base';
 import { failedRow, type ResultRow, resultRow, type ToolContext } from '@quarterdeck/mcp-core';
 import type { Daemon } from '../hosts/daemon.js';
 import type { Services } from '../services.js';
 import type { GroupChange } from './groups.js';
-import { groupsIn, pendingChanges } from './read.js';
+import { groupsIn, isRejection, pendingChanges } from './read.js';
 import { Recorder } from './recorder.js';
+import { wayBack } from './way-back.js';
 
 /** How far an apply has come. It is filled in step by step, so that a call out of time can still report. */
 export interface ApplyReport {
@@ -37,6 +38,9 @@ export function applyChanges(
   return reportOn(daemon, 'apply_config', context, async (run) => {
     const plan = await planFor(run, (known) => names?.flatMap((name) => groupsNamed(name, known)) ?? known);
     await applyPlan(run, plan);
+  }).catch(async (error: unknown) => {
+    if (!isRejection(error)) throw error;
+    throw new AppError(error.code, error.message, { hint: error.hint + (await wayBack(daemon, context)) });
   });
 }
 

@@ -13,6 +13,7 @@ import { findFiles, type LocalFiles } from './main-file.js';
 const Journal = z.array(z.object({ time: z.number(), group: z.string().optional(), detail: z.string() }));
 type Entry = z.output<typeof Journal>[number];
 
+/** @limit Config changes in a daemon's journal, which the timeline shows. Older ones are dropped. */
 const MAX_ENTRIES = 500;
 /** The kernel gives a start only roughly, and Python takes longer than this to reach the files. */
 const START_SECONDS = 0.1;

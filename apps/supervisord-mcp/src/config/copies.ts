@@ -12,6 +12,7 @@ export interface Copy extends ConfigFiles {
   time: string;
 }
 
+/** @limit Good copies of a daemon's config files. Older ones are deleted. */
 const MAX_COPIES = 10;
 const MAX_DOUBTS = 1000;
 const COPY_NAME = /^\d{8}-[\da-f]+$/;

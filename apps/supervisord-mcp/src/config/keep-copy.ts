@@ -20,7 +20,10 @@ export interface Sighting extends Pick<LocalFiles, 'main' | 'patterns' | 'pid'> 
   isKept: boolean;
 }
 
-/** A group that failed to come up may be RUNNING between two crashes. */
+/**
+ * A group that failed to come up may be RUNNING between two crashes.
+ * @limit How long a config version whose apply failed must run, passing its probe, before it is copied as good.
+ */
 const RECOVERED_SECONDS = 10;
 
 /** What a group loses when it is applied again: its runs, and the random names of its AUTO logs. */

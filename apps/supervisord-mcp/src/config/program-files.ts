@@ -5,12 +5,10 @@ import {
   AppError,
   decodeText,
   isAppError,
-  type Settings,
   systemCode,
   toAppError,
   writeFileAtomically,
 } from '@quarterdeck/base';
-import { SETTINGS } from '../settings.js';
 
 export interface Program {
   name: string;
@@ -26,13 +24,11 @@ export const EXTENSIONS = ['conf', 'ini'];
 const MARK = '; Written by supervisord-mcp. remove_process deletes this file.';
 /** Expands to nothing. It separates characters that the daemon's parser would act on together. */
 const NOTHING = '%(here).0s';
-/** Log files are named after the program too, and a file name holds 255 bytes. */
+/**
+ * Log files are named after the program too, and a file name holds 255 bytes.
+ * @limit The name of an added program. A longer one is refused.
+ */
 const MAX_NAME_BYTES = 150;
-
-export function withoutProgramsDir(settings: Settings): string | undefined {
-  if (settings.get(SETTINGS.programsDir)) return undefined;
-  return "Set SUPERVISORD_PROGRAMS_DIR to a folder in the daemon's [include]. It lets callers run any command.";
-}
 
 function isValidName(name: string): boolean {
   return !/[\s:/\p{Cc}\p{Cs}]/u.test(name) && Buffer.byteLength(name) <= MAX_NAME_BYTES;

@@ -1,6 +1,5 @@
 import path from 'node:path';
 import { Deadline, linkedController, waitAtMost, withinTime } from '@quarterdeck/base';
-import type { Tool } from '@quarterdeck/mcp-core';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { Daemon } from '../hosts/daemon.js';
@@ -108,19 +107,6 @@ export class ConfigWatcher {
     this.watches.set(daemon, watch);
     return watch;
   }
-}
-
-export function withConfigWatch(tool: Tool<Services>): Tool<Services> {
-  return {
-    ...tool,
-    async handler(input, context) {
-      const { services, signal } = context;
-      // The handler begins first, so that the glance sees a change in the queue and leaves the daemon to it.
-      const outcome = tool.handler(input, context);
-      await Promise.allSettled([outcome, services.configWatcher.glance(services, signal)]);
-      return outcome;
-    },
-  };
 }
 
 function isDue({ seen, pause }: Watch, { home }: Services): boolean {

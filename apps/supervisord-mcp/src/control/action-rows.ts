@@ -18,7 +18,7 @@ const CHECK_LATER = 'Call get_process_status to see how it ends.';
 const KILLED = 'ignored its stop signal, so SIGKILL was needed';
 const RESPAWNED = 'supervisord has already started it again.';
 const OUTLOOKS: Partial<Record<ProcessState, string>> = {
-  BACKOFF: 'It is in BACKOFF, and supervisord may try again.',
+  BACKOFF: 'It is in BACKOFF, and supervisord tries again if it has startretries left.',
   STARTING: RESPAWNED,
   RUNNING: RESPAWNED,
 };

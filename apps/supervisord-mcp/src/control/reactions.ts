@@ -11,9 +11,11 @@ interface Reaction {
   error?: string;
 }
 
+/** @limit Signalled processes whose output is read afterwards. The others' rows have none. */
 const MAX_PROCESSES = 10;
 const LINES_READ = 200;
 const LINES_SHOWN = 10;
+/** @limit How long a signalled process's output is watched. A later error is not reported. */
 const MAX_WAIT_MS = 1000;
 /** After the first line, so long a silence ends the reading. */
 const QUIET_MS = 200;

@@ -17,7 +17,10 @@ export interface Verification {
   isDone: (process: ProcessInfo) => boolean;
 }
 
-/** With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash. */
+/**
+ * With startsecs=0 the daemon says RUNNING at once, even of a program that is about to crash.
+ * @limit How long a process with `startsecs=0` is watched before it counts as started.
+ */
 const MIN_SURVIVAL_MS = 250;
 /** A configuration change must report before the deadline, or it counts as unfinished. */
 const REPORT_MS = 300;

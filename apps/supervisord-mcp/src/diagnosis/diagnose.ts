@@ -33,6 +33,7 @@ interface Examination {
   unprobedCount: number;
 }
 
+/** @limit How soon after a change to its config a process must fail for a diagnosis to name that change. */
 const CHANGE_SECONDS = 60;
 const NO_OUTPUT: Output = { lines: [] };
 

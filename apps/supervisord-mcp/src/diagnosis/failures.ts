@@ -2,9 +2,10 @@ import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import pLimit from 'p-limit';
 import { maskOutput } from '../logs/masking.js';
 import type { LogAccess } from '../logs/source.js';
+import { endOf } from './endings.js';
 import { type Facts, gatherFacts } from './facts.js';
 import { readOutput } from './output.js';
-import { endOf, NOT_SPAWNED } from './verdict.js';
+import { NOT_SPAWNED } from './spawn-failures.js';
 
 export interface Failure {
   /** A clause, such as "it exited with status 3". */

@@ -13,8 +13,12 @@ export interface Restarts {
   isFlapping: boolean;
 }
 
+/** @limit The span in which `restarts` are counted, and in which three crashes are flapping. */
 export const WINDOW_SECONDS = 600;
-/** Two crashes make a loop only if they are this close, and are not kills, which come from outside. */
+/**
+ * Two crashes make a loop only if they are this close, and are not kills, which come from outside.
+ * @limit The span in which two crashes, if not both are kills, are flapping.
+ */
 export const PAIR_SECONDS = 60;
 /** The daemon respawns within one turn of its loop, which lasts a second. */
 export const RESPAWN_SECONDS = 3;

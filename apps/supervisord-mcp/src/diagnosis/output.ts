@@ -4,7 +4,7 @@ import { lastExcerpt, type Log, type ProcessInfo, type Stream } from '@quarterde
 import { timeOfLine } from '../logs/line-times.js';
 import { maskPassage } from '../logs/masking.js';
 import { type LogAccess, openLog, whyNoLog } from '../logs/source.js';
-import { stackTracesIn } from '../logs/stack-traces.js';
+import { type StackTrace, stackTracesIn } from '../logs/stack-traces.js';
 import type { Clock } from '../time/clock.js';
 
 interface OutputLine {
@@ -32,7 +32,10 @@ interface Run {
   clock?: Clock;
 }
 
-/** Enough for a stack trace, of which only the last lines are shown. */
+/**
+ * Enough for a stack trace, of which only a few lines are shown.
+ * @limit The last lines of each log that a diagnosis reads. An older traceback is missed.
+ */
 const LINES_READ = 80;
 const LINES_SHOWN = 5;
 /** Node prints the error's fields and its own version after a trace. */
@@ -129,9 +132,20 @@ function describeStream(
   const traceAt = (isDated && trace && stamps.slice(trace.last).find((time) => time !== undefined)) || lastAt;
   const isRecent = process.pid === null || now - (traceAt ?? now) < RECENT_SECONDS;
   return {
-    lines: lines.filter(({ text }) => text.trim()).slice(-LINES_SHOWN),
+    lines: linesToShow(lines, trace),
     lastAt,
     exception: exception?.run !== 'earlier' && isRecent ? exception : undefined,
     earlierException: exception?.run === 'earlier' ? exception.text : undefined,
   };
+}
+
+/** The last few. A trace that names its cause first, as Node's does, gives its top in place of its outermost frames. */
+function linesToShow(lines: OutputLine[], trace: StackTrace | undefined): OutputLine[] {
+  const written = (from: number, to?: number): OutputLine[] =>
+    lines.slice(from, to).filter(({ text }) => text.trim());
+  const last = written(0).slice(-LINES_SHOWN);
+  if (!trace || lines[trace.first]!.text.trim() !== trace.summary) return last;
+  const [frames, after] = [written(trace.first, trace.last + 1), written(trace.last + 1)];
+  const room = LINES_SHOWN - after.length;
+  return room > 0 && frames.length > room ? [...frames.slice(0, room), ...after] : last;
 }

@@ -1,31 +1,13 @@
 // Findings as an operator would write them up: one block for those that fail alike, the first failure first.
 import { listSome } from '@quarterdeck/base';
-import * as z from 'zod';
 import { maskOutput } from '../logs/masking.js';
 import { describeSpan, isoTime } from '../time/moment.js';
 import type { Finding } from './diagnose.js';
+import { endOf } from './endings.js';
 import { countRestarts } from './facts.js';
 import { earlierOutages, type Outage } from './outages.js';
-import { endOf, KINDS, NOT_SPAWNED } from './verdict.js';
-
-export const Diagnosis = z.object({
-  host: z.string().optional(),
-  name: z.string(),
-  state: z.string(),
-  pid: z.int().nullable(),
-  kind: z.enum(KINDS),
-  verdict: z.string(),
-  exit_status: z.int().nullable(),
-  signal: z.string().optional(),
-  flapping: z.boolean(),
-  restarts: z.int().nullable(),
-  restart_interval_seconds: z.int().optional(),
-  evidence: z.array(z.string()),
-  next_step: z.string().optional(),
-  since: z.string().optional(),
-  alike: z.array(z.string()).optional(),
-});
-export type Diagnosis = z.output<typeof Diagnosis>;
+import type { Diagnosis } from './schema.js';
+import { NOT_SPAWNED } from './spawn-failures.js';
 
 interface Block {
   first: Finding;

@@ -1,35 +1,18 @@
-import { countOf, type Redactor } from '@quarterdeck/base';
-import type { ProcessInfo } from '@quarterdeck/supervisord-client';
+import type { Redactor } from '@quarterdeck/base';
 import { maskOutput } from '../logs/masking.js';
 import { describeProbe } from '../probes/probes.js';
 import { describeSpan } from '../time/moment.js';
+import { describeEnd, describePast, endOf, wasKilled, whyUnknown } from './endings.js';
 import type { Facts } from './facts.js';
 import { mayFlap } from './flapping.js';
 import { isFinished } from './health.js';
-import { type History, isKill } from './history.js';
+import { isKill } from './history.js';
 import type { Output } from './output.js';
-
-export const KINDS = [
-  'healthy',
-  'starting',
-  'stopping',
-  'stopped',
-  'finished',
-  'crashed',
-  'crash_at_start',
-  'flapping',
-  'missing_command',
-  'not_executable',
-  'bad_directory',
-  'cannot_spawn',
-  'killed_after_timeout',
-  'uncertain',
-  'unresponsive',
-  'running',
-] as const;
+import type { Kind } from './schema.js';
+import { spawnFailureOf } from './spawn-failures.js';
 
 export interface Verdict {
-  kind: (typeof KINDS)[number];
+  kind: Kind;
   /** What follows the name and state in a sentence. */
   finding: string;
   nextStep?: string;
@@ -37,68 +20,23 @@ export interface Verdict {
 
 /** For so long after a restart that the log does not explain, a process is not called healthy. */
 const DOUBT_SECONDS = 60;
-/** The daemon adds this to a program's log, after the line that has the cause. */
-export const NOT_SPAWNED = 'supervisor: child process was not spawned';
 const KILL_WINDOW_SECONDS = 3600;
 const CHECK_MEMORY =
   'If nobody sent the SIGKILL, look for "Out of memory" in dmesg, and at its memory limit.';
 const APPLY = 'then call apply_config if the config changed, else start_process.';
-const SPAWN_FAILURES: [RegExp, Verdict['kind'], string, string][] = [
-  [
-    /^can't find command/,
-    'missing_command',
-    'its command does not exist',
-    "Install it or correct command= (the daemon's PATH counts, not your shell's)",
-  ],
-  [
-    /^couldn't exec .*: ENOENT$/,
-    'missing_command',
-    'its command, or the interpreter on its #! line, does not exist',
-    'Check the #! line (also for a CRLF ending) and give command= an absolute path',
-  ],
-  [
-    /^command at .* is (not executable|a directory)$|^no permission to run|^couldn't exec .*: (EACCES|ENOEXEC)$/,
-    'not_executable',
-    'its command is not executable',
-    'Make command= a program or #! script that its user may execute (chmod +x)',
-  ],
-  [
-    /^couldn't chdir/,
-    'bad_directory',
-    'its working directory cannot be entered',
-    'Create the directory, open it to its user or correct directory=',
-  ],
-];
-
-/** How its last run ended. Neither is set where that is unknown. */
-export function endOf({ process, history: { lastEnd } }: Facts): { status?: number; signal?: string } {
-  if (daemonSpawnError(process)) return {};
-  if (process.exitStatus !== null && process.exitStatus >= 0) return { status: process.exitStatus };
-  return { status: lastEnd?.exitStatus, signal: lastEnd?.signal };
-}
 
 /** Whether the verdict is about the run that ended, as opposed to one that is up. */
-function isFailure(kind: Verdict['kind']): boolean {
+function isFailure(kind: Kind): boolean {
   return ['crash_at_start', 'crashed', 'flapping'].includes(kind);
 }
 
 export function judge(facts: Facts, output: Output, redactor: Redactor): Verdict {
   const verdict = withSigns(judgeState(facts, output), facts, output);
   if (!isFailure(verdict.kind)) return verdict;
-  const spawnError =
-    daemonSpawnError(facts.process) ??
-    childSpawnError(
-      facts,
-      output.lines.map(({ text }) => text),
-    );
-  if (!spawnError) return verdict;
-  const known = SPAWN_FAILURES.find(([shape]) => shape.test(spawnError));
-  const [, kind = 'cannot_spawn', cause = 'it cannot be spawned', repair = 'Remove that cause'] = known ?? [];
-  return {
-    kind,
-    finding: `${cause} (${maskOutput(spawnError, redactor, 300)})`,
-    nextStep: `${repair}, ${APPLY}`,
-  };
+  const failure = spawnFailureOf(facts, output);
+  if (!failure) return verdict;
+  const { kind, cause, repair, error } = failure;
+  return { kind, finding: `${cause} (${maskOutput(error, redactor, 300)})`, nextStep: `${repair}, ${APPLY}` };
 }
 
 /** Adds what an operator would not leave out, whatever the state: an exception, and kills. */
@@ -122,17 +60,6 @@ function withSigns(
     finding += `; it was killed ${kills} times in the last hour, which often means that memory ran out`;
   if (kills > 0) nextStep = [CHECK_MEMORY, nextStep].filter(Boolean).join(' ');
   return { ...verdict, finding, nextStep };
-}
-
-function daemonSpawnError({ spawnError, couldNotSpawn }: ProcessInfo): string | undefined {
-  return couldNotSpawn ? spawnError : undefined;
-}
-
-/** What fails between fork and exec is told only in the program's log, and ends with status 127. */
-function childSpawnError(facts: Facts, output: string[]): string | undefined {
-  const { status = 127, signal } = endOf(facts);
-  if (status !== 127 || signal || output.at(-1) !== NOT_SPAWNED) return;
-  return /supervisor: (.*)$/.exec(output.at(-2) ?? '')?.[1];
 }
 
 function judgeState(facts: Facts, output: Output): Verdict {
@@ -241,36 +168,4 @@ function judgeUp(facts: Facts, output: Output): Verdict {
   return probe
     ? { kind: 'healthy', finding: `it ${describeProbe(probe)}; ${uptime}${past}` }
     : { kind: 'running', finding: `it is running, not probed; ${uptime}${silence}${past}` };
-}
-
-/** What became of the runs before this one, as clauses to append. */
-function describePast(facts: Facts): string {
-  const { process, history, restarts } = facts;
-  if (wasKilled(history)) return '; its previous run ignored its stop signal and was killed with SIGKILL';
-  if (history.lastEnd?.kind !== 'exited') return '';
-  if (restarts.everySeconds && restarts.crashes === 0)
-    return `; it runs in a loop, exiting cleanly about every ${describeSpan(restarts.everySeconds)}`;
-  const how = history.lastEnd.isCrash ? ', unexpectedly,' : '';
-  const count = restarts.count > 1 ? ` (${countOf(restarts.count, 'automatic restart')} lately)` : '';
-  const age = describeSpan(process.times.now - process.times.stop);
-  return `; its previous run ${describeEnd(facts)}${how} ${age} ago${count}`;
-}
-
-function wasKilled({ lastEnd, events }: History): boolean {
-  if (lastEnd?.kind !== 'stopped' || lastEnd.signal !== 'SIGKILL') return false;
-  return events[events.findLastIndex(({ line }) => line === lastEnd.line) - 1]?.kind === 'killed';
-}
-
-function describeEnd(facts: Facts): string {
-  const { status, signal } = endOf(facts);
-  if (status !== undefined) return `exited with status ${status}`;
-  if (signal) return `was ended by ${signal}`;
-  const what = facts.process.exitStatus === null ? 'exit status' : 'signal';
-  return `ended, but the ${what} is uncertain, as ${whyUnknown(facts.history)}`;
-}
-
-function whyUnknown({ namesakes }: History): string {
-  return namesakes[0]
-    ? `the daemon's log does not tell it from ${namesakes[0].name}`
-    : "the daemon's log does not say (it has moved on, or lacks a logfile or loglevel=info)";
 }

@@ -22,6 +22,7 @@ type Read<T> = (daemon: Daemon, signal: AbortSignal) => Promise<T>;
 
 /** Work may take long on a live host. So a slow host is pinged, and left out only if the ping is slow too. */
 const PING_AFTER_MS = 800;
+/** @limit How long one of several hosts may leave a ping unanswered. It is then left out, with a warning. */
 const PING_LIMIT_MS = 1900;
 
 /** The daemons that this server controls. None of them is ever "the current one". */

@@ -17,7 +17,10 @@ export interface Line {
   hasOwnTime?: boolean;
 }
 
-/** No stack trace is longer, so a line further than this from a dated one has no time to go by. */
+/**
+ * No stack trace is longer, so a line further than this from a dated one has no time to go by.
+ * @limit How far back a log line without a time looks for a dated line, with `since`.
+ */
 const DATING_BYTES = 256 * 1024;
 
 /** Holds one page at a time. With a clock, the lines have their times. */

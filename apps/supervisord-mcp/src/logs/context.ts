@@ -14,12 +14,18 @@ export interface Found {
   time?: number;
 }
 
+/** @limit Characters of a matching log line. A longer one is cut around the match. */
 const MAX_MATCH_LENGTH = 2000;
+/** @limit Characters of a line of context in a search. A longer one is cut. */
 const MAX_CONTEXT_LENGTH = 300;
-/** How far from a match its stack trace is followed. */
+/** @limit Lines of a stack trace that a search brings on each side of a match. */
 const TRACE_LINES = 400;
+/** @limit How far from a match a search follows its stack trace. */
 const TRACE_BYTES = 64 * 1024;
-/** Of the lines on one side of a match. It holds the largest `context`. */
+/**
+ * It holds the largest `context`.
+ * @limit The lines on one side of a match. A larger side loses its middle.
+ */
 const SIDE_BYTES = 8000;
 
 /** Holds the lines around those being searched, and gives each match its context once that has been read. */

@@ -8,6 +8,7 @@ import {
 } from '@quarterdeck/supervisord-client';
 import type { LogAccess } from './source.js';
 
+/** @limit The end of the daemon's log that is read for exit statuses and restarts. A diagnosis looks further back. */
 const WINDOW_BYTES = 64 * 1024;
 
 /** The latest events of the daemon's present run, oldest first. Only here are true exit statuses. */

@@ -27,7 +27,7 @@ interface Question {
 /** The daemon starts a group's members in one pass of its loop. */
 const TOGETHER_SECONDS = 0.2;
 
-/** Without `since`, a restart of the daemon is worth a warning for so long. */
+/** @limit How long a reply without `since` warns that a restart of the daemon deleted its `AUTO` logs. */
 const RESTART_SECONDS = 3600;
 
 /** The earlier files of the chosen processes, newest first, and warnings of what is not among them. */

@@ -3,7 +3,10 @@ import { Worker } from 'node:worker_threads';
 import { AppError, messageOf, withTimeLimit } from '@quarterdeck/base';
 import pLimit from 'p-limit';
 
-/** For one batch of lines, which a sound pattern passes in a few milliseconds. */
+/**
+ * A sound pattern needs a few milliseconds.
+ * @limit A regular expression's time for one page of a log. A slower one is refused.
+ */
 const TIME_LIMIT_MS = 2000;
 const SPECIAL = /[\\^$.*+?()[\]{}|]/;
 /** Source text, so that the bundle needs no second file. The pattern reaches it as data. */

@@ -22,6 +22,7 @@ interface DatedLines {
 }
 
 const PAGE_BYTES = 32 * 1024;
+/** @limit How much of a log `get_logs` reads with `since`, or for several processes. Older lines are left out. */
 const MAX_SCAN_BYTES = 8 * 1024 * 1024;
 
 /** The last `count` lines that are not older than `since`, each with its time. */

@@ -6,6 +6,7 @@ import { notesOnLogs } from './notes.js';
 import { type LogPage, type LogQuery, readLog } from './read.js';
 import { type LogAccess, LOGS_AT_ONCE } from './source.js';
 
+/** @limit Processes whose logs `get_logs` merges. */
 const MAX_MEMBERS = 50;
 
 /** A page of several processes' logs as one, with each line behind the name of its process. */

@@ -46,6 +46,7 @@ export interface LogPage {
   gap?: 'certain' | 'possible';
 }
 
+/** @limit Characters of a line in `get_logs`. A longer one is cut. */
 const MAX_LINE_LENGTH = 8000;
 const MAX_ATTEMPTS = 5;
 const GAP_NOTES = {

@@ -4,7 +4,10 @@ import { isoTime } from '../time/moment.js';
 import type { Line } from './backwards.js';
 import { timeOfLine } from './line-times.js';
 
-/** Threads write a little out of order, and a message may begin with an old date. So one old line ends nothing. */
+/**
+ * Threads write a little out of order, and a message may begin with an old date. So one old line ends nothing.
+ * @limit Dated lines in a row from before `since`, after which reading a log stops.
+ */
 const OLD_LINES_TO_STOP = 50;
 
 /** Picks the lines of one log that are not older than `since`. It must see every line, newest first. */

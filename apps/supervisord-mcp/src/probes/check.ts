@@ -5,6 +5,7 @@ import { isAppError, systemCode, withinTime } from '@quarterdeck/base';
 import { HttpClient, type Network } from '@quarterdeck/http';
 import { authorizationFor, parseAddress } from '@quarterdeck/supervisord-client';
 
+/** @limit A probe's time to answer, body included. A slower process is unresponsive. */
 const LIMIT_MS = 2000;
 export const NO_ANSWER = 'no answer';
 

@@ -1,23 +1,24 @@
 import * as z from 'zod';
 import { isoTime } from '../time/moment.js';
 
-const KINDS = [
-  'started',
-  'exited',
-  'stopped',
-  'killed',
-  'gave_up',
-  'spawn_failed',
-  'config_changed',
-  'daemon_started',
-  'daemon_stopping',
-] as const;
+/** Each `kind` of an event, and what it means. */
+export const EVENT_KINDS = {
+  started: 'The daemon started the process.',
+  exited: 'It ended by itself, with `exit_status` or `signal`. `expected` is false for a crash.',
+  stopped: 'It ended on request.',
+  killed: 'It ignored its stop signal and got SIGKILL.',
+  gave_up: 'It became FATAL.',
+  spawn_failed: 'The daemon could not start it, and `detail` says why.',
+  config_changed: 'A change by a server with this home folder, or the latest edit of a local config file.',
+  daemon_started: 'The daemon itself started.',
+  daemon_stopping: 'The daemon itself was told to stop.',
+};
 
 export const TimelineEvent = z.object({
   time: z.string(),
   host: z.string().optional(),
   name: z.string(),
-  kind: z.enum(KINDS),
+  kind: z.enum(Object.keys(EVENT_KINDS) as (keyof typeof EVENT_KINDS)[]),
   exit_status: z.int().nullable(),
   count: z.int(),
   signal: z.string().optional(),

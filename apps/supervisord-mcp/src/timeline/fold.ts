@@ -10,8 +10,12 @@ interface Series {
   hasComeUp: boolean;
 }
 
-/** Crashes further apart may have different causes, and one entry would date the later too early. */
+/**
+ * Crashes further apart may have different causes, and one entry would date the later too early.
+ * @limit The gap up to which the timeline folds a process's crashes into one entry.
+ */
 const CRASH_GAP_SECONDS = 60;
+/** @limit The span in which all members of a group of three or more must do the same to share one timeline entry. */
 const GROUP_GAP_SECONDS = 5;
 const MIN_GROUP_SIZE = 3;
 

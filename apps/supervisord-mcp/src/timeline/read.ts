@@ -32,7 +32,10 @@ export interface LoggedEvents {
   warnings: string[];
 }
 
-/** It bounds the memory of a long span. */
+/**
+ * A long span must not fill the memory.
+ * @limit Timeline entries of one daemon. The reply then warns, with the `since` at which to go on.
+ */
 const MAX_ENTRIES = 20_000;
 /** Before its start, the daemon logs a line for each included file. */
 const OPENING_BYTES = 16 * 1024;

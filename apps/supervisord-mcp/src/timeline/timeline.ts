@@ -8,7 +8,10 @@ import type { Entry } from './entry.js';
 import { foldGroups } from './fold.js';
 import { type LoggedEvents, loggedEvents, type Span } from './read.js';
 
-/** The daemon reports whole seconds, and a long list takes it a moment. */
+/**
+ * The daemon reports whole seconds, and a long list takes it a moment.
+ * @limit How far a host's clock may be off before the timeline warns. Its times are never corrected.
+ */
 const MAX_SKEW_SECONDS = 5;
 
 /** What happened on one host: the daemon's log, and the changes to its configuration, which it does not log. */

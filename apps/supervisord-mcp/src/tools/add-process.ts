@@ -1,9 +1,8 @@
 import { changes, fromRows, ResultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { withoutProgramsDir } from '../config/program-files.js';
-import { addProgram } from '../config/programs.js';
+import { defineTool } from '../define-tool.js';
 import { HostInput, Name } from '../schemas.js';
-import { defineTool } from '../services.js';
+import { withoutProgramsDir } from '../settings.js';
 
 export const addProcess = defineTool({
   name: 'add_process',
@@ -23,7 +22,7 @@ export const addProcess = defineTool({
   disabledBecause: withoutProgramsDir,
   cli: { aliases: ['add'] },
   async handler({ host, ...program }, context) {
-    const row = await addProgram(context.services.hosts.one(host), program, context);
+    const row = await context.services.config.addProgram(context.services.hosts.one(host), program, context);
     return fromRows({ results: [row] }, { verb: 'Added', noun: 'program' });
   },
 });

@@ -1,9 +1,8 @@
 import { countOf } from '@quarterdeck/base';
 import { pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { viewConfig } from '../config/view.js';
+import { defineTool } from '../define-tool.js';
 import { HostInput, Target, withWarnings } from '../schemas.js';
-import { defineTool } from '../services.js';
 
 const Config = z.looseObject({
   host: z.string().optional(),
@@ -37,7 +36,7 @@ export const getProcessConfig = defineTool({
   },
   async handler({ name, host, ...paging }, { services, signal }) {
     const { replies, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
-      viewConfig(daemon, services, name, hostSignal),
+      services.config.view(daemon, services, name, hostSignal),
     );
     const all = replies.flatMap(({ daemon, value }) =>
       value.configs.map((config) => ({ host: daemon.host, ...config })),

@@ -1,11 +1,10 @@
 import { itemsThatFit, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { explainFailures } from '../diagnosis/failures.js';
+import { defineTool } from '../define-tool.js';
 import { isUnhealthy } from '../diagnosis/health.js';
 import { describeRows, rowsOf, troubledFirst } from '../diagnosis/process-rows.js';
 import { resolveName } from '../hosts/names.js';
 import { FailureFields, HostInput, ProcessRow, Target, withWarnings } from '../schemas.js';
-import { defineTool } from '../services.js';
 import { processesView } from '../views.js';
 
 export const getProcessStatus = defineTool({
@@ -39,7 +38,7 @@ export const getProcessStatus = defineTool({
       },
     ],
   },
-  async handler({ name, host }, { services: { hosts }, signal }) {
+  async handler({ name, host }, { services: { hosts, diagnosis }, signal }) {
     const { replies, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {
       const found = await resolveName(daemon.supervisor, name, hostSignal);
       return { found, rows: await rowsOf(daemon, found, { usage: true }, hostSignal) };
@@ -60,7 +59,9 @@ export const getProcessStatus = defineTool({
       value: { found },
     } = replies[0]!;
     const [process, row] = [found[0]!, rows[0]!];
-    const failure = (await explainFailures(daemon, found.filter(isUnhealthy), signal)).get(process.name);
+    const failure = (await diagnosis.explainFailures(daemon, found.filter(isUnhealthy), signal)).get(
+      process.name,
+    );
     const flapping = row.flapping ? ' It keeps restarting: call diagnose_process.' : '';
     const probed = { passed: ', and passes its probe', failed: ` but ${row.detail}`, none: ', not probed' };
     const finding = failure

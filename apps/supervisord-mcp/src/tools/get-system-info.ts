@@ -1,9 +1,9 @@
 import { READS } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
+import { defineTool } from '../define-tool.js';
 import { countStates, describeCounts } from '../diagnosis/health.js';
 import { HostInput, withWarnings } from '../schemas.js';
-import { defineTool } from '../services.js';
 
 const DaemonRow = z.object({
   host: z.string().optional(),

@@ -2,10 +2,10 @@ import { countOf } from '@quarterdeck/base';
 import { pageInput, pageOf, pageOutput, READS } from '@quarterdeck/mcp-core';
 import type { ProcessInfo } from '@quarterdeck/supervisord-client';
 import * as z from 'zod';
+import { defineTool } from '../define-tool.js';
 import { describeRows, rowsOf, troubledFirst } from '../diagnosis/process-rows.js';
 import { filterByName } from '../hosts/names.js';
 import { HostInput, Name, ProcessRow, STATES, withWarnings } from '../schemas.js';
-import { defineTool } from '../services.js';
 import { processesView } from '../views.js';
 
 const Ending = z.enum(['finished', 'crashed', 'killed']);

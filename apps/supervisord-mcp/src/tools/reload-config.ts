@@ -1,12 +1,7 @@
-import { AppError } from '@quarterdeck/base';
-import { itemsThatFit, READS } from '@quarterdeck/mcp-core';
-import { Fault } from '@quarterdeck/supervisord-client';
+import { READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { type Preview, previewChanges } from '../config/preview.js';
-import { groupsIn, isRejection } from '../config/read.js';
-import { listNames } from '../hosts/names.js';
-import { HostInput, withWarnings } from '../schemas.js';
-import { defineTool } from '../services.js';
+import { defineTool } from '../define-tool.js';
+import { HostInput } from '../schemas.js';
 
 const Names = z.array(z.string());
 const Lists = z.object({
@@ -24,91 +19,25 @@ const Difference = z.object({
   new: z.string().nullable(),
 });
 const HostRow = z.object({ host: z.string(), ...Lists.partial().shape, rejected: z.string().optional() });
-/** The lists of names need room too. */
-const MAX_DIFFERENCE_BYTES = 16_000;
+
+const Input = z.object(HostInput);
+
+const Output = Lists.extend({
+  differences: z.array(Difference).optional(),
+  hosts: z.array(HostRow).optional(),
+});
+
+export type PreviewRequest = z.output<typeof Input>;
+export type PreviewReply = z.input<typeof Output>;
 
 export const reloadConfig = defineTool({
   name: 'reload_config',
   title: 'Preview configuration changes',
   description:
     'Reread the config files and report which groups and settings would change, and what apply_config would stop. It applies nothing.',
-  input: z.object(HostInput),
-  output: Lists.extend({ differences: z.array(Difference).optional(), hosts: z.array(HostRow).optional() }),
+  input: Input,
+  output: Output,
   annotations: READS,
   cli: { aliases: ['reload', 'reread'] },
-  async handler({ host }, { services, signal }) {
-    const isOneHost = Boolean(host) || services.hosts.all.length === 1;
-    const { replies, warnings } = await services.hosts.read(host, signal, (daemon, hostSignal) =>
-      previewChanges(daemon, services, hostSignal).catch((error: unknown) => {
-        if (isOneHost || !isRejection(error)) throw error;
-        return error;
-      }),
-    );
-    const sentences = replies.map(
-      ({ daemon, value }) =>
-        (isOneHost ? '' : `Host ${daemon.host}: `) +
-        (value instanceof Fault ? value.message.replace(/\.?$/, '.') : describe(value)),
-    );
-    const read = replies.flatMap(({ daemon, value }) =>
-      value instanceof Fault ? [] : { ...value, host: daemon.host },
-    );
-    if (read.length === 0) {
-      const { code, hint } = replies[0]!.value as Fault;
-      throw new AppError(code, [...sentences, ...warnings].join(' '), { hint });
-    }
-
-    const all = read.flatMap(({ host: name, differences }) =>
-      differences.map((row) => ({ host: name, ...row })),
-    );
-    const differences = itemsThatFit(all, MAX_DIFFERENCE_BYTES);
-    const lists = listsOf(read);
-    const hasChanges = groupsIn(lists).length > 0;
-    const message = [
-      ...sentences,
-      hasChanges ? 'Nothing was applied; apply_config applies it' : 'Nothing was applied',
-    ].join(' ');
-    const outcome = withWarnings(
-      `${message}${lists.protected ? ', but only to named groups without a protected process' : ''}.`,
-      [
-        ...warnings,
-        ...(differences.length < all.length
-          ? [`Showing ${differences.length} of ${all.length} differences.`]
-          : []),
-      ],
-      {
-        ...lists,
-        differences: all.length > 0 ? differences : undefined,
-        hosts: isOneHost
-          ? undefined
-          : replies.map(({ daemon, value }) => ({
-              host: daemon.host!,
-              ...(value instanceof Fault ? { rejected: value.message } : listsOf([value])),
-            })),
-      },
-    );
-    return hasChanges || read.length < replies.length ? { ...outcome, status: 'warning' } : outcome;
-  },
+  handler: (input, context) => context.services.config.preview(input, context),
 });
-
-/** A name that several hosts have is listed once. */
-function listsOf(previews: Preview[]): z.output<typeof Lists> {
-  const union = (field: keyof z.output<typeof Lists>): string[] => [
-    ...new Set(previews.flatMap((preview) => preview[field])),
-  ];
-  const guarded = union('protected');
-  return {
-    added: union('added'),
-    changed: union('changed'),
-    removed: union('removed'),
-    would_stop: union('would_stop'),
-    protected: guarded.length > 0 ? guarded : undefined,
-  };
-}
-
-function describe({ added, changed, removed, notes }: Preview): string {
-  const parts = Object.entries({ add: added, change: changed, remove: removed })
-    .filter(([, groups]) => groups.length > 0)
-    .map(([verb, groups]) => `${verb} ${listNames(groups)}`);
-  if (parts.length === 0) return 'The files match what is running.';
-  return [`The files would ${parts.join('; ')}.`, ...notes].join(' ');
-}

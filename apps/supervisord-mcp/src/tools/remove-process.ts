@@ -1,9 +1,8 @@
 import { changes, fromRows, ResultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { withoutProgramsDir } from '../config/program-files.js';
-import { removeProgram } from '../config/programs.js';
+import { defineTool } from '../define-tool.js';
 import { HostInput, Name } from '../schemas.js';
-import { defineTool } from '../services.js';
+import { withoutProgramsDir } from '../settings.js';
 
 export const removeProcess = defineTool({
   name: 'remove_process',
@@ -16,7 +15,7 @@ export const removeProcess = defineTool({
   disabledBecause: withoutProgramsDir,
   cli: { aliases: ['remove'] },
   async handler({ name, host }, context) {
-    const row = await removeProgram(context.services.hosts.one(host), name, context);
+    const row = await context.services.config.removeProgram(context.services.hosts.one(host), name, context);
     return fromRows({ results: [row] }, { verb: 'Removed', noun: 'program' });
   },
 });

@@ -1,13 +1,9 @@
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { actionOutcome, withWarning } from '../control/action-rows.js';
 import { dryRun, DryRunInput, PreviewedOutput } from '../control/dry-run.js';
-import { rollRestart } from '../control/rolling.js';
-import { start } from '../control/start-stop.js';
-import { noteOnEdits } from '../control/unapplied-edits.js';
+import { defineTool } from '../define-tool.js';
 import { resolveName } from '../hosts/names.js';
 import { ActionInput } from '../schemas.js';
-import { defineTool } from '../services.js';
 
 export const restartProcess = defineTool({
   name: 'restart_process',
@@ -34,14 +30,9 @@ export const restartProcess = defineTool({
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'restart');
     if (dry_run) return dryRun('Restart', targets, daemon);
-    const edits = await noteOnEdits(daemon, targets, context.signal);
-    if (!rolling)
-      return withWarning(
-        actionOutcome('Restarted', await start(daemon, targets, 'restarted', context)),
-        edits,
-      );
-    const { rows, notTouched, halt } = await rollRestart(daemon, targets, context);
-    const outcome = withWarning(actionOutcome('Restarted', rows, halt), edits);
-    return { ...outcome, data: { ...outcome.data!, not_touched: notTouched } };
+    const { actions } = context.services;
+    return rolling
+      ? actions.restartInTurn(daemon, targets, context)
+      : actions.restart(daemon, targets, context);
   },
 });

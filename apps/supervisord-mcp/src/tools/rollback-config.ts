@@ -2,7 +2,7 @@ import { AppError, isAppError } from '@quarterdeck/base';
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { ApplyInput, ApplyOutput, outcomeOf } from '../config/outcome.js';
-import { defineTool } from '../services.js';
+import { defineTool } from '../define-tool.js';
 import { SETTINGS } from '../settings.js';
 
 const File = z.object({

@@ -1,11 +1,9 @@
 import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { actionOutcome } from '../control/action-rows.js';
 import { dryRun, DryRunInput, PreviewedOutput } from '../control/dry-run.js';
-import { sendSignal } from '../control/signals.js';
+import { defineTool } from '../define-tool.js';
 import { resolveName } from '../hosts/names.js';
 import { HostInput, Target } from '../schemas.js';
-import { defineTool } from '../services.js';
 
 const SignalName = z
   .string()
@@ -34,6 +32,6 @@ export const signalProcess = defineTool({
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'signal');
     if (dry_run) return dryRun(`Send the signal ${signal} to`, targets, daemon);
-    return actionOutcome('Signalled', await sendSignal(daemon, targets, signal.toUpperCase(), context));
+    return context.services.actions.signal(daemon, targets, signal, context);
   },
 });

@@ -1,11 +1,8 @@
 import { changes } from '@quarterdeck/mcp-core';
-import { actionOutcome, withWarning } from '../control/action-rows.js';
 import { dryRun, DryRunInput, PreviewedOutput } from '../control/dry-run.js';
-import { start } from '../control/start-stop.js';
-import { noteOnEdits } from '../control/unapplied-edits.js';
-import { type Named, resolveName } from '../hosts/names.js';
+import { defineTool } from '../define-tool.js';
+import { resolveName } from '../hosts/names.js';
 import { ActionInput } from '../schemas.js';
-import { defineTool } from '../services.js';
 
 export const startProcess = defineTool({
   name: 'start_process',
@@ -20,11 +17,6 @@ export const startProcess = defineTool({
     const daemon = context.services.hosts.one(host);
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     if (dry_run) return dryRun('Start', targets, daemon);
-    const mayStop = (process: Named): boolean => !context.services.protection.isProtected(process);
-    const edits = await noteOnEdits(daemon, targets, context.signal);
-    return withWarning(
-      actionOutcome('Started', await start(daemon, targets, 'started', context, mayStop)),
-      edits,
-    );
+    return context.services.actions.start(daemon, targets, context);
   },
 });

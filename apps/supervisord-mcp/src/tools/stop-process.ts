@@ -1,10 +1,8 @@
 import { changes } from '@quarterdeck/mcp-core';
-import { actionOutcome } from '../control/action-rows.js';
 import { dryRun, DryRunInput, PreviewedOutput } from '../control/dry-run.js';
-import { stop } from '../control/start-stop.js';
+import { defineTool } from '../define-tool.js';
 import { resolveName } from '../hosts/names.js';
 import { ActionInput } from '../schemas.js';
-import { defineTool } from '../services.js';
 
 export const stopProcess = defineTool({
   name: 'stop_process',
@@ -19,6 +17,6 @@ export const stopProcess = defineTool({
     const targets = await resolveName(daemon.supervisor, name, context.signal);
     context.services.protection.check(targets, 'stop');
     if (dry_run) return dryRun('Stop', targets, daemon);
-    return actionOutcome('Stopped', await stop(daemon, targets, context));
+    return context.services.actions.stop(daemon, targets, context);
   },
 });

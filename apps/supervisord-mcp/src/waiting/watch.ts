@@ -14,7 +14,10 @@ export interface WaitResult {
   failure?: Failure['evidence'];
 }
 
-/** A restart passes through STOPPED and an automatic one through EXITED, so only staying there counts. */
+/**
+ * A restart passes through STOPPED and an automatic one through EXITED, so only staying there counts.
+ * @limit How long a process may stay down before a wait for it ends with `conflict`.
+ */
 const SETTLE_MS = 1500;
 export const PACE = { intervalMs: 20, maxIntervalMs: 200 };
 

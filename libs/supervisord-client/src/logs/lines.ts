@@ -47,11 +47,18 @@ const PLACE = /^(\d{1,15})-[\da-f]{12}$/;
 const NEWLINE = 0x0a;
 /** Larger reads cost the daemon more than proportionally. */
 const MAX_PAGE = 256 * 1024;
-const MAX_SCAN = 8 * 1024 * 1024;
+/** @limit How far from the end of a log `offset` reaches. */
+const MAX_SCAN_BYTES = 8 * 1024 * 1024;
 const FINGERPRINT_BYTES = 256;
-/** How far the text around a passage is read, in each direction. It is longer than a token or a private key. */
+/**
+ * How far the text around a passage is read, in each direction. It is longer than a token or a private key.
+ * @limit How far around a page of a log a secret that it cuts, or a private key's marker, is looked for.
+ */
 export const CONTEXT_BYTES = 16 * 1024;
-/** Memory holds one line at a time, so a longer one comes in parts. */
+/**
+ * Memory holds one line at a time, so a longer one comes in parts.
+ * @limit A log line that is searched whole. A longer one is matched in parts, with a warning.
+ */
 export const MAX_LINE_BYTES = 4 * 1024 * 1024;
 const BASE64_RUN = /(?<![A-Za-z\d+/=])[A-Za-z\d+/=]{60}/;
 const BASE64_LINE = /^\s*[A-Za-z\d+/=]+\s*$/;
@@ -64,7 +71,11 @@ export async function lastLines(file: ByteSource, count: number): Promise<LogLin
   const pages: Buffer[] = [];
   let start = end;
   let breaks = 0;
-  for (let length = firstPage(count); start > 0 && breaks <= count && end - start < MAX_SCAN; length *= 2) {
+  for (
+    let length = firstPage(count);
+    start > 0 && breaks <= count && end - start < MAX_SCAN_BYTES;
+    length *= 2
+  ) {
     const page = await file.read(Math.max(0, start - Math.min(length, MAX_PAGE)), start);
     pages.unshift(page);
     start -= page.length;
@@ -97,7 +108,11 @@ export async function linesAfter(file: ByteSource, cursor: string, count: number
   const pages: Buffer[] = [];
   let end = start;
   let breaks = 0;
-  for (let length = firstPage(count); end < size && breaks <= count && end - start < MAX_SCAN; length *= 2) {
+  for (
+    let length = firstPage(count);
+    end < size && breaks <= count && end - start < MAX_SCAN_BYTES;
+    length *= 2
+  ) {
     const page = await file.read(end, Math.min(size, end + Math.min(length, MAX_PAGE)));
     pages.push(page);
     end += page.length;

@@ -2,6 +2,7 @@ import { constants } from 'node:fs';
 import fs, { type FileHandle } from 'node:fs/promises';
 import type { Log, LogPart } from './log.js';
 
+/** @limit Rotated files of a log that are read. */
 const MAX_BACKUPS = 100;
 
 /** A log on this machine, backups included; undefined unless it is a regular file that we may read. */

@@ -8,7 +8,10 @@ type Range = [start: number, end: number];
 /** Stands in for a byte that the daemon cannot send. It is never valid UTF-8, so it decodes to U+FFFD. */
 const UNKNOWN_BYTE = 0xff;
 const MAX_INT32 = 2 ** 31 - 1;
-/** Each bad byte costs the daemon some twenty reads. This bounds what a binary file can cost it. */
+/**
+ * Each bad byte costs the daemon some twenty reads. This bounds what a binary file can cost it.
+ * @limit Requests spent on bytes that are not UTF-8, through the API. The reply says how much was left unread.
+ */
 const MAX_READS = 12_000;
 const RANGES_PER_ROUND = 32;
 /** Every place, relative to a byte, where a character of several bytes that holds it can lie. */

@@ -3,6 +3,7 @@ import { Fault } from './fault.js';
 
 export type RpcValue = string | number | boolean | null | RpcValue[] | { [name: string]: RpcValue };
 
+/** @limit Nesting of the daemon's reply. A deeper one is refused. */
 const MAX_DEPTH = 64;
 const ENTITY = /&(?:(amp|lt|gt|quot|apos)|#(\d{1,7})|#x([\da-fA-F]{1,6}));/g;
 const NAMED: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
