@@ -85,3 +85,13 @@ export const Agent = AgentSummary.extend({
   delete_needs_force: z.boolean(),
 });
 export type Agent = z.output<typeof Agent>;
+
+/**
+ * One reply has room for no more.
+ * @limit Agents in one wait. More are refused.
+ */
+export const MAX_WATCHED = 200;
+
+export const LOG_SOURCES = ['conversation', 'build', 'startup'] as const;
+
+export const FAILURE_CAUSES = ['build', 'quota', 'startup', 'model', 'agent'] as const;

@@ -14,8 +14,12 @@ import * as z from 'zod';
 import { AgentName, NamePattern } from './agent.js';
 import type { Directory } from './services/directory.js';
 
-/** Agents handled at once. The client's transport keeps their requests within Coder's rate limit. */
+/**
+ * The client's transport keeps their requests within Coder's rate limit.
+ * @limit Agents that one call acts on at a time. The others wait.
+ */
 const CONCURRENCY = 8;
+/** @limit Agents that one call may act on, by name or pattern. More are refused. */
 const MAX_AGENTS = 200;
 const MAX_ROWS_BESIDE_NAMES = 50;
 const RANKS = { error: 0, warning: 1, ok: 2 };

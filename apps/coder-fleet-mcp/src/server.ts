@@ -1,5 +1,4 @@
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
-import { doctor } from './doctor.js';
 import { describeBackend } from './login.js';
 import { prompts } from './prompts.js';
 import type { Services } from './services.js';
@@ -64,5 +63,5 @@ export const server: ServerDefinition<Services> = {
   describeBackend,
   createServices: async (context) => (await import('./services.js')).createServices(context),
   closeServices: ({ coder }) => coder.close(),
-  doctor,
+  doctor: async (services, signal) => (await import('./doctor.js')).doctor(services, signal),
 };

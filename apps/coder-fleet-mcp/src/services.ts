@@ -2,6 +2,7 @@ import type { Redactor, ServiceContext } from '@quarterdeck/base';
 import { CoderClient } from '@quarterdeck/coder-client';
 import { networkFrom } from '@quarterdeck/http';
 import { findLogin } from './login.js';
+import { replies } from './replies/index.js';
 import { AgentRepository } from './repositories/agent-repository.js';
 import { Builds } from './repositories/builds.js';
 import { ChatCreation } from './repositories/chat-creation.js';
@@ -35,6 +36,7 @@ export interface Services {
   inspector: Inspector;
   changes: Changes;
   logs: LogReader;
+  replies: typeof replies;
 }
 
 export function createServices({ settings, redactor }: ServiceContext): Services {
@@ -73,5 +75,6 @@ export function createServices({ settings, redactor }: ServiceContext): Services
     changes: new Changes(),
     inspector: new Inspector(workspaceLogs, outputs, redactor),
     logs: new LogReader(workspaceLogs, redactor),
+    replies,
   };
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { isAppError, setting, Settings } from '@quarterdeck/base';
+import { isAppError, Settings } from '@quarterdeck/base';
 import { networkFrom } from '@quarterdeck/http';
 import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { expect, onTestFinished, test } from 'vitest';
@@ -7,14 +7,9 @@ import { findLogin } from '../src/login.js';
 import { server } from '../src/server.js';
 import { type Findings, hasPassed, reportOf } from './live/report.js';
 import { checkCoder } from './live/run.js';
+import { LIVE } from './live/settings.js';
 import { runIfCutShort } from './live/standby.js';
 import { startRecorder } from './recorder.js';
-
-const LIVE = {
-  project: setting.text({ name: 'CODER_LIVE_PROJECT', description: 'The template to use.' }),
-  role: setting.text({ name: 'CODER_LIVE_ROLE', description: 'Its preset, if not the default.' }),
-  recording: setting.text({ name: 'CODER_LIVE_RECORDING', description: "A file for Coder's answers." }),
-};
 
 const settingsWith = (flags = {}) =>
   new Settings({ program: server.name, specs: withCommonSettings(server.settings), env: process.env, flags });

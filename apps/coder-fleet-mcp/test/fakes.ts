@@ -1,5 +1,6 @@
 import { Deadline } from '@quarterdeck/base';
 import { vi } from 'vitest';
+import { replies } from '../src/replies/index.js';
 
 export const signal = new AbortController().signal;
 
@@ -39,4 +40,4 @@ export const recordWith = (build = {}, conversation = {}) => ({
 
 /** Runs a tool's handler alone, on stand-ins for its services. */
 export const runTool = (tool, input, services) =>
-  tool.handler(tool.input.parse(input), { ...callWithin(), services });
+  tool.handler(tool.input.parse(input), { ...callWithin(), services: { replies, ...services } });

@@ -11,7 +11,10 @@ import type {
   NewAgent,
 } from './conversation.js';
 
-/** How long a probe's answer is trusted. An upgrade or a flag can change it under a running server. */
+/**
+ * How long a probe's answer is trusted. An upgrade or a flag can change it under a running server.
+ * @limit How long the server trusts its finding of whether Coder serves Chats or Tasks, unless a route disappears.
+ */
 const PROBE_LIFETIME_MS = 5 * 60_000;
 
 type Sources = [preferred: ConversationSource, ...others: ConversationSource[]];

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { messagePages } from './chat-log.js';
 import type { Command } from './conversation.js';
 
+/** @limit Pages of 200 messages of a chat that `keep_unfinished` reads for git commands. An agent with more is kept. */
 const MAX_PAGES = 10;
 const Call = z.object({ command: z.string() });
 const Result = z.object({

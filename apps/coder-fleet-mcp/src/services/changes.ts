@@ -3,11 +3,13 @@ import type { WorkingTree } from '@quarterdeck/coder-client';
 import pLimit from 'p-limit';
 import type { AgentCall } from '../bulk.js';
 import type { AgentRecord, Conversation } from '../repositories/conversation.js';
-import { combineDiffs } from './diff-files.js';
 import { mayHaveLocalCommits } from './local-commits.js';
 import { isWorkspaceDown, statusOf } from './status.js';
 
-/** A server that has no repository to report stays silent, so a scan needs a limit. */
+/**
+ * A server that has no repository to report stays silent, so a scan needs a limit.
+ * @limit The scan for an agent's uncommitted work. After it, that work counts as unknown.
+ */
 const SCAN_MS = 4000;
 const SCANS_AT_ONCE = 25;
 
@@ -23,8 +25,6 @@ export interface Unsaved {
 
 /** Reads what Coder knows of an agent's work: the pushed branch, and the working trees of a running workspace. */
 export class Changes {
-  /** Handed to the tools from here, so that listing them does not load the diff parser. */
-  readonly combine = combineDiffs;
   private readonly limit = pLimit(SCANS_AT_ONCE);
 
   async scan(

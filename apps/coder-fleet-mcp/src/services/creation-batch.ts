@@ -3,7 +3,10 @@ import { type AgentCall, notBegun } from '../bulk.js';
 import { HALFWAY, REFUSED } from '../repositories/creation-errors.js';
 import type { Creation } from './creation.js';
 
-/** This many workspaces without a chat, with no success between them, show that the next would fail too. */
+/**
+ * This many workspaces without a chat, with no success between them, show that the next would fail too.
+ * @limit Workspaces in a row that get no chat, after which `create_agent_tasks` stops.
+ */
 const MAX_HALFWAY_IN_A_ROW = 2;
 
 /**

@@ -13,7 +13,10 @@ import { resolveParameters } from './parameters.js';
 import type { QuotaTracker } from './quota.js';
 import { modelInPlaceOfDefault, turnOptions } from './steering.js';
 
-/** Coder takes 256 KiB for the whole request. */
+/**
+ * Coder takes 256 KiB for the whole request.
+ * @limit An agent's first task. A larger one is refused before anything is made.
+ */
 const MAX_TASK_BYTES = 255 * 1024;
 /** The share of a call's time that a chat waits for its workspace. The rest is for creating the chat. */
 const READINESS_SHARE = 0.85;

@@ -1,11 +1,10 @@
 import { clip, type Redactor } from '@quarterdeck/base';
 import type { Outputs } from '@quarterdeck/coder-client';
+import type { FAILURE_CAUSES } from '../agent.js';
 import type { AgentRecord, LogEntry } from '../repositories/conversation.js';
 import type { WorkspaceLogs } from '../repositories/workspace-logs.js';
 import { isOverQuota } from '../repositories/workspace-state.js';
 import { hasFailed, statusOf } from './status.js';
-
-export const FAILURE_CAUSES = ['build', 'quota', 'startup', 'model', 'agent'] as const;
 
 interface Failure {
   cause: (typeof FAILURE_CAUSES)[number];

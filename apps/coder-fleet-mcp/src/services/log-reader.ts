@@ -1,12 +1,11 @@
 import { AppError, type Redactor } from '@quarterdeck/base';
 import { PAGE_BYTES } from '@quarterdeck/mcp-core';
+import type { LOG_SOURCES } from '../agent.js';
 import type { AgentRecord, Log, LogEntry } from '../repositories/conversation.js';
 import type { WorkspaceLogs } from '../repositories/workspace-logs.js';
 import { cursorAt, entriesAfter, parseCursor } from './log-cursor.js';
 import { isStateRefusal, notReady } from './messenger.js';
 import { shareRoom } from './share-room.js';
-
-export const LOG_SOURCES = ['conversation', 'build', 'startup'] as const;
 
 interface LogRequest {
   source: (typeof LOG_SOURCES)[number];

@@ -2,6 +2,7 @@ import { AppError, Deadline, sleep } from '@quarterdeck/base';
 import pLimit from 'p-limit';
 import type { Conversation, LastTurn, Wait } from '../repositories/conversation.js';
 
+/** @limit Logs of finished agents that a wait reads in a second, for their answers. */
 const LOGS_PER_SECOND = 50;
 /** How far past the deadline the closing reads may begin. */
 const CLOSING_MS = 3000;

@@ -1,5 +1,6 @@
 import { AppError, countOf, isAppError, linkedController, withRetries } from '@quarterdeck/base';
 import type { Call } from '@quarterdeck/mcp-core';
+import { MAX_WATCHED } from '../agent.js';
 import { isWorking } from '../repositories/activity.js';
 import { type AgentRepository, agentsAmong, type Lookup } from '../repositories/agent-repository.js';
 import type { AgentRecord, Conversation } from '../repositories/conversation.js';
@@ -27,8 +28,6 @@ interface WaitResult {
 
 type WaitCall = Pick<Call, 'signal' | 'deadline' | 'progress'>;
 
-/** As many as one reply has room for. */
-export const MAX_WATCHED = 200;
 /** Coder's list takes a request for each of these, so a larger fleet is read less often. */
 const AGENTS_PER_REQUEST = 200;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [100, 2000];

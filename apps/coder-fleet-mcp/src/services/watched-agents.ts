@@ -21,6 +21,7 @@ export interface WatchedAgent extends Pick<LastTurn, 'answer' | 'awaits'> {
   isQueued?: boolean;
 }
 
+/** @limit The newest busy chats that a wait asks whether they are queued for the licence's capacity. */
 const CAPACITY_CHECKS = 20;
 /** How long after its start a workspace may still get a chat from a creation under way. */
 const CHAT_DUE_MS = 6000;

@@ -1,20 +1,16 @@
-import { countOf } from '@quarterdeck/base';
-import { changes, ok, type Outcome, warning } from '@quarterdeck/mcp-core';
+import { changes } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { STATUSES, WaitSeconds } from '../agent.js';
-import { actOnSelection, type AgentCall, AgentSelection } from '../bulk.js';
+import { AgentSelection } from '../bulk.js';
 import { defineTool } from '../define-tool.js';
-import type { Services } from '../services.js';
-import { type Review, reviewDeletion } from '../services/deletion-review.js';
-import { byName } from '../services/directory.js';
-import { oneOrMany, preview } from './shared/selection.js';
+import { oneOrMany } from './shared/selection.js';
 
-const input = AgentSelection.extend({
+const Input = AgentSelection.extend({
   force: z.boolean().default(false).describe('For a workspace not created here.'),
   keep_unfinished: z.boolean().default(false).describe('Spare those that work or may hold unpushed changes.'),
   timeout_seconds: WaitSeconds,
 });
-const output = oneOrMany({
+const Output = oneOrMany({
   agent_name: z.string(),
   status: z.enum(STATUSES),
   kept: z.boolean(),
@@ -24,71 +20,17 @@ const output = oneOrMany({
   changes_without_pull_request: z.boolean().nullable(),
   needs_force: z.boolean(),
 }).extend({ kept_agents: z.array(z.string()).optional() });
-type Result = Outcome<z.input<typeof output>>;
-
-const factsOf = ({ risks: _, isUnfinished: __, ...facts }: Review): z.input<typeof output> => facts;
-
-async function deleteOne(
-  wanted: string,
-  { dry_run, force, keep_unfinished, name_pattern }: z.output<typeof input>,
-  services: Services,
-  call: AgentCall,
-): Promise<Result> {
-  const review =
-    dry_run || keep_unfinished ? await reviewDeletion(wanted, services, { force }, call) : undefined;
-  if (review?.isUnfinished && keep_unfinished) {
-    const data = { ...factsOf(review), kept: true };
-    const target = `"${review.agent_name}".`;
-    return dry_run
-      ? preview(`Keep ${target}`, review.risks, data)
-      : warning([`Kept ${target}`, ...review.risks].join(' '), data);
-  }
-  if (dry_run && review) {
-    const notes = [...review.risks, review.needs_force && !force && 'It needs force.'];
-    return preview(`Delete "${review.agent_name}".`, notes, factsOf(review));
-  }
-  if (dry_run) {
-    const leftovers = await services.agents.leftovers(wanted, call.signal);
-    if (leftovers.length === 0) throw await call.directory.notFound(wanted, {}, call.signal);
-    const action = `Archive the chat or task of "${wanted}". Its workspace is gone.`;
-    return preview(action, [], { agent_name: wanted, status: 'deleted' as const });
-  }
-
-  const { name, status, unfinished, halt, replacement } = await services.deleter.delete(
-    wanted,
-    { force },
-    call,
-  );
-  const done = status === 'deleted' ? `Deleted "${name}".` : `"${name}" is being deleted.`;
-  const data = { agent_name: name, status, dropped: halt?.queue.length ? halt.queue : undefined };
-  // Once its workspace is gone, no pattern matches an agent.
-  const again = `Call delete_agent again${name_pattern ? ', with its name,' : ''} to finish.`;
-  if (unfinished) return warning(`${done} ${unfinished} ${again}`, data);
-  if (!replacement) return ok(done, data);
-  const made = `Its chat went on meanwhile, and made the workspace "${replacement}".`;
-  return warning(`${done} ${made} delete_agent with force: true removes that.`, data);
-}
+export type DeletionRequest = z.output<typeof Input>;
+export type DeletionReply = z.input<typeof Output>;
 
 export const deleteAgent = defineTool({
   name: 'delete_agent',
   title: 'Delete agents',
   description:
     "Deletes agents' workspaces with all their files, then archives their chats. It cannot be undone; dry_run shows what is at risk.",
-  input,
-  output,
+  input: Input,
+  output: Output,
   annotations: changes({ destructive: true, idempotent: true }),
   cli: { positional: ['agent_name'], several: { list: 'agent_names' } },
-  async handler(request, context) {
-    const verb = request.dry_run ? 'Would delete' : request.keep_unfinished ? 'Handled' : 'Deleted';
-    const kept: string[] = [];
-    const outcome = await actOnSelection(request, context, verb, async (name, call) => {
-      const result = await deleteOne(name, request, context.services, call);
-      if (result.data?.kept) kept.push(result.data.agent_name ?? name);
-      return result;
-    });
-    if (kept.length === 0 || request.agent_name !== undefined) return outcome;
-    const spared = `${request.dry_run ? 'Would keep' : 'Kept'} ${countOf(kept.length, 'unfinished agent')}`;
-    const message = `${outcome.message} ${spared}; kept_agents names them, and the deletion is for all others.`;
-    return { ...outcome, message, data: { kept_agents: kept.sort(byName.compare), ...outcome.data } };
-  },
+  handler: (input, context) => context.services.replies.deleteAgents(input, context),
 });

@@ -1,9 +1,8 @@
 import { isAppError } from '@quarterdeck/base';
 import { ok, READS, warning } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
-import { Agent, AgentName } from '../agent.js';
+import { Agent, AgentName, FAILURE_CAUSES } from '../agent.js';
 import { defineTool } from '../define-tool.js';
-import { FAILURE_CAUSES } from '../services/inspector.js';
 import { warningOf } from '../services/status.js';
 
 const Details = Agent.extend({

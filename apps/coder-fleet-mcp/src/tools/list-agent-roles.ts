@@ -1,9 +1,7 @@
-import { clip, countOf, maskUrlPasswords } from '@quarterdeck/base';
-import { ok, READS } from '@quarterdeck/mcp-core';
+import { READS } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { defineTool } from '../define-tool.js';
-import { isRequired } from '../services/parameters.js';
 import { ProjectName } from './shared/creation.js';
 
 const Role = z.object({
@@ -32,18 +30,25 @@ const Model = z.object({
   efforts: z.array(z.string()),
 });
 
+const Input = z.object({ project: ProjectName });
+
+const Output = z.object({
+  project_name: z.string(),
+  roles: z.array(Role),
+  total_count: z.int(),
+  parameters: z.array(Parameter),
+  models: z.array(Model).optional(),
+});
+
+export type RolesRequest = z.output<typeof Input>;
+export type RolesReply = z.input<typeof Output>;
+
 export const listAgentRoles = defineTool({
   name: 'list_agent_roles',
   title: "List a project's roles",
   description: "A project's roles (Coder presets), and the parameters and models that it takes.",
-  input: z.object({ project: ProjectName }),
-  output: z.object({
-    project_name: z.string(),
-    roles: z.array(Role),
-    total_count: z.int(),
-    parameters: z.array(Parameter),
-    models: z.array(Model).optional(),
-  }),
+  input: Input,
+  output: Output,
   annotations: READS,
   cli: {
     view: ({ roles, parameters, models = [] }) => [
@@ -67,40 +72,5 @@ export const listAgentRoles = defineTool({
       ]),
     ],
   },
-  async handler({ project: wanted }, { services: { agents, projects }, signal }) {
-    const project = await projects.get(wanted, signal);
-    const [roles, parameters, { kind = 'chat', models }] = await Promise.all([
-      projects.roles(project.active_version_id, signal),
-      projects.parameters(project, signal),
-      agents.offerIn(project.organization_id, signal),
-    ]);
-    const usual = await projects.role(project, undefined, signal);
-    const project_name = project.display_name ?? project.name;
-    return ok(`"${project_name}" has ${countOf(roles.length, 'role')}.`, {
-      project_name,
-      roles: roles.map(({ id, name, description, parameters }) => ({
-        id,
-        name,
-        project_id: project.id,
-        project_name,
-        default: id === usual?.id,
-        description,
-        sets: [...parameters.keys()],
-      })),
-      total_count: roles.length,
-      parameters: parameters.map((parameter) => ({
-        name: parameter.name,
-        type: parameter.type ?? 'string',
-        required: isRequired(parameter, kind),
-        options: parameter.options.map(({ value }) => maskUrlPasswords(value)),
-        description: parameter.description && clip(parameter.description, 200),
-      })),
-      models: models?.map(({ model, display_name, is_default = false, reasoning_efforts }) => ({
-        name: model,
-        display_name,
-        default: is_default,
-        efforts: reasoning_efforts,
-      })),
-    });
-  },
+  handler: (input, context) => context.services.replies.listRoles(input, context),
 });

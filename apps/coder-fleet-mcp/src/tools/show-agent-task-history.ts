@@ -1,10 +1,8 @@
-import { countOf } from '@quarterdeck/base';
-import { jsonBytes, ok, PAGE_BYTES, READS } from '@quarterdeck/mcp-core';
+import { READS } from '@quarterdeck/mcp-core';
 import { table } from '@quarterdeck/terminal';
 import * as z from 'zod';
 import { AgentName } from '../agent.js';
 import { defineTool } from '../define-tool.js';
-import { shareRoom } from '../services/share-room.js';
 import { numberedPage, PageNumber, PageSize } from './shared/pages.js';
 
 const Row = z.object({
@@ -14,12 +12,19 @@ const Row = z.object({
   uri: z.string().optional(),
 });
 
+const Input = z.object({ agent_name: AgentName, page: PageNumber, page_size: PageSize.default(20) });
+
+const Output = z.object({ agent_name: z.string(), tasks: z.array(Row), ...numberedPage });
+
+export type HistoryRequest = z.output<typeof Input>;
+export type HistoryReply = z.input<typeof Output>;
+
 export const showAgentTaskHistory = defineTool({
   name: 'show_agent_task_history',
   title: "Show an agent's history",
   description: "What an agent has worked on, newest first: a task's status reports, or a chat's prompts.",
-  input: z.object({ agent_name: AgentName, page: PageNumber, page_size: PageSize.default(20) }),
-  output: z.object({ agent_name: z.string(), tasks: z.array(Row), ...numberedPage }),
+  input: Input,
+  output: Output,
   annotations: READS,
   timeLimitSeconds: 60,
   cli: {
@@ -32,34 +37,5 @@ export const showAgentTaskHistory = defineTool({
       ]),
     ],
   },
-  async handler({ agent_name, page, page_size }, { services: { directory, inspector }, signal }) {
-    const record = await directory.require(agent_name, signal);
-    const end = page * page_size;
-    const { rows, isComplete } = await inspector.history(record, end, signal);
-    const shown = rows.slice(end - page_size, end);
-    const room = PAGE_BYTES - jsonBytes(shown.map((row) => ({ ...row, message: '…' })));
-    const shares = shareRoom(
-      shown.map(({ message }) => message),
-      room,
-    );
-    const has_next_page = rows.length > end;
-    const sentences = [
-      `${countOf(shown.length, record.conversation.kind === 'chat' ? 'prompt' : 'report')} of "${record.workspace.name}", newest first.`,
-      has_next_page && `Pass page ${page + 1} for older ones.`,
-      shares.some(({ next_offset }) => next_offset) &&
-        'Those that end in … are cut; get_agent_logs has them whole.',
-    ];
-    return ok(sentences.filter(Boolean).join(' '), {
-      agent_name: record.workspace.name,
-      tasks: shares.map(({ text, next_offset }, index) => ({
-        ...shown[index]!,
-        message: next_offset ? `${text}…` : text,
-      })),
-      total_count: isComplete ? rows.length : null,
-      page,
-      page_size,
-      has_next_page,
-      has_previous_page: page > 1,
-    });
-  },
+  handler: (input, context) => context.services.replies.showHistory(input, context),
 });

@@ -6,6 +6,8 @@ import type { TestAgent } from './test-agent.js';
 
 export interface Check {
   name: string;
+  /** What holds if the check passes, as a sentence. */
+  assumption: string;
   /** What must be there first. An `idle` agent is made so if it can be. */
   needs?: 'agent' | 'idle';
   chatsOnly?: boolean;

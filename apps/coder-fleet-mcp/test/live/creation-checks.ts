@@ -9,6 +9,7 @@ import type { TestAgent } from './test-agent.js';
 
 export const api: Check = {
   name: 'api-version',
+  assumption: 'Coder tells its version, and serves Chats where that version should.',
   async run({ run: { deployment } }) {
     const { version, chats, tasks } = deployment;
     if (!version) throw differs`Coder sends no version that can be read`;
@@ -20,6 +21,7 @@ export const api: Check = {
 
 export const access: Check = {
   name: 'permission-and-models',
+  assumption: 'Where it serves Chats, Coder says whether you may chat, and lists your models.',
   async run({ run: { deployment } }) {
     if (!deployment.chats) throw notTried`the deployment has only Tasks`;
     const { mayChat, models } = await readAccess(deployment);
@@ -32,6 +34,7 @@ export const access: Check = {
 function creation(name: string, wait: boolean): Check {
   return {
     name,
+    assumption: `Creation ${wait ? 'with' : 'without'} \`wait\` gives the chat or task that Coder promised.`,
     async run(agent) {
       const { fleet, deployment, timing } = agent.run;
       const { project, role, chats, tasks } = deployment;
@@ -78,12 +81,23 @@ async function answersFirstTask(agent: TestAgent) {
   throw seen ? differs`${lack}; ${seen}` : differs`${lack}`;
 }
 
-export const toolWithWait: Check = { name: 'tool-use-with-wait', needs: 'agent', run: answersFirstTask };
-export const toolAtOnce: Check = { name: 'tool-use-at-once', needs: 'agent', run: answersFirstTask };
+export const toolWithWait: Check = {
+  name: 'tool-use-with-wait',
+  assumption: 'The first task answers with a hash that only running a command gives.',
+  needs: 'agent',
+  run: answersFirstTask,
+};
+export const toolAtOnce: Check = {
+  name: 'tool-use-at-once',
+  assumption: 'A chat that begins before its workspace is ready waits for it, and then runs a command.',
+  needs: 'agent',
+  run: answersFirstTask,
+};
 
 /** The product believes a "no" and never asks, so only a direct request shows whether the "no" is true. */
 export const refusal: Check = {
   name: 'chat-refusal',
+  assumption: 'Where Coder says that you may not chat, it does refuse a chat.',
   needs: 'agent',
   async run({ name, created, chats, run: { deployment } }) {
     const { mayChat, models } = await readAccess(deployment);

@@ -1,7 +1,6 @@
 import { ERROR_CODES } from '@quarterdeck/base';
-import { STATUSES } from '../../src/agent.js';
+import { FAILURE_CAUSES, STATUSES } from '../../src/agent.js';
 import { server } from '../../src/server.js';
-import { FAILURE_CAUSES } from '../../src/services/inspector.js';
 
 /** The only strings that get into a fact as they are. */
 const WORDS = new Set<string>([

@@ -6,6 +6,7 @@ import { sleepPrompt, SUB_AGENT_PROMPT, wordQuestion } from './prompts.js';
 
 export const queue: Check = {
   name: 'queue',
+  assumption: 'A message to a working agent runs after its turn.',
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
@@ -19,6 +20,7 @@ export const queue: Check = {
 
 export const interrupt: Check = {
   name: 'interrupt',
+  assumption: 'A message that interrupts ends the present turn.',
   needs: 'idle',
   async run(agent) {
     await agent.startLongWork();
@@ -30,6 +32,7 @@ export const interrupt: Check = {
 
 export const clearQueue: Check = {
   name: 'clear-queue',
+  assumption: 'A queued message can be dropped.',
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
@@ -53,6 +56,7 @@ const workingChildren = ({ children }: Chat): number => children.filter(isActive
 
 export const subAgentWorks: Check = {
   name: 'sub-agent-is-work',
+  assumption: 'A working sub-agent makes the agent `busy`.',
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
@@ -76,6 +80,7 @@ export const subAgentWorks: Check = {
 
 export const subAgentCancelled: Check = {
   name: 'sub-agent-is-cancelled',
+  assumption: 'Cancelling ends a working sub-agent.',
   needs: 'agent',
   chatsOnly: true,
   async run(agent) {

@@ -4,15 +4,12 @@ import { Runtime } from '@quarterdeck/mcp-core';
 import { server } from '../../src/server.js';
 import { createServices } from '../../src/services.js';
 import { type Result, runChecks } from './check.js';
-import * as creation from './creation-checks.js';
 import { readDeployment } from './deployment.js';
 import { Fleet } from './fleet.js';
-import * as interruption from './interruption-checks.js';
 import { cleanUp } from './leftovers.js';
+import { BEFORE_CREATING, FIRST_LINE, SECOND_LINE } from './lines.js';
 import { cleanUpCommand, type Findings } from './report.js';
 import { TestAgent, type Timing } from './test-agent.js';
-import * as turn from './turn-checks.js';
-import * as workspace from './workspace-checks.js';
 
 const TIMING: Timing = {
   budgetMs: 510_000,
@@ -22,37 +19,6 @@ const TIMING: Timing = {
   quietMs: 6000,
   pollMs: 1000,
 };
-
-const BEFORE_CREATING = [creation.api, creation.access];
-
-/** Each line has an agent of its own. They run side by side, and take about equally long. */
-const FIRST_LINE = [
-  creation.createWithWait,
-  creation.toolWithWait,
-  turn.status,
-  turn.watch,
-  workspace.uncommitted,
-  workspace.keepUnfinished,
-  turn.plan,
-  turn.planEnds,
-  turn.cost,
-  workspace.restart,
-  workspace.deleteWorking,
-];
-const SECOND_LINE = [
-  creation.createAtOnce,
-  creation.toolAtOnce,
-  turn.answer,
-  interruption.queue,
-  interruption.interrupt,
-  interruption.clearQueue,
-  interruption.subAgentWorks,
-  interruption.subAgentCancelled,
-  turn.modelAndEffort,
-  workspace.stop,
-  creation.refusal,
-  workspace.deletion,
-];
 
 interface Options {
   settings: Settings;

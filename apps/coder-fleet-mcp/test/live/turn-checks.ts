@@ -7,6 +7,7 @@ import { PLAN_PROMPT, sleepPrompt, wordQuestion } from './prompts.js';
 
 export const status: Check = {
   name: 'status-and-since',
+  assumption: 'A turn shows as `busy`, then `idle`, and `status_since` moves each time.',
   needs: 'idle',
   async run(agent) {
     const before = await agent.details();
@@ -32,6 +33,7 @@ export const status: Check = {
 
 export const answer: Check = {
   name: 'answer-after-wait',
+  assumption: 'A wait gives the answer to the latest message.',
   needs: 'idle',
   async run(agent) {
     const question = wordQuestion();
@@ -42,6 +44,7 @@ export const answer: Check = {
 
 export const watch: Check = {
   name: 'watch-socket',
+  assumption: "The watch socket opens and tells of a turn's end.",
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
@@ -66,6 +69,7 @@ export const watch: Check = {
 
 export const modelAndEffort: Check = {
   name: 'model-and-effort',
+  assumption: 'A message that names the default model and an effort is answered.',
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
@@ -83,6 +87,7 @@ export const modelAndEffort: Check = {
 
 export const plan: Check = {
   name: 'plan-mode',
+  assumption: '`plan: true` gives a plan or a question.',
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
@@ -98,6 +103,7 @@ export const plan: Check = {
 
 export const planEnds: Check = {
   name: 'plan-mode-ends',
+  assumption: '`plan: false` ends plan mode.',
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
@@ -111,6 +117,7 @@ export const planEnds: Check = {
 
 export const cost: Check = {
   name: 'cost',
+  assumption: 'From 2.36, Coder tells a cost or counts unpriced requests.',
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {

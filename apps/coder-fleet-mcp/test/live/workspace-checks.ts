@@ -6,6 +6,7 @@ import type { TestAgent } from './test-agent.js';
 
 export const uncommitted: Check = {
   name: 'uncommitted-work',
+  assumption: 'A new file shows in `get_agent_changes`.',
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
@@ -25,6 +26,7 @@ export const uncommitted: Check = {
 
 export const keepUnfinished: Check = {
   name: 'keep-unfinished',
+  assumption: '`delete_agent` with `keep_unfinished` spares the agent.',
   needs: 'idle',
   async run({ name, run: { fleet, coder } }) {
     const request = { agent_name: name, keep_unfinished: true };
@@ -40,6 +42,7 @@ export const keepUnfinished: Check = {
 
 export const restart: Check = {
   name: 'restart-keeps-role',
+  assumption: 'A restarted agent comes back with its preset.',
   needs: 'idle',
   async run(agent) {
     const { fleet, deployment, timing } = agent.run;
@@ -54,6 +57,7 @@ export const restart: Check = {
 
 export const stop: Check = {
   name: 'stop-stays-stopped',
+  assumption: 'An agent that is stopped while it works does not start its workspace again.',
   needs: 'idle',
   async run(agent) {
     const { fleet, timing } = agent.run;
@@ -92,6 +96,7 @@ async function expectDeletion(agent: TestAgent): Promise<void> {
 
 export const deleteWorking: Check = {
   name: 'delete-working',
+  assumption: 'Deleting a working agent leaves no workspace, not even one that its chat made.',
   needs: 'idle',
   async run(agent) {
     await agent.startLongWork();
@@ -99,4 +104,9 @@ export const deleteWorking: Check = {
   },
 };
 
-export const deletion: Check = { name: 'delete', needs: 'agent', run: expectDeletion };
+export const deletion: Check = {
+  name: 'delete',
+  assumption: 'Deletion leaves no workspace, and archives the chat.',
+  needs: 'agent',
+  run: expectDeletion,
+};

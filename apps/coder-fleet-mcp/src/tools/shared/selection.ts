@@ -1,4 +1,4 @@
-import { ok, type Outcome, ResultRow, warning } from '@quarterdeck/mcp-core';
+import { ResultRow } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 
 interface Several {
@@ -18,15 +18,4 @@ export function oneOrMany<Shape extends z.ZodRawShape>(own: Shape): z.ZodObject<
   return z.object({ ...shape, matched: z.array(z.string()), results }).partial() as unknown as z.ZodObject<
     OneOrMany<Shape>
   >;
-}
-
-/** One agent's outcome in a dry run. `action` is an order, such as `Stop "fix".` */
-export function preview<Data>(
-  action: string,
-  notes: (string | false | undefined)[],
-  data: Data,
-): Outcome<Data & { effect: string }> {
-  const effect = [action, ...notes].filter(Boolean).join(' ');
-  const message = `Would ${effect.charAt(0).toLowerCase()}${effect.slice(1)}`;
-  return (notes.some(Boolean) ? warning : ok)(message, { ...data, effect });
 }
