@@ -3,7 +3,9 @@ import * as z from 'zod';
 
 export const PRIORITIES = ['low', 'medium', 'high'] as const;
 export const STATUSES = ['active', 'completed', 'archived'] as const;
+/** @limit Tags of a todo. More are refused. */
 export const MAX_TAGS = 50;
+/** @limit Blockers of a todo. More are refused; an import drops them, and says so. */
 export const MAX_BLOCKERS = 50;
 
 /** PostgreSQL stores neither NUL nor half a surrogate pair, so both databases get the same stand-in. */

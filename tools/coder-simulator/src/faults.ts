@@ -6,7 +6,9 @@ type Effect =
   | { kind: 'rate-limit'; retryAfterSeconds?: number }
   | { kind: 'unavailable' }
   | { kind: 'status'; status: number; message?: string }
+  /** A proxy's error page. */
   | { kind: 'html'; status?: number }
+  /** The connection ends unanswered, before or after the request takes effect. */
   | { kind: 'drop-before' }
   | { kind: 'drop-after' }
   | { kind: 'unknown-enum'; fields?: string[] }

@@ -28,6 +28,7 @@ type Each<T> = Partial<T> | ((index: number) => Partial<T>);
 
 export interface Simulator {
   url: string;
+  /** Of the user `dev`, who as an owner also sees what `other` has. */
   token: string;
   /** Every request in order of arrival. `requests.length = 0` starts a new count. */
   requests: SeenRequest[];
@@ -57,7 +58,29 @@ export interface Simulator {
   close: () => Promise<void>;
 }
 
-/** Starts a stateful stand-in for Coder on loopback. */
+/**
+ * Starts a stateful stand-in for Coder on loopback. It has never been compared with a Coder that has Chats.
+ *
+ * - Recorded from Coder 2.27.1: organizations, templates, presets, parameters, workspaces, delete builds, 2.27
+ *   tasks and the app proxy's errors. It serves a subset of their fields.
+ * - Read from Coder's and AgentAPI's source: chats, their sockets, roles, models, later tasks, search and paging.
+ * - Assumed: the first release with `summary`, `agents_allowed`, efforts, log snapshots, a switch for Tasks, a
+ *   looked-up `agent_id` and empty git scans; that an empty scan leaves `repositories` out; that plan mode and the
+ *   external auth check never changed; `input` when creating a 2.27 task; `Retry-After`; the wording of many
+ *   errors; refusing a preset of another version, or a chat in another organization than its workspace.
+ * - Invented: what the model does (model/turn.ts).
+ * - Left out: a chat's message stream, workspace event streams, results of client tools, file uploads, a chat's
+ *   `pending` on 2.34, the delay before a turn's label, dev containers, subdomain apps, editing a task's prompt,
+ *   dormancy, a build's `canceling`, and uncommon search keys. The git socket scans only on connecting and on
+ *   `refresh`, and any turn touches every repository.
+ *
+ * @example
+ * const coder = await startSimulator({ generation: 'esr', role: 'agents-access' });
+ * coder.seedAgent({ name: 'slow', state: 'busy', minutesAgo: 90 });
+ * coder.inject({ kind: 'drop-after', method: 'POST', path: '/messages' });
+ * // Point a client at coder.url with coder.token, then read coder.requests and coder.deployment.
+ * await coder.close();
+ */
 export async function startSimulator({ port = 0, ...options }: SimulatorOptions = {}): Promise<Simulator> {
   const settings = withDefaults(options);
   const deployment = new Deployment(settings);

@@ -11,7 +11,9 @@ export interface Undo {
 
 export const isEmpty = ({ columns }: Undo): boolean => columns !== null && Object.keys(columns).length === 0;
 
+/** @limit Changes of one todo that can be undone. Older ones are forgotten. */
 export const KEPT_PER_TODO = 20;
+/** @limit Changes of all of one owner's todos that can be undone. Older ones are forgotten. */
 export const KEPT_PER_OWNER = 10_000;
 
 /** Adds changes to one owner's history. It is numbered and cut by itself, so others' changes push none out. */

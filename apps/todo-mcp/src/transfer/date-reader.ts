@@ -4,7 +4,10 @@ import { dueInWords } from '../dates/words.js';
 import { type Occurrence, startSeries } from '../repeats/series.js';
 
 const DAY_MS = 86_400_000;
-/** A date without a year is more likely this late than ten months ahead. */
+/**
+ * A date without a year is more likely this late than ten months ahead.
+ * @limit Days by which an imported date without a year may have passed. An older one means the coming year.
+ */
 const OVERDUE_DAYS = 60;
 
 /** Calls `read` once for a key. Text that it refuses gives undefined. */

@@ -43,15 +43,15 @@ export const ExportedTodo = z
     recurrence: z.string().nullable().default(null),
     parent_id: Id.nullable().default(null),
     blocked_by: Blockers.default([]),
-    repeat: CheckedRepeat.nullable().default(null),
-    next_id: Id.nullable().default(null),
+    repeat: CheckedRepeat.nullable().default(null).describe('The state of its series.'),
+    next_id: Id.nullable().default(null).describe('The repeat that its completion made.'),
     origin: z
       .string()
       .regex(/^[ -~]{1,200}$/, 'must be as it was exported')
       .nullable()
-      .default(null),
-    /** Absent for the operator's. */
-    owner: Owner.optional(),
+      .default(null)
+      .describe('The mark by which a second import knows it.'),
+    owner: Owner.optional().describe("Absent for the operator's."),
   })
   .refine(({ recurrence, repeat }) => recurrence === (repeat?.text ?? null), {
     path: ['recurrence'],

@@ -1,3 +1,6 @@
+// Reads `task export`. A project becomes the tag `project:NAME`, `depends` the blockers, and a template with its
+// pending instances one repeating todo. Annotations, `wait`, `scheduled`, `start` and user-defined attributes
+// become lines of the description.
 import { isRecord, parseJson, withControlsVisible } from '@quarterdeck/base';
 import type { Todo } from '../todo.js';
 import { arrivalOf, type Entry, keepAsNote, newEntry, originsFor } from './entry.js';

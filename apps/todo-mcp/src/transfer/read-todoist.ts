@@ -1,3 +1,6 @@
+// Reads one project's CSV. Labels and the section become tags, `INDENT` makes sub-tasks, and `DEADLINE` is the due
+// date if there is no `DATE`. Comments, durations, assignees and dates that cannot be read go into the
+// description. Authors, comments on the project and descriptions of sections are dropped.
 import { type Due, isDate } from '../dates/calendar.js';
 import type { Todo } from '../todo.js';
 import type { DateReader } from './date-reader.js';

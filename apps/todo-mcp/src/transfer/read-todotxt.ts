@@ -1,3 +1,5 @@
+// Reads todo.txt. `+project` and `@context` become tags, and leave the title only where they end it. `due:` and
+// `rec:` give the schedule, and `t:` goes into the description.
 import type { Todo } from '../todo.js';
 import { arrivalOf, type Entry, keepAsNote, newEntry, originsFor, splitTags } from './entry.js';
 import { type Contents, type Reading, refuseTooMany } from './reading.js';

@@ -4,7 +4,9 @@ import type { Incoming, Source } from '../store/import.js';
 import { DateReader } from './date-reader.js';
 import { Losses } from './losses.js';
 
+/** @limit A file to import. A larger one is refused. */
 export const MAX_BYTES = 256 * 2 ** 20;
+/** @limit Todos in one import. More are refused. */
 export const MAX_TODOS = 250_000;
 export const MAX_PROBLEMS = 10;
 

@@ -1,3 +1,6 @@
+// Writes what `task import` reads, keeping the uuids that came from there. The description's lines become
+// annotations, or again `wait`, `scheduled`, `start` and `until`. A parent depends on its sub-tasks, an archived
+// todo is completed, and a recurrence that is no plain period becomes an annotation.
 import { type Calendar, isDate } from '../dates/calendar.js';
 import { identityOf, ownedIdentityOf } from '../store/import.js';
 import { linksOf } from '../store/links.js';

@@ -1,3 +1,6 @@
+// The simulated model. A turn runs one command: `git status`, or the one in a prompt that says "Run `COMMAND`".
+// It gives up on a workspace that is not ready unless its system prompt names `start_workspace`, starts one that
+// is stopped, and replaces one that is deleted. A sub-agent can do neither.
 import { randomUUID } from 'node:crypto';
 import type { Chat } from './chat.js';
 import type { Deployment } from './deployment.js';
