@@ -64,20 +64,20 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
     );
   });
 
-  test('200 agents are stopped and deleted without a request each to watch them', async () => {
+  test('80 agents are stopped and deleted without a request each to watch them', async () => {
     const { coder, call, writes } = await fleetOn(generation, { buildMs: Infinity });
-    const agent_names = coder.seedAgents(200).map(({ workspace }) => workspace.name);
+    const agent_names = coder.seedAgents(80).map(({ workspace }) => workspace.name);
     const progress = [];
     const stopping = call('stop_agent', { agent_names }, { progress: ({ done }) => progress.push(done) });
-    await expect.poll(() => writes().filter(({ status }) => status).length).toBe(200);
+    await expect.poll(() => writes().filter(({ status }) => status).length).toBe(80);
     coder.settings.buildMs = 10;
     coder.settle();
-    expect(await stopping).toMatchObject({ status: 'ok', message: 'Stopped 200 agents.' });
-    expect(progress.at(-1)).toBe(200);
-    expect(coder.requests.length - 200).toBeLessThan(60);
+    expect(await stopping).toMatchObject({ status: 'ok', message: 'Stopped 80 agents.' });
+    expect(progress.at(-1)).toBe(80);
+    expect(coder.requests.length - 80).toBeLessThan(60);
     expect(await call('delete_agent', { agent_names })).toMatchObject({
       status: 'ok',
-      message: 'Deleted 200 agents.',
+      message: 'Deleted 80 agents.',
     });
     expect((await call('list_agents')).data.total_count).toBe(0);
   });

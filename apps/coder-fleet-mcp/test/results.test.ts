@@ -39,16 +39,18 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
     expect(text).toMatch(/^2 agents: 1 idle, 1 failed. 1 needs attention./);
   });
 
-  test('paging reaches each of 1,200 agents', async () => {
+  // Coder's pages hold 1,000 chats and 200 workspaces, and tasks come in one.
+  const count = generation === 'chats' ? 1010 : 410;
+  test(`paging reaches each of ${count} agents`, async () => {
     const { coder, call } = await fleetOn(generation);
-    coder.seedAgents(1200);
+    coder.seedAgents(count);
     const names = new Set();
     for (let offset = 0; offset !== undefined;) {
-      const { data } = await call('list_agents', { offset });
+      const { data } = await call('list_agents', { offset, limit: 200 });
       for (const { name } of data.agents) names.add(name);
       offset = data.next_offset;
     }
-    expect(names.size).toBe(1200);
+    expect(names.size).toBe(count);
   });
 
   test('the history pages from the newest', async () => {

@@ -4,8 +4,8 @@ import { fleetOn } from './fleet.js';
 import { lifeOfAnAgent } from './scenario.js';
 
 /** As a real agent would, it stays busy on a long command until it is interrupted. */
-async function runScenario(generation, beforeEachCall = () => {}) {
-  const fleet = await fleetOn(generation);
+async function runScenario({ expect, onTestFinished }, generation, beforeEachCall = () => {}) {
+  const fleet = await fleetOn(generation, {}, { LOG_LEVEL: 'trace' }, onTestFinished);
   const interruptions = [];
   await lifeOfAnAgent(async (tool, args) => {
     fleet.coder.settings.answerMs = args.input?.includes('sleep') ? Infinity : 10;
@@ -27,16 +27,16 @@ function writesOn(generation) {
   return generation === 'tasks-2.27' ? 12 : 14;
 }
 
-test.each(Object.keys(GENERATIONS))('the scenario passes on %s', async (generation) => {
-  expect(await runScenario(generation)).toBe(writesOn(generation));
+test.concurrent.for(Object.keys(GENERATIONS))('the scenario passes on %s', async (generation, context) => {
+  context.expect(await runScenario(context, generation)).toBe(writesOn(generation));
 });
 
+/** The transport retries these alike, so the calls of one scenario meet them in turn. */
+const FAILED_READS = ['rate-limit', 'unavailable', 'drop-before', 'html'];
+
 const FAULTS = [
-  { kind: 'rate-limit', method: 'GET' },
+  { kind: FAILED_READS, method: 'GET' },
   { kind: 'rate-limit', method: 'POST' },
-  { kind: 'unavailable', method: 'GET' },
-  { kind: 'drop-before', method: 'GET' },
-  { kind: 'html', method: 'GET' },
   {
     kind: 'unknown-enum',
     fields: ['health', 'lifecycle_state', 'log_level', 'form_type', 'client_type', 'agent_type'],
@@ -60,13 +60,18 @@ const FAULTS = [
 ];
 
 describe.each(['chats', 'tasks'])('on %s', (generation) => {
-  test.each(FAULTS)('the scenario passes, with no write more, under %j', async ({ only, ...fault }) => {
-    const writes = await runScenario(generation, (coder, tool) => {
-      coder.clearFaults();
-      if (tool === (only ?? tool)) coder.inject(fault);
-    });
-    expect(writes).toBe(writesOn(generation));
-  });
+  test.concurrent.for(FAULTS)(
+    'the scenario passes, with no write more, under %j',
+    async ({ only, kind, ...fault }, context) => {
+      const kinds = [kind].flat();
+      let calls = 0;
+      const writes = await runScenario(context, generation, (coder, tool) => {
+        coder.clearFaults();
+        if (tool === (only ?? tool)) coder.inject({ ...fault, kind: kinds[calls++ % kinds.length] });
+      });
+      context.expect(writes).toBe(writesOn(generation));
+    },
+  );
 
   const busy = { agent_name: 'busy' };
   describe.each(['unavailable', 'html', 'drop-before', 'drop-after'])('a write that meets %s', (kind) => {

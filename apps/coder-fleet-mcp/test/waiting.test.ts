@@ -41,41 +41,47 @@ describe.each(['chats', 'tasks'])('on %s', (generation) => {
     // Only the closing question about capacity grows, up to 20 chats. Pauses allow at most 7 rounds a second.
     for (const count of [2, 200]) expect(await requestsFor(count)).toBeLessThanOrEqual(4 + 8 * 3 + 20);
   });
-
-  test('200 long answers share one reply, and each cut is marked', async () => {
-    const { coder, call } = await fleetOn(generation);
-    coder.seedAgents(200, { answer: 'word '.repeat(2000) });
-    const { status, data } = await call('wait_for_agents', { name_pattern: 'agent-*' });
-    expect(status).toBe('ok');
-    expect(
-      data.agents.filter(({ answer, answer_is_cut }) => answer.startsWith('word') && answer_is_cut),
-    ).toHaveLength(200);
-  });
 });
 
-test("a task's report from before its latest input is no completion", async () => {
-  const { coder, call } = await fleetOn('tasks');
-  const { task } = coder.seedAgent({ name: 'fix', answer: 'Old news.' });
-  task.log.push({ id: 2, type: 'input', content: 'More', time: coder.deployment.clock.now() });
-  const wait = () => call('wait_for_agents', { agent_names: ['fix'], ...briefly });
-  expect((await wait()).message).toContain('since its latest input');
-  await new Promise((resolve) => setTimeout(resolve, 2));
-  task.end('idle', 'New.');
-  expect((await wait()).data.agents[0].answer).toBe('New.');
+test('200 long answers share one reply, and each cut is marked', async () => {
+  const { coder, call } = await fleetOn('chats');
+  coder.seedAgents(200, { answer: 'word '.repeat(2000) });
+  const { status, data } = await call('wait_for_agents', { name_pattern: 'agent-*' });
+  expect(status).toBe('ok');
+  expect(
+    data.agents.filter(({ answer, answer_is_cut }) => answer.startsWith('word') && answer_is_cut),
+  ).toHaveLength(200);
 });
 
-test("a task's report from before its latest build is no completion", async () => {
-  const { coder, call } = await fleetOn('tasks');
-  const { task } = coder.seedAgent({ name: 'fix' });
-  task.boot = () => {};
-  await call('restart_agent', { agent_name: 'fix' });
-  expect((await call('wait_for_agents', { agent_names: ['fix'], ...briefly })).data.still_working).toEqual([
-    'fix',
-  ]);
-});
+test.concurrent(
+  "a task's report from before its latest input is no completion",
+  async ({ expect, onTestFinished }) => {
+    const { coder, call } = await fleetOn('tasks', {}, {}, onTestFinished);
+    const { task } = coder.seedAgent({ name: 'fix', answer: 'Old news.' });
+    task.log.push({ id: 2, type: 'input', content: 'More', time: coder.deployment.clock.now() });
+    const wait = () => call('wait_for_agents', { agent_names: ['fix'], ...briefly });
+    expect((await wait()).message).toContain('since its latest input');
+    await new Promise((resolve) => setTimeout(resolve, 2));
+    task.end('idle', 'New.');
+    expect((await wait()).data.agents[0].answer).toBe('New.');
+  },
+);
 
-test("it says who is queued for the licence's capacity", async () => {
-  const { call } = await fleetOn('chats', { chatCapacity: 1, answerMs: Infinity });
+test.concurrent(
+  "a task's report from before its latest build is no completion",
+  async ({ expect, onTestFinished }) => {
+    const { coder, call } = await fleetOn('tasks', {}, {}, onTestFinished);
+    const { task } = coder.seedAgent({ name: 'fix' });
+    task.boot = () => {};
+    await call('restart_agent', { agent_name: 'fix' });
+    expect((await call('wait_for_agents', { agent_names: ['fix'], ...briefly })).data.still_working).toEqual([
+      'fix',
+    ]);
+  },
+);
+
+test.concurrent("it says who is queued for the licence's capacity", async ({ expect, onTestFinished }) => {
+  const { call } = await fleetOn('chats', { chatCapacity: 1, answerMs: Infinity }, {}, onTestFinished);
   for (const name of ['first', 'second'])
     await call('create_agent_task', { name, project: 'web-app', task: 'Go' });
   expect((await call('wait_for_agents', { name_pattern: '*', ...briefly })).data.queued_for_capacity).toEqual(

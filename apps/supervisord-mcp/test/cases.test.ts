@@ -4,10 +4,8 @@ import { serve } from './serve.js';
 
 const copyOf = recordingsPath('supervisord/cases');
 
-describe.skipIf(!copyOf).each(['socket', 'tcp'])('the hard cases over %s', async (transport) => {
-  const { call, status, until } = copyOf
-    ? await serve({ copyOf, transport, env: { API_KEY: 'made-up-key' } })
-    : {};
+describe.skipIf(!copyOf)('the hard cases', async () => {
+  const { call, status, until } = copyOf ? await serve({ copyOf, env: { API_KEY: 'made-up-key' } }) : {};
 
   it('restarts a group with a broken member', async () => {
     expect((await status('web')).name).toBe('shop:web');

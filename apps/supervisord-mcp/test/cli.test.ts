@@ -1,5 +1,7 @@
-import { runBin, startSupervisord } from '@quarterdeck/testing';
+import { runCli } from '@quarterdeck/mcp-core';
+import { cleanEnvironment, runBin, startSupervisord } from '@quarterdeck/testing';
 import { afterAll, expect, it } from 'vitest';
+import { server } from '../src/server.js';
 
 const daemon = await startSupervisord({
   transport: 'tcp',
@@ -7,9 +9,16 @@ const daemon = await startSupervisord({
   files: { 'e.log': 'one\ntwo\n' },
 });
 afterAll(daemon.stop);
+const address = ['--server-url', `${daemon.url}/RPC2`];
+
+it('lists the processes from the bundle', async () => {
+  expect(await runBin('supervisord-mcp', [...address, 'list-processes'])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('Found 1 process'),
+  });
+});
 
 it.each([
-  ['list-processes', 'Found 1 process'],
   ['start web', "'web' started"],
   ['restart web', "'web' restarted"],
   ['stop web', 'STOPPED'],
@@ -20,10 +29,17 @@ it.each([
   ['-v info', 'Supervisord System Information:'],
   ['reload', 'The files match what is running'],
 ])('runs `%s`', async (command, text) => {
-  const result = await runBin('supervisord-mcp', [
-    '--server-url',
-    `${daemon.url}/RPC2`,
-    ...command.split(' '),
-  ]);
-  expect(result).toMatchObject({ status: 0, stdout: expect.stringContaining(text) });
+  let stdout = '';
+  const terminal = {
+    stdout: { write: (part) => (stdout += part) },
+    stderr: { write() {} },
+    env: cleanEnvironment(),
+  };
+  const status = await runCli(
+    server,
+    [...address, ...command.split(' ')],
+    terminal,
+    new AbortController().signal,
+  );
+  expect({ status, stdout }).toEqual({ status: 0, stdout: expect.stringContaining(text) });
 });

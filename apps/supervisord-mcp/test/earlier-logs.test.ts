@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { statusOf } from '@quarterdeck/base';
 import { openServer } from '@quarterdeck/contract-suite';
-import { afterAll, expect, it, onTestFinished } from 'vitest';
-import { serveConfig } from './serve-config.js';
+import { afterAll, expect, onTestFinished } from 'vitest';
+import { it } from './serve-config.js';
 import { server } from '../src/server.js';
 import { serve } from './serve.js';
 
@@ -123,7 +123,7 @@ it('finds the first files of a daemon that went into the background', async () =
   });
 });
 
-it('says that AUTO logs begin where the daemon restarted', async () => {
+it('says that AUTO logs begin where the daemon restarted', async ({ serveConfig }) => {
   const { call, daemon } = await serveConfig({ programs: '[program:web]\ncommand=sleep 600\nstartsecs=0' });
   expect((await call('search_logs', { pattern: 'boom' })).status).toBe('ok');
   await daemon.stop();

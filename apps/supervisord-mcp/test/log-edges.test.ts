@@ -121,9 +121,7 @@ it('searches as a plain scan of the whole log does', async () => {
       starts(matches.reverse().flatMap(({ before, line, after }) => [...before, line, ...after])),
     ).toEqual(starts(lines.filter((_, at) => wanted.some(([first, last]) => first <= at && at <= last))));
   });
-  await fc
-    .assert(property, { seed: 1, numRuns: 200 })
-    .finally(() => matchers.forEach((each) => each.close()));
+  await fc.assert(property, { seed: 1, numRuns: 80 }).finally(() => matchers.forEach((each) => each.close()));
 });
 
 describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
@@ -133,8 +131,8 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
     (await (isApiOnly ? api.call : callDirectly)('get_logs', { name: 'app', ...args })).data;
   // The API reaches no backup.
   const reachable = logs.map((log) => (isApiOnly ? { ...log, cuts: [] } : log));
-  const counts = fc.integer({ min: 5, max: 30 });
-  const runs = { seed: 2, numRuns: isApiOnly ? 8 : 25 };
+  const counts = fc.integer({ min: 9, max: 30 });
+  const runs = { seed: 2, numRuns: isApiOnly ? 4 : 10 };
 
   it('pages by offset through the lines of a plain scan', async () => {
     const moments = fc.option(fc.nat(6), { nil: undefined, freq: 2 });

@@ -134,8 +134,10 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
 
   it('reads, follows and searches beyond 2 GiB', async () => {
     fs.writeFileSync(pathOf('huge'), '');
-    fs.truncateSync(pathOf('huge'), 5 * 2 ** 30);
-    fs.appendFileSync(pathOf('huge'), '\nfar\nend\n');
+    // The hole is one endless line, so ordinary ones fill the part that is read.
+    const filler = `\n${' '.repeat(1023)}`.repeat(1200);
+    fs.truncateSync(pathOf('huge'), 5 * 2 ** 30 - filler.length);
+    fs.appendFileSync(pathOf('huge'), `${filler}\nfar\nend\n`);
     const { lines, cursor } = (await logs('huge', { lines: 2 })).data;
     expect(lines).toEqual(['far', 'end']);
     fs.appendFileSync(pathOf('huge'), 'more\n');

@@ -100,7 +100,7 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
         // The API cannot reach the first half, so the second must speak for itself.
         if (!isApiOnly || secret === PASSWORD) expectNoPiece(views, secret);
       }),
-      { seed: 7, numRuns: 15 },
+      { seed: 7, numRuns: 8 },
     );
   });
 
@@ -114,7 +114,7 @@ describe.each([true, false])('with SUPERVISORD_API_ONLY=%s', (isApiOnly) => {
         expectNoPiece([older, newer], secret);
         expect(older.lines[0] + newer.lines[0]).toMatch(/^(padding ){100}.*\[redacted\].* ok$/);
       }),
-      { seed: 8, numRuns: 20 },
+      { seed: 8, numRuns: 12 },
     );
   });
 

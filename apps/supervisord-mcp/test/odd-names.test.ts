@@ -6,12 +6,11 @@ const NAMES = ['all', '*', 'a?', 'ab', 'x[1', '50%', '日本語🚀', `<&'">`, '
 const section = (name, index) =>
   `[program:${name}]\ncommand=sh -c "echo mark${index}. && exec sleep 600"\nstartsecs=0\n` +
   `stdout_logfile=%(here)s/${index}.log`;
-const { daemon, call, status, until } = await serve({ programs: NAMES.map(section).join('\n') });
+const { daemon, call, status } = await serve({ programs: NAMES.map(section).join('\n') });
 
-it.each(NAMES)('takes %s for that one process in every tool', async (name) => {
+it.concurrent.for(NAMES)('takes %s for that one process in every tool', async (name, { expect }) => {
   const mark = `mark${NAMES.indexOf(name)}.`;
-  await until(name, 'RUNNING');
-  expect((await status(name)).name).toBe(name);
+  await expect.poll(() => status(name)).toMatchObject({ name, state: 'RUNNING' });
   await expect.poll(async () => (await call('get_logs', { name })).data.lines).toEqual([mark]);
   expect((await call('search_logs', { name, pattern: 'mark' })).data.matches).toMatchObject([
     { name, line: mark },

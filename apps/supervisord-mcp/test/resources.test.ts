@@ -3,7 +3,7 @@ import net from 'node:net';
 import { sleep } from '@quarterdeck/base';
 import { connect } from '@quarterdeck/contract-suite';
 import { startSupervisord } from '@quarterdeck/testing';
-import { afterAll, expect, it, onTestFinished } from 'vitest';
+import { afterAll, it } from 'vitest';
 
 const daemon = await startSupervisord({
   programs: '[program:web]\ncommand=sh -c "echo token=abc123 && exec sleep 600"\nstartsecs=0',
@@ -11,7 +11,7 @@ const daemon = await startSupervisord({
 afterAll(daemon.stop);
 
 /** Passes requests on to the daemon, and counts them. */
-async function countingProxy() {
+async function countingProxy(onTestFinished) {
   const seen = { requests: 0 };
   const proxy = net.createServer((socket) => {
     const upstream = net.connect(daemon.url.slice('unix://'.length));
@@ -26,15 +26,15 @@ async function countingProxy() {
   return { seen, url: `http://127.0.0.1:${proxy.address().port}` };
 }
 
-it.each([
+it.concurrent.for([
   ['stdio', '1.x'],
   ['http', '1.x'],
   ['stdio', '2.x'],
   ['http', '2.x'],
 ])(
   'serves resources over %s to the %s client, and polls only for a subscriber',
-  async (transport, generation) => {
-    const { seen, url } = await countingProxy();
+  async ([transport, generation], { expect, onTestFinished }) => {
+    const { seen, url } = await countingProxy(onTestFinished);
     const { client, call, close } = await connect('supervisord-mcp', {
       transport,
       client: generation,

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import { openServer } from '@quarterdeck/contract-suite';
 import { startSupervisord, temporaryFolder } from '@quarterdeck/testing';
-import { expect, onTestFinished } from 'vitest';
+import { test, vi } from 'vitest';
 import { server } from '../src/server.js';
 
 export const program = (name, seconds = 600, more = '') =>
   `[program:${name}]\ncommand=sleep ${seconds}\nstartsecs=0\n${more}\n`;
 
 /** A daemon for one test, whose include folder the server may write to. */
-export async function serveConfig(options = {}, settings = {}) {
+async function serveConfig(onTestFinished, options = {}, settings = {}) {
   const daemon = await startSupervisord(options);
   const folder = `${daemon.folder}/conf.d`;
   fs.mkdirSync(folder, { recursive: true });
@@ -41,15 +41,22 @@ export async function serveConfig(options = {}, settings = {}) {
 export const broken = (name) => `[program:${name}]\ncommand=/missing/program\nstartretries=0\n`;
 
 /** A server that may roll back, and has seen these files of conf.d run. */
-export async function serveSeen(files, settings = {}, options = {}) {
+async function serveSeen(onTestFinished, files, settings = {}, options = {}) {
   const inFolder = Object.entries(files).map(([name, text]) => [`conf.d/${name}`, text]);
   const served = await serveConfig(
+    onTestFinished,
     { ...options, files: Object.fromEntries(inFolder) },
     { SUPERVISORD_EDIT_CONFIG: 'true', ...settings },
   );
   // It leaves no trace in our home folder, as supervisorctl would not.
   const outsider = served.reopen({ SUPERVISORD_API_ONLY: 'true', QUARTERDECK_HOME: temporaryFolder() });
   const states = async () => (await outsider.call('list_processes')).data.processes.map(({ state }) => state);
-  await expect.poll(async () => (await states()).every((state) => /RUNNING|FATAL/.test(state))).toBe(true);
+  await vi.waitUntil(async () => (await states()).every((state) => /RUNNING|FATAL/.test(state)), 20_000);
   return { ...served, before: await served.pids(), applyElsewhere: () => outsider.call('apply_config') };
 }
+
+/** These tests mostly wait for their own daemon, so they can run side by side if they take `expect` from the context. */
+export const it = test.extend({
+  serveConfig: ({ onTestFinished }, use) => use((...args) => serveConfig(onTestFinished, ...args)),
+  serveSeen: ({ onTestFinished }, use) => use((...args) => serveSeen(onTestFinished, ...args)),
+});

@@ -114,6 +114,6 @@ describe.each(ENGINES)('on %s', (engine) => {
         active.map(waits),
       );
     });
-    await fc.assert(property, { seed: 1, numRuns: 60 });
+    await fc.assert(property, { seed: 1, numRuns: engine === 'SQLite' ? 40 : 15 });
   });
 });

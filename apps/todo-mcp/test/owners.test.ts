@@ -1,4 +1,5 @@
 import { Settings } from '@quarterdeck/base';
+import { loadSqlite } from '@quarterdeck/database';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { SETTINGS } from '../src/settings.js';
@@ -202,10 +203,14 @@ describe.each(ENGINES)('on %s', (engine) => {
   });
 });
 
-test("one person's changes push none of another's out of the history", async () => {
-  const { alice, bob } = await openTeam('SQLite');
+test("a person's history is bounded, and pushes none of another's changes out", async () => {
+  const { list, alice, bob } = await openTeam('SQLite');
   await alice.add('mine');
   for (let n = 0; n < 101; n++) await bob.call('create_todos', { todos: Array(100).fill({ title: 'x' }) });
+  const file = new (await loadSqlite())(`${list.env.QUARTERDECK_HOME}/todo.db`, { readonly: true });
+  onTestFinished(() => file.close());
+  const history = "select count(*) as kept, min(todo_id) as oldest from todo_changes where owner = 'bob'";
+  expect(file.prepare(history).get()).toEqual({ kept: 10_000, oldest: 102 });
   expect((await bob.call('undo_todo_change', { id: 2 })).message).toContain('has no change to undo');
   expect((await alice.call('undo_todo_change', { id: 1 })).message).toContain('Undid adding todo 1');
 });

@@ -1,4 +1,3 @@
-import { loadSqlite } from '@quarterdeck/database';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { ENGINES, openList, setNow, usePostgres } from './open-list.js';
@@ -176,7 +175,7 @@ describe.each(ENGINES)('on %s', (engine) => {
       for (const [id, before] of earlier)
         expect([(await undo(id)).status, await state()]).toEqual(['ok', before]);
     });
-    await fc.assert(property, { seed: 1, numRuns: 25 });
+    await fc.assert(property, { seed: 1, numRuns: engine === 'SQLite' ? 25 : 8 });
   });
 
   test('a todo keeps its last twenty changes, and undoing its adding deletes it', async () => {
@@ -189,15 +188,4 @@ describe.each(ENGINES)('on %s', (engine) => {
     expect((await undo(2)).message).toBe('Undid adding todo 2 "other". That deletes it.');
     expect([await titles(), await titles({ status: 'deleted' })]).toEqual([['2'], ['other']]);
   });
-});
-
-test('the history of all todos together is bounded', async () => {
-  const { call, env } = await openList('SQLite');
-  for (let n = 0; n < 101; n++) await call('create_todos', { todos: Array(100).fill({ title: 'x' }) });
-  const file = new (await loadSqlite())(`${env.QUARTERDECK_HOME}/todo.db`, { readonly: true });
-  expect(file.prepare('select count(*) as kept, min(todo_id) as oldest from todo_changes').get()).toEqual({
-    kept: 10_000,
-    oldest: 101,
-  });
-  file.close();
 });

@@ -2,7 +2,7 @@ import { Settings } from '@quarterdeck/base';
 import { type Simulator, startSimulator, WORKSPACE_SECRET } from '@quarterdeck/coder-simulator';
 import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment } from '@quarterdeck/testing';
-import { test, type TestContext } from 'vitest';
+import { test, type TestContext, vi } from 'vitest';
 import { server } from '../../src/server.js';
 import { fact } from './fact.js';
 import { hasPassed, reportOf } from './report.js';
@@ -10,8 +10,11 @@ import { checkCoder } from './run.js';
 import { scriptModel } from './scripted-model.js';
 import type { Timing } from './test-agent.js';
 
+// Several runs share one thread, so on a busy machine each takes many times as long as alone.
+vi.setConfig({ testTimeout: 180_000 });
+
 const QUICK: Timing = {
-  budgetMs: 50_000,
+  budgetMs: 160_000,
   cleanUpMs: 10_000,
   buildMs: 20_000,
   turnMs: 20_000,

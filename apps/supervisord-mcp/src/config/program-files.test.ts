@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { expect, it, onTestFinished, vi } from 'vitest';
-import { serveConfig } from '../../test/serve-config.js';
+import { expect, onTestFinished, vi } from 'vitest';
+import { it } from '../../test/serve-config.js';
 
 /** Lets each write into the folder fail halfway. Root may write anywhere, and no test can fill a disk. */
 function failWrites(folder, code) {
@@ -14,7 +14,7 @@ function failWrites(folder, code) {
   return spy;
 }
 
-it('names a full or read-only disk with its repair, and leaves no file', async () => {
+it('names a full or read-only disk with its repair, and leaves no file', async ({ serveConfig }) => {
   const { call, folder, files } = await serveConfig();
   for (const [code, cause, repair] of [
     ['ENOSPC', 'the disk is full', 'Free some space'],
@@ -32,7 +32,7 @@ it('names a full or read-only disk with its repair, and leaves no file', async (
   }
 });
 
-it('keeps the file of a removal that fails, also on a full disk', async () => {
+it('keeps the file of a removal that fails, also on a full disk', async ({ serveConfig }) => {
   const { call, folder, files, write } = await serveConfig();
   await call('add_process', { name: 'job', command: 'true' });
   write('other.conf', Buffer.from('; für alle\n', 'latin1'));

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { openServer } from '@quarterdeck/contract-suite';
-import { expect, it, onTestFinished } from 'vitest';
-import { serveConfig } from '../../test/serve-config.js';
+import { expect, onTestFinished } from 'vitest';
+import { it } from '../../test/serve-config.js';
 import { serve } from '../../test/serve.js';
 import { server } from '../server.js';
 
@@ -26,7 +26,7 @@ const { call, daemon, status, until } = await serve({
 const diagnose = async (name) => (await call('diagnose_process', { name })).data;
 const outputOf = ({ evidence }) => evidence.filter((line) => !line.startsWith('supervisord:'));
 
-it('keeps apart two programs that cannot be spawned for different reasons', async () => {
+it('keeps apart two programs that cannot be spawned for different reasons', async ({ serveConfig }) => {
   const { call: callOther } = await serveConfig({
     programs: ['/no/such/folder', '/dev/null']
       .map((folder, index) => `[program:p${index}]\ncommand=true\ndirectory=${folder}\nstartretries=0\n`)
@@ -38,7 +38,9 @@ it('keeps apart two programs that cannot be spawned for different reasons', asyn
   expect((await callOther('diagnose_process')).data.diagnoses).toHaveLength(2);
 });
 
-it('gives one block to programs that miss the same server, and another to one that misses another', async () => {
+it('gives one block to programs that miss the same server, and another to one that misses another', async ({
+  serveConfig,
+}) => {
   const failing = ([name, port]) =>
     `[program:${name}]\ncommand=sh -c "echo ${name} $$ cannot reach 127.0.0.1:${port} && exit 1"\nstartretries=0\nstartsecs=20\n`;
   const other = await serveConfig({
@@ -50,6 +52,18 @@ it('gives one block to programs that miss the same server, and another to one th
     billing: ['mailer'],
     reports: [],
   });
+});
+
+it("shows the top of Node's trace, not its outermost frames", async ({ serveConfig }) => {
+  const other = await serveConfig({
+    files: { 'mailer.cjs': 'function receiptFor(order) {\n  return order.total;\n}\nreceiptFor();\n' },
+    programs: `[program:mailer]\ncommand=${process.execPath} mailer.cjs\nautostart=false\nstartretries=0\nstartsecs=30`,
+  });
+  const top = [/TypeError: Cannot read/, /at receiptFor/].map((line) => expect.stringMatching(line));
+  const [row] = (await other.call('start_process', { name: 'mailer' })).data.results;
+  expect(row.last_output.slice(0, 2)).toEqual(top);
+  const output = outputOf((await other.call('diagnose_process', { name: 'mailer' })).data);
+  expect([...output.slice(0, 2), output.at(-1)]).toEqual([...top, `stderr: Node.js ${process.version}`]);
 });
 
 it('takes a loop that exits cleanly for no incident', async () => {

@@ -57,10 +57,12 @@ it('leaves out a silent or absent host with one warning each', async () => {
   await once(silent, 'listening');
   onTestFinished(() => void silent.close());
   const dead = `mute=http://127.0.0.1:${silent.address().port},gone=unix://${east.folder}/none.sock`;
-  const { status, message, data } = await open(`east=${east.url},${dead}`).call('list_processes');
+  const [{ status, message, data }, alone] = await Promise.all(
+    [`east=${east.url},${dead}`, dead].map((hosts) => open(hosts).call('list_processes')),
+  );
   expect([status, data.total_count]).toEqual(['warning', 2]);
   expect(message.match(/Host \w+ is left out/g)).toEqual(['Host mute is left out', 'Host gone is left out']);
-  expect((await open(dead).call('list_processes')).error.code).toBe('unavailable');
+  expect(alone.error.code).toBe('unavailable');
 });
 
 it('does not call a process unknown that may be on a host which is down', async () => {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { openServer } from '@quarterdeck/contract-suite';
-import { describe, expect, it, onTestFinished } from 'vitest';
-import { program, serveConfig } from '../../test/serve-config.js';
+import { describe, expect, onTestFinished } from 'vitest';
+import { it, program } from '../../test/serve-config.js';
 import { serve } from '../../test/serve.js';
 import { server } from '../server.js';
 
@@ -116,7 +116,7 @@ it('merges hosts by time, and says which has no log or a log without starts', as
   expect(message).toMatch(/Host unlogged: The daemon's log is missing.*Host quiet: .*loglevel=info/);
 });
 
-it('warns of times that a change of zone has moved', async () => {
+it('warns of times that a change of zone has moved', async ({ serveConfig }) => {
   const ahead = `${stamp(-10 * HOUR)} INFO stopped: old (exit status 0)\n`;
   const { call } = await serveConfig({ files: { 'main.log': ahead }, programs: program('web') });
   await call('wait_for_process', { name: 'web' });

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { temporaryFolder } from '@quarterdeck/testing';
-import { expect, it } from 'vitest';
-import { serveConfig, serveSeen } from '../../test/serve-config.js';
+import { expect } from 'vitest';
+import { it } from '../../test/serve-config.js';
 import { serve } from '../../test/serve.js';
 
 const program = (name, seconds = 600) => `[program:${name}]\ncommand=sleep ${seconds}\n`;
@@ -35,47 +35,53 @@ it('names a byte order mark, which nobody can see in the file', async () => {
   });
 });
 
-it('compares with what runs, also after a failed apply, and shows no environment', async () => {
-  const web = (more) => `[program:web]\nstartsecs=0\nstartretries=0\n${more}\n`;
-  const { call, write, applyElsewhere } = await serveSeen({ 'a.conf': web('command=sleep 600') });
-  write('a.conf', web('command=/missing --token first-one\nenvironment=A="private1"'));
-  await call('apply_config');
-  write('a.conf', web('command=sleep 700\nenvironment=A="private2"\nB="private3"\nautorestart=true'));
-  const { data, message } = await call('reload_config');
-  expect(data.differences.map((row) => [row.setting, row.old, row.new])).toEqual([
-    ['command', '/missing --token [redacted]', 'sleep 700'],
-    ['environment', '[redacted]', '[redacted]'],
-    ['b', null, '[redacted]'],
-    ['autorestart', null, 'true'],
-  ]);
-  expect(message).not.toContain('last seen');
+it.concurrent(
+  'compares with what runs, also after a failed apply, and shows no environment',
+  async ({ expect, serveSeen }) => {
+    const web = (more) => `[program:web]\nstartsecs=0\nstartretries=0\n${more}\n`;
+    const { call, write, applyElsewhere } = await serveSeen({ 'a.conf': web('command=sleep 600') });
+    write('a.conf', web('command=/missing --token first-one\nenvironment=A="private1"'));
+    await call('apply_config');
+    write('a.conf', web('command=sleep 700\nenvironment=A="private2"\nB="private3"\nautorestart=true'));
+    const { data, message } = await call('reload_config');
+    expect(data.differences.map((row) => [row.setting, row.old, row.new])).toEqual([
+      ['command', '/missing --token [redacted]', 'sleep 700'],
+      ['environment', '[redacted]', '[redacted]'],
+      ['b', null, '[redacted]'],
+      ['autorestart', null, 'true'],
+    ]);
+    expect(message).not.toContain('last seen');
 
-  await applyElsewhere();
-  write('a.conf', web('command=sleep 800'));
-  expect((await call('reload_config')).message).toContain('another version may have been applied');
-});
+    await applyElsewhere();
+    write('a.conf', web('command=sleep 800'));
+    expect((await call('reload_config')).message).toContain('another version may have been applied');
+  },
+);
 
-it('covers every host, also beside one whose files are rejected, and says what it cannot know', async () => {
-  const [one, two] = await Promise.all(
-    [1, 2].map(() => serveConfig({ files: { 'conf.d/a.conf': program('web') } })),
-  );
-  one.write('a.conf', program('web', 700));
-  two.write('a.conf', 'nonsense');
-  const { call } = one.reopen({
-    QUARTERDECK_HOME: temporaryFolder(),
-    SUPERVISORD_HOSTS: `one=${one.daemon.url},two=${two.daemon.url}`,
-  });
-  const { status, message, data } = await call('reload_config');
-  expect(status).toBe('warning');
-  expect(message).toMatch(
-    /^Host one: The files would change web\. .*never seen.* Host two: supervisord rejects/,
-  );
-  expect(data).toMatchObject({
-    changed: ['web'],
-    hosts: [
-      { host: 'one', changed: ['web'] },
-      { host: 'two', rejected: expect.stringContaining('a.conf') },
-    ],
-  });
-  expect((await call('reload_config', { host: 'two' })).error.code).toBe('upstream');
-});
+it.concurrent(
+  'covers every host, also beside one whose files are rejected, and says what it cannot know',
+  async ({ expect, serveConfig }) => {
+    const [one, two] = await Promise.all(
+      [1, 2].map(() => serveConfig({ files: { 'conf.d/a.conf': program('web') } })),
+    );
+    one.write('a.conf', program('web', 700));
+    two.write('a.conf', 'nonsense');
+    const { call } = one.reopen({
+      QUARTERDECK_HOME: temporaryFolder(),
+      SUPERVISORD_HOSTS: `one=${one.daemon.url},two=${two.daemon.url}`,
+    });
+    const { status, message, data } = await call('reload_config');
+    expect(status).toBe('warning');
+    expect(message).toMatch(
+      /^Host one: The files would change web\. .*never seen.* Host two: supervisord rejects/,
+    );
+    expect(data).toMatchObject({
+      changed: ['web'],
+      hosts: [
+        { host: 'one', changed: ['web'] },
+        { host: 'two', rejected: expect.stringContaining('a.conf') },
+      ],
+    });
+    expect((await call('reload_config', { host: 'two' })).error.code).toBe('upstream');
+  },
+);

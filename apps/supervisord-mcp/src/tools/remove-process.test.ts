@@ -1,8 +1,10 @@
 import fs from 'node:fs';
-import { expect, it } from 'vitest';
-import { program, serveConfig } from '../../test/serve-config.js';
+import { expect } from 'vitest';
+import { it, program } from '../../test/serve-config.js';
 
-it('removes only what add_process wrote, and restores a file that is still needed', async () => {
+it('removes only what add_process wrote, and restores a file that is still needed', async ({
+  serveConfig,
+}) => {
   const { call, write, files, folder, pids } = await serveConfig(
     { files: { 'conf.d/quarterdeck-theirs.conf': program('theirs') } },
     { SUPERVISORD_PROTECTED: 'db' },

@@ -6,7 +6,7 @@ import { server } from '../server.js';
 
 const idle = (name, more = '') =>
   `[program:${name}]\ncommand=true\nautostart=false\nstdout_logfile=%(here)s/${name}.log\n${more}`;
-const { daemon } = await serve({
+const { daemon, call: callDirectly } = await serve({
   auth: { username: 'ops', password: 'correct-horse' },
   programs: [
     '[group:site]\nprograms=api,job',
@@ -128,19 +128,20 @@ describe.each(['true', 'false'])('with SUPERVISORD_API_ONLY=%s', (apiOnly) => {
       message: expect.stringContaining("There is no log file for 'mute'"),
     });
   });
+});
 
-  it('stops a runaway pattern, and answers meanwhile', async () => {
-    write('job.log', `${'a'.repeat(60)}!\n`);
-    let isOver = false;
-    const runaway = search('(a+)+$').finally(() => (isOver = true));
-    expect(linesOf(await search('a!$', { name: 'job' }))).toHaveLength(1);
-    expect(isOver).toBe(false);
-    expect(await runaway).toMatchObject({
-      error: { code: 'invalid_input' },
-      message: expect.stringContaining('too long'),
-    });
-    expect((await search('(')).error.code).toBe('invalid_input');
+it('stops a runaway pattern, and answers meanwhile', async () => {
+  const search = (pattern, args) => callDirectly('search_logs', { pattern, ...args });
+  write('job.log', `${'a'.repeat(60)}!\n`);
+  let isOver = false;
+  const runaway = search('(a+)+$').finally(() => (isOver = true));
+  expect(linesOf(await search('a!$', { name: 'job' }))).toHaveLength(1);
+  expect(isOver).toBe(false);
+  expect(await runaway).toMatchObject({
+    error: { code: 'invalid_input' },
+    message: expect.stringContaining('too long'),
   });
+  expect((await search('(')).error.code).toBe('invalid_input');
 });
 
 it('labels the matches of each host', async () => {

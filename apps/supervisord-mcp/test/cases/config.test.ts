@@ -1,13 +1,12 @@
 import fs from 'node:fs';
 import { recordingsPath } from '@quarterdeck/testing';
-import { expect, it } from 'vitest';
-import { serveConfig } from '../serve-config.js';
+import { it } from '../serve-config.js';
 
 const copyOf = recordingsPath('supervisord/cases');
 
-it.skipIf(!copyOf).each(['socket', 'tcp'])(
+it.concurrent.skipIf(!copyOf).for(['socket', 'tcp'])(
   'previews, applies and leaks nothing over %s',
-  async (transport) => {
+  async (transport, { expect, serveConfig }) => {
     const { call, write, pids } = await serveConfig(
       { copyOf, transport, env: { API_KEY: 'made-up-key' } },
       { SUPERVISORD_API_ONLY: String(transport === 'tcp') },

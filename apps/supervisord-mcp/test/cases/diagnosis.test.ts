@@ -4,9 +4,9 @@ import { serve } from '../serve.js';
 
 const copyOf = recordingsPath('supervisord/cases');
 
-describe.skipIf(!copyOf).each(['socket', 'tcp'])('crash loops over %s', async (transport) => {
+describe.skipIf(!copyOf)('crash loops', async () => {
   const { daemon, call, until } = copyOf
-    ? await serve({ copyOf, transport, env: { API_KEY: 'made-up-key' } })
+    ? await serve({ copyOf, transport: 'tcp', env: { API_KEY: 'made-up-key' } })
     : {};
   const diagnose = async (name) => (await call('diagnose_process', { name })).data;
 

@@ -7,8 +7,8 @@ import { serve } from '../serve.js';
 
 const copyOf = recordingsPath('supervisord/cases');
 
-describe.skipIf(!copyOf).each(['socket', 'tcp'])('the hard logs over %s', async (transport) => {
-  const { daemon } = copyOf ? await serve({ copyOf, transport, env: { API_KEY: 'made-up-key' } }) : {};
+describe.skipIf(!copyOf)('the hard logs', async () => {
+  const { daemon } = copyOf ? await serve({ copyOf, transport: 'tcp', env: { API_KEY: 'made-up-key' } }) : {};
   const [api, direct] = ['true', 'false'].map(
     (apiOnly) => daemon && openServer(server, { ...daemon.env, SUPERVISORD_API_ONLY: apiOnly }),
   );
@@ -30,7 +30,8 @@ describe.skipIf(!copyOf).each(['socket', 'tcp'])('the hard logs over %s', async 
     it('reads bytes that do not decode', async () => {
       await expect.poll(() => linesOf('latin1')).toEqual(['first', 'caf\ufffd opened', 'last']);
       await expect.poll(() => linesOf('wide', 1)).toEqual(['2000 日本語のログ 🚀']);
-      for (let count = 1; count <= 200; count++) {
+      // The count decides inside which character a read begins.
+      for (const count of [...Array.from({ length: 32 }, (_, index) => index + 1), 99, 200]) {
         expect(await linesOf('wide', count)).toEqual(
           Array.from({ length: count }, (_, index) => `${2001 - count + index} 日本語のログ 🚀`),
         );

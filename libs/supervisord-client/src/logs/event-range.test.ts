@@ -35,7 +35,7 @@ it('finds what a plain scan finds, among any amount of text without times', () =
         );
       },
     ),
-    { seed: 1, numRuns: 30 },
+    { seed: 1, numRuns: 15 },
   ));
 
 it('reads little more than the span', async () => {

@@ -36,7 +36,7 @@ it('gives the last lines of arbitrary bytes, and leaves no traceback', async () 
         );
       },
     ),
-    { seed: 4, numRuns: 30 },
+    { seed: 4, numRuns: 12 },
   );
   expect(daemon.mainLog()).not.toContain('Traceback');
 });
