@@ -1,13 +1,8 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
-import path from 'node:path';
-import { AppError, packageInfo, systemCode } from '@quarterdeck/base';
+import { AppError, systemCode } from '@quarterdeck/base';
 import type Sqlite from 'better-sqlite3';
-
-const FLAGS = '--include=optional --ignore-scripts=false';
-const THEN = '(it may compile, which needs Python, make and a C++ compiler). Then start again.';
-const VERSION_12 = 'better-sqlite3';
-const VERSION_13 = 'better-sqlite3-13';
+import { buildHint, installHint, VERSION_12, VERSION_13 } from './repair.js';
 
 /**
  * Each version kills the process on the other's Node, so neither is a fallback: 13 needs Node-API 10
@@ -16,31 +11,16 @@ const VERSION_13 = 'better-sqlite3-13';
 export const sqlitePackageFor = (nodeApi = Number(process.versions.napi)): string =>
   nodeApi >= 10 ? VERSION_13 : VERSION_12;
 
-export function buildHint(name: string, entry: string): string {
-  // In a project, npm puts it beside Quarterdeck and not inside.
-  const owner = /^(.*)[\\/]node_modules[\\/]/.exec(entry)?.[1] ?? packageInfo().root;
-  // Version 13 has no install script for `npm rebuild` to run.
-  return name === VERSION_13
-    ? `Run \`npm run build-release\` in ${path.join(owner, 'node_modules', name)} ${THEN}`
-    : `Run \`npm rebuild ${name} --ignore-scripts=false\` in ${owner} ${THEN}`;
-}
-
 /** better-sqlite3 is optional and native, so it may be absent, unbuilt, or built for another Node. */
 export async function loadSqlite(
   load = (name: string): Promise<{ default: typeof Sqlite }> => import(name),
 ): Promise<typeof Sqlite> {
   const name = sqlitePackageFor();
-  const { root, isCheckout } = packageInfo();
   const { default: Connection } = await load(name).catch((cause: unknown) => {
     throw new AppError(
       'not_configured',
       `SQLite on Node ${process.version} needs the package ${name}, which is not installed.`,
-      {
-        hint: isCheckout
-          ? `Run \`npm install ${FLAGS}\` in ${root} ${THEN}`
-          : `Repeat the \`npm install\` of Quarterdeck with \`${FLAGS}\` ${THEN}`,
-        cause,
-      },
+      { hint: installHint(name), cause },
     );
   });
   try {
