@@ -3,7 +3,8 @@ import { Kysely, sql, type Transaction } from 'kysely';
 import type { Database, Listener, Migration } from './database.js';
 import type { Engine, Notification, Receiver, Statement } from './engine.js';
 import { closedDatabase, DatabaseUnavailable } from './errors.js';
-import { isUpToDate, migrate } from './migrate.js';
+import { isUpToDate, migrate, MIGRATED } from './migrate.js';
+import { SchemaGuard } from './schema-guard.js';
 
 const DEADLOCK_RETRY = { attempts: 8, initialDelayMs: 2, maxDelayMs: 128 };
 const PING_LIMIT_MS = 3000;
@@ -16,13 +17,20 @@ export async function connect<Schema>(
 ): Promise<Database<Schema>> {
   // Closed through the driver, which then explains a late query better than Kysely would.
   const driver = engine.dialect.createDriver();
-  const db = new Kysely<Schema>({ dialect: { ...engine.dialect, createDriver: () => driver } });
+  const guard = new SchemaGuard(engine, migrations);
+  const db = new Kysely<Schema>({
+    dialect: { ...engine.dialect, createDriver: () => driver },
+    plugins: [guard],
+  });
   const subscriptions = new Set<{ channel: string; listener: Listener }>();
   const outboxes = new WeakMap<object, Notification[]>();
   const writes = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
   const deliver: Receiver = (notification) => {
+    // If this read fails, the connection was lost, and its return is announced as missed notifications.
+    if (!notification || notification.channel === MIGRATED)
+      guard.readSchema(schemaless(db)).catch(() => undefined);
     for (const subscription of [...subscriptions]) {
       const isMeant = !notification || notification.channel === subscription.channel;
       if (isMeant && subscriptions.has(subscription)) subscription.listener(notification?.payload);
@@ -63,7 +71,13 @@ export async function connect<Schema>(
     db,
     write(work) {
       if (closing) return Promise.reject(closedDatabase());
-      const write = commit(work).finally(() => writes.delete(write));
+      const guarded: typeof work = async (trx) => {
+        // On PostgreSQL this would cost each write a round trip, and the notification comes at once.
+        if (engine.kind === 'sqlite') await guard.readSchema(schemaless(trx));
+        guard.throwIfSuperseded();
+        return work(trx);
+      };
+      const write = commit(guarded).finally(() => writes.delete(write));
       writes.add(write);
       return write;
     },

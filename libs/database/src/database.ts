@@ -3,7 +3,10 @@ import type { CompiledQuery, Kysely, Transaction } from 'kysely';
 
 export type DatabaseKind = 'sqlite' | 'postgres';
 
-/** One step of a schema. Its place in the list is its version, so only ever append. */
+/**
+ * One step of a schema. Its place in the list is its version, so only ever append. `text` and `bigint`
+ * columns behave alike on both engines: store times as numbers or ISO text, JSON as text, flags as 0 and 1.
+ */
 export interface Migration {
   name: string;
   up(db: Kysely<unknown>, kind: DatabaseKind): Promise<void>;
@@ -18,7 +21,10 @@ export interface DatabaseOptions {
   migrations: readonly Migration[];
 }
 
-/** It must not throw. `undefined` means that something may have been missed: look again. */
+/**
+ * A listener must not throw. `undefined` means that notifications may have been missed, because the
+ * connection was lost, the listener fell far behind or a payload was near 8 KB: read the state again.
+ */
 export type Listener = (payload: string | undefined) => void;
 
 export interface Database<Schema> {
@@ -29,7 +35,8 @@ export interface Database<Schema> {
   readonly db: Kysely<Schema>;
   /**
    * One durable transaction. After a deadlock `work` runs again, so it must have no effect outside
-   * `trx`, and it must not call `write` or use `db`.
+   * `trx`, and it must not call `write` or use `db`. On SQLite writes take turns. On PostgreSQL they
+   * overlap at READ COMMITTED, so lock a row with `forUpdate()` before deciding on its contents.
    */
   write<T>(work: (trx: Transaction<Schema>) => Promise<T>): Promise<T>;
   /**

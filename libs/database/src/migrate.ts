@@ -2,6 +2,10 @@ import { AppError } from '@quarterdeck/base';
 import { type Kysely, sql } from 'kysely';
 import type { Migration } from './database.js';
 import type { Engine } from './engine.js';
+import { unwritableDatabase } from './errors.js';
+
+/** The channel on which a migration is announced to the processes that have the database open. */
+export const MIGRATED = 'schema_migrations';
 
 async function appliedSteps(db: Kysely<unknown>): Promise<{ name: string }[]> {
   return (await sql<{ name: string }>`select name from schema_migrations order by version`.execute(db)).rows;
@@ -26,6 +30,34 @@ export async function isUpToDate(
   );
 }
 
+/** Why a program with these migrations must leave the database alone, if it must. */
+function refusalOf(
+  applied: { name: string }[],
+  { description }: Engine,
+  migrations: readonly Migration[],
+): AppError | undefined {
+  const unknown = applied.find(({ name }, index) => name !== migrations[index]?.name);
+  if (!unknown) return undefined;
+  const writer = applied.length > migrations.length ? 'a newer' : 'a different';
+  return new AppError(
+    'conflict',
+    `${description} was set up by ${writer} Quarterdeck: it has schema version ${applied.length} with the step "${unknown.name}", which this one (schema version ${migrations.length}) does not know. Nothing was changed.`,
+    { hint: 'Upgrade Quarterdeck here, or give it another database or QUARTERDECK_HOME.' },
+  );
+}
+
+/** The error for a process whose open database another has migrated since, if one has. */
+export async function supersededError(
+  db: Kysely<unknown>,
+  engine: Engine,
+  migrations: readonly Migration[],
+): Promise<AppError | undefined> {
+  const refusal = refusalOf(await appliedSteps(db), engine, migrations);
+  // As `unavailable`, so that a runner keeps its report and takes it to another coordinator.
+  const hint = 'Restart this program, on the version of Quarterdeck that migrated the database.';
+  return refusal && unwritableDatabase(refusal.message, hint, undefined);
+}
+
 /** Applies what is missing inside the caller's one transaction, so a crash leaves the old schema whole. */
 export async function migrate(
   trx: Kysely<unknown>,
@@ -36,20 +68,15 @@ export async function migrate(
   await sql`create table if not exists schema_migrations (
     version integer primary key, name text not null, applied_at text not null)`.execute(trx);
   const applied = await appliedSteps(trx);
+  const refusal = refusalOf(applied, engine, migrations);
+  if (refusal) throw refusal;
 
-  const unknown = applied.find(({ name }, index) => name !== migrations[index]?.name);
-  if (unknown) {
-    const writer = applied.length > migrations.length ? 'a newer' : 'a different';
-    throw new AppError(
-      'conflict',
-      `${engine.description} was set up by ${writer} Quarterdeck: it has schema version ${applied.length} with the step "${unknown.name}", which this one (schema version ${migrations.length}) does not know. Nothing was changed.`,
-      { hint: 'Upgrade Quarterdeck here, or give it another database or QUARTERDECK_HOME.' },
-    );
-  }
   for (const [index, migration] of migrations.entries()) {
     if (index < applied.length) continue;
     await migration.up(trx, engine.kind);
     await sql`insert into schema_migrations (version, name, applied_at)
       values (${index + 1}, ${migration.name}, ${new Date().toISOString()})`.execute(trx);
   }
+  if (applied.length > 0 && applied.length < migrations.length)
+    await engine.publish(trx, [{ channel: MIGRATED, payload: String(migrations.length) }]);
 }

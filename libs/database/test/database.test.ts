@@ -170,6 +170,23 @@ describe.each([
     );
   });
 
+  it('refuses to go on once a newer process has migrated, and changes nothing', async () => {
+    const place = await newPlace();
+    const [reader, writer] = [await open(place), await open(place)];
+    const newer = await open(place, [CREATE, COUNT]);
+    const refusal = {
+      code: 'unavailable',
+      message: expect.stringMatching(/newer Quarterdeck.*"count"/),
+      hint: expect.stringContaining('Restart'),
+    };
+    const failureOf = (work: Promise<unknown>) => work.catch((error: unknown) => error);
+    // On SQLite a write does not depend on the notification.
+    if (kind === 'postgres') await expect.poll(() => failureOf(writer.ping())).toMatchObject(refusal);
+    await expect(add(writer, 'late')).rejects.toMatchObject(refusal);
+    await expect.poll(() => failureOf(idsIn(reader))).toMatchObject(refusal);
+    expect(await idsIn(newer)).toEqual(['migrations']);
+  });
+
   it('migrates once and loses no update when four processes start together', async () => {
     const place = await newPlace();
     const all = await race(4, ['count'], place);

@@ -8,6 +8,11 @@ import { isDeadlock, USE_UTF8 } from './errors.js';
 import { postgresNotifications } from './notifications.js';
 import { Sockets } from './sockets.js';
 
+/** @limit A process's pool of PostgreSQL connections for one database, besides one that listens and one that probes. Further queries wait. */
+const MAX_POOLED_CONNECTIONS = 10;
+/** @limit One PostgreSQL query, while the server answers others. Then it fails. */
+const QUERY_LIMIT_MS = 120_000;
+
 export function postgresEngine(target: PostgresTarget, schema: string): Engine {
   const server = { description: describe(target), setting: target.setting };
   const types = new pg.TypeOverrides();
@@ -19,10 +24,10 @@ export function postgresEngine(target: PostgresTarget, schema: string): Engine {
     fallback_application_name: schema,
     types,
     stream: () => sockets.create(),
-    max: 10,
+    max: MAX_POOLED_CONNECTIONS,
     idleTimeoutMillis: 60_000,
     connectionTimeoutMillis: 10_000,
-    query_timeout: 120_000,
+    query_timeout: QUERY_LIMIT_MS,
     keepAlive: true,
     keepAliveInitialDelayMillis: 10_000,
   };

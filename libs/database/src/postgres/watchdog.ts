@@ -1,8 +1,9 @@
 import { Deadline, withinTime } from '@quarterdeck/base';
 import pg from 'pg';
 
-/** How long work may wait without any answer from the server before the server is probed. */
+/** @limit A query's wait without any answer from PostgreSQL. Then a new connection probes the server. */
 const QUIET_MS = 2000;
+/** @limit The wait for PostgreSQL to answer that probe. Then all waiting queries fail as `unavailable`. */
 const PROBE_LIMIT_MS = 4000;
 
 /**

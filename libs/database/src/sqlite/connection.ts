@@ -6,6 +6,7 @@ import { closedDatabase } from '../errors.js';
 import { explainSqlite, isBusy, movedFile } from './errors.js';
 import { createPrivately, loadSqlite } from './native.js';
 
+/** @limit The wait for another program's write lock on a SQLite file. Then the change fails as `unavailable`. */
 const BUSY_LIMIT_MS = 15_000;
 const KEPT_STATEMENTS = 256;
 
