@@ -10,7 +10,7 @@ import {
   type Difference,
   differenceFrom,
   mayLackSandbox,
-  wantsOwnProcess,
+  shouldReplace,
 } from '../local/handover.js';
 import { ensureRunning, sendToRunning, stopIfUnused } from '../local/process.js';
 
@@ -63,7 +63,7 @@ export class LocalCoordinator implements CoordinatorSource {
     const connect: Connect = async (until) => {
       const control =
         controls.find((held) => held.isOpen()) ??
-        (await (mayStartAgent && controls.length === 0 ? this.holdWithOwnKeys(until) : this.hold(until)));
+        (await (controls.length === 0 ? this.holdSuitable(until, mayStartAgent) : this.hold(until)));
       controls.unshift(control);
       if (startsRun && controls.length === 1 && (await mayLackSandbox(control, this.context.settings)))
         throw sandboxNotAssured();
@@ -98,10 +98,10 @@ export class LocalCoordinator implements CoordinatorSource {
     await this.current?.client.close();
   }
 
-  /** Replaces a process that has other keys if it is unused. It tries once, so that two clients cannot fight. */
-  private async holdWithOwnKeys(signal: AbortSignal): Promise<ControlConnection> {
+  /** Replaces an unused process that is older or has other keys. It tries once, so that two clients cannot fight. */
+  private async holdSuitable(signal: AbortSignal, mayStartAgent: boolean): Promise<ControlConnection> {
     const control = await this.hold(signal);
-    if (control.state.active_runs > 0 || !wantsOwnProcess(control, this.context.settings)) return control;
+    if (!shouldReplace(control, this.context.settings, mayStartAgent)) return control;
     control.close();
     await stopIfUnused(control.pidFile);
     return this.hold(signal);

@@ -3,6 +3,8 @@ import path from 'node:path';
 import { connectTo } from '@quarterdeck/contract-suite';
 import { expect, test } from 'vitest';
 import { newHome, startHeld } from '../../test/home.js';
+// Loaded here, since transforming it on a busy machine would use up the first test's wait for the start.
+import './background.js';
 import { sendCommand } from './control.js';
 
 async function inThisProcess(settings = {}) {

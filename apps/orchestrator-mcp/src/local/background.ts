@@ -18,8 +18,10 @@ import { startRunnerWithFacade } from '../runner.js';
 import { IDLE_TIME_SETTING } from '../settings.js';
 import { type Respond, serveControl } from './control.js';
 import { filesIn, type PidFile, readPidFile, writePidFile } from './files.js';
-import { accountFingerprintsOf, fingerprintsOf, REVISION } from './handover.js';
+import { REVISION } from './handover.js';
 import { Lifetime } from './lifetime.js';
+import { accountFingerprintsOf, fingerprintsOf } from './process-settings.js';
+import { watchProgram } from './program.js';
 
 /** A client that looks whether the lock is free takes it for a moment. */
 const LOCK_WAIT_MS = 1000;
@@ -136,11 +138,14 @@ async function watch(home: string, pidFile: PidFile, lifetime: Lifetime, interva
   const lockId = (): number | undefined =>
     fs.statSync(filesIn(home).lifeLock, { throwIfNoEntry: false })?.ino;
   const ourLock = lockId();
+  const isOutdated = watchProgram();
   while (!lifetime.signal.aborted) {
     // With the lock's file gone, nothing keeps a second process from starting.
     if (lockId() !== ourLock) return lifetime.end('its lock file was removed');
     if (readPidFile(home)?.instance !== pidFile.instance) writePidFile(home, pidFile);
-    await lifetime.endIfIdle();
+    await (isOutdated()
+      ? lifetime.endIfUnused('its program or its Node was replaced')
+      : lifetime.endIfIdle());
     await sleep(intervalMs, lifetime.signal).catch(() => undefined);
   }
 }

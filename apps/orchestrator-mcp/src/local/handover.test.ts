@@ -5,7 +5,8 @@ import { withCommonSettings } from '@quarterdeck/mcp-core';
 import { cleanEnvironment } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { ORCHESTRATOR_SETTINGS } from '../settings.js';
-import { differenceFrom, environmentFor, fingerprintsOf, mayLackSandbox, REVISION } from './handover.js';
+import { differenceFrom, mayLackSandbox, REVISION, shouldReplace } from './handover.js';
+import { environmentFor, fingerprintsOf } from './process-settings.js';
 
 const settingsOn = (env, flags = {}) =>
   new Settings({ program: 'test', specs: withCommonSettings(ORCHESTRATOR_SETTINGS), env, flags });
@@ -54,6 +55,20 @@ test('a process of an earlier build is a difference, although its version is the
     detail: expect.stringContaining('before the last upgrade'),
     repair: expect.stringContaining('orchestrator-mcp local stop'),
   });
+});
+
+test.each([
+  [{ revision: undefined }, true],
+  [{ version: '0.0.9', revision: REVISION + 1 }, true],
+  [{ revision: undefined, active_runs: 1 }, false],
+  [{}, false],
+  [{ revision: REVISION + 1 }, false],
+  [{ version: '100.0.0', revision: undefined }, false],
+])('only an older process without a run is replaced: %j', (state, isReplaced) => {
+  const settings = settingsOn(cleanEnvironment());
+  const running = runningOn(settings);
+  Object.assign(running.state, state);
+  expect(shouldReplace(running, settings, false)).toBe(isReplaced);
 });
 
 test("a process from before the sandbox would ignore a blueprint's", async () => {

@@ -1,19 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import fs from 'node:fs';
-import path from 'node:path';
-import {
-  AppError,
-  messageOf,
-  packageInfo,
-  parseJson,
-  type Settings,
-  sleep,
-  waitAtMost,
-} from '@quarterdeck/base';
+import { AppError, messageOf, parseJson, type Settings, sleep, waitAtMost } from '@quarterdeck/base';
 import { ErrorSchema } from '@quarterdeck/mcp-core';
 import { filesIn, readPidFile } from './files.js';
-import { environmentFor } from './handover.js';
+import { environmentFor } from './process-settings.js';
+import { programFile } from './program.js';
 
+/** @limit The local coordinator's `coordinator.log`. At a start, a larger one becomes `coordinator.log.1`. */
 const MAX_LOG_BYTES = 5 * 1024 * 1024;
 
 function openLog(file: string): number {
@@ -24,8 +17,7 @@ function openLog(file: string): number {
 
 function spawnDetached(settings: Settings): ChildProcess {
   const files = filesIn(settings.home);
-  // Not argv[1]: that is someone else's program when we are a library.
-  const bin = path.join(packageInfo().root, 'dist', 'orchestrator-mcp.mjs');
+  const bin = programFile();
   if (!fs.existsSync(bin)) {
     throw new AppError('not_configured', 'The local coordinator needs the orchestrator-mcp program.', {
       hint: 'Run `npm run build` in the checkout, install the package again, or set AGENT_ORCHESTRATOR_API_URL.',

@@ -12,7 +12,10 @@ import { tryLock } from '@quarterdeck/database';
 import { type ControlCommand, type ControlConnection, sendCommand } from './control.js';
 import { filesIn, type PidFile, readPidFile } from './files.js';
 
-/** A start, or the previous process's shutdown, takes less than this even on a busy machine. */
+/**
+ * A start, or the previous process's shutdown, takes less than this even on a busy machine.
+ * @limit The wait for the local coordinator to start or answer. Then the call fails as `unavailable`.
+ */
 const ANSWER_LIMIT_SECONDS = 40;
 /** The process learns only a moment later that a client has released its hold. */
 const RELEASE_WAIT_MS = 300;
