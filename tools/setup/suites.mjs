@@ -26,7 +26,12 @@ export const SUITES = {
     needsNode24: true,
     inputs: {
       paths: ['dist', 'examples', '.env.example', '.npmrc', '.gitignore'],
-      scripts: ['tools/setup/preinstall.mjs', 'tools/setup/prepare.mjs', 'tools/build/build.mjs'],
+      scripts: [
+        'tools/setup/preinstall.mjs',
+        'tools/setup/prepare.mjs',
+        'tools/build/build.mjs',
+        'tools/setup/pack-release.mjs',
+      ],
       versionsOf: ['npm', 'git', 'supervisord'],
     },
   },
