@@ -1,5 +1,5 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { commandLosses, takesFlag, terminalOf } from '../src/interface/commands.js';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { commandLosses, takesFlag } from '../src/interface/commands.js';
 import { mcpLosses, readMcp } from '../src/interface/mcp.js';
 import { operationLosses, operationsOf } from '../src/interface/openapi.js';
 import { packageLosses, type PackageOffer, readPackage } from '../src/interface/package.js';
@@ -8,8 +8,15 @@ import { routeLosses } from '../src/interface/routes.js';
 import { startService, withoutBackends } from '../src/interface/services.js';
 import { manifestLosses, readManifest } from '../src/interface/settings.js';
 import { RELEASES, today } from './recorded.js';
+import { SharedTerminal } from './shared-terminal.js';
 
 const cleanup = (step) => onTestFinished(async () => void (await step()));
+
+let shared: SharedTerminal;
+beforeAll(() => void (shared = new SharedTerminal()));
+afterAll(() => shared.close());
+
+const terminalOf = (bin) => (args) => shared.run(today.script(bin), args);
 
 describe.each(RELEASES)('programs written for $name keep working', (release) => {
   const packaged = release.json<PackageOffer>('package-exports.json');
@@ -22,7 +29,7 @@ describe.each(RELEASES)('programs written for $name keep working', (release) => 
     const { commands, manifest, services } = release.json<BinOffer>(`interface/${bin}.json`);
 
     test.each(Object.entries(commands))('the names, arguments and flags of "%s"', async (line, command) => {
-      expect(await commandLosses(terminalOf(today, bin), line, command)).toEqual([]);
+      expect(await commandLosses(terminalOf(bin), line, command)).toEqual([]);
     });
 
     test.each(manifest ? [manifest] : [])('settings and defaults', async (recorded) => {
@@ -46,5 +53,5 @@ test.each([
   ['list-todos', '--no-reverse', 'switch', true],
   ['list-todos', '--no-such-flag', 'switch', false],
 ] as const)('a flag that no help shows: %s %s (%s) is taken: %s', async (verb, flag, kind, isTaken) => {
-  expect(await takesFlag(terminalOf(today, 'todo-mcp'), [verb], flag, kind)).toBe(isTaken);
+  expect(await takesFlag(terminalOf('todo-mcp'), [verb], flag, kind)).toBe(isTaken);
 });

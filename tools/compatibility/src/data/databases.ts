@@ -13,6 +13,31 @@ export async function withSqlite<T>(file: string, work: (db: Sqlite.Database) =>
   }
 }
 
+/** Plain SQL that makes the database again. */
+export function dumpSqlite(db: Sqlite.Database): string {
+  const query = 'select type, name, sql from sqlite_master where sql is not null';
+  const objects = db.prepare(query).all() as { type: string; name: string; sql: string }[];
+  const rowsOf = (table: string): string[] => {
+    const columns = db.prepare('select name from pragma_table_info(?)').pluck().all(table) as string[];
+    const values = columns.map((column) => `quote("${column}")`).join(" || ', ' || ");
+    const rows = db.prepare(`select ${values} from "${table}"`).pluck().all() as string[];
+    return rows.map((row) => `insert into ${table} values (${row})`);
+  };
+  const tables = objects.filter(({ type, name }) => type === 'table' && name !== 'sqlite_sequence');
+  const hasSequences = objects.some(({ name }) => name === 'sqlite_sequence');
+  return [
+    ...['journal_mode', 'user_version', 'application_id'].map(
+      (name) => `pragma ${name} = ${String(db.pragma(name, { simple: true }))}`,
+    ),
+    'begin',
+    ...tables.flatMap(({ name, sql }) => [sql, ...rowsOf(name)]),
+    ...(hasSequences ? ['delete from sqlite_sequence', ...rowsOf('sqlite_sequence')] : []),
+    // Triggers come after the rows, or they would count each a second time.
+    ...objects.filter(({ type }) => type !== 'table').map(({ sql }) => sql),
+    'commit;\n',
+  ].join(';\n');
+}
+
 export async function queryPostgres<Row extends object>(url: string, sql: string): Promise<Row[]> {
   const client = new pg.Client(url);
   await client.connect();

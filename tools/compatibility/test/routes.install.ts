@@ -1,41 +1,30 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
-import { promisify } from 'node:util';
-import { packageInfo } from '@quarterdeck/base';
+import { connect } from '@quarterdeck/contract-suite';
 import { sqlitePackageFor } from '@quarterdeck/database';
 import {
   cleanEnvironment,
+  isAlive,
   scriptedAgentCommand,
   startSupervisord,
   temporaryFolder,
 } from '@quarterdeck/testing';
 import { afterAll, beforeAll, test, vi } from 'vitest';
+import { execute, npm, packToday, shellEnvironment, SLOW } from './npm.js';
+import { today } from './recorded.js';
 
-const SLOW = { timeout: 1_500_000, concurrent: true };
+const CONCURRENT = { timeout: SLOW, concurrent: true };
 vi.setConfig({ maxConcurrency: 2 });
 const NOT_IN_A_CLONE = /^(node_modules|dist|reports|\.nx|\.tools|\.git|\.env)$/;
-const { root } = packageInfo();
+const NODE_24_FIRST = `${process.env.NODE_24_BIN}:${process.env.PATH}`;
+/** The two Nodes load different packages, unless the tests themselves run on a new one. */
+const IS_OLD_NODE = sqlitePackageFor() === 'better-sqlite3';
+const { root } = today;
 
-const execute = (command, args, options) =>
-  promisify(execFile)(command, args, { maxBuffer: 2 ** 26, ...options });
 const run = async (command, args, options) => (await execute(command, args, options)).stdout;
-
-/**
- * npm as a user calls it: with their registry, and without what `npm run` adds about this checkout.
- * SQLite's install script takes the addon that set-up kept, as it would take a download. Nothing may compile.
- */
-function npm({ cwd, PATH = process.env.PATH }, ...args) {
-  const isThisRuns =
-    /^(npm_(package|lifecycle|config_(local_prefix|prefix|global_prefix|save_exact))|NODE_ENV)/;
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isThisRuns.test(name)));
-  return execute('npm', args, {
-    cwd,
-    env: { ...env, PATH, CC: 'false', CXX: 'false', npm_config_prefer_offline: 'true' },
-  });
-}
 
 let daemon;
 const sources = {};
@@ -61,12 +50,8 @@ beforeAll(async () => {
   ])
     await run('git', args, { cwd: repository });
   sources.git = `git+file://${repository}`;
-
-  // Packing builds. In the checkout, that would replace the bins under the other suites.
-  fs.symlinkSync(`${root}/node_modules`, `${repository}/node_modules`);
-  const [{ filename }] = JSON.parse((await npm({ cwd: repository }, 'pack', '--json')).stdout);
-  sources.tarball = path.join(repository, filename);
-}, SLOW.timeout);
+  sources.tarball = await packToday();
+}, SLOW);
 afterAll(() => daemon.stop());
 
 async function install(source, place, { flags = [], PATH = process.env.PATH } = {}) {
@@ -77,13 +62,8 @@ async function install(source, place, { flags = [], PATH = process.env.PATH } = 
       `${folder}/package.json`,
       '{"type": "module", "allowScripts": {"better-sqlite3": true}}',
     );
-  const { stderr: log } = await npm(
-    { cwd: folder, PATH },
-    'install',
-    sources[source],
-    ...(isGlobal ? ['--global', '--prefix', folder] : []),
-    ...flags,
-  );
+  const where = isGlobal ? ['--global', '--prefix', folder] : [];
+  const { stderr: log } = await npm(['install', sources[source], ...where, ...flags], { cwd: folder, PATH });
   const bins = path.join(folder, isGlobal ? 'bin' : 'node_modules/.bin');
   const env = cleanEnvironment({
     ...daemon.env,
@@ -99,6 +79,22 @@ async function install(source, place, { flags = [], PATH = process.env.PATH } = 
     installed: path.join(folder, isGlobal ? 'lib' : '', 'node_modules/quarterdeck'),
     call: (bin, ...args) => run(bin, args, options),
   };
+}
+
+const complaintOf = (call: Promise<string>) => call.catch(({ stdout, stderr }) => stdout + stderr);
+
+/** Pastes the command that a complaint names into a shell, in some other folder. */
+async function repair(complaint: string, PATH: string | undefined) {
+  const [, command] = /Run `([^`]+)`/.exec(complaint) ?? [];
+  if (!command) throw new Error(`This names no command: ${complaint}`);
+  await execute('sh', ['-c', command], { cwd: temporaryFolder(), env: shellEnvironment(PATH) });
+}
+
+async function checkView(installed, { expect, onTestFinished }) {
+  const { client, close } = await connect(`${installed}/dist/todo-mcp.mjs`);
+  onTestFinished(close);
+  const { contents } = await client.readResource({ uri: 'ui://todo-mcp/todos.html' });
+  expect(contents[0].text).toMatch(/^<!doctype html>/);
 }
 
 async function checkUp(options, { expect, onTestFinished }) {
@@ -139,7 +135,7 @@ test.for([
   ['git', 'global'],
   ['tarball', 'project'],
   ['tarball', 'global'],
-])('from the %s, in a %s install, every bin does its job', SLOW, async ([source, place], context) => {
+])('from the %s, in a %s install, every bin does its job', CONCURRENT, async ([source, place], context) => {
   const { expect, onTestFinished } = context;
   const { folder, installed, options, call } = await install(source, place);
   onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
@@ -155,61 +151,90 @@ test.for([
     /## zod[^#]*Permission is hereby granted/,
   );
   expect(fs.readFileSync(`${installed}/dist/assistant-web/LICENSES.md`, 'utf8')).toContain('react-dom');
-  await checkUp(options, context);
-  if (place === 'project') await checkLibrary(folder, options, context);
+  await checkView(installed, context);
+  if (place === 'global') await checkUp(options, context);
+  else await checkLibrary(folder, options, context);
 });
 
-test.runIf(sqlitePackageFor() === 'better-sqlite3')(
+test.runIf(IS_OLD_NODE)(
   'with install scripts off, what needs no SQLite works, and the rest names a command that repairs it',
-  SLOW,
+  CONCURRENT,
   async ({ expect }) => {
     const { call } = await install('tarball', 'project', { flags: ['--ignore-scripts'] });
     expect(await call('supervisord-mcp', 'list-processes')).toContain('web');
-    const complaintOf = (...args) => call(...args).catch(({ stdout, stderr }) => stdout + stderr);
-    expect(await complaintOf('orchestrator-mcp', 'list-agent-sessions')).toContain(
+    expect(await complaintOf(call('orchestrator-mcp', 'list-agent-sessions'))).toContain(
       'npm rebuild better-sqlite3',
     );
-    const [, command, folder] = /Run `npm ([^`]+)` in (\S+)/.exec(await complaintOf('todo-mcp', 'list'));
-    await npm({ cwd: folder }, ...command.split(' '));
+    await repair(await complaintOf(call('todo-mcp', 'list')), process.env.PATH);
     expect(await call('todo-mcp', 'list')).toContain('0 active todos');
   },
 );
 
-const NODE_24_FIRST = `${process.env.NODE_24_BIN}:${process.env.PATH}`;
+test.runIf(IS_OLD_NODE)(
+  'installed on this Node and run on Node 24, it needs one command, and shares its data and its coordinator',
+  CONCURRENT,
+  async ({ expect, onTestFinished }) => {
+    const { folder, options, call } = await install('tarball', 'global');
+    const on24 = (bin, ...args) =>
+      run(bin, args, { ...options, env: { ...options.env, PATH: `${folder}/bin:${NODE_24_FIRST}` } });
+    onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
+    await call('todo-mcp', 'add', 'First');
+    await call('orchestrator-mcp', 'start-agent-session', 'Echo this');
+    await call('quarterdeck', 'config', 'cursor', 'todo', '--write');
 
-test(
-  'on Node 24, a global install compiles nothing and holds only the SQLite that it loads',
-  SLOW,
-  async ({ expect }) => {
-    const { installed, call, log } = await install('tarball', 'global', {
-      flags: ['--foreground-scripts'],
-      PATH: NODE_24_FIRST,
-    });
-    expect(log).not.toMatch(/gyp info|prebuild-install (warn|info)/);
-    expect(fs.readdirSync(`${installed}/node_modules`).filter((name) => name.includes('sqlite'))).toEqual([
-      'better-sqlite3-13',
+    expect(await on24('supervisord-mcp', 'list-processes')).toContain('web');
+    await repair(await complaintOf(on24('todo-mcp', 'list')), NODE_24_FIRST);
+    expect(await on24('todo-mcp', 'add', 'Second')).toContain('Added todo 2');
+
+    // The client's file names the old Node, which goes on working until the file is written again.
+    const entry = () =>
+      JSON.parse(fs.readFileSync(`${options.env.HOME}/.cursor/mcp.json`, 'utf8')).mcpServers.todo;
+    const listByEntry = () => run(entry().command, [...entry().args, 'list'], options);
+    expect([entry().command, await listByEntry()]).toEqual([
+      process.execPath,
+      expect.stringContaining('Second'),
     ]);
-    expect(await call('todo-mcp', 'add', 'Installed')).toContain('Added todo 1');
+    await on24('quarterdeck', 'config', 'cursor', 'todo', '--write');
+    expect(await run(entry().command, ['--version'], options)).toMatch(/^v24\./);
+    expect(await listByEntry()).toContain('Second');
+
+    const { pid } = JSON.parse(await on24('orchestrator-mcp', 'local', 'status', '--json'));
+    expect(await on24('orchestrator-mcp', 'start-agent-session', 'Echo that')).toContain('Echo that');
+    expect(isAlive(pid)).toBe(true);
   },
 );
 
 test(
-  'on Node 24, SQLite needs no install script, and shares its files with this Node',
-  SLOW,
+  'on Node 24, a global install compiles nothing, holds only the SQLite that it loads, and works',
+  CONCURRENT,
   async (context) => {
     const { expect, onTestFinished } = context;
-    const { options, call } = await install('tarball', 'global', {
-      flags: ['--ignore-scripts'],
+    const { installed, options, call, log } = await install('tarball', 'global', {
+      flags: ['--foreground-scripts'],
       PATH: NODE_24_FIRST,
     });
     onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
     expect(await call('node', '--version')).toMatch(/^v24\./);
-
-    const onThisNode = (...args) => run(process.execPath, [`${root}/dist/todo-mcp.mjs`, ...args], options);
-    await onThisNode('add', 'First');
-    expect(await call('todo-mcp', 'add', 'Second')).toContain('Added todo 2');
-    expect(await onThisNode('list')).toContain('Second');
+    expect(log).not.toMatch(/gyp info|prebuild-install (warn|info)/);
+    expect(fs.readdirSync(`${installed}/node_modules`).filter((name) => name.includes('sqlite'))).toEqual([
+      'better-sqlite3-13',
+    ]);
+    expect(await call('todo-mcp', 'add', 'First')).toContain('Added todo 1');
     expect(await call('orchestrator-mcp', 'start-agent-session', 'Echo this')).toContain('Echo this');
     await checkUp(options, context);
+    if (!IS_OLD_NODE) return;
+
+    // A client's file still names the old Node, and the shell in which the user repairs it has the new one.
+    const onOldNode = (bin, ...args) =>
+      run(process.execPath, [`${installed}/dist/${bin}.mjs`, ...args], options);
+    await repair(await complaintOf(onOldNode('todo-mcp', 'list')), NODE_24_FIRST);
+    expect(await onOldNode('todo-mcp', 'add', 'Second')).toContain('Added todo 2');
+    expect(await call('todo-mcp', 'list')).toContain('Second');
+    expect(await onOldNode('orchestrator-mcp', 'start-agent-session', 'Echo that')).toContain('Echo that');
   },
 );
+
+test('on Node 24, SQLite needs no install script', CONCURRENT, async ({ expect }) => {
+  const { call } = await install('tarball', 'global', { flags: ['--ignore-scripts'], PATH: NODE_24_FIRST });
+  expect(await call('todo-mcp', 'add', 'Installed')).toContain('Added todo 1');
+});
