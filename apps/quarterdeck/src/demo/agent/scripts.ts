@@ -31,7 +31,7 @@ async function testAndCommit(turn: Turn, subject: string): Promise<string> {
 const THOUSANDS = "(cents / 100).toLocaleString('en-US')";
 
 export const SCRIPTS: Script[] = [
-  // These two answer Quarterdeck's own prompts, which may quote the cue of any later script.
+  // These two come first, as their prompts may quote the cue of a later script.
   {
     task: 'Mend the failed check of the thousands separator',
     cue: /Mend the cause/,
@@ -44,7 +44,7 @@ export const SCRIPTS: Script[] = [
   },
   {
     task: 'Resolve the conflict between the two changes to prices',
-    cue: /These files have conflicts/,
+    cue: /\bconflict/i,
     needs: ['src/money.mjs', '<<<<<<<'],
     async play(turn: Turn): Promise<string> {
       const both = "  return `$${(cents / 100).toLocaleString('en-US', { minimumFractionDigits: 2 })}`;";
