@@ -56,7 +56,9 @@ export async function config(
     ? "the servers' own"
     : `the content of ${tokenFileIn(settings.home)}`;
   if (flags.http)
-    stderr.write(`Run \`quarterdeck up\`, and start the client with MCP_AUTH_TOKEN set to ${tokenPlace}.\n`);
+    stderr.write(
+      `Run \`quarterdeck up\`, and start the client with MCP_AUTH_TOKEN set to a named token\nor to ${tokenPlace}.\n`,
+    );
   if (flags.ssh)
     stderr.write(
       `Quarterdeck must be installed on ${flags.ssh}, where it reads its own settings, and ssh must need no password.\n`,
