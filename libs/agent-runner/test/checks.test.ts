@@ -4,7 +4,7 @@ import { isAlive, temporaryFolder } from '@quarterdeck/testing';
 import { describe, expect, test } from 'vitest';
 import { openProject, read, sh, tripwire } from './project.js';
 import { ask, ending, start, turn } from './real-coordinator.js';
-import { git } from './support.js';
+import { folderWith, git } from './support.js';
 
 const check = 'grep -x good a.txt || { echo "FAIL a.txt is $(cat a.txt)"; exit 2; }';
 
@@ -104,7 +104,8 @@ test('a check that edits the work does not vouch for the result', async () => {
 
 test("a check gets none of Quarterdeck's secrets, and its output is masked", async () => {
   const token = 'a-very-secret-token-1234567890';
-  const { project, work } = await openProject({}, { MCP_AUTH_TOKEN: token });
+  const HOME = folderWith({ '.bashrc': `export MCP_AUTH_TOKEN=${token}` });
+  const { project, work } = await openProject({}, { MCP_AUTH_TOKEN: token, HOME });
   sh(project, 'echo DB_PASSWORD=hunter2hunter2 >.env');
   const run = await work('true', {
     copy: ['.env'],

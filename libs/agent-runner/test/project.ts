@@ -20,7 +20,12 @@ const SHELL_ENV = {
 };
 
 export const sh = (cwd, script) =>
-  execFileSync('bash', ['-ec', script], { cwd, env: SHELL_ENV, encoding: 'utf8', stdio: 'pipe' }).trim();
+  execFileSync('bash', ['--norc', '-ec', script], {
+    cwd,
+    env: SHELL_ENV,
+    encoding: 'utf8',
+    stdio: 'pipe',
+  }).trim();
 
 export const read = (...parts) => fs.readFileSync(path.join(...parts), 'utf8').trim();
 
@@ -41,7 +46,7 @@ export function withSubmodule(project) {
  * A real repository, coordinator and runner. The agent runs its prompt as a shell script, and in a repair
  * turn the next of `repairs`.
  */
-export async function openProject(files = {}, env = {}) {
+export async function openProject(files = {}, env = {}, options = {}) {
   const project = fs.realpathSync(
     repositoryWith({ 'a.txt': 'a\n', '.gitignore': '.env\n*.log\ndeps/\n', ...files }),
   );
@@ -64,7 +69,7 @@ export async function openProject(files = {}, env = {}) {
   };
   const runnerEnv = { QUARTERDECK_HOME: home, HOME: cleanEnvironment().HOME, ...env };
   const newRunner = (more = {}) =>
-    runnerOn(coordinator.url, { executors: { autonomous } }, { ...runnerEnv, ...more });
+    runnerOn(coordinator.url, { executors: { autonomous }, ...options }, { ...runnerEnv, ...more });
   const runner = await newRunner();
 
   const sendJob = async (request, wait = 40) =>

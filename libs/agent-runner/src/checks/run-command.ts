@@ -28,7 +28,8 @@ export async function runCommand(
   // A policy reads commands as bash does, and other shells split some of them differently.
   const bash = findProgram('bash', environment.PATH) ?? '/bin/bash';
   const env = { ...(sandbox?.environment ?? environment), PWD: cwd };
-  const group = await (sandbox ?? groups).start([bash, '-c', `exec 2>&1; ${command}`], cwd, env);
+  // Its input is a socket, so bash would take us for sshd and read ~/.bashrc, which may export what we withhold.
+  const group = await (sandbox ?? groups).start([bash, '--norc', '-c', `exec 2>&1; ${command}`], cwd, env);
   const { child } = group;
   const output = new RelevantOutput();
   child.stdin.end();
