@@ -1,5 +1,5 @@
 import { RequestError } from '@agentclientprotocol/sdk/unstable';
-import { AppError, isAppError, isRecord, isSecretName, messageOf, Redactor } from '@quarterdeck/base';
+import { AppError, clip, isAppError, isRecord, isSecretName, messageOf, Redactor } from '@quarterdeck/base';
 import { adviceOnMissingProgram } from '../agents/preset-names.js';
 import { credentialsOf } from '../turn/credentials.js';
 import { failureText } from '../turn/failure-text.js';
@@ -7,7 +7,10 @@ import type { RunRedactor } from '../turn/run-redactor.js';
 import type { StartedAgent } from './start-agent.js';
 
 const AUTHENTICATION_REQUIRED = -32000;
+/** @limit The last lines of an agent's error output that follow the error of a failed turn. */
 export const SHOWN_LINES = 12;
+/** @limit The characters of the error with which an agent fails. A longer one loses its middle. */
+const MAX_CAUSE_LENGTH = 8000;
 
 /** A failure that quotes the agent, and that its last output may explain further. */
 export class AgentFailure extends Error {}
@@ -57,6 +60,13 @@ function redactorOfKeys({ profile, launch }: StartedAgent): Redactor {
   return redactor;
 }
 
+/** A provider often gives the reason last, and our advice follows the agent's words. */
+function withoutMiddle(cause: string): string {
+  if (cause.length <= MAX_CAUSE_LENGTH) return cause;
+  const half = MAX_CAUSE_LENGTH / 2;
+  return clip(cause, half) + cause.slice(-half).replace(/^[\udc00-\udfff]/, '');
+}
+
 /** Says what went wrong and what to do, followed by the agent's own last words. */
 export function explainFailure(error: unknown, agent: StartedAgent, redactor: RunRedactor): string {
   const keys = redactorOfKeys(agent);
@@ -71,6 +81,6 @@ export function explainFailure(error: unknown, agent: StartedAgent, redactor: Ru
     );
   }
   const lines = agent.connection?.process.lastLines.slice(-SHOWN_LINES).map((line) => quote(line, 300)) ?? [];
-  const cause = quote(causeOf(error, agent), 1500);
+  const cause = withoutMiddle(quote(causeOf(error, agent), Infinity));
   return lines.length === 0 ? cause : [cause, 'Its last output:', ...lines].join('\n');
 }

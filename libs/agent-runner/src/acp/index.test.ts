@@ -173,6 +173,15 @@ describe('a failure is explained', () => {
     expect(error).toMatch(/\.\[redacted]$/);
   });
 
+  test('in full, and a huge error keeps both of its ends', async () => {
+    const errorOf = async (length: number) =>
+      (await acpTurn(`fail First ${'a '.repeat(length / 2)}last: ${CONFIGURED_SECRET}`)).error;
+    expect(await errorOf(6000)).toMatch(/: First (a ){3000}last: \[redacted]$/);
+    const huge = await errorOf(50_000);
+    expect(huge).toMatch(/: First [a ]+…[a ]+last: \[redacted]$/);
+    expect(huge).toHaveLength(8000);
+  });
+
   test('and what the agent had said is kept', async () => {
     expect(await acpTurn('say So far\ncrash')).toMatchObject({
       text: 'So far',
