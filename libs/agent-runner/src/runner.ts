@@ -1,39 +1,28 @@
-import { createHash } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import v8 from 'node:v8';
 import type { Principal } from '@quarterdeck/auth';
-import {
-  Deadline,
-  isSecretName,
-  type Logger,
-  type ServiceContext,
-  type Settings,
-  sleep,
-  waitAtMost,
-} from '@quarterdeck/base';
+import { Deadline, isSecretName, type Logger, type ServiceContext, waitAtMost } from '@quarterdeck/base';
 import type { Credentials } from '@quarterdeck/coordinator-client';
-import { API_LEVEL, type Registration } from '@quarterdeck/coordinator-protocol';
 import { networkFrom } from '@quarterdeck/http';
 import { Tracer } from '@quarterdeck/tracing';
 import { secretsOf } from './agents/credentials.js';
 import { inheritedEnvironment } from './agents/environment.js';
-import { configuredAgents, DEFAULT_PROFILE } from './agents/profiles.js';
+import { configuredAgents } from './agents/profiles.js';
 import { CoordinatorApi } from './coordinator/api.js';
 import { CoordinatorConnections } from './coordinator/connections.js';
 import { Outbox } from './coordinator/outbox.js';
+import { registrationOf } from './coordinator/registration.js';
 import { isOutage, retryRequest } from './coordinator/retry.js';
 import { type ChildPlace, Dispatcher } from './dispatcher.js';
-import type { AgentCommand } from './executor.js';
 import { takeSlot } from './processes/slot.js';
 import { saveLeftoverCommits } from './sandbox/leftovers.js';
 import { machineOf } from './sandbox/machine.js';
 import { RUNNER_SETTINGS } from './settings.js';
-import { CANCEL_MS } from './turn/active-run.js';
+import { CANCEL_MS } from './turn/attempts.js';
 import type { Executors } from './turn/executors.js';
-import type { MergeWatch } from './worktrees/merge-watch.js';
+import { watchMerges } from './worktrees/watch-merges.js';
 import { Worktrees } from './worktrees/worktrees.js';
 
 interface Facade {
@@ -62,6 +51,8 @@ export interface RunnerOptions {
   executors?: Executors;
   /** Ends the wait for a coordinator at the start. */
   signal?: AbortSignal;
+  /** The pause between two looks for work that somebody has merged with git. */
+  mergeWatchMs?: number;
 }
 
 export interface RunningRunner {
@@ -76,8 +67,6 @@ export interface RunningRunner {
 const REQUEST_TIMEOUT_MS = 15_000;
 const LAST_REPORTS_MS = 3000;
 const FACADE_GRACE_MS = 1000;
-const MERGE_WATCH_MS = 2000;
-const OUTSIDE_MERGES_LEVEL = 5;
 const SHUT_DOWN = 'The runner was shut down during the run. Resume the session to carry on.';
 
 /** Registers, starts the facade, and only then takes runs. */
@@ -114,17 +103,9 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
   setMaxListeners(0, abandoned.signal);
   try {
     const scratch = path.join(slot.folder, 'merges');
-    if (fs.existsSync(scratch))
-      await (
-        await import('./jobs/check-merged.js')
-      )
-        .clearScratch(scratch, settings.home)
-        .catch((error: unknown) => logger.warn('The checkout of a merge could not be removed', { error }));
     const worktrees = new Worktrees(machineOf(settings, environment));
-    await saveLeftoverCommits(worktrees, stopping.signal).catch((error: unknown) =>
-      logger.warn("The commits of a killed runner's sandbox are not yet on their branch", { error }),
-    );
-    const registration = describeRunner(settings, slot.folder, agents, executors);
+    await recoverAfterKill(worktrees, scratch, logger, stopping.signal);
+    const registration = registrationOf(settings, slot.folder, agents, executors);
     const api = new CoordinatorApi(coordinators, registration, new Outbox(slot.folder), logger);
     await retryRequest(() => api.start(signal), { retryError: isOutage, deadline: connectBy, signal });
     cleanUps.push(() => api.stop());
@@ -156,8 +137,12 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
     );
     runs = dispatcher;
     const heartbeats = dispatcher.sendHeartbeats(abandoned.signal);
-    const watching = watchMerges(worktrees, api, logger, stopping.signal);
-    cleanUps.push(() => waitAtMost(watching, LAST_REPORTS_MS));
+    const watch = watchMerges(worktrees, api, {
+      logger,
+      signal: stopping.signal,
+      everyMs: options.mergeWatchMs,
+    });
+    cleanUps.push(() => waitAtMost(watch.stop(), LAST_REPORTS_MS));
     cleanUps.push(async () => {
       stopping.abort();
       const reported = dispatcher.interruptAll({ status: 'failed', error: SHUT_DOWN });
@@ -182,47 +167,20 @@ export async function startRunner(context: ServiceContext, options: RunnerOption
   }
 }
 
-/** Until the signal aborts. It waits first, so that the start is no slower for it. */
-async function watchMerges(
+/** Finishes what a killed runner left undone. A failure here is no reason not to start. */
+async function recoverAfterKill(
   worktrees: Worktrees,
-  api: CoordinatorApi,
+  scratch: string,
   logger: Logger,
   signal: AbortSignal,
 ): Promise<void> {
-  let watch: MergeWatch | undefined;
-  while (!signal.aborted) {
-    try {
-      await sleep(MERGE_WATCH_MS, signal);
-      if (api.level < OUTSIDE_MERGES_LEVEL) continue;
-      watch ??= new (await import('./worktrees/merge-watch.js')).MergeWatch(worktrees, api, logger);
-      await watch.round(signal);
-    } catch (error) {
-      if (!signal.aborted) logger.debug('A look for merged work was cut short', { error });
-    }
+  if (fs.existsSync(scratch)) {
+    const { clearScratch } = await import('./jobs/check-merged.js');
+    await clearScratch(scratch, worktrees.home).catch((error: unknown) =>
+      logger.warn('The checkout of a merge could not be removed', { error }),
+    );
   }
-}
-
-function describeRunner(
-  settings: Settings,
-  slotFolder: string,
-  agents: AgentCommand[],
-  executors: Executors,
-): Registration {
-  const types = [...(agents.length > 0 || executors.autonomous ? ['autonomous'] : []), 'procedural'];
-  // The coordinator derives the runner's id from this. The agent's own command could hold a secret.
-  const command = `quarterdeck-${createHash('sha256').update(slotFolder).digest('hex').slice(0, 12)}`;
-  return {
-    hostname: settings.get(RUNNER_SETTINGS.hostname) ?? os.hostname(),
-    project_dir: settings.get(RUNNER_SETTINGS.projectDir) ?? process.cwd(),
-    executor_profile: DEFAULT_PROFILE,
-    executor: { type: types[0], command },
-    executor_types: types,
-    profiles: agents
-      .filter(({ name }) => name !== DEFAULT_PROFILE)
-      .map(({ name, description }) => ({ name, description })),
-    tags: settings.get(RUNNER_SETTINGS.tags),
-    require_matching_tags: settings.get(RUNNER_SETTINGS.requireTags),
-    max_runs: settings.get(RUNNER_SETTINGS.maxRuns),
-    api_level: API_LEVEL,
-  };
+  await saveLeftoverCommits(worktrees, signal).catch((error: unknown) =>
+    logger.warn("The commits of a killed runner's sandbox are not yet on their branch", { error }),
+  );
 }

@@ -23,6 +23,12 @@ async function geminiWith(
   return { model, agent: { command: [...model.command, '--acp'], env: model.env } };
 }
 
+/** The same Gemini in a folder that it does not trust. */
+function distrustful(agent: Pick<AgentCommand, 'command' | 'env'>, ...flags: string[]): typeof agent {
+  const { GEMINI_CLI_TRUST_WORKSPACE: _trust, ...env } = agent.env;
+  return { command: [...agent.command, ...flags], env };
+}
+
 /** An MCP server whose one tool answers with the caller's `token` header. */
 async function startWhoami(): Promise<string> {
   const server = await serveHandlers(
@@ -51,34 +57,46 @@ async function startWhoami(): Promise<string> {
 const resultsIn = ({ messages }: ModelRequest): string[] =>
   messages.filter(({ kind }) => kind === 'result').map(({ text }) => text);
 
-test('Gemini calls a server, and is resumed with its history and new headers', SLOW, async () => {
-  const { model, agent } = await geminiWith(({ last }) =>
-    last.kind === 'user'
-      ? { tool: 'mcp_team_whoami', args: {} }
-      : `Told: ${/You are \w+/.exec(last.text)?.[0]}`,
-  );
-  const url = await startWhoami();
-  const as = (token: string): McpServer[] => [{ name: 'team', url, headers: { token } }];
-  const options = { agent, cwd: temporaryFolder(), blueprint: { system_prompt: 'Be brief.' } };
+test(
+  'Gemini calls a server, also with --skip-trust, and is resumed with its history and new headers',
+  SLOW,
+  async () => {
+    const { model, agent } = await geminiWith(({ last }) =>
+      last.kind === 'user'
+        ? { tool: 'mcp_team_whoami', args: {} }
+        : `Told: ${/You are \w+/.exec(last.text)?.[0]}`,
+    );
+    const url = await startWhoami();
+    const as = (token: string): McpServer[] => [{ name: 'team', url, headers: { token } }];
+    const options = { agent, cwd: temporaryFolder(), blueprint: { system_prompt: 'Be brief.' } };
 
-  const first = await acpTurn('Who am I?', { ...options, mcpServers: as('Ada') });
-  expect([first.error, first.text, first.denied]).toEqual([undefined, 'Told: You are Ada', undefined]);
-  expect(first.usage).toMatchObject({ input_tokens: 200, output_tokens: 20 });
+    const first = await acpTurn('Who am I?', {
+      ...options,
+      agent: distrustful(agent, '--skip-trust'),
+      mcpServers: as('Ada'),
+    });
+    expect([first.error, first.text, first.denied]).toEqual([undefined, 'Told: You are Ada', undefined]);
+    expect(first.usage).toMatchObject({ input_tokens: 200, output_tokens: 20 });
 
-  // As a command of Gemini's own, this prompt would never reach the model.
-  const second = await acpTurn('/memory show', { ...options, mcpServers: as('Bob'), resume: first.boundId });
-  expect([second.error, second.text]).toEqual([undefined, 'Told: You are Bob']);
-  expect(second.events.map((event) => event.event_type)).toEqual([
-    'message',
-    'pre_tool',
-    'post_tool',
-    'message',
-  ]);
-  const history = model.requests.at(-1)?.messages.map(({ text }) => text);
-  expect(history?.join('\n')).toMatch(
-    /Be brief.*Who am I.*You are Ada.*Told: You are Ada.*memory show.*You are Bob/s,
-  );
-});
+    // As a command of Gemini's own, this prompt would never reach the model.
+    const second = await acpTurn('/memory show', {
+      ...options,
+      mcpServers: as('Bob'),
+      resume: first.boundId,
+    });
+    expect([second.error, second.text]).toEqual([undefined, 'Told: You are Bob']);
+    expect(second.events.map((event) => event.event_type)).toEqual([
+      'message',
+      'pre_tool',
+      'post_tool',
+      'message',
+    ]);
+    const history = model.requests.at(-1)?.messages.map(({ text }) => text);
+    expect(history?.join('\n')).toMatch(
+      /Be brief.*Who am I.*You are Ada.*Told: You are Ada.*memory show.*You are Bob/s,
+    );
+  },
+);
 
 test('the policy understands what Gemini asks for', SLOW, async () => {
   const [cwd, elsewhere, url] = [temporaryFolder(), temporaryFolder(), await startWhoami()];
@@ -128,18 +146,14 @@ test('the policy understands what Gemini asks for', SLOW, async () => {
   expect([fs.readdirSync(cwd).sort(), fs.readdirSync(elsewhere)]).toEqual([['allowed', 'link', 'new'], []]);
 });
 
-test.each([
-  [[], false, [expect.stringMatching(/^connect to team: .* --skip-trust/)]],
-  [['--skip-trust'], true, undefined],
-])('in a folder that Gemini does not trust, with the flags %j', SLOW, async (flags, hasTool, denials) => {
+test('in a folder that Gemini does not trust, it gets no server and the repair is named', SLOW, async () => {
   const { model, agent } = await geminiWith(() => 'Hello');
-  const env = { ...agent.env };
-  delete env.GEMINI_CLI_TRUST_WORKSPACE;
   const { denied } = await acpTurn('Hello', {
-    agent: { command: [...agent.command, ...flags], env },
+    agent: distrustful(agent),
     mcpServers: [{ name: 'team', url: await startWhoami(), headers: {} }],
   });
-  expect([model.requests[0]?.tools.includes('mcp_team_whoami'), denied]).toEqual([hasTool, denials]);
+  expect(model.requests[0]?.tools).not.toContain('mcp_team_whoami');
+  expect(denied).toEqual([expect.stringMatching(/^connect to team: .* --skip-trust/)]);
 });
 
 test('Gemini is cancelled while its model thinks', SLOW, async () => {

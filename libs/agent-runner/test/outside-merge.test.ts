@@ -1,16 +1,21 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { temporaryFolder } from '@quarterdeck/testing';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { machineOf } from '../src/sandbox/machine.js';
+import { watchMerges } from '../src/worktrees/watch-merges.js';
+import { Worktrees } from '../src/worktrees/worktrees.js';
 import { openProject, sh } from './project.js';
 import { ask, ending } from './real-coordinator.js';
 import { openSandboxedProject } from './sandboxed.js';
-import { git } from './support.js';
+import { contextOf, git } from './support.js';
 
 const commit = (name) => `echo ${name} >${name}; git add ${name}; git commit -qm ${name}`;
 
+const WATCHFUL = { mergeWatchMs: 30 };
+
 async function openWatched(files = {}) {
-  const opened = await openProject(files);
+  const opened = await openProject(files, {}, WATCHFUL);
   const { project, coordinator, work } = opened;
   const worktreeOf = async ({ session_id }) =>
     (await ask(coordinator, `/sessions/${session_id}`)).session.worktree;
@@ -135,7 +140,7 @@ test('looking writes nothing, runs no filter, and asks git once about sessions t
 });
 
 test("a sandboxed session's work counts, whether it or a person committed it", async () => {
-  const { project, work, sessionOf } = await openSandboxedProject();
+  const { project, work, sessionOf } = await openSandboxedProject({ runnerOptions: WATCHFUL });
   const [own, left] = [await work(commit('b')), await work('touch c')];
   sh(left.worktree.path, 'git add c; git commit -qm C');
   for (const { worktree } of [own, left]) git(project, 'merge', '--no-edit', worktree.branch);
@@ -143,4 +148,29 @@ test("a sandboxed session's work counts, whether it or a person committed it", a
     await expect
       .poll(async () => (await sessionOf(run)).worktree.merged_commit, { timeout: 30_000 })
       .toBeDefined();
+});
+
+test('a coordinator below API level 5 hears of no merge, until it is upgraded', async () => {
+  const { project, home, runner, work } = await openProject();
+  const { session_id, run_id, worktree } = await work(commit('b'));
+  await runner.close();
+  git(project, 'merge', worktree.branch);
+  const asked = [];
+  const coordinator = { level: 4, rounds: 0 };
+  const api = {
+    get level() {
+      coordinator.rounds++;
+      return coordinator.level;
+    },
+    restingAfter: async () => asked.push('rest') && run_id,
+    post: async (route) => asked.push(route),
+  };
+  const { settings, logger } = contextOf({ QUARTERDECK_HOME: home });
+  const worktrees = new Worktrees(machineOf(settings, { PATH: process.env.PATH }));
+  const watch = watchMerges(worktrees, api, { logger, signal: new AbortController().signal, everyMs: 5 });
+  onTestFinished(() => watch.stop());
+  await expect.poll(() => coordinator.rounds).toBeGreaterThan(2);
+  expect(asked).toEqual([]);
+  coordinator.level = 5;
+  await expect.poll(() => asked).toEqual(['rest', `/runner/sessions/${session_id}/merged`]);
 });

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { openSandboxedProject } from './sandboxed.js';
+import { git } from './support.js';
 
 test("a dry run checks a later session's merge in the sandbox of the work before it", async () => {
   const { userHome, work, job } = await openSandboxedProject({ files: { 't.sh': 'true' } });
@@ -35,4 +36,24 @@ test("what read names in the user's home folder is in the sandbox's too, and sta
     setup: show,
   });
   expect(run.result.result_text.trim()).toBe('one\ntwo');
+});
+
+test("a sandbox's state outlasts a discard, for a resume, and goes once the session is deleted", async () => {
+  const { home, runner, work, resume, job } = await openSandboxedProject();
+  const run = await work('touch b; echo remembered >~/note');
+  const { session_id } = run;
+  await job({ kind: 'discard', session_id });
+  expect((await resume(run, 'touch c; cat ~/note')).result.result_text).toBe('remembered\n');
+  const { ref } = await job({ kind: 'discard', session_id, runner_id: runner.runnerId });
+  expect([ref, fs.readdirSync(path.join(home, 'sandboxes'))]).toEqual([expect.any(String), []]);
+});
+
+test("a deleted session's private repository stays if nothing has looked for work in it", async () => {
+  const { project, home, runner, work, job } = await openSandboxedProject();
+  const { session_id, worktree } = await work('echo stashed >a.txt; git stash -q; touch b');
+  fs.rmSync(worktree.path, { recursive: true });
+  await job({ kind: 'discard', session_id, runner_id: runner.runnerId });
+  const state = path.join(home, 'sandboxes', session_id);
+  expect(fs.readdirSync(state)).toEqual(['git']);
+  expect(git(project, `--git-dir=${state}/git`, 'show', 'stash:a.txt')).toBe('stashed');
 });

@@ -41,7 +41,12 @@ export function succeeded(output: string | null | undefined, attempts: Record<st
 }
 
 /** A real repository, coordinator and runner with the scripted agent. `boxed` has a sandbox, and `free` has none. */
-export async function openSandboxedProject({ sandbox = true as unknown, env = {}, files = {} } = {}) {
+export async function openSandboxedProject({
+  sandbox = true as unknown,
+  env = {},
+  files = {},
+  runnerOptions = {},
+} = {}) {
   const project = repositoryWith({ 'a.txt': 'a\n', '.gitignore': '.env\n*.log\n', ...files });
   fs.writeFileSync(path.join(project, '.env'), 'KEY=of-the-project\n');
   const userHome = folderWith({
@@ -68,7 +73,7 @@ export async function openSandboxedProject({ sandbox = true as unknown, env = {}
       ...env,
       ...more,
     });
-  const runner = await newRunner();
+  const runner = await newRunner({}, runnerOptions);
   const usual = { agent_name: 'boxed', project_dir: project, worktree: true };
   const job = async (request, by = coordinator) => {
     const { result, error } = Job.parse((await ask(by, '/jobs?wait=40', request)).job);

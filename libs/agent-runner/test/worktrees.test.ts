@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { repairWorktreeRecord } from '../src/index.js';
 import { machineOf } from '../src/sandbox/machine.js';
 import { openWorktree } from '../src/worktrees/open.js';
+import { describeWorktree } from '../src/worktrees/own-changes.js';
 import { Worktrees } from '../src/worktrees/worktrees.js';
 import { openProject, read, sh, tripwire, withSubmodule } from './project.js';
 import { git, settingsOf } from './support.js';
@@ -462,7 +463,10 @@ describe('a record that an earlier version stored with a secret masked in it', (
         context,
       );
       opened.lock.release();
-      return { ...(await opened.worktree.describe(await opened.worktree.read())), notices: opened.notices };
+      return {
+        ...(await describeWorktree(opened.worktree, await opened.worktree.read())),
+        notices: opened.notices,
+      };
     };
     return { project, id, worktree, stored, second, open, settings: settingsOf({ QUARTERDECK_HOME: home }) };
   }

@@ -1,6 +1,12 @@
-/** More than this does not fit in a report. */
+/**
+ * More than this does not fit in a report.
+ * @limit The characters of an agent's answer. A longer one loses its middle, with a warning.
+ */
 const WHOLE_LIMIT = 3_400_000;
-/** Of a longer text, this much is kept at each end. The conclusion is usually at the end. */
+/**
+ * The conclusion is usually at the end.
+ * @limit The characters that are kept at each end of an answer that is too long.
+ */
 const KEPT = 200_000;
 /** Masked with each end and then dropped, so that no secret is cut in two. */
 const MARGIN = 10_000;

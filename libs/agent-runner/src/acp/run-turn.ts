@@ -13,6 +13,7 @@ import { PromptResponse } from './wire/shapes.js';
 const CANCEL_WAIT_MS = 800;
 /** Some agents send the end of their text after the end of the turn. We wait longer if there is no closing text yet. */
 const LATE_TEXT_MS = { quiet: 100, quietIfEmpty: 400, atMost: 3000 };
+/** @limit How often an agent that stops at a denial is told why and goes on. Then the turn fails. */
 const MOST_EXPLANATIONS = 10;
 
 /** One turn with one agent process. */

@@ -6,7 +6,10 @@ import { Answer } from './answer.js';
 import { textAt } from './wire/fields.js';
 import { ToolCall, type Update } from './wire/shapes.js';
 
-/** Tools read and write whole files. The transcript is for following along. */
+/**
+ * Tools read and write whole files. The transcript is for following along.
+ * @limit The characters of each value of a tool's input or output in a session's events. The rest is cut.
+ */
 const TOOL_TEXT_LIMIT = 4000;
 /** An agent may never end its calls, and each holds its whole input. */
 const MOST_OPEN_CALLS = 200;

@@ -19,7 +19,10 @@ import { profilesFile } from './profiles-file.js';
 import { type ConfiguredAgent, configuredAgents } from './profiles.js';
 import { startOnTrial } from './trial-start.js';
 
-/** Leaves time to end the agents within the doctor's own limit of 45 s. */
+/**
+ * Leaves time to end the agents within the doctor's own limit of 45 s.
+ * @limit The time that `doctor` gives the agents to start. Then it ends them.
+ */
 const START_LIMIT_MS = 35_000;
 const SHOWN_CHOICES = 12;
 

@@ -10,9 +10,16 @@ import {
 } from '@quarterdeck/base';
 
 // The settings of all of Quarterdeck's programs, since one environment often serves them all.
-const WITHHELD =
-  /^(?:(?:QUARTERDECK|AGENT_ORCHESTRATOR|ORCHESTRATOR|AUTH0|SUPERVISORD|OP)_|OTEL_\w*HEADERS$)/;
-const SECRETS = [
+export const WITHHELD_PREFIXES = [
+  'QUARTERDECK_',
+  'AGENT_ORCHESTRATOR_',
+  'ORCHESTRATOR_',
+  'AUTH0_',
+  'SUPERVISORD_',
+  'OP_',
+];
+const WITHHELD = new RegExp(`^(?:${WITHHELD_PREFIXES.join('|')}|OTEL_\\w*HEADERS$)`);
+export const SECRETS = [
   'DATABASE_URL',
   'TODO_DATABASE_URL',
   'ASSISTANT_DATABASE_URL',
@@ -29,7 +36,7 @@ const SECRETS = [
   'OTEL_EXPORTER_OTLP_TRACES_HEADERS',
 ];
 /** These would aim an agent's git at the runner's repository instead of its own. */
-const GIT_LOCATION = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/;
+export const GIT_LOCATIONS = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE', 'GIT_COMMON_DIR'];
 /** No program works without these, whatever they hold. */
 const ESSENTIAL = new Set(['PATH', 'HOME', 'USER', 'LOGNAME', 'SHELL', 'LANG', 'TERM', 'TMPDIR']);
 const UNMISTAKABLE_LENGTH = 16;
@@ -101,7 +108,7 @@ export function inheritedEnvironment(settings: Settings): Record<string, string>
   const secretNames = new Set(settings.specs.filter((spec) => spec.secret).map((spec) => spec.name));
   const isWithheld = (name: string, value: string): boolean =>
     isWithheldName(name) ||
-    GIT_LOCATION.test(name) ||
+    GIT_LOCATIONS.includes(name) ||
     secretNames.has(name) ||
     detectors.some((holdsSecret) => holdsSecret(name, value));
   return Object.fromEntries(

@@ -18,16 +18,39 @@ const VariableName = z
   .string()
   .trim()
   .regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable');
-const Profile = z.strictObject({
-  preset: z.string().trim().nullish(),
-  command: z.union([z.string(), z.array(z.string())], 'must be a command line or a list of words').nullish(),
-  description: z.string().trim().nullish(),
+export const Profile = z.strictObject({
+  preset: z
+    .string()
+    .trim()
+    .nullish()
+    .describe('By default the preset of its command, else that of its name.'),
+  command: z
+    .union([z.string(), z.array(z.string())], 'must be a command line or a list of words')
+    .nullish()
+    .describe(
+      "A preset's name, a command line or a list of words; by default the preset's. No shell reads it, but quotes and `~/` are understood. A relative program starts at this file.",
+    ),
+  description: z.string().trim().nullish().describe('What a model sees when it lists blueprints.'),
   env: z
     .record(VariableName, z.union([z.string(), z.number(), z.boolean()], 'must be a text').transform(String))
-    .default({}),
-  pass_env: z.array(VariableName).default([]),
-  mode: z.string().trim().nullish(),
-  sandbox: SandboxField,
+    .default({})
+    .describe(
+      "Values for the agent's environment. If it sets one of the preset's keys, the others are not passed on, so an empty key makes the agent use its login.",
+    ),
+  pass_env: z
+    .array(VariableName)
+    .default([])
+    .describe(
+      "Further variables to pass on from the runner's environment or `.env`, withheld ones included.",
+    ),
+  mode: z
+    .string()
+    .trim()
+    .nullish()
+    .describe(
+      'The ACP session mode. By default one in which the agent asks; one such as `yolo` turns the policy off.',
+    ),
+  sandbox: SandboxField.describe('`true` or an object: every session of this agent runs in a sandbox.'),
 });
 export type Profile = z.output<typeof Profile>;
 

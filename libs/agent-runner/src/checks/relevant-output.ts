@@ -1,6 +1,7 @@
 import { stripTerminalEscapes } from '@quarterdeck/base';
 import { LineSplitter } from '../processes/lines.js';
 
+/** @limit The characters kept of a set-up's or check's output: around the first failures, the end and the beginning. */
 const MAX_LENGTH = 8000;
 const MAX_LINE_BYTES = 64 * 1024;
 const MAX_LINE_LENGTH = 1000;

@@ -9,7 +9,10 @@ import { hasStatus, isRejected, untilAnswered } from './retry.js';
 const MB = 1024 * 1024;
 /** Well under the coordinator's limit of 4 MB for a request. It is also the most that one event may take. */
 const MAX_BATCH_BYTES = MB;
-/** The oldest events give way beyond this. */
+/**
+ * A long outage must not use up the runner's memory.
+ * @limit A run's events that wait while no coordinator answers. The oldest then give way to a notice.
+ */
 const MAX_QUEUE_BYTES = 32 * MB;
 /** What `drained` waits for. Single posts are slow, so the agent is held back later for them. */
 const SHORT_BYTES = { batches: MB, singles: 8 * MB };

@@ -2,6 +2,7 @@ import { clip, isRecord, mapStrings } from '@quarterdeck/base';
 import type { TurnEvent } from '../executor.js';
 import type { RunRedactor } from '../turn/run-redactor.js';
 
+/** @limit The characters of each text in an event. The rest is cut, and the cut is marked. */
 const MAX_EVENT_TEXT = 50_000;
 
 /** What the runner itself adds to a transcript. */

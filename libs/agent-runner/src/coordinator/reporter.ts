@@ -24,7 +24,10 @@ export type FinalReport = RunReport & { status: 'completed' | 'failed' | 'stoppe
 const SAVE_AFTER_MS = 500;
 /** With more single posts than this before it, the report goes first and the transcript is completed afterwards. */
 const MAX_SINGLES_AHEAD = 50;
-/** Leaves room under the coordinator's limit of 4 MB for a request. */
+/**
+ * Leaves room under the coordinator's limit of 4 MB for a request.
+ * @limit A run's result. A larger one is cut, and the cut is marked.
+ */
 const MAX_REPORT_BYTES = 3_500_000;
 const MAX_SAID_LENGTH = 100_000;
 

@@ -1,7 +1,10 @@
 import { type Deadline, isAppError, withRetries } from '@quarterdeck/base';
 import { replyStatusOf } from '@quarterdeck/coordinator-client';
 
-/** A request that always meets a 500 would otherwise hold its run for ever. */
+/**
+ * A request that always meets a 500 would otherwise hold its run for ever.
+ * @limit The tries of a report that the coordinator answers with 500. Then the run fails.
+ */
 const MAX_SERVER_ERRORS = 20;
 
 export const hasStatus = (error: unknown, ...statuses: number[]): boolean =>

@@ -2,6 +2,7 @@ import { type RunProgress, Usage } from '@quarterdeck/coordinator-protocol';
 import type { RunRedactor } from '../turn/run-redactor.js';
 import { untilAnswered } from './retry.js';
 
+/** @limit The warnings of a run. Further ones are left out. */
 const MAX_WARNINGS = 50;
 const MAX_WARNING_LENGTH = 2000;
 const BAD_USAGE = 'The agent reported a usage that is no count of tokens, so it was left out.';

@@ -12,6 +12,11 @@ export interface Comparison {
   prefix: string;
 }
 
+/**
+ * Nobody reads a larger one line by line.
+ * @limit A file whose lines a review counts and shows. A larger one counts as binary.
+ */
+const MAX_TEXT_FILE_BYTES = 8 * 1024 * 1024;
 const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
 const STATUSES: Record<string, ChangedFile['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
@@ -53,8 +58,7 @@ export async function describeChanges(
   { git, from, to, prefix }: Comparison,
   isWanted: (path: string) => boolean,
 ): Promise<{ files: ChangedFile[]; diff: string }> {
-  // Larger files count as binary, as nobody reads them line by line.
-  const limited = git.with({ settings: [['core.bigFileThreshold', '8m']] });
+  const limited = git.with({ settings: [['core.bigFileThreshold', String(MAX_TEXT_FILE_BYTES)]] });
   const prefixes = [`--src-prefix=a/${shown(prefix)}`, `--dst-prefix=b/${shown(prefix)}`];
   const entries = await limited.entries(...DIFF, '-M', '--raw', '--numstat', '-z', from, to);
   const take = (): string => entries[at++]!;

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { listSome, systemCode } from '@quarterdeck/base';
 
+/** @limit The `changed_files` of a worktree. The rest are counted. */
 const MAX_LISTED_FILES = 1000;
 const MAX_NAMED_FILES = 5;
 

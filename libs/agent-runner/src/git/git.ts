@@ -6,7 +6,9 @@ import { Readable, type Writable } from 'node:stream';
 import { AppError, maskUrlPasswords, readTextIfExists, systemCode } from '@quarterdeck/base';
 import type { Command } from '../agents/command-line.js';
 
+/** @limit The time for each of the runner's git commands. Then it is ended and fails. */
 const TIMEOUT_MS = 600_000;
+/** @limit What one git command may print, such as a diff. More fails the call. */
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 
 /** An agent can write hooks and monitors, and git's housekeeping would outlive our locks. */
@@ -198,6 +200,8 @@ export class Git {
     return { ...env, ...Object.fromEntries(variables), GIT_CONFIG_COUNT: count, GIT_TERMINAL_PROMPT: '0' };
   }
 }
+
+export const isObjectId = (text: string): boolean => /^[0-9a-f]{40,64}$/.test(text);
 
 export const splitEntries = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1);
 

@@ -126,7 +126,7 @@ export class Repository {
     const record = readPrivateRecord(this.machine, checkout);
     if (!record) return undefined;
     const { PrivateRepository } = await import('../sandbox/private-repository.js');
-    return PrivateRepository.open(record, this, this.machine);
+    return PrivateRepository.open(record, this);
   }
 
   /** From now on git runs in a sandbox in this checkout, which is at `head`. */

@@ -21,7 +21,7 @@ export function carryOut(
     case 'publish':
       return publish(session, request.remote, context);
     case 'discard':
-      return discard(session, request.only_if_merged, context);
+      return discard(session, request, context);
     case 'list':
       return list(context);
   }

@@ -6,9 +6,11 @@ import { shown } from '../git/file-names.js';
 import { submoduleWarning } from '../worktrees/close.js';
 import { missingBaseWarning } from '../worktrees/history.js';
 import { unresolvedFiles } from '../worktrees/merge-target.js';
+import { currentRewrite, diffBaseOf } from '../worktrees/own-changes.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 import { type JobContext, whyGone } from './job-context.js';
 
+/** @limit The files that a review lists. Ask for a `path` to see others. */
 const MAX_FILES = 2000;
 const MAX_DIFF_LENGTH = 60_000;
 export const MAX_NAMED = 200;
@@ -36,7 +38,7 @@ async function conflictsOf(
     const own = await worktree.commit(work, 'Review');
     const [{ conflicts }, rewrite, missing] = await Promise.all([
       repository.mergeTrees(tip, own),
-      worktree.rewrite(work),
+      currentRewrite(worktree, work),
       missingBaseWarning(worktree, work.head, { branch: record.target!, tip }),
     ]);
     return {
@@ -79,7 +81,7 @@ export async function changes(
     const none = { files: [], file_count: 0, diff: '', diff_length: 0, conflicts: [], warnings: [] };
     return { ...none, branch, base, target, check, content: await repository.treeOf(base) };
   }
-  const from = await worktree.diffBaseOf(work);
+  const from = await diffBaseOf(worktree, work);
   const comparisons = await comparisonsOf(repository.git, from, work);
   const [{ conflicts, warning }, ...parts] = await Promise.all([
     conflictsOf(worktree, work),

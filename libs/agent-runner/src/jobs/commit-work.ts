@@ -2,6 +2,7 @@ import { AppError, clip } from '@quarterdeck/base';
 import type { JobSession } from '@quarterdeck/coordinator-protocol';
 import { nameFiles } from '../git/file-names.js';
 import { submoduleWarning } from '../worktrees/close.js';
+import { diffBaseOf } from '../worktrees/own-changes.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 import type { JobContext } from './job-context.js';
 
@@ -58,7 +59,7 @@ export async function checkDeliverable(worktree: SessionWorktree, work: Work): P
     '--diff-filter=A',
     '--no-show-signature',
     '-z',
-    `${await worktree.diffBaseOf(work)}..${work.head}`,
+    `${await diffBaseOf(worktree, work)}..${work.head}`,
     '--',
   );
   const copied = new Map(record.copied);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { AppError, clip, isAppError, makeFolder, messageOf } from '@quarterdeck/base';
-import type { JobResult, JobSession } from '@quarterdeck/coordinator-protocol';
+import type { JobRequest, JobResult, JobSession } from '@quarterdeck/coordinator-protocol';
 import { removeCheckout } from '../git/checkouts.js';
 import { GitError } from '../git/git.js';
 import {
@@ -9,10 +9,12 @@ import {
   readPrivateRecord,
   recordFileOf,
   removePrivate,
+  removeState,
 } from '../sandbox/private-records.js';
 import { isRefusedPack } from '../sandbox/take-pack.js';
 import { deleteOwnBranch } from '../worktrees/branches.js';
 import { extrasRefOf, folderNameOf, keptRefOf } from '../worktrees/names.js';
+import { describeWorktree } from '../worktrees/own-changes.js';
 import type { SessionWorktree } from '../worktrees/session-worktree.js';
 import { subjectOf, trailersOf } from './commit-work.js';
 import { type JobContext, withWorktree } from './job-context.js';
@@ -62,7 +64,7 @@ async function discardWorktree(
       hint: 'Merge it, or discard it.',
     });
   checkUnlocked(worktree);
-  const described = await worktree.describe(work);
+  const described = await describeWorktree(worktree, work);
   const tip = await repository.tipOf(record.ownBranch);
   const message = `Discarded: ${subjectOf(session, context)}\n\n${trailersOf(session, context)}`;
   const aside = work && (await keepWork(worktree, work, message));
@@ -119,8 +121,7 @@ async function discardUnreadable(
   return { ...result, kept_folder, warnings: [warning, ...result.warnings] };
 }
 
-/** Removes a session's worktree and branch, once a ref keeps the work. */
-export async function discard(
+async function removeWorktree(
   session: JobSession,
   onlyIfMerged: boolean,
   context: JobContext,
@@ -151,4 +152,19 @@ export async function discard(
     if (stored) context.progress({ worktrees: [{ session_id, worktree: { ...stored, removed: true } }] });
     return { ref: null, removed: kept.kept_folder !== undefined, ...kept };
   }
+}
+
+/** Removes a session's worktree and branch, once a ref keeps the work. */
+export async function discard(
+  session: JobSession,
+  { only_if_merged, runner_id }: Extract<JobRequest, { kind: 'discard' }>,
+  context: JobContext,
+): Promise<Discarded> {
+  const result = await removeWorktree(session, only_if_merged, context);
+  // A request names a runner only for a deleted session. Any other may be resumed, and needs its conversation.
+  if (runner_id)
+    await removeState(context.worktrees.machine, session.session_id).catch((error: unknown) =>
+      result.warnings.push(`Some of its sandbox's files remain: ${clip(messageOf(error), 300)}`),
+    );
+  return result;
 }

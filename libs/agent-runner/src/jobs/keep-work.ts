@@ -11,8 +11,13 @@ import { visitedCommits } from '../worktrees/left-behind.js';
 import { extrasRefOf, keptRefOf } from '../worktrees/names.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 
-/** More ignored files than this are a build or a download, which would swell the repository for good. */
-const MOST_IN_GIT = { files: 200, bytes: 10 * 1024 * 1024 };
+/**
+ * More are a build or a download, which would swell the repository for good.
+ * @limit The ignored files that a discard keeps in a ref. More are moved to `kept` in the home folder.
+ */
+const MAX_FILES_IN_GIT = 200;
+/** @limit The size of the ignored files that a discard keeps in a ref. More is moved to `kept` in the home folder. */
+const MAX_IN_GIT_BYTES = 10 * 1024 * 1024;
 
 /** What is moved out of the worktree, as it does not belong in git. */
 interface SetAside {
@@ -46,7 +51,7 @@ async function agentsIgnoredFiles(
     .map(([name]) => name);
   const stats = found.map((name) => statOf(record.path, name)!);
   const bytes = stats.reduce((sum, { size }) => sum + size, 0);
-  const fits = found.length <= MOST_IN_GIT.files && bytes <= MOST_IN_GIT.bytes;
+  const fits = found.length <= MAX_FILES_IN_GIT && bytes <= MAX_IN_GIT_BYTES;
   const isPlain = (_name: string, at: number): boolean =>
     fits && (stats[at]!.isFile() || stats[at]!.isSymbolicLink());
   return {

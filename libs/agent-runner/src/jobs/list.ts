@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { HeldWorktree, JobResult } from '@quarterdeck/coordinator-protocol';
 import { finishRemovals } from '../git/checkouts.js';
 import { branchOf } from '../worktrees/names.js';
+import { diffBaseOf } from '../worktrees/own-changes.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 import type { JobContext } from './job-context.js';
 
@@ -11,7 +12,7 @@ export async function stateOf(worktree: SessionWorktree, work: Work): Promise<He
   const { record, repository } = worktree;
   if (work.content !== work.tree || worktree.isRebasing) return 'unmerged';
   if (record.merged?.content === work.content) return 'merged';
-  if (work.tree === (await repository.treeOf(await worktree.diffBaseOf(work))))
+  if (work.tree === (await repository.treeOf(await diffBaseOf(worktree, work))))
     return record.merged ? 'merged' : 'empty';
   const tip = (await worktree.target())?.tip;
   if (!tip) return 'unmerged';

@@ -6,6 +6,7 @@ import { nameFiles, shown } from '../git/file-names.js';
 import { adoptCommit } from '../worktrees/branches.js';
 import { missingBaseWarning, rewriteOf } from '../worktrees/history.js';
 import { unresolvedFiles } from '../worktrees/merge-target.js';
+import { describeWorktree, diffBaseOf } from '../worktrees/own-changes.js';
 import { recipeOf } from '../worktrees/recipe.js';
 import type { WorktreeRecord } from '../worktrees/records.js';
 import { REPOSITORY_FILE } from '../worktrees/repository-file.js';
@@ -17,7 +18,10 @@ import { checkDeliverable, commitOf, subjectOf, trailersOf } from './commit-work
 import type { JobContext } from './job-context.js';
 import { checkWayIsClear, land, type Move } from './land.js';
 
-/** How often a merge is built, since somebody may commit to the target while it is checked. */
+/**
+ * Somebody may commit to the target while a merge is checked.
+ * @limit How often a merge is built and checked while its target keeps moving. Then it is blocked.
+ */
 const MAX_BUILDS = 3;
 const CHECKED_IN_SANDBOX =
   "It was checked in the sandbox of an earlier session, as it holds that one's work.";
@@ -105,7 +109,7 @@ export class Merge {
     const { home } = context.worktrees;
     const [recipe, base, checkout] = await Promise.all([
       recipeOf(worktree, session.worktree_plan, { ...context, home, redactor: context.shell.redactor }),
-      worktree.diffBaseOf(work),
+      diffBaseOf(worktree, work),
       // Now as well as later, so that nobody waits for the check of a merge that cannot land.
       checkWayIsClear(repository, move),
     ]);
@@ -168,7 +172,7 @@ export class Merge {
     try {
       worktree.noteMerged({ ...merged, branch: into });
       context.progress({
-        worktrees: [{ session_id: session.session_id, worktree: await worktree.describe(work) }],
+        worktrees: [{ session_id: session.session_id, worktree: await describeWorktree(worktree, work) }],
       });
     } catch {
       // The next merge of the session finds its work in the target, and notes it then.
@@ -178,7 +182,7 @@ export class Merge {
   private async nothingToMerge(tip: string): Promise<Row> {
     const { worktree, work, into } = this;
     const { record, repository } = worktree;
-    const base = await worktree.diffBaseOf(work);
+    const base = await diffBaseOf(worktree, work);
     if (!record.merged && work.tree === (await repository.treeOf(base)))
       return { outcome: 'nothing_to_merge', message: 'The session has no changes.' };
     if (!this.queue.imagined)

@@ -6,6 +6,7 @@ import { isTransportSetting } from '../git/guard.js';
 import type { Repository } from '../git/repository.js';
 import { adoptCommit, settleBranch } from '../worktrees/branches.js';
 import { unresolvedFiles } from '../worktrees/merge-target.js';
+import { currentRewrite, diffBaseOf } from '../worktrees/own-changes.js';
 import { pushHookOf } from '../worktrees/push-hook.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
 import { objectionToCaller } from './caller-rights.js';
@@ -48,9 +49,9 @@ async function checkPublishable(worktree: SessionWorktree, work: Work): Promise<
       `The agent has switched to ${record.target} itself.`,
       'Resume the session to have its work put on a branch of its own.',
     );
-  if (work.tree === (await repository.treeOf(await worktree.diffBaseOf(work))))
+  if (work.tree === (await repository.treeOf(await diffBaseOf(worktree, work))))
     throw refuse('The session has no changes.', 'Resume it for further work.');
-  const rewrite = await worktree.rewrite(work);
+  const rewrite = await currentRewrite(worktree, work);
   if (!rewrite) return;
   worktree.save({ isBehind: true });
   throw refuse(`${rewrite.reason}.`, 'Resume the session to bring it up to date, then review it again.');

@@ -5,6 +5,7 @@ import { forShell } from '../checks/shell-words.js';
 import type { Repository } from '../git/repository.js';
 import type { JobContext } from './job-context.js';
 
+/** @limit The time for `gh` to open a pull request. Then the branch is pushed, and none is reported. */
 const GH_SECONDS = 120;
 
 interface PullRequest {

@@ -5,6 +5,7 @@ import { summarizeProject } from './project-summary.js';
 import { runProgram } from './run-program.js';
 import { scriptCommand, toArguments } from './script-command.js';
 
+/** @limit Each of a script's two output streams. A longer one loses its middle. */
 const MAX_OUTPUT_BYTES = 512 * 1024;
 const QUOTED_CHARACTERS = 2000;
 const TOO_DEEP = `The script's JSON is nested more than ${MAX_VALUE_DEPTH} levels deep. Have it print a flatter value.`;

@@ -6,6 +6,7 @@ import type { TurnContext } from '../executor.js';
 import { readUnlinked } from '../sandbox/paths.js';
 import { runProgram } from './run-program.js';
 
+/** @limit The files that `project-summary` counts outside a repository. The count is then marked as partial. */
 const MAX_FILES = 50_000;
 const MAX_READ_BYTES = 1024 * 1024;
 const MAX_LISTED = 20;

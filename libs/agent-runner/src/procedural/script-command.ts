@@ -4,7 +4,7 @@ import { AppError, decodeText, isExecutable, systemCode } from '@quarterdeck/bas
 import type { JsonObject } from '@quarterdeck/coordinator-protocol';
 import { type Command, toCommand } from '../agents/command-line.js';
 
-const INTERPRETERS: Record<string, string> = {
+export const INTERPRETERS: Record<string, string> = {
   '.js': process.execPath,
   '.mjs': process.execPath,
   '.cjs': process.execPath,

@@ -1,3 +1,4 @@
+/** @limit One message of an agent. A larger update is skipped with a warning, and any other fails the turn. */
 export const MAX_LINE_BYTES = 32 * 1024 * 1024;
 const NEWLINE = 0x0a;
 const SHOWN_BYTES = 300;

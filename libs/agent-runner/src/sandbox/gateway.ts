@@ -16,7 +16,10 @@ import { connectDirectly, openTunnel, proxyFor, requestTo, type Target } from '.
 import type { Machine } from './machine.js';
 
 const FIRST_PROXY_PORT = 3128;
-/** Each costs the runner two descriptors. */
+/**
+ * Each costs the runner two descriptors.
+ * @limit The open connections to each of a sandbox's ports, its proxy's included. Further ones are dropped.
+ */
 const MAX_CONNECTIONS = 256;
 const ignore = (): undefined => undefined;
 

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { parseJson, readTextIfExists } from '@quarterdeck/base';
 import * as z from 'zod';
 import { deleteFolder } from '../git/delete-folder.js';
+import { folderNameOf } from '../worktrees/names.js';
 import type { Machine } from './machine.js';
 
 /** What the runner knows of a checkout's private repository. No sandbox sees it. */
@@ -24,6 +25,10 @@ type Home = Pick<Machine, 'home'>;
 export function sandboxesIn({ home }: Home): string {
   return path.join(fs.existsSync(home) ? fs.realpathSync(home) : home, 'sandboxes');
 }
+
+/** Holds a session's private repository, and the home and temporary folders of its agent and its commands. */
+export const stateOfSession = (machine: Home, sessionId: string): string =>
+  path.join(sandboxesIn(machine), folderNameOf(sessionId));
 
 /** A worktree's folder is named after its session, and so is the state of that session's sandbox. */
 export const stateOfCheckout = (machine: Home, checkout: string): string =>
@@ -48,4 +53,17 @@ export async function removePrivate(machine: Home, checkout: string): Promise<vo
   fs.rmSync(recordFileOf(machine, checkout));
   for (const name of ['git', 'commands'])
     await deleteFolder(path.join(stateOfCheckout(machine, checkout), name)).catch(() => undefined);
+}
+
+/**
+ * For a session that nobody will resume: its conversation and its copy of the login go. A repository that is
+ * still there may have a stash or branches that exist nowhere else, so it stays.
+ */
+export async function removeState(machine: Home, sessionId: string): Promise<void> {
+  const state = stateOfSession(machine, sessionId);
+  if (!fs.existsSync(state)) return;
+  const names = fs.readdirSync(state);
+  const disposable = names.filter((name) => !name.startsWith('git'));
+  if (disposable.length === names.length) return deleteFolder(state);
+  for (const name of disposable) await deleteFolder(path.join(state, name));
 }

@@ -11,7 +11,6 @@ import { toCommand } from '../agents/command-line.js';
 import type { AgentCommand, McpServer } from '../executor.js';
 import { deleteFolder } from '../git/delete-folder.js';
 import type { ProcessGroups } from '../processes/process-groups.js';
-import { folderNameOf } from '../worktrees/names.js';
 import type { SessionWorktree } from '../worktrees/session-worktree.js';
 import type { Worktrees } from '../worktrees/worktrees.js';
 import { sandboxForAgent } from './agent-sandbox.js';
@@ -19,7 +18,7 @@ import { Bubblewrap } from './bubblewrap.js';
 import { AT_WORK } from './leftovers.js';
 import { follow } from './mounts.js';
 import { contains } from './paths.js';
-import { sandboxesIn } from './private-records.js';
+import { stateOfSession } from './private-records.js';
 import { serverCommandOf } from './programs.js';
 import { projectWorkplace, type Workplace } from './project-folder.js';
 import { modelHostsOf, ruleFor, rulesOf } from './rules.js';
@@ -89,7 +88,7 @@ export class RunSandbox {
   }
 
   private get state(): string {
-    return path.join(sandboxesIn(this.deps.worktrees.machine), folderNameOf(this.run.session_id));
+    return stateOfSession(this.deps.worktrees.machine, this.run.session_id);
   }
 
   /** Gives what the coordinator should keep. Without a worktree, the run works in its project. */

@@ -15,6 +15,7 @@ import { programMounts } from './programs.js';
 /** What set-ups, checks and agents' commands usually need, wherever it is installed. */
 const TOOLS = [process.execPath, 'node', 'npm', 'npx', 'git', 'bash'].map((program) => [program]);
 const CERTIFICATES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'REQUESTS_CA_BUNDLE'];
+/** @limit The blocked hosts that a sandbox names. Further ones are blocked without a word. */
 const MAX_REPORTED_HOSTS = 20;
 
 export interface SandboxPlan {

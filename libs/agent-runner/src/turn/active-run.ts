@@ -1,59 +1,31 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { newToken } from '@quarterdeck/auth';
-import {
-  AppError,
-  expandPath,
-  linkedController,
-  messageOf,
-  type ServiceContext,
-  untilAborted,
-  waitAtMost,
-  withinTime,
-} from '@quarterdeck/base';
+import { AppError, expandPath, messageOf, withinTime } from '@quarterdeck/base';
 import type { ClaimedRun } from '@quarterdeck/coordinator-protocol';
 import type { Tracer } from '@quarterdeck/tracing';
-import { addUsage, type Repair, repairRun, workUntilChecked } from '../checks/repair-loop.js';
+import { type Repair, workUntilChecked } from '../checks/repair-loop.js';
 import { describeFailure } from '../checks/run-command.js';
-import type { CoordinatorApi } from '../coordinator/api.js';
 import { type FinalReport, Reporter } from '../coordinator/reporter.js';
-import type { AgentCommand, TurnContext, TurnOutcome } from '../executor.js';
-import type { ProcessGroup, ProcessGroups } from '../processes/process-groups.js';
+import type { TurnOutcome } from '../executor.js';
 import type { RunSandbox } from '../sandbox/run-sandbox.js';
 import type { Worktrees } from '../worktrees/worktrees.js';
-import { credentialsOf, isLong } from './credentials.js';
-import { chooseExecutor, type Executors } from './executors.js';
-import { failureText } from './failure-text.js';
-import { missingScripts, withAbsoluteCommands } from './local-programs.js';
-import { mcpServersOf } from './mcp-servers.js';
-import { fill, templatesOf } from './placeholders.js';
-import type { Resumes } from './resumes.js';
+import { type AttemptDependencies, Attempts } from './attempts.js';
 import { RunRedactor } from './run-redactor.js';
 import { sandboxOf } from './sandboxing.js';
 import { traceRun } from './trace-run.js';
 import { WorktreeTurn } from './worktree-turn.js';
 
 /** What all runs of one runner share. */
-export interface RunDependencies {
-  context: ServiceContext;
+export interface RunDependencies extends AttemptDependencies {
   tracer: Tracer;
-  api: CoordinatorApi;
-  agents: AgentCommand[];
-  executors: Executors;
-  groups: ProcessGroups;
   worktrees: Worktrees;
-  resumes: Resumes;
-  environment: Record<string, string>;
-  facadeUrl: string;
   /** Aborts when the runner can wait no longer for a coordinator. */
   abandoned: AbortSignal;
   /** Whether another run works in this folder. */
   isInUse(folder: string, besides: ActiveRun): boolean;
 }
 
-/** How long an interrupted executor gets to cancel politely, before its processes are signalled. */
-export const CANCEL_MS = 1000;
-const MAX_ERROR_LENGTH = 3000;
 const SETUP_IN_SANDBOX =
   'It ran in the sandbox, which has only the hosts of `allow` and the files of `read`. ';
 const CHECKED_LATER =
@@ -74,16 +46,12 @@ export class ActiveRun {
   /** The run's span, under which its agent's calls and children go. */
   traceparent: string | undefined;
   private readonly controller = new AbortController();
-  private readonly groups: ProcessGroup[] = [];
   private readonly redactor: RunRedactor;
   private readonly reporter: Reporter;
+  private readonly attempts: Attempts;
   private worktree: WorktreeTurn | undefined;
   private sandbox: RunSandbox | undefined;
-  /** The agent's own id of the conversation, once this run has bound one. */
-  private conversationId: string | undefined;
   private interruption: FinalReport | undefined;
-  /** True once an executor has the turn, unless its first program could not be started. */
-  private mayHaveWorked = false;
 
   constructor(
     readonly run: ClaimedRun,
@@ -98,6 +66,8 @@ export class ActiveRun {
       deps.context.logger,
       deps.abandoned,
     );
+    const { token, redactor, reporter, controller } = this;
+    this.attempts = new Attempts({ run, token, redactor, reporter, signal: controller.signal }, deps);
     this.finished = this.carryOut().catch((error: unknown) => {
       const what = this.hasBegun ? "A run's report was not taken" : 'A run was not started';
       deps.context.logger.warn(`${what}. ${messageOf(error)}`, { run_id: run.run_id });
@@ -108,7 +78,7 @@ export class ActiveRun {
   interrupt(ending: FinalReport): boolean {
     if (this.interruption) return false;
     this.interruption = ending;
-    if (this.isWorking) for (const group of this.groups) group.adoptDescendants();
+    if (this.isWorking) this.attempts.adoptDescendants();
     this.controller.abort(new Error(ending.error ?? 'The run was stopped.'));
     return true;
   }
@@ -146,7 +116,7 @@ export class ActiveRun {
       if (!hasWorktree && this.sandbox) await this.reporter.sandboxed(await this.sandbox.place(undefined));
       outcome = await (hasWorktree ? this.workInWorktree(project) : this.attempt(project));
     } catch (error) {
-      outcome = { error: this.explain(error), undelivered: true };
+      outcome = { error: this.attempts.explain(error), undelivered: true };
     }
     this.isWorking = false;
     // A stop or timeout that arrives during the clean-up must not fail a finished turn.
@@ -159,7 +129,7 @@ export class ActiveRun {
           ...this.interruption,
         }
       : { ...outcome, status };
-    await this.endProcesses();
+    await this.attempts.endProcesses();
     const closed = await this.worktree?.close(outcome, (folder) => deps.isInUse(folder, this));
     await this.sandbox?.release();
     return { ...ending, ...closed };
@@ -190,7 +160,7 @@ export class ActiveRun {
       attempt: (repair) => this.attempt(project, repair),
       verify: async (attempts) => {
         // What the agent left running could change files under the check.
-        if (worktree.hasCheck) await this.endProcesses();
+        if (worktree.hasCheck) await this.attempts.endProcesses();
         if (!worktree.hasCheck || !(await api.awaitsCallback(run.session_id, signal)))
           return worktree.verify(attempts);
         reporter.totals.warn([CHECKED_LATER]);
@@ -198,24 +168,13 @@ export class ActiveRun {
       },
       fixAttempts: run.resolved_agent_blueprint?.type === 'procedural' ? 0 : worktree.fixAttempts,
       signal,
-      explain: (error) => this.explain(error),
+      explain: (error) => this.attempts.explain(error),
     });
   }
 
-  private async attempt(project: string, repair?: Repair): Promise<TurnOutcome> {
-    try {
-      return await this.execute(project, this.cwd!, repair);
-    } catch (error) {
-      return { error: this.explain(error), ...(!this.mayHaveWorked && { undelivered: true }) };
-    }
-  }
-
-  private explain(error: unknown): string {
-    return this.redactor.mask(failureText(error), { byShape: true, maxLength: MAX_ERROR_LENGTH });
-  }
-
-  private async endProcesses(): Promise<void> {
-    await Promise.allSettled(this.groups.splice(0).map((group) => group.end()));
+  private attempt(project: string, repair?: Repair): Promise<TurnOutcome> {
+    const { cwd = project, sandbox, worktree } = this;
+    return this.attempts.make({ project, cwd, sandbox, briefing: worktree?.briefing }, repair);
   }
 
   private projectFolder(): string {
@@ -231,76 +190,5 @@ export class ActiveRun {
       `The project folder ${folder} is no folder on ${api.registration.hostname}.`,
       { hint: 'Pass a project_dir that exists there.' },
     );
-  }
-
-  private async execute(project: string, cwd: string, repair?: Repair): Promise<TurnOutcome> {
-    const { deps, reporter } = this;
-    const { signal } = this.controller;
-    const claimed = await deps.resumes.complete(this.run, signal);
-    const run = repair ? repairRun(claimed, repair, this.conversationId) : claimed;
-    signal.throwIfAborted();
-    const { executor, profile, warnings } = chooseExecutor(run, deps.agents, deps.executors);
-    reporter.totals.warn(warnings);
-    const facade = { url: deps.facadeUrl, sessionId: run.session_id, token: this.token };
-    const given = run.resolved_agent_blueprint ?? undefined;
-    const templates = given ? templatesOf(given) : {};
-    const blueprint = given && { ...given, ...fill(templates, facade), templates: undefined };
-    const servers = mcpServersOf(templates, facade);
-    // These secrets may come from the coordinator's environment, which this runner does not know.
-    for (const secret of [...credentialsOf(servers), ...(run.secret_values ?? [])].filter(isLong))
-      if (secret !== this.token) deps.context.redactor.addRotating(secret);
-    const place = { searchPath: deps.environment.PATH, home: deps.environment.HOME, project, cwd };
-    const mcpServers = blueprint?.type === 'procedural' ? servers : withAbsoluteCommands(servers, place);
-    reporter.totals.warn(missingScripts(blueprint));
-    // Its home folder is written to next, which nothing of an earlier attempt may race.
-    if (this.sandbox) await this.endProcesses();
-    const sandbox = await this.sandbox?.forAgent(mcpServers);
-    const environment = sandbox?.environment ?? deps.environment;
-    // It also aborts when the executor returns, so that no request outlives the turn.
-    const { controller: untilOver, release } = linkedController(signal);
-    const turn: TurnContext = {
-      run,
-      blueprint,
-      cwd,
-      mcpServers,
-      briefing: this.worktree?.briefing.splice(0).join('\n\n'),
-      environment,
-      sandbox,
-      signal,
-      spawn: async (command, env) => {
-        signal.throwIfAborted();
-        if (untilOver.signal.aborted) throw new Error('The turn is over.');
-        this.mayHaveWorked = this.groups.length > 0;
-        const group = await (sandbox ?? deps.groups).start(command, cwd, {
-          ...environment,
-          PWD: cwd,
-          ...env,
-        });
-        this.mayHaveWorked = true;
-        this.groups.push(group);
-        return group.child;
-      },
-      bind: (id) => {
-        this.conversationId = id;
-        return reporter.bind({ executor_session_id: id, executor_profile: profile, project_dir: project });
-      },
-      emit: (event) => reporter.emit(event),
-      drained: () => reporter.drained(untilOver.signal),
-      progress: ({ usage, warnings }) =>
-        reporter.totals.update({ usage: usage && addUsage(repair?.used, usage), warnings }),
-      ...(run.ask &&
-        deps.api.level >= 2 && { ask: (request, own) => reporter.ask(request, [untilOver.signal, own]) }),
-      redactor: this.redactor,
-    };
-    this.mayHaveWorked = true;
-    const working = executor(turn);
-    const abandonedAfterCancel = untilAborted(signal).then(async () => {
-      await waitAtMost(working, CANCEL_MS);
-      return {};
-    });
-    return Promise.race([working, abandonedAfterCancel]).finally(() => {
-      untilOver.abort();
-      release();
-    });
   }
 }

@@ -9,6 +9,7 @@ import { passOverRefusedPack } from '../sandbox/take-pack.js';
 import { closeWorktree } from '../worktrees/close.js';
 import { conflictBriefing, mergeTarget, unresolvedFiles } from '../worktrees/merge-target.js';
 import { type Opened, openWorktree } from '../worktrees/open.js';
+import { describeWorktree } from '../worktrees/own-changes.js';
 import { prepare, runCheck, type RunStep } from '../worktrees/prepare.js';
 import type { Worktrees } from '../worktrees/worktrees.js';
 
@@ -40,7 +41,7 @@ export class WorktreeTurn {
     const opened = await openWorktree(worktrees, { ...run, project_dir, sandbox }, context);
     reporter.totals.warn([...opened.warnings, ...opened.recipe.warnings]);
     for (const text of opened.notices) reporter.emit(notice(text));
-    reporter.worktreeOpened({ worktree: await opened.worktree.describe(), project_dir });
+    reporter.worktreeOpened({ worktree: await describeWorktree(opened.worktree), project_dir });
     return new WorktreeTurn(opened, run, deps);
   }
 
@@ -151,7 +152,7 @@ export class WorktreeTurn {
       return { worktree: closed.worktree, check: { ...check, stale: true } };
     } catch (error) {
       reporter.totals.warn([`The changes in ${path} could not be read: ${messageOf(error)}`]);
-      return { worktree: await worktree.describe() };
+      return { worktree: await describeWorktree(worktree) };
     } finally {
       lock.release();
     }

@@ -8,6 +8,7 @@ import { settleBranch } from './branches.js';
 import { removeUnused } from './create.js';
 import { leftBehindWarnings, visitedCommits } from './left-behind.js';
 import { unresolvedFiles } from './merge-target.js';
+import { describeWorktree, noteShared } from './own-changes.js';
 import type { SessionWorktree, Work } from './session-worktree.js';
 
 /** Ignored files, and commits that cancel out or were left behind, are work too. */
@@ -59,19 +60,19 @@ export async function closeWorktree(
   const changed = await worktree.rereadSettings();
   const work = isAbandoned ? undefined : await worktree.read();
   if (isAbandoned || (work && worktree.gitFolder && !isNeeded && (await isUntouched(worktree, work)))) {
-    const described = await worktree.describe(work);
+    const described = await describeWorktree(worktree, work);
     const warnings = work ? await leftBehindWarnings(worktree, work) : [];
     await removeUnused(worktree, isAbandoned);
     return { worktree: { ...described, removed: true }, warnings, content: work?.content };
   }
   if (!work || !worktree.gitFolder) {
     const warnings = [`The worktree ${record.path} was removed during the turn.`];
-    return { worktree: { ...(await worktree.describe(work)), removed: true }, warnings };
+    return { worktree: { ...(await describeWorktree(worktree, work)), removed: true }, warnings };
   }
   await settleBranch(worktree, work);
-  await worktree.noteShared(work);
+  await noteShared(worktree, work);
   const [described, warnings] = await Promise.all([
-    worktree.describe(work),
+    describeWorktree(worktree, work),
     warningsOn(worktree, work, changed),
   ]);
   return { worktree: described, warnings, content: work.content };

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { listSome } from '@quarterdeck/base';
+import { ownCommits, refsAheadOf } from '../sandbox/own-commits.js';
 import type { SessionWorktree, Work } from './session-worktree.js';
 
 interface Visit {
@@ -22,7 +23,7 @@ async function visitsOf(worktree: SessionWorktree): Promise<Visit[]> {
   if (!gitFolder) return [];
   const inSandbox = await worktree.privateRepository();
   // Its other branches and its stash go with it, so their commits count too.
-  if (inSandbox) return (await inSandbox.ownCommits()).map((commit) => ({ commit, how: '' }));
+  if (inSandbox) return (await ownCommits(inSandbox)).map((commit) => ({ commit, how: '' }));
   const logged = readLog(gitFolder, 'HEAD');
   if (logged) return logged;
   // A repository may keep its refs in a database.
@@ -76,7 +77,7 @@ export async function leftBehindWarnings(worktree: SessionWorktree, work: Work):
   const { branch, ownBranch, project } = worktree.record;
   const inSandbox = worktree.gitFolder ? await worktree.privateRepository() : undefined;
   if (inSandbox) {
-    const refs = await inSandbox.refsAheadOf(work.head);
+    const refs = await refsAheadOf(inSandbox, work.head);
     if (refs.length === 0) return [];
     return [
       `The agent left commits on ${listSome(refs, 5)} in its sandbox, and ended on a commit that lacks them. Those are not reviewed, checked or merged. Resume the session to have them taken in or deleted; a discard keeps them.`,

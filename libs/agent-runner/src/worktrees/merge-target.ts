@@ -8,6 +8,7 @@ import { fillSubmodules } from '../git/submodules.js';
 import { passOverRefusedPack } from '../sandbox/take-pack.js';
 import { adoptCommit } from './branches.js';
 import { withShared } from './history.js';
+import { currentRewrite } from './own-changes.js';
 import { timed } from './prepare.js';
 import type { SessionWorktree, Work } from './session-worktree.js';
 
@@ -93,7 +94,7 @@ export async function mergeTarget(
   try {
     await (await worktree.privateRepository())?.show(target);
     // A merge would undo an amend or a reset, whichever side made it.
-    const rewrite = await worktree.rewrite(work);
+    const rewrite = await currentRewrite(worktree, work);
     for (const parent of rewrite ? [] : work.parents)
       if (await repository.isAncestor(tip, parent)) return { warnings: [] };
     const message = `Save the work before merging ${target}\n\nQuarterdeck-Session: ${record.session_id}`;

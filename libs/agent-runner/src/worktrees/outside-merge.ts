@@ -3,6 +3,7 @@ import type { Git } from '../git/git.js';
 import { withoutFilters } from '../git/guard.js';
 import { takeSnapshot } from '../git/snapshot.js';
 import { statusOf } from '../git/status.js';
+import { diffBaseOf } from './own-changes.js';
 import type { WorktreeRecord } from './records.js';
 import type { SessionWorktree } from './session-worktree.js';
 
@@ -71,6 +72,6 @@ export async function outsideMergeOf(
   ]);
   if (!target || tip !== head || !(await repository.isAncestor(head, target.tip))) return undefined;
   if (!(await isAllIn(worktree, head, content))) return undefined;
-  const base = await worktree.diffBaseOf({ head, parents: [head], content, needsCommit: false });
+  const base = await diffBaseOf(worktree, { head, parents: [head], content, needsCommit: false });
   return { branch: target.branch, commit: target.tip, head, content, base };
 }

@@ -8,8 +8,9 @@ import type { SessionWorktree } from './session-worktree.js';
 import { repositoryName, trustedRepositories } from './trust.js';
 
 export const REPOSITORY_FILE = '.quarterdeck.json';
+/** @limit A `.quarterdeck.json`. A larger one fails the start. */
 const MAX_BYTES = 64 * 1024;
-const RepositoryFile = z.strictObject({ $schema: z.string().optional(), ...Preparation.shape });
+export const RepositoryFile = z.strictObject({ $schema: z.string().optional(), ...Preparation.shape });
 
 async function parse(bytes: Buffer): Promise<Preparation> {
   if (bytes.length > MAX_BYTES) throw new Error('it is larger than 64 KB');

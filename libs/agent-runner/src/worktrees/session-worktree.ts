@@ -1,15 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Worktree } from '@quarterdeck/coordinator-protocol';
-import { changedNames, comparisonsOf } from '../git/diff.js';
-import { fileList, signatureOf } from '../git/file-names.js';
+import { signatureOf } from '../git/file-names.js';
 import type { Git } from '../git/git.js';
 import type { Repository } from '../git/repository.js';
 import { type Snapshot, takeSnapshot } from '../git/snapshot.js';
 import { makeFolderInside } from '../sandbox/paths.js';
 import { privateFolderOf } from '../sandbox/private-records.js';
 import type { PrivateRepository } from '../sandbox/private-repository.js';
-import { isMergeUndone, type Rewrite, rewriteOf, withShared } from './history.js';
+import { isMergeUndone, withShared } from './history.js';
 import type { Records, WorktreeRecord } from './records.js';
 
 /** A session's work as it is now, committed or not. */
@@ -182,56 +180,5 @@ export class SessionWorktree {
     const branch = this.record.into ?? this.record.target;
     const tip = branch && (await this.repository.tipOf(branch));
     return branch && tip ? { branch, tip } : undefined;
-  }
-
-  async rewrite({ parents }: Work): Promise<Rewrite | undefined> {
-    const target = await this.target();
-    return target && rewriteOf(this, parents, target);
-  }
-
-  /** Call it after a turn, in which the agent may have taken in the target's commits. */
-  async noteShared({ parents }: Work): Promise<void> {
-    const { record, repository } = this;
-    const target = parents.some((parent) => parent !== record.base) && (await this.target());
-    const commit = target && (await repository.git.ask('merge-base', target.tip, ...parents));
-    if (commit && !(await repository.isAncestor(commit, record.base)))
-      this.save({ shared: withShared(record.shared, target.branch, commit) });
-  }
-
-  /** Where its own changes begin: at the base, or later if it has taken in the target's commits. */
-  async diffBaseOf(work: Pick<Work, 'head' | 'parents' | 'content' | 'needsCommit'>): Promise<string> {
-    const { record, repository } = this;
-    if (record.merged?.content === work.content) return record.merged.base;
-    const target = work.parents.some((parent) => parent !== record.base) && (await this.target());
-    if (!target) return record.base;
-    const [rewrite, shared] = await Promise.all([
-      rewriteOf(this, work.parents, target),
-      repository.git.ask('merge-base', target.tip, ...work.parents),
-    ]);
-    if (rewrite) return rewrite.since;
-    if (!shared || shared === record.base) return record.base;
-    // The base may be ahead of the target, or the agent may have rebased away from it.
-    if (!(await repository.isAncestor(record.base, shared)))
-      return (await repository.isAncestor(record.base, work.head)) ? record.base : shared;
-    // Work that somebody merged by hand is still the session's.
-    return shared === work.head && !work.needsCommit ? record.base : shared;
-  }
-
-  /** For the coordinator. Without `work` it names no files. */
-  async describe(work?: Work): Promise<Worktree> {
-    const { path: folder, branch, base, target, merged } = this.record;
-    const described = { path: folder, branch, base, target, changed_files: [], removed: false };
-    if (!work) return described;
-    const comparisons = await comparisonsOf(this.repository.git, await this.diffBaseOf(work), work);
-    const files = (await Promise.all(comparisons.map((comparison) => changedNames(comparison)))).flat();
-    const changed_files = fileList(files.flat());
-    const isMerged = merged?.content === work.content || changed_files.length === 0;
-    return {
-      ...described,
-      branch: work.status.branch ?? branch,
-      changed_files,
-      renames: files.filter((names) => names.length > 1).length || undefined,
-      merged_commit: isMerged ? merged?.commit : undefined,
-    };
   }
 }

@@ -7,6 +7,7 @@ import { objectionTo, type Policy } from './policy.js';
 import { requestFor } from './request.js';
 import { describeRights } from './rights.js';
 
+/** @limit The denials that a result lists. The session's events have the rest. */
 const MOST_DENIALS = 50;
 const MOST_UNASKED = 5;
 const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };

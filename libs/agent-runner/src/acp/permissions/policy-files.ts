@@ -8,7 +8,7 @@ export interface FileRules {
 }
 
 /** Git, the agents and the runner run what these say without asking, so an edit there would undo the policy. */
-const CONTROL_FILES = new Set([
+export const CONTROL_FILES = new Set([
   '.git',
   '.gemini',
   '.claude',

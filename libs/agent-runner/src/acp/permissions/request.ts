@@ -7,6 +7,12 @@ import type { Action } from './action.js';
 import { joined } from './paths.js';
 import { objectionTo } from './policy.js';
 
+/**
+ * A person must see all that they allow, and masking may lengthen it.
+ * @limit The characters of a command or a tool's arguments that a person can be asked to allow. More are denied.
+ */
+const MAX_ASKED_LENGTH = MAX_SUMMARY_LENGTH / 2;
+
 export const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('hex');
 
@@ -63,7 +69,7 @@ export async function requestFor(
   const input = details ? ` with ${JSON.stringify(redactor.maskFields(details))}` : '';
   // Masking removes a terminal's escape sequences, and with them any words inside.
   const text = withControlsVisible(describe(action, input, turn.cwd));
-  if (text.length > MAX_SUMMARY_LENGTH / 2) return undefined;
+  if (text.length > MAX_ASKED_LENGTH) return undefined;
   return {
     kind: 'permission',
     // What looks like a password could hold a command of its own, which the person must see.

@@ -5,6 +5,7 @@ import { digestOf } from '../permissions/request.js';
 import type { Elicitation } from '../wire/shapes.js';
 import { type FormContent, type Question, questionsOf } from './form.js';
 
+/** @limit How often an agent's question is asked while the answer does not fit its form. */
 const MOST_TRIES = 3;
 const MOST_WARNINGS = 5;
 

@@ -7,6 +7,7 @@ import { matches, type ProgramRule, programRule } from './rules.js';
 import { type Command, Objection, type Step, unreadable, type Word } from './steps.js';
 import { wrappedScript } from './wrappers.js';
 
+/** @limit The parts of a command that the policy reads. One with more is denied. */
 const MOST_STEPS = 1000;
 const MOST_FOLDERS = 32;
 const MOST_SHELLS = 4;

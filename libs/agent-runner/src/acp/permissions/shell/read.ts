@@ -4,8 +4,12 @@ import { readRedirection } from './redirections.js';
 import { type Command, type Step, unreadable, type Word } from './steps.js';
 import { type Effects, readWord } from './words.js';
 
-/** Linux passes no longer argument to a shell. */
+/**
+ * Linux passes no longer argument to a shell.
+ * @limit The characters of a command that the policy reads. A longer one is denied.
+ */
 const MOST_CHARACTERS = 128 * 1024;
+/** @limit The nesting of a command that the policy reads. A deeper one is denied. */
 const MOST_LEVELS = 40;
 /** These begin substitutions and heredocs, and the parser's time can grow with the square of their number. */
 const OPENERS = /[$<>](?:\\\n)*\(|<(?:\\\n)*</;
