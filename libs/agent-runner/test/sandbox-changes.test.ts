@@ -39,12 +39,12 @@ test("what read names in the user's home folder is in the sandbox's too, and sta
 });
 
 test("a sandbox's state outlasts a discard, for a resume, and goes once the session is deleted", async () => {
-  const { home, runner, work, resume, job } = await openSandboxedProject();
+  const { home, work, resume, job } = await openSandboxedProject();
   const run = await work('touch b; echo remembered >~/note');
   const { session_id } = run;
   await job({ kind: 'discard', session_id });
   expect((await resume(run, 'touch c; cat ~/note')).result.result_text).toBe('remembered\n');
-  const { ref } = await job({ kind: 'discard', session_id, runner_id: runner.runnerId });
+  const { ref } = await job({ kind: 'discard', session_id, before_deletion: true });
   expect([ref, fs.readdirSync(path.join(home, 'sandboxes'))]).toEqual([expect.any(String), []]);
 });
 
