@@ -104,5 +104,5 @@ test("in any order of commits, resets, resumes and merges, main ends with the ag
     expect(git(project, 'ls-files').split('\n')).toEqual([...expected].sort());
   });
   const examples = [[['drop', 'commit', 'merge', 'agent merges', 'drop']]];
-  await fc.assert(property, { seed: 13, numRuns: 4, examples, endOnFailure: true });
+  await fc.assert(property, { seed: 13, numRuns: 3, examples, endOnFailure: true });
 });

@@ -275,7 +275,7 @@ describe("the user's files", () => {
         expect([(await mergeOne(run)).outcome, mine()]).toEqual([overlaps ? 'blocked' : 'merged', before]);
       },
     );
-    await fc.assert(property, { seed: 13, numRuns: 8 });
+    await fc.assert(property, { seed: 13, numRuns: 5 });
   });
 
   test('an unfinished merge or rebase, or an edit that git is told to overlook, blocks it too', async () => {

@@ -9,6 +9,7 @@ import { readPrivateRecord, sandboxesIn } from '../sandbox/private-records.js';
 import type { PrivateRepository } from '../sandbox/private-repository.js';
 import { Git, GitError, splitEntries } from './git.js';
 import { guard, type Guarded, type Programs } from './guard.js';
+import { readRef } from './ref-files.js';
 
 /** Where a repository is. */
 interface RepositoryPlace {
@@ -148,6 +149,8 @@ export class Repository {
 
   /** Takes the name as it is, where rev-parse would read `main~1` as a commit. */
   async commitAt(ref: string): Promise<string | undefined> {
+    const known = readRef(this.place.gitFolder, ref);
+    if (known) return known.commit;
     const lines = await this.git.lines('for-each-ref', '--format=%(objectname) %(refname)', ref);
     return lines.map((line) => line.split(' ')).find(([, name]) => name === ref)?.[0];
   }

@@ -6,7 +6,7 @@ import { lockIn } from '../git/repository.js';
 import { followCommit, passOverSubmodules } from './outside-index.js';
 import { type PrivateRecord, readPrivateRecord, recordFileOf } from './private-records.js';
 import type { PrivateRepository } from './private-repository.js';
-import { indexOf, objectsOf, positionOf, writeIndex, writeMarks } from './unfinished.js';
+import { indexOf, marksOf, objectsOf, positionOf, writeIndex, writeMarks } from './unfinished.js';
 
 const NEVER = new AbortController().signal;
 
@@ -31,12 +31,12 @@ export async function syncBranch(own: PrivateRepository): Promise<void> {
     const [tip, inner, outer] = await Promise.all([
       repository.tipOf(branch),
       positionOf(own.git),
-      outside && positionOf(outside),
+      outside && marksOf(outside),
     ]);
     const head = inner.head ?? record.head;
     if (head !== record.head) save(own, { head: await publish(own, branch, head, tip) });
     else if (tip && tip !== head) save(own, { head: await takeIn(own, tip) });
-    if (outside && outer) await syncUnfinished(own, outside, inner.marks, outer.marks);
+    if (outside) await syncUnfinished(own, outside, inner.marks, outer ?? '');
   } finally {
     lock?.release();
   }

@@ -13,6 +13,8 @@ rm -f ${MARKS} MERGE_MSG MERGE_MODE
 while read -r name commit; do echo "$commit" >>"$name"; done`;
 const MARK = new RegExp(`^(?:${MARKS.replaceAll(' ', '|')}) [0-9a-f]{40,64}$`, 'gm');
 
+const marksIn = (text: string): string => (text.match(MARK) ?? []).map((line) => `${line}\n`).join('');
+
 export interface Position {
   head: string | undefined;
   /** A line such as `MERGE_HEAD <commit>` for each commit that is being taken in. Empty if there is none. */
@@ -21,8 +23,14 @@ export interface Position {
 
 export async function positionOf(git: Git): Promise<Position> {
   const text = (await git.execute(['sh', '-ec', READ])).stdout.toString();
-  const marks = (text.match(MARK) ?? []).map((line) => `${line}\n`).join('');
-  return { head: /^[0-9a-f]{40,64}(?=\n)/.exec(text)?.[0], marks };
+  return { head: /^[0-9a-f]{40,64}(?=\n)/.exec(text)?.[0], marks: marksIn(text) };
+}
+
+/** The marks alone. Outside a sandbox, this starts no process. */
+export async function marksOf(git: Git): Promise<string> {
+  const linesOf = async (name: string): Promise<string> =>
+    ((await git.readOwnFile(name)) ?? '').replace(/^/gm, `${name} `);
+  return marksIn((await Promise.all(MARKS.split(' ').map(linesOf))).join('\n'));
 }
 
 export async function writeMarks(git: Git, marks: string): Promise<void> {

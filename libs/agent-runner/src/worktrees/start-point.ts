@@ -42,9 +42,7 @@ export async function startPointOf(
 
 export async function defaultBranchOf(repository: Repository, sessionId: string): Promise<string> {
   const [usual, flat] = [branchOf(sessionId), flatBranchOf(sessionId)];
-  const wanted = ['quarterdeck', flat].map((name) => `refs/heads/${name}`);
-  const found = await repository.git.lines('for-each-ref', '--format=%(refname)', ...wanted);
-  return found.some((ref) => wanted.includes(ref)) ? flat : usual;
+  return (await repository.tipOf('quarterdeck')) || (await repository.tipOf(flat)) ? flat : usual;
 }
 
 /** @param leftAt Where the session itself left the branch, if it did. */
