@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { Deadline, pollUntil } from '@quarterdeck/base';
+import { withTimeLimit } from '@quarterdeck/base';
 
 const COMMAND_MS = 120_000;
 
@@ -35,10 +35,10 @@ export async function openShell(cwd: string, env: Record<string, string>): Promi
     const isComplete = (text: string): boolean =>
       text.split(SEPARATOR).length > 2 ||
       (until !== undefined && text.includes(until) && text.endsWith('\n'));
-    const { done } = await pollUntil(() => Promise.resolve(screen), isComplete, {
-      deadline: Deadline.in(COMMAND_MS),
+    const onTimeout = (): Error => new Error(`The command did not end. It printed:\n${screen}`);
+    await withTimeLimit({ ms: COMMAND_MS, onTimeout }, async (signal) => {
+      while (!isComplete(screen)) await once(child.stdout, 'data', { signal });
     });
-    if (!done) throw new Error(`The command did not end. It printed:\n${screen}`);
     const [printed = '', status = 0] = screen.split(SEPARATOR);
     screen = '';
     // Only what stays on the screen counts, and lines of progress do not.
