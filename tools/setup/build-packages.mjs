@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { run, SetupError } from './commands.mjs';
 
-/** Only tests and static checks use these. Whatever is not named here is installed, so a new package cannot be missed. */
-const ONLY_FOR_CHECKS =
-  /^(@(eslint|nx|types|vitest)\/.*|(typescript-)?eslint|fast-check|knip|nx|oidc-provider|playwright-core|prettier|vitest)$/;
+/** The bins are built without these. Whatever is not named here is installed, so a new package cannot be missed. */
+const NOT_FOR_THE_BUILD =
+  /^(@anthropic-ai\/mcpb|@(eslint|nx|types|vitest)\/.*|(typescript-)?eslint|fast-check|knip|nx|oidc-provider|playwright-core|prettier|vitest)$/;
 
 /**
  * Runs npm on one folder, with no install scripts, also when an `npm install --global` has started this process.
@@ -26,7 +26,9 @@ export async function installBuildPackages(root) {
   const file = path.join(root, 'package.json');
   const text = fs.readFileSync(file, 'utf8');
   const { name, version, devDependencies } = JSON.parse(text);
-  const needed = Object.entries(devDependencies).filter(([dependency]) => !ONLY_FOR_CHECKS.test(dependency));
+  const needed = Object.entries(devDependencies).filter(
+    ([dependency]) => !NOT_FOR_THE_BUILD.test(dependency),
+  );
   fs.writeFileSync(file, JSON.stringify({ name, version, devDependencies: Object.fromEntries(needed) }));
   try {
     // The lock file has each package's hash, so a cached copy needs no second look at the registry.

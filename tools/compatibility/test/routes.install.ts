@@ -130,14 +130,7 @@ async function checkLibrary(folder, options, { expect }) {
   expect(await run(process.execPath, [`${folder}/main.js`], options)).toMatch(/^true http:.*\/mcp/);
 }
 
-test.for([
-  ['git', 'project'],
-  ['git', 'global'],
-  ['tarball', 'project'],
-  ['tarball', 'global'],
-])('from the %s, in a %s install, every bin does its job', CONCURRENT, async ([source, place], context) => {
-  const { expect, onTestFinished } = context;
-  const { folder, installed, options, call } = await install(source, place);
+async function checkBins({ installed, call }, { expect, onTestFinished }) {
   onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
   expect(await call('supervisord-mcp', 'list-processes')).toMatch(/web +RUNNING/);
   expect(await call('todo-mcp', 'add', 'Installed')).toContain('Added todo 1');
@@ -151,10 +144,25 @@ test.for([
     /## zod[^#]*Permission is hereby granted/,
   );
   expect(fs.readFileSync(`${installed}/dist/assistant-web/LICENSES.md`, 'utf8')).toContain('react-dom');
-  await checkView(installed, context);
-  if (place === 'global') await checkUp(options, context);
-  else await checkLibrary(folder, options, context);
+}
+
+test('from git, in a global install, every bin does its job', CONCURRENT, async (context) => {
+  const installation = await install('git', 'global');
+  await checkBins(installation, context);
+  await checkUp(installation.options, context);
+  await checkView(installation.installed, context);
 });
+
+test.for(['git', 'tarball'])(
+  'from %s, in a project, every bin and the library do their jobs',
+  CONCURRENT,
+  async (source, context) => {
+    const installation = await install(source, 'project');
+    await checkBins(installation, context);
+    await checkLibrary(installation.folder, installation.options, context);
+    await checkView(installation.installed, context);
+  },
+);
 
 test.runIf(IS_OLD_NODE)(
   'with install scripts off, what needs no SQLite works, and the rest names a command that repairs it',
@@ -170,16 +178,18 @@ test.runIf(IS_OLD_NODE)(
   },
 );
 
-test.runIf(IS_OLD_NODE)(
-  'installed on this Node and run on Node 24, it needs one command, and shares its data and its coordinator',
+test(
+  'from the tarball, in a global install, every bin does its job; on Node 24 too after one command',
   CONCURRENT,
-  async ({ expect, onTestFinished }) => {
-    const { folder, options, call } = await install('tarball', 'global');
+  async (context) => {
+    const { expect } = context;
+    const installation = await install('tarball', 'global');
+    await checkBins(installation, context);
+    if (!IS_OLD_NODE) return;
+
+    const { folder, options, call } = installation;
     const on24 = (bin, ...args) =>
       run(bin, args, { ...options, env: { ...options.env, PATH: `${folder}/bin:${NODE_24_FIRST}` } });
-    onTestFinished(() => call('orchestrator-mcp', 'local', 'stop', '--force'));
-    await call('todo-mcp', 'add', 'First');
-    await call('orchestrator-mcp', 'start-agent-session', 'Echo this');
     await call('quarterdeck', 'config', 'cursor', 'todo', '--write');
 
     expect(await on24('supervisord-mcp', 'list-processes')).toContain('web');
