@@ -1,11 +1,14 @@
 import { startPostgres, type TestPostgres } from '@quarterdeck/testing';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { answerLosses, type RecordedAnswers } from '../src/data/answers.js';
 import { schemaOf } from '../src/data/databases.js';
 import { ENGINES, Installation } from '../src/data/installation.js';
 import { restore } from '../src/data/restore.js';
 import { createDatabases, useInstallation } from '../src/data/use.js';
 import { RELEASES, today } from './recorded.js';
+
+// The hooks do the work, with a dozen processes each.
+vi.setConfig({ hookTimeout: 600_000 });
 
 describe.each(ENGINES)('on %s', (engine) => {
   let postgres: TestPostgres | undefined;
@@ -23,7 +26,7 @@ describe.each(ENGINES)('on %s', (engine) => {
     beforeAll(async () => {
       upgraded = await restore(release, await postgres?.createDatabase());
       answers = await useInstallation(today, upgraded);
-    }, 120_000);
+    });
 
     test('opens whole, and can be changed', () => {
       expect(answerLosses(release.json(`${engine}/answers.json`), answers)).toEqual([]);
