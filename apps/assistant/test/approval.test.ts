@@ -13,6 +13,9 @@ import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { ApprovalPolicy } from '../src/approvals/policy.js';
 import { calling, eventsOf, openAssistant } from './assistant.js';
+import { useSharedTodos } from './shared-todos.js';
+
+useSharedTodos();
 
 const deleting = (...ids) => ids.map((id) => ['delete_todo', { id }]);
 

@@ -7,8 +7,10 @@ import { expect, onTestFinished } from 'vitest';
 import WebSocket from 'ws';
 import { startAssistant } from '../src/assistant.js';
 import { SETTING_SPECS } from '../src/settings.js';
+import { sharedTodosFor } from './shared-todos.js';
+import { TOKEN } from './token.js';
 
-export const TOKEN = 'token-of-the-tests';
+export { TOKEN };
 
 /** The model calls these tools for a new message, and then repeats what the last one said. */
 export const calling =
@@ -93,6 +95,7 @@ export async function openAssistant(script = () => 'Hello there.', more = {}) {
     APP_PORT: '0',
     MCP_AUTH_TOKEN: TOKEN,
     TZ: 'Europe/Berlin',
+    ...sharedTodosFor(more),
     ...more,
   });
   const logs = [];

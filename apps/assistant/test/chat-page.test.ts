@@ -9,16 +9,18 @@ import {
 import { expect, onTestFinished, test } from 'vitest';
 import { calling, never, openAssistant } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
+import { poll } from './poll.js';
+import { useSharedTodos } from './shared-todos.js';
 import { begin, slowToStop, threadWhen } from './threads.js';
 
+useSharedTodos();
 useBrowser();
 
 const PHONE = { viewport: { width: 320, height: 568 }, hasTouch: true };
 
 const boxOf = (page) => page.getByLabel('Message', { exact: true });
 const logOf = (page) => () => page.getByRole('log', { name: 'Conversation' }).innerText();
-const idle = (page) =>
-  expect.poll(() => page.locator('.chat .pulse, .composer :text-is("Stop")').count()).toBe(0);
+const idle = (page) => poll(() => page.locator('.chat .pulse, .composer :text-is("Stop")').count()).toBe(0);
 const addTodos = ({ tool }, titles = ['Milk', 'Eggs', 'Tea']) =>
   tool('create_todos', { todos: titles.map((title) => ({ title })) });
 const todosLeft = async ({ tool }) => (await tool('list_todos')).data.total_count;
@@ -40,21 +42,21 @@ test('a sentence becomes a todo on the board; its thread is reopened, renamed an
   await go('Todos');
   await boxOf(page).fill('Remind me:\n- dentist\n    on Friday');
   await page.getByRole('button', { name: 'Send' }).dblclick();
-  await expect
-    .poll(logOf(page))
-    .toMatch(/^Remind me:\n- dentist\n {4}on Friday\s+create_todo\s+completed[^]*Thinking…$/);
-  await expect.poll(textOf('Todos')).toContain('Call the dentist');
+  await poll(logOf(page)).toMatch(
+    /^Remind me:\n- dentist\n {4}on Friday\s+create_todo\s+completed[^]*Thinking…$/,
+  );
+  await poll(textOf('Todos')).toContain('Call the dentist');
   await boxOf(page).fill('Half a thought');
   await press('Past threads');
-  await expect.poll(textOf('Chat')).toContain('working');
+  await poll(textOf('Chat')).toContain('working');
   await shoot('chat-threads');
   await press(/^Remind me: - dentist on Friday./);
   reply.open();
-  await expect.poll(() => page.locator('.chat .prose strong').innerText()).toBe('Friday');
+  await poll(() => page.locator('.chat .prose strong').innerText()).toBe('Friday');
   expect(assistant.model.requests).toHaveLength(2);
 
   await page.reload();
-  await expect.poll(logOf(page)).toMatch(/create_todo\s+completed[^]*Added for Friday\.$/);
+  await poll(logOf(page)).toMatch(/create_todo\s+completed[^]*Added for Friday\.$/);
   expect(await boxOf(page).inputValue()).toBe('Half a thought');
   await press('New thread');
   expect(await boxOf(page).inputValue()).toBe('');
@@ -63,11 +65,11 @@ test('a sentence becomes a todo on the board; its thread is reopened, renamed an
   await page.getByLabel('Title', { exact: true }).fill('Dentist');
   await page.keyboard.press('Enter');
   await press(/^Dentist./);
-  await expect.poll(() => boxOf(page).inputValue()).toBe('Half a thought');
+  await poll(() => boxOf(page).inputValue()).toBe('Half a thought');
   await press('Past threads');
   await press('Delete Dentist');
   await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click();
-  await expect.poll(textOf('Chat')).toContain('No past threads');
+  await poll(textOf('Chat')).toContain('No past threads');
 });
 
 test('a fast answer keeps the log at its end until the person scrolls up, and a second tab stops it', async () => {
@@ -80,23 +82,23 @@ test('a fast answer keeps the log at its end until the person scrolls up, and a 
   const log = page.getByRole('log', { name: 'Conversation' });
   const fromEnd = () => log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
   await say('Ramble');
-  await expect.poll(logOf(page)).toContain('Line 149.');
-  await expect.poll(fromEnd).toBeLessThan(2);
+  await poll(logOf(page)).toContain('Line 149.');
+  await poll(fromEnd).toBeLessThan(2);
   await log.evaluate(
     (box) => new Promise((resolve) => ((box.onscroll = () => resolve()), (box.scrollTop = 100))),
   );
   more.open();
-  await expect.poll(logOf(page)).toContain('Line 299.');
+  await poll(logOf(page)).toContain('Line 299.');
   expect(await log.evaluate((box) => box.scrollTop)).toBe(100);
 
   const other = await page.context().newPage();
   await other.goto(page.url());
   await other.getByRole('button', { name: 'Stop', exact: true }).click();
   await assistant.model.requests[0].closed;
-  await expect.poll(logOf(page)).toMatch(/Line 299\.\s+Stopped\.$/);
+  await poll(logOf(page)).toMatch(/Line 299\.\s+Stopped\.$/);
   const shown = await logOf(page)();
   await page.reload();
-  await expect.poll(logOf(page)).toBe(shown);
+  await poll(logOf(page)).toBe(shown);
 });
 
 test('an approval takes no key from the message, outlasts a restart, and is given by keyboard', async () => {
@@ -108,18 +110,18 @@ test('an approval takes no key from the message, outlasts a restart, and is give
   await say('Clear the list');
   await page.keyboard.type('and ');
   reply.open();
-  await expect.poll(textOf('Approval')).toMatch(/Delete 3 todos\?[^]*"Tea"/);
+  await poll(textOf('Approval')).toMatch(/Delete 3 todos\?[^]*"Tea"/);
   await page.keyboard.type('then\n');
   expect([await boxOf(page).inputValue(), await todosLeft(first)]).toEqual(['and then', 3]);
   await shoot('chat-approval');
 
   await first.close();
-  await expect.poll(textOf('Chat')).toContain('may be out of date');
+  await poll(textOf('Chat')).toContain('may be out of date');
   const { APP_PORT, QUARTERDECK_HOME } = first.env;
   const second = await openAssistant(script, { APP_PORT, QUARTERDECK_HOME });
-  await expect.poll(textOf('Chat')).not.toContain('may be out of date');
+  await poll(textOf('Chat')).not.toContain('may be out of date');
   for (const key of ['Shift+Tab', 'Shift+Tab', 'Enter']) await page.keyboard.press(key);
-  await expect.poll(logOf(page)).toMatch(/Delete 3 todos\?\s+approved[^]*delete_todo\s+completed/);
+  await poll(logOf(page)).toMatch(/Delete 3 todos\?\s+approved[^]*delete_todo\s+completed/);
   expect([await todosLeft(second), await page.evaluate(() => document.activeElement.ariaLabel)]).toEqual([
     0,
     'Message',
@@ -137,7 +139,7 @@ test('no key is lost while a first message gets its thread', async () => {
     addEventListener('quarterdeck:draft-written', type, { once: true });
   });
   started.open();
-  await expect.poll(logOf(page)).toContain('Hello there.');
+  await poll(logOf(page)).toContain('Hello there.');
   expect(await boxOf(page).inputValue()).toBe('a');
 });
 
@@ -165,9 +167,9 @@ test('on a phone a long approval is pointed to and in reach, and a declined one 
   expect([y > 0, y + height < PHONE.viewport.height]).toEqual([true, true]);
   await shoot('chat-phone-approval');
   await press('Decline');
-  await expect.poll(logOf(page)).toContain('I left them.');
+  await poll(logOf(page)).toContain('I left them.');
   await page.reload();
-  await expect.poll(logOf(page)).toMatch(/undo_todo_change\s+failed[^]*Delete 30 todos\?\s+declined/);
+  await poll(logOf(page)).toMatch(/undo_todo_change\s+failed[^]*Delete 30 todos\?\s+declined/);
   expect(await page.locator('.chat .badge.good').count()).toBe(0);
   expect((await page.locator('.tool .result').boundingBox()).width).toBeGreaterThan(200);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
@@ -187,16 +189,16 @@ test("an approval in another of one's threads marks the chat and is a click away
     await threadWhen('waiting', client, await begin(client, message));
   }
   const { page, press, textOf, shoot } = await openPage(assistant);
-  await expect.poll(textOf('Chat')).toContain('An approval waits in “Clear the list”');
-  await expect.poll(() => page.title()).toMatch(/^● /);
-  await expect.poll(textOf('Inbox')).toContain('An approval waits in the chat Clear the list');
+  await poll(textOf('Chat')).toContain('An approval waits in “Clear the list”');
+  await poll(() => page.title()).toMatch(/^● /);
+  await poll(textOf('Inbox')).toContain('An approval waits in the chat Clear the list');
   await shoot('chat-waits-elsewhere');
   await press('Open that thread');
   await press('Approve');
-  await expect.poll(logOf(page)).toMatch(/delete_todo\s+completed/);
+  await poll(logOf(page)).toMatch(/delete_todo\s+completed/);
   await press('New thread');
-  await expect.poll(textOf('Chat')).toMatch(/What needs doing\?(?![^]*An approval waits)/);
-  await expect.poll(() => page.title()).not.toContain('●');
+  await poll(textOf('Chat')).toMatch(/What needs doing\?(?![^]*An approval waits)/);
+  await poll(() => page.title()).not.toContain('●');
 });
 
 test('a reload during an approved call shows it at work, and then its result', async () => {
@@ -207,13 +209,13 @@ test('a reload during an approved call shows it at work, and then its result', a
   });
   const { page, say, press, textOf } = await openPage(assistant);
   await say('Stop everything');
-  await expect.poll(textOf('Approval')).toMatch(/Stop 1 process: slow \(RUNNING\)\.\s+name\s+all\s+Approve/);
+  await poll(textOf('Approval')).toMatch(/Stop 1 process: slow \(RUNNING\)\.\s+name\s+all\s+Approve/);
   await press('Approve');
-  await expect.poll(logOf(page)).toContain('approved');
+  await poll(logOf(page)).toContain('approved');
   await page.reload();
-  await expect.poll(logOf(page)).toMatch(/approved[^]*stop_process\s+working/);
+  await poll(logOf(page)).toMatch(/approved[^]*stop_process\s+working/);
   release();
-  await expect.poll(logOf(page)).toMatch(/stop_process\s+completed/);
+  await poll(logOf(page)).toMatch(/stop_process\s+completed/);
 });
 
 test("a slow session's answer arrives as a card that links to it", async () => {
@@ -230,9 +232,9 @@ test("a slow session's answer arrives as a card that links to it", async () => {
   const { page, say, press, textOf, shoot } = await openPage(assistant);
   await say('Have an agent fix the login test');
   await press('Approve');
-  await expect.poll(logOf(page)).toMatch(/reports back[^]*An agent is on it\.$/);
+  await poll(logOf(page)).toMatch(/reports back[^]*An agent is on it\.$/);
   fs.writeFileSync(go, '');
-  await expect.poll(textOf('Report')).toMatch(/Fix the login test\s+done[^]*raced with its cookie/);
+  await poll(textOf('Report')).toMatch(/Fix the login test\s+done[^]*raced with its cookie/);
   await shoot('chat-report');
   await page.getByRole('region', { name: 'Report' }).getByRole('link').click();
   expect(page.url()).toMatch(/\?thread=thread_.*#\/sessions\/ses_\w+$/);
@@ -249,15 +251,13 @@ test("a failed turn is tried again, a model's HTML stays text, and a refused mes
   const { page, say, textOf, shoot } = await openPage(assistant);
   const retry = page.getByRole('log', { name: 'Conversation' }).getByRole('button', { name: 'Try again' });
   await say('Far too long for this');
-  await expect.poll(textOf('Chat')).toContain('longer than 10');
+  await poll(textOf('Chat')).toContain('longer than 10');
   expect(await boxOf(page).inputValue()).toBe('Far too long for this');
   await say('Show me');
   await retry.waitFor();
   await shoot('chat-error');
   await retry.click();
-  await expect
-    .poll(logOf(page))
-    .toMatch(/^Show me\s+Gemini answered 400[^]*<script>[^]*Image: chart link End$/);
+  await poll(logOf(page)).toMatch(/^Show me\s+Gemini answered 400[^]*<script>[^]*Image: chart link End$/);
   await idle(page);
   expect([
     await page.locator('.prose :is(img, script, a[href^=javascript])').count(),
@@ -281,8 +281,8 @@ test('without a key an open thread says why it cannot go on, and one deleted els
     {},
     assistant.link.replace('#', `?thread=${id}#`),
   );
-  await expect.poll(textOf('Chat')).toMatch(/Hello there\.\s+Chat needs a model\. Set GEMINI_API_KEY/);
+  await poll(textOf('Chat')).toMatch(/Hello there\.\s+Chat needs a model\. Set GEMINI_API_KEY/);
   await shoot('chat-no-key');
   await assistant.request(`/threads/${id}`, undefined, { method: 'DELETE' });
-  await expect.poll(logOf(page)).toContain('This thread is gone');
+  await poll(logOf(page)).toContain('This thread is gone');
 });

@@ -1,10 +1,14 @@
 import { SIGNATURE, startPostgres } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { calling, eventsOf, never, openAssistant, TOKEN } from './assistant.js';
+import { OWN_SERVERS, useSharedTodos } from './shared-todos.js';
+
+useSharedTodos();
 
 test('a sentence becomes a todo, with the events in order and one request id throughout', async () => {
   const { chat, tool, model, logged } = await openAssistant(
     calling(['create_todo', { title: 'Call the dentist', due_date: '2099-01-02T09:00' }]),
+    OWN_SERVERS,
   );
   const { response, events, all, done } = await chat({
     message: ' remind\0 me\n\n to call ',

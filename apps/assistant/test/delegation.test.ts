@@ -4,8 +4,8 @@ import { newRepository, runBin } from '@quarterdeck/testing';
 import { expect, test } from 'vitest';
 import { withAgents } from './agents.js';
 import { calling, openAssistant } from './assistant.js';
+import { poll } from './poll.js';
 
-const poll = (read) => expect.poll(read, { timeout: 40_000, interval: 200 });
 const statusOf = async ({ tool }, id) =>
   (await tool('list_todos', { ids: [id], status: 'all' })).data.todos[0].status;
 const send = ({ tool }, args) => tool('send_todo_to_agent', args, 'orchestrator-mcp');

@@ -2,6 +2,7 @@ import { startSimulator } from '@quarterdeck/coder-simulator';
 import { expect, onTestFinished, test } from 'vitest';
 import { openAssistant } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
+import { poll } from './poll.js';
 import { isInSight, overflowOf, PHONE, shootAll } from './screens.js';
 
 useBrowser();
@@ -62,7 +63,7 @@ test('among 200 agents those that need attention come first, and each says why',
     for (const [name, , seed] of troubled) coder.seedAgent({ name, ...seed });
   });
   const expected = troubled.map(([name, why]) => `${name}: ${why}`);
-  await expect.poll(rows).toHaveLength(200);
+  await poll(rows).toHaveLength(200);
   expect((await rows()).slice(0, 6)).toEqual(expected);
   expect(await textOf('Agents')()).toMatch(/All 200\s+Need attention 6\s+Working 65\s+Idle 65\s+Stopped 64/);
   await shootAll(page, 'agents');
@@ -70,9 +71,9 @@ test('among 200 agents those that need attention come first, and each says why',
   await page.setViewportSize(PHONE);
   await follow(/^Need attention/);
   await page.reload();
-  await expect.poll(rows).toEqual(expected);
+  await poll(rows).toEqual(expected);
   await page.getByRole('searchbox').fill('samesite');
-  await expect.poll(rows).toEqual(expected.slice(5));
+  await poll(rows).toEqual(expected.slice(5));
   const report = page.getByText(REPORT);
   expect(
     await report.evaluate(
@@ -84,7 +85,7 @@ test('among 200 agents those that need attention come first, and each says why',
 
   await page.getByRole('searchbox').fill('');
   await follow('upgrade-node');
-  await expect.poll(textOf('upgrade-node')).toContain('terraform apply: exit status 1');
+  await poll(textOf('upgrade-node')).toContain('terraform apply: exit status 1');
   await follow('Build');
   await page.getByLabel('Log', { exact: true }).waitFor();
   await shootAll(page, 'agent-failed');
@@ -109,14 +110,14 @@ test('an agent is read, answered, interrupted, stopped, started, restarted and d
       .status;
   await follow('talker');
   await press('Read on');
-  await expect.poll(textOf('talker')).toContain('The very end.');
+  await poll(textOf('talker')).toContain('The very end.');
   await page.keyboard.press('u');
 
   await follow('fix-login');
-  await expect.poll(view).toMatch(/Cost\s+\$1\.25[^]*for a week[^]*Fix the login/);
+  await poll(view).toMatch(/Cost\s+\$1\.25[^]*for a week[^]*Fix the login/);
   await shootAll(page, 'agent');
   await follow('Changes');
-  await expect.poll(textOf('src/login.ts')).toContain("sameSite: 'lax'");
+  await poll(textOf('src/login.ts')).toContain("sameSite: 'lax'");
   await shootAll(page, 'agent-changes');
   await follow('Conversation');
 
@@ -124,36 +125,34 @@ test('an agent is read, answered, interrupted, stopped, started, restarted and d
   coder.inject({ kind: 'status', status: 400, message: 'Not now.', method: 'POST', path: '/messages' });
   await message.fill('Also:\n  - log out');
   await message.press('Enter');
-  await expect.poll(() => page.getByRole('alert').innerText()).toContain('Not now.');
+  await poll(() => page.getByRole('alert').innerText()).toContain('Not now.');
   expect(await message.inputValue()).toBe('Also:\n  - log out');
   coder.settings.onTurn = () => ({ hold: true });
   await message.press('Enter');
-  await expect
-    .poll(() => page.locator('.agent-message[data-type=input]').first().innerText())
-    .toContain('Also:\n  - log out');
-  await expect.poll(() => message.inputValue()).toBe('');
+  await poll(() => page.locator('.agent-message[data-type=input]').first().innerText()).toContain(
+    'Also:\n  - log out',
+  );
+  await poll(() => message.inputValue()).toBe('');
 
   await press('Interrupt');
   await press('Yes, interrupt');
-  await expect.poll(status).toBe('idle');
+  await poll(status).toBe('idle');
   await press('Stop');
   await press('Yes, stop');
-  await expect.poll(status).toBe('stopped');
+  await poll(status).toBe('stopped');
   await press('Start');
   await press('Restart');
   await press('Yes, restart');
-  await expect.poll(outcome).toMatch(/Restarted/);
+  await poll(outcome).toMatch(/Restarted/);
 
   await page.setViewportSize(PHONE);
   await press('Delete');
-  await expect
-    .poll(() => page.getByRole('dialog').innerText())
-    .toMatch(/Delete "fix-login"\.[^]*cannot be undone/);
+  await poll(() => page.getByRole('dialog').innerText()).toMatch(/Delete "fix-login"\.[^]*cannot be undone/);
   expect(await isInSight(page.getByRole('button', { name: 'Yes, delete' }))).toBe(true);
   await shootAll(page, 'agent-delete');
   expect(await status()).toBe('idle');
   await press('Yes, delete');
-  await expect.poll(rows).toEqual([expect.stringMatching(/^talker/)]);
+  await poll(rows).toEqual([expect.stringMatching(/^talker/)]);
 });
 
 test('an agent in plan mode shows its question or plan, and a plan is carried out', async () => {
@@ -162,18 +161,18 @@ test('an agent in plan mode shows its question or plan, and a plan is carried ou
     coder.seedAgent({ name: 'planning', plan: 'First the schema.' });
   });
   await go('Inbox');
-  await expect.poll(textOf('Inbox')).toContain('Move when?');
+  await poll(textOf('Inbox')).toContain('Move when?');
   await follow('asking');
-  await expect.poll(textOf('Request')).toMatch(/It has a question\s+Move when\?\s+Now\s+Later/);
-  await expect.poll(textOf('asking')).toContain('call ask_user_question');
+  await poll(textOf('Request')).toMatch(/It has a question\s+Move when\?\s+Now\s+Later/);
+  await poll(textOf('asking')).toContain('call ask_user_question');
   expect(await textOf('asking')()).not.toMatch(/wait_for_agents|"questions"/);
   await shootAll(page, 'agent-question');
 
   await go('Agents');
   await follow('planning');
-  await expect.poll(textOf('Request')).toContain('First the schema.');
+  await poll(textOf('Request')).toContain('First the schema.');
   await press('Carry out the plan');
   const details = async () =>
     (await assistant.tool('get_agent_details', { agent_name: 'planning' }, 'coder-fleet-mcp')).data.agent;
-  await expect.poll(details).toMatchObject({ status: 'idle', status_reason: null });
+  await poll(details).toMatchObject({ status: 'idle', status_reason: null });
 });

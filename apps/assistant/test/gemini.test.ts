@@ -1,7 +1,10 @@
 import { sleep } from '@quarterdeck/base';
 import { SIGNATURE } from '@quarterdeck/testing';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { never, openAssistant } from './assistant.js';
+import { useSharedTodos } from './shared-todos.js';
+
+useSharedTodos();
 
 const callDelta = (fields) => ({ delta: { tool_calls: [fields] } });
 const create = (text) => ({ name: 'create_todo', arguments: text });
@@ -83,7 +86,7 @@ test('a rate limit is waited out for as long as Gemini says', async () => {
 test('three outages open the breaker, refusals do not, and a trial closes it', async () => {
   let reply = { status: 400, message: 'No.' };
   const { chat, json, model } = await openAssistant(() => reply, {
-    CIRCUIT_BREAKER_GEMINI_RECOVERY_TIMEOUT: '4',
+    CIRCUIT_BREAKER_GEMINI_RECOVERY_TIMEOUT: '600',
   });
   const fail = async () => {
     for (let turn = 0; turn < 3; turn++) await chat('Go');
@@ -101,7 +104,9 @@ test('three outages open the breaker, refusals do not, and a trial closes it', a
     [],
   ]);
   reply = 'Back.';
-  await sleep(4050);
+  const now = performance.now.bind(performance);
+  const later = vi.spyOn(performance, 'now').mockImplementation(() => now() + 600_000);
+  onTestFinished(() => later.mockRestore());
   await chat('Go');
   expect(await json('/health')).toMatchObject({
     status: 'healthy',

@@ -2,6 +2,9 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { expect, test } from 'vitest';
 import { calling, eventsOf, never, openAssistant, socketTo, TOKEN } from './assistant.js';
+import { useSharedTodos } from './shared-todos.js';
+
+useSharedTodos();
 
 const authorization = `Bearer ${TOKEN}`;
 

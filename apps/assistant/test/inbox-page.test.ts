@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { clientOf } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
 import { startService } from './built-service.js';
+import { poll } from './poll.js';
 
 const PHONE = { viewport: { width: 320, height: 560 }, hasTouch: true, isMobile: true };
 
@@ -67,19 +68,19 @@ test('a permission is shown whole and allowed by keyboard, and a question is ans
   };
   const question = await startWork('Paint it', `question ${JSON.stringify(form)}`);
   const { page, row, focused } = await open();
-  await expect.poll(() => row('Push it').locator('pre').innerText()).toContain(command);
-  await expect.poll(() => page.title()).toMatch(/^\(\d+\) Inbox/);
+  await poll(() => row('Push it').locator('pre').innerText()).toContain(command);
+  await poll(() => page.title()).toMatch(/^\(\d+\) Inbox/);
 
   await row('Push it').focus();
   for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
-  await expect.poll(() => eventsOf(permission.id, 'assistant')).toEqual(['allow_once']);
+  await poll(() => eventsOf(permission.id, 'assistant')).toEqual(['allow_once']);
   await row('Push it').waitFor({ state: 'detached' });
   expect(await focused()).toBe('LI');
 
   await row('Paint it').getByLabel('Answer').fill('Teal');
   await page.reload();
   await row('Paint it').getByRole('button', { name: 'Answer' }).click();
-  await expect.poll(() => eventsOf(question.id, 'assistant')).toEqual([expect.stringContaining('Teal')]);
+  await poll(() => eventsOf(question.id, 'assistant')).toEqual([expect.stringContaining('Teal')]);
 });
 
 test('a request that is cut cannot be allowed until all of it is in, and requests are denied and declined', async () => {
@@ -109,15 +110,15 @@ test('a request that is cut cannot be allowed until all of it is in, and request
   expect(await button('Remove it', 'Allow').isDisabled()).toBe(true);
   await page.unroute('**/answer_agent_request');
   await button('Remove it', 'Try again').click();
-  await expect
-    .poll(() => row('Remove it').locator('pre').innerText())
-    .toBe('Run: echo \\u001b]0; rm last-word;\\u0007');
+  await poll(() => row('Remove it').locator('pre').innerText()).toBe(
+    'Run: echo \\u001b]0; rm last-word;\\u0007',
+  );
   expect(await button('Remove it', 'Allow').isDisabled()).toBe(false);
 
   await button('Remove it', 'Deny').click();
-  await expect.poll(() => eventsOf(permission.id, 'assistant')).toEqual(['reject_once']);
+  await poll(() => eventsOf(permission.id, 'assistant')).toEqual(['reject_once']);
   await button('Pick one', 'Decline').click();
-  await expect.poll(() => eventsOf(question.id, 'assistant')).toEqual([expect.stringContaining('decline')]);
+  await poll(() => eventsOf(question.id, 'assistant')).toEqual([expect.stringContaining('decline')]);
 });
 
 test('work that moved on under the question is not merged, and a blocked merge offers what helps', async () => {
@@ -128,23 +129,23 @@ test('work that moved on under the question is not merged, and a blocked merge o
   const blocked = () => page.getByRole('group', { name: 'Merge outcome' }).innerText();
   await press('Merge');
   await resume('write unseen.txt unseen');
-  await expect.poll(shown).toContain('unseen.txt');
+  await poll(shown).toContain('unseen.txt');
   await agree('Merge');
-  await expect.poll(outcome).toContain('has had another turn meanwhile, so nothing was done');
+  await poll(outcome).toContain('has had another turn meanwhile, so nothing was done');
 
   fs.writeFileSync(`${repository}/mine.txt`, 'untracked');
   await press('Merge');
   await agree('Merge');
-  await expect.poll(blocked).toMatch(/would overwrite[^]*mine.txt[^]*Merge again\s+Close$/);
+  await poll(blocked).toMatch(/would overwrite[^]*mine.txt[^]*Merge again\s+Close$/);
 
   await resume(
     'sh git add .; git -c user.name=T -c user.email=t@example.com commit -m Mine; git bisect start; echo x > bisected.txt',
   );
-  await expect.poll(shown).toContain('bisected.txt');
+  await poll(shown).toContain('bisected.txt');
   await press('Merge');
   await agree('Merge');
   await press('Have the agent fix it');
-  await expect.poll(async () => (await eventsOf(id, 'user')).at(-1)).toContain('bisection is unfinished');
+  await poll(async () => (await eventsOf(id, 'user')).at(-1)).toContain('bisection is unfinished');
   expect(git(repository, 'rev-parse', 'HEAD')).toBe(tip);
 });
 
@@ -176,9 +177,9 @@ test('two comments go back as one resume, and the mended work is merged', async 
 
   await press('Merge');
   await agree('Merge');
-  await expect.poll(outcome).toMatch(/Merged into \w+\. The check passed/);
+  await poll(outcome).toMatch(/Merged into \w+\. The check passed/);
   expect(fs.readFileSync(`${repository}/mended.txt`, 'utf8')).toBe('yes');
-  await expect.poll(shown).toMatch(/Write notes\s+merged/);
+  await poll(shown).toMatch(/Write notes\s+merged/);
   await page.goBack();
   await row('Write notes').waitFor({ state: 'detached' });
   expect(page.url()).toMatch(/#\/inbox$/);
@@ -202,21 +203,21 @@ test('a slow merge is followed through a reload to its failed check, and a confl
     await agree('Merge');
   };
   await merge();
-  await expect.poll(text).toContain('The check runs on the merged result');
+  await poll(text).toContain('The check runs on the merged result');
   await page.reload();
-  await expect.poll(text).toContain('Merging…');
+  await poll(text).toContain('Merging…');
   fs.writeFileSync(gate, '');
-  await expect.poll(text).toMatch(/Not merged\. The check[^]*\nit clashes[^]*Have the agent fix it/);
+  await poll(text).toMatch(/Not merged\. The check[^]*\nit clashes[^]*Have the agent fix it/);
   expect(git(repository, 'rev-parse', 'HEAD')).toBe(tip);
   await shoot('not-merged');
 
   commit('app/a.txt');
   await merge();
-  await expect
-    .poll(text)
-    .toMatch(/Not merged\. It conflicts[^]*app\/a.txt"\. Nothing was changed\.\s+Have the agent/);
+  await poll(text).toMatch(
+    /Not merged\. It conflicts[^]*app\/a.txt"\. Nothing was changed\.\s+Have the agent/,
+  );
   await press('Have the agent resolve it');
-  await expect.poll(async () => (await eventsOf(id, 'user')).join()).toContain('resolve any conflicts');
+  await poll(async () => (await eventsOf(id, 'user')).join()).toContain('resolve any conflicts');
 });
 
 test('on a phone, odd files are readable, and work is published and discarded', async () => {
@@ -226,28 +227,26 @@ test('on a phone, odd files are readable, and work is published and discarded', 
   git(remote, 'init', '--bare', '--initial-branch=main');
   git(repository, 'remote', 'add', 'origin', remote);
   const { page, press, agree, dialog, shown, outcome, focused } = await open(`sessions/${id}/changes`, PHONE);
-  await expect
-    .poll(shown)
-    .toMatch(
-      /app\/a.txt → app\/new name.txt[^]*logo.png[^]*A binary[^]*quoted[^]*tall.txt\s+added\s+\+500\s+z.txt[^]*last/,
-    );
+  await poll(shown).toMatch(
+    /app\/a.txt → app\/new name.txt[^]*logo.png[^]*A binary[^]*quoted[^]*tall.txt\s+added\s+\+500\s+z.txt[^]*last/,
+  );
   await press(/tall.txt added/);
   await press('Show more of this file');
-  await expect.poll(shown).toContain('0500\n');
+  await poll(shown).toContain('0500\n');
   await page.getByRole('button', { name: 'Comment on line 1 of z.txt' }).tap();
   await page.getByLabel('Your comment on z.txt, line 1').waitFor();
   expect(await page.locator('.view-body').evaluate((body) => body.scrollWidth)).toBe(320);
 
   await press('Publish');
   await agree('Publish');
-  await expect.poll(outcome).toContain('Pushed');
+  await poll(outcome).toContain('Pushed');
   expect(git(remote, 'show', `quarterdeck/${id}:z.txt`)).toBe('last');
 
   await press('Discard');
   const { x, y, width, height } = await dialog.boundingBox();
   expect([x >= 0, y >= 0, x + width <= 320, y + height <= 560]).toEqual([true, true, true, true]);
   await agree('Discard');
-  await expect.poll(shown).toContain('Its work was discarded');
+  await poll(shown).toContain('Its work was discarded');
   expect(git(repository, 'show', `${/refs\/\S+/.exec(await outcome())[0]}:z.txt`)).toBe('last');
   expect(git(repository, 'worktree', 'list')).not.toContain(id);
   expect(await focused()).not.toBe('BODY');
@@ -265,14 +264,14 @@ test('a failed session shows its task, children and whole error, and is retried 
   await row('Hopeless').waitFor({ state: 'detached' });
 
   for (const key of ['g', 's']) await page.keyboard.press(key);
-  await expect.poll(() => row('The helper').getAttribute('class')).toContain('depth-1');
+  await poll(() => row('The helper').getAttribute('class')).toContain('depth-1');
   await page.keyboard.press('/');
   await page.keyboard.type('doomed');
   await row('Hopeless').waitFor({ state: 'detached' });
   await row('Doomed').waitFor();
   for (const key of ['Escape', 'j', 'Enter']) await page.keyboard.press(key);
-  await expect.poll(textOf('Failure')).toContain(error);
-  await expect.poll(shown).toMatch(/Task\s+call orchestrator[^]*Sessions that it started\s+The helper/);
+  await poll(textOf('Failure')).toContain(error);
+  await poll(shown).toMatch(/Task\s+call orchestrator[^]*Sessions that it started\s+The helper/);
   expect(await page.getByRole('link', { name: 'todo:5' }).first().getAttribute('href')).toBe('#/todos?id=5');
   const isCut = () => page.locator('.about .as-typed').evaluate((box) => box.scrollHeight > box.clientHeight);
   expect(await isCut()).toBe(true);
@@ -280,9 +279,9 @@ test('a failed session shows its task, children and whole error, and is retried 
   expect(await isCut()).toBe(false);
   const task = page.locator('.step-prompt');
   await task.getByRole('button', { name: 'Show the rest' }).click();
-  await expect.poll(() => task.innerText()).toContain(error);
+  await poll(() => task.innerText()).toContain(error);
   await page.getByRole('button', { name: 'Retry' }).click();
-  await expect.poll(shown).toMatch(/^Doomed\s+finished/);
+  await poll(shown).toMatch(/^Doomed\s+finished/);
   expect(await eventsOf(id, 'user')).toHaveLength(2);
 });
 
@@ -297,7 +296,7 @@ test('a child is shown under a parent that is past the first page', async () => 
   });
   onTestFinished(() => page.unrouteAll({ behavior: 'ignoreErrors' }));
   await page.evaluate(() => location.assign('#/sessions'));
-  await expect.poll(() => row('').locator('.row-link').allInnerTexts()).toEqual(['Old parent', 'Late child']);
+  await poll(() => row('').locator('.row-link').allInnerTexts()).toEqual(['Old parent', 'Late child']);
 });
 
 test('a live transcript keeps its place while older and newer steps load, and its session is stopped', async () => {
@@ -316,7 +315,7 @@ test('a live transcript keeps its place while older and newer steps load, and it
   });
   const count = async () =>
     (await service.orchestrator('get_agent_session_events', { session_id })).data.total_count;
-  await expect.poll(count).toBeGreaterThan(141);
+  await poll(count).toBeGreaterThan(141);
   const { page, press, agree, shown } = await open(`sessions/${session_id}`);
   const log = page.getByRole('log', { name: 'Transcript' });
   const step = (name) => log.locator('summary', { hasText: `Step ${name}.` });
@@ -336,7 +335,7 @@ test('a live transcript keeps its place while older and newer steps load, and it
 
   await press('Stop');
   await agree('Stop');
-  await expect.poll(shown).toMatch(/^Long run\s+stopped/);
+  await poll(shown).toMatch(/^Long run\s+stopped/);
 });
 
 test("a process's row and view lead to the work that a rule has started on it", async () => {
@@ -355,9 +354,9 @@ test("a process's row and view lead to the work that a rule has started on it", 
   fs.writeFileSync(file, JSON.stringify({ rules: [rule] }));
   onTestFinished(() => fs.rmSync(file));
   const { page, row, shown } = await open();
-  await expect.poll(() => row('mailer').innerText()).toMatch(/Rule mend started Mend it\s+to review/);
+  await poll(() => row('mailer').innerText()).toMatch(/Rule mend started Mend it\s+to review/);
   await row('mailer').getByRole('link', { name: 'Diagnose' }).click();
-  await expect.poll(shown).toContain('No output of this run is on record.\n');
+  await poll(shown).toContain('No output of this run is on record.\n');
   await page.getByRole('link', { name: 'Mend it' }).click();
   await page.getByRole('region', { name: 'fix.txt' }).waitFor();
 });
@@ -372,7 +371,7 @@ test('an overdue todo goes to an agent from its row', async () => {
   await press('To agent');
   await page.getByLabel('Repository folder').fill(newRepository());
   await press('Send to the agent');
-  await expect.poll(outcome).toMatch(/^Sent “write late.txt `get_logs`” to an agent\.\s+Watch$/);
+  await poll(outcome).toMatch(/^Sent “write late.txt `get_logs`” to an agent\.\s+Watch$/);
   await row('overdue')
     .getByRole('link', { name: /to review$/ })
     .waitFor();
@@ -386,7 +385,7 @@ test('overdue todos bury nothing, a double click completes one, and a process is
   const { items, total_count } = await service.json('/api/inbox?per_kind=2&fresh=true');
   expect([items.filter(({ kind }) => kind === 'todo_overdue').length, total_count > 100]).toEqual([2, true]);
   const { page, row, press, shown, outcome, shoot } = await open();
-  await expect.poll(shown).toContain('95 more in todos');
+  await poll(shown).toContain('95 more in todos');
   await shoot('inbox');
 
   const done = row('Chore').first().getByRole('button', { name: 'Done' });
@@ -396,21 +395,21 @@ test('overdue todos bury nothing, a double click completes one, and a process is
   await page.clock.install();
   await page.clock.pauseAt(Date.now() + 1000);
   await page.mouse.click(x + 5, y + 5);
-  await expect.poll(() => page.clock.runFor(1).then(shown)).toContain('94 more in todos');
+  await poll(() => page.clock.runFor(1).then(shown)).toContain('94 more in todos');
   await page.mouse.click(x + 5, y + 5);
   await page.clock.resume();
   expect(await completed()).toBe(1);
   await press('Undo');
-  await expect.poll(outcome).toMatch(/^Undid/);
+  await poll(outcome).toMatch(/^Undid/);
   expect(await completed()).toBe(0);
   await row('Chore').first().getByRole('button', { name: 'Tomorrow' }).click();
-  await expect
-    .poll(async () => (await service.tool('list_todos', { due_date_filter: 'overdue' })).data.total_count)
-    .toBe(99);
+  await poll(
+    async () => (await service.tool('list_todos', { due_date_filter: 'overdue' })).data.total_count,
+  ).toBe(99);
 
   fs.writeFileSync(mended, '');
   await row('mailer').getByRole('button', { name: 'Start', exact: true }).click();
-  await expect.poll(outcome).toMatch(/started and is RUNNING \(pid \d+\)\.$/);
+  await poll(outcome).toMatch(/started and is RUNNING \(pid \d+\)\.$/);
   await row('mailer').waitFor({ state: 'detached' });
 });
 
@@ -421,26 +420,26 @@ test('what a frozen server said looks stale, and is current again once it answer
   const pid = service.pidOf('orchestrator-mcp');
   process.kill(pid, 'SIGSTOP');
   onTestFinished(() => void process.kill(pid, 'SIGCONT'));
-  await expect.poll(shown).toMatch(/Out of date: read \d+ s ago\. orchestrator-mcp has not answered/);
+  await poll(shown).toMatch(/Out of date: read \d+ s ago\. orchestrator-mcp has not answered/);
   expect(await page.locator('.stale').innerText()).toContain('Frozen');
 
   await go('Inbox');
-  await expect.poll(shown).toContain('The sessions cannot be read');
+  await poll(shown).toContain('The sessions cannot be read');
   expect([await row('Frozen').getAttribute('class'), await page.title()]).toEqual([
     'stale',
     expect.stringContaining('?)'),
   ]);
-  await expect.poll(() => row('Frozen').evaluate((item) => getComputedStyle(item).opacity)).toBe('0.55');
+  await poll(() => row('Frozen').evaluate((item) => getComputedStyle(item).opacity)).toBe('0.55');
   await shoot('stale');
   await Promise.all([
     page.waitForRequest(/fresh=true/),
     page.getByRole('button', { name: 'Try again' }).click(),
   ]);
   process.kill(pid, 'SIGCONT');
-  await expect.poll(() => page.locator('.stale, .stale-notice').count()).toBe(0);
+  await poll(() => page.locator('.stale, .stale-notice').count()).toBe(0);
 
   await page.context().setOffline(true);
-  await expect.poll(shown).toMatch(/Out of date[^]*The assistant does not answer/);
+  await poll(shown).toMatch(/Out of date[^]*The assistant does not answer/);
 });
 
 test('a server that is slow, but on its usual pace, does not look stale', async () => {
@@ -453,13 +452,13 @@ test('a server that is slow, but on its usual pace, does not look stale', async 
     counts.push(await page.locator('.stale, .stale-notice').count());
     return route.fulfill({ json: pending });
   });
-  await expect.poll(() => counts).toEqual(Array(20).fill(0));
+  await poll(() => counts).toEqual(Array(20).fill(0));
 });
 
 test('a hidden tab reads only the inbox, and counts in its title', async () => {
   const { page, row } = await open('sessions');
   await row('').first().waitFor();
-  await expect.poll(() => page.title()).toMatch(/^\(\d+\) Sessions/);
+  await poll(() => page.title()).toMatch(/^\(\d+\) Sessions/);
   await page.evaluate(() => Object.defineProperty(document, 'visibilityState', { value: 'hidden' }));
   await page.waitForRequest(/api\/inbox/);
   const paths = new Set();
@@ -467,7 +466,7 @@ test('a hidden tab reads only the inbox, and counts in its title', async () => {
   await service.tool('create_todo', { title: 'One more', due_date: '2020-01-01' });
   const { total_count } = await service.json('/api/inbox?fresh=true');
   await page.waitForRequest(/api\/inbox/);
-  await expect.poll(() => page.title()).toContain(`(${total_count})`);
+  await poll(() => page.title()).toContain(`(${total_count})`);
   expect([...paths]).toEqual(['/api/inbox']);
 });
 
@@ -487,7 +486,7 @@ test('a reader sees the inbox without its buttons, and no rules', async () => {
   const { page, press, textOf } = await openPage(service, {}, service.url);
   await page.getByLabel('Token').fill(JSON.parse(stdout).token);
   await press('Sign in');
-  await expect.poll(textOf('Inbox')).toContain('Look only');
+  await poll(textOf('Inbox')).toContain('Look only');
   expect([
     await page.getByRole('main').getByRole('button').count(),
     await page.getByRole('link', { name: 'Rules' }).count(),
@@ -500,7 +499,7 @@ test("the rules view names a file's problem, and leads from a firing to its sess
   onTestFinished(() => fs.rmSync(file));
   const { page, row, shown } = await open();
   await page.getByRole('link', { name: 'See why' }).click();
-  await expect.poll(shown).toContain('No rule is in force');
+  await poll(shown).toContain('No rule is in force');
   const { data } = await service.tool('create_todo', { title: 'Late', due_date: '2020-01-01' });
   const rule = {
     name: 'catch-up',
@@ -512,10 +511,10 @@ test("the rules view names a file's problem, and leads from a firing to its sess
   };
   fs.writeFileSync(file, JSON.stringify({ rules: [rule] }));
   await row('catch-up').getByRole('link', { name: 'Open its session' }).click();
-  await expect.poll(shown).toMatch(/^Catching up[^]*rule:catch-up/);
+  await poll(shown).toMatch(/^Catching up[^]*rule:catch-up/);
 });
 
 test('an outdated link says so', async () => {
   const { page } = await openPage(service, {}, `${service.url}/#code=of-an-earlier-start`);
-  await expect.poll(() => page.getByRole('alert').innerText()).toContain('This link is outdated');
+  await poll(() => page.getByRole('alert').innerText()).toContain('This link is outdated');
 });

@@ -2,8 +2,11 @@ import { startBin, startSupervisord } from '@quarterdeck/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ToolServer } from '../src/servers/tool-server.js';
 import { openAssistant, TOKEN } from './assistant.js';
+import { poll } from './poll.js';
+import { useSharedTodos } from './shared-todos.js';
 
-const poll = (read) => expect.poll(read, { timeout: 40_000, interval: 200 });
+useSharedTodos();
+
 const OVERDUE = { due_date: '2020-01-01' };
 
 test('the inbox is ordered across servers, and keeps the items of one that freezes, marked', async () => {

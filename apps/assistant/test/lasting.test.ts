@@ -5,7 +5,10 @@ import { SIGNATURE, startPostgres, startScriptedModel, temporaryFolder } from '@
 import { expect, onTestFinished, test } from 'vitest';
 import { AssistantDatabase } from '../src/database.js';
 import { calling, eventsOf, never, openAssistant, settingsOf, TOKEN } from './assistant.js';
+import { useSharedTodos } from './shared-todos.js';
 import { answer, approvalIn, begin, follow, slowToStop, startBuilt, stop, threadWhen } from './threads.js';
+
+useSharedTodos();
 
 const clearing = calling(['create_todo', { title: 'd' }], ['delete_todo', { ids: [1, 2, 3] }]);
 const addTodos = ({ tool }) => tool('create_todos', { todos: [...'abc'].map((title) => ({ title })) });

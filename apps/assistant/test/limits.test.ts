@@ -5,6 +5,9 @@ import fc from 'fast-check';
 import { http, HttpResponse } from 'msw';
 import { expect, onTestFinished, test } from 'vitest';
 import { calling, openAssistant, socketTo, TOKEN } from './assistant.js';
+import { useSharedTodos } from './shared-todos.js';
+
+useSharedTodos();
 
 const nested = (levels) => '['.repeat(levels) + ']'.repeat(levels);
 const failuresOf = async ({ json }) =>

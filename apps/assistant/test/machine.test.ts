@@ -2,6 +2,9 @@ import fs from 'node:fs';
 import { startPostgres, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { calling, openAssistant } from './assistant.js';
+import { useSharedTodos } from './shared-todos.js';
+
+useSharedTodos();
 
 const HOUR_MS = 3_600_000;
 

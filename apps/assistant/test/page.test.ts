@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { openAssistant, TOKEN } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
+import { poll } from './poll.js';
+import { useSharedTodos } from './shared-todos.js';
 
+useSharedTodos();
 useBrowser();
 
 test('the keyboard reaches every view, and history and a reload keep it', async () => {
@@ -13,7 +16,7 @@ test('the keyboard reaches every view, and history and a reload keep it', async 
     for (const key of keys) await page.keyboard.press(key);
   };
   const focused = () => page.evaluate(() => document.activeElement.innerText);
-  await expect.poll(textOf('Inbox')).toContain('Eggs');
+  await poll(textOf('Inbox')).toContain('Eggs');
   expect(page.url()).not.toContain('code=');
   await type('Tab');
   expect(await focused()).toBe('Skip to the content');
@@ -22,15 +25,15 @@ test('the keyboard reaches every view, and history and a reload keep it', async 
   await type('?');
   expect(await page.getByRole('dialog').innerText()).toContain('Next row');
   await type('Escape');
-  await expect.poll(focused).toMatch(/^Milk/);
+  await poll(focused).toMatch(/^Milk/);
   await type('Enter');
-  await expect.poll(() => page.url()).toMatch(/#\/todos\?id=1$/);
+  await poll(() => page.url()).toMatch(/#\/todos\?id=1$/);
 
   await type('g', 'p');
   await page.reload();
-  await expect.poll(textOf('Processes')).toContain('Set SUPERVISORD_URL');
+  await poll(textOf('Processes')).toContain('Set SUPERVISORD_URL');
   await page.goBack();
-  await expect.poll(textOf('Todos')).toContain('Milk');
+  await poll(textOf('Todos')).toContain('Milk');
 
   const message = page.getByLabel('Message', { exact: true });
   await press('Chat');
@@ -50,7 +53,7 @@ test('on a narrow phone a token signs in, every view fits, and signing out leave
   );
   await page.getByLabel('Token').fill(TOKEN);
   await page.keyboard.press('Enter');
-  await expect.poll(textOf('Inbox')).toContain('Nothing needs you');
+  await poll(textOf('Inbox')).toContain('Nothing needs you');
   await shoot('empty-inbox');
   for (const view of ['Sessions', 'Agents', 'Processes', 'Todos', 'Rules', 'Chat']) {
     await go(view);
@@ -78,9 +81,9 @@ test("one filter's rows are never shown as another's, and a view that throws lea
   await go('Rules');
   await page.getByRole('heading', { name: 'This view cannot be shown' }).waitFor();
   await go('Todos');
-  await expect.poll(textOf('Todos')).toContain('Milk');
+  await poll(textOf('Todos')).toContain('Milk');
   await page.route('**/list_todos', (route) => route.abort());
   await page.getByLabel('Show').selectOption('deleted');
-  await expect.poll(textOf('Todos')).toContain('does not answer');
+  await poll(textOf('Todos')).toContain('does not answer');
   expect(await textOf('Todos')()).not.toContain('Milk');
 });

@@ -3,6 +3,7 @@ import { startSupervisord } from '@quarterdeck/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { openAssistant } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
+import { poll } from './poll.js';
 import { isInSight, overflowOf, PHONE, shootAll } from './screens.js';
 
 useBrowser();
@@ -60,47 +61,49 @@ test('among 500 processes on two hosts the unhealthy come first, each with the w
     (await tool('signal_process', { name: 'cache', host: 'east', signal: 'KILL' })).error,
   ).toBeUndefined();
   await tool('stop_process', { name: 'web', host: 'east' });
-  await expect
-    .poll(async () => (await rows()).slice(0, 3), { timeout: 40_000 })
-    .toEqual(['cache on east: killed (bad)', 'api on west: flapping (bad)', 'mailer on west: fatal (bad)']);
-  await expect.poll(rows).toHaveLength(500);
-  await expect.poll(textOf('Processes')).toMatch(/All 500\s+Unhealthy 3\s+Running 7\s+Stopped 490/);
+  await poll(async () => (await rows()).slice(0, 3)).toEqual([
+    'cache on east: killed (bad)',
+    'api on west: flapping (bad)',
+    'mailer on west: fatal (bad)',
+  ]);
+  await poll(rows).toHaveLength(500);
+  await poll(textOf('Processes')).toMatch(/All 500\s+Unhealthy 3\s+Running 7\s+Stopped 490/);
   await shootAll(page, 'processes');
 
   await page.keyboard.press('/');
   await page.keyboard.type('web');
-  await expect.poll(rows).toEqual(['web on west: running (good)', 'web on east: stopped (undefined)']);
+  await poll(rows).toEqual(['web on west: running (good)', 'web on east: stopped (undefined)']);
   await page.getByLabel('Host').selectOption('west');
   await page.reload();
-  await expect.poll(rows).toEqual(['web on west: running (good)']);
+  await poll(rows).toEqual(['web on west: running (good)']);
   await page.keyboard.press('j');
   await page.keyboard.press('Enter');
-  await expect.poll(textOf('web')).toMatch(/RUNNING\s+Host\s+west/);
+  await poll(textOf('web')).toMatch(/RUNNING\s+Host\s+west/);
 
   await page.keyboard.press('u');
   await follow('Timeline');
-  await expect.poll(textOf('Processes')).toMatch(/stopped\s+web on east[^]*killed\s+cache on east · SIGKILL/);
+  await poll(textOf('Processes')).toMatch(/stopped\s+web on east[^]*killed\s+cache on east · SIGKILL/);
   await shootAll(page, 'processes-timeline');
   await follow(/^Unhealthy/);
-  await expect.poll(rows).toHaveLength(3);
+  await poll(rows).toHaveLength(3);
   await follow('api');
-  await expect.poll(textOf('Diagnosis')).toMatch(/A restart will not help\.$/);
+  await poll(textOf('Diagnosis')).toMatch(/A restart will not help\.$/);
   await shootAll(page, 'process-flapping');
 }, 120_000);
 
 test('a crash is explained, an action asks first, and its result goes once it is no longer true', async () => {
   const daemon = await daemonWith(MAILER + idle('web'));
   const { assistant, page, press, tool, follow, textOf, rows } = await openBoard(daemon.env);
-  await expect.poll(rows).toContain('mailer: fatal (bad)');
+  await poll(rows).toContain('mailer: fatal (bad)');
   await follow('mailer');
-  await expect.poll(textOf('Diagnosis')).toContain('status 3');
-  await expect.poll(() => page.locator('.process-log').innerText()).toContain('<b>smtp</b> refused');
+  await poll(textOf('Diagnosis')).toContain('status 3');
+  await poll(() => page.locator('.process-log').innerText()).toContain('<b>smtp</b> refused');
   await press('Start');
   await press('Yes, start');
-  await expect.poll(() => page.getByRole('alert', { name: 'Result' }).innerText()).toMatch(/mailer[^]*3/);
+  await poll(() => page.getByRole('alert', { name: 'Result' }).innerText()).toMatch(/mailer[^]*3/);
   await shootAll(page, 'process-crashed');
   await follow('Timeline');
-  await expect.poll(textOf('mailer')).toMatch(/gave up[^]*exited\s+status 3/);
+  await poll(textOf('mailer')).toMatch(/gave up[^]*exited\s+status 3/);
 
   await page.setViewportSize(PHONE);
   await page.goto(`${assistant.url}/#/processes/web`);
@@ -113,14 +116,14 @@ test('a crash is explained, an action asks first, and its result goes once it is
   expect(await pid()).toBe(before);
   await page.keyboard.press('Enter');
   await press('Yes, restart');
-  await expect.poll(textOf('web')).toMatch(/Restarted[^]*RUNNING/i);
-  await expect.poll(async () => (await textOf('web')()).includes(`PID\n${await pid()}`)).toBe(true);
+  await poll(textOf('web')).toMatch(/Restarted[^]*RUNNING/i);
+  await poll(async () => (await textOf('web')()).includes(`PID\n${await pid()}`)).toBe(true);
   expect(await pid()).not.toBe(before);
   expect(await textOf('web')()).toMatch(/Restarted/i);
   expect(await page.evaluate(() => document.activeElement.innerText)).toBe('Restart');
   expect(await overflowOf(page)).toBe(0);
   await tool('stop_process', { name: 'web' });
-  await expect.poll(textOf('web')).toContain('STOPPED');
+  await poll(textOf('web')).toContain('STOPPED');
   expect(await textOf('web')()).not.toMatch(/Restarted/i);
 
   const daemonPid = Number(fs.readFileSync(`${daemon.folder}/s.pid`, 'utf8'));
@@ -132,13 +135,13 @@ test('a crash is explained, an action asks first, and its result goes once it is
   } finally {
     process.kill(daemonPid, 'SIGCONT');
   }
-  await expect.poll(() => page.locator('.stale').count()).toBe(0);
+  await poll(() => page.locator('.stale').count()).toBe(0);
 
   const { token } = await assistant.person('reader', ['supervisord:read']);
   const reader = await openPage(assistant, {}, `${assistant.url}/#/processes/web`);
   await reader.page.getByLabel('Token').fill(token);
   await reader.page.keyboard.press('Enter');
-  await expect.poll(reader.textOf('web')).toContain('STOPPED');
+  await poll(reader.textOf('web')).toContain('STOPPED');
   expect(await reader.page.getByRole('button', { name: /start|stop/i }).count()).toBe(0);
 });
 
@@ -158,9 +161,9 @@ test('a log follows, stays put when scrolled up, and loads older lines with none
   const shown = async () => [...(await log.innerText()).matchAll(/orders\/(\d+)/g)].map(([, n]) => Number(n));
   const pixelsBelow = () =>
     log.evaluate((box) => Math.round(box.scrollHeight - box.scrollTop - box.clientHeight));
-  await expect.poll(shown).toEqual(numbers(301, 500));
+  await poll(shown).toEqual(numbers(301, 500));
   write(501, 520);
-  await expect.poll(shown).toEqual(numbers(301, 520));
+  await poll(shown).toEqual(numbers(301, 520));
   expect(await pixelsBelow()).toBeLessThan(2);
   await shootAll(page, 'process-log');
 
@@ -170,16 +173,16 @@ test('a log follows, stays put when scrolled up, and loads older lines with none
   await page.getByRole('button', { name: 'Follow' }).waitFor();
   const scrolledTo = await place();
   write(521, 540);
-  await expect.poll(shown).toEqual(numbers(301, 540));
+  await poll(shown).toEqual(numbers(301, 540));
   expect(await place()).toBe(scrolledTo);
   await log.evaluate((box) => (box.scrollTop = 0));
-  await expect.poll(shown).toEqual(numbers(101, 540));
+  await poll(shown).toEqual(numbers(101, 540));
   expect(Math.abs((await place()) - scrolledTo - 300)).toBeLessThan(2);
   await log.evaluate((box) => (box.scrollTop = 0));
-  await expect.poll(shown).toEqual(numbers(1, 540));
+  await poll(shown).toEqual(numbers(1, 540));
 
   await press('Follow');
-  await expect.poll(pixelsBelow).toBeLessThan(2);
+  await poll(pixelsBelow).toBeLessThan(2);
   write(541, 9000);
-  await expect.poll(shown).toEqual(numbers(8801, 9000));
+  await poll(shown).toEqual(numbers(8801, 9000));
 });

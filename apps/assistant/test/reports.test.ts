@@ -3,6 +3,7 @@ import { startSimulator } from '@quarterdeck/coder-simulator';
 import { newRepository, scriptedAgentCommand, startBin, temporaryFolder } from '@quarterdeck/testing';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { openAssistant } from './assistant.js';
+import { poll } from './poll.js';
 import { answer, begin, follow, threadWhen } from './threads.js';
 
 // A turn of 11 s leaves each tool a wait of one second.
@@ -60,13 +61,13 @@ test("a slow session's question and answer arrive once, across a restart and wit
   const [second, third] = [await openWithAgents(), await openWithAgents()];
   const tab = await follow(second, thread.id);
   fs.writeFileSync(go, '');
-  await expect
-    .poll(() => reportsIn(tab.thread))
-    .toMatchObject([{ state: 'asks', detail: expect.stringContaining('git push') }]);
+  await poll(() => reportsIn(tab.thread)).toMatchObject([
+    { state: 'asks', detail: expect.stringContaining('git push') },
+  ]);
   const [{ request_id }] = (await orchestrator(second, 'get_agent_session_status', { session_id })).data
     .requests;
   await orchestrator(second, 'answer_agent_request', { request_id, allow: true });
-  await expect.poll(() => reportsIn(tab.thread)).toHaveLength(2);
+  await poll(() => reportsIn(tab.thread)).toHaveLength(2);
   await third.close();
   expect([...second.model.requests, ...third.model.requests]).toEqual([]);
 
@@ -94,9 +95,9 @@ test('a todo that goes to an agent reports back', async () => {
   const thread = await afterTurn(assistant, 'send_todo_to_agent', { id, project_dir: newRepository() });
   const tab = await follow(assistant, thread.id);
   fs.writeFileSync(go, '');
-  await expect
-    .poll(() => reportsIn(tab.thread))
-    .toMatchObject([{ ...thread.items[1].call.follows[0], detail: expect.stringContaining('Mended.') }]);
+  await poll(() => reportsIn(tab.thread)).toMatchObject([
+    { ...thread.items[1].call.follows[0], detail: expect.stringContaining('Mended.') },
+  ]);
 });
 
 /** The tab of a thread whose merge is held in its check. */
@@ -124,17 +125,17 @@ async function slowMerge() {
 test('a merge whose check is slow reports its outcome', async () => {
   const { tab, release } = await slowMerge();
   release();
-  await expect
-    .poll(() => reportsIn(tab.thread))
-    .toMatchObject([{ state: 'done', message: expect.stringContaining('Merged 1') }]);
+  await poll(() => reportsIn(tab.thread)).toMatchObject([
+    { state: 'done', message: expect.stringContaining('Merged 1') },
+  ]);
 });
 
 test('a merge whose runner ends under it reports that', async () => {
   const { tab } = await slowMerge();
   await startBin('orchestrator-mcp', ['local', 'stop', '--force'], env).exited;
-  await expect
-    .poll(() => reportsIn(tab.thread))
-    .toMatchObject([{ state: 'failed', message: expect.stringMatching(/runner/i) }]);
+  await poll(() => reportsIn(tab.thread)).toMatchObject([
+    { state: 'failed', message: expect.stringMatching(/runner/i) },
+  ]);
 });
 
 test('work is still followed after its backend has answered with errors', async () => {
@@ -152,13 +153,13 @@ test('work is still followed after its backend has answered with errors', async 
   const tab = await follow(assistant, thread.id);
   const hasFailedWith = (code) => () =>
     assistant.logs.some((line) => line.includes('wait_for_agents') && line.includes(code));
-  await expect.poll(hasFailedWith('upstream')).toBe(true);
+  await poll(hasFailedWith('upstream')).toBe(true);
   coder.clearFaults();
   coder.inject({ kind: 'rate-limit', retryAfterSeconds: 0, times: Infinity });
-  await expect.poll(hasFailedWith('limit_exceeded')).toBe(true);
+  await poll(hasFailedWith('limit_exceeded')).toBe(true);
   coder.clearFaults();
   coder.settle();
-  await expect.poll(() => reportsIn(tab.thread)).toMatchObject([{ state: 'done', detail: 'All fixed.' }]);
+  await poll(() => reportsIn(tab.thread)).toMatchObject([{ state: 'done', detail: 'All fixed.' }]);
 });
 
 test("a Coder agent's answer arrives, unless the turn saw it or the user's token has ended", async () => {
@@ -185,12 +186,12 @@ test("a Coder agent's answer arrives, unless the turn saw it or the user's token
     );
   const [seen, fix, hers] = await Promise.all(threads.map(({ id }) => follow(assistant, id)));
   await alice.revoke();
-  await expect
-    .poll(() => reportsIn(hers.thread))
-    .toMatchObject([{ message: expect.stringMatching(/no longer followed.*revoked/) }]);
+  await poll(() => reportsIn(hers.thread)).toMatchObject([
+    { message: expect.stringMatching(/no longer followed.*revoked/) },
+  ]);
   coder.settle();
-  await expect
-    .poll(() => reportsIn(fix.thread))
-    .toMatchObject([{ kind: 'agent', id: 'fix', state: 'done', detail: 'All fixed.' }]);
+  await poll(() => reportsIn(fix.thread)).toMatchObject([
+    { kind: 'agent', id: 'fix', state: 'done', detail: 'All fixed.' },
+  ]);
   expect([reportsIn(seen.thread), reportsIn(hers.thread).length]).toEqual([[], 1]);
 });

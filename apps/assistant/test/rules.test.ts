@@ -1,6 +1,8 @@
 import fs from 'node:fs';
+import { createContext } from '@quarterdeck/base';
 import { parseJsonc } from '@quarterdeck/base/jsonc';
 import {
+  cleanEnvironment,
   newRepository,
   runBin,
   serveHandlers,
@@ -12,15 +14,20 @@ import { http, HttpResponse } from 'msw';
 import { Webhook } from 'standardwebhooks';
 import { expect, onTestFinished, test } from 'vitest';
 import { AssistantDatabase } from '../src/database.js';
+import { rulesCheck } from '../src/rules/doctor.js';
 import { Firings } from '../src/rules/firings.js';
 import { Rule } from '../src/rules/rule.js';
+import { RulesFile } from '../src/rules/rules-file.js';
 import { withAgents } from './agents.js';
 import { openAssistant, settingsOf } from './assistant.js';
+import { poll } from './poll.js';
+import { useSharedTodos } from './shared-todos.js';
+
+useSharedTodos();
 
 const HOOK_SECRET = `whsec_${Buffer.alloc(32, 'signing key').toString('base64')}`;
 const EXAMPLE = new URL('../../../examples/rules.jsonc', import.meta.url);
 const OVERDUE = { due_date: '2020-01-01' };
-const poll = (read) => expect.poll(read, { timeout: 40_000, interval: 200 });
 
 function rulesFile(...rules) {
   const ASSISTANT_RULES_FILE = `${temporaryFolder()}/rules.jsonc`;
@@ -208,11 +215,17 @@ test('a mistake in the file stops all rules until it is corrected, and a failed 
 });
 
 test('doctor passes the example, and names each mistake with its rule', async () => {
-  const rulesLine = async (env) => {
-    const { stdout } = await runBin('quarterdeck-assistant', ['doctor', '--json'], env);
-    return JSON.parse(stdout).checks.find(({ name }) => name === 'rules');
+  const { stdout } = await runBin('quarterdeck-assistant', ['doctor', '--json'], {
+    ASSISTANT_RULES_FILE: EXAMPLE.pathname,
+  });
+  expect(JSON.parse(stdout).checks).toContainEqual(expect.objectContaining({ name: 'rules', status: 'ok' }));
+
+  // One file takes each mistake in turn, so that the servers' manifests are read once.
+  const file = new RulesFile(createContext(settingsOf(cleanEnvironment(rulesFile())), { write() {} }));
+  const rulesLine = ({ ASSISTANT_RULES_FILE }) => {
+    fs.renameSync(ASSISTANT_RULES_FILE, file.path);
+    return rulesCheck(file);
   };
-  expect(await rulesLine({ ASSISTANT_RULES_FILE: EXAMPLE.pathname })).toMatchObject({ status: 'ok' });
   const when = { kind: 'process_down' };
   const { status, detail } = await rulesLine(
     rulesFile(

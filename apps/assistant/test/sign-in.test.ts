@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { runAssistant } from '../src/cli.js';
 import { calling, clientOf, openAssistant, socketTo } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
+import { poll } from './poll.js';
 
 const SECRET = 'secret-of-the-page';
 
@@ -127,11 +128,11 @@ test('a person signs in at the provider, works with the granted scopes, and sign
   await press(/^Continue with/);
   await logIn(page, 'ann');
   await say('Remind me to water the plants');
-  await expect.poll(textOf('Todos')).toContain('Water the plants');
+  await poll(textOf('Todos')).toContain('Water the plants');
   expect(await page.getByRole('contentinfo').innerText()).toContain('oauth:ann');
   expect(await page.getByRole('navigation', { name: 'Views' }).innerText()).toMatch(/^Inbox\W+Todos\s+Chat$/);
   await shoot('signed-in');
-  await expect.poll(() => assistant.logged('audit')).toMatchObject([{ caller: 'oauth:ann' }]);
+  await poll(() => assistant.logged('audit')).toMatchObject([{ caller: 'oauth:ann' }]);
   const token = await page.evaluate(() => localStorage.getItem('quarterdeck.session'));
   expect([...addresses, ...assistant.logs].join()).not.toContain(token);
   expect(page.url()).not.toContain('code=');
@@ -140,7 +141,7 @@ test('a person signs in at the provider, works with the granted scopes, and sign
   await press(/^Continue with/);
   await logIn(page, 'ben');
   await press('Past threads');
-  await expect.poll(textOf('Chat')).toContain('No past threads');
+  await poll(textOf('Chat')).toContain('No past threads');
   expect(await page.getByRole('contentinfo').innerText()).toContain('oauth:ben');
 });
 
@@ -158,12 +159,12 @@ test('after the token has expired, the person gets back in and finds what they t
   await shoot('sign-in-again');
   const [popup] = await Promise.all([page.waitForEvent('popup'), press(/^Continue with/)]);
   await page.getByRole('main').waitFor();
-  await expect.poll(() => popup.isClosed()).toBe(true);
+  await poll(() => popup.isClosed()).toBe(true);
   expect(await page.getByLabel('New todo').inputValue()).toBe('Half a todo');
   expect(await page.getByLabel('Message', { exact: true }).inputValue()).toBe('Half a thought');
-  await expect.poll(() => page.getByRole('alert').count()).toBe(0);
+  await poll(() => page.getByRole('alert').count()).toBe(0);
   await press('Send');
-  await expect.poll(textOf('Todos')).toContain('Water the plants');
+  await poll(textOf('Todos')).toContain('Water the plants');
 });
 
 test("a refusal, no scope, another browser's answer and a provider that is down are each explained", async () => {
@@ -171,19 +172,19 @@ test("a refusal, no scope, another browser's answer and a provider that is down 
   const alert = () => page.getByRole('alert').innerText();
   await press(/^Continue with/);
   await press('Refuse');
-  await expect.poll(alert).toContain('Access was refused at the provider');
+  await poll(alert).toContain('Access was refused at the provider');
 
   await press(/^Continue with/);
   await logIn(page, 'stranger');
-  await expect.poll(alert).toContain('oauth:stranger lacks the scope read');
+  await poll(alert).toContain('oauth:stranger lacks the scope read');
 
   const elsewhere = await assistant.json('/auth/oauth/begin', {});
   await page.goto((await provider.signIn(elsewhere.url, 'ann')).href);
-  await expect.poll(alert).toContain('not begun in this browser tab');
+  await poll(alert).toContain('not begun in this browser tab');
 
   await provider.close();
   await press(/^Continue with/);
-  await expect.poll(alert).toContain(`The provider at ${provider.issuer} cannot be used`);
+  await poll(alert).toContain(`The provider at ${provider.issuer} cannot be used`);
 });
 
 test('a reader signs in by token, sees boards without controls or errors, and is out once revoked', async () => {
@@ -193,7 +194,7 @@ test('a reader signs in by token, sees boards without controls or errors, and is
   const { page, press, textOf, shoot } = await openPage(assistant, {}, `${assistant.url}/#/todos`);
   await page.getByLabel('Token').fill(reader.token);
   await press('Sign in');
-  await expect.poll(textOf('Todos')).toContain('Read me');
+  await poll(textOf('Todos')).toContain('Read me');
   expect(await textOf('Chat')()).toContain('read-only access');
   expect(await page.getByLabel('Message', { exact: true }).isDisabled()).toBe(true);
   expect(

@@ -5,12 +5,15 @@ import { startSimulator } from '@quarterdeck/coder-simulator';
 import { connect } from '@quarterdeck/contract-suite';
 import { openDatabase } from '@quarterdeck/database';
 import { cleanEnvironment, startPostgres, temporaryFolder } from '@quarterdeck/testing';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { DATABASE_SETTING, SETTING_SPECS } from '../src/settings.js';
 import { AssistantDatabase, MIGRATIONS } from '../src/database.js';
 import { Threads } from '../src/threads/threads.js';
 import { Turns } from '../src/threads/turns.js';
 import { calling, clientOf, eventsOf, never, openAssistant, socketTo, TOKEN } from './assistant.js';
+import { useSharedTodos } from './shared-todos.js';
+
+useSharedTodos();
 
 const hangsOn =
   (word) =>
@@ -162,34 +165,37 @@ test("an approval is answered by its turn's user with the scope for it, or by an
     ]);
 });
 
-test.each([
-  ['revoked', () => ({})],
-  ['expired', () => ({ expires_at: Date.now() + 3000 })],
-])('a token that is %s ends its turn, socket and session within five seconds', async (word, expiry) => {
-  const { url, person, tool } = await openAssistant(hangsOn('Hang'));
-  await tool('list_todos');
-  const alice = await person('alice', ['write'], expiry());
-  const { token } = await alice.json('/auth/session', { code: alice.token });
-  const browser = clientOf(url, token);
-  const turns = [
-    await turnUntil('thinking', alice, { message: 'Hang' }),
-    await turnUntil('thinking', browser, { message: 'Hang' }),
-  ];
-  const { socket, next } = await socketTo(url, {}, ['bearer', token]);
-  const closed = once(socket, 'close');
-  if (word === 'revoked') await alice.revoke();
-  const since = performance.now() + (word === 'expired' ? 3000 : 0);
-  for (const turn of turns)
-    expect(await turn.rest()).toMatchObject({
-      error: { error_type: 'access_ended', message: expect.stringContaining(word) },
-      done: { success: false },
-    });
-  expect((await closed)[0]).toBe(1008);
-  expect(performance.now() - since).toBeLessThan(5000);
-  expect(await next('error')).toMatchObject({ error_code: 'UNAUTHORIZED', recoverable: false });
-  expect((await browser.request('/api/status')).status).toBe(401);
-  expect((await alice.json('/auth/session', { code: alice.token })).error).toContain(word);
-});
+test.each(['revoked', 'expired'])(
+  'a token that is %s ends its turn, socket and session within five seconds',
+  async (word) => {
+    const { url, person, tool } = await openAssistant(hangsOn('Hang'));
+    await tool('list_todos');
+    const expires_at = Date.now() + 3_600_000;
+    const alice = await person('alice', ['write'], { expires_at });
+    const { token } = await alice.json('/auth/session', { code: alice.token });
+    const browser = clientOf(url, token);
+    const turns = [
+      await turnUntil('thinking', alice, { message: 'Hang' }),
+      await turnUntil('thinking', browser, { message: 'Hang' }),
+    ];
+    const { socket, next } = await socketTo(url, {}, ['bearer', token]);
+    const closed = once(socket, 'close');
+    if (word === 'revoked') await alice.revoke();
+    else vi.setSystemTime(expires_at + 1);
+    onTestFinished(() => void vi.useRealTimers());
+    const since = performance.now();
+    for (const turn of turns)
+      expect(await turn.rest()).toMatchObject({
+        error: { error_type: 'access_ended', message: expect.stringContaining(word) },
+        done: { success: false },
+      });
+    expect((await closed)[0]).toBe(1008);
+    expect(performance.now() - since).toBeLessThan(5000);
+    expect(await next('error')).toMatchObject({ error_code: 'UNAUTHORIZED', recoverable: false });
+    expect((await browser.request('/api/status')).status).toBe(401);
+    expect((await alice.json('/auth/session', { code: alice.token })).error).toContain(word);
+  },
+);
 
 test("a revoked token also ends a board's call that is still waiting", async () => {
   const coder = await startSimulator({ buildMs: Infinity });

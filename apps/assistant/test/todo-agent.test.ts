@@ -3,6 +3,7 @@ import { newRepository, scriptedAgentCommand, startBin, temporaryFolder } from '
 import { expect, onTestFinished, test } from 'vitest';
 import { openAssistant } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
+import { poll } from './poll.js';
 import { shootAll } from './screens.js';
 
 useBrowser();
@@ -35,7 +36,7 @@ test('a todo goes to an agent, shows how that gets on, and is completed by the m
   await press('Send write hello.txt Hello to an agent');
   await page.getByLabel('Repository folder').fill('shop');
   await press('Send to the agent');
-  await expect.poll(() => page.getByRole('dialog').getByRole('alert').innerText()).toContain('begins with /');
+  await poll(() => page.getByRole('dialog').getByRole('alert').innerText()).toContain('begins with /');
   await shootAll(page, 'todos-send');
   await page.getByLabel('Repository folder').fill(`${repository}/mistyped`);
   await press('Send to the agent');

@@ -2,8 +2,11 @@ import { sleep } from '@quarterdeck/base';
 import { expect, test } from 'vitest';
 import { openAssistant } from './assistant.js';
 import { openPage, useBrowser } from './browser.js';
+import { poll } from './poll.js';
 import { isInSight, overflowOf, PHONE, shootAll } from './screens.js';
+import { useSharedTodos } from './shared-todos.js';
 
+useSharedTodos();
 useBrowser();
 
 /** The board in Tokyo, over a service in Berlin. */
@@ -42,12 +45,12 @@ const matching = (...patterns) => patterns.map((pattern) => expect.stringMatchin
 test("a date in words is read in the browser's zone, and a pasted list is added and undone as one", async () => {
   const { add, outcome, stored, press, sent } = await openBoard();
   await add('<b>Rent</b>', '6 May 2099 9am');
-  await expect.poll(outcome).toContain('"<b>Rent</b>", due Wednesday 2099-05-06 09:00');
+  await poll(outcome).toContain('"<b>Rent</b>", due Wednesday 2099-05-06 09:00');
   await add('- Milk\n\n- Eggs', '7 May 2099');
-  await expect.poll(outcome).toMatch(/Added 2 todos\. Due Thu,? 7 May 2099/);
+  await poll(outcome).toMatch(/Added 2 todos\. Due Thu,? 7 May 2099/);
   expect(sent[1]).toMatchObject(['create_todos', { todos: titled('Milk', 'Eggs'), time_zone: 'Asia/Tokyo' }]);
   await press('Undo');
-  await expect.poll(stored).toMatchObject([{ due_date: '2099-05-06T00:00:00.000Z' }]);
+  await poll(stored).toMatchObject([{ due_date: '2099-05-06T00:00:00.000Z' }]);
 });
 
 test('todos typed faster than they are answered all arrive, and a refused one is kept', async () => {
@@ -58,14 +61,12 @@ test('todos typed faster than they are answered all arrive, and a refused one is
     await page.keyboard.type(title);
     await page.keyboard.press('Enter');
   }
-  await expect.poll(stored).toMatchObject(titled('One', 'Two', 'Three'));
+  await poll(stored).toMatchObject(titled('One', 'Two', 'Three'));
   expect(await page.getByLabel('Refused todo').inputValue()).toBe('Dentist');
   expect(await page.getByRole('alert').innerText()).toContain('Write 2099-');
   await page.getByLabel('When').last().fill('3 April 2099');
   await page.keyboard.press('Enter');
-  await expect
-    .poll(async () => (await stored())[0])
-    .toMatchObject({ title: 'Dentist', due_date: '2099-04-03' });
+  await poll(async () => (await stored())[0]).toMatchObject({ title: 'Dentist', due_date: '2099-04-03' });
 
   await add('Vet', 'some day');
   await page.getByRole('alert').waitFor();
@@ -85,17 +86,17 @@ test('each view has its todos, and a row names what it waits for, also if that i
   for (const id of [3, 4]) await tool('update_todo', { id, status: 'completed' });
   await press('Add a sub-task to Van');
   await add('Licence');
-  await expect.poll(rows).toEqual(matching(/^Move\s+1 open sub-task/, /^Pack/, /^Van/, /^Licence\s*$/));
+  await poll(rows).toEqual(matching(/^Move\s+1 open sub-task/, /^Pack/, /^Van/, /^Licence\s*$/));
   expect(await page.locator('[data-depth="1"]').count()).toBe(2);
   await show('Due by today');
-  await expect.poll(rows).toEqual(matching(/^Pack[^]*Sub-task of Move\s+Blocked by “Van”\s+overdue/));
+  await poll(rows).toEqual(matching(/^Pack[^]*Sub-task of Move\s+Blocked by “Van”\s+overdue/));
   await show('Ready');
-  await expect.poll(rows).toEqual(matching(/^Licence\s+Sub-task of Van/));
+  await poll(rows).toEqual(matching(/^Licence\s+Sub-task of Van/));
   await show('Done this week');
-  await expect.poll(rows).toEqual(matching(/^Second\s+Done .*\d:\d\d/, /^First/));
+  await poll(rows).toEqual(matching(/^Second\s+Done .*\d:\d\d/, /^First/));
   await tool('create_todo', { title: 'Now', due_date: 'today', time_zone: 'Asia/Tokyo' });
   await show('Due this week');
-  await expect.poll(rows).toEqual(matching(/^Now/));
+  await poll(rows).toEqual(matching(/^Now/));
 });
 
 test('the editor keeps a refused draft, and sends only what was edited', async () => {
@@ -110,12 +111,12 @@ test('the editor keeps a refused draft, and sends only what was edited', async (
   await page.getByLabel('Sub-task of').selectOption({ label: 'Flat (2)' });
   await page.getByLabel('Blocked by').selectOption({ label: 'Flat (2)' });
   await press('Save');
-  await expect.poll(() => page.getByRole('alert').innerText()).toMatch(/cycle[^]*Leave this link out/);
+  await poll(() => page.getByRole('alert').innerText()).toMatch(/cycle[^]*Leave this link out/);
   await press('Remove the blocker Flat');
   // The keys pass Brush, Flat and Brush again, and only the last is chosen.
   for (const key of ['ArrowDown', 'ArrowDown', 'ArrowUp']) await page.keyboard.press(key);
   await press('Save');
-  await expect.poll(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe('Edit Paint');
+  await poll(() => page.evaluate(() => document.activeElement.ariaLabel)).toBe('Edit Paint');
   expect(sent.at(-1)[1]).toEqual({
     id: 1,
     add_tags: ['new'],
@@ -132,31 +133,31 @@ test("Undo takes back the board's own change, and no other", async () => {
   const { page, press, outcome, stored, tool, sent, rows } = await openBoard([
     { title: 'Bins', due_date: '2099-01-01', recurrence: 'every week' },
   ]);
-  await expect.poll(rows).toEqual(matching(/↻ every week/));
+  await poll(rows).toEqual(matching(/↻ every week/));
   await page.getByLabel('Done: Bins').press('Space');
-  await expect.poll(outcome).toContain('Its next repeat is todo 2');
+  await poll(outcome).toContain('Its next repeat is todo 2');
   expect(sent[0][1].time_zone).toBe('Asia/Tokyo');
   await page.keyboard.press('Control+z');
-  await expect.poll(outcome).toContain('Undid completing');
-  await expect.poll(rows).toEqual(matching(/1 Jan/));
+  await poll(outcome).toContain('Undid completing');
+  await poll(rows).toEqual(matching(/1 Jan/));
 
   await press('Edit Bins');
   await page.getByLabel('Due').fill('1 January 2099');
   await press('Save');
-  await expect.poll(outcome).toContain('needed no change');
+  await poll(outcome).toContain('needed no change');
   expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
 
   await press('Edit Bins');
   await press('Delete');
-  await expect.poll(outcome).toMatch(/^Deleted todo 1 "Bins"\.\s*Undo$/);
+  await poll(outcome).toMatch(/^Deleted todo 1 "Bins"\.\s*Undo$/);
   await press('Undo');
   await press('Edit Bins');
   await page.getByLabel('Title').fill('Glass');
   await press('Save');
-  await expect.poll(outcome).toContain('Glass');
+  await poll(outcome).toContain('Glass');
   await tool('update_todo', { id: 1, priority: 'high' });
   await press('Undo');
-  await expect.poll(outcome).toContain('nothing was undone');
+  await poll(outcome).toContain('nothing was undone');
   expect(await stored()).toMatchObject([{ title: 'Glass', priority: 'high' }]);
 });
 
@@ -170,7 +171,7 @@ test('a server with the basic tools is offered only what it takes', async () => 
     },
   );
   await add('Milk\nEggs', '2099-01-01');
-  await expect.poll(rows).toEqual(matching(/^Milk[^]*1 Jan 2099/, /^Eggs/));
+  await poll(rows).toEqual(matching(/^Milk[^]*1 Jan 2099/, /^Eggs/));
   expect(await page.getByLabel('Show').locator('option').allInnerTexts()).toEqual([
     'Active',
     'Due this week',
@@ -183,7 +184,7 @@ test('a server with the basic tools is offered only what it takes', async () => 
   expect(await page.getByLabel(/Repeats|Blocked by|sub-task|Search|agent$/i).count()).toBe(0);
   await page.getByLabel('Tags').fill('#shop');
   await press('Save');
-  await expect.poll(rows).toEqual(matching(/[^#]#shop/, /^Eggs/));
+  await poll(rows).toEqual(matching(/[^#]#shop/, /^Eggs/));
   expect(sent.map(([tool]) => tool)).toEqual(['create_todo', 'create_todo', 'update_todo']);
   expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
 });
@@ -227,19 +228,19 @@ test('among 300 todos one is found, linked to and added in sight, on any screen'
   await shootAll(page, 'todos');
 
   await add('Sweep the yard');
-  await expect.poll(async () => (await rows())[0]).toMatch(/^Sweep the yard/);
+  await poll(async () => (await rows())[0]).toMatch(/^Sweep the yard/);
   await page.getByRole('searchbox').fill('chore 259');
-  await expect.poll(rows).toEqual(matching(/^Chore 259/));
+  await poll(rows).toEqual(matching(/^Chore 259/));
   await tool('update_todo', { id: 299, status: 'completed', tags: ['#ci'], description: 'One\n  Two' });
   await page.getByRole('link', { name: 'Search all todos' }).click();
   await page.reload();
-  await expect.poll(rows).toEqual(matching(/^Chore 259[^]* #ci\nOne\n {2}Two/));
+  await poll(rows).toEqual(matching(/^Chore 259[^]* #ci\nOne\n {2}Two/));
   await page.getByRole('searchbox').fill('#ci');
-  await expect.poll(rows).toEqual(matching(/^Fix the flaky/, /^Chore 259/));
+  await poll(rows).toEqual(matching(/^Fix the flaky/, /^Chore 259/));
   expect(new URL(page.url()).hash).toBe('#/todos?q=%23ci&view=all');
 
   await page.goto(`${assistant.url}/#/todos?id=298`);
-  await expect.poll(focused).toMatch(/^Chore 258/);
+  await poll(focused).toMatch(/^Chore 258/);
   expect(await page.locator('.highlighted').allInnerTexts()).toEqual(matching(/^Chore 258/));
   await page.goto(`${assistant.url}/#/todos?id=999`);
   await page.getByText('Todo 999 was deleted').waitFor();
@@ -248,7 +249,7 @@ test('among 300 todos one is found, linked to and added in sight, on any screen'
 
   await page.setViewportSize(PHONE);
   await page.getByLabel('Done: Book a van').click();
-  await expect.poll(outcome).toContain('still waiting');
+  await poll(outcome).toContain('still waiting');
   expect(await isInSight(page.locator('.toast.warning'))).toBe(true);
   await press('More for Move to the new flat');
   await shootAll(page, 'todos-more');
@@ -258,7 +259,7 @@ test('among 300 todos one is found, linked to and added in sight, on any screen'
   await press('Edit Chore 50');
   await page.getByLabel('Due').fill('some day');
   await page.keyboard.press('Enter');
-  await expect.poll(() => isInSight(page.getByRole('form', { name: /^Edit/ }).getByRole('alert'))).toBe(true);
+  await poll(() => isInSight(page.getByRole('form', { name: /^Edit/ }).getByRole('alert'))).toBe(true);
   await shootAll(page, 'todos-editor');
   expect(await overflowOf(page)).toBe(0);
 });
@@ -284,38 +285,38 @@ test('a second click changes no other row, and the change can be undone', async 
     await page.evaluate(() => window.release());
   }
   await clickTwice('Done: A');
-  await expect.poll(rows).toEqual(matching(/^B/, /^C/, /^D/));
+  await poll(rows).toEqual(matching(/^B/, /^C/, /^D/));
   await press('Undo');
-  await expect.poll(rows).toHaveLength(4);
+  await poll(rows).toHaveLength(4);
   await page.getByLabel('Done: B').press('Space');
-  await expect.poll(focused).toMatch(/^C\s*$/);
+  await poll(focused).toMatch(/^C\s*$/);
   await page.keyboard.press('z');
-  await expect.poll(stored).toMatchObject(titled('A', 'B', 'C', 'D'));
+  await poll(stored).toMatchObject(titled('A', 'B', 'C', 'D'));
 
   await tool('delete_todo', { ids: [1, 2] });
   await show('Deleted');
   await clickTwice('Restore A');
-  await expect.poll(rows).toEqual(matching(/^B/));
+  await poll(rows).toEqual(matching(/^B/));
   expect(await outcome()).toMatch(/"A"[^]*Undo/);
   expect(await stored()).toMatchObject(titled('A', 'C', 'D'));
 
   await show('Active');
   await press('More for C');
   await press('Archive C');
-  await expect.poll(stored).toMatchObject(titled('A', 'D'));
+  await poll(stored).toMatchObject(titled('A', 'D'));
   await show('Archived');
   await press('More for C');
   await press('Unarchive C');
-  await expect.poll(stored).toMatchObject(titled('A', 'C', 'D'));
+  await poll(stored).toMatchObject(titled('A', 'C', 'D'));
 });
 
 test('an admin can leave out the todos of others, and a reader is offered no change', async () => {
   const { assistant, page, rows } = await openBoard(titled('Own'));
   const writer = await assistant.person('writer', ['todo:write']);
   await writer.tool('create_todo', { title: 'Theirs' });
-  await expect.poll(rows).toEqual(matching(/^Own/, /^Theirs\s+Belongs to writer/));
+  await poll(rows).toEqual(matching(/^Own/, /^Theirs\s+Belongs to writer/));
   await page.getByLabel('Only mine').click();
-  await expect.poll(rows).toEqual(matching(/^Own/));
+  await poll(rows).toEqual(matching(/^Own/));
 
   const { token } = await assistant.person('reader', ['todo:read'], { owner: 'writer' });
   const other = (await openPage(assistant, {}, `${assistant.url}/#/todos`)).page;
@@ -334,11 +335,11 @@ test("unticking at once is an undo, and another client's completion is not offer
   // The rows stay as they are, as on a slow connection.
   await page.route('**/list_todos', () => undefined);
   await page.getByLabel('Done: Bins').dblclick();
-  await expect.poll(outcome).toContain('Undid completing');
+  await poll(outcome).toContain('Undid completing');
   expect(await stored()).toMatchObject(titled('Bins', 'Other'));
   await tool('update_todo', { id: 2, status: 'completed' });
   await page.getByLabel('Done: Other').click();
-  await expect.poll(outcome).toContain('completed already');
+  await poll(outcome).toContain('completed already');
   expect(await page.getByRole('button', { name: 'Undo' }).count()).toBe(0);
 });
 
@@ -351,10 +352,10 @@ test('a draft stays through another Edit, a reload, and its todo leaving the vie
   await page.keyboard.press('Escape');
   await tool('update_todo', { id: 1, status: 'completed' });
   await page.reload();
-  await expect.poll(rows).toEqual(matching(/Tax/));
+  await poll(rows).toEqual(matching(/Tax/));
   expect(await page.getByLabel('New todo').inputValue()).toBe('Half a thou');
   await press('Save');
-  await expect
-    .poll(async () => (await tool('list_todos', { status: 'completed' })).data.todos[0].description)
-    .toBe('New account');
+  await poll(async () => (await tool('list_todos', { status: 'completed' })).data.todos[0].description).toBe(
+    'New account',
+  );
 });

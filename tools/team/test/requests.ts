@@ -1,27 +1,38 @@
+import { once } from 'node:events';
+import http from 'node:http';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { parseJson } from '@quarterdeck/base';
 
+/** With a timeout, it gives an idle connection up before the server does. */
+const agent = new http.Agent({ keepAlive: true, timeout: 2000 });
+
 /** `route` is written as `POST /runs`. Of an endless stream it gives the first part. */
 export async function send(origin, route, token, body?) {
   const [method, path] = route.split(' ');
-  const response = await fetch(new URL(path, origin), {
+  // The matrix sends thousands of requests, and each would cost several times as much with `fetch`.
+  const request = http.request(new URL(path, origin), {
     method,
-    body: method === 'GET' ? undefined : JSON.stringify(body ?? {}),
+    agent,
     headers: {
       accept: 'application/json, text/event-stream',
       'content-type': 'application/json',
       ...(token && { authorization: `Bearer ${token}` }),
     },
   });
-  const isEndless = method === 'GET' && response.headers.get('content-type')?.includes('event-stream');
+  const sent = method === 'GET' ? '' : JSON.stringify(body ?? {});
+  const [response] = await once(
+    request.setHeader('content-length', Buffer.byteLength(sent)).end(sent),
+    'response',
+  );
+  const isEndless = method === 'GET' && response.headers['content-type']?.includes('event-stream');
   let text = '';
-  for await (const part of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+  for await (const part of response.setEncoding('utf8')) {
     text += part;
     if (isEndless) break;
   }
   const json = parseJson([...text.matchAll(/^data: (.+)$/gm)].at(-1)?.[1] ?? text);
-  return { status: response.status, text, json };
+  return { status: response.statusCode, text, json };
 }
 
 /** The data of each event of a chat turn, as it comes. */

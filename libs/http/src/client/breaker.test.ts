@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Breaker } from './breaker.js';
@@ -13,7 +14,8 @@ test('it refuses exactly while open, and lets few trials through', () => {
       let hasRested = false;
       for (const step of steps) {
         const entered = [breaker.enter(), breaker.enter(), breaker.enter()].filter(Boolean);
-        expect(entered).toHaveLength(failures < 3 ? 3 : hasRested ? 2 : 0);
+        // `expect` is slow enough to matter in so many steps.
+        assert.equal(entered.length, failures < 3 ? 3 : hasRested ? 2 : 0);
         entered.forEach((judge, index) => judge(index === 0 && step !== 'wait' ? step : 'unknown'));
         if (step === 'wait') vi.advanceTimersByTime(1000);
         if (entered.length > 0 && step === 'alive') failures = 0;

@@ -1,0 +1,1 @@
+export const TOKEN = 'token-of-the-tests';
