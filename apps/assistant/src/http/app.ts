@@ -20,6 +20,7 @@ import { addMetricsRoute } from './routes/metrics.js';
 import { addOAuthRoutes } from './routes/oauth.js';
 import { addRulesRoute } from './routes/rules.js';
 import { addSignInRoute } from './routes/sign-in.js';
+import { addStatusRoute } from './routes/status.js';
 import { addThreadRoutes } from './routes/threads.js';
 import type { App, Env } from './routing.js';
 
@@ -67,6 +68,7 @@ export function createApp(dependencies: Dependencies): App {
   addChatRoutes(app, dependencies);
   addChatKitRoute(app, dependencies);
   addThreadRoutes(app, dependencies);
+  addStatusRoute(app, dependencies);
   addBoardRoutes(app, dependencies);
   addInboxRoute(app, dependencies);
   addRulesRoute(app, dependencies);

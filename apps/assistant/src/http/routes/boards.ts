@@ -1,7 +1,6 @@
 import { createRoute } from '@hono/zod-openapi';
-import type { Status } from '@quarterdeck/assistant-wire';
 import { accessController } from '@quarterdeck/auth';
-import { AppError, clip, Deadline, packageInfo, waitAtMost } from '@quarterdeck/base';
+import { AppError, clip, Deadline, waitAtMost } from '@quarterdeck/base';
 import { disconnectSignal } from '@quarterdeck/http/server';
 import { ErrorSchema } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
@@ -18,7 +17,6 @@ import {
   GUARD_ERRORS,
   jsonBody,
   jsonReply,
-  Problem,
   withCheckedBody,
 } from '../routing.js';
 
@@ -26,42 +24,6 @@ import {
 const TOOL_CALL_MS = 70_000;
 /** A browser has six connections for all its tabs, so a frozen server must not hold them. */
 const SHARED_READ_WAIT_MS = 2500;
-
-const ServerStatus = z.object({
-  name: z.string(),
-  state: z.enum(['connecting', 'connected', 'not_configured', 'unavailable', 'admins_only']),
-  tools: z.array(z.string()),
-  tool_titles: z.record(z.string(), z.string()).optional(),
-  tool_arguments: z.record(z.string(), z.array(z.string())).optional(),
-  problem: Problem.optional(),
-});
-
-const getStatus = createRoute({
-  method: 'get',
-  path: '/api/status',
-  summary: 'The caller, the model, and the servers and tools that the caller may use.',
-  ...ruled('*:read'),
-  responses: {
-    200: jsonReply(
-      'The status.',
-      z.object({
-        version: z.string(),
-        time_zone: z.string(),
-        max_input_length: z.int(),
-        is_demo: z.boolean().optional(),
-        model: z.object({ configured: z.boolean(), name: z.string(), escalation: z.string().nullable() }),
-        user: z.object({
-          name: z.string(),
-          owner: z.string(),
-          scopes: z.array(z.string()),
-          can_chat: z.boolean(),
-        }),
-        servers: z.array(ServerStatus),
-      }),
-    ),
-    ...GUARD_ERRORS,
-  },
-});
 
 const Envelope = z.object({
   success: z.boolean(),
@@ -110,10 +72,7 @@ const readTool = createRoute({
   },
 });
 
-export function addBoardRoutes(
-  app: App,
-  { gemini, servers, chat, guard, reads, timeZone, redactor, logger }: Dependencies,
-): void {
+export function addBoardRoutes(app: App, { servers, reads, logger }: Dependencies): void {
   const serverNamed = async (name: string, signal: AbortSignal): Promise<ToolServer> => {
     const server = await servers.named(name, signal);
     if (server) return server;
@@ -122,20 +81,6 @@ export function addBoardRoutes(
       reason: 'server_not_found',
     });
   };
-  app.openapi(getStatus, (context) => {
-    const { principal } = context.var;
-    const { name, owner, scopes } = principal;
-    const status: Status = {
-      version: packageInfo().version,
-      time_zone: timeZone,
-      max_input_length: chat.maxLength,
-      ...(servers.areDemo && { is_demo: true }),
-      model: { configured: gemini.isConfigured, name: gemini.usual, escalation: gemini.stronger ?? null },
-      user: { name, owner, scopes: [...scopes], can_chat: guard.allows(principal, '*:write') },
-      servers: redactor.maskFields(servers.statuses(principal)),
-    };
-    return context.json(status, 200);
-  });
   app.openapi(callTool, async (context) => {
     const { server: name, tool } = context.req.valid('param');
     const { principal } = context.var;
