@@ -30,6 +30,7 @@ test('in production, with an OpenAI key at hand, the bundle connects to the mode
   const bin = startBin('quarterdeck-assistant', ['--port', '0'], {
     ...model.env,
     MCP_AUTH_TOKEN: TOKEN,
+    MCP_SERVER_TIMEOUT: '30',
     NODE_ENV: 'production',
     NODE_OPTIONS: `--require ${folder}/watch.cjs`,
     OPENAI_API_KEY: 'openai-dummy',

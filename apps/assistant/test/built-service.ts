@@ -11,6 +11,7 @@ export async function startService(more = {}) {
     QUARTERDECK_HOME,
     APP_PORT: String(port),
     MCP_AUTH_TOKEN: TOKEN,
+    MCP_SERVER_TIMEOUT: '30',
     AGENT_COMMAND: scriptedAgentCommand().join(' '),
     TZ: 'Europe/Berlin',
     ...more,

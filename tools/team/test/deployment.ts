@@ -48,6 +48,7 @@ export async function startDeployment(defer) {
     CODER_SESSION_TOKEN: coder.token,
     CODER_LEGACY_NAMES: 'true',
     AGENT_COMMAND: scriptedAgentCommand().join(' '),
+    MCP_SERVER_TIMEOUT: '30',
     OAUTH_ISSUER: provider.issuer,
     MCP_PUBLIC_URL: 'https://{server}.example.com',
   };

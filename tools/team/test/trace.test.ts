@@ -30,6 +30,7 @@ async function delegate(tracing) {
     OTEL_EXPORTER_OTLP_HEADERS: 'x-key=key-of-the-collector',
     QUARTERDECK_HOME: temporaryFolder(),
     MCP_AUTH_TOKEN: TOKEN,
+    MCP_SERVER_TIMEOUT: '30',
     AGENT_COMMAND: scriptedAgentCommand().join(' '),
     APP_PORT: '0',
   };
