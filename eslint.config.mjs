@@ -22,6 +22,7 @@ const LIBRARY_IMPORTS = {
   database: ['base'],
   secrets: ['base', 'terminal'],
   'assistant-wire': [],
+  boards: [],
   'coder-client': ['base', 'http'],
   'supervisord-client': ['base', 'http'],
   'coordinator-protocol': ['base'],
@@ -88,7 +89,7 @@ export default defineConfig(
     languageOptions: {
       parserOptions: {
         // Two programs, where each project's own tsconfig would check the libraries again.
-        project: ['tsconfig.json', 'apps/assistant-web/tsconfig.json'],
+        project: ['tsconfig.json', 'tsconfig.browser.json'],
         tsconfigRootDir: import.meta.dirname,
       },
     },

@@ -7,6 +7,7 @@ import { writeDeclarations } from './declarations.mjs';
 import { licencesOf } from './licences.mjs';
 import { buildPage, PAGE } from './page.mjs';
 import { publish } from './publish.mjs';
+import { viewOptions } from './views.mjs';
 
 const requested = process.argv.slice(2);
 for (const name of requested.length > 0 ? requested : [...bundledProjects().keys(), PAGE]) {
@@ -14,12 +15,19 @@ for (const name of requested.length > 0 ? requested : [...bundledProjects().keys
     await buildPage();
     continue;
   }
-  const { outputFiles, metafile } = await build({ ...bundleOptions(name), write: false, metafile: true });
+  const results = await Promise.all(
+    [bundleOptions(name), ...viewOptions(name)].map((options) =>
+      build({ ...options, write: false, metafile: true }),
+    ),
+  );
   const licences = {
     path: path.join(chunkFolder(name), 'LICENSES.md'),
-    text: licencesOf(workspace, Object.keys(metafile.inputs)),
+    text: licencesOf(
+      workspace,
+      results.flatMap(({ metafile }) => Object.keys(metafile.inputs)),
+    ),
   };
-  publish([...outputFiles, licences], chunkFolder(name));
+  publish([...results.flatMap(({ outputFiles }) => outputFiles), licences], chunkFolder(name));
   const library = libraryOf(name);
   if (library) writeDeclarations(library.source, library.types);
 }

@@ -13,6 +13,7 @@ export async function buildPage() {
     configFile: false,
     envDir: false,
     logLevel: 'warn',
+    resolve: { tsconfigPaths: true },
     build: {
       outDir: path.join(workspace, 'dist', PAGE),
       emptyOutDir: true,

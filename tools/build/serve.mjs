@@ -2,6 +2,7 @@
 import { script, SetupError, STOP_SIGNALS } from '../setup/commands.mjs';
 import { searchPath, thisMachine } from '../setup/ensure-program.mjs';
 import { binPath, bundledProjects, bundleOptions } from './bundle.mjs';
+import { viewOptions } from './views.mjs';
 import { watchAndRun } from './watch.mjs';
 
 await script(async () => {
@@ -11,10 +12,10 @@ await script(async () => {
 
   process.env.PATH = searchPath(thisMachine());
   const runsAllBins = app === 'quarterdeck';
-  const stop = await watchAndRun((runsAllBins ? projects : [app]).map(bundleOptions), [
-    binPath(app),
-    runsAllBins ? 'up' : '--http',
-    ...flags,
+  const bundles = (runsAllBins ? projects : [app]).flatMap((name) => [
+    bundleOptions(name),
+    ...viewOptions(name),
   ]);
+  const stop = await watchAndRun(bundles, [binPath(app), runsAllBins ? 'up' : '--http', ...flags]);
   for (const signal of STOP_SIGNALS) process.on(signal, () => void stop());
 });

@@ -1,27 +1,10 @@
 import type { ErrorReply } from '@quarterdeck/assistant-wire';
-import { nextStepAfter, type ToolFailure } from './model/hints.js';
+import type { Attempt } from '@quarterdeck/boards';
+import { ApiError } from '@quarterdeck/boards/model';
 
 export const SESSION_KEY = 'quarterdeck.session';
 /** The window hears this when a board or the chat is refused for its token. */
 export const TOKEN_REFUSED = 'quarterdeck:token-refused';
-
-export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
-
-export class ApiError extends Error {
-  constructor(
-    message: string,
-    readonly status?: number,
-    /** The person's next step, after a tool's failure. */
-    readonly hint?: string,
-    /** The tool's error code, such as `not_found`. */
-    readonly code?: string,
-  ) {
-    super(message);
-  }
-}
-
-export const toError = (error: unknown): ApiError =>
-  error instanceof ApiError ? error : new ApiError(String(error));
 
 interface Options {
   method?: string;
@@ -53,24 +36,13 @@ export async function request<T>(path: string, options?: Options): Promise<T> {
   return (response.status === 204 ? undefined : await response.json()) as T;
 }
 
-export interface ToolReply<Data> {
-  status: 'ok' | 'warning' | 'error';
-  message: string;
-  data: Data;
-  error?: ToolFailure;
-}
+/** The service answers a read within 2.5 s even when a server does not, so a longer silence is its own. */
+const SILENCE_MS = 8000;
 
-export const failureOf = ({ message, error }: ToolReply<unknown>, server: string): ApiError =>
-  new ApiError(message, undefined, error && nextStepAfter(error, server), error?.code);
-
-/** A failed call is thrown, with the next step as its hint. */
-export async function callTool<Data>(
-  server: string,
-  tool: string,
-  body: object,
-  signal?: AbortSignal,
-): Promise<ToolReply<Data>> {
-  const reply = await request<ToolReply<Data>>(`/api/tools/${server}/${tool}`, { body, signal });
-  if (reply.status === 'error') throw failureOf(reply, server);
-  return reply;
+/** The request of a poll. It gives up when the service is silent. */
+export function ask<Reply>({ signal, isFresh }: Attempt, path: string, body?: object): Promise<Reply> {
+  return request(isFresh ? `${path}${path.includes('?') ? '&' : '?'}fresh=true` : path, {
+    body,
+    signal: signal && AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]),
+  });
 }

@@ -1,21 +1,27 @@
 import type { Status } from '@quarterdeck/assistant-wire';
+import {
+  type Answer,
+  type Attempt,
+  createClient,
+  CurrentAccess,
+  keepFocus,
+  Loading,
+  Problem,
+  usePolling,
+} from '@quarterdeck/boards';
 import { QueryClientProvider, useQueryClient } from '@tanstack/react-query';
-import { type ReactNode, useCallback, useEffect, useState } from 'react';
-import { SESSION_KEY, TOKEN_REFUSED } from './api.js';
-import { Loading, Problem } from './components.js';
-import { createClient } from './data/client.js';
-import { type Answer, type Attempt, usePolling } from './data/polling.js';
-import { CurrentStatus } from './data/status.js';
-import { keepFocus } from './frame/focus.js';
+import { type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
+import { ask, SESSION_KEY, TOKEN_REFUSED } from './api.js';
+import { accessOf, CurrentStatus } from './data/status.js';
+import { claimDrafts } from './drafts.js';
 import { Frame } from './frame/frame.js';
 import { signInFromAddress } from './session.js';
 import { SignIn } from './sign-in.js';
-import { claimDrafts } from './ui/draft.js';
 
 /** Every reading of the status waits for the sign-in, or it would be refused. */
-async function readStatus({ ask }: Attempt): Promise<Answer<Status>> {
+async function readStatus(attempt: Attempt): Promise<Answer<Status>> {
   await signInFromAddress();
-  const data = await ask<Status>('/api/status');
+  const data = await ask<Status>(attempt, '/api/status');
   claimDrafts(data.user.owner);
   const isIn = (wanted: string): boolean => data.servers.some(({ state }) => state === wanted);
   const refreshInMs = isIn('connecting') ? 500 : isIn('unavailable') ? 2000 : 10_000;
@@ -45,6 +51,7 @@ export function App(): ReactNode {
     addEventListener('hashchange', () => location.hash.startsWith('#/') || reload(), { signal });
     return () => controller.abort();
   }, [reload]);
+  const access = useMemo(() => status && accessOf(status), [status]);
   const isSignedOut = error?.status === 401;
 
   return (
@@ -54,10 +61,12 @@ export function App(): ReactNode {
         <div className="sign-in">{error ? <Problem text={error.message} retry={reload} /> : <Loading />}</div>
       )}
       {/* It is only hidden while a sign-in has ended, so drafts stay. For another person it begins afresh. */}
-      {status && (
+      {status && access && (
         <OwnCache key={`${status.user.owner} ${status.user.name}`}>
           <CurrentStatus value={status}>
-            <Frame status={status} isHidden={isSignedOut} />
+            <CurrentAccess value={access}>
+              <Frame status={status} isHidden={isSignedOut} />
+            </CurrentAccess>
           </CurrentStatus>
         </OwnCache>
       )}

@@ -1,12 +1,13 @@
-import './styles/base.css';
-import './styles/components.css';
-import './styles/layout.css';
+import { createClient, setPlatform } from '@quarterdeck/boards';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './app.js';
-import { createClient } from './data/client.js';
+import { pagePlatform } from './platform.js';
+import './styles/layout.css';
 import './styles/chat.css';
+
+setPlatform(pagePlatform);
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>

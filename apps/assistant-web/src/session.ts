@@ -1,7 +1,8 @@
 // How a browser gets its bearer token: from the printed link, from a token that is typed in, or from the provider.
 import type { SignInAttempt } from '@quarterdeck/assistant-wire';
-import { ApiError, request, SESSION_KEY, toError } from './api.js';
-import { forgetDrafts } from './ui/draft.js';
+import { ApiError, toError } from '@quarterdeck/boards/model';
+import { request, SESSION_KEY } from './api.js';
+import { forgetDrafts } from './drafts.js';
 
 const ATTEMPT_KEY = 'quarterdeck.sign-in';
 const SIGNED_OUT_KEY = 'quarterdeck.signed-out';

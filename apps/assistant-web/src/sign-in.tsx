@@ -1,8 +1,8 @@
 import type { SignInOptions } from '@quarterdeck/assistant-wire';
+import { Empty, Problem } from '@quarterdeck/boards';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { request } from './api.js';
-import { Empty, Problem } from './components.js';
 import { problemFromAddress, signInAtProvider, signInWithToken } from './session.js';
 import wheel from './wheel.svg';
 

@@ -41,7 +41,6 @@ export function openServer<Services>(
     env: cleanEnvironment(env),
   });
   const runtime = new Runtime(definition, createContext(settings, { write: (line) => logs.push(line) }));
-  const listings = new Map(definition.tools.map((tool) => [tool.name, listingOf(tool)]));
   return {
     runtime,
     logs,
@@ -52,7 +51,7 @@ export function openServer<Services>(
         ...options,
         header,
       });
-      return checkReply(listings.get(tool)!, envelope, text);
+      return checkReply(listingOf(runtime.catalogue.find(tool)), envelope, text);
     },
     async attention(principal = LOCAL_USER) {
       const { envelope, text } = await runtime.resources.read(ATTENTION_URI, { principal });

@@ -1,9 +1,9 @@
 import type { Report, ToolCall } from '@quarterdeck/assistant-wire';
+import { Badge, Button, Hint } from '@quarterdeck/boards';
+import type { Tone } from '@quarterdeck/boards/model';
+import { Prose } from '@quarterdeck/boards/prose';
 import { type MouseEvent, type ReactNode, useState } from 'react';
-import { Badge, Hint, type Tone } from '../components.js';
 import { type ApprovalEntry, badgeOf, type Link, linkOf, linkTo } from '../model/entries.js';
-import { Button } from '../ui/button.js';
-import { Prose } from '../ui/prose.js';
 
 /** A list of records, such as several new todos, gets a line for each. */
 function textOf(value: unknown): string {

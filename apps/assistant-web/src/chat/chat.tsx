@@ -1,9 +1,7 @@
 import type { Status, Thread } from '@quarterdeck/assistant-wire';
+import { Button, Empty, Hint, Icon, Loading, Problem } from '@quarterdeck/boards';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { Empty, Hint, Loading, Problem } from '../components.js';
 import { entriesOf } from '../model/entries.js';
-import { Button } from '../ui/button.js';
-import { Icon } from '../ui/icon.js';
 import { WaitingApproval } from './cards.js';
 import { Composer } from './composer.js';
 import { EntryView, Log } from './log.js';

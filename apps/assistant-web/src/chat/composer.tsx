@@ -1,5 +1,5 @@
+import { Button, Form, submitOnEnter } from '@quarterdeck/boards';
 import { type ReactNode, type RefObject, useState } from 'react';
-import { Button } from '../ui/button.js';
 import type { Conversation } from './use-chat.js';
 
 interface Props {
@@ -17,14 +17,13 @@ export function Composer({ chat, input, escalation, isDisabled, canStop, onSend 
   const { draft, thread, threadId, sending } = chat;
   const isReady = sending === undefined && (threadId === undefined || (thread && !thread.turn));
   const canSend = isReady && !isDisabled && draft.trim() !== '';
-  const submit = (event: { preventDefault: () => void }): void => {
-    event.preventDefault();
+  const submit = (): void => {
     if (!canSend) return;
     onSend(escalate);
     setEscalate(false);
   };
   return (
-    <form className="composer" onSubmit={submit}>
+    <Form className="composer" onSubmit={submit}>
       <textarea
         ref={input}
         aria-label="Message"
@@ -33,9 +32,7 @@ export function Composer({ chat, input, escalation, isDisabled, canStop, onSend 
         disabled={isDisabled}
         value={draft}
         onChange={({ target }) => chat.setDraft(target.value)}
-        onKeyDown={(event) =>
-          event.key === 'Enter' && !event.shiftKey && !event.nativeEvent.isComposing && submit(event)
-        }
+        onKeyDown={submitOnEnter}
       />
       {/* Send keeps its place, so that a second click on it never lands on Stop. */}
       {canStop && <Button onClick={chat.stop}>Stop</Button>}
@@ -48,6 +45,6 @@ export function Composer({ chat, input, escalation, isDisabled, canStop, onSend 
           Use {escalation} for this message
         </label>
       )}
-    </form>
+    </Form>
   );
 }

@@ -1,7 +1,7 @@
+import { Problem } from '@quarterdeck/boards';
+import { Prose } from '@quarterdeck/boards/prose';
 import { memo, type ReactNode, useLayoutEffect, useRef } from 'react';
-import { Problem } from '../components.js';
 import type { Entry } from '../model/entries.js';
-import { Prose } from '../ui/prose.js';
 import { ReportCard, SettledApproval, ToolCard } from './cards.js';
 
 /** This near the end counts as being at it. */

@@ -1,11 +1,8 @@
 import type { Status, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
+import { Ago, Badge, Button, confirm, Dialog, Empty, Form, Loading, Problem } from '@quarterdeck/boards';
 import { useInfiniteQuery, useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { request } from '../api.js';
-import { Badge, Empty, Loading, Problem } from '../components.js';
-import { Button } from '../ui/button.js';
-import { confirm, Dialog } from '../ui/dialog.js';
-import { Ago } from '../ui/time.js';
 import { pathOf } from './use-chat.js';
 
 function RenameDialog({ thread, onClose }: { thread: ThreadSummary; onClose: () => void }): ReactNode {
@@ -16,12 +13,7 @@ function RenameDialog({ thread, onClose }: { thread: ThreadSummary; onClose: () 
   });
   return (
     <Dialog title="Rename the thread" onClose={onClose}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          rename.mutate();
-        }}
-      >
+      <Form onSubmit={() => rename.mutate()}>
         <input
           aria-label="Title"
           required
@@ -37,7 +29,7 @@ function RenameDialog({ thread, onClose }: { thread: ThreadSummary; onClose: () 
             Rename
           </Button>
         </div>
-      </form>
+      </Form>
     </Dialog>
   );
 }

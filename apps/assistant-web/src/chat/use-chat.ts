@@ -1,8 +1,9 @@
 import type { ChatRequest, StartedTurn } from '@quarterdeck/assistant-wire';
+import { updateDraft, useTextDraft } from '@quarterdeck/boards';
+import { TIME_ZONE, toError } from '@quarterdeck/boards/model';
 import { useEffect, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
-import { request, TIME_ZONE, toError } from '../api.js';
-import { updateDraft, useTextDraft } from '../ui/draft.js';
+import { request } from '../api.js';
 import { type FollowedThread, useThread } from './use-thread.js';
 
 export interface Conversation extends FollowedThread {

@@ -1,5 +1,6 @@
 import type { Status, ThreadPage, ThreadSummary } from '@quarterdeck/assistant-wire';
-import { usePolling } from '../data/polling.js';
+import { usePolling } from '@quarterdeck/boards';
+import { ask } from '../api.js';
 
 const EVERY_MS = 5000;
 
@@ -7,8 +8,8 @@ const EVERY_MS = 5000;
 export function useWaitingThreads(user: Status['user'], openId: string | undefined): ThreadSummary[] {
   const { data: threads = [] } = usePolling<ThreadSummary[]>(
     ['waiting threads'],
-    async ({ ask }) => ({
-      data: (await ask<ThreadPage>('/threads?turn=waiting&limit=100')).data,
+    async (attempt) => ({
+      data: (await ask<ThreadPage>(attempt, '/threads?turn=waiting&limit=100')).data,
       readAt: Date.now(),
       refreshInMs: EVERY_MS,
     }),

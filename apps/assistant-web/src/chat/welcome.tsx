@@ -1,6 +1,6 @@
 import type { Status } from '@quarterdeck/assistant-wire';
+import { Empty, Hint } from '@quarterdeck/boards';
 import type { ReactNode } from 'react';
-import { Empty, Hint } from '../components.js';
 
 const EXAMPLES: [server: string, text: string][] = [
   ['todo-mcp', 'Remind me to call the dentist on Friday'],

@@ -1,5 +1,6 @@
 import type { RulesStatus } from '@quarterdeck/assistant-wire';
-import { type PollOptions, type Reading, usePolling } from './polling.js';
+import { type PollOptions, type Reading, usePolling } from '@quarterdeck/boards';
+import { ask } from '../api.js';
 
 const EVERY_MS = 3000;
 
@@ -7,8 +8,8 @@ const EVERY_MS = 3000;
 export const useRules = (limit: number, options: PollOptions<RulesStatus>): Reading<RulesStatus> =>
   usePolling<RulesStatus>(
     ['rules', limit],
-    async ({ ask }) => ({
-      data: await ask(`/api/rules?limit=${limit}`),
+    async (attempt) => ({
+      data: await ask(attempt, `/api/rules?limit=${limit}`),
       readAt: Date.now(),
       refreshInMs: EVERY_MS,
     }),

@@ -1,20 +1,16 @@
 import type { Status } from '@quarterdeck/assistant-wire';
+import { Boundary, Confirmation, Icon, navigate, Toasts, useKeys, useRoute } from '@quarterdeck/boards';
+import { hrefOf } from '@quarterdeck/boards/model';
+import { MergeFollower } from '@quarterdeck/boards/sessions';
 import { useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useCallback, useEffect, useRef, useState, useSyncExternalStore } from 'react';
 import { Chat } from '../chat/chat.js';
-import { hrefOf } from '../model/route.js';
-import { navigate, useRoute } from '../route.js';
-import { MergeFollower } from '../sessions/merges.js';
-import { Confirmation } from '../ui/dialog.js';
-import { Icon } from '../ui/icon.js';
-import { Toasts } from '../ui/toast.js';
-import wheel from '../wheel.svg';
-import { Boundary } from './boundary.js';
 import { DemoBanner } from './demo-banner.js';
-import { KeyHelp, useKeys } from './keys.js';
+import { KeyHelp } from './key-help.js';
 import { Navigation } from './navigation.js';
 import { Settings } from './settings.js';
 import { CurrentView, viewsFor } from './views.js';
+import wheel from '../wheel.svg';
 
 const PANE_KEY = 'quarterdeck.chat-pane';
 const roomForPane = matchMedia('(min-width: 1100px)');
@@ -55,7 +51,11 @@ export function Frame({ status, isHidden }: { status: Status; isHidden: boolean 
     else navigate(hrefOf('chat'));
     requestAnimationFrame(() => focusOn('.chat-pane textarea'));
   };
-  useKeys({ views, showChat, showHelp });
+  useKeys({
+    ...Object.fromEntries(views.map(({ key, name }) => [`g ${key}`, () => navigate(hrefOf(name))])),
+    'g c': showChat,
+    '?': showHelp,
+  });
 
   // As after loading a page, the keyboard starts from the new view.
   const place = [route.view, route.parts[0]].join('/');
@@ -85,7 +85,13 @@ export function Frame({ status, isHidden }: { status: Status; isHidden: boolean 
       />
       <main hidden={isChatView} tabIndex={-1}>
         {status.is_demo && <DemoBanner />}
-        <Boundary key={route.view}>{!isChatView && <CurrentView status={status} route={route} />}</Boundary>
+        <Boundary
+          key={route.view}
+          hint="Check that the servers and the assistant are of the same version."
+          retry={() => location.reload()}
+        >
+          {!isChatView && <CurrentView status={status} route={route} />}
+        </Boundary>
       </main>
       <Toasts />
       <div

@@ -1,8 +1,8 @@
 import type { Inbox } from '@quarterdeck/assistant-wire';
+import { Icon } from '@quarterdeck/boards';
+import { hrefOf, type ViewName } from '@quarterdeck/boards/model';
 import { type ReactNode, useEffect } from 'react';
 import { useInbox } from '../data/inbox.js';
-import { hrefOf, type ViewName } from '../model/route.js';
-import { Icon } from '../ui/icon.js';
 import type { ViewEntry } from './views.js';
 
 interface Tally {

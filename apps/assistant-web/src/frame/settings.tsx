@@ -1,7 +1,7 @@
 import type { Status } from '@quarterdeck/assistant-wire';
+import { createStore, useStore } from '@quarterdeck/boards';
 import type { ReactNode } from 'react';
 import { hasSession, signOut } from '../session.js';
-import { createStore, useStore } from '../ui/store.js';
 
 const THEME_KEY = 'quarterdeck.theme';
 const theme = createStore(localStorage.getItem(THEME_KEY) ?? 'system');

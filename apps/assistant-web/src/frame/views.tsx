@@ -1,19 +1,14 @@
-import type { ServerStatus, Status } from '@quarterdeck/assistant-wire';
+import type { Status } from '@quarterdeck/assistant-wire';
+import { type BoardProps, Empty, Hint, Loading, View } from '@quarterdeck/boards';
+import { AgentsBoard } from '@quarterdeck/boards/agents';
+import type { Route, ViewName } from '@quarterdeck/boards/model';
+import { ProcessesBoard } from '@quarterdeck/boards/processes';
+import { SessionsBoard } from '@quarterdeck/boards/sessions';
+import { TodosBoard } from '@quarterdeck/boards/todos';
 import type { ReactNode } from 'react';
-import { AgentsView } from '../agents/view.js';
-import { Empty, Hint, Loading } from '../components.js';
 import { InboxView } from '../inbox/view.js';
-import type { Route, ViewName } from '../model/route.js';
-import { ProcessesView } from '../processes/view.js';
+import { ProcessHandoff } from '../rules/handoff.js';
 import { RulesView } from '../rules/view.js';
-import { Sessions } from '../sessions/view.js';
-import { TodosView } from '../todos/view.js';
-import { View } from '../ui/view.js';
-
-export interface ServerViewProps {
-  server: ServerStatus;
-  route: Route;
-}
 
 export type ViewEntry = {
   name: Exclude<ViewName, 'chat'>;
@@ -21,7 +16,7 @@ export type ViewEntry = {
   /** The letter after g. */
   key: string;
 } & (
-  | { server: string; Component: (props: ServerViewProps) => ReactNode }
+  | { server: string; Component: (props: BoardProps) => ReactNode }
   | { server?: undefined; Component: () => ReactNode }
 );
 
@@ -32,23 +27,23 @@ const VIEWS: ViewEntry[] = [
     label: 'Sessions',
     key: 's',
     server: 'orchestrator-mcp',
-    Component: Sessions,
+    Component: SessionsBoard,
   },
   {
     name: 'agents',
     label: 'Agents',
     key: 'a',
     server: 'coder-fleet-mcp',
-    Component: AgentsView,
+    Component: AgentsBoard,
   },
   {
     name: 'processes',
     label: 'Processes',
     key: 'p',
     server: 'supervisord-mcp',
-    Component: ProcessesView,
+    Component: (props: BoardProps) => <ProcessesBoard {...props} Extra={ProcessHandoff} />,
   },
-  { name: 'todos', label: 'Todos', key: 't', server: 'todo-mcp', Component: TodosView },
+  { name: 'todos', label: 'Todos', key: 't', server: 'todo-mcp', Component: TodosBoard },
   { name: 'rules', label: 'Rules', key: 'r', Component: RulesView },
 ];
 
@@ -74,7 +69,7 @@ export function CurrentView({ status, route }: { status: Status; route: Route })
   const server = status.servers.find(({ name }) => name === entry.server)!;
   const { name, state, problem } = server;
   if (state === 'connected' || state === 'unavailable')
-    return <entry.Component server={server} route={route} />;
+    return <entry.Component server={name} route={route} />;
   return (
     <View title={entry.label}>
       {state === 'connecting' ? (

@@ -1,19 +1,16 @@
 import type { InboxItem } from '@quarterdeck/assistant-wire';
+import { Button, confirm, toast, useCan, useChange, useRead } from '@quarterdeck/boards';
+import { ORCHESTRATOR, type Session, TIME_ZONE, withoutProbeNote } from '@quarterdeck/boards/model';
+import {
+  DiscardButton,
+  ErrandButton,
+  MergeButton,
+  RequestForm,
+  type Target,
+} from '@quarterdeck/boards/sessions';
+import type { RowHandover } from '@quarterdeck/boards/todos';
 import type { ReactNode } from 'react';
-import { TIME_ZONE } from '../api.js';
-import { useChange } from '../data/changes.js';
-import { useRead } from '../data/reads.js';
-import { useCan } from '../data/status.js';
 import { hrefOfItem } from '../model/inbox.js';
-import { withoutProbeNote } from '../model/process.js';
-import { ORCHESTRATOR, type Session } from '../model/session.js';
-import { DiscardButton, ErrandButton, MergeButton } from '../sessions/actions.js';
-import type { Target } from '../sessions/merges.js';
-import { RequestForm } from '../sessions/request.js';
-import type { RowHandover } from '../todos/use-handover.js';
-import { Button } from '../ui/button.js';
-import { confirm } from '../ui/dialog.js';
-import { toast } from '../ui/toast.js';
 
 interface Props {
   item: InboxItem;

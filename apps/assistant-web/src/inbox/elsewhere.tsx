@@ -1,8 +1,8 @@
+import { hrefOf } from '@quarterdeck/boards/model';
 import { type ReactNode, use } from 'react';
 import { useWaitingThreads } from '../chat/use-waiting-threads.js';
 import { useRules } from '../data/rules.js';
 import { CurrentStatus, useIsAdmin } from '../data/status.js';
-import { hrefOf } from '../model/route.js';
 
 /** What needs a person in the assistant itself, which is no server and so gives no items. */
 export function Elsewhere(): ReactNode {

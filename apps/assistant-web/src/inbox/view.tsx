@@ -1,22 +1,25 @@
 import './inbox.css';
 import type { Firing, Inbox, InboxItem } from '@quarterdeck/assistant-wire';
+import {
+  Ago,
+  Badge,
+  Empty,
+  Icon,
+  Live,
+  Meta,
+  type Reading,
+  Reference,
+  Rows,
+  StaleNotice,
+  View,
+} from '@quarterdeck/boards';
+import { hrefOf, type Tone, withLocalTimes } from '@quarterdeck/boards/model';
+import { MergeOutcome } from '@quarterdeck/boards/sessions';
+import { type RowHandover, useHandover } from '@quarterdeck/boards/todos';
 import { type ReactNode, useState } from 'react';
-import { Badge, Empty, type Tone } from '../components.js';
 import { useInbox } from '../data/inbox.js';
-import type { Reading } from '../data/polling.js';
-import { withLocalTimes } from '../model/format.js';
 import { fold, hrefOfItem, viewOfServer, wordFor } from '../model/inbox.js';
-import { hrefOf } from '../model/route.js';
 import { Handoff, useHandoffs } from '../rules/handoff.js';
-import { MergeOutcome } from '../sessions/merge-outcome.js';
-import { type RowHandover, useHandover } from '../todos/use-handover.js';
-import { Icon } from '../ui/icon.js';
-import { Live, StaleNotice } from '../ui/live.js';
-import { Meta } from '../ui/meta.js';
-import { Reference } from '../ui/reference.js';
-import { Rows } from '../ui/rows.js';
-import { Ago } from '../ui/time.js';
-import { View } from '../ui/view.js';
 import { Decisions, Request, targetOf } from './decisions.js';
 import { Elsewhere } from './elsewhere.js';
 

@@ -7,8 +7,7 @@ import type {
   ThreadItem,
   ToolCall,
 } from '@quarterdeck/assistant-wire';
-import type { Tone } from '../components.js';
-import { hrefOf } from './route.js';
+import { hrefOf, type Tone } from '@quarterdeck/boards/model';
 
 /** The calls that were asked about together. */
 export interface ApprovalEntry extends Omit<CallApproval, 'description'> {

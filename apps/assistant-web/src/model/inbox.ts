@@ -1,5 +1,5 @@
 import type { Inbox, InboxItem } from '@quarterdeck/assistant-wire';
-import { hrefOf, type ViewName } from './route.js';
+import { hrefOf, type ViewName } from '@quarterdeck/boards/model';
 
 const VIEWS: Record<string, ViewName | undefined> = {
   'orchestrator-mcp': 'sessions',

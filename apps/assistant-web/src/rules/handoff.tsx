@@ -1,12 +1,19 @@
 import type { Firing, InboxItem } from '@quarterdeck/assistant-wire';
+import { useRead } from '@quarterdeck/boards';
+import {
+  hasOpenWork,
+  hrefOf,
+  isUnderWay,
+  ORCHESTRATOR,
+  type Session,
+  stateOf,
+  titleOf,
+} from '@quarterdeck/boards/model';
+import { StateBadge } from '@quarterdeck/boards/sessions';
 import type { ReactNode } from 'react';
 import { useInbox } from '../data/inbox.js';
-import { useRead } from '../data/reads.js';
 import { useRules } from '../data/rules.js';
 import { useIsAdmin } from '../data/status.js';
-import { hrefOf } from '../model/route.js';
-import { hasOpenWork, isUnderWay, ORCHESTRATOR, type Session, stateOf, titleOf } from '../model/session.js';
-import { StateBadge } from '../sessions/state.js';
 
 const FIRINGS = 100;
 

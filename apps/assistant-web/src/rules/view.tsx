@@ -1,16 +1,9 @@
 import type { Firing, RuleSummary } from '@quarterdeck/assistant-wire';
+import { Ago, Badge, Button, Empty, Hint, Live, Meta, Problem, Rows, View } from '@quarterdeck/boards';
+import { hrefOf, plural, type Tone } from '@quarterdeck/boards/model';
 import { type ReactNode, useState } from 'react';
-import { Badge, Empty, Hint, Problem, type Tone } from '../components.js';
 import { useRules } from '../data/rules.js';
-import { plural } from '../model/format.js';
 import { hrefOfItem } from '../model/inbox.js';
-import { hrefOf } from '../model/route.js';
-import { Button } from '../ui/button.js';
-import { Live } from '../ui/live.js';
-import { Meta } from '../ui/meta.js';
-import { Rows } from '../ui/rows.js';
-import { Ago } from '../ui/time.js';
-import { View } from '../ui/view.js';
 
 const PAGE_SIZE = 50;
 const MOST_FIRINGS = 500;

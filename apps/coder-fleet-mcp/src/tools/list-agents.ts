@@ -34,6 +34,7 @@ export const listAgents = defineTool({
     ...pageOutput,
   }),
   annotations: READS,
+  view: 'agents',
   cli: { aliases: ['list'], view: agentsView },
   async handler(request, { services, ...call }) {
     const {

@@ -30,6 +30,7 @@ export const listProcesses = defineTool({
   }),
   output: z.object({ processes: z.array(ProcessRow.extend({ ending: Ending.optional() })), ...pageOutput }),
   annotations: READS,
+  view: 'processes',
   cli: { aliases: ['list'], view: processesView },
   async handler({ name, state, usage, endings, host, ...page }, { services: { hosts }, signal }) {
     const { replies, warnings } = await hosts.read(host, signal, async (daemon, hostSignal) => {

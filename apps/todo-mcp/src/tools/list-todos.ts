@@ -11,6 +11,7 @@ export const listTodos = defineTool({
   input: Filters,
   output: Listing,
   annotations: READS,
+  view: 'todos',
   cli: {
     aliases: ['list'],
     view: todosView,

@@ -7,6 +7,7 @@ import { checkAttention } from './attention.js';
 import { portabilityProblems } from './portability.js';
 import { checkPrompts } from './prompts.js';
 import { connectForTest, type ContractBackend, type ContractSubject, manifestOf, nameOf } from './subject.js';
+import { checkViews } from './views.js';
 
 /** Every definition takes room in the model's context, in every conversation. */
 const MAX_LISTED_TOOLS = 20;
@@ -60,6 +61,8 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
     if (client.getServerCapabilities()?.prompts) expect(await checkPrompts(client)).not.toEqual([]);
 
     answers.push(await checkAttention(session, await manifestOf(subject)));
+
+    await checkViews(session);
 
     const secrets = [token, ...backend.secrets];
     for (const { name } of tools) {

@@ -3,6 +3,7 @@ import { ON_BEHALF_META, type Principal } from '@quarterdeck/auth';
 import { packageInfo } from '@quarterdeck/base';
 import type { Runtime } from '../server/runtime.js';
 import type { Subscriber } from '../server/subscriptions.js';
+import { VIEW_TYPE, VIEWS_EXTENSION } from '../server/views.js';
 import { asCallerOn } from './caller.js';
 import { addPromptHandlers } from './prompt-handlers.js';
 import { addResourceHandlers } from './resource-handlers.js';
@@ -28,6 +29,9 @@ export function createProtocolServer<Services>(
         resources: resources ? { subscribe: true } : {},
         ...(prompts && { prompts: {} }),
         ...((resources ?? prompts) && { completions: {} }),
+        ...(runtime.views.areOfferedTo(connected) && {
+          extensions: { [VIEWS_EXTENSION]: { mimeTypes: [VIEW_TYPE] } },
+        }),
         experimental: { [ON_BEHALF_META]: {} },
       },
       instructions,
@@ -35,7 +39,7 @@ export function createProtocolServer<Services>(
   );
   const asCaller = asCallerOn(connected, runtime.context.redactor);
   // Also with none to offer: some clients list resources unasked, and take a refusal for a fault.
-  addResourceHandlers(server, runtime.resources, asCaller, subscriber);
+  addResourceHandlers(server, runtime, asCaller, subscriber);
   if (prompts) addPromptHandlers(server, runtime.prompts, asCaller);
   if (resources ?? prompts) {
     server.setRequestHandler('completion/complete', async ({ params: { ref, argument, context } }, asked) => {

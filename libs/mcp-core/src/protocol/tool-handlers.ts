@@ -51,15 +51,15 @@ export function addToolHandlers<Services>(
   const header = (name: string): string | undefined => request?.headers.get(name) ?? undefined;
 
   server.setRequestHandler('tools/list', (_, asked) =>
-    asCaller(
-      asked,
-      ({ principal }) => ({ tools: runtime.catalogue.list(principal) }) as unknown as ListToolsResult,
-    ),
+    asCaller(asked, ({ principal }) => {
+      const tools = runtime.catalogue.list(principal).map((tool) => runtime.views.addTo(tool, principal));
+      return { tools } as unknown as ListToolsResult;
+    }),
   );
 
-  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+  server.setRequestHandler('tools/call', ({ params }, { mcpReq }) => {
     const { controller, release } = linkedController(mcpReq.signal, request?.signal);
-    const { envelope, text } = await asCaller({ mcpReq }, ({ principal }) => {
+    return asCaller({ mcpReq }, async ({ principal }) => {
       const options = {
         principal,
         signal: controller.signal,
@@ -70,12 +70,13 @@ export function addToolHandlers<Services>(
         traceparent:
           principal.run?.traceparent ?? readTraceparent(mcpReq._meta?.traceparent ?? header('traceparent')),
       };
-      return callInSpan(runtime, params, options, request ? 'tcp' : 'pipe');
+      const { envelope, text } = await callInSpan(runtime, params, options, request ? 'tcp' : 'pipe');
+      return {
+        content: [{ type: 'text' as const, text }],
+        structuredContent: { ...envelope },
+        isError: !envelope.success,
+        ...runtime.views.resultMetaOf(params.name, principal),
+      };
     }).finally(release);
-    return {
-      content: [{ type: 'text', text }],
-      structuredContent: { ...envelope },
-      isError: !envelope.success,
-    };
   });
 }

@@ -10,6 +10,7 @@ import {
 import { listingOf, type ToolListing } from '../tools/schemas.js';
 import type { ServerDefinition } from './definition.js';
 import type { Runtime } from './runtime.js';
+import { viewListingOf } from './views.js';
 
 /** What `--manifest` prints: how other programs learn about a bin without importing it. It holds no values. */
 export interface Manifest {
@@ -53,6 +54,7 @@ export async function manifestOf<Services>({
     ...redactor.maskFields(state),
     tools: definition.tools.map((tool) => ({
       ...listingOf(tool),
+      ...viewListingOf(definition.name, tool),
       listed: catalogue.isListed(tool, LOCAL_USER),
     })),
     attention_kinds: definition.attention?.kinds,

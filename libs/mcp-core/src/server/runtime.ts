@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Principal, OPERATOR, watchAccess } from '@quarterdeck/auth';
+import { accessController, OPERATOR, type Principal } from '@quarterdeck/auth';
 import {
   AppError,
   type Deadline,
@@ -30,6 +30,7 @@ import { Prompts } from './prompts.js';
 import { type Resource, Resources } from './resources.js';
 import { Subscriptions } from './subscriptions.js';
 import type { CallOptions, ToolRunner } from './tool-runner.js';
+import { Views } from './views.js';
 
 type AnyOutcome = Outcome<Record<string, unknown>>;
 
@@ -53,6 +54,7 @@ export class Runtime<Services> implements ToolRunner {
   readonly prompts: Prompts;
   readonly resources: Resources;
   readonly subscriptions: Subscriptions;
+  readonly views: Views<Services>;
   /** Told of every finished call. */
   readonly observers = new Set<(record: CallRecord) => void>();
   private readonly shutdown = linkedController().controller;
@@ -67,6 +69,7 @@ export class Runtime<Services> implements ToolRunner {
     readonly tracer = new Tracer(context, definition.name),
   ) {
     this.catalogue = new Catalogue(definition, context.settings);
+    this.views = new Views(definition, this.catalogue);
     this.prompts = new Prompts(definition.prompts ?? [], this);
     const { resources = [], attention } = definition;
     this.resources = new Resources(attention ? [...resources, this.resourceOf(attention)] : resources, this);
@@ -150,11 +153,10 @@ export class Runtime<Services> implements ToolRunner {
       return this.record(call, this.explain(call, error, call.signal));
     }
     const { deadline, ...limit } = limitsOf(tool, input);
-    const revoked = new AbortController();
-    const stopWatching = watchAccess(call.principal, 'call', (reason) => revoked.abort(reason));
+    const access = accessController(call.principal, 'call');
     // An interrupted caller is answered at once, but the record waits for what the handler really did.
     return withTimeLimit(
-      { ...limit, signal: [call.signal, this.shutdown.signal, revoked.signal] },
+      { ...limit, signal: [call.signal, this.shutdown.signal, access.controller.signal] },
       (signal) =>
         track(
           this.running,
@@ -164,7 +166,7 @@ export class Runtime<Services> implements ToolRunner {
         ),
     )
       .catch((reason: unknown) => failed<Record<string, unknown>>(interruption(tool, reason)))
-      .finally(stopWatching);
+      .finally(access.release);
   }
 
   private authorise({ tool, allowedAs = tool, principal, signal }: ToolCall<Services>): void {

@@ -86,6 +86,11 @@ export interface Tool<
   /** The shape of `data`. Fields that it does not name are dropped. */
   output: Output;
   annotations: Annotations;
+  /**
+   * The page that a client with MCP Apps shows for a call. The build makes it from
+   * apps/mcp-views/src/servers/SERVER/NAME.tsx, where NAME is this value.
+   */
+  view?: string;
   /** The time limit without `timeout_seconds`: 45 unless given. */
   timeLimitSeconds?: number;
   /** Why the tool does not exist under these settings, as a next step; undefined when it does. */

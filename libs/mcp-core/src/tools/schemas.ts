@@ -26,6 +26,8 @@ export interface ToolListing {
   inputSchema: ObjectSchema;
   outputSchema: ObjectSchema;
   annotations: Annotations;
+  /** Set for a tool that has a view. */
+  _meta?: { ui: { resourceUri: string }; 'ui/resourceUri': string };
 }
 
 function toJsonSchema(schema: z.ZodObject, io: 'input' | 'output'): ObjectSchema {

@@ -57,6 +57,7 @@ export const getAgentSessionChanges = defineTool({
   }),
   output: Changes,
   annotations: READS,
+  view: 'changes',
   cli: { aliases: ['changes'], positional: ['session_id', 'path'], view: changesView },
   async handler({ session_id, path, offset }, context) {
     const { redactor } = context.services;

@@ -1,4 +1,0 @@
-import type { Can } from '../data/status.js';
-
-/** No schema says whether a date may be in words. A server that reads recurrences reads such dates too. */
-export const readsWords = (can: Can, tool: string): boolean => can(tool, 'recurrence');

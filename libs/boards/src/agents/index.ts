@@ -1,0 +1,4 @@
+import '../styles/index.js';
+import './agents.css';
+
+export { AgentsBoard } from './board.js';

@@ -1,0 +1,2 @@
+/** The colour of a badge. */
+export type Tone = 'good' | 'busy' | 'bad' | 'accent' | 'plain';

@@ -1,0 +1,4 @@
+import '../styles/index.js';
+import './processes.css';
+
+export { ProcessesBoard } from './board.js';
