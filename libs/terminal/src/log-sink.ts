@@ -3,6 +3,7 @@ import path from 'node:path';
 import { checkRegularFile, ensureHome, isRecord, parseJson, type TextSink } from '@quarterdeck/base';
 import { CLEAR_LINE, paintFor, type Terminal } from './terminal.js';
 
+/** @limit The audit.log of commands in a terminal. A larger one replaces audit.log.1. */
 const MAX_AUDIT_BYTES = 5 * 1024 * 1024;
 
 /** False if the line could not be written. A full file replaces `audit.log.1`, so the two stay bounded. */

@@ -1,11 +1,14 @@
 import { setting, type Settings } from '@quarterdeck/base';
 
 const oneOf = <Value extends string>(name: string, values: readonly [Value, ...Value[]]) =>
-  setting.custom({ name, description: '', default: values[0] }, (text, { invalid }) => {
-    const value = values.find((each) => each === text.toLowerCase());
-    if (value) return value;
-    throw invalid(`one of ${values.join(', ')}`);
-  });
+  setting.custom(
+    { name, description: `One of ${values.join(', ')}.`, default: values[0] },
+    (text, { invalid }) => {
+      const value = values.find((each) => each === text.toLowerCase());
+      if (value) return value;
+      throw invalid(`one of ${values.join(', ')}`);
+    },
+  );
 
 /** Those that a user must know of, or that must be masked. */
 export const TRACING_SETTINGS = {
@@ -26,7 +29,10 @@ export const TRACING_SETTINGS = {
 };
 
 // OpenTelemetry's other standard variables. Its SDK would read none of them from our .env file.
-const TRACES_ENDPOINT = setting.url({ name: 'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT', description: '' });
+const TRACES_ENDPOINT = setting.url({
+  name: 'OTEL_EXPORTER_OTLP_TRACES_ENDPOINT',
+  description: 'The whole address for traces. It turns tracing on.',
+});
 const PROTOCOLS = ['http/protobuf', 'http/json'] as const;
 const PROTOCOL = oneOf('OTEL_EXPORTER_OTLP_PROTOCOL', PROTOCOLS);
 const TRACES_PROTOCOL = oneOf('OTEL_EXPORTER_OTLP_TRACES_PROTOCOL', PROTOCOLS);
@@ -39,13 +45,44 @@ const SAMPLER = oneOf('OTEL_TRACES_SAMPLER', [
   'traceidratio',
 ]);
 const RATIO = setting.number(
-  { name: 'OTEL_TRACES_SAMPLER_ARG', description: '', default: '1' },
+  {
+    name: 'OTEL_TRACES_SAMPLER_ARG',
+    description: 'The share of traces that a ratio sampler records.',
+    default: '1',
+  },
   { min: 0, max: 1 },
 );
 const DELAY = setting.number(
-  { name: 'OTEL_BSP_SCHEDULE_DELAY', description: '', default: '1000' },
+  { name: 'OTEL_BSP_SCHEDULE_DELAY', description: 'Milliseconds between exports.', default: '1000' },
   { min: 0 },
 );
+
+const DISABLED = setting.text({ name: 'OTEL_SDK_DISABLED', description: '`true` turns tracing off.' });
+const EXPORTER = setting.text({
+  name: 'OTEL_TRACES_EXPORTER',
+  description: '`otlp` turns tracing on, and anything else off.',
+});
+const SERVICE_NAME = setting.text({
+  name: 'OTEL_SERVICE_NAME',
+  description: 'In a shared .env it names every service alike.',
+});
+const ATTRIBUTES = setting.text({
+  name: 'OTEL_RESOURCE_ATTRIBUTES',
+  description: 'Attributes of the service, as `name=value,name=value`.',
+});
+
+export const FURTHER_SETTINGS = [
+  TRACES_ENDPOINT,
+  PROTOCOL,
+  TRACES_PROTOCOL,
+  SAMPLER,
+  RATIO,
+  DELAY,
+  DISABLED,
+  EXPORTER,
+  SERVICE_NAME,
+  ATTRIBUTES,
+];
 
 export interface ExportPlan {
   url: URL;
@@ -66,13 +103,13 @@ function tracesUrl(settings: Settings): URL | undefined {
   if (exact) return exact;
   const base = settings.get(TRACING_SETTINGS.endpoint);
   if (base) return new URL(`${base.pathname.replace(/\/$/, '')}/v1/traces`, base);
-  return settings.text('OTEL_TRACES_EXPORTER') ? new URL('http://localhost:4318/v1/traces') : undefined;
+  return settings.get(EXPORTER) ? new URL('http://localhost:4318/v1/traces') : undefined;
 }
 
 /** Undefined where tracing is off. It throws for a variable that cannot be used. */
 export function exportPlanFrom(settings: Settings): ExportPlan | undefined {
-  if (settings.text('OTEL_SDK_DISABLED')?.toLowerCase() === 'true') return undefined;
-  if (!/\botlp\b/i.test(settings.text('OTEL_TRACES_EXPORTER') ?? 'otlp')) return undefined;
+  if (settings.get(DISABLED)?.toLowerCase() === 'true') return undefined;
+  if (!/\botlp\b/i.test(settings.get(EXPORTER) ?? 'otlp')) return undefined;
   const url = tracesUrl(settings);
   if (!url) return undefined;
   const sampler = settings.get(SAMPLER);
@@ -80,8 +117,8 @@ export function exportPlanFrom(settings: Settings): ExportPlan | undefined {
     url,
     protocol: settings.get(settings.text(TRACES_PROTOCOL.name) ? TRACES_PROTOCOL : PROTOCOL),
     headers: [settings.get(TRACING_SETTINGS.headers), settings.get(TRACING_SETTINGS.tracesHeaders)].join(),
-    resourceAttributes: settings.text('OTEL_RESOURCE_ATTRIBUTES') ?? '',
-    serviceName: settings.text('OTEL_SERVICE_NAME'),
+    resourceAttributes: settings.get(ATTRIBUTES) ?? '',
+    serviceName: settings.get(SERVICE_NAME),
     ratio: sampler.endsWith('ratio') ? settings.get(RATIO) : Number(sampler.endsWith('on')),
     followsParent: sampler.startsWith('parentbased'),
     delayMs: settings.get(DELAY),

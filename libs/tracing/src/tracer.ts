@@ -3,7 +3,7 @@ import type { Recorder } from './recorder.js';
 import { exportPlanFrom } from './settings.js';
 import { readTraceparent, type SpanStart } from './span.js';
 
-/** How long a program that ends waits for its last spans to be taken. */
+/** @limit How long a program that ends waits for the collector. Its last spans are then dropped. */
 const LAST_EXPORT_MS = 300;
 
 /** Records spans where OpenTelemetry's variables ask for it. Elsewhere it loads nothing, and hands each parent on. */

@@ -40,6 +40,8 @@ it.each([
   ['Call add_job first.', 'Run `jobs add-job` first.'],
   ['Call start_job again to wait.', 'Run it again to wait.'],
   ['Or call again with force: true.', 'Or run it again with --force.'],
+  ['It stays until you send with force: false.', 'It stays until you send with --no-force.'],
+  ['Call get_logs with stderr=false.', 'Run `jobs get-logs web --no-stderr`.'],
   ['Showing 1 to 100; pass offset 100 for more.', 'Showing 1 to 100; pass --offset 100 for more.'],
   ['Pass status "all" to see more.', 'Pass --status all to see more.'],
   ['Allow more timeout_seconds.', 'Allow more --timeout-seconds.'],

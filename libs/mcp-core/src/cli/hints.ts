@@ -64,7 +64,7 @@ function argumentsOf(tool: AnyTool) {
   const choicesOf = (name: string): unknown[] =>
     branchesOf(properties[name]!).flatMap((type) => type.enum ?? []);
   const choice = anyOf(names.flatMap(choicesOf));
-  const item = String.raw`(${anyOf(names)})${END}(?:(?:: |=)true| (\d+|${choice})\b| "(${choice})")?`;
+  const item = String.raw`(${anyOf(names)})${END}(?:(?:: |=)(true|false)| (\d+|${choice})\b| "(${choice})")?`;
   const entry = String.raw`${item}(?: \(required\))?`;
   return {
     names,
@@ -73,12 +73,18 @@ function argumentsOf(tool: AnyTool) {
     nameWithChoice: (word: string) => names.find((name) => choicesOf(name).includes(word)),
     /** In a command to be copied, a flag that needs a value gets a placeholder. */
     asFlags: (list: string, isCommand = false): string =>
-      list.replace(new RegExp(item, 'g'), (_, name: string, bare?: string, quoted?: string) => {
-        const placeholder = isCommand && !allows(properties[name]!, 'boolean') && name.split('_').at(-1);
-        return [`--${dashed(name)}`, bare ?? quoted ?? (placeholder && placeholder.toUpperCase())]
-          .filter(Boolean)
-          .join(' ');
-      }),
+      list.replace(
+        new RegExp(item, 'g'),
+        (_, name: string, truth?: string, bare?: string, quoted?: string) => {
+          const placeholder = isCommand && !allows(properties[name]!, 'boolean') && name.split('_').at(-1);
+          return [
+            `--${truth === 'false' ? 'no-' : ''}${dashed(name)}`,
+            bare ?? quoted ?? (placeholder && placeholder.toUpperCase()),
+          ]
+            .filter(Boolean)
+            .join(' ');
+        },
+      ),
   };
 }
 
@@ -156,7 +162,7 @@ export function rewordingFor(
     for (const tool of server.tools)
       if (tool.name.includes('_') && text.includes(tool.name)) text = withCommand(text, tool, facts);
     const introduced = String.raw`\b(?<lead>(?:[Pp]ass|Give(?: either)?|Use|again with|Accepted:) )(?<flags>${own.list})`;
-    const unmistakable = `${anyOf(own.names)}(?:: |=)true|${anyOf(own.names.filter((name) => name.includes('_')))}`;
+    const unmistakable = `${anyOf(own.names)}(?:: |=)(?:true|false)|${anyOf(own.names.filter((name) => name.includes('_')))}`;
     for (const pattern of [introduced, `${START}(?<flags>${unmistakable})${END}`])
       text = replaceOwn(text, pattern, foreign, ({ lead = '', flags = '' }) => lead + own.asFlags(flags));
     const again = String.raw`\b(?<call>[Cc])all again\b`;

@@ -13,7 +13,7 @@ interface Session {
   expiry?: NodeJS.Timeout;
 }
 
-/** How long subscriptions outlive their stream, for a client that reconnects. */
+/** @limit How long an older HTTP client's subscriptions outlive its event stream, so that it can reconnect. */
 const GRACE_MS = 5000;
 
 /** Clients from before 2026-07-28 subscribe in one request and listen on a GET of the same session. */

@@ -16,7 +16,9 @@ import { type Reply, toReply } from '../tools/reply.js';
 
 export const ATTENTION_URI = 'quarterdeck://attention';
 
+/** @limit Items in one page of quarterdeck://attention. The rest follow by `?offset=`. */
 const MAX_ITEMS = 1000;
+/** @limit Characters in an inbox item's summary. A longer one is cut. */
 const MAX_SUMMARY_LENGTH = 300;
 const MAX_TITLE_LENGTH = 200;
 const URGENCIES = ['high', 'normal', 'low'] as const;

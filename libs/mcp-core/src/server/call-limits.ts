@@ -1,6 +1,7 @@
 import { AppError, Deadline, isAppError } from '@quarterdeck/base';
 import type { Tool } from '../tools/define-tool.js';
 
+/** @limit A tool call, unless its tool or its timeout_seconds allows more. It then fails with `timeout`. */
 const DEFAULT_LIMIT_SECONDS = 45;
 /** Between a wait's deadline and the time limit, for the last readings and the reply. */
 const REPLY_SECONDS = 5;

@@ -13,7 +13,9 @@ interface Watch {
   firstReading: Promise<string>;
 }
 
+/** @limit The pause between readings of a subscribed resource. A change is told no sooner. */
 const POLL_MS = 1000;
+/** @limit Resources that a server watches for subscribers. A further subscription is refused. */
 const MAX_WATCHED = 200;
 
 /** Polls each resource that has a subscriber, once for all of them, and nothing else. */

@@ -13,7 +13,10 @@ import {
 import type * as z from 'zod';
 import { branchesOf, inputSchemaOf, type JsonSchema } from './schemas.js';
 
-/** Far above what any tool takes. */
+/**
+ * Far above what any tool takes.
+ * @limit Items in a list argument. A longer list is refused.
+ */
 const MAX_LIST_LENGTH = 10_000;
 
 function typeOf(value: unknown): string {

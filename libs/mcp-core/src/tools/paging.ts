@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-/** Text and structure are each at most this large. */
+/** @limit A reply's text, and also its structure. A tool pages before that; any other cut makes the reply a warning. */
 export const MAX_REPLY_BYTES = 40_000;
 /** What a tool's list or text may take of that, leaving room for the message and other fields. */
 export const PAGE_BYTES = 32_000;
