@@ -12,7 +12,7 @@ export { Badge } from './ui/badge.js';
 export { Boundary } from './ui/boundary.js';
 export { Button } from './ui/button.js';
 export { confirm, Confirmation, Dialog } from './ui/dialog.js';
-export { DRAFT_PREFIX, updateDraft, useTextDraft } from './ui/draft.js';
+export { DRAFT_PREFIX, readDraft, updateDraft, useTextDraft } from './ui/draft.js';
 export { keepFocus } from './ui/focus.js';
 export { Form, submitOnEnter } from './ui/form.js';
 export { Hint } from './ui/hint.js';

@@ -1,5 +1,5 @@
 import type { ChatRequest, StartedTurn } from '@quarterdeck/assistant-wire';
-import { updateDraft, useTextDraft } from '@quarterdeck/boards';
+import { readDraft, updateDraft, useTextDraft } from '@quarterdeck/boards';
 import { TIME_ZONE, toError } from '@quarterdeck/boards/model';
 import { useEffect, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
@@ -23,6 +23,9 @@ export interface Conversation extends FollowedThread {
 }
 
 export const pathOf = (threadId: string): string => `/threads/${encodeURIComponent(threadId)}`;
+
+/** Holds whether a thread's last message went to the stronger model, so that a retry does too. */
+const escalationName = (threadId: string): string => `escalated ${threadId}`;
 
 const threadInAddress = (): string | undefined =>
   new URLSearchParams(location.search).get('thread') || undefined;
@@ -72,6 +75,7 @@ export function useChat(owner: string, onEffect: () => void): Conversation {
         escalate: escalate || undefined,
       };
       const { thread_id } = await request<StartedTurn>('/chat/turns', { body });
+      updateDraft(escalationName(thread_id), false, () => escalate);
       if (threadId || visit.current !== began) return;
       // At once, or a key that came before the next render would go to the draft that has just been left.
       flushSync(() => {
@@ -101,7 +105,10 @@ export function useChat(owner: string, onEffect: () => void): Conversation {
     },
     send: (escalate) => void send(escalate),
     stop: () => void post(`${pathOf(threadId!)}/turn`, { method: 'DELETE' }),
-    retry: () => post(`${pathOf(threadId!)}/retry`, { body: { time_zone: TIME_ZONE } }),
+    retry() {
+      const escalate = readDraft(escalationName(threadId!), false) || undefined;
+      return post(`${pathOf(threadId!)}/retry`, { body: { time_zone: TIME_ZONE, escalate } });
+    },
     answer: (id, approved) => post(`/chat/approvals/${id}`, { body: { approved } }),
   };
 }

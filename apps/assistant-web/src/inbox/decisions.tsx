@@ -1,6 +1,13 @@
 import type { InboxItem } from '@quarterdeck/assistant-wire';
 import { Button, confirm, toast, useCan, useChange, useRead } from '@quarterdeck/boards';
-import { ORCHESTRATOR, type Session, TIME_ZONE, withoutProbeNote } from '@quarterdeck/boards/model';
+import {
+  forPeople,
+  isUp,
+  ORCHESTRATOR,
+  type Process,
+  type Session,
+  TIME_ZONE,
+} from '@quarterdeck/boards/model';
 import {
   DiscardButton,
   ErrandButton,
@@ -51,6 +58,15 @@ function OpenLink({ item, children }: Props & { children: ReactNode }): ReactNod
 function ProcessDecisions({ item }: Props): ReactNode {
   const { server, subject: name, host, kind } = item;
   const change = useChange(server);
+  const { data } = useRead<{ processes: Process[] }>(
+    server,
+    'list_processes',
+    { name, host },
+    { isEnabled: kind === 'process_down', everyMs: false, version: item.summary },
+  );
+  // supervisord is already starting a process that keeps crashing, so another start would not help.
+  const isFlapping =
+    kind === 'process_down' && data?.processes[0]?.flapping === true && isUp(data.processes[0]);
   // A start leaves alone a process that has come back since the row was read.
   const [tool, label] = kind === 'process_down' ? ['start_process', 'Start'] : ['restart_process', 'Restart'];
   async function act(): Promise<void> {
@@ -61,12 +77,12 @@ function ProcessDecisions({ item }: Props): ReactNode {
     };
     if (kind !== 'process_down' && !(await confirm(question))) return;
     const reply = await change.run(tool, { name, host });
-    if (reply) toast({ text: withoutProbeNote(reply.message), tone: reply.status });
+    if (reply) toast({ text: forPeople(reply.message), tone: reply.status });
   }
   return (
     <>
       <OpenLink item={item}>Diagnose</OpenLink>
-      {useCan(server)(tool) && (
+      {useCan(server)(tool) && !isFlapping && (
         <Button className="small" isBusy={change.isBusy} onClick={() => void act()}>
           {label}
         </Button>

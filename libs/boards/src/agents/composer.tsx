@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useChange } from '../data/changes.js';
 import type { Agent } from '../model/agent.js';
+import { forPeople } from '../model/sentences.js';
 import { Button } from '../ui/button.js';
 import { updateDraft, useTextDraft } from '../ui/draft.js';
 import { Form, submitOnEnter } from '../ui/form.js';
@@ -17,8 +18,7 @@ export function Composer({ server, agent: { name, status } }: { server: string; 
     const reply = await run('send_agent_input', { agent_name: name, input: text, when_busy });
     if (!reply) return;
     updateDraft<string>(draft, '', (now) => (now.startsWith(text) ? now.slice(text.length) : now));
-    // A plan is carried out by its own button, so the advice on the argument is left out.
-    toast({ text: reply.message.replace(' until you send with plan: false', ''), tone: reply.status });
+    toast({ text: forPeople(reply.message), tone: reply.status });
   }
   return (
     <Form className="agent-composer" onSubmit={() => void send()}>

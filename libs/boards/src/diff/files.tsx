@@ -10,7 +10,7 @@ import { Live } from '../ui/live.js';
 import { Empty } from '../ui/states.js';
 import { type LineComments, Lines } from './lines.js';
 
-/** A file with more changed lines than this starts closed. */
+/** @limit Changed lines of a file in a diff. A file with more starts closed. */
 const LARGE = 400;
 /** So many files are open at first although each needs a read of its own. */
 const MOST_READS = 6;

@@ -32,9 +32,6 @@ export function healthOf(process: Process): Health {
   return isUp(process) ? 'running' : 'stopped';
 }
 
-/** Most processes have no probe, and to a person the remark on that sounds like a fault. */
-export const withoutProbeNote = (message: string): string => message.replaceAll(', not probed', '');
-
 /** What a start, stop or restart came to. */
 export interface ActionResult {
   text: string;

@@ -1,8 +1,9 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { useCan } from '../data/access.js';
 import { useChange } from '../data/changes.js';
-import { type ActionResult, isUp, type Process, stillHolds, withoutProbeNote } from '../model/process.js';
+import { type ActionResult, isUp, type Process, stillHolds } from '../model/process.js';
 import { toError } from '../model/reply.js';
+import { forPeople } from '../model/sentences.js';
 import { Button } from '../ui/button.js';
 import { confirm } from '../ui/dialog.js';
 import { Hint } from '../ui/hint.js';
@@ -80,7 +81,7 @@ export function useActions(
         host,
       });
       const { state = process.state, pid = null } = data.results[0] ?? {};
-      report({ text: withoutProbeNote(message), status, at: Date.now(), process: { state, pid } });
+      report({ text: forPeople(message), status, at: Date.now(), process: { state, pid } });
     } catch (error) {
       const { message, hint } = toError(error);
       report({ text: message, hint, status: 'error', at: Date.now(), process });

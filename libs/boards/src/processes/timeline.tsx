@@ -12,6 +12,7 @@ import { Rows } from '../ui/rows.js';
 import { Empty } from '../ui/states.js';
 
 const SPANS = { '1h': 'Last hour', '6h': 'Last 6 hours', '1d': 'Last day', '7d': 'Last week' };
+/** @limit Events in a timeline. Only the newest show. */
 const MOST_EVENTS = 500;
 
 interface Page {

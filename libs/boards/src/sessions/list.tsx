@@ -13,7 +13,10 @@ import { Search, Tabs, View } from '../ui/view.js';
 import { SessionRows } from './rows.js';
 
 const FILTERS = { All: undefined, Running: 'running', Failed: 'failed', Finished: 'finished' };
-/** The tool has no search, so the page looks through this many of the newest. */
+/**
+ * The tool has no search, so the page looks through this many of the newest.
+ * @limit The newest sessions that the page's search covers. Older ones are not found.
+ */
 const SEARCHED = 1000;
 const MOST_ANCESTORS = 30;
 const SLOW_MS = 10_000;

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { forPeople } from '../model/sentences.js';
 import { Hint } from '../ui/hint.js';
 import { type Errand, ErrandButton, MergeButton } from './actions.js';
 import { CommandOutcome } from './command.js';
@@ -10,9 +11,6 @@ const REPAIRS: Record<string, { errand: Errand; label: string } | undefined> = {
   blocked: { errand: 'unblock', label: 'Have the agent fix it' },
 };
 
-/** The advice to resume is left out, as there is a button for it. Nothing else depends on these words. */
-const RESUME_ADVICE = / Resume the session to [^]*/;
-
 /** A merge that is under way, or why the last one did not go through, with the next step. */
 export function MergeOutcome({ target }: { target: Target }): ReactNode {
   const merge = useMergeOf(target);
@@ -20,7 +18,7 @@ export function MergeOutcome({ target }: { target: Target }): ReactNode {
   const { result, failure } = merge;
   if (!result && !failure)
     return <p className="notice pulse">Merging. The check runs on the merged result first.</p>;
-  const cause = result?.message.replace(RESUME_ADVICE, '');
+  const cause = result && forPeople(result.message);
   const repair =
     result?.outcome === 'blocked' && !result.needs_resume ? undefined : result && REPAIRS[result.outcome];
   return (

@@ -3,6 +3,7 @@ import { useCan } from '../data/access.js';
 import { useChange } from '../data/changes.js';
 import { formatWhen, TIME_ZONE } from '../model/format.js';
 import { type ApiError, toError, type ToolReply } from '../model/reply.js';
+import { forPeople } from '../model/sentences.js';
 import type { Todo } from '../model/todo.js';
 import { toast, toastProblem } from '../ui/toast.js';
 
@@ -11,10 +12,10 @@ export type Change = (tool: string, args: Record<string, unknown>) => Promise<Ap
 
 type Data = { todo?: Todo; todos?: Todo[]; ids?: number[]; changed?: boolean } | undefined;
 
-/** The board has a button in place of the advice to a model, and several todos' sentence lacks their date. */
+/** The server's sentence about several todos lacks their date. */
 function sentenceOf({ message, data }: ToolReply<Data>): string {
   const due = data?.todos?.[0]?.due_date;
-  return message.replace(/ restore_todo undoes it\.$/, '') + (due ? ` Due ${formatWhen(due)}.` : '');
+  return forPeople(message) + (due ? ` Due ${formatWhen(due)}.` : '');
 }
 
 /** Shows a refusal that has no form to stand in. Says whether there was none. */

@@ -11,6 +11,8 @@ import { toast, toastProblem } from '../ui/toast.js';
 import { SendDialog, type SendOptions, type SentTodo } from './send-dialog.js';
 
 const TOOL = 'send_todo_to_agent';
+/** @limit The newest sessions that the page links from their todos. An older one is only in the list of sessions. */
+const LINKED_SESSIONS = 300;
 
 /** What a row shows and offers of its agent. */
 export interface RowHandover {
@@ -37,7 +39,7 @@ export function useHandover({ isEnabled = true } = {}): Handover {
     'list_agent_sessions',
     'sessions',
     { reference: 'todo:*' },
-    { isEnabled: isEnabled && can('list_agent_sessions', 'reference'), atFirst: 300 },
+    { isEnabled: isEnabled && can('list_agent_sessions', 'reference'), atFirst: LINKED_SESSIONS },
   );
   const sessions = list.data?.rows ?? [];
   // A todo counts as being sent until the list has its session.

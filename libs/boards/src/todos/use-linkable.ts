@@ -7,6 +7,7 @@ export interface Linkable {
   titleOf: (id: number) => string;
 }
 
+/** @limit Active todos that the editor offers as parents and blockers, last changed first. */
 const MAX_CHOICES = 1000;
 const CHOICES_MS = 30_000;
 /** What `list_todos` takes at once. */
