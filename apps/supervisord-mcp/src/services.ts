@@ -10,8 +10,8 @@ import { ConfigWatcher } from './config/watcher.js';
 import { wayBack } from './config/way-back.js';
 import { actions } from './control/actions.js';
 import { Protection } from './control/protection.js';
-import { explainFailures } from './diagnosis/failures.js';
 import { diagnosisReply } from './diagnosis/reply.js';
+import { statusReply } from './diagnosis/status-reply.js';
 import { Daemon } from './hosts/daemon.js';
 import { Hosts } from './hosts/hosts.js';
 import { locateDaemons } from './hosts/locate.js';
@@ -33,7 +33,7 @@ const OPERATIONS = {
     addProgram,
     removeProgram,
   },
-  diagnosis: { diagnose: diagnosisReply, explainFailures },
+  diagnosis: { diagnose: diagnosisReply, status: statusReply },
   logs: { read: readReply, search: searchReply },
   timeline: { read: timelineReply },
   waiting: { wait: waitReply },

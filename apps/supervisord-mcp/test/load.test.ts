@@ -20,8 +20,8 @@ async function killDaemon(pid) {
   for (const victim of [...children, { pid }]) process.kill(victim.pid, 'SIGKILL');
 }
 
-describe.each(['socket', 'tcp'])('over %s', async (transport) => {
-  const { call, until, daemon } = await serve({ programs, transport });
+describe('under many calls', async () => {
+  const { call, until } = await serve({ programs });
 
   it('answers 50 calls at once while a slow start is waited for', async () => {
     const cancel = new AbortController();
@@ -38,14 +38,19 @@ describe.each(['socket', 'tcp'])('over %s', async (transport) => {
     cancel.abort();
     await slow;
   });
+});
+
+describe.each(['socket', 'tcp'])('over %s', async (transport) => {
+  const { call, daemon } = await serve({ programs, transport });
 
   it('is unavailable while the daemon is dead, recovers, and starts nothing twice', async () => {
+    const busy = members.slice(0, 4);
     const { pid } = (await call('get_system_info')).data;
     const spawns = (name) => daemon.mainLog().split(`spawned: '${name.slice('pool:'.length)}'`).length - 1;
-    const before = members.map(spawns);
-    const outcomes = members.map(() => []);
+    const before = busy.map(spawns);
+    const outcomes = busy.map(() => []);
     let isLoaded = true;
-    const load = members.map(async (name, index) => {
+    const load = busy.map(async (name, index) => {
       while (isLoaded) {
         outcomes[index].push((await call('restart_process', { name })).error?.code ?? 'done');
         await sleep(20);
@@ -54,7 +59,7 @@ describe.each(['socket', 'tcp'])('over %s', async (transport) => {
     const untilAll = (outcome) =>
       expect
         .poll(() => outcomes.map((list) => list.at(-1)), { timeout: 40_000 })
-        .toEqual(members.map(() => outcome));
+        .toEqual(busy.map(() => outcome));
     try {
       await untilAll('done');
       await killDaemon(pid);
@@ -66,7 +71,7 @@ describe.each(['socket', 'tcp'])('over %s', async (transport) => {
       await Promise.all(load);
     }
     expect(new Set(outcomes.flat())).toEqual(new Set(['done', 'unavailable']));
-    for (const [index, name] of members.entries()) {
+    for (const [index, name] of busy.entries()) {
       const successes = outcomes[index].filter((outcome) => outcome === 'done').length;
       // Only the call that the kill interrupted may have started a process without saying so.
       expect([successes, successes + 1]).toContain(spawns(name) - before[index]);

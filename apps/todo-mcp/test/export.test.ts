@@ -99,7 +99,7 @@ test('any text survives an export', async () => {
         fc.string({ unit: 'binary-ascii', maxLength: 1 }),
       ),
     }),
-    { seed: 1, numRuns: 30 },
+    { seed: 1, numRuns: 60 },
   );
   for (const text of texts) await list.add(`a${text}`, { description: text, tags: [`t${text}`] });
   const text = await exportText(list);

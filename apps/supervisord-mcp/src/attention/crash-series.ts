@@ -12,7 +12,9 @@ export interface CrashSeries {
   recoverySeconds: number;
 }
 
+/** @limit The shortest run that takes a crash loop out of the inbox. */
 export const MIN_RECOVERY_SECONDS = 10;
+/** @limit How many times as long as a crash loop's runs that run must last, though never over ten minutes. */
 const RECOVERY_FACTOR = 3;
 
 type Event = History['events'][number];

@@ -20,7 +20,10 @@ export const WINDOW_SECONDS = 600;
  * @limit The span in which two crashes, if not both are kills, are flapping.
  */
 export const PAIR_SECONDS = 60;
-/** The daemon respawns within one turn of its loop, which lasts a second. */
+/**
+ * The daemon respawns within one turn of its loop, which lasts a second.
+ * @limit How long a crashed process may await its automatic restart before the inbox lists it as down.
+ */
 export const RESPAWN_SECONDS = 3;
 /** A process has settled when it has outlived its recent runs by this factor, and by this much in all. */
 const SETTLED_FACTOR = 3;
