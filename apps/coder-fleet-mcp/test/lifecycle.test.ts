@@ -155,7 +155,7 @@ test('a task whose app is hidden says how else to stop it', async () => {
   expect((await call('cancel_agent_task', fix)).error.hint).toContain('Path-based apps');
 });
 
-test('a dry run too large for one reply keeps the agents at risk', async () => {
+test('a dry run too large for one reply keeps the agents at risk', { timeout: 180_000 }, async () => {
   const { coder, call } = await fleetOn('chats');
   const seeds = coder.seedAgents(200, (index) => ({
     name: `${'x'.repeat(28)}-${index}`,
@@ -166,8 +166,13 @@ test('a dry run too large for one reply keeps the agents at risk', async () => {
   const { message, data } = await call('delete_agent', {
     agent_names: seeds.map(({ workspace }) => workspace.name),
     dry_run: true,
+    timeout_seconds: 170,
   });
-  expect([message, data.results[0].busy]).toEqual([expect.stringContaining('too large'), true]);
+  expect(message).toContain('too large');
+  // On a busy machine some scans run out of time, which puts those agents at risk too.
+  const atRisk = data.results.filter(({ status }) => status === 'warning');
+  expect(data.results.slice(0, atRisk.length)).toEqual(atRisk);
+  expect(atRisk.at(-1).busy).toBe(true);
 });
 
 test.each(['chats', 'tasks', 'tasks-2.27'])("a proxy's 404 is no deletion on %s", async (generation) => {

@@ -42,7 +42,8 @@ it.concurrent.for([
     });
     onTestFinished(close);
     const [uri, log] = ['supervisord://processes/web', 'supervisord://logs/web'];
-    expect((await client.listResources()).resources.map((resource) => resource.uri)).toEqual([
+    const listed = (await client.listResources()).resources.map((resource) => resource.uri);
+    expect(listed.filter((each) => !each.startsWith('ui://'))).toEqual([
       'supervisord://processes',
       uri,
       log,

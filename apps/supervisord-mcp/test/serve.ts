@@ -16,7 +16,8 @@ export async function serve(options, settings = {}) {
   return { daemon, call, attention, runtime, status, until };
 }
 
-export const CRASH = `command=sh -c "echo no database >&2 && exit 4"\nstartretries=0`;
+/** On a busy machine even this can outlast the default startsecs, and would then be restarted. */
+export const CRASH = `command=sh -c "echo no database >&2 && exit 4"\nstartretries=0\nstartsecs=20`;
 export const STUBBORN = `[program:deaf]\ncommand=sh -c "trap '' TERM && exec sleep 600"\nstopwaitsecs=2`;
 export const POOL = `[group:site]\nprograms=api,job,mail
 [program:api]\ncommand=sleep 600

@@ -2,7 +2,7 @@ import type { Chat } from '@quarterdeck/coder-client';
 import { isActive } from '../../src/repositories/activity.js';
 import type { Check } from './check.js';
 import { differs, notTried } from './fact.js';
-import { sleepPrompt, SUB_AGENT_PROMPT, wordQuestion } from './prompts.js';
+import { QUEUE_SLEEP_SECONDS, sleepPrompt, SUB_AGENT_PROMPT, wordQuestion } from './prompts.js';
 
 export const queue: Check = {
   name: 'queue',
@@ -10,7 +10,7 @@ export const queue: Check = {
   needs: 'idle',
   chatsOnly: true,
   async run(agent) {
-    await agent.send(sleepPrompt(10));
+    await agent.send(sleepPrompt(QUEUE_SLEEP_SECONDS));
     const question = wordQuestion();
     if (!isActive(await agent.chat())) throw notTried`the turn ended before a message could be queued`;
     if (!(await agent.send(question.input)).queued) throw differs`a message to a working chat was not queued`;

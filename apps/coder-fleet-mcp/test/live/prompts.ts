@@ -54,3 +54,6 @@ export function scratchQuestion(folder: string): Question {
   ];
   return { input: steps.join('\n'), expected };
 }
+
+/** Of the turn behind which a message is queued. */
+export const QUEUE_SLEEP_SECONDS = 10;

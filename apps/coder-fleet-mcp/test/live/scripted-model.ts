@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Simulator } from '@quarterdeck/coder-simulator';
-import { SCRATCH_FILE } from './prompts.js';
+import { QUEUE_SLEEP_SECONDS, SCRATCH_FILE } from './prompts.js';
 
 const NEW_FILE = `diff --git a/${SCRATCH_FILE} b/${SCRATCH_FILE}
 new file mode 100644
@@ -31,7 +31,13 @@ export function scriptModel({ settings, deployment }: Simulator): void {
     }
     if (prompt.startsWith('Spawn')) chat.spawn('Sleep', { hold: true });
     const seconds = sleepIn(prompt);
-    if (seconds > 0 && seconds < 60) setTimeout(() => chat.turn === turn && chat.release(), SHORT_SLEEP_MS);
+    const wake = (): void => {
+      if (chat.turn !== turn) return;
+      // However slow the machine, the message finds the chat working.
+      if (seconds === QUEUE_SLEEP_SECONDS && chat.queue.length === 0) setTimeout(wake, 50).unref();
+      else chat.release();
+    };
+    if (seconds > 0 && seconds < 60) setTimeout(wake, SHORT_SLEEP_MS);
     return { hold: seconds > 0 };
   };
   settings.answer = (prompt) => {

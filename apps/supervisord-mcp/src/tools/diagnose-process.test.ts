@@ -18,7 +18,7 @@ const [logged, unlogged] = await Promise.all([
     env: { TZ: 'NPT-5:45' },
     files: { 'plain.sh': 'exit 0' },
     programs: [
-      `[program:büro*]\n${CRASH}\nstartsecs=20\n${FLAP}\n${STUBBORN}\n`,
+      `[program:büro*]\n${CRASH}\n${FLAP}\n${STUBBORN}\n`,
       program('absent', 'command=/no/such/program'),
       program('plain', 'command=%(here)s/plain.sh'),
       program('lost', 'command=sleep 600\ndirectory=/no/such/folder\nstartsecs=20'),
@@ -30,7 +30,7 @@ const [logged, unlogged] = await Promise.all([
     ].join(''),
   }),
   serve({
-    programs: `[supervisord]\nloglevel=critical\n[program:early]\n${CRASH}\nstartsecs=20\n${FLAP}`,
+    programs: `[supervisord]\nloglevel=critical\n[program:early]\n${CRASH}\n${FLAP}`,
   }),
 ]);
 
