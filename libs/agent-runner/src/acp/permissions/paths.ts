@@ -16,8 +16,11 @@ async function linkTarget(file: string): Promise<string | undefined> {
 
 /** Where the system would end up. Unlike `realpath`, it also answers for a file that is yet to be made. */
 async function follow(absolute: string): Promise<string> {
-  const remaining = absolute.split(path.sep);
-  let current: string = path.sep;
+  // Most paths have no link above their last name, which one call can tell.
+  const parent = path.dirname(absolute);
+  const isParentReal = (await fs.realpath(parent).catch(() => undefined)) === parent;
+  const remaining = isParentReal ? [path.basename(absolute)] : absolute.split(path.sep);
+  let current: string = isParentReal ? parent : path.sep;
   let links = 0;
   for (let part = remaining.shift(); part !== undefined; part = remaining.shift()) {
     const next = path.join(current, part);
@@ -49,7 +52,7 @@ export async function placesInside(folder: string, file: string): Promise<string
   const asWritten = joined(folder, file);
   try {
     const root = await follow(folder);
-    const targets = await Promise.all([asWritten, path.resolve(asWritten)].map(follow));
+    const targets = await Promise.all([...new Set([asWritten, path.resolve(asWritten)])].map(follow));
     const places = targets.map((target) => path.relative(root, target));
     return places.some((place) => place.split(path.sep)[0] === '..') ? undefined : places;
   } catch {

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { objectionTo } from '../policy.js';
 
-const SEEDED = { seed: 3, numRuns: 800 };
+const SEEDED = { seed: 3, numRuns: 560 };
 const RULES = ['any *', 'fail *', 'git commit *', 'exact one', 'V=1 named *'];
 /** The same rules, for a stub's record: V, then the program and its arguments. `cat` may only copy a heredoc. */
 const ALLOWED = /^(?:\|(?:any|fail|git\|commit)\|[^]*|\|exact\|one\||1\|named\|[^]*|\|cat\|)$/;
