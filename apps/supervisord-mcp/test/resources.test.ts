@@ -43,11 +43,12 @@ it.concurrent.for([
     onTestFinished(close);
     const [uri, log] = ['supervisord://processes/web', 'supervisord://logs/web'];
     const listed = (await client.listResources()).resources.map((resource) => resource.uri);
-    expect(listed.filter((each) => !each.startsWith('ui://'))).toEqual([
+    expect(listed).toEqual([
       'supervisord://processes',
       uri,
       log,
       'quarterdeck://attention',
+      'ui://supervisord-mcp/processes.html',
     ]);
     await expect
       .poll(async () => (await client.readResource({ uri: log })).contents[0].text)
