@@ -4,18 +4,20 @@ import { pathToFileURL } from 'node:url';
 let output = '';
 let runs = 0;
 
-for (const stream of [process.stdout, process.stderr]) {
-  stream.setMaxListeners(0).write = (text, done) => {
-    output += text;
-    done?.();
-    return true;
-  };
+/** @param {string} text @param {() => void} [done] */
+function write(text, done) {
+  output += text;
+  done?.();
+  return true;
 }
-process.setMaxListeners(0).exit = () => undefined;
 
-process.on('message', async ({ script, args }) => {
+// Each run adds its listeners again.
+for (const stream of [process.stdout, process.stderr]) Object.assign(stream.setMaxListeners(0), { write });
+Object.assign(process.setMaxListeners(0), { exit: () => undefined });
+
+process.on('message', async (/** @type {{script: string, args: string[]}} */ { script, args }) => {
   output = '';
   process.argv = [process.execPath, script, ...args];
   await import(`${pathToFileURL(script).href}?${runs++}`);
-  process.send(output);
+  process.send?.(output);
 });
