@@ -44,6 +44,13 @@ async function startBundle(server, userConfig, dotenv = '') {
   return startClient({ command, args, env: { PATH, HOME, TEST_RUN_ID, ...env } });
 }
 
+/** The view of the server's main tool, which the server reads from a file in the bundle. */
+async function viewOf(client) {
+  const { _meta } = (await client.listTools()).tools.find((tool) => tool._meta?.ui);
+  return (await client.readResource({ uri: _meta.ui.resourceUri })).contents[0];
+}
+const VIEW = { mimeType: 'text/html;profile=mcp-app', text: expect.stringContaining('<script') };
+
 test('each bundle holds all of its server and no other, and its form hides the secrets', () => {
   expect(Object.keys(unpacked)).toEqual(['coder-fleet-mcp', 'supervisord-mcp']);
   const filesIn = (folder) => fs.readdirSync(folder, { recursive: true }).sort();
@@ -67,6 +74,7 @@ test('with its form filled in, the supervisord bundle controls a real daemon', a
   expect(await toolNames()).toEqual(manifestOf('supervisord-mcp').tools.map(({ name }) => name));
   expect(await call('stop_process', { name: 'web' })).toMatchObject({ success: true });
   expect((await call('list_processes')).data.processes).toMatchObject([{ name: 'web', state: 'STOPPED' }]);
+  expect(await viewOf(client)).toMatchObject(VIEW);
 });
 
 test("with its form left empty, it follows the user's .env, also in being read-only", async () => {
@@ -81,12 +89,13 @@ test('with its form filled in, the Coder bundle reads a fleet', async () => {
   const coder = await startSimulator();
   onTestFinished(() => coder.close());
   coder.seedAgent({ name: 'upgrade-deps' });
-  const { call, toolNames } = await startBundle('coder-fleet-mcp', {
+  const { client, call, toolNames } = await startBundle('coder-fleet-mcp', {
     CODER_URL: coder.url,
     CODER_SESSION_TOKEN: coder.token,
     MCP_READ_ONLY: 'true',
   });
   expect((await call('list_agents')).data.agents).toMatchObject([{ name: 'upgrade-deps' }]);
+  expect(await viewOf(client)).toMatchObject(VIEW);
   expect(await toolNames()).not.toContain('delete_agent');
 });
 
