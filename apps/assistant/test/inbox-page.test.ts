@@ -455,7 +455,7 @@ test('a server that is slow, but on its usual pace, does not look stale', async 
   await poll(() => counts).toEqual(Array(20).fill(0));
 });
 
-test('a hidden tab reads only the inbox, and counts in its title', async () => {
+test('a hidden tab reads only the inbox and waiting approvals, and counts in its title', async () => {
   const { page, row } = await open('sessions');
   await row('').first().waitFor();
   await poll(() => page.title()).toMatch(/^\(\d+\) Sessions/);
@@ -467,7 +467,7 @@ test('a hidden tab reads only the inbox, and counts in its title', async () => {
   const { total_count } = await service.json('/api/inbox?fresh=true');
   await page.waitForRequest(/api\/inbox/);
   await poll(() => page.title()).toContain(`(${total_count})`);
-  expect([...paths]).toEqual(['/api/inbox']);
+  await poll(() => [...paths].sort()).toEqual(['/api/inbox', '/threads']);
 });
 
 test('a reader sees the inbox without its buttons, and no rules', async () => {

@@ -78,6 +78,7 @@ async function resourceRows({ name, url }) {
   const listed = async (method) => (await rpc(url, admin, method)).json.result ?? {};
   const { resources = [] } = await listed('resources/list');
   const { resourceTemplates = [] } = await listed('resources/templates/list');
+  expect(resources).toContainEqual(expect.objectContaining({ uri: expect.stringMatching(/^ui:\/\//) }));
   for (const { uriTemplate } of resourceTemplates)
     expect(
       resources.some(({ uri }) => uri.startsWith(uriTemplate.split('{')[0])),
