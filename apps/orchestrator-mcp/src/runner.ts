@@ -2,7 +2,8 @@ import { type RunnerOptions, type RunningRunner, startRunner } from '@quarterdec
 import { BASE_SETTINGS, type ServiceContext, Settings } from '@quarterdeck/base';
 import { MCP_SETTINGS, Runtime } from '@quarterdeck/mcp-core';
 import { startHttpServer } from '@quarterdeck/mcp-core/http';
-import { createRunnerServices, facadeServer } from './wiring.js';
+import { RunnersCoordinator } from './connect/runners.js';
+import { facadeServer } from './wiring.js';
 
 interface RunnerWithFacadeOptions extends Pick<RunnerOptions, 'urls' | 'credentials' | 'signal'> {
   /** True if the runner serves other clients than the one that started it, whose --read-only and --tools then do not apply. */
@@ -26,7 +27,8 @@ export function startRunnerWithFacade(
   return startRunner(context, {
     ...options,
     startFacade(runner) {
-      const services = createRunnerServices(context, runner, options.credentials);
+      const source = new RunnersCoordinator(context, runner.coordinatorUrl, options.credentials);
+      const services = { ...context, source, placeChild: runner.placeChild };
       const runtime = new Runtime(
         { ...facadeServer, createServices: () => services },
         { ...context, settings },

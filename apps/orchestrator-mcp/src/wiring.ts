@@ -1,9 +1,6 @@
-import type { FacadeOptions } from '@quarterdeck/agent-runner';
 import type { ServiceContext } from '@quarterdeck/base';
-import { CLIENT_SETTINGS, type Credentials } from '@quarterdeck/coordinator-client';
+import { CLIENT_SETTINGS } from '@quarterdeck/coordinator-client';
 import type { ServerDefinition } from '@quarterdeck/mcp-core';
-import { ConfiguredCoordinator } from './connect/configured.js';
-import { RunnersCoordinator } from './connect/runners.js';
 import { prompts } from './facade/prompts.js';
 import type { Services } from './facade/services.js';
 import { answerAgentRequest } from './facade/tools/answer-agent-request.js';
@@ -33,19 +30,12 @@ function workingDirectory(): string | undefined {
 }
 
 async function createServices(context: ServiceContext): Promise<Services> {
-  if (!usesLocalCoordinator(context.settings))
+  if (!usesLocalCoordinator(context.settings)) {
+    const { ConfiguredCoordinator } = await import('./connect/configured.js');
     return { ...context, source: new ConfiguredCoordinator(context) };
+  }
   const { LocalCoordinator } = await import('./connect/local.js');
   return { ...context, source: new LocalCoordinator(context), defaultProjectDir: workingDirectory };
-}
-
-/** The services of the facade that a runner's agents call. */
-export function createRunnerServices(
-  context: ServiceContext,
-  { coordinatorUrl, placeChild }: FacadeOptions,
-  credentials: Credentials | undefined,
-): Services {
-  return { ...context, source: new RunnersCoordinator(context, coordinatorUrl, credentials), placeChild };
 }
 
 /** The tools without the program's own commands, as the library and a runner serve them. */

@@ -135,7 +135,7 @@ test("follows on upstream's coordinator, beyond the events that it lists", async
 
 test('follows an agent in local mode', async () => {
   const home = newHome();
-  const { session_id, finish } = await startHeld(home.open());
+  const { session_id, finish } = await startHeld(await home.serve());
   const { output, status } = home.begin(['attach', session_id]);
   await expect.poll(() => output.stdout).toContain('running');
   finish();

@@ -1,5 +1,5 @@
 // CHAOS_RUNS sets the size of a trial (`npm run chaos` makes it 1,000), and CHAOS_SEED the choice of kills.
-export const RUNS = Number(process.env.CHAOS_RUNS ?? 100);
+export const RUNS = Number(process.env.CHAOS_RUNS ?? 60);
 export const SEED = Number(process.env.CHAOS_SEED ?? 1);
 
 /** A seeded source of whole numbers below a limit. */

@@ -19,7 +19,7 @@ export function newTraps() {
   echo "$1" >> ${at('steps')}
   read -r name number id < ${at('trap')}
   [ "$name" = "$1" ] && [ "$(grep -cx "$1" ${at('steps')})" -ge "$number" ] && mkdir ${at('held-$id')} 2>&- || return 0
-  until [ -e ${at('free-$id')} ]; do sleep 0.02; done
+  until [ -e ${at('free-$id')} ]; do sleep 0.1; done
 }`;
   const scripts = {
     'bin/git': `#!/bin/sh

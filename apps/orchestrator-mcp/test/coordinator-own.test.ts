@@ -42,7 +42,7 @@ test('a failed script points to its output, and only an agent to a resume', asyn
   );
   home.write('scripts/lint/script.json', '{"script_file":"lint.sh"}');
   home.write('scripts/lint/lint.sh', 'echo two problems; echo warning >&2; exit 1');
-  const { call } = home.open();
+  const { call } = await home.serve();
   const { error, data } = await call('start_agent_session', { agent_name: 'lint', parameters: {} });
   const hint =
     'It may have done part of the work. get_agent_session_events has what it printed. A script cannot be resumed, so start a new session.';
@@ -57,7 +57,7 @@ test('a failed script points to its output, and only an agent to a resume', asyn
 test('a turn that never reached its agent says so, and what a resume cannot change', async () => {
   const hintOf = async (reply) => (await reply).error.hint;
   const neverBegan = /^The agent never got the task.* Once the cause is removed, start a new session/;
-  const { call } = newHome().open();
+  const { call } = await newHome().serve();
   const start = (args) => call('start_agent_session', { prompt: 'Work', ...args });
   const project_dir = temporaryFolder();
   const missing = path.join(project_dir, 'missing');
@@ -77,7 +77,7 @@ test('a turn that never reached its agent says so, and what a resume cannot chan
   );
 
   for (const AGENT_COMMAND of ['no-such-agent', scriptedAgentCommand('--no-login').join(' ')]) {
-    const other = newHome({ AGENT_COMMAND }).open();
+    const other = await newHome({ AGENT_COMMAND }).serve();
     expect(await hintOf(other.call('start_agent_session', { prompt: 'Work' }))).toMatch(neverBegan);
   }
 });

@@ -37,22 +37,17 @@ test(
     const project = temporaryFolder();
     fs.writeFileSync(path.join(project, 'harbour.txt'), 'Port Stanley\n');
     const AGENT_COMMAND = [...model.command, '--acp'].map((word) => `"${word}"`).join(' ');
-    const { call } = await newHome({ ...model.env, AGENT_COMMAND }).connect();
+    const { call } = await newHome({ ...model.env, AGENT_COMMAND, GEMINI_CLI_NO_RELAUNCH: 'true' }).serve();
 
     const start = { agent_name: 'general', prompt: PARENT_TASK, project_dir: project, mode: 'async_poll' };
     const { session_id } = (await call('start_agent_session', start)).data;
-    const sessions = async () => (await call('list_agent_sessions')).data.sessions;
-    const isOver = async () =>
-      (await sessions()).some(({ status }) => status === 'failed') ||
-      model.requests.some(({ last }) => last.text.includes('<agent-callback'));
-    await expect.poll(isOver, { timeout: 240_000, interval: 250 }).toBe(true);
-    await call('wait_for_agent_sessions', { session_ids: [session_id] });
+    await call('wait_for_agent_sessions', { session_ids: [session_id], timeout_seconds: 240 });
 
     expect(await call('get_agent_session_result', { session_id })).toMatchObject({
       status: 'ok',
       data: { result_text: 'We sail to Stanley, and the word was halyard.' },
     });
-    const all = await sessions();
+    const all = (await call('list_agent_sessions')).data.sessions;
     const child = all.find((session) => session.parent_session_id === session_id);
     expect(all).toHaveLength(2);
     expect(child).toMatchObject({ status: 'finished', input_tokens: 200, output_tokens: 20 });

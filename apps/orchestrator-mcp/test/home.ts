@@ -35,10 +35,17 @@ export function newHome(settings = {}) {
     const stop = () => (controller.abort(), status);
     onTestFinished(stop);
     const logLine = async (message) => {
-      await expect.poll(() => output.stderr).toContain(`"msg":"${message}"`);
+      await expect.poll(() => output.stderr, { interval: 10 }).toContain(`"msg":"${message}"`);
       return JSON.parse(output.stderr.split('\n').find((line) => line.includes(`"msg":"${message}"`)));
     };
     return { output, status, stop, logLine };
+  }
+
+  /** The tools, in this process. */
+  function open(extra = {}) {
+    const facade = openServer(server, { ...env, ...extra });
+    onTestFinished(facade.close);
+    return facade;
   }
 
   return {
@@ -57,11 +64,11 @@ export function newHome(settings = {}) {
       const { status, output } = begin(args, extra);
       return { status: await status, ...output };
     },
-    /** The tools, in this process. */
-    open(extra = {}) {
-      const facade = openServer(server, { ...env, ...extra });
-      onTestFinished(facade.close);
-      return facade;
+    open,
+    /** The tools and the local coordinator, both in this process. It is far cheaper than the detached one. */
+    async serve() {
+      await begin(['local', 'run']).logLine('listening');
+      return open();
     },
     /** The built bundle on stdio, with a real client. */
     async connect(extra = {}) {

@@ -5,8 +5,6 @@ import { expect, it } from 'vitest';
 import { type Cluster, type Member, type Role, startCluster } from './chaos-cluster.js';
 import { dice, RUNS, SEED } from './chaos-dice.js';
 
-/** Each round starts this many runs, and kills something while they are under way. */
-const ROUND = 20;
 const FAMILY = 5;
 const PAGE = 1_000;
 const VICTIMS: Role[][] = [
@@ -17,6 +15,8 @@ const VICTIMS: Role[][] = [
   ['coordinator', 'coordinator'],
   ['postgres', 'runner'],
 ];
+/** Each round starts this many runs, and kills something while they are under way. A small trial has one for each kind of victim. */
+const ROUND = RUNS < 20 * VICTIMS.length ? 10 : 20;
 
 interface Accepted {
   name: string;
@@ -118,7 +118,6 @@ it(
     for (let round = 0; round * ROUND < RUNS; round++) {
       const firsts = Array.from({ length: ROUND / FAMILY }, (_, index) => round * ROUND + index * FAMILY);
       const [struck, ...families] = await Promise.all([
-        // Even a short test meets every kind of victim.
         strike(cluster, VICTIMS[round < VICTIMS.length ? round : roll(VICTIMS.length)]!, roll),
         ...firsts.map((first) => startFamily(cluster, first)),
       ]);

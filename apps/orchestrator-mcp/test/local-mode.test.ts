@@ -21,48 +21,27 @@ test('delegated work outlives its client, and the process exits once it is done'
   finish();
   await expect.poll(() => isAlive(pid)).toBe(false);
   expect(home.pidFile()).toBeUndefined();
-  expect(await resultOf(await home.connect(), session_id)).toContain('all done');
+  expect(await resultOf(await home.serve(), session_id)).toContain('all done');
 });
 
-test.each([0, 1])(
-  'two stdio servers share a home folder, and killing server %i loses nothing',
-  async (victim) => {
-    const home = newHome();
-    const clients = await Promise.all([home.connect(), home.connect()]);
-    const sessions = [await startHeld(clients[0]), await startHeld(clients[1])];
-    await clients[victim].server.stop('SIGKILL');
-    for (const { session_id, finish } of sessions) {
-      finish();
-      expect(await resultOf(clients[1 - victim], session_id)).toContain('all done');
-    }
-    expect(home.starts()).toBe(1);
-  },
-);
-
-test('a wait outlasts the death of the process, and says why the run failed', async () => {
+test('stdio servers share a home folder, and killing the one that started the process, or another, loses nothing', async () => {
   const home = newHome();
-  const client = await home.connect();
-  const { session_id } = await startHeld(client);
-  const { pid } = home.pidFile();
-  // Progress shows that the wait is under way.
-  let onprogress;
-  const isWaiting = new Promise((resolve) => (onprogress = resolve));
-  const waiting = client.call('wait_for_agent_sessions', { session_ids: [session_id] }, { onprogress });
-  await isWaiting;
-  process.kill(pid, 'SIGKILL');
+  const clients = await Promise.all([home.connect(), home.connect()]);
+  const sessions = [await startHeld(clients[0]), await startHeld(clients[1])];
+  await clients[0].server.stop('SIGKILL');
+  sessions[0].finish();
+  expect(await resultOf(clients[1], sessions[0].session_id)).toContain('all done');
 
-  expect((await waiting).data).toMatchObject({
-    ended: [{ session_id, status: 'failed', error: expect.stringMatching(/runner/i) }],
-    working: [],
-  });
-  expect(home.pidFile().pid).not.toBe(pid);
-  const resumed = await client.call('resume_agent_session', { session_id, prompt: 'history' });
-  expect(JSON.parse(resumed.data.result_text)).toEqual([expect.stringContaining('all done'), 'history']);
+  await clients[1].server.stop('SIGKILL');
+  sessions[1].finish();
+  expect(await resultOf(home.open(), sessions[1].session_id)).toContain('all done');
+  expect(home.starts()).toBe(1);
 });
 
 test('ten first calls at once start one process', { timeout: 120_000 }, async () => {
   const home = newHome();
-  const clients = await Promise.all(Array.from({ length: 10 }, () => home.connect()));
+  // Each has a lock of its own to contend with, whether in this process or in another.
+  const clients = await Promise.all(Array.from({ length: 10 }, (_, index) => (index < 2 ? home.connect() : home.open())));
   const answers = await Promise.all(clients.map(({ call }) => call('list_agent_blueprints')));
   expect(answers.map(({ status }) => status)).toEqual(Array(10).fill('ok'));
   expect(home.starts()).toBe(1);

@@ -13,8 +13,7 @@ async function homeWith(password, user = 'me') {
     DATABASE_URL: `postgres://app:${password}@127.0.0.1:1/app`,
     ORCHESTRATOR_DATABASE_URL: 'sqlite://',
   });
-  await home.begin(['local', 'run']).logLine('listening');
-  const { call } = home.open();
+  const { call } = await home.serve();
   const sql = async (statement, ...values) => {
     const database = new (await loadSqlite())(path.join(home.folder, 'orchestrator.db'));
     const prepared = database.prepare(statement);

@@ -108,7 +108,7 @@ it.each(VICTIMS)(
   'loses no work and lands only what was checked, once, while the %s is killed',
   { timeout: 120_000 + RUNS * 1_500 },
   async (victim) => {
-    const rounds = Math.ceil((FIRST_MOMENTS[victim].length * RUNS) / 100);
+    const rounds = Math.ceil(FIRST_MOMENTS[victim].length * Math.max(1, RUNS / 100));
     const trial = await openTrial(victim);
     const { shop, traps, deployment } = trial;
     const [first, usersWork] = [shop.git('rev-parse', 'main'), shop.usersWork()];

@@ -12,12 +12,12 @@ const childOf = ({ result_text }) => JSON.parse(result_text).data;
 
 test('a project_dir may begin with ~, and have stray spaces', async () => {
   const HOME = newRepository();
-  const answer = await start(newHome({ HOME }).open(), { prompt: 'pwd', project_dir: ' ~/app ' });
+  const answer = await start(await newHome({ HOME }).serve(), { prompt: 'pwd', project_dir: ' ~/app ' });
   expect(answer.result_text).toBe(path.join(HOME, 'app'));
 });
 
 test("an agent's relative project_dir starts at its own folder", async () => {
-  const [client, project] = [newHome().open(), newRepository()];
+  const [client, project] = [await newHome().serve(), newRepository()];
   for (const project_dir of ['.', 'app', undefined]) {
     const parent = await start(client, {
       prompt: delegation({ prompt: 'pwd', project_dir }),
@@ -28,7 +28,7 @@ test("an agent's relative project_dir starts at its own folder", async () => {
 });
 
 test("the descendants of an agent in a worktree work there, and leave the project's checkout alone", async () => {
-  const [client, project_dir] = [newHome().open(), newRepository()];
+  const [client, project_dir] = [await newHome().serve(), newRepository()];
   const prompt = delegation({
     prompt: `write child.txt c\n${delegation({ prompt: 'write grandchild.txt g' })}`,
   });
@@ -39,7 +39,7 @@ test("the descendants of an agent in a worktree work there, and leave the projec
 
 test('an untouched worktree stays for a child that is still queued, which only this machine can take', async () => {
   const home = newHome({ RUNNER_MAX_RUNS: '1', RUNNER_HOSTNAME: 'here' });
-  const [client, project_dir] = [home.open(), newRepository()];
+  const [client, project_dir] = [await home.serve(), newRepository()];
   const { session_id: other } = await start(client, { prompt: 'pwd' });
   const headers = { 'x-agent-session-id': other };
   const blocker = await startHeld({ call: (tool, args) => client.call(tool, args, { headers }) });

@@ -32,12 +32,12 @@ export function newProject() {
 }
 
 /** A real client on the built bundle, whose only setting for the agent is its preset's name. */
-export async function openRealAgentHome(name: AgentName) {
+export async function openRealAgentHome(name: AgentName, env = {}) {
   const agent = await realAgent(name);
   const folder = agent.env.QUARTERDECK_HOME;
   for (const [file, content] of Object.entries(BLUEPRINTS))
     writeFile(path.join(folder, 'agents', file), JSON.stringify(content));
-  const connection = await connect('orchestrator-mcp', { env: { ...agent.env, AGENT_COMMAND: name } });
+  const connection = await connect('orchestrator-mcp', { env: { ...agent.env, AGENT_COMMAND: name, ...env } });
 
   const call = (tool: string, args = {}) => connection.call(tool, args, { timeout: 2 * PATIENCE_MS });
   const waitingCall = (tool: string, args = {}) =>

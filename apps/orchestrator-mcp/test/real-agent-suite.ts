@@ -37,7 +37,12 @@ interface Subject {
   addOwnServers?: (env: Record<string, string>) => Promise<void>;
 }
 
-const POLL = { timeout: PATIENCE_MS, interval: 100 };
+const POLL = { timeout: PATIENCE_MS, interval: 500 };
+
+const QUESTION: Step = { ask: 'Which harbour?', options: ['Leith', 'Bergen'] };
+const ASKED = { kind: 'question', summary: expect.stringMatching(/Which harbour\?.*Leith.*Bergen/s) };
+const choiceIn = (text: string) => /Leith|Bergen/.exec(text)?.[0];
+const permissionFor = (file: string) => ({ kind: 'permission', summary: expect.stringContaining(file) });
 
 /** Whether the model's last request holds these words, in its system prompt or its messages. */
 const wasTold = (requests: ModelRequest[], words: string): boolean =>
@@ -49,7 +54,10 @@ const tokensOf = (answers: number) => ({
   output_tokens: answers * TOKENS_PER_ANSWER.output,
 });
 
-/** What every agent is held to, through its preset. The tests share a coordinator, and each can run alone. */
+/**
+ * What every agent is held to, through its preset. The tests share a coordinator, and each can run alone.
+ * Every turn starts the agent anew, which takes seconds of CPU, so a turn shows as much as it can.
+ */
 export function describeRealAgent(subject: Subject): void {
   const { name, key, model, reportsCost, addOwnServers } = subject;
   const tokensOfTurn = (requests: ModelRequest[]) =>
@@ -59,6 +67,14 @@ export function describeRealAgent(subject: Subject): void {
     let home: Awaited<ReturnType<typeof openRealAgentHome>>;
     beforeAll(async () => void (home = await openRealAgentHome(name)), PATIENCE_MS);
     afterAll(() => home?.close(), PATIENCE_MS);
+
+    /** Answers the one request in a reply, and waits for what the agent does next. */
+    async function answer(session_id: string, { data, message }, request: object, given: object) {
+      expect(data.requests, message).toMatchObject([request]);
+      const answered = await home.call('answer_agent_request', { request_id: data.requests[0].request_id, ...given });
+      expect(answered.status, answered.message).toBe('ok');
+      return home.result(session_id);
+    }
 
     test('doctor names a missing key, and is content with one in .env', async () => {
       // Its own home folder, so that the other tests find the agent not signed in.
@@ -84,25 +100,33 @@ export function describeRealAgent(subject: Subject): void {
       expect(agent.requests).toEqual([]);
     });
 
-    test('it edits and runs a command; a resume remembers, and has only its own text and cost', async () => {
+    test('it edits, runs a command and goes on after a denial; a resume remembers, and has only its own text and cost', async () => {
       const { folder, at, has } = newProject();
       fs.writeFileSync(at('harbour.txt'), 'Port Stanley\n');
       const harbourIn = (text: string) => /Port (\w+)/.exec(text)?.[1];
       const first = await home.start(
-        { agent_name: 'worker', project_dir: folder },
+        { agent_name: 'worker', project_dir: folder, model: model.offered },
         { read: at('harbour.txt') },
         ({ results }) => ({ write: at('log.txt'), content: `Bound for ${harbourIn(results[0])}\n` }),
+        { run: 'touch denied.txt', escalate: true },
         { run: 'touch allowed.txt', escalate: true },
         { say: 'The log is written.' },
       );
       expect(first.reply, first.reply.message).toMatchObject({
-        status: 'ok',
-        data: { result_text: 'The log is written.', usage: tokensOfTurn(first.asked()) },
+        status: 'warning',
+        data: {
+          result_text: 'The log is written.',
+          denied: [expect.stringContaining('touch denied.txt')],
+          usage: tokensOfTurn(first.asked()),
+        },
       });
-      expect([fs.readFileSync(at('log.txt'), 'utf8'), has('allowed.txt')]).toEqual([
-        'Bound for Stanley\n',
-        true,
-      ]);
+      expect(fs.readFileSync(at('log.txt'), 'utf8')).toBe('Bound for Stanley\n');
+      expect([has('denied.txt'), has('allowed.txt')]).toEqual([false, true]);
+      for (const rule of RULES) expect(wasTold(first.asked(), rule), `The model was told of ${rule}`).toBe(true);
+      // An agent that goes on by itself was told the reason beforehand. Codex stops, and hears of this very command.
+      const reason = `${name === 'codex' ? '`touch denied.txt`: ' : ''}not in permissions.commands`;
+      expect(wasTold(first.asked(), reason), 'The model was told why').toBe(true);
+      for (const request of first.asked()) expect(request.model).toMatch(model.requested);
       const answersOfFirst = first.asked().length;
 
       const second = await home.resume({ session_id: first.session_id }, ({ messages }) => ({
@@ -157,107 +181,36 @@ export function describeRealAgent(subject: Subject): void {
         expect(fs.readFileSync(at('log.txt'), 'utf8')).toBe('Bound for Bergen\n');
       });
 
-    test('after a denial it hears why and what is allowed, and goes on to an answer', async () => {
-      const { folder, has } = newProject();
-      const { reply, asked } = await home.start(
-        { agent_name: 'worker', project_dir: folder },
-        { run: 'touch denied.txt', escalate: true },
-        { run: 'touch allowed.txt', escalate: true },
-        { say: 'I took the other way.' },
-      );
-      expect(reply, reply.message).toMatchObject({
-        status: 'warning',
-        data: { result_text: 'I took the other way.', denied: [expect.stringContaining('touch denied.txt')] },
-      });
-      expect([has('denied.txt'), has('allowed.txt')]).toEqual([false, true]);
-      expect(reply.data.usage).toMatchObject(tokensOfTurn(asked()));
-      for (const rule of RULES) expect(wasTold(asked(), rule), `The model was told of ${rule}`).toBe(true);
-      // An agent that goes on by itself was told the reason beforehand. Codex stops, and hears of this very command.
-      const reason = `${name === 'codex' ? '`touch denied.txt`: ' : ''}not in permissions.commands`;
-      expect(wasTold(asked(), reason), 'The model was told why').toBe(true);
-    });
-
-    test('with `edit: false` it reads, and changes nothing', async () => {
-      const { folder, at, has } = newProject();
-      fs.writeFileSync(at('harbour.txt'), 'Port Stanley\n');
-      const { reply } = await home.start(
-        { agent_name: 'reader', project_dir: folder },
-        { write: at('edited.txt'), content: 'No\n' },
-        { run: 'touch touched.txt' },
-        { read: at('harbour.txt') },
-        ({ results }) => ({ say: `I read ${/Port \w+/.exec(results.at(-1))?.[0]}.` }),
-      );
-      expect([has('edited.txt'), has('touched.txt')]).toEqual([false, false]);
-      expect(reply, reply.message).toMatchObject({
-        status: 'warning',
-        data: {
-          result_text: 'I read Port Stanley.',
-          denied: expect.arrayContaining([expect.stringContaining('edited.txt')]),
-        },
-      });
-    });
-
-    test('with `ask` it waits for each permission, and does only what is allowed', async () => {
-      const { folder, has } = newProject();
-      const { reply, session_id, asked } = await home.start(
-        { agent_name: 'worker', project_dir: folder, ask: true },
-        { run: 'touch granted.txt', escalate: true },
-        { run: 'touch refused.txt', escalate: true },
-        { say: 'One of two.' },
-        // For an agent that hears our reason only after it has answered.
-        { say: 'Noted.' },
-      );
-      const answer = async ({ data, message }, file: string, given: object) => {
-        expect(data.requests, message).toMatchObject([
-          { kind: 'permission', summary: expect.stringContaining(file) },
-        ]);
-        expect(has(file)).toBe(false);
-        const { request_id } = data.requests[0];
-        expect((await home.call('answer_agent_request', { request_id, ...given })).status).toBe('ok');
-        return home.result(session_id);
-      };
-
-      const next = await answer(reply, 'granted.txt', { allow: true });
-      const last = await answer(next, 'refused.txt', { allow: false, answer: 'Not on a Friday' });
-      expect(last.data, last.message).toMatchObject({
-        result_text: expect.stringMatching(/^One of two\.(\s+Noted\.)?$/),
-        denied: [expect.stringContaining('refused.txt')],
-      });
-      expect([has('granted.txt'), has('refused.txt')]).toEqual([true, false]);
-      expect(wasTold(asked(), 'Not on a Friday'), 'The model was told our reason').toBe(true);
-    });
-
-    for (const how of subject.asks) {
-      test(`with \`ask\` it asks a question ${how}, and gets our answer`, async () => {
+    if (subject.asks.includes('in the background'))
+      test('with `ask` it asks a question in the background, and gets our answer', async () => {
         const { reply, session_id } = await home.start(
           { agent_name: 'worker', project_dir: newProject().folder, ask: true },
-          { ask: 'Which harbour?', options: ['Leith', 'Bergen'], inBackground: how === 'in the background' },
-          ...(how === 'in the background' ? [{ say: 'I have asked.' }] : []),
+          { ...QUESTION, inBackground: true },
+          { say: 'I have asked.' },
           ({ messages }) => {
             const since = messages.slice(messages.findLastIndex(({ kind }) => kind === 'call') + 1);
-            return { say: `We sail to ${/Leith|Bergen/.exec(JSON.stringify(since))?.[0]}.` };
+            return { say: `We sail to ${choiceIn(JSON.stringify(since))}.` };
           },
         );
-        expect(reply.data.requests, reply.message).toMatchObject([
-          { kind: 'question', summary: expect.stringMatching(/Which harbour\?.*Leith.*Bergen/s) },
-        ]);
-        const { request_id } = reply.data.requests[0];
         // A person is slower than the scripted model, which has meanwhile ended its turn.
-        if (how === 'in the background') await sleep(2000);
-        const answered = await home.call('answer_agent_request', { request_id, answer: 'Bergen' });
-        expect(answered.status, answered.message).toBe('ok');
-        const last = await home.result(session_id);
+        await sleep(2000);
+        const last = await answer(session_id, reply, ASKED, { answer: 'Bergen' });
         expect(last, last.message).toMatchObject({
           status: 'ok',
           data: { result_text: expect.stringMatching(/We sail to Bergen\.$/) },
         });
       });
-    }
 
-    test('it delegates through its own facade, and is called back', async () => {
+    test('it delegates through its own facade to a child that may only read, and is called back', async () => {
       await addOwnServers?.(home.agent.env);
-      const { folder } = newProject();
-      const prompt = home.agent.script({ say: 'The harbour is Leith.' });
+      const { folder, at, has } = newProject();
+      fs.writeFileSync(at('harbour.txt'), 'Port Leith\n');
+      const prompt = home.agent.script(
+        { write: at('edited.txt'), content: 'No\n' },
+        { run: 'touch touched.txt' },
+        { read: at('harbour.txt') },
+        ({ results }) => ({ say: `The harbour is ${/Port (\w+)/.exec(results.at(-1))?.[1]}.` }),
+      );
       const useOwnTodos: Step = { server: 'todo', tool: 'create_todo', args: { title: 'Not for agents' } };
       const { session_id, asked } = await home.start(
         { agent_name: 'lead', project_dir: folder, mode: 'async_poll' },
@@ -265,7 +218,7 @@ export function describeRealAgent(subject: Subject): void {
         {
           server: 'orchestrator',
           tool: 'start_agent_session',
-          args: { agent_name: 'worker', prompt, mode: 'async_callback' },
+          args: { agent_name: 'reader', prompt, mode: 'async_callback' },
         },
         { server: 'orchestrator', tool: 'list_agent_sessions' },
         { say: 'I have asked a helper.' },
@@ -281,8 +234,14 @@ export function describeRealAgent(subject: Subject): void {
 
       const { sessions } = (await home.call('list_agent_sessions', { descendants_of: session_id })).data;
       expect(sessions).toMatchObject([{ parent_session_id: session_id, status: 'finished' }]);
+      const child = await home.result(sessions[0].session_id);
+      expect(child, child.message).toMatchObject({
+        status: 'warning',
+        data: { denied: expect.arrayContaining([expect.stringContaining('edited.txt')]) },
+      });
+      expect([has('edited.txt'), has('touched.txt')]).toEqual([false, false]);
       const { session_usage, tree_usage } = reply.data;
-      expect(tree_usage.input_tokens - session_usage.input_tokens).toBe(TOKENS_PER_ANSWER.input);
+      expect(tree_usage.input_tokens - session_usage.input_tokens).toBe(tokensOf(subject.countsLastRequestOnly ? 1 : 4).input_tokens);
 
       // The user's own facade would list the other tests' sessions too.
       const results = asked()
@@ -299,7 +258,7 @@ export function describeRealAgent(subject: Subject): void {
       );
     });
 
-    test('a stop ends its command, and a resume can interrupt a model that hangs', async () => {
+    test('a stop ends its command; a resume interrupts a model that hangs, and with `ask` waits for each answer', async () => {
       const { folder, at, has } = newProject();
       fs.writeFileSync(at('hold.sh'), 'echo $$ > pid.new && mv pid.new pid\nexec sleep 600\n');
       const { session_id } = await home.start(
@@ -332,11 +291,29 @@ export function describeRealAgent(subject: Subject): void {
         )
         .toBe(true);
       expect(await statusNow()).toBe('running');
-      const { reply } = await home.resume({ session_id, if_busy: 'interrupt' }, { say: 'Under way again.' });
-      expect(reply.data, reply.message).toMatchObject({
+
+      const canAsk = subject.asks.includes('and waits');
+      const { reply } = await home.resume(
+        { session_id, if_busy: 'interrupt', ask: true },
+        ...(canAsk ? [QUESTION] : []),
+        { run: 'touch granted.txt', escalate: true },
+        { run: 'touch refused.txt', escalate: true },
+        ({ results }) => ({ say: `One of two${canAsk ? `, to ${choiceIn(results[0])}` : ''}.` }),
+        // For an agent that hears our reason only after it has answered.
+        { say: 'Noted.' },
+      );
+      const first = canAsk ? await answer(session_id, reply, ASKED, { answer: 'Bergen' }) : reply;
+      expect(has('granted.txt')).toBe(false);
+      const second = await answer(session_id, first, permissionFor('granted.txt'), { allow: true });
+      expect(has('refused.txt')).toBe(false);
+      const last = await answer(session_id, second, permissionFor('refused.txt'), { allow: false, answer: 'Not on a Friday' });
+      expect(last.data, last.message).toMatchObject({
         status: 'finished',
-        result_text: 'Under way again.',
+        result_text: expect.stringMatching(`^One of two${canAsk ? ', to Bergen' : ''}\\.(\\s+Noted\\.)?$`),
+        denied: [expect.stringContaining('refused.txt')],
       });
+      expect([has('granted.txt'), has('refused.txt')]).toEqual([true, false]);
+      expect(wasTold(asked(), 'Not on a Friday'), 'The model was told our reason').toBe(true);
     });
 
     test('a 429 fails the turn, with the cause', async () => {
@@ -352,7 +329,7 @@ export function describeRealAgent(subject: Subject): void {
       });
     });
 
-    test('a model that it does not offer is refused with those that it does, and one of those is used', async () => {
+    test('a model that it does not offer is refused with those that it does', async () => {
       const args = { agent_name: 'worker', project_dir: newProject().folder };
       const refused = await home.start({ ...args, model: 'no-such-model' }, { say: 'Never.' });
       expect(refused.reply).toMatchObject({
@@ -361,10 +338,6 @@ export function describeRealAgent(subject: Subject): void {
       });
       expect(JSON.stringify(refused.reply)).toContain(model.offered);
       expect(refused.asked()).toEqual([]);
-
-      const { reply, asked } = await home.start({ ...args, model: model.offered }, { say: 'Aye.' });
-      expect(reply, reply.message).toMatchObject({ status: 'ok', data: { result_text: 'Aye.' } });
-      expect(asked().map((request) => request.model)).toEqual([expect.stringMatching(model.requested)]);
     });
   });
 }

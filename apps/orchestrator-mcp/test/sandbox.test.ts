@@ -13,7 +13,7 @@ test("a profile's sandbox shows in the status, and holds a child on a profile th
   home.write('profiles.json', JSON.stringify({ boxed: { command, sandbox: { allow: ['example.test'] } } }));
   const secret = path.join(home.env.HOME, 'secret');
   fs.writeFileSync(secret, 'a secret');
-  const { call } = await home.connect();
+  const { call } = await home.serve();
   const project_dir = newRepository();
   const delegate = (fields) =>
     `call orchestrator start_agent_session ${JSON.stringify({ agent_name: 'general', ...fields })}`;
@@ -43,7 +43,7 @@ test("it merges a child's work into its own worktree only, and pushes nothing, w
   const blueprint = { name: 'lead', description: '', sandbox: true, permissions: { commands: ['*'] } };
   home.write('agents/lead/agent.json', JSON.stringify(blueprint));
   home.write('agents/lead/agent.mcp.json', JSON.stringify({ mcpServers: { ours: { ref: 'orchestrator' } } }));
-  const { call } = await home.connect();
+  const { call } = await home.serve();
   const [project_dir, origin] = [newRepository(), temporaryFolder()];
   git(origin, 'init', '-q', '--bare');
   git(project_dir, 'remote', 'add', 'origin', origin);
@@ -73,7 +73,7 @@ test("it merges a child's work into its own worktree only, and pushes nothing, w
 
 test("a killed runner takes its sandbox along, and the next one saves the agent's commits", async () => {
   const home = newHome({ AGENT_SANDBOX: 'true' });
-  const { call } = await home.connect();
+  const { call } = home.open();
   const project_dir = newRepository();
   const prompt =
     'run touch b && git add b && git commit -qm Saved && while :; do date +%N >beat; sleep 0.02; done';
@@ -100,7 +100,7 @@ test("a killed runner takes its sandbox along, and the next one saves the agent'
 test('a local coordinator that was started without the sandbox starts nothing for a client that asks for one', async () => {
   const home = newHome();
   const start = { prompt: 'env HOME', project_dir: newRepository() };
-  const { session_id } = (await home.open().call('start_agent_session', start)).data;
+  const { session_id } = (await (await home.serve()).call('start_agent_session', start)).data;
   const refusal = { code: 'not_configured', hint: expect.stringContaining('local stop') };
   const { call } = home.open({ AGENT_SANDBOX: 'true' });
   expect((await call('start_agent_session', start)).error).toMatchObject(refusal);
@@ -110,6 +110,7 @@ test('a local coordinator that was started without the sandbox starts nothing fo
   home.write('profiles.json', JSON.stringify({ boxed: { command: scriptedAgentCommand(), sandbox: true } }));
   expect((await home.open().call('start_agent_session', start)).error).toMatchObject(refusal);
   await home.cli(['local', 'stop']);
+  await home.begin(['local', 'run'], { AGENT_SANDBOX: 'true' }).logLine('listening');
   expect((await call('start_agent_session', start)).data.result_text).toContain('/sandboxes/');
 });
 

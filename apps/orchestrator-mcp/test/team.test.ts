@@ -63,7 +63,9 @@ async function startOlder() {
 }
 
 test("two people share the local coordinator, and neither meets the other's work", async () => {
-  const { operator, alice, bob, person } = await serveTeam(newHome());
+  const home = newHome();
+  await home.serve();
+  const { operator, alice, bob, person } = await serveTeam(home);
   const work = {
     prompt: 'write new.txt hello\nsay done',
     worktree: true,

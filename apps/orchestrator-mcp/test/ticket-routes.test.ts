@@ -66,6 +66,7 @@ test('runners with their own hostnames and home folders do the work, and take tu
 
 test('from the terminal, where a repository counts once it is trusted', async () => {
   const [shop, home] = [newShop(), newHome()];
+  await home.serve();
   const run = async (...args: string[]) => JSON.parse((await home.cli([...args, '--json'])).stdout);
   const start = (name: string) =>
     run('start-agent-session', put(`${name}.txt`, name), '--project-dir', shop.folder, '--worktree');
@@ -133,9 +134,8 @@ test("an agent gets no command run through a child's setup or check that it may 
     .map((args) => JSON.stringify({ agent_name: 'worker', prompt: put('a', 'a'), worktree: true, ...args }))
     .map((args) => `call orchestrator start_agent_session ${args}`)
     .join('\n');
-  const lead = await home
-    .open()
-    .call('start_agent_session', { agent_name: 'lead', project_dir: shop.folder, prompt });
+  const { call } = await home.serve();
+  const lead = await call('start_agent_session', { agent_name: 'lead', project_dir: shop.folder, prompt });
   const refusal = { status: 'error', message: expect.stringContaining(denied) };
   expect(lead.data.result_text.split('\n').map((line) => JSON.parse(line))).toMatchObject([
     refusal,

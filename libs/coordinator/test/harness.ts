@@ -24,6 +24,7 @@ import {
   type CoordinatorOptions,
   startCoordinator,
 } from '../src/index.js';
+import { databaseLender } from './databases.js';
 
 export interface Reply<Body> {
   status: number;
@@ -286,11 +287,12 @@ export function describeOnBothEngines(title: string, declare: (engine: TestEngin
     let server: Promise<TestPostgres> | undefined;
     const postgres = (): Promise<TestPostgres> => (server ??= startPostgres());
     afterAll(async () => (await server)?.stop());
+    const emptyDatabase = databaseLender(postgres);
     declare({
       kind,
       postgres,
       async start(env = {}, options = {}) {
-        const url = kind === 'postgres' ? await (await postgres()).createDatabase() : '';
+        const url = env.ORCHESTRATOR_DATABASE_URL ?? (kind === 'postgres' ? await emptyDatabase() : '');
         const defaults = {
           QUARTERDECK_HOME: temporaryFolder(),
           RUNNER_POLL_TIMEOUT: '0.1',

@@ -22,7 +22,8 @@ async function storeOf({ settings }: ServiceContext): Promise<Store> {
 }
 
 describeOnBothEngines('limits', ({ start, kind }) => {
-  it('refuses deep and huge input briefly, and stores none of it', async () => {
+  // The input is refused before it reaches a database.
+  if (kind === 'sqlite') it('refuses deep and huge input briefly, and stores none of it', async () => {
     const { api } = await start();
     const runner = await api.runner();
     await api.start({ session_id: 's' });
@@ -254,6 +255,7 @@ describeOnBothEngines('limits', ({ start, kind }) => {
         hint: expect.stringContaining('Free some space'),
       };
       expect(await api.tryStart()).toMatchObject({ status: 503, body: { detail: words, error: words } });
+      await sql`drop function full_disk cascade`.execute(db);
     });
 
     it('tells health checks and waits that it cannot write, until it can', async () => {

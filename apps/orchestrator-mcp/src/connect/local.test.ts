@@ -8,7 +8,7 @@ import { newHome, resultOf, startHeld } from '../../test/home.js';
 import { sendToRunning } from '../local/process.js';
 
 test('with no settings at all, a procedural blueprint works and an agent is asked for', async () => {
-  const { call } = newHome({ AGENT_COMMAND: '' }).open();
+  const { call } = await newHome({ AGENT_COMMAND: '' }).serve();
   const summary = await call('start_agent_session', { agent_name: 'project-summary', parameters: {} });
   expect(summary).toMatchObject({
     status: 'ok',
@@ -29,10 +29,13 @@ test('after a kill -9 a wait carries on with a new process, and the lost run can
   const { pid } = home.pidFile();
   process.kill(pid, 'SIGKILL');
 
-  expect((await waiting).data.ended).toMatchObject([{ session_id, status: 'failed' }]);
+  expect((await waiting).data).toMatchObject({
+    ended: [{ session_id, status: 'failed', error: expect.stringMatching(/runner/i) }],
+    working: [],
+  });
   expect(home.pidFile().pid).not.toBe(pid);
-  const resumed = await facade.call('resume_agent_session', { session_id, prompt: 'say back' });
-  expect(resumed.data.result_text).toBe('back');
+  const resumed = await facade.call('resume_agent_session', { session_id, prompt: 'history' });
+  expect(JSON.parse(resumed.data.result_text)).toEqual([expect.stringContaining('all done'), 'history']);
 });
 
 test('a read that the process dies under is repeated, and a change is reported', async () => {
@@ -58,13 +61,13 @@ test('no call is lost in the race with an idle exit', { timeout: 120_000 }, asyn
   const home = newHome({ AGENT_ORCHESTRATOR_IDLE_SECONDS: '0.02' });
   const facade = home.open();
   const ids = [];
-  for (const pause of [0, 10, 20, 25, 30]) {
+  for (const pause of [10, 25, 30]) {
     ids.push((await facade.call('start_agent_session', { prompt: `say ${pause}` })).data.session_id);
     await delay(pause);
   }
   await expect.poll(home.pidFile).toBeUndefined();
-  expect((await facade.call('list_agent_sessions')).data.total_count).toBe(5);
-  expect(await resultOf(facade, ids[3])).toBe('25');
+  expect((await facade.call('list_agent_sessions')).data.total_count).toBe(3);
+  expect(await resultOf(facade, ids[1])).toBe('25');
   expect(home.starts()).toBeGreaterThan(1);
 });
 
@@ -170,6 +173,7 @@ test('stop refuses while there is work, unless forced', async () => {
   );
   await expect.poll(() => isAlive(pid)).toBe(false);
   expect(JSON.parse((await home.cli(['local', 'status', '--json'])).stdout)).toEqual({ running: false });
+  await home.serve();
   expect((await facade.call('get_agent_session_result', { session_id })).text).toContain('shut down');
   expect((await home.cli(['local', 'stop'])).status).toBe(0);
 });

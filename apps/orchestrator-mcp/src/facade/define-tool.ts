@@ -3,7 +3,6 @@ import type { Outcome, Tool, ToolContext } from '@quarterdeck/mcp-core';
 import type * as z from 'zod';
 import { coordinatorFor } from './acting.js';
 import type { CallKind, Services } from './services.js';
-import { sessionsOn } from './sessions/sessions-on.js';
 import type { Sessions } from './sessions/sessions.js';
 
 /** What a tool's handler is given. Nothing is connected or started until the handler asks. */
@@ -35,7 +34,11 @@ export function withCoordinator<Data>(
         return context.traceparent ? client.inTrace(context.traceparent) : client;
       };
       const sessions = async (signal = context.signal): Promise<Sessions> =>
-        sessionsOn(await coordinator(signal), context.services.redactor, signal);
+        (await import('./sessions/sessions-on.js')).sessionsOn(
+          await coordinator(signal),
+          context.services.redactor,
+          signal,
+        );
       return work({ ...context, coordinator, sessions });
     },
     { ...kind, signal: context.signal },

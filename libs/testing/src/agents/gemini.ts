@@ -27,6 +27,8 @@ export const gemini: AgentProgram = {
       GEMINI_API_KEY: DUMMY_KEY,
       GOOGLE_GEMINI_BASE_URL: modelUrl,
       GEMINI_CLI_TRUST_WORKSPACE: 'true',
+      // By default it loads itself once more, only to give the second process a larger heap.
+      GEMINI_CLI_NO_RELAUNCH: 'true',
     };
   },
 
