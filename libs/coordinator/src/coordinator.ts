@@ -5,6 +5,7 @@ import type { Dependencies } from './dependencies.js';
 import { createApp } from './http/app.js';
 import { blueprintLibraryOf, checkAgentsFolder } from './inspect.js';
 import { limitsFrom } from './settings.js';
+import { MAX_PAGE_BYTES } from './store/paging.js';
 import { ACTIVE, OPEN_JOB } from './store/schema.js';
 import { Store } from './store/store.js';
 import { SweepClock } from './sweep-clock.js';
@@ -18,6 +19,8 @@ export interface CoordinatorOptions {
   authenticate: Authenticate;
   /** No runner will come but the one in this process. */
   isLocal?: boolean;
+  /** The most stored text in one page of a list. */
+  maxPageBytes?: number;
 }
 
 export interface Coordinator {
@@ -38,14 +41,14 @@ export interface Coordinator {
 
 export async function startCoordinator(
   context: ServiceContext,
-  { host, port, authenticate, isLocal = false }: CoordinatorOptions,
+  { host, port, authenticate, isLocal = false, maxPageBytes = MAX_PAGE_BYTES }: CoordinatorOptions,
 ): Promise<Coordinator> {
   const { settings, logger } = context;
   const limits = limitsFrom(settings);
   const library = blueprintLibraryOf(settings);
   for (const { detail, repair } of checkAgentsFolder(settings)) logger.warn(detail, { repair });
   const store = await Store.open(settings);
-  const deps: Dependencies = { store, library, limits, env: settings.env, isLocal };
+  const deps: Dependencies = { store, library, limits, maxPageBytes, env: settings.env, isLocal };
 
   let clientRequestCount = 0;
   const onClientRequest = (): void => void clientRequestCount++;

@@ -8,6 +8,7 @@ export interface Dependencies {
   store: Store;
   library: BlueprintLibrary;
   limits: Limits;
+  maxPageBytes: number;
   /** Fills `${env.K}`. */
   env: Environment;
   /** The only runner is the one in this process, so a run that it cannot take is refused at once. */

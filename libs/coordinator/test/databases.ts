@@ -5,12 +5,12 @@ import { onTestFinished } from 'vitest';
 /** Leaves the tables as the migrations made them. As a replica, the session fires no trigger. */
 const EMPTY_THE_TABLES = `set session_replication_role = replica;
   do $$ declare name text; begin
-    for name in select tablename from pg_tables
-      where schemaname = 'public' and tablename not in ('schema_migrations', 'watch')
-    loop execute format('delete from %I', name); end loop;
-    for name in select sequencename from pg_sequences loop perform setval(name, 1, false); end loop;
+    for name in select format('%I.%I', schemaname, tablename) from pg_tables
+      where schemaname = 'quarterdeck_orchestrator' and tablename not in ('schema_migrations', 'watch')
+    loop execute 'delete from ' || name; end loop;
   end $$;
-  update watch set since = 0, swept_at = 0`;
+  select setval(oid, 1, false) from pg_class where relkind = 'S';
+  update quarterdeck_orchestrator.watch set since = 0, swept_at = 0`;
 
 /** Lends each test empty databases. One is used again, since creating and migrating it costs more than most tests. */
 export function databaseLender(postgres: () => Promise<TestPostgres>): () => Promise<string> {

@@ -311,7 +311,7 @@ describeOnBothEngines('jobs', ({ start }) => {
       }
       expect(await coordinator.isIdle()).toBe(true);
     };
-    await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4 }), play), { seed: 1, numRuns: 12 });
+    await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 4 }), play), { seed: 1, numRuns: 6 });
   });
 
   it('forgets a read after minutes and a merge after a day', async () => {

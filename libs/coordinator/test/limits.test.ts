@@ -8,6 +8,9 @@ import { openStream } from './recordings-replay.js';
 
 const nested = (levels: number): string => `${'{"a":'.repeat(levels)}1${'}'.repeat(levels)}`;
 const LARGE = 'x'.repeat(3_400_000);
+/** Seven such rows fill such a page. */
+const LARGE_ROW = 'x'.repeat(34_000);
+const SMALL_PAGES = { maxPageBytes: 250_000 };
 
 async function post(api: Api, route: string, body: string): Promise<{ status: number; text: string }> {
   const [method, path] = route.split(' ');
@@ -23,59 +26,61 @@ async function storeOf({ settings }: ServiceContext): Promise<Store> {
 
 describeOnBothEngines('limits', ({ start, kind }) => {
   // The input is refused before it reaches a database.
-  if (kind === 'sqlite') it('refuses deep and huge input briefly, and stores none of it', async () => {
-    const { api } = await start();
-    const runner = await api.runner();
-    await api.start({ session_id: 's' });
-    const { run_id } = await runner.begin();
-    const run = (fields: string): string => `{"type":"start_session","parameters":{"prompt":"Go"},${fields}}`;
-    const event = `"event_type":"pre_tool","session_id":"s","timestamp":"now"`;
-    const routes = [
-      ...['/runs', '/sessions/wait', '/runner/register', '/runner/heartbeat', '/runner/sessions/s/status'],
-      ...['stop', 'bind', 'events'].map((verb) => `/sessions/s/${verb}`),
-      ...['started', 'completed', 'failed', 'stopped'].map((verb) => `/runner/runs/${run_id}/${verb}`),
-    ].map((path) => `POST ${path}`);
-    const cases: [route: string, body: string, status: number, words: string][] = [
-      ...[...routes, 'PATCH /sessions/s/metadata'].map((route): [string, string, number, string] => [
-        route,
-        nested(100_000),
-        422,
-        'more than 200 levels',
-      ]),
-      [
-        'POST /runs',
-        run(`"scope":${nested(101)}`),
-        422,
-        'body.scope: The value is nested more than 100 levels',
-      ],
-      ['POST /sessions/s/events', `{${event},"tool_input":${nested(101)}}`, 422, 'more than 100 levels'],
-      [
-        `POST /runner/runs/${run_id}/completed`,
-        `{"runner_id":"${runner.id}","result":{"result_data":${nested(101)}}}`,
-        422,
-        'more than 100 levels',
-      ],
-      ['POST /runs', `{"other":"${LARGE}"}`, 422, 'too large to repeat'],
-      ['POST /runs', `{"type":"${LARGE}"}`, 422, 'Input should be one of'],
-      [
-        'POST /runner/heartbeat',
-        `{"runner_id":"r","run_ids":[${'0,'.repeat(1_900_000)}0]}`,
-        422,
-        'run_ids.19:',
-      ],
-      ['POST /runner/heartbeat', `{"runner_id":"r","run_ids":[${'"",'.repeat(1000)}0]}`, 422, 'bad item'],
-      ['POST /runs', run(`"agent_name":"${LARGE}"`), 400, 'No agent is named'],
-      ['POST /runs', run(`"parent_session_id":"${LARGE}"`), 404, 'Parent session'],
-      ['POST /runs', `{"type":"start_session","parameters":{"${LARGE}":1}}`, 400, 'additional properties'],
-    ];
-    for (const [route, body, status, words] of cases) {
-      const reply = await post(api, route, body);
-      expect(reply.text.length, `${route} ${words}`).toBeLessThan(6000);
-      expect(reply, route).toEqual({ status, text: expect.stringContaining(words) });
-    }
-    expect(await api.runs()).toMatchObject([{ status: 'running' }]);
-    expect(await api.ok('GET', '/sessions/s/events')).toMatchObject({ total_count: 1 });
-  });
+  if (kind === 'sqlite')
+    it('refuses deep and huge input briefly, and stores none of it', async () => {
+      const { api } = await start();
+      const runner = await api.runner();
+      await api.start({ session_id: 's' });
+      const { run_id } = await runner.begin();
+      const run = (fields: string): string =>
+        `{"type":"start_session","parameters":{"prompt":"Go"},${fields}}`;
+      const event = `"event_type":"pre_tool","session_id":"s","timestamp":"now"`;
+      const routes = [
+        ...['/runs', '/sessions/wait', '/runner/register', '/runner/heartbeat', '/runner/sessions/s/status'],
+        ...['stop', 'bind', 'events'].map((verb) => `/sessions/s/${verb}`),
+        ...['started', 'completed', 'failed', 'stopped'].map((verb) => `/runner/runs/${run_id}/${verb}`),
+      ].map((path) => `POST ${path}`);
+      const cases: [route: string, body: string, status: number, words: string][] = [
+        ...[...routes, 'PATCH /sessions/s/metadata'].map((route): [string, string, number, string] => [
+          route,
+          nested(100_000),
+          422,
+          'more than 200 levels',
+        ]),
+        [
+          'POST /runs',
+          run(`"scope":${nested(101)}`),
+          422,
+          'body.scope: The value is nested more than 100 levels',
+        ],
+        ['POST /sessions/s/events', `{${event},"tool_input":${nested(101)}}`, 422, 'more than 100 levels'],
+        [
+          `POST /runner/runs/${run_id}/completed`,
+          `{"runner_id":"${runner.id}","result":{"result_data":${nested(101)}}}`,
+          422,
+          'more than 100 levels',
+        ],
+        ['POST /runs', `{"other":"${LARGE}"}`, 422, 'too large to repeat'],
+        ['POST /runs', `{"type":"${LARGE}"}`, 422, 'Input should be one of'],
+        [
+          'POST /runner/heartbeat',
+          `{"runner_id":"r","run_ids":[${'0,'.repeat(1_900_000)}0]}`,
+          422,
+          'run_ids.19:',
+        ],
+        ['POST /runner/heartbeat', `{"runner_id":"r","run_ids":[${'"",'.repeat(1000)}0]}`, 422, 'bad item'],
+        ['POST /runs', run(`"agent_name":"${LARGE}"`), 400, 'No agent is named'],
+        ['POST /runs', run(`"parent_session_id":"${LARGE}"`), 404, 'Parent session'],
+        ['POST /runs', `{"type":"start_session","parameters":{"${LARGE}":1}}`, 400, 'additional properties'],
+      ];
+      for (const [route, body, status, words] of cases) {
+        const reply = await post(api, route, body);
+        expect(reply.text.length, `${route} ${words}`).toBeLessThan(6000);
+        expect(reply, route).toEqual({ status, text: expect.stringContaining(words) });
+      }
+      expect(await api.runs()).toMatchObject([{ status: 'running' }]);
+      expect(await api.ok('GET', '/sessions/s/events')).toMatchObject({ total_count: 1 });
+    });
 
   it('shows rows that an older version stored 4,100 deep, and leaves them as they are', async () => {
     const { api, context } = await start();
@@ -121,7 +126,7 @@ describeOnBothEngines('limits', ({ start, kind }) => {
   });
 
   it('ends a page of large rows early, and says where the next one starts', async () => {
-    const { api, context } = await start();
+    const { api, context } = await start({}, SMALL_PAGES);
     const { db } = await storeOf(context);
     const ids = [...'abcdefghi'];
     for (const session_id of ids) {
@@ -151,10 +156,10 @@ describeOnBothEngines('limits', ({ start, kind }) => {
       expect(await pagesOf(path, field, '&limit=3'), path).toEqual([3, 3, 3]);
     }
 
-    await db.updateTable('runs').set({ error: LARGE }).execute();
+    await db.updateTable('runs').set({ error: LARGE_ROW }).execute();
     await db
       .updateTable('events')
-      .set({ body: JSON.stringify({ event_type: 'message', error: LARGE }) })
+      .set({ body: JSON.stringify({ event_type: 'message', error: LARGE_ROW }) })
       .execute();
     for (const [path, field] of lists) expect(await pagesOf(path, field), path).toEqual([7, 2]);
     const { sessions } = await api.ok<any>('POST', '/sessions/wait', {
@@ -164,17 +169,17 @@ describeOnBothEngines('limits', ({ start, kind }) => {
     expect(sessions.map(({ last_run }) => last_run.error.endsWith('has the whole error.)'))).toEqual(
       ids.map(() => true),
     );
-    expect((await api.session('a')).last_run?.error).toHaveLength(LARGE.length);
+    expect((await api.session('a')).last_run?.error).toHaveLength(LARGE_ROW.length);
   });
 
   it("says in the stream's first message that there are more sessions", async () => {
-    const { api, context } = await start();
+    const { api, context } = await start({}, SMALL_PAGES);
     const { db } = await storeOf(context);
     await api.start({ session_id: 'older' });
     await api.start({ session_id: 'newer' });
     await db
       .updateTable('runs')
-      .set({ error: LARGE.repeat(8) })
+      .set({ error: LARGE_ROW.repeat(8) })
       .where('session_id', '=', 'older')
       .execute();
     const next = await openStream(`${api.url}/sse/sessions`);

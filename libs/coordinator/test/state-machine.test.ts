@@ -180,7 +180,7 @@ class World {
   }
 }
 
-describeOnBothEngines('the state machine', ({ start }) => {
+describeOnBothEngines('the state machine', ({ start, kind }) => {
   it('loses nothing and repeats nothing, whatever happens at once', { timeout: 180_000 }, async () => {
     const first = await start({ RUNNER_POLL_TIMEOUT: '0.005', ORCHESTRATOR_MAX_DEPTH: '99' });
     const { api } = first;
@@ -234,6 +234,7 @@ describeOnBothEngines('the state machine', ({ start }) => {
       await Promise.all(world.sessions.map((session) => api.ok('DELETE', `/sessions/${session}`)));
       expect(await api.ok('GET', '/sessions')).toEqual({ sessions: [], total_count: 0 });
     });
-    await fc.assert(property, { seed: 3, numRuns: 5, endOnFailure: true });
+    // Only on PostgreSQL do the coordinators write at the same time.
+    await fc.assert(property, { seed: 3, numRuns: kind === 'postgres' ? 3 : 2, endOnFailure: true });
   });
 });

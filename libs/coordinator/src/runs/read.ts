@@ -74,7 +74,7 @@ export async function listRuns(
   const isNarrow = Boolean(filter.session_id) || (filter.status ?? 'completed') !== 'completed';
   for (const condition of ownedBy(caller, { isNarrow })) query = query.where(condition);
   const size = bytesIn('parameters', 'report', 'error', 'project_dir', 'demands', 'warnings');
-  const { limit, offset, next_offset } = await fitPage(filter, (page) =>
+  const { limit, offset, next_offset } = await fitPage(filter, deps.maxPageBytes, (page) =>
     query.select(size).limit(page.limit).offset(page.offset).execute(),
   );
   const rows = await query

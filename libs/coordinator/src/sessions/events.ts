@@ -147,14 +147,14 @@ function activityOf(event: SessionEvent): string | undefined {
 
 /** Lists a session's events, oldest first. */
 export async function listEvents(
-  { store: { db } }: Dependencies,
+  { store: { db }, maxPageBytes }: Dependencies,
   caller: Caller,
   sessionId: string,
   request: PageRequest,
 ): Promise<{ events: SessionEvent[]; total_count: number } & PageEnd> {
   await visibleSession(db, caller, sessionId);
   const all = db.selectFrom('events').where('session_id', '=', sessionId);
-  const { limit, offset, next_offset } = await fitPage(request, (page) =>
+  const { limit, offset, next_offset } = await fitPage(request, maxPageBytes, (page) =>
     all.select(bytesIn('body')).orderBy('id').limit(page.limit).offset(page.offset).execute(),
   );
   const rows = await all.selectAll().orderBy('id').limit(limit).offset(offset).execute();

@@ -156,7 +156,7 @@ async function spendOfTrees(db: Kysely<Schema>, roots: string[]): Promise<Map<st
 /** Reads the sessions that exist and that the caller may see. This list has no pages, so huge errors are cut. */
 export function sessionsById(deps: Dependencies, caller: Caller, ids: readonly string[]): Promise<Session[]> {
   const conditions: Condition[] = [sql`session_id in (${sql.join(ids)})`];
-  const share = Math.floor(MAX_PAGE_BYTES / ids.length);
+  const share = Math.floor(deps.maxPageBytes / ids.length);
   return readSessions(deps, caller, conditions, { limit: ids.length, offset: 0 }, share);
 }
 
@@ -194,7 +194,7 @@ export async function listSessions(
     narrow.length > 0 ? sql`count(*) as total from sessions` : sql`sum(total) as total from session_counts`;
   const where = sql.join([sql`1 = 1`, ...conditions], sql` and `);
   const [page, { rows }] = await Promise.all([
-    fitPage(filter, (each) =>
+    fitPage(filter, deps.maxPageBytes, (each) =>
       withLastRuns(db, conditions, each)
         .select(bytesIn(...LONG_COLUMNS))
         .execute(),

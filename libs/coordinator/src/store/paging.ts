@@ -22,15 +22,16 @@ export function bytesIn(...columns: string[]): AliasedRawBuilder<number, 'bytes'
   return sql<number>`${sql.join(lengths, sql` + `)}`.as('bytes');
 }
 
-/** Shortens a page to the rows that fit in MAX_PAGE_BYTES, but to no less than one, and says where it ends. */
+/** Shortens a page to the rows that fit in `maxBytes`, but to no less than one, and says where it ends. */
 export async function fitPage(
   { limit, offset }: PageRequest,
+  maxBytes: number,
   readSizes: (page: PageRequest) => Promise<{ bytes: number }[]>,
 ): Promise<PageRequest & PageEnd> {
   // One row more than was asked for shows whether another page follows.
   const sizes = await readSizes({ limit: limit + 1, offset });
   let total = 0;
-  const excess = sizes.findIndex(({ bytes }, index) => (total += bytes) > MAX_PAGE_BYTES && index > 0);
+  const excess = sizes.findIndex(({ bytes }, index) => (total += bytes) > maxBytes && index > 0);
   const fitting = excess === -1 ? limit : excess;
   return { limit: fitting, offset, next_offset: sizes.length > fitting ? offset + fitting : undefined };
 }
