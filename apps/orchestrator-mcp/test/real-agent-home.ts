@@ -37,7 +37,9 @@ export async function openRealAgentHome(name: AgentName, env = {}) {
   const folder = agent.env.QUARTERDECK_HOME;
   for (const [file, content] of Object.entries(BLUEPRINTS))
     writeFile(path.join(folder, 'agents', file), JSON.stringify(content));
-  const connection = await connect('orchestrator-mcp', { env: { ...agent.env, AGENT_COMMAND: name, ...env } });
+  const connection = await connect('orchestrator-mcp', {
+    env: { ...agent.env, AGENT_COMMAND: name, ...env },
+  });
 
   const call = (tool: string, args = {}) => connection.call(tool, args, { timeout: 2 * PATIENCE_MS });
   const waitingCall = (tool: string, args = {}) =>

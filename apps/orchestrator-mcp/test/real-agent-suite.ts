@@ -71,7 +71,10 @@ export function describeRealAgent(subject: Subject): void {
     /** Answers the one request in a reply, and waits for what the agent does next. */
     async function answer(session_id: string, { data, message }, request: object, given: object) {
       expect(data.requests, message).toMatchObject([request]);
-      const answered = await home.call('answer_agent_request', { request_id: data.requests[0].request_id, ...given });
+      const answered = await home.call('answer_agent_request', {
+        request_id: data.requests[0].request_id,
+        ...given,
+      });
       expect(answered.status, answered.message).toBe('ok');
       return home.result(session_id);
     }
@@ -122,7 +125,8 @@ export function describeRealAgent(subject: Subject): void {
       });
       expect(fs.readFileSync(at('log.txt'), 'utf8')).toBe('Bound for Stanley\n');
       expect([has('denied.txt'), has('allowed.txt')]).toEqual([false, true]);
-      for (const rule of RULES) expect(wasTold(first.asked(), rule), `The model was told of ${rule}`).toBe(true);
+      for (const rule of RULES)
+        expect(wasTold(first.asked(), rule), `The model was told of ${rule}`).toBe(true);
       // An agent that goes on by itself was told the reason beforehand. Codex stops, and hears of this very command.
       const reason = `${name === 'codex' ? '`touch denied.txt`: ' : ''}not in permissions.commands`;
       expect(wasTold(first.asked(), reason), 'The model was told why').toBe(true);
@@ -241,7 +245,9 @@ export function describeRealAgent(subject: Subject): void {
       });
       expect([has('edited.txt'), has('touched.txt')]).toEqual([false, false]);
       const { session_usage, tree_usage } = reply.data;
-      expect(tree_usage.input_tokens - session_usage.input_tokens).toBe(tokensOf(subject.countsLastRequestOnly ? 1 : 4).input_tokens);
+      expect(tree_usage.input_tokens - session_usage.input_tokens).toBe(
+        tokensOf(subject.countsLastRequestOnly ? 1 : 4).input_tokens,
+      );
 
       // The user's own facade would list the other tests' sessions too.
       const results = asked()
@@ -306,7 +312,10 @@ export function describeRealAgent(subject: Subject): void {
       expect(has('granted.txt')).toBe(false);
       const second = await answer(session_id, first, permissionFor('granted.txt'), { allow: true });
       expect(has('refused.txt')).toBe(false);
-      const last = await answer(session_id, second, permissionFor('refused.txt'), { allow: false, answer: 'Not on a Friday' });
+      const last = await answer(session_id, second, permissionFor('refused.txt'), {
+        allow: false,
+        answer: 'Not on a Friday',
+      });
       expect(last.data, last.message).toMatchObject({
         status: 'finished',
         result_text: expect.stringMatching(`^One of two${canAsk ? ', to Bergen' : ''}\\.(\\s+Noted\\.)?$`),

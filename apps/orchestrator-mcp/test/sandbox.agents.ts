@@ -50,38 +50,44 @@ test.each(['claude', 'codex', 'gemini', 'opencode'] as const)(
       `node -e 'fetch("${closed.url}").catch(() => console.log("no network"))'`,
     ];
     writeFile(at('try.sh'), `${attempts.join('\n')}\n`);
+    const worktree = () => git('worktree', 'list').match(/^\S+/gm)[1];
 
-    const { session_id } = await start(
-      { agent_name: 'lead', project_dir: folder, worktree: true, copy: ['try.sh'], check: 'grep -q Bergen log.txt', mode: 'async_poll' },
-      { run: 'echo Berth $((6 * 7))', escalate: true },
-      { run: 'touch began && sleep 600', escalate: true },
-    );
-    const began = path.join(agent.env.QUARTERDECK_HOME, 'worktrees', session_id, 'began');
-    await expect.poll(() => fs.existsSync(began), { timeout: PATIENCE_MS }).toBe(true);
-    await call('stop_agent_session', { session_id });
-    expect((await result(session_id)).data?.status).toBe('stopped');
-    fs.rmSync(began);
-
-    const { reply } = await resume(
-      { session_id },
-      () => ({ write: path.join(path.dirname(began), 'log.txt'), content: 'Bound for Bergen\n' }),
+    const first = await start(
+      {
+        agent_name: 'lead',
+        project_dir: folder,
+        worktree: true,
+        copy: ['try.sh'],
+        check: 'grep -q Bergen log.txt',
+      },
+      () => ({ write: path.join(worktree(), 'log.txt'), content: 'Bound for Bergen\n' }),
       { run: 'git add log.txt && git commit -m Log', escalate: true },
       { run: 'sh try.sh', escalate: true },
       // Codex starts a sandbox of its own for this one, inside ours.
       { run: 'wc log.txt' },
       { server: 'orchestrator', tool: 'list_agent_blueprints' },
       { server: 'probe', tool: 'look' },
-      ({ results, messages }) => ({
-        say: [...results.slice(2), `I remember ${/Berth \d+/.exec(JSON.stringify(messages))?.[0]}.`].join('\n'),
-      }),
+      ({ results }) => ({ say: results.slice(2).join('\n') }),
     );
-    const { data, message } = reply;
-    expect(data?.check?.passed, JSON.stringify(reply)).toBe(true);
-    expect(data.result_text, message).toMatch(/no network.*17 log.txt.*Only reads.*sees it: false.*I remember Berth 42/s);
+    const { data, message } = first.reply;
+    expect(data?.check?.passed, JSON.stringify(first.reply)).toBe(true);
+    expect(data.result_text, message).toMatch(/no network.*17 log.txt.*Only reads.*sees it: false/s);
     expect(data.warnings).toBeUndefined();
     expect(JSON.stringify(agent.requests)).not.toContain('a-private-key');
     expect([has('escaped'), closed.requests]).toEqual([false, []]);
 
+    const { session_id } = first;
+    await resume({ session_id, mode: 'async_poll' }, { run: 'touch began && sleep 600', escalate: true });
+    await expect
+      .poll(() => fs.existsSync(path.join(worktree(), 'began')), { timeout: PATIENCE_MS })
+      .toBe(true);
+    await call('stop_agent_session', { session_id });
+    expect((await result(session_id)).data?.status).toBe('stopped');
+    fs.rmSync(path.join(worktree(), 'began'));
+    const second = await resume({ session_id }, ({ messages }) => ({
+      say: JSON.stringify(messages).includes('no network') ? 'I remember.' : 'I forgot.',
+    }));
+    expect(second.reply.data?.result_text, second.reply.message).toBe('I remember.');
     const merged = await call('merge_agent_sessions', { session_ids: [session_id] });
     expect(merged.data.results[0].outcome, merged.message).toBe('merged');
     expect([git('log', '-1', '--format=%s'), fs.readFileSync(at('log.txt'), 'utf8')]).toEqual([

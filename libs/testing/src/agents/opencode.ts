@@ -2,7 +2,7 @@ import { anthropicApi } from './anthropic-api.js';
 import { type AgentProgram, DUMMY_KEY, writeConfig } from './program.js';
 import { formOf, mcpToolName, offeredTool } from './script.js';
 
-const TURNED_OFF = ['AUTOUPDATE', 'MODELS_FETCH', 'DEFAULT_PLUGINS', 'LSP_DOWNLOAD', 'SHARE', 'FFF'];
+const TURNED_OFF = ['AUTOUPDATE', 'MODELS_FETCH', 'DEFAULT_PLUGINS', 'LSP_DOWNLOAD', 'SHARE'];
 
 export const opencode: AgentProgram = {
   command: ['opencode', 'acp'],
@@ -20,7 +20,11 @@ export const opencode: AgentProgram = {
     writeConfig(home, '.config/opencode/opencode.json', JSON.stringify(config));
     // Unless its plugin package looks installed, every start tries to fetch that from npm.
     const dependencies = { '@opencode-ai/plugin': '*' };
-    writeConfig(home, '.config/opencode/package-lock.json', JSON.stringify({ packages: { '': { dependencies } } }));
+    writeConfig(
+      home,
+      '.config/opencode/package-lock.json',
+      JSON.stringify({ packages: { '': { dependencies } } }),
+    );
     writeConfig(home, '.config/opencode/node_modules/.keep', '');
     return {
       OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER: '1',
