@@ -5,6 +5,8 @@ import { connect, openServer } from '@quarterdeck/contract-suite';
 import { runCli } from '@quarterdeck/mcp-core';
 import { cleanEnvironment, scriptedAgentCommand, temporaryFolder } from '@quarterdeck/testing';
 import { expect, onTestFinished } from 'vitest';
+// Loaded with the file, since on a busy machine that takes longer than a test waits for `serve`.
+import '../src/commands/local-run.js';
 import { filesIn, readPidFile } from '../src/local/files.js';
 import { connectIfRunning } from '../src/local/process.js';
 import { server } from '../src/server.js';

@@ -41,7 +41,9 @@ test('stdio servers share a home folder, and killing the one that started the pr
 test('ten first calls at once start one process', { timeout: 120_000 }, async () => {
   const home = newHome();
   // Each has a lock of its own to contend with, whether in this process or in another.
-  const clients = await Promise.all(Array.from({ length: 10 }, (_, index) => (index < 2 ? home.connect() : home.open())));
+  const clients = await Promise.all(
+    Array.from({ length: 10 }, (_, index) => (index < 2 ? home.connect() : home.open())),
+  );
   const answers = await Promise.all(clients.map(({ call }) => call('list_agent_blueprints')));
   expect(answers.map(({ status }) => status)).toEqual(Array(10).fill('ok'));
   expect(home.starts()).toBe(1);

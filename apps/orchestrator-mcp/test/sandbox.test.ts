@@ -100,7 +100,7 @@ test("a killed runner takes its sandbox along, and the next one saves the agent'
 test('a local coordinator that was started without the sandbox starts nothing for a client that asks for one', async () => {
   const home = newHome();
   const start = { prompt: 'env HOME', project_dir: newRepository() };
-  const { session_id } = (await (await home.serve()).call('start_agent_session', start)).data;
+  const { session_id } = (await home.open().call('start_agent_session', start)).data;
   const refusal = { code: 'not_configured', hint: expect.stringContaining('local stop') };
   const { call } = home.open({ AGENT_SANDBOX: 'true' });
   expect((await call('start_agent_session', start)).error).toMatchObject(refusal);
@@ -110,7 +110,6 @@ test('a local coordinator that was started without the sandbox starts nothing fo
   home.write('profiles.json', JSON.stringify({ boxed: { command: scriptedAgentCommand(), sandbox: true } }));
   expect((await home.open().call('start_agent_session', start)).error).toMatchObject(refusal);
   await home.cli(['local', 'stop']);
-  await home.begin(['local', 'run'], { AGENT_SANDBOX: 'true' }).logLine('listening');
   expect((await call('start_agent_session', start)).data.result_text).toContain('/sandboxes/');
 });
 

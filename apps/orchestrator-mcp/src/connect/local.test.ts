@@ -8,7 +8,7 @@ import { newHome, resultOf, startHeld } from '../../test/home.js';
 import { sendToRunning } from '../local/process.js';
 
 test('with no settings at all, a procedural blueprint works and an agent is asked for', async () => {
-  const { call } = await newHome({ AGENT_COMMAND: '' }).serve();
+  const { call } = newHome({ AGENT_COMMAND: '' }).open();
   const summary = await call('start_agent_session', { agent_name: 'project-summary', parameters: {} });
   expect(summary).toMatchObject({
     status: 'ok',
@@ -173,7 +173,6 @@ test('stop refuses while there is work, unless forced', async () => {
   );
   await expect.poll(() => isAlive(pid)).toBe(false);
   expect(JSON.parse((await home.cli(['local', 'status', '--json'])).stdout)).toEqual({ running: false });
-  await home.serve();
   expect((await facade.call('get_agent_session_result', { session_id })).text).toContain('shut down');
   expect((await home.cli(['local', 'stop'])).status).toBe(0);
 });
