@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { badInputContract } from './bad-input.js';
 import { type ContractSubject, manifestOf, nameOf } from './subject.js';
-import { toolContract } from './tools.js';
+import { routeContract, scenarioContract } from './tools.js';
 import { httpContract, stdioContract } from './transports.js';
 
 /**
@@ -33,7 +33,12 @@ export function describeContract(subject: ContractSubject): void {
         (transport === 'stdio' ? stdioContract : httpContract)(subject);
         badInputContract(subject, transport);
         for (const client of ['1.x', '2.x'] as const) {
-          describe(`with the ${client} client`, () => toolContract(subject, { transport, client }));
+          describe(`with the ${client} client`, () => {
+            routeContract(subject, { transport, client });
+            // A tool's code is the same on every route, so each transport and each client meets all tools once.
+            if (client === (transport === 'stdio' ? '2.x' : '1.x'))
+              scenarioContract(subject, { transport, client });
+          });
         }
       });
     }

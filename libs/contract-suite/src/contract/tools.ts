@@ -31,8 +31,8 @@ export async function stallingBackend(): Promise<{ address: string; sockets: net
   return { address: `127.0.0.1:${(server.address() as net.AddressInfo).port}`, sockets };
 }
 
-/** What must hold for each transport and each generation of client. */
-export function toolContract(subject: ContractSubject, route: ConnectOptions): void {
+/** Runs the backend's scenario, which calls every tool. */
+export function scenarioContract(subject: ContractSubject, route: ConnectOptions): void {
   const { bin } = subject;
 
   it('lists portable tools, answers each within its schema, and leaks no secret', async () => {
@@ -61,8 +61,6 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
     if (client.getServerCapabilities()?.prompts) expect(await checkPrompts(client)).not.toEqual([]);
 
     answers.push(await checkAttention(session, await manifestOf(subject)));
-
-    await checkViews(session);
 
     const secrets = [token, ...backend.secrets];
     for (const { name } of tools) {
@@ -94,30 +92,31 @@ export function toolContract(subject: ContractSubject, route: ConnectOptions): v
     );
     expect(await server.exited).toBe(0);
   });
+}
 
-  it('ends a cancelled call', async () => {
+/** What must hold for each transport with each generation of client. */
+export function routeContract(subject: ContractSubject, route: ConnectOptions): void {
+  it('in read-only mode neither lists nor runs a change, serves its views, and ends a cancelled call', async () => {
     const { address, sockets } = await stallingBackend();
     const env = { ...subject.stalledEnv(address), LOG_LEVEL: 'debug' };
-    const [{ probe }, { call, server }] = await Promise.all([
+    const [{ probe, tools }, session] = await Promise.all([
       manifestOf(subject),
-      connectForTest(bin, { ...route, env }),
+      connectForTest(subject.bin, { ...route, env, args: ['--read-only'] }),
     ]);
+    const { call, server } = session;
+
     const controller = new AbortController();
     const pending = call(probe.tool, probe.arguments, { signal: controller.signal });
     await expect.poll(() => sockets.length).toBeGreaterThan(0);
     controller.abort();
     await expect(pending).rejects.toThrow();
     expect(await server.logLine('call')).toMatchObject({ tool: probe.tool, cancelled: true });
-  });
 
-  it('neither lists nor runs a change in read-only mode', async () => {
-    const env = subject.stalledEnv((await stallingBackend()).address);
-    const manifest = await manifestOf(subject);
-    const { tools, call } = await connectForTest(bin, { ...route, env, args: ['--read-only'] });
-    const reads = manifest.tools.filter((tool) => tool.listed && tool.annotations.readOnlyHint);
-    expect(tools).toEqual(reads.map(({ listed: _, ...listing }) => listing));
-    for (const { name } of manifest.tools.filter((tool) => !tool.annotations.readOnlyHint)) {
+    const reads = tools.filter((tool) => tool.listed && tool.annotations.readOnlyHint);
+    expect(session.tools).toEqual(reads.map(({ listed: _, ...listing }) => listing));
+    for (const { name } of tools.filter((tool) => !tool.annotations.readOnlyHint)) {
       expect((await call(name)).error?.code).toBe('forbidden');
     }
+    await checkViews(session);
   });
 }

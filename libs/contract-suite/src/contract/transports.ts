@@ -36,10 +36,12 @@ function send(
 export function stdioContract(subject: ContractSubject): void {
   const { bin, stalledEnv } = subject;
 
-  it('answers malformed and oversized messages, and carries on', async () => {
-    const { server, client } = await connectForTest(bin, {
-      env: stalledEnv((await stallingBackend()).address),
-    });
+  it('outlives malformed and oversized messages, and exits when stdin closes, despite a stalled backend', async () => {
+    const { address, sockets } = await stallingBackend();
+    const [{ probe }, { server, client, call }] = await Promise.all([
+      manifestOf(subject),
+      connectForTest(bin, { env: stalledEnv(address) }),
+    ]);
     server.child.stdin.write(`{"jsonrpc":\n{"id":"odd"}\n${OVERSIZED}\n`);
     expect((await client.listTools()).tools).not.toEqual([]);
     expect(server.output.stdout.trim().split('\n').map(parseJson).slice(-4, -1)).toMatchObject([
@@ -47,15 +49,7 @@ export function stdioContract(subject: ContractSubject): void {
       { id: 'odd', error: { code: -32600 } },
       { id: 'big', error: { code: -32600, message: expect.stringContaining('4 MB') as string } },
     ]);
-  });
 
-  it('exits when stdin closes, without waiting for a stalled backend', async () => {
-    const { address, sockets } = await stallingBackend();
-    const env = stalledEnv(address);
-    const [{ probe }, { server, call }] = await Promise.all([
-      manifestOf(subject),
-      connectForTest(bin, { env }),
-    ]);
     const pending = call(probe.tool, probe.arguments);
     await expect.poll(() => sockets.length).toBeGreaterThan(0);
     server.child.stdin.end();

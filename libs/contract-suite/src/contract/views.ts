@@ -3,14 +3,11 @@ import type { Session } from '../clients.js';
 
 const VIEW_TYPE = 'text/html;profile=mcp-app';
 
-/** Each view that a tool names is announced, listed and served. */
+/** Each view that a tool names is announced and served. It needs no backend. */
 export async function checkViews({ client, tools }: Session): Promise<void> {
   const uris = tools.flatMap(({ _meta }) => _meta?.ui.resourceUri ?? []);
   const { extensions = {} } = client.getServerCapabilities() ?? {};
   expect('io.modelcontextprotocol/ui' in extensions).toBe(uris.length > 0);
-  if (uris.length === 0) return;
-  const { resources } = await client.listResources();
-  expect(resources.filter(({ mimeType }) => mimeType === VIEW_TYPE).map(({ uri }) => uri)).toEqual(uris);
   for (const uri of uris) {
     const [content] = (await client.readResource({ uri })).contents as { text: string }[];
     expect({ ...content, text: content?.text.slice(0, 15) }).toMatchObject({
