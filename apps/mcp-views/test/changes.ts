@@ -67,7 +67,8 @@ export function changesView() {
     await press('Merge');
     expect(fs.existsSync(path.join(repository, 'notes.md'))).toBe(false);
     await confirm('Merge');
-    await expect.poll(text).toContain('Its work is merged');
+    await expect.poll(textsOf('.view-note')).toEqual(['merged']);
+    expect(await textsOf('header button')()).toEqual([]);
     expect(git('show', 'HEAD:notes.md')).toBe('The last file');
   });
 
