@@ -2,11 +2,12 @@
 import path from 'node:path';
 import { build } from 'esbuild';
 import { workspace } from '../setup/commands.mjs';
-import { bundledProjects, bundleOptions, chunkFolder, libraryOf } from './bundle.mjs';
+import { bundledProjects, chunkFolder, libraryOf } from './bundle.mjs';
 import { writeDeclarations } from './declarations.mjs';
 import { licencesOf } from './licences.mjs';
 import { buildPage, PAGE } from './page.mjs';
 import { publish } from './publish.mjs';
+import { withOneStartChunk } from './start-chunk.mjs';
 import { viewOptions } from './views.mjs';
 
 const requested = process.argv.slice(2);
@@ -16,7 +17,7 @@ for (const name of requested.length > 0 ? requested : [...bundledProjects().keys
     continue;
   }
   const results = await Promise.all(
-    [bundleOptions(name), ...viewOptions(name)].map((options) =>
+    [await withOneStartChunk(name), ...viewOptions(name)].map((options) =>
       build({ ...options, write: false, metafile: true }),
     ),
   );
