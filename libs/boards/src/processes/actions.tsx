@@ -88,9 +88,11 @@ export function useActions(
     }
     setRunning(undefined);
   };
+  // A reading from the middle of a restart says STOPPED, and would take away the button that has the focus.
+  const latest = result && readAt < result.at ? { ...process, ...result.process } : process;
   const offered = running
     ? [running]
-    : ACTIONS.filter(({ tool, needsUp }) => can(tool) && needsUp === isUp(process));
+    : ACTIONS.filter(({ tool, needsUp }) => can(tool) && needsUp === isUp(latest));
   return {
     buttons: offered.map((action) => (
       <Button key={action.tool} isBusy={action === running} onClick={() => void act(action)}>
