@@ -17,7 +17,7 @@ const nestedProjects = readdirSync('.')
 
 // These only run as processes of their own, which coverage cannot see.
 const entryScripts = [
-  'setup/{start,test,suite,install,preinstall,prepare,secrets,cleaner}.mjs',
+  'setup/{start,test,suite,install,preinstall,prepare,secrets,cleaner,pack-release,build-packages}.mjs',
   'build/{build,serve,page}.mjs',
   'docs/refresh.mjs',
   'registry/{pack,build-with-bundles}.mjs',
