@@ -37,6 +37,7 @@ export interface Database<Schema> {
    * One durable transaction. After a deadlock `work` runs again, so it must have no effect outside
    * `trx`, and it must not call `write` or use `db`. On SQLite writes take turns. On PostgreSQL they
    * overlap at READ COMMITTED, so lock a row with `forUpdate()` before deciding on its contents.
+   * One that fails as unavailable may have been committed, so make it safe to repeat.
    */
   write<T>(work: (trx: Transaction<Schema>) => Promise<T>): Promise<T>;
   /**

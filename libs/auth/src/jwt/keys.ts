@@ -4,7 +4,10 @@ import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey } from 'j
 
 /** @limit How long an OAuth provider's keys are used before they are fetched again. */
 const KEYS_FRESH_MS = 600_000;
-/** Tokens with made-up key ids must not make us flood the provider. */
+/**
+ * Tokens with made-up key ids must not make us flood the provider.
+ * @limit The pause between fetches of a provider's keys for an unknown key id. Such a token is refused meanwhile.
+ */
 const REFETCH_PAUSE_MS = 30_000;
 /** The same while no key is known. It is short, since nobody can sign in meanwhile. */
 const FIRST_FETCH_PAUSE_MS = 1000;

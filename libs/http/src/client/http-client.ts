@@ -67,7 +67,14 @@ export class HttpClient {
 
   constructor(private readonly options: HttpClientOptions) {
     this.url = new URL(options.baseUrl);
-    this.breaker = new Breaker(options.breaker ?? { threshold: 5, recoveryMs: 1000 });
+    this.breaker = new Breaker(
+      options.breaker ?? {
+        /** @limit A backend's outages in a row. It is then left alone for a moment, and calls fail at once. */
+        threshold: 5,
+        /** @limit How long a backend is left alone after that many outages in a row. */
+        recoveryMs: 1000,
+      },
+    );
     this.address = options.socketPath ? `unix://${options.socketPath}` : this.url.origin + this.basePath;
   }
 

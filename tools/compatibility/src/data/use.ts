@@ -6,7 +6,10 @@ import { useSessions } from './use-sessions.js';
 import { useThreads } from './use-threads.js';
 import { useTodos } from './use-todos.js';
 
-/** Reads and changes a restored installation. The recorder does so with the release, and the tests with today's build. */
+/**
+ * Reads and changes a restored installation. The recorder does so with the release, and the tests with today's build.
+ * The steps run on the data of every release, so they may grow but must keep their names.
+ */
 export function useInstallation(build: Build, installation: Installation): Promise<RecordedAnswers> {
   return withCleanup(async (cleanup) => {
     const programs = new Programs(build, installation, cleanup);

@@ -157,7 +157,7 @@ async function answer(
   }
 }
 
-/** ChatKit's server protocol, over the same threads. */
+/** ChatKit's server protocol, over the same threads. Our page does not use its widget, which loads from OpenAI. */
 export function addChatKitRoute(app: App, dependencies: Dependencies): void {
   app.openapi(chatKit, (context) => answer(dependencies, context, context.req.valid('json')));
 }
