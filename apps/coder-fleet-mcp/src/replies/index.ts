@@ -1,3 +1,4 @@
+import { listAgents } from './agents.js';
 import { createSeveral } from './batch-creation.js';
 import { cancel } from './cancellation.js';
 import { showChanges } from './changes.js';
@@ -18,6 +19,7 @@ export const replies = {
   createOne,
   createSeveral,
   deleteAgents,
+  listAgents,
   listProjects,
   listRoles,
   restart,

@@ -1,93 +1,43 @@
-import { countOf } from '@quarterdeck/base';
-import { ok, pageInput, pageOf, pageOutput, READS, warning } from '@quarterdeck/mcp-core';
+import { pageInput, pageOutput, READS } from '@quarterdeck/mcp-core';
 import * as z from 'zod';
 import { AgentRow, NamePattern, STATUSES } from '../agent.js';
 import { defineTool } from '../define-tool.js';
-import { unreviewedWorkOf } from '../services/attention.js';
-import { ORDERS, readCosts, rowOf, SORTS } from '../services/overview.js';
+import { SORTS } from '../services/overview.js';
 import { agentsView } from './shared/views.js';
 
-const MAX_NAMED = 50;
+const Input = z.object({
+  status_filter: z.enum(STATUSES).optional(),
+  project_filter: z.string().trim().min(1).optional().describe('Template name or display name.'),
+  name_pattern: NamePattern.optional(),
+  needs_attention: z
+    .boolean()
+    .default(false)
+    .describe('Only those that failed, ask, are stuck or await review.'),
+  sort: z.enum(SORTS).optional(),
+  include_cost: z.boolean().default(false),
+  ...pageInput(200),
+});
+
+const Output = z.object({
+  counts: z.record(z.string(), z.int()),
+  needs_attention: z.array(z.string()),
+  total_cost_usd: z.number().nullable().optional(),
+  workspaces_without_agent: z.array(z.string()).optional(),
+  agents: z.array(AgentRow),
+  ...pageOutput,
+});
+
+export type AgentsRequest = z.output<typeof Input>;
+export type AgentsReply = z.input<typeof Output>;
 
 export const listAgents = defineTool({
   name: 'list_agents',
   title: 'List agents',
   description: 'Your coding agents in Coder, each with its status, latest report and pull request.',
-  input: z.object({
-    status_filter: z.enum(STATUSES).optional(),
-    project_filter: z.string().trim().min(1).optional().describe('Template name or display name.'),
-    name_pattern: NamePattern.optional(),
-    needs_attention: z
-      .boolean()
-      .default(false)
-      .describe('Only those that failed, ask, are stuck or await review.'),
-    sort: z.enum(SORTS).optional(),
-    include_cost: z.boolean().default(false),
-    ...pageInput(200),
-  }),
-  output: z.object({
-    counts: z.record(z.string(), z.int()),
-    needs_attention: z.array(z.string()),
-    total_cost_usd: z.number().nullable().optional(),
-    workspaces_without_agent: z.array(z.string()).optional(),
-    agents: z.array(AgentRow),
-    ...pageOutput,
-  }),
+  input: Input,
+  output: Output,
   annotations: READS,
   view: 'agents',
   cli: { aliases: ['list'], view: agentsView },
-  async handler(request, { services, ...call }) {
-    const {
-      status_filter: status,
-      project_filter: project,
-      name_pattern: pattern,
-      needs_attention,
-    } = request;
-    const sort = request.sort ?? (needs_attention ? 'attention' : 'name');
-    const countsUnreviewed = needs_attention || sort === 'attention';
-    const { agents: all, others } = await services.directory.list({ status, project, pattern }, call.signal);
-    const isUnreviewed = ({ agent, record }: (typeof all)[number]): boolean =>
-      !agent.attention && unreviewedWorkOf(record) !== undefined;
-    const chosen = needs_attention ? all.filter((one) => one.agent.attention ?? isUnreviewed(one)) : all;
-    const costs = request.include_cost || sort === 'cost' ? await readCosts(chosen, call) : undefined;
-    const agents = chosen
-      .map((one, index) => ({ ...rowOf(one, countsUnreviewed), cost_usd: costs?.each[index] }))
-      .sort(ORDERS[sort]);
-
-    const { items, position, note } = pageOf(agents, request);
-    const counts = STATUSES.map(
-      (word) => [word, agents.filter((agent) => agent.status === word).length] as const,
-    ).filter(([, count]) => count > 0);
-    const troubled = agents.filter(({ attention }) => attention).map(({ name }) => name);
-    const unreviewed = countsUnreviewed ? 0 : all.filter(isUnreviewed).length;
-    const unknownCosts = agents.filter(({ cost_usd }) => cost_usd === null).length;
-    let none =
-      status || project || pattern
-        ? 'No agent matches the filters.'
-        : 'No agents. Start one with create_agent_task.';
-    if (all.length > 0) none = `None of ${countOf(all.length, 'agent')} needs attention.`;
-    const sentences = [
-      agents.length > 0
-        ? `${countOf(agents.length, 'agent')}: ${counts.map(([word, count]) => `${count} ${word}`).join(', ')}.`
-        : none,
-      troubled.length > 0 && `${countOf(troubled.length, 'needs', 'need')} attention.`,
-      troubled.length > MAX_NAMED && `needs_attention names the first ${MAX_NAMED}.`,
-      unreviewed > 0 && `${countOf(unreviewed, 'has', 'have')} work to review: pass needs_attention.`,
-      typeof costs?.total === 'number' &&
-        agents.length > 0 &&
-        `Together they cost $${costs.total.toFixed(2)}${unknownCosts > 0 ? ' or more' : ''}.`,
-      unknownCosts > 0 && `The cost of ${countOf(unknownCosts, 'agent')} is not known. ${costs?.cause}`,
-      costs?.unpriced && `It leaves out ${countOf(costs.unpriced, 'request')} that Coder has no price for.`,
-      others.length > 0 && `${countOf(others.length, 'workspace has', 'workspaces have')} no agent.`,
-      others.length > MAX_NAMED && `workspaces_without_agent names the first ${MAX_NAMED}.`,
-    ];
-    return (unknownCosts > 0 || costs?.unpriced ? warning : ok)(sentences.filter(Boolean).join(' ') + note, {
-      counts: Object.fromEntries(counts),
-      needs_attention: troubled.slice(0, MAX_NAMED),
-      total_cost_usd: costs?.total,
-      workspaces_without_agent: others.length > 0 ? others.slice(0, MAX_NAMED) : undefined,
-      agents: items,
-      ...position,
-    });
-  },
+  handler: (input, context) => context.services.replies.listAgents(input, context),
 });
