@@ -7,7 +7,7 @@ import { adoptCommit } from '../worktrees/branches.js';
 import { missingBaseWarning, rewriteOf } from '../worktrees/history.js';
 import { unresolvedFiles } from '../worktrees/merge-target.js';
 import { describeWorktree, diffBaseOf } from '../worktrees/own-changes.js';
-import { recipeOf } from '../worktrees/recipe.js';
+import { type Recipe, recipeOf } from '../worktrees/recipe.js';
 import type { WorktreeRecord } from '../worktrees/records.js';
 import { REPOSITORY_FILE } from '../worktrees/repository-file.js';
 import type { SessionWorktree, Work } from '../worktrees/session-worktree.js';
@@ -33,6 +33,16 @@ export interface Queue {
   /** In a dry run: where each target would be by now, and the sandbox of any work in that. */
   imagined: Map<string, { commit: string; sandbox: WorktreeRecord['sandbox'] }> | undefined;
 }
+
+/** A merged commit that no branch has yet. */
+interface Built {
+  move: Move;
+  sandbox: WorktreeRecord['sandbox'];
+  /** The warning that the session's base has commits which the target lacks. */
+  missing: string | undefined;
+}
+
+type MergeFacts = Pick<MergeVerdict, 'check' | 'setup'> & { warnings?: string[] };
 
 /** One session's merge, while its worktree and the target are locked. */
 export class Merge {
@@ -78,6 +88,48 @@ export class Merge {
     const { worktree, work, session, context, into } = this;
     const { repository, record } = worktree;
     const { imagined } = this.queue;
+    const built = await this.build(own);
+    if ('outcome' in built) return built;
+    const { move, sandbox } = built;
+    await checkCallerMayMerge(repository, move, record.branch, context);
+
+    const { home } = context.worktrees;
+    const [recipe, base, checkout] = await Promise.all([
+      recipeOf(worktree, session.worktree_plan, { ...context, home, redactor: context.shell.redactor }),
+      diffBaseOf(worktree, work),
+      // Now as well as later, so that nobody waits for the check of a merge that cannot land.
+      checkWayIsClear(repository, move),
+    ]);
+    const facts = await this.check(recipe, built);
+    const { check, setup } = facts;
+    if (setup || check?.passed === false) {
+      this.markBehind();
+      const failure = setup ? describeFailure('set-up', setup) : describeFailure('check', check!);
+      const next = this.resumeAdvice('have it mended');
+      return {
+        ...facts,
+        outcome: 'check_failed',
+        message: `${failure} on the merged result, so ${into} stays as it is. ${next}`,
+      };
+    }
+    const how = check
+      ? `The check passed${check.stale ? ', but changed files' : ' on the merged result'}.`
+      : 'It has no check, so it is unchecked.';
+    if (imagined) {
+      imagined.set(this.key, { commit: move.to, sandbox });
+      return { ...facts, outcome: 'merged', message: `It would be merged into ${into}. ${how}` };
+    }
+    const clearCheckout = recipe.check ? await checkWayIsClear(repository, move) : checkout;
+    if (!(await this.commitAndLand(own, move, clearCheckout))) return undefined;
+    await this.noteMerged({ commit: move.to, head: own, content: work.content, base });
+    return { ...facts, outcome: 'merged', commit: move.to, message: `Merged into ${into}. ${how}` };
+  }
+
+  /** Makes the merged commit without moving anything. A row says why there is none. */
+  private async build(own: string): Promise<Built | Row> {
+    const { worktree, work, session, context, into } = this;
+    const { repository, record } = worktree;
+    const { imagined } = this.queue;
     await repository.sync(into);
     const earlier = imagined?.get(this.key);
     // Work that is only imagined to be merged must not run outside its sandbox, whoever's check it is.
@@ -103,16 +155,12 @@ export class Merge {
       isForward ? own : repository.commit(tree, [from, own], message),
       changesBetween(repository.git, from, tree),
     ]);
-    const move = { branch: into, from, to, changes };
-    await checkCallerMayMerge(repository, move, record.branch, context);
+    return { move: { branch: into, from, to, changes }, sandbox, missing };
+  }
 
-    const { home } = context.worktrees;
-    const [recipe, base, checkout] = await Promise.all([
-      recipeOf(worktree, session.worktree_plan, { ...context, home, redactor: context.shell.redactor }),
-      diffBaseOf(worktree, work),
-      // Now as well as later, so that nobody waits for the check of a merge that cannot land.
-      checkWayIsClear(repository, move),
-    ]);
+  /** Runs the recipe's set-up and check on the merged commit. */
+  private async check(recipe: Recipe, { move, sandbox, missing }: Built): Promise<MergeFacts> {
+    const { worktree, context } = this;
     const { check: step } = recipe;
     const verdict: MergeVerdict = step
       ? await checkMerged(worktree, { commit: move.to, rules: sandbox }, { ...recipe, check: step }, context)
@@ -121,34 +169,13 @@ export class Merge {
     const warnings = [
       ...recipe.warnings,
       ...verdict.warnings,
-      ...(step && sandbox && !record.sandbox ? [CHECKED_IN_SANDBOX] : []),
+      ...(step && sandbox && !worktree.record.sandbox ? [CHECKED_IN_SANDBOX] : []),
       ...(missing ? [`${missing} They come along.`] : []),
-      ...(changes.has(REPOSITORY_FILE)
+      ...(move.changes.has(REPOSITORY_FILE)
         ? [`It changes ${REPOSITORY_FILE}, whose commands later sessions will run.`]
         : []),
     ];
-    const facts = { check, setup, ...(warnings.length > 0 && { warnings }) };
-    if (setup || check?.passed === false) {
-      this.markBehind();
-      const failure = setup ? describeFailure('set-up', setup) : describeFailure('check', check!);
-      const next = this.resumeAdvice('have it mended');
-      return {
-        ...facts,
-        outcome: 'check_failed',
-        message: `${failure} on the merged result, so ${into} stays as it is. ${next}`,
-      };
-    }
-    const how = check
-      ? `The check passed${check.stale ? ', but changed files' : ' on the merged result'}.`
-      : 'It has no check, so it is unchecked.';
-    if (imagined) {
-      imagined.set(this.key, { commit: move.to, sandbox });
-      return { ...facts, outcome: 'merged', message: `It would be merged into ${into}. ${how}` };
-    }
-    if (!(await this.commitAndLand(own, move, step ? await checkWayIsClear(repository, move) : checkout)))
-      return undefined;
-    await this.noteMerged({ commit: move.to, head: own, content: work.content, base });
-    return { ...facts, outcome: 'merged', commit: move.to, message: `Merged into ${into}. ${how}` };
+    return { check, setup, ...(warnings.length > 0 && { warnings }) };
   }
 
   /** The session's branch gets its commit first. After a kill, a second merge then finds that commit in the target. */
