@@ -36,10 +36,12 @@ function drawFacts(facts: object, screen: Screen): string {
 function drawBlock(block: View[number], screen: Screen): string {
   if (!block) return '';
   if ('table' in block) return drawTable(block.table, screen);
-  if ('facts' in block) return drawFacts(block.facts, screen);
   if ('verbatim' in block) return block.verbatim;
-  const { prose, style, indent = 0 } = block;
-  const text = indented(wrap(prose.trimEnd(), screen.width - indent), indent);
+  const { indent = 0 } = block;
+  const width = screen.width - indent;
+  if ('facts' in block) return indented(drawFacts(block.facts, { ...screen, width }), indent);
+  const { prose, style } = block;
+  const text = indented(wrap(prose.trimEnd(), width), indent);
   return style && text ? screen.paint(style, text) : text;
 }
 

@@ -31,7 +31,7 @@ export interface Column {
 type Block =
   | { table: Column[] }
   /** Labelled values, one a line. Empty ones are left out, and a list of records becomes a table. */
-  | { facts: object }
+  | { facts: object; indent?: number }
   /** Sentences, wrapped between words. */
   | { prose: string; style?: Style; indent?: number }
   /** A log, a diff or JSON, printed as it is. */

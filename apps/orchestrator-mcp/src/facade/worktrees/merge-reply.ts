@@ -154,7 +154,7 @@ export const mergeView = (
       style: styleOf(row),
     },
     { prose: inCommands([row.message, ...(row.warnings ?? [])].join(' '), row), indent: 2 },
-    { facts: { commit: row.commit, conflicts: row.conflicts, in_the_way: row.blocking_files } },
+    { facts: { commit: row.commit, conflicts: row.conflicts, in_the_way: row.blocking_files }, indent: 2 },
     ...failureView(row.setup),
     ...failureView(row.check),
   ]),
