@@ -17,7 +17,7 @@ export function useRead<Data>(
   return usePolling([server, tool, args], (attempt) => readTool(attempt, server, tool, args), options);
 }
 
-export interface Listed<Row> {
+interface Listed<Row> {
   rows: Row[];
   total: number;
   hasMore: boolean;

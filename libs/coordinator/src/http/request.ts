@@ -6,7 +6,7 @@ import { disconnectSignal } from '@quarterdeck/http/server';
 import type { Context, Hono } from 'hono';
 import type * as z from 'zod';
 import type { Caller } from '../access.js';
-import { ROUTE_RULES, type ROUTES } from './routes.js';
+import { ROUTE_RULES, type Routes } from './routes.js';
 import { malformedBody, validate } from './validation.js';
 
 export interface HttpEnv {
@@ -18,9 +18,9 @@ export interface HttpEnv {
   };
 }
 
-type RouteName = keyof typeof ROUTES;
+type RouteName = keyof Routes;
 type Input<Name extends RouteName, Part extends string> = Name extends unknown
-  ? (typeof ROUTES)[Name] extends Record<Part, infer Schema>
+  ? Routes[Name] extends Record<Part, infer Schema>
     ? z.output<Schema>
     : never
   : never;

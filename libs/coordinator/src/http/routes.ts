@@ -36,7 +36,7 @@ const ADMIN_OR_RUNNER: Rule = { scope: 'admin', runners: true };
 const RUNNER: Rule = { scope: 'runner' };
 
 /** The whole API. A handler can be added only for a route that is here, and reads its input by these schemas. */
-export const ROUTES = {
+const ROUTES = {
   'GET /health': { ...ANYBODY, does: 'Answers 503 while the database is silent, full or read-only.' },
   'GET /caller': { ...ANYBODY, does: "Gives the caller's name, owner and scopes." },
   'GET /sse/sessions': {
@@ -220,5 +220,8 @@ export const ROUTES = {
     body: EventBatch,
   },
 } satisfies Record<string, Route>;
+
+/** Each route with the exact types of its schemas. */
+export type Routes = typeof ROUTES;
 
 export const ROUTE_RULES: Readonly<Record<string, Route>> = ROUTES;
