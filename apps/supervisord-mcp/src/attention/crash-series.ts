@@ -14,7 +14,7 @@ export interface CrashSeries {
 
 /** @limit The shortest run that takes a crash loop out of the inbox. */
 export const MIN_RECOVERY_SECONDS = 10;
-/** @limit How many times as long as a crash loop's runs that run must last, though never over ten minutes. */
+/** @limit A run that ends a crash loop, as a multiple of the loop's own runs. Ten minutes are always enough. */
 const RECOVERY_FACTOR = 3;
 
 type Event = History['events'][number];

@@ -3,7 +3,7 @@ import pg from 'pg';
 
 /** @limit A query's wait without any answer from PostgreSQL. Then a new connection probes the server. */
 const QUIET_MS = 2000;
-/** @limit The wait for PostgreSQL to answer that probe. Then all waiting queries fail as `unavailable`. */
+/** @limit The wait for PostgreSQL to answer a probe. Then all waiting queries fail as `unavailable`. */
 const PROBE_LIMIT_MS = 4000;
 
 /**

@@ -25,34 +25,33 @@ const URGENCIES = ['high', 'normal', 'low'] as const;
 
 /** One cause that needs a person. */
 export const AttentionItem = z.object({
-  /** Unique within its server, and the same for as long as the cause lasts. */
-  id: z.string(),
-  kind: z.string(),
+  id: z.string().describe('Unique within its server, and the same for as long as the cause lasts.'),
+  kind: z.string().describe("One of the `attention_kinds` in the server's `--manifest`."),
   urgency: z.enum(URGENCIES),
-  /** What the server's tools take to reach this one thing. */
-  subject: z.string(),
+  subject: z.string().describe("What the server's tools take to reach this one thing."),
   title: z.string().optional(),
-  summary: z.string(),
-  /** When the cause began, in ISO 8601; null if that is not known. */
-  since: z.string().nullable(),
-  /** A call that shows more, and changes nothing. */
-  next: z.object({ tool: z.string(), arguments: z.record(z.string(), z.unknown()) }),
+  summary: z.string().describe('One masked line. It may quote a log or an agent.'),
+  since: z.string().nullable().describe('When the cause began, in ISO 8601; null if that is not known.'),
+  next: z
+    .object({ tool: z.string(), arguments: z.record(z.string(), z.unknown()) })
+    .describe('A call that shows more, and changes nothing.'),
   host: z.string().optional(),
   owner: z.string().optional(),
   reference: z.string().optional(),
-  root: z.string().optional(),
-  request_id: z.string().optional(),
+  root: z.string().optional().describe("A session's oldest ancestor."),
+  request_id: z.string().optional().describe('For `answer_agent_request`.'),
   request_kind: z.enum(['permission', 'question']).optional(),
 });
 export type AttentionItem = z.output<typeof AttentionItem>;
 
-/** The text of the resource. `problems` says why items may be missing; with a `host`, only that one's. */
+/** The text of the resource. */
 export const AttentionPage = z.object({
   items: z.array(AttentionItem),
   ...pageOutput,
   problems: z
     .array(z.object({ message: z.string(), hint: z.string(), host: z.string().optional() }))
-    .optional(),
+    .optional()
+    .describe("Why items may be missing; with a `host`, only that one's."),
 });
 export type AttentionPage = z.output<typeof AttentionPage>;
 
