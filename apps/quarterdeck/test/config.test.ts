@@ -178,6 +178,12 @@ test('--ssh runs the server through a shell on the other side, read-only if aske
   expect(await toolNames()).toEqual(['list_todos', 'search_todos']);
 });
 
+test('--remote-dir leaves its ~ to the remote shell, also before a name with a space', async () => {
+  const args = ['config', 'cursor', 'todo', '--ssh', 'web1', '--remote-dir', '~/my tools'];
+  const { stdout } = await quarterdeck(cleanEnvironment(), ...args);
+  expect(JSON.parse(stdout).mcpServers['todo-web1'].args.at(-1)).toBe("~/'my tools/todo-mcp'");
+});
+
 test.each([
   [['emacs'], 'claude-code'],
   [['cursor', 'nope'], 'Choose from'],

@@ -64,6 +64,7 @@ export {
 export { stripTerminalEscapes, withControlsVisible } from './text/escapes.js';
 export { matchesGlob } from './text/glob.js';
 export { nearestNames, unknownName } from './text/nearest.js';
+export { shellWord } from './text/shell-word.js';
 export { clip, countOf, listSome, splitAtCommas } from './text/wording.js';
 export { Deadline } from './time/deadline.js';
 export { type Loop, repeat } from './time/repeat.js';

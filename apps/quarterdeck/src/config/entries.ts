@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import { AppError, BASE_SETTINGS, findProgram, type Settings } from '@quarterdeck/base';
+import { AppError, BASE_SETTINGS, findProgram, type Settings, shellWord } from '@quarterdeck/base';
 import { findBin } from '@quarterdeck/mcp-core';
 import type { Context } from '../context.js';
 import { describeApp } from '../manifest.js';
@@ -22,9 +22,11 @@ const MAX_NAME_LENGTH = 24;
 
 const refuse = (message: string, hint: string): AppError => new AppError('invalid_input', message, { hint });
 
-/** Quotes a word, since ssh hands its arguments to the remote shell. A `~` is left for that to expand. */
-const forShell = (word: string): string =>
-  /^[\w@%+=:,./~-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+/** ssh hands its arguments to the remote shell. A leading `~` or `~user` is left for that to expand. */
+function remoteWord(file: string): string {
+  const [home = ''] = /^~[\w.-]*\//.exec(file) ?? [];
+  return home + shellWord(file.slice(home.length));
+}
 
 export function checkEntryOptions({ http, readOnly, ssh, remoteDir }: EntryOptions, client: Client): void {
   if (http && ssh !== undefined)
@@ -69,7 +71,7 @@ function commandFor(
       '-o',
       'BatchMode=yes',
       ssh,
-      forShell(path.posix.join(remoteDir ?? '', server)),
+      remoteWord(path.posix.join(remoteDir ?? '', server)),
       ...flags,
     ];
   }

@@ -2,7 +2,7 @@
 // the user's, such as Git LFS. Any that came later may be an agent's, and are not run.
 import fs from 'node:fs';
 import path from 'node:path';
-import { forShell } from '../checks/shell-words.js';
+import { shellWord } from '@quarterdeck/base';
 import { shown } from './file-names.js';
 import type { Git, Setting } from './git.js';
 
@@ -30,7 +30,7 @@ function withScriptsFrom(root: string, command: string): string {
   return command.replace(/(?<=^|\s)(["']?)([\w.][\w./-]*)\1(?=\s|$)/g, (word, _quote, name: string) => {
     const file = path.join(root, name);
     const isScript = /[./]/.test(name) && fs.existsSync(file) && fs.statSync(file).isFile();
-    return isScript ? forShell(file) : word;
+    return isScript ? shellWord(file) : word;
   });
 }
 

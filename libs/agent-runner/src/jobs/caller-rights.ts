@@ -1,6 +1,5 @@
-import { AppError } from '@quarterdeck/base';
+import { AppError, shellWord } from '@quarterdeck/base';
 import { objectionToFile } from '../acp/permissions/policy-files.js';
-import { forShell } from '../checks/shell-words.js';
 import { shown } from '../git/file-names.js';
 import type { Repository } from '../git/repository.js';
 import { objectionToCommand } from '../worktrees/agent-rights.js';
@@ -17,7 +16,7 @@ export async function objectionToCaller(
 ): Promise<string | undefined> {
   if (caller?.is_sandboxed)
     return 'your session is in a sandbox, which allows no change outside its own folder';
-  return caller && objectionToCommand(caller, words.map(forShell).join(' '), repository, shell.redactor);
+  return caller && objectionToCommand(caller, words.map(shellWord).join(' '), repository, shell.redactor);
 }
 
 async function isIntoOwnWorktree(

@@ -1,6 +1,5 @@
-import { AppError, clip, messageOf, unknownName } from '@quarterdeck/base';
+import { AppError, clip, messageOf, shellWord, unknownName } from '@quarterdeck/base';
 import type { JobResult, JobSession } from '@quarterdeck/coordinator-protocol';
-import { forShell } from '../checks/shell-words.js';
 import { nameFiles } from '../git/file-names.js';
 import { isTransportSetting } from '../git/guard.js';
 import type { Repository } from '../git/repository.js';
@@ -65,7 +64,7 @@ async function push(
   { shell }: JobContext,
 ): Promise<string[]> {
   const { record, repository } = worktree;
-  const byHand = `git push ${forShell(remote)} ${forShell(branch)}`;
+  const byHand = `git push ${shellWord(remote)} ${shellWord(branch)}`;
   const changed = repository.guarded.changed.filter(isTransportSetting);
   if (changed.length > 0)
     throw new AppError(

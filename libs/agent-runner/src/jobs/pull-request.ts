@@ -1,7 +1,6 @@
-import { findProgram } from '@quarterdeck/base';
+import { findProgram, shellWord } from '@quarterdeck/base';
 import type { JobResult } from '@quarterdeck/coordinator-protocol';
 import { runCommand } from '../checks/run-command.js';
-import { forShell } from '../checks/shell-words.js';
 import type { Repository } from '../git/repository.js';
 import type { JobContext } from './job-context.js';
 
@@ -61,10 +60,10 @@ export async function openPullRequest(
   ];
   const commands = host
     ? [
-        `${[gh, 'auth', 'token', '--hostname', host].map(forShell).join(' ')} >/dev/null`,
-        [...create, '--repo', choice.join('/')].map(forShell).join(' '),
+        `${[gh, 'auth', 'token', '--hostname', host].map(shellWord).join(' ')} >/dev/null`,
+        [...create, '--repo', choice.join('/')].map(shellWord).join(' '),
       ]
-    : [create.map(forShell).join(' ')];
+    : [create.map(shellWord).join(' ')];
   // gh runs `git status` in the folder.
   const environment = {
     ...repository.git.environment(),

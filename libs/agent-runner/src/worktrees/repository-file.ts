@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { AppError, decodeText, messageOf } from '@quarterdeck/base';
+import { AppError, decodeText, messageOf, shellWord } from '@quarterdeck/base';
 import { Preparation } from '@quarterdeck/coordinator-protocol';
 import * as z from 'zod';
-import { forShell } from '../checks/shell-words.js';
 import type { SessionWorktree } from './session-worktree.js';
 import { repositoryName, trustedRepositories } from './trust.js';
 
@@ -40,7 +39,7 @@ export async function repositoryDefaults(
   }
   const name = repositoryName(record.project.gitFolder);
   if (!trustedRepositories(home).includes(name)) {
-    const unused = `Nothing in ${REPOSITORY_FILE} was used or run, as the repository is not trusted. To trust it, run \`orchestrator-mcp trust ${forShell(record.project.root)}\` on ${hostname}.`;
+    const unused = `Nothing in ${REPOSITORY_FILE} was used or run, as the repository is not trusted. To trust it, run \`orchestrator-mcp trust ${shellWord(record.project.root)}\` on ${hostname}.`;
     return { defaults: {}, unused };
   }
   try {

@@ -1,6 +1,6 @@
 // Each hint holds one command, which works as it is from any folder.
 import path from 'node:path';
-import { packageInfo } from '@quarterdeck/base';
+import { packageInfo, shellWord } from '@quarterdeck/base';
 
 export const VERSION_12 = 'better-sqlite3';
 export const VERSION_13 = 'better-sqlite3-13';
@@ -11,12 +11,9 @@ const SPECS: Record<string, string> = {
   [VERSION_13]: `${VERSION_13}@npm:better-sqlite3@13.2.0`,
 };
 
-const forShell = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-
 function hintToRun(command: string, folder: string): string {
   // A client may name another Node than the shell's, and npm builds for the one that it runs on.
-  const line = `PATH=${forShell(path.dirname(process.execPath))}:"$PATH" ${command} --prefix ${forShell(folder)}`;
+  const line = `PATH=${shellWord(path.dirname(process.execPath))}:"$PATH" ${command} --prefix ${shellWord(folder)}`;
   return `Run \`${line}\` (it may compile, which needs Python, make and a C++ compiler). Then start again.`;
 }
 

@@ -1,10 +1,10 @@
-import { isRecord } from '@quarterdeck/base';
+import { isRecord, shellWord } from '@quarterdeck/base';
 import type { Tool } from '../tools/define-tool.js';
 import type { Envelope, ResultRow } from '../tools/outcome.js';
 import { branchesOf, inputSchemaOf } from '../tools/schemas.js';
 import { rowsOf } from './rows.js';
 import { allows, positionalsOf } from './tool-command.js';
-import { dashed, shellWord } from './words.js';
+import { dashed } from './words.js';
 
 /**
  * Rewords what was written for a model, which calls tools, for a person, who runs commands. `row` is the
