@@ -69,7 +69,7 @@ export class Bridge {
         );
       });
     const reply = this.accept<Data>(result);
-    if (this.state.get().tools?.changes.includes(name) && !given.dry_run)
+    if (this.state.get().tools?.changes[name] && !given.dry_run)
       this.tellModel(this.changeLog.add(name, given, reply));
     return reply;
   };

@@ -59,11 +59,13 @@ export function Frame({ bridge, server, Board }: Props): ReactNode {
   useKeys();
   useEffect(keepFocus, []);
   const access = useMemo((): Access => {
-    const toolNames = tools && canCall ? [...tools.reads, ...tools.changes] : [];
-    // A view is built with its server, so a tool takes every argument that a board knows of.
+    const offered = tools && canCall ? { ...tools.reads, ...tools.changes } : {};
     return {
-      can: (named, tool) => named === server && toolNames.includes(tool),
-      toolNames,
+      can(named, tool, argument) {
+        const taken = named === server ? offered[tool] : undefined;
+        return taken !== undefined && (argument === undefined || taken.includes(argument));
+      },
+      toolNames: Object.keys(offered),
       isCutOff: !canCall,
     };
   }, [server, tools, canCall]);

@@ -5,7 +5,7 @@ import { openView, startServer } from './host.js';
 const DIFF = 'diff --git a/a.ts b/a.ts\n--- a/a.ts\n+++ b/a.ts\n@@ -1 +1 @@\n-old\n+new\n';
 
 export function agentsView() {
-  test('says who needs attention and why, sends an answer, deletes after a dry run, and outlasts an outage', async () => {
+  test('says who needs attention and why, answers, restarts, deletes after a dry run, and outlasts an outage', async () => {
     const coder = await startSimulator();
     onTestFinished(coder.close);
     coder.seedAgent({ name: 'at-work', state: 'busy' });
@@ -40,6 +40,10 @@ export function agentsView() {
     await expect.poll(() => view.getByLabel('Message to retry-webhooks').inputValue()).toBe('');
     expect(await overflow()).toBe(0);
     await shoot('agent-narrow');
+    // This tool has no dry run.
+    await press('Restart');
+    await confirm('Yes, restart');
+    await expect.poll(() => host.told.at(-1)).toContain('restart_agent {"agent_name":"retry-webhooks"}: ok');
 
     await follow('Back to agents');
     await follow('upgrade-node');

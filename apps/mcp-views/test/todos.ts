@@ -4,7 +4,7 @@ import { openView, startServer } from './host.js';
 const MARKUP = '<img src=x onerror=alert(1)> **bold** </script>';
 
 export function todosView() {
-  test('completes, undoes, adds and edits by keyboard at 360 px, within the filter of its call', async () => {
+  test('completes, undoes, adds, edits, deletes and restores at 360 px, within the filter of its call', async () => {
     const server = await startServer('todo-mcp');
     await server.call('create_todos', {
       todos: [
@@ -49,5 +49,12 @@ export function todosView() {
     await view.getByLabel('Show').selectOption('Active');
     await expect.poll(titles).toContain('Water the plants');
     expect(await text()).not.toContain('To agent');
+
+    await press('Edit Water the plants');
+    await press('Delete', view.getByRole('form', { name: /^Edit/ }));
+    await expect.poll(() => view.getByLabel('Outcome').innerText()).toContain('Deleted todo 3');
+    await view.getByLabel('Show').selectOption('deleted');
+    await press('Restore Water the plants');
+    await expect.poll(() => stored(3)).toMatchObject({ title: 'Water the plants' });
   });
 }

@@ -10,9 +10,10 @@ export interface ToolResult {
   _meta?: Record<string, unknown>;
 }
 
+/** Each tool's arguments, by its name. */
 export interface OfferedTools {
-  reads: string[];
-  changes: string[];
+  reads: Record<string, string[]>;
+  changes: Record<string, string[]>;
 }
 
 /** A result without our envelope is the client's own, as when the person declined the call. */

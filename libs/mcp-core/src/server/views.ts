@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Principal } from '@quarterdeck/auth';
 import { AppError, clip, packageInfo } from '@quarterdeck/base';
 import type { Tool } from '../tools/define-tool.js';
-import type { ToolListing } from '../tools/schemas.js';
+import { inputSchemaOf, type ToolListing } from '../tools/schemas.js';
 import { REBUILD } from './bins.js';
 import type { Catalogue } from './catalogue.js';
 
@@ -52,13 +52,17 @@ export class Views<Services> {
     return tool ? { ...listing, ...viewListingOf(this.server.name, tool) } : listing;
   }
 
-  /** A view cannot list tools, so the result that it shows names those that it may offer buttons for. */
+  /** A view cannot list tools, so the result that it shows names those that it may call, and their arguments. */
   resultMetaOf(tool: string, principal: Principal): { _meta?: Record<string, unknown> } {
     if (!this.has(tool, principal)) return {};
     const listed = this.server.tools.filter((each) => this.catalogue.isListed(each, principal));
-    const namesOf = (isReading: boolean): string[] =>
-      listed.filter(({ annotations }) => annotations.readOnlyHint === isReading).map(({ name }) => name);
-    return { _meta: { [TOOLS_META]: { reads: namesOf(true), changes: namesOf(false) } } };
+    const argumentsOf = (isReading: boolean): Record<string, string[]> =>
+      Object.fromEntries(
+        listed
+          .filter(({ annotations }) => annotations.readOnlyHint === isReading)
+          .map((each) => [each.name, Object.keys(inputSchemaOf(each).properties ?? {})]),
+      );
+    return { _meta: { [TOOLS_META]: { reads: argumentsOf(true), changes: argumentsOf(false) } } };
   }
 
   list(principal: Principal): { uri: string; name: string; description: string; mimeType: string }[] {
