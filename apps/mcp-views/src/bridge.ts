@@ -1,7 +1,7 @@
 import './no-eval.js';
 import { App } from '@modelcontextprotocol/ext-apps';
 import { createStore, type Platform } from '@quarterdeck/boards';
-import { ApiError, type OpeningCall, type ToolReply } from '@quarterdeck/boards/model';
+import { ApiError, NOT_PASSED_ON, type OpeningCall, type ToolReply } from '@quarterdeck/boards/model';
 import { followAppearance } from './appearance.js';
 import { ChangeLog } from './model/change-log.js';
 import { type OfferedTools, replyOf, type ToolResult, toolsIn } from './model/result.js';
@@ -66,6 +66,7 @@ export class Bridge {
           `The client did not complete the call of ${name}: ${(error as Error).message}`,
           undefined,
           'Check that the server is still connected, and refresh to see the present state.',
+          NOT_PASSED_ON,
         );
       });
     const reply = this.accept<Data>(result);

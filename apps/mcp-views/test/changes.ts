@@ -72,6 +72,30 @@ export function changesView() {
     expect(git('show', 'HEAD:notes.md')).toBe('The last file');
   });
 
+  test('stops asking after a merge once the client declines, and shows its end at a refresh', async () => {
+    const [hold, checking] = ['hold', 'checking'].map((name) => path.join(home.QUARTERDECK_HOME, name));
+    const check = `while [ -e ${hold} ]; do touch ${checking}; sleep 0.1; done`;
+    const session_id = await work('Slow check', 'write slow.txt Slow', { check });
+    fs.writeFileSync(path.join(repository, 'moved.txt'), 'So the merge is checked anew');
+    git('add', 'moved.txt');
+    git('commit', '-m', 'Move on');
+    fs.writeFileSync(hold, '');
+    const { view, host, textsOf, press, confirm } = await openView(server, TOOL, { session_id });
+    await press('Merge');
+    await confirm('Merge');
+    await expect.poll(() => fs.existsSync(checking)).toBe(true);
+    host.declines = true;
+    await expect
+      .poll(() => view.getByRole('group', { name: 'Merge outcome' }).innerText())
+      .toMatch(/may still go through.*The user declined/);
+
+    fs.rmSync(hold);
+    await server.call('merge_agent_sessions', { session_ids: [session_id] });
+    host.declines = false;
+    await press('Refresh');
+    await expect.poll(textsOf('.view-note')).toEqual(['merged']);
+  });
+
   test('keeps its path, names a conflict, reports a merge that failed, and sends a review', async () => {
     const session_id = await work('Reword it', 'write app/a.txt from the agent\nwrite other.txt elsewhere');
     fs.writeFileSync(path.join(repository, 'app/a.txt'), 'from the target');

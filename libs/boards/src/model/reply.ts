@@ -21,6 +21,9 @@ export class ApiError extends Error {
   }
 }
 
+/** The code of a call that a view's client did not complete. The person may have declined it, so it is not repeated. */
+export const NOT_PASSED_ON = 'not_passed_on';
+
 export const toError = (error: unknown): ApiError =>
   error instanceof ApiError ? error : new ApiError(String(error));
 

@@ -2,7 +2,7 @@
 // neither another view nor a reload loses its outcome.
 import { useQueryClient } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
-import type { ToolReply } from '../model/reply.js';
+import { NOT_PASSED_ON, toError, type ToolReply } from '../model/reply.js';
 import { hrefOf } from '../model/route.js';
 import { type CommandResult, ORCHESTRATOR } from '../model/session.js';
 import { platform } from '../platform.js';
@@ -76,6 +76,12 @@ export function noteMerge(target: Target, { status, message, data }: MergeReply)
   return Boolean(result ?? failure);
 }
 
+function replyIfDeclined(error: unknown): MergeReply | undefined {
+  const { code, message } = toError(error);
+  if (code !== NOT_PASSED_ON) return undefined;
+  return { status: 'error', message: `The merge may still go through. ${message}`, data: undefined };
+}
+
 function Follower({ id, title, runId, mergeId }: Merge): ReactNode {
   const client = useQueryClient();
   useEffect(() => {
@@ -83,7 +89,7 @@ function Follower({ id, title, runId, mergeId }: Merge): ReactNode {
     const { signal } = controller;
     let timer = setTimeout(() => void ask(), 0);
     async function ask(): Promise<void> {
-      const reply = await callMerge({ merge_id: mergeId }, signal).catch(() => undefined);
+      const reply = await callMerge({ merge_id: mergeId }, signal).catch(replyIfDeclined);
       if (signal.aborted) return;
       // An outage says nothing about the merge, which goes on without us.
       const isOutage = !reply || (!reply.data && reply.error?.retryable);
