@@ -44,6 +44,8 @@ export interface TurnContext {
   mcpServers: McpServer[];
   /** What the agent should know beside its prompt, such as the check that awaits its work. */
   briefing?: string;
+  /** The part of the briefing that no agent can do without: the commits and conflicts that were brought into its files. */
+  notices?: string;
   /** What `spawn` gives every program. */
   environment?: Readonly<Record<string, string>>;
   /** Set if the run has one. */

@@ -21,6 +21,7 @@ export interface TurnOptions {
   /** Filled as the turn goes on. */
   events?: TurnEvent[];
   run?: Partial<z.input<typeof ClaimedRun>>;
+  told?: Pick<TurnContext, 'briefing' | 'notices'>;
   ask?: TurnContext['ask'];
   progress?: TurnContext['progress'];
 }
@@ -77,6 +78,7 @@ export async function acpTurn(
       return started;
     },
     bind: (id) => Promise.resolve(void (boundId = id)),
+    ...options.told,
     ask: options.ask,
     progress: options.progress,
     emit: (event) => void events.push(event),

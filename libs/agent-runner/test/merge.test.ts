@@ -136,6 +136,7 @@ test('a conflict changes nothing, and the agent resolves it by editing alone', a
   const lazy = await resume(run, 'cat a.txt; git add a.txt');
   expect(lazy.result.result_text).toMatch(/^<{7} .*\nagent\n={7}\nuser\n>{7}/);
   expect(turns.at(-1).briefing).toContain('"a.txt", "gone.txt"');
+  expect(turns.at(-1).notices).toContain('"a.txt", "gone.txt"');
   expect(await mergeOne(run)).toMatchObject({
     outcome: 'conflict',
     conflicts: expect.arrayContaining(conflicts),

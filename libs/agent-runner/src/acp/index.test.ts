@@ -63,6 +63,15 @@ describe('the session', () => {
   });
 
   test.each([
+    ['', 'Go on.'],
+    ['Conflicts: a.', '<worktree>\nConflicts: a.\n</worktree>\n\nGo on.'],
+  ])('of an unknown agent hears of %j, and not of its check', async (notices, prompt) => {
+    const told = { briefing: `${notices}\n\nYour check: true`, notices };
+    // It repeats a prompt that is no script.
+    expect((await acpTurn('Go on.', { agent: agentThat('--no-system-prompt'), told })).text).toBe(prompt);
+  });
+
+  test.each([
     ['resume', agentThat()],
     ['load', agentThat('--load-only')],
   ])('goes on in a new process by %s, with new headers and nothing replayed', async (method, agent) => {

@@ -101,7 +101,8 @@ export async function openConversation(
   if (method === 'session/load') await connection.untilQuiet(REPLAY_QUIET_MS, REPLAY_LIMIT_MS);
   agent.step = 'while its model and mode were set';
   await setOptions(connection, agent, { ...offer, sessionId }, turn.run);
-  // An unknown agent may be a program that reads its prompt literally, so it gets only what the caller wrote.
+  // An unknown agent may be a program that reads its prompt literally, so it gets only what the caller wrote,
+  // unless we have changed its files.
   // A resume may have switched `ask` on, and the agent was told that asking would not help.
   const needsRights = agent.preset && (!earlierId || agent.launch.mayAsk);
   const unsent = takesSystemPrompt
@@ -109,7 +110,7 @@ export async function openConversation(
     : {
         instructions: earlierId ? '' : instructions,
         rights: needsRights ? rights : '',
-        briefing: agent.preset && turn.briefing,
+        briefing: agent.preset ? turn.briefing : turn.notices,
       };
   return { sessionId, unsent };
 }

@@ -174,7 +174,7 @@ export class ActiveRun {
 
   private attempt(project: string, repair?: Repair): Promise<TurnOutcome> {
     const { cwd = project, sandbox, worktree } = this;
-    return this.attempts.make({ project, cwd, sandbox, briefing: worktree?.briefing }, repair);
+    return this.attempts.make({ project, cwd, sandbox, worktree }, repair);
   }
 
   private projectFolder(): string {

@@ -41,8 +41,8 @@ interface Workplace {
   /** The project folder, or its counterpart in a worktree. */
   cwd: string;
   sandbox: RunSandbox | undefined;
-  /** What the agent has yet to be told. An attempt empties it. */
-  briefing: string[] | undefined;
+  /** What the agent has yet to be told. An attempt empties both lists. */
+  worktree: { briefing: string[]; notices: string[] } | undefined;
 }
 
 /** How long an interrupted executor gets to cancel politely, before its processes are signalled. */
@@ -126,7 +126,8 @@ export class Attempts {
       blueprint,
       cwd,
       mcpServers,
-      briefing: place.briefing?.splice(0).join('\n\n'),
+      briefing: place.worktree?.briefing.splice(0).join('\n\n'),
+      notices: place.worktree?.notices.splice(0).join('\n\n'),
       environment,
       sandbox,
       signal,

@@ -27,6 +27,8 @@ const CHANGED_BY_CHECK = 'Files changed while the check ran. A check should only
 export class WorktreeTurn {
   /** What the agent should know beside its prompt. */
   readonly briefing: string[] = [];
+  /** The part of it that is in the transcript too: what we did to its files. */
+  readonly notices: string[] = [];
 
   private constructor(
     private readonly opened: Opened,
@@ -165,6 +167,7 @@ export class WorktreeTurn {
 
   private tell(text: string): void {
     this.briefing.push(text);
+    this.notices.push(text);
     this.deps.reporter.emit(notice(text));
   }
 
