@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { createContext, Settings } from '@quarterdeck/base';
-import { cleanEnvironment } from '@quarterdeck/testing';
+import { cleanEnvironment, temporaryFolder } from '@quarterdeck/testing';
 import { expect, it } from 'vitest';
 import {
   agentPrincipal,
@@ -45,6 +45,14 @@ it('lets everyone in on loopback only', async () => {
 it('serves nothing over the network without its settings file', () => {
   const context = contextOf({ QUARTERDECK_DOTENV: '~/absent.env' });
   expect(() => authenticationFor(context, { host: '0.0.0.0', auth: true })).toThrow('cannot be read');
+});
+
+it('refuses a home folder of a newer format, and writes no token there', () => {
+  const home = temporaryFolder();
+  fs.writeFileSync(path.join(home, 'format-version'), '2');
+  const context = contextOf({ QUARTERDECK_HOME: home });
+  expect(() => authenticationFor(context, { host: '127.0.0.1', auth: true })).toThrow('a newer Quarterdeck');
+  expect(fs.readdirSync(home)).toEqual(['format-version']);
 });
 
 it.each([

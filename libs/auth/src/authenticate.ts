@@ -60,6 +60,8 @@ export function authenticationFor(
   { host, auth, oauth }: { host: string; auth: boolean; oauth?: OAuth },
 ): Authenticate {
   const { settings, logger } = context;
+  // The token would be read from that folder, or written to it.
+  if (settings.problem?.reason === 'newer_home') throw settings.problem;
   // An unread file may hold the token or read-only mode, so nothing is served over the network without it.
   if (settings.problem && !isLoopback(host)) throw settings.problem;
   // A client that holds the file's token gets a 401, and so never sees the error that calls give.

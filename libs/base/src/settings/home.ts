@@ -33,7 +33,7 @@ export function homeFormatProblem(home: string): AppError | undefined {
   return new AppError(
     'conflict',
     `The home folder ${home} was set up by a newer Quarterdeck: ${file} says "${format.slice(0, 20)}", and this one knows format ${HOME_FORMAT}. Nothing was changed.`,
-    { hint: 'Upgrade Quarterdeck here, or give it another QUARTERDECK_HOME.' },
+    { hint: 'Upgrade Quarterdeck here, or give it another QUARTERDECK_HOME.', reason: 'newer_home' },
   );
 }
 
