@@ -34,12 +34,13 @@ export function serverJsonOf({ name, description, settings }, pack) {
         transport: { type: 'stdio' },
         // The format cannot choose among a package's bins: npx starts `quarterdeck`, which starts the server.
         packageArguments: ['stdio', name].map((value) => ({ type: 'positional', value })),
-        // None is required, since each may also come from the user's .env.
+        // Each may also come from the user's .env, so none is required. Nor has one a default, which a client
+        // would put into the environment, where it outranks that file.
         environmentVariables: settings.map((setting) => ({
           name: setting.name,
           description: setting.description,
           format: isSwitch(setting) ? 'boolean' : undefined,
-          default: setting.default,
+          placeholder: setting.default,
           isSecret: setting.secret,
         })),
       },

@@ -46,6 +46,11 @@ test.each(SERVERS)('the command that a client derives from its file starts %s', 
   expect(await toolNames()).not.toEqual([]);
 });
 
+test.each(SERVERS)("a client that accepts the defaults of %s outranks nothing in the user's .env", (server) => {
+  const { env } = commandOf(fileOf(server).packages[0]);
+  expect(Object.entries(env).filter(([, value]) => value !== '')).toEqual([]);
+});
+
 test.each(SERVERS)("%s's file keeps the registry's rules, and has the package's version", (server) => {
   const file = fileOf(server);
   expect(file).toMatchObject({
@@ -56,10 +61,10 @@ test.each(SERVERS)("%s's file keeps the registry's rules, and has the package's 
     packages: [{ registryType: 'npm', identifier: 'quarterdeck', version, transport: { type: 'stdio' } }],
   });
   const variables = file.packages[0].environmentVariables;
-  expect(variables.filter((variable) => typeof (variable.default ?? '') !== 'string')).toEqual([]);
+  expect(variables.filter((variable) => typeof (variable.placeholder ?? '') !== 'string')).toEqual([]);
   expect(variables).toContainEqual(expect.objectContaining({ name: 'MCP_AUTH_TOKEN', isSecret: true }));
   expect(variables).toContainEqual(expect.objectContaining({ name: 'MCP_READ_ONLY', format: 'boolean' }));
-  expect(variables).toContainEqual(expect.objectContaining({ name: 'LOG_LEVEL', default: 'info' }));
+  expect(variables).toContainEqual(expect.objectContaining({ name: 'LOG_LEVEL', placeholder: 'info' }));
 });
 
 // The registry's makers ship the schema in no npm package, and tests reach no network.
