@@ -52,7 +52,7 @@ export function anyView() {
     const { view, host, text, textsOf } = await openView(
       server,
       'list_todos',
-      { limit: 2 },
+      { ready: true, limit: 2 },
       { capabilities: {} },
     );
     await expect.poll(textsOf('[data-id]')).toEqual(['Task 0', 'Task 1']);

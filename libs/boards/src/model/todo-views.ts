@@ -65,8 +65,11 @@ export function requestFor(
   const all = asked
     ? [{ name: ASKED, label: 'As asked', empty: 'No todo matches', filter: asked }, ...VIEWS]
     : VIEWS;
+  // The server has answered the opening call, so its filters hold even where no tool can be called.
   const offered = all.filter(({ filter }) =>
-    Object.keys(filter).every((argument) => argument === 'status' || (!isByText && takes(argument))),
+    Object.keys(filter).every(
+      (argument) => argument === 'status' || (!isByText && (filter === asked || takes(argument))),
+    ),
   );
   const named = (wanted?: string): TodoView | undefined => offered.find((each) => each.name === wanted);
   const view = named(name ?? ASKED) ?? named(name === 'done' ? 'completed' : 'active')!;
