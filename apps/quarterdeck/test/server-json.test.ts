@@ -46,10 +46,13 @@ test.each(SERVERS)('the command that a client derives from its file starts %s', 
   expect(await toolNames()).not.toEqual([]);
 });
 
-test.each(SERVERS)("a client that accepts the defaults of %s outranks nothing in the user's .env", (server) => {
-  const { env } = commandOf(fileOf(server).packages[0]);
-  expect(Object.entries(env).filter(([, value]) => value !== '')).toEqual([]);
-});
+test.each(SERVERS)(
+  "a client that accepts the defaults of %s outranks nothing in the user's .env",
+  (server) => {
+    const { env } = commandOf(fileOf(server).packages[0]);
+    expect(Object.entries(env).filter(([, value]) => value !== '')).toEqual([]);
+  },
+);
 
 test.each(SERVERS)("%s's file keeps the registry's rules, and has the package's version", (server) => {
   const file = fileOf(server);

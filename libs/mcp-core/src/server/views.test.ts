@@ -36,7 +36,11 @@ it.each([
   ]);
   const offered = (await client.callTool({ name: 'echo', arguments: {} }))._meta!['quarterdeck/tools'];
   expect(Object.keys(offered.changes).filter((name) => ['restart', 'risky'].includes(name))).toEqual(changes);
-  expect({ ...offered.reads, ...offered.changes }).toEqual(Object.fromEntries(tools.map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties ?? {})])));
+  expect({ ...offered.reads, ...offered.changes }).toEqual(
+    Object.fromEntries(
+      tools.map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties ?? {})]),
+    ),
+  );
   expect((await client.callTool({ name: 'wait', arguments: { timeout_seconds: 0 } }))._meta).toBeUndefined();
   await client.subscribeResource({ uri });
   await expect(client.readResource({ uri })).rejects.toThrow(
