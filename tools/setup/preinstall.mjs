@@ -16,12 +16,20 @@ function dropUnusedSqlite() {
   fs.rmSync(path.join(root, 'node_modules/better-sqlite3'), { recursive: true, force: true });
 }
 
-/** @param {string} dist @returns {string[]} its own chunks, without those that it kept from the version before */
-function chunksIn(dist) {
-  const list = path.join(dist, KEPT_LIST);
-  const kept = fs.existsSync(list) ? fs.readFileSync(list, 'utf8').split('\n') : [];
-  const names = fs.readdirSync(dist, { recursive: true, encoding: 'utf8' });
-  return names.filter((name) => CHUNK.test(name) && !kept.includes(name));
+/**
+ * @param {string} previous the replaced version's dist folder
+ * @param {string} dist ours
+ * @returns {string[]} its chunks that we lack
+ */
+function chunksToKeep(previous, dist) {
+  const list = path.join(previous, KEPT_LIST);
+  const older = fs.existsSync(list) ? fs.readFileSync(list, 'utf8').split('\n') : [];
+  const missing = fs
+    .readdirSync(previous, { recursive: true, encoding: 'utf8' })
+    .filter((name) => CHUNK.test(name) && !fs.existsSync(path.join(dist, name)));
+  const itsOwn = missing.filter((name) => !older.includes(name));
+  // Installing the same build again is no upgrade, so what that one kept is still needed.
+  return itsOwn.length > 0 ? itsOwn : missing;
 }
 
 /**
@@ -35,8 +43,7 @@ function keepPreviousChunks() {
   for (const name of fs.readdirSync(parent)) {
     const previous = path.join(parent, name, 'dist');
     if (!name.startsWith(`.${path.basename(root)}-`) || !fs.existsSync(previous)) continue;
-    for (const chunk of chunksIn(previous)) {
-      if (fs.existsSync(path.join(dist, chunk))) continue;
+    for (const chunk of chunksToKeep(previous, dist)) {
       fs.cpSync(path.join(previous, chunk), path.join(dist, chunk));
       kept.push(chunk);
     }
