@@ -8,9 +8,10 @@ import { beforeAll, test } from 'vitest';
 const { ENDING, RECORD, PATH, QUARTERDECK_TEST_FOLDER: folder } = process.env;
 
 async function startDaemons() {
-  const before = fs.readdirSync(folder);
   await startPostgres();
-  const [postgres] = fs.readdirSync(folder).filter((name) => !before.includes(name));
+  const postgres = fs
+    .readdirSync(folder)
+    .find((name) => fs.existsSync(`${folder}/${name}/data/postmaster.pid`));
   const supervisord = await startSupervisord();
   return [`${folder}/${postgres}/data/postmaster.pid`, `${supervisord.folder}/s.pid`].map(pidIn);
 }
