@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { askBin } from '../build/ask-bin.mjs';
+import { refreshFile } from './refresh-file.mjs';
 
 const FILES = [
   'claude-code.json',
@@ -28,11 +29,7 @@ export async function refreshExamples(root, { check }) {
         .replaceAll(dotenv, '/path/to/.env')
         .replaceAll(path.join(root, 'dist'), '/path/to/quarterdeck/dist');
       const file = path.join(root, 'apps', server, 'examples', name);
-      if (fs.existsSync(file) && fs.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === text) continue;
-      drifted.push(path.relative(root, file));
-      if (check) continue;
-      fs.mkdirSync(path.dirname(file), { recursive: true });
-      fs.writeFileSync(file, text);
+      if (refreshFile(file, text, { check })) drifted.push(path.relative(root, file));
     }
   }
   return drifted;

@@ -1,6 +1,6 @@
 // apps/*/server.json, which describes a server to the MCP registry.
-import fs from 'node:fs';
 import path from 'node:path';
+import { refreshFile } from '../docs/refresh-file.mjs';
 import { SetupError } from '../setup/commands.mjs';
 import { isSwitch, readManifests, readPackage } from './manifests.mjs';
 
@@ -59,9 +59,7 @@ export async function refreshRegistryFiles(root, { check }) {
   for (const manifest of await readManifests(root)) {
     const text = `${JSON.stringify(serverJsonOf(manifest, readPackage(root)), null, 2)}\n`;
     const file = path.join(root, 'apps', manifest.name, 'server.json');
-    if (fs.existsSync(file) && fs.readFileSync(file, 'utf8').replaceAll('\r\n', '\n') === text) continue;
-    drifted.push(path.relative(root, file));
-    if (!check) fs.writeFileSync(file, text);
+    if (refreshFile(file, text, { check })) drifted.push(path.relative(root, file));
   }
   return drifted;
 }
