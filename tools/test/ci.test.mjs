@@ -43,7 +43,7 @@ test.each([
   ['types are wrong, in Node and in the page', { tsc: 'exit 1' }, '7 passed, 2 failed, 1 skipped', 1],
   ['the release fails', { nx: 'exit 1' }, '7 passed, 1 failed, 1 skipped', 1],
   ['formatting is off', { prettier: 'exit 1' }, '7 passed, 1 failed, 1 skipped', 1],
-  ['there is dead code and a cycle', { knip: 'exit 1' }, '7 passed, 2 failed, 1 skipped', 1],
+  ['there is dead code or a cycle', { knip: 'exit 1' }, '7 passed, 1 failed, 1 skipped', 1],
   ['the static checks are killed', { eslint: 'kill -9 $PPID' }, '7 passed, 1 failed, 1 skipped', 1],
   ['no package installs and the docs have drifted', { node: 'exit 1' }, '7 passed, 2 failed, 1 skipped', 1],
 ])('.ci/run when %s', (_, changes, lastLine, expectedStatus) => {
