@@ -1,5 +1,5 @@
 // `npm test [-- flags of nx run-many]`, and with --full `npm run test:full [-- --slow-only]`
-import { buildBins } from './bins.mjs';
+import { buildProjects } from './bins.mjs';
 import { script, workspace } from './commands.mjs';
 import { ensureProgram, thisMachine } from './ensure-program.mjs';
 import { compilePackages, installPackages } from './packages.mjs';
@@ -22,7 +22,7 @@ async function runTests(flags) {
     : await runProjects(workspace, nxFlags);
   if (!flags.includes('--full')) return addUp(reports, ok);
 
-  await buildBins();
+  await buildProjects(workspace);
   const skipCache = flags.includes('--skip-nx-cache');
   return addUp([...reports, ...(await runSlowSuites(workspace, thisMachine(), { skipCache }))], ok);
 }
