@@ -10,6 +10,9 @@ import { publish } from './publish.mjs';
 import { withOneStartChunk } from './start-chunk.mjs';
 import { viewOptions } from './views.mjs';
 
+// esbuild's own process would spend a sixth of its time collecting garbage.
+process.env.GOGC ??= '400';
+
 const requested = process.argv.slice(2);
 for (const name of requested.length > 0 ? requested : [...bundledProjects().keys(), PAGE]) {
   if (name === PAGE) {

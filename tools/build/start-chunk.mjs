@@ -15,7 +15,8 @@ export async function withOneStartChunk(name) {
   const options = bundleOptions(name);
   if (!name.endsWith('-mcp')) return options;
   const definition = path.join(workspace, 'apps', name, 'src/server.ts');
-  const { metafile } = await build({ ...options, write: false, metafile: true });
+  // Only our own imports matter here, and the packages are most of the work.
+  const { metafile } = await build({ ...options, packages: 'external', write: false, metafile: true });
   const atStart = new Set([path.relative(workspace, definition)]);
   for (const file of atStart)
     for (const each of metafile.inputs[file]?.imports ?? [])
@@ -24,8 +25,7 @@ export async function withOneStartChunk(name) {
     Object.values(metafile.inputs)
       .flatMap(({ imports }) => imports)
       .filter(
-        ({ kind, path: file }) =>
-          kind === 'dynamic-import' && !atStart.has(file) && !file.includes('node_modules'),
+        ({ kind, path: file, external }) => kind === 'dynamic-import' && !external && !atStart.has(file),
       )
       .map((each) => path.join(workspace, each.path)),
   );
