@@ -77,9 +77,9 @@ export const AGENTS = [
     name: 'opencode',
     commands: ['opencode'],
     neededBy: [],
-    npm: 'opencode-ai@1.19.5',
-    // Its own command is a stub, until an install script copies this build over it.
-    binFolder: `lib/node_modules/opencode-ai/node_modules/${OPENCODE_BUILD}/bin`,
+    // opencode-ai is a stub, over which a script copies this build. It would download a second one too.
+    npm: `${OPENCODE_BUILD}@1.19.5`,
+    binFolder: `lib/node_modules/${OPENCODE_BUILD}/bin`,
     pinned: true,
   },
 ];
