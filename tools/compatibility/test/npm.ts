@@ -17,7 +17,9 @@ export function shellEnvironment(PATH = process.env.PATH) {
   const isThisRuns =
     /^(npm_(package|lifecycle|config_(local_prefix|prefix|global_prefix|save_exact))|NODE_ENV)/;
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isThisRuns.test(name)));
-  return { ...env, PATH, CC: 'false', CXX: 'false', npm_config_prefer_offline: 'true' };
+  // npm writes thousands of small files, and with more threads spends a fifth of its time on waking them.
+  const thrift = { UV_THREADPOOL_SIZE: '1', npm_config_prefer_offline: 'true' };
+  return { ...env, ...thrift, PATH, CC: 'false', CXX: 'false' };
 }
 
 export const npm = (args: string[], { cwd = temporaryFolder(), PATH = process.env.PATH } = {}) =>

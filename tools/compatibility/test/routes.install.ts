@@ -45,6 +45,9 @@ beforeAll(async () => {
   ];
   for (const args of [
     ['init', '-q'],
+    // npm clones twice for each install, and git would compress every file anew each time.
+    ['config', 'core.compression', '0'],
+    ['config', 'pack.window', '0'],
     ['add', '-A'],
     [...identity, 'commit', '-qm', 'All'],
   ])
@@ -124,7 +127,7 @@ async function checkLibrary(folder, options, { expect }) {
   fs.writeFileSync(`${folder}/main.ts`, program);
   await run(
     `${root}/node_modules/.bin/tsc`,
-    ['main.ts', '--strict', '--module', 'nodenext', '--target', 'es2022'],
+    ['main.ts', '--strict', '--module', 'nodenext', '--target', 'es2022', '--skipDefaultLibCheck'],
     { cwd: folder },
   );
   expect(await run(process.execPath, [`${folder}/main.js`], options)).toMatch(/^true http:.*\/mcp/);
