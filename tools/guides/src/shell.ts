@@ -54,7 +54,8 @@ export async function openShell(cwd: string, env: Record<string, string>): Promi
     },
     async close() {
       // `script` may hang once its input has ended, so that stays open.
-      child.stdin.write(CTRL_C);
+      // Bash misses a Ctrl+C that comes just before it begins to read, so a command follows.
+      child.stdin.write(`${CTRL_C}exit${SEPARATOR}`);
       await closed;
     },
   };
