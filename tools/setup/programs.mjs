@@ -1,3 +1,6 @@
+import fs from 'node:fs';
+import path from 'node:path';
+
 /**
  * @typedef {object} Program
  * @property {string} name
@@ -84,6 +87,18 @@ export const AGENTS = [
   },
 ];
 
+const hasWholeChromium = (process.env.PATH ?? '')
+  .split(path.delimiter)
+  .some((folder) => fs.existsSync(path.join(folder, 'chromium')));
+
+/** The tests prefer its headless shell, but the whole browser will do. @type {Program} */
+const CHROMIUM = {
+  name: 'Chromium',
+  commands: [hasWholeChromium ? 'chromium' : 'chromium-headless-shell'],
+  neededBy: ['test'],
+  debian: 'chromium-headless-shell',
+};
+
 /** @type {Program[]} */
 const PROGRAMS = [
   SUPERVISORD,
@@ -97,7 +112,7 @@ const PROGRAMS = [
     debian: 'redis-server',
     conda: 'redis-server',
   },
-  { name: 'Chromium', commands: ['chromium'], neededBy: ['test'], debian: 'chromium' },
+  CHROMIUM,
   { name: 'Taskwarrior', commands: ['task'], neededBy: ['test'], debian: 'taskwarrior' },
   ...AGENTS,
 ];

@@ -17,6 +17,8 @@ export async function openPage(assistant, options = {}, address = assistant.link
     viewport: { width: 1280, height: 760 },
     locale: 'en-GB',
     timezoneId: 'Europe/Berlin',
+    // What pulses would be painted 60 times a second.
+    reducedMotion: 'reduce',
     ...options,
   });
   const page = await context.newPage();
