@@ -87,7 +87,8 @@ export async function openView(
     hostContext,
   });
 
-  const view = page.frameLocator('iframe');
+  // A frameLocator would fetch the frame's attributes, and so the whole view, at every step.
+  const [view] = page.mainFrame().childFrames();
   const press = (name: string | RegExp, within: Pick<typeof view, 'getByRole'> = view) =>
     within.getByRole('button', { name, exact: true }).click();
   return {
