@@ -38,14 +38,36 @@ test("what read names in the user's home folder is in the sandbox's too, and sta
   expect(run.result.result_text.trim()).toBe('one\ntwo');
 });
 
-test("a sandbox's state outlasts a discard, for a resume, and goes once the session is deleted", async () => {
-  const { home, work, resume, job } = await openSandboxedProject();
-  const run = await work('touch b; echo remembered >~/note');
-  const { session_id } = run;
+test("a sandbox's state outlasts a discard and a refused deletion, and goes once the session is deleted", async () => {
+  const { home, coordinator, work, resume, job } = await openSandboxedProject();
+  const { session_id } = await work('touch b; echo remembered >~/note');
+  const remove = async () =>
+    (await fetch(`${coordinator.url}/sessions/${session_id}`, { method: 'DELETE' })).status;
   await job({ kind: 'discard', session_id });
-  expect((await resume(run, 'touch c; cat ~/note')).result.result_text).toBe('remembered\n');
-  const { ref } = await job({ kind: 'discard', session_id, before_deletion: true });
-  expect([ref, fs.readdirSync(path.join(home, 'sandboxes'))]).toEqual([expect.any(String), []]);
+
+  const resumed = resume(
+    { session_id },
+    'touch ~/began; until [ -e ~/go ]; do sleep 0.05; done; touch c; cat ~/note',
+  );
+  const state = path.join(home, 'sandboxes', session_id);
+  await expect.poll(() => fs.existsSync(path.join(state, 'agent/home/began'))).toBe(true);
+  expect(await remove()).toBe(409);
+  fs.writeFileSync(path.join(state, 'agent/home/go'), '');
+  expect((await resumed).result.result_text).toBe('remembered\n');
+
+  expect((await job({ kind: 'discard', session_id })).ref).toEqual(expect.any(String));
+  expect(await remove()).toBe(200);
+  await expect.poll(() => fs.readdirSync(path.join(home, 'sandboxes'))).toEqual([]);
+});
+
+test("deleting a session leaves its worktree, and its sandbox's state with it", async () => {
+  const { home, coordinator, runner, work, job } = await openSandboxedProject();
+  const { session_id, worktree } = await work('touch b ~/note');
+  expect((await fetch(`${coordinator.url}/sessions/${session_id}`, { method: 'DELETE' })).status).toBe(200);
+  expect((await job({ kind: 'list', runner_id: runner.runnerId })).worktrees).toMatchObject([
+    { session_id, path: worktree.path, state: 'unmerged' },
+  ]);
+  expect(fs.existsSync(path.join(home, 'sandboxes', session_id, 'agent/home/note'))).toBe(true);
 });
 
 test("a deleted session's private repository stays if nothing has looked for work in it", async () => {

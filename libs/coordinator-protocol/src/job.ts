@@ -37,8 +37,6 @@ export const JobRequest = z.discriminatedUnion('kind', [
     runner_id: z.string().nullish(),
     /** Leave it, with a `conflict`, unless all its work is merged. */
     only_if_merged: z.boolean().default(false),
-    /** The session is deleted next, so the runner also removes what only a resume needs. */
-    before_deletion: z.boolean().optional(),
   }),
   /** Not for agents. */
   z.object({ kind: z.literal('list'), runner_id: z.string() }),

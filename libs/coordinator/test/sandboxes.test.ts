@@ -56,6 +56,24 @@ describeOnBothEngines('sandboxes', ({ start }) => {
     expect(run.resolved_agent_blueprint?.sandbox).toEqual({ allow: [], read: [] });
   });
 
+  it("has a deleted session's sandbox removed on its machine, and not when the deletion is refused", async () => {
+    const { api } = await start(blueprints());
+    const runner = await api.runner();
+    const elsewhere = await api.runner({ hostname: 'host-b' });
+    await api.start({ session_id: 's' });
+    const run = await beginIn(runner, sandboxOf());
+    expect(await api.call('DELETE', '/sessions/s')).toMatchObject({ status: 409 });
+    await runner.complete(run);
+    expect([await runner.poll(), await elsewhere.poll()]).toEqual([null, null]);
+
+    await api.ok('DELETE', '/sessions/s');
+    expect((await runner.claimJob()).request).toMatchObject({
+      kind: 'discard',
+      session_id: 's',
+      runner_id: runner.id,
+    });
+  });
+
   it("holds every later turn and every child to a profile's sandbox", async () => {
     const { api } = await start(blueprints());
     const [runner, old] = [await api.runner(), await api.runner(RELEASED)];

@@ -157,12 +157,12 @@ async function removeWorktree(
 /** Removes a session's worktree and branch, once a ref keeps the work. */
 export async function discard(
   session: JobSession,
-  { only_if_merged, runner_id, before_deletion }: Extract<JobRequest, { kind: 'discard' }>,
+  { only_if_merged, runner_id }: Extract<JobRequest, { kind: 'discard' }>,
   context: JobContext,
 ): Promise<Discarded> {
   const result = await removeWorktree(session, only_if_merged, context);
   // A request names a runner only for a deleted session. Any other may be resumed, and needs its conversation.
-  if (before_deletion || runner_id)
+  if (runner_id)
     await removeState(context.worktrees.machine, session.session_id).catch((error: unknown) =>
       result.warnings.push(`Some of its sandbox's files remain: ${clip(messageOf(error), 300)}`),
     );

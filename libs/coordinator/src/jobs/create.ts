@@ -1,11 +1,13 @@
 import { hashOf } from '@quarterdeck/auth';
 import { type JobRequest, newId } from '@quarterdeck/coordinator-protocol';
-import type { Kysely } from 'kysely';
+import type { Insertable, Kysely } from 'kysely';
 import { type Caller } from '../access.js';
 import type { Dependencies } from '../dependencies.js';
 import { rightsOf } from '../rights.js';
+import type { KnownRunner } from '../runners/known-runners.js';
 import { toJson } from '../store/documents.js';
 import { OPEN_JOB, type Schema } from '../store/schema.js';
+import type { Transaction } from '../store/store.js';
 import { chooseRunner } from './route.js';
 import { namedRunnerOf, onlyReads, subjectsOf } from './subjects.js';
 
@@ -18,31 +20,42 @@ export async function createJob(deps: Dependencies, caller: Caller, given: JobRe
   const underWay = await openTwin(store.db, join_key);
   if (underWay) return underWay;
 
-  const { runner_id, registration } = await chooseRunner(deps, subjects, namedRunnerOf(request));
+  const runner = await chooseRunner(deps, subjects, namedRunnerOf(request));
   const rights = caller.session && (await rightsOf(store.db, caller.session.session_id));
   return store.transaction(async (tx) => {
     // The same request may have come twice at once.
     if (join_key) await tx.lock(join_key);
     const twin = await openTwin(tx.db, join_key);
     if (twin) return twin;
-    const job_id = newId('job');
-    await tx.writeTogether(
-      tx.db.insertInto('jobs').values({
-        job_id,
-        owner: caller.owner,
-        status: 'pending',
-        runner_id,
-        hostname: registration.hostname,
-        join_key,
-        caller_path: caller.session?.path,
-        caller_rights: toJson(rights),
-        request: JSON.stringify(request),
-        created_at: tx.now,
-      }),
-    );
-    tx.announce({ kind: 'command', runnerId: runner_id });
-    return job_id;
+    return queueJob(tx, runner, request, {
+      owner: caller.owner,
+      join_key,
+      caller_path: caller.session?.path,
+      caller_rights: toJson(rights),
+    });
   });
+}
+
+export async function queueJob(
+  tx: Transaction,
+  { runner_id, registration }: KnownRunner,
+  request: JobRequest,
+  fields: Pick<Insertable<Schema['jobs']>, 'owner' | 'join_key' | 'caller_path' | 'caller_rights'>,
+): Promise<string> {
+  const job_id = newId('job');
+  await tx.writeTogether(
+    tx.db.insertInto('jobs').values({
+      ...fields,
+      job_id,
+      status: 'pending',
+      runner_id,
+      hostname: registration.hostname,
+      request: JSON.stringify(request),
+      created_at: tx.now,
+    }),
+  );
+  tx.announce({ kind: 'command', runnerId: runner_id });
+  return job_id;
 }
 
 /** A read has none: one that began earlier may have missed the latest edit. */

@@ -7,6 +7,7 @@ import { sessionNotFound } from '../errors.js';
 import { requireRunner, type RunnerIdentity } from '../runners/known-runners.js';
 import { deliverCallbacks } from '../runs/callbacks.js';
 import { finishRun, type LockedRun, lockRun } from '../runs/finish.js';
+import { queueSandboxRemoval } from '../sandboxes/remove.js';
 import type { Limits } from '../settings.js';
 import { hasLimitFromAbove } from '../spending/limits.js';
 import { addSpend, type Spend, treeSpend } from '../spending/spend.js';
@@ -96,7 +97,7 @@ export function reportProcessEnd(
 
 /** Deletes a session. Its children move up to its parent. A run that is still queued counts as stopped. */
 export function deleteSession(
-  { store, limits }: Dependencies,
+  { store, limits, isLocal }: Dependencies,
   caller: Caller,
   sessionId: string,
 ): Promise<{ events_count: number; runs_count: number }> {
@@ -143,6 +144,7 @@ export function deleteSession(
         .set({ parent_session_id: session.parent_session_id })
         .where('parent_session_id', '=', sessionId),
     );
+    await queueSandboxRemoval(tx, session, isLocal);
     tx.announce({ kind: 'session_deleted', sessionId, runs: runs.length });
     return { events_count: Number(events.numDeletedRows), runs_count: runs.length };
   });

@@ -22,7 +22,7 @@ export function discardSessions(
 ): Promise<DiscardRow[]> {
   // A failed row has its message twice, and a hint.
   const textBytes = Math.min(2000, Math.floor(PAGE_BYTES / ids.length / 4));
-  const discard = discarderFor(jobs, alsoDelete, context);
+  const discard = discarderFor(jobs, context);
   return pLimit(AT_ONCE).map(ids, async (session_id): Promise<DiscardRow> => {
     let row: DiscardRow | undefined;
     try {
@@ -41,11 +41,7 @@ export function discardSessions(
 }
 
 /** A session that the coordinator no longer knows is looked for on the runners, which are asked once. */
-function discarderFor(
-  jobs: Jobs,
-  alsoDelete: boolean,
-  context: FacadeCall,
-): (sessionId: string) => Promise<JobResult<'discard'>> {
+function discarderFor(jobs: Jobs, context: FacadeCall): (sessionId: string) => Promise<JobResult<'discard'>> {
   const { signal, deadline } = context;
   const isAgent = Boolean(callerOf(context).sessionId);
   let search: ReturnType<typeof heldByRunners> | undefined;
@@ -57,7 +53,7 @@ function discarderFor(
     const session = await jobs.coordinator.getSession(session_id, signal);
     if (session) {
       await checkDescendant(jobs.coordinator, session, context);
-      return jobs.run({ kind: 'discard', session_id, before_deletion: alsoDelete || undefined });
+      return jobs.run({ kind: 'discard', session_id });
     }
     if (isAgent) throw unknownSession(session_id);
     const { held, note } = await (search ??= heldByRunners(jobs, signal));
