@@ -31,7 +31,8 @@ const measured = ['assistant-web', 'boards', 'mcp-views'].includes(project)
 // Nx runs three projects at once and the libraries first. What comes last mostly waits for its bins and
 // daemons, and would leave a core idle. For a small library, a second worker would only load the SDKs again.
 const isSmallLibrary = path.basename(path.dirname(process.cwd())) === 'libs' && project !== 'agent-runner';
-const fewestWorkers = isSmallLibrary ? 1 : 2;
+// The assistant's tests come last of all, and wait for its timers.
+const fewestWorkers = isSmallLibrary ? 1 : project === 'assistant' ? 4 : 2;
 
 export default defineConfig({
   root: process.cwd(),
