@@ -2,7 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { expect, it } from 'vitest';
 import { stackTracesIn } from './stack-traces.js';
 
-const stderrOf = (program, ...args) => spawnSync(program, args, { encoding: 'utf8' }).stderr.trimEnd();
+// Nx sets FORCE_COLOR, and a log's colours are gone before its traces are looked for.
+const stderrOf = (program, ...args) =>
+  spawnSync(program, args, { encoding: 'utf8', env: { PATH: process.env.PATH } }).stderr.trimEnd();
 const python = (source) => stderrOf('python3', '-c', source);
 const node = (source) => stderrOf(process.execPath, '-e', `try { ${source} } catch (e) { console.error(e) }`);
 
