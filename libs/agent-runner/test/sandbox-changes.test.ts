@@ -60,6 +60,19 @@ test("a sandbox's state outlasts a discard and a refused deletion, and goes once
   await expect.poll(() => fs.readdirSync(path.join(home, 'sandboxes'))).toEqual([]);
 });
 
+test("deleting a session removes its agent's state, also if it had no worktree or that was removed by hand", async () => {
+  const { project, home, coordinator, work, job } = await openSandboxedProject();
+  const [bare, emptied] = [await work('true', { worktree: false }), await work('touch b')];
+  git(project, 'worktree', 'remove', '--force', emptied.worktree.path);
+  git(project, 'branch', '-D', emptied.worktree.branch);
+  for (const { session_id } of [bare, emptied]) {
+    await job({ kind: 'discard', session_id });
+    await fetch(`${coordinator.url}/sessions/${session_id}`, { method: 'DELETE' });
+  }
+  const left = (...parts) => fs.readdirSync(path.join(home, 'sandboxes', ...parts));
+  await expect.poll(() => [left(), left(emptied.session_id)]).toEqual([[emptied.session_id], ['git']]);
+});
+
 test("deleting a session leaves its worktree, and its sandbox's state with it", async () => {
   const { home, coordinator, runner, work, job } = await openSandboxedProject();
   const { session_id, worktree } = await work('touch b ~/note');

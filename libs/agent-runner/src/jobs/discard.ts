@@ -89,11 +89,11 @@ async function discardWorktree(
   if (described.branch !== record.ownBranch && work)
     result.warnings.push(`The branch ${described.branch} stays, as we did not make it.`);
   worktree.forget();
-  if (work)
+  // Without work, its files and branch were removed by hand, which the coordinator does not know yet.
+  const last = work ? { ...described, kept_ref: ref } : session.worktree;
+  if (last)
     context.progress({
-      worktrees: [
-        { session_id: session.session_id, worktree: { ...described, removed: true, kept_ref: ref } },
-      ],
+      worktrees: [{ session_id: session.session_id, worktree: { ...last, removed: true } }],
     });
   return result;
 }

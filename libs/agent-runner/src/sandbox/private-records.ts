@@ -63,7 +63,7 @@ export async function removeState(machine: Home, sessionId: string): Promise<voi
   const state = stateOfSession(machine, sessionId);
   if (!fs.existsSync(state)) return;
   const names = fs.readdirSync(state);
-  const disposable = names.filter((name) => !name.startsWith('git'));
+  const disposable = names.filter((name) => name !== 'git' && name !== 'git.json');
   if (disposable.length === names.length) return deleteFolder(state);
   for (const name of disposable) await deleteFolder(path.join(state, name));
 }

@@ -36,7 +36,7 @@ function refuseIfTooWide(folder: string, machine: Machine): void {
       : isSystemFolder(folder) && "the system's folders";
   if (exposed)
     throw new AppError('forbidden', `A sandbox that may write ${folder} would expose ${exposed}.`, {
-      hint: "Pass the project's own folder as project_dir.",
+      hint: "Pass the project's own folder as project_dir. It must lie outside Quarterdeck's home folder.",
       reason: 'sandbox_too_wide',
     });
 }
