@@ -382,8 +382,10 @@ test('overdue todos bury nothing, a double click completes one, and a process is
   const todos = Array.from({ length: 50 }, (_, n) => ({ title: `Chore ${n}.`, due_date: '2020-01-01' }));
   for (let round = 0; round < 2; round++) await service.tool('create_todos', { todos });
   const completed = async () => (await service.tool('list_todos', { status: 'completed' })).data.total_count;
-  const { items, total_count } = await service.json('/api/inbox?per_kind=2&fresh=true');
-  expect([items.filter(({ kind }) => kind === 'todo_overdue').length, total_count > 100]).toEqual([2, true]);
+  await poll(async () => {
+    const { items, total_count } = await service.json('/api/inbox?per_kind=2&fresh=true');
+    return [items.filter(({ kind }) => kind === 'todo_overdue').length, total_count > 100];
+  }).toEqual([2, true]);
   const { page, row, press, shown, outcome, shoot } = await open();
   await poll(shown).toContain('95 more in todos');
   await shoot('inbox');
@@ -464,7 +466,12 @@ test('a hidden tab reads only the inbox and waiting approvals, and counts in its
   const paths = new Set();
   page.on('request', (request) => paths.add(new URL(request.url()).pathname));
   await service.tool('create_todo', { title: 'One more', due_date: '2020-01-01' });
-  const { total_count } = await service.json('/api/inbox?fresh=true');
+  let total_count;
+  await poll(async () => {
+    const inbox = await service.json('/api/inbox?fresh=true&limit=500');
+    ({ total_count } = inbox);
+    return JSON.stringify(inbox.items);
+  }).toContain('One more');
   await page.waitForRequest(/api\/inbox/);
   await poll(() => page.title()).toContain(`(${total_count})`);
   await poll(() => [...paths].sort()).toEqual(['/api/inbox', '/threads']);

@@ -45,16 +45,20 @@ test('the inbox is ordered across servers, and keeps the items of one that freez
 
   await daemon.stop();
   const down = { state: 'unavailable', problem: { message: expect.stringContaining('supervisord') } };
-  expect(await json('/api/inbox?fresh=true')).toMatchObject(inboxWith(down));
+  await poll(() => json('/api/inbox?fresh=true')).toMatchObject(inboxWith(down));
 });
 
 test('the inbox has every page of a server, and only what is its reader’s', async () => {
   const { json, tool, person } = await openAssistant();
   const todos = Array.from({ length: 100 }, (_, number) => ({ title: `Late ${number}`, ...OVERDUE }));
   for (let batch = 0; batch < 11; batch++) await tool('create_todos', { todos });
-  expect(await json('/api/inbox?limit=2')).toMatchObject({ items: [{}, {}], total_count: 1100 });
+  // The inbox answers without a server that is slow, and has its items the next time.
+  await poll(() => json('/api/inbox?limit=2')).toMatchObject({ items: [{}, {}], total_count: 1100 });
   const alice = await person('alice', ['todo:read']);
-  expect(await alice.json('/api/inbox')).toMatchObject({ items: [], sources: [{ server: 'todo-mcp' }] });
+  await poll(() => alice.json('/api/inbox')).toMatchObject({
+    items: [],
+    sources: [{ server: 'todo-mcp', state: 'ok' }],
+  });
 });
 
 test('callers with equal rights share a read, until something changes; a change is refused there', async () => {

@@ -166,7 +166,8 @@ test('after a kill, a call that may have been made is not made again, and one th
   const env = { ...rulesFile(), QUARTERDECK_HOME: temporaryFolder() };
   const assistant = await openAssistant(undefined, env);
   await assistant.tool('create_todos', { todos: [...'ab'].map((title) => ({ title, ...OVERDUE })) });
-  const { items } = await assistant.json('/api/inbox');
+  let items;
+  await poll(async () => ({ items } = await assistant.json('/api/inbox')).items).toHaveLength(2);
 
   // What a service leaves behind that was killed, once its lease has run out.
   const database = new AssistantDatabase(settingsOf(assistant.env));

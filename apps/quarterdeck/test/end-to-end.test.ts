@@ -147,8 +147,8 @@ test("the demo's tour and a real client work with no key, and Ctrl+C leaves noth
   await expect
     .poll(async () => (await tool('todo', 'list_todos', { status: 'completed' })).todos)
     .toMatchObject([{ id: 1 }]);
-  const left = (await inbox()).filter(({ server }) => server !== 'coder-fleet-mcp');
-  expect(left).toMatchObject([{ kind: 'todo_overdue', subject: '3' }]);
+  const left = async () => (await inbox()).filter(({ server }) => server !== 'coder-fleet-mcp');
+  await expect.poll(left).toMatchObject([{ kind: 'todo_overdue', subject: '3' }]);
   const people = execFileSync('git', ['log', '--format=%an%n%cn'], {
     cwd: repository,
     env,
